@@ -1,0 +1,89 @@
+package localdb
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+const (
+	logName      = "output.log"
+	logTailLines = 60
+)
+
+// process is a child that works in a folder and writes its output to a log there.
+type process struct {
+	cmd    *exec.Cmd
+	exited chan struct{}
+}
+
+func spawn(dir, binary string, args []string) (*process, error) {
+	log, err := os.Create(filepath.Join(dir, logName))
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+
+	cmd := exec.Command(binary, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
+	cmd.SysProcAttr = dieWithParent()
+	p := &process{cmd: cmd, exited: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// Linux sends the parent-death signal when the thread that forked ends, and the Go
+		// runtime may end any thread that is not held. So hold this one for the child's life.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			_ = cmd.Wait() // the outcome is in cmd.ProcessState
+			close(p.exited)
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// run runs a command to its end.
+func run(ctx context.Context, dir, binary string, args []string) error {
+	p, err := spawn(dir, binary, args)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		p.kill()
+		return ctx.Err()
+	case <-p.exited:
+	}
+	if !p.cmd.ProcessState.Success() {
+		return p.failure()
+	}
+	return nil
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // fails only if it has already ended
+	<-p.exited
+}
+
+// failure describes a process that has exited.
+func (p *process) failure() error {
+	return fmt.Errorf("%s: %s\n%s", p.cmd.Path, p.cmd.ProcessState, p.logTail())
+}
+
+func (p *process) logTail() string {
+	log, err := os.ReadFile(filepath.Join(p.cmd.Dir, logName))
+	if err != nil {
+		return err.Error()
+	}
+	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
+	return strings.Join(lines[max(0, len(lines)-logTailLines):], "\n")
+}

@@ -1,0 +1,142 @@
+#!/usr/bin/env bash
+# Installs servers and tools into .tools/ at the module root, without root.
+# What is already there, or on PATH, is left alone. Safe to run several times at once.
+#
+# Usage: scripts/install-tools.sh mysql|mariadb|redis|golangci-lint|buf...
+set -euo pipefail
+
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+conda=$(type -P micromamba mamba conda | head -n 1) || true
+PATH=$PATH:/usr/sbin
+
+die() {
+	echo "$*" >&2
+	exit 1
+}
+
+# quietly COMMAND... shows the command's output only if it fails.
+quietly() {
+	local out
+	out=$("$@" 2>&1) || die "$out"$'\n'"$1 failed; fix the cause shown above and run this again."
+}
+
+# provides COMMAND PATTERN: some COMMAND on PATH reports a version that matches.
+provides() {
+	local path
+	while read -r path; do
+		# shellcheck disable=SC2053 # the pattern is a glob
+		[[ $("$path" --version 2>&1) == $2 ]] && return
+	done < <(type -aP "$1")
+	return 1
+}
+
+present() {
+	case $1 in
+	mysql) [[ -x $tools/bin/mysqld ]] || provides mysqld '!(*MariaDB*)' ;;
+	mariadb) [[ -x $tools/bin/mariadbd ]] || provides mariadbd '*' || provides mysqld '*MariaDB*' ;;
+	redis) [[ -x $tools/bin/redis-server ]] || provides redis-server '*' ;;
+	golangci-lint) [[ -x $tools/bin/golangci-lint ]] || provides golangci-lint '*version 2.12.*' ;;
+	buf) [[ -x $tools/bin/buf ]] || provides buf '*' ;;
+	*) die "Unknown tool '$1': choose from mysql, mariadb, redis, golangci-lint and buf." ;;
+	esac
+}
+
+# publish COMMAND LINE... writes the launcher .tools/bin/COMMAND. It appears last and
+# atomically, so an install that was interrupted counts as absent.
+publish() {
+	local launcher=$tools/bin/$1
+	shift
+	# shellcheck disable=SC2016 # expanded when the launcher runs
+	printf '%s\n' '#!/bin/sh' 'tools=$(cd "$(dirname "$0")/.." && pwd)' "$@" >"$launcher.new"
+	chmod +x "$launcher.new"
+	mv "$launcher.new" "$launcher"
+}
+
+# from_conda NAME SPEC COMMAND
+from_conda() {
+	[[ $conda ]] || die "Install micromamba, mamba or conda so that $2 can be fetched from conda-forge, or put $3 on PATH."
+	rm -rf "${tools:?}/$1"
+	quietly "$conda" create --yes --quiet --prefix "$tools/$1" --override-channels --channel conda-forge "$2"
+	publish "$3" "exec \"\$tools/$1/bin/$3\" \"\$@\""
+}
+
+# unpack_debs NAME PACKAGE... unpacks the packages, and the dependencies that this machine
+# lacks, into .tools/NAME. Apt gets lists of its own: the system's may be absent or stale,
+# and only root can refresh them.
+unpack_debs() {
+	local dest=$tools/$1 work=$tools/apt deb
+	shift
+	rm -rf "$dest" "$work"
+	mkdir -p "$work/lists/partial" "$work/cache" "$work/debs"
+	# Hooks from the system's configuration would act on the system's own cache.
+	printf '#clear %s;\n' APT::Update::Pre-Invoke APT::Update::Post-Invoke APT::Update::Post-Invoke-Success >"$work/apt.conf"
+	local apt=(apt-get --quiet --config-file "$work/apt.conf" -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache")
+	quietly "${apt[@]}" update
+
+	local plan missing
+	plan=$("${apt[@]}" install --simulate --no-install-recommends "$@" 2>&1) ||
+		die "$plan"$'\n'"Apt cannot provide $*; install it some other way and put it on PATH."
+	missing=$(awk '$1 == "Inst" { print $2 }' <<<"$plan")
+	# shellcheck disable=SC2086 # one package a word
+	(cd "$work/debs" && quietly "${apt[@]}" download "$@" $missing)
+	for deb in "$work"/debs/*.deb; do
+		dpkg -x "$deb" "$dest"
+	done
+	rm -rf "$work"
+}
+
+# publish_deb NAME PATH [ARGUMENT] publishes a program that unpack_debs left at PATH.
+publish_deb() {
+	publish "${2##*/}" "root=\$tools/$1" \
+		"for dir in \"\$root\"/lib/*-linux-* \"\$root\"/usr/lib/*-linux-*; do" \
+		"	export LD_LIBRARY_PATH=\"\$dir\${LD_LIBRARY_PATH:+:\$LD_LIBRARY_PATH}\"" \
+		"done" \
+		"exec \"\$root/$2\" \"\$@\" ${3:-}"
+}
+
+has_apt() { type -P apt-get >/dev/null && type -P dpkg >/dev/null; }
+
+install_mariadb() {
+	has_apt || die "Install MariaDB so that mariadbd is on PATH, or set TAOGRAPH_TEST_MARIADB to a mysql:// URL, or to 'off' to skip its tests."
+	# The client package has my_print_defaults, which mariadb-install-db runs.
+	unpack_debs mariadb mariadb-server-core mariadb-client-core
+	# shellcheck disable=SC2016 # expanded when the launcher runs
+	local basedir='--basedir="$root/usr"'
+	publish_deb mariadb usr/bin/mariadb-install-db "$basedir"
+	publish_deb mariadb usr/sbin/mariadbd "$basedir"
+}
+
+install_redis() {
+	if [[ ! $conda ]] && has_apt; then
+		unpack_debs redis redis-server redis-tools
+		publish_deb redis usr/bin/redis-server
+	else
+		from_conda redis redis-server redis-server
+	fi
+}
+
+# lock holds .tools/lock until the script exits. macOS has Perl but no flock(1).
+lock() {
+	mkdir -p "$tools/bin"
+	exec 9>"$tools/lock"
+	if type -P flock >/dev/null; then
+		flock 9
+	else
+		perl -MFcntl=:flock -e 'flock(STDOUT, LOCK_EX) or die "lock: $!\n"' >&9
+	fi
+}
+
+shopt -s extglob
+for tool in "$@"; do
+	present "$tool" && continue
+	lock
+	present "$tool" && continue
+	echo "Installing $tool into $tools" >&2
+	case $tool in
+	mysql) from_conda mysql mysql-server=8.4 mysqld ;;
+	mariadb) install_mariadb ;;
+	redis) install_redis ;;
+	golangci-lint) from_conda golangci-lint golangci-lint=2.12 golangci-lint ;;
+	buf) from_conda buf buf buf ;;
+	esac
+done
