@@ -1,0 +1,71 @@
+// Package fault gives every layer one set of error codes, so that errors.Is
+// answers the same for an embedded call and for one that crossed the network.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+)
+
+// Code classifies an error. Its text is the "code" that callers see.
+type Code string
+
+// The codes. Each layer exports those it can return as sentinel errors.
+const (
+	Invalid        Code = "invalid_argument"
+	TooLarge       Code = "too_large"
+	NotFound       Code = "not_found"
+	Conflict       Code = "conflict"
+	TokenLost      Code = "token_lost"
+	Forbidden      Code = "forbidden"
+	Overloaded     Code = "overloaded"
+	Unavailable    Code = "unavailable"
+	OutcomeUnknown Code = "outcome_unknown"
+	Corrupt        Code = "corrupt"
+	Internal       Code = "internal"
+)
+
+func (c Code) Error() string { return string(c) }
+
+// Errorf returns an error with this code. %w wraps as it does in fmt.Errorf.
+func (c Code) Errorf(format string, args ...any) error {
+	return &coded{c, fmt.Errorf(format, args...)}
+}
+
+type coded struct {
+	code Code
+	err  error
+}
+
+func (e *coded) Error() string { return e.err.Error() }
+
+// Unwrap puts the code first, so that CodeOf finds the outermost one.
+func (e *coded) Unwrap() []error { return []error{e.code, e.err} }
+
+// CodeOf returns the code of err. A bare context error is Unavailable: a write
+// that may have happened says so itself.
+func CodeOf(err error) Code {
+	if code, ok := errors.AsType[Code](err); ok {
+		return code
+	}
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return Unavailable
+	}
+	return Internal
+}
+
+// Quote makes a caller's text fit for a message: escaped, and cut if long.
+func Quote(s string) string {
+	const most = 80
+	if len(s) <= most {
+		return strconv.Quote(s)
+	}
+	n := most
+	for n > most-utf8.UTFMax && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return strconv.Quote(s[:n]) + "..."
+}

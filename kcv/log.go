@@ -1,0 +1,176 @@
+package kcv
+
+import (
+	"context"
+	"encoding/binary"
+	"time"
+
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// Position names a commit. The zero Position names none.
+type Position struct {
+	// Log is a random number that the log got when it was created.
+	Log uint64
+	// Seq counts the log's records, without gaps.
+	Seq uint64
+	// Commit is random too. It tells apart two records that got one number on the
+	// two sides of a restore or a failover.
+	Commit uint64
+}
+
+// Record is one commit in the log.
+type Record struct {
+	Position Position
+	// Previous is the position before this one. [DB.Notify] may leave it zero.
+	Previous Position
+	Time     time.Time // by the writer's clock
+	Changes  []Change  // in the order of store and key
+}
+
+// Head returns the position of the last commit.
+func (db *DB) Head(ctx context.Context) (Position, error) { return db.driver.Head(ctx) }
+
+// Log returns the records that follow a position, in order and without gaps: up
+// to limit of them, and none only if there are none. If after is not in the log,
+// it fails as [DB.Verify] does.
+func (db *DB) Log(ctx context.Context, after Position, limit int) ([]Record, error) {
+	if limit < 1 {
+		return nil, fault.Invalid.Errorf("the limit of records must be at least 1")
+	}
+	head, err := db.driver.Head(ctx)
+	if err != nil || head == after {
+		return nil, err
+	}
+	raw, err := db.driver.Records(ctx, after.Seq+1, limit)
+	if err != nil {
+		return nil, err
+	}
+	// Verifying last also catches a trim that ran during the read.
+	if err := db.verify(ctx, head, after); err != nil {
+		return nil, err
+	}
+	records := make([]Record, len(raw))
+	for i, r := range raw {
+		changes, ok := decodeChanges(r.Body)
+		if !ok || r.Seq != after.Seq+1 {
+			return nil, fault.Corrupt.Errorf("log record %d is missing, damaged or of a newer format", after.Seq+1)
+		}
+		at := Position{Log: head.Log, Seq: r.Seq, Commit: r.Commit}
+		records[i] = Record{Position: at, Previous: after, Time: r.Time, Changes: changes}
+		after = at
+	}
+	return records, nil
+}
+
+// Verify returns nil if p is in the log, ErrTrimmed if it is too old to tell, and
+// ErrHistoryLost if it is not.
+func (db *DB) Verify(ctx context.Context, p Position) error {
+	head, err := db.driver.Head(ctx)
+	if err != nil || head == p {
+		return err
+	}
+	return db.verify(ctx, head, p)
+}
+
+func (db *DB) verify(ctx context.Context, head, p Position) error {
+	if p.Log != head.Log {
+		return fault.TokenLost.Errorf("the token is from another log: another tenant's, or that of a store since replaced")
+	}
+	r, found, err := db.driver.Locate(ctx, p.Seq)
+	switch {
+	case err != nil:
+		return err
+	case found && r.Seq > p.Seq:
+		return ErrTrimmed
+	case !found || r.Commit != p.Commit:
+		return fault.TokenLost.Errorf("the commit that the token names is no longer in the database, which was restored or failed over")
+	}
+	return nil
+}
+
+// Trim removes the log's records from before a time, but for the last of them,
+// from which a follower that is up to date can still go on.
+func (db *DB) Trim(ctx context.Context, before time.Time) error {
+	oldest, _, err := db.driver.Locate(ctx, 0)
+	if err != nil || !oldest.Time.Before(before) {
+		return err
+	}
+	head, err := db.driver.Head(ctx)
+	if err != nil {
+		return err
+	}
+	keep, young := oldest.Seq, head.Seq+1
+	for keep+1 < young {
+		middle := keep + (young-keep)/2
+		r, found, err := db.driver.Locate(ctx, middle)
+		if err != nil {
+			return err
+		}
+		if found && r.Time.Before(before) {
+			keep = middle
+		} else {
+			young = middle
+		}
+	}
+	if keep == oldest.Seq {
+		return nil
+	}
+	return db.driver.Trim(ctx, keep)
+}
+
+const recordFormat = 1
+
+func encodeChanges(changes []Change) string {
+	b := binary.AppendUvarint([]byte{recordFormat}, uint64(len(changes)))
+	var store string
+	for _, c := range changes {
+		if c.Store == store {
+			b = enc.AppendString(b, "") // the same store as the last change
+		} else {
+			b, store = enc.AppendString(b, c.Store), c.Store
+		}
+		b = enc.AppendString(b, c.Key)
+		b = binary.AppendUvarint(b, c.Header.Version)
+		if b = enc.AppendString(b, c.Note); c.Note != "" {
+			continue
+		}
+		b = enc.AppendString(b, c.Header.Data)
+		b = binary.AppendUvarint(b, uint64(len(c.Delete)))
+		for _, column := range c.Delete {
+			b = enc.AppendString(b, column)
+		}
+		b = binary.AppendUvarint(b, uint64(len(c.Put)))
+		for _, e := range c.Put {
+			b = enc.AppendString(enc.AppendString(b, e.Column), e.Value)
+		}
+	}
+	return enc.Freeze(b)
+}
+
+func decodeChanges(body string) (changes []Change, ok bool) {
+	r := enc.NewReader(body)
+	if r.Byte() != recordFormat {
+		return nil, false
+	}
+	var store string
+	for n := r.Count(); n > 0 && r.OK(); n-- {
+		if s := r.Text(); s != "" {
+			store = s
+		}
+		var c Change
+		c.Store, c.Key, c.Header.Version, c.Note = store, r.Text(), r.Uvarint(), r.Text()
+		if c.Note == "" {
+			c.Header.Data = r.Text()
+			for range r.Count() {
+				c.Delete = append(c.Delete, r.Text())
+			}
+			for range r.Count() {
+				c.Put = append(c.Put, Entry{r.Text(), r.Text()})
+			}
+		}
+		changes = append(changes, c)
+	}
+	return changes, r.Done()
+}

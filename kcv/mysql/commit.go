@@ -1,0 +1,225 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
+)
+
+func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error) {
+	plans := make([]*kcv.RowPlan, len(a.rows))
+	for i := range plan.Rows {
+		plans[plan.Rows[i].Index] = &plan.Rows[i]
+	}
+	for _, g := range a.tables {
+		if err := a.writeTable(ctx, g, plans); err != nil {
+			return kcv.Receipt{}, err
+		}
+	}
+	at := kcv.Position{Log: a.head.Log, Commit: rand.Uint64()}
+	if err := a.appendRecord(ctx, plan, at.Commit); err != nil {
+		return kcv.Receipt{}, err
+	}
+	if err := ctx.Err(); err != nil {
+		return kcv.Receipt{}, err
+	}
+	// Once sent, the commit is seen through: hanging up would leave it in doubt.
+	ctx = context.WithoutCancel(ctx)
+	var lock string
+	err := a.conn.Raw(func(conn any) error {
+		s := conn.(*session)
+		lock = s.lock
+		result, err := s.ExecContext(ctx, a.out.String(), nil)
+		if err == nil { // the statements end: take a position, append, commit
+			ids := result.(mysql.Result).AllLastInsertIds()
+			at.Seq = uint64(ids[len(ids)-3])
+		}
+		return err
+	})
+	switch {
+	case err == nil:
+		_ = a.conn.Close() // gives it back to the pool, which cannot fail
+		a.conn = nil
+	case number(err) == errNullValue:
+		return kcv.Receipt{}, callerError{kcv.ErrEpoch}
+	case contended(err):
+		return kcv.Receipt{}, err
+	default:
+		discard(a.conn)
+		a.conn = nil
+		if at.Seq, err = a.settle(ctx, lock, at.Commit, err); err != nil {
+			return kcv.Receipt{}, err
+		}
+	}
+	if at.Seq == a.head.Seq+1 {
+		return kcv.Receipt{Position: at, Previous: a.head.Position}, nil
+	}
+	return kcv.Receipt{Position: at}, nil
+}
+
+func (a *attempt) writeTable(ctx context.Context, g group, plans []*kcv.RowPlan) error {
+	// An absent row that is only read is claimed too, or it could be made meanwhile.
+	unclaimed := func(i int) bool { return a.hopeful && a.headers[i] == "" }
+	claims := a.inserter(g.table, "")
+	for _, i := range g.items {
+		if unclaimed(i) {
+			claims.add(ctx, a.rows[i].Key, "", cmp.Or(plans[i], &kcv.RowPlan{}).Header)
+		}
+	}
+	if err := claims.close(); err != nil {
+		return err
+	}
+	var deletes []address
+	puts := a.inserter(g.table, " ON DUPLICATE KEY UPDATE g_value = VALUES(g_value)")
+	for _, i := range g.items {
+		key, p := a.rows[i].Key, plans[i]
+		if p == nil {
+			if a.headers[i] == "" {
+				deletes = append(deletes, address{key: key})
+			}
+			continue
+		}
+		if !unclaimed(i) {
+			puts.add(ctx, key, "", p.Header)
+		}
+		for _, e := range p.Put {
+			puts.add(ctx, key, e.Column, e.Value)
+		}
+		for _, column := range p.Delete {
+			deletes = append(deletes, address{key: key, column: column})
+		}
+	}
+	if err := puts.close(); err != nil {
+		return err
+	}
+	for chunk := range slices.Chunk(deletes, mostCells) {
+		if err := a.makeRoom(ctx); err != nil {
+			return err
+		}
+		a.out.next().sql("DELETE t").fromCells(g.table, chunk, a.mariaDB)
+	}
+	return nil
+}
+
+// appendRecord adds the statements that take the next position, write the record
+// and commit. They travel together, so that no process ever holds the log's head
+// between round trips. A wrong epoch makes a NULL, which stops them.
+func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, commit uint64) error {
+	body, parts := plan.Record, 0
+	if len(body) > partBytes {
+		rows := a.inserter(a.log, "")
+		for ; body != ""; parts++ {
+			n := min(len(body), partBytes)
+			rows.add(ctx, "p", bigEndian(commit)+bigEndian(uint64(parts)), body[:n])
+			body = body[n:]
+		}
+		if err := rows.close(); err != nil {
+			return err
+		}
+	}
+	if err := a.makeRoom(ctx); err != nil {
+		return err
+	}
+	plusOne := func(field string) string { return "CAST(CONV(HEX(" + field + "), 16, 10) AS UNSIGNED) + 1" }
+	eightBytes := func(number string) string { return "UNHEX(LPAD(HEX(" + number + "), 16, '0'))" }
+	const seq, epoch, log = "LEFT(g_value, 8)", "MID(g_value, 17, 8)", "MID(g_value, 25)"
+
+	s := a.out.next().sql("UPDATE ", a.log, " SET g_value = CONCAT(", eightBytes("LAST_INSERT_ID("+plusOne(seq)+")"), ",").bytes(bigEndian(commit))
+	if plan.NextEpoch {
+		s.sql(",", eightBytes(plusOne(epoch)), ",", log, ")")
+	} else {
+		s.sql(",", epoch, ",", log, ")")
+	}
+	if s.sql(" WHERE g_key = 'h' AND g_column = ''"); plan.Epoch != 0 {
+		s.sql(" AND ", epoch, " = ").bytes(bigEndian(plan.Epoch))
+	}
+	s.next().insertInto(a.log).sql("('r', IF(ROW_COUNT() = 1, CONCAT(", eightBytes("LAST_INSERT_ID()"), ",").bytes(stamp(commit, plan.Time, parts))
+	s.sql("), NULL),").bytes(body).sql(")").next().sql("COMMIT")
+	return nil
+}
+
+// settle finds out whether a commit happened although its reply was cause. It
+// returns the commit's number if so, and cause if not. Looking in the log proves
+// nothing while the old session lives, since the commit may still be on its way.
+func (a *attempt) settle(ctx context.Context, lock string, commit uint64, cause error) (uint64, error) {
+	patience := a.writerIdle + 5*time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	search := new(statement).sql("SELECT g_column").fromRecords(a.log, a.head.Seq+1)
+	search.sql(" AND MID(g_column, 9, 8) = ").bytes(bigEndian(commit)).firstRecords(1)
+	for loop := backoff.Until(patience); !a.closed.Load(); {
+		var ended bool
+		if err := a.readers.db.GetContext(ctx, &ended, "SELECT IS_FREE_LOCK('"+lock+"')"); err == nil && ended {
+			var column string
+			err := a.readers.db.GetContext(ctx, &column, search.String())
+			if errors.Is(err, sql.ErrNoRows) {
+				return 0, cause
+			}
+			if err == nil {
+				record, _ := decodeColumn(column)
+				return record.Seq, nil
+			}
+		}
+		if !loop.Wait(ctx) {
+			break
+		}
+	}
+	return 0, callerError{fault.OutcomeUnknown.Errorf("the database %s was lost during a commit, which may or may not have happened: read to find out (%w)", a.name, cause)}
+}
+
+// makeRoom sends the statements gathered so far if they fill a packet.
+func (a *attempt) makeRoom(ctx context.Context) error {
+	if len(a.out.b) < packetBytes {
+		return nil
+	}
+	_, err := a.conn.ExecContext(ctx, a.out.String())
+	a.out = statement{}
+	return err
+}
+
+// inserter writes cells as multi-row INSERT statements of bounded size.
+type inserter struct {
+	a             *attempt
+	table, suffix string
+	open          bool
+	err           error
+}
+
+func (a *attempt) inserter(table, suffix string) inserter {
+	return inserter{a: a, table: table, suffix: suffix}
+}
+
+func (in *inserter) add(ctx context.Context, key, column, value string) {
+	if in.err == nil && len(in.a.out.b) >= packetBytes {
+		in.err = cmp.Or(in.close(), in.a.makeRoom(ctx))
+	}
+	if in.err != nil {
+		return
+	}
+	if in.open {
+		in.a.out.sql(",")
+	} else {
+		in.a.out.next().insertInto(in.table)
+	}
+	in.open = true
+	in.a.out.cell(key, column, value)
+}
+
+// close ends the last statement, and returns the first error of any add.
+func (in *inserter) close() error {
+	if in.open {
+		in.a.out.sql(in.suffix)
+	}
+	in.open = false
+	return in.err
+}

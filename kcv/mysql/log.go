@@ -1,0 +1,167 @@
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
+)
+
+// The log's table holds, with every number in eight big-endian bytes:
+//
+//	g_key  g_column                   g_value
+//	h                                 seq, commit, epoch, log: the head
+//	l                                 format, shards, shard function: the layout
+//	r      seq, commit, time, parts   a record
+//	p      commit, part               a part of a record too long for its own row
+//
+// Parts are keyed by commit so that they can be written before the head is locked.
+
+// partBytes is the longest record that stays in its own row.
+const partBytes = 256 << 10
+
+type head struct {
+	kcv.Position
+	epoch uint64
+}
+
+func bigEndian(n uint64) string { return string(binary.BigEndian.AppendUint64(nil, n)) }
+
+func (h head) encode() string {
+	return bigEndian(h.Seq) + bigEndian(h.Commit) + bigEndian(h.epoch) + bigEndian(h.Log)
+}
+
+func (d *driver) decodeHead(stored string) (h head, err error) {
+	r := enc.NewReader(stored)
+	h.Seq, h.Commit, h.epoch, h.Log = r.Uint64(), r.Uint64(), r.Uint64(), r.Uint64()
+	if !r.Done() {
+		return head{}, fault.Corrupt.Errorf("the head of the log in %s is missing or damaged", d.log)
+	}
+	return h, nil
+}
+
+// stamp is a record's column after its number.
+func stamp(commit uint64, t time.Time, parts int) string {
+	return bigEndian(commit) + bigEndian(uint64(t.UnixMicro())) + bigEndian(uint64(parts))
+}
+
+func decodeColumn(column string) (record kcv.RawRecord, split bool) {
+	r := enc.NewReader(column)
+	return kcv.RawRecord{Seq: r.Uint64(), Commit: r.Uint64(), Time: time.UnixMicro(int64(r.Uint64()))}, r.Uint64() > 0
+}
+
+// headCell is the number under which selectHead reports.
+const headCell = -1
+
+func (s *statement) selectHead(log string) *statement {
+	return s.selectCells(log, []address{{n: headCell, key: "h"}}, false)
+}
+
+func (d *driver) readHead(ctx context.Context, from sqlx.QueryerContext) (head, error) {
+	var stored string
+	err := eachCell(ctx, from, new(statement).selectHead(d.log).String(), func(_ int, _, value sql.RawBytes) { stored = string(value) })
+	if err != nil {
+		return head{}, err
+	}
+	return d.decodeHead(stored)
+}
+
+func (d *driver) Head(ctx context.Context) (kcv.Position, error) {
+	var h head
+	err := d.run(ctx, d.follows, func() (err error) {
+		h, err = d.readHead(ctx, d.follows.db)
+		return err
+	})
+	return h.Position, err
+}
+
+// fromRecords writes the rest of a query over the records from number seq on.
+func (s *statement) fromRecords(log string, seq uint64) *statement {
+	return s.sql(" FROM ", log, " FORCE INDEX (PRIMARY) WHERE g_key = 'r' AND g_column >= ").bytes(bigEndian(seq))
+}
+
+func (s *statement) firstRecords(n int) *statement { return s.sql(" ORDER BY g_column LIMIT ").int(n) }
+
+func (s *statement) partsOf(commit uint64) *statement {
+	return s.sql(" WHERE g_key = 'p' AND g_column BETWEEN ").bytes(bigEndian(commit)).sql(" AND ").bytes(bigEndian(commit) + "\xff")
+}
+
+func (d *driver) Locate(ctx context.Context, seq uint64) (kcv.RawRecord, bool, error) {
+	var column string
+	err := d.run(ctx, d.follows, func() error {
+		return d.follows.db.GetContext(ctx, &column, new(statement).sql("SELECT g_column").fromRecords(d.log, seq).firstRecords(1).String())
+	})
+	if errors.Is(err, sql.ErrNoRows) {
+		return kcv.RawRecord{}, false, nil
+	}
+	record, _ := decodeColumn(column)
+	return record, err == nil, err
+}
+
+func (d *driver) Records(ctx context.Context, seq uint64, limit int) (records []kcv.RawRecord, err error) {
+	const mostRecords = 256 // at partBytes each, 64 MiB
+	query := new(statement).sql("SELECT 0, g_column, g_value").fromRecords(d.log, seq).firstRecords(min(limit, mostRecords)).String()
+	err = d.run(ctx, d.follows, func() error {
+		records = nil
+		split := false // a split record ends the page, since it may be of any size
+		err := eachCell(ctx, d.follows.db, query, func(_ int, column, value sql.RawBytes) {
+			if !split {
+				var r kcv.RawRecord
+				r, split = decodeColumn(string(column))
+				r.Body = string(value)
+				records = append(records, r)
+			}
+		})
+		if err != nil || !split {
+			return err
+		}
+		last := &records[len(records)-1]
+		var body []byte
+		parts := new(statement).sql("SELECT 0, g_column, g_value FROM ", d.log).partsOf(last.Commit).sql(" ORDER BY g_column")
+		err = eachCell(ctx, d.follows.db, parts.String(), func(_ int, _, value sql.RawBytes) { body = append(body, value...) })
+		last.Body = enc.Freeze(body)
+		return err
+	})
+	return records, err
+}
+
+// Trim deletes in small transactions of its own, which block no writer.
+func (d *driver) Trim(ctx context.Context, seq uint64) error {
+	oldest := new(statement).sql("SELECT g_column").fromRecords(d.log, 0).sql(" AND g_column < ").bytes(bigEndian(seq)).firstRecords(mostCells).String()
+	for done := false; !done; {
+		err := d.run(ctx, d.writes, func() error {
+			conn, err := d.writes.db.Connx(ctx)
+			if err != nil {
+				return err
+			}
+			defer rollback(conn)
+			var columns []string
+			if err := conn.SelectContext(ctx, &columns, oldest); err != nil {
+				return err
+			}
+			if done = len(columns) == 0; done {
+				return nil
+			}
+			var s statement
+			s.sql("DELETE FROM ", d.log, " WHERE g_key = 'r' AND g_column <= ").bytes(columns[len(columns)-1])
+			for _, column := range columns {
+				if r, split := decodeColumn(column); split {
+					s.next().sql("DELETE FROM ", d.log).partsOf(r.Commit)
+				}
+			}
+			_, err = conn.ExecContext(ctx, s.next().sql("COMMIT").String())
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
+)
+
+// format versions the tables of a namespace. It is the first byte of its layout.
+const format = 1
+
+var defaultSharder = kcv.Sharder{
+	Name:  "xxhash64",
+	Shard: func(key string, shards int) int { return int(xxhash.Sum64String(key) % uint64(shards)) },
+}
+
+// driver is one namespace.
+type driver struct {
+	*Backend
+	reads, writes, follows share
+
+	namespace string
+	log       string // the log's table, quoted
+	shards    int
+	sharder   kcv.Sharder
+}
+
+// Open implements kcv.Backend.
+func (b *Backend) Open(ctx context.Context, namespace string, o kcv.Options) (kcv.Driver, error) {
+	d := &driver{
+		Backend: b, reads: b.readers.share(), writes: b.writers.share(), follows: b.followers.share(),
+		namespace: namespace, log: "`" + namespace + "_tx_log`",
+		shards: cmp.Or(o.Shards, 1), sharder: o.Sharder,
+	}
+	if d.sharder.Shard == nil {
+		d.sharder = defaultSharder
+	}
+	var layout string
+	err := d.run(ctx, d.reads, func() error {
+		query := "SELECT g_value FROM " + d.log + " WHERE g_key = 'l' AND g_column = ''"
+		err := d.reads.db.GetContext(ctx, &layout, query)
+		if number(err) == errNoTable || errors.Is(err, sql.ErrNoRows) {
+			if err = d.createLog(ctx); err == nil {
+				err = d.reads.db.GetContext(ctx, &layout, query)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	r := enc.NewReader(layout)
+	stored, shards, sharder := r.Byte(), int(r.Uvarint()), r.Text()
+	switch {
+	case stored > format:
+		return nil, fault.Invalid.Errorf("%s is stored in format %d, and this release reads up to %d: use a newer release", namespace, stored, format)
+	case !r.Done() || shards < 1 || shards > kcv.MaxShards:
+		return nil, fault.Corrupt.Errorf("the layout in %s is damaged", d.log)
+	case o.Shards != 0 && o.Shards != shards:
+		return nil, fault.Conflict.Errorf("%s is stored in %d shards, not %d", namespace, shards, o.Shards)
+	case sharder != d.sharder.Name:
+		return nil, fault.Conflict.Errorf("%s was placed by the shard function %s, not %s", namespace, sharder, d.sharder.Name)
+	}
+	d.shards = shards
+	return d, nil
+}
+
+// createLog may race another process: the loser's rows are refused as duplicates,
+// and the retry finds the winner's.
+func (d *driver) createLog(ctx context.Context) error {
+	if err := d.createTable(ctx, d.log); err != nil {
+		return err
+	}
+	first := head{kcv.Position{Log: rand.Uint64(), Commit: rand.Uint64()}, 1}
+	layout := enc.AppendString(binary.AppendUvarint([]byte{format}, uint64(d.shards)), d.sharder.Name)
+	var s statement
+	s.insertInto(d.log).cell("h", "", first.encode()).sql(",").cell("l", "", string(layout)).sql(",")
+	s.cell("r", bigEndian(0)+stamp(first.Commit, time.Now(), 0), "")
+	_, err := d.reads.db.ExecContext(ctx, s.String())
+	return err
+}
+
+func (d *driver) createTable(ctx context.Context, table string) error {
+	_, err := d.reads.db.ExecContext(ctx, fmt.Sprintf(`CREATE TABLE IF NOT EXISTS %s (
+		id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT,
+		g_key VARBINARY(%d) NOT NULL,
+		g_column VARBINARY(%d) NOT NULL,
+		g_value LONGBLOB NOT NULL,
+		PRIMARY KEY (g_key, g_column),
+		KEY (id)
+	) ENGINE=InnoDB ROW_FORMAT=DYNAMIC`, table, kcv.MaxKey, kcv.MaxColumn))
+	return err
+}
+
+// OpenStore looks before it creates, so that opening needs no CREATE grant and
+// writes nothing to the binary log. The last shard is made last.
+func (d *driver) OpenStore(ctx context.Context, name string) error {
+	return d.run(ctx, d.reads, func() error {
+		_, err := d.reads.db.ExecContext(ctx, "SELECT 1 FROM "+d.table(name, d.shards-1)+" LIMIT 0")
+		if number(err) != errNoTable {
+			return err
+		}
+		for shard := range d.shards {
+			if err := d.createTable(ctx, d.table(name, shard)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// table returns a quoted name. kcv admits no name that needs escaping.
+func (d *driver) table(store string, shard int) string {
+	if d.shards == 1 {
+		return "`" + d.namespace + "_" + store + "`"
+	}
+	return "`" + d.namespace + "_" + store + "_" + strconv.Itoa(shard) + "`"
+}
+
+// group is the items that live in one table.
+type group struct {
+	table string
+	items []int
+}
+
+// byTable groups n items by their rows' tables, in the order in which every writer
+// locks tables. Items keep their order within a group.
+func (d *driver) byTable(n int, row func(i int) kcv.Row) []group {
+	type place struct {
+		store string
+		shard int
+	}
+	at := map[place]int{}
+	var groups []group
+	for i := range n {
+		r := row(i)
+		p := place{store: r.Store}
+		if d.shards > 1 {
+			p.shard = d.sharder.Shard(r.Key, d.shards)
+		}
+		g, ok := at[p]
+		if !ok {
+			g, at[p] = len(groups), len(groups)
+			groups = append(groups, group{table: d.table(p.store, p.shard)})
+		}
+		groups[g].items = append(groups[g].items, i)
+	}
+	slices.SortFunc(groups, func(a, b group) int { return cmp.Compare(a.table, b.table) })
+	return groups
+}
+
+// run calls attempt in the retry loop, with the right to one of s's connections.
+func (d *driver) run(ctx context.Context, s share, attempt func() error) error {
+	if err := s.enter(ctx); err != nil {
+		return err
+	}
+	defer s.leave()
+	return d.retry(ctx, attempt)
+}

@@ -1,0 +1,133 @@
+package mysql
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"slices"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/taograph/taograph/kcv"
+)
+
+// mostSlices bounds the branches of a UNION, which the server parses and plans
+// one by one.
+const mostSlices = 256
+
+func (d *driver) Slices(ctx context.Context, queries []kcv.Query) (results [][]kcv.Entry, err error) {
+	statements := d.selects(queries)
+	if len(statements) > 1 { // which need a transaction to share a snapshot
+		s, err := d.Snapshot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer s.Close()
+		return s.Slices(ctx, queries)
+	}
+	err = d.run(ctx, d.reads, func() (err error) {
+		results, err = readSlices(ctx, d.reads.db, statements, queries)
+		return err
+	})
+	return results, err
+}
+
+// selects returns the fewest statements that answer queries. Each yields rows of
+// a query's index, a column and a value.
+func (d *driver) selects(queries []kcv.Query) (statements []string) {
+	var s statement
+	var ranges, cells int
+	flush := func() {
+		if len(s.b) > 0 {
+			statements = append(statements, s.String())
+		}
+		s, ranges, cells = statement{}, 0, 0
+	}
+	branch := func() *statement {
+		if ranges >= mostSlices || cells >= mostCells {
+			flush()
+		}
+		if len(s.b) > 0 {
+			s.sql(" UNION ALL ")
+		}
+		return &s
+	}
+	for _, g := range d.byTable(len(queries), func(i int) kcv.Row { return queries[i].Row }) {
+		var singles []address
+		for _, i := range g.items {
+			switch q := queries[i]; {
+			case q.Single():
+				singles = append(singles, address{i, q.Key, q.Start})
+			case q.End == "" || q.Start < q.End:
+				branch().selectSlice(g.table, i, q)
+				ranges++
+			}
+		}
+		for chunk := range slices.Chunk(singles, mostCells) {
+			branch().selectCells(g.table, chunk, d.mariaDB)
+			cells += len(chunk)
+		}
+	}
+	flush()
+	return statements
+}
+
+func (s *statement) selectSlice(table string, n int, q kcv.Query) {
+	s.sql("(SELECT ").int(n).sql(", g_column, g_value FROM ", table, " FORCE INDEX (PRIMARY) WHERE g_key = ").bytes(q.Key)
+	s.sql(" AND g_column >= ").bytes(q.Start)
+	if q.End != "" {
+		s.sql(" AND g_column < ").bytes(q.End)
+	}
+	if q.Limit > 0 {
+		if s.sql(" ORDER BY g_column"); q.Reverse {
+			s.sql(" DESC")
+		}
+		s.sql(" LIMIT ").int(q.Limit)
+	}
+	s.sql(")")
+}
+
+func readSlices(ctx context.Context, from sqlx.QueryerContext, statements []string, queries []kcv.Query) ([][]kcv.Entry, error) {
+	results := make([][]kcv.Entry, len(queries))
+	for _, s := range statements {
+		err := eachCell(ctx, from, s, func(n int, column, value sql.RawBytes) {
+			both := string(column) + string(value)
+			results[n] = append(results[n], kcv.Entry{Column: both[:len(column)], Value: both[len(column):]})
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	// A UNION promises no order, though it nearly always has the right one already.
+	for i, entries := range results {
+		slices.SortFunc(entries, func(a, b kcv.Entry) int { return cmp.Compare(a.Column, b.Column) })
+		if queries[i].Reverse {
+			slices.Reverse(entries)
+		}
+	}
+	return results, nil
+}
+
+// eachCell runs one or more statements that yield a number, a column and a value.
+// The bytes are valid only during the call of fn.
+func eachCell(ctx context.Context, from sqlx.QueryerContext, statements string, fn func(n int, column, value sql.RawBytes)) error {
+	rows, err := from.QueryContext(ctx, statements)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var n int64
+	var column, value sql.RawBytes
+	for more := true; more; more = rows.NextResultSet() {
+		for rows.Next() {
+			if err := rows.Scan(&n, &column, &value); err != nil {
+				return err
+			}
+			fn(int(n), column, value)
+		}
+		if err := rows.Err(); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

@@ -1,0 +1,110 @@
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	sqldriver "database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// Server error numbers.
+const (
+	errTooManyConnections = 1040
+	errDatabaseDenied     = 1044
+	errAccessDenied       = 1045
+	errNullValue          = 1048
+	errNoDatabase         = 1049
+	errShutdown           = 1053
+	errDuplicate          = 1062
+	errTableDenied        = 1142
+	errNoTable            = 1146
+	errLockTimeout        = 1205
+	errDeadlock           = 1213
+	errReadOnly           = 1290
+	errInterrupted        = 1317
+	errKilled             = 1927
+	errIdleTimeout        = 4031
+)
+
+// errStale is an attempt that took a row for absent while another writer made it.
+var errStale = errors.New("a row was created during the attempt")
+
+// callerError carries an error of the caller's own past the retry loop.
+type callerError struct{ error }
+
+func number(err error) uint16 {
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return e.Number
+	}
+	return 0
+}
+
+// contended reports whether err is a collision with another writer, which is
+// certain to have committed nothing.
+func contended(err error) bool {
+	n := number(err)
+	return n == errDeadlock || n == errLockTimeout || n == errDuplicate || errors.Is(err, errStale)
+}
+
+func disconnected(err error) bool {
+	switch number(err) {
+	case errTooManyConnections, errShutdown, errInterrupted, errKilled, errIdleTimeout:
+		return true
+	}
+	_, network := errors.AsType[net.Error](err)
+	return network || errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, sqldriver.ErrBadConn) ||
+		errors.Is(err, sql.ErrConnDone) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// reconnects is small so that callers hear soon of a server that is down.
+const reconnects = 3
+
+// retry is the one retry loop, and the one place where the server's errors become
+// kcv's. A collision is retried for longer than a frozen writer can keep its locks.
+func (b *Backend) retry(ctx context.Context, attempt func() error) error {
+	loop := backoff.Until(2*b.writerIdle + 5*time.Second)
+	for lost := 0; ; {
+		err := attempt()
+		if own, ok := errors.AsType[callerError](err); ok {
+			return own.error
+		}
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case b.closed.Load():
+			return fault.Unavailable.Errorf("the store is closed")
+		case disconnected(err):
+			lost++
+		case !contended(err):
+			return b.translate(err)
+		}
+		if lost > reconnects || !loop.Wait(ctx) {
+			return b.translate(err)
+		}
+	}
+}
+
+func (b *Backend) translate(err error) error {
+	switch n := number(err); {
+	case contended(err):
+		return fault.Overloaded.Errorf("other writers held the rows in %s for too long: try again", b.name)
+	case disconnected(err), n == errReadOnly:
+		return fault.Unavailable.Errorf("the database %s is out of service: %w", b.name, err)
+	case n == errNoDatabase:
+		return fault.Invalid.Errorf("the database %s does not exist: make it with CREATE DATABASE", b.name)
+	case n == errAccessDenied, n == errDatabaseDenied, n == errTableDenied:
+		return fault.Forbidden.Errorf("the database %s refused the user: check the password and the grants (%w)", b.name, err)
+	}
+	return fmt.Errorf("database %s: %w", b.name, err)
+}

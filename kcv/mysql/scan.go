@@ -1,0 +1,166 @@
+package mysql
+
+import (
+	"context"
+	"iter"
+	"sync"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/taograph/taograph/kcv"
+)
+
+// access runs a read on some connection, and translates its error.
+type access func(ctx context.Context, read func(sqlx.QueryerContext) error) error
+
+func (d *driver) Scan(ctx context.Context, store, start, end string) iter.Seq2[kcv.Cell, error] {
+	return d.scan(ctx, store, start, end, func(ctx context.Context, read func(sqlx.QueryerContext) error) error {
+		return d.run(ctx, d.reads, func() error { return read(d.reads.db) })
+	})
+}
+
+// scan merges the shards' pages into key order. It holds no connection of its own
+// while its caller works.
+func (d *driver) scan(ctx context.Context, store, start, end string, with access) iter.Seq2[kcv.Cell, error] {
+	return func(yield func(kcv.Cell, error) bool) {
+		pagers := make([]pager, d.shards)
+		for i := range pagers {
+			pagers[i] = pager{table: d.table(store, i), key: start, end: end, limit: 16, bytes: max(64<<10, 4<<20/d.shards)}
+		}
+		for {
+			var least *pager
+			for i := range pagers {
+				p := &pagers[i]
+				if len(p.page) == 0 && !p.done {
+					if err := with(ctx, func(from sqlx.QueryerContext) error { return p.turn(ctx, from) }); err != nil {
+						yield(kcv.Cell{}, err)
+						return
+					}
+				}
+				if len(p.page) > 0 && (least == nil || p.page[0].Key < least.page[0].Key) {
+					least = p
+				}
+			}
+			if least == nil || !yield(least.page[0], nil) {
+				return
+			}
+			least.page = least.page[1:]
+		}
+	}
+}
+
+// pager walks one table.
+type pager struct {
+	table       string
+	key, column string // where the next page starts
+	end         string
+	limit       int // of the next page: follows the size of the values met
+	bytes       int // the most that a page should hold
+	page        []kcv.Cell
+	done        bool
+}
+
+func (p *pager) turn(ctx context.Context, from sqlx.QueryerContext) error {
+	var s statement
+	s.sql("SELECT g_key, g_column, g_value FROM ", p.table, " FORCE INDEX (PRIMARY) WHERE (g_key > ").bytes(p.key)
+	s.sql(" OR (g_key = ").bytes(p.key).sql(" AND g_column >= ").bytes(p.column).sql("))")
+	if p.end != "" {
+		s.sql(" AND g_key < ").bytes(p.end)
+	}
+	rows, err := from.QueryContext(ctx, s.sql(" ORDER BY g_key, g_column LIMIT ").int(p.limit).String())
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var page []kcv.Cell
+	size := 0
+	for size < p.bytes && rows.Next() {
+		var c kcv.Cell
+		if err := rows.Scan(&c.Key, &c.Column, &c.Value); err != nil {
+			return err
+		}
+		page = append(page, c)
+		size += len(c.Key) + len(c.Column) + len(c.Value) + 64
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	p.page, p.done = page, len(page) < p.limit && size < p.bytes
+	if !p.done {
+		last := page[len(page)-1]
+		p.key, p.column = last.Key, last.Column+"\x00"
+		p.limit = max(1, min(4*p.limit, 5000, len(page)*p.bytes/size))
+	}
+	return nil
+}
+
+// snapshot is a read-only transaction on a connection of its own.
+type snapshot struct {
+	*driver
+	conn  *sqlx.Conn
+	close sync.Once
+}
+
+func (d *driver) Snapshot(ctx context.Context) (kcv.RawSnapshot, error) {
+	if err := d.reads.enter(ctx); err != nil {
+		return nil, err
+	}
+	s := &snapshot{driver: d}
+	err := d.retry(ctx, func() (err error) {
+		if s.conn, err = d.reads.db.Connx(ctx); err != nil {
+			return err
+		}
+		// Whoever reads a snapshot may pause, as an export into a pager does.
+		_, err = s.conn.ExecContext(ctx, "SET SESSION wait_timeout = GREATEST(@@wait_timeout, 3600); START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
+		if err != nil {
+			discard(s.conn)
+		}
+		return err
+	})
+	if err != nil {
+		d.reads.leave()
+		return nil, err
+	}
+	return s, nil
+}
+
+// once is the access of a snapshot, which cannot retry on another connection.
+func (s *snapshot) once(ctx context.Context, read func(sqlx.QueryerContext) error) error {
+	err := read(s.conn)
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return s.translate(err)
+}
+
+func (s *snapshot) Slices(ctx context.Context, queries []kcv.Query) (results [][]kcv.Entry, err error) {
+	err = s.once(ctx, func(from sqlx.QueryerContext) (err error) {
+		results, err = readSlices(ctx, from, s.selects(queries), queries)
+		return err
+	})
+	return results, err
+}
+
+func (s *snapshot) Scan(ctx context.Context, store, start, end string) iter.Seq2[kcv.Cell, error] {
+	return s.scan(ctx, store, start, end, s.once)
+}
+
+func (s *snapshot) Head(ctx context.Context) (kcv.Position, error) {
+	var h head
+	err := s.once(ctx, func(from sqlx.QueryerContext) (err error) {
+		h, err = s.readHead(ctx, from)
+		return err
+	})
+	return h.Position, err
+}
+
+func (s *snapshot) Close() error {
+	s.close.Do(func() {
+		rollback(s.conn)
+		s.reads.leave()
+	})
+	return nil
+}

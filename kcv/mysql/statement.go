@@ -1,0 +1,97 @@
+package mysql
+
+import (
+	"strconv"
+
+	"github.com/taograph/taograph/internal/enc"
+)
+
+const (
+	// mostCells bounds a statement that lists cells. At the longest key and column it
+	// stays well within MariaDB's default packet of 16 MiB.
+	mostCells = 1000
+	// packetBytes is the size past which the statements gathered so far are sent.
+	packetBytes = 1 << 20
+)
+
+// statement builds SQL. Callers' bytes enter it only as hexadecimal literals, which
+// mean the same in every character set and SQL mode. Prepared statements would not
+// allow a whole commit in one round trip.
+type statement struct{ b []byte }
+
+func (s *statement) String() string { return enc.Freeze(s.b) }
+
+func (s *statement) sql(parts ...string) *statement {
+	for _, p := range parts {
+		s.b = append(s.b, p...)
+	}
+	return s
+}
+
+func (s *statement) int(n int) *statement {
+	s.b = strconv.AppendInt(s.b, int64(n), 10)
+	return s
+}
+
+func (s *statement) bytes(v string) *statement {
+	const digits = "0123456789abcdef"
+	b := append(s.b, "x'"...)
+	for i := range len(v) {
+		b = append(b, digits[v[i]>>4], digits[v[i]&15])
+	}
+	s.b = append(b, '\'')
+	return s
+}
+
+// next starts another statement in the same round trip.
+func (s *statement) next() *statement {
+	if len(s.b) > 0 {
+		s.b = append(s.b, ';')
+	}
+	return s
+}
+
+func (s *statement) insertInto(table string) *statement {
+	return s.sql("INSERT INTO ", table, " (g_key, g_column, g_value) VALUES ")
+}
+
+func (s *statement) cell(key, column, value string) *statement {
+	return s.sql("(").bytes(key).sql(",").bytes(column).sql(",").bytes(value).sql(")")
+}
+
+// address is a cell to find, with a number by which to know it in the result.
+type address struct {
+	n           int
+	key, column string
+}
+
+// fromCells writes a FROM clause that finds cells, in order, as t. A join with a
+// table of values costs the server half of what an IN list does.
+func (s *statement) fromCells(table string, cells []address, mariaDB bool) *statement {
+	if len(cells) == 1 {
+		return s.sql(" FROM ", table, " t WHERE t.g_key = ").bytes(cells[0].key).sql(" AND t.g_column = ").bytes(cells[0].column)
+	}
+	s.sql(" FROM (")
+	row := "VALUES ROW("
+	if mariaDB { // whose constructor has no ROW, and no usable column names
+		s.sql("SELECT ").int(cells[0].n).sql(" column_0,").bytes(cells[0].key).sql(" column_1,").bytes(cells[0].column).sql(" column_2")
+		cells, row = cells[1:], " UNION ALL VALUES ("
+	}
+	for _, c := range cells {
+		s.sql(row).int(c.n).sql(",").bytes(c.key).sql(",").bytes(c.column).sql(")")
+		if row = ",ROW("; mariaDB {
+			row = ",("
+		}
+	}
+	return s.sql(") v STRAIGHT_JOIN ", table, " t FORCE INDEX (PRIMARY) ON t.g_key = v.column_1 AND t.g_column = v.column_2")
+}
+
+// selectCells writes a query for the number, column and value of each cell found.
+func (s *statement) selectCells(table string, cells []address, mariaDB bool) *statement {
+	if s.sql("SELECT "); len(cells) == 1 {
+		s.int(cells[0].n)
+	} else {
+		s.sql("v.column_0")
+	}
+	return s.sql(", t.g_column, t.g_value").fromCells(table, cells, mariaDB)
+}

@@ -1,0 +1,79 @@
+package mysql
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// config is what a URL says.
+type config struct {
+	driver      *mysql.Config
+	connections int
+	writerIdle  time.Duration
+}
+
+const (
+	defaultConnections = 32
+	leastConnections   = 6
+)
+
+// parseURL never quotes its input in an error, since it may hold a password.
+func parseURL(text string) (config, error) {
+	u, err := url.Parse(text)
+	// An @ past the host means that a / ? or # in the password was taken as syntax.
+	if err != nil || u.Scheme != "mysql" || u.Hostname() == "" || u.Fragment != "" || strings.Contains(u.EscapedPath()+u.RawQuery, "@") {
+		return config{}, fault.Invalid.Errorf("the database URL is not of the form mysql://user:password@host:port/database (percent-encode any / ? # or %% in the password)")
+	}
+	d := mysql.NewConfig()
+	d.Net, d.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
+	d.User = u.User.Username()
+	d.Passwd, _ = u.User.Password()
+	d.DBName = strings.TrimPrefix(u.Path, "/")
+	d.Timeout, d.ReadTimeout, d.WriteTimeout = 5*time.Second, time.Minute, time.Minute
+	d.Logger = &mysql.NopLogger{} // every fault also comes back as an error
+	if d.DBName == "" {
+		return config{}, fault.Invalid.Errorf("the database URL names no database: end it with /NAME")
+	}
+	c := config{driver: d, connections: defaultConnections, writerIdle: 10 * time.Second}
+	options, err := url.ParseQuery(u.RawQuery)
+	if err != nil {
+		return config{}, fault.Invalid.Errorf("the options of the database URL are not of the form ?name=value&name=value")
+	}
+	for name := range options {
+		if err := c.set(name, options.Get(name)); err != nil {
+			return config{}, err
+		}
+	}
+	return c, nil
+}
+
+func (c *config) set(name, value string) (err error) {
+	switch name {
+	case "password_file":
+		password, err := os.ReadFile(value)
+		if err != nil {
+			return fault.Invalid.Errorf("read the database's password_file: %w", err)
+		}
+		c.driver.Passwd = strings.TrimRight(string(password), "\r\n")
+	case "connections":
+		if c.connections, err = strconv.Atoi(value); err != nil || c.connections < leastConnections {
+			return fault.Invalid.Errorf("connections in the database URL must be a number, at least %d", leastConnections)
+		}
+	case "writer_idle":
+		if c.writerIdle, err = time.ParseDuration(value); err != nil || c.writerIdle < time.Second {
+			return fault.Invalid.Errorf("writer_idle in the database URL must be a duration of at least 1s")
+		}
+	default:
+		return fault.Invalid.Errorf("the database URL has the unknown option %s: the options are password_file, connections and writer_idle", fault.Quote(name))
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/taograph/taograph/kcv"
+)
+
+// Write takes two round trips: one locks the headers, the other writes and commits.
+//
+// READ COMMITTED cannot lock a row that is absent. The first attempt is hopeful: it
+// inserts the absent headers with the rest of the batch, and a duplicate-key error
+// shows that another writer came first. Later attempts insert an empty placeholder
+// for each absent header before they read anything. Placeholders never outlive
+// their transaction.
+func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute) (receipt kcv.Receipt, err error) {
+	tables := d.byTable(len(rows), func(i int) kcv.Row { return rows[i] })
+	hopeful := true
+	err = d.run(ctx, d.writes, func() error {
+		conn, err := d.writes.db.Connx(ctx)
+		if err != nil {
+			return err
+		}
+		a := &attempt{driver: d, conn: conn, rows: rows, tables: tables, hopeful: hopeful, headers: make([]string, len(rows))}
+		defer a.release()
+		hopeful = false
+		receipt, err = a.write(ctx, compute)
+		return err
+	})
+	return receipt, err
+}
+
+// attempt is one SQL transaction.
+type attempt struct {
+	*driver
+	conn    *sqlx.Conn // nil once given up
+	rows    []kcv.Row
+	tables  []group
+	hopeful bool
+
+	headers []string // by row; empty where absent
+	head    head     // as it was after the locks were taken
+	out     statement
+	failed  error // of a read made for the caller, who may have wrapped or dropped it
+}
+
+func (a *attempt) write(ctx context.Context, compute kcv.Compute) (kcv.Receipt, error) {
+	if err := a.lock(ctx); err != nil {
+		return kcv.Receipt{}, err
+	}
+	plan, err := compute(a.headers, a.slices)
+	if a.failed != nil {
+		return kcv.Receipt{}, a.failed
+	}
+	if err == nil && plan.Epoch != 0 && plan.Epoch != a.head.epoch {
+		err = kcv.ErrEpoch
+	}
+	if err == nil && len(plan.Rows) > 0 {
+		return a.commit(ctx, plan)
+	}
+	if err := a.confirmAbsent(ctx); err != nil {
+		return kcv.Receipt{}, err
+	}
+	if err != nil {
+		return kcv.Receipt{}, callerError{err}
+	}
+	return kcv.Receipt{Position: a.head.Position}, nil
+}
+
+func (a *attempt) lock(ctx context.Context) error {
+	for _, g := range a.tables {
+		if !a.hopeful {
+			placeholders := a.inserter(g.table, " ON DUPLICATE KEY UPDATE g_key = g_key")
+			for _, i := range g.items {
+				placeholders.add(ctx, a.rows[i].Key, "", "")
+			}
+			if err := placeholders.close(); err != nil {
+				return err
+			}
+		}
+	}
+	var stored string
+	err := a.readHeaders(ctx, func(int) bool { return true }, " FOR UPDATE", func(n int, value sql.RawBytes) {
+		if n == headCell {
+			stored = string(value)
+		} else {
+			a.headers[n] = string(value)
+		}
+	})
+	if err == nil {
+		a.head, err = a.decodeHead(stored)
+	}
+	return err
+}
+
+// readHeaders reads the headers of the rows that are wanted, and then the log's head.
+func (a *attempt) readHeaders(ctx context.Context, wanted func(row int) bool, locking string, found func(n int, value sql.RawBytes)) error {
+	send := func() error {
+		statements := a.out.String()
+		a.out = statement{}
+		return eachCell(ctx, a.conn, statements, func(n int, _, value sql.RawBytes) { found(n, value) })
+	}
+	for _, g := range a.tables {
+		cells := make([]address, 0, len(g.items))
+		for _, i := range g.items {
+			if wanted(i) {
+				cells = append(cells, address{n: i, key: a.rows[i].Key})
+			}
+		}
+		for chunk := range slices.Chunk(cells, mostCells) {
+			if len(a.out.b) >= packetBytes {
+				if err := send(); err != nil {
+					return err
+				}
+			}
+			a.out.next().selectCells(g.table, chunk, a.mariaDB).sql(locking)
+		}
+	}
+	a.out.next().selectHead(a.log)
+	return send()
+}
+
+// confirmAbsent does for an attempt that writes nothing what the inserts do for
+// one that does. Headers are never deleted, so a row that is still absent was so
+// all along.
+func (a *attempt) confirmAbsent(ctx context.Context) error {
+	if !a.hopeful || !slices.Contains(a.headers, "") {
+		return nil
+	}
+	appeared := false
+	err := a.readHeaders(ctx, func(i int) bool { return a.headers[i] == "" }, "", func(n int, _ sql.RawBytes) {
+		appeared = appeared || n != headCell
+	})
+	if err == nil && appeared {
+		return errStale
+	}
+	return err
+}
+
+func (a *attempt) slices(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry, error) {
+	results, err := readSlices(ctx, a.conn, a.selects(queries), queries)
+	if err != nil {
+		a.failed = err
+	}
+	return results, err
+}
+
+// release ends an attempt that did not commit, even one whose caller panicked.
+func (a *attempt) release() {
+	if a.conn != nil {
+		rollback(a.conn)
+	}
+}
+
+// rollback ends a connection's transaction and gives it back to its pool.
+func rollback(conn *sqlx.Conn) {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if _, err := conn.ExecContext(ctx, "ROLLBACK"); err != nil {
+		discard(conn)
+	}
+	_ = conn.Close() // fails only if it is closed already
+}

@@ -1,0 +1,141 @@
+package pebble
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/taograph/taograph/kcv"
+)
+
+// reader reads one namespace, from the live store or from a snapshot.
+type reader struct {
+	backend   *Backend
+	from      pebble.Reader
+	namespace string
+}
+
+// iterate runs fn with an iterator, which sees one moment whatever its bounds.
+func (r reader) iterate(ctx context.Context, lower, upper []byte, fn func(*pebble.Iterator)) error {
+	return r.backend.use(ctx, func() error {
+		it, err := r.from.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
+		if err != nil {
+			return err
+		}
+		fn(it)
+		return it.Close()
+	})
+}
+
+func (r reader) Slices(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry, error) {
+	results := make([][]kcv.Entry, len(queries))
+	var failed error
+	err := r.iterate(ctx, nil, nil, func(it *pebble.Iterator) {
+		for i := 0; i < len(queries) && failed == nil; i++ {
+			results[i] = r.slice(it, queries[i])
+			failed = it.Error() // the next seek would clear it
+		}
+	})
+	return results, errors.Join(failed, err)
+}
+
+func (r reader) slice(it *pebble.Iterator, q kcv.Query) (entries []kcv.Entry) {
+	prefix := rowPrefix(r.namespace, q.Store, q.Key)
+	lower, upper := with(prefix, q.Start), with(prefix, q.End)
+	if q.End == "" {
+		upper = past(prefix)
+	}
+	if bytes.Compare(lower, upper) >= 0 {
+		return nil
+	}
+	it.SetBounds(lower, upper)
+	first, next := it.First, it.Next
+	if q.Reverse {
+		first, next = it.Last, it.Prev
+	}
+	for ok := first(); ok; ok = next() {
+		entries = append(entries, kcv.Entry{Column: string(it.Key()[len(prefix):]), Value: string(it.Value())})
+		if len(entries) == q.Limit {
+			break
+		}
+	}
+	return entries
+}
+
+// pageBytes bounds what a scan or a read of the log holds at once.
+const pageBytes = 1 << 20
+
+// Scan reads in pages, so that its caller may take its time or use the store.
+func (r reader) Scan(ctx context.Context, store, start, end string) iter.Seq2[kcv.Cell, error] {
+	return func(yield func(kcv.Cell, error) bool) {
+		prefix := storePrefix(r.namespace, store)
+		lower, upper := rowPrefix(r.namespace, store, start), past(prefix)
+		if end != "" {
+			upper = rowPrefix(r.namespace, store, end)
+		}
+		for more := bytes.Compare(lower, upper) < 0; more; {
+			var page []kcv.Cell
+			err := r.iterate(ctx, lower, upper, func(it *pebble.Iterator) {
+				size := 0
+				for more = it.First(); more && size < pageBytes; more = it.Next() {
+					key, column := splitKey(string(it.Key()[len(prefix):]))
+					page = append(page, kcv.Cell{Key: key, Entry: kcv.Entry{Column: column, Value: string(it.Value())}})
+					size += len(it.Key()) + len(it.Value())
+				}
+				if more {
+					lower = bytes.Clone(it.Key())
+				}
+			})
+			if err != nil {
+				yield(kcv.Cell{}, err)
+				return
+			}
+			for _, c := range page {
+				if !yield(c, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+type snapshot struct {
+	reader
+	snapshot *pebble.Snapshot
+}
+
+func (d *driver) Snapshot(ctx context.Context) (kcv.RawSnapshot, error) {
+	b, s := d.backend, &snapshot{reader: d.reader}
+	err := b.use(ctx, func() error {
+		s.snapshot = b.db.NewSnapshot()
+		s.from = s.snapshot
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.snapshots[s] = struct{}{}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *snapshot) Close() error {
+	b := s.backend
+	err := b.use(context.Background(), func() error {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if _, open := b.snapshots[s]; !open {
+			return nil
+		}
+		delete(b.snapshots, s)
+		return s.snapshot.Close()
+	})
+	if errors.Is(err, errClosed) { // which closed its snapshots
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,164 @@
+package kcv
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// Reader is what a [DB] and a [Snapshot] have in common.
+type Reader interface {
+	Read(ctx context.Context, queries ...Query) ([]Result, error)
+	Scan(ctx context.Context, store, start, end string) iter.Seq2[Cell, error]
+}
+
+// Cell is one step of a scan: a row's header, with an empty Column and the
+// header's Data as its Value, or one of the row's columns.
+type Cell struct {
+	Key     string
+	Version uint64 // of the row's header, when the scan passed it
+	Entry
+}
+
+type reader struct {
+	raw RawReader
+	db  *DB
+}
+
+// Read answers each query with the row's header and the columns asked for, all
+// from one snapshot. The queries may name any keys of any stores.
+func (r reader) Read(ctx context.Context, queries ...Query) ([]Result, error) {
+	if err := r.db.checkQueries(queries); err != nil || len(queries) == 0 {
+		return nil, err
+	}
+	// A slice from the start of a row brings the header along. Others need a
+	// second look, which is shared by neighbouring queries of one row.
+	raw := append(make([]Query, 0, len(queries)), queries...)
+	headerAt := make([]int, len(queries))
+	for i, q := range queries {
+		switch {
+		case q.Start == "" && !q.Reverse:
+			headerAt[i] = i
+			if q.Limit > 0 {
+				raw[i].Limit = max(q.Limit, q.Limit+1)
+			}
+			continue
+		case i > 0 && queries[i-1].Row == q.Row:
+			headerAt[i] = headerAt[i-1]
+		default:
+			headerAt[i] = len(raw)
+			raw = append(raw, Query{q.Row, Column("")})
+		}
+		raw[i].Slice = q.withoutHeader()
+	}
+	entries, err := r.raw.Slices(ctx, raw)
+	if err != nil {
+		return nil, err
+	}
+	results := make([]Result, len(queries))
+	for i, q := range queries {
+		results[i].Entries = entries[i]
+		if first := entries[headerAt[i]]; len(first) > 0 && first[0].Column == "" {
+			if results[i].Header, err = decodeHeader(q.Row, first[0].Value); err != nil {
+				return nil, err
+			}
+			if headerAt[i] == i {
+				results[i].Entries = first[1:]
+			}
+		}
+	}
+	return results, nil
+}
+
+func (s Slice) withoutHeader() Slice {
+	s.Start = max(s.Start, "\x00")
+	return s
+}
+
+func (db *DB) checkQueries(queries []Query) error {
+	for _, q := range queries {
+		if err := db.checkRow(q.Row); err != nil {
+			return err
+		}
+		if q.Limit < 0 {
+			return fault.Invalid.Errorf("a slice's limit cannot be negative")
+		}
+		if n := max(len(q.Start), len(q.End)); n > MaxColumn+1 {
+			return fault.TooLarge.Errorf("a slice's bound of %d bytes is past the limit of %d for a column", n, MaxColumn)
+		}
+	}
+	return nil
+}
+
+// Scan yields every row with a key in [start, end), in key order: first its
+// header, then its columns. An empty end means no bound. Rows whose columns were
+// all deleted still have a header. A scan of a [DB] may see commits made while it
+// runs; a scan of a [Snapshot] does not. It can go on past an ErrCorrupt; any
+// other error is its last word.
+func (r reader) Scan(ctx context.Context, store, start, end string) iter.Seq2[Cell, error] {
+	return func(yield func(Cell, error) bool) {
+		if err := r.db.checkStore(store); err != nil {
+			yield(Cell{}, err)
+			return
+		}
+		var key string
+		var h Header
+		for c, err := range r.raw.Scan(ctx, store, start, end) {
+			switch {
+			case err != nil:
+			case c.Column == "":
+				h, err = decodeHeader(Row{store, c.Key}, c.Value)
+				c.Value = h.Data
+			case c.Key != key:
+				h, err = Header{}, fault.Corrupt.Errorf("row %s in %s has columns but no header", fault.Quote(c.Key), store)
+			}
+			key, c.Version = c.Key, h.Version
+			if !yield(c, err) || (err != nil && !errors.Is(err, ErrCorrupt)) {
+				return
+			}
+		}
+	}
+}
+
+// Keys yields, in order, the keys in [start, end) whose rows have a column in s.
+// An empty end means no bound. It stops after yielding an error.
+func (r reader) Keys(ctx context.Context, store, start, end string, s Slice) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		var last string
+		for c, err := range r.Scan(ctx, store, start, end) {
+			if err != nil {
+				yield("", err)
+				return
+			}
+			if c.Key != last && c.Column != "" && s.contains(c.Column) {
+				if last = c.Key; !yield(c.Key, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Snapshot reads a namespace as it was at one moment. It is not safe for
+// concurrent use, and holds a connection until it is closed.
+type Snapshot struct {
+	reader
+	snapshot RawSnapshot
+}
+
+// Snapshot returns a view of db as it is now.
+func (db *DB) Snapshot(ctx context.Context) (*Snapshot, error) {
+	s, err := db.driver.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Snapshot{reader{raw: s, db: db}, s}, nil
+}
+
+// Head returns the position of the last commit that s sees.
+func (s *Snapshot) Head(ctx context.Context) (Position, error) { return s.snapshot.Head(ctx) }
+
+// Close releases the snapshot.
+func (s *Snapshot) Close() error { return s.snapshot.Close() }
