@@ -22,10 +22,10 @@ quietly() {
 
 # provides COMMAND PATTERN: some COMMAND on PATH reports a version that matches.
 provides() {
-	local path
+	local path version
 	while read -r path; do
 		# shellcheck disable=SC2053 # the pattern is a glob
-		[[ $("$path" --version 2>&1) == $2 ]] && return
+		version=$("$path" --version 2>&1) && [[ $version == $2 ]] && return
 	done < <(type -aP "$1")
 	return 1
 }

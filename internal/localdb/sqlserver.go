@@ -62,6 +62,10 @@ func (q sqlServer) args(port string) []string {
 	if q.kind == MySQL {
 		args = append(args, "--mysqlx=OFF")
 	}
+	// Not when initialising: given a user, mariadb-install-db changes the owner of system files.
+	if os.Geteuid() == 0 {
+		args = append(args, "--user=root")
+	}
 	return q.commandLine(args...)
 }
 
@@ -73,9 +77,6 @@ func (q sqlServer) commandLine(args ...string) []string {
 		"--datadir=" + filepath.Join(q.dir, "data"),
 		"--tmpdir=" + q.dir, // a starting server deletes every temporary table it finds there
 		"--skip-name-resolve",
-	}
-	if os.Geteuid() == 0 {
-		common = append(common, "--user=root")
 	}
 	return slices.Concat(common, args, q.flags)
 }

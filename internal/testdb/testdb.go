@@ -91,7 +91,7 @@ func freshDatabase(t testing.TB, s *server) string {
 	return db.URL
 }
 
-// skipOutsideCI also writes to standard error, since only -v shows the reason for a skip.
+// skipOutsideCI also writes to standard error, which go test shows more often than a skip's reason.
 func skipOutsideCI(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {

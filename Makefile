@@ -1,0 +1,25 @@
+.PHONY: test lint generate bench
+
+install := scripts/install-tools.sh
+with_tools := PATH="$(CURDIR)/.tools/bin:$$PATH"
+
+# A server that is given by URL, or turned off, needs no binary.
+servers := redis $(if $(TAOGRAPH_TEST_MARIADB),,mariadb) $(if $(TAOGRAPH_TEST_MYSQL),,mysql)
+
+# go test hides the output of a package that passes, so the skips are named here.
+test:
+	$(install) $(servers)
+	go test -race $(TESTFLAGS) ./...
+	@[ "$$TAOGRAPH_TEST_MARIADB" != off ] || echo "SKIPPED the tests on MariaDB: TAOGRAPH_TEST_MARIADB is off."
+	@[ -d "$${TAOGRAPH_TEST_DATA:-../shared/data}" ] || echo "SKIPPED the tests on public data sets: set TAOGRAPH_TEST_DATA to their folder."
+
+lint:
+	$(install) golangci-lint
+	$(with_tools) golangci-lint run ./...
+
+generate:
+	$(install) buf
+	$(with_tools) buf generate
+
+bench:
+	go run ./bench $(BENCHFLAGS)
