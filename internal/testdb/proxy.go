@@ -97,7 +97,7 @@ func NewProxy(t testing.TB, mysqlURL string) *Proxy {
 // URL returns the database's URL through the proxy.
 func (p *Proxy) URL() string { return p.url }
 
-// SetDown, while down is true, cuts every connection, and every new one as it arrives.
+// SetDown cuts every connection, and every new one as it arrives, for as long as down is true.
 // A request held by DelayRequest stays held.
 func (p *Proxy) SetDown(down bool) {
 	p.mu.Lock()
