@@ -3,6 +3,7 @@
 # What is already there, or on PATH, is left alone. Safe to run several times at once.
 #
 # Usage: scripts/install-tools.sh mysql|mariadb|redis|golangci-lint|buf...
+# shellcheck disable=SC2016 # quoted variables are expanded when a launcher runs
 set -euo pipefail
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -46,7 +47,6 @@ present() {
 publish() {
 	local launcher=$tools/bin/$1
 	shift
-	# shellcheck disable=SC2016 # expanded when the launcher runs
 	printf '%s\n' '#!/bin/sh' 'tools=$(cd "$(dirname "$0")/.." && pwd)' "$@" >"$launcher.new"
 	chmod +x "$launcher.new"
 	mv "$launcher.new" "$launcher"
@@ -85,13 +85,13 @@ unpack_debs() {
 	rm -rf "$work"
 }
 
-# publish_deb NAME PATH [ARGUMENT] publishes a program that unpack_debs left at PATH.
+# publish_deb NAME COMMAND LINE publishes a program that unpack_debs left in $root, which LINE runs.
 publish_deb() {
-	publish "${2##*/}" "root=\$tools/$1" \
+	publish "$2" "root=\$tools/$1" \
 		"for dir in \"\$root\"/lib/*-linux-* \"\$root\"/usr/lib/*-linux-*; do" \
 		"	export LD_LIBRARY_PATH=\"\$dir\${LD_LIBRARY_PATH:+:\$LD_LIBRARY_PATH}\"" \
 		"done" \
-		"exec \"\$root/$2\" \"\$@\" ${3:-}"
+		"$3"
 }
 
 has_apt() { type -P apt-get >/dev/null && type -P dpkg >/dev/null; }
@@ -100,16 +100,15 @@ install_mariadb() {
 	has_apt || die "Install MariaDB so that mariadbd is on PATH, or set TAOGRAPH_TEST_MARIADB to a mysql:// URL, or to 'off' to skip its tests."
 	# The client package has my_print_defaults, which mariadb-install-db runs.
 	unpack_debs mariadb mariadb-server-core mariadb-client-core
-	# shellcheck disable=SC2016 # expanded when the launcher runs
-	local basedir='--basedir="$root/usr"'
-	publish_deb mariadb usr/bin/mariadb-install-db "$basedir"
-	publish_deb mariadb usr/sbin/mariadbd "$basedir"
+	# Its base folder is relative because it cannot take one with a space in its path.
+	publish_deb mariadb mariadb-install-db 'cd "$root" && exec usr/bin/mariadb-install-db "$@" --basedir=./usr'
+	publish_deb mariadb mariadbd 'exec "$root/usr/sbin/mariadbd" "$@" --basedir="$root/usr"'
 }
 
 install_redis() {
 	if [[ ! $conda ]] && has_apt; then
 		unpack_debs redis redis-server redis-tools
-		publish_deb redis usr/bin/redis-server
+		publish_deb redis redis-server 'exec "$root/usr/bin/redis-server" "$@"'
 	else
 		from_conda redis redis-server redis-server
 	fi
