@@ -120,7 +120,7 @@ func (c connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
 	if c.writer {
 		s.lock = "taograph-" + rand.Text()
 		idle := int(c.writerIdle.Seconds())
-		setup += fmt.Sprintf("autocommit = 0, innodb_lock_wait_timeout = 2, wait_timeout = LEAST(@@wait_timeout, %d), net_read_timeout = %d, net_write_timeout = %d;"+
+		setup += fmt.Sprintf("autocommit = 0, innodb_lock_wait_timeout = 2, wait_timeout = %d, net_read_timeout = %d, net_write_timeout = %d;"+
 			"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; DO GET_LOCK('%s', 0)", idle, idle, idle, s.lock)
 	} else {
 		setup += "autocommit = 1; SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"

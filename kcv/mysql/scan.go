@@ -111,7 +111,7 @@ func (d *driver) Snapshot(ctx context.Context) (kcv.RawSnapshot, error) {
 			return err
 		}
 		// Whoever reads a snapshot may pause, as an export into a pager does.
-		_, err = s.conn.ExecContext(ctx, "SET SESSION wait_timeout = GREATEST(@@wait_timeout, 3600); START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
+		_, err = s.conn.ExecContext(ctx, "SET SESSION wait_timeout = 28800; START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
 		if err != nil {
 			discard(s.conn)
 		}
