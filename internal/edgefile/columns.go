@@ -1,0 +1,190 @@
+package edgefile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	maxColumns   = 4096
+	maxSuggested = 20 // columns that an error message adds to its --columns
+	skipped      = "-"
+)
+
+// columns says what each cell of a row is. An index is -1 where there is no such column.
+type columns struct {
+	names                 []string
+	from, to, time, props int
+	properties            []property
+	unnamed               []int // these have to stay empty
+}
+
+var rowNumberNames = set("id index row rowid row_id edge edgeid edge_id")
+
+// newColumns gives each name, from a header or from --columns, its role.
+func newColumns(names []string) (columns, error) {
+	if len(names) > maxColumns {
+		return columns{}, fmt.Errorf("%d columns are over the limit of 4,096; put one edge on each line", len(names))
+	}
+	c := columns{names: names, time: -1, props: -1}
+	if err := c.findEnds(); err != nil {
+		return c, err
+	}
+	if err := c.findTime(); err != nil {
+		return c, err
+	}
+	seen := map[string]bool{}
+	for i, name := range names {
+		switch {
+		case i == c.from, i == c.to, i == c.time, name == skipped:
+		case name == "":
+			c.unnamed = append(c.unnamed, i)
+		case strings.ContainsAny(name, "\x00\x1b"):
+			return c, fmt.Errorf("the column name %s holds a control character; remove it, or save the file as UTF-8", show(name))
+		case seen[name]:
+			return c, fmt.Errorf("two columns are called %s; rename or skip one with --columns", show(name))
+		case lower(name) == "props" && c.props < 0:
+			c.props, seen[name] = i, true
+		default:
+			c.properties, seen[name] = append(c.properties, newProperty(i, name)), true
+		}
+	}
+	return c, nil
+}
+
+func (c *columns) where(match func(name string) bool) []int {
+	var found []int
+	for i, name := range c.names {
+		if name != "" && name != skipped && match(name) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+// ends returns the columns named for one end. A plain "source" outranks "source_name".
+func (c *columns) ends(words map[string]bool) []int {
+	if plain := c.where(func(name string) bool { return words[lower(name)] }); plain != nil {
+		return plain
+	}
+	return c.where(func(name string) bool { return saysEnd(name, words) })
+}
+
+func (c *columns) findEnds() error {
+	usable := c.where(func(string) bool { return true })
+	if len(usable) < 2 {
+		return errors.New("an edge takes two columns; name them as in --columns from,to")
+	}
+	c.from, c.to = usable[0], usable[1]
+	froms, tos := c.ends(fromWords), c.ends(toWords)
+	mirrorFrom, mirrorTo := mirrored(c.names)
+	var doubt string
+	switch {
+	case slices.Contains(froms, c.from) && slices.Contains(tos, c.to):
+	case slices.Contains(froms, c.to) && slices.Contains(tos, c.from):
+		c.from, c.to = c.to, c.from
+	case len(froms) == 1 && len(tos) == 1:
+		c.from, c.to = froms[0], tos[0]
+	case froms != nil && tos != nil:
+		return c.findLiteralEnds()
+	case mirrorFrom == c.from && mirrorTo == c.to:
+	case mirrorFrom == c.to && mirrorTo == c.from:
+		c.from, c.to = c.to, c.from
+	case mirrorFrom >= 0:
+		doubt = "two further on have such names"
+	case slices.Contains(froms, c.to), slices.Contains(tos, c.from),
+		len(froms)+len(tos) > 0 && !slices.Contains(froms, c.from) && !slices.Contains(tos, c.to) && !namesBoth(c.names[c.from], c.names[c.to]):
+		doubt = "only one end is named, and not in its usual place"
+	case saysTime(c.names[c.from]), saysTime(c.names[c.to]):
+		doubt = "one of the first two is a time"
+	case len(usable) > 2 && rowNumberNames[lower(c.names[c.from])] && isEndName(c.names[usable[2]]):
+		doubt = "the first may only number the rows"
+	}
+	if doubt != "" {
+		return c.unclearEnds(doubt)
+	}
+	return nil
+}
+
+// findLiteralEnds lets the very words from and to decide, so that --columns can keep a property called source.
+func (c *columns) findLiteralEnds() error {
+	from, to := c.called("from"), c.called("to")
+	if len(from) != 1 || len(to) != 1 {
+		return c.unclearEnds("several have such names")
+	}
+	c.from, c.to = from[0], to[0]
+	return nil
+}
+
+func (c *columns) called(word string) []int {
+	return c.where(func(name string) bool { return lower(name) == word })
+}
+
+func (c *columns) unclearEnds(why string) error {
+	return fmt.Errorf("cannot tell which of the columns %s are from and to, as %s; name each in order with --columns, such as --columns -,from,to,time",
+		show(strings.Join(c.names, ",")), why)
+}
+
+func (c *columns) findTime() error {
+	times := c.called("time")
+	if times == nil {
+		times = slices.DeleteFunc(c.where(saysTime), func(i int) bool { return i == c.from || i == c.to })
+	}
+	if len(times) == 0 {
+		return nil
+	}
+	c.time = times[0]
+	if len(times) > 1 {
+		return fmt.Errorf("%s and %s could both be the time; call one of them time, as in --columns %s",
+			show(c.names[times[0]]), show(c.names[times[1]]), strings.Join(c.roles(), ","))
+	}
+	return nil
+}
+
+// roles returns the value of --columns that gives these columns.
+func (c *columns) roles() []string {
+	roles := slices.Clone(c.names)
+	for i := range roles {
+		switch {
+		case i == c.from:
+			roles[i] = "from"
+		case i == c.to:
+			roles[i] = "to"
+		case i == c.time:
+			roles[i] = "time"
+		case roles[i] == "":
+			roles[i] = skipped
+		}
+	}
+	return roles
+}
+
+// check refuses a row with too few cells, or with something in a column that has no name.
+func (c *columns) check(r row) error {
+	if len(r.cells) < len(c.names) {
+		return fmt.Errorf("%s has %d of the %d cells expected; mend it, give the right --delimiter or --columns, or pass over a title with --skip LINES",
+			show(r.text), len(r.cells), len(c.names))
+	}
+	if r.width() <= len(c.names) && !slices.ContainsFunc(c.unnamed, func(i int) bool { return r.at(i) != "" }) {
+		return nil
+	}
+	roles := c.roles()
+	for i := len(roles); i < min(r.width(), len(c.names)+maxSuggested); i++ {
+		if !slices.Contains(roles, "time") && looksLikeTime(r.at(i)) {
+			roles = append(roles, "time")
+		} else {
+			roles = append(roles, skipped)
+		}
+	}
+	return fmt.Errorf("%s has a column without a name; give --columns %s (- skips a column, a name keeps it as a property), or check --delimiter and the quotes",
+		show(r.text), strings.Join(roles, ","))
+}
+
+func (c *columns) timeName() string {
+	if c.time < 0 {
+		return ""
+	}
+	return c.names[c.time]
+}

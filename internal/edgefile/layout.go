@@ -1,0 +1,202 @@
+package edgefile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A layout is how a file was understood.
+type layout struct {
+	delimiter delimiter
+	columns   columns
+	header    row      // without cells if there is none
+	start     int      // the line at which the edges begin
+	numeric   bool     // the first column holds numbers
+	notes     []string // what was passed over or assumed
+}
+
+// findLayout works out the layout from the lines that have been read ahead.
+func findLayout(in *lines, o Options) (layout, error) {
+	var l layout
+	s, err := l.split(in, o)
+	if err != nil {
+		return l, err
+	}
+	l.delimiter, l.start = s.delimiter, in.number+1
+	if len(o.Columns) > 0 {
+		if l.columns, err = newColumns(trimNames(o.Columns)); err != nil {
+			return l, fmt.Errorf("--columns: %w", err)
+		}
+		s.from, s.to = l.columns.from, l.columns.to
+	}
+	if err := l.findTable(s, o); err != nil {
+		return l, err
+	}
+	if len(o.Columns) == 0 {
+		if l.columns, err = newColumns(l.names()); err != nil {
+			return l, fmt.Errorf("line %d: %w", l.header.line, err)
+		}
+	}
+	edges := slices.DeleteFunc(s.rows, func(r row) bool { return r.line < l.start })
+	l.numeric = mostlyNumeric(edges, 0, 0)
+	if len(edges) == 0 {
+		return l, nil
+	}
+	if first := edges[0]; isBracketed(first) && !o.LiteralIDs {
+		return l, fmt.Errorf("line %d: %s looks like JSON or code; convert it to one row of cells for each edge, or give --literal-ids", first.line, show(first.text))
+	}
+	if when := edges[0].at(l.columns.time); isDate(when) {
+		l.note("times without a zone are %s", cmp.Or(o.Zone, "UTC"))
+	}
+	return l, nil
+}
+
+// split samples the file with the delimiter that the options or a first line "sep=;" give, or else the likeliest.
+func (l *layout) split(in *lines, o Options) (sample, error) {
+	name := o.Delimiter
+	if len(in.ahead) > 0 {
+		if sep, ok := strings.CutPrefix(strings.Trim(in.ahead[0], "\"\r\n"), "sep="); ok && sep != "" && strings.Trim(sep[1:], ",;") == "" {
+			name = cmp.Or(name, sep[:1])
+			if _, err := in.next(); err != nil {
+				return sample{}, err
+			}
+		}
+	}
+	read := func(d delimiter) sample { return readSample(splitter{in.replay(), d, o.Comments != no}) }
+	if name == "" {
+		return guessDelimiter(read)
+	}
+	d, err := parseDelimiter(name)
+	if err != nil {
+		return sample{}, err
+	}
+	return read(d), nil
+}
+
+// findTable sets the header and the line at which the edges start.
+func (l *layout) findTable(s sample, o Options) error {
+	if len(s.rows) == 0 {
+		return checkOnlyComments(s, o)
+	}
+	if len(s.comments) > 0 && strings.HasPrefix(lower(strings.TrimLeft(s.comments[0].text, "%")), "matrixmarket") {
+		return l.matrixMarket(s)
+	}
+	at := -1
+	if o.Header != no {
+		at = s.findHeader()
+	}
+	commented, hasCommented := s.commentedHeader()
+	if at < 0 && o.Header == yes && !hasCommented {
+		at = s.firstFit()
+	}
+	if at >= 0 {
+		l.noteTitle(s.rows[:at])
+		l.setHeader(s.rows[at])
+		l.start = l.header.line + 1
+		for _, c := range l.header.cells {
+			l.start += strings.Count(c.text, "\n")
+		}
+		if at+1 < len(s.rows) && isRule(s.rows[at+1].text) {
+			l.start = s.rows[at+1].line + 1
+		}
+		return nil
+	}
+
+	if n := s.bareTitle(); n > 0 {
+		l.noteTitle(s.rows[:n])
+		l.start = s.rows[n].line
+	}
+	if hasCommented && o.Header != no {
+		l.setHeader(commented)
+	} else if i := s.firstFit(); o.Header == "" && s.fits(s.rows[i]) && s.judge(s.rows[i], s.below(i)) != isEdge {
+		return fmt.Errorf("line %d: %s may be a header or an edge; give --header yes or --header no", s.rows[i].line, show(s.rows[i].text))
+	}
+	return nil
+}
+
+// checkOnlyComments keeps a list of hashtags from being read as an empty file.
+func checkOnlyComments(s sample, o Options) error {
+	for _, c := range s.comments {
+		if o.Comments == "" && !isRemark(c.text) && strings.ContainsAny(c.text, " \t,;|") {
+			return commentOrEdge(c)
+		}
+	}
+	return nil
+}
+
+func commentOrEdge(r row) error {
+	return fmt.Errorf("line %d: %s may be a comment or an edge; give --comments yes or --comments no", r.line, show(r.text))
+}
+
+// matrixMarket passes over the first row, which holds the size of the matrix.
+func (l *layout) matrixMarket(s sample) error {
+	banner := lower(s.comments[0].text)
+	if !strings.Contains(banner, "coordinate") {
+		return errors.New("this Matrix Market file is a dense array, not a list of edges; save it in coordinate format")
+	}
+	l.start = s.rows[0].line + 1
+	l.note("Matrix Market size on line %d", s.rows[0].line)
+	if strings.Contains(banner, " symmetric") {
+		l.note("the matrix is symmetric, as --symmetric would store it")
+	}
+	return nil
+}
+
+func (l *layout) setHeader(r row) {
+	l.header = r
+	l.note("header on line %d", r.line)
+}
+
+func (l *layout) noteTitle(rows []row) {
+	if len(rows) == 1 {
+		l.note("title on line %d", rows[0].line)
+	} else if len(rows) > 1 {
+		l.note("title on lines %d-%d", rows[0].line, rows[len(rows)-1].line)
+	}
+}
+
+func (l *layout) note(format string, args ...any) {
+	l.notes = append(l.notes, fmt.Sprintf(format, args...))
+}
+
+func (l *layout) names() []string {
+	if l.header.cells == nil {
+		return []string{"from", "to"}
+	}
+	return trimNames(l.header.texts())
+}
+
+func trimNames(names []string) []string {
+	trimmed := make([]string, len(names))
+	for i, name := range names {
+		trimmed[i] = strings.TrimSpace(name)
+	}
+	return trimmed
+}
+
+// isBracketed reports whether a row is one bracket that the delimiter has cut in pieces, as in [1, 2].
+func isBracketed(r row) bool {
+	if len(r.cells) < 2 || r.cells[0].quoted {
+		return false
+	}
+	first := r.at(0)
+	return strings.IndexAny(first, "{[(") == 0 && !strings.ContainsAny(first, "}])") &&
+		strings.ContainsAny(r.at(r.width()-1), "}])")
+}
+
+func (l *layout) String() string {
+	roles := l.columns.roles()
+	for i, name := range l.columns.names {
+		if name != "" && lower(name) != lower(roles[i]) {
+			roles[i] += "=" + name
+		}
+	}
+	parts := append([]string{l.delimiter.String() + "-separated", fmt.Sprintf("columns %.200q", strings.Join(roles, ","))}, l.notes...)
+	if l.header.cells == nil {
+		parts = append(parts, "no header")
+	}
+	return strings.Join(parts, "; ")
+}

@@ -1,0 +1,113 @@
+package edgefile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	maxPropsBytes = 64 << 10
+	maxPropsDepth = 64
+)
+
+type property struct {
+	column int
+	key    []byte // quoted, with its colon
+}
+
+func newProperty(column int, name string) property {
+	return property{column, append(appendString(nil, name), ':')}
+}
+
+// appendProps appends a row's properties to an empty b as one compact object, or nothing if there are none.
+// object is the text of the props column.
+func appendProps(b []byte, r row, properties []property, object string) ([]byte, error) {
+	b = append(b, '{')
+	for _, p := range properties {
+		if text := r.at(p.column); text != "" {
+			b = append(appendValue(append(b, p.key...), text), ',')
+		}
+	}
+	merged := len(b) > 1
+	if object != "" {
+		v := jsontext.Value(object)
+		if v.Compact(jsontext.AllowDuplicateNames(false)) != nil || v.Kind() != '{' {
+			return nil, fmt.Errorf("the props cell %s is not a JSON object with distinct names; mend it, or rename or skip the column with --columns", show(object))
+		}
+		if tooDeep(v) {
+			return nil, errors.New("the properties are nested deeper than the limit of 64; flatten them")
+		}
+		if len(v) > len("{}") {
+			b = append(b, v[1:]...)
+		}
+	}
+	if len(b) == 1 {
+		return b[:0], nil
+	}
+	b[len(b)-1] = '}'
+	if len(b) > maxPropsBytes {
+		return nil, fmt.Errorf("the properties take %d bytes, over an edge's limit of 64 KiB; shorten them, or skip a column with --columns", len(b))
+	}
+	if merged && object != "" && !jsontext.Value(b).IsValid(jsontext.AllowInvalidUTF8(true)) {
+		return nil, errors.New("a name in the props cell is also the name of a column; rename or skip that column with --columns")
+	}
+	return b, nil
+}
+
+func tooDeep(v jsontext.Value) bool {
+	if bytes.Count(v, []byte("{"))+bytes.Count(v, []byte("[")) <= maxPropsDepth {
+		return false
+	}
+	d := jsontext.NewDecoder(bytes.NewBuffer(v), jsontext.AllowInvalidUTF8(true))
+	for d.StackDepth() <= maxPropsDepth {
+		if _, err := d.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func appendValue(b []byte, text string) []byte {
+	switch {
+	case isJSONNumber(text):
+		return append(b, text...)
+	case text == "true", text == "TRUE", text == "True":
+		return append(b, "true"...)
+	case text == "false", text == "FALSE", text == "False":
+		return append(b, "false"...)
+	}
+	return appendString(b, text)
+}
+
+func appendString(b []byte, text string) []byte {
+	b, _ = jsontext.AppendQuote(b, text) // fails only on invalid UTF-8, which was refused before
+	return b
+}
+
+// isJSONNumber reports whether JSON spells a number this way, and 64 bits hold it.
+func isJSONNumber(text string) bool {
+	digits := strings.TrimPrefix(text, "-")
+	if digits == "" || !isDigit(digits[0]) || !isDigit(text[len(text)-1]) {
+		return false
+	}
+	var err error
+	switch {
+	case !allDigits(digits):
+		if !jsontext.Value(text).IsValid() {
+			return false
+		}
+		_, err = strconv.ParseFloat(text, 64)
+	case digits[0] == '0':
+		return text == "0"
+	case text[0] == '-':
+		_, err = strconv.ParseInt(text, 10, 64)
+	default:
+		_, err = strconv.ParseUint(text, 10, 64)
+	}
+	return err == nil
+}

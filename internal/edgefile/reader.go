@@ -1,0 +1,191 @@
+// Package edgefile reads edge lists as people download and save them, and writes them as CSV.
+//
+// A Reader works out the delimiter, the header and the columns from the top of the file, then
+// streams the rest. Where two readings are plausible it stops, and names the flag that decides.
+package edgefile
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+)
+
+// An Edge is one row of a file.
+type Edge struct {
+	From, To string
+	Time     time.Time // in UTC; zero if the row has none
+	Props    string    // a compact JSON object; empty if the row has none
+	Line     int       // where the row starts, counted from 1
+}
+
+// A Reader streams the edges of one file in constant memory.
+type Reader struct {
+	options Options
+	layout  layout
+	rows    splitter
+	times   *timeParser
+	guarded int // the column in which a Writer marks rows with guarded ids, or -1
+
+	afterNumbers bool // the last edge joined two numbers
+	cells        []cell
+	props        []byte
+	err          error
+}
+
+// NewReader reads the top of r, which may be gzipped and may start with a byte-order mark.
+func NewReader(r io.Reader, o Options) (*Reader, error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	in, err := openLines(r)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.skipTo(o.Skip + 1); err != nil {
+		return nil, err
+	}
+	if err := in.readAhead(); err != nil {
+		return nil, err
+	}
+	l, err := findLayout(in, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.skipTo(l.start); err != nil {
+		return nil, err
+	}
+	reader := &Reader{options: o, layout: l, rows: splitter{in, l.delimiter, o.Comments != no}, guarded: l.columns.props}
+	if reader.guarded < 0 { // --columns may skip it
+		reader.guarded = slices.Index(l.names(), "props")
+	}
+	if reader.times, err = newTimeParser(o, l.columns.timeName()); err != nil {
+		return nil, err
+	}
+	return reader, nil
+}
+
+// Layout says in one line how the file was understood.
+func (r *Reader) Layout() string {
+	return r.layout.String()
+}
+
+// Read returns the next edge, or io.EOF after the last. Any other error names its line.
+// Once it has failed, Read keeps returning the same error.
+func (r *Reader) Read() (Edge, error) {
+	for r.err == nil {
+		var next row
+		next, r.err = r.rows.next(r.cells)
+		switch {
+		case r.err != nil:
+		case next.comment:
+			r.err = r.checkComment(next)
+		case next.sameCells(r.layout.header): // again, where files were joined
+		default:
+			r.cells = next.cells
+			e, err := r.edge(next)
+			if err == nil {
+				return e, nil
+			}
+			r.err = fmt.Errorf("line %d: %w", next.line, err)
+		}
+	}
+	return Edge{}, r.err
+}
+
+// checkComment refuses a comment that would also do as an edge, such as "#golang,alice".
+func (r *Reader) checkComment(c row) error {
+	l := &r.layout
+	if r.options.Comments == yes || isRemark(c.text) {
+		return nil
+	}
+	as := splitText(c.text, c.line, l.delimiter)
+	if as.filled() < 2 || l.columns.check(as) != nil {
+		return nil
+	}
+	if placeholders[as.at(0)] {
+		return fmt.Errorf("line %d: %s is a spreadsheet's error value; mend it, or give --comments yes to pass over the row", c.line, show(as.at(0)))
+	}
+	if bare := splitText(strings.TrimLeft(c.text, "#% \t"), c.line, l.delimiter); l.numeric || namesEnds(bare) {
+		return nil
+	}
+	return commentOrEdge(c)
+}
+
+func (r *Reader) edge(in row) (e Edge, err error) {
+	c := &r.layout.columns
+	if r.layout.delimiter == spaces {
+		in.cells = joinClock(in.cells, c)
+	}
+	if err := c.check(in); err != nil {
+		return e, err
+	}
+	guarded := strings.HasPrefix(in.at(r.guarded), guard+"{")
+	if e.From, err = r.id(in, c.from, r.options.FromPrefix, guarded); err != nil {
+		return e, fmt.Errorf("the from id %w", err)
+	}
+	if e.To, err = r.id(in, c.to, r.options.ToPrefix, guarded); err != nil {
+		return e, fmt.Errorf("the to id %w", err)
+	}
+	if text := in.at(c.time); text != "" {
+		e.Time, err = r.times.parse(strings.TrimSpace(text))
+	} else if c.props < 0 && r.guarded < 0 {
+		err = r.checkStray(in)
+	}
+	if err != nil {
+		return e, err
+	}
+	object := in.at(c.props)
+	if guarded {
+		object = strings.TrimPrefix(object, guard)
+	}
+	if r.props, err = appendProps(r.props[:0], in, c.properties, object); err != nil {
+		return e, err
+	}
+	e.Props, e.Line = string(r.props), in.line
+	return e, nil
+}
+
+func (r *Reader) id(in row, column int, prefix string, guarded bool) (string, error) {
+	c := in.cells[column]
+	if guarded {
+		c.text = strings.TrimPrefix(c.text, guard)
+	}
+	if c.text == "" {
+		return "", fmt.Errorf("is empty in %s; fill it in, remove the row, or pass over a title with --skip LINES", show(in.text))
+	}
+	if exported := c.quoted && r.guarded >= 0; !exported && !r.options.LiteralIDs {
+		if why := damage(c); why != "" {
+			return "", fmt.Errorf("%s %s; mend it, or give --literal-ids to keep it as written", show(c.text), why)
+		}
+	}
+	id := prefix + c.text
+	if err := checkID(id); err != nil {
+		return "", fmt.Errorf("%s %w", show(id), err)
+	}
+	return id, nil
+}
+
+// checkStray refuses a line of totals, or the header of another file joined on, where no time would give it away.
+func (r *Reader) checkStray(in row) error {
+	from, to := in.at(r.layout.columns.from), in.at(r.layout.columns.to)
+	afterNumbers := r.afterNumbers
+	r.afterNumbers = allDigits(from) && allDigits(to)
+	if r.afterNumbers || r.options.LiteralIDs || r.options.Header == no {
+		return nil
+	}
+	if afterNumbers && (namesBoth(from, to) || strings.HasPrefix(lower(from), "total")) || isEndPair(from, to) {
+		return fmt.Errorf("%s looks like a header or a total; remove it, pass over a title above it with --skip LINES, or give --literal-ids if it is an edge", show(in.text))
+	}
+	return nil
+}
+
+// joinClock mends a date and a clock time that spaces have cut into two cells.
+func joinClock(cells []cell, c *columns) []cell {
+	if c.time < 0 || len(cells) != len(c.names)+1 || !clockPattern.MatchString(cells[c.time+1].text) {
+		return cells
+	}
+	cells[c.time].text += " " + cells[c.time+1].text
+	return slices.Delete(cells, c.time+1, c.time+2)
+}
