@@ -1,0 +1,71 @@
+// Package graph is a property graph in one kcv namespace: a schema, vertices, and
+// edges that are stored from both ends with their counts.
+//
+// All writes go through [Graph.Write], which commits the waiting writes of all
+// callers together. Lists and counts are read through the package tao.
+package graph
+
+import (
+	"context"
+	"time"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/kcv"
+)
+
+// ErrNotFound is a vertex or an edge that a write needs and that does not exist.
+// The other errors to match are kcv's.
+var ErrNotFound error = fault.NotFound
+
+// Vertex is a stored vertex. An edge needs none at its ends.
+type Vertex struct {
+	ID    string `json:"id"`
+	Type  string `json:"type"`
+	Props Props  `json:"props"`
+	// Version grows with every change, and goes on growing if the vertex is deleted
+	// and added again.
+	Version uint64 `json:"version"`
+}
+
+// Edge is an edge, read from its From end.
+type Edge struct {
+	From string `json:"from"`
+	Type string `json:"type"`
+	To   string `json:"to"`
+	// Time orders the edge in its lists. It is in UTC, to the microsecond.
+	Time  time.Time `json:"time"`
+	Props Props     `json:"props"`
+	// UpdateTime is when the edge was last changed.
+	UpdateTime time.Time `json:"update_time"`
+	// Version is 1 for a new edge, and grows with every change.
+	Version uint64 `json:"version"`
+}
+
+// Graph is the graph of one tenant. It is safe for concurrent use, and any number
+// of processes may have the same graph open.
+type Graph struct {
+	db        *kcv.DB
+	types     *types.Current
+	committer committer
+}
+
+// Open opens the graph in db, and creates its stores if they are missing.
+func Open(ctx context.Context, db *kcv.DB) (*Graph, error) {
+	for _, store := range []string{layout.EdgeStore, layout.IndexStore, layout.SystemRows} {
+		if err := db.OpenStore(ctx, store); err != nil {
+			return nil, err
+		}
+	}
+	current, err := types.NewCurrent(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	g := &Graph{db: db, types: current}
+	g.committer.start(g.commit)
+	return g, nil
+}
+
+// Close waits for the writes under way, and refuses later ones.
+func (g *Graph) Close() { g.committer.stop() }

@@ -1,0 +1,66 @@
+// Package lookup is the read side of the graph: the questions that can be asked of one
+// row, and their answers from storage. The cache answers the same questions.
+package lookup
+
+import (
+	"context"
+	"math"
+
+	"github.com/taograph/taograph/internal/layout"
+)
+
+// Kind is what a Query asks for.
+type Kind uint8
+
+// The kinds of Query.
+const (
+	Vertex Kind = iota // the vertex, in Answer.Vertex
+	Count              // the length of the list, in Answer.Count
+	Range              // the edges in Window, in list order
+	Get                // the edges to Peers between Window's times, in the order asked
+)
+
+// Query is a question about one row.
+type Query struct {
+	Kind Kind
+	ID   string
+	List layout.List
+	Window
+	Peers []string
+}
+
+// Window is a page of a list.
+type Window struct {
+	High, Low     int64        // inclusive bounds on time
+	After         layout.Place // the page starts past this place, unless its Peer is empty
+	Offset, Limit int          // Limit is at least 1
+	Oldest        bool         // count from the old end
+}
+
+// Bounds of a Window that leave nothing out.
+const (
+	NoHigh = math.MaxInt64
+	NoLow  = math.MinInt64
+)
+
+// Newest returns the window of a list's first n edges.
+func Newest(n int) Window { return Window{High: NoHigh, Low: NoLow, Limit: n} }
+
+// Holds reports whether a time is within w's bounds.
+func (w *Window) Holds(time int64) bool { return w.Low <= time && time <= w.High }
+
+// Answer answers a Query.
+type Answer struct {
+	Version uint64 // of the row
+	Count   uint64
+	Edges   layout.Edges
+	More    bool // whether a Range goes on past its page
+	Vertex  layout.Vertex
+}
+
+// Source answers queries: storage does, and so does a cache in front of it.
+type Source interface {
+	// Read puts the answer to each query at its index in answers. Different rows may
+	// be seen at different moments.
+	Read(ctx context.Context, queries []Query, answers []Answer) error
+}

@@ -1,0 +1,156 @@
+// Package op is the flat form that every call takes between the typed API and whatever
+// runs it: the embedded service, or a client's stream to a server. Reads stay packed in
+// it, so that a server passes them from its cache to the network with one copy.
+package op
+
+import (
+	"context"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/kcv"
+)
+
+// Kind names a call. The numbers travel on the stream, so new ones go at the end.
+type Kind uint8
+
+// The calls.
+const (
+	AssocGet Kind = iota
+	AssocRange
+	AssocTimeRange
+	AssocCount
+	ObjectGet
+	AssocAdd
+	AssocDelete
+	AssocChangeType
+	ObjectAdd
+	ObjectUpdate
+	ObjectDelete
+	Kinds // the number of kinds
+)
+
+var kinds = [Kinds]struct {
+	name   string
+	writes bool
+}{
+	AssocGet:        {name: "assoc_get"},
+	AssocRange:      {name: "assoc_range"},
+	AssocTimeRange:  {name: "assoc_time_range"},
+	AssocCount:      {name: "assoc_count"},
+	ObjectGet:       {name: "object_get"},
+	AssocAdd:        {"assoc_add", true},
+	AssocDelete:     {"assoc_delete", true},
+	AssocChangeType: {"assoc_change_type", true},
+	ObjectAdd:       {"object_add", true},
+	ObjectUpdate:    {"object_update", true},
+	ObjectDelete:    {"object_delete", true},
+}
+
+// String returns the call's name in routes, batches and metrics.
+func (k Kind) String() string { return kinds[k].name }
+
+// Writes reports whether the call may change data.
+func (k Kind) Writes() bool { return kinds[k].writes }
+
+// Time is microseconds since 1970, or no time.
+type Time struct {
+	Micros int64
+	Set    bool
+}
+
+// Or returns t, or otherwise if there is none.
+func (t Time) Or(otherwise int64) int64 {
+	if t.Set {
+		return t.Micros
+	}
+	return otherwise
+}
+
+// Call has the fields of every call. Each kind uses a few.
+type Call struct {
+	Kind                      Kind
+	IfAbsent, IfNewer, Oldest bool
+	ID                        string // of an object, or an association's from
+	Type, To, NewType         string
+	Props                     string
+	Peers                     []string
+	Time, High, Low           Time
+	Limit, Offset             int
+	After                     layout.Place // from a cursor
+}
+
+// Size is about the bytes that c takes in a request.
+func (c *Call) Size() int {
+	n := len(c.ID) + len(c.Type) + len(c.To) + len(c.NewType) + len(c.Props) + len(c.After.Peer)
+	for _, peer := range c.Peers {
+		n += len(peer) + 1
+	}
+	return n
+}
+
+// Request is one call or a batch.
+type Request struct {
+	Tenant string
+	Calls  []Call
+	After  []kcv.Token
+	Strong bool
+	Atomic bool
+}
+
+// Writes reports whether any call may change data.
+func (r *Request) Writes() bool {
+	for i := range r.Calls {
+		if r.Calls[i].Kind.Writes() {
+			return true
+		}
+	}
+	return false
+}
+
+// Reads reports whether any call only reads.
+func (r *Request) Reads() bool {
+	for i := range r.Calls {
+		if !r.Calls[i].Kind.Writes() {
+			return true
+		}
+	}
+	return false
+}
+
+// Check holds a request to the limits on it as a whole.
+func (r *Request) Check() error {
+	size := 0
+	for i := range r.Calls {
+		size += r.Calls[i].Size()
+	}
+	if size > valid.MaxRequest {
+		return valid.ErrRequestTooLarge
+	}
+	if len(r.After) > valid.MaxTokens {
+		return fault.TooLarge.Errorf("after holds %d tokens, past the limit of %d for a request", len(r.After), valid.MaxTokens)
+	}
+	return valid.Batch(len(r.Calls))
+}
+
+// Result has the fields of every reply.
+type Result struct {
+	Err                    error
+	Created, Deleted, More bool
+	Count                  uint64
+	Edges                  layout.Edges // in list order, even when read oldest first
+	ID, Type, Props        string       // of an object
+	Version                uint64
+	Token                  kcv.Token
+}
+
+// Size is about the bytes that r takes in a reply.
+func (r *Result) Size() int { return len(r.Edges) + len(r.Props) }
+
+// Runner runs requests.
+type Runner interface {
+	// Run fills in one result for each call. If it returns an error, that stands for all of
+	// them. It keeps neither argument.
+	Run(ctx context.Context, r *Request, results []Result) error
+}

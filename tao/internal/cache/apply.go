@@ -1,0 +1,106 @@
+package cache
+
+import (
+	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/lookup"
+	"github.com/taograph/taograph/kcv"
+)
+
+// change is what a commit did to one entry.
+type change struct {
+	version uint64
+	// Either the new entry is known, or it follows from the old one and a list's delta.
+	entry string
+	delta layout.Delta
+}
+
+// Apply brings the cache up to date with the next commit.
+func (c *Cache) Apply(changes []kcv.Change) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.fills) == 0 && c.entries.EstimatedSize() == 0 {
+		return
+	}
+	for _, row := range changes {
+		if row.Store == layout.EdgeStore && !c.applyRow(row) {
+			c.flush() // what changed is not known, so single edges cannot be found
+			return
+		}
+	}
+}
+
+func (c *Cache) applyRow(row kcv.Change) (understood bool) {
+	version := row.Header.Version
+	_, list, ok := layout.SplitKey(row.Key)
+	if !ok {
+		return false
+	}
+	if list == layout.VertexRow {
+		v, err := layout.DecodeVertex(row.Key, row.Header.Data)
+		c.update(row.Key, func() change { return change{version: version, entry: vertexEntry(version, v)} })
+		return err == nil
+	}
+	delta, ok := layout.DecodeDelta(row.Note)
+	if !ok {
+		return false
+	}
+	c.update(row.Key, func() change { return change{version: version, delta: delta} })
+	// Additions go first: the removal of an overwritten edge is then no longer news.
+	for e := range delta.Added.All() {
+		c.update(row.Key+e.Peer, func() change { return change{version: version, entry: edgeEntry(version, packed(e))} })
+	}
+	for _, p := range delta.Removed {
+		c.update(row.Key+p.Peer, func() change { return change{version: version, entry: edgeEntry(version, "")} })
+	}
+	return true
+}
+
+// update applies a change to an entry that is held or being filled. Most are neither, so
+// the change is made only when needed.
+func (c *Cache) update(key string, makeChange func() change) {
+	if f := c.fills[key]; f != nil {
+		f.missed = append(f.missed, makeChange())
+		return
+	}
+	old, ok := c.entries.GetEntryQuietly(key)
+	if !ok {
+		return
+	}
+	// The entry's own key is kept, since the one given may be part of a large log record.
+	if entry := c.changed(old.Value, makeChange()); entry == "" {
+		c.entries.Invalidate(old.Key)
+	} else if versionOf(entry) != versionOf(old.Value) {
+		c.entries.Set(old.Key, entry)
+	}
+}
+
+// changed returns an entry after a change, or empty if it has to be read again.
+func (c *Cache) changed(entry string, ch change) string {
+	switch version := versionOf(entry); {
+	case ch.version <= version: // the entry was read after the commit
+		return entry
+	case ch.entry != "":
+		return ch.entry
+	case ch.version != version+1:
+		return ""
+	}
+	old := lookup.Prefix(entry)
+	next := lookup.Prefix(c.listEntry(ch.version, ch.delta.Count, old.Edges().Apply(ch.delta, old.Whole())))
+	// Deletes wear the start of a long list away, since nothing moves up to replace them.
+	if !next.Whole() && next.Len() <= c.listEdges/2 && len(next) < listBytes/2 {
+		return ""
+	}
+	return string(next)
+}
+
+// Flush drops everything, and keeps fills under way from being installed.
+func (c *Cache) Flush() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.flush()
+}
+
+func (c *Cache) flush() {
+	clear(c.fills)
+	c.entries.InvalidateAll()
+}

@@ -1,0 +1,78 @@
+package cache
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+)
+
+// Budget divides one amount of memory among caches. Each can always have an equal share,
+// whatever the others do, and may borrow what they leave unused.
+type Budget struct {
+	total uint64
+
+	mu     sync.Mutex
+	shares map[*Cache]*share
+}
+
+type share struct {
+	cache *Cache
+	limit uint64
+	// room is how much more may be filled before the budget is looked at again.
+	room uint64
+	need uint64
+}
+
+// NewBudget returns a budget of that many bytes.
+func NewBudget(bytes uint64) *Budget { return &Budget{total: bytes, shares: map[*Cache]*share{}} }
+
+func (b *Budget) join(c *Cache) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.shares[c] = &share{cache: c}
+}
+
+func (b *Budget) leave(c *Cache) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.shares, c)
+}
+
+// grow is called before c takes in that many bytes.
+func (b *Budget) grow(c *Cache, bytes uint64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := b.shares[c]
+	if s == nil {
+		return
+	}
+	if bytes > s.room {
+		b.divide(s, bytes)
+	}
+	s.room -= min(bytes, s.room)
+}
+
+// divide serves the caches in order of need, each up to an equal part of what is left.
+// The one that is growing is taken to need all that it can get.
+func (b *Budget) divide(growing *share, bytes uint64) {
+	shares := make([]*share, 0, len(b.shares))
+	for _, s := range b.shares {
+		held := s.cache.entries.WeightedSize()
+		if s.need = 2*held + 64<<10; s == growing {
+			s.need = max(b.total, bytes)
+		}
+		shares = append(shares, s)
+	}
+	slices.SortFunc(shares, func(s, t *share) int { return cmp.Compare(s.need, t.need) })
+	left := b.total
+	for i, s := range shares {
+		limit := min(s.need, left/uint64(len(shares)-i))
+		left -= limit
+		if limit != s.limit {
+			s.limit = limit
+			s.cache.entries.SetMaximum(max(1, limit))
+		}
+		// A full cache goes on filling as it evicts, and need not ask each time.
+		s.room = max(limit-min(limit, s.cache.entries.WeightedSize()), limit/8)
+	}
+}

@@ -1,0 +1,133 @@
+package cache
+
+import (
+	"context"
+	"time"
+
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/lookup"
+)
+
+// fillTimeout bounds a fill, which outlives a caller who gives up.
+const fillTimeout = 30 * time.Second
+
+// want is an entry that a reader needs: a row's or, with a peer, a single edge's.
+type want struct {
+	key  string
+	id   string
+	list layout.List
+	peer string
+	into *string // is left empty if the entry was overtaken beyond repair
+}
+
+// fill is an entry being read from the database. It is registered before the query is
+// sent, so that it collects every change that the query might not see:
+//
+//	fill:  register ... read version 4 ....................... apply 5, install 5
+//	log:                               commit 5, no entry yet: hand it to the fill
+type fill struct {
+	missed []change
+	entry  string
+	trip   *trip
+}
+
+// trip is one read from the database, for any number of fills.
+type trip struct {
+	done chan struct{}
+	err  error
+}
+
+// fill gets the wanted entries. Those that nobody is reading yet go in one trip, and for
+// the others it waits.
+func (c *Cache) fill(ctx context.Context, wants []want) error {
+	if len(wants) == 0 {
+		return nil
+	}
+	t := &trip{done: make(chan struct{})}
+	var own []want
+	var started []*fill
+	waits := make([]*fill, len(wants))
+	c.mu.Lock()
+	for i, w := range wants {
+		if waits[i] = c.fills[w.key]; waits[i] != nil {
+			continue
+		}
+		// Another fill may have ended since the caller looked.
+		if entry, ok := c.entries.GetEntryQuietly(w.key); ok {
+			*w.into = entry.Value
+			continue
+		}
+		waits[i] = &fill{trip: t}
+		c.fills[w.key] = waits[i]
+		own, started = append(own, w), append(started, waits[i])
+	}
+	c.mu.Unlock()
+
+	if len(own) > 0 {
+		go c.load(t, own, started)
+	}
+	for i, f := range waits {
+		if f == nil {
+			continue
+		}
+		select {
+		case <-f.trip.done:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if f.trip.err != nil {
+			return f.trip.err
+		}
+		*wants[i].into = f.entry
+	}
+	return nil
+}
+
+func (c *Cache) load(t *trip, wants []want, fills []*fill) {
+	defer close(t.done)
+	queries, answers := make([]lookup.Query, len(wants)), make([]lookup.Answer, len(wants))
+	for i, w := range wants {
+		queries[i] = lookup.Query{Kind: lookup.Range, ID: w.id, List: w.list, Window: lookup.Newest(c.listEdges)}
+		if w.peer != "" {
+			queries[i].Kind, queries[i].Peers = lookup.Get, []string{w.peer}
+		} else if w.list == layout.VertexRow {
+			queries[i].Kind = lookup.Vertex
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), fillTimeout)
+	defer cancel()
+	t.err = c.source.Read(ctx, queries, answers)
+
+	entries, weight := make([]string, len(wants)), 0
+	for i, a := range answers {
+		switch queries[i].Kind {
+		case lookup.Vertex:
+			entries[i] = vertexEntry(a.Version, a.Vertex)
+		case lookup.Get:
+			entries[i] = edgeEntry(a.Version, a.Edges)
+		default:
+			entries[i] = c.listEntry(a.Version, a.Count, a.Edges)
+		}
+		weight += int(weigh(wants[i].key, entries[i]))
+	}
+	c.budget.grow(c, uint64(weight))
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, f := range fills {
+		f.entry = entries[i]
+		for j := 0; j < len(f.missed) && f.entry != ""; j++ {
+			f.entry = c.changed(f.entry, f.missed[j])
+		}
+		if key := wants[i].key; c.fills[key] == f { // not so after a flush
+			delete(c.fills, key)
+			if t.err == nil && f.entry != "" {
+				c.entries.Set(key, f.entry)
+			}
+		}
+	}
+}
+
+// packed returns one edge as a list of its own.
+func packed(e layout.Edge) layout.Edges { return layout.Edges(enc.Freeze(e.Append(nil))) }

@@ -1,0 +1,290 @@
+// Package feed follows a tenant's log for its cache, and tells readers when the cache
+// has seen the commits that their tokens name.
+package feed
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
+)
+
+// Sink is given every commit in order, or a Flush in place of some.
+type Sink interface {
+	Apply([]kcv.Change)
+	Flush()
+}
+
+// Options set a feed's pace.
+type Options struct {
+	Poll      time.Duration // between looks at the log while there are readers
+	Retention time.Duration // of the log's records
+	Logger    *slog.Logger
+}
+
+const (
+	// After this long without a reader the feed stops polling, and the next reader waits
+	// for it to catch up. So an idle tenant costs no SQL.
+	idleAfter = 10 * time.Second
+	// wakePatience is how long that reader waits before it settles for what is cached.
+	wakePatience = time.Second
+	// mostBehind is the number of records past which a flush is cheaper than catching up.
+	mostBehind   = 8192
+	pageRecords  = 256
+	queryTimeout = 10 * time.Second
+)
+
+// Feed follows one log.
+type Feed struct {
+	db   *kcv.DB
+	sink Sink
+	Options
+
+	ctx    context.Context // ends with Close
+	cancel context.CancelFunc
+	work   sync.WaitGroup
+	wake   chan struct{}
+	awake  atomic.Bool // whether the log is being polled
+	read   atomic.Bool // whether there was a reader since the last poll
+
+	// applying is held while the sink is fed, which may take a while. Readers need only mu.
+	applying sync.Mutex
+	mu       sync.RWMutex
+	history  history
+	next     *round // that callers are waiting for, and that has not begun
+}
+
+// round is one catching up with the log.
+type round struct {
+	done chan struct{}
+	err  error
+}
+
+// Start follows db's log from now on, for a sink that holds nothing yet.
+func Start(ctx context.Context, db *kcv.DB, sink Sink, o Options) (*Feed, error) {
+	head, err := db.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	f := &Feed{db: db, sink: sink, Options: o, wake: make(chan struct{}, 1)}
+	f.ctx, f.cancel = context.WithCancel(context.Background())
+	f.history.restart(head)
+	context.AfterFunc(f.ctx, db.Notify(f.offer))
+	f.work.Go(f.follow)
+	f.work.Go(f.trim)
+	return f, nil
+}
+
+// Close stops the feed.
+func (f *Feed) Close() {
+	f.cancel()
+	f.work.Wait()
+}
+
+// Ready reports, without blocking, whether a read after these tokens can use the cache.
+func (f *Feed) Ready(tokens []kcv.Token) bool {
+	if !f.read.Load() {
+		f.read.Store(true)
+	}
+	return f.awake.Load() && len(f.unknown(tokens)) == 0
+}
+
+func (f *Feed) unknown(tokens []kcv.Token) (positions []kcv.Position) {
+	if len(tokens) == 0 {
+		return nil
+	}
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	for _, t := range tokens {
+		for p := range t.Positions() {
+			if !f.history.has(p) {
+				positions = append(positions, p)
+			}
+		}
+	}
+	return positions
+}
+
+// Await returns once a read after these tokens can use the cache. A token that is not
+// from this log's history is kcv.ErrHistoryLost.
+func (f *Feed) Await(ctx context.Context, tokens []kcv.Token) error {
+	if f.Ready(tokens) {
+		return nil
+	}
+	if len(f.unknown(tokens)) == 0 {
+		brief, cancel := context.WithTimeout(ctx, wakePatience)
+		defer cancel()
+		_ = f.CatchUp(brief) // with the database away, cached reads go on
+		return ctx.Err()
+	}
+	if err := f.CatchUp(ctx); err != nil {
+		return err
+	}
+	// The cache is now at least as new as any true token. What is still unknown is too old
+	// to be remembered, or false.
+	for _, p := range f.unknown(tokens) {
+		f.mu.RLock()
+		era := f.history.era
+		f.mu.RUnlock()
+		if err := f.db.Verify(ctx, p); err != nil && !errors.Is(err, kcv.ErrTrimmed) {
+			return err
+		}
+		f.mu.Lock()
+		f.history.vouch(p, era)
+		f.mu.Unlock()
+	}
+	return nil
+}
+
+// Wrote makes sure that the cache shows a write made through this process. Mostly it does
+// already; not so if another process committed just before.
+func (f *Feed) Wrote(token kcv.Token) {
+	if len(f.unknown([]kcv.Token{token})) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(f.ctx, queryTimeout)
+	defer cancel()
+	if f.CatchUp(ctx) != nil {
+		f.sink.Flush()
+	}
+}
+
+// CatchUp returns once the sink has all that was committed before the call. Callers share
+// a round, but only one that begins after they came.
+func (f *Feed) CatchUp(ctx context.Context) error {
+	f.mu.Lock()
+	if f.next == nil {
+		f.next = &round{done: make(chan struct{})}
+	}
+	r := f.next
+	f.mu.Unlock()
+	select {
+	case f.wake <- struct{}{}:
+	default:
+	}
+	select {
+	case <-r.done:
+		return r.err
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-f.ctx.Done():
+		return fault.Unavailable.Errorf("the store is closed")
+	}
+}
+
+func (f *Feed) follow() {
+	var poll <-chan time.Time
+	var lastRead time.Time
+	var failing bool
+	for {
+		select {
+		case <-f.wake:
+		case <-poll:
+		case <-f.ctx.Done():
+			return
+		}
+		f.mu.Lock()
+		r := f.next
+		f.next = nil
+		f.mu.Unlock()
+
+		// A slow round must not hold up every reader who would settle for the cache.
+		impatient := time.AfterFunc(wakePatience, func() { f.awake.Store(true) })
+		err := f.advance()
+		impatient.Stop()
+		if err != nil && !failing && f.ctx.Err() == nil {
+			f.Logger.Warn("the cache cannot follow the log, and may lag", "error", err)
+		}
+		if failing = err != nil; f.read.Swap(false) {
+			lastRead = time.Now()
+		}
+		poll = nil
+		if time.Since(lastRead) < idleAfter {
+			poll = time.After(f.Poll)
+		} else if failing {
+			poll = time.After(idleAfter)
+		}
+		f.awake.Store(poll != nil)
+		if r != nil {
+			r.err = err
+			close(r.done)
+		}
+	}
+}
+
+// advance feeds the sink up to the log's present head.
+func (f *Feed) advance() error {
+	ctx, cancel := context.WithTimeout(f.ctx, queryTimeout)
+	defer cancel()
+	head, err := f.db.Head(ctx)
+	if err != nil {
+		return err
+	}
+	for at := f.position(); at != head; at = f.position() {
+		var records []kcv.Record
+		if head.Seq <= at.Seq+mostBehind {
+			records, err = f.db.Log(ctx, at, pageRecords)
+		}
+		lost := errors.Is(err, kcv.ErrHistoryLost) || errors.Is(err, kcv.ErrTrimmed) || errors.Is(err, kcv.ErrCorrupt)
+		// A backlog that takes too long to read is no better than a gap.
+		if lost || head.Seq > at.Seq+mostBehind || (err != nil && ctx.Err() != nil) {
+			f.Logger.Info("the cache was emptied, having lost its place in the log", "position", at.Seq, "head", head.Seq, "error", err)
+			f.restart(head)
+			return nil
+		}
+		for _, r := range records {
+			f.offer(r)
+		}
+		if err != nil || len(records) == 0 || f.position().Seq >= head.Seq {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Feed) position() kcv.Position {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.history.last
+}
+
+// offer applies a record if it is the next one. It may come from the log, from a commit
+// in this process, or from both.
+func (f *Feed) offer(r kcv.Record) {
+	f.applying.Lock()
+	defer f.applying.Unlock()
+	if r.Previous != f.position() {
+		return
+	}
+	f.sink.Apply(r.Changes)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.history.add(r.Position)
+}
+
+func (f *Feed) restart(head kcv.Position) {
+	f.applying.Lock()
+	defer f.applying.Unlock()
+	f.sink.Flush()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.history.restart(head)
+}
+
+func (f *Feed) trim() {
+	for {
+		if err := f.db.Trim(f.ctx, time.Now().Add(-f.Retention)); err != nil && f.ctx.Err() == nil {
+			f.Logger.Warn("the log could not be trimmed", "error", err)
+		}
+		select {
+		case <-time.After(max(time.Second, f.Retention/24)):
+		case <-f.ctx.Done():
+			return
+		}
+	}
+}

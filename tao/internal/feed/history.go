@@ -1,0 +1,49 @@
+package feed
+
+import "github.com/taograph/taograph/kcv"
+
+// remembered bounds both kinds of position that a history holds.
+const remembered = 16384
+
+// history is the positions that the sink is known to have, so that a token is mostly
+// judged without the database. A number alone would not do: after a failover, the same
+// number may name another commit.
+type history struct {
+	last    kcv.Position
+	commits []uint64 // of the latest records, last's at the end
+	older   map[kcv.Position]struct{}
+	era     int // counts restarts
+}
+
+func (h *history) restart(head kcv.Position) {
+	*h = history{last: head, commits: []uint64{head.Commit}, era: h.era + 1}
+}
+
+func (h *history) add(p kcv.Position) {
+	if len(h.commits) == remembered {
+		h.commits = append(h.commits[:0], h.commits[remembered/2:]...)
+	}
+	h.last, h.commits = p, append(h.commits, p.Commit)
+}
+
+// vouch remembers a position that the database confirmed, unless that was before a restart.
+func (h *history) vouch(p kcv.Position, era int) {
+	if era != h.era {
+		return
+	}
+	if h.older == nil || len(h.older) == remembered {
+		h.older = map[kcv.Position]struct{}{}
+	}
+	h.older[p] = struct{}{}
+}
+
+func (h *history) has(p kcv.Position) bool {
+	if p.Log != h.last.Log || p.Seq > h.last.Seq {
+		return false
+	}
+	if age := h.last.Seq - p.Seq; age < uint64(len(h.commits)) {
+		return h.commits[uint64(len(h.commits))-1-age] == p.Commit
+	}
+	_, ok := h.older[p]
+	return ok
+}

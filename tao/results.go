@@ -1,0 +1,87 @@
+package tao
+
+import (
+	"slices"
+	"time"
+
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/op"
+)
+
+// Written is the reply to a write.
+type Written struct {
+	Token   Token
+	Created bool   // by AssocAdd: the association did not exist, and now does
+	Deleted bool   // by AssocDelete or ObjectDelete: it did exist, and now does not
+	ID      string // by ObjectAdd
+}
+
+// Page is part of a list.
+type Page struct {
+	Assocs []Assoc
+	// NextCursor leads to the next page, and is empty on the last. Whatever is written
+	// meanwhile, it never repeats or skips an association that stayed in place.
+	NextCursor string
+}
+
+// Result is the reply to any call, with the fields set that the call's own method returns.
+type Result struct {
+	// Err is the failure of one call in a batch.
+	Err error
+	Written
+	Page
+	Count  int64
+	Object Object
+
+	kind op.Kind
+}
+
+// BatchResult is the reply to a Batch.
+type BatchResult struct {
+	Results []Result `json:"results"` // one for each call
+	Token   Token    `json:"token"`   // covers all the writes that succeeded
+}
+
+func (r *Result) set(c *op.Call, flat *op.Result) {
+	if r.kind, r.Err = c.Kind, flat.Err; r.Err != nil {
+		return
+	}
+	switch c.Kind {
+	case op.AssocGet, op.AssocRange, op.AssocTimeRange:
+		r.Page, r.Err = unpack(c, flat)
+	case op.AssocCount:
+		r.Count = int64(flat.Count)
+	case op.ObjectGet:
+		r.Object = Object{ID: c.ID, Type: flat.Type, Props: Props(flat.Props), Version: flat.Version}
+	default:
+		r.Written = Written{Token: flat.Token, Created: flat.Created, Deleted: flat.Deleted, ID: flat.ID}
+	}
+}
+
+func unpack(c *op.Call, flat *op.Result) (Page, error) {
+	n, whole := flat.Edges.Len()
+	if !whole {
+		return Page{}, fault.Internal.Errorf("the reply is damaged")
+	}
+	if n == 0 {
+		return Page{}, nil
+	}
+	p := Page{Assocs: make([]Assoc, n)}
+	r := enc.NewReader(string(flat.Edges))
+	for i := range p.Assocs {
+		e := layout.ReadEdge(&r)
+		p.Assocs[i] = Assoc{
+			From: c.ID, Type: c.Type, To: e.Peer, Time: time.UnixMicro(e.Time).UTC(),
+			Props: Props(e.Props), UpdateTime: time.UnixMicro(e.Updated).UTC(), Version: e.Version,
+		}
+	}
+	if c.Oldest {
+		slices.Reverse(p.Assocs)
+	}
+	if last := &p.Assocs[n-1]; flat.More {
+		p.NextCursor = newCursor(c, layout.Place{Time: last.Time.UnixMicro(), Peer: last.To})
+	}
+	return p, nil
+}

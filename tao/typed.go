@@ -1,0 +1,153 @@
+package tao
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tenant"
+)
+
+// Over returns the API on top of a runner. It is for this module's own packages: programs
+// get an API from taograph.Open or client.Dial.
+func Over(r op.Runner) API { return typed{r} }
+
+// typed is the one implementation of API.
+type typed struct{ runner op.Runner }
+
+// flat is the working memory of one request.
+type flat struct {
+	op.Request
+	results []op.Result
+}
+
+var flats = sync.Pool{New: func() any { return new(flat) }}
+
+func newFlat(ctx context.Context) *flat {
+	f := flats.Get().(*flat)
+	f.Tenant = tenant.From(ctx)
+	return f
+}
+
+func (f *flat) add(call Call) error {
+	if call == nil {
+		return fault.Invalid.Errorf("the call is nil")
+	}
+	f.Calls = append(f.Calls, op.Call{})
+	err := call.flatten(&f.Calls[len(f.Calls)-1], &f.Request)
+	if err != nil {
+		f.Calls = f.Calls[:len(f.Calls)-1]
+	}
+	return err
+}
+
+func (f *flat) run(ctx context.Context, runner op.Runner) error {
+	f.results = append(f.results, make([]op.Result, len(f.Calls))...)
+	return runner.Run(ctx, &f.Request, f.results)
+}
+
+func (f *flat) release() {
+	clear(f.Calls)
+	clear(f.results)
+	*f = flat{Request: op.Request{Calls: f.Calls[:0], After: f.After[:0]}, results: f.results[:0]}
+	flats.Put(f)
+}
+
+func (t typed) Do(ctx context.Context, call Call) (r Result, err error) {
+	f := newFlat(ctx)
+	defer f.release()
+	if err := f.add(call); err != nil {
+		return Result{}, err
+	}
+	if err := f.run(ctx, t.runner); err != nil {
+		return Result{}, err
+	}
+	if r.set(&f.Calls[0], &f.results[0]); r.Err != nil {
+		return Result{}, r.Err
+	}
+	return r, nil
+}
+
+func (t typed) Batch(ctx context.Context, b Batch) (BatchResult, error) {
+	if err := valid.Batch(len(b.Calls)); err != nil {
+		return BatchResult{}, err
+	}
+	f := newFlat(ctx)
+	defer f.release()
+	f.Atomic = b.Atomic
+	b.addTo(&f.Request)
+	out := BatchResult{Results: make([]Result, len(b.Calls))}
+	for i, call := range b.Calls {
+		if out.Results[i].Err = f.add(call); out.Results[i].Err != nil && b.Atomic {
+			return BatchResult{}, fmt.Errorf("call %d: %w", i+1, out.Results[i].Err)
+		}
+	}
+	if err := f.run(ctx, t.runner); err != nil {
+		return BatchResult{}, err
+	}
+	sent := 0
+	for i := range out.Results {
+		if r := &out.Results[i]; r.Err == nil {
+			r.set(&f.Calls[sent], &f.results[sent])
+			sent++
+			if !r.Token.IsZero() && r.Token != out.Token {
+				out.Token = out.Token.Merge(r.Token)
+			}
+		}
+	}
+	return out, nil
+}
+
+func written(r Result, err error) (Written, error) { return r.Written, err }
+
+func page(r Result, err error) (Page, error) { return r.Page, err }
+
+func (t typed) AssocAdd(ctx context.Context, c AssocAdd) (Written, error) {
+	return written(t.Do(ctx, c))
+}
+
+func (t typed) AssocDelete(ctx context.Context, c AssocDelete) (Written, error) {
+	return written(t.Do(ctx, c))
+}
+
+func (t typed) AssocChangeType(ctx context.Context, c AssocChangeType) (Written, error) {
+	return written(t.Do(ctx, c))
+}
+
+func (t typed) AssocGet(ctx context.Context, c AssocGet) ([]Assoc, error) {
+	r, err := t.Do(ctx, c)
+	return r.Assocs, err
+}
+
+func (t typed) AssocRange(ctx context.Context, c AssocRange) (Page, error) {
+	return page(t.Do(ctx, c))
+}
+
+func (t typed) AssocTimeRange(ctx context.Context, c AssocTimeRange) (Page, error) {
+	return page(t.Do(ctx, c))
+}
+
+func (t typed) AssocCount(ctx context.Context, c AssocCount) (int64, error) {
+	r, err := t.Do(ctx, c)
+	return r.Count, err
+}
+
+func (t typed) ObjectAdd(ctx context.Context, c ObjectAdd) (Written, error) {
+	return written(t.Do(ctx, c))
+}
+
+func (t typed) ObjectGet(ctx context.Context, c ObjectGet) (Object, error) {
+	r, err := t.Do(ctx, c)
+	return r.Object, err
+}
+
+func (t typed) ObjectUpdate(ctx context.Context, c ObjectUpdate) (Written, error) {
+	return written(t.Do(ctx, c))
+}
+
+func (t typed) ObjectDelete(ctx context.Context, c ObjectDelete) (Written, error) {
+	return written(t.Do(ctx, c))
+}

@@ -1,0 +1,68 @@
+// Package taograph opens a graph store inside a Go program: on a folder with no set-up, or
+// on MySQL. The calls are those of [tao.API] and [tao.Admin]; the package client offers the
+// same ones on a server.
+package taograph
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/kcv/mysql"
+	"github.com/taograph/taograph/kcv/pebble"
+	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tenant"
+)
+
+// Options tune the cache and the log. The zero value suits most programs.
+type Options = tao.Options
+
+// DB is an open store. It is safe for concurrent use.
+type DB struct {
+	*tao.Service
+	backend  kcv.Backend
+	registry *tenant.Registry
+}
+
+// Open opens a store, and sets it up if it is new. store is a folder, which one process
+// can have open at a time, or mysql://user:password@host:port/database, which any number
+// can share. [mysql.Open] lists the URL's options.
+func Open(ctx context.Context, store string, o Options) (*DB, error) {
+	backend, err := openBackend(ctx, store)
+	if err != nil {
+		return nil, err
+	}
+	registry, err := tenant.Open(ctx, backend, dial)
+	if err != nil {
+		return nil, errors.Join(err, backend.Close())
+	}
+	return &DB{Service: tao.NewService(registry, o), backend: backend, registry: registry}, nil
+}
+
+func openBackend(ctx context.Context, store string) (kcv.Backend, error) {
+	switch {
+	case store == "":
+		return nil, fault.Invalid.Errorf("no store was named: give a folder or mysql://user:password@host:port/database")
+	// A mistyped URL or a driver's DSN must not become a folder named after a password.
+	case strings.Contains(store, "://"), strings.HasPrefix(store, "mysql:"), strings.Contains(store, ":") && strings.Contains(store, "@"), strings.Contains(store, "@tcp("):
+		return dial(ctx, store)
+	}
+	return pebble.Open(store)
+}
+
+func dial(ctx context.Context, url string) (kcv.Backend, error) { return mysql.Open(ctx, url) }
+
+// KCV returns the key-column-value namespace of the tenant that ctx names, in which a
+// program may open stores of its own.
+func (db *DB) KCV(ctx context.Context) (*kcv.DB, error) { return db.registry.DB(ctx) }
+
+// Ping reports whether the main database answers.
+func (db *DB) Ping(ctx context.Context) error { return db.registry.Ping(ctx) }
+
+// Close waits for the writes under way and closes the store.
+func (db *DB) Close() error {
+	db.Service.Close()
+	return errors.Join(db.registry.Close(), db.backend.Close())
+}
