@@ -1,6 +1,7 @@
 package kcv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -85,9 +86,17 @@ func (db *DB) checkQueries(queries []Query) error {
 		if q.Limit < 0 {
 			return fault.Invalid.Errorf("a slice's limit cannot be negative")
 		}
-		if n := max(len(q.Start), len(q.End)); n > MaxColumn+1 {
-			return fault.TooLarge.Errorf("a slice's bound of %d bytes is past the limit of %d for a column", n, MaxColumn)
+		if err := checkBounds("column", q.Start, q.End, MaxColumn); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// checkBounds allows one byte more than most, to name what follows the longest.
+func checkBounds(what, start, end string, most int) error {
+	if n := max(len(start), len(end)); n > most+1 {
+		return fault.TooLarge.Errorf("a bound of %d bytes is past the limit of %d for a %s", n, most, what)
 	}
 	return nil
 }
@@ -99,7 +108,7 @@ func (db *DB) checkQueries(queries []Query) error {
 // other error is its last word.
 func (r reader) Scan(ctx context.Context, store, start, end string) iter.Seq2[Cell, error] {
 	return func(yield func(Cell, error) bool) {
-		if err := r.db.checkStore(store); err != nil {
+		if err := cmp.Or(r.db.checkStore(store), checkBounds("key", start, end, MaxKey)); err != nil {
 			yield(Cell{}, err)
 			return
 		}
@@ -148,7 +157,7 @@ type Snapshot struct {
 	snapshot RawSnapshot
 }
 
-// Snapshot returns a view of db as it is now.
+// Snapshot returns a view of db as it is now. Open the stores to be read first.
 func (db *DB) Snapshot(ctx context.Context) (*Snapshot, error) {
 	s, err := db.driver.Snapshot(ctx)
 	if err != nil {
@@ -160,5 +169,5 @@ func (db *DB) Snapshot(ctx context.Context) (*Snapshot, error) {
 // Head returns the position of the last commit that s sees.
 func (s *Snapshot) Head(ctx context.Context) (Position, error) { return s.snapshot.Head(ctx) }
 
-// Close releases the snapshot.
+// Close releases the snapshot. Later reads fail with ErrUnavailable.
 func (s *Snapshot) Close() error { return s.snapshot.Close() }

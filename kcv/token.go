@@ -1,6 +1,7 @@
 package kcv
 
 import (
+	"cmp"
 	"encoding/binary"
 	"iter"
 
@@ -11,7 +12,7 @@ import (
 // Token is a set of positions, at most one of each log, in a form that can be
 // compared with ==, stored and sent as text. The zero Token is the empty set.
 type Token struct {
-	packed string // positions in the order of their logs
+	packed string // positions in the order of their logs; big-endian, so they compare as strings
 }
 
 const (
@@ -52,22 +53,23 @@ func (t Token) IsZero() bool { return t.packed == "" }
 
 // Merge returns a token that covers both t and u: of each log, the later position.
 func (t Token) Merge(u Token) Token {
-	a, b, merged := t.packed, u.packed, ""
+	a, b := t.packed, u.packed
+	if a == "" || b == "" || (len(a)+len(b) == 2*positionSize && a[:8] == b[:8]) {
+		return Token{max(a, b)} // the usual cases allocate nothing
+	}
+	merged := make([]byte, 0, len(a)+len(b))
 	for a != "" && b != "" {
-		p, q := firstPosition(a), firstPosition(b)
-		if p.Log < q.Log || (p.Log == q.Log && p.Seq > q.Seq) {
-			merged += a[:positionSize]
-		} else {
-			merged += b[:positionSize]
-		}
-		if p.Log <= q.Log {
-			a = a[positionSize:]
-		}
-		if q.Log <= p.Log {
-			b = b[positionSize:]
+		p, q := a[:positionSize], b[:positionSize]
+		switch cmp.Compare(p[:8], q[:8]) {
+		case -1:
+			merged, a = append(merged, p...), a[positionSize:]
+		case 1:
+			merged, b = append(merged, q...), b[positionSize:]
+		default:
+			merged, a, b = append(merged, max(p, q)...), a[positionSize:], b[positionSize:]
 		}
 	}
-	return Token{merged + a + b}
+	return Token{enc.Freeze(append(append(merged, a...), b...))}
 }
 
 // String returns t as text that is safe in a URL, empty for the zero Token.

@@ -50,8 +50,8 @@ var errMoreRows = errors.New("more rows must be locked")
 const maxLockRounds = 32
 
 // Lock asks for more rows. It returns nil if all are held already. Otherwise the
-// caller must return its error: Write then starts again with the larger set,
-// because locking out of order could deadlock.
+// caller should return at once: Write drops the result and starts again with the
+// larger set, because locking out of order could deadlock.
 func (l *Locked) Lock(rows ...Row) error {
 	for _, row := range rows {
 		if _, held := slices.BinarySearchFunc(l.rows, row, compareRows); !held {
@@ -79,10 +79,13 @@ func (l *Locked) Read(ctx context.Context, queries ...Query) ([]Result, error) {
 		return nil, err
 	}
 	results := make([]Result, len(queries))
-	raw := make([]Query, len(queries))
+	raw := make([]Query, 0, len(queries))
 	for i, q := range queries {
 		results[i].Header, _ = l.Header(q.Row) // missing rows are gathered, and reported below
-		raw[i] = Query{q.Row, q.withoutHeader()}
+		// A row without a header is empty. Asking could show one that is being made.
+		if results[i].Header.Version > 0 {
+			raw = append(raw, Query{q.Row, q.withoutHeader()})
+		}
 	}
 	if err := l.Lock(); err != nil {
 		return nil, err
@@ -92,7 +95,9 @@ func (l *Locked) Read(ctx context.Context, queries ...Query) ([]Result, error) {
 		return nil, err
 	}
 	for i := range results {
-		results[i].Entries = entries[i]
+		if results[i].Header.Version > 0 {
+			results[i].Entries, entries = entries[0], entries[1:]
+		}
 	}
 	return results, nil
 }
@@ -102,7 +107,9 @@ func (l *Locked) Read(ctx context.Context, queries ...Query) ([]Result, error) {
 // batch, a position that covers what compute saw.
 //
 // Deadlocks and lost connections are retried, so compute may run several times,
-// and only the last run counts. Other writers wait while it runs: keep it short.
+// and only the last run counts: an earlier one may see a row as absent that another
+// writer has just made. Other writers wait while it runs: keep it short, and start
+// no other write from it.
 func (db *DB) Write(ctx context.Context, rows []Row, compute func(*Locked) (Batch, error)) (Position, error) {
 	rows = slices.Clone(rows)
 	for range maxLockRounds {
@@ -126,7 +133,8 @@ func (db *DB) Write(ctx context.Context, rows []Row, compute func(*Locked) (Batc
 				}
 			}
 			batch, err := compute(l)
-			if err != nil {
+			// A run that lacked a row is void, whatever compute made of that.
+			if err := cmp.Or(l.Lock(), err); err != nil {
 				return Plan{}, err
 			}
 			plan, record, err = l.plan(batch)
@@ -150,7 +158,7 @@ func (db *DB) Write(ctx context.Context, rows []Row, compute func(*Locked) (Batc
 
 // plan validates a batch and gives it the form that drivers and the log take.
 func (l *Locked) plan(b Batch) (Plan, Record, error) {
-	record := Record{Time: time.Now(), Changes: slices.Clone(b.Changes)}
+	record := Record{Time: time.Now().Truncate(time.Microsecond), Changes: slices.Clone(b.Changes)}
 	slices.SortFunc(record.Changes, func(a, b Change) int { return compareRows(a.Row, b.Row) })
 	plan := Plan{Rows: make([]RowPlan, len(b.Changes)), Time: record.Time, Epoch: b.Epoch, NextEpoch: b.NextEpoch}
 	if b.NextEpoch && len(b.Changes) == 0 {

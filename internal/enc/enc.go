@@ -87,8 +87,11 @@ func (r *Reader) Uint64() uint64 {
 // Uvarint reads what binary.AppendUvarint wrote.
 func (r *Reader) Uvarint() uint64 {
 	var v uint64
-	for i := 0; i < len(r.rest) && i < binary.MaxVarintLen64; i++ {
+	for i := 0; i < len(r.rest); i++ {
 		c := r.rest[i]
+		if i == binary.MaxVarintLen64-1 && c > 1 { // past 64 bits
+			break
+		}
 		v |= uint64(c&0x7f) << (7 * uint(i))
 		if c < 0x80 {
 			r.rest = r.rest[i+1:]
