@@ -47,7 +47,7 @@ func (r reader) head() (head, error) {
 
 func (r reader) Head(ctx context.Context) (kcv.Position, error) {
 	var h head
-	err := r.backend.use(ctx, func() (err error) {
+	err := r.use(ctx, func() (err error) {
 		h, err = r.head()
 		return err
 	})

@@ -28,9 +28,10 @@ type Backend struct {
 	life   sync.RWMutex
 	closed bool
 
-	mu        sync.Mutex
-	drivers   map[string]*driver
-	snapshots map[*snapshot]struct{}
+	snapshots sync.Map // the open ones, as keys
+
+	mu      sync.Mutex
+	drivers map[string]*driver
 }
 
 var errClosed = fault.Unavailable.Errorf("the store is closed")
@@ -55,7 +56,7 @@ func Open(dir string) (*Backend, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
-	return &Backend{db: db, drivers: map[string]*driver{}, snapshots: map[*snapshot]struct{}{}}, nil
+	return &Backend{db: db, drivers: map[string]*driver{}}, nil
 }
 
 // checkFolder keeps a mistyped path from strewing files among somebody's own.
@@ -122,8 +123,8 @@ func (b *Backend) Close() error {
 	}
 	b.closed = true
 	var err error
-	for s := range b.snapshots {
-		err = errors.Join(err, s.snapshot.Close())
+	for s := range b.snapshots.Range {
+		err = errors.Join(err, s.(*pebble.Snapshot).Close())
 	}
 	return errors.Join(err, b.db.Close())
 }

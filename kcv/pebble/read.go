@@ -8,6 +8,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -18,9 +19,21 @@ type reader struct {
 	namespace string
 }
 
+// use is Backend.use for a reader, whose snapshot also panics once closed.
+func (r reader) use(ctx context.Context, fn func() error) error {
+	return r.backend.use(ctx, func() error {
+		if s, ok := r.from.(*pebble.Snapshot); ok {
+			if _, open := r.backend.snapshots.Load(s); !open {
+				return fault.Unavailable.Errorf("the snapshot is closed")
+			}
+		}
+		return fn()
+	})
+}
+
 // iterate runs fn with an iterator, which sees one moment whatever its bounds.
 func (r reader) iterate(ctx context.Context, lower, upper []byte, fn func(*pebble.Iterator)) error {
-	return r.backend.use(ctx, func() error {
+	return r.use(ctx, func() error {
 		it, err := r.from.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
 		if err != nil {
 			return err
@@ -102,19 +115,13 @@ func (r reader) Scan(ctx context.Context, store, start, end string) iter.Seq2[kc
 	}
 }
 
-type snapshot struct {
-	reader
-	snapshot *pebble.Snapshot
-}
+type snapshot struct{ reader }
 
 func (d *driver) Snapshot(ctx context.Context) (kcv.RawSnapshot, error) {
-	b, s := d.backend, &snapshot{reader: d.reader}
-	err := b.use(ctx, func() error {
-		s.snapshot = b.db.NewSnapshot()
-		s.from = s.snapshot
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.snapshots[s] = struct{}{}
+	s := snapshot{d.reader}
+	err := d.use(ctx, func() error {
+		s.from = d.backend.db.NewSnapshot()
+		d.backend.snapshots.Store(s.from, true)
 		return nil
 	})
 	if err != nil {
@@ -123,18 +130,12 @@ func (d *driver) Snapshot(ctx context.Context) (kcv.RawSnapshot, error) {
 	return s, nil
 }
 
-func (s *snapshot) Close() error {
-	b := s.backend
-	err := b.use(context.Background(), func() error {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		if _, open := b.snapshots[s]; !open {
-			return nil
-		}
-		delete(b.snapshots, s)
-		return s.snapshot.Close()
+func (s snapshot) Close() error {
+	err := s.use(context.Background(), func() error {
+		s.backend.snapshots.Delete(s.from)
+		return s.from.Close()
 	})
-	if errors.Is(err, errClosed) { // which closed its snapshots
+	if errors.Is(err, kcv.ErrUnavailable) { // closed already, perhaps with the store
 		return nil
 	}
 	return err
