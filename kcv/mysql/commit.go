@@ -3,16 +3,11 @@ package mysql
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/taograph/taograph/internal/backoff"
-	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -146,35 +141,6 @@ func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, commit uint64
 	s.next().insertInto(a.log).sql("('r', IF(ROW_COUNT() = 1, CONCAT(", eightBytes("LAST_INSERT_ID()"), ",").bytes(stamp(commit, plan.Time, parts))
 	s.sql("), NULL),").bytes(body).sql(")").next().sql("COMMIT")
 	return nil
-}
-
-// settle finds out whether a commit happened although its reply was cause. It
-// returns the commit's number if so, and cause if not. Looking in the log proves
-// nothing while the old session lives, since the commit may still be on its way.
-func (a *attempt) settle(ctx context.Context, lock string, commit uint64, cause error) (uint64, error) {
-	patience := a.writerIdle + 5*time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	search := new(statement).sql("SELECT g_column").fromRecords(a.log, a.head.Seq+1)
-	search.sql(" AND MID(g_column, 9, 8) = ").bytes(bigEndian(commit)).firstRecords(1)
-	for loop := backoff.Until(patience); !a.closed.Load(); {
-		var ended bool
-		if err := a.readers.db.GetContext(ctx, &ended, "SELECT IS_FREE_LOCK('"+lock+"')"); err == nil && ended {
-			var column string
-			err := a.readers.db.GetContext(ctx, &column, search.String())
-			if errors.Is(err, sql.ErrNoRows) {
-				return 0, cause
-			}
-			if err == nil {
-				record, _ := decodeColumn(column)
-				return record.Seq, nil
-			}
-		}
-		if !loop.Wait(ctx) {
-			break
-		}
-	}
-	return 0, callerError{fault.OutcomeUnknown.Errorf("the database %s was lost during a commit, which may or may not have happened: read to find out (%w)", a.name, cause)}
 }
 
 // makeRoom sends the statements gathered so far if they fill a packet.

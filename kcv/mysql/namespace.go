@@ -41,7 +41,7 @@ type driver struct {
 // Open implements kcv.Backend.
 func (b *Backend) Open(ctx context.Context, namespace string, o kcv.Options) (kcv.Driver, error) {
 	d := &driver{
-		Backend: b, reads: b.readers.share(), writes: b.writers.share(), follows: b.followers.share(),
+		Backend: b, reads: b.readers.share(namespace), writes: b.writers.share(namespace), follows: b.followers.share(namespace),
 		namespace: namespace, log: "`" + namespace + "_tx_log`",
 		shards: cmp.Or(o.Shards, 1), sharder: o.Sharder,
 	}

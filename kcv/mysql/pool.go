@@ -7,6 +7,7 @@ import (
 	sqldriver "database/sql/driver"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -21,6 +22,8 @@ const longestQueue = 10 * time.Second
 type pool struct {
 	db    *sqlx.DB
 	slots chan struct{}
+	// shares maps a namespace to its share, which opening it again must not double.
+	shares sync.Map
 }
 
 func newPool(c connector, size int) *pool {
@@ -31,7 +34,7 @@ func newPool(c connector, size int) *pool {
 	if c.writer { // hang up before the server does
 		db.SetConnMaxIdleTime(c.writerIdle / 2)
 	}
-	return &pool{db, make(chan struct{}, size)}
+	return &pool{db: db, slots: make(chan struct{}, size)}
 }
 
 // share is one namespace's part of a pool: never all of it, so that one
@@ -41,7 +44,10 @@ type share struct {
 	own chan struct{}
 }
 
-func (p *pool) share() share { return share{p, make(chan struct{}, max(1, cap(p.slots)*2/3))} }
+func (p *pool) share(namespace string) share {
+	s, _ := p.shares.LoadOrStore(namespace, share{p, make(chan struct{}, max(1, cap(p.slots)*2/3))})
+	return s.(share)
+}
 
 // enter waits for the right to one connection, which leave gives back.
 func (s share) enter(ctx context.Context) error {

@@ -17,16 +17,17 @@ const mostSlices = 256
 
 func (d *driver) Slices(ctx context.Context, queries []kcv.Query) (results [][]kcv.Entry, err error) {
 	statements := d.selects(queries)
-	if len(statements) > 1 { // which need a transaction to share a snapshot
-		s, err := d.Snapshot(ctx)
-		if err != nil {
-			return nil, err
-		}
-		defer s.Close()
-		return s.Slices(ctx, queries)
-	}
 	err = d.run(ctx, d.reads, func() (err error) {
-		results, err = readSlices(ctx, d.reads.db, statements, queries)
+		var from sqlx.QueryerContext = d.reads.db
+		if len(statements) > 1 { // which need a transaction to share a snapshot
+			conn, err := d.beginSnapshot(ctx)
+			if err != nil {
+				return err
+			}
+			defer rollback(conn)
+			from = conn
+		}
+		results, err = readSlices(ctx, from, statements, queries)
 		return err
 	})
 	return results, err

@@ -31,9 +31,12 @@ const (
 	errDeadlock           = 1213
 	errReadOnly           = 1290
 	errInterrupted        = 1317
+	errTableTooNew        = 1412
 	errKilled             = 1927
 	errIdleTimeout        = 4031
 )
+
+var errClosed = fault.Unavailable.Errorf("the store is closed")
 
 // errStale is an attempt that took a row for absent while another writer made it.
 var errStale = errors.New("a row was created during the attempt")
@@ -83,7 +86,7 @@ func (b *Backend) retry(ctx context.Context, attempt func() error) error {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case b.closed.Load():
-			return fault.Unavailable.Errorf("the store is closed")
+			return errClosed
 		case disconnected(err):
 			lost++
 		case !contended(err):
@@ -101,6 +104,8 @@ func (b *Backend) translate(err error) error {
 		return fault.Overloaded.Errorf("other writers held the rows in %s for too long: try again", b.name)
 	case disconnected(err), n == errReadOnly:
 		return fault.Unavailable.Errorf("the database %s is out of service: %w", b.name, err)
+	case n == errTableTooNew:
+		return fault.Conflict.Errorf("a store in %s was created or rebuilt after the snapshot was taken: take a new snapshot", b.name)
 	case n == errNoDatabase:
 		return fault.Invalid.Errorf("the database %s does not exist: make it with CREATE DATABASE", b.name)
 	case n == errAccessDenied, n == errDatabaseDenied, n == errTableDenied:

@@ -107,14 +107,7 @@ func (d *driver) Snapshot(ctx context.Context) (kcv.RawSnapshot, error) {
 	}
 	s := &snapshot{driver: d}
 	err := d.retry(ctx, func() (err error) {
-		if s.conn, err = d.reads.db.Connx(ctx); err != nil {
-			return err
-		}
-		// Whoever reads a snapshot may pause, as an export into a pager does.
-		_, err = s.conn.ExecContext(ctx, "SET SESSION wait_timeout = 28800; START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
-		if err != nil {
-			discard(s.conn)
-		}
+		s.conn, err = d.beginSnapshot(ctx)
 		return err
 	})
 	if err != nil {
@@ -124,8 +117,24 @@ func (d *driver) Snapshot(ctx context.Context) (kcv.RawSnapshot, error) {
 	return s, nil
 }
 
+func (d *driver) beginSnapshot(ctx context.Context) (*sqlx.Conn, error) {
+	conn, err := d.reads.db.Connx(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Whoever reads a snapshot may pause, as an export into a pager does.
+	if _, err := conn.ExecContext(ctx, "SET SESSION wait_timeout = 28800; START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"); err != nil {
+		discard(conn)
+		return nil, err
+	}
+	return conn, nil
+}
+
 // once is the access of a snapshot, which cannot retry on another connection.
 func (s *snapshot) once(ctx context.Context, read func(sqlx.QueryerContext) error) error {
+	if s.closed.Load() { // closing a pool spares the connections in use
+		return errClosed
+	}
 	err := read(s.conn)
 	if err == nil {
 		return nil

@@ -69,8 +69,8 @@ func (c *config) set(name, value string) (err error) {
 			return fault.Invalid.Errorf("connections in the database URL must be a number, at least %d", leastConnections)
 		}
 	case "writer_idle":
-		if c.writerIdle, err = time.ParseDuration(value); err != nil || c.writerIdle < time.Second {
-			return fault.Invalid.Errorf("writer_idle in the database URL must be a duration of at least 1s")
+		if c.writerIdle, err = time.ParseDuration(value); err != nil || c.writerIdle < time.Second || c.writerIdle > 24*time.Hour {
+			return fault.Invalid.Errorf("writer_idle in the database URL must be a duration from 1s to 24h")
 		}
 	default:
 		return fault.Invalid.Errorf("the database URL has the unknown option %s: the options are password_file, connections and writer_idle", fault.Quote(name))
