@@ -35,6 +35,9 @@ func (c Code) Errorf(format string, args ...any) error {
 	return &coded{c, fmt.Errorf(format, args...)}
 }
 
+// New returns an error with this code and message.
+func (c Code) New(message string) error { return &coded{c, errors.New(message)} }
+
 type coded struct {
 	code Code
 	err  error
@@ -48,6 +51,9 @@ func (e *coded) Unwrap() []error { return []error{e.code, e.err} }
 // CodeOf returns the code of err. A bare context error is Unavailable: a write
 // that may have happened says so itself.
 func CodeOf(err error) Code {
+	if e, ok := err.(*coded); ok { //nolint:errorlint // spares the common case an allocation
+		return e.code
+	}
 	if code, ok := errors.AsType[Code](err); ok {
 		return code
 	}

@@ -1,0 +1,182 @@
+// Package stream is the fast path between a client and a server: many requests at once on
+// one ordered stream of frames, each side gathering whatever is waiting into one frame.
+//
+// A frame is a format byte and any number of items. An item is a number chosen by the client,
+// the length of its body in four bytes, and the body: a request or its reply, as the package
+// op encodes them. Replies come in any order. The server opens with a frame without items,
+// and asks the client to finish with an item numbered 0.
+package stream
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"runtime"
+	"sync"
+
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// Conn carries frames. Send and Recv may run at the same time, but not two of either.
+type Conn interface {
+	// Send must not keep its argument.
+	Send([]byte) error
+	// Recv returns memory that nothing else will touch, or io.EOF once the peer has finished.
+	Recv() ([]byte, error)
+}
+
+const (
+	format  = 1
+	drainID = 0
+	// frameBytes is the size past which a frame takes no further item.
+	frameBytes = 1 << 20
+	// MaxFrame is the largest frame that a client sends.
+	MaxFrame = valid.MaxRequest + 8*frameBytes
+)
+
+// appendItem appends an item whose body is what fill appends.
+func appendItem(b []byte, id uint64, fill func([]byte) []byte) []byte {
+	if len(b) == 0 {
+		b = append(b, format)
+	}
+	b = append(binary.AppendUvarint(b, id), 0, 0, 0, 0)
+	start := len(b)
+	b = fill(b)
+	binary.BigEndian.PutUint32(b[start-4:], uint32(len(b)-start))
+	return b
+}
+
+// eachItem calls fn for the items of a frame, until it returns an error.
+func eachItem(frame []byte, fn func(id uint64, body string) error) error {
+	r := enc.NewReader(enc.Freeze(frame))
+	if r.Byte() != format {
+		r.Fail()
+	}
+	for r.More() {
+		id, size := r.Uvarint(), r.Take(4)
+		if !r.OK() {
+			break
+		}
+		if body := r.Take(uint64(enc.Uint32(size))); r.OK() {
+			if err := fn(id, body); err != nil {
+				return err
+			}
+		}
+	}
+	if !r.OK() {
+		return fault.Invalid.Errorf("a frame on the stream is damaged, or of a format that this release lacks")
+	}
+	return nil
+}
+
+// emptied returns b for use as the next frame, unless a rare large one has bloated it.
+func emptied(b []byte) []byte {
+	if cap(b) > 4*frameBytes {
+		return nil
+	}
+	return b[:0]
+}
+
+var errOutboxClosed = errors.New("the stream takes no more")
+
+// outbox gathers the items of many goroutines into frames.
+type outbox struct {
+	wake chan struct{}
+
+	mu     sync.Mutex
+	frame  []byte
+	items  uint64        // added so far
+	sent   uint64        // of them, those that may have left
+	room   chan struct{} // closed when a full frame is taken; nil if nobody waits
+	closed bool
+}
+
+func newOutbox() *outbox { return &outbox{wake: make(chan struct{}, 1)} }
+
+// add queues an item, waiting while the frame is full. It returns the item's place in the
+// order of sending.
+func (o *outbox) add(ctx context.Context, id uint64, fill func([]byte) []byte) (place uint64, err error) {
+	o.mu.Lock()
+	for len(o.frame) >= frameBytes && !o.closed {
+		if o.room == nil {
+			o.room = make(chan struct{})
+		}
+		room := o.room
+		o.mu.Unlock()
+		select {
+		case <-room:
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+		o.mu.Lock()
+	}
+	defer o.mu.Unlock()
+	if o.closed {
+		return 0, errOutboxClosed
+	}
+	if len(o.frame) == 0 {
+		o.signal()
+	}
+	o.frame = appendItem(o.frame, id, fill)
+	o.items++
+	return o.items, nil
+}
+
+func (o *outbox) signal() {
+	select {
+	case o.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (o *outbox) makeRoom() {
+	if o.room != nil {
+		close(o.room)
+		o.room = nil
+	}
+}
+
+// close refuses further items. Those queued are still sent.
+func (o *outbox) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.closed = true
+	o.makeRoom()
+	o.signal()
+}
+
+// abandon is close without sending what is queued. It returns the last place that may have left.
+func (o *outbox) abandon() (sent uint64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.closed, o.frame = true, nil
+	o.makeRoom()
+	o.signal()
+	return o.sent
+}
+
+// run sends frames until the outbox is closed and empty.
+func (o *outbox) run(send func([]byte) error) error {
+	var frame []byte
+	for closed := false; !closed; {
+		<-o.wake
+		runtime.Gosched() // lets goroutines that are about to add do so, at no cost in waiting
+		o.mu.Lock()
+		if closed = o.closed; len(o.frame) > 0 {
+			o.sent = o.items
+		}
+		frame, o.frame = o.frame, emptied(frame)
+		o.makeRoom()
+		o.mu.Unlock()
+		if len(frame) == 0 {
+			continue
+		}
+		if err := send(frame); err != nil {
+			o.abandon()
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/taograph/taograph/internal/op"
+)
+
+// Handler runs a server's requests.
+type Handler interface {
+	op.Runner
+	// Try is Run for a request that can be answered without blocking. Otherwise it reports false.
+	Try(*op.Request, []op.Result) bool
+}
+
+// Past this much work under way, a server stops reading its stream. Every request is taken to
+// weigh at least so much, which also bounds their number.
+const (
+	workBytes    = 256 << 20
+	requestBytes = 32 << 10
+)
+
+// serving is the server's end of one stream.
+type serving struct {
+	conn    Conn
+	handler Handler
+	sending sync.Mutex
+
+	// Requests that the cache can answer are answered by the goroutine that reads the stream,
+	// in memory that it uses again and again.
+	decoder op.Decoder
+	request op.Request
+	results []op.Result
+	replies []byte
+
+	// The others get a goroutine each.
+	work    sync.WaitGroup
+	allowed *semaphore.Weighted
+	outbox  *outbox
+}
+
+// Serve answers requests until the client finishes or the stream breaks. Closing drain asks the
+// client to finish, so that a stopping server leaves no write in doubt.
+func Serve(ctx context.Context, c Conn, h Handler, drain <-chan struct{}) error {
+	s := &serving{conn: c, handler: h, allowed: semaphore.NewWeighted(workBytes), outbox: newOutbox()}
+	if err := s.send([]byte{format}); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	sent := make(chan error, 1)
+	go func() { sent <- s.outbox.run(s.send) }()
+	go func() {
+		select {
+		case <-drain:
+			_, _ = s.outbox.add(ctx, drainID, func(b []byte) []byte { return b }) // fails only once the stream has ended
+		case <-ctx.Done():
+		}
+	}()
+	err := s.read(ctx)
+	if err != nil {
+		cancel()
+	}
+	s.work.Wait()
+	s.outbox.close()
+	return cmp.Or(err, <-sent)
+}
+
+func (s *serving) send(frame []byte) error {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	return s.conn.Send(frame)
+}
+
+func (s *serving) read(ctx context.Context) error {
+	for {
+		frame, err := s.conn.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = eachItem(frame, func(id uint64, body string) error { return s.answer(ctx, id, body) })
+		}
+		if err == nil {
+			err = s.flush()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *serving) answer(ctx context.Context, id uint64, body string) error {
+	err := s.decoder.Request(body, &s.request)
+	s.results = slices.Grow(s.results[:0], len(s.request.Calls))[:len(s.request.Calls)]
+	defer func() { // or they would keep frames and evicted entries alive
+		clear(s.request.Calls)
+		clear(s.results)
+	}()
+	if err == nil && !s.handler.Try(&s.request, s.results) {
+		return s.start(ctx, id, len(body))
+	}
+	s.replies = appendItem(s.replies, id, func(b []byte) []byte { return op.AppendReply(b, s.results, err) })
+	if len(s.replies) < frameBytes {
+		return nil
+	}
+	return s.flush()
+}
+
+func (s *serving) flush() error {
+	if len(s.replies) == 0 {
+		return nil
+	}
+	err := s.send(s.replies)
+	s.replies = emptied(s.replies)
+	return err
+}
+
+// start runs a copy of the request in hand.
+func (s *serving) start(ctx context.Context, id uint64, size int) error {
+	weight := int64(min(size+requestBytes, workBytes))
+	if err := s.allowed.Acquire(ctx, weight); err != nil {
+		return err
+	}
+	r := s.request
+	r.Calls, r.After = slices.Clone(r.Calls), slices.Clone(r.After)
+	for i := range r.Calls {
+		r.Calls[i].Peers = slices.Clone(r.Calls[i].Peers)
+	}
+	s.work.Go(func() {
+		defer s.allowed.Release(weight)
+		results := make([]op.Result, len(r.Calls))
+		err := s.handler.Run(ctx, &r, results)
+		// This fails only if the stream is broken, which its reader reports.
+		_, _ = s.outbox.add(ctx, id, func(b []byte) []byte { return op.AppendReply(b, results, err) })
+	})
+	return nil
+}

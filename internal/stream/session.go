@@ -1,0 +1,135 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+)
+
+// ClientConn is the client's end of a stream.
+type ClientConn interface {
+	Conn
+	// CloseSend tells the server that no more frames will come.
+	CloseSend() error
+}
+
+// session is the client's end of one stream, from its opening to its end.
+type session struct {
+	conn   ClientConn
+	cancel context.CancelFunc
+	outbox *outbox
+	// over is set once the session takes no more requests. It may still owe replies.
+	over atomic.Bool
+
+	mu      sync.Mutex
+	lastID  uint64
+	waiting map[uint64]chan string
+	// When the stream ends, these are set and the waiting channels closed.
+	err  error
+	sent uint64
+}
+
+// notSent is the failure of a request that the server is sure not to have seen.
+type notSent struct{ error }
+
+func (e notSent) Unwrap() error { return e.error }
+
+// openSession returns once the server has greeted it, so that a server that turns the stream
+// away leaves no write in doubt. The stream lasts until cancel, which ends ctx.
+func openSession(ctx context.Context, cancel context.CancelFunc, open func(context.Context) (ClientConn, error)) (*session, error) {
+	conn, err := open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{conn: conn, cancel: cancel, outbox: newOutbox(), waiting: map[uint64]chan string{}}
+	if err := s.receive(); err != nil {
+		return nil, err
+	}
+	go func() {
+		// After a failure to send, receiving fails too, and says why.
+		if s.outbox.run(conn.Send) == nil {
+			_ = conn.CloseSend()
+		}
+	}()
+	go func() {
+		var err error
+		for err == nil {
+			err = s.receive()
+		}
+		s.end(err)
+	}()
+	return s, nil
+}
+
+func (s *session) receive() error {
+	frame, err := s.conn.Recv()
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return eachItem(frame, func(id uint64, body string) error {
+		if id == drainID {
+			s.over.Store(true)
+			s.outbox.close()
+		} else if reply, ok := s.waiting[id]; ok {
+			delete(s.waiting, id)
+			reply <- body
+		}
+		return nil
+	})
+}
+
+func (s *session) end(err error) {
+	s.over.Store(true)
+	sent := s.outbox.abandon()
+	s.cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.err, s.sent = err, sent
+	for _, reply := range s.waiting {
+		close(reply)
+	}
+	clear(s.waiting)
+}
+
+var replyChannels = sync.Pool{New: func() any { return make(chan string, 1) }}
+
+// exchange sends the request that fill appends, and returns the body of its reply.
+func (s *session) exchange(ctx context.Context, fill func([]byte) []byte) (string, error) {
+	reply := replyChannels.Get().(chan string)
+	s.mu.Lock()
+	s.lastID++
+	id := s.lastID
+	s.waiting[id] = reply
+	s.mu.Unlock()
+
+	place, err := s.outbox.add(ctx, id, fill)
+	if err != nil {
+		if s.forget(id); errors.Is(err, errOutboxClosed) {
+			s.over.Store(true)
+		}
+		return "", notSent{err}
+	}
+	select {
+	case body, answered := <-reply:
+		if answered {
+			replyChannels.Put(reply)
+			return body, nil
+		}
+		if place > s.sent {
+			return "", notSent{s.err}
+		}
+		return "", s.err
+	case <-ctx.Done():
+		s.forget(id)
+		return "", ctx.Err()
+	}
+}
+
+func (s *session) forget(id uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.waiting, id)
+}
