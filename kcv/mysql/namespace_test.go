@@ -3,6 +3,7 @@ package mysql_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -163,5 +164,22 @@ func TestDamageIsReported(t *testing.T) {
 		execute(t, url, "DELETE FROM n_tx_log WHERE g_key = 'h'")
 		_, err = p.tryAdd("c")
 		fails(t, err, kcv.ErrCorrupt)
+	})
+}
+
+// The most cells and slices that one statement takes, each as long as it can be.
+func TestLongestStatementFitsAPacket(t *testing.T) {
+	onBoth(t, func(t *testing.T, url string) {
+		p := start(t, url)
+		check(t, p.OpenStore(t.Context(), "t"))
+		key, column := strings.Repeat("k", kcv.MaxKey), strings.Repeat("c", kcv.MaxColumn)
+		p.add(key)
+		queries := slices.Concat(
+			slices.Repeat([]kcv.Query{{Row: row(key), Slice: kcv.Slice{Start: column, End: column + "x"}}}, 255),
+			slices.Repeat([]kcv.Query{{Row: row(key), Slice: kcv.Column(column)}}, 998),
+			slices.Repeat([]kcv.Query{{Row: kcv.Row{Store: "t", Key: key}, Slice: kcv.Column(column)}}, 1000))
+		results, err := p.Read(t.Context(), queries...)
+		check(t, err)
+		equal(t, "version", results[1000].Header.Version, 1)
 	})
 }

@@ -111,7 +111,15 @@ func TestCommitsOnDifferentRowsOverlap(t *testing.T) {
 		var inner kcv.Position
 		outer, err := p.Write(t.Context(), rows("a", "c", "absent"), func(l *kcv.Locked) (kcv.Batch, error) {
 			equal(t, "the outer rows are locked", locked(t, url, "a") && locked(t, url, "c"), true)
-			inner = p.add("b", "between")
+			// So many rows of so small a table tempt the server to scan, and lock, all of it.
+			var err error
+			inner, err = p.Update(t.Context(), func(tx *kcv.Tx) (err error) {
+				for i := 0; i < 500 && err == nil; i++ {
+					err = tx.Mutate(kcv.Mutation{Row: row(strings.Repeat("b", i+1)), Delete: []string{"c"}})
+				}
+				return err
+			})
+			check(t, err)
 			return p.increments(l, "a", "c", "absent")
 		})
 		check(t, err)
