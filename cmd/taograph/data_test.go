@@ -1,0 +1,64 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/taograph/taograph/internal/importer"
+	"github.com/taograph/taograph/internal/testdb"
+)
+
+func (s shell) importPublic(file, flags string) importer.Summary {
+	s.t.Helper()
+	return decode[importer.Summary](s.t, s.ok("import edges --json "+flags, testdb.PublicData(s.t, file)))
+}
+
+func TestWikiVote(t *testing.T) {
+	bothBackEnds(t, func(t *testing.T, store string) {
+		s := onStore(t, store)
+		require.Equal(t, importer.Summary{Rows: 103_689, Created: 103_689}, s.importPublic("edges/Wiki-Vote.txt", "--type voted --inverse voted_by"))
+		require.Equal(t, "893\n", s.ok("assoc count 2565 voted"))
+		require.Equal(t, "457\n", s.ok("assoc count 4037 voted_by"))
+
+		seen, mutual := map[[2]string]bool{}, 0
+		for line := range strings.Lines(s.ok("export edges")) {
+			ends := strings.SplitN(line, ",", 3)
+			if seen[[2]string{ends[1], ends[0]}] {
+				mutual++
+			}
+			seen[[2]string{ends[0], ends[1]}] = true
+		}
+		require.Equal(t, 2927, mutual)
+		require.Equal(t, "no problems in 0 objects and 103689 edges\n", s.ok("check"))
+	})
+}
+
+func TestCollegeMsg(t *testing.T) {
+	bothBackEnds(t, func(t *testing.T, store string) {
+		s := onServer(t, serve(t, store).grpc)
+		const file, flags = "edges/CollegeMsg.txt", "--type messaged --inverse messaged_by"
+		require.Equal(t, importer.Summary{Rows: 59_835, Created: 20_296}, s.importPublic(file, flags))
+		require.Equal(t, "237\n", s.ok("assoc count 9 messaged"))
+		require.Equal(t, "137\n", s.ok("assoc count 32 messaged_by"))
+		require.Equal(t, "no problems in 0 objects and 20296 edges\n", s.ok("check"))
+
+		before := s.ok("export edges --json")
+		require.Equal(t, importer.Summary{Rows: 59_835}, s.importPublic(file, flags))
+		require.True(t, before == s.ok("export edges --json"), "the second import changed an edge")
+	})
+}
+
+func TestLDBC(t *testing.T) {
+	bothBackEnds(t, func(t *testing.T, store string) {
+		s := onStore(t, store)
+		s.importPublic("ldbc/person_knows_person_0_0.csv", "--type knows --from-prefix person: --to-prefix person:")
+		s.importPublic("ldbc/person_likes_post_0_0.csv", "--type likes_post --from-prefix person: --to-prefix post:")
+		s.importPublic("ldbc/person_likes_comment_0_0.csv", "--type likes_comment --from-prefix person: --to-prefix comment:")
+		require.JSONEq(t, `{"vertices":{},"edges":{"knows":825,"likes_post":759,"likes_comment":624}}`, s.ok("stats --json"))
+		require.Equal(t, "30\n", s.ok("assoc count person:153 knows"))
+		require.Regexp(t, `\t2010-\S+\.\d{1,3}Z\t`, s.ok("assoc range person:153 knows --limit 1"), "the times are milliseconds")
+		s.ok("check")
+	})
+}

@@ -1,0 +1,92 @@
+// Command taograph serves a graph store, and reads and writes one. docs/cli.md describes it.
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // for --zone, on machines that have no zone files
+
+	"github.com/taograph/taograph/tenant"
+)
+
+// commands is the grammar of the command line. Each group has a file of its own.
+type commands struct {
+	globals
+
+	Demo    demoCmd   `cmd:"" help:"Serve sample data from a temporary store, and print what to try."`
+	Serve   serveCmd  `cmd:"" help:"Serve --store over gRPC and HTTP."`
+	Tenants tenantCmd `cmd:"" name:"tenant" help:"Create and list tenants."`
+	Schema  schemaCmd `cmd:"" help:"Declare and show types."`
+	Import  importCmd `cmd:"" help:"Load a file."`
+	Export  exportCmd `cmd:"" help:"Write data out."`
+	Assoc   assocCmd  `cmd:"" help:"Write and read associations (edges)."`
+	Object  objectCmd `cmd:"" help:"Write and read objects (vertices)."`
+	Stats   statsCmd  `cmd:"" help:"Count the objects and edges of each type."`
+	Check   checkCmd  `cmd:"" help:"Verify that counts, inverses and lists agree."`
+}
+
+type globals struct {
+	Server string `choice:"target" placeholder:"ADDR" help:"The gRPC address of the server to call; ${grpc} unless there is a --store."`
+	Store  string `choice:"target" placeholder:"STORE" help:"A store to open: a folder, or mysql://user:password@host:port/database."`
+	Tenant string `default:"default" placeholder:"NAME" help:"The tenant to work on; default unless given."`
+	JSON   bool   `help:"Print the JSON that HTTP would return."`
+}
+
+// app is what a command runs with.
+type app struct {
+	globals
+	stdin  io.Reader
+	stdout *bufio.Writer // keeps its first error for run to report
+	stderr io.Writer
+}
+
+func (a *app) logger() *slog.Logger { return slog.New(slog.NewTextHandler(a.stderr, nil)) }
+
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+func main() {
+	paceCollector()
+	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, and the store is closed
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run runs one command line, and returns its exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	fail := func(status int, err error) int {
+		fmt.Fprintln(stderr, "taograph:", oneLine(hidePasswords(err.Error(), args)))
+		return status
+	}
+	var grammar commands
+	stdout = pipeWriter{stdout}
+	command, err := parse(&grammar, args, stdout)
+	if err != nil && !errors.Is(err, errClosedPipe) {
+		return fail(exitUsage, err)
+	}
+	if command == nil {
+		return 0
+	}
+	a := &app{globals: grammar.globals, stdin: stdin, stdout: bufio.NewWriter(stdout), stderr: stderr}
+	command.BindTo(tenant.With(ctx, a.Tenant), (*context.Context)(nil))
+	switch err := cmp.Or(command.Run(a), a.stdout.Flush()); {
+	case err == nil, errors.Is(err, errClosedPipe):
+		return 0
+	case ctx.Err() != nil:
+		return fail(exitInterrupted, interrupted(err))
+	default:
+		return fail(exitFailure, err)
+	}
+}
