@@ -1,0 +1,142 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"maps"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/pb"
+	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tenant"
+)
+
+// effect is whether a call may change anything.
+type effect bool
+
+const (
+	reads  effect = false
+	writes effect = true
+)
+
+// invoke makes a call that does not go by the stream.
+func invoke[Req proto.Message, Resp any](
+	ctx context.Context, c *Client, e effect, method func(context.Context, Req, ...grpc.CallOption) (Resp, error), req Req,
+) (resp Resp, err error) {
+	// gRPC would report these as its own failures.
+	if b, err := proto.Marshal(req); err != nil {
+		return resp, fault.Invalid.Errorf("a name in the request is not UTF-8, which it must be")
+	} else if len(b) > valid.MaxRequest {
+		return resp, valid.ErrRequestTooLarge
+	}
+	var reached peer.Peer
+	if resp, err = method(ctx, req, grpc.Peer(&reached)); err == nil {
+		return resp, nil
+	}
+	if reached.Addr == nil {
+		return resp, cmp.Or(ctx.Err(), c.unreachable(err))
+	}
+	return resp, c.failed(ctx, e, err)
+}
+
+// failed explains the error of a call that was sent.
+func (c *Client) failed(ctx context.Context, e effect, err error) error {
+	if answer := wire.FromStatus(err); answer != nil {
+		return answer
+	}
+	if e == writes {
+		return fault.OutcomeUnknown.Errorf("no reply came to a write, which may or may not have happened: %w", cmp.Or(ctx.Err(), c.broken(err)))
+	}
+	return cmp.Or(ctx.Err(), fault.Unavailable.Errorf("%w", c.broken(err)))
+}
+
+// TenantCreate implements [tao.Admin].
+func (c *Client) TenantCreate(ctx context.Context, s tenant.Spec) (tenant.Info, error) {
+	r, err := invoke(ctx, c, writes, c.rpc.TenantCreate, &pb.TenantCreateRequest{Name: s.Name, Shards: int64(s.Shards), Databases: s.Databases})
+	if err != nil {
+		return tenant.Info{}, err
+	}
+	return wire.FromTenant(r.Tenant), nil
+}
+
+// TenantList implements [tao.Admin].
+func (c *Client) TenantList(ctx context.Context) ([]tenant.Info, error) {
+	r, err := invoke(ctx, c, reads, c.rpc.TenantList, &pb.TenantListRequest{})
+	return wire.Each(r.GetTenants(), wire.FromTenant), err
+}
+
+// SchemaApply implements [tao.Admin].
+func (c *Client) SchemaApply(ctx context.Context, s graph.Schema) (changes []string, err error) {
+	r, err := invoke(ctx, c, writes, c.rpc.SchemaApply, &pb.SchemaApplyRequest{Tenant: tenantOf(ctx), Schema: wire.Schema(s)})
+	return r.GetChanges(), err
+}
+
+// SchemaGet implements [tao.Admin].
+func (c *Client) SchemaGet(ctx context.Context) (graph.Schema, error) {
+	r, err := invoke(ctx, c, reads, c.rpc.SchemaGet, &pb.SchemaGetRequest{Tenant: tenantOf(ctx)})
+	if err != nil {
+		return graph.Schema{}, err
+	}
+	return wire.FromSchema(r.Schema), nil
+}
+
+// Stats implements [tao.Admin].
+func (c *Client) Stats(ctx context.Context) (graph.Stats, error) {
+	r, err := invoke(ctx, c, reads, c.rpc.Stats, &pb.StatsRequest{Tenant: tenantOf(ctx)})
+	if err != nil {
+		return graph.Stats{}, err
+	}
+	// Protobuf makes an empty map nil.
+	s := graph.Stats{Vertices: map[string]int64{}, Edges: map[string]int64{}}
+	maps.Copy(s.Vertices, r.Vertices)
+	maps.Copy(s.Edges, r.Edges)
+	return s, nil
+}
+
+// Check implements [tao.Admin].
+func (c *Client) Check(ctx context.Context) (graph.Report, error) {
+	r, err := invoke(ctx, c, reads, c.rpc.Check, &pb.CheckRequest{Tenant: tenantOf(ctx)})
+	return graph.Report{Vertices: r.GetVertices(), Edges: r.GetEdges(), Problems: r.GetProblems()}, err
+}
+
+// ExportEdges implements [tao.Admin].
+func (c *Client) ExportEdges(ctx context.Context, edgeType string) iter.Seq2[tao.Assoc, error] {
+	return func(yield func(tao.Assoc, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		chunks, err := invoke(ctx, c, reads, c.rpc.ExportEdges, &pb.ExportEdgesRequest{Tenant: tenantOf(ctx), Type: edgeType})
+		if err != nil {
+			yield(tao.Assoc{}, err)
+			return
+		}
+		for {
+			chunk, err := chunks.Recv()
+			if errors.Is(err, io.EOF) {
+				return
+			}
+			if err != nil {
+				yield(tao.Assoc{}, c.failed(ctx, reads, err))
+				return
+			}
+			for _, a := range chunk.Assocs {
+				if !yield(wire.FromAssoc(a), nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// tenantOf keeps an empty name from passing for the default tenant, as it would in a
+// request: it is as invalid here as in an embedded store.
+func tenantOf(ctx context.Context) string { return cmp.Or(tenant.From(ctx), " ") }

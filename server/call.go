@@ -1,0 +1,112 @@
+package server
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tenant"
+)
+
+// call is an entry of the table of calls. The functions of this file make one from typed parts.
+type call struct {
+	name, summary     string
+	body, reply       reflect.Type
+	request, response protoreflect.MessageDescriptor
+
+	serveJSON  func(ctx context.Context, s *Server, body []byte) (reply any, err error)
+	serveProto func(ctx context.Context, s *Server, request []byte) (proto.Message, error)
+
+	// These are for a call in a batch, and nil if it cannot be in one.
+	fromJSON  func(*jsontext.Decoder) (tao.Call, error)
+	fromProto func(proto.Message, *fields) tao.Call
+	toProto   func(tao.Result) proto.Message
+}
+
+func (c *call) hasTenant() bool { return c.request.Fields().ByName("tenant") != nil }
+
+func (c *call) path() string {
+	if c.hasTenant() {
+		return "/v1/tenants/{tenant}/" + c.name
+	}
+	return "/v1/" + c.name
+}
+
+// effect is whether a call may change anything.
+type effect bool
+
+const (
+	reads  effect = false
+	writes effect = true
+)
+
+func define[In, Out any, Req, Resp proto.Message](
+	name, summary string, from func(Req, *fields) In, run func(context.Context, *Server, In) (Out, error), to func(Out) Resp,
+) *call {
+	request := (*new(Req)).ProtoReflect().Type()
+	return &call{
+		name: name, summary: summary, body: reflect.TypeFor[In](), reply: reflect.TypeFor[Out](),
+		request: request.Descriptor(), response: (*new(Resp)).ProtoReflect().Descriptor(),
+		serveJSON: func(ctx context.Context, s *Server, body []byte) (any, error) {
+			var in In
+			if err := decodeJSON(body, &in); err != nil {
+				return nil, s.metrics.failed(err)
+			}
+			return run(ctx, s, in)
+		},
+		serveProto: func(ctx context.Context, s *Server, b []byte) (proto.Message, error) {
+			m := request.New().Interface().(Req)
+			if err := decodeProto(b, m); err != nil {
+				return nil, s.metrics.failed(err)
+			}
+			f := fields{tenant: tenantOf(m, tenant.Default)}
+			in := from(m, &f)
+			if f.err != nil {
+				return nil, s.metrics.failed(f.err)
+			}
+			out, err := run(tenant.With(ctx, f.tenant), s, in)
+			if err != nil {
+				return nil, err
+			}
+			return to(out), nil
+		},
+	}
+}
+
+// data defines a call of tao.API.
+func data[In tao.Call, Req, Resp proto.Message](kind op.Kind, summary string, from func(Req, *fields) In, to func(tao.Result) Resp) *call {
+	c := define(kind.String(), summary, from, func(ctx context.Context, s *Server, in In) (tao.Result, error) { return s.api.Do(ctx, in) }, to)
+	c.fromJSON = func(d *jsontext.Decoder) (tao.Call, error) {
+		var in In
+		err := json.UnmarshalDecode(d, &in)
+		return in, err
+	}
+	c.fromProto = func(m proto.Message, f *fields) tao.Call { return from(m.(Req), f) }
+	c.toProto = func(r tao.Result) proto.Message { return to(r) }
+	return c
+}
+
+// admin defines a call of tao.Admin.
+func admin[In, Out any, Req, Resp proto.Message](
+	name string, e effect, summary string, from func(Req, *fields) In, run func(tao.Admin, context.Context, In) (Out, error), to func(Out) Resp,
+) *call {
+	return define(name, summary, from, func(ctx context.Context, s *Server, in In) (out Out, err error) {
+		err = s.handler.admin(name, e, func() (err error) {
+			out, err = run(s.db, ctx, in)
+			return err
+		})
+		return out, err
+	}, to)
+}
+
+// query defines a call of tao.Admin that takes no arguments and changes nothing.
+func query[Req proto.Message, Out any, Resp proto.Message](name, summary string, run func(tao.Admin, context.Context) (Out, error), to func(Out) Resp) *call {
+	return admin(name, reads, summary, func(Req, *fields) struct{} { return struct{}{} },
+		func(a tao.Admin, ctx context.Context, _ struct{}) (Out, error) { return run(a, ctx) }, to)
+}

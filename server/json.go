@@ -1,0 +1,166 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"encoding"
+	"errors"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/tao"
+)
+
+// Decoding stops at a list that is past its limit, since a body of 64 MiB could hold millions
+// of items. A list of ids that is only somewhat long gets through, to fail alone in its batch.
+const mostItems = valid.MaxTokens
+
+var (
+	errManyCalls  = fault.TooLarge.Errorf("the batch is past the limit of %d calls: split it", valid.MaxBatch)
+	errManyTokens = fault.TooLarge.Errorf("the list is past the limit of %d tokens for a request", valid.MaxTokens)
+	errManyItems  = fault.Invalid.Errorf("the list is past the limit of %d items: split the call", valid.MaxPage)
+)
+
+var decoding = json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(json.JoinUnmarshalers(
+	boundedList[member](valid.MaxBatch, errManyCalls),
+	boundedList[tao.Token](valid.MaxTokens, errManyTokens),
+	boundedList[string](mostItems, errManyItems),
+)))
+
+func boundedList[T any](most int, tooMany error) *json.Unmarshalers {
+	return json.UnmarshalFromFunc(func(d *jsontext.Decoder, list *[]T) error {
+		if d.PeekKind() != '[' {
+			return errors.ErrUnsupported // leaves it to the library
+		}
+		_, err := d.ReadToken()
+		for err == nil && d.PeekKind() != ']' {
+			if len(*list) == most {
+				return tooMany
+			}
+			*list = append(*list, *new(T))
+			err = json.UnmarshalDecode(d, &(*list)[len(*list)-1])
+		}
+		if err == nil {
+			_, err = d.ReadToken()
+		}
+		return err
+	})
+}
+
+// decodeJSON reads a body into the struct that v points to. An empty body is {}.
+func decodeJSON[T any](body []byte, v *T) error {
+	if len(bytes.TrimSpace(body)) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(body, v, decoding)
+	if err == nil {
+		return nil
+	}
+	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return explainSyntax(e)
+	}
+	if e, ok := errors.AsType[*json.SemanticError](err); ok {
+		return explainMeaning(e)
+	}
+	return fault.Invalid.Errorf("the body is not a JSON object")
+}
+
+func explainSyntax(e *jsontext.SyntacticError) error {
+	switch {
+	case errors.Is(e.Err, jsontext.ErrDuplicateName):
+		return fault.Invalid.Errorf("%s is given twice", place(e.JSONPointer))
+	case errors.Is(e.Err, io.ErrUnexpectedEOF):
+		return fault.Invalid.Errorf("the body is not valid JSON: it ends too soon, at byte %d", e.ByteOffset)
+	case strings.Contains(e.Err.Error(), "max depth"): // which the library does not export
+		return fault.Invalid.Errorf("%s is nested past the limit of %d levels", place(e.JSONPointer), valid.MaxDepth)
+	}
+	return fault.Invalid.Errorf("%s is not valid JSON at byte %d: %.200s", place(e.JSONPointer), e.ByteOffset, e.Err.Error())
+}
+
+// explainMeaning says in the caller's terms what the library says in Go's.
+func explainMeaning(e *json.SemanticError) error {
+	at := place(e.JSONPointer)
+	if code, ok := errors.AsType[fault.Code](e.Err); ok {
+		return code.Errorf("%s: %w", at, e.Err)
+	}
+	if errors.Is(e.Err, json.ErrUnknownName) {
+		known := strings.Join(wire.Each(jsonFields(e.GoType), func(f jsonField) string { return f.name }), ", ")
+		return fault.Invalid.Errorf("%s is unknown: the fields here are %s", at, cmp.Or(known, "none"))
+	}
+	return fault.Invalid.Errorf("%s must be %s", at, expected(e.GoType))
+}
+
+// place puts a pointer as people write it: calls[2].assoc_add.to.
+func place(p jsontext.Pointer) string {
+	if p == "" {
+		return "the body"
+	}
+	var path strings.Builder
+	for token := range p.Tokens() {
+		if _, err := strconv.ParseUint(token, 10, 32); err == nil && path.Len() > 0 {
+			path.WriteString("[" + token + "]")
+		} else {
+			path.WriteString("." + token)
+		}
+	}
+	return "the field " + fault.Quote(strings.TrimPrefix(path.String(), "."))
+}
+
+func expected(t reflect.Type) string {
+	switch kind := jsonType(t); {
+	case t == reflect.TypeFor[time.Time]():
+		return `a time in RFC 3339, such as "2024-05-01T12:00:00Z"`
+	case kind == "integer":
+		return "a whole number that fits 64 bits, without quotes"
+	case kind == "boolean":
+		return "true or false"
+	case kind == "array":
+		return "a list, in [ ]"
+	case kind == "object":
+		return "a JSON object, in { }"
+	}
+	return "a string, in quotes"
+}
+
+// jsonType returns the type that JSON Schema gives to a Go type's JSON.
+func jsonType(t reflect.Type) string {
+	switch {
+	case t == nil, t == reflect.TypeFor[tao.Props]():
+		return "object"
+	case t.Kind() == reflect.String, t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+		return "string"
+	case t.Kind() == reflect.Bool:
+		return "boolean"
+	case t.Kind() == reflect.Slice:
+		return "array"
+	case t.Kind() == reflect.Struct, t.Kind() == reflect.Map:
+		return "object"
+	}
+	return "integer"
+}
+
+type jsonField struct {
+	name     string
+	typ      reflect.Type
+	optional bool
+}
+
+// jsonFields returns the fields that a struct has in JSON.
+func jsonFields(t reflect.Type) []jsonField {
+	var fields []jsonField
+	for _, f := range reflect.VisibleFields(t) {
+		if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
+			fields = append(fields, jsonField{name, f.Type, strings.Contains(options, "omit")})
+		}
+	}
+	return fields
+}
