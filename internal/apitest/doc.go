@@ -1,0 +1,3 @@
+// Package apitest holds the one suite that the embedded API and the remote client both pass,
+// on every back end. It has only tests.
+package apitest
