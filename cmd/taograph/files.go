@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 )
 
 // input is a file or standard input. A read of it ends with its context, even on a silent pipe.
@@ -26,12 +27,17 @@ type input struct {
 func (a *app) open(ctx context.Context, name string) (*input, error) {
 	in, source := &input{name: "standard input", size: -1}, io.NopCloser(a.stdin)
 	if name != "-" {
-		file, err := os.Open(name)
+		info, err := os.Stat(name)
+		if err == nil && info.IsDir() {
+			err = syscall.EISDIR
+		}
+		if err == nil {
+			source, err = os.Open(name)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w; check the path, or give - for standard input", name, pathless(err))
 		}
-		in.name, source = name, file
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		if in.name = name; info.Mode().IsRegular() && info.Size() > 0 {
 			in.size = info.Size()
 		}
 	}

@@ -20,7 +20,7 @@ type importCmd struct {
 type importEdgesCmd struct {
 	File string `arg:"" help:"The edge list; - for standard input."`
 
-	Type      string `required:"" placeholder:"TYPE" help:"The type of the edges, declared if it is missing."`
+	Type      string `required:"" nonempty:"" placeholder:"TYPE" help:"The type of the edges, declared if it is missing."`
 	Inverse   string `choice:"kind" placeholder:"NAME" help:"Name the same edges read from their other end."`
 	Symmetric bool   `choice:"kind" help:"Make a to b the same edge as b to a."`
 	OneWay    bool   `choice:"kind" help:"Store each edge only with its from end."`
@@ -68,11 +68,14 @@ func (c *importEdgesCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w (nothing was stored)", in.name, err)
 	}
+	if in.read.Load() == 0 {
+		return fmt.Errorf("%s is empty: check the download or the command that made it", in.name)
+	}
+	a.note(in.name + ": " + file.Layout())
 	if file.Empty() {
 		a.note(in.name + " has no edges")
 		return a.printImport(importer.Summary{}, 0)
 	}
-	a.note(in.name + ": " + file.Layout())
 	return a.withCreated(ctx, func(s store) error {
 		start, bar := time.Now(), a.newProgress(in)
 		summary, err := file.Import(ctx, s, importer.Options{

@@ -34,9 +34,9 @@ type commands struct {
 }
 
 type globals struct {
-	Server string `choice:"target" placeholder:"ADDR" help:"The gRPC address of the server to call; ${grpc} unless there is a --store."`
-	Store  string `choice:"target" placeholder:"STORE" help:"A store to open: a folder, or mysql://user:password@host:port/database."`
-	Tenant string `default:"default" placeholder:"NAME" help:"The tenant to work on; default unless given."`
+	Server string `choice:"target" nonempty:"" placeholder:"ADDR" help:"The gRPC address of the server to call; ${grpc} unless there is a --store."`
+	Store  string `choice:"target" nonempty:"" placeholder:"STORE" help:"A store to open: a folder, or mysql://user:password@host:port/database."`
+	Tenant string `default:"default" placeholder:"NAME" help:"The tenant to work on; the one named 'default' unless given."`
 	JSON   bool   `help:"Print the JSON that HTTP would return."`
 }
 

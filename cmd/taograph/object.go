@@ -20,7 +20,7 @@ type objectArgs struct {
 
 type objectAddCmd struct {
 	Type  string `arg:"" help:"A vertex type."`
-	ID    string `placeholder:"ID" help:"Its id; generated unless given."`
+	ID    string `nonempty:"" placeholder:"ID" help:"Its id; generated unless given."`
 	Props string `placeholder:"JSON" help:"Its properties, as a JSON object."`
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,8 @@ const (
 	envPrefix   = "TAOGRAPH"
 )
 
+var unknownShortFlag = regexp.MustCompile(`^unknown flag -[^-]`)
+
 // parse fills in grammar and returns the command to run, or nil if it printed help instead.
 func parse(grammar *commands, args []string, help io.Writer) (*kong.Context, error) {
 	helped := false
@@ -33,7 +36,7 @@ func parse(grammar *commands, args []string, help io.Writer) (*kong.Context, err
 		kong.Vars{"http": defaultHTTP, "grpc": defaultGRPC},
 		// kong's own mappers replace bytes that are not UTF-8, and read 010 as 8.
 		mapper(func(text string) (string, error) { return text, nil }),
-		mapper(parseInt), mapper(parseTime),
+		mapper(parseInt), mapper(parseTime), mapper(parseDuration),
 	)
 	if err != nil {
 		return nil, err
@@ -51,8 +54,8 @@ func parse(grammar *commands, args []string, help io.Writer) (*kong.Context, err
 		return nil, nil
 	case err == nil:
 		return command, nil
-	case strings.HasPrefix(err.Error(), "unknown flag") && !strings.HasPrefix(err.Error(), "unknown flag --") && len(node.Positional) > 0:
-		return nil, fmt.Errorf("%w (put -- before an argument that starts with a hyphen, or see %s --help)", err, node.FullPath())
+	case unknownShortFlag.MatchString(err.Error()) && len(node.Positional) > 0:
+		return nil, fmt.Errorf("%s: put -- before an argument that starts with a hyphen", unknownShortFlag.FindString(err.Error()))
 	}
 	return nil, fmt.Errorf("%w (see %s --help)", err, node.FullPath())
 }
@@ -108,11 +111,12 @@ func muteVariables(command *kong.Context) {
 }
 
 // mapper reads every flag and argument of type T with parse. A value may start with one
-// hyphen, as in --columns -,from,to.
+// hyphen, as in --columns -,from,to. The tag nonempty is for a flag whose default would be
+// a bad surprise in a script with an unset variable.
 func mapper[T any](parse func(string) (T, error)) kong.Option {
 	return kong.TypeMapper(reflect.TypeFor[T](), kong.MapperFunc(func(ctx *kong.DecodeContext, target reflect.Value) error {
 		token := ctx.Scan.Pop()
-		if token.IsEOL() || token.InferredType() == kong.FlagToken {
+		if token.IsEOL() || token.InferredType() == kong.FlagToken || token.String() == "" && ctx.Value.Tag.Has("nonempty") {
 			return errors.New("its value is missing")
 		}
 		value, err := parse(token.String())
@@ -127,6 +131,14 @@ func parseInt(text string) (int, error) {
 		return 0, fmt.Errorf("%q is not a whole number", text)
 	}
 	return n, nil
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(text)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a duration such as 90s, 30m or 168h", text)
+	}
+	return d, nil
 }
 
 func parseTime(text string) (time.Time, error) {

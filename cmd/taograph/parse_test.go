@@ -59,7 +59,10 @@ func TestHelp(t *testing.T) {
 }
 
 func TestMistakesNameTheWayOut(t *testing.T) {
+	addr := refusing(t)
 	for line, want := range map[string]string{
+		"stats --store=":                    "--store: its value is missing",
+		"serve --log-retention 7d":          "such as 90s",
 		"stat":                              `"stats"`,
 		"assoc":                             "taograph assoc --help",
 		"assoc count a":                     "<type>",
@@ -73,7 +76,7 @@ func TestMistakesNameTheWayOut(t *testing.T) {
 		"serve --cache 256":           "such as 256MiB",
 		"stats --server http://x:1/y": "a gRPC address",
 	} {
-		require.Contains(t, shell{t: t}.fails(line), want, line)
+		require.Contains(t, onServer(t, addr).fails(line), want, line)
 	}
 }
 
@@ -125,8 +128,16 @@ func TestAMistypedFolderIsNotCreated(t *testing.T) {
 	require.Contains(t, s.fails("import edges missing.csv --type e"), "cannot read missing.csv")
 	require.Contains(t, s.fails("import edges . --type e"), "is a directory")
 	require.Contains(t, s.given("from,to,time\na,b,soon\n").fails("import edges - --type e"), "line 2")
+	require.Contains(t, s.fails("import edges - --type e"), "standard input is empty")
 	s.given("{").fails("schema apply -")
 	require.NoDirExists(t, folder)
+}
+
+func TestTheDemoPrintsOnlyTheFlagsThatAreNeeded(t *testing.T) {
+	plain, set := app{globals: globals{Tenant: "default"}}, app{globals: globals{Store: "s", Tenant: "acme"}}
+	require.Empty(t, plain.flagsToReach(defaultGRPC))
+	require.Equal(t, " --server '[::1]:9'", plain.flagsToReach("[::1]:9"))
+	require.Equal(t, " --server "+defaultGRPC+" --tenant default", set.flagsToReach(defaultGRPC))
 }
 
 func TestCollectorHeadroom(t *testing.T) {
