@@ -9,7 +9,9 @@ import (
 	"maps"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/taograph/taograph/graph"
@@ -53,6 +55,9 @@ func invoke[Req proto.Message, Resp any](
 func (c *Client) failed(ctx context.Context, e effect, err error) error {
 	if answer := wire.FromStatus(err); answer != nil {
 		return answer
+	}
+	if status.Code(err) == codes.Unimplemented {
+		return c.unreachable(err)
 	}
 	if e == writes {
 		return fault.OutcomeUnknown.Errorf("no reply came to a write, which may or may not have happened: %w", cmp.Or(ctx.Err(), c.broken(err)))

@@ -16,6 +16,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
@@ -109,6 +110,9 @@ func (f frames) Recv() ([]byte, error) {
 }
 
 func (c *Client) unreachable(err error) error {
+	if c.conn.GetState() == connectivity.Shutdown {
+		return fault.Unavailable.Errorf("the client is closed")
+	}
 	return fault.Unavailable.Errorf("no taograph server answers at %s: start one with taograph serve, or check that this is its gRPC address (%s)",
 		c.addr, status.Convert(err).Message())
 }

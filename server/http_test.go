@@ -7,13 +7,17 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -45,7 +49,7 @@ func TestJSONReplies(t *testing.T) {
 		assocs = `"assocs":[{"from":"a","type":"follows","to":"b","time":"2024-05-01T10:00:00.000001Z","props":{"n":9223372036854775807},"update_time":_,"version":1}]`
 		acme   = `{"name":"acme","shards":1,"databases":[],"created":_}`
 	)
-	called := map[string]bool{}
+	replies := map[string]string{}
 	for _, step := range []struct{ path, body, want string }{
 		{"/v1/tenant_create", `{"name":"acme"}`, acme},
 		{"/v1/tenant_list", ``, `{"tenants":[` + acme + `,{"name":"default","shards":1,"databases":[],"created":_}]}`},
@@ -77,10 +81,12 @@ func TestJSONReplies(t *testing.T) {
 		if step.want != "" {
 			assert.Equal(t, step.want+"\n", varying.ReplaceAllString(got.body, `"$1":_`), step.path)
 		}
-		called[step.path[strings.LastIndex(step.path, "/")+1:]] = true
+		replies[path.Base(step.path)] = got.body
 	}
 	for _, c := range calls {
-		assert.True(t, called[c.name], "%s needs a step above", c.name)
+		var fields map[string]jsontext.Value
+		require.NoError(t, json.Unmarshal([]byte(replies[c.name]), &fields), "%s needs a step above", c.name)
+		assert.ElementsMatch(t, slices.Collect(maps.Keys(describeReply(c).Properties)), slices.Collect(maps.Keys(fields)), "%s in /openapi.json", c.name)
 	}
 }
 

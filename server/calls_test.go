@@ -1,0 +1,131 @@
+package server
+
+import (
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/internal/pb"
+	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/tao"
+)
+
+// The tests of this file fail when a call or a field is added in one place and not in another.
+
+func protoFields(d protoreflect.MessageDescriptor) (names []string) {
+	for i := range d.Fields().Len() {
+		names = append(names, string(d.Fields().Get(i).Name()))
+	}
+	return names
+}
+
+func TestTableHasEveryCall(t *testing.T) {
+	var kinds []string
+	for kind := range op.Kinds {
+		kinds = append(kinds, kind.String())
+	}
+	assert.ElementsMatch(t, kinds, strings.Split(names(dataCalls), ", "))
+	assert.ElementsMatch(t, kinds, protoFields((&pb.Call{}).ProtoReflect().Descriptor()))
+	assert.ElementsMatch(t, append(kinds, "error"), protoFields((&pb.Result{}).ProtoReflect().Descriptor()))
+
+	var declared, served []string
+	for _, m := range pb.Taograph_ServiceDesc.Methods {
+		declared = append(declared, m.MethodName)
+	}
+	for _, c := range calls {
+		name := new(Server).method(c).MethodName
+		served = append(served, name)
+		assert.Equal(t, name+"Response", string(c.response.Name()))
+		assert.Equal(t, strings.ReplaceAll(c.name, "_", ""), strings.ToLower(name))
+	}
+	assert.ElementsMatch(t, declared, served)
+}
+
+var someToken = kcv.Position{Log: 1, Seq: 2, Commit: 3}.Token()
+
+// only returns a request in which one field is set.
+func only(t *testing.T, f protoreflect.FieldDescriptor) proto.Message {
+	typ, err := protoregistry.GlobalTypes.FindMessageByName(f.ContainingMessage().FullName())
+	require.NoError(t, err)
+	value, ok := map[protoreflect.Kind]protoreflect.Value{
+		protoreflect.StringKind:  protoreflect.ValueOf(someToken.String()),
+		protoreflect.BoolKind:    protoreflect.ValueOf(true),
+		protoreflect.Int32Kind:   protoreflect.ValueOf(int32(1)),
+		protoreflect.Int64Kind:   protoreflect.ValueOf(int64(1)),
+		protoreflect.MessageKind: protoreflect.ValueOf(timestamppb.New(time.Unix(1, 0)).ProtoReflect()),
+	}[f.Kind()]
+	require.True(t, ok, "%s needs a sample value", f.FullName())
+	m := typ.New()
+	if f.IsList() {
+		m.Mutable(f).List().Append(value)
+	} else {
+		m.Set(f, value)
+	}
+	return m.Interface()
+}
+
+func TestEachProtoFieldReachesItsJSONField(t *testing.T) {
+	for _, c := range dataCalls {
+		inJSON := wire.Each(jsonFields(c.body), func(f jsonField) string { return f.name })
+		assert.ElementsMatch(t, append(inJSON, "tenant"), protoFields(c.request), c.name)
+		for _, name := range inJSON {
+			field := c.request.Fields().ByName(protoreflect.Name(name))
+			require.NotNil(t, field, name)
+			body := reflect.ValueOf(c.fromProto(only(t, field), &fields{}))
+			var set []string
+			for _, f := range reflect.VisibleFields(c.body) {
+				if tag, _, _ := strings.Cut(f.Tag.Get("json"), ","); tag != "" && !body.FieldByIndex(f.Index).IsZero() {
+					set = append(set, tag)
+				}
+			}
+			assert.Equal(t, []string{name}, set, c.name)
+		}
+	}
+}
+
+func TestEachProtoResponseIsFilled(t *testing.T) {
+	full := tao.Result{
+		Written: tao.Written{Token: someToken, Created: true, Deleted: true, ID: "a"},
+		Page:    tao.Page{Assocs: []tao.Assoc{{}}, NextCursor: "c"}, Count: 1,
+	}
+	for _, c := range dataCalls {
+		var set []string
+		for f := range c.toProto(full).ProtoReflect().Range {
+			set = append(set, string(f.Name()))
+		}
+		assert.ElementsMatch(t, protoFields(c.response), set, c.name)
+		assert.ElementsMatch(t, set, describeReply(c).Required, c.name)
+	}
+}
+
+func TestOpenAPI(t *testing.T) {
+	body := start(t).do("GET", "/openapi.json", "").body
+	var d document
+	require.NoError(t, json.Unmarshal([]byte(body), &d))
+	assert.ElementsMatch(t, wire.Each(calls, (*call).path), slices.Collect(maps.Keys(d.Paths)))
+	assert.Len(t, d.Paths["/v1/tenants/{tenant}/batch"].Post.Parameters, 1)
+	assert.Empty(t, d.Paths["/v1/tenant_list"].Post.Parameters)
+	for _, match := range regexp.MustCompile(`#/components/schemas/(\w+)`).FindAllStringSubmatch(body, -1) {
+		assert.Contains(t, d.Components.Schemas, match[1])
+	}
+	got, err := json.Marshal(d.Components.Schemas["AssocGetRequest"])
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"type":"object","required":["from","type","to"],"properties":{
+		"from":{"type":"string"},"type":{"type":"string"},"to":{"type":"array","items":{"type":"string"}},
+		"high":{"type":"string","format":"date-time"},"low":{"type":"string","format":"date-time"},
+		"after":{"type":"array","items":{"type":"string"}},"strong":{"type":"boolean"}}}`, string(got))
+}

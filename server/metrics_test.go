@@ -1,0 +1,82 @@
+package server
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/internal/pb"
+	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tenant"
+)
+
+func TestMetricsAreCurrent(t *testing.T) {
+	s, other := start(t), start(t)
+	ctx, c := tenant.With(t.Context(), "a-b"), s.client()
+	_, err := c.TenantCreate(ctx, tenant.Spec{Name: "a-b"})
+	require.NoError(t, err)
+	_, err = c.SchemaApply(ctx, testSchema)
+	require.NoError(t, err)
+	count := tao.AssocCount{From: "a", Type: "follows"}
+	_, err = c.AssocCount(ctx, count)
+	require.NoError(t, err)
+	assert.Contains(t, s.do("GET", "/metrics", "").body, `taograph_cache_misses_total{tenant="a-b"} 1`+"\n")
+
+	_, err = pb.NewTaographClient(s.grpc()).AssocCount(ctx, &pb.AssocCountRequest{Tenant: "a-b", From: "a", Type: "follows"})
+	require.NoError(t, err)
+	s.do("POST", "/v1/tenants/a-b/assoc_count", `{"from":"a","type":"follows"}`)
+	_, err = c.Batch(ctx, tao.Batch{Calls: []tao.Call{count, count}})
+	require.NoError(t, err)
+	_, err = c.Batch(t.Context(), tao.Batch{Calls: []tao.Call{tao.ObjectGet{ID: "x"}, tao.ObjectGet{ID: "y"}, tao.ObjectGet{}}})
+	require.NoError(t, err)
+	s.post("assoc_count", `{"invented":1}`)
+	s.post("invented", "")
+	s.do("POST", "/v1/tenants/invented/stats", "")
+
+	page := s.do("GET", "/metrics", "").body
+	for _, line := range []string{
+		`taograph_calls_total{call="assoc_count"} 5`,
+		`taograph_calls_total{call="object_get"} 3`,
+		`taograph_calls_total{call="assoc_add"} 0`,
+		`taograph_calls_total{call="schema_apply"} 1`,
+		`taograph_errors_total{code="invalid_argument"} 2`,
+		`taograph_errors_total{code="not_found"} 4`,
+		`taograph_errors_total{code="internal"} 0`,
+		`taograph_request_duration_seconds_bucket{le="+Inf"} 5`,
+		`taograph_cache_hits_total{tenant="a-b"} 4`,
+		`taograph_cache_misses_total{tenant="a-b"} 1`,
+	} {
+		assert.Contains(t, page, "\n"+line+"\n")
+	}
+	assert.Regexp(t, `taograph_cache_bytes\{tenant="a-b"\} [1-9]`, page)
+	assert.NotContains(t, page, "invented")
+	assert.Contains(t, other.do("GET", "/metrics", "").body, `taograph_calls_total{call="assoc_count"} 0`)
+}
+
+// hits answers everything at once.
+type hits struct{}
+
+func (hits) Try(*op.Request, []op.Result) bool                   { return true }
+func (hits) Run(context.Context, *op.Request, []op.Result) error { return nil }
+
+func meteredHit(t testing.TB) func() {
+	m, err := newMetrics(nil)
+	require.NoError(t, err)
+	h := &metered{next: hits{}, metrics: m}
+	r, results := &op.Request{Calls: make([]op.Call, 1)}, make([]op.Result, 1)
+	return func() { h.Try(r, results) }
+}
+
+func TestMeteringAHitAllocatesNothing(t *testing.T) {
+	assert.Zero(t, testing.AllocsPerRun(100, meteredHit(t)))
+}
+
+func BenchmarkMeteringAHit(b *testing.B) {
+	hit := meteredHit(b)
+	for b.Loop() {
+		hit()
+	}
+}
