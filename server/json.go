@@ -25,6 +25,7 @@ import (
 const mostItems = valid.MaxTokens
 
 var (
+	errNotObject  = fault.Invalid.Errorf("the body must be a JSON object, in { }")
 	errManyCalls  = fault.TooLarge.Errorf("the batch is past the limit of %d calls: split it", valid.MaxBatch)
 	errManyTokens = fault.TooLarge.Errorf("the list is past the limit of %d tokens for a request", valid.MaxTokens)
 	errManyItems  = fault.Invalid.Errorf("the list is past the limit of %d items: split the call", valid.MaxPage)
@@ -58,8 +59,10 @@ func boundedList[T any](most int, tooMany error) *json.Unmarshalers {
 
 // decodeJSON reads a body into the struct that v points to. An empty body is {}.
 func decodeJSON[T any](body []byte, v *T) error {
-	if len(bytes.TrimSpace(body)) == 0 {
+	if text := bytes.TrimSpace(body); len(text) == 0 {
 		return nil
+	} else if text[0] != '{' {
+		return errNotObject
 	}
 	err := json.Unmarshal(body, v, decoding)
 	if err == nil {
@@ -71,7 +74,7 @@ func decodeJSON[T any](body []byte, v *T) error {
 	if e, ok := errors.AsType[*json.SemanticError](err); ok {
 		return explainMeaning(e)
 	}
-	return fault.Invalid.Errorf("the body is not a JSON object")
+	return errNotObject
 }
 
 func explainSyntax(e *jsontext.SyntacticError) error {
