@@ -1,0 +1,144 @@
+// Package gen makes the benchmark's graph and request streams from a seed, and knows the
+// right answer to every read.
+package gen
+
+import (
+	"cmp"
+	"maps"
+	"math/rand/v2"
+	"slices"
+)
+
+// Times are in microseconds. The graph's edges fall in the year before now, and those that
+// workloads add come after it.
+const (
+	day  = 86_400_000_000
+	year = 365 * day
+	now  = 55 * year
+)
+
+// List names a vertex's outgoing edges or, if Inverse, its incoming ones.
+type List struct {
+	ID      int64
+	Inverse bool
+}
+
+// Entry is an edge as one of its two lists holds it.
+type Entry struct {
+	Peer int64
+	Time int64
+	Data string // a JSON object, or empty
+}
+
+// Edge is an entry of From's outgoing list.
+type Edge struct {
+	From int64
+	Entry
+}
+
+// Half is an edge in one of its two lists.
+type Half struct {
+	List
+	Entry
+}
+
+// Halves returns the edge and its inverse.
+func (e Edge) Halves() [2]Half {
+	return [2]Half{
+		{List{ID: e.From}, e.Entry},
+		{List{ID: e.Peer, Inverse: true}, Entry{Peer: e.From, Time: e.Time, Data: e.Data}},
+	}
+}
+
+// Vertex is an object.
+type Vertex struct {
+	ID   int64
+	Data string
+}
+
+// Graph is what a system should hold. It never changes, so it is safe for concurrent use.
+type Graph struct {
+	Vertices []Vertex // with the ids 1, 2, 3 and so on
+
+	seed  uint64
+	lists map[List][]Entry // newest first
+}
+
+// NewGraph returns the graph of a seed.
+func NewGraph(seed uint64, vertices int) *Graph {
+	g := &Graph{Vertices: make([]Vertex, vertices), seed: seed, lists: map[List][]Entry{}}
+	r := g.random("graph")
+	var edges []Edge
+	// Degrees are taken at even steps, not drawn, so that every seed gives the same shape.
+	for i, step := range r.Perm(vertices) {
+		id := int64(i + 1)
+		g.Vertices[i] = Vertex{ID: id, Data: vertexPayload.draw(r)}
+		n := min(degree((float64(step)+0.5)/float64(vertices)), vertices/4)
+		for taken := map[int64]bool{id: true}; len(taken) <= n; {
+			if peer := g.anyVertex(r); !taken[peer] {
+				taken[peer] = true
+				edges = append(edges, Edge{From: id, Entry: Entry{Peer: peer, Data: edgePayload.draw(r)}})
+			}
+		}
+	}
+	// No two times are equal, because each system breaks a tie in its own way.
+	for i, age := range r.Perm(len(edges)) {
+		edges[i].Time = now - int64(age+1)*(year/int64(len(edges)))
+	}
+	return g.With(edges)
+}
+
+// With returns the graph after these edges, all different, are added or overwritten.
+func (g *Graph) With(edges []Edge) *Graph {
+	added := map[List][]Entry{}
+	for _, e := range edges {
+		for _, h := range e.Halves() {
+			added[h.List] = append(added[h.List], h.Entry)
+		}
+	}
+	next := &Graph{Vertices: g.Vertices, seed: g.seed, lists: maps.Clone(g.lists)}
+	for list, entries := range added {
+		replaced := make(map[int64]bool, len(entries))
+		for _, e := range entries {
+			replaced[e.Peer] = true
+		}
+		for _, e := range g.lists[list] {
+			if !replaced[e.Peer] {
+				entries = append(entries, e)
+			}
+		}
+		slices.SortFunc(entries, NewestFirst)
+		next.lists[list] = entries
+	}
+	return next
+}
+
+// NewestFirst is the order of a list.
+func NewestFirst(a, b Entry) int { return cmp.Compare(b.Time, a.Time) }
+
+// Edges returns every edge, without its inverse, in the order of From.
+func (g *Graph) Edges() []Edge {
+	var edges []Edge
+	for _, list := range slices.SortedFunc(maps.Keys(g.lists), func(a, b List) int { return cmp.Compare(a.ID, b.ID) }) {
+		if list.Inverse {
+			continue
+		}
+		for _, e := range g.lists[list] {
+			edges = append(edges, Edge{From: list.ID, Entry: e})
+		}
+	}
+	return edges
+}
+
+func (g *Graph) anyVertex(r *rand.Rand) int64 { return 1 + r.Int64N(int64(len(g.Vertices))) }
+
+// withDegree returns the vertices that have least to most outgoing edges.
+func (g *Graph) withDegree(least, most int) []int64 {
+	var ids []int64
+	for _, v := range g.Vertices {
+		if n := len(g.lists[List{ID: v.ID}]); least <= n && n <= most {
+			ids = append(ids, v.ID)
+		}
+	}
+	return ids
+}

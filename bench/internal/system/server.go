@@ -1,0 +1,123 @@
+package system
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"github.com/taograph/taograph/bench/internal/proc"
+	"github.com/taograph/taograph/internal/localdb"
+)
+
+// Build builds this checkout's taograph in dir, and returns its path.
+func Build(ctx context.Context, dir string) (string, error) {
+	root, err := localdb.Root()
+	if err != nil {
+		return "", err
+	}
+	binary := filepath.Join(dir, "taograph")
+	build := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/taograph")
+	build.Dir = root
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build taograph: %w\n%s", err, out)
+	}
+	return binary, nil
+}
+
+// process is a running taograph serve.
+type process struct {
+	cmd        *exec.Cmd
+	http, grpc string
+	logEnded   chan struct{}
+}
+
+var serving = regexp.MustCompile(`msg=serving http=(\S+) grpc=(\S+)`)
+
+// serve starts a server and waits until it listens. Its warnings and panics go to standard error.
+func serve(ctx context.Context, binary, store string, cacheBytes int64) (*process, error) {
+	cmd := exec.Command(binary, "serve", "--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0", "--cache", fmt.Sprintf("%dKiB", cacheBytes>>10))
+	// The user's own settings must not reach the server, nor the password a list of processes.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TAOGRAPH_") })
+	cmd.Env = append(cmd.Env, "TAOGRAPH_STORE="+store)
+	cmd.SysProcAttr = proc.DieWithParent()
+	log, err := cmd.StderrPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	p := &process{cmd: cmd, logEnded: make(chan struct{})}
+	listening := make(chan struct{})
+	go p.followLog(log, listening)
+
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	select {
+	case <-listening:
+		return p, nil
+	case <-p.logEnded:
+		return nil, fmt.Errorf("taograph serve ended, for the reason shown above: %w", cmd.Wait())
+	case <-ctx.Done():
+		p.kill()
+		return nil, fmt.Errorf("wait for taograph serve to listen: %w", ctx.Err())
+	}
+}
+
+func (p *process) followLog(log io.Reader, listening chan<- struct{}) {
+	defer close(p.logEnded)
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if m := serving.FindStringSubmatch(lines.Text()); m != nil && p.http == "" {
+			p.http, p.grpc = m[1], m[2]
+			close(listening)
+		} else if !strings.Contains(lines.Text(), "level=INFO") {
+			fmt.Fprintln(os.Stderr, "taograph serve:", lines.Text())
+		}
+	}
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // fails only if it has already ended
+	<-p.logEnded
+	_ = p.cmd.Wait() // reports the kill
+}
+
+// cacheMetrics is what /metrics says of the cache, for all tenants together.
+type cacheMetrics struct{ hits, misses, bytes int64 }
+
+func (p *process) metrics(ctx context.Context) (cacheMetrics, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+p.http+"/metrics", nil)
+	if err != nil {
+		return cacheMetrics{}, err
+	}
+	request.Header.Set("Accept-Encoding", "identity") // compressing would cost the server CPU
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return cacheMetrics{}, err
+	}
+	defer reply.Body.Close()
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(reply.Body)
+	if err != nil {
+		return cacheMetrics{}, fmt.Errorf("read /metrics (%s): %w", reply.Status, err)
+	}
+	sum := func(name string) (total int64) {
+		for _, m := range families[name].GetMetric() {
+			total += int64(m.GetCounter().GetValue() + m.GetGauge().GetValue())
+		}
+		return total
+	}
+	return cacheMetrics{sum("taograph_cache_hits_total"), sum("taograph_cache_misses_total"), sum("taograph_cache_bytes")}, nil
+}

@@ -1,0 +1,35 @@
+// Package system starts each system under test and speaks to it.
+package system
+
+import (
+	"context"
+
+	"github.com/taograph/taograph/bench/internal/gen"
+	"github.com/taograph/taograph/bench/internal/proc"
+)
+
+// System is a running server, or a server and its database, with a client.
+type System interface {
+	// Load stores these vertices and these new edges.
+	Load(ctx context.Context, vertices []gen.Vertex, edges []gen.Edge) error
+	// Do runs one request, and decodes each reply into an answer that starts out empty. It
+	// is safe for concurrent use.
+	Do(ctx context.Context, ops []gen.Op, answers []gen.Answer) error
+	// Audit checks that what is stored agrees with itself, and comes to so many edges.
+	Audit(ctx context.Context, edges int64) error
+	// Settle returns once the background work that writes left behind is done.
+	Settle(ctx context.Context) error
+	Counters(ctx context.Context) (Counters, error)
+	Processes() proc.Group
+	// Close stops the processes and removes their files.
+	Close() error
+}
+
+// Counters are running totals, each zero in a system that has no such thing.
+type Counters struct {
+	Statements   int64 // SQL statements run
+	Hits, Misses int64 // of the cache
+}
+
+// loadBatch is how many vertices or edges are loaded at once.
+const loadBatch = 1000

@@ -1,0 +1,197 @@
+package system
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/taograph/taograph/bench/internal/gen"
+	"github.com/taograph/taograph/bench/internal/proc"
+	"github.com/taograph/taograph/client"
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/tao"
+)
+
+const (
+	vertexType  = "user"
+	edgeType    = "follows"
+	inverseType = "followed_by"
+
+	defaultCache = 256 << 20
+)
+
+// Taograph is taograph serve on a MySQL, used through the Go client.
+type Taograph struct {
+	*database
+	borrowed bool // whether the database is another's to close
+	binary   string
+	process  *process
+	client   *client.Client
+}
+
+// StartTaograph starts a MySQL and a server, and applies the schema.
+func StartTaograph(ctx context.Context, binary string) (*Taograph, error) {
+	d, err := startDatabase(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t := &Taograph{database: d, binary: binary}
+	if err := t.start(ctx, defaultCache); err != nil {
+		return nil, errors.Join(err, d.close())
+	}
+	_, err = t.client.SchemaApply(ctx, graph.Schema{
+		Vertices: map[string]graph.VertexType{vertexType: {}},
+		Edges:    map[string]graph.EdgeType{edgeType: {Inverse: inverseType}},
+	})
+	if err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+// WithCache starts a second server on the same database, with a cache of whole KiB.
+func (t *Taograph) WithCache(ctx context.Context, bytes int64) (*Taograph, error) {
+	second := &Taograph{database: t.database, borrowed: true, binary: t.binary}
+	if err := second.start(ctx, bytes); err != nil {
+		return nil, err
+	}
+	return second, nil
+}
+
+func (t *Taograph) start(ctx context.Context, cacheBytes int64) (err error) {
+	if t.process, err = serve(ctx, t.binary, t.URL, cacheBytes); err != nil {
+		return err
+	}
+	if t.client, err = client.Dial(t.process.grpc, client.Options{}); err != nil {
+		t.process.kill()
+	}
+	return err
+}
+
+func formatID(id int64) string { return strconv.FormatInt(id, 10) }
+
+func taoCall(op gen.Op) tao.Call {
+	id, typ, fresh := formatID(op.ID), edgeType, tao.Consistency{Strong: op.Stored}
+	if op.Inverse {
+		typ = inverseType
+	}
+	switch op.Kind {
+	case gen.Range:
+		return tao.AssocRange{From: id, Type: typ, Limit: op.Limit, Consistency: fresh}
+	case gen.TimeRange:
+		return tao.AssocTimeRange{From: id, Type: typ, High: time.UnixMicro(op.High), Low: time.UnixMicro(op.Low), Limit: op.Limit, Consistency: fresh}
+	case gen.Get:
+		return tao.AssocGet{From: id, Type: typ, To: []string{formatID(op.Peer)}, Consistency: fresh}
+	case gen.Count:
+		return tao.AssocCount{From: id, Type: typ, Consistency: fresh}
+	case gen.Object:
+		return tao.ObjectGet{ID: id, Consistency: fresh}
+	case gen.Add:
+		return tao.AssocAdd{From: id, Type: typ, To: formatID(op.Peer), Time: time.UnixMicro(op.Time), Props: tao.Props(op.Data)}
+	}
+	return nil
+}
+
+func decodeTao(r *tao.Result, a *gen.Answer) error {
+	a.Count, a.Data = r.Count, string(r.Object.Props)
+	for i := range r.Assocs {
+		e := &r.Assocs[i]
+		peer, err := strconv.ParseInt(e.To, 10, 64)
+		if err != nil {
+			return err
+		}
+		a.Entries = append(a.Entries, gen.Entry{Peer: peer, Time: e.Time.UnixMicro(), Data: string(e.Props)})
+	}
+	return r.Err
+}
+
+// Do implements [System].
+func (t *Taograph) Do(ctx context.Context, ops []gen.Op, answers []gen.Answer) error {
+	if len(ops) == 1 {
+		result, err := t.client.Do(ctx, taoCall(ops[0]))
+		if err != nil {
+			return err
+		}
+		return decodeTao(&result, &answers[0])
+	}
+	calls := make([]tao.Call, len(ops))
+	for i, op := range ops {
+		calls[i] = taoCall(op)
+	}
+	reply, err := t.client.Batch(ctx, tao.Batch{Calls: calls})
+	if err != nil {
+		return err
+	}
+	for i := range ops {
+		if err := decodeTao(&reply.Results[i], &answers[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Load implements [System].
+func (t *Taograph) Load(ctx context.Context, vertices []gen.Vertex, edges []gen.Edge) error {
+	var calls []tao.Call
+	for _, v := range vertices {
+		calls = append(calls, tao.ObjectAdd{ID: formatID(v.ID), Type: vertexType, Props: tao.Props(v.Data)})
+	}
+	for _, e := range edges {
+		calls = append(calls, taoCall(gen.Op{Kind: gen.Add, List: gen.List{ID: e.From}, Entry: e.Entry}))
+	}
+	for chunk := range slices.Chunk(calls, loadBatch) {
+		if _, err := t.client.Batch(ctx, tao.Batch{Calls: chunk, Atomic: true}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Audit implements [System].
+func (t *Taograph) Audit(ctx context.Context, edges int64) error {
+	switch report, err := t.client.Check(ctx); {
+	case err != nil:
+		return err
+	case len(report.Problems) > 0:
+		return fmt.Errorf("its check finds that %s", report.Problems[0])
+	case report.Edges != edges:
+		return fmt.Errorf("it holds %d edges, not %d", report.Edges, edges)
+	}
+	return nil
+}
+
+// Counters implements [System].
+func (t *Taograph) Counters(ctx context.Context) (Counters, error) {
+	cache, err := t.process.metrics(ctx)
+	if err != nil {
+		return Counters{}, err
+	}
+	n, err := t.statements(ctx)
+	return Counters{Statements: n, Hits: cache.hits, Misses: cache.misses}, err
+}
+
+// Memory returns the bytes that the cache says it holds, and those that the server has resident.
+func (t *Taograph) Memory(ctx context.Context) (cache, rss int64, err error) {
+	m, err := t.process.metrics(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	rss, err = proc.RSS(t.process.cmd.Process.Pid)
+	return m.bytes, rss, err
+}
+
+// Processes implements [System].
+func (t *Taograph) Processes() proc.Group { return proc.Group{t.process.cmd.Process.Pid, t.server.PID} }
+
+// Close implements [System].
+func (t *Taograph) Close() error {
+	err := t.client.Close()
+	t.process.kill()
+	if t.borrowed {
+		return err
+	}
+	return errors.Join(err, t.close())
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/taograph/taograph/bench/internal/gen"
+	"github.com/taograph/taograph/bench/internal/system"
+)
+
+// arm is a running system, and the graph that it should hold.
+type arm struct {
+	system.System
+	name  string
+	truth *gen.Graph
+}
+
+// lab is the systems of one run.
+type lab struct {
+	options
+	log   *slog.Logger
+	dir   string
+	graph *gen.Graph // every edge that any system holds
+	arms  []*arm
+}
+
+// run starts and loads the systems, measures each workload, and removes all that it started.
+func run(ctx context.Context, o options, log *slog.Logger) (rows []row, err error) {
+	l := &lab{options: o, log: log, graph: gen.NewGraph(o.seed, o.vertices)}
+	if l.dir, err = os.MkdirTemp("", "taograph-bench-"); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, l.close()) }()
+	if err := l.start(ctx); err != nil {
+		return nil, err
+	}
+	for _, w := range o.plan() {
+		log.Info("measuring", "workload", w.name)
+		if w.run == nil {
+			w.run = (*lab).compare
+		}
+		measured, err := w.run(l, ctx, w)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", w.name, err)
+		}
+		rows = append(rows, measured...)
+	}
+	return rows, nil
+}
+
+func (l *lab) start(ctx context.Context) error {
+	for _, name := range systemNames {
+		if slices.ContainsFunc(l.plan(), func(w workload) bool { return slices.Contains(w.systems, name) }) {
+			l.arms = append(l.arms, &arm{name: name, truth: l.graph})
+		}
+	}
+	edges := l.graph.Edges()
+	l.log.Info("starting and loading", "vertices", len(l.graph.Vertices), "edges", len(edges))
+	return together(ctx, l.arms, func(ctx context.Context, a *arm) error {
+		s, err := l.startSystem(ctx, a.name)
+		if err != nil {
+			return err
+		}
+		a.System = s
+		l.log.Debug("started", "system", a.name, "pids", a.Processes())
+		if err := a.Load(ctx, l.graph.Vertices, edges); err != nil {
+			return fmt.Errorf("load: %w", err)
+		}
+		l.log.Debug("loaded", "system", a.name)
+		// This also warms the caches.
+		return a.verify(ctx, l.graph.ReadAll())
+	})
+}
+
+func (l *lab) startSystem(ctx context.Context, name string) (system.System, error) {
+	switch name {
+	case mysql:
+		return system.StartMySQL(ctx)
+	case mysqlBatched:
+		return system.StartBatched(ctx)
+	case redis:
+		return system.StartRedis(ctx)
+	}
+	binary, err := system.Build(ctx, l.dir)
+	if err != nil {
+		return nil, err
+	}
+	return system.StartTaograph(ctx, binary)
+}
+
+func (l *lab) close() error {
+	err := os.RemoveAll(l.dir)
+	for _, a := range l.arms {
+		if a.System != nil {
+			err = errors.Join(err, a.Processes().Resume(), a.Close())
+		}
+	}
+	return err
+}
+
+func (l *lab) armsOf(w workload) []*arm {
+	return slices.DeleteFunc(slices.Clone(l.arms), func(a *arm) bool { return !slices.Contains(w.systems, a.name) })
+}
+
+// only lets these arms run and suspends the rest. So a system's background work, such as
+// InnoDB's flushing and purge, takes time in its own rounds and in no other's.
+func (l *lab) only(arms ...*arm) error {
+	var err error
+	for _, a := range l.arms {
+		if !slices.Contains(arms, a) {
+			err = errors.Join(err, a.Processes().Suspend())
+		}
+	}
+	for _, a := range arms {
+		err = errors.Join(err, a.Processes().Resume())
+	}
+	return err
+}
+
+// together does something that is not timed to all arms at once.
+func together(ctx context.Context, arms []*arm, do func(context.Context, *arm) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, a := range arms {
+		group.Go(func() error {
+			if err := do(ctx, a); err != nil {
+				return fmt.Errorf("%s: %w", a.name, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// verify checks the answers to these reads, and then has the system check all it stores.
+func (a *arm) verify(ctx context.Context, reads []gen.Op) error {
+	for ops := range slices.Chunk(reads, 50) {
+		answers := make([]gen.Answer, len(ops))
+		if err := a.Do(ctx, ops, answers); err != nil {
+			return err
+		}
+		if err := a.truth.Verify(ops, answers); err != nil {
+			return err
+		}
+	}
+	return a.Audit(ctx, int64(len(a.truth.Edges())))
+}

@@ -1,0 +1,124 @@
+// Bench measures taograph against hand-written MySQL and against Redis. It starts every
+// server itself, on loopback. docs/performance.md describes the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// scale is how much data a run has, and how long it takes.
+type scale struct {
+	vertices int
+	checked  int // operations whose answers are all checked before a workload is timed
+	rounds   int
+	round    time.Duration
+}
+
+var (
+	fullScale  = scale{vertices: 100_000, checked: 100_000, rounds: 7, round: 1500 * time.Millisecond}
+	quickScale = scale{vertices: 5_000, checked: 15_000, rounds: 3, round: 200 * time.Millisecond}
+)
+
+type options struct {
+	scale
+	seed               uint64
+	workloads, systems []string // all if empty
+	json, verbose      bool
+}
+
+func main() {
+	o, err := parseFlags(os.Args[1:], os.Stderr)
+	if errors.Is(err, flag.ErrHelp) {
+		return
+	} else if err != nil {
+		os.Exit(2)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+	if err := runAndPrint(ctx, o); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func runAndPrint(ctx context.Context, o options) error {
+	level := slog.LevelInfo
+	if o.verbose {
+		level = slog.LevelDebug
+	}
+	rows, err := run(ctx, o, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})))
+	switch {
+	case ctx.Err() != nil:
+		return errors.New("interrupted")
+	case err != nil:
+		return err
+	case o.json:
+		return printJSON(os.Stdout, rows)
+	}
+	return printTable(os.Stdout, rows)
+}
+
+// parseFlags writes what is wrong, and the usage, to stderr.
+func parseFlags(args []string, stderr io.Writer) (options, error) {
+	var o options
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	nameFlag(flags, &o.workloads, "workload", workloadNames())
+	nameFlag(flags, &o.systems, "system", systemNames)
+	quick := flags.Bool("quick", false, "use little data and short rounds")
+	rounds := flags.Uint("rounds", 0, "how many rounds each system runs, in place of the default")
+	round := flags.Duration("round", 0, "how long a round is, in place of the default")
+	flags.Uint64Var(&o.seed, "seed", 1, "the seed of the data and the requests")
+	flags.BoolVar(&o.json, "json", false, "print JSON in place of the table")
+	flags.BoolVar(&o.verbose, "verbose", false, "also log process ids, the mix of each stream, and each round")
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+	if o.scale = fullScale; *quick {
+		o.scale = quickScale
+	}
+	if *rounds != 0 {
+		o.rounds = int(*rounds)
+	}
+	if *round != 0 {
+		o.round = *round
+	}
+
+	var err error
+	switch {
+	case flags.NArg() > 0:
+		err = fmt.Errorf("unexpected argument %q: name a workload with --workload", flags.Arg(0))
+	case *rounds > 100 || o.round < time.Millisecond || o.round > time.Minute:
+		err = errors.New("--rounds is at most 100, and --round is from 1ms to 1m")
+	case len(o.plan()) == 0:
+		err = errors.New("none of these systems runs any of these workloads: leave out --system")
+	}
+	if err != nil {
+		fmt.Fprintln(stderr, err)
+	}
+	return o, err
+}
+
+func nameFlag(flags *flag.FlagSet, into *[]string, name string, known []string) {
+	choices := strings.Join(known, ", ")
+	flags.Func(name, "run only this "+name+"; repeat it, or separate `names` by commas: "+choices, func(list string) error {
+		for one := range strings.SplitSeq(list, ",") {
+			if !slices.Contains(known, one) {
+				return fmt.Errorf("there is no %s %q: choose from %s", name, one, choices)
+			}
+			*into = append(*into, one)
+		}
+		return nil
+	})
+}

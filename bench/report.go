@@ -1,0 +1,120 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+)
+
+// row is one system's figures in one workload.
+type row struct {
+	Workload string           `json:"workload"`
+	System   string           `json:"system"`
+	Ops      int              `json:"ops"` // in all rounds together
+	OpsPerS  float64          `json:"ops_per_s"`
+	CPUPerOp float64          `json:"cpu_us_per_op"`
+	P50      float64          `json:"p50_us"` // of a request
+	P99      float64          `json:"p99_us"`
+	HitRate  *float64         `json:"hit_rate"` // nil without reads of a cache
+	SQLPerOp float64          `json:"sql_per_op"`
+	Ratios   map[string]ratio `json:"ratios"` // by peer
+	Memory   *memory          `json:"memory,omitempty"`
+}
+
+// ratio is a row's figures divided by a peer's.
+type ratio struct {
+	OpsPerS  float64 `json:"ops_per_s"`
+	CPUPerOp float64 `json:"cpu_us_per_op"`
+}
+
+var peers = systemNames[1:]
+
+func (d *driver) row() row {
+	slices.Sort(d.latencies)
+	percentile := func(p int) float64 { return micros(d.latencies[(len(d.latencies)*p+99)/100-1]) }
+	ops := len(d.latencies) * d.workload.size
+	r := row{
+		Workload: d.workload.name, System: d.name, Ops: ops,
+		OpsPerS: median(d.rounds, round.opsPerSecond), CPUPerOp: median(d.rounds, round.cpuPerOp),
+		P50: percentile(50), P99: percentile(99),
+		SQLPerOp: float64(d.counted.Statements) / float64(ops),
+	}
+	if reads := d.counted.Hits + d.counted.Misses; reads > 0 {
+		r.HitRate = new(float64(d.counted.Hits) / float64(reads))
+	}
+	return r
+}
+
+func median(rounds []round, of func(round) float64) float64 {
+	var values []float64
+	for _, r := range rounds {
+		values = append(values, of(r))
+	}
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+// addRatios compares the rows of one workload.
+func addRatios(rows []row) {
+	for i := range rows {
+		r := &rows[i]
+		r.Ratios = map[string]ratio{}
+		for _, peer := range rows {
+			if peer.System != r.System && slices.Contains(peers, peer.System) {
+				r.Ratios[peer.System] = ratio{OpsPerS: r.OpsPerS / peer.OpsPerS, CPUPerOp: r.CPUPerOp / peer.CPUPerOp}
+			}
+		}
+	}
+}
+
+func printJSON(w io.Writer, rows []row) error {
+	e := json.NewEncoder(w)
+	e.SetIndent("", "  ")
+	return e.Encode(rows)
+}
+
+func printTable(w io.Writer, rows []row) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "workload\tsystem\tops/s\tCPU µs/op\tp50 µs\tp99 µs\thit rate\tSQL/op\tvs "+strings.Join(peers, "\tvs "))
+	for _, r := range rows {
+		cells := []string{r.Workload, r.System, figure(r.OpsPerS), figure(r.CPUPerOp), figure(r.P50), figure(r.P99), percent(r.HitRate), figure(r.SQLPerOp)}
+		for _, peer := range peers {
+			cell := "-"
+			if v, ok := r.Ratios[peer]; ok {
+				cell = figure(v.OpsPerS) + " / " + figure(v.CPUPerOp)
+			}
+			cells = append(cells, cell)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	fmt.Fprintln(table, "\nvs: the row's ops/s and CPU per operation, each divided by the peer's. CPU is the servers'. Latency is a request's.")
+	for _, r := range rows {
+		if m := r.Memory; m != nil {
+			fmt.Fprintf(table, "%s: a cache of %s for %s of data peaked at %s, with %s hits; the server's RSS peaked at %s.\n",
+				r.Workload, mebibytes(m.Budget), mebibytes(m.Data), mebibytes(m.PeakCache), percent(r.HitRate), mebibytes(m.PeakRSS))
+		}
+	}
+	return table.Flush()
+}
+
+// figure keeps three significant digits, or all those before the point.
+func figure(x float64) string {
+	if x <= 0 {
+		return "0"
+	}
+	return strconv.FormatFloat(x, 'f', max(0, 2-int(math.Floor(math.Log10(x)))), 64)
+}
+
+func percent(share *float64) string {
+	if share == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100**share)
+}
+
+func mebibytes(bytes int64) string { return figure(float64(bytes)/(1<<20)) + " MiB" }

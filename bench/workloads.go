@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/taograph/taograph/bench/internal/gen"
+)
+
+const (
+	taograph     = "taograph"
+	mysql        = "mysql"
+	mysqlBatched = "mysql-batched"
+	redis        = "redis"
+)
+
+var (
+	systemNames = []string{taograph, mysql, mysqlBatched, redis}
+	readers     = []string{taograph, mysql, redis}
+	writers     = []string{taograph, mysql, mysqlBatched}
+)
+
+// workload is a stream of requests, and who sends it to whom.
+type workload struct {
+	name    string
+	systems []string
+	stream  func(g *gen.Graph, name string) gen.Stream
+	callers int // goroutines, each with one request under way
+	size    int // operations a request
+	writes  bool
+	// run, if set, takes the place of lab.compare.
+	run func(*lab, context.Context, workload) ([]row, error)
+}
+
+// workloads run in this order. Reads come first, while all systems hold the same graph.
+var workloads = []workload{
+	{name: "range", systems: readers, stream: gen.Ranges, callers: 8, size: 50},
+	{name: "tao-read", systems: readers, stream: gen.TAOReads, callers: 8, size: 50},
+	{name: "single", systems: readers, stream: gen.TAOReads, callers: 64, size: 1},
+	{name: "budget", systems: []string{taograph}, stream: gen.TAOReads, callers: 8, size: 50, run: (*lab).budget},
+	{name: "write", systems: writers, stream: gen.Adds, callers: 64, size: 1, writes: true},
+	{name: "hot", systems: writers, stream: gen.HotAdds, callers: 64, size: 1, writes: true},
+	{name: "lone", systems: writers, stream: gen.Adds, callers: 1, size: 1, writes: true},
+}
+
+func workloadNames() []string {
+	var names []string
+	for _, w := range workloads {
+		names = append(names, w.name)
+	}
+	return names
+}
+
+// plan returns the chosen workloads, each with its chosen systems.
+func (o options) plan() []workload {
+	chosen := func(names []string, name string) bool { return len(names) == 0 || slices.Contains(names, name) }
+	var plan []workload
+	for _, w := range workloads {
+		w.systems = slices.DeleteFunc(slices.Clone(w.systems), func(s string) bool { return !chosen(o.systems, s) })
+		if chosen(o.workloads, w.name) && len(w.systems) > 0 {
+			plan = append(plan, w)
+		}
+	}
+	return plan
+}
