@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/taograph/taograph/internal/textfile"
 )
 
 const (
@@ -42,9 +44,9 @@ func newColumns(names []string) (columns, error) {
 		case name == "":
 			c.unnamed = append(c.unnamed, i)
 		case strings.ContainsAny(name, "\x00\x1b"):
-			return c, fmt.Errorf("the column name %s holds a control character; remove it, or save the file as UTF-8", show(name))
+			return c, fmt.Errorf("the column name %s holds a control character; remove it, or save the file as UTF-8", textfile.Show(name))
 		case seen[name]:
-			return c, fmt.Errorf("two columns are called %s; rename or skip one with --columns", show(name))
+			return c, fmt.Errorf("two columns are called %s; rename or skip one with --columns", textfile.Show(name))
 		case lower(name) == "props" && c.props < 0:
 			c.props, seen[name] = i, true
 		default:
@@ -124,7 +126,7 @@ func (c *columns) called(word string) []int {
 
 func (c *columns) unclearEnds(why string) error {
 	return fmt.Errorf("cannot tell which of the columns %s are from and to, as %s; name each in order with --columns, such as --columns -,from,to,time",
-		show(strings.Join(c.names, ",")), why)
+		textfile.Show(strings.Join(c.names, ",")), why)
 }
 
 func (c *columns) findTime() error {
@@ -138,7 +140,7 @@ func (c *columns) findTime() error {
 	c.time = times[0]
 	if len(times) > 1 {
 		return fmt.Errorf("%s and %s could both be the time; call one of them time, as in --columns %s",
-			show(c.names[times[0]]), show(c.names[times[1]]), strings.Join(c.roles(), ","))
+			textfile.Show(c.names[times[0]]), textfile.Show(c.names[times[1]]), strings.Join(c.roles(), ","))
 	}
 	return nil
 }
@@ -163,23 +165,23 @@ func (c *columns) roles() []string {
 
 // check refuses a row with too few cells, or with something in a column that has no name.
 func (c *columns) check(r row) error {
-	if len(r.cells) < len(c.names) {
+	if len(r.Cells) < len(c.names) {
 		return fmt.Errorf("%s has %d of the %d cells expected; mend it, give the right --delimiter or --columns, or pass over a title with --skip LINES",
-			show(r.text), len(r.cells), len(c.names))
+			textfile.Show(r.Text), len(r.Cells), len(c.names))
 	}
-	if r.width() <= len(c.names) && !slices.ContainsFunc(c.unnamed, func(i int) bool { return r.at(i) != "" }) {
+	if r.Width() <= len(c.names) && !slices.ContainsFunc(c.unnamed, func(i int) bool { return r.At(i) != "" }) {
 		return nil
 	}
 	roles := c.roles()
-	for i := len(roles); i < min(r.width(), len(c.names)+maxSuggested); i++ {
-		if !slices.Contains(roles, "time") && looksLikeTime(r.at(i)) {
+	for i := len(roles); i < min(r.Width(), len(c.names)+maxSuggested); i++ {
+		if !slices.Contains(roles, "time") && looksLikeTime(r.At(i)) {
 			roles = append(roles, "time")
 		} else {
 			roles = append(roles, skipped)
 		}
 	}
 	return fmt.Errorf("%s has a column without a name; give --columns %s (- skips a column, a name keeps it as a property), or check --delimiter and the quotes",
-		show(r.text), strings.Join(roles, ","))
+		textfile.Show(r.Text), strings.Join(roles, ","))
 }
 
 func (c *columns) timeName() string {

@@ -19,11 +19,11 @@ var missingValues = set(`na n/a nan null none nil unknown - ? \n #n/a`)
 // judge tells a header from an edge by how the row differs from those below it.
 // The cases run from the strongest evidence to the weakest.
 func (s sample) judge(r row, body []row) verdict {
-	a, b := r.at(s.from), r.at(s.to)
+	a, b := r.At(s.from), r.At(s.to)
 	numbered := s.numberedAlike(a, b, body)
 	named := namesBoth(a, b) && !numbered
 	hinted := isEndName(a) || isEndName(b) || len(body) > 0 && pairStem(a, b) != nil && !numbered
-	hasValue := slices.ContainsFunc(r.texts(), isValue)
+	hasValue := slices.ContainsFunc(r.Texts(), isValue)
 	overIDs := headsValues(r, body, s.from) || headsValues(r, body, s.to)
 	overValues, furtherNamed := s.furtherNames(r, body)
 
@@ -58,13 +58,13 @@ func choose(cond bool, a, b verdict) verdict {
 
 // furtherNames looks at the cells beside the ids: does one head a column of values, and is one a usual name?
 func (s sample) furtherNames(r row, body []row) (overValues, named bool) {
-	for i, c := range r.cells[:min(len(r.cells), maxColumns)] {
+	for i, c := range r.Cells[:min(len(r.Cells), maxColumns)] {
 		if i == s.from || i == s.to {
 			continue
 		}
 		overValues = overValues || headsValues(r, body, i)
-		if saysTime(c.text) || propertyWords[lower(c.text)] {
-			named = named || !slices.ContainsFunc(body, func(b row) bool { return b.at(i) == c.text })
+		if saysTime(c.Text) || propertyWords[lower(c.Text)] {
+			named = named || !slices.ContainsFunc(body, func(b row) bool { return b.At(i) == c.Text })
 		}
 	}
 	return overValues, named
@@ -72,12 +72,12 @@ func (s sample) furtherNames(r row, body []row) (overValues, named bool) {
 
 // headsValues reports whether a cell is a word over a column of numbers or dates.
 func headsValues(r row, body []row, column int) bool {
-	if name := r.at(column); name == "" || isValue(name) || missingValues[lower(name)] {
+	if name := r.At(column); name == "" || isValue(name) || missingValues[lower(name)] {
 		return false
 	}
 	seen := false
 	for _, b := range body {
-		if text := b.at(column); isNumber(text) || isDate(text) {
+		if text := b.At(column); isNumber(text) || isDate(text) {
 			seen = true
 		} else if text != "" && !missingValues[lower(text)] {
 			return false
@@ -88,7 +88,7 @@ func headsValues(r row, body []row, column int) bool {
 
 // recurs reports whether one of a row's ids is an id further down.
 func (s sample) recurs(r row, body []row) bool {
-	return s.anyID(body, func(id string) bool { return id != "" && (id == r.at(s.from) || id == r.at(s.to)) })
+	return s.anyID(body, func(id string) bool { return id != "" && (id == r.At(s.from) || id == r.At(s.to)) })
 }
 
 // numberedAlike reports whether a pair such as user1 and user2 is followed by the likes of user3.
@@ -101,23 +101,23 @@ func (s sample) numberedAlike(a, b string, body []row) bool {
 }
 
 func (s sample) anyID(body []row, match func(string) bool) bool {
-	return slices.ContainsFunc(body, func(r row) bool { return match(r.at(s.from)) || match(r.at(s.to)) })
+	return slices.ContainsFunc(body, func(r row) bool { return match(r.At(s.from)) || match(r.At(s.to)) })
 }
 
 func (s sample) hasNumericID(r row) bool {
-	return isNumber(r.at(s.from)) || isNumber(r.at(s.to))
+	return isNumber(r.At(s.from)) || isNumber(r.At(s.to))
 }
 
 // wellConnected reports whether nearly every row shares an id with another, so that one which does not is odd.
 func (s sample) wellConnected(body []row) bool {
 	uses := map[string]int{}
 	for _, r := range body {
-		uses[r.at(s.from)]++
-		uses[r.at(s.to)]++
+		uses[r.At(s.from)]++
+		uses[r.At(s.to)]++
 	}
 	alone := 0
 	for _, r := range body {
-		if uses[r.at(s.from)] == 1 && uses[r.at(s.to)] == 1 {
+		if uses[r.At(s.from)] == 1 && uses[r.At(s.to)] == 1 {
 			alone++
 		}
 	}
@@ -157,14 +157,14 @@ func traits(text string) int {
 
 // standsOut reports whether a cell is spelled unlike every cell under it.
 func standsOut(r row, body []row, column int) bool {
-	t := traits(r.at(column))
-	return len(body) >= 2 && !slices.ContainsFunc(body, func(b row) bool { return traits(b.at(column)) == t })
+	t := traits(r.At(column))
+	return len(body) >= 2 && !slices.ContainsFunc(body, func(b row) bool { return traits(b.At(column)) == t })
 }
 
 func countNumeric(rows []row, from, to int) int {
 	n := 0
 	for _, r := range rows {
-		if isNumber(r.at(from)) && isNumber(r.at(to)) {
+		if isNumber(r.At(from)) && isNumber(r.At(to)) {
 			n++
 		}
 	}

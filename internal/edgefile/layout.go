@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/taograph/taograph/internal/textfile"
 )
 
 // A layout is how a file was understood.
@@ -19,13 +21,13 @@ type layout struct {
 }
 
 // findLayout works out the layout from the lines that have been read ahead.
-func findLayout(in *lines, o Options) (layout, error) {
+func findLayout(in *textfile.Lines, o Options) (layout, error) {
 	var l layout
 	s, err := l.split(in, o)
 	if err != nil {
 		return l, err
 	}
-	l.delimiter, l.start = s.delimiter, in.number+1
+	l.delimiter, l.start = s.delimiter, in.Number+1
 	if len(o.Columns) > 0 {
 		if l.columns, err = newColumns(trimNames(o.Columns)); err != nil {
 			return l, fmt.Errorf("--columns: %w", err)
@@ -37,39 +39,41 @@ func findLayout(in *lines, o Options) (layout, error) {
 	}
 	if len(o.Columns) == 0 {
 		if l.columns, err = newColumns(l.names()); err != nil {
-			return l, fmt.Errorf("line %d: %w", l.header.line, err)
+			return l, fmt.Errorf("line %d: %w", l.header.Line, err)
 		}
 	}
-	edges := slices.DeleteFunc(s.rows, func(r row) bool { return r.line < l.start })
+	edges := slices.DeleteFunc(s.rows, func(r row) bool { return r.Line < l.start })
 	l.numeric = mostlyNumeric(edges, 0, 0)
 	if len(edges) == 0 {
 		return l, nil
 	}
 	if first := edges[0]; isBracketed(first) && !o.LiteralIDs {
-		return l, fmt.Errorf("line %d: %s looks like JSON or code; convert it to one row of cells for each edge, or give --literal-ids", first.line, show(first.text))
+		return l, fmt.Errorf("line %d: %s looks like JSON or code; convert it to one row of cells for each edge, or give --literal-ids", first.Line, textfile.Show(first.Text))
 	}
-	if when := edges[0].at(l.columns.time); isDate(when) {
+	if when := edges[0].At(l.columns.time); isDate(when) {
 		l.note("times without a zone are %s", cmp.Or(o.Zone, "UTC"))
 	}
 	return l, nil
 }
 
 // split samples the file with the delimiter that the options or a first line "sep=;" give, or else the likeliest.
-func (l *layout) split(in *lines, o Options) (sample, error) {
+func (l *layout) split(in *textfile.Lines, o Options) (sample, error) {
 	name := o.Delimiter
-	if len(in.ahead) > 0 {
-		if sep, ok := strings.CutPrefix(strings.Trim(in.ahead[0], "\"\r\n"), "sep="); ok && sep != "" && strings.Trim(sep[1:], ",;") == "" {
+	if len(in.Ahead) > 0 {
+		if sep, ok := strings.CutPrefix(strings.Trim(in.Ahead[0], "\"\r\n"), "sep="); ok && sep != "" && strings.Trim(sep[1:], ",;") == "" {
 			name = cmp.Or(name, sep[:1])
-			if _, err := in.next(); err != nil {
+			if _, err := in.Next(); err != nil {
 				return sample{}, err
 			}
 		}
 	}
-	read := func(d delimiter) sample { return readSample(splitter{in.replay(), d, o.Comments != no}) }
+	read := func(d delimiter) sample {
+		return readSample(textfile.Splitter{Lines: in.Replay(), Delimiter: d, Comments: o.Comments != no})
+	}
 	if name == "" {
 		return guessDelimiter(read)
 	}
-	d, err := parseDelimiter(name)
+	d, err := textfile.ParseDelimiter(name)
 	if err != nil {
 		return sample{}, err
 	}
@@ -81,7 +85,7 @@ func (l *layout) findTable(s sample, o Options) error {
 	if len(s.rows) == 0 {
 		return checkOnlyComments(s, o)
 	}
-	if len(s.comments) > 0 && strings.HasPrefix(lower(strings.TrimLeft(s.comments[0].text, "%")), "matrixmarket") {
+	if len(s.comments) > 0 && strings.HasPrefix(lower(strings.TrimLeft(s.comments[0].Text, "%")), "matrixmarket") {
 		return l.matrixMarket(s)
 	}
 	at := -1
@@ -95,24 +99,24 @@ func (l *layout) findTable(s sample, o Options) error {
 	if at >= 0 {
 		l.noteTitle(s.rows[:at])
 		l.setHeader(s.rows[at])
-		l.start = l.header.line + 1
-		for _, c := range l.header.cells {
-			l.start += strings.Count(c.text, "\n")
+		l.start = l.header.Line + 1
+		for _, c := range l.header.Cells {
+			l.start += strings.Count(c.Text, "\n")
 		}
-		if at+1 < len(s.rows) && isRule(s.rows[at+1].text) {
-			l.start = s.rows[at+1].line + 1
+		if at+1 < len(s.rows) && isRule(s.rows[at+1].Text) {
+			l.start = s.rows[at+1].Line + 1
 		}
 		return nil
 	}
 
 	if n := s.bareTitle(); n > 0 {
 		l.noteTitle(s.rows[:n])
-		l.start = s.rows[n].line
+		l.start = s.rows[n].Line
 	}
 	if hasCommented && o.Header != no {
 		l.setHeader(commented)
 	} else if i := s.firstFit(); o.Header == "" && s.fits(s.rows[i]) && s.judge(s.rows[i], s.below(i)) != isEdge {
-		return fmt.Errorf("line %d: %s may be a header or an edge; give --header yes or --header no", s.rows[i].line, show(s.rows[i].text))
+		return fmt.Errorf("line %d: %s may be a header or an edge; give --header yes or --header no", s.rows[i].Line, textfile.Show(s.rows[i].Text))
 	}
 	return nil
 }
@@ -120,7 +124,7 @@ func (l *layout) findTable(s sample, o Options) error {
 // checkOnlyComments keeps a list of hashtags from being read as an empty file.
 func checkOnlyComments(s sample, o Options) error {
 	for _, c := range s.comments {
-		if o.Comments == "" && !isRemark(c.text) && strings.ContainsAny(c.text, " \t,;|") {
+		if o.Comments == "" && !textfile.IsRemark(c.Text) && strings.ContainsAny(c.Text, " \t,;|") {
 			return commentOrEdge(c)
 		}
 	}
@@ -128,17 +132,17 @@ func checkOnlyComments(s sample, o Options) error {
 }
 
 func commentOrEdge(r row) error {
-	return fmt.Errorf("line %d: %s may be a comment or an edge; give --comments yes or --comments no", r.line, show(r.text))
+	return fmt.Errorf("line %d: %s may be a comment or an edge; give --comments yes or --comments no", r.Line, textfile.Show(r.Text))
 }
 
 // matrixMarket passes over the first row, which holds the size of the matrix.
 func (l *layout) matrixMarket(s sample) error {
-	banner := lower(s.comments[0].text)
+	banner := lower(s.comments[0].Text)
 	if !strings.Contains(banner, "coordinate") {
 		return errors.New("this Matrix Market file is a dense array, not a list of edges; save it in coordinate format")
 	}
-	l.start = s.rows[0].line + 1
-	l.note("Matrix Market size on line %d", s.rows[0].line)
+	l.start = s.rows[0].Line + 1
+	l.note("Matrix Market size on line %d", s.rows[0].Line)
 	if strings.Contains(banner, " symmetric") {
 		l.note("the matrix is symmetric, as --symmetric would store it")
 	}
@@ -147,14 +151,14 @@ func (l *layout) matrixMarket(s sample) error {
 
 func (l *layout) setHeader(r row) {
 	l.header = r
-	l.note("header on line %d", r.line)
+	l.note("header on line %d", r.Line)
 }
 
 func (l *layout) noteTitle(rows []row) {
 	if len(rows) == 1 {
-		l.note("title on line %d", rows[0].line)
+		l.note("title on line %d", rows[0].Line)
 	} else if len(rows) > 1 {
-		l.note("title on lines %d-%d", rows[0].line, rows[len(rows)-1].line)
+		l.note("title on lines %d-%d", rows[0].Line, rows[len(rows)-1].Line)
 	}
 }
 
@@ -163,10 +167,10 @@ func (l *layout) note(format string, args ...any) {
 }
 
 func (l *layout) names() []string {
-	if l.header.cells == nil {
+	if l.header.Cells == nil {
 		return []string{"from", "to"}
 	}
-	return trimNames(l.header.texts())
+	return trimNames(l.header.Texts())
 }
 
 func trimNames(names []string) []string {
@@ -179,12 +183,12 @@ func trimNames(names []string) []string {
 
 // isBracketed reports whether a row is one bracket that the delimiter has cut in pieces, as in [1, 2].
 func isBracketed(r row) bool {
-	if len(r.cells) < 2 || r.cells[0].quoted {
+	if len(r.Cells) < 2 || r.Cells[0].Quoted {
 		return false
 	}
-	first := r.at(0)
+	first := r.At(0)
 	return strings.IndexAny(first, "{[(") == 0 && !strings.ContainsAny(first, "}])") &&
-		strings.ContainsAny(r.at(r.width()-1), "}])")
+		strings.ContainsAny(r.At(r.Width()-1), "}])")
 }
 
 func (l *layout) String() string {
@@ -195,7 +199,7 @@ func (l *layout) String() string {
 		}
 	}
 	parts := append([]string{l.delimiter.String() + "-separated", fmt.Sprintf("columns %.200q", strings.Join(roles, ","))}, l.notes...)
-	if l.header.cells == nil {
+	if l.header.Cells == nil {
 		parts = append(parts, "no header")
 	}
 	return strings.Join(parts, "; ")

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/taograph/taograph/internal/textfile"
 )
 
 func set(words string) map[string]bool {
@@ -64,7 +66,7 @@ func saysEnd(name string, ends map[string]bool) bool {
 
 // namesEnds reports whether a row names both a from and a to column.
 func namesEnds(r row) bool {
-	names := r.texts()
+	names := r.Texts()
 	if from, _ := mirrored(names); from >= 0 {
 		return true
 	}
@@ -77,7 +79,7 @@ func mirrored(names []string) (from, to int) {
 	froms, tos := map[string]int{}, map[string]int{}
 	for i, name := range names[:min(len(names), maxColumns)] {
 		ws := words(name)
-		if len(ws) != 2 || allDigits(ws[1]) || saysTime(name) {
+		if len(ws) != 2 || textfile.AllDigits(ws[1]) || saysTime(name) {
 			continue
 		}
 		if fromWords[ws[0]] {

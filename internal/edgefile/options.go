@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/taograph/taograph/internal/textfile"
 )
 
 // Options settle what a file leaves open. The zero value works everything out from the file.
@@ -45,7 +47,7 @@ func (o Options) validate() error {
 	}
 	for _, s := range append([]string{o.FromPrefix, o.ToPrefix}, o.Columns...) {
 		if !utf8.ValidString(s) || strings.Contains(s, "\x00") {
-			return fmt.Errorf("--from-prefix, --to-prefix and --columns take UTF-8 without NUL, which %s is not", show(s))
+			return fmt.Errorf("--from-prefix, --to-prefix and --columns take UTF-8 without NUL, which %s is not", textfile.Show(s))
 		}
 	}
 	return nil

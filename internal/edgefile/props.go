@@ -1,19 +1,17 @@
 package edgefile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/taograph/taograph/internal/textfile"
 )
 
-const (
-	maxPropsBytes = 64 << 10
-	maxPropsDepth = 64
-)
+const maxPropsBytes = 64 << 10
 
 type property struct {
 	column int
@@ -29,7 +27,7 @@ func newProperty(column int, name string) property {
 func appendProps(b []byte, r row, properties []property, object string) ([]byte, error) {
 	b = append(b, '{')
 	for _, p := range properties {
-		if text := r.at(p.column); text != "" {
+		if text := r.At(p.column); text != "" {
 			b = append(appendValue(append(b, p.key...), text), ',')
 		}
 	}
@@ -37,9 +35,9 @@ func appendProps(b []byte, r row, properties []property, object string) ([]byte,
 	if object != "" {
 		v := jsontext.Value(object)
 		if v.Compact(jsontext.AllowDuplicateNames(false)) != nil || v.Kind() != '{' {
-			return nil, fmt.Errorf("the props cell %s is not a JSON object with distinct names; mend it, or rename or skip the column with --columns", show(object))
+			return nil, fmt.Errorf("the props cell %s is not a JSON object with distinct names; mend it, or rename or skip the column with --columns", textfile.Show(object))
 		}
-		if tooDeep(v) {
+		if textfile.TooDeep(v) {
 			return nil, errors.New("the properties are nested deeper than the limit of 64; flatten them")
 		}
 		if len(v) > len("{}") {
@@ -57,19 +55,6 @@ func appendProps(b []byte, r row, properties []property, object string) ([]byte,
 		return nil, errors.New("a name in the props cell is also the name of a column; rename or skip that column with --columns")
 	}
 	return b, nil
-}
-
-func tooDeep(v jsontext.Value) bool {
-	if bytes.Count(v, []byte("{"))+bytes.Count(v, []byte("[")) <= maxPropsDepth {
-		return false
-	}
-	d := jsontext.NewDecoder(bytes.NewBuffer(v), jsontext.AllowInvalidUTF8(true))
-	for d.StackDepth() <= maxPropsDepth {
-		if _, err := d.ReadToken(); err != nil {
-			return false
-		}
-	}
-	return true
 }
 
 func appendValue(b []byte, text string) []byte {
@@ -92,12 +77,12 @@ func appendString(b []byte, text string) []byte {
 // isJSONNumber reports whether JSON spells a number this way, and 64 bits hold it.
 func isJSONNumber(text string) bool {
 	digits := strings.TrimPrefix(text, "-")
-	if digits == "" || !isDigit(digits[0]) || !isDigit(text[len(text)-1]) {
+	if digits == "" || !textfile.IsDigit(digits[0]) || !textfile.IsDigit(text[len(text)-1]) {
 		return false
 	}
 	var err error
 	switch {
-	case !allDigits(digits):
+	case !textfile.AllDigits(digits):
 		if !jsontext.Value(text).IsValid() {
 			return false
 		}

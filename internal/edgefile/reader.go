@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/taograph/taograph/internal/textfile"
 )
 
 // An Edge is one row of a file.
@@ -24,7 +26,7 @@ type Edge struct {
 type Reader struct {
 	options Options
 	layout  layout
-	rows    splitter
+	rows    textfile.Splitter
 	times   *timeParser
 	guarded int // the column in which a Writer marks rows with guarded ids, or -1
 
@@ -39,24 +41,25 @@ func NewReader(r io.Reader, o Options) (*Reader, error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	in, err := openLines(r)
+	text, err := textfile.Open(r)
 	if err != nil {
 		return nil, err
 	}
-	if err := in.skipTo(o.Skip + 1); err != nil {
+	in := textfile.NewLines(text)
+	if err := in.SkipTo(o.Skip + 1); err != nil {
 		return nil, err
 	}
-	if err := in.readAhead(); err != nil {
+	if err := in.ReadAhead(); err != nil {
 		return nil, err
 	}
 	l, err := findLayout(in, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := in.skipTo(l.start); err != nil {
+	if err := in.SkipTo(l.start); err != nil {
 		return nil, err
 	}
-	reader := &Reader{options: o, layout: l, rows: splitter{in, l.delimiter, o.Comments != no}, guarded: l.columns.props}
+	reader := &Reader{options: o, layout: l, rows: textfile.Splitter{Lines: in, Delimiter: l.delimiter, Comments: o.Comments != no}, guarded: l.columns.props}
 	if reader.guarded < 0 { // --columns may skip it
 		reader.guarded = slices.Index(l.names(), "props")
 	}
@@ -76,19 +79,19 @@ func (r *Reader) Layout() string {
 func (r *Reader) Read() (Edge, error) {
 	for r.err == nil {
 		var next row
-		next, r.err = r.rows.next(r.cells)
+		next, r.err = r.rows.Next(r.cells)
 		switch {
 		case r.err != nil:
-		case next.comment:
+		case next.Comment:
 			r.err = r.checkComment(next)
-		case next.sameCells(r.layout.header): // again, where files were joined
+		case next.SameCells(r.layout.header): // again, where files were joined
 		default:
-			r.cells = next.cells
+			r.cells = next.Cells
 			e, err := r.edge(next)
 			if err == nil {
 				return e, nil
 			}
-			r.err = fmt.Errorf("line %d: %w", next.line, err)
+			r.err = fmt.Errorf("line %d: %w", next.Line, err)
 		}
 	}
 	return Edge{}, r.err
@@ -97,17 +100,17 @@ func (r *Reader) Read() (Edge, error) {
 // checkComment refuses a comment that would also do as an edge, such as "#golang,alice".
 func (r *Reader) checkComment(c row) error {
 	l := &r.layout
-	if r.options.Comments == yes || isRemark(c.text) {
+	if r.options.Comments == yes || textfile.IsRemark(c.Text) {
 		return nil
 	}
-	as := splitText(c.text, c.line, l.delimiter)
-	if as.filled() < 2 || l.columns.check(as) != nil {
+	as := textfile.SplitText(c.Text, c.Line, l.delimiter)
+	if as.Filled() < 2 || l.columns.check(as) != nil {
 		return nil
 	}
-	if placeholders[as.at(0)] {
-		return fmt.Errorf("line %d: %s is a spreadsheet's error value; mend it, or give --comments yes to pass over the row", c.line, show(as.at(0)))
+	if textfile.IsPlaceholder(as.At(0)) {
+		return fmt.Errorf("line %d: %s is a spreadsheet's error value; mend it, or give --comments yes to pass over the row", c.Line, textfile.Show(as.At(0)))
 	}
-	if bare := splitText(strings.TrimLeft(c.text, "#% \t"), c.line, l.delimiter); l.numeric || namesEnds(bare) {
+	if bare := textfile.SplitText(strings.TrimLeft(c.Text, "#% \t"), c.Line, l.delimiter); l.numeric || namesEnds(bare) {
 		return nil
 	}
 	return commentOrEdge(c)
@@ -115,20 +118,20 @@ func (r *Reader) checkComment(c row) error {
 
 func (r *Reader) edge(in row) (e Edge, err error) {
 	c := &r.layout.columns
-	if r.layout.delimiter == spaces {
-		in.cells = joinClock(in.cells, c)
+	if r.layout.delimiter == textfile.Spaces {
+		in.Cells = joinClock(in.Cells, c)
 	}
 	if err := c.check(in); err != nil {
 		return e, err
 	}
-	guarded := strings.HasPrefix(in.at(r.guarded), guard+"{")
+	guarded := strings.HasPrefix(in.At(r.guarded), guard+"{")
 	if e.From, err = r.id(in, c.from, r.options.FromPrefix, guarded); err != nil {
 		return e, fmt.Errorf("the from id %w", err)
 	}
 	if e.To, err = r.id(in, c.to, r.options.ToPrefix, guarded); err != nil {
 		return e, fmt.Errorf("the to id %w", err)
 	}
-	if text := in.at(c.time); text != "" {
+	if text := in.At(c.time); text != "" {
 		e.Time, err = r.times.parse(strings.TrimSpace(text))
 	} else if c.props < 0 && r.guarded < 0 {
 		err = r.checkStray(in)
@@ -136,56 +139,56 @@ func (r *Reader) edge(in row) (e Edge, err error) {
 	if err != nil {
 		return e, err
 	}
-	object := in.at(c.props)
+	object := in.At(c.props)
 	if guarded {
 		object = strings.TrimPrefix(object, guard)
 	}
 	if r.props, err = appendProps(r.props[:0], in, c.properties, object); err != nil {
 		return e, err
 	}
-	e.Props, e.Line = string(r.props), in.line
+	e.Props, e.Line = string(r.props), in.Line
 	return e, nil
 }
 
 func (r *Reader) id(in row, column int, prefix string, guarded bool) (string, error) {
-	c := in.cells[column]
+	c := in.Cells[column]
 	if guarded {
-		c.text = strings.TrimPrefix(c.text, guard)
+		c.Text = strings.TrimPrefix(c.Text, guard)
 	}
-	if c.text == "" {
-		return "", fmt.Errorf("is empty in %s; fill it in, remove the row, or pass over a title with --skip LINES", show(in.text))
+	if c.Text == "" {
+		return "", fmt.Errorf("is empty in %s; fill it in, remove the row, or pass over a title with --skip LINES", textfile.Show(in.Text))
 	}
-	if exported := c.quoted && r.guarded >= 0; !exported && !r.options.LiteralIDs {
-		if why := damage(c); why != "" {
-			return "", fmt.Errorf("%s %s; mend it, or give --literal-ids to keep it as written", show(c.text), why)
+	if exported := c.Quoted && r.guarded >= 0; !exported && !r.options.LiteralIDs {
+		if why := textfile.Damage(c); why != "" {
+			return "", fmt.Errorf("%s %s; mend it, or give --literal-ids to keep it as written", textfile.Show(c.Text), why)
 		}
 	}
-	id := prefix + c.text
-	if err := checkID(id); err != nil {
-		return "", fmt.Errorf("%s %w", show(id), err)
+	id := prefix + c.Text
+	if err := textfile.CheckID(id); err != nil {
+		return "", fmt.Errorf("%s %w", textfile.Show(id), err)
 	}
 	return id, nil
 }
 
 // checkStray refuses a line of totals, or the header of another file joined on, where no time would give it away.
 func (r *Reader) checkStray(in row) error {
-	from, to := in.at(r.layout.columns.from), in.at(r.layout.columns.to)
+	from, to := in.At(r.layout.columns.from), in.At(r.layout.columns.to)
 	afterNumbers := r.afterNumbers
-	r.afterNumbers = allDigits(from) && allDigits(to)
+	r.afterNumbers = textfile.AllDigits(from) && textfile.AllDigits(to)
 	if r.afterNumbers || r.options.LiteralIDs || r.options.Header == no {
 		return nil
 	}
 	if afterNumbers && (namesBoth(from, to) || strings.HasPrefix(lower(from), "total")) || isEndPair(from, to) {
-		return fmt.Errorf("%s looks like a header or a total; remove it, pass over a title above it with --skip LINES, or give --literal-ids if it is an edge", show(in.text))
+		return fmt.Errorf("%s looks like a header or a total; remove it, pass over a title above it with --skip LINES, or give --literal-ids if it is an edge", textfile.Show(in.Text))
 	}
 	return nil
 }
 
 // joinClock mends a date and a clock time that spaces have cut into two cells.
 func joinClock(cells []cell, c *columns) []cell {
-	if c.time < 0 || len(cells) != len(c.names)+1 || !clockPattern.MatchString(cells[c.time+1].text) {
+	if c.time < 0 || len(cells) != len(c.names)+1 || !clockPattern.MatchString(cells[c.time+1].Text) {
 		return cells
 	}
-	cells[c.time].text += " " + cells[c.time+1].text
+	cells[c.time].Text += " " + cells[c.time+1].Text
 	return slices.Delete(cells, c.time+1, c.time+2)
 }

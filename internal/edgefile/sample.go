@@ -6,6 +6,14 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/taograph/taograph/internal/textfile"
+)
+
+type (
+	row       = textfile.Row
+	cell      = textfile.Cell
+	delimiter = textfile.Delimiter
 )
 
 // maxTitleRows is how far down a header is looked for.
@@ -20,20 +28,20 @@ type sample struct {
 	from, to  int   // where the ids are expected
 }
 
-func readSample(s splitter) sample {
-	out := sample{delimiter: s.delimiter, to: 1}
+func readSample(s textfile.Splitter) sample {
+	out := sample{delimiter: s.Delimiter, to: 1}
 	counts := map[int]int{}
 	for {
-		r, err := s.next(nil)
+		r, err := s.Next(nil)
 		switch {
 		case errors.Is(err, io.EOF):
 			return out
-		case !r.comment:
+		case !r.Comment:
 			out.rows = append(out.rows, r)
 		case len(out.rows) == 0:
 			out.comments = append(out.comments, r)
 		}
-		if n := len(r.cells); r.filled() >= 2 {
+		if n := len(r.Cells); r.Filled() >= 2 {
 			if counts[n]++; counts[n] >= counts[out.width] {
 				out.width = n
 			}
@@ -43,14 +51,14 @@ func readSample(s splitter) sample {
 
 // fits reports whether a row has the shape of the table, give or take a trailing delimiter.
 func (s sample) fits(r row) bool {
-	return r.filled() >= 2 && r.width() <= s.width && len(r.cells) >= s.usedWidth()
+	return r.Filled() >= 2 && r.Width() <= s.width && len(r.Cells) >= s.usedWidth()
 }
 
 // usedWidth is the usual width less the columns at the right that the last row leaves empty.
 func (s sample) usedWidth() int {
 	for _, r := range slices.Backward(s.rows) {
-		if len(r.cells) == s.width {
-			return r.width()
+		if len(r.Cells) == s.width {
+			return r.Width()
 		}
 	}
 	return s.width
@@ -59,7 +67,7 @@ func (s sample) usedWidth() int {
 // below returns the rows under row i that may be edges: not rules, nor row i again where files were joined.
 func (s sample) below(i int) []row {
 	return slices.DeleteFunc(slices.Clone(s.rows[i+1:]), func(r row) bool {
-		return r.filled() < 2 || isRule(r.text) || r.sameCells(s.rows[i])
+		return r.Filled() < 2 || isRule(r.Text) || r.SameCells(s.rows[i])
 	})
 }
 
@@ -78,14 +86,14 @@ func (s sample) findHeader() int {
 		if !s.mayBeTitle(i, body) {
 			break
 		}
-		pastEdgeShape = pastEdgeShape || s.fits(r) && r.at(s.from) != "" && r.at(s.to) != ""
+		pastEdgeShape = pastEdgeShape || s.fits(r) && r.At(s.from) != "" && r.At(s.to) != ""
 	}
 	return found
 }
 
 func (s sample) isNamedHeader(r row) bool {
-	if s.delimiter == spaces && !s.fits(r) { // not "Links from users to posts"
-		return len(r.cells) > 2 && namesEnds(row{cells: r.cells[:2]}) || len(r.cells) == 2 && namesEnds(r)
+	if s.delimiter == textfile.Spaces && !s.fits(r) { // not "Links from users to posts"
+		return len(r.Cells) > 2 && namesEnds(row{Cells: r.Cells[:2]}) || len(r.Cells) == 2 && namesEnds(r)
 	}
 	return namesEnds(r)
 }
@@ -94,16 +102,16 @@ func (s sample) isNamedHeader(r row) bool {
 func (s sample) mayBeTitle(i int, body []row) bool {
 	r := s.rows[i]
 	switch {
-	case r.at(0) == "" || r.at(1) == "":
+	case r.At(0) == "" || r.At(1) == "":
 		return true
-	case isNumber(r.at(0)) && isNumber(r.at(1)), s.fits(r) && s.recurs(r, body):
+	case isNumber(r.At(0)) && isNumber(r.At(1)), s.fits(r) && s.recurs(r, body):
 		return false
-	case i+1 < len(s.rows) && s.rows[i+1].line > r.line+1: // set apart by a blank line
+	case i+1 < len(s.rows) && s.rows[i+1].Line > r.Line+1: // set apart by a blank line
 		return true
-	case s.delimiter == spaces:
-		return !s.fits(r) || mostlyNumeric(body, s.from, s.to) || traits(r.at(0))&^traits(r.at(1))&hasUpper != 0
+	case s.delimiter == textfile.Spaces:
+		return !s.fits(r) || mostlyNumeric(body, s.from, s.to) || traits(r.At(0))&^traits(r.At(1))&hasUpper != 0
 	}
-	return strings.Contains(r.at(0)+r.at(1), " ") || strings.HasSuffix(r.at(0), ":") || isDate(r.at(1))
+	return strings.Contains(r.At(0)+r.At(1), " ") || strings.HasSuffix(r.At(0), ":") || isDate(r.At(1))
 }
 
 // firstFit returns the index of the first row that has the table's shape, or 0.
@@ -116,7 +124,7 @@ func (s sample) firstFit() int {
 func (s sample) bareTitle() int {
 	n := s.firstFit()
 	if n > maxTitleRows || !mostlyNumeric(s.rows[n:], s.from, s.to) ||
-		slices.ContainsFunc(s.rows[:n], func(r row) bool { return r.cells == nil || isValue(cmp.Or(r.at(s.from), r.at(s.to))) }) {
+		slices.ContainsFunc(s.rows[:n], func(r row) bool { return r.Cells == nil || isValue(cmp.Or(r.At(s.from), r.At(s.to))) }) {
 		return 0
 	}
 	return n
@@ -125,10 +133,10 @@ func (s sample) bareTitle() int {
 // commentedHeader returns the comment that names the columns, as in "# FromNodeId ToNodeId".
 func (s sample) commentedHeader() (row, bool) {
 	for _, c := range slices.Backward(s.comments) {
-		for _, d := range []delimiter{s.delimiter, spaces} {
-			r := splitText(strings.TrimLeft(c.text, "#% \t"), c.line, d)
+		for _, d := range []delimiter{s.delimiter, textfile.Spaces} {
+			r := textfile.SplitText(strings.TrimLeft(c.Text, "#% \t"), c.Line, d)
 			// A remark in words has to start with the two names, or "# from x to" would do.
-			if s.fits(r) && namesEnds(r) && (d != spaces || namesEnds(row{cells: r.cells[:2]})) {
+			if s.fits(r) && namesEnds(r) && (d != textfile.Spaces || namesEnds(row{Cells: r.Cells[:2]})) {
 				return r, true
 			}
 		}

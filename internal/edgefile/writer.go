@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/taograph/taograph/internal/textfile"
 )
 
 // guard goes before an id that a spreadsheet would run as a formula. It also goes before that
@@ -22,7 +24,7 @@ type Writer struct {
 
 // NewWriter returns a Writer on w. Nothing is certain to reach w before Flush.
 func NewWriter(w io.Writer) *Writer {
-	out := bufio.NewWriterSize(w, bufferBytes)
+	out := bufio.NewWriterSize(w, 64<<10)
 	_, _ = out.WriteString("from,to,time,props\n") // only fills the buffer
 	return &Writer{out: out}
 }
@@ -30,16 +32,16 @@ func NewWriter(w io.Writer) *Writer {
 // Write adds one edge, ignoring its Line. It refuses ids and times that could not be read back.
 func (w *Writer) Write(e Edge) error {
 	for _, id := range [...]string{e.From, e.To} {
-		if err := checkID(id); err != nil {
-			return fmt.Errorf("the id %s %w", show(id), err)
+		if err := textfile.CheckID(id); err != nil {
+			return fmt.Errorf("the id %s %w", textfile.Show(id), err)
 		}
 	}
 	when := e.Time.UTC()
 	if year := when.Year(); year < 0 || year > 9999 {
-		return fmt.Errorf("the edge from %s to %s is dated in the year %d, which ISO 8601 cannot hold", show(e.From), show(e.To), year)
+		return fmt.Errorf("the edge from %s to %s is dated in the year %d, which ISO 8601 cannot hold", textfile.Show(e.From), textfile.Show(e.To), year)
 	}
 	if e.Props != "" && e.Props[0] != '{' {
-		return fmt.Errorf("the properties %s are not a JSON object", show(e.Props))
+		return fmt.Errorf("the properties %s are not a JSON object", textfile.Show(e.Props))
 	}
 	if isFormula(e.From) || isFormula(e.To) {
 		e.From, e.To, e.Props = guardID(e.From), guardID(e.To), guard+cmp.Or(e.Props, "{}")
@@ -88,5 +90,5 @@ func isPlain(text string) bool {
 			return false
 		}
 	}
-	return damage(cell{text: text}) == ""
+	return textfile.Damage(cell{Text: text}) == ""
 }
