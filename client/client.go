@@ -37,10 +37,11 @@ type Options struct{}
 // [tao.ErrOutcomeUnknown], and is never sent again.
 type Client struct {
 	tao.API
-	addr   string
-	conn   *grpc.ClientConn
-	rpc    pb.TaographClient
-	stream *stream.Client
+	tao.Admin // TODO remove: stands in for the methods still to be written
+	addr      string
+	conn      *grpc.ClientConn
+	rpc       pb.TaographClient
+	stream    *stream.Client
 }
 
 var _ tao.Admin = (*Client)(nil)

@@ -1,7 +1,7 @@
 package graph
 
 import (
-	"context"
+	"cmp"
 	"time"
 
 	"github.com/taograph/taograph/internal/layout"
@@ -9,240 +9,163 @@ import (
 	"github.com/taograph/taograph/kcv"
 )
 
-// draft is one commit in the making: each vertex and edge that its transactions
-// touch, as it was under the locks and as it is to be.
+// draft is one run of a group of transactions: each row that they touch, as it is stored and as
+// it is to be. Every change goes through set, so that a transaction that fails can be undone.
 type draft struct {
 	types *types.Set
-	// stale is set by a name that types lacks, which a newer schema may have.
-	stale bool
+	facts *facts
 
-	rows     []kcv.Row
-	vertices map[string]*vertexDraft
-	lists    map[listID]*listDraft
-	edges    map[edgeID]*edgeDraft
+	rows   map[kcv.Row]*rowDraft
+	edges  map[edgeID]*edgeDraft
+	next   *types.Stored // the schema to be, if it changes
+	events []byte
 
 	now  int64
 	undo []func() // of the transaction being applied
+	// damage is stored data that makes no sense. It fails the group, which is then split.
+	damage error
 }
 
-type vertexDraft struct {
-	row      kcv.Row
-	was, now layout.Vertex
+type rowDraft struct {
+	kcv.Row
+	stored kcv.Header
+	data   string          // of the header to be, unless the row is a list
+	cells  map[string]cell // the columns written
+	list   *listDraft
+	dirty  bool
+	erase  bool // if it ends up empty
 }
 
-type listID struct {
-	id   string
-	list layout.List
+type cell struct {
+	value   string
+	present bool
 }
 
-type listDraft struct {
-	row    kcv.Row
-	header layout.Header
-	halves []half
-}
-
-// half is an edge as one of its lists sees it.
-type half struct {
-	peer string
-	*edgeDraft
-}
-
-// edgeID names an edge in one way, whichever end and name the caller used: in its
-// type's own direction, or from the smaller id if that is symmetric.
-type edgeID struct {
-	from, to string
-	typ      *types.Edge
-}
-
-type edgeDraft struct {
-	edgeID
-	owner    *listDraft // the list of from, which also holds the tombstone
-	mirror   *listDraft // the list of to, if there is one
-	was, now edgeState
-}
-
-type edgeState struct {
-	edge  layout.Edge // without its Peer
-	grave layout.Grave
-}
-
-func newDraft(set *types.Set, ops int) *draft {
-	return &draft{
-		types: set, rows: make([]kcv.Row, 0, 2*ops),
-		vertices: map[string]*vertexDraft{}, lists: make(map[listID]*listDraft, 2*ops), edges: make(map[edgeID]*edgeDraft, ops),
-	}
-}
-
-func (d *draft) unknown(explain func(*types.Set, string) error, name string) error {
-	d.stale = true
-	return explain(d.types, name)
-}
-
-func (d *draft) vertex(id string) *vertexDraft {
-	v := d.vertices[id]
-	if v == nil {
-		v = &vertexDraft{row: layout.Row(id, layout.VertexRow)}
-		d.vertices[id], d.rows = v, append(d.rows, v.row)
-	}
-	return v
-}
-
-func (d *draft) edge(from, typeName, to string) (*edgeDraft, error) {
-	side, ok := d.types.Side(typeName)
-	if !ok {
-		return nil, d.unknown((*types.Set).UnknownSide, typeName)
-	}
-	if side.Reversed || (side.Symmetric && to < from) {
-		from, to = to, from
-	}
-	id := edgeID{from, to, side.Edge}
-	e := d.edges[id]
-	if e != nil {
-		return e, nil
-	}
-	e = &edgeDraft{edgeID: id}
-	d.edges[id] = e
-	e.owner = d.attach(listID{from, layout.Out(side.ID)}, half{to, e})
-	switch {
-	case side.Symmetric && from != to:
-		e.mirror = d.attach(listID{to, layout.Out(side.ID)}, half{from, e})
-	case !side.Symmetric && !side.OneWay:
-		e.mirror = d.attach(listID{to, layout.In(side.ID)}, half{from, e})
-	}
-	return e, nil
-}
-
-func (d *draft) attach(id listID, h half) *listDraft {
-	l := d.lists[id]
-	if l == nil {
-		l = &listDraft{row: layout.Row(id.id, id.list)}
-		d.lists[id], d.rows = l, append(d.rows, l.row)
-	}
-	l.halves = append(l.halves, h)
-	return l
-}
-
-// load reads the state under the locks, and forgets what an earlier attempt did.
-func (d *draft) load(ctx context.Context, locked *kcv.Locked) error {
-	d.now = time.Now().UnixMicro()
-	for _, v := range d.vertices {
-		h, err := locked.Header(v.row)
-		if err != nil {
-			return err
-		}
-		if v.was, err = layout.DecodeVertex(v.row.Key, h.Data); err != nil {
-			return err
-		}
-		v.now = v.was
-	}
-	for _, l := range d.lists {
-		h, err := locked.Header(l.row)
-		if err != nil {
-			return err
-		}
-		if l.header, err = layout.DecodeHeader(l.row.Key, h.Data); err != nil {
-			return err
-		}
-	}
-	if err := d.loadEdges(ctx, locked); err != nil {
-		return err
-	}
-	for _, e := range d.edges {
-		e.was.edge.Peer = ""
-		e.now = e.was
-	}
-	return nil
-}
-
-// loadEdges goes back to the database only for an edge with no short list at either
-// end: the two halves agree, so either will do.
-func (d *draft) loadEdges(ctx context.Context, locked *kcv.Locked) error {
-	var queries []kcv.Query
-	var askers []*edgeDraft
-	ask := func(e *edgeDraft, column string) {
-		queries, askers = append(queries, kcv.Query{Row: e.owner.row, Slice: kcv.Column(column)}), append(askers, e)
-	}
-	for _, e := range d.edges {
-		e.was = edgeState{}
-		switch {
-		case !e.owner.header.Spilled:
-			e.was.edge = e.owner.header.Inline.Find(e.to)
-		case e.mirror != nil && !e.mirror.header.Spilled:
-			e.was.edge = e.mirror.header.Inline.Find(e.from)
-		default:
-			ask(e, layout.PeerColumn(e.to))
-		}
-		if e.owner.header.Tombstones && !e.was.edge.Exists() {
-			ask(e, layout.TombstoneColumn(e.to))
-		}
-	}
-	// A peer's column gives the time, and that leads to the edge in a second round.
-	for len(queries) > 0 {
-		results, err := locked.Read(ctx, queries...)
-		if err != nil {
-			return err
-		}
-		asked, edges := queries, askers
-		queries, askers = nil, nil
-		for i, r := range results {
-			e, kind := edges[i], asked[i].Start[0]
-			ok := kind != layout.ByTime
-			switch {
-			case len(r.Entries) == 0:
-			case kind == layout.ByPeer:
-				var place layout.Place
-				place, ok = layout.DecodePeerEntry(r.Entries[0])
-				ask(e, layout.TimeColumn(place))
-			case kind == layout.ByTime:
-				e.was.edge, ok = layout.DecodeTimeEntry(r.Entries[0])
-			default:
-				e.was.grave, ok = layout.DecodeGrave(r.Entries[0].Value)
-			}
-			if !ok {
-				return layout.Damaged(e.owner.row.Key)
+// rehearse runs a group on what is known, and gives each transaction its outcome.
+func rehearse(set *types.Set, f *facts, group []*transaction) (kcv.Batch, error) {
+	d := &draft{types: set, facts: f, rows: make(map[kcv.Row]*rowDraft, max(len(f.headers), 2*len(group))), edges: make(map[edgeID]*edgeDraft, len(group))}
+	now := time.Now().UnixMicro()
+	for _, t := range group {
+		d.now, d.undo = cmp.Or(t.now, now), d.undo[:0]
+		if t.run(d); t.Err != nil {
+			for i := len(d.undo) - 1; i >= 0; i-- {
+				d.undo[i]()
 			}
 		}
 	}
-	return nil
+	if len(f.wantedHeaders) > 0 { // too little is known for the batch to ask anything useful
+		return kcv.Batch{}, nil
+	}
+	return d.batch(), d.damage
 }
 
-// set changes part of a draft so that the change can be undone.
 func set[T any](d *draft, at *T, value T) {
 	old := *at
 	d.undo = append(d.undo, func() { *at = old })
 	*at = value
 }
 
-// put leaves an edge that would not change as it is, version and all.
-func (d *draft) put(e *edgeDraft, at int64, props string) {
-	old := e.now.edge
-	if !old.Exists() || old.Time != at || old.Props != props {
-		set(d, &e.now, edgeState{edge: layout.Edge{Place: layout.Place{Time: at}, Updated: d.now, Version: old.Version + 1, Props: props}})
+func (d *draft) damaged(err error) { d.damage = cmp.Or(d.damage, err) }
+
+// row returns a row, which will be locked.
+func (d *draft) row(row kcv.Row) *rowDraft {
+	r := d.rows[row]
+	if r == nil {
+		stored := recall(d.facts.headers, &d.facts.wantedHeaders, row)
+		r = &rowDraft{Row: row, stored: stored, data: stored.Data}
+		d.rows[row] = r
+	}
+	return r
+}
+
+func (d *draft) touch(r *rowDraft) {
+	if !r.dirty {
+		set(d, &r.dirty, true)
 	}
 }
 
-// remove deletes an edge, and remembers when if its type asks for that.
-func (d *draft) remove(e *edgeDraft, at int64) {
-	if old := e.now.edge; old.Exists() {
-		at = max(at, old.Time) // or a replay of its own add could bring it back
+// version returns the version that a row gets if it changes.
+func (d *draft) version(r *rowDraft) uint64 { return cmp.Or(r.stored.Version, d.types.Floor) + 1 }
+
+func (d *draft) setData(r *rowDraft, data string) {
+	if r.data != data {
+		d.touch(r)
+		set(d, &r.data, data)
 	}
-	grave := e.now.grave
-	if e.typ.Tombstones > 0 && (grave.Expires <= d.now || grave.Time < at) {
-		grave = layout.Grave{Time: at, Expires: d.now + e.typ.Tombstones}
-	}
-	set(d, &e.now, edgeState{grave: grave})
 }
 
-// apply runs the steps of one transaction: all of them, or on an error none.
-func (d *draft) apply(steps []step, effects []Effect) (failed int, err error) {
-	d.undo = d.undo[:0]
-	for i, run := range steps {
-		if effects[i], err = run(); err != nil {
-			for j := len(d.undo) - 1; j >= 0; j-- {
-				d.undo[j]()
-			}
-			return i, err
+// stored returns columns as they were before the group.
+func (d *draft) stored(r *rowDraft, s kcv.Slice) []kcv.Entry {
+	return recall(d.facts.slices, &d.facts.wantedSlices, kcv.Query{Row: r.Row, Slice: s})
+}
+
+func (d *draft) get(r *rowDraft, column string) cell {
+	if c, written := r.cells[column]; written {
+		return c
+	}
+	for _, e := range d.stored(r, kcv.Column(column)) {
+		return cell{e.Value, true}
+	}
+	return cell{}
+}
+
+func (d *draft) put(r *rowDraft, column, value string) { d.write(r, column, cell{value, true}) }
+
+func (d *draft) drop(r *rowDraft, column string) { d.write(r, column, cell{}) }
+
+func (d *draft) write(r *rowDraft, column string, c cell) {
+	if d.touch(r); r.cells == nil {
+		r.cells = map[string]cell{}
+	}
+	old, written := r.cells[column]
+	d.undo = append(d.undo, func() {
+		if r.cells[column] = old; !written {
+			delete(r.cells, column)
 		}
+	})
+	r.cells[column] = c
+}
+
+// schema returns the schema with the group's changes so far. Ops go by d.types all the same: a
+// job covers whatever they write in the commit that starts it.
+func (d *draft) schema() types.Stored { return *cmp.Or(d.next, &d.types.Stored) }
+
+// setSchema moves the epoch, which turns back every write planned under the old schema.
+func (d *draft) setSchema(s types.Stored) {
+	s.Epoch = d.types.Epoch + 1
+	data, err := s.Encode()
+	d.damaged(err)
+	d.setData(d.row(types.Row), data)
+	set(d, &d.next, &s)
+}
+
+func (d *draft) tell(e layout.Event) { set(d, &d.events, e.Append(d.events)) }
+
+// unlogged is the note of a row that no follower of the log needs to know about.
+const unlogged = "-"
+
+// batch turns the rows that were written into changes.
+func (d *draft) batch() kcv.Batch {
+	b := kcv.Batch{Epoch: d.types.Epoch, NextEpoch: d.next != nil, Note: string(d.events), Changes: make([]kcv.Change, 0, len(d.rows))}
+	for _, r := range d.rows {
+		if !r.dirty {
+			continue
+		}
+		c := kcv.Change{Mutation: kcv.Mutation{Row: r.Row}, Header: kcv.Header{Version: d.version(r), Data: r.data}}
+		if r.list != nil {
+			c.Header.Data, c.Note = d.finishList(r.list, &c.Mutation)
+		} else if r.Store != layout.EdgeStore && r.Row != types.Row {
+			c.Note = unlogged
+		}
+		for column, cell := range r.cells {
+			if cell.present {
+				c.Put = append(c.Put, kcv.Entry{Column: column, Value: cell.value})
+			} else {
+				c.Delete = append(c.Delete, column)
+			}
+		}
+		c.Erase = r.erase && len(c.Put) == 0 && (c.Header.Data == "" || (r.list != nil && r.list.count == 0))
+		b.Changes = append(b.Changes, c)
 	}
-	return 0, nil
+	return b
 }

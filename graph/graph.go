@@ -1,8 +1,9 @@
 // Package graph is a property graph in one kcv namespace: a schema, vertices, and
 // edges that are stored from both ends with their counts.
 //
-// All writes go through [Graph.Write], which commits the waiting writes of all
-// callers together. Lists and counts are read through the package tao.
+// Every write is a list of [Op] values, and goes through one committer that commits the waiting
+// writes of all callers together. [Graph.Write] writes without reading; [Graph.Update] runs a
+// serializable transaction. The package tao reads the same data through a cache.
 package graph
 
 import (
@@ -34,6 +35,8 @@ type Edge struct {
 	From string `json:"from"`
 	Type string `json:"type"`
 	To   string `json:"to"`
+	// Key tells parallel edges apart, in a type that may have them.
+	Key string `json:"key,omitzero"`
 	// Time orders the edge in its lists. It is in UTC, to the microsecond.
 	Time  time.Time `json:"time"`
 	Props Props     `json:"props"`
@@ -43,15 +46,21 @@ type Edge struct {
 	Version uint64 `json:"version"`
 }
 
+func edgeOf(from, edgeType string, e layout.Edge) Edge {
+	to, key := layout.SplitPeer(e.Peer)
+	return Edge{from, edgeType, to, key, time.UnixMicro(e.Time).UTC(), Props(e.Props), time.UnixMicro(e.Updated).UTC(), e.Version}
+}
+
 // Graph is the graph of one tenant. It is safe for concurrent use, and any number
 // of processes may have the same graph open.
 type Graph struct {
 	db        *kcv.DB
 	types     *types.Current
 	committer committer
+	runner    runner
 }
 
-// Open opens the graph in db, and creates its stores if they are missing.
+// Open opens the graph in db, creates its stores if they are missing, and resumes its jobs.
 func Open(ctx context.Context, db *kcv.DB) (*Graph, error) {
 	for _, store := range []string{layout.EdgeStore, layout.IndexStore, layout.SystemRows} {
 		if err := db.OpenStore(ctx, store); err != nil {
@@ -64,8 +73,13 @@ func Open(ctx context.Context, db *kcv.DB) (*Graph, error) {
 	}
 	g := &Graph{db: db, types: current}
 	g.committer.start(g.commit)
+	g.runner.start(g)
 	return g, nil
 }
 
-// Close waits for the writes under way, and refuses later ones.
-func (g *Graph) Close() { g.committer.stop() }
+// Close waits for the writes under way, and refuses later ones. Unfinished jobs go on when the
+// graph is next open.
+func (g *Graph) Close() {
+	g.runner.stop()
+	g.committer.stop()
+}

@@ -65,12 +65,12 @@ func TestOneBadTransactionDoesNotFailItsGroup(t *testing.T) {
 	_, err = testdb.SQL(t, url).ExecContext(t.Context(), "ALTER TABLE test_edgestore ADD CONSTRAINT no_poison CHECK (g_key NOT LIKE 'poison%')")
 	ok(t, err)
 
-	outcomes := g.WriteEach(t.Context(), [][]Op{
-		{follow("a", "b")},
-		{follow("a", "c"), UpdateVertex{ID: "missing"}},
-		{AddVertex{ID: "v", Type: "user"}, follow("poison", "b")}, // refused by the database, not by us
-		{AddVertex{ID: "v", Type: "user"}},                        // would conflict, had the last one been kept
-		{follow("a", "d")},
+	outcomes := g.WriteEach(t.Context(), []Transaction{
+		{Ops: []Op{follow("a", "b")}},
+		{Ops: []Op{follow("a", "c"), UpdateVertex{ID: "missing"}}},
+		{Ops: []Op{AddVertex{ID: "v", Type: "user"}, follow("poison", "b")}}, // refused by the database, not by us
+		{Ops: []Op{AddVertex{ID: "v", Type: "user"}}},                        // would conflict, had the last one been kept
+		{Ops: []Op{follow("a", "d")}},
 	})
 	for i, want := range []string{"<nil>", `call 2: there is no object "missing"`, "no_poison", "<nil>", "<nil>"} {
 		if got := fmt.Sprint(outcomes[i].Err); !strings.Contains(got, want) {

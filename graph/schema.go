@@ -4,13 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -23,8 +19,12 @@ type Schema struct {
 	Edges    map[string]EdgeType   `json:"edges" yaml:"edges"`
 }
 
-// VertexType declares a type of vertex. Its properties are free-form.
-type VertexType struct{}
+// VertexType declares a type of vertex.
+type VertexType struct {
+	// Properties declares fields. Those that it leaves out are free-form.
+	Properties map[string]Property `json:"properties,omitempty" yaml:"properties,omitempty"`
+	Indexes    []Index             `json:"indexes,omitempty" yaml:"indexes,omitempty"`
+}
 
 // EdgeType declares a type of edge. Unless it is OneWay, each edge is stored from
 // both of its ends.
@@ -37,6 +37,37 @@ type EdgeType struct {
 	OneWay bool `json:"one_way,omitzero" yaml:"one_way,omitempty"`
 	// Tombstones is how long a delete is remembered, to refuse older IfNewer writes.
 	Tombstones Duration `json:"tombstones,omitzero" yaml:"tombstones,omitempty"`
+	// Multiplicity is "simple" (one edge between two ids; the default), "multi" (parallel edges),
+	// "one_to_many" (one edge reaches an id), "many_to_one" (one leaves it) or "one_to_one".
+	Multiplicity string `json:"multiplicity,omitzero" yaml:"multiplicity,omitempty"`
+	// From and To, if set, are the types of the stored vertices that an edge must join.
+	From string `json:"from,omitzero" yaml:"from,omitempty"`
+	To   string `json:"to,omitzero" yaml:"to,omitempty"`
+	// Properties declares fields. Those that it leaves out are free-form.
+	Properties map[string]Property `json:"properties,omitempty" yaml:"properties,omitempty"`
+	// Filters are the fields by which each list is indexed, to be filtered, counted and sorted.
+	Filters []string `json:"filters,omitempty" yaml:"filters,omitempty"`
+}
+
+// Property declares a field. Writes are held to it from then on.
+type Property struct {
+	// Type is "string", "int", "float" (any number), "bool" or "object".
+	Type string `json:"type" yaml:"type"`
+	// Cardinality is "single" (the default), "list" (an array) or "set" (one without repeats).
+	Cardinality string `json:"cardinality,omitzero" yaml:"cardinality,omitempty"`
+	// Required refuses a write in which the field is missing or null.
+	Required bool `json:"required,omitzero" yaml:"required,omitempty"`
+}
+
+// Index declares an index of the vertices of a type, for [Find]. An array is indexed by each of
+// its elements.
+type Index struct {
+	Name string   `json:"name" yaml:"name"`
+	On   []string `json:"on" yaml:"on"`
+	// Unique admits one vertex for each combination of values. One that lacks a field is exempt.
+	Unique bool `json:"unique,omitzero" yaml:"unique,omitempty"`
+	// Ordered also serves ranges, prefixes, sorting, and queries on the first few fields alone.
+	Ordered bool `json:"ordered,omitzero" yaml:"ordered,omitempty"`
 }
 
 // Duration is a time.Duration that is written as text, such as "168h".
@@ -92,9 +123,14 @@ var (
 	shapes       = strings.NewReplacer(
 		"map[string]graph.VertexType", "a map of names such as {user: {}}",
 		"map[string]graph.EdgeType", "a map of names such as {follows: {}}",
+		"map[string]graph.Property", "a map of fields such as {age: {type: int}}",
+		"[]graph.Index", "a list such as [{name: by_email, on: [email]}]",
+		"[]string", "a list of fields such as [email]",
+		"graph.Property", "a property (which takes type, cardinality and required)",
+		"graph.Index", "an index (which takes name, on, unique and ordered)",
 		"graph.Schema", "a schema (which takes vertices and edges)",
-		"graph.VertexType", "a vertex type (which takes no settings)",
-		"graph.EdgeType", "an edge type (which takes inverse, symmetric, one_way and tombstones)")
+		"graph.VertexType", "a vertex type (which takes properties and indexes)",
+		"graph.EdgeType", "an edge type (which takes inverse, symmetric, one_way, tombstones, multiplicity, from, to, properties and filters)")
 )
 
 // explain says in the file's own terms what the YAML library says in Go's.
@@ -105,48 +141,4 @@ func explain(err error) string {
 	}
 	text = unknownField.ReplaceAllString(text, "$1 is not supported in $2")
 	return shapes.Replace(wrongShape.ReplaceAllString(text, "the value ${1}is not $2"))
-}
-
-func (s Schema) validate() error {
-	for _, name := range slices.Sorted(maps.Keys(s.Vertices)) {
-		if err := checkName(name); err != nil {
-			return err
-		}
-	}
-	inverses := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(s.Edges)) {
-		t := s.Edges[name]
-		if err := checkName(name); err != nil {
-			return err
-		}
-		_, declared := s.Edges[t.Inverse]
-		switch {
-		case t.Symmetric && t.OneWay, t.Inverse != "" && (t.Symmetric || t.OneWay):
-			return fault.Invalid.Errorf("the edge type %s can have only one of inverse, symmetric and one_way", name)
-		case t.Tombstones < 0:
-			return fault.Invalid.Errorf("the tombstones of the edge type %s cannot be negative", name)
-		case t.Inverse == "":
-			continue
-		case t.Inverse == name:
-			return fault.Invalid.Errorf("the edge type %s is its own inverse: declare it symmetric instead", name)
-		case declared:
-			return fault.Invalid.Errorf("%s is both an edge type and the inverse of %s: declare it only as the inverse", fault.Quote(t.Inverse), name)
-		case inverses[t.Inverse] != "":
-			return fault.Invalid.Errorf("%s is the inverse of both %s and %s", t.Inverse, inverses[t.Inverse], name)
-		}
-		if err := checkName(t.Inverse); err != nil {
-			return err
-		}
-		inverses[t.Inverse] = name
-	}
-	return nil
-}
-
-func checkName(name string) error {
-	const longest = 255
-	unprintable := strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) })
-	if name == "" || len(name) > longest || !utf8.ValidString(name) || unprintable || name != strings.TrimSpace(name) {
-		return fault.Invalid.Errorf("the type name %s is not 1 to %d bytes of printable text with no space at either end", fault.Quote(name), longest)
-	}
-	return nil
 }

@@ -3,14 +3,14 @@ package graph
 import (
 	"context"
 	"iter"
-	"time"
 
 	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/kcv"
 )
 
-// Stats counts a graph by type. An edge counts once, however many ends store it.
+// Stats counts a graph by type. An edge counts once, however many ends store it, and what is
+// hidden does not count.
 type Stats struct {
 	Vertices map[string]int64 `json:"vertices"`
 	Edges    map[string]int64 `json:"edges"`
@@ -37,17 +37,18 @@ func (g *Graph) view(ctx context.Context) (view, error) {
 
 // item is a vertex, or an edge in one of its lists.
 type item struct {
-	id     string
-	list   layout.List
-	vertex layout.Vertex
-	edge   layout.Edge
+	id      string
+	list    layout.List
+	vertex  layout.Vertex
+	version uint64 // of the row
+	edge    layout.Edge
 }
 
-// items yields all that is stored, by id and then in list order. It stops after
+// items yields what is stored in a range of keys, by id and then in list order. It stops after
 // yielding an error.
-func (v view) items(ctx context.Context) iter.Seq2[item, error] {
+func (v view) items(ctx context.Context, start, end string) iter.Seq2[item, error] {
 	return func(yield func(item, error) bool) {
-		for c, err := range v.Scan(ctx, layout.EdgeStore, "", "") {
+		for c, err := range v.Scan(ctx, layout.EdgeStore, start, end) {
 			more := true
 			if err == nil {
 				more, err = cellItems(c, func(it item) bool { return yield(it, nil) })
@@ -66,7 +67,7 @@ func (v view) items(ctx context.Context) iter.Seq2[item, error] {
 // cellItems calls yield for what one cell holds, for as long as yield returns true.
 func cellItems(c kcv.Cell, yield func(item) bool) (more bool, err error) {
 	id, list, ok := layout.SplitKey(c.Key)
-	it := item{id: id, list: list}
+	it := item{id: id, list: list, version: c.Version}
 	switch {
 	case !ok || (list == layout.VertexRow && c.Column != ""):
 		return false, layout.Damaged(c.Key)
@@ -92,7 +93,8 @@ func cellItems(c kcv.Cell, yield func(item) bool) (more bool, err error) {
 
 // first reports whether it is the half by which an edge of side is counted.
 func (it item) first(side types.Side) bool {
-	return it.list == side.List() && (!side.Symmetric || it.id <= it.edge.Peer)
+	peer, _ := layout.SplitPeer(it.edge.Peer)
+	return it.list == side.List() && (!side.Symmetric || it.id <= peer)
 }
 
 // Stats counts the graph as it is at one moment. It reads all of it.
@@ -103,12 +105,12 @@ func (g *Graph) Stats(ctx context.Context) (Stats, error) {
 	}
 	defer v.Close()
 	counts := map[uint32]int64{}
-	for it, err := range v.items(ctx) {
+	for it, err := range v.items(ctx, "", "") {
 		if err != nil {
 			return Stats{}, err
 		}
 		if it.list == layout.VertexRow {
-			counts[it.vertex.Label]++
+			counts[it.vertex.Visible().Label]++
 		} else if t := v.types.Edge(it.list.Type()); t != nil && it.first(types.Side{Edge: t}) {
 			counts[t.ID]++
 		}
@@ -121,33 +123,4 @@ func (g *Graph) Stats(ctx context.Context) (Stats, error) {
 		s.Edges[e.Name] = counts[e.ID]
 	}
 	return s, nil
-}
-
-// Edges yields every edge of a type or an inverse as it is at one moment, by From and
-// then newest first. A symmetric edge comes once, from its smaller id. It stops after
-// yielding an error.
-func (g *Graph) Edges(ctx context.Context, edgeType string) iter.Seq2[Edge, error] {
-	return func(yield func(Edge, error) bool) {
-		v, err := g.view(ctx)
-		if err != nil {
-			yield(Edge{}, err)
-			return
-		}
-		defer v.Close()
-		side, ok := v.types.Side(edgeType)
-		if !ok {
-			yield(Edge{}, v.types.UnknownSide(edgeType))
-			return
-		}
-		for it, err := range v.items(ctx) {
-			if err != nil {
-				yield(Edge{}, err)
-				return
-			}
-			e := it.edge
-			if it.first(side) && !yield(Edge{it.id, edgeType, e.Peer, time.UnixMicro(e.Time).UTC(), Props(e.Props), time.UnixMicro(e.Updated).UTC(), e.Version}, nil) {
-				return
-			}
-		}
-	}
 }

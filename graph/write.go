@@ -4,11 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
+	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/kcv"
 )
+
+// Transaction is Ops to apply in order: all of them, or on an error none.
+type Transaction struct {
+	Ops []Op
+	// RequestID, unless empty, makes the transaction take effect once: for 24 hours, sending it
+	// again returns the first Effects. Sending other Ops under the same id is a conflict.
+	RequestID string
+}
 
 // Outcome is the result of one transaction.
 type Outcome struct {
@@ -20,70 +31,118 @@ type Outcome struct {
 	Token kcv.Token
 }
 
-// transaction is a list of Ops on its way through the committer.
+// transaction is a Transaction on its way through the committer.
 type transaction struct {
 	ops   []Op
 	bytes int
-	steps []step
+	once  *once              // for a RequestID
+	guard func(*draft) error // runs first, and fails the transaction as a whole
+	now   int64              // unless 0, the time that it goes by
 	Outcome
 }
 
-// fail names the Op at fault where there is a choice.
-func (t *transaction) fail(op int, err error) {
-	if len(t.ops) > 1 {
-		err = fmt.Errorf("call %d: %w", op+1, err)
+func newTransaction(t Transaction) *transaction {
+	out := &transaction{ops: make([]Op, len(t.Ops))}
+	for i, op := range t.Ops {
+		if op == nil {
+			out.fail(t.Ops, i, fault.Invalid.Errorf("the operation is nil"))
+			return out
+		}
+		prepared, size, err := op.prepare()
+		if err != nil {
+			out.fail(t.Ops, i, err)
+			return out
+		}
+		out.ops[i], out.bytes = prepared, out.bytes+size
+	}
+	if t.RequestID != "" {
+		out.once, out.Err = newOnce(t)
+	}
+	return out
+}
+
+// fail names the Op at fault where there is a choice. Requirements are counted apart.
+func (t *transaction) fail(ops []Op, at int, err error) {
+	isCall := func(op Op) bool {
+		switch op.(type) {
+		case RequireEdge, RequireVertex, internal:
+			return false
+		}
+		return true
+	}
+	if len(ops) > 1 && isCall(ops[at]) {
+		n := 0
+		for _, op := range ops[:at+1] {
+			if isCall(op) {
+				n++
+			}
+		}
+		err = fmt.Errorf("call %d: %w", n, err)
 	}
 	t.Outcome = Outcome{Err: err}
 }
 
-// Write applies ops in order, durably: all of them, or on an error none.
-func (g *Graph) Write(ctx context.Context, ops ...Op) Outcome {
-	return g.WriteEach(ctx, [][]Op{ops})[0]
+func (t *transaction) run(d *draft) {
+	t.Outcome = Outcome{}
+	if t.once != nil && t.once.replay(d, &t.Outcome) {
+		return
+	}
+	if t.guard != nil {
+		t.Err = t.guard(d)
+	}
+	effects := make([]Effect, len(t.ops))
+	// An error that may come of something unread does not stop it from asking for the rest.
+	for i := 0; i < len(t.ops) && (t.Err == nil || !d.facts.complete()); i++ {
+		var err error
+		if effects[i], err = t.ops[i].run(d); err != nil && t.Err == nil {
+			t.fail(t.ops, i, err)
+		}
+	}
+	if t.Err == nil {
+		if t.Effects = effects; t.once != nil {
+			t.once.record(d, effects)
+		}
+	}
 }
 
-// WriteEach is [Graph.Write] for several transactions, which take effect in order and
-// each succeed or fail alone.
-func (g *Graph) WriteEach(ctx context.Context, transactions [][]Op) []Outcome {
-	all := make([]transaction, len(transactions))
-	r := &request{done: make(chan struct{})}
-	for i, ops := range transactions {
-		t := &all[i]
-		if t.prepare(ops); t.Err == nil {
-			r.transactions = append(r.transactions, t)
-			r.ops, r.bytes = r.ops+len(ops), r.bytes+t.bytes
-		}
+// Write applies ops in order, durably: all of them, or on an error none. It reads nothing on the
+// caller's behalf, so it never conflicts with another writer.
+func (g *Graph) Write(ctx context.Context, ops ...Op) Outcome {
+	return g.WriteEach(ctx, []Transaction{{Ops: ops}})[0]
+}
+
+// WriteEach is [Graph.Write] for several transactions, which take effect in order and each succeed
+// or fail alone.
+func (g *Graph) WriteEach(ctx context.Context, transactions []Transaction) []Outcome {
+	all := make([]*transaction, len(transactions))
+	for i, t := range transactions {
+		all[i] = newTransaction(t)
 	}
-	outcomes := make([]Outcome, len(all))
-	for i := range all {
-		outcomes[i].Err = all[i].Err
-	}
-	err := g.committer.submit(ctx, r)
-	for i := range all {
-		switch {
-		case outcomes[i].Err != nil:
-		case err != nil: // the committer may still be using all[i]
-			outcomes[i].Err = err
-		default:
-			outcomes[i] = all[i].Outcome
-		}
-	}
+	outcomes := g.submit(ctx, all...)
+	g.hurryJobs(ctx, outcomes)
 	return outcomes
 }
 
-func (t *transaction) prepare(ops []Op) {
-	t.ops = make([]Op, len(ops))
-	for i, op := range ops {
-		if op == nil {
-			t.fail(i, fault.Invalid.Errorf("the operation is nil"))
-			return
+func (g *Graph) submit(ctx context.Context, all ...*transaction) []Outcome {
+	r := &request{done: make(chan struct{})}
+	outcomes := make([]Outcome, len(all))
+	for i, t := range all {
+		if outcomes[i].Err = t.Err; t.Err == nil {
+			r.transactions = append(r.transactions, t)
+			r.ops, r.bytes = r.ops+len(t.ops), r.bytes+t.bytes
 		}
-		prepared, size, err := op.prepare()
-		if err != nil {
-			t.fail(i, err)
-			return
-		}
-		t.ops[i], t.bytes = prepared, t.bytes+size
 	}
+	err := g.committer.submit(ctx, r)
+	for i, t := range all {
+		switch {
+		case outcomes[i].Err != nil:
+		case err != nil: // the committer may still be using t
+			outcomes[i].Err = err
+		default:
+			outcomes[i] = t.Outcome
+		}
+	}
+	return outcomes
 }
 
 // commit settles every transaction of a group. If the group fails for a reason that
@@ -99,69 +158,71 @@ func (g *Graph) commit(ctx context.Context, group []*transaction) {
 	}
 	token := position.Token()
 	for _, t := range group {
-		switch {
-		case err != nil && (t.steps != nil || t.Err == nil):
+		if err != nil {
 			t.Outcome = Outcome{Err: err} // even its own error may rest on a write that failed
-		case t.Err == nil:
+		} else if t.Err == nil {
 			t.Token = token
 		}
 	}
 }
 
-// schemaRounds bounds the retries of a group while the schema keeps changing.
-const schemaRounds = 16
-
-// tryGroup commits a group under the schema in hand, and again under a fresh one if
-// that proves to be old.
-func (g *Graph) tryGroup(ctx context.Context, group []*transaction) (position kcv.Position, err error) {
+// tryGroup commits a group under the schema in hand, and again under a fresh one if that proves to
+// be old. So an unknown type is reported only once the schema is known to be current.
+func (g *Graph) tryGroup(ctx context.Context, group []*transaction) (kcv.Position, error) {
 	set := g.types.Get()
-	for round := range schemaRounds {
-		if d := plan(set, group); !d.stale || round > 0 {
-			if position, err = g.write(ctx, d, group); !errors.Is(err, kcv.ErrEpoch) {
-				return position, err
-			}
+	for retry := backoff.Until(30 * time.Second); ; {
+		position, moved, err := g.write(ctx, set, group)
+		if moved != "" {
+			g.types.Follow(moved)
+		}
+		if !errors.Is(err, kcv.ErrEpoch) {
+			return position, err
+		}
+		if !retry.Wait(ctx) {
+			return position, fault.Overloaded.Errorf("the schema kept changing during the write: try again")
 		}
 		if set, err = g.types.Reload(ctx); err != nil {
-			for _, t := range group {
-				t.Err = nil // an unknown type is not certain to be so
-			}
 			return position, err
 		}
 	}
-	return position, fault.Overloaded.Errorf("the schema kept changing during the write: try again")
 }
 
-// plan gives each transaction its steps, or an error and no steps.
-func plan(set *types.Set, group []*transaction) *draft {
-	d := newDraft(set, len(group))
-	for _, t := range group {
-		t.steps, t.Outcome = make([]step, len(t.ops)), Outcome{}
-		for i, op := range t.ops {
-			var err error
-			if t.steps[i], err = op.plan(d); err != nil {
-				t.steps = nil
-				t.fail(i, err)
-				break
-			}
+// write also returns the schema that it stored, if it changed that.
+func (g *Graph) write(ctx context.Context, set *types.Set, group []*transaction) (position kcv.Position, schema string, err error) {
+	f := newFacts(2 * len(group))
+	_, _ = rehearse(set, f, group) // only for the rows that it asks for
+	if err := f.fetchMarks(ctx, g.db); err != nil {
+		return position, "", err
+	}
+	var batch kcv.Batch
+	position, err = g.db.Write(ctx, f.wantedHeaders, func(locked *kcv.Locked) (_ kcv.Batch, err error) {
+		f.doubt()
+		batch, err = g.solve(ctx, set, f, locked, group)
+		return batch, err
+	})
+	for i := 0; err == nil && batch.NextEpoch && i < len(batch.Changes); i++ {
+		if c := batch.Changes[i]; c.Row == types.Row {
+			schema = c.Header.Data
 		}
 	}
-	return d
+	return position, schema, err
 }
 
-func (g *Graph) write(ctx context.Context, d *draft, group []*transaction) (kcv.Position, error) {
-	return g.db.Write(ctx, d.rows, func(locked *kcv.Locked) (kcv.Batch, error) {
-		if err := d.load(ctx, locked); err != nil {
+// mostRuns bounds a group whose transactions each find out what the next must read.
+const mostRuns = 64
+
+// solve runs a group until it has read all that it needs from rows.
+func (g *Graph) solve(ctx context.Context, set *types.Set, f *facts, rows layout.Reader, group []*transaction) (kcv.Batch, error) {
+	for range mostRuns {
+		if err := f.fetch(ctx, rows); err != nil {
 			return kcv.Batch{}, err
 		}
-		for _, t := range group {
-			if t.steps == nil {
-				continue
-			}
-			t.Outcome = Outcome{Effects: make([]Effect, len(t.steps))}
-			if op, err := d.apply(t.steps, t.Effects); err != nil {
-				t.fail(op, err)
-			}
+		if err := f.fetchMarks(ctx, g.db); err != nil {
+			return kcv.Batch{}, err
 		}
-		return d.batch(), nil
-	})
+		if batch, err := rehearse(set, f, group); f.complete() {
+			return batch, err
+		}
+	}
+	return kcv.Batch{}, fault.Conflict.Errorf("the write still needed more rows after %d rounds: split it", mostRuns)
 }

@@ -77,8 +77,8 @@ type Plan struct {
 // RowPlan is the part of a Plan for one row. Delete and Put are sorted, and no
 // column stands in them twice.
 type RowPlan struct {
-	Index  int // of the row among those locked
-	Header string
+	Index  int    // of the row among those locked
+	Header string // empty to remove it
 	Delete []string
 	Put    []Entry
 }

@@ -27,6 +27,7 @@ type Record struct {
 	Previous Position
 	Time     time.Time // by the writer's clock
 	Changes  []Change  // in the order of store and key
+	Note     string    // of the batch
 }
 
 // Head returns the position of the last commit.
@@ -53,12 +54,12 @@ func (db *DB) Log(ctx context.Context, after Position, limit int) ([]Record, err
 	}
 	records := make([]Record, len(raw))
 	for i, r := range raw {
-		changes, ok := decodeChanges(r.Body)
+		changes, note, ok := decodeRecord(r.Body)
 		if !ok || r.Seq != after.Seq+1 {
 			return nil, fault.Corrupt.Errorf("log record %d is missing, damaged or of a newer format", after.Seq+1)
 		}
 		at := Position{Log: head.Log, Seq: r.Seq, Commit: r.Commit}
-		records[i] = Record{Position: at, Previous: after, Time: r.Time, Changes: changes}
+		records[i] = Record{Position: at, Previous: after, Time: r.Time, Changes: changes, Note: note}
 		after = at
 	}
 	return records, nil
@@ -122,7 +123,7 @@ func (db *DB) Trim(ctx context.Context, before time.Time) error {
 
 const recordFormat = 1
 
-func encodeChanges(changes []Change) string {
+func encodeRecord(changes []Change, note string) string {
 	b := binary.AppendUvarint([]byte{recordFormat}, uint64(len(changes)))
 	var store string
 	for _, c := range changes {
@@ -146,13 +147,13 @@ func encodeChanges(changes []Change) string {
 			b = enc.AppendString(enc.AppendString(b, e.Column), e.Value)
 		}
 	}
-	return enc.Freeze(b)
+	return enc.Freeze(enc.AppendString(b, note))
 }
 
-func decodeChanges(body string) (changes []Change, ok bool) {
+func decodeRecord(body string) (changes []Change, note string, ok bool) {
 	r := enc.NewReader(body)
 	if r.Byte() != recordFormat {
-		return nil, false
+		return nil, "", false
 	}
 	var store string
 	for n := r.Count(); n > 0 && r.OK(); n-- {
@@ -161,7 +162,7 @@ func decodeChanges(body string) (changes []Change, ok bool) {
 		}
 		var c Change
 		c.Store, c.Key, c.Header.Version, c.Note = store, r.Text(), r.Uvarint(), r.Text()
-		if c.Note == "" {
+		if c.Erase = c.Header.Version == 0; c.Note == "" {
 			c.Header.Data = r.Text()
 			for range r.Count() {
 				c.Delete = append(c.Delete, r.Text())
@@ -172,5 +173,6 @@ func decodeChanges(body string) (changes []Change, ok bool) {
 		}
 		changes = append(changes, c)
 	}
-	return changes, r.Done()
+	note = r.Text()
+	return changes, note, r.Done()
 }

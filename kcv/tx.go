@@ -84,15 +84,15 @@ func (tx *Tx) Get(ctx context.Context, row Row, column string) (value string, fo
 
 // Slice returns a slice of one row.
 func (tx *Tx) Slice(ctx context.Context, row Row, s Slice) ([]Entry, error) {
-	entries, err := tx.Slices(ctx, Query{row, s})
+	results, err := tx.Read(ctx, Query{row, s})
 	if err != nil {
 		return nil, err
 	}
-	return entries[0], nil
+	return results[0].Entries, nil
 }
 
-// Slices answers many queries in one trip to the database.
-func (tx *Tx) Slices(ctx context.Context, queries ...Query) ([][]Entry, error) {
+// Read answers many queries in one trip to the database. The headers are those stored.
+func (tx *Tx) Read(ctx context.Context, queries ...Query) ([]Result, error) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	if tx.done {
@@ -108,16 +108,15 @@ func (tx *Tx) Slices(ctx context.Context, queries ...Query) ([][]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := make([][]Entry, len(queries))
 	for i, q := range queries {
 		version := results[i].Header.Version
 		if seen, ok := tx.reads[q.Row]; ok && seen != version {
 			return nil, errStaleRead
 		}
 		tx.reads[q.Row] = version
-		entries[i] = overlay(results[i].Entries, tx.writes[q.Row], q.Slice)
+		results[i].Entries = overlay(results[i].Entries, tx.writes[q.Row], q.Slice)
 	}
-	return entries, nil
+	return results, nil
 }
 
 func overlay(stored []Entry, writes map[string]cell, s Slice) []Entry {

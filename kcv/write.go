@@ -13,9 +13,13 @@ import (
 // Change is what a commit does to one row.
 type Change struct {
 	Mutation
-	// Header is the row's header after the change. A writer sets its Data, and
-	// Write fills in its Version, which is always the old one plus one.
+	// Header is the row's header after the change. Write raises its Version to the
+	// old one plus one, unless the writer set it higher.
 	Header Header
+	// Erase removes the header, so that not even the key is left, and is logged as
+	// version 0. The change must delete all the row's columns, and its batch must move
+	// the epoch. It is then up to the writer to start the row above its old versions.
+	Erase bool
 	// Note, if not empty, is logged in place of the deletions, additions and header
 	// data, for a writer that can describe its change in fewer bytes.
 	Note string
@@ -32,6 +36,8 @@ type Batch struct {
 	Epoch uint64
 	// NextEpoch moves the namespace to the next epoch with this commit.
 	NextEpoch bool
+	// Note is logged with the changes, to say what the commit as a whole means.
+	Note string
 }
 
 // Locked is the view that [DB.Write] gives of the rows it holds. It is valid
@@ -158,7 +164,7 @@ func (db *DB) Write(ctx context.Context, rows []Row, compute func(*Locked) (Batc
 
 // plan validates a batch and gives it the form that drivers and the log take.
 func (l *Locked) plan(b Batch) (Plan, Record, error) {
-	record := Record{Time: time.Now().Truncate(time.Microsecond), Changes: slices.Clone(b.Changes)}
+	record := Record{Time: time.Now().Truncate(time.Microsecond), Changes: slices.Clone(b.Changes), Note: b.Note}
 	slices.SortFunc(record.Changes, func(a, b Change) int { return compareRows(a.Row, b.Row) })
 	plan := Plan{Rows: make([]RowPlan, len(b.Changes)), Time: record.Time, Epoch: b.Epoch, NextEpoch: b.NextEpoch}
 	if b.NextEpoch && len(b.Changes) == 0 {
@@ -178,13 +184,19 @@ func (l *Locked) plan(b Batch) (Plan, Record, error) {
 			continue
 		}
 		c.Mutation = c.normal()
-		c.Header.Version = l.headers[at].Version + 1
+		c.Header.Version = max(c.Header.Version, l.headers[at].Version+1)
 		plan.Rows[i] = RowPlan{Index: at, Header: c.Header.encode(), Delete: c.Delete, Put: c.Put}
+		if c.Erase {
+			if !b.NextEpoch || len(c.Put) > 0 {
+				return Plan{}, Record{}, fault.Invalid.Errorf("a change that erases a row must add no column, and its batch must move the epoch")
+			}
+			plan.Rows[i].Header, c.Header = "", Header{}
+		}
 		if c.Note != "" {
 			c.Delete, c.Put, c.Header.Data = nil, nil, ""
 		}
 	}
-	plan.Record = encodeChanges(record.Changes)
+	plan.Record = encodeRecord(record.Changes, record.Note)
 	return plan, record, l.Lock()
 }
 

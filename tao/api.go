@@ -2,6 +2,7 @@ package tao
 
 import (
 	"context"
+	"io"
 	"iter"
 
 	"github.com/taograph/taograph/graph"
@@ -26,15 +27,27 @@ type API interface {
 	AssocAdd(context.Context, AssocAdd) (Written, error)
 	AssocDelete(context.Context, AssocDelete) (Written, error)
 	AssocChangeType(context.Context, AssocChangeType) (Written, error)
+	AssocUpdate(context.Context, AssocUpdate) (Written, error)
 	AssocGet(context.Context, AssocGet) ([]Assoc, error)
 	AssocRange(context.Context, AssocRange) (Page, error)
 	AssocTimeRange(context.Context, AssocTimeRange) (Page, error)
 	AssocCount(context.Context, AssocCount) (int64, error)
+	AssocIntersect(context.Context, AssocIntersect) (Page, error)
+	AssocUnion(context.Context, AssocUnion) (Page, error)
+	AssocDifference(context.Context, AssocDifference) (Page, error)
+	AssocFeed(context.Context, AssocFeed) (Page, error)
 
 	ObjectAdd(context.Context, ObjectAdd) (Written, error)
 	ObjectGet(context.Context, ObjectGet) (Object, error)
 	ObjectUpdate(context.Context, ObjectUpdate) (Written, error)
 	ObjectDelete(context.Context, ObjectDelete) (Written, error)
+	ObjectHide(context.Context, ObjectHide) (Written, error)
+	ObjectUnhide(context.Context, ObjectUnhide) (Written, error)
+	ObjectPurge(context.Context, ObjectPurge) (Written, error)
+	ObjectFind(context.Context, ObjectFind) (graph.Found, error)
+
+	Traverse(context.Context, Traverse) (graph.Traversed, error)
+	ShortestPath(context.Context, ShortestPath) (path []string, err error)
 
 	// Do runs any one call.
 	Do(context.Context, Call) (Result, error)
@@ -60,4 +73,22 @@ type Admin interface {
 	Check(context.Context) (graph.Report, error)
 	// ExportEdges is [graph.Graph.Edges].
 	ExportEdges(ctx context.Context, edgeType string) iter.Seq2[Assoc, error]
+	// ExportGraph is [graph.Graph.Elements].
+	ExportGraph(context.Context) iter.Seq2[graph.Element, error]
+	// ObjectExport is [graph.Graph.Held].
+	ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error]
+	// Watch is [graph.Graph.Watch].
+	Watch(ctx context.Context, after Token) iter.Seq2[graph.Commit, error]
+	// Backup is [graph.Graph.Backup].
+	Backup(ctx context.Context, w io.Writer) (graph.BackupInfo, error)
+	// Restore is [graph.Graph.Restore].
+	Restore(ctx context.Context, r io.Reader, o graph.RestoreOptions) (graph.BackupInfo, error)
+	// IndexDrop is [graph.Graph.DropIndex].
+	IndexDrop(ctx context.Context, typeName, index string) error
+	// JobList is [graph.Graph.Jobs].
+	JobList(context.Context) ([]graph.Job, error)
+	// JobWait is [graph.Graph.WaitJob]. Once it has returned, reads show what the job did.
+	JobWait(ctx context.Context, id string) (graph.Job, error)
+	// JobCancel is [graph.Graph.CancelJob].
+	JobCancel(ctx context.Context, id string) (graph.Job, error)
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/lookup"
 	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/valid"
 )
@@ -17,25 +18,39 @@ func cursorScope(c *op.Call) string {
 	if c.Oldest {
 		direction = "\x00oldest"
 	}
-	return c.ID + "\x00" + c.Type + direction
+	return c.ID + "\x00" + c.Type + direction + c.OrderBy
 }
 
-func newCursor(c *op.Call, last layout.Place) string {
-	return enc.Seal(last.Append(append(make([]byte, 0, 16+len(last.Peer)), cursorFormat)), cursorScope(c))
-}
-
-func readCursor(cursor string, c *op.Call) error {
-	if cursor == "" {
-		return nil
+func newCursor(c *op.Call, last layout.Edge) string {
+	var key string
+	if c.OrderBy != "" {
+		key = lookup.Filter{Field: c.OrderBy}.KeyOf(last)
 	}
+	return sealCursor(last.Place, key, cursorScope(c))
+}
+
+func readCursor(cursor string, c *op.Call) (err error) {
+	if cursor != "" {
+		c.After, c.AfterKey, err = openCursor(cursor, cursorScope(c))
+	}
+	return err
+}
+
+// sealCursor also keeps whatever else says where the place is: a value's key, or a list.
+func sealCursor(p layout.Place, context, scope string) string {
+	b := append(make([]byte, 0, 16+len(p.Peer)+len(context)), cursorFormat)
+	return enc.Seal(append(p.Append(b), context...), scope)
+}
+
+func openCursor(cursor, scope string) (p layout.Place, context string, err error) {
 	if len(cursor) <= 4*valid.MaxID {
-		body, sealed := enc.Unseal(cursor, cursorScope(c))
+		body, sealed := enc.Unseal(cursor, scope)
 		r := enc.NewReader(body)
 		if format := r.Byte(); sealed && format == cursorFormat {
-			if c.After = layout.ReadPlace(&r); r.Done() && c.After.Peer != "" {
-				return nil
+			if p = layout.ReadPlace(&r); r.OK() {
+				return p, r.Rest(), nil
 			}
 		}
 	}
-	return fault.Invalid.Errorf("the cursor %s is damaged, or is from another list or direction: pass next_cursor exactly as it came", fault.Quote(cursor))
+	return p, "", fault.Invalid.Errorf("the cursor %s is damaged, or is from another list or direction: pass next_cursor exactly as it came", fault.Quote(cursor))
 }

@@ -1,9 +1,7 @@
 package tao
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"math"
 	"sync"
 
@@ -16,7 +14,6 @@ import (
 )
 
 const (
-	defaultLimit = 100
 	// The reads of a batch go to the database together up to these bounds, past which
 	// they take turns, to bound the memory in use.
 	chunkCalls = 256
@@ -24,8 +21,6 @@ const (
 )
 
 var (
-	// errOldSchema is a type that this process's copy of the schema lacks.
-	errOldSchema     = errors.New("the schema may be out of date")
 	errReplyTooLarge = fault.TooLarge.Errorf("the reply is past the limit of %d MiB: split the batch", valid.MaxReply>>20)
 	// errNoObject is shared, so that a cached "no" allocates nothing either.
 	errNoObject = fault.NotFound.Errorf("there is no object with that id")
@@ -58,7 +53,7 @@ func (e *engine) try(calls []op.Call, results []op.Result) bool {
 	defer r.release()
 	set := e.types.Get()
 	for i := range calls {
-		if ask(set, &calls[i], &r.queries[i]) != nil {
+		if calls[i].Kind.HasBody() || ask(set, &calls[i], &r.queries[i]) != nil {
 			return false
 		}
 	}
@@ -67,7 +62,7 @@ func (e *engine) try(calls []op.Call, results []op.Result) bool {
 	}
 	room := valid.MaxReply
 	for i := range calls {
-		if !reply(set, &calls[i], &r.answers[i], &results[i]) {
+		if reply(set, &r.queries[i], &r.answers[i], &results[i]) != nil {
 			return false
 		}
 		room -= results[i].Size()
@@ -77,122 +72,116 @@ func (e *engine) try(calls []op.Call, results []op.Result) bool {
 
 // read answers calls, and takes the size of the answers from room.
 func (e *engine) read(ctx context.Context, calls []op.Call, results []op.Result, strong bool, room *int) {
-	source := e.storage
+	source, schema := e.storage, e.types.View()
 	if !strong && e.cached {
 		source = e.cache
 	} else if !strong {
 		e.uncached.Add(uint64(len(calls)))
 	}
-	schema := schemaView{current: e.types, Set: e.types.Get()}
+	spend := func(r *op.Result) {
+		if *room -= r.Size(); *room < 0 {
+			*r = op.Result{Err: errReplyTooLarge}
+		}
+	}
 	r := newReads(min(len(calls), chunkCalls))
 	defer r.release()
 	for next := 0; next < len(calls); {
 		var asked []int
 		for edges := 0; next < len(calls) && len(asked) < chunkCalls && edges < chunkEdges; next++ {
-			c, q := &calls[next], &r.queries[len(asked)]
-			if results[next] = (op.Result{Err: schema.ask(ctx, c, q)}); results[next].Err == nil {
-				asked, edges = append(asked, next), edges+q.Limit+len(q.Peers)
+			c, q, result := &calls[next], &r.queries[len(asked)], &results[next]
+			switch *result = (op.Result{}); {
+			case *room < 0:
+				result.Err = errReplyTooLarge
+			// A filter may have been dropped, and its columns with it.
+			case strong && (c.Where != "" || c.OrderBy != "" || c.Kind == op.AssocFeed) && schema.Refresh(ctx) != nil:
+				result.Err = schema.Refresh(ctx)
+			case c.Kind.HasBody():
+				*result = e.query(ctx, c, source, schema)
+				spend(result)
+			default:
+				if result.Err = schema.Use(ctx, func(set *types.Set) error { return ask(set, c, q) }); result.Err == nil {
+					asked, edges = append(asked, next), edges+q.Limit+len(q.Peers)
+				}
 			}
 		}
-		err := errReplyTooLarge
-		if *room >= 0 {
-			err = source.Read(ctx, r.queries[:len(asked)], r.answers[:len(asked)])
-		}
+		failed := source.Read(ctx, r.queries[:len(asked)], r.answers[:len(asked)])
 		for j, i := range asked {
-			if results[i].Err = err; err == nil {
-				schema.reply(ctx, &calls[i], &r.answers[j], &results[i])
+			err := failed
+			if err == nil {
+				err = schema.Use(ctx, func(set *types.Set) error { return reply(set, &r.queries[j], &r.answers[j], &results[i]) })
 			}
-			if *room -= results[i].Size(); *room < 0 {
-				results[i] = op.Result{Err: errReplyTooLarge}
+			if err != nil {
+				results[i] = op.Result{Err: err}
 			}
+			spend(&results[i])
 		}
-	}
-}
-
-// schemaView is the schema for one request, reloaded if it lacks a type.
-type schemaView struct {
-	*types.Set
-	current  *types.Current
-	reloaded bool
-	err      error
-}
-
-func (v *schemaView) reload(ctx context.Context) error {
-	set, err := v.current.Reload(ctx)
-	if v.reloaded, v.err = true, err; err == nil {
-		v.Set = set
-	}
-	return err
-}
-
-func (v *schemaView) ask(ctx context.Context, c *op.Call, q *lookup.Query) error {
-	err := ask(v.Set, c, q)
-	if errors.Is(err, errOldSchema) && !v.reloaded && v.reload(ctx) == nil {
-		err = ask(v.Set, c, q)
-	}
-	if errors.Is(err, errOldSchema) {
-		return cmp.Or(v.err, v.UnknownSide(c.Type))
-	}
-	return err
-}
-
-func (v *schemaView) reply(ctx context.Context, c *op.Call, a *lookup.Answer, r *op.Result) {
-	if !reply(v.Set, c, a, r) && (v.reload(ctx) != nil || !reply(v.Set, c, a, r)) {
-		*r = op.Result{Err: cmp.Or(v.err, layout.Damaged(c.ID))}
 	}
 }
 
 // ask validates a read and puts it as a query.
-func ask(set *types.Set, c *op.Call, q *lookup.Query) error {
+func ask(set *types.Set, c *op.Call, q *lookup.Query) (err error) {
 	if c.Kind == op.ObjectGet {
 		*q = lookup.Query{Kind: lookup.Vertex, ID: c.ID}
 		return valid.ID("id", c.ID)
 	}
-	if err := valid.ID("from", c.ID); err != nil {
+	if err := q.Set(set, lookup.Count, c.ID, c.Type, c.Where, c.OrderBy); err != nil {
 		return err
 	}
-	side, ok := set.Side(c.Type)
-	if !ok {
-		return errOldSchema
-	}
-	*q = lookup.Query{Kind: lookup.Count, ID: c.ID, List: side.List()}
 	q.High, q.Low = c.High.Or(lookup.NoHigh), c.Low.Or(lookup.NoLow)
 	switch {
 	case c.Kind == op.AssocCount:
+		return nil
 	case c.Kind == op.AssocGet:
-		if len(c.Peers) > valid.MaxPage {
-			return fault.Invalid.Errorf("to holds %d ids, past the limit of %d: split the call", len(c.Peers), valid.MaxPage)
-		}
-		for _, peer := range c.Peers {
-			if err := valid.ID("an id in to", peer); err != nil {
-				return err
-			}
-		}
-		q.Kind, q.Peers = lookup.Get, c.Peers
-	case c.Limit < 0 || c.Limit > valid.MaxPage:
-		return fault.Invalid.Errorf("limit is %d, and a page holds from 1 to the limit of %d: go on with next_cursor", c.Limit, valid.MaxPage)
+		return askPeers(c, q)
 	case c.Offset < 0:
 		return fault.Invalid.Errorf("offset cannot be negative")
-	default:
-		q.Kind, q.After, q.Oldest = lookup.Range, c.After, c.Oldest
-		q.Limit, q.Offset = cmp.Or(c.Limit, defaultLimit), min(c.Offset, math.MaxInt/2)
 	}
-	return nil
+	q.Kind, q.After, q.AfterKey, q.Oldest, q.Offset = lookup.Range, c.After, c.AfterKey, c.Oldest, min(c.Offset, math.MaxInt/2)
+	q.Limit, err = valid.Page(c.Limit)
+	return err
 }
 
-// reply puts an answer as a result. It reports false for an object of a type that set lacks.
-func reply(set *types.Set, c *op.Call, a *lookup.Answer, r *op.Result) (ok bool) {
+func askPeers(c *op.Call, q *lookup.Query) error {
+	if len(c.Peers) > valid.MaxPage {
+		return fault.Invalid.Errorf("to holds %d ids, past the limit of %d: split the call", len(c.Peers), valid.MaxPage)
+	}
+	for _, peer := range c.Peers {
+		if err := valid.ID("an id in to", peer); err != nil {
+			return err
+		}
+	}
+	if q.Kind, q.Peers = lookup.Get, c.Peers; c.Key == "" {
+		return nil
+	}
+	if !q.Multi {
+		return fault.Invalid.Errorf("%s edges have no key: only a type with multiplicity multi does", c.Type)
+	}
+	q.Peers = make([]string, len(c.Peers))
+	for i, id := range c.Peers {
+		q.Peers[i] = layout.JoinPeer(id, c.Key)
+	}
+	return valid.Key("key", c.Key)
+}
+
+// reply puts an answer as a result.
+func reply(set *types.Set, q *lookup.Query, a *lookup.Answer, r *op.Result) error {
 	switch {
-	case c.Kind == op.AssocCount:
+	case q.Kind == lookup.Count:
 		*r = op.Result{Count: a.Count}
-	case c.Kind != op.ObjectGet:
-		*r = op.Result{Edges: a.Edges, More: a.More}
+	case q.Kind != lookup.Vertex:
+		if *r = (op.Result{Edges: a.Edges, More: a.More}); q.Kind == lookup.Get && q.Multi {
+			if n, _ := a.Edges.Len(); n > valid.MaxPage {
+				return valid.ErrTooManyParallel
+			}
+		}
 	case a.Vertex.Label == 0:
 		*r = op.Result{Err: errNoObject}
 	default:
-		*r = op.Result{Props: a.Vertex.Props, Version: a.Version}
-		r.Type, ok = set.LabelName(a.Vertex.Label)
-		return ok
+		label, err := set.LabelOf(a.Vertex)
+		if err != nil {
+			return err
+		}
+		*r = op.Result{Type: label.Name, Props: a.Vertex.Props, Version: a.Version}
 	}
-	return true
+	return nil
 }

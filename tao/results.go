@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
@@ -14,8 +15,11 @@ import (
 type Written struct {
 	Token   Token
 	Created bool   // by AssocAdd: the association did not exist, and now does
-	Deleted bool   // by AssocDelete or ObjectDelete: it did exist, and now does not
+	Deleted bool   // by AssocDelete, ObjectDelete or ObjectPurge: it did exist, and now does not
 	ID      string // by ObjectAdd
+	Key     string // by AssocAdd, in a type with parallel edges
+	// Job, if not empty, is still at the rest of an ObjectDelete, Hide, Unhide or Purge.
+	Job string
 }
 
 // Page is part of a list.
@@ -34,6 +38,10 @@ type Result struct {
 	Page
 	Count  int64
 	Object Object
+	// Objects is the page of an ObjectFind, with its cursor in NextCursor.
+	Objects   []Object
+	Traversed *graph.Traversed
+	Path      []string
 
 	kind op.Kind
 }
@@ -48,6 +56,12 @@ func (r *Result) set(c *op.Call, flat *op.Result) {
 	if r.kind, r.Err = c.Kind, flat.Err; r.Err != nil {
 		return
 	}
+	if c.Kind.HasBody() {
+		var body bodyReply
+		r.Err = decodeBody(flat.Body, &body)
+		r.Page, r.Objects, r.Traversed, r.Path = Page{body.Assocs, body.NextCursor}, body.Objects, body.Traversed, body.Path
+		return
+	}
 	switch c.Kind {
 	case op.AssocGet, op.AssocRange, op.AssocTimeRange:
 		r.Page, r.Err = unpack(c, flat)
@@ -56,7 +70,7 @@ func (r *Result) set(c *op.Call, flat *op.Result) {
 	case op.ObjectGet:
 		r.Object = Object{ID: c.ID, Type: flat.Type, Props: Props(flat.Props), Version: flat.Version}
 	default:
-		r.Written = Written{Token: flat.Token, Created: flat.Created, Deleted: flat.Deleted, ID: flat.ID}
+		r.Written = Written{Token: flat.Token, Created: flat.Created, Deleted: flat.Deleted, ID: flat.ID, Key: flat.Key, Job: flat.Job}
 	}
 }
 
@@ -70,18 +84,24 @@ func unpack(c *op.Call, flat *op.Result) (Page, error) {
 	}
 	p := Page{Assocs: make([]Assoc, n)}
 	r := enc.NewReader(string(flat.Edges))
+	var last layout.Edge
 	for i := range p.Assocs {
 		e := layout.ReadEdge(&r)
-		p.Assocs[i] = Assoc{
-			From: c.ID, Type: c.Type, To: e.Peer, Time: time.UnixMicro(e.Time).UTC(),
-			Props: Props(e.Props), UpdateTime: time.UnixMicro(e.Updated).UTC(), Version: e.Version,
+		if setAssoc(&p.Assocs[i], c.ID, c.Type, &e); i == 0 || !c.Oldest {
+			last = e
 		}
 	}
 	if c.Oldest {
 		slices.Reverse(p.Assocs)
 	}
-	if last := &p.Assocs[n-1]; flat.More {
-		p.NextCursor = newCursor(c, layout.Place{Time: last.Time.UnixMicro(), Peer: last.To})
+	if flat.More {
+		p.NextCursor = newCursor(c, last)
 	}
 	return p, nil
+}
+
+func setAssoc(a *Assoc, from, assocType string, e *layout.Edge) {
+	a.From, a.Type, a.Props, a.Version = from, assocType, Props(e.Props), e.Version
+	a.To, a.Key = layout.SplitPeer(e.Peer)
+	a.Time, a.UpdateTime = time.UnixMicro(e.Time).UTC(), time.UnixMicro(e.Updated).UTC()
 }

@@ -2,10 +2,7 @@ package tao
 
 import (
 	"context"
-	"time"
 
-	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/valid"
 )
@@ -34,7 +31,7 @@ func (s *Service) Run(ctx context.Context, r *op.Request, results []op.Result) e
 		return err
 	}
 	if r.Atomic {
-		return e.writeAll(ctx, r.Calls, results)
+		return e.writeAll(ctx, r, results)
 	}
 	// Waiting comes before any write, so that a bad token changes nothing.
 	if r.Reads() {
@@ -54,69 +51,6 @@ func (s *Service) Run(ctx context.Context, r *op.Request, results []op.Result) e
 			e.read(ctx, calls[:n], results[:n], r.Strong, &room)
 		}
 		calls, results = calls[n:], results[n:]
-	}
-	return nil
-}
-
-// writeEach makes each call a transaction of its own.
-func (e *engine) writeEach(ctx context.Context, calls []op.Call, results []op.Result) {
-	ops, transactions := make([]graph.Op, len(calls)), make([][]graph.Op, len(calls))
-	for i := range calls {
-		ops[i] = graphOp(&calls[i])
-		transactions[i] = ops[i : i+1]
-	}
-	var token Token
-	for i, outcome := range e.graph.WriteEach(ctx, transactions) {
-		if results[i] = (op.Result{Err: outcome.Err}); outcome.Err == nil {
-			results[i], token = effect(outcome, 0), outcome.Token
-		}
-	}
-	e.feed.Wrote(token)
-}
-
-// writeAll makes the calls one transaction.
-func (e *engine) writeAll(ctx context.Context, calls []op.Call, results []op.Result) error {
-	ops := make([]graph.Op, len(calls))
-	for i := range calls {
-		if !calls[i].Kind.Writes() {
-			return fault.Invalid.Errorf("call %d is %s, and an atomic batch takes only writes", i+1, calls[i].Kind)
-		}
-		ops[i] = graphOp(&calls[i])
-	}
-	outcome := e.graph.Write(ctx, ops...)
-	if outcome.Err != nil {
-		return outcome.Err
-	}
-	for i := range results {
-		results[i] = effect(outcome, i)
-	}
-	e.feed.Wrote(outcome.Token)
-	return nil
-}
-
-func effect(o graph.Outcome, i int) op.Result {
-	did := o.Effects[i]
-	return op.Result{Token: o.Token, Created: did.Created && did.ID == "", Deleted: did.Deleted, ID: did.ID}
-}
-
-func graphOp(c *op.Call) graph.Op {
-	var at time.Time
-	if c.Time.Set {
-		at = time.UnixMicro(c.Time.Micros)
-	}
-	switch props := Props(c.Props); c.Kind {
-	case op.AssocAdd:
-		return graph.PutEdge{From: c.ID, Type: c.Type, To: c.To, Time: at, Props: props, IfAbsent: c.IfAbsent, IfNewer: c.IfNewer}
-	case op.AssocDelete:
-		return graph.DeleteEdge{From: c.ID, Type: c.Type, To: c.To, Time: at, IfNewer: c.IfNewer}
-	case op.AssocChangeType:
-		return graph.RetypeEdge{From: c.ID, Type: c.Type, To: c.To, NewType: c.NewType}
-	case op.ObjectAdd:
-		return graph.AddVertex{ID: c.ID, Type: c.Type, Props: props}
-	case op.ObjectUpdate:
-		return graph.UpdateVertex{ID: c.ID, Props: props}
-	case op.ObjectDelete:
-		return graph.DeleteVertex{ID: c.ID}
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package tao
 import (
 	"cmp"
 	"context"
-	"iter"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -145,64 +144,4 @@ func (s *Service) CacheStats() []CacheStats {
 		all = append(all, CacheStats{Tenant: e.name, Hits: c.Hits, Misses: c.Misses + e.uncached.Load(), Bytes: c.Bytes})
 	}
 	return all
-}
-
-// Graph returns the graph of the tenant that ctx names. It stays open until s is closed.
-func (s *Service) Graph(ctx context.Context) (*graph.Graph, error) {
-	e, err := s.engines.Get(ctx, tenant.From(ctx))
-	if err != nil {
-		return nil, err
-	}
-	return e.graph, nil
-}
-
-func onGraph[T any](ctx context.Context, s *Service, fn func(*graph.Graph, context.Context) (T, error)) (T, error) {
-	g, err := s.Graph(ctx)
-	if err != nil {
-		return *new(T), err
-	}
-	return fn(g, ctx)
-}
-
-// TenantCreate implements [Admin].
-func (s *Service) TenantCreate(ctx context.Context, spec tenant.Spec) (tenant.Info, error) {
-	info, err := s.registry.Create(ctx, spec)
-	if err != nil {
-		return info, err
-	}
-	// Making its tables now spares its first call the wait. If that fails, the call will say why.
-	_, _ = s.engines.Get(ctx, spec.Name)
-	return info, nil
-}
-
-// TenantList implements [Admin].
-func (s *Service) TenantList(ctx context.Context) ([]tenant.Info, error) { return s.registry.List(ctx) }
-
-// SchemaApply implements [Admin].
-func (s *Service) SchemaApply(ctx context.Context, schema graph.Schema) (changes []string, err error) {
-	return onGraph(ctx, s, func(g *graph.Graph, ctx context.Context) ([]string, error) { return g.ApplySchema(ctx, schema) })
-}
-
-// SchemaGet implements [Admin].
-func (s *Service) SchemaGet(ctx context.Context) (graph.Schema, error) {
-	return onGraph(ctx, s, (*graph.Graph).Schema)
-}
-
-// Stats implements [Admin].
-func (s *Service) Stats(ctx context.Context) (graph.Stats, error) {
-	return onGraph(ctx, s, (*graph.Graph).Stats)
-}
-
-// Check implements [Admin].
-func (s *Service) Check(ctx context.Context) (graph.Report, error) {
-	return onGraph(ctx, s, (*graph.Graph).Check)
-}
-
-// ExportEdges implements [Admin].
-func (s *Service) ExportEdges(ctx context.Context, edgeType string) iter.Seq2[Assoc, error] {
-	g, err := s.Graph(ctx)
-	if err != nil {
-		return func(yield func(Assoc, error) bool) { yield(Assoc{}, err) }
-	}
-	return g.Edges(ctx, edgeType)
 }

@@ -1,10 +1,13 @@
 package tao
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"sync"
 
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/valid"
@@ -37,9 +40,20 @@ func (f *flat) add(call Call) error {
 		return fault.Invalid.Errorf("the call is nil")
 	}
 	f.Calls = append(f.Calls, op.Call{})
-	err := call.flatten(&f.Calls[len(f.Calls)-1], &f.Request)
+	c := &f.Calls[len(f.Calls)-1]
+	err := call.flatten(c, &f.Request)
+	if err == nil && c.RequestID != "" {
+		err = valid.Key("request_id", c.RequestID)
+	}
 	if err != nil {
 		f.Calls = f.Calls[:len(f.Calls)-1]
+	}
+	return err
+}
+
+func (f *flat) require(requirements []Requirement) (err error) {
+	if err = valid.Batch(len(requirements)); err == nil && len(requirements) > 0 {
+		f.Require, err = encodeBody(requirements)
 	}
 	return err
 }
@@ -77,12 +91,21 @@ func (t typed) Batch(ctx context.Context, b Batch) (BatchResult, error) {
 	}
 	f := newFlat(ctx)
 	defer f.release()
-	f.Atomic = b.Atomic
+	if f.Atomic = b.Atomic || len(b.Require) > 0; f.Atomic {
+		f.RequestID = b.RequestID
+	}
+	if err := cmp.Or(valid.Key("request_id", b.RequestID), f.require(b.Require)); err != nil {
+		return BatchResult{}, err
+	}
 	b.addTo(&f.Request)
 	out := BatchResult{Results: make([]Result, len(b.Calls))}
 	for i, call := range b.Calls {
-		if out.Results[i].Err = f.add(call); out.Results[i].Err != nil && b.Atomic {
+		if out.Results[i].Err = f.add(call); out.Results[i].Err != nil && f.Atomic {
 			return BatchResult{}, fmt.Errorf("call %d: %w", i+1, out.Results[i].Err)
+		}
+		if out.Results[i].Err == nil && b.RequestID != "" && !f.Atomic {
+			c := &f.Calls[len(f.Calls)-1]
+			c.RequestID = cmp.Or(c.RequestID, b.RequestID+"\x00"+strconv.Itoa(i))
 		}
 	}
 	if err := f.run(ctx, t.runner); err != nil {
@@ -150,4 +173,51 @@ func (t typed) ObjectUpdate(ctx context.Context, c ObjectUpdate) (Written, error
 
 func (t typed) ObjectDelete(ctx context.Context, c ObjectDelete) (Written, error) {
 	return written(t.Do(ctx, c))
+}
+
+func (t typed) AssocUpdate(ctx context.Context, c AssocUpdate) (Written, error) {
+	return written(t.Do(ctx, c))
+}
+
+func (t typed) ObjectHide(ctx context.Context, c ObjectHide) (Written, error) {
+	return written(t.Do(ctx, c))
+}
+
+func (t typed) ObjectUnhide(ctx context.Context, c ObjectUnhide) (Written, error) {
+	return written(t.Do(ctx, c))
+}
+
+func (t typed) ObjectPurge(ctx context.Context, c ObjectPurge) (Written, error) {
+	return written(t.Do(ctx, c))
+}
+
+func (t typed) AssocIntersect(ctx context.Context, c AssocIntersect) (Page, error) {
+	return page(t.Do(ctx, c))
+}
+
+func (t typed) AssocUnion(ctx context.Context, c AssocUnion) (Page, error) {
+	return page(t.Do(ctx, c))
+}
+
+func (t typed) AssocDifference(ctx context.Context, c AssocDifference) (Page, error) {
+	return page(t.Do(ctx, c))
+}
+
+func (t typed) AssocFeed(ctx context.Context, c AssocFeed) (Page, error) {
+	return page(t.Do(ctx, c))
+}
+
+func (t typed) ObjectFind(ctx context.Context, c ObjectFind) (graph.Found, error) {
+	r, err := t.Do(ctx, c)
+	return graph.Found{Vertices: r.Objects, NextCursor: r.NextCursor}, err
+}
+
+func (t typed) Traverse(ctx context.Context, c Traverse) (graph.Traversed, error) {
+	r, err := t.Do(ctx, c)
+	return *cmp.Or(r.Traversed, &graph.Traversed{}), err
+}
+
+func (t typed) ShortestPath(ctx context.Context, c ShortestPath) ([]string, error) {
+	r, err := t.Do(ctx, c)
+	return r.Path, err
 }

@@ -254,7 +254,7 @@ func TestSchemaOnlyGrows(t *testing.T) {
 		equal(t, count(ctx, t, s, "b", "liked_by"), 1)
 
 		before := must(s.SchemaGet(ctx))(t)
-		equal(t, before.Edges["follows"], graph.EdgeType{Inverse: "followed_by", Tombstones: graph.Duration(168 * time.Hour)})
+		equal(t, fmt.Sprint(before.Edges["follows"]), fmt.Sprint(graph.EdgeType{Inverse: "followed_by", Tombstones: graph.Duration(168 * time.Hour)}))
 		for _, edge := range []string{"follows: {symmetric: true}", "follows: {inverse: fans}", "friend: {}", "viewed: {}", "followed_by: {}", "z: {inverse: friend}"} {
 			_, err := apply("edges: {aaa: {}, " + edge + "}")
 			wantError(t, err, tao.ErrConflict)

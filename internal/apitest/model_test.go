@@ -153,6 +153,7 @@ func (m *model) doObject(call tao.Call) (r tao.Result) {
 		m.objects[c.ID] = object{o.typ, patched(o.props, c.Props)}
 	case tao.ObjectDelete:
 		_, r.Deleted = m.objects[c.ID]
+		maps.DeleteFunc(m.edges, func(k edgeKey, _ tao.Assoc) bool { return k.from == c.ID || (k.to == c.ID && k.typ != "viewed") })
 		delete(m.objects, c.ID)
 	case tao.ObjectGet:
 		o, exists := m.objects[c.ID]

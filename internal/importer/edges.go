@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"time"
 
 	"github.com/taograph/taograph/graph"
@@ -93,7 +94,7 @@ func declare(ctx context.Context, target Target, o Options) (symmetric bool, err
 	if err != nil {
 		return false, err
 	}
-	asItIs := o.Declaration == graph.EdgeType{}
+	asItIs := reflect.ValueOf(o.Declaration).IsZero()
 	for name, t := range schema.Edges {
 		isInverse := t.Inverse != "" && t.Inverse == o.Type
 		if asItIs && (name == o.Type || isInverse) || isInverse && o.Declaration.Inverse == name {

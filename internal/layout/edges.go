@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"iter"
+	"strings"
 
 	"github.com/taograph/taograph/internal/enc"
 )
@@ -11,9 +12,25 @@ import (
 // Place is where an edge stands in its list. Times are microseconds since 1970.
 type Place struct {
 	Time int64
-	// Peer is the id at the other end. No id holds a NUL, so a NUL and a key can follow
-	// it to tell parallel edges apart without changing the order.
+	// Peer is the id at the other end. In a type with parallel edges, a NUL and the edge's
+	// key follow. No id holds a NUL, so that does not change the order.
 	Peer string
+}
+
+// JoinPeer returns the Peer of an id and a key, which is empty unless edges may be parallel.
+func JoinPeer(id, key string) string {
+	if key == "" {
+		return id
+	}
+	return id + "\x00" + key
+}
+
+// SplitPeer undoes JoinPeer.
+func SplitPeer(peer string) (id, key string) {
+	if i := strings.IndexByte(peer, 0); i >= 0 {
+		return peer[:i], peer[i+1:]
+	}
+	return peer, ""
 }
 
 // Compare gives the order of lists: newest first, then by peer.
@@ -60,6 +77,9 @@ func (e Edge) Append(b []byte) []byte {
 	return enc.AppendString(e.appendHistory(e.Place.Append(b)), e.Props)
 }
 
+// Packed returns e as a list of its own.
+func (e Edge) Packed() Edges { return Edges(enc.Freeze(e.Append(nil))) }
+
 // ReadEdge undoes Edge.Append.
 func ReadEdge(r *enc.Reader) Edge {
 	e := Edge{Place: ReadPlace(r)}
@@ -102,55 +122,15 @@ func (s Edges) Find(peer string) Edge {
 	return Edge{}
 }
 
-// Delta is what one commit did to a list. It is the note of the list's change in the
-// log. An edge that was overwritten is both removed and added.
-type Delta struct {
-	Count   uint64  // of the list, afterwards
-	Removed []Place // in list order
-	Added   Edges   // in list order
-}
-
-// Encode returns d as a note.
-func (d Delta) Encode() string {
-	b := binary.AppendUvarint(make([]byte, 0, 4+len(d.Added)), d.Count)
-	b = binary.AppendUvarint(b, uint64(len(d.Removed)))
-	for _, p := range d.Removed {
-		b = p.Append(b)
+// Pack returns edges packed, in the order given.
+func Pack(edges []Edge) Edges {
+	size := 0
+	for i := range edges {
+		size += len(edges[i].Peer) + len(edges[i].Props) + 24
 	}
-	return enc.Freeze(append(b, d.Added...))
-}
-
-// DecodeDelta undoes Encode.
-func DecodeDelta(note string) (d Delta, ok bool) {
-	r := enc.NewReader(note)
-	d.Count = r.Uvarint()
-	for n := r.Count(); n > 0 && r.OK(); n-- {
-		d.Removed = append(d.Removed, ReadPlace(&r))
-	}
-	d.Added = Edges(r.Rest())
-	_, whole := d.Added.Len()
-	return d, r.OK() && whole
-}
-
-// Apply returns the start of a list after d, given its start before. Unless s is the
-// whole list, edges added past its end are left out: others may lie between.
-func (s Edges) Apply(d Delta, whole bool) Edges {
-	b := make([]byte, 0, len(s)+len(d.Added))
-	added, removed := enc.NewReader(string(d.Added)), d.Removed
-	next := ReadEdge(&added)
-	for e := range s.All() {
-		for added.OK() && next.Compare(e.Place) <= 0 {
-			b, next = next.Append(b), ReadEdge(&added)
-		}
-		for len(removed) > 0 && removed[0].Compare(e.Place) < 0 {
-			removed = removed[1:]
-		}
-		if len(removed) == 0 || removed[0] != e.Place {
-			b = e.Append(b)
-		}
-	}
-	if whole && added.OK() {
-		b = append(next.Append(b), added.Rest()...)
+	b := make([]byte, 0, size)
+	for i := range edges {
+		b = edges[i].Append(b)
 	}
 	return Edges(enc.Freeze(b))
 }

@@ -62,16 +62,32 @@ func DecodeHeader(key, data string) (Header, error) {
 
 // Vertex is the data in the header of a vertex's row. A row without data is no vertex.
 type Vertex struct {
-	Label uint32 // from 1; 0 in a Vertex that stands for none
-	Props string // as an Edge's
+	Label  uint32 // from 1; 0 in a Vertex that stands for none
+	Hidden bool
+	Props  string // as an Edge's
 }
 
-// Encode returns v as a header's data. Its first byte is kept for flags.
+// The bits of the first byte of a vertex.
+const hidden = 1
+
+// Visible returns v as readers see it.
+func (v Vertex) Visible() Vertex {
+	if v.Hidden {
+		return Vertex{}
+	}
+	return v
+}
+
+// Encode returns v as a header's data.
 func (v Vertex) Encode() string {
 	if v.Label == 0 {
 		return ""
 	}
-	return enc.Freeze(append(binary.AppendUvarint(make([]byte, 1, 4+len(v.Props)), uint64(v.Label)), v.Props...))
+	b := make([]byte, 1, 4+len(v.Props))
+	if v.Hidden {
+		b[0] = hidden
+	}
+	return enc.Freeze(append(binary.AppendUvarint(b, uint64(v.Label)), v.Props...))
 }
 
 // DecodeVertex undoes Encode, for the row with that key or id.
@@ -81,10 +97,10 @@ func DecodeVertex(key, data string) (Vertex, error) {
 	}
 	r := enc.NewReader(data)
 	flags, label := r.Byte(), r.Uvarint()
-	if flags != 0 || label == 0 || label > math.MaxUint32 {
+	if flags > hidden || label == 0 || label > math.MaxUint32 {
 		return Vertex{}, Damaged(key)
 	}
-	return Vertex{uint32(label), r.Rest()}, nil
+	return Vertex{uint32(label), flags == hidden, r.Rest()}, nil
 }
 
 // Damaged returns the error for a row that makes no sense.

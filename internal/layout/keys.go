@@ -3,6 +3,7 @@
 package layout
 
 import (
+	"context"
 	"encoding/binary"
 	"math"
 	"strings"
@@ -18,6 +19,11 @@ const (
 	SystemRows = "system_properties"
 )
 
+// Reader reads rows: a database, a snapshot of one, or a transaction.
+type Reader interface {
+	Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error)
+}
+
 // List tells apart the rows of one id: the vertex itself, and a list for each edge
 // type and direction.
 type List uint32
@@ -25,14 +31,30 @@ type List uint32
 // VertexRow is the List of the vertex's own row.
 const VertexRow List = 0
 
-// Out returns the list of the edges of a type that leave an id. Types count from 1.
-func Out(edgeType uint32) List { return List(edgeType << 1) }
+// The low bits of a List. The rest is the number of its edge type, from 1.
+const (
+	incoming = 1 << iota
+	parked
+	typeShift = iota
+)
+
+// Out returns the list of the edges of a type that leave an id.
+func Out(edgeType uint32) List { return List(edgeType << typeShift) }
 
 // In returns the list of the edges of a type that reach an id.
-func In(edgeType uint32) List { return List(edgeType<<1 | 1) }
+func In(edgeType uint32) List { return Out(edgeType) | incoming }
 
 // Type returns the number of the list's edge type.
-func (l List) Type() uint32 { return uint32(l >> 1) }
+func (l List) Type() uint32 { return uint32(l >> typeShift) }
+
+// Incoming reports whether the list's edges reach its id.
+func (l List) Incoming() bool { return l&incoming != 0 }
+
+// Park returns the list, which no reader sees, where l's edges wait while an end is hidden.
+func (l List) Park() List { return l | parked }
+
+// Parked reports whether l is such a list.
+func (l List) Parked() bool { return l&parked != 0 }
 
 // AppendKey appends the key of a row. An id holds no NUL, so all the rows of one id
 // are neighbours, and no other row lies among them.
@@ -59,15 +81,53 @@ const (
 	ByTime    = 1 // time and peer -> the rest of the edge
 	ByPeer    = 2 // peer -> time
 	Tombstone = 3 // peer -> when it was deleted, and until when that is remembered
+	ByValue   = 4 // filter, value, time and peer -> the packed edge
+	Counter   = 5 // filter and value -> the number of such ByValue columns
 )
 
 // newestFirst maps times to numbers in the opposite order, and back.
 func newestFirst(n uint64) uint64 { return n ^ math.MaxInt64 }
 
-// TimeColumn returns the column that holds the edge at p. Columns sort as places do.
-func TimeColumn(p Place) string {
-	b := append(make([]byte, 0, 9+len(p.Peer)), ByTime)
+// TimePrefix starts every ByTime column.
+const TimePrefix = string(rune(ByTime))
+
+// Column returns the column of the edge at p, among those with a prefix. They sort as places do.
+func Column(prefix string, p Place) string {
+	b := append(make([]byte, 0, len(prefix)+8+len(p.Peer)), prefix...)
 	return enc.Freeze(append(binary.BigEndian.AppendUint64(b, newestFirst(uint64(p.Time))), p.Peer...))
+}
+
+// TimeColumn returns the ByTime column of the edge at p.
+func TimeColumn(p Place) string { return Column(TimePrefix, p) }
+
+// View names the edges of a list that have one value in a filter: the filter's number, then
+// the value's key. Without a key it is the prefix of all the filter's views.
+type View string
+
+// NewView returns the View of a filter and a value's key.
+func NewView(filter uint32, key string) View {
+	return View(enc.Freeze(append(binary.AppendUvarint(nil, uint64(filter)), key...)))
+}
+
+// Filter returns the number of v's filter.
+func (v View) Filter() uint32 {
+	r := enc.NewReader(string(v))
+	return uint32(r.Uvarint())
+}
+
+// Prefix returns the start of v's ByValue columns.
+func (v View) Prefix() string { return string(rune(ByValue)) + string(v) }
+
+// Counter returns v's Counter column.
+func (v View) Counter() string { return string(rune(Counter)) + string(v) }
+
+// EncodeCount returns the value of a Counter column.
+func EncodeCount(n uint64) string { return enc.Freeze(binary.AppendUvarint(nil, n)) }
+
+// DecodeCount undoes EncodeCount. A missing column counts 0.
+func DecodeCount(value string) uint64 {
+	r := enc.NewReader(value)
+	return r.Uvarint()
 }
 
 // PeerColumn returns the column that holds the time of the edge to peer.

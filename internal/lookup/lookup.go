@@ -27,13 +27,19 @@ type Query struct {
 	List layout.List
 	Window
 	Peers []string
+	Multi bool // whether the list may hold parallel edges
+
+	Where []Filter // makes a Count or a Range one of the edges that have these values
+	Order Filter   // unless zero, sorts a Range by a field, and then as usual
+	// AfterKey goes with After in a Range that has an Order.
+	AfterKey string
 }
 
 // Window is a page of a list.
 type Window struct {
 	High, Low     int64        // inclusive bounds on time
 	After         layout.Place // the page starts past this place, unless its Peer is empty
-	Offset, Limit int          // Limit is at least 1
+	Offset, Limit int          // Limit is at least 1 in a Range
 	Oldest        bool         // count from the old end
 }
 
@@ -45,9 +51,6 @@ const (
 
 // Newest returns the window of a list's first n edges.
 func Newest(n int) Window { return Window{High: NoHigh, Low: NoLow, Limit: n} }
-
-// Holds reports whether a time is within w's bounds.
-func (w *Window) Holds(time int64) bool { return w.Low <= time && time <= w.High }
 
 // Answer answers a Query.
 type Answer struct {

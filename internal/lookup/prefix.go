@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"encoding/binary"
+	"iter"
 	"sort"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 //
 //	version (8), count (8), n (4), n tags (1), n ends (4), n packed edges
 //
-// A tag is a byte of the hash of an edge's peer. An end is the offset past an edge.
+// A tag is a byte of the hash of the id that an edge leads to. An end is the offset past an edge.
 type Prefix string
 
 const prefixFixed = 20
@@ -44,7 +45,10 @@ func NewPrefix(version, count uint64, edges layout.Edges, mostEdges, mostBytes i
 	return Prefix(enc.Freeze(append(b, edges[:size]...)))
 }
 
-func tag(peer string) byte { return byte(xxhash.Sum64String(peer)) }
+func tag(peer string) byte {
+	id, _ := layout.SplitPeer(peer)
+	return byte(xxhash.Sum64String(id))
+}
 
 // Version returns the version of the list's row.
 func (p Prefix) Version() uint64 { return enc.Uint64(string(p)) }
@@ -76,18 +80,27 @@ func (p Prefix) place(i int) layout.Place {
 	return layout.ReadPlace(&r)
 }
 
+// tagged yields the edges that may lead to the id in peer.
+func (p Prefix) tagged(peer string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		tags, want := string(p[prefixFixed:prefixFixed+p.Len()]), tag(peer)
+		for i := 0; ; i++ {
+			skip := strings.IndexByte(tags[i:], want)
+			if i += skip; skip < 0 || !yield(i) {
+				return
+			}
+		}
+	}
+}
+
 // Find returns the edge to peer, empty if p does not hold one.
 func (p Prefix) Find(peer string) layout.Edges {
-	tags, want := string(p[prefixFixed:prefixFixed+p.Len()]), tag(peer)
-	for i := 0; ; i++ {
-		skip := strings.IndexByte(tags[i:], want)
-		if skip < 0 {
-			return ""
-		}
-		if i += skip; p.place(i).Peer == peer {
+	for i := range p.tagged(peer) {
+		if p.place(i).Peer == peer {
 			return p.slice(i, i+1)
 		}
 	}
+	return ""
 }
 
 // Page returns the edges in w, and whether more follow. ok is false if the answer
@@ -122,27 +135,4 @@ func (p Prefix) Page(w *Window) (edges layout.Edges, more, ok bool) {
 	}
 	// The page ends with the last edge held. More follow, but maybe not within a bound.
 	return edges, true, left == w.Limit && w.Low == NoLow
-}
-
-// Gather returns the edges that find gives for the peers of a Get, as its answer.
-// ok is false if find does not know of one.
-func Gather(q *Query, find func(peer string) (edge layout.Edges, known bool)) (edges layout.Edges, ok bool) {
-	var joined []byte
-	for _, peer := range q.Peers {
-		edge, known := find(peer)
-		switch {
-		case !known:
-			return "", false
-		case edge == "" || !q.Holds(int64(enc.Uint64(string(edge)))):
-		case edges == "": // one edge needs no copy
-			edges = edge
-		default:
-			if joined == nil {
-				joined = append(joined, edges...)
-			}
-			joined = append(joined, edge...)
-			edges = layout.Edges(enc.Freeze(joined))
-		}
-	}
-	return edges, true
 }

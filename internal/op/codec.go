@@ -18,9 +18,11 @@ import (
 // mask gathers whether each field is set, from the lowest bit up.
 func mask(set ...bool) (m uint64) {
 	for i, s := range set {
+		var bit uint64 // written so that it compiles without a branch
 		if s {
-			m |= 1 << i
+			bit = 1
 		}
+		m |= bit << (i & 63)
 	}
 	return m
 }
@@ -47,8 +49,8 @@ func appendToken(b []byte, t kcv.Token) []byte {
 
 // AppendRequest appends r, as if own were among its tokens.
 func AppendRequest(b []byte, r *Request, own kcv.Token) []byte {
-	b = binary.AppendUvarint(b, mask(r.Strong, r.Atomic))
-	b = enc.AppendString(b, r.Tenant)
+	b = binary.AppendUvarint(b, mask(r.Strong, r.Atomic, r.Require != "", r.RequestID != ""))
+	b = enc.AppendString(appendText(appendText(b, r.Require), r.RequestID), r.Tenant)
 	b = appendToken(binary.AppendUvarint(b, uint64(len(r.After)+1)), own)
 	for _, t := range r.After {
 		b = appendToken(b, t)
@@ -63,7 +65,8 @@ func AppendRequest(b []byte, r *Request, own kcv.Token) []byte {
 func (c *Call) append(b []byte) []byte {
 	b = binary.AppendUvarint(append(b, byte(c.Kind)), mask(
 		c.ID != "", c.Type != "", c.Limit != 0, c.Peers != nil, c.To != "", c.Props != "", c.Time.Set,
-		c.High.Set, c.Low.Set, c.Offset != 0, c.After.Peer != "", c.NewType != "", c.IfAbsent, c.IfNewer, c.Oldest))
+		c.High.Set, c.Low.Set, c.Offset != 0, c.After.Peer != "", c.NewType != "", c.IfAbsent, c.IfNewer, c.Oldest,
+		c.Replace, c.AfterKey != "", c.Key != "", c.RequestID != "", c.Where != "", c.OrderBy != "", c.Body != ""))
 	b = appendNumber(appendText(appendText(b, c.ID), c.Type), int64(c.Limit), c.Limit != 0)
 	if c.Peers != nil {
 		b = binary.AppendUvarint(b, uint64(len(c.Peers)))
@@ -78,7 +81,10 @@ func (c *Call) append(b []byte) []byte {
 	if b = appendNumber(b, int64(c.Offset), c.Offset != 0); c.After.Peer != "" {
 		b = c.After.Append(b)
 	}
-	return appendText(b, c.NewType)
+	for _, text := range [...]string{c.NewType, c.AfterKey, c.Key, c.RequestID, c.Where, c.OrderBy, c.Body} {
+		b = appendText(b, text)
+	}
+	return b
 }
 
 // Decoder reads requests and replies. What it returns shares memory with its input.
@@ -148,7 +154,7 @@ func (d *Decoder) readToken() kcv.Token {
 func (d *Decoder) Request(body string, r *Request) error {
 	d.r, d.peers = enc.NewReader(body), d.peers[:0]
 	d.mask = d.r.Uvarint()
-	*r = Request{Strong: d.flag(), Atomic: d.flag(), Tenant: d.r.Text(), Calls: r.Calls[:0], After: r.After[:0]}
+	*r = Request{Strong: d.flag(), Atomic: d.flag(), Require: d.text(), RequestID: d.text(), Tenant: d.r.Text(), Calls: r.Calls[:0], After: r.After[:0]}
 	d.end()
 	tokens := d.r.Count()
 	if tokens > valid.MaxTokens+1 {
@@ -187,11 +193,15 @@ func (d *Decoder) call(c *Call) {
 		}
 		c.Peers = d.peers[start:len(d.peers):len(d.peers)]
 	}
+	if d.mask == 0 { // as in most reads
+		return
+	}
 	c.To, c.Props, c.Time, c.High, c.Low, c.Offset = d.text(), d.text(), d.time(), d.time(), d.time(), d.int()
 	if d.flag() {
 		c.After = layout.ReadPlace(&d.r)
 	}
 	c.NewType, c.IfAbsent, c.IfNewer, c.Oldest = d.text(), d.flag(), d.flag(), d.flag()
+	c.Replace, c.AfterKey, c.Key, c.RequestID, c.Where, c.OrderBy, c.Body = d.flag(), d.text(), d.text(), d.text(), d.text(), d.text(), d.text()
 	d.end()
 }
 
@@ -209,7 +219,7 @@ func AppendReply(b []byte, results []Result, err error) []byte {
 func (r *Result) append(b []byte) []byte {
 	b = binary.AppendUvarint(b, mask(
 		r.Edges != "", r.More, r.Count != 0, r.Type != "", r.Props != "", r.Version != 0, r.Err != nil,
-		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != ""))
+		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != "", r.Key != "", r.Job != "", r.Body != ""))
 	b = appendNumber(appendText(b, string(r.Edges)), int64(r.Count), r.Count != 0)
 	b = appendNumber(appendText(appendText(b, r.Type), r.Props), int64(r.Version), r.Version != 0)
 	if r.Err != nil {
@@ -218,7 +228,7 @@ func (r *Result) append(b []byte) []byte {
 	if !r.Token.IsZero() {
 		b = appendToken(b, r.Token)
 	}
-	return appendText(b, r.ID)
+	return appendText(appendText(appendText(appendText(b, r.ID), r.Key), r.Job), r.Body)
 }
 
 // Reply decodes into results, and returns the error that the request failed with.
@@ -246,7 +256,7 @@ func (d *Decoder) result(r *Result) {
 	if d.flag() {
 		r.Token = d.readToken()
 	}
-	r.Created, r.Deleted, r.ID = d.flag(), d.flag(), d.text()
+	r.Created, r.Deleted, r.ID, r.Key, r.Job, r.Body = d.flag(), d.flag(), d.text(), d.text(), d.text(), d.text()
 	d.end()
 }
 

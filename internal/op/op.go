@@ -28,24 +28,47 @@ const (
 	ObjectAdd
 	ObjectUpdate
 	ObjectDelete
+	AssocUpdate
+	ObjectHide
+	ObjectUnhide
+	ObjectPurge
+	AssocIntersect
+	AssocUnion
+	AssocDifference
+	AssocFeed
+	ObjectFind
+	Traverse
+	ShortestPath
 	Kinds // the number of kinds
 )
 
 var kinds = [Kinds]struct {
 	name   string
 	writes bool
+	body   bool
 }{
 	AssocGet:        {name: "assoc_get"},
 	AssocRange:      {name: "assoc_range"},
 	AssocTimeRange:  {name: "assoc_time_range"},
 	AssocCount:      {name: "assoc_count"},
 	ObjectGet:       {name: "object_get"},
-	AssocAdd:        {"assoc_add", true},
-	AssocDelete:     {"assoc_delete", true},
-	AssocChangeType: {"assoc_change_type", true},
-	ObjectAdd:       {"object_add", true},
-	ObjectUpdate:    {"object_update", true},
-	ObjectDelete:    {"object_delete", true},
+	AssocAdd:        {name: "assoc_add", writes: true},
+	AssocDelete:     {name: "assoc_delete", writes: true},
+	AssocChangeType: {name: "assoc_change_type", writes: true},
+	ObjectAdd:       {name: "object_add", writes: true},
+	ObjectUpdate:    {name: "object_update", writes: true},
+	ObjectDelete:    {name: "object_delete", writes: true},
+	AssocUpdate:     {name: "assoc_update", writes: true},
+	ObjectHide:      {name: "object_hide", writes: true},
+	ObjectUnhide:    {name: "object_unhide", writes: true},
+	ObjectPurge:     {name: "object_purge", writes: true},
+	AssocIntersect:  {name: "assoc_intersect", body: true},
+	AssocUnion:      {name: "assoc_union", body: true},
+	AssocDifference: {name: "assoc_difference", body: true},
+	AssocFeed:       {name: "assoc_feed", body: true},
+	ObjectFind:      {name: "object_find", body: true},
+	Traverse:        {name: "traverse", body: true},
+	ShortestPath:    {name: "shortest_path", body: true},
 }
 
 // String returns the call's name in routes, batches and metrics.
@@ -53,6 +76,10 @@ func (k Kind) String() string { return kinds[k].name }
 
 // Writes reports whether the call may change data.
 func (k Kind) Writes() bool { return kinds[k].writes }
+
+// HasBody reports whether the call reads many rows, beside which its encoding costs little. Such a
+// call and its reply travel as JSON, in their Body.
+func (k Kind) HasBody() bool { return kinds[k].body }
 
 // Time is microseconds since 1970, or no time.
 type Time struct {
@@ -72,6 +99,7 @@ func (t Time) Or(otherwise int64) int64 {
 type Call struct {
 	Kind                      Kind
 	IfAbsent, IfNewer, Oldest bool
+	Replace                   bool
 	ID                        string // of an object, or an association's from
 	Type, To, NewType         string
 	Props                     string
@@ -79,11 +107,16 @@ type Call struct {
 	Time, High, Low           Time
 	Limit, Offset             int
 	After                     layout.Place // from a cursor
+	AfterKey                  string       // likewise
+	Key, RequestID            string
+	Where, OrderBy            string
+	Body                      string
 }
 
 // Size is about the bytes that c takes in a request.
 func (c *Call) Size() int {
-	n := len(c.ID) + len(c.Type) + len(c.To) + len(c.NewType) + len(c.Props) + len(c.After.Peer)
+	n := len(c.ID) + len(c.Type) + len(c.To) + len(c.NewType) + len(c.Props) + len(c.After.Peer) +
+		len(c.AfterKey) + len(c.Key) + len(c.RequestID) + len(c.Where) + len(c.OrderBy) + len(c.Body)
 	for _, peer := range c.Peers {
 		n += len(peer) + 1
 	}
@@ -97,6 +130,10 @@ type Request struct {
 	After  []kcv.Token
 	Strong bool
 	Atomic bool
+	// Require is the JSON of an atomic batch's requirements.
+	Require string
+	// RequestID is for an atomic batch. In another, each call has its own.
+	RequestID string
 }
 
 // Writes reports whether any call may change data.
@@ -107,6 +144,16 @@ func (r *Request) Writes() bool {
 		}
 	}
 	return false
+}
+
+// Repeatable reports whether running r twice does what running it once does.
+func (r *Request) Repeatable() bool {
+	for i := range r.Calls {
+		if r.Calls[i].Kind.Writes() && r.Calls[i].RequestID == "" {
+			return r.RequestID != ""
+		}
+	}
+	return true
 }
 
 // Reads reports whether any call only reads.
@@ -121,7 +168,7 @@ func (r *Request) Reads() bool {
 
 // Check holds a request to the limits on it as a whole.
 func (r *Request) Check() error {
-	size := 0
+	size := len(r.Require) + len(r.RequestID)
 	for i := range r.Calls {
 		size += r.Calls[i].Size()
 	}
@@ -143,10 +190,12 @@ type Result struct {
 	ID, Type, Props        string       // of an object
 	Version                uint64
 	Token                  kcv.Token
+	Key, Job               string
+	Body                   string
 }
 
 // Size is about the bytes that r takes in a reply.
-func (r *Result) Size() int { return len(r.Edges) + len(r.Props) }
+func (r *Result) Size() int { return len(r.Edges) + len(r.Props) + len(r.Body) }
 
 // Runner runs requests.
 type Runner interface {

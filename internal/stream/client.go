@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -46,8 +47,8 @@ func NewClient(open func(ctx context.Context) (ClientConn, error)) *Client {
 // Close ends the stream. Requests under way fail.
 func (c *Client) Close() { c.cancel() }
 
-// Run implements op.Runner. It tries again only what is safe to repeat: reads, and writes that
-// never left.
+// Run implements op.Runner. It tries again only what is safe to repeat: reads, writes with a
+// request id, and writes that never left.
 func (c *Client) Run(ctx context.Context, r *op.Request, results []op.Result) error {
 	if err := r.Check(); err != nil {
 		return err
@@ -59,10 +60,11 @@ func (c *Client) Run(ctx context.Context, r *op.Request, results []op.Result) er
 		own = c.tokens[r.Tenant]
 		c.mu.RUnlock()
 	}
+	var doubt error // set once a write may have happened
 	for attempt := 1; ; attempt++ {
 		s, err := c.current(ctx)
 		if err != nil {
-			return err
+			return cmp.Or(doubt, err)
 		}
 		body, err := s.exchange(ctx, func(b []byte) []byte { return op.AppendRequest(b, r, own) })
 		if err == nil {
@@ -71,18 +73,36 @@ func (c *Client) Run(ctx context.Context, r *op.Request, results []op.Result) er
 			if writes || err != nil {
 				c.remember(r.Tenant, results, err)
 			}
-			return err
+			return keepDoubt(doubt, r, results, err)
 		}
 		if _, safe := errors.AsType[notSent](err); writes && !safe {
-			return fault.OutcomeUnknown.Errorf("no reply came to a write, which may or may not have happened: %w", err)
+			if doubt = fault.OutcomeUnknown.Errorf("no reply came to a write, which may or may not have happened: %w", err); !r.Repeatable() {
+				return doubt
+			}
 		}
 		if ctx.Err() != nil {
-			return ctx.Err()
+			return cmp.Or(doubt, ctx.Err())
 		}
 		if attempt == attempts {
-			return fault.Unavailable.Errorf("the connection to the server keeps breaking: %w", err)
+			return cmp.Or(doubt, fault.Unavailable.Errorf("the connection to the server keeps breaking: %w", err))
 		}
 	}
+}
+
+// keepDoubt keeps a repeated write that could not be run from saying that nothing happened.
+func keepDoubt(doubt error, r *op.Request, results []op.Result, err error) error {
+	unsettled := func(err error) bool {
+		return doubt != nil && (errors.Is(err, fault.Unavailable) || errors.Is(err, fault.Overloaded))
+	}
+	for i := 0; doubt != nil && i < len(results); i++ {
+		if r.Calls[i].Kind.Writes() && unsettled(results[i].Err) {
+			results[i].Err = doubt
+		}
+	}
+	if unsettled(err) {
+		return doubt
+	}
+	return err
 }
 
 // remember keeps the tokens of writes. Lost history is reported once: keeping its token would

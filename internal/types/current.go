@@ -2,6 +2,7 @@ package types
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"github.com/taograph/taograph/kcv"
@@ -49,4 +50,52 @@ func (c *Current) Follow(data string) {
 func (c *Current) Forget() {
 	empty, _ := Decode("") // cannot fail
 	c.set.Store(empty)
+}
+
+type lack struct{ error }
+
+func (l lack) Unwrap() error { return l.error }
+
+// Lacks marks an error that a newer schema might not give.
+func Lacks(err error) error { return lack{err} }
+
+// Lacking reports whether err is so marked.
+func Lacking(err error) bool {
+	_, ok := errors.AsType[lack](err)
+	return ok
+}
+
+// View is the schema for one request.
+type View struct {
+	*Set
+	current *Current // nil once there is no newer one to be had
+	err     error
+}
+
+// View returns the copy in hand, to be reloaded once if it lacks something.
+func (c *Current) View() *View { return &View{Set: c.Get(), current: c} }
+
+// Fixed returns a View that is never reloaded.
+func (s *Set) Fixed() *View { return &View{Set: s} }
+
+// Refresh reloads the schema, unless that has been done.
+func (v *View) Refresh(ctx context.Context) error {
+	if v.current != nil {
+		set, err := v.current.Reload(ctx)
+		if v.current, v.err = nil, err; err == nil {
+			v.Set = set
+		}
+	}
+	return v.err
+}
+
+// Use calls fn, and again with a fresh schema if it lacked something.
+func (v *View) Use(ctx context.Context, fn func(*Set) error) error {
+	if err := fn(v.Set); !Lacking(err) {
+		return err
+	}
+	if err := v.Refresh(ctx); err != nil {
+		return err
+	}
+	return fn(v.Set)
 }

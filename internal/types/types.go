@@ -4,6 +4,7 @@ package types
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -23,18 +24,55 @@ const format = 1
 
 // Label is a type of vertex.
 type Label struct {
-	ID   uint32 `json:"id"`
-	Name string `json:"name"`
+	ID         uint32     `json:"id"`
+	Name       string     `json:"name"`
+	Properties []Property `json:"properties,omitempty"`
+	Indexes    []Index    `json:"indexes,omitempty"`
 }
 
 // Edge is a type of edge.
 type Edge struct {
-	ID         uint32 `json:"id"`
-	Name       string `json:"name"`
-	Inverse    string `json:"inverse,omitzero"`
-	Symmetric  bool   `json:"symmetric,omitzero"`
-	OneWay     bool   `json:"one_way,omitzero"`
-	Tombstones int64  `json:"tombstones,omitzero"` // microseconds
+	ID           uint32     `json:"id"`
+	Name         string     `json:"name"`
+	Inverse      string     `json:"inverse,omitzero"`
+	Symmetric    bool       `json:"symmetric,omitzero"`
+	OneWay       bool       `json:"one_way,omitzero"`
+	Tombstones   int64      `json:"tombstones,omitzero"`   // microseconds
+	Multiplicity string     `json:"multiplicity,omitzero"` // empty for simple
+	From         uint32     `json:"from,omitzero"`         // the labels of its ends
+	To           uint32     `json:"to,omitzero"`
+	Properties   []Property `json:"properties,omitempty"`
+	Filters      []Index    `json:"filters,omitempty"` // each named after its one field
+}
+
+// Multi reports whether edges of the type may be parallel.
+func (e *Edge) Multi() bool { return e.Multiplicity == "multi" }
+
+// Single reports whether a list of the type may hold only one edge.
+func (e *Edge) Single(incoming bool) bool {
+	if incoming {
+		return e.Multiplicity == "one_to_one" || e.Multiplicity == "one_to_many"
+	}
+	return e.Multiplicity == "one_to_one" || e.Multiplicity == "many_to_one"
+}
+
+// Property is a declared field.
+type Property struct {
+	Name        string `json:"name"`
+	Type        string `json:"type"`
+	Cardinality string `json:"cardinality,omitzero"` // empty for single
+	Required    bool   `json:"required,omitzero"`
+}
+
+// Index is an index of vertices, or a filter of lists.
+type Index struct {
+	ID      uint32   `json:"id"`
+	Name    string   `json:"name"`
+	On      []string `json:"on,omitempty"`
+	Unique  bool     `json:"unique,omitzero"`
+	Ordered bool     `json:"ordered,omitzero"`
+	// Job is building the index, which writers keep up and readers cannot use yet.
+	Job string `json:"job,omitzero"`
 }
 
 // Side is an edge type as a caller named it: by its own name or by its inverse's.
@@ -51,6 +89,9 @@ func (s Side) List() layout.List {
 	return layout.Out(s.ID)
 }
 
+// Opposite returns the same edges read from their other end.
+func (s Side) Opposite() Side { return Side{s.Edge, !s.Reversed && !s.Symmetric} }
+
 // Stored is the schema as it is stored.
 type Stored struct {
 	Format int `json:"format"`
@@ -59,6 +100,37 @@ type Stored struct {
 	LastID uint32  `json:"last_id"`
 	Labels []Label `json:"labels"`
 	Edges  []Edge  `json:"edges"`
+
+	// Marks is the number of ids that are hidden or being deleted. While it is 0, writers need
+	// not look for any.
+	Marks int `json:"marks,omitzero"`
+	// Floor is the highest version of any row that was erased. New rows start above it.
+	Floor uint64 `json:"floor,omitzero"`
+}
+
+// Clone returns a copy in which types and indexes can be changed.
+func (s Stored) Clone() Stored {
+	s.Labels, s.Edges = slices.Clone(s.Labels), slices.Clone(s.Edges)
+	for indexes := range s.IndexLists() {
+		*indexes = slices.Clone(*indexes)
+	}
+	return s
+}
+
+// IndexLists yields the indexes or filters of each type, with the type's number.
+func (s Stored) IndexLists() iter.Seq2[*[]Index, uint32] {
+	return func(yield func(*[]Index, uint32) bool) {
+		for i := range s.Labels {
+			if !yield(&s.Labels[i].Indexes, s.Labels[i].ID) {
+				return
+			}
+		}
+		for i := range s.Edges {
+			if !yield(&s.Edges[i].Filters, s.Edges[i].ID) {
+				return
+			}
+		}
+	}
 }
 
 // Encode returns s as the data of Row's header.
@@ -70,8 +142,8 @@ func (s Stored) Encode() (string, error) {
 // Set is one version of a schema, indexed. It does not change.
 type Set struct {
 	Stored
-	labels     map[string]uint32
-	labelNames map[uint32]string
+	labels     map[string]*Label
+	labelsByID map[uint32]*Label
 	sides      map[string]Side
 	edges      map[uint32]*Edge
 }
@@ -80,7 +152,7 @@ type Set struct {
 func Decode(data string) (*Set, error) {
 	s := &Set{
 		Stored: Stored{Format: format, Epoch: 1},
-		labels: map[string]uint32{}, labelNames: map[uint32]string{}, sides: map[string]Side{}, edges: map[uint32]*Edge{},
+		labels: map[string]*Label{}, labelsByID: map[uint32]*Label{}, sides: map[string]Side{}, edges: map[uint32]*Edge{},
 	}
 	if data != "" {
 		// An unknown field may be a rule that this release would fail to keep.
@@ -88,8 +160,9 @@ func Decode(data string) (*Set, error) {
 			return nil, fault.Corrupt.Errorf("the stored schema is damaged, or needs a newer release")
 		}
 	}
-	for _, l := range s.Labels {
-		s.labels[l.Name], s.labelNames[l.ID] = l.ID, l.Name
+	for i := range s.Labels {
+		l := &s.Labels[i]
+		s.labels[l.Name], s.labelsByID[l.ID] = l, l
 	}
 	for i := range s.Edges {
 		e := &s.Edges[i]
@@ -102,7 +175,7 @@ func Decode(data string) (*Set, error) {
 }
 
 // Load reads the schema.
-func Load(ctx context.Context, from kcv.Reader) (*Set, error) {
+func Load(ctx context.Context, from layout.Reader) (*Set, error) {
 	results, err := from.Read(ctx, kcv.Query{Row: Row, Slice: kcv.Column("")})
 	if err != nil {
 		return nil, err
@@ -111,43 +184,56 @@ func Load(ctx context.Context, from kcv.Reader) (*Set, error) {
 }
 
 // Side returns the edge type or inverse with that name.
-func (s *Set) Side(name string) (Side, bool) {
-	side, ok := s.sides[name]
-	return side, ok
+func (s *Set) Side(name string) (Side, error) {
+	if side, ok := s.sides[name]; ok {
+		return side, nil
+	}
+	return Side{}, unknown("edge", name, slices.Sorted(maps.Keys(s.sides)))
 }
 
-// Label returns the number of a vertex type.
-func (s *Set) Label(name string) (uint32, bool) {
-	id, ok := s.labels[name]
-	return id, ok
+// Label returns the vertex type with that name.
+func (s *Set) Label(name string) (*Label, error) {
+	if l, ok := s.labels[name]; ok {
+		return l, nil
+	}
+	return nil, unknown("vertex", name, slices.Sorted(maps.Keys(s.labels)))
 }
 
-// LabelName returns the name of a vertex type.
-func (s *Set) LabelName(id uint32) (string, bool) {
-	name, ok := s.labelNames[id]
-	return name, ok
+// LabelOf returns the type of a stored vertex.
+func (s *Set) LabelOf(v layout.Vertex) (*Label, error) {
+	if l, ok := s.labelsByID[v.Label]; ok {
+		return l, nil
+	}
+	return nil, Lacks(fault.Corrupt.Errorf("an object has a type that the schema lacks: run taograph check"))
 }
 
 // Edge returns the edge type with that number, or nil.
 func (s *Set) Edge(id uint32) *Edge { return s.edges[id] }
 
-// UnknownSide returns the error for a name that Side does not know.
-func (s *Set) UnknownSide(name string) error {
-	return unknown("edge", name, slices.Sorted(maps.Keys(s.sides)))
+// Filter returns the filter on a field, if it is ready for readers.
+func (e *Edge) Filter(field string) (Index, error) {
+	i := slices.IndexFunc(e.Filters, func(f Index) bool { return f.Name == field })
+	if i < 0 {
+		return Index{}, Lacks(fault.Invalid.Errorf("the edge type %s has no index on %s: add the field to its filters", e.Name, fault.Quote(field)))
+	}
+	return e.Filters[i], e.Filters[i].Ready()
 }
 
-// UnknownLabel returns the error for a name that Label does not know.
-func (s *Set) UnknownLabel(name string) error {
-	return unknown("vertex", name, slices.Sorted(maps.Keys(s.labels)))
+// Ready returns nil if readers can use the index.
+func (x Index) Ready() error {
+	if x.Job != "" {
+		return Lacks(fault.Conflict.Errorf("the index %s is still being built: taograph job wait %s", x.Name, x.Job))
+	}
+	return nil
 }
 
 func unknown(kind, name string, known []string) error {
 	const most = 100
 	if len(known) == 0 {
-		return fault.Invalid.Errorf("unknown %s type %s: the tenant has none yet, so declare it with taograph schema apply", kind, fault.Quote(name))
+		return Lacks(fault.Invalid.Errorf("unknown %s type %s: the tenant has none yet, so declare it with taograph schema apply", kind, fault.Quote(name)))
 	}
 	if len(known) > most {
 		known = append(known[:most], "and more")
 	}
-	return fault.Invalid.Errorf("unknown %s type %s: the known ones are %s", kind, fault.Quote(name), strings.Join(known, ", "))
+	return Lacks(fault.Invalid.Errorf("unknown %s type %s: the known ones are %s", kind, fault.Quote(name), strings.Join(known, ", ")))
 }

@@ -2,6 +2,7 @@
 package valid
 
 import (
+	"cmp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -12,6 +13,8 @@ import (
 // The limits that docs/api.md states.
 const (
 	MaxID          = 1024
+	MaxKey         = 255 // of an edge, and of a request
+	MaxFilterValue = 255
 	MaxEdgeProps   = 64 << 10
 	MaxVertexProps = 1 << 20
 	MaxDepth       = 64
@@ -38,6 +41,23 @@ func ID(field, id string) error {
 	return nil
 }
 
+// Key checks the edge key or request id in the named field, which may be empty.
+func Key(field, key string) error {
+	if len(key) > MaxKey || strings.IndexByte(key, 0) >= 0 || !utf8.ValidString(key) {
+		return fault.Invalid.Errorf("%s is not within the limit of %d bytes of UTF-8 without NUL", field, MaxKey)
+	}
+	return nil
+}
+
+// Page checks the size asked of a page, and returns the size to use.
+func Page(limit int) (int, error) {
+	const usual = 100
+	if limit < 0 || limit > MaxPage {
+		return 0, fault.Invalid.Errorf("limit is %d, and a page holds from 1 to the limit of %d: go on with next_cursor", limit, MaxPage)
+	}
+	return cmp.Or(limit, usual), nil
+}
+
 // Time checks that the time in the named field can be written in RFC 3339.
 func Time(field string, t time.Time) error {
 	if year := t.UTC().Year(); year < 1 || year > 9999 {
@@ -56,3 +76,13 @@ func Batch(calls int) error {
 
 // ErrRequestTooLarge is the error for a request past MaxRequest.
 var ErrRequestTooLarge = fault.TooLarge.Errorf("the request is past the limit of %d MiB: split it", MaxRequest>>20)
+
+// RequestID checks a request id as the graph gets it: the caller's, with room for the number of a
+// call in a batch.
+func RequestID(id string) error {
+	id, _, _ = strings.Cut(id, "\x00")
+	return Key("request_id", id)
+}
+
+// ErrTooManyParallel is the error for a get that finds more than a page of edges.
+var ErrTooManyParallel = fault.TooLarge.Errorf("there are more parallel edges than the limit of %d: give a key, or read the list in pages", MaxPage)

@@ -47,11 +47,11 @@ func testBankTransfers(f *fixture) {
 	}
 	transfer := func(from, to kcv.Query, amount int) error {
 		_, err := f.db.Update(f.ctx, func(tx *kcv.Tx) error {
-			both, err := tx.Slices(f.ctx, from, to)
-			if err != nil || total(both[0]) < amount {
+			both, err := tx.Read(f.ctx, from, to)
+			if err != nil || total(both[0].Entries) < amount {
 				return err
 			}
-			return tx.Mutate(put(from.Key, "c", strconv.Itoa(total(both[0])-amount)), put(to.Key, "c", strconv.Itoa(total(both[1])+amount)))
+			return tx.Mutate(put(from.Key, "c", strconv.Itoa(total(both[0].Entries)-amount)), put(to.Key, "c", strconv.Itoa(total(both[1].Entries)+amount)))
 		})
 		return err
 	}

@@ -67,11 +67,11 @@ func (w *walk) transaction() {
 	t, tx := w.t, w.f.db.Begin()
 	mutations, queries := w.gen.mutations.Draw(t, "mutations"), w.gen.queries.Draw(t, "queries")
 	err := tx.Mutate(mutations...)
-	got, readErr := tx.Slices(w.f.ctx, queries...)
+	got, readErr := tx.Read(w.f.ctx, queries...)
 	equal(t, "error", cmp.Or(err, readErr), nil)
 	before, own := w.committed, w.committed.after(mutations...)
 	for i, q := range queries {
-		same(t, describe(q), got[i], own.slice(q))
+		same(t, describe(q), got[i].Entries, own.slice(q))
 	}
 
 	if rapid.Bool().Draw(t, "rival") {

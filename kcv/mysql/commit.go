@@ -84,7 +84,9 @@ func (a *attempt) writeTable(ctx context.Context, g group, plans []*kcv.RowPlan)
 			}
 			continue
 		}
-		if !unclaimed(i) {
+		if p.Header == "" {
+			deletes = append(deletes, address{key: key})
+		} else if !unclaimed(i) {
 			puts.add(ctx, key, "", p.Header)
 		}
 		for _, e := range p.Put {

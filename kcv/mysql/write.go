@@ -126,15 +126,16 @@ func (a *attempt) readHeaders(ctx context.Context, wanted func(row int) bool, lo
 }
 
 // confirmAbsent does for an attempt that writes nothing what the inserts do for
-// one that does. Headers are never deleted, so a row that is still absent was so
-// all along.
+// one that does. Within an epoch no header is deleted, so a row that is still absent
+// was so all along.
 func (a *attempt) confirmAbsent(ctx context.Context) error {
 	if !a.hopeful || !slices.Contains(a.headers, "") {
 		return nil
 	}
 	appeared := false
-	err := a.readHeaders(ctx, func(i int) bool { return a.headers[i] == "" }, "", func(n int, _ sql.RawBytes) {
-		appeared = appeared || n != headCell
+	err := a.readHeaders(ctx, func(i int) bool { return a.headers[i] == "" }, "", func(n int, value sql.RawBytes) {
+		now, _ := a.decodeHead(string(value))
+		appeared = appeared || n != headCell || now.epoch != a.head.epoch
 	})
 	if err == nil && appeared {
 		return errStale

@@ -68,7 +68,11 @@ func (d *driver) commit(rows []kcv.Row, plan kcv.Plan, next head) error {
 		batch.Set(recordKey(d.namespace, next.Seq), encodeRecord(next.Commit, plan), nil))
 	for _, p := range plan.Rows {
 		prefix := rowPrefix(d.namespace, rows[p.Index].Store, rows[p.Index].Key)
-		err = errors.Join(err, batch.Set(prefix, []byte(p.Header), nil))
+		if p.Header == "" {
+			err = errors.Join(err, batch.Delete(prefix, nil))
+		} else {
+			err = errors.Join(err, batch.Set(prefix, []byte(p.Header), nil))
+		}
 		for _, column := range p.Delete {
 			err = errors.Join(err, batch.Delete(append(prefix, column...), nil))
 		}

@@ -1,24 +1,28 @@
 package cache
 
 import (
+	"math"
+
 	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/lookup"
 	"github.com/taograph/taograph/kcv"
 )
 
-// change is what a commit did to one entry.
+// change is what a commit did to one entry. Either the new entry is known, or it follows from the
+// old one and a delta, or it has to be read again.
 type change struct {
 	version uint64
-	// Either the new entry is known, or it follows from the old one and a list's delta.
-	entry string
-	delta layout.Delta
+	entry   string
+	delta   *layout.Delta
+	// A view hears only of the commits that touch it, so its versions have gaps.
+	view bool
 }
 
 // Apply brings the cache up to date with the next commit.
 func (c *Cache) Apply(changes []kcv.Change) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.fills) == 0 && c.entries.EstimatedSize() == 0 {
+	if len(c.fills) == 0 && c.entries.count == 0 {
 		return
 	}
 	for _, row := range changes {
@@ -35,19 +39,29 @@ func (c *Cache) applyRow(row kcv.Change) (understood bool) {
 	if !ok {
 		return false
 	}
+	if row.Erase {
+		c.update(row.Key, func() change { return change{version: math.MaxUint64} })
+		return true
+	}
 	if list == layout.VertexRow {
 		v, err := layout.DecodeVertex(row.Key, row.Header.Data)
-		c.update(row.Key, func() change { return change{version: version, entry: vertexEntry(version, v)} })
-		return err == nil
+		c.update(row.Key, func() change { return change{version: version, entry: vertexEntry(version, v.Visible())} })
+		return err == nil && row.Note == ""
 	}
 	delta, ok := layout.DecodeDelta(row.Note)
 	if !ok {
 		return false
 	}
-	c.update(row.Key, func() change { return change{version: version, delta: delta} })
+	c.update(row.Key, func() change { return change{version: version, delta: &delta} })
+	for _, v := range delta.Views {
+		c.update(row.Key+viewMark+string(v.View), func() change { return change{version: version, delta: new(delta.Of(v)), view: true} })
+		for _, order := range []string{ascendingMark, descendingMark} {
+			c.update(row.Key+order+string(layout.NewView(v.View.Filter(), "")), func() change { return change{version: version} })
+		}
+	}
 	// Additions go first: the removal of an overwritten edge is then no longer news.
 	for e := range delta.Added.All() {
-		c.update(row.Key+e.Peer, func() change { return change{version: version, entry: edgeEntry(version, packed(e))} })
+		c.update(row.Key+e.Peer, func() change { return change{version: version, entry: edgeEntry(version, e.Packed())} })
 	}
 	for _, p := range delta.Removed {
 		c.update(row.Key+p.Peer, func() change { return change{version: version, entry: edgeEntry(version, "")} })
@@ -62,15 +76,14 @@ func (c *Cache) update(key string, makeChange func() change) {
 		f.missed = append(f.missed, makeChange())
 		return
 	}
-	old, ok := c.entries.GetEntryQuietly(key)
+	old, ok := c.entries.peek(key)
 	if !ok {
 		return
 	}
-	// The entry's own key is kept, since the one given may be part of a large log record.
-	if entry := c.changed(old.Value, makeChange()); entry == "" {
-		c.entries.Invalidate(old.Key)
-	} else if versionOf(entry) != versionOf(old.Value) {
-		c.entries.Set(old.Key, entry)
+	if entry := c.changed(old, makeChange()); entry == "" {
+		c.entries.delete(key)
+	} else if versionOf(entry) != versionOf(old) {
+		c.entries.set(key, entry)
 	}
 }
 
@@ -81,11 +94,11 @@ func (c *Cache) changed(entry string, ch change) string {
 		return entry
 	case ch.entry != "":
 		return ch.entry
-	case ch.version != version+1:
+	case ch.delta == nil || (ch.version != version+1 && !ch.view):
 		return ""
 	}
 	old := lookup.Prefix(entry)
-	next := lookup.Prefix(c.listEntry(ch.version, ch.delta.Count, old.Edges().Apply(ch.delta, old.Whole())))
+	next := lookup.Prefix(c.listEntry(ch.version, ch.delta.Count, old.Edges().Apply(*ch.delta, old.Whole())))
 	// Deletes wear the start of a long list away, since nothing moves up to replace them.
 	if !next.Whole() && next.Len() <= c.listEdges/2 && len(next) < listBytes/2 {
 		return ""
@@ -102,5 +115,5 @@ func (c *Cache) Flush() {
 
 func (c *Cache) flush() {
 	clear(c.fills)
-	c.entries.InvalidateAll()
+	c.entries.clear()
 }

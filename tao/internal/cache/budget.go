@@ -17,7 +17,6 @@ type Budget struct {
 
 type share struct {
 	cache *Cache
-	limit uint64
 	// room is how much more may be filled before the budget is looked at again.
 	room uint64
 	need uint64
@@ -57,7 +56,7 @@ func (b *Budget) grow(c *Cache, bytes uint64) {
 func (b *Budget) divide(growing *share, bytes uint64) {
 	shares := make([]*share, 0, len(b.shares))
 	for _, s := range b.shares {
-		held := s.cache.entries.WeightedSize()
+		held := s.cache.entries.bytes.Load()
 		if s.need = 2*held + 64<<10; s == growing {
 			s.need = max(b.total, bytes)
 		}
@@ -68,11 +67,16 @@ func (b *Budget) divide(growing *share, bytes uint64) {
 	for i, s := range shares {
 		limit := min(s.need, left/uint64(len(shares)-i))
 		left -= limit
-		if limit != s.limit {
-			s.limit = limit
-			s.cache.entries.SetMaximum(max(1, limit))
-		}
+		s.cache.setLimit(limit)
 		// A full cache goes on filling as it evicts, and need not ask each time.
-		s.room = max(limit-min(limit, s.cache.entries.WeightedSize()), limit/8)
+		s.room = max(limit-min(limit, s.cache.entries.bytes.Load()), limit/8)
+	}
+}
+
+func (c *Cache) setLimit(limit uint64) {
+	if c.entries.limit.Store(limit); c.entries.bytes.Load() > limit {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.entries.fit()
 	}
 }

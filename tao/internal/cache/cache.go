@@ -1,5 +1,5 @@
-// Package cache is the graph cache of one tenant: vertices, the start of each list, and
-// single edges of lists that are longer than that.
+// Package cache is the graph cache of one tenant: vertices, the start of each list and of its
+// filtered and sorted views, and single edges of lists that are longer than that.
 //
 // It is kept true by the log. Apply must be given every commit, in order, and Flush must
 // be called whenever one may have been missed.
@@ -7,10 +7,10 @@ package cache
 
 import (
 	"context"
+	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/maypok86/otter/v2"
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/layout"
@@ -23,11 +23,9 @@ type Cache struct {
 	budget    *Budget
 	listEdges int
 
-	// entries is keyed by a row's key, followed by the peer for a single edge. Entries
-	// never change, so that readers take no lock.
-	entries *otter.Cache[string, string]
-
-	// mu orders all changes to entries, and guards fills.
+	// Entries never change, so that readers take no lock.
+	entries *table
+	// mu admits one writer to entries, and guards fills.
 	mu    sync.Mutex
 	fills map[string]*fill
 
@@ -37,8 +35,7 @@ type Cache struct {
 // New returns an empty cache that holds up to listEdges edges of a list, and takes its
 // memory from budget until it is closed.
 func New(source lookup.Source, budget *Budget, listEdges int) *Cache {
-	c := &Cache{source: source, budget: budget, listEdges: listEdges, fills: map[string]*fill{}}
-	c.entries = otter.Must(&otter.Options[string, string]{MaximumWeight: 1, Weigher: weigh})
+	c := &Cache{source: source, budget: budget, listEdges: listEdges, entries: newTable(), fills: map[string]*fill{}}
 	budget.join(c)
 	return c
 }
@@ -57,82 +54,113 @@ type Stats struct {
 
 // Stats returns the cache's figures since it was made.
 func (c *Cache) Stats() Stats {
-	return Stats{Hits: c.hits.Load(), Misses: c.misses.Load(), Bytes: c.entries.WeightedSize()}
+	return Stats{Hits: c.hits.Load(), Misses: c.misses.Load(), Bytes: c.entries.bytes.Load()}
 }
 
-// scratch lends buffers to build keys in, since a hit must not allocate.
-var scratch = sync.Pool{New: func() any { return new([]byte) }}
+// probe is working memory for lookups, since a hit must not allocate.
+type probe struct {
+	keys   []byte // of a run of queries, joined
+	ends   []int
+	hashes []uint32
+	key    []byte // of a single edge
+}
+
+var probes = sync.Pool{New: func() any { return new(probe) }}
+
+// probeRun is how many lookups are overlapped: few enough for their memory to stay at hand.
+const probeRun = 64
 
 // Try answers all the queries from memory, or reports false. It never blocks.
 func (c *Cache) Try(queries []lookup.Query, answers []lookup.Answer) bool {
-	key := scratch.Get().(*[]byte)
-	defer scratch.Put(key)
-	for i := range queries {
-		if entry, ok := c.row(&queries[i], key); !ok || !c.answer(&queries[i], entry, key, &answers[i]) {
-			return false
+	p := probes.Get().(*probe)
+	defer probes.Put(p)
+	for at := 0; at < len(queries); at += probeRun {
+		run := queries[at:min(at+probeRun, len(queries))]
+		p.keys, p.ends, p.hashes = p.keys[:0], append(p.ends[:0], 0), p.hashes[:0]
+		for i := range run {
+			p.keys = appendKey(p.keys, &run[i])
+			p.ends, p.hashes = append(p.ends, len(p.keys)), append(p.hashes, c.entries.hash(enc.Freeze(p.keys[p.ends[i]:])))
+		}
+		runtime.KeepAlive(c.entries.warm(p.hashes))
+		for i := range run {
+			entry, ok := c.entries.get(p.hashes[i], enc.Freeze(p.keys[p.ends[i]:p.ends[i+1]]))
+			if !ok || !c.answer(&run[i], entry, p, &answers[at+i]) {
+				return false
+			}
 		}
 	}
 	c.hits.Add(uint64(len(queries)))
 	return true
 }
 
-// row returns the entry of a query's row.
-func (c *Cache) row(q *lookup.Query, key *[]byte) (entry string, ok bool) {
-	*key = layout.AppendKey((*key)[:0], q.ID, q.List)
-	return c.entries.GetIfPresent(enc.Freeze(*key))
+func (c *Cache) get(key []byte) (entry string, ok bool) {
+	return c.entries.get(c.entries.hash(enc.Freeze(key)), enc.Freeze(key))
 }
 
-// answer reports whether the answer follows from the row's entry and the single edges held.
-func (c *Cache) answer(q *lookup.Query, entry string, key *[]byte, a *lookup.Answer) (ok bool) {
+// answer reports whether the answer follows from the query's entry and the single edges held.
+func (c *Cache) answer(q *lookup.Query, entry string, p *probe, a *lookup.Answer) (ok bool) {
 	if q.Kind == lookup.Vertex {
 		*a = lookup.Answer{Version: versionOf(entry), Vertex: vertexOf(entry)}
 		return true
 	}
 	list := lookup.Prefix(entry)
 	*a = lookup.Answer{Version: list.Version(), Count: list.Count()}
-	switch q.Kind {
-	case lookup.Range:
+	switch {
+	case q.Compound():
+	case q.Ordered(): // the entry is the end of the order from which the query reads
+		if ok = q.After.Peer == "" && (list.Whole() || q.Offset+q.Limit < list.Len()); ok {
+			a.Edges, a.More, _ = list.Page(&q.Window)
+		}
+	case q.Kind == lookup.Range:
 		a.Edges, a.More, ok = list.Page(&q.Window)
-	case lookup.Get:
-		a.Edges, ok = lookup.Gather(q, func(peer string) (layout.Edges, bool) { return c.edge(q, list, peer, key) })
+	case q.Kind == lookup.Get:
+		a.Edges, ok = lookup.Gather(q, func(peer string) (layout.Edges, bool) { return c.edges(q, list, peer, p) })
 	default:
 		ok = true
 	}
 	return ok
 }
 
-// edge returns the edge to peer, empty if there is none, and whether that is known.
-func (c *Cache) edge(q *lookup.Query, list lookup.Prefix, peer string, key *[]byte) (edge layout.Edges, known bool) {
-	if edge = list.Find(peer); edge != "" || list.Whole() {
-		return edge, true
+// edges returns the edges that a peer stands for, and whether they are known.
+func (c *Cache) edges(q *lookup.Query, list lookup.Prefix, peer string, p *probe) (edges layout.Edges, known bool) {
+	if edges = list.FindAll(q, peer); list.Whole() || (edges != "" && !q.Parallel(peer)) {
+		return edges, true
 	}
-	*key = append(layout.AppendKey((*key)[:0], q.ID, q.List), peer...)
-	entry, ok := c.entries.GetIfPresent(enc.Freeze(*key))
-	if !ok {
+	p.key = append(layout.AppendKey(p.key[:0], q.ID, q.List), peer...)
+	entry, ok := c.get(p.key)
+	if !ok || q.Parallel(peer) {
 		return "", false
 	}
 	return edgeOf(entry), true
 }
 
-// Read implements lookup.Source. It fills the rows that are missing, then the single
-// edges, and passes on what is left: pages that reach past the start of a long list.
-func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
-	key := scratch.Get().(*[]byte)
-	defer scratch.Put(key)
+// Read implements lookup.Source. It fills the entries that are missing, then the single
+// edges, and passes on what is left, such as pages that reach past the start of a long list.
+func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) (err error) {
+	p := probes.Get().(*probe)
+	defer probes.Put(p)
 	var open []int
 	var missing []want
-	rows := make([]string, len(queries))
+	entries := make([]string, len(queries))
 	for i := range queries {
 		q := &queries[i]
-		var held bool
-		if rows[i], held = c.row(q, key); !held {
-			missing = append(missing, want{key: string(*key), id: q.ID, list: q.List, into: &rows[i]})
+		if q.Compound() {
+			if answers[i], err = lookup.Sift(ctx, c, *q); err != nil {
+				return err
+			}
+			continue
 		}
-		if !held || !c.answer(q, rows[i], key, &answers[i]) {
+		var held bool
+		p.keys = appendKey(p.keys[:0], q)
+		if entries[i], held = c.get(p.keys); !held {
+			missing = append(missing, want{string(p.keys), c.filling(q), &entries[i]})
+		}
+		if held && c.answer(q, entries[i], p, &answers[i]) {
+			c.hits.Add(1)
+		} else {
 			open = append(open, i)
 		}
 	}
-	c.hits.Add(uint64(len(queries) - len(open)))
 	c.misses.Add(uint64(len(open)))
 	if err := c.fill(ctx, missing); err != nil {
 		return err
@@ -140,44 +168,45 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 
 	var gets, rest []int
 	for _, i := range open {
-		switch {
-		case rows[i] != "" && c.answer(&queries[i], rows[i], key, &answers[i]):
-		case rows[i] != "" && queries[i].Kind == lookup.Get:
+		switch q := &queries[i]; {
+		case entries[i] != "" && c.answer(q, entries[i], p, &answers[i]):
+		case entries[i] != "" && q.Kind == lookup.Get && !slices.ContainsFunc(q.Peers, q.Parallel):
 			gets = append(gets, i)
 		default:
 			rest = append(rest, i)
 		}
 	}
-	if err := c.readEdges(ctx, queries, rows, gets, answers); err != nil {
+	if err := c.readEdges(ctx, queries, entries, gets, answers); err != nil {
 		return err
 	}
 	return c.passOn(ctx, queries, rest, answers)
 }
 
 // readEdges answers Gets on long lists, filling the single edges that are missing.
-func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, rows []string, gets []int, answers []lookup.Answer) error {
-	var key []byte
+func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []string, gets []int, answers []lookup.Answer) error {
+	var p probe
 	var missing []want
 	entries := make([][]string, len(gets))
 	for g, i := range gets {
 		q := &queries[i]
 		entries[g] = make([]string, len(q.Peers))
-		for p, peer := range q.Peers {
-			if edge, known := c.edge(q, lookup.Prefix(rows[i]), peer, &key); known {
-				entries[g][p] = edgeEntry(0, edge)
-			} else {
-				missing = append(missing, want{key: string(key), id: q.ID, list: q.List, peer: peer, into: &entries[g][p]})
+		for j, peer := range q.Peers {
+			if edge, known := c.edges(q, lookup.Prefix(lists[i]), peer, &p); known {
+				entries[g][j] = edgeEntry(0, edge)
+				continue
 			}
+			single := lookup.Query{Kind: lookup.Get, ID: q.ID, List: q.List, Window: lookup.Newest(1), Peers: []string{peer}}
+			missing = append(missing, want{string(p.key), single, &entries[g][j]})
 		}
 	}
 	if err := c.fill(ctx, missing); err != nil {
 		return err
 	}
 	for g, i := range gets {
-		p := -1
+		j := -1
 		answers[i].Edges, _ = lookup.Gather(&queries[i], func(string) (layout.Edges, bool) {
-			p++
-			return edgeOf(entries[g][p]), true
+			j++
+			return edgeOf(entries[g][j]), true
 		})
 	}
 	return nil

@@ -8,19 +8,64 @@ import (
 	"github.com/taograph/taograph/internal/lookup"
 )
 
-// Every entry starts with the version of its row. The rest of a list's is a
-// lookup.Prefix; of a vertex's, its label and properties; of a single edge's, the
-// packed edge. A vertex or an edge that does not exist has an entry too.
+// An entry's key is that of its row, followed by:
+//
+//	nothing                the vertex, or the start of the list
+//	a peer                 a single edge
+//	NUL, v, a view         the start of a filtered list
+//	NUL, a or d, a filter  the start of the list in ascending or descending order of a field
+//
+// Every entry starts with the version of its row. The rest of a list's is a lookup.Prefix; of a
+// vertex's, its label and properties; of a single edge's, the packed edge. A vertex or an edge that
+// does not exist has an entry too.
+const (
+	viewMark       = "\x00v"
+	ascendingMark  = "\x00a"
+	descendingMark = "\x00d"
+)
 
-// listBytes bounds the edges held of one list, which every change to it copies.
-const listBytes = 512 << 10
+const (
+	// listBytes bounds the edges held of one list, which every change to it copies.
+	listBytes = 512 << 10
+	// orderEdges is how many are held in the order of a field. It is small, since a change drops them.
+	orderEdges = 128
+)
 
-// entryOverhead is what otter spends on an entry: its node, its slot in the table and
-// its part of the frequency sketch. TestBudgetHoldsInRealMemory checks it.
-const entryOverhead = 144
+// appendKey appends the key of the entry that a query needs first.
+func appendKey(b []byte, q *lookup.Query) []byte {
+	switch b = layout.AppendKey(b, q.ID, q.List); {
+	case q.Ordered() && q.Oldest:
+		return append(append(b, descendingMark...), q.Order.View()...)
+	case q.Ordered():
+		return append(append(b, ascendingMark...), q.Order.View()...)
+	case len(q.Where) > 0:
+		return append(append(b, viewMark...), q.Where[0].View()...)
+	}
+	return b
+}
 
-// weigh allows an eighth for the allocator's rounding.
-func weigh(key, entry string) uint32 { return uint32((len(key)+len(entry))*9/8 + entryOverhead) }
+// filling returns the query that reads that entry.
+func (c *Cache) filling(q *lookup.Query) lookup.Query {
+	f := lookup.Query{Kind: lookup.Range, ID: q.ID, List: q.List, Window: lookup.Newest(c.listEdges), Where: q.Where, Order: q.Order}
+	if q.Kind == lookup.Vertex {
+		f.Kind = lookup.Vertex
+	} else if q.Ordered() {
+		f.Limit, f.Oldest = orderEdges, q.Oldest
+	}
+	return f
+}
+
+func (c *Cache) entryOf(q *lookup.Query, a lookup.Answer) string {
+	switch {
+	case q.Kind == lookup.Vertex:
+		return vertexEntry(a.Version, a.Vertex)
+	case q.Kind == lookup.Get:
+		return edgeEntry(a.Version, a.Edges)
+	case q.Ordered():
+		return string(lookup.NewPrefix(a.Version, a.Count, a.Edges, orderEdges, len(a.Edges)))
+	}
+	return c.listEntry(a.Version, a.Count, a.Edges)
+}
 
 func versionOf(entry string) uint64 { return enc.Uint64(entry) }
 

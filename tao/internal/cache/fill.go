@@ -4,21 +4,17 @@ import (
 	"context"
 	"time"
 
-	"github.com/taograph/taograph/internal/enc"
-	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/lookup"
 )
 
 // fillTimeout bounds a fill, which outlives a caller who gives up.
 const fillTimeout = 30 * time.Second
 
-// want is an entry that a reader needs: a row's or, with a peer, a single edge's.
+// want is an entry that a reader needs.
 type want struct {
-	key  string
-	id   string
-	list layout.List
-	peer string
-	into *string // is left empty if the entry was overtaken beyond repair
+	key   string
+	query lookup.Query
+	into  *string // is left empty if the entry was overtaken beyond repair
 }
 
 // fill is an entry being read from the database. It is registered before the query is
@@ -54,8 +50,8 @@ func (c *Cache) fill(ctx context.Context, wants []want) error {
 			continue
 		}
 		// Another fill may have ended since the caller looked.
-		if entry, ok := c.entries.GetEntryQuietly(w.key); ok {
-			*w.into = entry.Value
+		if entry, ok := c.entries.peek(w.key); ok {
+			*w.into = entry
 			continue
 		}
 		waits[i] = &fill{trip: t}
@@ -88,30 +84,18 @@ func (c *Cache) load(t *trip, wants []want, fills []*fill) {
 	defer close(t.done)
 	queries, answers := make([]lookup.Query, len(wants)), make([]lookup.Answer, len(wants))
 	for i, w := range wants {
-		queries[i] = lookup.Query{Kind: lookup.Range, ID: w.id, List: w.list, Window: lookup.Newest(c.listEdges)}
-		if w.peer != "" {
-			queries[i].Kind, queries[i].Peers = lookup.Get, []string{w.peer}
-		} else if w.list == layout.VertexRow {
-			queries[i].Kind = lookup.Vertex
-		}
+		queries[i] = w.query
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), fillTimeout)
 	defer cancel()
 	t.err = c.source.Read(ctx, queries, answers)
 
-	entries, weight := make([]string, len(wants)), 0
+	entries, weight := make([]string, len(wants)), uint64(0)
 	for i, a := range answers {
-		switch queries[i].Kind {
-		case lookup.Vertex:
-			entries[i] = vertexEntry(a.Version, a.Vertex)
-		case lookup.Get:
-			entries[i] = edgeEntry(a.Version, a.Edges)
-		default:
-			entries[i] = c.listEntry(a.Version, a.Count, a.Edges)
-		}
-		weight += int(weigh(wants[i].key, entries[i]))
+		entries[i] = c.entryOf(&queries[i], a)
+		weight += weigh(wants[i].key, entries[i]) + 2*slotBytes
 	}
-	c.budget.grow(c, uint64(weight))
+	c.budget.grow(c, weight)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -123,11 +107,8 @@ func (c *Cache) load(t *trip, wants []want, fills []*fill) {
 		if key := wants[i].key; c.fills[key] == f { // not so after a flush
 			delete(c.fills, key)
 			if t.err == nil && f.entry != "" {
-				c.entries.Set(key, f.entry)
+				c.entries.set(key, f.entry)
 			}
 		}
 	}
 }
-
-// packed returns one edge as a list of its own.
-func packed(e layout.Edge) layout.Edges { return layout.Edges(enc.Freeze(e.Append(nil))) }

@@ -1,0 +1,87 @@
+package graph
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/kcv"
+)
+
+// facts is what a group of transactions has read from the database.
+//
+// What a write must lock and read depends on what it finds: the old index entry, say. So Ops never
+// wait for the database. One that asks for something unread gets an empty answer, and the question
+// is noted. Then all that was noted is read at once, and the group runs again, until a run asks for
+// nothing new. Only that run counts. The first, with nothing read, names the rows to lock.
+type facts struct {
+	headers map[kcv.Row]kcv.Header
+	slices  map[kcv.Query][]kcv.Entry
+	marks   map[string]mark
+
+	wantedHeaders []kcv.Row
+	wantedSlices  []kcv.Query
+	wantedMarks   []string
+}
+
+func newFacts(rows int) *facts {
+	return &facts{headers: make(map[kcv.Row]kcv.Header, rows), slices: map[kcv.Query][]kcv.Entry{}, marks: map[string]mark{}}
+}
+
+func recall[K comparable, V any](known map[K]V, wanted *[]K, key K) V {
+	v, asked := known[key]
+	if !asked {
+		known[key], *wanted = v, append(*wanted, key)
+	}
+	return v
+}
+
+func (f *facts) complete() bool {
+	return len(f.wantedHeaders)+len(f.wantedSlices)+len(f.wantedMarks) == 0
+}
+
+// doubt makes all that was read under locks wanted again, for an attempt that takes them anew.
+func (f *facts) doubt() {
+	f.wantedHeaders = slices.AppendSeq(f.wantedHeaders[:0], maps.Keys(f.headers))
+	f.wantedSlices = slices.AppendSeq(f.wantedSlices[:0], maps.Keys(f.slices))
+}
+
+// fetch reads the wanted rows from their holder.
+func (f *facts) fetch(ctx context.Context, from layout.Reader) error {
+	queries := make([]kcv.Query, 0, len(f.wantedHeaders)+len(f.wantedSlices))
+	for _, row := range f.wantedHeaders {
+		queries = append(queries, kcv.Query{Row: row, Slice: kcv.Column("")})
+	}
+	results, err := from.Read(ctx, append(queries, f.wantedSlices...)...)
+	if err != nil {
+		return err
+	}
+	for i, row := range f.wantedHeaders {
+		f.headers[row] = results[i].Header
+	}
+	for i, q := range f.wantedSlices {
+		f.slices[q] = results[len(f.wantedHeaders)+i].Entries
+	}
+	f.wantedHeaders, f.wantedSlices = f.wantedHeaders[:0], f.wantedSlices[:0]
+	return nil
+}
+
+// fetchMarks needs no lock: every change of a mark moves the epoch, which the commit checks.
+func (f *facts) fetchMarks(ctx context.Context, from layout.Reader) error {
+	queries := make([]kcv.Query, len(f.wantedMarks))
+	for i, id := range f.wantedMarks {
+		queries[i] = kcv.Query{Row: marksRow, Slice: kcv.Column(id)}
+	}
+	results, err := from.Read(ctx, queries...)
+	if err != nil {
+		return err
+	}
+	for _, r := range results {
+		for _, e := range r.Entries {
+			f.marks[e.Column] = decodeMark(e.Value)
+		}
+	}
+	f.wantedMarks = nil
+	return nil
+}

@@ -1,0 +1,230 @@
+package graph
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/internal/value"
+)
+
+func checkEdge(from, to, key string, t time.Time, ifNewer bool) error {
+	if ifNewer && t.IsZero() {
+		return fault.Invalid.Errorf("if_newer needs a time to compare")
+	}
+	return cmp.Or(valid.ID("from", from), valid.ID("to", to), valid.Key("key", key), valid.Time("time", t))
+}
+
+func micros(t time.Time, otherwise int64) int64 {
+	if t.IsZero() {
+		return otherwise
+	}
+	return t.UnixMicro()
+}
+
+// PutEdge adds an edge or overwrites it.
+type PutEdge struct {
+	From, Type, To string
+	// Key is for a type with parallel edges. If it is empty there, one is generated.
+	Key string
+	// Time, if zero, is now for a new edge, and stays as it is for an existing one.
+	Time  time.Time
+	Props Props
+	// IfAbsent leaves an existing edge alone.
+	IfAbsent bool
+	// IfNewer does nothing unless Time is later than that of the existing edge or of a
+	// remembered delete. Between equal times, the Props that sort later win, so that
+	// the order of arrival never matters.
+	IfNewer bool
+}
+
+func (op PutEdge) prepare() (_ Op, _ int, err error) {
+	op.Props, err = op.Props.stored(valid.MaxEdgeProps)
+	return &putEdge{PutEdge: op}, len(op.Props), cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, op.IfNewer), err)
+}
+
+// putEdge keeps a generated key from one run to the next.
+type putEdge struct{ PutEdge }
+
+func (op *putEdge) run(d *draft) (Effect, error) {
+	if side, err := d.types.Side(op.Type); err == nil && side.Multi() && op.Key == "" {
+		if op.IfAbsent || op.IfNewer {
+			return Effect{}, fault.Invalid.Errorf("%s edges may be parallel, so if_absent and if_newer need a key", op.Type)
+		}
+		op.Key = NewID()
+	}
+	return op.PutEdge.run(d)
+}
+
+func (op PutEdge) run(d *draft) (Effect, error) {
+	e, err := d.named(op.From, op.Type, op.To, op.Key)
+	if err != nil {
+		return Effect{}, err
+	}
+	old, at, props := e.now, micros(op.Time, d.now), string(op.Props)
+	if old.Exists() {
+		at = micros(op.Time, old.Time)
+	}
+	if err := d.admit(e, props); err != nil {
+		return Effect{}, err
+	}
+	grave := d.grave(e)
+	buried := grave.Expires > d.now && grave.Time >= at
+	older := old.Exists() && cmp.Or(cmp.Compare(at, old.Time), cmp.Compare(props, old.Props)) < 0
+	if (op.IfAbsent && old.Exists()) || (op.IfNewer && (buried || older)) {
+		return Effect{Key: op.Key}, nil
+	}
+	return Effect{Created: !old.Exists(), Key: op.Key}, d.putEdge(e, at, props)
+}
+
+// UpdateEdge sets each field of Props in an edge, or removes it where the value is null. A
+// missing edge is ErrNotFound.
+type UpdateEdge struct {
+	From, Type, To, Key string
+	// Time, unless zero, moves the edge in its lists.
+	Time  time.Time
+	Props Props
+}
+
+func (op UpdateEdge) prepare() (_ Op, _ int, err error) {
+	op.Props, err = op.Props.stored(valid.MaxEdgeProps)
+	return op, len(op.Props), cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, false), err)
+}
+
+func (op UpdateEdge) run(d *draft) (Effect, error) {
+	e, err := d.named(op.From, op.Type, op.To, op.Key)
+	if err != nil {
+		return Effect{}, err
+	}
+	props := value.Merge(e.now.Props, string(op.Props))
+	switch err := d.admit(e, props); {
+	case !e.now.Exists():
+		return Effect{}, fault.NotFound.Errorf("there is no %s", e.edgeID)
+	case err != nil:
+		return Effect{}, err
+	case len(props) > valid.MaxEdgeProps:
+		return Effect{}, value.TooLarge("props, once merged,", len(props), valid.MaxEdgeProps)
+	}
+	return Effect{}, d.putEdge(e, micros(op.Time, e.now.Time), props)
+}
+
+// DeleteEdge deletes an edge, if it exists, even while one of its ends is hidden.
+type DeleteEdge struct {
+	From, Type, To, Key string
+	// Time is when the delete happened, now if zero. A type with tombstones remembers it.
+	Time time.Time
+	// IfNewer leaves alone an edge whose time is later than Time.
+	IfNewer bool
+}
+
+func (op DeleteEdge) prepare() (Op, int, error) {
+	return op, 0, checkEdge(op.From, op.To, op.Key, op.Time, op.IfNewer)
+}
+
+func (op DeleteEdge) run(d *draft) (Effect, error) {
+	live, err := d.named(op.From, op.Type, op.To, op.Key)
+	if err != nil {
+		return Effect{}, err
+	}
+	e, at := live, micros(op.Time, d.now)
+	from, to := d.mark(live.from), d.mark(live.to)
+	if max(from.kind, to.kind) != unmarked {
+		if parked := d.edge(live.park()); parked.now.Exists() {
+			e = parked
+		}
+	}
+	old := e.now
+	if old.Exists() {
+		if op.IfNewer && old.Time > at {
+			return Effect{}, nil
+		}
+		at = max(at, old.Time) // or a replay of its own add could bring it back
+	}
+	if d.setEdge(e, layout.Edge{}); from.kind != purging && to.kind != purging {
+		d.bury(live, at)
+	}
+	return Effect{Deleted: old.Exists()}, nil
+}
+
+// RetypeEdge moves an edge to another type with its time and properties, over any edge of that
+// type between the same ends. A missing edge is ErrNotFound.
+type RetypeEdge struct {
+	From, Type, To, Key, NewType string
+}
+
+func (op RetypeEdge) prepare() (Op, int, error) {
+	return op, 0, checkEdge(op.From, op.To, op.Key, time.Time{}, false)
+}
+
+func (op RetypeEdge) run(d *draft) (Effect, error) {
+	key := func(typeName string) string { // either type may be the one with keys
+		if side, err := d.types.Side(typeName); err == nil && side.Multi() {
+			return op.Key
+		}
+		return ""
+	}
+	sourceKey := key(op.Type)
+	if key(op.NewType) == "" {
+		sourceKey = op.Key // so that a key that fits neither is refused
+	}
+	source, err := d.named(op.From, op.Type, op.To, sourceKey)
+	if err != nil {
+		return Effect{}, err
+	}
+	target, err := d.named(op.From, op.NewType, op.To, key(op.NewType))
+	if err != nil {
+		return Effect{}, err
+	}
+	old := source.now
+	switch err := d.admit(target, old.Props); {
+	case !old.Exists():
+		return Effect{}, fault.NotFound.Errorf("there is no %s", source.edgeID)
+	case err != nil || target == source:
+		return Effect{}, err
+	}
+	d.setEdge(source, layout.Edge{})
+	d.bury(source, max(d.now, old.Time))
+	return Effect{}, d.putEdge(target, old.Time, old.Props)
+}
+
+// RequireEdge fails its transaction with a conflict unless an edge exists or, with Absent, does not.
+type RequireEdge struct {
+	From, Type, To, Key string
+	Absent              bool
+	// Version, unless 0, must be the edge's.
+	Version uint64
+}
+
+func (op RequireEdge) prepare() (Op, int, error) {
+	return op, 0, cmp.Or(checkEdge(op.From, op.To, op.Key, time.Time{}, false), checkRequirement(op.Absent, op.Version))
+}
+
+func (op RequireEdge) run(d *draft) (Effect, error) {
+	e, err := d.named(op.From, op.Type, op.To, op.Key)
+	if err != nil {
+		return Effect{}, err
+	}
+	return Effect{}, require(e.String(), e.now.Version, op.Absent, op.Version)
+}
+
+func checkRequirement(absent bool, version uint64) error {
+	if absent && version != 0 {
+		return fault.Invalid.Errorf("what is required to be absent cannot have a version")
+	}
+	return nil
+}
+
+// require judges a thing whose version is 0 if it does not exist.
+func require(thing string, has uint64, absent bool, version uint64) error {
+	switch {
+	case absent && has != 0:
+		return fault.Conflict.Errorf("a requirement does not hold: the %s exists", thing)
+	case !absent && has == 0:
+		return fault.Conflict.Errorf("a requirement does not hold: there is no %s", thing)
+	case version != 0 && has != version:
+		return fault.Conflict.Errorf("a requirement does not hold: the %s has version %d, not %d", thing, has, version)
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/taograph/taograph/kcv"
+)
+
+const (
+	// promptSteps is how many steps of jobs a write takes itself before it answers, so that
+	// work on a small vertex or graph is simply done.
+	promptSteps = 8
+	// lease is how long after a step the job is left to the process that took it.
+	lease = 3 * time.Second
+	// idlePause is how soon a job is noticed that a dead process left.
+	idlePause   = time.Minute
+	sweepPause  = 6 * time.Hour
+	runningPage = 100
+)
+
+// runner carries on the stored jobs in the background.
+type runner struct {
+	id     uint64
+	wake   chan struct{}
+	cancel context.CancelFunc
+	work   sync.WaitGroup
+}
+
+func (r *runner) start(g *Graph) {
+	ctx, cancel := context.WithCancel(context.Background())
+	r.id, r.wake, r.cancel = rand.Uint64(), make(chan struct{}, 1), cancel
+	r.work.Go(func() {
+		for ctx.Err() == nil {
+			select {
+			case <-time.After(g.runJobs(ctx)):
+			case <-r.wake:
+			case <-ctx.Done():
+			}
+		}
+	})
+	r.work.Go(func() {
+		for pause := rand.N(sweepPause); ; pause = sweepPause {
+			select {
+			case <-time.After(pause + time.Hour):
+			case <-ctx.Done():
+				return
+			}
+			if err := g.sweep(ctx, time.Now()); err != nil && ctx.Err() == nil {
+				slog.Warn("expired tombstones and request ids could not be removed", "error", err)
+			}
+		}
+	})
+}
+
+func (r *runner) stop() {
+	r.cancel()
+	r.work.Wait()
+}
+
+func (r *runner) kick() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+// runJobs takes one step of each job that is free, and returns how long to pause.
+func (g *Graph) runJobs(ctx context.Context) (pause time.Duration) {
+	jobs, err := g.readJobs(ctx, kcv.Slice{End: endedPrefix, Limit: runningPage})
+	if err != nil {
+		return lease
+	}
+	pause = idlePause
+	for _, j := range jobs {
+		if j.Runner != g.runner.id && j.Runner != 0 && time.Since(j.Updated).Abs() < lease {
+			pause = min(pause, lease/3)
+		} else if err := g.step(ctx, j); err == nil || errors.Is(err, errJobMoved) {
+			pause = 0
+		} else {
+			pause = min(pause, lease)
+		}
+	}
+	return pause
+}
+
+// hurryJobs takes the first steps of the jobs that writes have started, and clears the Job of each
+// effect whose job has ended. The writes stand, whatever becomes of that.
+func (g *Graph) hurryJobs(ctx context.Context, outcomes []Outcome) {
+	steps := promptSteps
+	for i := range outcomes {
+		o := &outcomes[i]
+		for e := range o.Effects {
+			if o.Effects[e].Job == "" {
+				continue
+			}
+			if steps == 0 {
+				g.runner.kick()
+				return
+			}
+			j, token, err := g.hurry(ctx, o.Effects[e].Job, &steps)
+			if o.Token = o.Token.Merge(token); errors.Is(err, ErrNotFound) || (err == nil && j.State != JobRunning) {
+				o.Effects[e].Job = ""
+			}
+		}
+	}
+}
+
+// hurry runs a job until it ends or the steps are used up. The token covers what has been done.
+func (g *Graph) hurry(ctx context.Context, id string, steps *int) (j job, token kcv.Token, err error) {
+	defer g.runner.kick() // for what is left, or for a job that this one has started
+	for {
+		if j, err = g.readJob(ctx, id); err != nil || j.State != JobRunning || *steps == 0 {
+			break
+		}
+		*steps--
+		if err = g.step(ctx, j); err != nil && !errors.Is(err, errJobMoved) {
+			break
+		}
+	}
+	head, headErr := g.db.Head(ctx)
+	if headErr != nil {
+		return j, token, headErr
+	}
+	return j, head.Token(), err
+}

@@ -1,0 +1,134 @@
+package graph
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// mostIndexes bounds the indexes or filters of a type, and the fields of an index.
+const mostIndexes = 16
+
+// inOrder yields a map by name, so that errors and numbers do not depend on chance.
+func inOrder[V any](m map[string]V) iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) {
+		for _, name := range slices.Sorted(maps.Keys(m)) {
+			if !yield(name, m[name]) {
+				return
+			}
+		}
+	}
+}
+
+// validate checks what can be told without the stored schema.
+func (s Schema) validate() error {
+	for name, t := range inOrder(s.Vertices) {
+		if err := cmp.Or(checkName(name), t.validate()); err != nil {
+			return fmt.Errorf("the vertex type %s: %w", fault.Quote(name), err)
+		}
+	}
+	inverses := map[string]string{}
+	for name, t := range inOrder(s.Edges) {
+		_, declared := s.Edges[t.Inverse]
+		err := cmp.Or(checkName(name), t.validate())
+		switch {
+		case err != nil || t.Inverse == "":
+		case t.Inverse == name:
+			err = fault.Invalid.Errorf("it is its own inverse: declare it symmetric instead")
+		case declared:
+			err = fault.Invalid.Errorf("its inverse %s is an edge type too: declare that only as the inverse", fault.Quote(t.Inverse))
+		case inverses[t.Inverse] != "":
+			err = fault.Invalid.Errorf("%s is the inverse of both %s and %s", t.Inverse, inverses[t.Inverse], name)
+		default:
+			err, inverses[t.Inverse] = checkName(t.Inverse), name
+		}
+		if err != nil {
+			return fmt.Errorf("the edge type %s: %w", fault.Quote(name), err)
+		}
+	}
+	return nil
+}
+
+func (t VertexType) validate() error {
+	var names []string
+	for _, x := range t.Indexes {
+		if len(x.On) == 0 {
+			return fault.Invalid.Errorf("the index %s needs its fields, as on: [FIELD]", fault.Quote(x.Name))
+		}
+		if err := checkNames("fields in an index", x.On); err != nil {
+			return err
+		}
+		names = append(names, x.Name)
+	}
+	return cmp.Or(checkNames("indexes", names), checkProperties(t.Properties))
+}
+
+func (t EdgeType) validate() error {
+	multiplicity := cmp.Or(t.Multiplicity, "simple")
+	switch {
+	case t.Symmetric && t.OneWay, t.Inverse != "" && (t.Symmetric || t.OneWay):
+		return fault.Invalid.Errorf("it can have only one of inverse, symmetric and one_way")
+	case t.Tombstones < 0:
+		return fault.Invalid.Errorf("its tombstones cannot be negative")
+	case t.Symmetric && (t.From != t.To || multiplicity == "one_to_many" || multiplicity == "many_to_one"):
+		return fault.Invalid.Errorf("it is symmetric, so its two ends must have the same type and multiplicity")
+	case t.OneWay && (t.To != "" || strings.HasPrefix(multiplicity, "one_to_")):
+		return fault.Invalid.Errorf("it is one_way, so nothing is stored at its to end to hold that to a type or a multiplicity")
+	}
+	for _, field := range t.Filters {
+		if p := t.Properties[field]; p.Type == "object" || cmp.Or(p.Cardinality, "single") != "single" {
+			return fault.Invalid.Errorf("its filter %s must be a single string, number or boolean", fault.Quote(field))
+		}
+	}
+	return cmp.Or(oneOf("multiplicity", multiplicity, "simple", "multi", "one_to_one", "one_to_many", "many_to_one"),
+		checkNames("filters", t.Filters), checkProperties(t.Properties))
+}
+
+func checkProperties(properties map[string]Property) error {
+	for name, p := range inOrder(properties) {
+		err := cmp.Or(checkName(name), oneOf("type", p.Type, "string", "int", "float", "bool", "object"),
+			oneOf("cardinality", cmp.Or(p.Cardinality, "single"), "single", "list", "set"))
+		if err != nil {
+			return fmt.Errorf("the property %s: %w", fault.Quote(name), err)
+		}
+	}
+	return nil
+}
+
+func oneOf(setting, given string, choices ...string) error {
+	if !slices.Contains(choices, given) {
+		return fault.Invalid.Errorf("%s is %s, not one of %s", setting, fault.Quote(given), strings.Join(choices, ", "))
+	}
+	return nil
+}
+
+func checkNames(what string, names []string) error {
+	if len(names) > mostIndexes {
+		return fault.Invalid.Errorf("%d %s is past the limit of %d", len(names), what, mostIndexes)
+	}
+	for i, name := range names {
+		if slices.Contains(names[:i], name) {
+			return fault.Invalid.Errorf("%s stands twice among its %s", fault.Quote(name), what)
+		}
+		if err := checkName(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkName(name string) error {
+	const longest = 255
+	unprintable := strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) })
+	if name == "" || len(name) > longest || !utf8.ValidString(name) || unprintable || name != strings.TrimSpace(name) {
+		return fault.Invalid.Errorf("the name %s is not 1 to %d bytes of printable text with no space at either end", fault.Quote(name), longest)
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package layout
+
+import (
+	"encoding/binary"
+
+	"github.com/taograph/taograph/internal/enc"
+)
+
+// EventKind is what an Event did. The numbers are stored.
+type EventKind uint8
+
+// The kinds of Event.
+const (
+	EdgePut EventKind = iota + 1
+	EdgeDeleted
+	VertexPut
+	VertexDeleted
+	VertexHidden
+	VertexUnhidden
+	VertexPurged
+	Restored // the tenant was replaced from a backup
+)
+
+// Event is one change, for those who watch. A commit's note is its events in the order in which
+// they happened, which its changes of rows do not tell.
+type Event struct {
+	Kind EventKind
+	ID   string // a vertex's, or an edge's from
+	Type uint32
+	// Edge is the edge as it was put or as it was before its delete. For a vertex that was put, it
+	// has only Props and Version.
+	Edge Edge
+}
+
+// Append appends e to a note.
+func (e Event) Append(b []byte) []byte {
+	b = binary.AppendUvarint(enc.AppendString(append(b, byte(e.Kind)), e.ID), uint64(e.Type))
+	if e.Kind <= VertexPut {
+		return e.Edge.Append(b)
+	}
+	return b
+}
+
+// DecodeEvents reads a note.
+func DecodeEvents(note string) (events []Event, ok bool) {
+	r := enc.NewReader(note)
+	for r.More() {
+		e := Event{Kind: EventKind(r.Byte()), ID: r.Text(), Type: uint32(r.Uvarint())}
+		if e.Kind == 0 || e.Kind > Restored {
+			return nil, false
+		}
+		if e.Kind <= VertexPut {
+			e.Edge = ReadEdge(&r)
+		}
+		events = append(events, e)
+	}
+	return events, r.OK()
+}

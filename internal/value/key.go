@@ -1,0 +1,106 @@
+package value
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// A key stands for a value in an index. Keys compare as their values do, equal values have one
+// key (1, 1.0 and 10e-1 too), and no key starts with another, so they can be joined. The first
+// byte gives the kind.
+const (
+	Null        = "\x01" // also a missing field
+	falseKey    = "\x02"
+	trueKey     = "\x03"
+	negativeTag = "\x04"
+	zeroKey     = "\x05"
+	positiveTag = "\x06"
+	stringTag   = "\x07"
+	// Past, after a key, sorts above whatever else can follow it.
+	Past = "\xff"
+)
+
+// Key returns the key of a value. Arrays and objects have none.
+func Key(text string) (key string, ok bool) {
+	switch text[0] {
+	case '[', '{':
+		return "", false
+	case 'n':
+		return Null, true
+	case 'f':
+		return falseKey, true
+	case 't':
+		return trueKey, true
+	case '"':
+		return stringStart(text) + "\x00\x01", true
+	}
+	return numberKey(text), true
+}
+
+func stringStart(text string) string {
+	return stringTag + strings.ReplaceAll(unquote(text), "\x00", "\x00\xff")
+}
+
+// numberKey is exact, which a float64 would not be for large ids. It writes 0.digits times ten to
+// a power as the power and then the digits, all inverted if the number is negative.
+func numberKey(text string) string {
+	text, negative := strings.CutPrefix(text, "-")
+	mantissa, exponent, _ := strings.Cut(strings.ToLower(text), "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits := strings.TrimLeft(whole+fraction, "0")
+	if digits == "" {
+		return zeroKey
+	}
+	power, _ := strconv.ParseInt(exponent, 10, 31) // 0 if there is none, and clamped if absurd
+	power += int64(len(digits) - len(fraction))
+	b := binary.BigEndian.AppendUint32([]byte(positiveTag), uint32(power-math.MinInt32))
+	b = append(append(b, strings.TrimRight(digits, "0")...), 0)
+	if negative {
+		for i := range b {
+			b[i] = ^b[i]
+		}
+		b[0] = negativeTag[0]
+	}
+	return enc.Freeze(b)
+}
+
+// Keys returns the distinct keys of a value, in order: one for each element of an array. What
+// has none counts as Null.
+func Keys(text string) []string {
+	elements := []string{text}
+	if text[0] == '[' {
+		elements = Elements(text)
+	}
+	var keys []string
+	for _, e := range elements {
+		if key, ok := Key(e); ok {
+			keys = append(keys, key)
+		}
+	}
+	if keys == nil {
+		return []string{Null}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// FilterKey returns the key under which a list's filter files a value. ok is false, and the key
+// is Null, for a value that a filter cannot hold.
+func FilterKey(text string) (key string, ok bool) {
+	if key, ok = Key(text); !ok || !FitsFilter(key) {
+		return Null, false
+	}
+	return key, true
+}
+
+// FitsFilter reports whether a key is within the limit on a filter's values.
+func FitsFilter(key string) bool {
+	const framing = len(stringTag) + 2
+	return len(key) <= valid.MaxFilterValue+framing
+}

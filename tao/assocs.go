@@ -1,0 +1,168 @@
+package tao
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/taograph/taograph/internal/op"
+)
+
+// AssocAdd adds an association, with its inverse, or overwrites it.
+type AssocAdd struct {
+	From string `json:"from"`
+	Type string `json:"type"`
+	To   string `json:"to"`
+	// Time, if zero, is now for a new association, and stays as it is for an existing one.
+	Time  time.Time `json:"time,omitzero"`
+	Props Props     `json:"props,omitzero"`
+	// IfAbsent leaves an existing association alone.
+	IfAbsent bool `json:"if_absent,omitzero"`
+	// IfNewer does nothing if the existing association or a remembered delete is later than
+	// Time, so that events may arrive in any order.
+	IfNewer bool `json:"if_newer,omitzero"`
+	// Key tells parallel edges apart, in a type with multiplicity multi. If empty there, it is generated.
+	Key string `json:"key,omitzero"`
+	// RequestID, unless empty, makes the write take effect once, however often it is sent in 24 hours.
+	RequestID string `json:"request_id,omitzero"`
+}
+
+func (a AssocAdd) flatten(c *op.Call, _ *op.Request) error {
+	*c = op.Call{Kind: op.AssocAdd, ID: a.From, Type: a.Type, To: a.To, Props: string(a.Props), IfAbsent: a.IfAbsent, IfNewer: a.IfNewer, Key: a.Key, RequestID: a.RequestID}
+	return flatTime("time", a.Time, &c.Time)
+}
+
+// AssocDelete deletes an association, with its inverse, if it exists.
+type AssocDelete struct {
+	From string `json:"from"`
+	Type string `json:"type"`
+	To   string `json:"to"`
+	// Time is when the delete happened, now if zero. A type with tombstones remembers it.
+	Time time.Time `json:"time,omitzero"`
+	// IfNewer leaves alone an association that is later than Time.
+	IfNewer   bool   `json:"if_newer,omitzero"`
+	Key       string `json:"key,omitzero"`        // of a parallel edge
+	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
+}
+
+func (a AssocDelete) flatten(c *op.Call, _ *op.Request) error {
+	*c = op.Call{Kind: op.AssocDelete, ID: a.From, Type: a.Type, To: a.To, IfNewer: a.IfNewer, Key: a.Key, RequestID: a.RequestID}
+	return flatTime("time", a.Time, &c.Time)
+}
+
+// AssocChangeType moves an association to another type with its time and properties, over
+// any of that type between the same ends. A missing one is ErrNotFound.
+type AssocChangeType struct {
+	From      string `json:"from"`
+	Type      string `json:"type"`
+	To        string `json:"to"`
+	NewType   string `json:"new_type"`
+	Key       string `json:"key,omitzero"`        // of a parallel edge
+	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
+}
+
+func (a AssocChangeType) flatten(c *op.Call, _ *op.Request) error {
+	*c = op.Call{Kind: op.AssocChangeType, ID: a.From, Type: a.Type, To: a.To, NewType: a.NewType, Key: a.Key, RequestID: a.RequestID}
+	return nil
+}
+
+// AssocGet returns those of the associations to up to 6,000 ids that exist, in the order asked.
+type AssocGet struct {
+	From string   `json:"from"`
+	Type string   `json:"type"`
+	To   []string `json:"to"`
+	// High and Low, unless zero, are inclusive bounds on time.
+	High time.Time `json:"high,omitzero"`
+	Low  time.Time `json:"low,omitzero"`
+	// Key picks one parallel edge to each id. Without it they all come, in the order of their keys.
+	Key string `json:"key,omitzero"`
+	Consistency
+}
+
+func (a AssocGet) flatten(c *op.Call, r *op.Request) error {
+	*c = op.Call{Kind: op.AssocGet, ID: a.From, Type: a.Type, Peers: a.To, Key: a.Key}
+	a.addTo(r)
+	return cmp.Or(flatTime("high", a.High, &c.High), flatTime("low", a.Low, &c.Low))
+}
+
+// AssocRange returns a page of a list. A list runs newest first, and by To among equal times.
+type AssocRange struct {
+	From string `json:"from"`
+	Type string `json:"type"`
+	// Limit is 100 if zero, and at most 6,000.
+	Limit int `json:"limit,omitzero"`
+	// Offset skips associations, past the Cursor if there is one. It costs as much as
+	// reading them, so page with a cursor.
+	Offset int `json:"offset,omitzero"`
+	// Cursor is the NextCursor of the page before.
+	Cursor string `json:"cursor,omitzero"`
+	// OldestFirst reads the list in exactly the opposite order.
+	OldestFirst bool `json:"oldest_first,omitzero"`
+	// Where keeps the associations with these values, as {"status": "open"}, in fields that are
+	// filters of the type. null stands for a missing field.
+	Where Props `json:"where,omitzero"`
+	// OrderBy sorts the list by such a field first, those that lack it before the others.
+	OrderBy string `json:"order_by,omitzero"`
+	// Descending is OldestFirst, by the name that suits an OrderBy.
+	Descending bool `json:"descending,omitzero"`
+	Consistency
+}
+
+func (a AssocRange) flatten(c *op.Call, r *op.Request) error {
+	*c = op.Call{Kind: op.AssocRange, ID: a.From, Type: a.Type, Limit: a.Limit, Offset: a.Offset, Oldest: a.OldestFirst || a.Descending, Where: string(a.Where), OrderBy: a.OrderBy}
+	a.addTo(r)
+	return readCursor(a.Cursor, c)
+}
+
+// AssocTimeRange returns a page of the part of a list between two times.
+type AssocTimeRange struct {
+	From string `json:"from"`
+	Type string `json:"type"`
+	// High and Low, unless zero, are inclusive bounds on time.
+	High time.Time `json:"high,omitzero"`
+	Low  time.Time `json:"low,omitzero"`
+	// Limit is 100 if zero, and at most 6,000.
+	Limit int `json:"limit,omitzero"`
+	// Cursor is the NextCursor of the page before.
+	Cursor string `json:"cursor,omitzero"`
+	Where  Props  `json:"where,omitzero"` // as in AssocRange
+	Consistency
+}
+
+func (a AssocTimeRange) flatten(c *op.Call, r *op.Request) error {
+	*c = op.Call{Kind: op.AssocTimeRange, ID: a.From, Type: a.Type, Limit: a.Limit, Where: string(a.Where)}
+	a.addTo(r)
+	return cmp.Or(flatTime("high", a.High, &c.High), flatTime("low", a.Low, &c.Low), readCursor(a.Cursor, c))
+}
+
+// AssocCount returns the length of a list. With no Where, or one of one field, it costs the same
+// for any length.
+type AssocCount struct {
+	From  string `json:"from"`
+	Type  string `json:"type"`
+	Where Props  `json:"where,omitzero"` // as in AssocRange
+	Consistency
+}
+
+func (a AssocCount) flatten(c *op.Call, r *op.Request) error {
+	*c = op.Call{Kind: op.AssocCount, ID: a.From, Type: a.Type, Where: string(a.Where)}
+	a.addTo(r)
+	return nil
+}
+
+// AssocUpdate sets each field of Props in an association, or removes it where the value is null. A
+// missing association is ErrNotFound.
+type AssocUpdate struct {
+	From  string `json:"from"`
+	Type  string `json:"type"`
+	To    string `json:"to"`
+	Props Props  `json:"props,omitzero"`
+	// Time, unless zero, moves the association in its lists.
+	Time      time.Time `json:"time,omitzero"`
+	Key       string    `json:"key,omitzero"`        // of a parallel edge
+	RequestID string    `json:"request_id,omitzero"` // as in AssocAdd
+}
+
+func (a AssocUpdate) flatten(c *op.Call, _ *op.Request) error {
+	*c = op.Call{Kind: op.AssocUpdate, ID: a.From, Type: a.Type, To: a.To, Props: string(a.Props), Key: a.Key, RequestID: a.RequestID}
+	return flatTime("time", a.Time, &c.Time)
+}

@@ -1,0 +1,111 @@
+package tao
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/lookup"
+	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+const mostFeedSources = 100_000
+
+type feedItem struct {
+	from string
+	layout.Edge
+}
+
+func (a feedItem) compare(b feedItem) int {
+	return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.from, b.from), cmp.Compare(a.Peer, b.Peer))
+}
+
+// run keeps only the best page so far. Once that is full, it asks later lists for nothing older.
+func (call AssocFeed) run(ctx context.Context, source lookup.Source, schema *types.View) (reply bodyReply, err error) {
+	var via, list lookup.Query
+	var high, low op.Time
+	limit, err := valid.Page(call.Limit)
+	err = cmp.Or(err, flatTime("high", call.High, &high), flatTime("low", call.Low, &low), schema.Use(ctx, func(set *types.Set) error {
+		return cmp.Or(via.Set(set, lookup.Count, call.From, call.Via, "", ""), list.Set(set, lookup.Range, call.From, call.Type, string(call.Where), ""))
+	}))
+	var last feedItem
+	scope := "feed\x00" + call.From + "\x00" + call.Via + "\x00" + call.Type
+	if err == nil && call.Cursor != "" {
+		last.Place, last.from, err = openCursor(call.Cursor, scope)
+	}
+	if err != nil {
+		return reply, err
+	}
+	list.High, list.Low, list.Limit = high.Or(lookup.NoHigh), low.Or(lookup.NoLow), limit+1
+	sources, err := feedSources(ctx, source, via)
+	if err != nil {
+		return reply, err
+	}
+	var best []feedItem
+	for chunk := range slices.Chunk(sources, min(chunkCalls, 1+chunkEdges/limit)) {
+		queries, answers := make([]lookup.Query, len(chunk)), make([]lookup.Answer, len(chunk))
+		for i, id := range chunk {
+			queries[i] = last.resume(list, id)
+		}
+		if err := cmp.Or(ctx.Err(), source.Read(ctx, queries, answers)); err != nil {
+			return reply, err
+		}
+		for i, a := range answers {
+			for e := range a.Edges.All() {
+				best = append(best, feedItem{chunk[i], e})
+			}
+		}
+		if slices.SortFunc(best, feedItem.compare); len(best) > limit {
+			best, list.Low = best[:limit+1], best[limit].Time
+		}
+	}
+	if len(best) > limit {
+		best = best[:limit]
+		reply.NextCursor = sealCursor(best[limit-1].Place, best[limit-1].from, scope)
+	}
+	reply.Assocs = make([]Assoc, len(best))
+	for i := range best {
+		setAssoc(&reply.Assocs[i], best[i].from, call.Type, &best[i].Edge)
+	}
+	return reply, nil
+}
+
+// resume returns the query for what one id's list holds past the last item of the page before.
+func (last feedItem) resume(q lookup.Query, id string) lookup.Query {
+	switch q.ID = id; {
+	case last.from == "":
+	case id < last.from:
+		q.High = min(q.High, last.Time-1)
+	case id > last.from:
+		q.High = min(q.High, last.Time)
+	default:
+		q.After = last.Place
+	}
+	return q
+}
+
+func feedSources(ctx context.Context, source lookup.Source, via lookup.Query) (ids []string, err error) {
+	length, err := lookup.One(ctx, source, via)
+	if err != nil {
+		return nil, err
+	}
+	if length.Count > mostFeedSources {
+		return nil, fault.TooLarge.Errorf("the list in via holds %d associations, past the limit of %d for a feed", length.Count, mostFeedSources)
+	}
+	via.Limit = 1000
+	for page, err := range lookup.Pages(ctx, source, via) {
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range page {
+			id, _ := layout.SplitPeer(e.Peer)
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), nil
+}

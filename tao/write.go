@@ -1,0 +1,110 @@
+package tao
+
+import (
+	"context"
+	"time"
+
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// writeEach makes each call a transaction of its own.
+func (e *engine) writeEach(ctx context.Context, calls []op.Call, results []op.Result) {
+	ops, transactions := make([]graph.Op, len(calls)), make([]graph.Transaction, len(calls))
+	for i := range calls {
+		ops[i] = graphOp(&calls[i])
+		transactions[i] = graph.Transaction{Ops: ops[i : i+1], RequestID: calls[i].RequestID}
+	}
+	var token Token
+	for i, outcome := range e.graph.WriteEach(ctx, transactions) {
+		if results[i] = (op.Result{Err: outcome.Err}); outcome.Err == nil {
+			results[i], token = effect(outcome, 0), token.Merge(outcome.Token)
+		}
+	}
+	e.feed.Wrote(token)
+}
+
+// writeAll makes the requirements and the calls one transaction.
+func (e *engine) writeAll(ctx context.Context, r *op.Request, results []op.Result) error {
+	ops, err := requirements(r.Require)
+	if err != nil {
+		return err
+	}
+	required := len(ops)
+	for i := range r.Calls {
+		switch c := &r.Calls[i]; {
+		case !c.Kind.Writes():
+			return fault.Invalid.Errorf("call %d is %s, and an atomic batch takes only writes: test what it needs with require", i+1, c.Kind)
+		case c.RequestID != "":
+			return fault.Invalid.Errorf("call %d has a request_id, which in an atomic batch belongs to the batch", i+1)
+		}
+		ops = append(ops, graphOp(&r.Calls[i]))
+	}
+	outcome := e.graph.WriteEach(ctx, []graph.Transaction{{Ops: ops, RequestID: r.RequestID}})[0]
+	if outcome.Err != nil {
+		return outcome.Err
+	}
+	for i := range results {
+		results[i] = effect(outcome, required+i)
+	}
+	e.feed.Wrote(outcome.Token)
+	return nil
+}
+
+func requirements(body string) (ops []graph.Op, err error) {
+	var all []Requirement
+	if body != "" {
+		err = decodeBody(body, &all)
+	}
+	for i, r := range all {
+		switch {
+		case r.ID == "":
+			ops = append(ops, graph.RequireEdge{From: r.From, Type: r.Type, To: r.To, Key: r.Key, Absent: r.Absent, Version: r.Version})
+		case r.From+r.Type+r.To+r.Key == "":
+			ops = append(ops, graph.RequireVertex{ID: r.ID, Absent: r.Absent, Version: r.Version})
+		default:
+			return nil, fault.Invalid.Errorf("requirement %d must name either an object, by id alone, or an association, by from, type and to", i+1)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return ops, valid.Batch(len(ops))
+}
+
+func effect(o graph.Outcome, i int) op.Result {
+	did := o.Effects[i]
+	return op.Result{Token: o.Token, Created: did.Created, Deleted: did.Deleted, ID: did.ID, Key: did.Key, Job: did.Job}
+}
+
+func graphOp(c *op.Call) graph.Op {
+	var at time.Time
+	if c.Time.Set {
+		at = time.UnixMicro(c.Time.Micros).UTC()
+	}
+	switch props := Props(c.Props); c.Kind {
+	case op.AssocAdd:
+		return graph.PutEdge{From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: at, Props: props, IfAbsent: c.IfAbsent, IfNewer: c.IfNewer}
+	case op.AssocUpdate:
+		return graph.UpdateEdge{From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: at, Props: props}
+	case op.AssocDelete:
+		return graph.DeleteEdge{From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: at, IfNewer: c.IfNewer}
+	case op.AssocChangeType:
+		return graph.RetypeEdge{From: c.ID, Type: c.Type, To: c.To, Key: c.Key, NewType: c.NewType}
+	case op.ObjectAdd:
+		return graph.AddVertex{ID: c.ID, Type: c.Type, Props: props, Replace: c.Replace}
+	case op.ObjectUpdate:
+		return graph.UpdateVertex{ID: c.ID, Props: props}
+	case op.ObjectDelete:
+		return graph.DeleteVertex{ID: c.ID}
+	case op.ObjectHide:
+		return graph.HideVertex{ID: c.ID}
+	case op.ObjectUnhide:
+		return graph.UnhideVertex{ID: c.ID}
+	case op.ObjectPurge:
+		return graph.PurgeVertex{ID: c.ID}
+	}
+	return nil
+}
