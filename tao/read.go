@@ -3,6 +3,7 @@ package tao
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/taograph/taograph/internal/fault"
@@ -36,15 +37,12 @@ var readPool = sync.Pool{New: func() any { return new(reads) }}
 
 func newReads(n int) *reads {
 	r := readPool.Get().(*reads)
-	r.queries = append(r.queries[:0], make([]lookup.Query, n)...)
-	r.answers = append(r.answers[:0], make([]lookup.Answer, n)...)
+	r.queries, r.answers = slices.Grow(r.queries[:0], n)[:n], slices.Grow(r.answers[:0], n)[:n]
 	return r
 }
 
 func (r *reads) release() {
-	clear(r.queries)
-	clear(r.answers)
-	readPool.Put(r)
+	readPool.Put(r) // uncleared: a collection empties the pool
 }
 
 // try is read for when nothing is amiss and all is cached.
@@ -67,12 +65,29 @@ func (e *engine) try(calls []op.Call, results []op.Result) bool {
 		}
 		room -= results[i].Size()
 	}
-	return room >= 0
+	return room >= 0 && set.Known() == nil && e.types.Get().Restored == set.Restored
 }
 
-// read answers calls, and takes the size of the answers from room.
+// read answers calls, and takes the size of the answers from room. It starts again if a restore came
+// to light meanwhile, since the numbers of the types that it asked for may have meant others.
 func (e *engine) read(ctx context.Context, calls []op.Call, results []op.Result, strong bool, room *int) {
-	source, schema := e.storage, e.types.View()
+	for before := *room; ; *room = before {
+		schema := e.types.View()
+		if err := schema.Use(ctx, (*types.Set).Known); err != nil {
+			for i := range calls {
+				results[i] = op.Result{Err: err}
+			}
+			return
+		}
+		restored := schema.Restored
+		if e.readUnder(ctx, schema, calls, results, strong, room); e.types.Get().Restored == restored {
+			return
+		}
+	}
+}
+
+func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.Call, results []op.Result, strong bool, room *int) {
+	source := e.storage
 	if !strong && e.cached {
 		source = e.cache
 	} else if !strong {

@@ -1,10 +1,12 @@
 package apitest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph"
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
@@ -43,6 +46,7 @@ func TestRandomOperationsAgreeWithModel(t *testing.T) {
 				must(db.TenantCreate(t.Context(), tenant.Spec{Name: "random", Shards: 1 + len(cache)%3}))(t)
 				ctx := tenant.With(t.Context(), "random")
 				prepare(ctx, t, db)
+				must(db.SchemaApply(ctx, must(graph.ParseSchema(strings.NewReader(modelSchema)))(t)))(t)
 				r := &run{T: t, Rand: rand.New(rand.NewPCG(*seed, uint64(len(t.Name())))), stores: stores, model: newModel(), long: 1000}
 				if options.ListEdges != 0 {
 					r.long = options.ListEdges
@@ -65,9 +69,11 @@ type run struct {
 
 var (
 	// Several of these differ only in ways that a collation would ignore.
-	ids       = []string{"a", "A", "a ", "á", "b", "'", "\U0001F600", strings.Repeat("long", 256)}
-	edgeTypes = []string{"follows", "follows", "followed_by", "blocks", "blocked_by", "friend", "viewed"}
-	edgeProps = []tao.Props{"", "", `{"n":1}`, `{"n":2}`, tao.Props(`{"s":"` + strings.Repeat("x", 900) + `"}`)}
+	ids        = []string{"a", "A", "a ", "á", "b", "'", "\U0001F600", strings.Repeat("long", 256)}
+	plainTypes = []string{"follows", "follows", "followed_by", "blocks", "blocked_by", "friend", "viewed"}
+	edgeTypes  = append([]string{"messaged", "heard_from", "owns", "owned_by"}, plainTypes...)
+	edgeProps  = []tao.Props{"", `{"n":1}`, `{"m":7,"n":1.0}`, `{"n":-2.5,"m":7}`, `{"n":10,"m":null}`, tao.Props(`{"s":"` + strings.Repeat("x", 900) + `"}`)}
+	wheres     = []tao.Props{"", "", "", `{"n":1}`, `{"n":null}`, `{"m":7}`, `{"m":7,"n":1e0}`, `{"n":4}`}
 )
 
 func pick[T any](r *run, from []T) T { return from[r.IntN(len(from))] }
@@ -75,13 +81,30 @@ func pick[T any](r *run, from []T) T { return from[r.IntN(len(from))] }
 // pair favours two lists: the hub's, at the end of what is cached, and one at the end of what
 // fits a header.
 func (r *run) pair() (from, typ, to string) {
-	switch r.IntN(5) {
+	switch r.IntN(6) {
+	case 3:
+		return "chat", "messaged", fmt.Sprint("fan", r.IntN(12))
 	case 0, 1:
 		return "hub", "followed_by", fmt.Sprint("fan", r.IntN(r.long+r.long/50+8))
 	case 2:
 		return "mid", "friend", fmt.Sprint("fan", r.IntN(26))
 	}
 	return pick(r, ids), pick(r, edgeTypes), pick(r, ids)
+}
+
+func (r *run) key(typ string) string {
+	if typ == "messaged" || typ == "heard_from" {
+		return pick(r, []string{"k", "k1", "K", "é"})
+	}
+	return ""
+}
+
+// filtered returns a where and an order_by that suit a type.
+func (r *run) filtered(typ string) (where tao.Props, orderBy string) {
+	if slices.Contains([]string{"follows", "friend", "messaged"}, cmp.Or(inverseOf[typ], typ)) {
+		return pick(r, wheres), pick(r, []string{"", "", "n"})
+	}
+	return "", ""
 }
 
 // time has few values, so that there are many ties, and some are before 1970.
@@ -99,21 +122,23 @@ func (r *run) write(m *model) tao.Call {
 	if back, ok := map[string]string{"followed_by": "follows", "friend": "friend"}[typ]; ok && r.IntN(2) == 0 {
 		from, typ, to = to, back, from
 	}
-	switch n := r.IntN(20); {
+	switch n, key := r.IntN(21), r.key(typ); {
+	case n == 20:
+		return tao.AssocUpdate{From: from, Type: typ, To: to, Key: key, Time: r.maybeTime()}
 	case n < 10:
-		add := tao.AssocAdd{From: from, Type: typ, To: to, Time: r.time(), Props: pick(r, edgeProps), IfAbsent: n == 0, IfNewer: n == 1 || n == 2}
-		if _, exists := m.edges[keyOf(from, typ, to)]; exists && n == 3 {
+		add := tao.AssocAdd{From: from, Type: typ, To: to, Key: key, Time: r.time(), Props: pick(r, edgeProps), IfAbsent: n == 0, IfNewer: n == 1 || n == 2}
+		if _, exists := m.edges[keyOf(from, typ, to, key)]; exists && n == 3 {
 			add.Time = time.Time{}
 		}
 		return add
 	case n < 13:
-		return tao.AssocDelete{From: from, Type: typ, To: to, Time: r.maybeTime()}
+		return tao.AssocDelete{From: from, Type: typ, To: to, Key: key, Time: r.maybeTime()}
 	case n < 15:
-		return tao.AssocDelete{From: from, Type: typ, To: to, Time: r.time(), IfNewer: true}
+		return tao.AssocDelete{From: from, Type: typ, To: to, Key: key, Time: r.time(), IfNewer: true}
 	case n < 16:
-		return tao.AssocChangeType{From: from, Type: typ, To: to, NewType: pick(r, edgeTypes)}
+		return tao.AssocChangeType{From: from, Type: typ, To: to, Key: key, NewType: pick(r, plainTypes)}
 	case n < 18:
-		return tao.ObjectAdd{ID: pick(r, ids), Type: pick(r, []string{"user", "note"}), Props: pick(r, []tao.Props{"", `{"b":1,"a":2}`})}
+		return tao.ObjectAdd{ID: pick(r, ids), Type: pick(r, []string{"user", "note"}), Props: pick(r, []tao.Props{"", `{"b":1,"a":2}`, `{"a":3,"c":3}`})}
 	case n < 19:
 		return tao.ObjectUpdate{ID: pick(r, ids), Props: pick(r, []tao.Props{"", `{"a":null,"c":3}`, `{"a":4,"b":null,"c":null}`})}
 	}
@@ -127,23 +152,24 @@ func (r *run) read() tao.Call {
 		c = tao.Consistency{Strong: true}
 	}
 	limit := pick(r, []int{0, 1, 5, 16, r.long - 1, r.long, r.long + 1})
+	where, orderBy := r.filtered(typ)
 	switch r.IntN(7) {
 	case 0:
-		return tao.AssocCount{From: from, Type: typ, Consistency: c}
+		return tao.AssocCount{From: from, Type: typ, Where: where, Consistency: c}
 	case 1, 2:
-		get := tao.AssocGet{From: from, Type: typ, To: []string{to}, Consistency: c}
+		get := tao.AssocGet{From: from, Type: typ, To: []string{to}, Key: pick(r, []string{"", r.key(typ)}), Consistency: c}
 		for range r.IntN(12) {
 			_, _, to = r.pair()
 			get.To, get.High, get.Low = append(get.To, to), r.maybeTime(), r.maybeTime()
 		}
 		return get
 	case 3:
-		return tao.AssocTimeRange{From: from, Type: typ, High: r.maybeTime(), Low: r.maybeTime(), Limit: limit, Consistency: c}
+		return tao.AssocTimeRange{From: from, Type: typ, High: r.maybeTime(), Low: r.maybeTime(), Limit: limit, Where: where, Consistency: c}
 	case 4:
 		return tao.ObjectGet{ID: pick(r, ids), Consistency: c}
 	}
 	offset := pick(r, []int{0, 0, 1, 15, r.long - 5, r.long, 1 << 40})
-	return tao.AssocRange{From: from, Type: typ, Limit: limit, Offset: offset, OldestFirst: r.IntN(3) == 0, Consistency: c}
+	return tao.AssocRange{From: from, Type: typ, Limit: limit, Offset: offset, OldestFirst: r.IntN(3) == 0, Where: where, OrderBy: orderBy, Consistency: c}
 }
 
 func (r *run) all(ctx context.Context) {
@@ -152,12 +178,17 @@ func (r *run) all(ctx context.Context) {
 		case step%100 == 0: // just short of the boundary, and just past it
 			r.resize(ctx, "hub", "followed_by", r.long-3+step/100%2*9)
 			r.resize(ctx, "mid", "friend", 14)
-		case step%100 == 50:
+			r.resize(ctx, "chat", "messaged", 12+step/100%2*20)
+		case step%20 == 10:
+			r.moderate(ctx)
+		case step%10 == 5:
+			r.find(ctx)
+		case step%100 == 51:
 			r.resize(ctx, "mid", "friend", 0)
 			r.resize(ctx, "mid", "friend", 15)
 		case n < 5:
 			r.do(ctx, r.write(r.model))
-		case n < 14:
+		case n < 12:
 			r.do(ctx, r.read())
 		case n < 15:
 			r.walk(ctx)
@@ -165,11 +196,16 @@ func (r *run) all(ctx context.Context) {
 			r.batch(ctx, n == 19)
 		}
 	}
+	for id := range r.model.hidden {
+		r.do(ctx, tao.ObjectUnhide{ID: id})
+	}
 	exported := map[string]int64{}
-	for _, typ := range []string{"follows", "blocks", "friend", "viewed"} {
+	for _, typ := range []string{"follows", "blocks", "friend", "viewed", "messaged", "owns"} {
 		for a, err := range pick(r, r.stores).ExportEdges(ctx, typ) {
 			a = must(a, err)(r.T)
-			equal(r.T, tao.Assoc{Time: a.Time, Props: a.Props, Version: a.Version}, r.model.edges[edgeKey{a.From, typ, a.To}])
+			if want := r.model.edges[edgeKey{a.From, typ, a.To, a.Key}]; want != (tao.Assoc{Time: a.Time, Props: a.Props, Version: a.Version}) {
+				r.Fatalf("with -seed %d, the export has %.200v, want %.200v", *seed, fmt.Sprint(a), fmt.Sprint(want))
+			}
 			exported[typ]++
 		}
 	}
@@ -183,15 +219,60 @@ func (r *run) all(ctx context.Context) {
 	equal(r.T, int(stats.Vertices["user"]+stats.Vertices["note"]), len(r.model.objects))
 }
 
+// moderate hides, unhides or purges an id, and keeps at most two hidden.
+func (r *run) moderate(ctx context.Context) {
+	id := pick(r, []string{pick(r, ids), pick(r, ids), fmt.Sprint("fan", r.IntN(12)), "mid", "hub"})
+	switch hidden := slices.Sorted(maps.Keys(r.model.hidden)); {
+	case len(hidden) == 2 || r.model.hidden["hub"]:
+		r.do(ctx, tao.ObjectUnhide{ID: hidden[len(hidden)-1]})
+	case r.IntN(3) == 0 && id != "hub":
+		r.do(ctx, tao.ObjectPurge{ID: id})
+	default:
+		r.do(ctx, tao.ObjectHide{ID: id})
+	}
+}
+
+// find compares each index with a test of every object.
+func (r *run) find(ctx context.Context) {
+	for _, c := range []struct {
+		typ, where string
+		matches    func(p map[string]int) bool
+	}{
+		{"user", `{"a":{"gte":3}}`, func(p map[string]int) bool { return p["a"] >= 3 }},
+		{"user", `{"a":null,"c":3}`, func(p map[string]int) bool { return p["a"] == 0 && p["c"] == 3 }},
+		{"user", `{"b":1.0}`, func(p map[string]int) bool { return p["b"] == 1 }},
+		{"user", ``, func(map[string]int) bool { return true }},
+		{"note", `{"c":3}`, func(p map[string]int) bool { return p["c"] == 3 }},
+		{"note", `{"a":2}`, func(p map[string]int) bool { return p["a"] == 2 }},
+	} {
+		var got, want []string
+		for id, o := range r.model.objects {
+			if o.typ == c.typ && !r.model.hidden[id] && c.matches(o.props) {
+				want = append(want, id)
+			}
+		}
+		call := tao.ObjectFind{Find: graph.Find{Type: c.typ, Where: tao.Props(c.where), Limit: 2, Scan: c.where == `{"a":2}`}}
+		for more := true; more; more = call.Cursor != "" {
+			found := must(pick(r, r.stores).ObjectFind(ctx, call))(r.T)
+			for _, o := range found.Vertices {
+				got = append(got, o.ID)
+			}
+			call.Cursor = found.NextCursor
+		}
+		equal(r.T, fmt.Sprintf("%q", slices.Sorted(slices.Values(got))), fmt.Sprintf("%q", slices.Sorted(slices.Values(want))))
+	}
+}
+
 func (r *run) resize(ctx context.Context, from, typ string, length int) {
 	var calls []tao.Call
-	have := r.model.list(from, typ)
+	have := r.model.list(from, typ, "")
 	for _, a := range have[min(length, len(have)):] {
-		calls = append(calls, tao.AssocDelete{From: from, Type: typ, To: a.To})
+		calls = append(calls, tao.AssocDelete{From: from, Type: typ, To: a.To, Key: a.Key})
 	}
 	for i := 0; len(have)+len(calls) < length; i++ {
-		if _, exists := r.model.edges[keyOf(from, typ, fmt.Sprint("fan", i))]; !exists {
-			calls = append(calls, tao.AssocAdd{From: from, Type: typ, To: fmt.Sprint("fan", i), Time: r.time()})
+		add := tao.AssocAdd{From: from, Type: typ, To: fmt.Sprint("fan", i), Key: r.key(typ), Time: r.time(), Props: pick(r, edgeProps[:5])}
+		if _, exists := r.model.edges[keyOf(from, typ, add.To, add.Key)]; !exists {
+			calls = append(calls, add)
 		}
 	}
 	r.check(calls, must(pick(r, r.stores).Batch(ctx, tao.Batch{Calls: calls}))(r.T))
@@ -233,18 +314,35 @@ func (r *run) check(calls []tao.Call, got tao.BatchResult) {
 	}
 }
 
-// walk pages through a whole list, from a different store each time.
-func (r *run) walk(ctx context.Context) {
-	from, typ, _ := r.pair()
-	want := r.model.list(from, typ)
-	call := tao.AssocRange{From: from, Type: typ, Limit: 1 + len(want)/(1+r.IntN(5)), OldestFirst: r.IntN(2) == 0}
-	if call.After = []tao.Token{r.token}; call.OldestFirst {
-		slices.Reverse(want)
+// paged returns a random call that has pages.
+func (r *run) paged() func(limit int, cursor string) tao.Call {
+	c := tao.Consistency{After: []tao.Token{r.token}}
+	var lists []tao.List
+	for range 2 + r.IntN(2) {
+		from, typ, _ := r.pair()
+		lists = append(lists, tao.List{From: from, Type: typ})
 	}
-	for more := true; more; more = call.Cursor != "" {
-		page := must(pick(r, r.stores).AssocRange(ctx, call))(r.T)
-		r.compare(call, tao.Result{Page: page}, tao.Result{Page: firstPage(want, call.Limit)})
-		want, call.Cursor = want[len(page.Assocs):], page.NextCursor
+	kind, oldest, high, item := r.IntN(7), r.IntN(2) == 0, r.maybeTime(), pick(r, []string{"follows", "friend", "heard_from"})
+	where, orderBy := r.filtered(lists[0].Type)
+	return func(limit int, cursor string) tao.Call {
+		sets := tao.AssocIntersect{Lists: lists, Limit: limit, Cursor: cursor, Consistency: c}
+		return []tao.Call{
+			sets, tao.AssocUnion(sets), tao.AssocDifference(sets),
+			tao.AssocFeed{From: lists[0].From, Via: lists[0].Type, Type: item, High: high, Where: where, Limit: limit, Cursor: cursor, Consistency: c},
+			tao.AssocRange{From: lists[0].From, Type: lists[0].Type, Where: where, OrderBy: orderBy, OldestFirst: oldest, Limit: limit, Cursor: cursor, Consistency: c},
+		}[min(kind, 4)]
+	}
+}
+
+// walk reads all the pages of a call, from a different store each time.
+func (r *run) walk(ctx context.Context) {
+	paged := r.paged()
+	want := r.model.whole(paged(0, ""))
+	limit, cursor := 1+len(want)/(1+r.IntN(4)), ""
+	for more := true; more; more = cursor != "" {
+		got := must(pick(r, r.stores).Do(ctx, paged(limit, cursor)))(r.T)
+		r.compare(paged(limit, cursor), got, tao.Result{Page: firstPage(want, limit)})
+		want, cursor = want[len(got.Assocs):], got.NextCursor
 	}
 }
 

@@ -100,10 +100,9 @@ func (s *serving) read(ctx context.Context) error {
 func (s *serving) answer(ctx context.Context, id uint64, body string) error {
 	err := s.decoder.Request(body, &s.request)
 	s.results = slices.Grow(s.results[:0], len(s.request.Calls))[:len(s.request.Calls)]
-	defer func() { // or they would keep frames and evicted entries alive
-		clear(s.request.Calls)
-		clear(s.results)
-	}()
+	if len(body) > frameBytes { // what is left in these must not keep a large frame alive
+		defer func() { s.request, s.decoder = op.Request{}, op.Decoder{} }()
+	}
 	if err == nil && !s.handler.Try(&s.request, s.results) {
 		return s.start(ctx, id, len(body))
 	}

@@ -39,32 +39,34 @@ func (c *Cache) applyRow(row kcv.Change) (understood bool) {
 	if !ok {
 		return false
 	}
-	if row.Erase {
-		c.update(row.Key, func() change { return change{version: math.MaxUint64} })
-		return true
+	update := c.update
+	if row.Erase { // which has no version, so every entry that it touches is read again
+		update = func(key string, _ func() change) {
+			c.update(key, func() change { return change{version: math.MaxUint64} })
+		}
 	}
 	if list == layout.VertexRow {
 		v, err := layout.DecodeVertex(row.Key, row.Header.Data)
-		c.update(row.Key, func() change { return change{version: version, entry: vertexEntry(version, v.Visible())} })
+		update(row.Key, func() change { return change{version: version, entry: vertexEntry(version, v.Visible())} })
 		return err == nil && row.Note == ""
 	}
 	delta, ok := layout.DecodeDelta(row.Note)
 	if !ok {
 		return false
 	}
-	c.update(row.Key, func() change { return change{version: version, delta: &delta} })
+	update(row.Key, func() change { return change{version: version, delta: &delta} })
 	for _, v := range delta.Views {
-		c.update(row.Key+viewMark+string(v.View), func() change { return change{version: version, delta: new(delta.Of(v)), view: true} })
+		update(row.Key+viewMark+string(v.View), func() change { return change{version: version, delta: new(delta.Of(v)), view: true} })
 		for _, order := range []string{ascendingMark, descendingMark} {
-			c.update(row.Key+order+string(layout.NewView(v.View.Filter(), "")), func() change { return change{version: version} })
+			update(row.Key+order+string(layout.NewView(v.View.Filter(), "")), func() change { return change{version: version} })
 		}
 	}
 	// Additions go first: the removal of an overwritten edge is then no longer news.
 	for e := range delta.Added.All() {
-		c.update(row.Key+e.Peer, func() change { return change{version: version, entry: edgeEntry(version, e.Packed())} })
+		update(row.Key+e.Peer, func() change { return change{version: version, entry: edgeEntry(version, e.Packed())} })
 	}
 	for _, p := range delta.Removed {
-		c.update(row.Key+p.Peer, func() change { return change{version: version, entry: edgeEntry(version, "")} })
+		update(row.Key+p.Peer, func() change { return change{version: version, entry: edgeEntry(version, "")} })
 	}
 	return true
 }
@@ -97,8 +99,7 @@ func (c *Cache) changed(entry string, ch change) string {
 	case ch.delta == nil || (ch.version != version+1 && !ch.view):
 		return ""
 	}
-	old := lookup.Prefix(entry)
-	next := lookup.Prefix(c.listEntry(ch.version, ch.delta.Count, old.Edges().Apply(*ch.delta, old.Whole())))
+	next := lookup.Prefix(entry).Apply(ch.version, ch.delta, c.listEdges, listBytes)
 	// Deletes wear the start of a long list away, since nothing moves up to replace them.
 	if !next.Whole() && next.Len() <= c.listEdges/2 && len(next) < listBytes/2 {
 		return ""

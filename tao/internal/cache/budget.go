@@ -2,6 +2,7 @@ package cache
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sync"
 )
@@ -46,19 +47,19 @@ func (b *Budget) grow(c *Cache, bytes uint64) {
 		return
 	}
 	if bytes > s.room {
-		b.divide(s, bytes)
+		b.divide(s)
 	}
 	s.room -= min(bytes, s.room)
 }
 
 // divide serves the caches in order of need, each up to an equal part of what is left.
 // The one that is growing is taken to need all that it can get.
-func (b *Budget) divide(growing *share, bytes uint64) {
+func (b *Budget) divide(growing *share) {
 	shares := make([]*share, 0, len(b.shares))
 	for _, s := range b.shares {
 		held := s.cache.entries.bytes.Load()
 		if s.need = 2*held + 64<<10; s == growing {
-			s.need = max(b.total, bytes)
+			s.need = math.MaxUint64
 		}
 		shares = append(shares, s)
 	}
@@ -68,8 +69,11 @@ func (b *Budget) divide(growing *share, bytes uint64) {
 		limit := min(s.need, left/uint64(len(shares)-i))
 		left -= limit
 		s.cache.setLimit(limit)
-		// A full cache goes on filling as it evicts, and need not ask each time.
-		s.room = max(limit-min(limit, s.cache.entries.bytes.Load()), limit/8)
+		// Half of what is free allows for the table's doubling. A cache that has all it can get goes on
+		// filling as it evicts, and need not ask each time.
+		if s.room = (limit - min(limit, s.cache.entries.bytes.Load())) / 2; limit < s.need {
+			s.room = max(s.room, limit/8)
+		}
 	}
 }
 

@@ -64,7 +64,7 @@ func (c *Cache) entryOf(q *lookup.Query, a lookup.Answer) string {
 	case q.Ordered():
 		return string(lookup.NewPrefix(a.Version, a.Count, a.Edges, orderEdges, len(a.Edges)))
 	}
-	return c.listEntry(a.Version, a.Count, a.Edges)
+	return string(lookup.NewPrefix(a.Version, a.Count, a.Edges, c.listEdges, listBytes))
 }
 
 func versionOf(entry string) uint64 { return enc.Uint64(entry) }
@@ -83,7 +83,3 @@ func edgeEntry(version uint64, edge layout.Edges) string {
 }
 
 func edgeOf(entry string) layout.Edges { return layout.Edges(entry[8:]) }
-
-func (c *Cache) listEntry(version, count uint64, edges layout.Edges) string {
-	return string(lookup.NewPrefix(version, count, edges, c.listEdges, listBytes))
-}
