@@ -2,9 +2,14 @@ package graph
 
 import (
 	"context"
-	"errors"
 	"io"
+	"slices"
 	"time"
+
+	"github.com/taograph/taograph/internal/backupfile"
+	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/kcv"
 )
 
 // BackupInfo describes a backup.
@@ -16,18 +21,66 @@ type BackupInfo struct {
 	Bytes int64 `json:"bytes"`
 }
 
-// RestoreOptions say how to restore.
-type RestoreOptions struct {
-	// Replace discards the data that the graph has. Without it, a graph with data is a conflict.
-	Replace bool `json:"replace,omitzero"`
-}
+var graphStores = []string{layout.EdgeStore, layout.IndexStore, layout.SystemRows}
 
-// Backup is to be written.
+// Backup writes all the stores of the graph's namespace, but not its log, as they are at one moment.
+// Writes go on meanwhile. After an error, what it wrote is a file that Restore refuses.
 func (g *Graph) Backup(ctx context.Context, w io.Writer) (BackupInfo, error) {
-	return BackupInfo{}, errors.ErrUnsupported
+	snapshot, stores, err := g.snapshotAll(ctx)
+	if err != nil {
+		return BackupInfo{}, err
+	}
+	defer snapshot.Close()
+	if _, err := types.Load(ctx, snapshot); err != nil { // half of a restore is no backup
+		return BackupInfo{}, err
+	}
+	file, err := backupfile.NewWriter(w, time.Now())
+	if err != nil {
+		return BackupInfo{}, err
+	}
+	for _, store := range stores {
+		for c, err := range snapshot.Scan(ctx, store, "", "") {
+			if cell := (backupfile.Cell{Store: store, Cell: c}); err == nil && cell.Row() != types.RestoreRow {
+				err = file.Add(cell)
+			}
+			if err != nil {
+				return BackupInfo{}, err
+			}
+		}
+	}
+	info, err := file.Close()
+	return BackupInfo(info), err
 }
 
-// Restore is to be written.
-func (g *Graph) Restore(ctx context.Context, r io.Reader, o RestoreOptions) (BackupInfo, error) {
-	return BackupInfo{}, errors.ErrUnsupported
+// snapshotAll returns a snapshot with all its stores. They must be open before it is taken, so it
+// starts again if one has appeared meanwhile.
+func (g *Graph) snapshotAll(ctx context.Context) (*kcv.Snapshot, []string, error) {
+	for {
+		stores, err := g.openStores(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		snapshot, err := g.db.Snapshot(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		since, err := g.openStores(ctx)
+		if err == nil && slices.Equal(stores, since) {
+			return snapshot, stores, nil
+		}
+		if _ = snapshot.Close(); err != nil { // it was never read
+			return nil, nil, err
+		}
+	}
+}
+
+// openStores opens all the namespace's stores, and returns their names in order.
+func (g *Graph) openStores(ctx context.Context) ([]string, error) {
+	stores, err := g.db.Stores(ctx)
+	stores = append(stores, graphStores...)
+	slices.Sort(stores)
+	for i := 0; i < len(stores) && err == nil; i++ {
+		err = g.db.OpenStore(ctx, stores[i])
+	}
+	return slices.Compact(stores), err
 }

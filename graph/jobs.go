@@ -10,6 +10,7 @@ import (
 
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -125,7 +126,7 @@ func (g *Graph) readJobs(ctx context.Context, slices ...kcv.Slice) (jobs []job, 
 	for i, s := range slices {
 		queries[i] = kcv.Query{Row: jobsRow, Slice: s}
 	}
-	results, err := g.db.Read(ctx, queries...)
+	results, err := types.ReadWhole(ctx, g.db, queries...)
 	for _, r := range results {
 		for _, e := range r.Entries {
 			j, err := decodeJob(e.Value)

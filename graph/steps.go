@@ -43,6 +43,9 @@ func (g *Graph) step(ctx context.Context, j job) error {
 	ops, ended, err := g.advance(ctx, &next, j.phases(set))
 	if err == nil {
 		err = g.commitStep(ctx, j, append(ops, internal(func(d *draft) (Effect, error) {
+			if d.types.Restored != set.Restored { // the pass may have read half of the data
+				return Effect{}, errJobMoved
+			}
 			if d.saveJob(next); ended {
 				next.finish(d)
 			}

@@ -77,6 +77,7 @@ func (g *Graph) watch(ctx context.Context, after kcv.Token, yield func(Commit) b
 		}
 	}
 	var spoke time.Time
+	schema := types.Historian{DB: g.db}
 	for err == nil {
 		if time.Since(spoke) >= markPause {
 			if spoke = time.Now(); !yield(Commit{Token: at.Token(), Time: spoke.UTC().Truncate(time.Microsecond)}) {
@@ -86,7 +87,7 @@ func (g *Graph) watch(ctx context.Context, after kcv.Token, yield func(Commit) b
 		var records []kcv.Record
 		records, err = g.db.Log(ctx, at, 64)
 		for _, r := range records {
-			c, err := g.commitOf(ctx, r)
+			c, err := commitOf(ctx, &schema, r)
 			if at = r.Position; err != nil {
 				return err
 			}
@@ -108,13 +109,13 @@ func (g *Graph) watch(ctx context.Context, after kcv.Token, yield func(Commit) b
 	return err
 }
 
-func (g *Graph) commitOf(ctx context.Context, r kcv.Record) (Commit, error) {
+func commitOf(ctx context.Context, schema *types.Historian, r kcv.Record) (Commit, error) {
 	c := Commit{Token: r.Position.Token(), Time: r.Time.UTC()}
 	events, ok := layout.DecodeEvents(r.Note)
 	if !ok {
 		return c, fault.Corrupt.Errorf("log record %d is damaged or of a newer format", r.Position.Seq)
 	}
-	err := g.types.View().Use(ctx, func(set *types.Set) error {
+	err := schema.Use(ctx, r, func(set *types.Set) error {
 		c.Changes = make([]Change, len(events))
 		for i, e := range events {
 			change := &c.Changes[i]

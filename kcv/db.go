@@ -91,6 +91,14 @@ func (db *DB) OpenStore(ctx context.Context, name string) error {
 	return nil
 }
 
+// Stores returns, in order, the name of every store that has a row, whoever opened
+// it. It may name empty ones too. The log is not among them.
+func (db *DB) Stores(ctx context.Context) ([]string, error) {
+	names, err := db.driver.Stores(ctx)
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool { return name == "tx_log" || !storeName.MatchString(name) }), err
+}
+
 func (db *DB) checkStore(name string) error {
 	if _, ok := db.stores.Load(name); !ok {
 		return fault.Invalid.Errorf("the store %s is not open: call OpenStore first", fault.Quote(name))

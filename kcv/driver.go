@@ -40,6 +40,9 @@ type Driver interface {
 	RawReader
 	// OpenStore creates the store if it is missing.
 	OpenStore(ctx context.Context, name string) error
+	// Stores returns, in any order, the name of every store that has a row. It may
+	// add empty ones, and tx_log.
+	Stores(ctx context.Context) ([]string, error)
 	Snapshot(ctx context.Context) (RawSnapshot, error)
 
 	// Write locks rows, which are sorted and distinct, calls compute, and applies

@@ -95,7 +95,15 @@ func (s *Service) Backup(ctx context.Context, w io.Writer) (graph.BackupInfo, er
 
 // Restore implements [Admin].
 func (s *Service) Restore(ctx context.Context, r io.Reader, o graph.RestoreOptions) (graph.BackupInfo, error) {
-	return onGraph(ctx, s, func(g *graph.Graph, ctx context.Context) (graph.BackupInfo, error) { return g.Restore(ctx, r, o) })
+	e, err := s.engines.Get(ctx, tenant.From(ctx))
+	if err != nil {
+		return graph.BackupInfo{}, err
+	}
+	info, err := e.graph.Restore(ctx, r, o)
+	if err == nil && e.feed.CatchUp(ctx) != nil {
+		e.Flush()
+	}
+	return info, err
 }
 
 // IndexDrop implements [Admin].

@@ -79,12 +79,14 @@ func (s *Service) open(ctx context.Context, name string) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &engine{name: name, storage: lookup.Storage{Reader: db}, cached: s.options.CacheBytes > 0}
+	e := &engine{name: name, cached: s.options.CacheBytes > 0}
 	if e.graph, err = graph.Open(ctx, db); err != nil {
 		return nil, err
 	}
+	e.types, err = types.NewCurrent(ctx, db)
+	e.storage = lookup.Storage{Reader: e.types}
 	e.cache = cache.New(e.storage, s.budget, s.options.ListEdges)
-	if e.types, err = types.NewCurrent(ctx, db); err == nil {
+	if e.types.OnRestore(e.cache.Flush); err == nil {
 		e.feed, err = feed.Start(ctx, db, e, feed.Options{
 			Poll: s.options.PollInterval, Retention: s.options.LogRetention, Logger: s.options.Logger.With("tenant", name),
 		})

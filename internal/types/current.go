@@ -3,6 +3,7 @@ package types
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"github.com/taograph/taograph/kcv"
@@ -11,28 +12,53 @@ import (
 // Current is a process's latest copy of a tenant's schema. It may be behind, so
 // whoever meets an unknown name reloads it before saying so.
 type Current struct {
-	db  *kcv.DB
-	set atomic.Pointer[Set]
+	db        *kcv.DB
+	onRestore func()
+	mu        sync.Mutex // held to change set
+	set       atomic.Pointer[Set]
 }
 
-// NewCurrent loads the schema of db.
+// NewCurrent loads the schema of db, unless a restore is under way.
 func NewCurrent(ctx context.Context, db *kcv.DB) (*Current, error) {
-	c := &Current{db: db}
-	c.Forget()
-	_, err := c.Reload(ctx)
-	return c, err
+	c := &Current{db: db, onRestore: func() {}}
+	c.set.Store(forgotten(0))
+	if _, err := c.Reload(ctx); !errors.Is(err, ErrRestoring) {
+		return c, err
+	}
+	return c, nil
+}
+
+// OnRestore has fn called just before a copy from the other side of a restore comes into use.
+func (c *Current) OnRestore(fn func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.onRestore = fn
 }
 
 // Get returns the copy in hand.
 func (c *Current) Get() *Set { return c.set.Load() }
 
+// keep makes s the copy if it is better than the one in hand.
+func (c *Current) keep(s *Set, better func(old *Set) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if old := c.Get(); s.Restored > old.Restored || better(old) {
+		if s.Restored != old.Restored {
+			c.onRestore()
+		}
+		c.set.Store(s)
+	}
+}
+
 // Reload reads the schema again. It keeps what it read only if nothing else has
-// changed the copy meanwhile: epochs cannot tell which is newer, after a restore.
+// changed the copy meanwhile: epochs cannot tell which is newer, after a failover.
 func (c *Current) Reload(ctx context.Context) (*Set, error) {
 	before := c.Get()
 	s, err := Load(ctx, c.db)
 	if err == nil {
-		c.set.CompareAndSwap(before, s)
+		c.keep(s, func(old *Set) bool { return old == before })
+	} else if errors.Is(err, ErrRestoring) {
+		c.Forget()
 	}
 	return s, err
 }
@@ -41,15 +67,30 @@ func (c *Current) Reload(ctx context.Context) (*Set, error) {
 func (c *Current) Follow(data string) {
 	if s, err := Decode(data); err != nil {
 		c.Forget()
-	} else if s.Epoch > c.Get().Epoch {
-		c.set.Store(s)
+	} else {
+		c.keep(s, func(old *Set) bool { return s.Restored == old.Restored && s.Epoch > old.Epoch })
 	}
 }
 
 // Forget drops the copy, so that the next name is unknown and brings a reload.
 func (c *Current) Forget() {
-	empty, _ := Decode("") // cannot fail
-	c.set.Store(empty)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.set.Store(forgotten(c.Get().Restored))
+}
+
+func forgotten(restored uint64) *Set {
+	s, _ := Decode("") // cannot fail
+	s.Restored, s.forgotten = restored, true
+	return s
+}
+
+// Known returns nil unless s only stands in for a copy that was forgotten.
+func (s *Set) Known() error {
+	if s.forgotten {
+		return Lacks(ErrRestoring)
+	}
+	return nil
 }
 
 type lack struct{ error }

@@ -106,6 +106,10 @@ type Stored struct {
 	Marks int `json:"marks,omitzero"`
 	// Floor is the highest version of any row that was erased. New rows start above it.
 	Floor uint64 `json:"floor,omitzero"`
+	// Restored is the number of the log record with which the last restore began.
+	Restored uint64 `json:"restored,omitzero"`
+	// Restoring marks what stands in the schema's place during a restore.
+	Restoring bool `json:"restoring,omitzero"`
 }
 
 // Clone returns a copy in which types and indexes can be changed.
@@ -146,19 +150,31 @@ type Set struct {
 	labelsByID map[uint32]*Label
 	sides      map[string]Side
 	edges      map[uint32]*Edge
+	forgotten  bool
 }
 
-// Decode reads the data of Row's header.
-func Decode(data string) (*Set, error) {
-	s := &Set{
-		Stored: Stored{Format: format, Epoch: 1},
-		labels: map[string]*Label{}, labelsByID: map[uint32]*Label{}, sides: map[string]Side{}, edges: map[uint32]*Edge{},
+// Parse reads the data of Row's header, whatever it says of a restore.
+func Parse(data string) (Stored, error) {
+	s := Stored{Format: format, Epoch: 1}
+	// An unknown field may be a rule that this release would fail to keep.
+	if data != "" && (json.Unmarshal([]byte(data), &s, json.RejectUnknownMembers(true)) != nil || s.Format != format) {
+		return Stored{}, fault.Corrupt.Errorf("the stored schema is damaged, or needs a newer release")
 	}
-	if data != "" {
-		// An unknown field may be a rule that this release would fail to keep.
-		if err := json.Unmarshal([]byte(data), &s.Stored, json.RejectUnknownMembers(true)); err != nil || s.Format != format {
-			return nil, fault.Corrupt.Errorf("the stored schema is damaged, or needs a newer release")
-		}
+	return s, nil
+}
+
+// Decode reads the data of Row's header. During a restore it fails with ErrRestoring.
+func Decode(data string) (*Set, error) {
+	stored, err := Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if stored.Restoring {
+		return nil, ErrRestoring
+	}
+	s := &Set{
+		Stored: stored,
+		labels: map[string]*Label{}, labelsByID: map[uint32]*Label{}, sides: map[string]Side{}, edges: map[uint32]*Edge{},
 	}
 	for i := range s.Labels {
 		l := &s.Labels[i]

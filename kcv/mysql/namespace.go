@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -120,6 +121,25 @@ func (d *driver) OpenStore(ctx context.Context, name string) error {
 		}
 		return nil
 	})
+}
+
+// Stores goes by the last shard, as OpenStore does, and by a column, since the
+// database may hold other programs' tables under any name.
+func (d *driver) Stores(ctx context.Context) (names []string, err error) {
+	var tables []string
+	err = d.run(ctx, d.reads, func() error {
+		tables = nil
+		return d.reads.db.SelectContext(ctx, &tables, "SELECT table_name FROM information_schema.columns WHERE table_schema = DATABASE()"+
+			" AND table_name LIKE '"+d.namespace+"_%' AND column_name = 'g_column'")
+	})
+	prefix, suffix, _ := strings.Cut(strings.Trim(d.table("*", d.shards-1), "`"), "*")
+	for _, table := range tables {
+		rest, ours := strings.CutPrefix(table, prefix)
+		if name, last := strings.CutSuffix(rest, suffix); ours && last {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 // table returns a quoted name. kcv admits no name that needs escaping.

@@ -115,6 +115,18 @@ func (r reader) Scan(ctx context.Context, store, start, end string) iter.Seq2[kc
 	}
 }
 
+// Stores hops from the first key of each store to that of the next.
+func (d *driver) Stores(ctx context.Context) (names []string, err error) {
+	prefix := append([]byte(d.namespace), 0)
+	err = d.iterate(ctx, prefix, past(prefix), func(it *pebble.Iterator) {
+		for ok := it.First(); ok; ok = it.SeekGE(past(storePrefix(d.namespace, names[len(names)-1]))) {
+			name, _, _ := bytes.Cut(it.Key()[len(prefix):], []byte{0})
+			names = append(names, string(name))
+		}
+	})
+	return names, err
+}
+
 type snapshot struct{ reader }
 
 func (d *driver) Snapshot(ctx context.Context) (kcv.RawSnapshot, error) {
