@@ -20,7 +20,8 @@ type session struct {
 	cancel context.CancelFunc
 	outbox *outbox
 	// over is set once the session takes no more requests. It may still owe replies.
-	over atomic.Bool
+	over  atomic.Bool
+	spare sync.Pool // of channels for replies
 
 	mu      sync.Mutex
 	lastID  uint64
@@ -94,11 +95,12 @@ func (s *session) end(err error) {
 	clear(s.waiting)
 }
 
-var replyChannels = sync.Pool{New: func() any { return make(chan string, 1) }}
-
 // exchange sends the request that fill appends, and returns the body of its reply.
 func (s *session) exchange(ctx context.Context, fill func([]byte) []byte) (string, error) {
-	reply := replyChannels.Get().(chan string)
+	reply, ok := s.spare.Get().(chan string)
+	if !ok {
+		reply = make(chan string, 1)
+	}
 	s.mu.Lock()
 	s.lastID++
 	id := s.lastID
@@ -115,7 +117,7 @@ func (s *session) exchange(ctx context.Context, fill func([]byte) []byte) (strin
 	select {
 	case body, answered := <-reply:
 		if answered {
-			replyChannels.Put(reply)
+			s.spare.Put(reply)
 			return body, nil
 		}
 		if place > s.sent {

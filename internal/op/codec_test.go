@@ -1,0 +1,80 @@
+package op
+
+import (
+	"errors"
+	"reflect"
+	"testing"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
+)
+
+var token = kcv.Position{Log: 1, Seq: 2, Commit: 3}.Token()
+
+// fill gives every field under v a value of its own, so that one that the codec forgets shows.
+func fill(v reflect.Value, n *int) {
+	*n++
+	switch {
+	case v.Type() == reflect.TypeFor[kcv.Token]():
+		v.Set(reflect.ValueOf(token))
+	case v.Kind() == reflect.Struct:
+		for i := range v.NumField() {
+			fill(v.Field(i), n)
+		}
+	case v.Kind() == reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
+		fill(v.Index(0), n)
+		fill(v.Index(1), n)
+	case v.Kind() == reflect.String:
+		v.SetString(string(rune('A' + *n)))
+	case v.Kind() == reflect.Bool:
+		v.SetBool(true)
+	case v.CanInt():
+		v.SetInt(int64(-*n))
+	case v.CanUint():
+		v.SetUint(uint64(*n) % uint64(Kinds))
+	}
+}
+
+func fullRequest() (r Request) {
+	fill(reflect.ValueOf(&r).Elem(), new(int))
+	r.Calls = append(r.Calls, Call{})
+	return r
+}
+
+func TestEveryFieldCrossesTheStream(t *testing.T) {
+	var d Decoder
+	var got Request
+	want := fullRequest()
+	body := string(AppendRequest(nil, &want, kcv.Token{}))
+	if err := d.Request(body, &got); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
+	}
+	for n := range len(body) {
+		if err := d.Request(body[:n], &got); !errors.Is(err, fault.Invalid) {
+			t.Errorf("a request cut to %d bytes gave %v", n, err)
+		}
+	}
+
+	var sent []Result
+	fill(reflect.ValueOf(&sent).Elem(), new(int))
+	sent = append(sent, Result{}, Result{Err: fault.NotFound.New("gone")})
+	received := make([]Result, len(sent))
+	if err := d.Reply(string(AppendReply(nil, sent, nil)), received); err != nil || !reflect.DeepEqual(received, sent) {
+		t.Errorf("got %+v, %v\nwant %+v", received, err, sent)
+	}
+}
+
+func FuzzRequest(f *testing.F) {
+	f.Add(string(AppendRequest(nil, new(fullRequest()), token)))
+	f.Fuzz(func(t *testing.T, body string) {
+		var first, second Request
+		if new(Decoder).Request(body, &first) != nil {
+			return
+		}
+		again := string(AppendRequest(nil, &first, kcv.Token{}))
+		if err := new(Decoder).Request(again, &second); err != nil || string(AppendRequest(nil, &second, kcv.Token{})) != again {
+			t.Fatalf("%+v came back as %+v, %v", first, second, err)
+		}
+	})
+}
