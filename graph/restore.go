@@ -46,6 +46,11 @@ func (g *Graph) Restore(ctx context.Context, r io.Reader, o RestoreOptions) (Bac
 	if err := x.inspect(ctx); err != nil {
 		return BackupInfo{}, err
 	}
+	for _, store := range x.stores {
+		if err := g.db.OpenStore(ctx, store); err != nil {
+			return BackupInfo{}, err
+		}
+	}
 	if err := x.begin(ctx, o.Replace); err != nil {
 		return BackupInfo{}, err
 	}
@@ -61,12 +66,27 @@ func (g *Graph) Restore(ctx context.Context, r io.Reader, o RestoreOptions) (Bac
 	return BackupInfo(x.info), nil
 }
 
+// VerifyBackup reads a backup, by way of a temporary file, and refuses it as [Graph.Restore] would.
+func VerifyBackup(ctx context.Context, r io.Reader) (BackupInfo, error) {
+	file, err := backupfile.Spool(ctx, r)
+	if err != nil {
+		return BackupInfo{}, err
+	}
+	defer file.Close()
+	x := &restore{file: file}
+	if err := x.inspect(ctx); err != nil {
+		return BackupInfo{}, err
+	}
+	return BackupInfo(x.info), nil
+}
+
 // restore is one run of Restore. Each of its commits names the epoch that the last one left, so once
 // another restore has begun it can change nothing.
 type restore struct {
 	g      *Graph
 	file   *backupfile.File
 	info   backupfile.Info
+	stores []string
 	schema types.Stored // the backup's
 	state  types.Stored // what stands in the schema's place meanwhile
 
@@ -80,10 +100,9 @@ func bookkeeping(row kcv.Row) bool { return row == types.Row || row == types.Res
 // inspect reads the whole file, so that nothing in it can stop the restore later.
 func (x *restore) inspect(ctx context.Context) (err error) {
 	var schema string
-	var stores []string
 	x.info, err = x.file.Each(ctx, func(c backupfile.Cell) error {
-		if len(stores) == 0 || stores[len(stores)-1] != c.Store {
-			stores = append(stores, c.Store)
+		if len(x.stores) == 0 || x.stores[len(x.stores)-1] != c.Store {
+			x.stores = append(x.stores, c.Store)
 		}
 		if c.Row() == types.Row && c.Column == "" {
 			schema = c.Value
@@ -96,10 +115,7 @@ func (x *restore) inspect(ctx context.Context) (err error) {
 	if x.schema, err = types.Parse(schema); err != nil || x.schema.Restoring {
 		return fault.Invalid.Errorf("the backup's schema is damaged, or needs a newer release")
 	}
-	for i := 0; i < len(stores) && err == nil; i++ {
-		err = x.g.db.OpenStore(ctx, stores[i])
-	}
-	return err
+	return nil
 }
 
 // begin takes the schema away, which turns back every write in flight.

@@ -7,7 +7,7 @@
 // arbitrary bytes held in Go strings, so nothing that is returned ever expires.
 //
 // Every row that was ever written has a [Header] with a version that only grows,
-// even when all its columns are deleted.
+// even when all its columns are deleted, unless a writer erases it (see [Change]).
 //
 // There are two ways to write. A [Tx] buffers its writes, remembers what it read,
 // and holds no connection or lock until it commits. [DB.Write] is the primitive

@@ -78,7 +78,7 @@ type Mutation struct {
 // the empty name, so it is read together with the row's first columns.
 type Header struct {
 	// Version is 0 for a row that was never written. Each commit that changes the
-	// row adds one.
+	// row adds at least one.
 	Version uint64
 	// Data is free for callers of [DB.Write] to use.
 	Data string
