@@ -66,20 +66,6 @@ func (g *Graph) Restore(ctx context.Context, r io.Reader, o RestoreOptions) (Bac
 	return BackupInfo(x.info), nil
 }
 
-// VerifyBackup reads a backup, by way of a temporary file, and refuses it as [Graph.Restore] would.
-func VerifyBackup(ctx context.Context, r io.Reader) (BackupInfo, error) {
-	file, err := backupfile.Spool(ctx, r)
-	if err != nil {
-		return BackupInfo{}, err
-	}
-	defer file.Close()
-	x := &restore{file: file}
-	if err := x.inspect(ctx); err != nil {
-		return BackupInfo{}, err
-	}
-	return BackupInfo(x.info), nil
-}
-
 // restore is one run of Restore. Each of its commits names the epoch that the last one left, so once
 // another restore has begun it can change nothing.
 type restore struct {

@@ -79,16 +79,6 @@ func TestReplaceLeavesNothingOldAndRepeatsNoVersion(t *testing.T) {
 	})
 }
 
-func TestVerifyBackup(t *testing.T) {
-	file := backupFile(t, openEmbedded(t)).Bytes()
-	if info, err := VerifyBackup(t.Context(), bytes.NewReader(file)); err != nil || info.Rows != 1 {
-		t.Errorf("a graph with only a schema gave %+v, %v", info, err)
-	}
-	if _, err := VerifyBackup(t.Context(), bytes.NewReader(file[:len(file)-1])); !errors.Is(err, kcv.ErrInvalid) {
-		t.Errorf("a truncated file gave %v", err)
-	}
-}
-
 func TestLaterRestoreTakesOver(t *testing.T) {
 	onEachRestoreTarget(t, func(t *testing.T, g *Graph) {
 		early, late := openEmbedded(t), openEmbedded(t)
