@@ -36,6 +36,9 @@ type receipt struct {
 	Effects     []Effect `json:"effects"`
 }
 
+// instants keeps the time zone of a process out of a fingerprint.
+var instants = json.WithMarshalers(json.MarshalFunc(func(t time.Time) ([]byte, error) { return json.Marshal(t.UnixMicro()) }))
+
 func newOnce(t Transaction) (*once, error) {
 	if err := valid.RequestID(t.RequestID); err != nil {
 		return nil, err
@@ -44,7 +47,7 @@ func newOnce(t Transaction) (*once, error) {
 	fingerprint := sha256.New()
 	for _, op := range t.Ops {
 		_, _ = fmt.Fprintf(fingerprint, "%T", op) // a hash takes any write
-		if err := json.MarshalWrite(fingerprint, op, json.OmitZeroStructFields(true)); err != nil {
+		if err := json.MarshalWrite(fingerprint, op, json.OmitZeroStructFields(true), instants); err != nil {
 			return nil, fault.Invalid.Errorf("the write cannot be encoded: %w", err)
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -23,7 +23,7 @@ const (
 	stepBytes = 4 << 20
 )
 
-var errJobMoved = fault.Conflict.Errorf("another process took that step of the job")
+var errJobMoved = fault.Conflict.Errorf("the job or the schema changed during that step")
 
 // phase is a pass over some rows. It reads without locks, so each Op that it gives must look again.
 type phase struct {
@@ -34,23 +34,9 @@ type phase struct {
 
 // step does the next part of a job, and stores its progress in the same commit.
 func (g *Graph) step(ctx context.Context, j job) error {
-	set, err := g.types.Reload(ctx)
-	if err != nil {
-		return err
-	}
-	next := j
-	next.Runner, next.Reason = g.runner.id, ""
-	ops, ended, err := g.advance(ctx, &next, j.phases(set))
+	ops, err := g.planStep(ctx, j)
 	if err == nil {
-		err = g.commitStep(ctx, j, append(ops, internal(func(d *draft) (Effect, error) {
-			if d.types.Restored != set.Restored { // the pass may have read half of the data
-				return Effect{}, errJobMoved
-			}
-			if d.saveJob(next); ended {
-				next.finish(d)
-			}
-			return Effect{}, nil
-		}))...)
+		err = g.commitStep(ctx, j, ops...)
 	}
 	code := fault.CodeOf(err)
 	if err == nil || errors.Is(err, errJobMoved) || ctx.Err() != nil || j.Reason == err.Error() {
@@ -71,6 +57,28 @@ func (g *Graph) step(ctx context.Context, j job) error {
 		return noted
 	}
 	return err
+}
+
+func (g *Graph) planStep(ctx context.Context, j job) ([]Op, error) {
+	set, err := g.types.Reload(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j.Runner, j.Reason = g.runner.id, ""
+	ops, ended, err := g.advance(ctx, &j, j.phases(set))
+	return append(ops, internal(func(d *draft) (Effect, error) {
+		if d.types.Restored != set.Restored { // the pass may have read half of the data
+			return Effect{}, errJobMoved
+		}
+		// The columns of a filter that was dropped meanwhile no longer go with their edges.
+		if d.types.LastID != set.LastID || !reflect.DeepEqual(d.types.Edges, set.Edges) {
+			return Effect{}, errJobMoved
+		}
+		if d.saveJob(j); ended {
+			j.finish(d)
+		}
+		return Effect{}, nil
+	})), err
 }
 
 // commitStep commits only if the job is still as it was read.
@@ -129,213 +137,6 @@ func (g *Graph) cells(ctx context.Context, p phase, key, column string) iter.Seq
 		}
 		g.db.Scan(ctx, p.store, key, p.end)(yield)
 	}
-}
-
-// phases returns the passes of a job. Their numbers are stored, so one that is not needed stays in
-// its place, over no rows.
-func (j job) phases(set *types.Set) []phase {
-	everywhere := phase{store: layout.EdgeStore}
-	if j.Kind == buildIndex {
-		everywhere.visit = onItems(set, j.build)
-		return []phase{everywhere}
-	}
-	if j.Kind == cleanIndex && set.Edge(j.Type) != nil {
-		everywhere.visit = func(c kcv.Cell) ([]Op, error) {
-			return dropIf(filterOf(c) == j.Index, layout.EdgeStore, c), nil
-		}
-		return []phase{everywhere}
-	}
-	if j.Kind == cleanIndex {
-		start, end := indexRows(j.Index)
-		return []phase{{layout.IndexStore, start, end, func(c kcv.Cell) ([]Op, error) {
-			return dropIf(c.Value != "", layout.IndexStore, c), nil
-		}}}
-	}
-
-	id, purge := j.Target, j.Kind == markJobs[purging]
-	own := phase{layout.EdgeStore, id + "\x00", id + "\x01", func(c kcv.Cell) ([]Op, error) {
-		if purge && isLeftover(set, c) {
-			return dropIf(true, layout.EdgeStore, c), nil
-		}
-		return onItems(set, func(it item, t *types.Edge) Op {
-			if t == nil || (j.Kind == markJobs[hidden] && it.list.Parked()) || (j.Kind == markJobs[unhiding] && !it.list.Parked()) {
-				return nil
-			}
-			return settleOp(it, t)
-		})(c)
-	}}
-	// Nothing is stored with an id of the one-way edges and the tombstones that lead to it.
-	everywhere.visit = func(c kcv.Cell) ([]Op, error) {
-		if c.Column != "" && c.Column[0] == layout.Tombstone {
-			peer, _ := layout.SplitPeer(c.Column[1:])
-			return dropIf(purge && peer == id, layout.EdgeStore, c), nil
-		}
-		return onItems(set, func(it item, t *types.Edge) Op {
-			if peer, _ := layout.SplitPeer(it.edge.Peer); t == nil || !t.OneWay || peer != id || it.list.Parked() {
-				return nil
-			}
-			return settleOp(it, t)
-		})(c)
-	}
-	needed := func(t types.Edge) bool {
-		return (t.OneWay && (purge || j.Kind == markJobs[hidden])) || (purge && t.Tombstones > 0)
-	}
-	if !slices.ContainsFunc(set.Edges, needed) {
-		everywhere.end = "\x00"
-	}
-	if !purge {
-		return []phase{own, everywhere}
-	}
-	return []phase{own, everywhere, endedJobs(func(old job) bool { return old.Index == 0 && old.Target == id })}
-}
-
-// onItems gives an Op, or none, for each vertex and edge in a cell. The type of a vertex is nil.
-func onItems(set *types.Set, op func(item, *types.Edge) Op) func(kcv.Cell) ([]Op, error) {
-	return func(c kcv.Cell) (ops []Op, err error) {
-		_, err = cellItems(c, func(it item) bool {
-			if o := op(it, set.Edge(it.list.Type())); o != nil {
-				ops = append(ops, o)
-			}
-			return true
-		})
-		return ops, err
-	}
-}
-
-func settleOp(it item, t *types.Edge) Op {
-	id := edgeAt(t, it.id, it.list, it.edge.Peer)
-	return internal(func(d *draft) (Effect, error) {
-		d.settle(d.own(id))
-		return Effect{}, nil
-	})
-}
-
-// own returns id with its type from the draft's copy of the schema. If that lacks the type, the
-// copy is old and the commit will be turned back.
-func (d *draft) own(id edgeID) edgeID {
-	if t := d.types.Edge(id.typ.ID); t != nil {
-		id.typ = t
-	}
-	return id
-}
-
-// build enters a vertex in the job's index, or files an edge in its filter.
-func (j job) build(it item, t *types.Edge) Op {
-	isBuilt := func(x types.Index) bool { return x.ID == j.Index }
-	if it.vertex.Label == j.Type {
-		return internal(func(d *draft) (Effect, error) {
-			_, v := d.vertex(it.id)
-			if label, err := d.types.LabelOf(v); err == nil {
-				if i := slices.IndexFunc(label.Indexes, isBuilt); i >= 0 {
-					return Effect{}, d.reindex(label.Indexes[i], it.id, v, v)
-				}
-			}
-			return Effect{}, nil
-		})
-	}
-	if t == nil || t.ID != j.Type || !it.first(types.Side{Edge: t}) {
-		return nil
-	}
-	return internal(func(d *draft) (Effect, error) {
-		e := d.edge(d.own(edgeAt(t, it.id, it.list, it.edge.Peer)))
-		set(d, &e.refresh, true)
-		for _, h := range e.halves {
-			if h.list.header.Spilled {
-				d.touch(h.list.row)
-			}
-		}
-		filter := slices.DeleteFunc(slices.Clone(e.typ.Filters), func(x types.Index) bool { return !isBuilt(x) })
-		return Effect{}, checkFilters(e.edgeID, filter, e.now.Props)
-	})
-}
-
-// filterOf returns the filter that a cell of a list belongs to, or 0.
-func filterOf(c kcv.Cell) uint32 {
-	if c.Column == "" || (c.Column[0] != layout.ByValue && c.Column[0] != layout.Counter) {
-		return 0
-	}
-	return layout.View(c.Column[1:]).Filter()
-}
-
-// isLeftover reports whether a cell would stay when all of its list's edges are deleted.
-func isLeftover(set *types.Set, c kcv.Cell) bool {
-	_, list, _ := layout.SplitKey(c.Key)
-	t, filter := set.Edge(list.Type()), filterOf(c)
-	if filter == 0 || t == nil {
-		return c.Column != "" && c.Column[0] == layout.Tombstone
-	}
-	return !slices.ContainsFunc(t.Filters, func(f types.Index) bool { return f.ID == filter })
-}
-
-// dropIf gives an Op that deletes a column, or empties a header, unless it has changed meanwhile.
-func dropIf(wanted bool, store string, c kcv.Cell) []Op {
-	if !wanted {
-		return nil
-	}
-	return []Op{internal(func(d *draft) (Effect, error) {
-		r := d.row(kcv.Row{Store: store, Key: c.Key})
-		if id, list, _ := layout.SplitKey(c.Key); store == layout.EdgeStore {
-			d.list(id, list) // for its header and its note
-		}
-		if c.Column == "" {
-			d.setData(r, "")
-		} else if d.get(r, c.Column).value == c.Value {
-			d.drop(r, c.Column)
-		}
-		return Effect{}, nil
-	})}
-}
-
-func endedJobs(forget func(job) bool) phase {
-	return phase{jobsRow.Store, jobsRow.Key, jobsRow.Key + "\x00", func(c kcv.Cell) ([]Op, error) {
-		if !strings.HasPrefix(c.Column, endedPrefix) {
-			return nil, nil
-		}
-		j, err := decodeJob(c.Value)
-		return dropIf(forget(j), jobsRow.Store, c), err
-	}}
-}
-
-// finish ends a job, in the commit of its last step.
-func (j job) finish(d *draft) {
-	id := j.Target
-	if j.State = JobDone; j.Kind == markJobs[purging] {
-		j.Target = ""
-	}
-	d.saveJob(j)
-	switch j.Kind {
-	case buildIndex:
-		schema := d.schema().Clone()
-		for indexes := range schema.IndexLists() {
-			if i := slices.IndexFunc(*indexes, func(x types.Index) bool { return x.ID == j.Index }); i >= 0 {
-				(*indexes)[i].Job = ""
-			}
-		}
-		d.setSchema(schema)
-	case markJobs[purging]:
-		d.erase(id)
-		d.remark(id, unmarked)
-	case markJobs[deleting], markJobs[unhiding]:
-		d.remark(id, unmarked)
-	}
-}
-
-// erase removes the emptied rows of an id, whose keys would still hold it.
-func (d *draft) erase(id string) {
-	vertex, _ := d.vertex(id)
-	rows, schema := []*rowDraft{vertex}, d.schema()
-	for _, l := range d.listsOf(id, true) {
-		rows = append(rows, l.row)
-	}
-	for _, r := range rows {
-		if r.stored.Version != 0 {
-			d.touch(r)
-			set(d, &r.erase, true)
-			schema.Floor = max(schema.Floor, d.version(r))
-		}
-	}
-	d.setSchema(schema)
-	d.tell(layout.Event{Kind: layout.VertexPurged, ID: id})
 }
 
 // sweep removes the tombstones, request ids and records of jobs that had expired at a time. They are

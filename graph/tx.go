@@ -17,8 +17,9 @@ import (
 )
 
 // Tx is a serializable transaction. It reads from the database, sees its own writes, and at commit
-// fails with kcv.ErrConflict if a vertex, a list or an index value that it read has changed. What
-// it reads may be inconsistent until Commit has succeeded, so a read-only Tx must commit too.
+// fails with kcv.ErrConflict if a vertex, a list or an index value that it read has changed, or
+// the schema, or which ids are hidden or being deleted. What it reads may be inconsistent until
+// Commit has succeeded, so a read-only Tx must commit too.
 //
 // It holds no connection or lock, so it can stay open for any time. It is safe for concurrent use.
 type Tx struct {
@@ -31,7 +32,9 @@ type Tx struct {
 	all  transaction
 	// shown counts the Ops whose effects are in the overlay. They are worked out only when a read
 	// needs them, so that writes with no read after them depend on nothing.
-	shown   int
+	shown int
+	// marked is set once those Ops change a mark, which later Ops see only in the same run.
+	marked  bool
 	overlay overlay
 }
 
@@ -134,6 +137,10 @@ func (tx *Tx) catchUp(ctx context.Context) (err error) {
 	if tx.shown == len(tx.all.ops) {
 		return nil
 	}
+	if tx.marked {
+		tx.shown, tx.overlay.cells = 0, tx.g.db.Begin()
+		clear(tx.overlay.headers)
+	}
 	tx.all.now = cmp.Or(tx.all.now, time.Now().UnixMicro()) // so that the commit stores the times that were read
 	t := &transaction{ops: tx.all.ops[tx.shown:], now: tx.all.now}
 	batch, err := tx.g.solve(ctx, tx.set, newFacts(0), &tx.overlay, []*transaction{t})
@@ -148,7 +155,7 @@ func (tx *Tx) catchUp(ctx context.Context) (err error) {
 		c.Header.Version = cmp.Or(tx.overlay.headers[c.Row].Version, c.Header.Version)
 		tx.overlay.headers[c.Row] = c.Header
 	}
-	tx.shown = len(tx.all.ops)
+	tx.shown, tx.marked = len(tx.all.ops), batch.NextEpoch
 	return nil
 }
 
@@ -159,6 +166,9 @@ func (o *overlay) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result,
 	}
 	for i := range results {
 		row := queries[i].Row
+		if seen, read := o.versions[row]; read && seen != results[i].Header.Version {
+			return nil, errStaleRead // cells may be newer than the first read
+		}
 		o.versions[row] = results[i].Header.Version
 		if h, written := o.headers[row]; written {
 			results[i].Header = h
