@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,12 +11,17 @@ import (
 
 type assocCmd struct {
 	Add        assocAddCmd        `cmd:"" help:"Add an association with its inverse, or overwrite it."`
+	Update     assocUpdateCmd     `cmd:"" help:"Set or remove properties of an association, or move it in time."`
 	Delete     assocDeleteCmd     `cmd:"" help:"Delete an association with its inverse."`
 	ChangeType assocChangeTypeCmd `cmd:"" help:"Move an association to another type."`
 	Get        assocGetCmd        `cmd:"" help:"Print those of the named associations that exist."`
 	Range      assocRangeCmd      `cmd:"" help:"Print a page of a list, newest first."`
 	TimeRange  assocTimeRangeCmd  `cmd:"" help:"Print a page of a list between two times."`
 	Count      assocCountCmd      `cmd:"" help:"Print the length of a list."`
+	Intersect  assocIntersectCmd  `cmd:"" help:"Print the first list's associations to ids that all the lists hold."`
+	Union      assocUnionCmd      `cmd:"" help:"Print one association to each id that any of the lists holds."`
+	Difference assocDifferenceCmd `cmd:"" help:"Print the first list's associations to ids that no other holds."`
+	Feed       assocFeedCmd       `cmd:"" help:"Print the newest associations from all the ids in a list."`
 }
 
 type listArgs struct {
@@ -26,6 +32,20 @@ type listArgs struct {
 type edgeArgs struct {
 	listArgs
 	To string `arg:"" help:"The id at the other end."`
+	keyFlag
+	requestFlag
+}
+
+type keyFlag struct {
+	EdgeKey string `nonempty:"" placeholder:"KEY" help:"Which of the parallel associations, in a type with multiplicity multi."`
+}
+
+type requestFlag struct {
+	RequestID string `nonempty:"" placeholder:"ID" help:"Take effect once, however often this is sent in 24 hours."`
+}
+
+type whereFlag struct {
+	Where string `nonempty:"" placeholder:"JSON" help:"Keep those with these values in the type's filters, as a JSON object."`
 }
 
 type readFlags struct {
@@ -34,7 +54,7 @@ type readFlags struct {
 }
 
 type pageFlags struct {
-	Limit  int    `default:"100" help:"The most associations to print, up to 6000."`
+	Limit  int    `default:"100" help:"The most to print, up to 6000."`
 	Cursor string `placeholder:"CURSOR" help:"Go on from the page that printed this."`
 }
 
@@ -52,8 +72,31 @@ type assocAddCmd struct {
 }
 
 func (c *assocAddCmd) Run(ctx context.Context, a *app) error {
-	call := tao.AssocAdd{From: c.From, Type: c.Type, To: c.To, Time: c.Time, Props: tao.Props(c.Props), IfAbsent: c.IfAbsent, IfNewer: c.IfNewer}
-	return a.do(ctx, call, func(r tao.Result) { fmt.Fprintf(a.stdout, "created=%t token=%s\n", r.Created, r.Token) })
+	return a.do(ctx, tao.AssocAdd{
+		From: c.From, Type: c.Type, To: c.To, Key: c.EdgeKey, Time: c.Time, Props: tao.Props(c.Props),
+		IfAbsent: c.IfAbsent, IfNewer: c.IfNewer, RequestID: c.RequestID,
+	}, func(r tao.Result) {
+		fmt.Fprintf(a.stdout, "created=%t %stoken=%s\n", r.Created, field("key", r.Key), r.Token)
+	})
+}
+
+type assocUpdateCmd struct {
+	edgeArgs
+	Props string    `placeholder:"JSON" help:"The fields to set, as a JSON object; null removes one."`
+	Time  time.Time `placeholder:"TIME" help:"Its new time, in RFC 3339."`
+}
+
+func (c *assocUpdateCmd) Validate() error {
+	if c.Props == "" && c.Time.IsZero() {
+		return errors.New("give --props, --time or both")
+	}
+	return nil
+}
+
+func (c *assocUpdateCmd) Run(ctx context.Context, a *app) error {
+	return a.do(ctx, tao.AssocUpdate{
+		From: c.From, Type: c.Type, To: c.To, Key: c.EdgeKey, Props: tao.Props(c.Props), Time: c.Time, RequestID: c.RequestID,
+	}, a.printToken)
 }
 
 type assocDeleteCmd struct {
@@ -63,7 +106,9 @@ type assocDeleteCmd struct {
 }
 
 func (c *assocDeleteCmd) Run(ctx context.Context, a *app) error {
-	return a.do(ctx, tao.AssocDelete{From: c.From, Type: c.Type, To: c.To, Time: c.Time, IfNewer: c.IfNewer}, a.printDeleted)
+	return a.do(ctx, tao.AssocDelete{
+		From: c.From, Type: c.Type, To: c.To, Key: c.EdgeKey, Time: c.Time, IfNewer: c.IfNewer, RequestID: c.RequestID,
+	}, a.printDeleted)
 }
 
 type assocChangeTypeCmd struct {
@@ -72,18 +117,21 @@ type assocChangeTypeCmd struct {
 }
 
 func (c *assocChangeTypeCmd) Run(ctx context.Context, a *app) error {
-	return a.do(ctx, tao.AssocChangeType{From: c.From, Type: c.Type, To: c.To, NewType: c.NewType}, a.printToken)
+	return a.do(ctx, tao.AssocChangeType{
+		From: c.From, Type: c.Type, To: c.To, Key: c.EdgeKey, NewType: c.NewType, RequestID: c.RequestID,
+	}, a.printToken)
 }
 
 type assocGetCmd struct {
 	listArgs
 	To []string `arg:"" help:"The ids at the other end."`
+	keyFlag
 	boundFlags
 	readFlags
 }
 
 func (c *assocGetCmd) Run(ctx context.Context, a *app) error {
-	call := tao.AssocGet{From: c.From, Type: c.Type, To: c.To, High: c.High, Low: c.Low, Consistency: tao.Consistency(c.readFlags)}
+	call := tao.AssocGet{From: c.From, Type: c.Type, To: c.To, Key: c.EdgeKey, High: c.High, Low: c.Low, Consistency: tao.Consistency(c.readFlags)}
 	return a.do(ctx, call, a.printAssocs)
 }
 
@@ -92,13 +140,16 @@ type assocRangeCmd struct {
 	pageFlags
 	Offset      int  `placeholder:"N" help:"Skip this many associations."`
 	OldestFirst bool `help:"Read the list from its other end."`
+	whereFlag
+	OrderBy    string `placeholder:"FIELD" help:"Sort by one of the type's filters first."`
+	Descending bool   `help:"Reverse that order."`
 	readFlags
 }
 
 func (c *assocRangeCmd) Run(ctx context.Context, a *app) error {
 	return a.do(ctx, tao.AssocRange{
 		From: c.From, Type: c.Type, Limit: c.Limit, Offset: c.Offset, Cursor: c.Cursor, OldestFirst: c.OldestFirst,
-		Consistency: tao.Consistency(c.readFlags),
+		Where: tao.Props(c.Where), OrderBy: c.OrderBy, Descending: c.Descending, Consistency: tao.Consistency(c.readFlags),
 	}, a.printAssocs)
 }
 
@@ -106,37 +157,53 @@ type assocTimeRangeCmd struct {
 	listArgs
 	boundFlags
 	pageFlags
+	whereFlag
 	readFlags
 }
 
 func (c *assocTimeRangeCmd) Run(ctx context.Context, a *app) error {
 	return a.do(ctx, tao.AssocTimeRange{
 		From: c.From, Type: c.Type, High: c.High, Low: c.Low, Limit: c.Limit, Cursor: c.Cursor,
-		Consistency: tao.Consistency(c.readFlags),
+		Where: tao.Props(c.Where), Consistency: tao.Consistency(c.readFlags),
 	}, a.printAssocs)
 }
 
 type assocCountCmd struct {
 	listArgs
+	whereFlag
 	readFlags
 }
 
 func (c *assocCountCmd) Run(ctx context.Context, a *app) error {
-	call := tao.AssocCount{From: c.From, Type: c.Type, Consistency: tao.Consistency(c.readFlags)}
+	call := tao.AssocCount{From: c.From, Type: c.Type, Where: tao.Props(c.Where), Consistency: tao.Consistency(c.readFlags)}
 	return a.do(ctx, call, func(r tao.Result) { fmt.Fprintln(a.stdout, r.Count) })
 }
 
 func (a *app) printAssocs(r tao.Result) {
 	for _, e := range r.Assocs {
-		a.row(showID(e.From), e.Type, showID(e.To), e.Time.Format(time.RFC3339Nano), e.Props.String())
+		a.row(assocCells(e)...)
 	}
-	if r.NextCursor != "" && a.stdout.Flush() == nil {
-		a.note("there is more: --cursor " + r.NextCursor)
+	a.noteCursor(r.NextCursor)
+}
+
+func assocCells(e tao.Assoc) []string {
+	cells := []string{showID(e.From), e.Type, showID(e.To), e.Time.Format(time.RFC3339Nano), e.Props.String()}
+	if e.Key != "" {
+		cells = append(cells, showID(e.Key))
+	}
+	return cells
+}
+
+func (a *app) noteCursor(cursor string) {
+	if cursor != "" && a.stdout.Flush() == nil {
+		a.note("there is more: --cursor " + cursor)
 	}
 }
 
-func (a *app) printToken(r tao.Result) { fmt.Fprintf(a.stdout, "token=%s\n", r.Token) }
+func (a *app) printToken(r tao.Result) {
+	fmt.Fprintf(a.stdout, "%stoken=%s\n", field("job", r.Job), r.Token)
+}
 
 func (a *app) printDeleted(r tao.Result) {
-	fmt.Fprintf(a.stdout, "deleted=%t token=%s\n", r.Deleted, r.Token)
+	fmt.Fprintf(a.stdout, "deleted=%t %stoken=%s\n", r.Deleted, field("job", r.Job), r.Token)
 }

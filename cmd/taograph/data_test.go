@@ -62,3 +62,32 @@ func TestLDBC(t *testing.T) {
 		s.ok("check")
 	})
 }
+
+func TestCollegeMsgKeepsEveryRowInAMultiType(t *testing.T) {
+	t.Parallel()
+	s := onNewFolder(t)
+	const file, flags = "edges/CollegeMsg.txt", "--type messaged --multi --one-way"
+	require.Equal(t, importer.Summary{Rows: 59_835, Created: 59_835}, s.importPublic(file, flags))
+	require.Equal(t, importer.Summary{Rows: 59_835}, s.importPublic(file, flags))
+	require.Equal(t, "edges\tmessaged\t59835\n", s.ok("stats"))
+}
+
+func TestTinkerPop(t *testing.T) {
+	bothBackEnds(t, func(t *testing.T, store string) {
+		s, modern := onStore(t, store), shell{t: t, flags: []string{"--store", store, "--tenant", "modern"}}
+		s.ok("tenant create modern")
+		require.Equal(t, importer.GraphSummary{Vertices: 6, Edges: 6, Created: 6}, modern.importGraph(testdb.PublicData(t, "tinkerpop/tinkerpop-modern.xml")))
+		require.Equal(t, "3\n5\n", modern.ok("traverse 1 --out knows --out created"))
+
+		file := testdb.PublicData(t, "tinkerpop/grateful-dead.xml")
+		require.Equal(t, importer.GraphSummary{Vertices: 808, Edges: 8049, Created: 8049}, s.importGraph(file))
+		require.Equal(t, importer.GraphSummary{Vertices: 808, Edges: 8049}, s.importGraph(file))
+		require.JSONEq(t, `{"vertices":{"song":584,"artist":224},"edges":{"followedBy":7047,"sungBy":501,"writtenBy":501}}`, s.ok("stats --json"))
+		require.Equal(t, "no problems in 808 objects and 8049 edges\n", s.ok("check"))
+
+		exported, copied := s.ok("export graph"), onNewFolder(t)
+		copied.given(exported).ok("import graph -")
+		require.True(t, exported == copied.ok("export graph"), "the copy differs")
+		require.EqualValues(t, 3, onNewFolder(t).given(exported).importGraph("-", "--merge-parallel").Merged)
+	})
+}

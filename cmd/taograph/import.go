@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/edgefile"
 	"github.com/taograph/taograph/internal/importer"
 )
 
 type importCmd struct {
 	Edges importEdgesCmd `cmd:"" help:"Load an edge list: CSV, TSV or the like, gzipped or not."`
+	Graph importGraphCmd `cmd:"" help:"Load vertices and edges from GraphML or Gremlin CSV, gzipped or not."`
 }
 
 type importEdgesCmd struct {
@@ -24,8 +24,9 @@ type importEdgesCmd struct {
 	Inverse   string `choice:"kind" placeholder:"NAME" help:"Name the same edges read from their other end."`
 	Symmetric bool   `choice:"kind" help:"Make a to b the same edge as b to a."`
 	OneWay    bool   `choice:"kind" help:"Store each edge only with its from end."`
+	Multi     bool   `help:"Keep each row as an edge of its own, in a type with parallel edges."`
 
-	Columns    string `placeholder:"from,to,-,time" help:"Name every column: from, to, time, props, - to skip it, or a property."`
+	Columns    string `placeholder:"from,to,-,time" help:"Name every column: from, to, time, props, edge_key, - to skip it, or a property."`
 	FromPrefix string `placeholder:"TEXT" help:"Put this before each from id."`
 	ToPrefix   string `placeholder:"TEXT" help:"Put this before each to id."`
 	Delimiter  string `placeholder:"NAME" help:"tab, space, comma, semicolon, pipe, or one punctuation mark."`
@@ -37,7 +38,7 @@ type importEdgesCmd struct {
 	DateOrder  string `placeholder:"dmy|mdy|ymd" help:"The order of day, month and year."`
 	Zone       string `placeholder:"ZONE" help:"The zone of times that name none, such as Europe/Berlin; UTC unless given."`
 
-	RetryFor time.Duration `default:"1m" help:"How long to retry a batch while the database or the server is out of reach."`
+	RetryFor time.Duration `default:"1m" help:"${retry}"`
 }
 
 func (c *importEdgesCmd) Validate() error {
@@ -77,13 +78,15 @@ func (c *importEdgesCmd) Run(ctx context.Context, a *app) error {
 		return a.printImport(importer.Summary{}, 0)
 	}
 	return a.withCreated(ctx, func(s store) error {
-		start, bar := time.Now(), a.newProgress(in)
+		start, bar := time.Now(), a.newProgress(in.size, inBytes)
 		summary, err := file.Import(ctx, s, importer.Options{
 			Type:        c.Type,
-			Declaration: graph.EdgeType{Inverse: c.Inverse, Symmetric: c.Symmetric, OneWay: c.OneWay},
-			Patience:    c.RetryFor,
-			Notify:      func(message string) { bar.clear(); a.note(message) },
-			Progress:    func(s importer.Summary) { bar.show(s.Rows) },
+			Declaration: importer.Declaration{Inverse: c.Inverse, Symmetric: c.Symmetric, OneWay: c.OneWay, Multi: c.Multi},
+			Manner: importer.Manner{
+				Patience: c.RetryFor,
+				Notify:   func(message string) { bar.clear(); a.note(message) },
+				Progress: func(rows int64) { bar.show(count(rows, "row"), in.read.Load()) },
+			},
 		})
 		if bar.clear(); err != nil {
 			return fmt.Errorf("%s: %w", in.name, err)
@@ -103,5 +106,74 @@ func (a *app) printImport(s importer.Summary, took time.Duration) error {
 	}
 	return a.print(reply, func() {
 		fmt.Fprintf(a.stdout, "read %s and created %s in %.1f s (%.0f rows/s)\n", count(s.Rows, "row"), count(s.Created, "edge"), reply.Seconds, reply.Rate)
+	})
+}
+
+type importGraphCmd struct {
+	Files []string `arg:"" name:"file" help:"The files, in any order; - for standard input."`
+
+	Multi         bool          `choice:"parallel" help:"Let every new edge type hold parallel edges, even if the files have none."`
+	MergeParallel bool          `choice:"parallel" help:"Keep only the latest of parallel edges, unless their type is multi already."`
+	RetryFor      time.Duration `default:"1m" help:"${retry}"`
+}
+
+func (c *importGraphCmd) Validate() error {
+	if c.Multi && c.MergeParallel {
+		return errors.New("give only one of --multi and --merge-parallel")
+	}
+	return nil
+}
+
+func (c *importGraphCmd) Run(ctx context.Context, a *app) error {
+	start := time.Now()
+	var files importer.Graph
+	defer files.Close()
+	for _, name := range c.Files {
+		if err := a.readGraph(ctx, &files, name); err != nil {
+			return fmt.Errorf("%w (nothing was stored)", err)
+		}
+	}
+	if files.Len() == 0 {
+		a.note("there are no vertices or edges to import")
+		return a.printGraphImport(importer.GraphSummary{}, 0)
+	}
+	return a.withCreated(ctx, func(s store) error {
+		bar := a.newProgress(files.Len(), inItems)
+		summary, err := files.Import(ctx, s, importer.GraphOptions{Multi: c.Multi, MergeParallel: c.MergeParallel, Manner: importer.Manner{
+			Patience: c.RetryFor,
+			Notify:   func(message string) { bar.clear(); a.note(message) },
+			Progress: func(stored int64) { bar.show("storing", stored) },
+		}})
+		if bar.clear(); err != nil {
+			return err
+		}
+		return a.printGraphImport(summary, time.Since(start))
+	})
+}
+
+func (a *app) readGraph(ctx context.Context, files *importer.Graph, name string) error {
+	in, err := a.open(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	bar := a.newProgress(in.size, inBytes)
+	defer bar.clear()
+	return files.Read(in.name, in, func() { bar.show("reading", in.read.Load()) })
+}
+
+func (a *app) printGraphImport(s importer.GraphSummary, took time.Duration) error {
+	reply := struct {
+		importer.GraphSummary
+		Seconds float64 `json:"seconds"`
+	}{s, float64(took.Milliseconds()) / 1000}
+	if s.Merged > 0 {
+		a.note("left out " + count(s.Merged, "parallel edge"))
+	}
+	if old := s.Edges - s.Created; old > 0 {
+		a.note("overwrote " + count(old, "edge") + " that the tenant had already")
+	}
+	return a.print(reply, func() {
+		fmt.Fprintf(a.stdout, "stored %s and %s in %.1f s\n", count(s.Vertices, "object"), count(s.Edges, "edge"), reply.Seconds)
 	})
 }

@@ -21,16 +21,22 @@ import (
 type commands struct {
 	globals
 
-	Demo    demoCmd   `cmd:"" help:"Serve sample data from a temporary store, and print what to try."`
-	Serve   serveCmd  `cmd:"" help:"Serve --store over gRPC and HTTP."`
-	Tenants tenantCmd `cmd:"" name:"tenant" help:"Create and list tenants."`
-	Schema  schemaCmd `cmd:"" help:"Declare and show types."`
-	Import  importCmd `cmd:"" help:"Load a file."`
-	Export  exportCmd `cmd:"" help:"Write data out."`
-	Assoc   assocCmd  `cmd:"" help:"Write and read associations (edges)."`
-	Object  objectCmd `cmd:"" help:"Write and read objects (vertices)."`
-	Stats   statsCmd  `cmd:"" help:"Count the objects and edges of each type."`
-	Check   checkCmd  `cmd:"" help:"Verify that counts, inverses and lists agree."`
+	Demo     demoCmd     `cmd:"" help:"Serve sample data from a temporary store, and print what to try."`
+	Serve    serveCmd    `cmd:"" help:"Serve --store over gRPC and HTTP."`
+	Tenants  tenantCmd   `cmd:"" name:"tenant" help:"Create and list tenants."`
+	Schema   schemaCmd   `cmd:"" help:"Declare and show types, and drop indexes."`
+	Import   importCmd   `cmd:"" help:"Load a file."`
+	Export   exportCmd   `cmd:"" help:"Write data out."`
+	Assoc    assocCmd    `cmd:"" help:"Write and read associations (edges)."`
+	Object   objectCmd   `cmd:"" help:"Write and read objects (vertices)."`
+	Traverse traverseCmd `cmd:"" help:"Walk the graph from some ids, taking the steps in the order given."`
+	Path     pathCmd     `cmd:"" help:"Print a shortest path between two ids."`
+	Watch    watchCmd    `cmd:"" help:"Print every change as it happens."`
+	Backup   backupCmd   `cmd:"" help:"Write a tenant to a file, while it is in use."`
+	Restore  restoreCmd  `cmd:"" help:"Load a backup into a tenant, which is created if it is missing."`
+	Job      jobCmd      `cmd:"" help:"List, wait for and cancel long work."`
+	Stats    statsCmd    `cmd:"" help:"Count the objects and edges of each type."`
+	Check    checkCmd    `cmd:"" help:"Verify that counts, inverses, lists and indexes agree."`
 }
 
 type globals struct {

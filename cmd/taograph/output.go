@@ -52,6 +52,14 @@ func showID(id string) string {
 	return id
 }
 
+// field returns name=value and a space, or nothing if the value is empty.
+func field(name, value string) string {
+	if value == "" {
+		return ""
+	}
+	return name + "=" + showID(value) + " "
+}
+
 // oneLine escapes what could end a line or steer a terminal, in a way that keeps JSON valid.
 func oneLine(text string) string {
 	var b strings.Builder

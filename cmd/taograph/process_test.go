@@ -114,7 +114,8 @@ func TestTheDemosCommandsWorkAsPrinted(t *testing.T) {
 			answers = append(answers, string(answer))
 		}
 	}
-	wanted := []string{"49\n", "user:50\t", "created=true", `{"via":"demo"}`, "Sample post 1", "user\t50", `{"count":24}`, `"to":"user:6"`}
+	wanted := []string{"49\n", "user:50\t", "created=true", `{"via":"demo"}`, "Sample post 1", "user\t50",
+		"follows\tuser:6\t", "user:6\twrote\tpost:17", "post:1\t2\n", "user:49\tuser:1\t", `{"count":24}`, `"to":"user:6"`}
 	require.Len(t, answers, len(wanted))
 	for i, want := range wanted {
 		require.Contains(t, answers[i], want)

@@ -7,35 +7,40 @@ import (
 	"golang.org/x/term"
 )
 
-// progress shows how much of an input has been read, if standard error is a terminal.
+// progress shows how far a command has got, if standard error is a terminal.
 // A failure to draw it is no reason to stop, so errors are ignored.
 type progress struct {
-	in  *input
-	bar *progressbar.ProgressBar
+	total int64 // -1 if it is not known
+	bar   *progressbar.ProgressBar
 }
 
-func (a *app) newProgress(in *input) progress {
+type unit bool
+
+const inBytes, inItems unit = true, false
+
+func (a *app) newProgress(total int64, u unit) progress {
 	if file, ok := a.stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return progress{}
 	}
-	return progress{in, progressbar.NewOptions64(in.size,
+	return progress{total, progressbar.NewOptions64(total,
 		progressbar.OptionSetWriter(a.stderr),
 		progressbar.OptionSetWidth(20),
-		progressbar.OptionShowBytes(true),
+		progressbar.OptionShowBytes(u == inBytes),
 		progressbar.OptionSetSpinnerChangeInterval(0), // or it would go on drawing by itself
 	)}
 }
 
-func (p progress) show(rows int64) {
+func (p progress) shown() bool { return p.bar != nil }
+
+func (p progress) show(text string, done int64) {
 	if p.bar == nil {
 		return
 	}
-	read := p.in.read.Load()
-	if p.in.size > 0 {
-		read = min(read, p.in.size-1) // reading runs ahead of storing, and a full bar stops drawing
+	if p.total > 0 {
+		done = min(done, p.total-1) // reading runs ahead of storing, and a full bar stops drawing
 	}
-	p.bar.Describe(count(rows, "row"))
-	_ = p.bar.Set64(read)
+	p.bar.Describe(text)
+	_ = p.bar.Set64(done)
 }
 
 func (p progress) clear() {

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -12,12 +14,14 @@ import (
 )
 
 type schemaCmd struct {
-	Apply schemaApplyCmd `cmd:"" help:"Add the types of a schema file, and print the changes."`
-	Show  schemaShowCmd  `cmd:"" help:"Print the schema, as a file that apply takes."`
+	Apply     schemaApplyCmd     `cmd:"" help:"Add the types of a schema file, and print the changes."`
+	Show      schemaShowCmd      `cmd:"" help:"Print the schema, as a file that apply takes."`
+	DropIndex schemaDropIndexCmd `cmd:"" help:"Drop an index of a vertex type, or a filter of an edge type."`
 }
 
 type schemaApplyCmd struct {
 	File string `arg:"" help:"YAML or JSON; - for standard input."`
+	waitFlag
 }
 
 func (c *schemaApplyCmd) Run(ctx context.Context, a *app) error {
@@ -31,7 +35,7 @@ func (c *schemaApplyCmd) Run(ctx context.Context, a *app) error {
 		return fmt.Errorf("%s: %w", in.name, err)
 	}
 	return a.withCreated(ctx, func(s store) error {
-		changes, err := s.SchemaApply(ctx, schema)
+		changes, err := c.apply(ctx, a, s, schema)
 		if err != nil {
 			return err
 		}
@@ -46,6 +50,52 @@ func (c *schemaApplyCmd) Run(ctx context.Context, a *app) error {
 				a.row("no changes")
 			}
 		})
+	})
+}
+
+func (c *schemaApplyCmd) apply(ctx context.Context, a *app, s store, schema graph.Schema) (changes []string, err error) {
+	if !c.waits(a) {
+		return s.SchemaApply(ctx, schema) // its changes name the jobs
+	}
+	names := indexNames(schema)
+	builds := func(j graph.Job) bool { return j.Kind == "build_index" && slices.Contains(names, j.Target) }
+	_, err = c.around(ctx, a, s, builds, func() (err error) {
+		changes, err = s.SchemaApply(ctx, schema)
+		return err
+	})
+	return slices.DeleteFunc(changes, func(line string) bool { return strings.HasPrefix(line, "an index is being built") }), err
+}
+
+// indexNames returns a schema's indexes and filters as jobs name them.
+func indexNames(schema graph.Schema) (names []string) {
+	for name, t := range schema.Vertices {
+		for _, index := range t.Indexes {
+			names = append(names, name+"."+index.Name)
+		}
+	}
+	for name, t := range schema.Edges {
+		for _, filter := range t.Filters {
+			names = append(names, name+"."+filter)
+		}
+	}
+	return names
+}
+
+type schemaDropIndexCmd struct {
+	Type string `arg:"" help:"A vertex type or an edge type."`
+	Name string `arg:"" help:"The index, or the filter's field."`
+	waitFlag
+}
+
+func (c *schemaDropIndexCmd) Run(ctx context.Context, a *app) error {
+	return a.with(ctx, func(s store) error {
+		name := c.Type + "." + c.Name
+		cleans := func(j graph.Job) bool { return j.Kind == "clean_index" && j.Target == name }
+		job, err := c.around(ctx, a, s, cleans, func() error { return s.IndexDrop(ctx, c.Type, c.Name) })
+		if err != nil {
+			return err
+		}
+		return a.print(struct{}{}, func() { a.row(strings.TrimSpace("dropped=" + showID(name) + " " + field("job", job))) })
 	})
 }
 

@@ -73,6 +73,13 @@ Try these in another terminal, from this folder:
   %[1]s object get post:1
   %[1]s stats
 
+Whom both of two users follow, the posts of all that one follows, friends' likes by rank, and a shortest path:
+
+  %[1]s assoc intersect user:12 follows user:18 follows
+  %[1]s assoc feed user:12 follows wrote --limit 3
+  %[1]s traverse user:11 --out friend --out likes --rank 3
+  %[1]s path user:49 post:12 --both follows,likes
+
 Or over HTTP:
 
   %[5]s %[2]s/assoc_count -d '{"from":"post:2","type":"liked_by"}'

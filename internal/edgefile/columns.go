@@ -13,14 +13,15 @@ const (
 	maxColumns   = 4096
 	maxSuggested = 20 // columns that an error message adds to its --columns
 	skipped      = "-"
+	keyName      = "edge_key"
 )
 
 // columns says what each cell of a row is. An index is -1 where there is no such column.
 type columns struct {
-	names                 []string
-	from, to, time, props int
-	properties            []property
-	unnamed               []int // these have to stay empty
+	names                      []string
+	from, to, time, props, key int
+	properties                 []property
+	unnamed                    []int // these have to stay empty
 }
 
 var rowNumberNames = set("id index row rowid row_id edge edgeid edge_id")
@@ -30,7 +31,7 @@ func newColumns(names []string) (columns, error) {
 	if len(names) > maxColumns {
 		return columns{}, fmt.Errorf("%d columns are over the limit of 4,096; put one edge on each line", len(names))
 	}
-	c := columns{names: names, time: -1, props: -1}
+	c := columns{names: names, time: -1, props: -1, key: -1}
 	if err := c.findEnds(); err != nil {
 		return c, err
 	}
@@ -49,6 +50,8 @@ func newColumns(names []string) (columns, error) {
 			return c, fmt.Errorf("two columns are called %s; rename or skip one with --columns", textfile.Show(name))
 		case lower(name) == "props" && c.props < 0:
 			c.props, seen[name] = i, true
+		case lower(name) == keyName && c.key < 0:
+			c.key, seen[name] = i, true
 		default:
 			c.properties, seen[name] = append(c.properties, newProperty(i, name)), true
 		}
@@ -59,7 +62,7 @@ func newColumns(names []string) (columns, error) {
 func (c *columns) where(match func(name string) bool) []int {
 	var found []int
 	for i, name := range c.names {
-		if name != "" && name != skipped && match(name) {
+		if name != "" && name != skipped && lower(name) != keyName && match(name) {
 			found = append(found, i)
 		}
 	}

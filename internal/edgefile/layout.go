@@ -38,6 +38,9 @@ func findLayout(in *textfile.Lines, o Options) (layout, error) {
 		return l, err
 	}
 	if len(o.Columns) == 0 {
+		if err := l.checkHeaderEnd(); err != nil {
+			return l, err
+		}
 		if l.columns, err = newColumns(l.names()); err != nil {
 			return l, fmt.Errorf("line %d: %w", l.header.Line, err)
 		}
@@ -117,6 +120,20 @@ func (l *layout) findTable(s sample, o Options) error {
 		l.setHeader(commented)
 	} else if i := s.firstFit(); o.Header == "" && s.fits(s.rows[i]) && s.judge(s.rows[i], s.below(i)) != isEdge {
 		return fmt.Errorf("line %d: %s may be a header or an edge; give --header yes or --header no", s.rows[i].Line, textfile.Show(s.rows[i].Text))
+	}
+	return nil
+}
+
+// checkHeaderEnd refuses a header that ends in another delimiter than the file's. The mark would
+// become part of the last name and of every cell below it, so "time," would be a property.
+func (l *layout) checkHeaderEnd() error {
+	if l.header.Width() == 0 {
+		return nil
+	}
+	last := l.header.Cells[l.header.Width()-1]
+	if name := strings.TrimRight(last.Text, ",;|"); name != last.Text && !last.Quoted {
+		return fmt.Errorf("line %d: the file is %s-separated, but its header ends in a stray %q; remove that from the end of each line, or name the columns with --columns",
+			l.header.Line, l.delimiter, last.Text[len(name):])
 	}
 	return nil
 }

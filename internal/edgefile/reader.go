@@ -17,6 +17,7 @@ import (
 // An Edge is one row of a file.
 type Edge struct {
 	From, To string
+	Key      string    // from the column edge_key, which tells parallel edges apart
 	Time     time.Time // in UTC; zero if the row has none
 	Props    string    // a compact JSON object; empty if the row has none
 	Line     int       // where the row starts, counted from 1
@@ -73,6 +74,9 @@ func NewReader(r io.Reader, o Options) (*Reader, error) {
 func (r *Reader) Layout() string {
 	return r.layout.String()
 }
+
+// Keyed reports whether the file has a column of edge keys.
+func (r *Reader) Keyed() bool { return r.layout.columns.key >= 0 }
 
 // Read returns the next edge, or io.EOF after the last. Any other error names its line.
 // Once it has failed, Read keeps returning the same error.
@@ -140,8 +144,8 @@ func (r *Reader) edge(in row) (e Edge, err error) {
 		return e, err
 	}
 	object := in.At(c.props)
-	if guarded {
-		object = strings.TrimPrefix(object, guard)
+	if e.Key = in.At(c.key); guarded {
+		object, e.Key = strings.TrimPrefix(object, guard), strings.TrimPrefix(e.Key, guard)
 	}
 	if r.props, err = appendProps(r.props[:0], in, c.properties, object); err != nil {
 		return e, err

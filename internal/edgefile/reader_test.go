@@ -163,6 +163,8 @@ func TestDelimiters(t *testing.T) {
 		{name: "table with borders", in: "| from | to |\n|---|---|\n| a | b |\n", want: "a>b"},
 	})
 	checkRefusals(t, []fileCase{
+		{name: "spaces, and a comma at the end", in: "src dst time,\n1 2 1082040961,\n", want: `line 1...space-separated...stray ","`},
+		{name: "tabs, and semicolons at the end", in: "src\tdst\tw;;\n1\t2\t3;;\n", want: `line 1...stray ";;"`},
 		{name: "two fit", in: "Roy, A;Lee\nDoe, B;Kim\n", want: "line 1...--delimiter comma...--delimiter semicolon"},
 		{name: "changes", in: "a,b\nb,c\nc d\n", want: "line 3...--delimiter"},
 		{name: "short row among names", in: "Al Roy,Bo\nCy Day\n", want: "line 2"},

@@ -18,15 +18,20 @@ const guard = "'"
 
 // A Writer writes edges as CSV with the columns from,to,time,props, which a Reader gives back exactly.
 type Writer struct {
-	out *bufio.Writer
-	row []byte
+	out   *bufio.Writer
+	row   []byte
+	keyed bool
 }
 
 // NewWriter returns a Writer on w. Nothing is certain to reach w before Flush.
-func NewWriter(w io.Writer) *Writer {
-	out := bufio.NewWriterSize(w, 64<<10)
-	_, _ = out.WriteString("from,to,time,props\n") // only fills the buffer
-	return &Writer{out: out}
+// If keyed, there is a fifth column, edge_key.
+func NewWriter(w io.Writer, keyed bool) *Writer {
+	out, header := bufio.NewWriterSize(w, 64<<10), "from,to,time,props"
+	if keyed {
+		header += "," + keyName
+	}
+	_, _ = out.WriteString(header + "\n") // only fills the buffer
+	return &Writer{out: out, keyed: keyed}
 }
 
 // Write adds one edge, ignoring its Line. It refuses ids and times that could not be read back.
@@ -43,15 +48,18 @@ func (w *Writer) Write(e Edge) error {
 	if e.Props != "" && e.Props[0] != '{' {
 		return fmt.Errorf("the properties %s are not a JSON object", textfile.Show(e.Props))
 	}
-	if isFormula(e.From) || isFormula(e.To) {
-		e.From, e.To, e.Props = guardID(e.From), guardID(e.To), guard+cmp.Or(e.Props, "{}")
+	if isFormula(e.From) || isFormula(e.To) || isFormula(e.Key) {
+		e.From, e.To, e.Key, e.Props = guardID(e.From), guardID(e.To), guardID(e.Key), guard+cmp.Or(e.Props, "{}")
 	}
 	b := append(appendCell(w.row[:0], e.From), ',')
 	b = append(appendCell(b, e.To), ',')
 	if !when.IsZero() {
 		b = when.AppendFormat(b, time.RFC3339Nano)
 	}
-	w.row = append(appendCell(append(b, ','), e.Props), '\n')
+	if b = appendCell(append(b, ','), e.Props); w.keyed {
+		b = appendCell(append(b, ','), e.Key)
+	}
+	w.row = append(b, '\n')
 	_, err := w.out.Write(w.row)
 	return err
 }

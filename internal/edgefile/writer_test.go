@@ -15,7 +15,7 @@ import (
 
 func write(t rapid.TB, edges []edgefile.Edge) string {
 	var b bytes.Buffer
-	w := edgefile.NewWriter(&b)
+	w := edgefile.NewWriter(&b, false)
 	for _, e := range edges {
 		if err := w.Write(e); err != nil {
 			t.Fatal(err)
@@ -71,7 +71,7 @@ alice,007,2023-11-14T22:13:20.123456Z,"{""w"":1}"
 }
 
 func TestWriteRefusesWhatCannotBeRead(t *testing.T) {
-	w := edgefile.NewWriter(&bytes.Buffer{})
+	w := edgefile.NewWriter(&bytes.Buffer{}, false)
 	wantError(t, w.Write(edgefile.Edge{From: "a"}), "empty")
 	wantError(t, w.Write(edgefile.Edge{From: "a", To: "\xff"}), "UTF-8")
 	wantError(t, w.Write(edgefile.Edge{From: "a", To: "b", Props: "=1"}), "JSON object")

@@ -33,9 +33,10 @@ type Element struct {
 
 // A Reader streams the elements of one file, in the file's order and in bounded memory.
 type Reader struct {
-	text *textfile.Text
-	next func() (Element, error)
-	err  error
+	text    *textfile.Text
+	next    func() (Element, error)
+	err     error
+	graphML *graphML // nil for CSV
 }
 
 // NewReader tells the format from the top of r, which may be gzipped and may start with a byte-order mark.
@@ -53,13 +54,19 @@ func NewReader(r io.Reader) (*Reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Reader{text: text, next: g.next}, nil
+		return &Reader{text: text, next: g.next, graphML: g}, nil
 	}
 	c, err := openCSV(text)
 	if err != nil {
 		return nil, err
 	}
 	return &Reader{text: text, next: c.next}, nil
+}
+
+// Exported reports whether the elements read so far come from a Writer, which gives an id only to
+// the edges of a type that may have parallel ones.
+func (r *Reader) Exported() bool {
+	return r.graphML != nil && r.graphML.keys.byID[keyID{edge: true, id: idKey}].name == idKey
 }
 
 // Read returns the next element, or io.EOF after the last. Any other error names its line.

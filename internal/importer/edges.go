@@ -1,39 +1,35 @@
-// Package importer loads files into a graph through its public API, so that it works the
-// same on an open store and on a server.
 package importer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
-	"time"
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/edgefile"
-	"github.com/taograph/taograph/tao"
 )
 
-// Target is the graph to import into.
-type Target interface {
-	Batch(context.Context, tao.Batch) (tao.BatchResult, error)
-	SchemaGet(context.Context) (graph.Schema, error)
-	SchemaApply(context.Context, graph.Schema) (changes []string, err error)
-}
-
-// Options say what the edges of a file are, and who hears of the import's progress.
+// Options say what the edges of a file are.
 type Options struct {
 	// Type is the name of an edge type or of an inverse.
 	Type string
-	// Declaration declares Type. If it is zero, a Type that exists is used as it is.
-	Declaration graph.EdgeType
-	// Patience is how long one batch is retried while the target is out of reach.
-	Patience time.Duration
-	// Notify is told of each change to the schema, and of each wait for the target.
-	Notify func(message string)
-	// Progress is called after each batch.
-	Progress func(Summary)
+	// Declaration declares Type. A Type that exists and meets it is used as it is.
+	Declaration Declaration
+	Manner
+}
+
+// Declaration is the part of a [graph.EdgeType] that an import can ask for.
+type Declaration struct {
+	Inverse                  string
+	Symmetric, OneWay, Multi bool
+}
+
+// metBy reports whether t is all that d asks for.
+func (d Declaration) metBy(t graph.EdgeType) bool {
+	return cmp.Or(d.Inverse, t.Inverse) == t.Inverse &&
+		(t.Symmetric || !d.Symmetric) && (t.OneWay || !d.OneWay) && (t.Multiplicity == multi || !d.Multi)
 }
 
 // Summary is how far an import got.
@@ -75,37 +71,40 @@ func (f *EdgeFile) Empty() bool { return errors.Is(f.err, io.EOF) }
 // constant memory. Running it again changes nothing. After an error a read of the file may
 // still be under way, until the caller closes it.
 func (f *EdgeFile) Import(ctx context.Context, target Target, o Options) (Summary, error) {
-	symmetric, err := declare(ctx, target, o)
+	t, err := f.declare(ctx, target, o)
 	if err != nil {
 		return Summary{}, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	l := &loader{target: target, Options: o, repeats: repeats{symmetric: symmetric}}
+	l := &loader{sender: sender{target: target, Manner: o.Manner}, name: o.Type, edgeType: t}
 	defer l.repeats.close()
+	defer l.copies.close()
 	if err := l.load(ctx, f.chunks(ctx)); err != nil {
-		return l.Summary, fmt.Errorf("%w (rows stored before that: %d; it is safe to run the import again)", err, l.Rows)
+		return Summary{l.rows, l.created}, fmt.Errorf("%w (rows stored before that: %d; it is safe to run the import again)", err, l.rows)
 	}
-	return l.Summary, nil
+	return Summary{l.rows, l.created}, nil
 }
 
-func declare(ctx context.Context, target Target, o Options) (symmetric bool, err error) {
+// declare returns the type that the edges will have.
+func (f *EdgeFile) declare(ctx context.Context, target Target, o Options) (graph.EdgeType, error) {
 	schema, err := target.SchemaGet(ctx)
 	if err != nil {
-		return false, err
+		return graph.EdgeType{}, err
 	}
-	asItIs := reflect.ValueOf(o.Declaration).IsZero()
-	for name, t := range schema.Edges {
-		isInverse := t.Inverse != "" && t.Inverse == o.Type
-		if asItIs && (name == o.Type || isInverse) || isInverse && o.Declaration.Inverse == name {
-			return t.Symmetric, nil
-		}
+	d := o.Declaration
+	have, exists := typeNamed(schema, o.Type)
+	if exists && f.reader.Keyed() && have.Multiplicity != multi {
+		return have, fmt.Errorf("the column edge_key tells parallel edges apart, which the type %s cannot hold: import into a new type, or skip or rename the column with --columns", o.Type)
 	}
-	changes, err := target.SchemaApply(ctx, graph.Schema{Edges: map[string]graph.EdgeType{o.Type: o.Declaration}})
-	for _, change := range changes {
-		o.Notify(change)
+	if exists && d.metBy(have) {
+		return have, nil
 	}
-	return o.Declaration.Symmetric, err
+	want := graph.EdgeType{Inverse: d.Inverse, Symmetric: d.Symmetric, OneWay: d.OneWay}
+	if d.Multi || f.reader.Keyed() || have.Multiplicity == multi {
+		want.Multiplicity = multi
+	}
+	return want, o.apply(ctx, target, graph.Schema{Edges: map[string]graph.EdgeType{o.Type: want}})
 }
 
 // chunks reads one chunk ahead of its receiver, until a chunk has an end or ctx does.

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph"
-	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/edgefile"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/tao"
@@ -42,7 +41,7 @@ func (g *target) load(t *testing.T, r io.Reader, o Options) (Summary, error) {
 	if o.Type == "" {
 		o.Type = "e"
 	}
-	o.Notify, o.Progress = func(note string) { g.notes = append(g.notes, note) }, func(Summary) {}
+	o.Notify, o.Progress = func(note string) { g.notes = append(g.notes, note) }, func(int64) {}
 	return f.Import(t.Context(), g, o)
 }
 
@@ -95,7 +94,7 @@ func TestRepeatedPairs(t *testing.T) {
 		"batches apart":                   {file: "from,to,w\na,b,1\n" + numbered(chunkRows+1, ",0") + "a,b,2\n", want: `{"w":2}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, o := newTarget(t), Options{Declaration: graph.EdgeType{Symmetric: c.symmetric}}
+			g, o := newTarget(t), Options{Declaration: Declaration{Symmetric: c.symmetric}}
 			first := g.mustLoad(t, c.file, o)
 			before := g.edges(t)
 			require.Equal(t, Summary{Rows: int64(strings.Count(c.file, "\n") - 1), Created: int64(len(before))}, first)
@@ -123,13 +122,13 @@ func TestAFileWithoutTimesOverwritesOnlyIfItHasProperties(t *testing.T) {
 
 func TestDeclaration(t *testing.T) {
 	g := newTarget(t)
-	g.mustLoad(t, "1,2\n", Options{Declaration: graph.EdgeType{Inverse: "back"}})
+	g.mustLoad(t, "1,2\n", Options{Declaration: Declaration{Inverse: "back"}})
 	g.mustLoad(t, "1,3\n", Options{})
 	g.mustLoad(t, "4,1\n", Options{Type: "back"})
-	g.mustLoad(t, "5,1\n", Options{Type: "back", Declaration: graph.EdgeType{Inverse: "e"}})
+	g.mustLoad(t, "5,1\n", Options{Type: "back", Declaration: Declaration{Inverse: "e"}})
 	require.Equal(t, []string{"added the edge type e with the inverse back"}, g.notes)
 
-	_, err := g.load(t, strings.NewReader("1,6\n"), Options{Declaration: graph.EdgeType{Symmetric: true}})
+	_, err := g.load(t, strings.NewReader("1,6\n"), Options{Declaration: Declaration{Symmetric: true}})
 	require.ErrorIs(t, err, tao.ErrConflict)
 	require.Equal(t, map[string]string{"12": "", "13": "", "14": "", "15": ""}, g.props(t))
 }
@@ -151,7 +150,7 @@ func TestARefusedRowIsNamed(t *testing.T) {
 		b.Calls[1].(*tao.AssocAdd).Props = "[]"
 		return g.DB.Batch(ctx, b)
 	}
-	summary, err := g.load(t, strings.NewReader("from,to\n"+numbered(3, "")), Options{Patience: time.Hour})
+	summary, err := g.load(t, strings.NewReader("from,to\n"+numbered(3, "")), Options{Manner: Manner{Patience: time.Hour}})
 	require.ErrorIs(t, err, tao.ErrInvalid)
 	require.ErrorContains(t, err, "line 3:")
 	require.EqualValues(t, 1, summary.Rows)
@@ -174,7 +173,7 @@ func TestRetriesKeepTheOrder(t *testing.T) {
 		}
 		return g.DB.Batch(ctx, b)
 	}
-	summary := g.mustLoad(t, "from,to,w\na,b,1\na,b,2\nc,d,3\n", Options{Patience: time.Hour})
+	summary := g.mustLoad(t, "from,to,w\na,b,1\na,b,2\nc,d,3\n", Options{Manner: Manner{Patience: time.Hour}})
 	require.Equal(t, Summary{Rows: 3, Created: 2}, summary)
 	require.Equal(t, map[string]string{"ab": `{"w":2}`, "cd": `{"w":3}`}, g.props(t))
 	require.Contains(t, g.notes, "retrying for up to 1h0m0s: down")
@@ -185,7 +184,7 @@ func TestRetriesEnd(t *testing.T) {
 	g.batch = func(context.Context, tao.Batch) (tao.BatchResult, error) {
 		return tao.BatchResult{}, fault.Unavailable.Errorf("down")
 	}
-	summary, err := g.load(t, strings.NewReader("1,2\n"), Options{Patience: time.Millisecond})
+	summary, err := g.load(t, strings.NewReader("1,2\n"), Options{Manner: Manner{Patience: time.Millisecond}})
 	require.ErrorIs(t, err, tao.ErrUnavailable)
 	require.Zero(t, summary)
 }

@@ -1,24 +1,14 @@
 package importer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
-	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/edgefile"
-	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/tao"
-)
-
-const (
-	chunkRows  = 4096
-	chunkBytes = 4 << 20
-	// replyTimeout is for a server that hangs. One that is merely slow gives up sooner.
-	replyTimeout = 3 * time.Minute
 )
 
 // chunk is the rows of one batch.
@@ -30,7 +20,7 @@ type chunk struct {
 
 func (c *chunk) add(e edgefile.Edge) {
 	c.edges = append(c.edges, e)
-	c.bytes += len(e.From) + len(e.To) + len(e.Props)
+	c.bytes += len(e.From) + len(e.To) + len(e.Key) + len(e.Props)
 }
 
 func (c *chunk) full() bool { return len(c.edges) >= chunkRows || c.bytes >= chunkBytes }
@@ -42,10 +32,12 @@ func (c *chunk) full() bool { return len(c.edges) >= chunkRows || c.bytes >= chu
 // set aside, and only the last row of each pair overwrites, at the end. Overwriting at once
 // would take an edge through all of its rows again, and through as many versions, on each run.
 type loader struct {
-	target Target
-	Options
-	Summary
-	repeats            repeats
+	sender
+	name               string
+	edgeType           graph.EdgeType
+	rows               int64
+	repeats            spool[edgefile.Edge] // the last row of each edge that was there
+	copies             spool[int]           // how many rows have had each content
 	sawTimes, sawProps bool
 }
 
@@ -57,10 +49,13 @@ func (l *loader) load(ctx context.Context, chunks <-chan chunk) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if err := l.store(ctx, c.edges); err != nil {
+		switch err := l.store(ctx, c.edges); {
+		case refused(err): // a bad row like any other: those above it are completed
+			c.end = err
+		case err != nil:
 			return err
 		}
-		l.Progress(l.Summary)
+		l.Progress(l.rows)
 	}
 	if err := l.overwrite(ctx); err != nil || errors.Is(c.end, io.EOF) {
 		return err
@@ -69,79 +64,83 @@ func (l *loader) load(ctx context.Context, chunks <-chan chunk) error {
 }
 
 func (l *loader) store(ctx context.Context, edges []edgefile.Edge) error {
-	stored, err := l.send(ctx, edges, true)
+	for i := range edges {
+		if err := l.giveKey(&edges[i]); err != nil {
+			return err
+		}
+	}
+	stored, err := l.add(ctx, edges, true)
 	for i, result := range stored {
 		e := edges[i]
 		l.sawTimes, l.sawProps = l.sawTimes || !e.Time.IsZero(), l.sawProps || e.Props != ""
 		if !result.Created && l.sawProps && !l.sawTimes {
-			if err := l.repeats.put(e); err != nil {
+			if err := l.repeats.put(join(l.pair(e), e.Key), e); err != nil {
 				return err
 			}
 		}
-		l.Rows++
+		l.rows++
 	}
 	return err
+}
+
+// pair is the same for all rows that join the same two ids.
+func (l *loader) pair(e edgefile.Edge) string {
+	if l.edgeType.Symmetric {
+		return join(min(e.From, e.To), max(e.From, e.To))
+	}
+	return join(e.From, e.To)
+}
+
+// giveKey makes a row without a key an edge of its own, if the type has parallel edges.
+func (l *loader) giveKey(e *edgefile.Edge) error {
+	if l.edgeType.Multiplicity != multi || e.Key != "" {
+		return nil
+	}
+	key := contentKey(e.Time, e.Props)
+	content := join(l.pair(*e), key)
+	earlier, err := l.copies.get(content)
+	if err != nil {
+		return err
+	}
+	e.Key = copyKey(key, earlier)
+	return l.copies.put(content, earlier+1)
 }
 
 func (l *loader) overwrite(ctx context.Context) error {
 	if l.sawTimes {
 		return nil // a row whose time is empty must not undo one that has a time
 	}
-	for c, err := range l.repeats.chunks() {
-		if err == nil {
-			_, err = l.send(ctx, c.edges, false)
-		}
-		if err != nil {
-			return err
-		}
+	var c chunk
+	flush := func() error {
+		_, err := l.add(ctx, c.edges, false)
+		c = chunk{}
+		return err
 	}
-	return nil
+	err := l.repeats.each(func(e edgefile.Edge) error {
+		if c.add(e); c.full() {
+			return flush()
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
 }
 
-// send returns the results of the rows before the first that failed. It retries a batch as
-// a whole, to keep its order.
-func (l *loader) send(ctx context.Context, edges []edgefile.Edge, ifAbsent bool) ([]tao.Result, error) {
+// add returns the results of the rows before the first that failed.
+func (l *loader) add(ctx context.Context, edges []edgefile.Edge, ifAbsent bool) ([]tao.Result, error) {
 	calls := make([]tao.Call, len(edges))
 	for i, e := range edges {
 		timed := !e.Time.IsZero()
 		calls[i] = &tao.AssocAdd{
-			From: e.From, Type: l.Type, To: e.To, Time: e.Time, Props: tao.Props(e.Props),
+			From: e.From, Type: l.name, To: e.To, Key: e.Key, Time: e.Time, Props: tao.Props(e.Props),
 			IfNewer: timed, IfAbsent: !timed && ifAbsent,
 		}
 	}
-	stored, err := l.try(ctx, calls)
-	if passing(err) && ctx.Err() == nil {
-		l.Notify(fmt.Sprintf("retrying for up to %v: %v", l.Patience, err))
-	}
-	for retry := backoff.Until(l.Patience); passing(err) && retry.Wait(ctx); {
-		stored, err = l.try(ctx, calls)
-	}
+	stored, err := l.send(ctx, calls)
 	if err != nil {
-		err = fmt.Errorf("line %d: %w", edges[len(stored)].Line, cmp.Or(ctx.Err(), err))
+		err = fmt.Errorf("line %d: %w", edges[len(stored)].Line, err)
 	}
 	return stored, err
-}
-
-func (l *loader) try(ctx context.Context, calls []tao.Call) (stored []tao.Result, err error) {
-	if len(calls) == 0 {
-		return nil, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
-	defer cancel()
-	reply, err := l.target.Batch(ctx, tao.Batch{Calls: calls})
-	stored = reply.Results
-	for i, result := range reply.Results {
-		if result.Created {
-			l.Created++
-		}
-		if result.Err != nil && err == nil {
-			stored, err = stored[:i], result.Err
-		}
-	}
-	return stored, err
-}
-
-func passing(err error) bool {
-	code := fault.CodeOf(err)
-	return code == fault.Overloaded || code == fault.Unavailable || code == fault.OutcomeUnknown
 }

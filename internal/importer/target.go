@@ -1,0 +1,114 @@
+// Package importer loads files into a graph through its public API, so that it works the
+// same on an open store and on a server.
+package importer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/tao"
+)
+
+const (
+	chunkRows  = 4096
+	chunkBytes = 4 << 20
+	// replyTimeout is for a server that hangs. One that is merely slow gives up sooner.
+	replyTimeout = 3 * time.Minute
+
+	multi = "multi" // the multiplicity of a type with parallel edges
+)
+
+// Target is the graph to import into.
+type Target interface {
+	Batch(context.Context, tao.Batch) (tao.BatchResult, error)
+	SchemaGet(context.Context) (graph.Schema, error)
+	SchemaApply(context.Context, graph.Schema) (changes []string, err error)
+}
+
+// Manner says how long an import waits, and who hears of its progress.
+type Manner struct {
+	// Patience is how long one batch is retried while the target is out of reach.
+	Patience time.Duration
+	// Notify is told of each change to the schema, and of each wait for the target.
+	Notify func(message string)
+	// Progress is called after each batch, with the number of rows or elements stored so far.
+	Progress func(stored int64)
+}
+
+func (m Manner) apply(ctx context.Context, target Target, schema graph.Schema) error {
+	changes, err := target.SchemaApply(ctx, schema)
+	for _, change := range changes {
+		m.Notify(change)
+	}
+	return err
+}
+
+// typeNamed finds an edge type by its name, or by that of its inverse, which then trade places.
+func typeNamed(schema graph.Schema, name string) (graph.EdgeType, bool) {
+	for own, t := range schema.Edges {
+		if t.Inverse != "" && t.Inverse == name {
+			t.Inverse = own
+			return t, true
+		}
+	}
+	t, ok := schema.Edges[name]
+	return t, ok
+}
+
+// sender sends batches of calls that are safe to repeat.
+type sender struct {
+	target Target
+	Manner
+	created int64 // edges
+}
+
+// send returns the results of the calls before the first that failed; later ones may have taken
+// effect too. It retries a batch as a whole, to keep its order.
+func (s *sender) send(ctx context.Context, calls []tao.Call) ([]tao.Result, error) {
+	stored, err := s.try(ctx, calls)
+	if passing(err) && ctx.Err() == nil {
+		s.Notify(fmt.Sprintf("retrying for up to %v: %v", s.Patience, err))
+	}
+	for retry := backoff.Until(s.Patience); passing(err) && retry.Wait(ctx); {
+		stored, err = s.try(ctx, calls)
+	}
+	if err != nil {
+		err = cmp.Or(ctx.Err(), err)
+	}
+	return stored, err
+}
+
+func (s *sender) try(ctx context.Context, calls []tao.Call) (stored []tao.Result, err error) {
+	if len(calls) == 0 {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	defer cancel()
+	reply, err := s.target.Batch(ctx, tao.Batch{Calls: calls})
+	stored = reply.Results
+	for i, result := range reply.Results {
+		if result.Created {
+			s.created++
+		}
+		if result.Err != nil && err == nil {
+			stored, err = stored[:i], result.Err
+		}
+	}
+	return stored, err
+}
+
+func passing(err error) bool {
+	code := fault.CodeOf(err)
+	return code == fault.Overloaded || code == fault.Unavailable || code == fault.OutcomeUnknown
+}
+
+// refused reports whether a call broke a rule of the graph: it names a hidden id, say.
+func refused(err error) bool {
+	code := fault.CodeOf(err)
+	return code == fault.Invalid || code == fault.NotFound || code == fault.Conflict
+}
