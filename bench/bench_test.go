@@ -19,7 +19,7 @@ import (
 func TestEveryWorkloadOnRealServers(t *testing.T) {
 	tmp := t.TempDir()
 	t.Setenv("TMPDIR", tmp)
-	tiny := scale{vertices: 2000, checked: 1000, rounds: 2, round: 10 * time.Millisecond}
+	tiny := scale{vertices: 2000, checked: 1000, rounds: 2, round: 10 * time.Millisecond, lists: [2]int{200, 1000}}
 	rows, err := run(t.Context(), options{scale: tiny, seed: 3}, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	if err != nil {
 		t.Fatal(err)
@@ -31,7 +31,11 @@ func TestEveryWorkloadOnRealServers(t *testing.T) {
 	var got, want []string
 	for _, w := range workloads {
 		for _, s := range w.systems {
-			want = append(want, w.name+" "+s)
+			n := 1
+			if w.name == "supernode" {
+				n = len(tiny.lists) * len(system.ListQueries)
+			}
+			want = append(want, slices.Repeat([]string{w.name + " " + s}, n)...)
 		}
 	}
 	for _, r := range rows {
@@ -39,9 +43,10 @@ func TestEveryWorkloadOnRealServers(t *testing.T) {
 		writes := slices.Contains([]string{"write", "hot", "lone"}, r.Workload)
 		for what, ok := range map[string]bool{
 			"figures":    r.Ops > 0 && r.OpsPerS > 0 && r.CPUPerOp > 0 && 0 < r.P50 && r.P50 <= r.P99,
-			"hit rate":   (r.HitRate != nil) == (r.System == taograph && !writes),
-			"statements": r.SQLPerOp > 0 || r.System == redis || (r.System == taograph && !writes),
-			"ratios":     r.System != taograph || r.Workload == "budget" || len(r.Ratios) == 2,
+			"hit rate":   (r.HitRate != nil) == (r.System == taograph && !writes) || r.List != nil,
+			"statements": r.SQLPerOp > 0 || r.System == redis || (r.System == taograph && !writes && r.List == nil),
+			"list":       r.List == nil || (r.List.VsShort != nil) == (r.List.Edges == tiny.lists[1]),
+			"ratios":     r.System != taograph || r.Workload == "budget" || r.List != nil || len(r.Ratios) == 2,
 			"memory":     (r.Memory != nil) == (r.Workload == "budget"),
 		} {
 			if !ok {

@@ -20,7 +20,7 @@ func (l *lab) compare(ctx context.Context, w workload) ([]row, error) {
 // measure gives the arms their rounds in turn, and checks what they answered or stored.
 func (l *lab) measure(ctx context.Context, w workload, arms []*arm) ([]row, error) {
 	stream := w.stream(l.graph, w.name)
-	if !w.writes && l.log.Enabled(ctx, slog.LevelDebug) {
+	if !w.writes && arms[0].truth != nil && l.log.Enabled(ctx, slog.LevelDebug) {
 		l.log.Debug("stream", "workload", w.name, "mix", l.graph.Shares(stream))
 	}
 	drivers := map[*arm]*driver{}

@@ -74,7 +74,7 @@ func (d *driver) send(ctx context.Context, requests int, spell time.Duration, ch
 				}
 				done := time.Now()
 				latencies[caller] = append(latencies[caller], done.Sub(start))
-				if !d.workload.writes && n%checkEvery == 0 {
+				if !d.workload.writes && d.truth != nil && n%checkEvery == 0 {
 					if err := d.truth.Verify(ops, answers); err != nil {
 						return err
 					}

@@ -18,7 +18,7 @@ import (
 type arm struct {
 	system.System
 	name  string
-	truth *gen.Graph
+	truth *gen.Graph // nil for a system that checks its own answers
 }
 
 // lab is the systems of one run.

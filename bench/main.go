@@ -23,11 +23,12 @@ type scale struct {
 	checked  int // operations whose answers are all checked before a workload is timed
 	rounds   int
 	round    time.Duration
+	lists    [2]int // the lengths that supernode compares
 }
 
 var (
-	fullScale  = scale{vertices: 100_000, checked: 100_000, rounds: 7, round: 1500 * time.Millisecond}
-	quickScale = scale{vertices: 5_000, checked: 15_000, rounds: 3, round: 200 * time.Millisecond}
+	fullScale  = scale{vertices: 100_000, checked: 100_000, rounds: 7, round: 1500 * time.Millisecond, lists: [2]int{10_000, 1_000_000}}
+	quickScale = scale{vertices: 5_000, checked: 15_000, rounds: 3, round: 200 * time.Millisecond, lists: [2]int{2000, 20_000}}
 )
 
 type options struct {

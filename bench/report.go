@@ -24,6 +24,7 @@ type row struct {
 	SQLPerOp float64          `json:"sql_per_op"`
 	Ratios   map[string]ratio `json:"ratios"` // by peer
 	Memory   *memory          `json:"memory,omitempty"`
+	List     *listQuery       `json:"list,omitempty"`
 }
 
 // ratio is a row's figures divided by a peer's.
@@ -83,6 +84,9 @@ func printTable(w io.Writer, rows []row) error {
 	fmt.Fprintln(table, "workload\tsystem\tops/s\tCPU µs/op\tp50 µs\tp99 µs\thit rate\tSQL/op\tvs "+strings.Join(peers, "\tvs "))
 	for _, r := range rows {
 		cells := []string{r.Workload, r.System, figure(r.OpsPerS), figure(r.CPUPerOp), figure(r.P50), figure(r.P99), percent(r.HitRate), figure(r.SQLPerOp)}
+		if r.List != nil {
+			cells[0] += fmt.Sprintf(": %s, %d edges", r.List.Query, r.List.Edges)
+		}
 		for _, peer := range peers {
 			cell := "-"
 			if v, ok := r.Ratios[peer]; ok {
@@ -97,6 +101,9 @@ func printTable(w io.Writer, rows []row) error {
 		if m := r.Memory; m != nil {
 			fmt.Fprintf(table, "%s: a cache of %s for %s of data peaked at %s, with %s hits; the server's RSS peaked at %s.\n",
 				r.Workload, mebibytes(m.Budget), mebibytes(m.Data), mebibytes(m.PeakCache), percent(r.HitRate), mebibytes(m.PeakRSS))
+		}
+		if q := r.List; q != nil && q.VsShort != nil {
+			fmt.Fprintf(table, "%s: %s, the long list vs the short one: %s / %s.\n", r.Workload, q.Query, figure(q.VsShort.OpsPerS), figure(q.VsShort.CPUPerOp))
 		}
 	}
 	return table.Flush()

@@ -32,7 +32,8 @@ type workload struct {
 	run func(*lab, context.Context, workload) ([]row, error)
 }
 
-// workloads run in this order. Reads come first, while all systems hold the same graph.
+// workloads run in this order. Reads come first, while all systems hold the same graph, and
+// supernode last, since it adds edges that the graph does not know.
 var workloads = []workload{
 	{name: "range", systems: readers, stream: gen.Ranges, callers: 8, size: 50},
 	{name: "tao-read", systems: readers, stream: gen.TAOReads, callers: 8, size: 50},
@@ -41,6 +42,7 @@ var workloads = []workload{
 	{name: "write", systems: writers, stream: gen.Adds, callers: 64, size: 1, writes: true},
 	{name: "hot", systems: writers, stream: gen.HotAdds, callers: 64, size: 1, writes: true},
 	{name: "lone", systems: writers, stream: gen.Adds, callers: 1, size: 1, writes: true},
+	{name: "supernode", systems: []string{taograph}, stream: numbers, callers: 1, size: 1, run: (*lab).supernode},
 }
 
 func workloadNames() []string {
