@@ -3,9 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
-	"iter"
 	"maps"
 
 	"google.golang.org/grpc"
@@ -19,7 +16,6 @@ import (
 	"github.com/taograph/taograph/internal/pb"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/internal/wire"
-	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )
 
@@ -114,32 +110,28 @@ func (c *Client) Check(ctx context.Context) (graph.Report, error) {
 	return graph.Report{Vertices: r.GetVertices(), Edges: r.GetEdges(), Problems: r.GetProblems()}, err
 }
 
-// ExportEdges implements [tao.Admin].
-func (c *Client) ExportEdges(ctx context.Context, edgeType string) iter.Seq2[tao.Assoc, error] {
-	return func(yield func(tao.Assoc, error) bool) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		chunks, err := invoke(ctx, c, reads, c.rpc.ExportEdges, &pb.ExportEdgesRequest{Tenant: tenantOf(ctx), Type: edgeType})
-		if err != nil {
-			yield(tao.Assoc{}, err)
-			return
-		}
-		for {
-			chunk, err := chunks.Recv()
-			if errors.Is(err, io.EOF) {
-				return
-			}
-			if err != nil {
-				yield(tao.Assoc{}, c.failed(ctx, reads, err))
-				return
-			}
-			for _, a := range chunk.Assocs {
-				if !yield(wire.FromAssoc(a), nil) {
-					return
-				}
-			}
-		}
-	}
+// IndexDrop implements [tao.Admin].
+func (c *Client) IndexDrop(ctx context.Context, typeName, index string) error {
+	_, err := invoke(ctx, c, writes, c.rpc.IndexDrop, &pb.IndexDropRequest{Tenant: tenantOf(ctx), Type: typeName, Index: index})
+	return err
+}
+
+// JobList implements [tao.Admin].
+func (c *Client) JobList(ctx context.Context) ([]graph.Job, error) {
+	r, err := invoke(ctx, c, reads, c.rpc.JobList, &pb.JobListRequest{Tenant: tenantOf(ctx)})
+	return wire.Each(r.GetJobs(), wire.FromJob), err
+}
+
+// JobWait implements [tao.Admin].
+func (c *Client) JobWait(ctx context.Context, id string) (graph.Job, error) {
+	r, err := invoke(ctx, c, reads, c.rpc.JobWait, &pb.JobWaitRequest{Tenant: tenantOf(ctx), Id: id})
+	return wire.FromJob(r.GetJob()), err
+}
+
+// JobCancel implements [tao.Admin].
+func (c *Client) JobCancel(ctx context.Context, id string) (graph.Job, error) {
+	r, err := invoke(ctx, c, writes, c.rpc.JobCancel, &pb.JobCancelRequest{Tenant: tenantOf(ctx), Id: id})
+	return wire.FromJob(r.GetJob()), err
 }
 
 // tenantOf keeps an empty name from passing for the default tenant, as it would in a

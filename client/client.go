@@ -37,11 +37,12 @@ type Options struct{}
 // [tao.ErrOutcomeUnknown], and is never sent again.
 type Client struct {
 	tao.API
-	tao.Admin // TODO remove: stands in for the methods still to be written
-	addr      string
-	conn      *grpc.ClientConn
-	rpc       pb.TaographClient
-	stream    *stream.Client
+	addr   string
+	conn   *grpc.ClientConn
+	rpc    pb.TaographClient
+	stream *stream.Client
+	// resumeFor is how long a broken watch tries to resume.
+	resumeFor time.Duration
 }
 
 var _ tao.Admin = (*Client)(nil)
@@ -69,7 +70,7 @@ func Dial(addr string, _ Options) (*Client, error) {
 	if err != nil {
 		return nil, errAddress
 	}
-	c := &Client{addr: addr, conn: conn, rpc: pb.NewTaographClient(conn)}
+	c := &Client{addr: addr, conn: conn, rpc: pb.NewTaographClient(conn), resumeFor: 30 * time.Second}
 	c.stream = stream.NewClient(c.open)
 	c.API = tao.Over(c.stream)
 	return c, nil

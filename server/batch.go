@@ -17,8 +17,10 @@ import (
 var batchCall = define("batch", "Run up to 10,000 calls in order", batchFromProto, runBatch, batchToProto)
 
 type batch struct {
-	Calls  []member `json:"calls"`
-	Atomic bool     `json:"atomic,omitzero"`
+	Calls     []member          `json:"calls"`
+	Atomic    bool              `json:"atomic,omitzero"`
+	Require   []tao.Requirement `json:"require,omitempty"`
+	RequestID string            `json:"request_id,omitzero"`
 	tao.Consistency
 }
 
@@ -35,7 +37,7 @@ type batchReply struct {
 
 func runBatch(ctx context.Context, s *Server, b batch) (batchReply, error) {
 	bodies := wire.Each(b.Calls, func(m member) tao.Call { return m.body })
-	result, err := s.api.Batch(ctx, tao.Batch{Calls: bodies, Atomic: b.Atomic, Consistency: b.Consistency})
+	result, err := s.api.Batch(ctx, tao.Batch{Calls: bodies, Atomic: b.Atomic, Require: b.Require, RequestID: b.RequestID, Consistency: b.Consistency})
 	return batchReply{result, b.Calls}, err
 }
 
@@ -79,7 +81,10 @@ func (m *member) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 }
 
 func batchFromProto(m *pb.BatchRequest, f *fields) batch {
-	b := batch{Calls: make([]member, len(m.Calls)), Atomic: m.Atomic, Consistency: f.consistency(m)}
+	b := batch{Calls: make([]member, len(m.Calls)), Atomic: m.Atomic, RequestID: m.RequestId, Consistency: f.consistency(m)}
+	b.Require = wire.Each(m.Require, func(r *pb.Requirement) tao.Requirement {
+		return tao.Requirement{ID: r.Id, From: r.From, Type: r.Type, To: r.To, Key: r.Key, Absent: r.Absent, Version: r.Version}
+	})
 	for i := 0; i < len(m.Calls) && f.err == nil; i++ {
 		if b.Calls[i] = memberFromProto(m.Calls[i].ProtoReflect(), f); f.err != nil {
 			f.err = fault.Invalid.Errorf("calls[%d]: %w", i, f.err)

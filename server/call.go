@@ -2,10 +2,13 @@ package server
 
 import (
 	"context"
+	"net/http"
 	"reflect"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -23,6 +26,11 @@ type call struct {
 	serveJSON  func(ctx context.Context, s *Server, body []byte) (reply any, err error)
 	serveProto func(ctx context.Context, s *Server, request []byte) (proto.Message, error)
 
+	// A call that streams has these in place of the two above.
+	streamHTTP func(*Server, http.ResponseWriter, *http.Request)
+	streamGRPC func(*Server, grpc.ServerStream) error
+	replyMedia string
+
 	// These are for a call in a batch, and nil if it cannot be in one.
 	fromJSON  func(*jsontext.Decoder) (tao.Call, error)
 	fromProto func(proto.Message, *fields) tao.Call
@@ -30,6 +38,8 @@ type call struct {
 }
 
 func (c *call) hasTenant() bool { return c.request.Fields().ByName("tenant") != nil }
+
+func (c *call) method() string { return strings.TrimSuffix(string(c.request.Name()), "Request") }
 
 func (c *call) path() string {
 	if c.hasTenant() {
@@ -49,10 +59,9 @@ const (
 func define[In, Out any, Req, Resp proto.Message](
 	name, summary string, from func(Req, *fields) In, run func(context.Context, *Server, In) (Out, error), to func(Out) Resp,
 ) *call {
-	request := (*new(Req)).ProtoReflect().Type()
 	return &call{
 		name: name, summary: summary, body: reflect.TypeFor[In](), reply: reflect.TypeFor[Out](),
-		request: request.Descriptor(), response: (*new(Resp)).ProtoReflect().Descriptor(),
+		request: descriptor[Req](), response: descriptor[Resp](), replyMedia: jsonMedia,
 		serveJSON: func(ctx context.Context, s *Server, body []byte) (any, error) {
 			var in In
 			if err := decodeJSON(body, &in); err != nil {
@@ -61,22 +70,32 @@ func define[In, Out any, Req, Resp proto.Message](
 			return run(ctx, s, in)
 		},
 		serveProto: func(ctx context.Context, s *Server, b []byte) (proto.Message, error) {
-			m := request.New().Interface().(Req)
-			if err := decodeProto(b, m); err != nil {
+			in, name, err := readProto(b, from)
+			if err != nil {
 				return nil, s.metrics.failed(err)
 			}
-			f := fields{tenant: tenantOf(m, tenant.Default)}
-			in := from(m, &f)
-			if f.err != nil {
-				return nil, s.metrics.failed(f.err)
-			}
-			out, err := run(tenant.With(ctx, f.tenant), s, in)
+			out, err := run(tenant.With(ctx, name), s, in)
 			if err != nil {
 				return nil, err
 			}
 			return to(out), nil
 		},
 	}
+}
+
+func descriptor[M proto.Message]() protoreflect.MessageDescriptor {
+	return (*new(M)).ProtoReflect().Descriptor()
+}
+
+// readProto returns a gRPC request as its Go type, with the tenant that it names.
+func readProto[In any, Req proto.Message](b []byte, from func(Req, *fields) In) (in In, tenantName string, err error) {
+	m := (*new(Req)).ProtoReflect().New().Interface().(Req)
+	if err := decodeProto(b, m); err != nil {
+		return in, "", err
+	}
+	f := fields{tenant: tenantOf(m, tenant.Default)}
+	in = from(m, &f)
+	return in, f.tenant, f.err
 }
 
 // data defines a call of tao.API.

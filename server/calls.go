@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"slices"
 
 	"github.com/taograph/taograph/graph"
@@ -9,12 +8,14 @@ import (
 	"github.com/taograph/taograph/internal/pb"
 	"github.com/taograph/taograph/internal/wire"
 	"github.com/taograph/taograph/tao"
-	"github.com/taograph/taograph/tenant"
 )
 
 // calls is the one table behind the HTTP routes, the unary gRPC methods and /openapi.json. An
 // entry's Go types are its JSON; its two functions take them from and to protobuf.
 var calls = slices.Concat(dataCalls, []*call{batchCall}, adminCalls)
+
+// routes is calls, with those that stream.
+var routes = slices.Concat(calls, streams)
 
 // dataCalls are those that a batch can hold.
 var dataCalls = []*call{
@@ -22,22 +23,24 @@ var dataCalls = []*call{
 		func(m *pb.AssocAddRequest, f *fields) tao.AssocAdd {
 			return tao.AssocAdd{
 				From: m.From, Type: m.Type, To: m.To, Time: f.time("time", m.Time), Props: tao.Props(m.Props),
-				IfAbsent: m.IfAbsent, IfNewer: m.IfNewer,
+				IfAbsent: m.IfAbsent, IfNewer: m.IfNewer, Key: m.Key, RequestID: m.RequestId,
 			}
 		},
 		func(r tao.Result) *pb.AssocAddResponse {
-			return &pb.AssocAddResponse{Token: r.Token.String(), Created: r.Created}
+			return &pb.AssocAddResponse{Token: r.Token.String(), Created: r.Created, Key: r.Key}
 		}),
 	data(op.AssocDelete, "Delete an association with its inverse, if it exists",
 		func(m *pb.AssocDeleteRequest, f *fields) tao.AssocDelete {
-			return tao.AssocDelete{From: m.From, Type: m.Type, To: m.To, Time: f.time("time", m.Time), IfNewer: m.IfNewer}
+			return tao.AssocDelete{
+				From: m.From, Type: m.Type, To: m.To, Time: f.time("time", m.Time), IfNewer: m.IfNewer, Key: m.Key, RequestID: m.RequestId,
+			}
 		},
 		func(r tao.Result) *pb.AssocDeleteResponse {
 			return &pb.AssocDeleteResponse{Token: r.Token.String(), Deleted: r.Deleted}
 		}),
 	data(op.AssocChangeType, "Move an association to another type",
 		func(m *pb.AssocChangeTypeRequest, _ *fields) tao.AssocChangeType {
-			return tao.AssocChangeType{From: m.From, Type: m.Type, To: m.To, NewType: m.NewType}
+			return tao.AssocChangeType{From: m.From, Type: m.Type, To: m.To, NewType: m.NewType, Key: m.Key, RequestID: m.RequestId}
 		},
 		func(r tao.Result) *pb.AssocChangeTypeResponse {
 			return &pb.AssocChangeTypeResponse{Token: r.Token.String()}
@@ -45,7 +48,8 @@ var dataCalls = []*call{
 	data(op.AssocGet, "Get those of the associations to some ids that exist",
 		func(m *pb.AssocGetRequest, f *fields) tao.AssocGet {
 			return tao.AssocGet{
-				From: m.From, Type: m.Type, To: m.To, High: f.time("high", m.High), Low: f.time("low", m.Low), Consistency: f.consistency(m),
+				From: m.From, Type: m.Type, To: m.To, High: f.time("high", m.High), Low: f.time("low", m.Low),
+				Key: m.Key, Consistency: f.consistency(m),
 			}
 		},
 		func(r tao.Result) *pb.AssocGetResponse {
@@ -55,7 +59,8 @@ var dataCalls = []*call{
 		func(m *pb.AssocRangeRequest, f *fields) tao.AssocRange {
 			return tao.AssocRange{
 				From: m.From, Type: m.Type, Limit: int(m.Limit), Offset: int(m.Offset), Cursor: m.Cursor,
-				OldestFirst: m.OldestFirst, Consistency: f.consistency(m),
+				OldestFirst: m.OldestFirst, Where: tao.Props(m.Where), OrderBy: m.OrderBy, Descending: m.Descending,
+				Consistency: f.consistency(m),
 			}
 		},
 		func(r tao.Result) *pb.AssocRangeResponse {
@@ -65,7 +70,7 @@ var dataCalls = []*call{
 		func(m *pb.AssocTimeRangeRequest, f *fields) tao.AssocTimeRange {
 			return tao.AssocTimeRange{
 				From: m.From, Type: m.Type, High: f.time("high", m.High), Low: f.time("low", m.Low),
-				Limit: int(m.Limit), Cursor: m.Cursor, Consistency: f.consistency(m),
+				Limit: int(m.Limit), Cursor: m.Cursor, Where: tao.Props(m.Where), Consistency: f.consistency(m),
 			}
 		},
 		func(r tao.Result) *pb.AssocTimeRangeResponse {
@@ -73,12 +78,46 @@ var dataCalls = []*call{
 		}),
 	data(op.AssocCount, "Get the length of a list",
 		func(m *pb.AssocCountRequest, f *fields) tao.AssocCount {
-			return tao.AssocCount{From: m.From, Type: m.Type, Consistency: f.consistency(m)}
+			return tao.AssocCount{From: m.From, Type: m.Type, Where: tao.Props(m.Where), Consistency: f.consistency(m)}
 		},
 		func(r tao.Result) *pb.AssocCountResponse { return &pb.AssocCountResponse{Count: r.Count} }),
+	data(op.AssocUpdate, "Merge properties into an association",
+		func(m *pb.AssocUpdateRequest, f *fields) tao.AssocUpdate {
+			return tao.AssocUpdate{
+				From: m.From, Type: m.Type, To: m.To, Props: tao.Props(m.Props), Time: f.time("time", m.Time), Key: m.Key, RequestID: m.RequestId,
+			}
+		},
+		func(r tao.Result) *pb.AssocUpdateResponse { return &pb.AssocUpdateResponse{Token: r.Token.String()} }),
+	data(op.AssocIntersect, "Get a page of what is in all of some lists",
+		func(m *pb.AssocIntersectRequest, f *fields) tao.AssocIntersect { return f.lists(m) },
+		func(r tao.Result) *pb.AssocIntersectResponse {
+			return &pb.AssocIntersectResponse{Assocs: wire.Each(r.Assocs, wire.Assoc), NextCursor: r.NextCursor}
+		}),
+	data(op.AssocUnion, "Get a page of what is in any of some lists",
+		func(m *pb.AssocUnionRequest, f *fields) tao.AssocUnion { return tao.AssocUnion(f.lists(m)) },
+		func(r tao.Result) *pb.AssocUnionResponse {
+			return &pb.AssocUnionResponse{Assocs: wire.Each(r.Assocs, wire.Assoc), NextCursor: r.NextCursor}
+		}),
+	data(op.AssocDifference, "Get a page of what is in the first of some lists and in no other",
+		func(m *pb.AssocDifferenceRequest, f *fields) tao.AssocDifference {
+			return tao.AssocDifference(f.lists(m))
+		},
+		func(r tao.Result) *pb.AssocDifferenceResponse {
+			return &pb.AssocDifferenceResponse{Assocs: wire.Each(r.Assocs, wire.Assoc), NextCursor: r.NextCursor}
+		}),
+	data(op.AssocFeed, "Get a page of the newest associations from all the ids in a list",
+		func(m *pb.AssocFeedRequest, f *fields) tao.AssocFeed {
+			return tao.AssocFeed{
+				From: m.From, Via: m.Via, Type: m.Type, High: f.time("high", m.High), Low: f.time("low", m.Low),
+				Where: tao.Props(m.Where), Limit: int(m.Limit), Cursor: m.Cursor, Consistency: f.consistency(m),
+			}
+		},
+		func(r tao.Result) *pb.AssocFeedResponse {
+			return &pb.AssocFeedResponse{Assocs: wire.Each(r.Assocs, wire.Assoc), NextCursor: r.NextCursor}
+		}),
 	data(op.ObjectAdd, "Add an object",
 		func(m *pb.ObjectAddRequest, _ *fields) tao.ObjectAdd {
-			return tao.ObjectAdd{ID: m.Id, Type: m.Type, Props: tao.Props(m.Props)}
+			return tao.ObjectAdd{ID: m.Id, Type: m.Type, Props: tao.Props(m.Props), Replace: m.Replace, RequestID: m.RequestId}
 		},
 		func(r tao.Result) *pb.ObjectAddResponse {
 			return &pb.ObjectAddResponse{Id: r.ID, Token: r.Token.String()}
@@ -88,58 +127,57 @@ var dataCalls = []*call{
 			return tao.ObjectGet{ID: m.Id, Consistency: f.consistency(m)}
 		},
 		func(r tao.Result) *pb.ObjectGetResponse {
-			o := r.Object
-			return &pb.ObjectGetResponse{Object: &pb.Object{Id: o.ID, Type: o.Type, Props: o.Props.String(), Version: o.Version}}
+			return &pb.ObjectGetResponse{Object: wire.Object(r.Object)}
 		}),
 	data(op.ObjectUpdate, "Merge properties into an object",
 		func(m *pb.ObjectUpdateRequest, _ *fields) tao.ObjectUpdate {
-			return tao.ObjectUpdate{ID: m.Id, Props: tao.Props(m.Props)}
+			return tao.ObjectUpdate{ID: m.Id, Props: tao.Props(m.Props), RequestID: m.RequestId}
 		},
 		func(r tao.Result) *pb.ObjectUpdateResponse { return &pb.ObjectUpdateResponse{Token: r.Token.String()} }),
-	data(op.ObjectDelete, "Delete an object, if it exists",
-		func(m *pb.ObjectDeleteRequest, _ *fields) tao.ObjectDelete { return tao.ObjectDelete{ID: m.Id} },
+	data(op.ObjectDelete, "Delete an id's object and its associations",
+		func(m *pb.ObjectDeleteRequest, _ *fields) tao.ObjectDelete {
+			return tao.ObjectDelete{ID: m.Id, RequestID: m.RequestId}
+		},
 		func(r tao.Result) *pb.ObjectDeleteResponse {
-			return &pb.ObjectDeleteResponse{Token: r.Token.String(), Deleted: r.Deleted}
+			return &pb.ObjectDeleteResponse{Token: r.Token.String(), Deleted: r.Deleted, Job: r.Job}
 		}),
-}
-
-type (
-	schemaChanges struct {
-		Changes []string `json:"changes"`
-	}
-	tenantList struct {
-		Tenants []tenant.Info `json:"tenants"`
-	}
-)
-
-var adminCalls = []*call{
-	admin("schema_apply", writes, "Add what a schema declares to the stored one",
-		func(m *pb.SchemaApplyRequest, _ *fields) graph.Schema { return wire.FromSchema(m.Schema) },
-		func(a tao.Admin, ctx context.Context, s graph.Schema) (schemaChanges, error) {
-			changes, err := a.SchemaApply(ctx, s)
-			return schemaChanges{changes}, err
+	data(op.ObjectHide, "Take an id out of every list and count",
+		func(m *pb.ObjectHideRequest, _ *fields) tao.ObjectHide {
+			return tao.ObjectHide{ID: m.Id, RequestID: m.RequestId}
 		},
-		func(r schemaChanges) *pb.SchemaApplyResponse { return &pb.SchemaApplyResponse{Changes: r.Changes} }),
-	query[*pb.SchemaGetRequest]("schema_get", "Get the stored schema", tao.Admin.SchemaGet,
-		func(s graph.Schema) *pb.SchemaGetResponse { return &pb.SchemaGetResponse{Schema: wire.Schema(s)} }),
-	query[*pb.StatsRequest]("stats", "Count objects and associations by type", tao.Admin.Stats,
-		func(s graph.Stats) *pb.StatsResponse { return &pb.StatsResponse{Vertices: s.Vertices, Edges: s.Edges} }),
-	query[*pb.CheckRequest]("check", "Report where counts, inverses and lists disagree", tao.Admin.Check,
-		func(r graph.Report) *pb.CheckResponse {
-			return &pb.CheckResponse{Vertices: r.Vertices, Edges: r.Edges, Problems: wire.Each(r.Problems, wire.Text)}
+		func(r tao.Result) *pb.ObjectHideResponse {
+			return &pb.ObjectHideResponse{Token: r.Token.String(), Job: r.Job}
 		}),
-	admin("tenant_create", writes, "Add a tenant",
-		func(m *pb.TenantCreateRequest, _ *fields) tenant.Spec {
-			return tenant.Spec{Name: m.Name, Shards: int(m.Shards), Databases: m.Databases}
+	data(op.ObjectUnhide, "Bring a hidden id back",
+		func(m *pb.ObjectUnhideRequest, _ *fields) tao.ObjectUnhide {
+			return tao.ObjectUnhide{ID: m.Id, RequestID: m.RequestId}
 		},
-		tao.Admin.TenantCreate,
-		func(t tenant.Info) *pb.TenantCreateResponse { return &pb.TenantCreateResponse{Tenant: wire.Tenant(t)} }),
-	query[*pb.TenantListRequest]("tenant_list", "List the tenants",
-		func(a tao.Admin, ctx context.Context) (tenantList, error) {
-			tenants, err := a.TenantList(ctx)
-			return tenantList{tenants}, err
-		},
-		func(r tenantList) *pb.TenantListResponse {
-			return &pb.TenantListResponse{Tenants: wire.Each(r.Tenants, wire.Tenant)}
+		func(r tao.Result) *pb.ObjectUnhideResponse {
+			return &pb.ObjectUnhideResponse{Token: r.Token.String(), Job: r.Job}
 		}),
+	data(op.ObjectPurge, "Erase an id everywhere",
+		func(m *pb.ObjectPurgeRequest, _ *fields) tao.ObjectPurge {
+			return tao.ObjectPurge{ID: m.Id, RequestID: m.RequestId}
+		},
+		func(r tao.Result) *pb.ObjectPurgeResponse {
+			return &pb.ObjectPurgeResponse{Token: r.Token.String(), Deleted: r.Deleted, Job: r.Job}
+		}),
+	data(op.ObjectFind, "Get a page of the objects whose properties match",
+		func(m *pb.ObjectFindRequest, f *fields) tao.ObjectFind {
+			return tao.ObjectFind{Consistency: f.consistency(m), Find: graph.Find{
+				Type: m.Type, Where: tao.Props(m.Where), OrderBy: m.OrderBy, Descending: m.Descending,
+				Limit: int(m.Limit), Cursor: m.Cursor, Scan: m.Scan,
+			}}
+		},
+		func(r tao.Result) *pb.ObjectFindResponse {
+			return &pb.ObjectFindResponse{Objects: wire.Each(r.Objects, wire.Object), NextCursor: r.NextCursor}
+		}),
+	data(op.Traverse, "Walk the graph from some ids", traverseFromProto, traverseToProto),
+	data(op.ShortestPath, "Get the ids along a path with the fewest associations",
+		func(m *pb.ShortestPathRequest, f *fields) tao.ShortestPath {
+			return tao.ShortestPath{Consistency: f.consistency(m), Route: graph.Route{
+				From: m.From, To: m.To, Hop: hopFromProto(m), MaxDepth: int(m.MaxDepth), Effort: f.effort(m.Budget, m.Timeout),
+			}}
+		},
+		func(r tao.Result) *pb.ShortestPathResponse { return &pb.ShortestPathResponse{Path: r.Path} }),
 }

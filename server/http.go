@@ -29,6 +29,12 @@ const (
 	idleTimeout   = 2 * time.Minute
 )
 
+const (
+	jsonMedia  = "application/json"
+	linesMedia = "application/x-ndjson"
+	fileMedia  = "application/octet-stream"
+)
+
 const index = `taograph
 
 POST /v1/tenants/{tenant}/{call}   a call, with a JSON body
@@ -46,6 +52,9 @@ func (s *Server) newHTTP() *http.Server {
 	for _, c := range calls {
 		route(http.MethodPost, c.path(), s.serveCall(c))
 	}
+	for _, c := range streams {
+		route(http.MethodPost, c.path(), func(w http.ResponseWriter, r *http.Request) { c.streamHTTP(s, w, r) })
+	}
 	route(http.MethodGet, "/{$}", text(index))
 	route(http.MethodGet, "/healthz", text("ok\n"))
 	route(http.MethodGet, "/readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -61,7 +70,7 @@ func (s *Server) newHTTP() *http.Server {
 	})
 	route(http.MethodGet, "/openapi.json", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, openAPI()) })
 	mux.HandleFunc("/v1/tenants/{tenant}/{call}", func(w http.ResponseWriter, r *http.Request) {
-		known := slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !c.hasTenant() })
+		known := slices.DeleteFunc(slices.Clone(routes), func(c *call) bool { return !c.hasTenant() })
 		s.refuse(w, fault.NotFound.Errorf("a tenant has no call %s: its calls are %s", fault.Quote(r.PathValue("call")), names(known)))
 	})
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.refuse(w, noRoute(r)) })
@@ -173,7 +182,7 @@ var encodingOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowI
 
 func writeJSON(w http.ResponseWriter, status int, reply any) {
 	startReply(w)
-	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", jsonMedia)
 	w.WriteHeader(status)
 	if json.MarshalEncode(jsontext.NewEncoder(w, encodingOptions), reply) != nil {
 		panic(http.ErrAbortHandler) // breaks the connection, so that half a reply cannot pass for a whole

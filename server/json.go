@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/internal/wire"
@@ -25,30 +26,43 @@ import (
 const mostItems = valid.MaxTokens
 
 var (
-	errNotObject  = fault.Invalid.Errorf("the body must be a JSON object, in { }")
-	errManyCalls  = fault.TooLarge.Errorf("the batch is past the limit of %d calls: split it", valid.MaxBatch)
-	errManyTokens = fault.TooLarge.Errorf("the list is past the limit of %d tokens for a request", valid.MaxTokens)
-	errManyItems  = fault.Invalid.Errorf("the list is past the limit of %d items: split the call", valid.MaxPage)
+	errNotObject        = fault.Invalid.Errorf("the body must be a JSON object, in { }")
+	errManyCalls        = fault.TooLarge.Errorf("the batch is past the limit of %d calls: split it", valid.MaxBatch)
+	errManyRequirements = fault.TooLarge.Errorf("the batch is past the limit of %d requirements", valid.MaxBatch)
+	errManyTokens       = fault.TooLarge.Errorf("the list is past the limit of %d tokens for a request", valid.MaxTokens)
+	errManyItems        = fault.Invalid.Errorf("the list is past the limit of %d items: split the call", valid.MaxPage)
 )
 
 var decoding = json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(json.JoinUnmarshalers(
 	boundedList[member](valid.MaxBatch, errManyCalls),
 	boundedList[tao.Token](valid.MaxTokens, errManyTokens),
+	boundedList[tao.Requirement](valid.MaxBatch, errManyRequirements),
 	boundedList[string](mostItems, errManyItems),
+	boundedList[tao.List](mostItems, errManyItems),
+	boundedList[graph.Index](mostItems, errManyItems),
+	weighedList(mostSteps, errManySteps, stepsIn),
 )))
 
 func boundedList[T any](most int, tooMany error) *json.Unmarshalers {
+	return weighedList(most, tooMany, func(T) int { return 1 })
+}
+
+func weighedList[T any](most int, tooMany error, weigh func(T) int) *json.Unmarshalers {
 	return json.UnmarshalFromFunc(func(d *jsontext.Decoder, list *[]T) error {
 		if d.PeekKind() != '[' {
 			return errors.ErrUnsupported // leaves it to the library
 		}
 		_, err := d.ReadToken()
-		for err == nil && d.PeekKind() != ']' {
-			if len(*list) == most {
+		for total := 0; err == nil && d.PeekKind() != ']'; {
+			if total == most {
 				return tooMany
 			}
 			*list = append(*list, *new(T))
-			err = json.UnmarshalDecode(d, &(*list)[len(*list)-1])
+			item := &(*list)[len(*list)-1]
+			err = json.UnmarshalDecode(d, item)
+			if total += weigh(*item); err == nil && total > most {
+				return tooMany
+			}
 		}
 		if err == nil {
 			_, err = d.ReadToken()
@@ -122,6 +136,8 @@ func expected(t reflect.Type) string {
 	switch kind := jsonType(t); {
 	case t == reflect.TypeFor[time.Time]():
 		return `a time in RFC 3339, such as "2024-05-01T12:00:00Z"`
+	case t == reflect.TypeFor[graph.Duration]():
+		return `a duration in quotes, such as "30s"`
 	case kind == "integer":
 		return "a whole number that fits 64 bits, without quotes"
 	case kind == "boolean":
@@ -141,6 +157,8 @@ func jsonType(t reflect.Type) string {
 		return "object"
 	case t.Kind() == reflect.String, t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
 		return "string"
+	case t.Kind() == reflect.Pointer:
+		return jsonType(t.Elem())
 	case t.Kind() == reflect.Bool:
 		return "boolean"
 	case t.Kind() == reflect.Slice:

@@ -10,7 +10,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/pb"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/internal/wire"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao"
 )
@@ -21,7 +23,7 @@ func decodeProto(b []byte, m proto.Message) error {
 		return valid.ErrRequestTooLarge
 	}
 	d := m.ProtoReflect().Descriptor()
-	if err := screen(b, d); err != nil {
+	if err := screen(b, d, new(int)); err != nil {
 		return err
 	}
 	if proto.Unmarshal(b, m) != nil {
@@ -35,8 +37,17 @@ func damaged(d protoreflect.MessageDescriptor) error {
 }
 
 // screen refuses unknown fields, which protobuf would ignore, and lists past their limits,
-// which it would first build. No request's type contains itself, so this recursion is shallow.
-func screen(b []byte, d protoreflect.MessageDescriptor) error {
+// which it would first build. Only a step can contain its own type, so counting the steps of each
+// traversal keeps this recursion shallow.
+func screen(b []byte, d protoreflect.MessageDescriptor, steps *int) error {
+	switch d.Name() {
+	case "TraverseRequest":
+		*steps = 0
+	case "Step":
+		if *steps++; *steps > mostSteps {
+			return errManySteps
+		}
+	}
 	var items []int // by the index of a list's field
 	for len(b) > 0 {
 		number, typ, size := protowire.ConsumeField(b)
@@ -59,7 +70,7 @@ func screen(b []byte, d protoreflect.MessageDescriptor) error {
 		if f.Message() != nil && typ == protowire.BytesType {
 			_, _, tag := protowire.ConsumeTag(b)
 			inner, _ := protowire.ConsumeBytes(b[tag:])
-			if err := screen(inner, f.Message()); err != nil {
+			if err := screen(inner, f.Message(), steps); err != nil {
 				return err
 			}
 		}
@@ -72,6 +83,8 @@ func listLimit(f protoreflect.FieldDescriptor) (most int, tooMany error) {
 	switch f.Name() {
 	case "calls":
 		return valid.MaxBatch, errManyCalls
+	case "require":
+		return valid.MaxBatch, errManyRequirements
 	case "after":
 		return valid.MaxTokens, errManyTokens
 	}
@@ -110,11 +123,27 @@ type readRequest interface {
 }
 
 func (f *fields) consistency(m readRequest) tao.Consistency {
-	c := tao.Consistency{Strong: m.GetStrong()}
-	for _, text := range m.GetAfter() {
+	return tao.Consistency{After: f.after(m.GetAfter()), Strong: m.GetStrong()}
+}
+
+func (f *fields) after(texts []string) []tao.Token {
+	return wire.Each(texts, func(text string) tao.Token {
 		token, err := kcv.ParseToken(text)
-		f.fail(err)
-		c.After = append(c.After, token)
-	}
-	return c
+		if err != nil {
+			f.fail(fault.Invalid.Errorf(`the field "after": %w`, err))
+		}
+		return token
+	})
+}
+
+type listsRequest interface {
+	readRequest
+	GetLists() []*pb.List
+	GetLimit() int32
+	GetCursor() string
+}
+
+func (f *fields) lists(m listsRequest) tao.AssocIntersect {
+	lists := wire.Each(m.GetLists(), func(l *pb.List) tao.List { return tao.List{From: l.From, Type: l.Type} })
+	return tao.AssocIntersect{Lists: lists, Limit: int(m.GetLimit()), Cursor: m.GetCursor(), Consistency: f.consistency(m)}
 }

@@ -110,6 +110,25 @@ func (s *Server) Serve(ctx context.Context) error {
 	return err
 }
 
+// untilStop runs a call that may go on for ever. A stop ends it at once, and does not wait for it to
+// be done.
+func (s *Server) untilStop(ctx context.Context, run func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-s.stopping:
+			cancel(errStopping)
+		case <-ctx.Done():
+		}
+	}()
+	err := run(ctx)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
 func (s *Server) stop(httpServer *http.Server, grpcServer *grpc.Server) {
 	close(s.stopping)
 	ctx, cancel := context.WithTimeout(context.Background(), s.stopTimeout)

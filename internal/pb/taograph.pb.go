@@ -6,7 +6,10 @@
 //   - An id is 1 to 1,024 bytes of UTF-8 without NUL, compared byte for byte.
 //   - The `type` of an association may be the name of an inverse, in writes too.
 //   - `props` is the text of a JSON object, so that integers keep all their digits. In a
-//     request, "" stands for "{}".
+//     request, "" stands for "{}". So is `where`.
+//   - `key` tells parallel associations apart, in a type with multiplicity "multi".
+//   - A write with a `request_id` takes effect once, however often it is sent in 24 hours.
+//   - A `job` in a response, unless empty, is still at the rest of the write: see JobWait.
 //   - Times are kept to the microsecond.
 //   - A write returns a `token`. A read comes from the cache, which may lag behind other
 //     servers' writes, unless it passes their tokens in `after` or sets `strong`.
@@ -117,6 +120,7 @@ type Assoc struct {
 	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	// 1 for a new association; grows with every change.
 	Version       uint64 `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
+	Key           string `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,6 +202,13 @@ func (x *Assoc) GetVersion() uint64 {
 		return x.Version
 	}
 	return 0
+}
+
+func (x *Assoc) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
 }
 
 // Object is a vertex.
@@ -283,7 +294,10 @@ type AssocAddRequest struct {
 	// Leaves an existing association alone.
 	IfAbsent bool `protobuf:"varint,7,opt,name=if_absent,json=ifAbsent,proto3" json:"if_absent,omitempty"`
 	// Does nothing if the existing association or a remembered delete is later than `time`.
-	IfNewer       bool `protobuf:"varint,8,opt,name=if_newer,json=ifNewer,proto3" json:"if_newer,omitempty"`
+	IfNewer bool `protobuf:"varint,8,opt,name=if_newer,json=ifNewer,proto3" json:"if_newer,omitempty"`
+	// Generated if empty, in a type with parallel associations.
+	Key           string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
+	RequestId     string `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -374,11 +388,26 @@ func (x *AssocAddRequest) GetIfNewer() bool {
 	return false
 }
 
+func (x *AssocAddRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *AssocAddRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
 type AssocAddResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
 	// The association did not exist, and now does.
-	Created       bool `protobuf:"varint,2,opt,name=created,proto3" json:"created,omitempty"`
+	Created       bool   `protobuf:"varint,2,opt,name=created,proto3" json:"created,omitempty"`
+	Key           string `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -427,6 +456,13 @@ func (x *AssocAddResponse) GetCreated() bool {
 	return false
 }
 
+func (x *AssocAddResponse) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
 type AssocDeleteRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -436,7 +472,9 @@ type AssocDeleteRequest struct {
 	// When the delete happened, now if unset. A type with tombstones remembers it.
 	Time *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=time,proto3" json:"time,omitempty"`
 	// Leaves alone an association that is later than `time`.
-	IfNewer       bool `protobuf:"varint,6,opt,name=if_newer,json=ifNewer,proto3" json:"if_newer,omitempty"`
+	IfNewer       bool   `protobuf:"varint,6,opt,name=if_newer,json=ifNewer,proto3" json:"if_newer,omitempty"`
+	Key           string `protobuf:"bytes,7,opt,name=key,proto3" json:"key,omitempty"`
+	RequestId     string `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -513,6 +551,20 @@ func (x *AssocDeleteRequest) GetIfNewer() bool {
 	return false
 }
 
+func (x *AssocDeleteRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *AssocDeleteRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
 type AssocDeleteResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
@@ -573,6 +625,8 @@ type AssocChangeTypeRequest struct {
 	Type          string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
 	To            string                 `protobuf:"bytes,4,opt,name=to,proto3" json:"to,omitempty"`
 	NewType       string                 `protobuf:"bytes,5,opt,name=new_type,json=newType,proto3" json:"new_type,omitempty"`
+	Key           string                 `protobuf:"bytes,6,opt,name=key,proto3" json:"key,omitempty"`
+	RequestId     string                 `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -642,6 +696,20 @@ func (x *AssocChangeTypeRequest) GetNewType() string {
 	return ""
 }
 
+func (x *AssocChangeTypeRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *AssocChangeTypeRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
 type AssocChangeTypeResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
@@ -694,10 +762,12 @@ type AssocGetRequest struct {
 	// Up to 6,000 ids.
 	To []string `protobuf:"bytes,4,rep,name=to,proto3" json:"to,omitempty"`
 	// Inclusive bounds on time, if set.
-	High          *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=high,proto3" json:"high,omitempty"`
-	Low           *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=low,proto3" json:"low,omitempty"`
-	After         []string               `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
-	Strong        bool                   `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	High *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=high,proto3" json:"high,omitempty"`
+	Low  *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=low,proto3" json:"low,omitempty"`
+	// Picks one parallel association to each id. Without it they all come.
+	Key           string   `protobuf:"bytes,7,opt,name=key,proto3" json:"key,omitempty"`
+	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -774,6 +844,13 @@ func (x *AssocGetRequest) GetLow() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *AssocGetRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
 func (x *AssocGetRequest) GetAfter() []string {
 	if x != nil {
 		return x.After
@@ -844,7 +921,13 @@ type AssocRangeRequest struct {
 	// The `next_cursor` of the page before.
 	Cursor string `protobuf:"bytes,6,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// Reads the list in exactly the opposite order.
-	OldestFirst   bool     `protobuf:"varint,7,opt,name=oldest_first,json=oldestFirst,proto3" json:"oldest_first,omitempty"`
+	OldestFirst bool `protobuf:"varint,7,opt,name=oldest_first,json=oldestFirst,proto3" json:"oldest_first,omitempty"`
+	// Keeps the associations with these values, in fields that are filters of the type.
+	Where string `protobuf:"bytes,8,opt,name=where,proto3" json:"where,omitempty"`
+	// Sorts the list by such a field first.
+	OrderBy string `protobuf:"bytes,9,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
+	// The same as `oldest_first`.
+	Descending    bool     `protobuf:"varint,10,opt,name=descending,proto3" json:"descending,omitempty"`
 	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
 	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -930,6 +1013,27 @@ func (x *AssocRangeRequest) GetOldestFirst() bool {
 	return false
 }
 
+func (x *AssocRangeRequest) GetWhere() string {
+	if x != nil {
+		return x.Where
+	}
+	return ""
+}
+
+func (x *AssocRangeRequest) GetOrderBy() string {
+	if x != nil {
+		return x.OrderBy
+	}
+	return ""
+}
+
+func (x *AssocRangeRequest) GetDescending() bool {
+	if x != nil {
+		return x.Descending
+	}
+	return false
+}
+
 func (x *AssocRangeRequest) GetAfter() []string {
 	if x != nil {
 		return x.After
@@ -1008,7 +1112,9 @@ type AssocTimeRangeRequest struct {
 	// 100 if zero, and at most 6,000.
 	Limit int32 `protobuf:"varint,6,opt,name=limit,proto3" json:"limit,omitempty"`
 	// The `next_cursor` of the page before.
-	Cursor        string   `protobuf:"bytes,7,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	Cursor string `protobuf:"bytes,7,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// As in AssocRangeRequest.
+	Where         string   `protobuf:"bytes,8,opt,name=where,proto3" json:"where,omitempty"`
 	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
 	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1094,6 +1200,13 @@ func (x *AssocTimeRangeRequest) GetCursor() string {
 	return ""
 }
 
+func (x *AssocTimeRangeRequest) GetWhere() string {
+	if x != nil {
+		return x.Where
+	}
+	return ""
+}
+
 func (x *AssocTimeRangeRequest) GetAfter() []string {
 	if x != nil {
 		return x.After
@@ -1162,12 +1275,14 @@ func (x *AssocTimeRangeResponse) GetNextCursor() string {
 }
 
 type AssocCountRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	From          string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
-	Type          string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
-	After         []string               `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
-	Strong        bool                   `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	From   string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
+	Type   string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
+	// As in AssocRangeRequest.
+	Where         string   `protobuf:"bytes,4,opt,name=where,proto3" json:"where,omitempty"`
+	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1219,6 +1334,13 @@ func (x *AssocCountRequest) GetFrom() string {
 func (x *AssocCountRequest) GetType() string {
 	if x != nil {
 		return x.Type
+	}
+	return ""
+}
+
+func (x *AssocCountRequest) GetWhere() string {
+	if x != nil {
+		return x.Where
 	}
 	return ""
 }
@@ -1281,6 +1403,807 @@ func (x *AssocCountResponse) GetCount() int64 {
 	return 0
 }
 
+type AssocUpdateRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	From   string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
+	Type   string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
+	To     string                 `protobuf:"bytes,4,opt,name=to,proto3" json:"to,omitempty"`
+	// Each field is set in the association, or removed where its value is null.
+	Props string `protobuf:"bytes,5,opt,name=props,proto3" json:"props,omitempty"`
+	// If set, moves the association in its lists.
+	Time          *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=time,proto3" json:"time,omitempty"`
+	Key           string                 `protobuf:"bytes,7,opt,name=key,proto3" json:"key,omitempty"`
+	RequestId     string                 `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocUpdateRequest) Reset() {
+	*x = AssocUpdateRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocUpdateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocUpdateRequest) ProtoMessage() {}
+
+func (x *AssocUpdateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocUpdateRequest.ProtoReflect.Descriptor instead.
+func (*AssocUpdateRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *AssocUpdateRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *AssocUpdateRequest) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *AssocUpdateRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *AssocUpdateRequest) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *AssocUpdateRequest) GetProps() string {
+	if x != nil {
+		return x.Props
+	}
+	return ""
+}
+
+func (x *AssocUpdateRequest) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *AssocUpdateRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *AssocUpdateRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type AssocUpdateResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocUpdateResponse) Reset() {
+	*x = AssocUpdateResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocUpdateResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocUpdateResponse) ProtoMessage() {}
+
+func (x *AssocUpdateResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocUpdateResponse.ProtoReflect.Descriptor instead.
+func (*AssocUpdateResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *AssocUpdateResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+// List names the associations of one type from one id.
+type List struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	From          string                 `protobuf:"bytes,1,opt,name=from,proto3" json:"from,omitempty"`
+	Type          string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *List) Reset() {
+	*x = List{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *List) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*List) ProtoMessage() {}
+
+func (x *List) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use List.ProtoReflect.Descriptor instead.
+func (*List) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *List) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *List) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+type AssocIntersectRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// From 2 to 16.
+	Lists []*List `protobuf:"bytes,2,rep,name=lists,proto3" json:"lists,omitempty"`
+	// 100 if zero, and at most 6,000.
+	Limit int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	// The `next_cursor` of the page before.
+	Cursor        string   `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocIntersectRequest) Reset() {
+	*x = AssocIntersectRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocIntersectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocIntersectRequest) ProtoMessage() {}
+
+func (x *AssocIntersectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocIntersectRequest.ProtoReflect.Descriptor instead.
+func (*AssocIntersectRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *AssocIntersectRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *AssocIntersectRequest) GetLists() []*List {
+	if x != nil {
+		return x.Lists
+	}
+	return nil
+}
+
+func (x *AssocIntersectRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *AssocIntersectRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *AssocIntersectRequest) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *AssocIntersectRequest) GetStrong() bool {
+	if x != nil {
+		return x.Strong
+	}
+	return false
+}
+
+type AssocIntersectResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Assocs []*Assoc               `protobuf:"bytes,1,rep,name=assocs,proto3" json:"assocs,omitempty"`
+	// Empty on the last page. An earlier page may be short, even empty.
+	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocIntersectResponse) Reset() {
+	*x = AssocIntersectResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocIntersectResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocIntersectResponse) ProtoMessage() {}
+
+func (x *AssocIntersectResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocIntersectResponse.ProtoReflect.Descriptor instead.
+func (*AssocIntersectResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *AssocIntersectResponse) GetAssocs() []*Assoc {
+	if x != nil {
+		return x.Assocs
+	}
+	return nil
+}
+
+func (x *AssocIntersectResponse) GetNextCursor() string {
+	if x != nil {
+		return x.NextCursor
+	}
+	return ""
+}
+
+type AssocUnionRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// From 2 to 16.
+	Lists []*List `protobuf:"bytes,2,rep,name=lists,proto3" json:"lists,omitempty"`
+	// 100 if zero, and at most 6,000.
+	Limit int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	// The `next_cursor` of the page before.
+	Cursor        string   `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocUnionRequest) Reset() {
+	*x = AssocUnionRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocUnionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocUnionRequest) ProtoMessage() {}
+
+func (x *AssocUnionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocUnionRequest.ProtoReflect.Descriptor instead.
+func (*AssocUnionRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *AssocUnionRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *AssocUnionRequest) GetLists() []*List {
+	if x != nil {
+		return x.Lists
+	}
+	return nil
+}
+
+func (x *AssocUnionRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *AssocUnionRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *AssocUnionRequest) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *AssocUnionRequest) GetStrong() bool {
+	if x != nil {
+		return x.Strong
+	}
+	return false
+}
+
+type AssocUnionResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Assocs []*Assoc               `protobuf:"bytes,1,rep,name=assocs,proto3" json:"assocs,omitempty"`
+	// Empty on the last page. An earlier page may be short, even empty.
+	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocUnionResponse) Reset() {
+	*x = AssocUnionResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocUnionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocUnionResponse) ProtoMessage() {}
+
+func (x *AssocUnionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocUnionResponse.ProtoReflect.Descriptor instead.
+func (*AssocUnionResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *AssocUnionResponse) GetAssocs() []*Assoc {
+	if x != nil {
+		return x.Assocs
+	}
+	return nil
+}
+
+func (x *AssocUnionResponse) GetNextCursor() string {
+	if x != nil {
+		return x.NextCursor
+	}
+	return ""
+}
+
+type AssocDifferenceRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// From 2 to 16.
+	Lists []*List `protobuf:"bytes,2,rep,name=lists,proto3" json:"lists,omitempty"`
+	// 100 if zero, and at most 6,000.
+	Limit int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	// The `next_cursor` of the page before.
+	Cursor        string   `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocDifferenceRequest) Reset() {
+	*x = AssocDifferenceRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocDifferenceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocDifferenceRequest) ProtoMessage() {}
+
+func (x *AssocDifferenceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocDifferenceRequest.ProtoReflect.Descriptor instead.
+func (*AssocDifferenceRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *AssocDifferenceRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *AssocDifferenceRequest) GetLists() []*List {
+	if x != nil {
+		return x.Lists
+	}
+	return nil
+}
+
+func (x *AssocDifferenceRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *AssocDifferenceRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *AssocDifferenceRequest) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *AssocDifferenceRequest) GetStrong() bool {
+	if x != nil {
+		return x.Strong
+	}
+	return false
+}
+
+type AssocDifferenceResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Assocs []*Assoc               `protobuf:"bytes,1,rep,name=assocs,proto3" json:"assocs,omitempty"`
+	// Empty on the last page. An earlier page may be short, even empty.
+	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocDifferenceResponse) Reset() {
+	*x = AssocDifferenceResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocDifferenceResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocDifferenceResponse) ProtoMessage() {}
+
+func (x *AssocDifferenceResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocDifferenceResponse.ProtoReflect.Descriptor instead.
+func (*AssocDifferenceResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *AssocDifferenceResponse) GetAssocs() []*Assoc {
+	if x != nil {
+		return x.Assocs
+	}
+	return nil
+}
+
+func (x *AssocDifferenceResponse) GetNextCursor() string {
+	if x != nil {
+		return x.NextCursor
+	}
+	return ""
+}
+
+type AssocFeedRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	From   string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
+	// The type of the list of `from` that names the ids.
+	Via  string `protobuf:"bytes,3,opt,name=via,proto3" json:"via,omitempty"`
+	Type string `protobuf:"bytes,4,opt,name=type,proto3" json:"type,omitempty"`
+	// Inclusive bounds on time, if set.
+	High *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=high,proto3" json:"high,omitempty"`
+	Low  *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=low,proto3" json:"low,omitempty"`
+	// As in AssocRangeRequest, on `type`.
+	Where string `protobuf:"bytes,7,opt,name=where,proto3" json:"where,omitempty"`
+	// 100 if zero, and at most 6,000.
+	Limit int32 `protobuf:"varint,8,opt,name=limit,proto3" json:"limit,omitempty"`
+	// The `next_cursor` of the page before.
+	Cursor        string   `protobuf:"bytes,9,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocFeedRequest) Reset() {
+	*x = AssocFeedRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocFeedRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocFeedRequest) ProtoMessage() {}
+
+func (x *AssocFeedRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocFeedRequest.ProtoReflect.Descriptor instead.
+func (*AssocFeedRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *AssocFeedRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *AssocFeedRequest) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *AssocFeedRequest) GetVia() string {
+	if x != nil {
+		return x.Via
+	}
+	return ""
+}
+
+func (x *AssocFeedRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *AssocFeedRequest) GetHigh() *timestamppb.Timestamp {
+	if x != nil {
+		return x.High
+	}
+	return nil
+}
+
+func (x *AssocFeedRequest) GetLow() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Low
+	}
+	return nil
+}
+
+func (x *AssocFeedRequest) GetWhere() string {
+	if x != nil {
+		return x.Where
+	}
+	return ""
+}
+
+func (x *AssocFeedRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *AssocFeedRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *AssocFeedRequest) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *AssocFeedRequest) GetStrong() bool {
+	if x != nil {
+		return x.Strong
+	}
+	return false
+}
+
+type AssocFeedResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Assocs []*Assoc               `protobuf:"bytes,1,rep,name=assocs,proto3" json:"assocs,omitempty"`
+	// Empty on the last page.
+	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocFeedResponse) Reset() {
+	*x = AssocFeedResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocFeedResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocFeedResponse) ProtoMessage() {}
+
+func (x *AssocFeedResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocFeedResponse.ProtoReflect.Descriptor instead.
+func (*AssocFeedResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *AssocFeedResponse) GetAssocs() []*Assoc {
+	if x != nil {
+		return x.Assocs
+	}
+	return nil
+}
+
+func (x *AssocFeedResponse) GetNextCursor() string {
+	if x != nil {
+		return x.NextCursor
+	}
+	return ""
+}
+
 type ObjectAddRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -1288,14 +2211,17 @@ type ObjectAddRequest struct {
 	Id   string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	Type string `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
 	// Up to 1 MiB.
-	Props         string `protobuf:"bytes,4,opt,name=props,proto3" json:"props,omitempty"`
+	Props string `protobuf:"bytes,4,opt,name=props,proto3" json:"props,omitempty"`
+	// Overwrites the properties of an existing object of the same type.
+	Replace       bool   `protobuf:"varint,5,opt,name=replace,proto3" json:"replace,omitempty"`
+	RequestId     string `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ObjectAddRequest) Reset() {
 	*x = ObjectAddRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[17]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1307,7 +2233,7 @@ func (x *ObjectAddRequest) String() string {
 func (*ObjectAddRequest) ProtoMessage() {}
 
 func (x *ObjectAddRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[17]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1320,7 +2246,7 @@ func (x *ObjectAddRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectAddRequest.ProtoReflect.Descriptor instead.
 func (*ObjectAddRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{17}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ObjectAddRequest) GetTenant() string {
@@ -1351,6 +2277,20 @@ func (x *ObjectAddRequest) GetProps() string {
 	return ""
 }
 
+func (x *ObjectAddRequest) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+func (x *ObjectAddRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
 type ObjectAddResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -1361,7 +2301,7 @@ type ObjectAddResponse struct {
 
 func (x *ObjectAddResponse) Reset() {
 	*x = ObjectAddResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[18]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1373,7 +2313,7 @@ func (x *ObjectAddResponse) String() string {
 func (*ObjectAddResponse) ProtoMessage() {}
 
 func (x *ObjectAddResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[18]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1386,7 +2326,7 @@ func (x *ObjectAddResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectAddResponse.ProtoReflect.Descriptor instead.
 func (*ObjectAddResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{18}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ObjectAddResponse) GetId() string {
@@ -1415,7 +2355,7 @@ type ObjectGetRequest struct {
 
 func (x *ObjectGetRequest) Reset() {
 	*x = ObjectGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[19]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1427,7 +2367,7 @@ func (x *ObjectGetRequest) String() string {
 func (*ObjectGetRequest) ProtoMessage() {}
 
 func (x *ObjectGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[19]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1440,7 +2380,7 @@ func (x *ObjectGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectGetRequest.ProtoReflect.Descriptor instead.
 func (*ObjectGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{19}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ObjectGetRequest) GetTenant() string {
@@ -1480,7 +2420,7 @@ type ObjectGetResponse struct {
 
 func (x *ObjectGetResponse) Reset() {
 	*x = ObjectGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1492,7 +2432,7 @@ func (x *ObjectGetResponse) String() string {
 func (*ObjectGetResponse) ProtoMessage() {}
 
 func (x *ObjectGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1505,7 +2445,7 @@ func (x *ObjectGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectGetResponse.ProtoReflect.Descriptor instead.
 func (*ObjectGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{20}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ObjectGetResponse) GetObject() *Object {
@@ -1521,13 +2461,14 @@ type ObjectUpdateRequest struct {
 	Id     string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	// Each field is set in the object, or removed where its value is null.
 	Props         string `protobuf:"bytes,3,opt,name=props,proto3" json:"props,omitempty"`
+	RequestId     string `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ObjectUpdateRequest) Reset() {
 	*x = ObjectUpdateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1539,7 +2480,7 @@ func (x *ObjectUpdateRequest) String() string {
 func (*ObjectUpdateRequest) ProtoMessage() {}
 
 func (x *ObjectUpdateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1552,7 +2493,7 @@ func (x *ObjectUpdateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUpdateRequest.ProtoReflect.Descriptor instead.
 func (*ObjectUpdateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{21}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ObjectUpdateRequest) GetTenant() string {
@@ -1576,6 +2517,13 @@ func (x *ObjectUpdateRequest) GetProps() string {
 	return ""
 }
 
+func (x *ObjectUpdateRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
 type ObjectUpdateResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
@@ -1585,7 +2533,7 @@ type ObjectUpdateResponse struct {
 
 func (x *ObjectUpdateResponse) Reset() {
 	*x = ObjectUpdateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1597,7 +2545,7 @@ func (x *ObjectUpdateResponse) String() string {
 func (*ObjectUpdateResponse) ProtoMessage() {}
 
 func (x *ObjectUpdateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1610,7 +2558,7 @@ func (x *ObjectUpdateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUpdateResponse.ProtoReflect.Descriptor instead.
 func (*ObjectUpdateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{22}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ObjectUpdateResponse) GetToken() string {
@@ -1624,13 +2572,14 @@ type ObjectDeleteRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	RequestId     string                 `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ObjectDeleteRequest) Reset() {
 	*x = ObjectDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1642,7 +2591,7 @@ func (x *ObjectDeleteRequest) String() string {
 func (*ObjectDeleteRequest) ProtoMessage() {}
 
 func (x *ObjectDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1655,7 +2604,7 @@ func (x *ObjectDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectDeleteRequest.ProtoReflect.Descriptor instead.
 func (*ObjectDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{23}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ObjectDeleteRequest) GetTenant() string {
@@ -1672,18 +2621,26 @@ func (x *ObjectDeleteRequest) GetId() string {
 	return ""
 }
 
+func (x *ObjectDeleteRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
 type ObjectDeleteResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
 	// The object did exist, and now does not.
-	Deleted       bool `protobuf:"varint,2,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	Deleted       bool   `protobuf:"varint,2,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	Job           string `protobuf:"bytes,3,opt,name=job,proto3" json:"job,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ObjectDeleteResponse) Reset() {
 	*x = ObjectDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1695,7 +2652,7 @@ func (x *ObjectDeleteResponse) String() string {
 func (*ObjectDeleteResponse) ProtoMessage() {}
 
 func (x *ObjectDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1708,7 +2665,7 @@ func (x *ObjectDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectDeleteResponse.ProtoReflect.Descriptor instead.
 func (*ObjectDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{24}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ObjectDeleteResponse) GetToken() string {
@@ -1723,6 +2680,1269 @@ func (x *ObjectDeleteResponse) GetDeleted() bool {
 		return x.Deleted
 	}
 	return false
+}
+
+func (x *ObjectDeleteResponse) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+type ObjectHideRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	RequestId     string                 `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObjectHideRequest) Reset() {
+	*x = ObjectHideRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObjectHideRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObjectHideRequest) ProtoMessage() {}
+
+func (x *ObjectHideRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObjectHideRequest.ProtoReflect.Descriptor instead.
+func (*ObjectHideRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *ObjectHideRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ObjectHideRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ObjectHideRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type ObjectHideResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	Job           string                 `protobuf:"bytes,3,opt,name=job,proto3" json:"job,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObjectHideResponse) Reset() {
+	*x = ObjectHideResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObjectHideResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObjectHideResponse) ProtoMessage() {}
+
+func (x *ObjectHideResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObjectHideResponse.ProtoReflect.Descriptor instead.
+func (*ObjectHideResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *ObjectHideResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *ObjectHideResponse) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+type ObjectUnhideRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	RequestId     string                 `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObjectUnhideRequest) Reset() {
+	*x = ObjectUnhideRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObjectUnhideRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObjectUnhideRequest) ProtoMessage() {}
+
+func (x *ObjectUnhideRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObjectUnhideRequest.ProtoReflect.Descriptor instead.
+func (*ObjectUnhideRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *ObjectUnhideRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ObjectUnhideRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ObjectUnhideRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type ObjectUnhideResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	Job           string                 `protobuf:"bytes,3,opt,name=job,proto3" json:"job,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObjectUnhideResponse) Reset() {
+	*x = ObjectUnhideResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObjectUnhideResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObjectUnhideResponse) ProtoMessage() {}
+
+func (x *ObjectUnhideResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObjectUnhideResponse.ProtoReflect.Descriptor instead.
+func (*ObjectUnhideResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *ObjectUnhideResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *ObjectUnhideResponse) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+type ObjectPurgeRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	RequestId     string                 `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObjectPurgeRequest) Reset() {
+	*x = ObjectPurgeRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObjectPurgeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObjectPurgeRequest) ProtoMessage() {}
+
+func (x *ObjectPurgeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObjectPurgeRequest.ProtoReflect.Descriptor instead.
+func (*ObjectPurgeRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *ObjectPurgeRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ObjectPurgeRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ObjectPurgeRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type ObjectPurgeResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// The id had an object.
+	Deleted       bool   `protobuf:"varint,2,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	Job           string `protobuf:"bytes,3,opt,name=job,proto3" json:"job,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObjectPurgeResponse) Reset() {
+	*x = ObjectPurgeResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObjectPurgeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObjectPurgeResponse) ProtoMessage() {}
+
+func (x *ObjectPurgeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObjectPurgeResponse.ProtoReflect.Descriptor instead.
+func (*ObjectPurgeResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *ObjectPurgeResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *ObjectPurgeResponse) GetDeleted() bool {
+	if x != nil {
+		return x.Deleted
+	}
+	return false
+}
+
+func (x *ObjectPurgeResponse) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+type ObjectFindRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Type   string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	// Maps each field to a value, or to an object of gt, gte, lt, lte and prefix.
+	Where string `protobuf:"bytes,3,opt,name=where,proto3" json:"where,omitempty"`
+	// A field of an ordered index, all of whose earlier fields `where` fixes.
+	OrderBy    string `protobuf:"bytes,4,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
+	Descending bool   `protobuf:"varint,5,opt,name=descending,proto3" json:"descending,omitempty"`
+	// 100 if zero, and at most 6,000.
+	Limit int32 `protobuf:"varint,6,opt,name=limit,proto3" json:"limit,omitempty"`
+	// The `next_cursor` of the page before.
+	Cursor string `protobuf:"bytes,7,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// Reads the whole graph if no index serves, which is otherwise an error.
+	Scan          bool     `protobuf:"varint,8,opt,name=scan,proto3" json:"scan,omitempty"`
+	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObjectFindRequest) Reset() {
+	*x = ObjectFindRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObjectFindRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObjectFindRequest) ProtoMessage() {}
+
+func (x *ObjectFindRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObjectFindRequest.ProtoReflect.Descriptor instead.
+func (*ObjectFindRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *ObjectFindRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ObjectFindRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *ObjectFindRequest) GetWhere() string {
+	if x != nil {
+		return x.Where
+	}
+	return ""
+}
+
+func (x *ObjectFindRequest) GetOrderBy() string {
+	if x != nil {
+		return x.OrderBy
+	}
+	return ""
+}
+
+func (x *ObjectFindRequest) GetDescending() bool {
+	if x != nil {
+		return x.Descending
+	}
+	return false
+}
+
+func (x *ObjectFindRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *ObjectFindRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *ObjectFindRequest) GetScan() bool {
+	if x != nil {
+		return x.Scan
+	}
+	return false
+}
+
+func (x *ObjectFindRequest) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *ObjectFindRequest) GetStrong() bool {
+	if x != nil {
+		return x.Strong
+	}
+	return false
+}
+
+type ObjectFindResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Objects []*Object              `protobuf:"bytes,1,rep,name=objects,proto3" json:"objects,omitempty"`
+	// Empty on the last page.
+	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObjectFindResponse) Reset() {
+	*x = ObjectFindResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObjectFindResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObjectFindResponse) ProtoMessage() {}
+
+func (x *ObjectFindResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObjectFindResponse.ProtoReflect.Descriptor instead.
+func (*ObjectFindResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *ObjectFindResponse) GetObjects() []*Object {
+	if x != nil {
+		return x.Objects
+	}
+	return nil
+}
+
+func (x *ObjectFindResponse) GetNextCursor() string {
+	if x != nil {
+		return x.NextCursor
+	}
+	return ""
+}
+
+// Step does one thing to the walkers of a traversal. The first five fields are one thing: a hop.
+type Step struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The types of association to follow from their `from` end, their `to` end, or either.
+	Out  []string `protobuf:"bytes,1,rep,name=out,proto3" json:"out,omitempty"`
+	In   []string `protobuf:"bytes,2,rep,name=in,proto3" json:"in,omitempty"`
+	Both []string `protobuf:"bytes,3,rep,name=both,proto3" json:"both,omitempty"`
+	// Follows only the associations that match, as in ObjectFindRequest. It needs no index.
+	Where string `protobuf:"bytes,4,opt,name=where,proto3" json:"where,omitempty"`
+	// Unless 0, looks only at so many associations of each list.
+	Newest int32 `protobuf:"varint,5,opt,name=newest,proto3" json:"newest,omitempty"`
+	// Keeps the walkers on objects that match.
+	Has *Has `protobuf:"bytes,6,opt,name=has,proto3" json:"has,omitempty"`
+	// Keeps the first walker on each id. In a repeat, it remembers earlier rounds.
+	Dedup bool `protobuf:"varint,7,opt,name=dedup,proto3" json:"dedup,omitempty"`
+	// Drops the walkers that have been on their id before.
+	SimplePath bool `protobuf:"varint,8,opt,name=simple_path,json=simplePath,proto3" json:"simple_path,omitempty"`
+	// Adds the walkers' ids to the set with this name. The set "start" holds the start.
+	Remember string `protobuf:"bytes,9,opt,name=remember,proto3" json:"remember,omitempty"`
+	// Drops the walkers on ids in that set.
+	Except string `protobuf:"bytes,10,opt,name=except,proto3" json:"except,omitempty"`
+	// Keeps the first so many walkers.
+	Limit         int32   `protobuf:"varint,11,opt,name=limit,proto3" json:"limit,omitempty"`
+	Repeat        *Repeat `protobuf:"bytes,12,opt,name=repeat,proto3" json:"repeat,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Step) Reset() {
+	*x = Step{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Step) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Step) ProtoMessage() {}
+
+func (x *Step) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Step.ProtoReflect.Descriptor instead.
+func (*Step) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *Step) GetOut() []string {
+	if x != nil {
+		return x.Out
+	}
+	return nil
+}
+
+func (x *Step) GetIn() []string {
+	if x != nil {
+		return x.In
+	}
+	return nil
+}
+
+func (x *Step) GetBoth() []string {
+	if x != nil {
+		return x.Both
+	}
+	return nil
+}
+
+func (x *Step) GetWhere() string {
+	if x != nil {
+		return x.Where
+	}
+	return ""
+}
+
+func (x *Step) GetNewest() int32 {
+	if x != nil {
+		return x.Newest
+	}
+	return 0
+}
+
+func (x *Step) GetHas() *Has {
+	if x != nil {
+		return x.Has
+	}
+	return nil
+}
+
+func (x *Step) GetDedup() bool {
+	if x != nil {
+		return x.Dedup
+	}
+	return false
+}
+
+func (x *Step) GetSimplePath() bool {
+	if x != nil {
+		return x.SimplePath
+	}
+	return false
+}
+
+func (x *Step) GetRemember() string {
+	if x != nil {
+		return x.Remember
+	}
+	return ""
+}
+
+func (x *Step) GetExcept() string {
+	if x != nil {
+		return x.Except
+	}
+	return ""
+}
+
+func (x *Step) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *Step) GetRepeat() *Repeat {
+	if x != nil {
+		return x.Repeat
+	}
+	return nil
+}
+
+// Has describes objects. An empty field matches any.
+type Has struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Type          string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	Where         string                 `protobuf:"bytes,2,opt,name=where,proto3" json:"where,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Has) Reset() {
+	*x = Has{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Has) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Has) ProtoMessage() {}
+
+func (x *Has) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Has.ProtoReflect.Descriptor instead.
+func (*Has) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *Has) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *Has) GetWhere() string {
+	if x != nil {
+		return x.Where
+	}
+	return ""
+}
+
+// Repeat takes steps again and again.
+type Repeat struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Steps []*Step                `protobuf:"bytes,1,rep,name=steps,proto3" json:"steps,omitempty"`
+	// If 0, until no walker is left, which needs `emit`.
+	Times int32 `protobuf:"varint,2,opt,name=times,proto3" json:"times,omitempty"`
+	// Keeps the walkers of every round, not just those of the last.
+	Emit          bool `protobuf:"varint,3,opt,name=emit,proto3" json:"emit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Repeat) Reset() {
+	*x = Repeat{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Repeat) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Repeat) ProtoMessage() {}
+
+func (x *Repeat) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Repeat.ProtoReflect.Descriptor instead.
+func (*Repeat) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *Repeat) GetSteps() []*Step {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *Repeat) GetTimes() int32 {
+	if x != nil {
+		return x.Times
+	}
+	return 0
+}
+
+func (x *Repeat) GetEmit() bool {
+	if x != nil {
+		return x.Emit
+	}
+	return false
+}
+
+type TraverseRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// From 1 to 10,000 ids.
+	Start []string `protobuf:"bytes,2,rep,name=start,proto3" json:"start,omitempty"`
+	// Up to 100, with those inside repeats.
+	Steps []*Step `protobuf:"bytes,3,rep,name=steps,proto3" json:"steps,omitempty"`
+	// "ids" (the default), "paths", "count" or "rank".
+	Return string `protobuf:"bytes,4,opt,name=return,proto3" json:"return,omitempty"`
+	// Unless 0, the most ids, paths or ranks to return.
+	Limit int32 `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	// The associations that it may visit: 1,000,000 if zero, and at most 10,000,000.
+	Budget int32 `protobuf:"varint,6,opt,name=budget,proto3" json:"budget,omitempty"`
+	// 30 seconds if unset.
+	Timeout       *durationpb.Duration `protobuf:"bytes,7,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	After         []string             `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool                 `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TraverseRequest) Reset() {
+	*x = TraverseRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TraverseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TraverseRequest) ProtoMessage() {}
+
+func (x *TraverseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TraverseRequest.ProtoReflect.Descriptor instead.
+func (*TraverseRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{47}
+}
+
+func (x *TraverseRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *TraverseRequest) GetStart() []string {
+	if x != nil {
+		return x.Start
+	}
+	return nil
+}
+
+func (x *TraverseRequest) GetSteps() []*Step {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *TraverseRequest) GetReturn() string {
+	if x != nil {
+		return x.Return
+	}
+	return ""
+}
+
+func (x *TraverseRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *TraverseRequest) GetBudget() int32 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
+}
+
+func (x *TraverseRequest) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *TraverseRequest) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *TraverseRequest) GetStrong() bool {
+	if x != nil {
+		return x.Strong
+	}
+	return false
+}
+
+// Path is the ids that a walker has been on.
+type Path struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Ids           []string               `protobuf:"bytes,1,rep,name=ids,proto3" json:"ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Path) Reset() {
+	*x = Path{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Path) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Path) ProtoMessage() {}
+
+func (x *Path) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Path.ProtoReflect.Descriptor instead.
+func (*Path) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{48}
+}
+
+func (x *Path) GetIds() []string {
+	if x != nil {
+		return x.Ids
+	}
+	return nil
+}
+
+// Rank is an id with the number of paths that reach it.
+type Rank struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Paths         int64                  `protobuf:"varint,2,opt,name=paths,proto3" json:"paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rank) Reset() {
+	*x = Rank{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rank) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rank) ProtoMessage() {}
+
+func (x *Rank) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rank.ProtoReflect.Descriptor instead.
+func (*Rank) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *Rank) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Rank) GetPaths() int64 {
+	if x != nil {
+		return x.Paths
+	}
+	return 0
+}
+
+// TraverseResponse has whichever of `ids`, `paths` and `ranks` was asked for.
+type TraverseResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Ids   []string               `protobuf:"bytes,1,rep,name=ids,proto3" json:"ids,omitempty"`
+	Paths []*Path                `protobuf:"bytes,2,rep,name=paths,proto3" json:"paths,omitempty"`
+	Ranks []*Rank                `protobuf:"bytes,3,rep,name=ranks,proto3" json:"ranks,omitempty"`
+	// The number of walkers at the end, whatever the limit.
+	Count int64 `protobuf:"varint,4,opt,name=count,proto3" json:"count,omitempty"`
+	// How much of the budget was used.
+	Visited       int64 `protobuf:"varint,5,opt,name=visited,proto3" json:"visited,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TraverseResponse) Reset() {
+	*x = TraverseResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TraverseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TraverseResponse) ProtoMessage() {}
+
+func (x *TraverseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TraverseResponse.ProtoReflect.Descriptor instead.
+func (*TraverseResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *TraverseResponse) GetIds() []string {
+	if x != nil {
+		return x.Ids
+	}
+	return nil
+}
+
+func (x *TraverseResponse) GetPaths() []*Path {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
+func (x *TraverseResponse) GetRanks() []*Rank {
+	if x != nil {
+		return x.Ranks
+	}
+	return nil
+}
+
+func (x *TraverseResponse) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *TraverseResponse) GetVisited() int64 {
+	if x != nil {
+		return x.Visited
+	}
+	return 0
+}
+
+type ShortestPathRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	From   string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
+	To     string                 `protobuf:"bytes,3,opt,name=to,proto3" json:"to,omitempty"`
+	// The associations that the path may take, as in Step.
+	Out    []string `protobuf:"bytes,4,rep,name=out,proto3" json:"out,omitempty"`
+	In     []string `protobuf:"bytes,5,rep,name=in,proto3" json:"in,omitempty"`
+	Both   []string `protobuf:"bytes,6,rep,name=both,proto3" json:"both,omitempty"`
+	Where  string   `protobuf:"bytes,7,opt,name=where,proto3" json:"where,omitempty"`
+	Newest int32    `protobuf:"varint,8,opt,name=newest,proto3" json:"newest,omitempty"`
+	// Unless 0, the most associations that it may have.
+	MaxDepth int32 `protobuf:"varint,9,opt,name=max_depth,json=maxDepth,proto3" json:"max_depth,omitempty"`
+	// As in TraverseRequest.
+	Budget        int32                `protobuf:"varint,10,opt,name=budget,proto3" json:"budget,omitempty"`
+	Timeout       *durationpb.Duration `protobuf:"bytes,11,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	After         []string             `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool                 `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShortestPathRequest) Reset() {
+	*x = ShortestPathRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShortestPathRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShortestPathRequest) ProtoMessage() {}
+
+func (x *ShortestPathRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShortestPathRequest.ProtoReflect.Descriptor instead.
+func (*ShortestPathRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{51}
+}
+
+func (x *ShortestPathRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ShortestPathRequest) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *ShortestPathRequest) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *ShortestPathRequest) GetOut() []string {
+	if x != nil {
+		return x.Out
+	}
+	return nil
+}
+
+func (x *ShortestPathRequest) GetIn() []string {
+	if x != nil {
+		return x.In
+	}
+	return nil
+}
+
+func (x *ShortestPathRequest) GetBoth() []string {
+	if x != nil {
+		return x.Both
+	}
+	return nil
+}
+
+func (x *ShortestPathRequest) GetWhere() string {
+	if x != nil {
+		return x.Where
+	}
+	return ""
+}
+
+func (x *ShortestPathRequest) GetNewest() int32 {
+	if x != nil {
+		return x.Newest
+	}
+	return 0
+}
+
+func (x *ShortestPathRequest) GetMaxDepth() int32 {
+	if x != nil {
+		return x.MaxDepth
+	}
+	return 0
+}
+
+func (x *ShortestPathRequest) GetBudget() int32 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
+}
+
+func (x *ShortestPathRequest) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *ShortestPathRequest) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *ShortestPathRequest) GetStrong() bool {
+	if x != nil {
+		return x.Strong
+	}
+	return false
+}
+
+type ShortestPathResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Both ends included; empty if there is no path.
+	Path          []string `protobuf:"bytes,1,rep,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShortestPathResponse) Reset() {
+	*x = ShortestPathResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShortestPathResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShortestPathResponse) ProtoMessage() {}
+
+func (x *ShortestPathResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShortestPathResponse.ProtoReflect.Descriptor instead.
+func (*ShortestPathResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{52}
+}
+
+func (x *ShortestPathResponse) GetPath() []string {
+	if x != nil {
+		return x.Path
+	}
+	return nil
 }
 
 // Call is one call of a batch. Its `tenant` is empty or that of the batch.
@@ -1741,6 +3961,17 @@ type Call struct {
 	//	*Call_ObjectGet
 	//	*Call_ObjectUpdate
 	//	*Call_ObjectDelete
+	//	*Call_AssocUpdate
+	//	*Call_AssocIntersect
+	//	*Call_AssocUnion
+	//	*Call_AssocDifference
+	//	*Call_AssocFeed
+	//	*Call_ObjectHide
+	//	*Call_ObjectUnhide
+	//	*Call_ObjectPurge
+	//	*Call_ObjectFind
+	//	*Call_Traverse
+	//	*Call_ShortestPath
 	Call          isCall_Call `protobuf_oneof:"call"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1748,7 +3979,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1760,7 +3991,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1773,7 +4004,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{25}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *Call) GetCall() isCall_Call {
@@ -1882,6 +4113,105 @@ func (x *Call) GetObjectDelete() *ObjectDeleteRequest {
 	return nil
 }
 
+func (x *Call) GetAssocUpdate() *AssocUpdateRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_AssocUpdate); ok {
+			return x.AssocUpdate
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetAssocIntersect() *AssocIntersectRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_AssocIntersect); ok {
+			return x.AssocIntersect
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetAssocUnion() *AssocUnionRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_AssocUnion); ok {
+			return x.AssocUnion
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetAssocDifference() *AssocDifferenceRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_AssocDifference); ok {
+			return x.AssocDifference
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetAssocFeed() *AssocFeedRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_AssocFeed); ok {
+			return x.AssocFeed
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetObjectHide() *ObjectHideRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_ObjectHide); ok {
+			return x.ObjectHide
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetObjectUnhide() *ObjectUnhideRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_ObjectUnhide); ok {
+			return x.ObjectUnhide
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetObjectPurge() *ObjectPurgeRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_ObjectPurge); ok {
+			return x.ObjectPurge
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetObjectFind() *ObjectFindRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_ObjectFind); ok {
+			return x.ObjectFind
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetTraverse() *TraverseRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_Traverse); ok {
+			return x.Traverse
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetShortestPath() *ShortestPathRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_ShortestPath); ok {
+			return x.ShortestPath
+		}
+	}
+	return nil
+}
+
 type isCall_Call interface {
 	isCall_Call()
 }
@@ -1930,6 +4260,50 @@ type Call_ObjectDelete struct {
 	ObjectDelete *ObjectDeleteRequest `protobuf:"bytes,12,opt,name=object_delete,json=objectDelete,proto3,oneof"`
 }
 
+type Call_AssocUpdate struct {
+	AssocUpdate *AssocUpdateRequest `protobuf:"bytes,13,opt,name=assoc_update,json=assocUpdate,proto3,oneof"`
+}
+
+type Call_AssocIntersect struct {
+	AssocIntersect *AssocIntersectRequest `protobuf:"bytes,14,opt,name=assoc_intersect,json=assocIntersect,proto3,oneof"`
+}
+
+type Call_AssocUnion struct {
+	AssocUnion *AssocUnionRequest `protobuf:"bytes,15,opt,name=assoc_union,json=assocUnion,proto3,oneof"`
+}
+
+type Call_AssocDifference struct {
+	AssocDifference *AssocDifferenceRequest `protobuf:"bytes,16,opt,name=assoc_difference,json=assocDifference,proto3,oneof"`
+}
+
+type Call_AssocFeed struct {
+	AssocFeed *AssocFeedRequest `protobuf:"bytes,17,opt,name=assoc_feed,json=assocFeed,proto3,oneof"`
+}
+
+type Call_ObjectHide struct {
+	ObjectHide *ObjectHideRequest `protobuf:"bytes,18,opt,name=object_hide,json=objectHide,proto3,oneof"`
+}
+
+type Call_ObjectUnhide struct {
+	ObjectUnhide *ObjectUnhideRequest `protobuf:"bytes,19,opt,name=object_unhide,json=objectUnhide,proto3,oneof"`
+}
+
+type Call_ObjectPurge struct {
+	ObjectPurge *ObjectPurgeRequest `protobuf:"bytes,20,opt,name=object_purge,json=objectPurge,proto3,oneof"`
+}
+
+type Call_ObjectFind struct {
+	ObjectFind *ObjectFindRequest `protobuf:"bytes,21,opt,name=object_find,json=objectFind,proto3,oneof"`
+}
+
+type Call_Traverse struct {
+	Traverse *TraverseRequest `protobuf:"bytes,22,opt,name=traverse,proto3,oneof"`
+}
+
+type Call_ShortestPath struct {
+	ShortestPath *ShortestPathRequest `protobuf:"bytes,23,opt,name=shortest_path,json=shortestPath,proto3,oneof"`
+}
+
 func (*Call_AssocAdd) isCall_Call() {}
 
 func (*Call_AssocDelete) isCall_Call() {}
@@ -1952,6 +4326,28 @@ func (*Call_ObjectUpdate) isCall_Call() {}
 
 func (*Call_ObjectDelete) isCall_Call() {}
 
+func (*Call_AssocUpdate) isCall_Call() {}
+
+func (*Call_AssocIntersect) isCall_Call() {}
+
+func (*Call_AssocUnion) isCall_Call() {}
+
+func (*Call_AssocDifference) isCall_Call() {}
+
+func (*Call_AssocFeed) isCall_Call() {}
+
+func (*Call_ObjectHide) isCall_Call() {}
+
+func (*Call_ObjectUnhide) isCall_Call() {}
+
+func (*Call_ObjectPurge) isCall_Call() {}
+
+func (*Call_ObjectFind) isCall_Call() {}
+
+func (*Call_Traverse) isCall_Call() {}
+
+func (*Call_ShortestPath) isCall_Call() {}
+
 // Result is the outcome of one call of a batch: its response under the call's name, or an error.
 type Result struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1969,6 +4365,17 @@ type Result struct {
 	//	*Result_ObjectGet
 	//	*Result_ObjectUpdate
 	//	*Result_ObjectDelete
+	//	*Result_AssocUpdate
+	//	*Result_AssocIntersect
+	//	*Result_AssocUnion
+	//	*Result_AssocDifference
+	//	*Result_AssocFeed
+	//	*Result_ObjectHide
+	//	*Result_ObjectUnhide
+	//	*Result_ObjectPurge
+	//	*Result_ObjectFind
+	//	*Result_Traverse
+	//	*Result_ShortestPath
 	Result        isResult_Result `protobuf_oneof:"result"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1976,7 +4383,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1988,7 +4395,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2001,7 +4408,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{26}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *Result) GetResult() isResult_Result {
@@ -2119,6 +4526,105 @@ func (x *Result) GetObjectDelete() *ObjectDeleteResponse {
 	return nil
 }
 
+func (x *Result) GetAssocUpdate() *AssocUpdateResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_AssocUpdate); ok {
+			return x.AssocUpdate
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetAssocIntersect() *AssocIntersectResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_AssocIntersect); ok {
+			return x.AssocIntersect
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetAssocUnion() *AssocUnionResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_AssocUnion); ok {
+			return x.AssocUnion
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetAssocDifference() *AssocDifferenceResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_AssocDifference); ok {
+			return x.AssocDifference
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetAssocFeed() *AssocFeedResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_AssocFeed); ok {
+			return x.AssocFeed
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetObjectHide() *ObjectHideResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_ObjectHide); ok {
+			return x.ObjectHide
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetObjectUnhide() *ObjectUnhideResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_ObjectUnhide); ok {
+			return x.ObjectUnhide
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetObjectPurge() *ObjectPurgeResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_ObjectPurge); ok {
+			return x.ObjectPurge
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetObjectFind() *ObjectFindResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_ObjectFind); ok {
+			return x.ObjectFind
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetTraverse() *TraverseResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_Traverse); ok {
+			return x.Traverse
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetShortestPath() *ShortestPathResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_ShortestPath); ok {
+			return x.ShortestPath
+		}
+	}
+	return nil
+}
+
 type isResult_Result interface {
 	isResult_Result()
 }
@@ -2171,6 +4677,50 @@ type Result_ObjectDelete struct {
 	ObjectDelete *ObjectDeleteResponse `protobuf:"bytes,12,opt,name=object_delete,json=objectDelete,proto3,oneof"`
 }
 
+type Result_AssocUpdate struct {
+	AssocUpdate *AssocUpdateResponse `protobuf:"bytes,13,opt,name=assoc_update,json=assocUpdate,proto3,oneof"`
+}
+
+type Result_AssocIntersect struct {
+	AssocIntersect *AssocIntersectResponse `protobuf:"bytes,14,opt,name=assoc_intersect,json=assocIntersect,proto3,oneof"`
+}
+
+type Result_AssocUnion struct {
+	AssocUnion *AssocUnionResponse `protobuf:"bytes,15,opt,name=assoc_union,json=assocUnion,proto3,oneof"`
+}
+
+type Result_AssocDifference struct {
+	AssocDifference *AssocDifferenceResponse `protobuf:"bytes,16,opt,name=assoc_difference,json=assocDifference,proto3,oneof"`
+}
+
+type Result_AssocFeed struct {
+	AssocFeed *AssocFeedResponse `protobuf:"bytes,17,opt,name=assoc_feed,json=assocFeed,proto3,oneof"`
+}
+
+type Result_ObjectHide struct {
+	ObjectHide *ObjectHideResponse `protobuf:"bytes,18,opt,name=object_hide,json=objectHide,proto3,oneof"`
+}
+
+type Result_ObjectUnhide struct {
+	ObjectUnhide *ObjectUnhideResponse `protobuf:"bytes,19,opt,name=object_unhide,json=objectUnhide,proto3,oneof"`
+}
+
+type Result_ObjectPurge struct {
+	ObjectPurge *ObjectPurgeResponse `protobuf:"bytes,20,opt,name=object_purge,json=objectPurge,proto3,oneof"`
+}
+
+type Result_ObjectFind struct {
+	ObjectFind *ObjectFindResponse `protobuf:"bytes,21,opt,name=object_find,json=objectFind,proto3,oneof"`
+}
+
+type Result_Traverse struct {
+	Traverse *TraverseResponse `protobuf:"bytes,22,opt,name=traverse,proto3,oneof"`
+}
+
+type Result_ShortestPath struct {
+	ShortestPath *ShortestPathResponse `protobuf:"bytes,23,opt,name=shortest_path,json=shortestPath,proto3,oneof"`
+}
+
 func (*Result_Error) isResult_Result() {}
 
 func (*Result_AssocAdd) isResult_Result() {}
@@ -2195,6 +4745,123 @@ func (*Result_ObjectUpdate) isResult_Result() {}
 
 func (*Result_ObjectDelete) isResult_Result() {}
 
+func (*Result_AssocUpdate) isResult_Result() {}
+
+func (*Result_AssocIntersect) isResult_Result() {}
+
+func (*Result_AssocUnion) isResult_Result() {}
+
+func (*Result_AssocDifference) isResult_Result() {}
+
+func (*Result_AssocFeed) isResult_Result() {}
+
+func (*Result_ObjectHide) isResult_Result() {}
+
+func (*Result_ObjectUnhide) isResult_Result() {}
+
+func (*Result_ObjectPurge) isResult_Result() {}
+
+func (*Result_ObjectFind) isResult_Result() {}
+
+func (*Result_Traverse) isResult_Result() {}
+
+func (*Result_ShortestPath) isResult_Result() {}
+
+// Requirement is that an object (`id`) or an association (`from`, `type`, `to` and any `key`) exists.
+type Requirement struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	From  string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
+	Type  string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
+	To    string                 `protobuf:"bytes,4,opt,name=to,proto3" json:"to,omitempty"`
+	Key   string                 `protobuf:"bytes,5,opt,name=key,proto3" json:"key,omitempty"`
+	// Requires that it does not.
+	Absent bool `protobuf:"varint,6,opt,name=absent,proto3" json:"absent,omitempty"`
+	// Unless 0, requires that it has this version.
+	Version       uint64 `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Requirement) Reset() {
+	*x = Requirement{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Requirement) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Requirement) ProtoMessage() {}
+
+func (x *Requirement) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Requirement.ProtoReflect.Descriptor instead.
+func (*Requirement) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{55}
+}
+
+func (x *Requirement) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Requirement) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *Requirement) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *Requirement) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *Requirement) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Requirement) GetAbsent() bool {
+	if x != nil {
+		return x.Absent
+	}
+	return false
+}
+
+func (x *Requirement) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
 type BatchRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -2202,6 +4869,10 @@ type BatchRequest struct {
 	Calls []*Call `protobuf:"bytes,2,rep,name=calls,proto3" json:"calls,omitempty"`
 	// Commits all the calls or none. They must all be writes.
 	Atomic bool `protobuf:"varint,3,opt,name=atomic,proto3" json:"atomic,omitempty"`
+	// Makes the batch atomic, and a conflict unless each holds just before its first call.
+	Require []*Requirement `protobuf:"bytes,4,rep,name=require,proto3" json:"require,omitempty"`
+	// Stands for that of each write in the batch that has none.
+	RequestId string `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// For every read in the batch, as are those of each one of them.
 	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
 	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
@@ -2211,7 +4882,7 @@ type BatchRequest struct {
 
 func (x *BatchRequest) Reset() {
 	*x = BatchRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2223,7 +4894,7 @@ func (x *BatchRequest) String() string {
 func (*BatchRequest) ProtoMessage() {}
 
 func (x *BatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2236,7 +4907,7 @@ func (x *BatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRequest.ProtoReflect.Descriptor instead.
 func (*BatchRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{27}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *BatchRequest) GetTenant() string {
@@ -2258,6 +4929,20 @@ func (x *BatchRequest) GetAtomic() bool {
 		return x.Atomic
 	}
 	return false
+}
+
+func (x *BatchRequest) GetRequire() []*Requirement {
+	if x != nil {
+		return x.Require
+	}
+	return nil
+}
+
+func (x *BatchRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
 }
 
 func (x *BatchRequest) GetAfter() []string {
@@ -2286,7 +4971,7 @@ type BatchResponse struct {
 
 func (x *BatchResponse) Reset() {
 	*x = BatchResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2298,7 +4983,7 @@ func (x *BatchResponse) String() string {
 func (*BatchResponse) ProtoMessage() {}
 
 func (x *BatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2311,7 +4996,7 @@ func (x *BatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResponse.ProtoReflect.Descriptor instead.
 func (*BatchResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{28}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *BatchResponse) GetResults() []*Result {
@@ -2339,7 +5024,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2351,7 +5036,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2364,7 +5049,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{29}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *Schema) GetVertices() map[string]*VertexType {
@@ -2381,16 +5066,19 @@ func (x *Schema) GetEdges() map[string]*EdgeType {
 	return nil
 }
 
-// VertexType declares a type of object. Its properties are free-form.
+// VertexType declares a type of object.
 type VertexType struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Fields that are not declared are free-form.
+	Properties    map[string]*Property `protobuf:"bytes,1,rep,name=properties,proto3" json:"properties,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Indexes       []*Index             `protobuf:"bytes,2,rep,name=indexes,proto3" json:"indexes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *VertexType) Reset() {
 	*x = VertexType{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2402,7 +5090,7 @@ func (x *VertexType) String() string {
 func (*VertexType) ProtoMessage() {}
 
 func (x *VertexType) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2415,7 +5103,156 @@ func (x *VertexType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VertexType.ProtoReflect.Descriptor instead.
 func (*VertexType) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{30}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{59}
+}
+
+func (x *VertexType) GetProperties() map[string]*Property {
+	if x != nil {
+		return x.Properties
+	}
+	return nil
+}
+
+func (x *VertexType) GetIndexes() []*Index {
+	if x != nil {
+		return x.Indexes
+	}
+	return nil
+}
+
+// Property declares a field.
+type Property struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "string", "int", "float", "bool" or "object".
+	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	// "single" (the default), "list" or "set".
+	Cardinality string `protobuf:"bytes,2,opt,name=cardinality,proto3" json:"cardinality,omitempty"`
+	// Refuses a write in which the field is missing or null.
+	Required      bool `protobuf:"varint,3,opt,name=required,proto3" json:"required,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Property) Reset() {
+	*x = Property{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Property) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Property) ProtoMessage() {}
+
+func (x *Property) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Property.ProtoReflect.Descriptor instead.
+func (*Property) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{60}
+}
+
+func (x *Property) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *Property) GetCardinality() string {
+	if x != nil {
+		return x.Cardinality
+	}
+	return ""
+}
+
+func (x *Property) GetRequired() bool {
+	if x != nil {
+		return x.Required
+	}
+	return false
+}
+
+// Index declares an index of the objects of a type, for ObjectFind.
+type Index struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	On    []string               `protobuf:"bytes,2,rep,name=on,proto3" json:"on,omitempty"`
+	// Admits one object for each combination of values.
+	Unique bool `protobuf:"varint,3,opt,name=unique,proto3" json:"unique,omitempty"`
+	// Also serves ranges, prefixes, sorting, and queries on the first few fields alone.
+	Ordered       bool `protobuf:"varint,4,opt,name=ordered,proto3" json:"ordered,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Index) Reset() {
+	*x = Index{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Index) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Index) ProtoMessage() {}
+
+func (x *Index) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Index.ProtoReflect.Descriptor instead.
+func (*Index) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{61}
+}
+
+func (x *Index) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Index) GetOn() []string {
+	if x != nil {
+		return x.On
+	}
+	return nil
+}
+
+func (x *Index) GetUnique() bool {
+	if x != nil {
+		return x.Unique
+	}
+	return false
+}
+
+func (x *Index) GetOrdered() bool {
+	if x != nil {
+		return x.Ordered
+	}
+	return false
 }
 
 // EdgeType declares a type of association, with at most one of `inverse`, `symmetric` and `one_way`.
@@ -2428,14 +5265,23 @@ type EdgeType struct {
 	// Stores an association only with its `from` end.
 	OneWay bool `protobuf:"varint,3,opt,name=one_way,json=oneWay,proto3" json:"one_way,omitempty"`
 	// How long a delete is remembered, to refuse older `if_newer` writes.
-	Tombstones    *durationpb.Duration `protobuf:"bytes,4,opt,name=tombstones,proto3" json:"tombstones,omitempty"`
+	Tombstones *durationpb.Duration `protobuf:"bytes,4,opt,name=tombstones,proto3" json:"tombstones,omitempty"`
+	// "simple" (the default), "multi", "one_to_one", "one_to_many" or "many_to_one".
+	Multiplicity string `protobuf:"bytes,5,opt,name=multiplicity,proto3" json:"multiplicity,omitempty"`
+	// If set, the types of the objects that an association must join.
+	From string `protobuf:"bytes,6,opt,name=from,proto3" json:"from,omitempty"`
+	To   string `protobuf:"bytes,7,opt,name=to,proto3" json:"to,omitempty"`
+	// Fields that are not declared are free-form.
+	Properties map[string]*Property `protobuf:"bytes,8,rep,name=properties,proto3" json:"properties,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The fields by which each list is indexed, for `where` and `order_by`.
+	Filters       []string `protobuf:"bytes,9,rep,name=filters,proto3" json:"filters,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *EdgeType) Reset() {
 	*x = EdgeType{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2447,7 +5293,7 @@ func (x *EdgeType) String() string {
 func (*EdgeType) ProtoMessage() {}
 
 func (x *EdgeType) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2460,7 +5306,7 @@ func (x *EdgeType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EdgeType.ProtoReflect.Descriptor instead.
 func (*EdgeType) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{31}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *EdgeType) GetInverse() string {
@@ -2491,6 +5337,41 @@ func (x *EdgeType) GetTombstones() *durationpb.Duration {
 	return nil
 }
 
+func (x *EdgeType) GetMultiplicity() string {
+	if x != nil {
+		return x.Multiplicity
+	}
+	return ""
+}
+
+func (x *EdgeType) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *EdgeType) GetTo() string {
+	if x != nil {
+		return x.To
+	}
+	return ""
+}
+
+func (x *EdgeType) GetProperties() map[string]*Property {
+	if x != nil {
+		return x.Properties
+	}
+	return nil
+}
+
+func (x *EdgeType) GetFilters() []string {
+	if x != nil {
+		return x.Filters
+	}
+	return nil
+}
+
 type SchemaApplyRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -2501,7 +5382,7 @@ type SchemaApplyRequest struct {
 
 func (x *SchemaApplyRequest) Reset() {
 	*x = SchemaApplyRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2513,7 +5394,7 @@ func (x *SchemaApplyRequest) String() string {
 func (*SchemaApplyRequest) ProtoMessage() {}
 
 func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2526,7 +5407,7 @@ func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyRequest.ProtoReflect.Descriptor instead.
 func (*SchemaApplyRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{32}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *SchemaApplyRequest) GetTenant() string {
@@ -2553,7 +5434,7 @@ type SchemaApplyResponse struct {
 
 func (x *SchemaApplyResponse) Reset() {
 	*x = SchemaApplyResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2565,7 +5446,7 @@ func (x *SchemaApplyResponse) String() string {
 func (*SchemaApplyResponse) ProtoMessage() {}
 
 func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2578,7 +5459,7 @@ func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyResponse.ProtoReflect.Descriptor instead.
 func (*SchemaApplyResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{33}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *SchemaApplyResponse) GetChanges() []string {
@@ -2597,7 +5478,7 @@ type SchemaGetRequest struct {
 
 func (x *SchemaGetRequest) Reset() {
 	*x = SchemaGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2609,7 +5490,7 @@ func (x *SchemaGetRequest) String() string {
 func (*SchemaGetRequest) ProtoMessage() {}
 
 func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2622,7 +5503,7 @@ func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetRequest.ProtoReflect.Descriptor instead.
 func (*SchemaGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{34}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *SchemaGetRequest) GetTenant() string {
@@ -2641,7 +5522,7 @@ type SchemaGetResponse struct {
 
 func (x *SchemaGetResponse) Reset() {
 	*x = SchemaGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2653,7 +5534,7 @@ func (x *SchemaGetResponse) String() string {
 func (*SchemaGetResponse) ProtoMessage() {}
 
 func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2666,7 +5547,7 @@ func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetResponse.ProtoReflect.Descriptor instead.
 func (*SchemaGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{35}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *SchemaGetResponse) GetSchema() *Schema {
@@ -2685,7 +5566,7 @@ type StatsRequest struct {
 
 func (x *StatsRequest) Reset() {
 	*x = StatsRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2697,7 +5578,7 @@ func (x *StatsRequest) String() string {
 func (*StatsRequest) ProtoMessage() {}
 
 func (x *StatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2710,7 +5591,7 @@ func (x *StatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsRequest.ProtoReflect.Descriptor instead.
 func (*StatsRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{36}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *StatsRequest) GetTenant() string {
@@ -2731,7 +5612,7 @@ type StatsResponse struct {
 
 func (x *StatsResponse) Reset() {
 	*x = StatsResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2743,7 +5624,7 @@ func (x *StatsResponse) String() string {
 func (*StatsResponse) ProtoMessage() {}
 
 func (x *StatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2756,7 +5637,7 @@ func (x *StatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsResponse.ProtoReflect.Descriptor instead.
 func (*StatsResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{37}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *StatsResponse) GetVertices() map[string]int64 {
@@ -2782,7 +5663,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2794,7 +5675,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2807,7 +5688,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{38}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *CheckRequest) GetTenant() string {
@@ -2829,7 +5710,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2841,7 +5722,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2854,7 +5735,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{39}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *CheckResponse) GetVertices() int64 {
@@ -2888,7 +5769,7 @@ type ExportEdgesRequest struct {
 
 func (x *ExportEdgesRequest) Reset() {
 	*x = ExportEdgesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2900,7 +5781,7 @@ func (x *ExportEdgesRequest) String() string {
 func (*ExportEdgesRequest) ProtoMessage() {}
 
 func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2913,7 +5794,7 @@ func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesRequest.ProtoReflect.Descriptor instead.
 func (*ExportEdgesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{40}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *ExportEdgesRequest) GetTenant() string {
@@ -2939,7 +5820,7 @@ type ExportEdgesResponse struct {
 
 func (x *ExportEdgesResponse) Reset() {
 	*x = ExportEdgesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2951,7 +5832,7 @@ func (x *ExportEdgesResponse) String() string {
 func (*ExportEdgesResponse) ProtoMessage() {}
 
 func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2964,12 +5845,1203 @@ func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesResponse.ProtoReflect.Descriptor instead.
 func (*ExportEdgesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{41}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *ExportEdgesResponse) GetAssocs() []*Assoc {
 	if x != nil {
 		return x.Assocs
+	}
+	return nil
+}
+
+// Element is an object or an association.
+type Element struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Object *Object                `protobuf:"bytes,1,opt,name=object,proto3" json:"object,omitempty"`
+	Assoc  *Assoc                 `protobuf:"bytes,2,opt,name=assoc,proto3" json:"assoc,omitempty"`
+	// It is out of sight. Only ObjectExport gives such elements.
+	Hidden bool `protobuf:"varint,3,opt,name=hidden,proto3" json:"hidden,omitempty"`
+	// It is a tombstone: an association with only its ends, and the time of its delete.
+	Deleted       bool `protobuf:"varint,4,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Element) Reset() {
+	*x = Element{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Element) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Element) ProtoMessage() {}
+
+func (x *Element) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Element.ProtoReflect.Descriptor instead.
+func (*Element) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
+}
+
+func (x *Element) GetObject() *Object {
+	if x != nil {
+		return x.Object
+	}
+	return nil
+}
+
+func (x *Element) GetAssoc() *Assoc {
+	if x != nil {
+		return x.Assoc
+	}
+	return nil
+}
+
+func (x *Element) GetHidden() bool {
+	if x != nil {
+		return x.Hidden
+	}
+	return false
+}
+
+func (x *Element) GetDeleted() bool {
+	if x != nil {
+		return x.Deleted
+	}
+	return false
+}
+
+type ExportGraphRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportGraphRequest) Reset() {
+	*x = ExportGraphRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportGraphRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportGraphRequest) ProtoMessage() {}
+
+func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportGraphRequest.ProtoReflect.Descriptor instead.
+func (*ExportGraphRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
+}
+
+func (x *ExportGraphRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+type ExportGraphResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Elements      []*Element             `protobuf:"bytes,1,rep,name=elements,proto3" json:"elements,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportGraphResponse) Reset() {
+	*x = ExportGraphResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportGraphResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportGraphResponse) ProtoMessage() {}
+
+func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportGraphResponse.ProtoReflect.Descriptor instead.
+func (*ExportGraphResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
+}
+
+func (x *ExportGraphResponse) GetElements() []*Element {
+	if x != nil {
+		return x.Elements
+	}
+	return nil
+}
+
+type ObjectExportRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObjectExportRequest) Reset() {
+	*x = ObjectExportRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObjectExportRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObjectExportRequest) ProtoMessage() {}
+
+func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObjectExportRequest.ProtoReflect.Descriptor instead.
+func (*ObjectExportRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
+}
+
+func (x *ObjectExportRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *ObjectExportRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type ObjectExportResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Elements      []*Element             `protobuf:"bytes,1,rep,name=elements,proto3" json:"elements,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ObjectExportResponse) Reset() {
+	*x = ObjectExportResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ObjectExportResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ObjectExportResponse) ProtoMessage() {}
+
+func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ObjectExportResponse.ProtoReflect.Descriptor instead.
+func (*ObjectExportResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
+}
+
+func (x *ObjectExportResponse) GetElements() []*Element {
+	if x != nil {
+		return x.Elements
+	}
+	return nil
+}
+
+// Change is one change of the graph.
+type Change struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "assoc_put" or "assoc_delete", with `assoc`; "object_put", "object_delete", "object_hide",
+	// "object_unhide" or "object_purge", with `object`; or "restore".
+	Kind          string  `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Assoc         *Assoc  `protobuf:"bytes,2,opt,name=assoc,proto3" json:"assoc,omitempty"`
+	Object        *Object `protobuf:"bytes,3,opt,name=object,proto3" json:"object,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Change) Reset() {
+	*x = Change{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Change) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Change) ProtoMessage() {}
+
+func (x *Change) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Change.ProtoReflect.Descriptor instead.
+func (*Change) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
+}
+
+func (x *Change) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Change) GetAssoc() *Assoc {
+	if x != nil {
+		return x.Assoc
+	}
+	return nil
+}
+
+func (x *Change) GetObject() *Object {
+	if x != nil {
+		return x.Object
+	}
+	return nil
+}
+
+type WatchRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// Starts after the latest of these tokens, or from now without any.
+	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchRequest) Reset() {
+	*x = WatchRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchRequest) ProtoMessage() {}
+
+func (x *WatchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
+func (*WatchRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
+}
+
+func (x *WatchRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *WatchRequest) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+// WatchResponse is a commit, a mark (a token without changes), or a part of a large commit.
+type WatchResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Resumes a watch after this commit. It is empty in all the parts of a commit but the last.
+	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	Time          *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	Changes       []*Change              `protobuf:"bytes,3,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchResponse) Reset() {
+	*x = WatchResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchResponse) ProtoMessage() {}
+
+func (x *WatchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
+func (*WatchResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
+}
+
+func (x *WatchResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *WatchResponse) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *WatchResponse) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// BackupInfo describes a backup.
+type BackupInfo struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When the graph was as the backup has it.
+	Time *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
+	Rows int64                  `protobuf:"varint,2,opt,name=rows,proto3" json:"rows,omitempty"`
+	// The size of the file.
+	Bytes         int64 `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackupInfo) Reset() {
+	*x = BackupInfo{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupInfo) ProtoMessage() {}
+
+func (x *BackupInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupInfo.ProtoReflect.Descriptor instead.
+func (*BackupInfo) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
+}
+
+func (x *BackupInfo) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *BackupInfo) GetRows() int64 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+func (x *BackupInfo) GetBytes() int64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+type BackupRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackupRequest) Reset() {
+	*x = BackupRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupRequest) ProtoMessage() {}
+
+func (x *BackupRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
+func (*BackupRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
+}
+
+func (x *BackupRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+type BackupResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next part of the file.
+	Data []byte `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	// In the last message only.
+	Info          *BackupInfo `protobuf:"bytes,2,opt,name=info,proto3" json:"info,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackupResponse) Reset() {
+	*x = BackupResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupResponse) ProtoMessage() {}
+
+func (x *BackupResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
+func (*BackupResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
+}
+
+func (x *BackupResponse) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *BackupResponse) GetInfo() *BackupInfo {
+	if x != nil {
+		return x.Info
+	}
+	return nil
+}
+
+// RestoreRequest is a part of a file. Only the first has `tenant` and `replace`.
+type RestoreRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// Discards the tenant's data. Without it, a tenant with data is a conflict.
+	Replace       bool   `protobuf:"varint,2,opt,name=replace,proto3" json:"replace,omitempty"`
+	Data          []byte `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreRequest) Reset() {
+	*x = RestoreRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreRequest) ProtoMessage() {}
+
+func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreRequest.ProtoReflect.Descriptor instead.
+func (*RestoreRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
+}
+
+func (x *RestoreRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *RestoreRequest) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+func (x *RestoreRequest) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+type RestoreResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Info          *BackupInfo            `protobuf:"bytes,1,opt,name=info,proto3" json:"info,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreResponse) Reset() {
+	*x = RestoreResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreResponse) ProtoMessage() {}
+
+func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreResponse.ProtoReflect.Descriptor instead.
+func (*RestoreResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
+}
+
+func (x *RestoreResponse) GetInfo() *BackupInfo {
+	if x != nil {
+		return x.Info
+	}
+	return nil
+}
+
+type IndexDropRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Type   string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	// The name of the index, or the field of the filter.
+	Index         string `protobuf:"bytes,3,opt,name=index,proto3" json:"index,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IndexDropRequest) Reset() {
+	*x = IndexDropRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IndexDropRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IndexDropRequest) ProtoMessage() {}
+
+func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IndexDropRequest.ProtoReflect.Descriptor instead.
+func (*IndexDropRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
+}
+
+func (x *IndexDropRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *IndexDropRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *IndexDropRequest) GetIndex() string {
+	if x != nil {
+		return x.Index
+	}
+	return ""
+}
+
+type IndexDropResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IndexDropResponse) Reset() {
+	*x = IndexDropResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IndexDropResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IndexDropResponse) ProtoMessage() {}
+
+func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IndexDropResponse.ProtoReflect.Descriptor instead.
+func (*IndexDropResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
+}
+
+// Job is work too large for one commit.
+type Job struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// "delete", "hide", "unhide" or "purge", whose target is an id, or "build_index" or
+	// "clean_index", whose target is TYPE.INDEX.
+	Kind   string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	Target string `protobuf:"bytes,3,opt,name=target,proto3" json:"target,omitempty"`
+	// "running", "done", "failed" or "cancelled".
+	State string `protobuf:"bytes,4,opt,name=state,proto3" json:"state,omitempty"`
+	// The stored cells that it has looked at, and what it did about them.
+	Scanned int64 `protobuf:"varint,5,opt,name=scanned,proto3" json:"scanned,omitempty"`
+	Changed int64 `protobuf:"varint,6,opt,name=changed,proto3" json:"changed,omitempty"`
+	// Why it failed or was cancelled, or what is holding it up.
+	Reason        string                 `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
+	Created       *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=created,proto3" json:"created,omitempty"`
+	Updated       *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=updated,proto3" json:"updated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Job) Reset() {
+	*x = Job{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Job) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Job) ProtoMessage() {}
+
+func (x *Job) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Job.ProtoReflect.Descriptor instead.
+func (*Job) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
+}
+
+func (x *Job) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Job) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Job) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *Job) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
+func (x *Job) GetScanned() int64 {
+	if x != nil {
+		return x.Scanned
+	}
+	return 0
+}
+
+func (x *Job) GetChanged() int64 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *Job) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Job) GetCreated() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Created
+	}
+	return nil
+}
+
+func (x *Job) GetUpdated() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Updated
+	}
+	return nil
+}
+
+type JobListRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobListRequest) Reset() {
+	*x = JobListRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobListRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobListRequest) ProtoMessage() {}
+
+func (x *JobListRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobListRequest.ProtoReflect.Descriptor instead.
+func (*JobListRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
+}
+
+func (x *JobListRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+type JobListResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Jobs          []*Job                 `protobuf:"bytes,1,rep,name=jobs,proto3" json:"jobs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobListResponse) Reset() {
+	*x = JobListResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobListResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobListResponse) ProtoMessage() {}
+
+func (x *JobListResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobListResponse.ProtoReflect.Descriptor instead.
+func (*JobListResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
+}
+
+func (x *JobListResponse) GetJobs() []*Job {
+	if x != nil {
+		return x.Jobs
+	}
+	return nil
+}
+
+type JobWaitRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobWaitRequest) Reset() {
+	*x = JobWaitRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobWaitRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobWaitRequest) ProtoMessage() {}
+
+func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobWaitRequest.ProtoReflect.Descriptor instead.
+func (*JobWaitRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
+}
+
+func (x *JobWaitRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *JobWaitRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type JobWaitResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobWaitResponse) Reset() {
+	*x = JobWaitResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobWaitResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobWaitResponse) ProtoMessage() {}
+
+func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobWaitResponse.ProtoReflect.Descriptor instead.
+func (*JobWaitResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
+}
+
+func (x *JobWaitResponse) GetJob() *Job {
+	if x != nil {
+		return x.Job
+	}
+	return nil
+}
+
+type JobCancelRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobCancelRequest) Reset() {
+	*x = JobCancelRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobCancelRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobCancelRequest) ProtoMessage() {}
+
+func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobCancelRequest.ProtoReflect.Descriptor instead.
+func (*JobCancelRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
+}
+
+func (x *JobCancelRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *JobCancelRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type JobCancelResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobCancelResponse) Reset() {
+	*x = JobCancelResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobCancelResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobCancelResponse) ProtoMessage() {}
+
+func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobCancelResponse.ProtoReflect.Descriptor instead.
+func (*JobCancelResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
+}
+
+func (x *JobCancelResponse) GetJob() *Job {
+	if x != nil {
+		return x.Job
 	}
 	return nil
 }
@@ -2988,7 +7060,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3000,7 +7072,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3013,7 +7085,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{42}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
 }
 
 func (x *Tenant) GetName() string {
@@ -3058,7 +7130,7 @@ type TenantCreateRequest struct {
 
 func (x *TenantCreateRequest) Reset() {
 	*x = TenantCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3070,7 +7142,7 @@ func (x *TenantCreateRequest) String() string {
 func (*TenantCreateRequest) ProtoMessage() {}
 
 func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3083,7 +7155,7 @@ func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateRequest.ProtoReflect.Descriptor instead.
 func (*TenantCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{43}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
 }
 
 func (x *TenantCreateRequest) GetName() string {
@@ -3116,7 +7188,7 @@ type TenantCreateResponse struct {
 
 func (x *TenantCreateResponse) Reset() {
 	*x = TenantCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3128,7 +7200,7 @@ func (x *TenantCreateResponse) String() string {
 func (*TenantCreateResponse) ProtoMessage() {}
 
 func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3141,7 +7213,7 @@ func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateResponse.ProtoReflect.Descriptor instead.
 func (*TenantCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{44}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
 }
 
 func (x *TenantCreateResponse) GetTenant() *Tenant {
@@ -3159,7 +7231,7 @@ type TenantListRequest struct {
 
 func (x *TenantListRequest) Reset() {
 	*x = TenantListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3171,7 +7243,7 @@ func (x *TenantListRequest) String() string {
 func (*TenantListRequest) ProtoMessage() {}
 
 func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3184,7 +7256,7 @@ func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListRequest.ProtoReflect.Descriptor instead.
 func (*TenantListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{45}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
 }
 
 type TenantListResponse struct {
@@ -3196,7 +7268,7 @@ type TenantListResponse struct {
 
 func (x *TenantListResponse) Reset() {
 	*x = TenantListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3208,7 +7280,7 @@ func (x *TenantListResponse) String() string {
 func (*TenantListResponse) ProtoMessage() {}
 
 func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3221,7 +7293,7 @@ func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListResponse.ProtoReflect.Descriptor instead.
 func (*TenantListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{46}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
 }
 
 func (x *TenantListResponse) GetTenants() []*Tenant {
@@ -3241,7 +7313,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3253,7 +7325,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3266,7 +7338,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{47}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *Frame) GetPacked() []byte {
@@ -3283,7 +7355,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x1ataograph/v1/taograph.proto\x12\vtaograph.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"5\n" +
 	"\x05Error\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"\xdc\x01\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"\xee\x01\n" +
 	"\x05Assoc\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x0e\n" +
@@ -3292,12 +7364,13 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05props\x18\x05 \x01(\tR\x05props\x12;\n" +
 	"\vupdate_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12\x18\n" +
-	"\aversion\x18\a \x01(\x04R\aversion\"\\\n" +
+	"\aversion\x18\a \x01(\x04R\aversion\x12\x10\n" +
+	"\x03key\x18\b \x01(\tR\x03key\"\\\n" +
 	"\x06Object\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x14\n" +
 	"\x05props\x18\x03 \x01(\tR\x05props\x12\x18\n" +
-	"\aversion\x18\x04 \x01(\x04R\aversion\"\xdf\x01\n" +
+	"\aversion\x18\x04 \x01(\x04R\aversion\"\x90\x02\n" +
 	"\x0fAssocAddRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
@@ -3306,39 +7379,50 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
 	"\x05props\x18\x06 \x01(\tR\x05props\x12\x1b\n" +
 	"\tif_absent\x18\a \x01(\bR\bifAbsent\x12\x19\n" +
-	"\bif_newer\x18\b \x01(\bR\aifNewer\"B\n" +
+	"\bif_newer\x18\b \x01(\bR\aifNewer\x12\x10\n" +
+	"\x03key\x18\t \x01(\tR\x03key\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\"T\n" +
 	"\x10AssocAddResponse\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x18\n" +
-	"\acreated\x18\x02 \x01(\bR\acreated\"\xaf\x01\n" +
+	"\acreated\x18\x02 \x01(\bR\acreated\x12\x10\n" +
+	"\x03key\x18\x03 \x01(\tR\x03key\"\xe0\x01\n" +
 	"\x12AssocDeleteRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x0e\n" +
 	"\x02to\x18\x04 \x01(\tR\x02to\x12.\n" +
 	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x19\n" +
-	"\bif_newer\x18\x06 \x01(\bR\aifNewer\"E\n" +
+	"\bif_newer\x18\x06 \x01(\bR\aifNewer\x12\x10\n" +
+	"\x03key\x18\a \x01(\tR\x03key\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\"E\n" +
 	"\x13AssocDeleteResponse\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x18\n" +
-	"\adeleted\x18\x02 \x01(\bR\adeleted\"\x83\x01\n" +
+	"\adeleted\x18\x02 \x01(\bR\adeleted\"\xb4\x01\n" +
 	"\x16AssocChangeTypeRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x0e\n" +
 	"\x02to\x18\x04 \x01(\tR\x02to\x12\x19\n" +
-	"\bnew_type\x18\x05 \x01(\tR\anewType\"/\n" +
+	"\bnew_type\x18\x05 \x01(\tR\anewType\x12\x10\n" +
+	"\x03key\x18\x06 \x01(\tR\x03key\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\"/\n" +
 	"\x17AssocChangeTypeResponse\x12\x14\n" +
-	"\x05token\x18\x01 \x01(\tR\x05token\"\xed\x01\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\"\xff\x01\n" +
 	"\x0fAssocGetRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x0e\n" +
 	"\x02to\x18\x04 \x03(\tR\x02to\x12.\n" +
 	"\x04high\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04high\x12,\n" +
-	"\x03low\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x03low\x12\x14\n" +
+	"\x03low\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x03low\x12\x10\n" +
+	"\x03key\x18\a \x01(\tR\x03key\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\">\n" +
 	"\x10AssocGetResponse\x12*\n" +
-	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\"\xea\x01\n" +
+	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\"\xbb\x02\n" +
 	"\x11AssocRangeRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
@@ -3347,12 +7431,18 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x06offset\x18\x05 \x01(\x03R\x06offset\x12\x16\n" +
 	"\x06cursor\x18\x06 \x01(\tR\x06cursor\x12!\n" +
 	"\foldest_first\x18\a \x01(\bR\voldestFirst\x12\x14\n" +
+	"\x05where\x18\b \x01(\tR\x05where\x12\x19\n" +
+	"\border_by\x18\t \x01(\tR\aorderBy\x12\x1e\n" +
+	"\n" +
+	"descending\x18\n" +
+	" \x01(\bR\n" +
+	"descending\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"a\n" +
 	"\x12AssocRangeResponse\x12*\n" +
 	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\x91\x02\n" +
+	"nextCursor\"\xa7\x02\n" +
 	"\x15AssocTimeRangeRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
@@ -3361,25 +7451,94 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x03low\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x03low\x12\x14\n" +
 	"\x05limit\x18\x06 \x01(\x05R\x05limit\x12\x16\n" +
 	"\x06cursor\x18\a \x01(\tR\x06cursor\x12\x14\n" +
+	"\x05where\x18\b \x01(\tR\x05where\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"e\n" +
 	"\x16AssocTimeRangeResponse\x12*\n" +
 	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\x81\x01\n" +
+	"nextCursor\"\x97\x01\n" +
 	"\x11AssocCountRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x14\n" +
+	"\x05where\x18\x04 \x01(\tR\x05where\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"*\n" +
 	"\x12AssocCountResponse\x12\x14\n" +
-	"\x05count\x18\x01 \x01(\x03R\x05count\"d\n" +
+	"\x05count\x18\x01 \x01(\x03R\x05count\"\xdb\x01\n" +
+	"\x12AssocUpdateRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
+	"\x04type\x18\x03 \x01(\tR\x04type\x12\x0e\n" +
+	"\x02to\x18\x04 \x01(\tR\x02to\x12\x14\n" +
+	"\x05props\x18\x05 \x01(\tR\x05props\x12.\n" +
+	"\x04time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x10\n" +
+	"\x03key\x18\a \x01(\tR\x03key\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\"+\n" +
+	"\x13AssocUpdateResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\".\n" +
+	"\x04List\x12\x12\n" +
+	"\x04from\x18\x01 \x01(\tR\x04from\x12\x12\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\"\xb4\x01\n" +
+	"\x15AssocIntersectRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12'\n" +
+	"\x05lists\x18\x02 \x03(\v2\x11.taograph.v1.ListR\x05lists\x12\x14\n" +
+	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x16\n" +
+	"\x06cursor\x18\x04 \x01(\tR\x06cursor\x12\x14\n" +
+	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\"e\n" +
+	"\x16AssocIntersectResponse\x12*\n" +
+	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
+	"\vnext_cursor\x18\x02 \x01(\tR\n" +
+	"nextCursor\"\xb0\x01\n" +
+	"\x11AssocUnionRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12'\n" +
+	"\x05lists\x18\x02 \x03(\v2\x11.taograph.v1.ListR\x05lists\x12\x14\n" +
+	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x16\n" +
+	"\x06cursor\x18\x04 \x01(\tR\x06cursor\x12\x14\n" +
+	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\"a\n" +
+	"\x12AssocUnionResponse\x12*\n" +
+	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
+	"\vnext_cursor\x18\x02 \x01(\tR\n" +
+	"nextCursor\"\xb5\x01\n" +
+	"\x16AssocDifferenceRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12'\n" +
+	"\x05lists\x18\x02 \x03(\v2\x11.taograph.v1.ListR\x05lists\x12\x14\n" +
+	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x16\n" +
+	"\x06cursor\x18\x04 \x01(\tR\x06cursor\x12\x14\n" +
+	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\"f\n" +
+	"\x17AssocDifferenceResponse\x12*\n" +
+	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
+	"\vnext_cursor\x18\x02 \x01(\tR\n" +
+	"nextCursor\"\xb4\x02\n" +
+	"\x10AssocFeedRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\tR\x04from\x12\x10\n" +
+	"\x03via\x18\x03 \x01(\tR\x03via\x12\x12\n" +
+	"\x04type\x18\x04 \x01(\tR\x04type\x12.\n" +
+	"\x04high\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04high\x12,\n" +
+	"\x03low\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x03low\x12\x14\n" +
+	"\x05where\x18\a \x01(\tR\x05where\x12\x14\n" +
+	"\x05limit\x18\b \x01(\x05R\x05limit\x12\x16\n" +
+	"\x06cursor\x18\t \x01(\tR\x06cursor\x12\x14\n" +
+	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\"`\n" +
+	"\x11AssocFeedResponse\x12*\n" +
+	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
+	"\vnext_cursor\x18\x02 \x01(\tR\n" +
+	"nextCursor\"\x9d\x01\n" +
 	"\x10ObjectAddRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x14\n" +
-	"\x05props\x18\x04 \x01(\tR\x05props\"9\n" +
+	"\x05props\x18\x04 \x01(\tR\x05props\x12\x18\n" +
+	"\areplace\x18\x05 \x01(\bR\areplace\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\"9\n" +
 	"\x11ObjectAddResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\"h\n" +
@@ -3389,19 +7548,126 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"@\n" +
 	"\x11ObjectGetResponse\x12+\n" +
-	"\x06object\x18\x01 \x01(\v2\x13.taograph.v1.ObjectR\x06object\"S\n" +
+	"\x06object\x18\x01 \x01(\v2\x13.taograph.v1.ObjectR\x06object\"r\n" +
 	"\x13ObjectUpdateRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
-	"\x05props\x18\x03 \x01(\tR\x05props\",\n" +
+	"\x05props\x18\x03 \x01(\tR\x05props\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\",\n" +
 	"\x14ObjectUpdateResponse\x12\x14\n" +
-	"\x05token\x18\x01 \x01(\tR\x05token\"=\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\"\\\n" +
 	"\x13ObjectDeleteRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
-	"\x02id\x18\x02 \x01(\tR\x02id\"F\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\"X\n" +
 	"\x14ObjectDeleteResponse\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x18\n" +
-	"\adeleted\x18\x02 \x01(\bR\adeleted\"\x89\x06\n" +
+	"\adeleted\x18\x02 \x01(\bR\adeleted\x12\x10\n" +
+	"\x03job\x18\x03 \x01(\tR\x03job\"Z\n" +
+	"\x11ObjectHideRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\"<\n" +
+	"\x12ObjectHideResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x10\n" +
+	"\x03job\x18\x03 \x01(\tR\x03job\"\\\n" +
+	"\x13ObjectUnhideRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\">\n" +
+	"\x14ObjectUnhideResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x10\n" +
+	"\x03job\x18\x03 \x01(\tR\x03job\"[\n" +
+	"\x12ObjectPurgeRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\"W\n" +
+	"\x13ObjectPurgeResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x18\n" +
+	"\adeleted\x18\x02 \x01(\bR\adeleted\x12\x10\n" +
+	"\x03job\x18\x03 \x01(\tR\x03job\"\x80\x02\n" +
+	"\x11ObjectFindRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\x12\x14\n" +
+	"\x05where\x18\x03 \x01(\tR\x05where\x12\x19\n" +
+	"\border_by\x18\x04 \x01(\tR\aorderBy\x12\x1e\n" +
+	"\n" +
+	"descending\x18\x05 \x01(\bR\n" +
+	"descending\x12\x14\n" +
+	"\x05limit\x18\x06 \x01(\x05R\x05limit\x12\x16\n" +
+	"\x06cursor\x18\a \x01(\tR\x06cursor\x12\x12\n" +
+	"\x04scan\x18\b \x01(\bR\x04scan\x12\x14\n" +
+	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\"d\n" +
+	"\x12ObjectFindResponse\x12-\n" +
+	"\aobjects\x18\x01 \x03(\v2\x13.taograph.v1.ObjectR\aobjects\x12\x1f\n" +
+	"\vnext_cursor\x18\x02 \x01(\tR\n" +
+	"nextCursor\"\xbc\x02\n" +
+	"\x04Step\x12\x10\n" +
+	"\x03out\x18\x01 \x03(\tR\x03out\x12\x0e\n" +
+	"\x02in\x18\x02 \x03(\tR\x02in\x12\x12\n" +
+	"\x04both\x18\x03 \x03(\tR\x04both\x12\x14\n" +
+	"\x05where\x18\x04 \x01(\tR\x05where\x12\x16\n" +
+	"\x06newest\x18\x05 \x01(\x05R\x06newest\x12\"\n" +
+	"\x03has\x18\x06 \x01(\v2\x10.taograph.v1.HasR\x03has\x12\x14\n" +
+	"\x05dedup\x18\a \x01(\bR\x05dedup\x12\x1f\n" +
+	"\vsimple_path\x18\b \x01(\bR\n" +
+	"simplePath\x12\x1a\n" +
+	"\bremember\x18\t \x01(\tR\bremember\x12\x16\n" +
+	"\x06except\x18\n" +
+	" \x01(\tR\x06except\x12\x14\n" +
+	"\x05limit\x18\v \x01(\x05R\x05limit\x12+\n" +
+	"\x06repeat\x18\f \x01(\v2\x13.taograph.v1.RepeatR\x06repeat\"/\n" +
+	"\x03Has\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12\x14\n" +
+	"\x05where\x18\x02 \x01(\tR\x05where\"[\n" +
+	"\x06Repeat\x12'\n" +
+	"\x05steps\x18\x01 \x03(\v2\x11.taograph.v1.StepR\x05steps\x12\x14\n" +
+	"\x05times\x18\x02 \x01(\x05R\x05times\x12\x12\n" +
+	"\x04emit\x18\x03 \x01(\bR\x04emit\"\x91\x02\n" +
+	"\x0fTraverseRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x14\n" +
+	"\x05start\x18\x02 \x03(\tR\x05start\x12'\n" +
+	"\x05steps\x18\x03 \x03(\v2\x11.taograph.v1.StepR\x05steps\x12\x16\n" +
+	"\x06return\x18\x04 \x01(\tR\x06return\x12\x14\n" +
+	"\x05limit\x18\x05 \x01(\x05R\x05limit\x12\x16\n" +
+	"\x06budget\x18\x06 \x01(\x05R\x06budget\x123\n" +
+	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
+	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\"\x18\n" +
+	"\x04Path\x12\x10\n" +
+	"\x03ids\x18\x01 \x03(\tR\x03ids\",\n" +
+	"\x04Rank\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05paths\x18\x02 \x01(\x03R\x05paths\"\xa6\x01\n" +
+	"\x10TraverseResponse\x12\x10\n" +
+	"\x03ids\x18\x01 \x03(\tR\x03ids\x12'\n" +
+	"\x05paths\x18\x02 \x03(\v2\x11.taograph.v1.PathR\x05paths\x12'\n" +
+	"\x05ranks\x18\x03 \x03(\v2\x11.taograph.v1.RankR\x05ranks\x12\x14\n" +
+	"\x05count\x18\x04 \x01(\x03R\x05count\x12\x18\n" +
+	"\avisited\x18\x05 \x01(\x03R\avisited\"\xcd\x02\n" +
+	"\x13ShortestPathRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\x03 \x01(\tR\x02to\x12\x10\n" +
+	"\x03out\x18\x04 \x03(\tR\x03out\x12\x0e\n" +
+	"\x02in\x18\x05 \x03(\tR\x02in\x12\x12\n" +
+	"\x04both\x18\x06 \x03(\tR\x04both\x12\x14\n" +
+	"\x05where\x18\a \x01(\tR\x05where\x12\x16\n" +
+	"\x06newest\x18\b \x01(\x05R\x06newest\x12\x1b\n" +
+	"\tmax_depth\x18\t \x01(\x05R\bmaxDepth\x12\x16\n" +
+	"\x06budget\x18\n" +
+	" \x01(\x05R\x06budget\x123\n" +
+	"\atimeout\x18\v \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
+	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\"*\n" +
+	"\x14ShortestPathResponse\x12\x12\n" +
+	"\x04path\x18\x01 \x03(\tR\x04path\"\x8d\f\n" +
 	"\x04Call\x12;\n" +
 	"\tassoc_add\x18\x02 \x01(\v2\x1c.taograph.v1.AssocAddRequestH\x00R\bassocAdd\x12D\n" +
 	"\fassoc_delete\x18\x03 \x01(\v2\x1f.taograph.v1.AssocDeleteRequestH\x00R\vassocDelete\x12Q\n" +
@@ -3418,8 +7684,23 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"object_get\x18\n" +
 	" \x01(\v2\x1d.taograph.v1.ObjectGetRequestH\x00R\tobjectGet\x12G\n" +
 	"\robject_update\x18\v \x01(\v2 .taograph.v1.ObjectUpdateRequestH\x00R\fobjectUpdate\x12G\n" +
-	"\robject_delete\x18\f \x01(\v2 .taograph.v1.ObjectDeleteRequestH\x00R\fobjectDeleteB\x06\n" +
-	"\x04call\"\xc4\x06\n" +
+	"\robject_delete\x18\f \x01(\v2 .taograph.v1.ObjectDeleteRequestH\x00R\fobjectDelete\x12D\n" +
+	"\fassoc_update\x18\r \x01(\v2\x1f.taograph.v1.AssocUpdateRequestH\x00R\vassocUpdate\x12M\n" +
+	"\x0fassoc_intersect\x18\x0e \x01(\v2\".taograph.v1.AssocIntersectRequestH\x00R\x0eassocIntersect\x12A\n" +
+	"\vassoc_union\x18\x0f \x01(\v2\x1e.taograph.v1.AssocUnionRequestH\x00R\n" +
+	"assocUnion\x12P\n" +
+	"\x10assoc_difference\x18\x10 \x01(\v2#.taograph.v1.AssocDifferenceRequestH\x00R\x0fassocDifference\x12>\n" +
+	"\n" +
+	"assoc_feed\x18\x11 \x01(\v2\x1d.taograph.v1.AssocFeedRequestH\x00R\tassocFeed\x12A\n" +
+	"\vobject_hide\x18\x12 \x01(\v2\x1e.taograph.v1.ObjectHideRequestH\x00R\n" +
+	"objectHide\x12G\n" +
+	"\robject_unhide\x18\x13 \x01(\v2 .taograph.v1.ObjectUnhideRequestH\x00R\fobjectUnhide\x12D\n" +
+	"\fobject_purge\x18\x14 \x01(\v2\x1f.taograph.v1.ObjectPurgeRequestH\x00R\vobjectPurge\x12A\n" +
+	"\vobject_find\x18\x15 \x01(\v2\x1e.taograph.v1.ObjectFindRequestH\x00R\n" +
+	"objectFind\x12:\n" +
+	"\btraverse\x18\x16 \x01(\v2\x1c.taograph.v1.TraverseRequestH\x00R\btraverse\x12G\n" +
+	"\rshortest_path\x18\x17 \x01(\v2 .taograph.v1.ShortestPathRequestH\x00R\fshortestPathB\x06\n" +
+	"\x04call\"\xd3\f\n" +
 	"\x06Result\x12*\n" +
 	"\x05error\x18\x01 \x01(\v2\x12.taograph.v1.ErrorH\x00R\x05error\x12<\n" +
 	"\tassoc_add\x18\x02 \x01(\v2\x1d.taograph.v1.AssocAddResponseH\x00R\bassocAdd\x12E\n" +
@@ -3437,12 +7718,38 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"object_get\x18\n" +
 	" \x01(\v2\x1e.taograph.v1.ObjectGetResponseH\x00R\tobjectGet\x12H\n" +
 	"\robject_update\x18\v \x01(\v2!.taograph.v1.ObjectUpdateResponseH\x00R\fobjectUpdate\x12H\n" +
-	"\robject_delete\x18\f \x01(\v2!.taograph.v1.ObjectDeleteResponseH\x00R\fobjectDeleteB\b\n" +
-	"\x06result\"\x95\x01\n" +
+	"\robject_delete\x18\f \x01(\v2!.taograph.v1.ObjectDeleteResponseH\x00R\fobjectDelete\x12E\n" +
+	"\fassoc_update\x18\r \x01(\v2 .taograph.v1.AssocUpdateResponseH\x00R\vassocUpdate\x12N\n" +
+	"\x0fassoc_intersect\x18\x0e \x01(\v2#.taograph.v1.AssocIntersectResponseH\x00R\x0eassocIntersect\x12B\n" +
+	"\vassoc_union\x18\x0f \x01(\v2\x1f.taograph.v1.AssocUnionResponseH\x00R\n" +
+	"assocUnion\x12Q\n" +
+	"\x10assoc_difference\x18\x10 \x01(\v2$.taograph.v1.AssocDifferenceResponseH\x00R\x0fassocDifference\x12?\n" +
+	"\n" +
+	"assoc_feed\x18\x11 \x01(\v2\x1e.taograph.v1.AssocFeedResponseH\x00R\tassocFeed\x12B\n" +
+	"\vobject_hide\x18\x12 \x01(\v2\x1f.taograph.v1.ObjectHideResponseH\x00R\n" +
+	"objectHide\x12H\n" +
+	"\robject_unhide\x18\x13 \x01(\v2!.taograph.v1.ObjectUnhideResponseH\x00R\fobjectUnhide\x12E\n" +
+	"\fobject_purge\x18\x14 \x01(\v2 .taograph.v1.ObjectPurgeResponseH\x00R\vobjectPurge\x12B\n" +
+	"\vobject_find\x18\x15 \x01(\v2\x1f.taograph.v1.ObjectFindResponseH\x00R\n" +
+	"objectFind\x12;\n" +
+	"\btraverse\x18\x16 \x01(\v2\x1d.taograph.v1.TraverseResponseH\x00R\btraverse\x12H\n" +
+	"\rshortest_path\x18\x17 \x01(\v2!.taograph.v1.ShortestPathResponseH\x00R\fshortestPathB\b\n" +
+	"\x06result\"\x99\x01\n" +
+	"\vRequirement\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
+	"\x04type\x18\x03 \x01(\tR\x04type\x12\x0e\n" +
+	"\x02to\x18\x04 \x01(\tR\x02to\x12\x10\n" +
+	"\x03key\x18\x05 \x01(\tR\x03key\x12\x16\n" +
+	"\x06absent\x18\x06 \x01(\bR\x06absent\x12\x18\n" +
+	"\aversion\x18\a \x01(\x04R\aversion\"\xe8\x01\n" +
 	"\fBatchRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12'\n" +
 	"\x05calls\x18\x02 \x03(\v2\x11.taograph.v1.CallR\x05calls\x12\x16\n" +
-	"\x06atomic\x18\x03 \x01(\bR\x06atomic\x12\x14\n" +
+	"\x06atomic\x18\x03 \x01(\bR\x06atomic\x122\n" +
+	"\arequire\x18\x04 \x03(\v2\x18.taograph.v1.RequirementR\arequire\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"T\n" +
 	"\rBatchResponse\x12-\n" +
@@ -3457,16 +7764,42 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\n" +
 	"EdgesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
-	"\x05value\x18\x02 \x01(\v2\x15.taograph.v1.EdgeTypeR\x05value:\x028\x01\"\f\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.taograph.v1.EdgeTypeR\x05value:\x028\x01\"\xd9\x01\n" +
 	"\n" +
-	"VertexType\"\x96\x01\n" +
+	"VertexType\x12G\n" +
+	"\n" +
+	"properties\x18\x01 \x03(\v2'.taograph.v1.VertexType.PropertiesEntryR\n" +
+	"properties\x12,\n" +
+	"\aindexes\x18\x02 \x03(\v2\x12.taograph.v1.IndexR\aindexes\x1aT\n" +
+	"\x0fPropertiesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.taograph.v1.PropertyR\x05value:\x028\x01\"\\\n" +
+	"\bProperty\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12 \n" +
+	"\vcardinality\x18\x02 \x01(\tR\vcardinality\x12\x1a\n" +
+	"\brequired\x18\x03 \x01(\bR\brequired\"]\n" +
+	"\x05Index\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02on\x18\x02 \x03(\tR\x02on\x12\x16\n" +
+	"\x06unique\x18\x03 \x01(\bR\x06unique\x12\x18\n" +
+	"\aordered\x18\x04 \x01(\bR\aordered\"\x95\x03\n" +
 	"\bEdgeType\x12\x18\n" +
 	"\ainverse\x18\x01 \x01(\tR\ainverse\x12\x1c\n" +
 	"\tsymmetric\x18\x02 \x01(\bR\tsymmetric\x12\x17\n" +
 	"\aone_way\x18\x03 \x01(\bR\x06oneWay\x129\n" +
 	"\n" +
 	"tombstones\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\n" +
-	"tombstones\"Y\n" +
+	"tombstones\x12\"\n" +
+	"\fmultiplicity\x18\x05 \x01(\tR\fmultiplicity\x12\x12\n" +
+	"\x04from\x18\x06 \x01(\tR\x04from\x12\x0e\n" +
+	"\x02to\x18\a \x01(\tR\x02to\x12E\n" +
+	"\n" +
+	"properties\x18\b \x03(\v2%.taograph.v1.EdgeType.PropertiesEntryR\n" +
+	"properties\x12\x18\n" +
+	"\afilters\x18\t \x03(\tR\afilters\x1aT\n" +
+	"\x0fPropertiesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.taograph.v1.PropertyR\x05value:\x028\x01\"Y\n" +
 	"\x12SchemaApplyRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12+\n" +
 	"\x06schema\x18\x02 \x01(\v2\x13.taograph.v1.SchemaR\x06schema\"/\n" +
@@ -3498,7 +7831,77 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\"A\n" +
 	"\x13ExportEdgesResponse\x12*\n" +
-	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\"\x88\x01\n" +
+	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\"\x92\x01\n" +
+	"\aElement\x12+\n" +
+	"\x06object\x18\x01 \x01(\v2\x13.taograph.v1.ObjectR\x06object\x12(\n" +
+	"\x05assoc\x18\x02 \x01(\v2\x12.taograph.v1.AssocR\x05assoc\x12\x16\n" +
+	"\x06hidden\x18\x03 \x01(\bR\x06hidden\x12\x18\n" +
+	"\adeleted\x18\x04 \x01(\bR\adeleted\",\n" +
+	"\x12ExportGraphRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\"G\n" +
+	"\x13ExportGraphResponse\x120\n" +
+	"\belements\x18\x01 \x03(\v2\x14.taograph.v1.ElementR\belements\"=\n" +
+	"\x13ObjectExportRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"H\n" +
+	"\x14ObjectExportResponse\x120\n" +
+	"\belements\x18\x01 \x03(\v2\x14.taograph.v1.ElementR\belements\"s\n" +
+	"\x06Change\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12(\n" +
+	"\x05assoc\x18\x02 \x01(\v2\x12.taograph.v1.AssocR\x05assoc\x12+\n" +
+	"\x06object\x18\x03 \x01(\v2\x13.taograph.v1.ObjectR\x06object\"<\n" +
+	"\fWatchRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x14\n" +
+	"\x05after\x18\x0e \x03(\tR\x05after\"\x84\x01\n" +
+	"\rWatchResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12-\n" +
+	"\achanges\x18\x03 \x03(\v2\x13.taograph.v1.ChangeR\achanges\"f\n" +
+	"\n" +
+	"BackupInfo\x12.\n" +
+	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
+	"\x04rows\x18\x02 \x01(\x03R\x04rows\x12\x14\n" +
+	"\x05bytes\x18\x03 \x01(\x03R\x05bytes\"'\n" +
+	"\rBackupRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\"Q\n" +
+	"\x0eBackupResponse\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\x12+\n" +
+	"\x04info\x18\x02 \x01(\v2\x17.taograph.v1.BackupInfoR\x04info\"V\n" +
+	"\x0eRestoreRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x18\n" +
+	"\areplace\x18\x02 \x01(\bR\areplace\x12\x12\n" +
+	"\x04data\x18\x03 \x01(\fR\x04data\">\n" +
+	"\x0fRestoreResponse\x12+\n" +
+	"\x04info\x18\x01 \x01(\v2\x17.taograph.v1.BackupInfoR\x04info\"T\n" +
+	"\x10IndexDropRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\x12\x14\n" +
+	"\x05index\x18\x03 \x01(\tR\x05index\"\x13\n" +
+	"\x11IndexDropResponse\"\x8f\x02\n" +
+	"\x03Job\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x16\n" +
+	"\x06target\x18\x03 \x01(\tR\x06target\x12\x14\n" +
+	"\x05state\x18\x04 \x01(\tR\x05state\x12\x18\n" +
+	"\ascanned\x18\x05 \x01(\x03R\ascanned\x12\x18\n" +
+	"\achanged\x18\x06 \x01(\x03R\achanged\x12\x16\n" +
+	"\x06reason\x18\a \x01(\tR\x06reason\x124\n" +
+	"\acreated\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\acreated\x124\n" +
+	"\aupdated\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\aupdated\"(\n" +
+	"\x0eJobListRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\"7\n" +
+	"\x0fJobListResponse\x12$\n" +
+	"\x04jobs\x18\x01 \x03(\v2\x10.taograph.v1.JobR\x04jobs\"8\n" +
+	"\x0eJobWaitRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"5\n" +
+	"\x0fJobWaitResponse\x12\"\n" +
+	"\x03job\x18\x01 \x01(\v2\x10.taograph.v1.JobR\x03job\":\n" +
+	"\x10JobCancelRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"7\n" +
+	"\x11JobCancelResponse\x12\"\n" +
+	"\x03job\x18\x01 \x01(\v2\x10.taograph.v1.JobR\x03job\"\x88\x01\n" +
 	"\x06Tenant\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06shards\x18\x02 \x01(\x03R\x06shards\x12\x1c\n" +
@@ -3514,7 +7917,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x12TenantListResponse\x12-\n" +
 	"\atenants\x18\x01 \x03(\v2\x13.taograph.v1.TenantR\atenants\"\x1f\n" +
 	"\x05Frame\x12\x16\n" +
-	"\x06packed\x18\x01 \x01(\fR\x06packed2\x93\f\n" +
+	"\x06packed\x18\x01 \x01(\fR\x06packed2\xba\x18\n" +
 	"\bTaograph\x12G\n" +
 	"\bAssocAdd\x12\x1c.taograph.v1.AssocAddRequest\x1a\x1d.taograph.v1.AssocAddResponse\x12P\n" +
 	"\vAssocDelete\x12\x1f.taograph.v1.AssocDeleteRequest\x1a .taograph.v1.AssocDeleteResponse\x12\\\n" +
@@ -3524,17 +7927,40 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"AssocRange\x12\x1e.taograph.v1.AssocRangeRequest\x1a\x1f.taograph.v1.AssocRangeResponse\x12Y\n" +
 	"\x0eAssocTimeRange\x12\".taograph.v1.AssocTimeRangeRequest\x1a#.taograph.v1.AssocTimeRangeResponse\x12M\n" +
 	"\n" +
-	"AssocCount\x12\x1e.taograph.v1.AssocCountRequest\x1a\x1f.taograph.v1.AssocCountResponse\x12J\n" +
+	"AssocCount\x12\x1e.taograph.v1.AssocCountRequest\x1a\x1f.taograph.v1.AssocCountResponse\x12P\n" +
+	"\vAssocUpdate\x12\x1f.taograph.v1.AssocUpdateRequest\x1a .taograph.v1.AssocUpdateResponse\x12Y\n" +
+	"\x0eAssocIntersect\x12\".taograph.v1.AssocIntersectRequest\x1a#.taograph.v1.AssocIntersectResponse\x12M\n" +
+	"\n" +
+	"AssocUnion\x12\x1e.taograph.v1.AssocUnionRequest\x1a\x1f.taograph.v1.AssocUnionResponse\x12\\\n" +
+	"\x0fAssocDifference\x12#.taograph.v1.AssocDifferenceRequest\x1a$.taograph.v1.AssocDifferenceResponse\x12J\n" +
+	"\tAssocFeed\x12\x1d.taograph.v1.AssocFeedRequest\x1a\x1e.taograph.v1.AssocFeedResponse\x12J\n" +
 	"\tObjectAdd\x12\x1d.taograph.v1.ObjectAddRequest\x1a\x1e.taograph.v1.ObjectAddResponse\x12J\n" +
 	"\tObjectGet\x12\x1d.taograph.v1.ObjectGetRequest\x1a\x1e.taograph.v1.ObjectGetResponse\x12S\n" +
 	"\fObjectUpdate\x12 .taograph.v1.ObjectUpdateRequest\x1a!.taograph.v1.ObjectUpdateResponse\x12S\n" +
-	"\fObjectDelete\x12 .taograph.v1.ObjectDeleteRequest\x1a!.taograph.v1.ObjectDeleteResponse\x12>\n" +
+	"\fObjectDelete\x12 .taograph.v1.ObjectDeleteRequest\x1a!.taograph.v1.ObjectDeleteResponse\x12M\n" +
+	"\n" +
+	"ObjectHide\x12\x1e.taograph.v1.ObjectHideRequest\x1a\x1f.taograph.v1.ObjectHideResponse\x12S\n" +
+	"\fObjectUnhide\x12 .taograph.v1.ObjectUnhideRequest\x1a!.taograph.v1.ObjectUnhideResponse\x12P\n" +
+	"\vObjectPurge\x12\x1f.taograph.v1.ObjectPurgeRequest\x1a .taograph.v1.ObjectPurgeResponse\x12M\n" +
+	"\n" +
+	"ObjectFind\x12\x1e.taograph.v1.ObjectFindRequest\x1a\x1f.taograph.v1.ObjectFindResponse\x12G\n" +
+	"\bTraverse\x12\x1c.taograph.v1.TraverseRequest\x1a\x1d.taograph.v1.TraverseResponse\x12S\n" +
+	"\fShortestPath\x12 .taograph.v1.ShortestPathRequest\x1a!.taograph.v1.ShortestPathResponse\x12>\n" +
 	"\x05Batch\x12\x19.taograph.v1.BatchRequest\x1a\x1a.taograph.v1.BatchResponse\x12P\n" +
 	"\vSchemaApply\x12\x1f.taograph.v1.SchemaApplyRequest\x1a .taograph.v1.SchemaApplyResponse\x12J\n" +
 	"\tSchemaGet\x12\x1d.taograph.v1.SchemaGetRequest\x1a\x1e.taograph.v1.SchemaGetResponse\x12>\n" +
 	"\x05Stats\x12\x19.taograph.v1.StatsRequest\x1a\x1a.taograph.v1.StatsResponse\x12>\n" +
 	"\x05Check\x12\x19.taograph.v1.CheckRequest\x1a\x1a.taograph.v1.CheckResponse\x12R\n" +
-	"\vExportEdges\x12\x1f.taograph.v1.ExportEdgesRequest\x1a .taograph.v1.ExportEdgesResponse0\x01\x12S\n" +
+	"\vExportEdges\x12\x1f.taograph.v1.ExportEdgesRequest\x1a .taograph.v1.ExportEdgesResponse0\x01\x12R\n" +
+	"\vExportGraph\x12\x1f.taograph.v1.ExportGraphRequest\x1a .taograph.v1.ExportGraphResponse0\x01\x12U\n" +
+	"\fObjectExport\x12 .taograph.v1.ObjectExportRequest\x1a!.taograph.v1.ObjectExportResponse0\x01\x12@\n" +
+	"\x05Watch\x12\x19.taograph.v1.WatchRequest\x1a\x1a.taograph.v1.WatchResponse0\x01\x12C\n" +
+	"\x06Backup\x12\x1a.taograph.v1.BackupRequest\x1a\x1b.taograph.v1.BackupResponse0\x01\x12F\n" +
+	"\aRestore\x12\x1b.taograph.v1.RestoreRequest\x1a\x1c.taograph.v1.RestoreResponse(\x01\x12J\n" +
+	"\tIndexDrop\x12\x1d.taograph.v1.IndexDropRequest\x1a\x1e.taograph.v1.IndexDropResponse\x12D\n" +
+	"\aJobList\x12\x1b.taograph.v1.JobListRequest\x1a\x1c.taograph.v1.JobListResponse\x12D\n" +
+	"\aJobWait\x12\x1b.taograph.v1.JobWaitRequest\x1a\x1c.taograph.v1.JobWaitResponse\x12J\n" +
+	"\tJobCancel\x12\x1d.taograph.v1.JobCancelRequest\x1a\x1e.taograph.v1.JobCancelResponse\x12S\n" +
 	"\fTenantCreate\x12 .taograph.v1.TenantCreateRequest\x1a!.taograph.v1.TenantCreateResponse\x12M\n" +
 	"\n" +
 	"TenantList\x12\x1e.taograph.v1.TenantListRequest\x1a\x1f.taograph.v1.TenantListResponse\x124\n" +
@@ -3552,7 +7978,7 @@ func file_taograph_v1_taograph_proto_rawDescGZIP() []byte {
 	return file_taograph_v1_taograph_proto_rawDescData
 }
 
-var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
+var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 107)
 var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*Error)(nil),                   // 0: taograph.v1.Error
 	(*Assoc)(nil),                   // 1: taograph.v1.Assoc
@@ -3571,140 +7997,298 @@ var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*AssocTimeRangeResponse)(nil),  // 14: taograph.v1.AssocTimeRangeResponse
 	(*AssocCountRequest)(nil),       // 15: taograph.v1.AssocCountRequest
 	(*AssocCountResponse)(nil),      // 16: taograph.v1.AssocCountResponse
-	(*ObjectAddRequest)(nil),        // 17: taograph.v1.ObjectAddRequest
-	(*ObjectAddResponse)(nil),       // 18: taograph.v1.ObjectAddResponse
-	(*ObjectGetRequest)(nil),        // 19: taograph.v1.ObjectGetRequest
-	(*ObjectGetResponse)(nil),       // 20: taograph.v1.ObjectGetResponse
-	(*ObjectUpdateRequest)(nil),     // 21: taograph.v1.ObjectUpdateRequest
-	(*ObjectUpdateResponse)(nil),    // 22: taograph.v1.ObjectUpdateResponse
-	(*ObjectDeleteRequest)(nil),     // 23: taograph.v1.ObjectDeleteRequest
-	(*ObjectDeleteResponse)(nil),    // 24: taograph.v1.ObjectDeleteResponse
-	(*Call)(nil),                    // 25: taograph.v1.Call
-	(*Result)(nil),                  // 26: taograph.v1.Result
-	(*BatchRequest)(nil),            // 27: taograph.v1.BatchRequest
-	(*BatchResponse)(nil),           // 28: taograph.v1.BatchResponse
-	(*Schema)(nil),                  // 29: taograph.v1.Schema
-	(*VertexType)(nil),              // 30: taograph.v1.VertexType
-	(*EdgeType)(nil),                // 31: taograph.v1.EdgeType
-	(*SchemaApplyRequest)(nil),      // 32: taograph.v1.SchemaApplyRequest
-	(*SchemaApplyResponse)(nil),     // 33: taograph.v1.SchemaApplyResponse
-	(*SchemaGetRequest)(nil),        // 34: taograph.v1.SchemaGetRequest
-	(*SchemaGetResponse)(nil),       // 35: taograph.v1.SchemaGetResponse
-	(*StatsRequest)(nil),            // 36: taograph.v1.StatsRequest
-	(*StatsResponse)(nil),           // 37: taograph.v1.StatsResponse
-	(*CheckRequest)(nil),            // 38: taograph.v1.CheckRequest
-	(*CheckResponse)(nil),           // 39: taograph.v1.CheckResponse
-	(*ExportEdgesRequest)(nil),      // 40: taograph.v1.ExportEdgesRequest
-	(*ExportEdgesResponse)(nil),     // 41: taograph.v1.ExportEdgesResponse
-	(*Tenant)(nil),                  // 42: taograph.v1.Tenant
-	(*TenantCreateRequest)(nil),     // 43: taograph.v1.TenantCreateRequest
-	(*TenantCreateResponse)(nil),    // 44: taograph.v1.TenantCreateResponse
-	(*TenantListRequest)(nil),       // 45: taograph.v1.TenantListRequest
-	(*TenantListResponse)(nil),      // 46: taograph.v1.TenantListResponse
-	(*Frame)(nil),                   // 47: taograph.v1.Frame
-	nil,                             // 48: taograph.v1.Schema.VerticesEntry
-	nil,                             // 49: taograph.v1.Schema.EdgesEntry
-	nil,                             // 50: taograph.v1.StatsResponse.VerticesEntry
-	nil,                             // 51: taograph.v1.StatsResponse.EdgesEntry
-	(*timestamppb.Timestamp)(nil),   // 52: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),     // 53: google.protobuf.Duration
+	(*AssocUpdateRequest)(nil),      // 17: taograph.v1.AssocUpdateRequest
+	(*AssocUpdateResponse)(nil),     // 18: taograph.v1.AssocUpdateResponse
+	(*List)(nil),                    // 19: taograph.v1.List
+	(*AssocIntersectRequest)(nil),   // 20: taograph.v1.AssocIntersectRequest
+	(*AssocIntersectResponse)(nil),  // 21: taograph.v1.AssocIntersectResponse
+	(*AssocUnionRequest)(nil),       // 22: taograph.v1.AssocUnionRequest
+	(*AssocUnionResponse)(nil),      // 23: taograph.v1.AssocUnionResponse
+	(*AssocDifferenceRequest)(nil),  // 24: taograph.v1.AssocDifferenceRequest
+	(*AssocDifferenceResponse)(nil), // 25: taograph.v1.AssocDifferenceResponse
+	(*AssocFeedRequest)(nil),        // 26: taograph.v1.AssocFeedRequest
+	(*AssocFeedResponse)(nil),       // 27: taograph.v1.AssocFeedResponse
+	(*ObjectAddRequest)(nil),        // 28: taograph.v1.ObjectAddRequest
+	(*ObjectAddResponse)(nil),       // 29: taograph.v1.ObjectAddResponse
+	(*ObjectGetRequest)(nil),        // 30: taograph.v1.ObjectGetRequest
+	(*ObjectGetResponse)(nil),       // 31: taograph.v1.ObjectGetResponse
+	(*ObjectUpdateRequest)(nil),     // 32: taograph.v1.ObjectUpdateRequest
+	(*ObjectUpdateResponse)(nil),    // 33: taograph.v1.ObjectUpdateResponse
+	(*ObjectDeleteRequest)(nil),     // 34: taograph.v1.ObjectDeleteRequest
+	(*ObjectDeleteResponse)(nil),    // 35: taograph.v1.ObjectDeleteResponse
+	(*ObjectHideRequest)(nil),       // 36: taograph.v1.ObjectHideRequest
+	(*ObjectHideResponse)(nil),      // 37: taograph.v1.ObjectHideResponse
+	(*ObjectUnhideRequest)(nil),     // 38: taograph.v1.ObjectUnhideRequest
+	(*ObjectUnhideResponse)(nil),    // 39: taograph.v1.ObjectUnhideResponse
+	(*ObjectPurgeRequest)(nil),      // 40: taograph.v1.ObjectPurgeRequest
+	(*ObjectPurgeResponse)(nil),     // 41: taograph.v1.ObjectPurgeResponse
+	(*ObjectFindRequest)(nil),       // 42: taograph.v1.ObjectFindRequest
+	(*ObjectFindResponse)(nil),      // 43: taograph.v1.ObjectFindResponse
+	(*Step)(nil),                    // 44: taograph.v1.Step
+	(*Has)(nil),                     // 45: taograph.v1.Has
+	(*Repeat)(nil),                  // 46: taograph.v1.Repeat
+	(*TraverseRequest)(nil),         // 47: taograph.v1.TraverseRequest
+	(*Path)(nil),                    // 48: taograph.v1.Path
+	(*Rank)(nil),                    // 49: taograph.v1.Rank
+	(*TraverseResponse)(nil),        // 50: taograph.v1.TraverseResponse
+	(*ShortestPathRequest)(nil),     // 51: taograph.v1.ShortestPathRequest
+	(*ShortestPathResponse)(nil),    // 52: taograph.v1.ShortestPathResponse
+	(*Call)(nil),                    // 53: taograph.v1.Call
+	(*Result)(nil),                  // 54: taograph.v1.Result
+	(*Requirement)(nil),             // 55: taograph.v1.Requirement
+	(*BatchRequest)(nil),            // 56: taograph.v1.BatchRequest
+	(*BatchResponse)(nil),           // 57: taograph.v1.BatchResponse
+	(*Schema)(nil),                  // 58: taograph.v1.Schema
+	(*VertexType)(nil),              // 59: taograph.v1.VertexType
+	(*Property)(nil),                // 60: taograph.v1.Property
+	(*Index)(nil),                   // 61: taograph.v1.Index
+	(*EdgeType)(nil),                // 62: taograph.v1.EdgeType
+	(*SchemaApplyRequest)(nil),      // 63: taograph.v1.SchemaApplyRequest
+	(*SchemaApplyResponse)(nil),     // 64: taograph.v1.SchemaApplyResponse
+	(*SchemaGetRequest)(nil),        // 65: taograph.v1.SchemaGetRequest
+	(*SchemaGetResponse)(nil),       // 66: taograph.v1.SchemaGetResponse
+	(*StatsRequest)(nil),            // 67: taograph.v1.StatsRequest
+	(*StatsResponse)(nil),           // 68: taograph.v1.StatsResponse
+	(*CheckRequest)(nil),            // 69: taograph.v1.CheckRequest
+	(*CheckResponse)(nil),           // 70: taograph.v1.CheckResponse
+	(*ExportEdgesRequest)(nil),      // 71: taograph.v1.ExportEdgesRequest
+	(*ExportEdgesResponse)(nil),     // 72: taograph.v1.ExportEdgesResponse
+	(*Element)(nil),                 // 73: taograph.v1.Element
+	(*ExportGraphRequest)(nil),      // 74: taograph.v1.ExportGraphRequest
+	(*ExportGraphResponse)(nil),     // 75: taograph.v1.ExportGraphResponse
+	(*ObjectExportRequest)(nil),     // 76: taograph.v1.ObjectExportRequest
+	(*ObjectExportResponse)(nil),    // 77: taograph.v1.ObjectExportResponse
+	(*Change)(nil),                  // 78: taograph.v1.Change
+	(*WatchRequest)(nil),            // 79: taograph.v1.WatchRequest
+	(*WatchResponse)(nil),           // 80: taograph.v1.WatchResponse
+	(*BackupInfo)(nil),              // 81: taograph.v1.BackupInfo
+	(*BackupRequest)(nil),           // 82: taograph.v1.BackupRequest
+	(*BackupResponse)(nil),          // 83: taograph.v1.BackupResponse
+	(*RestoreRequest)(nil),          // 84: taograph.v1.RestoreRequest
+	(*RestoreResponse)(nil),         // 85: taograph.v1.RestoreResponse
+	(*IndexDropRequest)(nil),        // 86: taograph.v1.IndexDropRequest
+	(*IndexDropResponse)(nil),       // 87: taograph.v1.IndexDropResponse
+	(*Job)(nil),                     // 88: taograph.v1.Job
+	(*JobListRequest)(nil),          // 89: taograph.v1.JobListRequest
+	(*JobListResponse)(nil),         // 90: taograph.v1.JobListResponse
+	(*JobWaitRequest)(nil),          // 91: taograph.v1.JobWaitRequest
+	(*JobWaitResponse)(nil),         // 92: taograph.v1.JobWaitResponse
+	(*JobCancelRequest)(nil),        // 93: taograph.v1.JobCancelRequest
+	(*JobCancelResponse)(nil),       // 94: taograph.v1.JobCancelResponse
+	(*Tenant)(nil),                  // 95: taograph.v1.Tenant
+	(*TenantCreateRequest)(nil),     // 96: taograph.v1.TenantCreateRequest
+	(*TenantCreateResponse)(nil),    // 97: taograph.v1.TenantCreateResponse
+	(*TenantListRequest)(nil),       // 98: taograph.v1.TenantListRequest
+	(*TenantListResponse)(nil),      // 99: taograph.v1.TenantListResponse
+	(*Frame)(nil),                   // 100: taograph.v1.Frame
+	nil,                             // 101: taograph.v1.Schema.VerticesEntry
+	nil,                             // 102: taograph.v1.Schema.EdgesEntry
+	nil,                             // 103: taograph.v1.VertexType.PropertiesEntry
+	nil,                             // 104: taograph.v1.EdgeType.PropertiesEntry
+	nil,                             // 105: taograph.v1.StatsResponse.VerticesEntry
+	nil,                             // 106: taograph.v1.StatsResponse.EdgesEntry
+	(*timestamppb.Timestamp)(nil),   // 107: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),     // 108: google.protobuf.Duration
 }
 var file_taograph_v1_taograph_proto_depIdxs = []int32{
-	52, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
-	52, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
-	52, // 2: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
-	52, // 3: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
-	52, // 4: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
-	52, // 5: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
-	1,  // 6: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
-	1,  // 7: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	52, // 8: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
-	52, // 9: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
-	1,  // 10: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	2,  // 11: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
-	3,  // 12: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
-	5,  // 13: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
-	7,  // 14: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
-	9,  // 15: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
-	11, // 16: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
-	13, // 17: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
-	15, // 18: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
-	17, // 19: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
-	19, // 20: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
-	21, // 21: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
-	23, // 22: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
-	0,  // 23: taograph.v1.Result.error:type_name -> taograph.v1.Error
-	4,  // 24: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
-	6,  // 25: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
-	8,  // 26: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
-	10, // 27: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
-	12, // 28: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
-	14, // 29: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
-	16, // 30: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
-	18, // 31: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
-	20, // 32: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
-	22, // 33: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
-	24, // 34: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
-	25, // 35: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
-	26, // 36: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
-	48, // 37: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
-	49, // 38: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
-	53, // 39: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
-	29, // 40: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
-	29, // 41: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
-	50, // 42: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
-	51, // 43: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
-	1,  // 44: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
-	52, // 45: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	42, // 46: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	42, // 47: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	30, // 48: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
-	31, // 49: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
-	3,  // 50: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
-	5,  // 51: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
-	7,  // 52: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
-	9,  // 53: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
-	11, // 54: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
-	13, // 55: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
-	15, // 56: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
-	17, // 57: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
-	19, // 58: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
-	21, // 59: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
-	23, // 60: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
-	27, // 61: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
-	32, // 62: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
-	34, // 63: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
-	36, // 64: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
-	38, // 65: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
-	40, // 66: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
-	43, // 67: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	45, // 68: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	47, // 69: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,  // 70: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,  // 71: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,  // 72: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	10, // 73: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	12, // 74: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	14, // 75: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	16, // 76: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	18, // 77: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	20, // 78: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	22, // 79: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	24, // 80: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	28, // 81: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	33, // 82: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	35, // 83: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	37, // 84: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	39, // 85: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	41, // 86: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	44, // 87: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	46, // 88: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	47, // 89: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	70, // [70:90] is the sub-list for method output_type
-	50, // [50:70] is the sub-list for method input_type
-	50, // [50:50] is the sub-list for extension type_name
-	50, // [50:50] is the sub-list for extension extendee
-	0,  // [0:50] is the sub-list for field type_name
+	107, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
+	107, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
+	107, // 2: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
+	107, // 3: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
+	107, // 4: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
+	107, // 5: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
+	1,   // 6: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
+	1,   // 7: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
+	107, // 8: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
+	107, // 9: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
+	1,   // 10: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
+	107, // 11: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
+	19,  // 12: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
+	1,   // 13: taograph.v1.AssocIntersectResponse.assocs:type_name -> taograph.v1.Assoc
+	19,  // 14: taograph.v1.AssocUnionRequest.lists:type_name -> taograph.v1.List
+	1,   // 15: taograph.v1.AssocUnionResponse.assocs:type_name -> taograph.v1.Assoc
+	19,  // 16: taograph.v1.AssocDifferenceRequest.lists:type_name -> taograph.v1.List
+	1,   // 17: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
+	107, // 18: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
+	107, // 19: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
+	1,   // 20: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 21: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
+	2,   // 22: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
+	45,  // 23: taograph.v1.Step.has:type_name -> taograph.v1.Has
+	46,  // 24: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
+	44,  // 25: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
+	44,  // 26: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
+	108, // 27: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
+	48,  // 28: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
+	49,  // 29: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
+	108, // 30: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
+	3,   // 31: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
+	5,   // 32: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
+	7,   // 33: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
+	9,   // 34: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
+	11,  // 35: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
+	13,  // 36: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
+	15,  // 37: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
+	28,  // 38: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
+	30,  // 39: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
+	32,  // 40: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
+	34,  // 41: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
+	17,  // 42: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
+	20,  // 43: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
+	22,  // 44: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
+	24,  // 45: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
+	26,  // 46: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
+	36,  // 47: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
+	38,  // 48: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
+	40,  // 49: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
+	42,  // 50: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
+	47,  // 51: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
+	51,  // 52: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
+	0,   // 53: taograph.v1.Result.error:type_name -> taograph.v1.Error
+	4,   // 54: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
+	6,   // 55: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
+	8,   // 56: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
+	10,  // 57: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
+	12,  // 58: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
+	14,  // 59: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
+	16,  // 60: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
+	29,  // 61: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
+	31,  // 62: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
+	33,  // 63: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
+	35,  // 64: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
+	18,  // 65: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
+	21,  // 66: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
+	23,  // 67: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
+	25,  // 68: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
+	27,  // 69: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
+	37,  // 70: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
+	39,  // 71: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
+	41,  // 72: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
+	43,  // 73: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
+	50,  // 74: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
+	52,  // 75: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
+	53,  // 76: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
+	55,  // 77: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
+	54,  // 78: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
+	101, // 79: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
+	102, // 80: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
+	103, // 81: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
+	61,  // 82: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
+	108, // 83: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
+	104, // 84: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
+	58,  // 85: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
+	58,  // 86: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
+	105, // 87: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
+	106, // 88: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
+	1,   // 89: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 90: taograph.v1.Element.object:type_name -> taograph.v1.Object
+	1,   // 91: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
+	73,  // 92: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
+	73,  // 93: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
+	1,   // 94: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
+	2,   // 95: taograph.v1.Change.object:type_name -> taograph.v1.Object
+	107, // 96: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	78,  // 97: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
+	107, // 98: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	81,  // 99: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
+	81,  // 100: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
+	107, // 101: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	107, // 102: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	88,  // 103: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
+	88,  // 104: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
+	88,  // 105: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
+	107, // 106: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	95,  // 107: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	95,  // 108: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	59,  // 109: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
+	62,  // 110: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
+	60,  // 111: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	60,  // 112: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	3,   // 113: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
+	5,   // 114: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
+	7,   // 115: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
+	9,   // 116: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
+	11,  // 117: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
+	13,  // 118: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
+	15,  // 119: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
+	17,  // 120: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
+	20,  // 121: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
+	22,  // 122: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
+	24,  // 123: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
+	26,  // 124: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
+	28,  // 125: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
+	30,  // 126: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
+	32,  // 127: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
+	34,  // 128: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
+	36,  // 129: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
+	38,  // 130: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
+	40,  // 131: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
+	42,  // 132: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
+	47,  // 133: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
+	51,  // 134: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
+	56,  // 135: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
+	63,  // 136: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
+	65,  // 137: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
+	67,  // 138: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
+	69,  // 139: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
+	71,  // 140: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
+	74,  // 141: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
+	76,  // 142: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
+	79,  // 143: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
+	82,  // 144: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
+	84,  // 145: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
+	86,  // 146: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
+	89,  // 147: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	91,  // 148: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	93,  // 149: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	96,  // 150: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	98,  // 151: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	100, // 152: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 153: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 154: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 155: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	10,  // 156: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	12,  // 157: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	14,  // 158: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	16,  // 159: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	18,  // 160: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	21,  // 161: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	23,  // 162: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	25,  // 163: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	27,  // 164: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	29,  // 165: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	31,  // 166: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	33,  // 167: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	35,  // 168: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	37,  // 169: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	39,  // 170: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	41,  // 171: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	43,  // 172: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	50,  // 173: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	52,  // 174: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	57,  // 175: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	64,  // 176: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	66,  // 177: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	68,  // 178: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	70,  // 179: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	72,  // 180: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	75,  // 181: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	77,  // 182: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	80,  // 183: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	83,  // 184: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	85,  // 185: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	87,  // 186: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	90,  // 187: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	92,  // 188: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	94,  // 189: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	97,  // 190: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	99,  // 191: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	100, // 192: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	153, // [153:193] is the sub-list for method output_type
+	113, // [113:153] is the sub-list for method input_type
+	113, // [113:113] is the sub-list for extension type_name
+	113, // [113:113] is the sub-list for extension extendee
+	0,   // [0:113] is the sub-list for field type_name
 }
 
 func init() { file_taograph_v1_taograph_proto_init() }
@@ -3712,7 +8296,7 @@ func file_taograph_v1_taograph_proto_init() {
 	if File_taograph_v1_taograph_proto != nil {
 		return
 	}
-	file_taograph_v1_taograph_proto_msgTypes[25].OneofWrappers = []any{
+	file_taograph_v1_taograph_proto_msgTypes[53].OneofWrappers = []any{
 		(*Call_AssocAdd)(nil),
 		(*Call_AssocDelete)(nil),
 		(*Call_AssocChangeType)(nil),
@@ -3724,8 +8308,19 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Call_ObjectGet)(nil),
 		(*Call_ObjectUpdate)(nil),
 		(*Call_ObjectDelete)(nil),
+		(*Call_AssocUpdate)(nil),
+		(*Call_AssocIntersect)(nil),
+		(*Call_AssocUnion)(nil),
+		(*Call_AssocDifference)(nil),
+		(*Call_AssocFeed)(nil),
+		(*Call_ObjectHide)(nil),
+		(*Call_ObjectUnhide)(nil),
+		(*Call_ObjectPurge)(nil),
+		(*Call_ObjectFind)(nil),
+		(*Call_Traverse)(nil),
+		(*Call_ShortestPath)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[26].OneofWrappers = []any{
+	file_taograph_v1_taograph_proto_msgTypes[54].OneofWrappers = []any{
 		(*Result_Error)(nil),
 		(*Result_AssocAdd)(nil),
 		(*Result_AssocDelete)(nil),
@@ -3738,6 +8333,17 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Result_ObjectGet)(nil),
 		(*Result_ObjectUpdate)(nil),
 		(*Result_ObjectDelete)(nil),
+		(*Result_AssocUpdate)(nil),
+		(*Result_AssocIntersect)(nil),
+		(*Result_AssocUnion)(nil),
+		(*Result_AssocDifference)(nil),
+		(*Result_AssocFeed)(nil),
+		(*Result_ObjectHide)(nil),
+		(*Result_ObjectUnhide)(nil),
+		(*Result_ObjectPurge)(nil),
+		(*Result_ObjectFind)(nil),
+		(*Result_Traverse)(nil),
+		(*Result_ShortestPath)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -3745,7 +8351,7 @@ func file_taograph_v1_taograph_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_taograph_v1_taograph_proto_rawDesc), len(file_taograph_v1_taograph_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   52,
+			NumMessages:   107,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -6,7 +6,10 @@
 //   - An id is 1 to 1,024 bytes of UTF-8 without NUL, compared byte for byte.
 //   - The `type` of an association may be the name of an inverse, in writes too.
 //   - `props` is the text of a JSON object, so that integers keep all their digits. In a
-//     request, "" stands for "{}".
+//     request, "" stands for "{}". So is `where`.
+//   - `key` tells parallel associations apart, in a type with multiplicity "multi".
+//   - A write with a `request_id` takes effect once, however often it is sent in 24 hours.
+//   - A `job` in a response, unless empty, is still at the rest of the write: see JobWait.
 //   - Times are kept to the microsecond.
 //   - A write returns a `token`. A read comes from the cache, which may lag behind other
 //     servers' writes, unless it passes their tokens in `after` or sets `strong`.
@@ -40,16 +43,36 @@ const (
 	Taograph_AssocRange_FullMethodName      = "/taograph.v1.Taograph/AssocRange"
 	Taograph_AssocTimeRange_FullMethodName  = "/taograph.v1.Taograph/AssocTimeRange"
 	Taograph_AssocCount_FullMethodName      = "/taograph.v1.Taograph/AssocCount"
+	Taograph_AssocUpdate_FullMethodName     = "/taograph.v1.Taograph/AssocUpdate"
+	Taograph_AssocIntersect_FullMethodName  = "/taograph.v1.Taograph/AssocIntersect"
+	Taograph_AssocUnion_FullMethodName      = "/taograph.v1.Taograph/AssocUnion"
+	Taograph_AssocDifference_FullMethodName = "/taograph.v1.Taograph/AssocDifference"
+	Taograph_AssocFeed_FullMethodName       = "/taograph.v1.Taograph/AssocFeed"
 	Taograph_ObjectAdd_FullMethodName       = "/taograph.v1.Taograph/ObjectAdd"
 	Taograph_ObjectGet_FullMethodName       = "/taograph.v1.Taograph/ObjectGet"
 	Taograph_ObjectUpdate_FullMethodName    = "/taograph.v1.Taograph/ObjectUpdate"
 	Taograph_ObjectDelete_FullMethodName    = "/taograph.v1.Taograph/ObjectDelete"
+	Taograph_ObjectHide_FullMethodName      = "/taograph.v1.Taograph/ObjectHide"
+	Taograph_ObjectUnhide_FullMethodName    = "/taograph.v1.Taograph/ObjectUnhide"
+	Taograph_ObjectPurge_FullMethodName     = "/taograph.v1.Taograph/ObjectPurge"
+	Taograph_ObjectFind_FullMethodName      = "/taograph.v1.Taograph/ObjectFind"
+	Taograph_Traverse_FullMethodName        = "/taograph.v1.Taograph/Traverse"
+	Taograph_ShortestPath_FullMethodName    = "/taograph.v1.Taograph/ShortestPath"
 	Taograph_Batch_FullMethodName           = "/taograph.v1.Taograph/Batch"
 	Taograph_SchemaApply_FullMethodName     = "/taograph.v1.Taograph/SchemaApply"
 	Taograph_SchemaGet_FullMethodName       = "/taograph.v1.Taograph/SchemaGet"
 	Taograph_Stats_FullMethodName           = "/taograph.v1.Taograph/Stats"
 	Taograph_Check_FullMethodName           = "/taograph.v1.Taograph/Check"
 	Taograph_ExportEdges_FullMethodName     = "/taograph.v1.Taograph/ExportEdges"
+	Taograph_ExportGraph_FullMethodName     = "/taograph.v1.Taograph/ExportGraph"
+	Taograph_ObjectExport_FullMethodName    = "/taograph.v1.Taograph/ObjectExport"
+	Taograph_Watch_FullMethodName           = "/taograph.v1.Taograph/Watch"
+	Taograph_Backup_FullMethodName          = "/taograph.v1.Taograph/Backup"
+	Taograph_Restore_FullMethodName         = "/taograph.v1.Taograph/Restore"
+	Taograph_IndexDrop_FullMethodName       = "/taograph.v1.Taograph/IndexDrop"
+	Taograph_JobList_FullMethodName         = "/taograph.v1.Taograph/JobList"
+	Taograph_JobWait_FullMethodName         = "/taograph.v1.Taograph/JobWait"
+	Taograph_JobCancel_FullMethodName       = "/taograph.v1.Taograph/JobCancel"
 	Taograph_TenantCreate_FullMethodName    = "/taograph.v1.Taograph/TenantCreate"
 	Taograph_TenantList_FullMethodName      = "/taograph.v1.Taograph/TenantList"
 	Taograph_Stream_FullMethodName          = "/taograph.v1.Taograph/Stream"
@@ -77,14 +100,36 @@ type TaographClient interface {
 	AssocTimeRange(ctx context.Context, in *AssocTimeRangeRequest, opts ...grpc.CallOption) (*AssocTimeRangeResponse, error)
 	// Returns the length of a list.
 	AssocCount(ctx context.Context, in *AssocCountRequest, opts ...grpc.CallOption) (*AssocCountResponse, error)
-	// Adds an object. An id that has one already is a conflict.
+	// Merges properties into an association. A missing one is not_found.
+	AssocUpdate(ctx context.Context, in *AssocUpdateRequest, opts ...grpc.CallOption) (*AssocUpdateResponse, error)
+	// Returns a page of the first list's associations whose `to` is in all the other lists.
+	AssocIntersect(ctx context.Context, in *AssocIntersectRequest, opts ...grpc.CallOption) (*AssocIntersectResponse, error)
+	// Returns a page with an association for each `to` that is in any of the lists.
+	AssocUnion(ctx context.Context, in *AssocUnionRequest, opts ...grpc.CallOption) (*AssocUnionResponse, error)
+	// Returns a page of the first list's associations whose `to` is in no other list.
+	AssocDifference(ctx context.Context, in *AssocDifferenceRequest, opts ...grpc.CallOption) (*AssocDifferenceResponse, error)
+	// Returns a page of the newest associations of a type from all the ids in one list.
+	AssocFeed(ctx context.Context, in *AssocFeedRequest, opts ...grpc.CallOption) (*AssocFeedResponse, error)
+	// Adds an object. An id that has one already is a conflict, unless `replace` is set.
 	ObjectAdd(ctx context.Context, in *ObjectAddRequest, opts ...grpc.CallOption) (*ObjectAddResponse, error)
 	// Returns an object. A missing one is not_found.
 	ObjectGet(ctx context.Context, in *ObjectGetRequest, opts ...grpc.CallOption) (*ObjectGetResponse, error)
 	// Merges properties into an object. A missing one is not_found.
 	ObjectUpdate(ctx context.Context, in *ObjectUpdateRequest, opts ...grpc.CallOption) (*ObjectUpdateResponse, error)
-	// Deletes an object, if it exists. Its associations stay.
+	// Deletes an id's object, if it has one, and the associations in its lists.
 	ObjectDelete(ctx context.Context, in *ObjectDeleteRequest, opts ...grpc.CallOption) (*ObjectDeleteResponse, error)
+	// Takes an id out of every list and count.
+	ObjectHide(ctx context.Context, in *ObjectHideRequest, opts ...grpc.CallOption) (*ObjectHideResponse, error)
+	// Brings a hidden id back.
+	ObjectUnhide(ctx context.Context, in *ObjectUnhideRequest, opts ...grpc.CallOption) (*ObjectUnhideResponse, error)
+	// Erases an id everywhere.
+	ObjectPurge(ctx context.Context, in *ObjectPurgeRequest, opts ...grpc.CallOption) (*ObjectPurgeResponse, error)
+	// Returns a page of the objects whose properties match.
+	ObjectFind(ctx context.Context, in *ObjectFindRequest, opts ...grpc.CallOption) (*ObjectFindResponse, error)
+	// Walks the graph from some ids.
+	Traverse(ctx context.Context, in *TraverseRequest, opts ...grpc.CallOption) (*TraverseResponse, error)
+	// Returns the ids along a path with the fewest associations.
+	ShortestPath(ctx context.Context, in *ShortestPathRequest, opts ...grpc.CallOption) (*ShortestPathResponse, error)
 	// Runs up to 10,000 of the calls above, in order.
 	Batch(ctx context.Context, in *BatchRequest, opts ...grpc.CallOption) (*BatchResponse, error)
 	// Adds what a schema declares to the stored one, all of it or none. It drops nothing.
@@ -98,6 +143,25 @@ type TaographClient interface {
 	// Streams every association of a type as it is at one moment, by `from` and then newest
 	// first. A symmetric one comes once.
 	ExportEdges(ctx context.Context, in *ExportEdgesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportEdgesResponse], error)
+	// Streams every object and then every association, as they are at one moment.
+	ExportGraph(ctx context.Context, in *ExportGraphRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportGraphResponse], error)
+	// Streams all that is stored about an id at one moment, in sight or not.
+	ObjectExport(ctx context.Context, in *ObjectExportRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ObjectExportResponse], error)
+	// Streams every commit in order, with marks while nothing changes. It ends only with an
+	// error: unavailable, when the server stops.
+	Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchResponse], error)
+	// Streams a backup file of the tenant.
+	Backup(ctx context.Context, in *BackupRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[BackupResponse], error)
+	// Makes the tenant what a backup file holds. It changes nothing unless the whole file is good.
+	Restore(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[RestoreRequest, RestoreResponse], error)
+	// Removes an index of a type of object, or a filter of a type of association.
+	IndexDrop(ctx context.Context, in *IndexDropRequest, opts ...grpc.CallOption) (*IndexDropResponse, error)
+	// Returns the running jobs, and those that ended in the last week.
+	JobList(ctx context.Context, in *JobListRequest, opts ...grpc.CallOption) (*JobListResponse, error)
+	// Returns a job once it has ended, in whichever state.
+	JobWait(ctx context.Context, in *JobWaitRequest, opts ...grpc.CallOption) (*JobWaitResponse, error)
+	// Stops a running job, and starts one that undoes its work.
+	JobCancel(ctx context.Context, in *JobCancelRequest, opts ...grpc.CallOption) (*JobCancelResponse, error)
 	// Adds a tenant. A name that is taken is a conflict.
 	TenantCreate(ctx context.Context, in *TenantCreateRequest, opts ...grpc.CallOption) (*TenantCreateResponse, error)
 	// Returns every tenant, by name.
@@ -184,6 +248,56 @@ func (c *taographClient) AssocCount(ctx context.Context, in *AssocCountRequest, 
 	return out, nil
 }
 
+func (c *taographClient) AssocUpdate(ctx context.Context, in *AssocUpdateRequest, opts ...grpc.CallOption) (*AssocUpdateResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AssocUpdateResponse)
+	err := c.cc.Invoke(ctx, Taograph_AssocUpdate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) AssocIntersect(ctx context.Context, in *AssocIntersectRequest, opts ...grpc.CallOption) (*AssocIntersectResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AssocIntersectResponse)
+	err := c.cc.Invoke(ctx, Taograph_AssocIntersect_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) AssocUnion(ctx context.Context, in *AssocUnionRequest, opts ...grpc.CallOption) (*AssocUnionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AssocUnionResponse)
+	err := c.cc.Invoke(ctx, Taograph_AssocUnion_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) AssocDifference(ctx context.Context, in *AssocDifferenceRequest, opts ...grpc.CallOption) (*AssocDifferenceResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AssocDifferenceResponse)
+	err := c.cc.Invoke(ctx, Taograph_AssocDifference_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) AssocFeed(ctx context.Context, in *AssocFeedRequest, opts ...grpc.CallOption) (*AssocFeedResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AssocFeedResponse)
+	err := c.cc.Invoke(ctx, Taograph_AssocFeed_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *taographClient) ObjectAdd(ctx context.Context, in *ObjectAddRequest, opts ...grpc.CallOption) (*ObjectAddResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ObjectAddResponse)
@@ -218,6 +332,66 @@ func (c *taographClient) ObjectDelete(ctx context.Context, in *ObjectDeleteReque
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ObjectDeleteResponse)
 	err := c.cc.Invoke(ctx, Taograph_ObjectDelete_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) ObjectHide(ctx context.Context, in *ObjectHideRequest, opts ...grpc.CallOption) (*ObjectHideResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ObjectHideResponse)
+	err := c.cc.Invoke(ctx, Taograph_ObjectHide_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) ObjectUnhide(ctx context.Context, in *ObjectUnhideRequest, opts ...grpc.CallOption) (*ObjectUnhideResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ObjectUnhideResponse)
+	err := c.cc.Invoke(ctx, Taograph_ObjectUnhide_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) ObjectPurge(ctx context.Context, in *ObjectPurgeRequest, opts ...grpc.CallOption) (*ObjectPurgeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ObjectPurgeResponse)
+	err := c.cc.Invoke(ctx, Taograph_ObjectPurge_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) ObjectFind(ctx context.Context, in *ObjectFindRequest, opts ...grpc.CallOption) (*ObjectFindResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ObjectFindResponse)
+	err := c.cc.Invoke(ctx, Taograph_ObjectFind_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) Traverse(ctx context.Context, in *TraverseRequest, opts ...grpc.CallOption) (*TraverseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TraverseResponse)
+	err := c.cc.Invoke(ctx, Taograph_Traverse_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) ShortestPath(ctx context.Context, in *ShortestPathRequest, opts ...grpc.CallOption) (*ShortestPathResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ShortestPathResponse)
+	err := c.cc.Invoke(ctx, Taograph_ShortestPath_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -293,6 +467,135 @@ func (c *taographClient) ExportEdges(ctx context.Context, in *ExportEdgesRequest
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Taograph_ExportEdgesClient = grpc.ServerStreamingClient[ExportEdgesResponse]
 
+func (c *taographClient) ExportGraph(ctx context.Context, in *ExportGraphRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportGraphResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Taograph_ServiceDesc.Streams[1], Taograph_ExportGraph_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ExportGraphRequest, ExportGraphResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Taograph_ExportGraphClient = grpc.ServerStreamingClient[ExportGraphResponse]
+
+func (c *taographClient) ObjectExport(ctx context.Context, in *ObjectExportRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ObjectExportResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Taograph_ServiceDesc.Streams[2], Taograph_ObjectExport_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ObjectExportRequest, ObjectExportResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Taograph_ObjectExportClient = grpc.ServerStreamingClient[ObjectExportResponse]
+
+func (c *taographClient) Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Taograph_ServiceDesc.Streams[3], Taograph_Watch_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[WatchRequest, WatchResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Taograph_WatchClient = grpc.ServerStreamingClient[WatchResponse]
+
+func (c *taographClient) Backup(ctx context.Context, in *BackupRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[BackupResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Taograph_ServiceDesc.Streams[4], Taograph_Backup_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[BackupRequest, BackupResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Taograph_BackupClient = grpc.ServerStreamingClient[BackupResponse]
+
+func (c *taographClient) Restore(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[RestoreRequest, RestoreResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Taograph_ServiceDesc.Streams[5], Taograph_Restore_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[RestoreRequest, RestoreResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Taograph_RestoreClient = grpc.ClientStreamingClient[RestoreRequest, RestoreResponse]
+
+func (c *taographClient) IndexDrop(ctx context.Context, in *IndexDropRequest, opts ...grpc.CallOption) (*IndexDropResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(IndexDropResponse)
+	err := c.cc.Invoke(ctx, Taograph_IndexDrop_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) JobList(ctx context.Context, in *JobListRequest, opts ...grpc.CallOption) (*JobListResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(JobListResponse)
+	err := c.cc.Invoke(ctx, Taograph_JobList_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) JobWait(ctx context.Context, in *JobWaitRequest, opts ...grpc.CallOption) (*JobWaitResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(JobWaitResponse)
+	err := c.cc.Invoke(ctx, Taograph_JobWait_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) JobCancel(ctx context.Context, in *JobCancelRequest, opts ...grpc.CallOption) (*JobCancelResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(JobCancelResponse)
+	err := c.cc.Invoke(ctx, Taograph_JobCancel_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *taographClient) TenantCreate(ctx context.Context, in *TenantCreateRequest, opts ...grpc.CallOption) (*TenantCreateResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(TenantCreateResponse)
@@ -315,7 +618,7 @@ func (c *taographClient) TenantList(ctx context.Context, in *TenantListRequest, 
 
 func (c *taographClient) Stream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Frame, Frame], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &Taograph_ServiceDesc.Streams[1], Taograph_Stream_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &Taograph_ServiceDesc.Streams[6], Taograph_Stream_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -348,14 +651,36 @@ type TaographServer interface {
 	AssocTimeRange(context.Context, *AssocTimeRangeRequest) (*AssocTimeRangeResponse, error)
 	// Returns the length of a list.
 	AssocCount(context.Context, *AssocCountRequest) (*AssocCountResponse, error)
-	// Adds an object. An id that has one already is a conflict.
+	// Merges properties into an association. A missing one is not_found.
+	AssocUpdate(context.Context, *AssocUpdateRequest) (*AssocUpdateResponse, error)
+	// Returns a page of the first list's associations whose `to` is in all the other lists.
+	AssocIntersect(context.Context, *AssocIntersectRequest) (*AssocIntersectResponse, error)
+	// Returns a page with an association for each `to` that is in any of the lists.
+	AssocUnion(context.Context, *AssocUnionRequest) (*AssocUnionResponse, error)
+	// Returns a page of the first list's associations whose `to` is in no other list.
+	AssocDifference(context.Context, *AssocDifferenceRequest) (*AssocDifferenceResponse, error)
+	// Returns a page of the newest associations of a type from all the ids in one list.
+	AssocFeed(context.Context, *AssocFeedRequest) (*AssocFeedResponse, error)
+	// Adds an object. An id that has one already is a conflict, unless `replace` is set.
 	ObjectAdd(context.Context, *ObjectAddRequest) (*ObjectAddResponse, error)
 	// Returns an object. A missing one is not_found.
 	ObjectGet(context.Context, *ObjectGetRequest) (*ObjectGetResponse, error)
 	// Merges properties into an object. A missing one is not_found.
 	ObjectUpdate(context.Context, *ObjectUpdateRequest) (*ObjectUpdateResponse, error)
-	// Deletes an object, if it exists. Its associations stay.
+	// Deletes an id's object, if it has one, and the associations in its lists.
 	ObjectDelete(context.Context, *ObjectDeleteRequest) (*ObjectDeleteResponse, error)
+	// Takes an id out of every list and count.
+	ObjectHide(context.Context, *ObjectHideRequest) (*ObjectHideResponse, error)
+	// Brings a hidden id back.
+	ObjectUnhide(context.Context, *ObjectUnhideRequest) (*ObjectUnhideResponse, error)
+	// Erases an id everywhere.
+	ObjectPurge(context.Context, *ObjectPurgeRequest) (*ObjectPurgeResponse, error)
+	// Returns a page of the objects whose properties match.
+	ObjectFind(context.Context, *ObjectFindRequest) (*ObjectFindResponse, error)
+	// Walks the graph from some ids.
+	Traverse(context.Context, *TraverseRequest) (*TraverseResponse, error)
+	// Returns the ids along a path with the fewest associations.
+	ShortestPath(context.Context, *ShortestPathRequest) (*ShortestPathResponse, error)
 	// Runs up to 10,000 of the calls above, in order.
 	Batch(context.Context, *BatchRequest) (*BatchResponse, error)
 	// Adds what a schema declares to the stored one, all of it or none. It drops nothing.
@@ -369,6 +694,25 @@ type TaographServer interface {
 	// Streams every association of a type as it is at one moment, by `from` and then newest
 	// first. A symmetric one comes once.
 	ExportEdges(*ExportEdgesRequest, grpc.ServerStreamingServer[ExportEdgesResponse]) error
+	// Streams every object and then every association, as they are at one moment.
+	ExportGraph(*ExportGraphRequest, grpc.ServerStreamingServer[ExportGraphResponse]) error
+	// Streams all that is stored about an id at one moment, in sight or not.
+	ObjectExport(*ObjectExportRequest, grpc.ServerStreamingServer[ObjectExportResponse]) error
+	// Streams every commit in order, with marks while nothing changes. It ends only with an
+	// error: unavailable, when the server stops.
+	Watch(*WatchRequest, grpc.ServerStreamingServer[WatchResponse]) error
+	// Streams a backup file of the tenant.
+	Backup(*BackupRequest, grpc.ServerStreamingServer[BackupResponse]) error
+	// Makes the tenant what a backup file holds. It changes nothing unless the whole file is good.
+	Restore(grpc.ClientStreamingServer[RestoreRequest, RestoreResponse]) error
+	// Removes an index of a type of object, or a filter of a type of association.
+	IndexDrop(context.Context, *IndexDropRequest) (*IndexDropResponse, error)
+	// Returns the running jobs, and those that ended in the last week.
+	JobList(context.Context, *JobListRequest) (*JobListResponse, error)
+	// Returns a job once it has ended, in whichever state.
+	JobWait(context.Context, *JobWaitRequest) (*JobWaitResponse, error)
+	// Stops a running job, and starts one that undoes its work.
+	JobCancel(context.Context, *JobCancelRequest) (*JobCancelResponse, error)
 	// Adds a tenant. A name that is taken is a conflict.
 	TenantCreate(context.Context, *TenantCreateRequest) (*TenantCreateResponse, error)
 	// Returns every tenant, by name.
@@ -406,6 +750,21 @@ func (UnimplementedTaographServer) AssocTimeRange(context.Context, *AssocTimeRan
 func (UnimplementedTaographServer) AssocCount(context.Context, *AssocCountRequest) (*AssocCountResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AssocCount not implemented")
 }
+func (UnimplementedTaographServer) AssocUpdate(context.Context, *AssocUpdateRequest) (*AssocUpdateResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AssocUpdate not implemented")
+}
+func (UnimplementedTaographServer) AssocIntersect(context.Context, *AssocIntersectRequest) (*AssocIntersectResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AssocIntersect not implemented")
+}
+func (UnimplementedTaographServer) AssocUnion(context.Context, *AssocUnionRequest) (*AssocUnionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AssocUnion not implemented")
+}
+func (UnimplementedTaographServer) AssocDifference(context.Context, *AssocDifferenceRequest) (*AssocDifferenceResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AssocDifference not implemented")
+}
+func (UnimplementedTaographServer) AssocFeed(context.Context, *AssocFeedRequest) (*AssocFeedResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AssocFeed not implemented")
+}
 func (UnimplementedTaographServer) ObjectAdd(context.Context, *ObjectAddRequest) (*ObjectAddResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ObjectAdd not implemented")
 }
@@ -417,6 +776,24 @@ func (UnimplementedTaographServer) ObjectUpdate(context.Context, *ObjectUpdateRe
 }
 func (UnimplementedTaographServer) ObjectDelete(context.Context, *ObjectDeleteRequest) (*ObjectDeleteResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ObjectDelete not implemented")
+}
+func (UnimplementedTaographServer) ObjectHide(context.Context, *ObjectHideRequest) (*ObjectHideResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ObjectHide not implemented")
+}
+func (UnimplementedTaographServer) ObjectUnhide(context.Context, *ObjectUnhideRequest) (*ObjectUnhideResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ObjectUnhide not implemented")
+}
+func (UnimplementedTaographServer) ObjectPurge(context.Context, *ObjectPurgeRequest) (*ObjectPurgeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ObjectPurge not implemented")
+}
+func (UnimplementedTaographServer) ObjectFind(context.Context, *ObjectFindRequest) (*ObjectFindResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ObjectFind not implemented")
+}
+func (UnimplementedTaographServer) Traverse(context.Context, *TraverseRequest) (*TraverseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Traverse not implemented")
+}
+func (UnimplementedTaographServer) ShortestPath(context.Context, *ShortestPathRequest) (*ShortestPathResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ShortestPath not implemented")
 }
 func (UnimplementedTaographServer) Batch(context.Context, *BatchRequest) (*BatchResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Batch not implemented")
@@ -435,6 +812,33 @@ func (UnimplementedTaographServer) Check(context.Context, *CheckRequest) (*Check
 }
 func (UnimplementedTaographServer) ExportEdges(*ExportEdgesRequest, grpc.ServerStreamingServer[ExportEdgesResponse]) error {
 	return status.Error(codes.Unimplemented, "method ExportEdges not implemented")
+}
+func (UnimplementedTaographServer) ExportGraph(*ExportGraphRequest, grpc.ServerStreamingServer[ExportGraphResponse]) error {
+	return status.Error(codes.Unimplemented, "method ExportGraph not implemented")
+}
+func (UnimplementedTaographServer) ObjectExport(*ObjectExportRequest, grpc.ServerStreamingServer[ObjectExportResponse]) error {
+	return status.Error(codes.Unimplemented, "method ObjectExport not implemented")
+}
+func (UnimplementedTaographServer) Watch(*WatchRequest, grpc.ServerStreamingServer[WatchResponse]) error {
+	return status.Error(codes.Unimplemented, "method Watch not implemented")
+}
+func (UnimplementedTaographServer) Backup(*BackupRequest, grpc.ServerStreamingServer[BackupResponse]) error {
+	return status.Error(codes.Unimplemented, "method Backup not implemented")
+}
+func (UnimplementedTaographServer) Restore(grpc.ClientStreamingServer[RestoreRequest, RestoreResponse]) error {
+	return status.Error(codes.Unimplemented, "method Restore not implemented")
+}
+func (UnimplementedTaographServer) IndexDrop(context.Context, *IndexDropRequest) (*IndexDropResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method IndexDrop not implemented")
+}
+func (UnimplementedTaographServer) JobList(context.Context, *JobListRequest) (*JobListResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method JobList not implemented")
+}
+func (UnimplementedTaographServer) JobWait(context.Context, *JobWaitRequest) (*JobWaitResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method JobWait not implemented")
+}
+func (UnimplementedTaographServer) JobCancel(context.Context, *JobCancelRequest) (*JobCancelResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method JobCancel not implemented")
 }
 func (UnimplementedTaographServer) TenantCreate(context.Context, *TenantCreateRequest) (*TenantCreateResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method TenantCreate not implemented")
@@ -592,6 +996,96 @@ func _Taograph_AssocCount_Handler(srv interface{}, ctx context.Context, dec func
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Taograph_AssocUpdate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AssocUpdateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).AssocUpdate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_AssocUpdate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).AssocUpdate(ctx, req.(*AssocUpdateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_AssocIntersect_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AssocIntersectRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).AssocIntersect(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_AssocIntersect_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).AssocIntersect(ctx, req.(*AssocIntersectRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_AssocUnion_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AssocUnionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).AssocUnion(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_AssocUnion_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).AssocUnion(ctx, req.(*AssocUnionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_AssocDifference_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AssocDifferenceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).AssocDifference(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_AssocDifference_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).AssocDifference(ctx, req.(*AssocDifferenceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_AssocFeed_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AssocFeedRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).AssocFeed(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_AssocFeed_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).AssocFeed(ctx, req.(*AssocFeedRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Taograph_ObjectAdd_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ObjectAddRequest)
 	if err := dec(in); err != nil {
@@ -660,6 +1154,114 @@ func _Taograph_ObjectDelete_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(TaographServer).ObjectDelete(ctx, req.(*ObjectDeleteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_ObjectHide_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ObjectHideRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).ObjectHide(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_ObjectHide_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).ObjectHide(ctx, req.(*ObjectHideRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_ObjectUnhide_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ObjectUnhideRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).ObjectUnhide(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_ObjectUnhide_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).ObjectUnhide(ctx, req.(*ObjectUnhideRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_ObjectPurge_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ObjectPurgeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).ObjectPurge(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_ObjectPurge_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).ObjectPurge(ctx, req.(*ObjectPurgeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_ObjectFind_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ObjectFindRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).ObjectFind(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_ObjectFind_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).ObjectFind(ctx, req.(*ObjectFindRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_Traverse_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TraverseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).Traverse(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_Traverse_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).Traverse(ctx, req.(*TraverseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_ShortestPath_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ShortestPathRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).ShortestPath(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_ShortestPath_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).ShortestPath(ctx, req.(*ShortestPathRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -765,6 +1367,129 @@ func _Taograph_ExportEdges_Handler(srv interface{}, stream grpc.ServerStream) er
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Taograph_ExportEdgesServer = grpc.ServerStreamingServer[ExportEdgesResponse]
 
+func _Taograph_ExportGraph_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ExportGraphRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(TaographServer).ExportGraph(m, &grpc.GenericServerStream[ExportGraphRequest, ExportGraphResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Taograph_ExportGraphServer = grpc.ServerStreamingServer[ExportGraphResponse]
+
+func _Taograph_ObjectExport_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ObjectExportRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(TaographServer).ObjectExport(m, &grpc.GenericServerStream[ObjectExportRequest, ObjectExportResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Taograph_ObjectExportServer = grpc.ServerStreamingServer[ObjectExportResponse]
+
+func _Taograph_Watch_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(WatchRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(TaographServer).Watch(m, &grpc.GenericServerStream[WatchRequest, WatchResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Taograph_WatchServer = grpc.ServerStreamingServer[WatchResponse]
+
+func _Taograph_Backup_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(BackupRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(TaographServer).Backup(m, &grpc.GenericServerStream[BackupRequest, BackupResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Taograph_BackupServer = grpc.ServerStreamingServer[BackupResponse]
+
+func _Taograph_Restore_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(TaographServer).Restore(&grpc.GenericServerStream[RestoreRequest, RestoreResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Taograph_RestoreServer = grpc.ClientStreamingServer[RestoreRequest, RestoreResponse]
+
+func _Taograph_IndexDrop_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(IndexDropRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).IndexDrop(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_IndexDrop_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).IndexDrop(ctx, req.(*IndexDropRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_JobList_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(JobListRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).JobList(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_JobList_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).JobList(ctx, req.(*JobListRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_JobWait_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(JobWaitRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).JobWait(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_JobWait_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).JobWait(ctx, req.(*JobWaitRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_JobCancel_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(JobCancelRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).JobCancel(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_JobCancel_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).JobCancel(ctx, req.(*JobCancelRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Taograph_TenantCreate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(TenantCreateRequest)
 	if err := dec(in); err != nil {
@@ -844,6 +1569,26 @@ var Taograph_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _Taograph_AssocCount_Handler,
 		},
 		{
+			MethodName: "AssocUpdate",
+			Handler:    _Taograph_AssocUpdate_Handler,
+		},
+		{
+			MethodName: "AssocIntersect",
+			Handler:    _Taograph_AssocIntersect_Handler,
+		},
+		{
+			MethodName: "AssocUnion",
+			Handler:    _Taograph_AssocUnion_Handler,
+		},
+		{
+			MethodName: "AssocDifference",
+			Handler:    _Taograph_AssocDifference_Handler,
+		},
+		{
+			MethodName: "AssocFeed",
+			Handler:    _Taograph_AssocFeed_Handler,
+		},
+		{
 			MethodName: "ObjectAdd",
 			Handler:    _Taograph_ObjectAdd_Handler,
 		},
@@ -858,6 +1603,30 @@ var Taograph_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ObjectDelete",
 			Handler:    _Taograph_ObjectDelete_Handler,
+		},
+		{
+			MethodName: "ObjectHide",
+			Handler:    _Taograph_ObjectHide_Handler,
+		},
+		{
+			MethodName: "ObjectUnhide",
+			Handler:    _Taograph_ObjectUnhide_Handler,
+		},
+		{
+			MethodName: "ObjectPurge",
+			Handler:    _Taograph_ObjectPurge_Handler,
+		},
+		{
+			MethodName: "ObjectFind",
+			Handler:    _Taograph_ObjectFind_Handler,
+		},
+		{
+			MethodName: "Traverse",
+			Handler:    _Taograph_Traverse_Handler,
+		},
+		{
+			MethodName: "ShortestPath",
+			Handler:    _Taograph_ShortestPath_Handler,
 		},
 		{
 			MethodName: "Batch",
@@ -880,6 +1649,22 @@ var Taograph_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _Taograph_Check_Handler,
 		},
 		{
+			MethodName: "IndexDrop",
+			Handler:    _Taograph_IndexDrop_Handler,
+		},
+		{
+			MethodName: "JobList",
+			Handler:    _Taograph_JobList_Handler,
+		},
+		{
+			MethodName: "JobWait",
+			Handler:    _Taograph_JobWait_Handler,
+		},
+		{
+			MethodName: "JobCancel",
+			Handler:    _Taograph_JobCancel_Handler,
+		},
+		{
 			MethodName: "TenantCreate",
 			Handler:    _Taograph_TenantCreate_Handler,
 		},
@@ -893,6 +1678,31 @@ var Taograph_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "ExportEdges",
 			Handler:       _Taograph_ExportEdges_Handler,
 			ServerStreams: true,
+		},
+		{
+			StreamName:    "ExportGraph",
+			Handler:       _Taograph_ExportGraph_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ObjectExport",
+			Handler:       _Taograph_ObjectExport_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Watch",
+			Handler:       _Taograph_Watch_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Backup",
+			Handler:       _Taograph_Backup_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Restore",
+			Handler:       _Taograph_Restore_Handler,
+			ClientStreams: true,
 		},
 		{
 			StreamName:    "Stream",

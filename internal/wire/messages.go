@@ -1,9 +1,6 @@
 package wire
 
 import (
-	"time"
-
-	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/taograph/taograph/graph"
@@ -26,48 +23,96 @@ func Each[A, B any](items []A, f func(A) B) []B {
 // Assoc returns e as a message.
 func Assoc(e graph.Edge) *pb.Assoc {
 	return &pb.Assoc{
-		From: e.From, Type: e.Type, To: e.To, Time: timestamppb.New(e.Time),
+		From: e.From, Type: e.Type, To: e.To, Key: e.Key, Time: timestamppb.New(e.Time),
 		Props: e.Props.String(), UpdateTime: timestamppb.New(e.UpdateTime), Version: e.Version,
 	}
 }
 
 // FromAssoc undoes Assoc.
 func FromAssoc(m *pb.Assoc) graph.Edge {
-	e := graph.Edge{From: m.From, Type: m.Type, To: m.To, Time: m.Time.AsTime(), UpdateTime: m.UpdateTime.AsTime(), Version: m.Version}
-	if m.Props != "{}" {
-		e.Props = graph.Props(m.Props)
+	return graph.Edge{
+		From: m.From, Type: m.Type, To: m.To, Key: m.Key, Time: m.Time.AsTime(),
+		Props: fromProps(m.Props), UpdateTime: m.UpdateTime.AsTime(), Version: m.Version,
 	}
-	return e
 }
 
-// Schema returns s as a message.
-func Schema(s graph.Schema) *pb.Schema {
-	m := &pb.Schema{Vertices: map[string]*pb.VertexType{}, Edges: map[string]*pb.EdgeType{}}
-	for name := range s.Vertices {
-		m.Vertices[name] = &pb.VertexType{}
+func fromProps(text string) graph.Props {
+	if text == "{}" {
+		return ""
 	}
-	for name, t := range s.Edges {
-		m.Edges[name] = &pb.EdgeType{Inverse: t.Inverse, Symmetric: t.Symmetric, OneWay: t.OneWay}
-		if t.Tombstones != 0 {
-			m.Edges[name].Tombstones = durationpb.New(time.Duration(t.Tombstones))
-		}
-	}
-	return m
+	return graph.Props(text)
 }
 
-// FromSchema undoes Schema.
-func FromSchema(m *pb.Schema) graph.Schema {
-	s := graph.Schema{Vertices: map[string]graph.VertexType{}, Edges: map[string]graph.EdgeType{}}
-	for name := range m.GetVertices() {
-		s.Vertices[name] = graph.VertexType{}
+// Object returns v as a message.
+func Object(v graph.Vertex) *pb.Object {
+	return &pb.Object{Id: v.ID, Type: v.Type, Props: v.Props.String(), Version: v.Version}
+}
+
+func fromObject(m *pb.Object) graph.Vertex {
+	return graph.Vertex{ID: m.Id, Type: m.Type, Props: fromProps(m.Props), Version: m.Version}
+}
+
+func toOptional[T, M any](v *T, to func(T) *M) *M {
+	if v == nil {
+		return nil
 	}
-	for name, t := range m.GetEdges() {
-		s.Edges[name] = graph.EdgeType{
-			Inverse: t.GetInverse(), Symmetric: t.GetSymmetric(), OneWay: t.GetOneWay(),
-			Tombstones: graph.Duration(t.GetTombstones().AsDuration()),
-		}
+	return to(*v)
+}
+
+func fromOptional[T, M any](m *M, from func(*M) T) *T {
+	if m == nil {
+		return nil
 	}
-	return s
+	return new(from(m))
+}
+
+// Element returns e as a message.
+func Element(e graph.Element) *pb.Element {
+	return &pb.Element{Object: toOptional(e.Vertex, Object), Assoc: toOptional(e.Edge, Assoc), Hidden: e.Hidden, Deleted: e.Deleted}
+}
+
+// FromElement undoes Element.
+func FromElement(m *pb.Element) graph.Element {
+	return graph.Element{Vertex: fromOptional(m.Object, fromObject), Edge: fromOptional(m.Assoc, FromAssoc), Hidden: m.Hidden, Deleted: m.Deleted}
+}
+
+// Change returns c as a message.
+func Change(c graph.Change) *pb.Change {
+	return &pb.Change{Kind: c.Kind, Assoc: toOptional(c.Edge, Assoc), Object: toOptional(c.Vertex, Object)}
+}
+
+// FromChange undoes Change.
+func FromChange(m *pb.Change) graph.Change {
+	return graph.Change{Kind: m.Kind, Edge: fromOptional(m.Assoc, FromAssoc), Vertex: fromOptional(m.Object, fromObject)}
+}
+
+// Job returns j as a message.
+func Job(j graph.Job) *pb.Job {
+	return &pb.Job{
+		Id: j.ID, Kind: j.Kind, Target: j.Target, State: string(j.State), Scanned: j.Scanned, Changed: j.Changed,
+		Reason: Text(j.Reason), Created: timestamppb.New(j.Created), Updated: timestamppb.New(j.Updated),
+	}
+}
+
+// FromJob undoes Job.
+func FromJob(m *pb.Job) graph.Job {
+	if m == nil {
+		return graph.Job{}
+	}
+	return graph.Job{
+		ID: m.Id, Kind: m.Kind, Target: m.Target, State: graph.JobState(m.State), Scanned: m.Scanned, Changed: m.Changed,
+		Reason: m.Reason, Created: m.Created.AsTime(), Updated: m.Updated.AsTime(),
+	}
+}
+
+// BackupInfo returns b as a message.
+func BackupInfo(b graph.BackupInfo) *pb.BackupInfo {
+	return &pb.BackupInfo{Time: timestamppb.New(b.Time), Rows: b.Rows, Bytes: b.Bytes}
+}
+
+// FromBackupInfo undoes BackupInfo.
+func FromBackupInfo(m *pb.BackupInfo) graph.BackupInfo {
+	return graph.BackupInfo{Time: m.GetTime().AsTime(), Rows: m.GetRows(), Bytes: m.GetBytes()}
 }
 
 // Tenant returns t as a message.

@@ -17,6 +17,10 @@ import (
 // DefaultAddr is the gRPC address of a server that was given none.
 const DefaultAddr = "127.0.0.1:7421"
 
+// Chunk is how much one message of a stream holds, unless a single item is larger. It is well
+// below the 4 MiB that gRPC clients take by default.
+const Chunk = 256 << 10
+
 const (
 	// Static windows turn off gRPC's estimate of the bandwidth, which costs a ping and its
 	// answer for nearly every exchange of small frames.

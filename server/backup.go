@@ -1,0 +1,157 @@
+package server
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/pb"
+	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/tenant"
+)
+
+// file stands in the table for a body or a reply that is a backup file.
+var file = reflect.TypeFor[[]byte]()
+
+func (c *call) uploads() bool { return c.body == file }
+
+var backupCall = download("backup", "Get a backup file of the tenant", fileMedia, file,
+	func(*pb.BackupRequest, *fields) struct{} { return struct{}{} },
+	func(ctx context.Context, s *Server, _ struct{}, out *flow) error {
+		_, err := s.backup(ctx, out)
+		return err
+	},
+	func(ctx context.Context, s *Server, _ struct{}, send func(*pb.BackupResponse) error) error {
+		info, err := s.backup(ctx, backupParts(send))
+		if err != nil {
+			return err
+		}
+		return send(&pb.BackupResponse{Info: wire.BackupInfo(info)})
+	})
+
+func (s *Server) backup(ctx context.Context, w io.Writer) (graph.BackupInfo, error) {
+	buffer := bufio.NewWriterSize(w, wire.Chunk)
+	info, err := s.db.Backup(ctx, buffer)
+	if err != nil {
+		return info, err
+	}
+	return info, buffer.Flush()
+}
+
+// backupParts sends what is written to it.
+type backupParts func(*pb.BackupResponse) error
+
+func (send backupParts) Write(b []byte) (n int, err error) {
+	for part := range slices.Chunk(b, wire.Chunk) {
+		if err := send(&pb.BackupResponse{Data: part}); err != nil {
+			return n, err
+		}
+		n += len(part)
+	}
+	return n, nil
+}
+
+var restoreCall = &call{
+	name: "restore", summary: "Make the tenant what a backup file holds",
+	body: file, reply: reflect.TypeFor[graph.BackupInfo](), replyMedia: jsonMedia,
+	request: descriptor[*pb.RestoreRequest](), response: descriptor[*pb.RestoreResponse](),
+	streamHTTP: (*Server).restoreHTTP, streamGRPC: (*Server).restoreGRPC,
+}
+
+func (s *Server) restore(ctx context.Context, r io.Reader, replace bool) (info graph.BackupInfo, err error) {
+	err = s.handler.admin("restore", writes, func() (err error) {
+		info, err = s.db.Restore(ctx, r, graph.RestoreOptions{Replace: replace})
+		return err
+	})
+	return info, err
+}
+
+func (s *Server) restoreHTTP(w http.ResponseWriter, r *http.Request) {
+	query := r.URL.RawQuery
+	if !slices.Contains([]string{"", "replace=true", "replace=false"}, query) {
+		s.refuse(w, fault.Invalid.Errorf("restore takes only replace=true or replace=false after ? in its URL, not %s", fault.Quote(query)))
+		return
+	}
+	info, err := s.restore(tenant.With(r.Context(), r.PathValue("tenant")), upload{r.Body, http.NewResponseController(w)}, query == "replace=true")
+	if err != nil {
+		writeError(w, err)
+		return
+	}
+	writeJSON(w, http.StatusOK, info)
+}
+
+// upload is a body that may take any time, so long as it keeps coming.
+type upload struct {
+	body    io.Reader
+	request *http.ResponseController
+}
+
+func (u upload) Read(b []byte) (int, error) {
+	_ = u.request.SetReadDeadline(time.Now().Add(bodyTimeout)) // fails only if the client has gone
+	n, err := u.body.Read(b)
+	if errors.Is(err, io.EOF) {
+		_ = u.request.SetReadDeadline(time.Time{}) // or its passing would cancel the call
+	} else if err != nil {
+		err = fault.Invalid.Errorf("the body cannot be read: %w", err)
+	}
+	return n, err
+}
+
+func (s *Server) restoreGRPC(call grpc.ServerStream) error {
+	parts := &restoreParts{call: call}
+	first, err := parts.next()
+	if errors.Is(err, io.EOF) {
+		err = fault.Invalid.Errorf("the restore has no message: send the backup file in the field \"data\"")
+	}
+	if err != nil {
+		return s.metrics.failed(err)
+	}
+	parts.data = first.Data
+	info, err := s.restore(tenant.With(call.Context(), tenantOf(first, tenant.Default)), parts, first.Replace)
+	if err != nil {
+		return err
+	}
+	return call.SendMsg(&pb.RestoreResponse{Info: wire.BackupInfo(info)})
+}
+
+// restoreParts reads the file in the messages of a restore.
+type restoreParts struct {
+	call grpc.ServerStream
+	data []byte
+}
+
+func (p *restoreParts) next() (*pb.RestoreRequest, error) {
+	var raw wire.Raw
+	if err := p.call.RecvMsg(&raw); errors.Is(err, io.EOF) {
+		return nil, io.EOF
+	} else if err != nil {
+		return nil, errGone
+	}
+	m := &pb.RestoreRequest{}
+	return m, decodeProto(raw, m)
+}
+
+func (p *restoreParts) Read(b []byte) (int, error) {
+	for len(p.data) == 0 {
+		m, err := p.next()
+		if err != nil {
+			return 0, err
+		}
+		if m.Tenant != "" || m.Replace {
+			return 0, fault.Invalid.Errorf(`the fields "tenant" and "replace" belong in the first message only`)
+		}
+		p.data = m.Data
+	}
+	n := copy(b, p.data)
+	p.data = p.data[n:]
+	return n, nil
+}
