@@ -139,6 +139,8 @@ func TestJSONIsWhatHTTPReturns(t *testing.T) {
 		{"assoc get a follows z", "tenants/default/assoc_get", `{"from":"a","type":"follows","to":["z"]}`},
 		{"object get a", "tenants/default/object_get", `{"id":"a"}`},
 		{"schema show", "tenants/default/schema_get", `{}`},
+		{"traverse a --out follows", "tenants/default/traverse", `{"start":["a"],"steps":[{"out":["follows"]}]}`},
+		{"job list", "tenants/default/job_list", `{}`},
 		{"stats", "tenants/default/stats", `{}`},
 		{"check", "tenants/default/check", `{}`},
 		{"tenant list", "tenant_list", `{}`},
