@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"reflect"
 	"slices"
 	"time"
 
@@ -67,11 +66,8 @@ func (g *Graph) planStep(ctx context.Context, j job) ([]Op, error) {
 	j.Runner, j.Reason = g.runner.id, ""
 	ops, ended, err := g.advance(ctx, &j, j.phases(set))
 	return append(ops, internal(func(d *draft) (Effect, error) {
-		if d.types.Restored != set.Restored { // the pass may have read half of the data
-			return Effect{}, errJobMoved
-		}
-		// The columns of a filter that was dropped meanwhile no longer go with their edges.
-		if d.types.LastID != set.LastID || !reflect.DeepEqual(d.types.Edges, set.Edges) {
+		// The pass may have read half of a restore, or the columns of a filter that is now dropped.
+		if !d.types.SameTypes(set.Stored) {
 			return Effect{}, errJobMoved
 		}
 		if d.saveJob(j); ended {

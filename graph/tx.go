@@ -18,8 +18,8 @@ import (
 
 // Tx is a serializable transaction. It reads from the database, sees its own writes, and at commit
 // fails with kcv.ErrConflict if a vertex, a list or an index value that it read has changed, or
-// the schema, or which ids are hidden or being deleted. What it reads may be inconsistent until
-// Commit has succeeded, so a read-only Tx must commit too.
+// the schema. What it reads may be inconsistent until Commit has succeeded, so a read-only Tx must
+// commit too.
 //
 // It holds no connection or lock, so it can stay open for any time. It is safe for concurrent use.
 type Tx struct {
@@ -213,7 +213,7 @@ func (tx *Tx) Commit(ctx context.Context) Outcome {
 // unchanged validates under the commit's locks. A row that an earlier transaction of the same group
 // has written has changed as surely as one with a new version.
 func (tx *Tx) unchanged(d *draft) (err error) {
-	if d.types.Epoch != tx.set.Epoch || d.next != nil {
+	if !d.schema().SameTypes(tx.set.Stored) {
 		err = errStaleRead
 	}
 	for row, version := range tx.overlay.versions {
@@ -238,7 +238,7 @@ func (tx *Tx) validate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if set, err := types.Decode(results[0].Header.Data); err != nil || set.Epoch != tx.set.Epoch {
+	if set, err := types.Decode(results[0].Header.Data); err != nil || !set.SameTypes(tx.set.Stored) {
 		return cmp.Or(err, errStaleRead)
 	}
 	for i, row := range rows {

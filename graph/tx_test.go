@@ -266,3 +266,20 @@ func TestIdleTxOutlivesItsConnections(t *testing.T) {
 	x, err = coinsOf(t, a.Begin(), "x")
 	prints(t, []any{x, err}, "[2 <nil>]")
 }
+
+func TestTxMindsTheSchemaAndTheIDsItUsesButNotOtherMarks(t *testing.T) {
+	a, b := twoProcesses(t)
+	ctx := t.Context()
+	a.do(addUser("ann", ""), addUser("bob", ""))
+	commitAfter := func(meanwhile func()) error {
+		tx := a.Begin()
+		_, err := tx.Vertex(ctx, "ann")
+		ok(t, errors.Join(err, tx.Write(follow("ann", "bob"))))
+		meanwhile()
+		return tx.Commit(ctx).Err
+	}
+	ok(t, commitAfter(func() { b.do(HideVertex{ID: "stranger"}, PurgeVertex{ID: "other"}) }))
+	refused(t, commitAfter(func() { b.do(HideVertex{ID: "bob"}) }), kcv.ErrConflict, "hidden")
+	b.do(UnhideVertex{ID: "bob"})
+	refused(t, commitAfter(func() { ok(t, b.DropIndex(ctx, "follows", "status")) }), kcv.ErrConflict, "changed what this one read")
+}

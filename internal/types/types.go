@@ -6,6 +6,7 @@ import (
 	"context"
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -119,6 +120,12 @@ func (s Stored) Clone() Stored {
 		*indexes = slices.Clone(*indexes)
 	}
 	return s
+}
+
+// SameTypes reports whether rows mean the same, and have the same indexes, under both schemas. Marks
+// move the epoch without changing that.
+func (s Stored) SameTypes(t Stored) bool {
+	return s.Restored == t.Restored && s.LastID == t.LastID && reflect.DeepEqual(s.Labels, t.Labels) && reflect.DeepEqual(s.Edges, t.Edges)
 }
 
 // IndexLists yields the indexes or filters of each type, with the type's number.
