@@ -7,16 +7,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/pb"
 	"github.com/taograph/taograph/internal/wire"
@@ -46,13 +46,16 @@ func TestTableHasEveryCall(t *testing.T) {
 	for _, m := range pb.Taograph_ServiceDesc.Methods {
 		declared = append(declared, m.MethodName)
 	}
-	for _, c := range calls {
-		name := new(Server).method(c).MethodName
+	for _, s := range pb.Taograph_ServiceDesc.Streams {
+		declared = append(declared, s.StreamName)
+	}
+	for _, c := range routes {
+		name := c.method()
 		served = append(served, name)
 		assert.Equal(t, name+"Response", string(c.response.Name()))
 		assert.Equal(t, strings.ReplaceAll(c.name, "_", ""), strings.ToLower(name))
 	}
-	assert.ElementsMatch(t, declared, served)
+	assert.ElementsMatch(t, declared, append(served, "Stream"))
 }
 
 var someToken = kcv.Position{Log: 1, Seq: 2, Commit: 3}.Token()
@@ -61,15 +64,23 @@ var someToken = kcv.Position{Log: 1, Seq: 2, Commit: 3}.Token()
 func only(t *testing.T, f protoreflect.FieldDescriptor) proto.Message {
 	typ, err := protoregistry.GlobalTypes.FindMessageByName(f.ContainingMessage().FullName())
 	require.NoError(t, err)
+	m := typ.New()
+	if f.IsList() && f.Message() != nil {
+		m.Mutable(f).List().AppendMutable()
+		return m.Interface()
+	}
+	if f.Message() != nil { // a time or a duration
+		inner := m.Mutable(f).Message()
+		inner.Set(f.Message().Fields().ByName("seconds"), protoreflect.ValueOf(int64(1)))
+		return m.Interface()
+	}
 	value, ok := map[protoreflect.Kind]protoreflect.Value{
-		protoreflect.StringKind:  protoreflect.ValueOf(someToken.String()),
-		protoreflect.BoolKind:    protoreflect.ValueOf(true),
-		protoreflect.Int32Kind:   protoreflect.ValueOf(int32(1)),
-		protoreflect.Int64Kind:   protoreflect.ValueOf(int64(1)),
-		protoreflect.MessageKind: protoreflect.ValueOf(timestamppb.New(time.Unix(1, 0)).ProtoReflect()),
+		protoreflect.StringKind: protoreflect.ValueOf(someToken.String()),
+		protoreflect.BoolKind:   protoreflect.ValueOf(true),
+		protoreflect.Int32Kind:  protoreflect.ValueOf(int32(1)),
+		protoreflect.Int64Kind:  protoreflect.ValueOf(int64(1)),
 	}[f.Kind()]
 	require.True(t, ok, "%s needs a sample value", f.FullName())
-	m := typ.New()
 	if f.IsList() {
 		m.Mutable(f).List().Append(value)
 	} else {
@@ -99,8 +110,10 @@ func TestEachProtoFieldReachesItsJSONField(t *testing.T) {
 
 func TestEachProtoResponseIsFilled(t *testing.T) {
 	full := tao.Result{
-		Written: tao.Written{Token: someToken, Created: true, Deleted: true, ID: "a"},
+		Written: tao.Written{Token: someToken, Created: true, Deleted: true, ID: "a", Key: "k", Job: "j"},
 		Page:    tao.Page{Assocs: []tao.Assoc{{}}, NextCursor: "c"}, Count: 1,
+		Objects: []tao.Object{{}}, Path: []string{"a"},
+		Traversed: &graph.Traversed{IDs: []string{"a"}, Paths: [][]string{{"a"}}, Ranks: []graph.Rank{{}}, Count: 1, Visited: 1},
 	}
 	for _, c := range dataCalls {
 		var set []string
@@ -108,7 +121,7 @@ func TestEachProtoResponseIsFilled(t *testing.T) {
 			set = append(set, string(f.Name()))
 		}
 		assert.ElementsMatch(t, protoFields(c.response), set, c.name)
-		assert.ElementsMatch(t, set, describeReply(c).Required, c.name)
+		assert.ElementsMatch(t, set, slices.Collect(maps.Keys(describeReply(c).Properties)), c.name)
 	}
 }
 
@@ -116,16 +129,35 @@ func TestOpenAPI(t *testing.T) {
 	body := start(t).do("GET", "/openapi.json", "").body
 	var d document
 	require.NoError(t, json.Unmarshal([]byte(body), &d))
-	assert.ElementsMatch(t, wire.Each(calls, (*call).path), slices.Collect(maps.Keys(d.Paths)))
+	assert.ElementsMatch(t, wire.Each(routes, (*call).path), slices.Collect(maps.Keys(d.Paths)))
 	assert.Len(t, d.Paths["/v1/tenants/{tenant}/batch"].Post.Parameters, 1)
 	assert.Empty(t, d.Paths["/v1/tenant_list"].Post.Parameters)
 	for _, match := range regexp.MustCompile(`#/components/schemas/(\w+)`).FindAllStringSubmatch(body, -1) {
 		assert.Contains(t, d.Components.Schemas, match[1])
 	}
+	step := d.Components.Schemas["Step"].Properties
+	assert.Equal(t, ref("Step"), step["repeat"].Properties["steps"].Items)
+	assert.Equal(t, "object", step["has"].Type)
+	assert.Contains(t, d.Paths["/v1/tenants/{tenant}/watch"].Post.Responses["200"].Content, linesMedia)
+	assert.Contains(t, d.Paths["/v1/tenants/{tenant}/restore"].Post.RequestBody.Content, fileMedia)
 	got, err := json.Marshal(d.Components.Schemas["AssocGetRequest"])
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"type":"object","required":["from","type","to"],"properties":{
 		"from":{"type":"string"},"type":{"type":"string"},"to":{"type":"array","items":{"type":"string"}},
 		"high":{"type":"string","format":"date-time"},"low":{"type":"string","format":"date-time"},
-		"after":{"type":"array","items":{"type":"string"}},"strong":{"type":"boolean"}}}`, string(got))
+		"key":{"type":"string"},"after":{"type":"array","items":{"type":"string"}},"strong":{"type":"boolean"}}}`, string(got))
+}
+
+func TestEachFieldOfAStepArrives(t *testing.T) {
+	const steps = `{"steps":[{"out":["a"],"in":["b"],"both":["c"],"newest":1,"has":{"type":"d"},"dedup":true,"simple_path":true,
+		"remember":"e","except":"f","limit":2,"repeat":{"steps":[{"dedup":true}],"times":3,"emit":true}}]}`
+	var m pb.TraverseRequest
+	var want tao.Traverse
+	require.NoError(t, protojson.Unmarshal([]byte(steps), &m))
+	require.NoError(t, decodeJSON([]byte(steps), &want))
+	m.Steps[0].Where, m.Steps[0].Has.Where = `{"x":1}`, `{"y":2}`
+	want.Steps[0].Where, want.Steps[0].Has.Where = `{"x":1}`, `{"y":2}`
+	assert.Equal(t, want, traverseFromProto(&m, &fields{}))
+	inJSON := wire.Each(jsonFields(reflect.TypeFor[graph.Step]()), func(f jsonField) string { return f.name })
+	assert.ElementsMatch(t, inJSON, protoFields(descriptor[*pb.Step]()))
 }

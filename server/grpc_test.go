@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
@@ -16,6 +17,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/taograph/taograph/internal/fault"
@@ -62,6 +64,27 @@ func TestUnaryCalls(t *testing.T) {
 	assert.EqualValues(t, 2, batch.Results[2].GetAssocCount().GetCount())
 }
 
+// nested returns a traversal of so many steps, each inside the one before.
+func nested(steps int) *pb.TraverseRequest {
+	step := &pb.Step{Out: []string{"follows"}}
+	for range steps - 1 {
+		step = &pb.Step{Repeat: &pb.Repeat{Steps: []*pb.Step{step}, Times: 1}}
+	}
+	return &pb.TraverseRequest{Start: []string{"a"}, Steps: []*pb.Step{step}}
+}
+
+func TestEachTraversalMayHaveTheMostSteps(t *testing.T) {
+	s := start(t)
+	s.post("assoc_add", `{"from":"a","type":"follows","to":"b"}`)
+	call := &pb.Call{Call: &pb.Call_Traverse{Traverse: nested(mostSteps)}}
+	got, err := pb.NewTaographClient(s.grpc()).Batch(t.Context(), &pb.BatchRequest{Calls: []*pb.Call{call, call}})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"b"}, got.Results[1].GetTraverse().GetIds())
+	body, err := json.Marshal(traverseFromProto(nested(mostSteps), &fields{}))
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"ids":["b"],"count":1,"visited":1}`, s.post("traverse", string(body)).body)
+}
+
 func TestBadUnaryRequestsChangeNothing(t *testing.T) {
 	s := start(t)
 	conn := s.grpc()
@@ -83,6 +106,14 @@ func TestBadUnaryRequestsChangeNothing(t *testing.T) {
 		{&pb.AssocAddRequest{Props: strings.Repeat(" ", valid.MaxRequest)}, fault.TooLarge, "64 MiB"},
 		{&pb.AssocCountRequest{After: []string{"nonsense"}}, fault.Invalid, "is damaged"},
 		{&pb.AssocGetRequest{To: make([]string, 1e5)}, fault.Invalid, `the field "to": the list is past the limit of 6000`},
+		{nested(mostSteps + 1), fault.Invalid, "limit of 100 steps"},
+		{&pb.TraverseRequest{Timeout: &durationpb.Duration{Seconds: 1, Nanos: -1}}, fault.Invalid, `the field "timeout"`},
+		{&pb.ObjectFindRequest{Type: "user", Where: "{"}, fault.Invalid, "where"},
+		{&pb.AssocCountRequest{From: "a", Type: "follows", Where: "[]"}, fault.Invalid, "where must be a JSON object"},
+		{&pb.WatchRequest{After: []string{"nonsense"}}, fault.Invalid, `the field "after"`},
+		{&pb.ObjectExportRequest{}, fault.Invalid, "id is missing"},
+		{&pb.BackupRequest{Tenant: "nobody"}, fault.NotFound, "no tenant nobody"},
+		{&pb.RestoreRequest{Data: []byte("nonsense")}, fault.Invalid, "backup"},
 		{&pb.StatsRequest{Tenant: "nobody"}, fault.NotFound, "no tenant nobody"},
 		{after(addCall(withField(99, "x"))), fault.Invalid, "the field 99 of AssocAddRequest is unknown"},
 		{after(&pb.Call{}), fault.Invalid, "calls[1]: it names no call"},

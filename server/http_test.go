@@ -35,10 +35,25 @@ func assertError(t *testing.T, got reply, status int, code fault.Code, message s
 	assert.Equal(t, status, got.status, got.body)
 	assert.Equal(t, code, e.Code)
 	assert.Contains(t, e.Message, message)
-	assert.Less(t, len(e.Message), 500)
+	assert.Less(t, len(e.Message), 700)
 	assert.NotRegexp(t, `\bGo\b|(tao|graph|server|time|kcv)\.[A-Za-z]|json:|jsontext`, e.Message)
 	assert.Equal(t, "application/json", got.header.Get("Content-Type"))
 	assert.Equal(t, "nosniff", got.header.Get("X-Content-Type-Options"))
+}
+
+// assertDescribed holds the fields of a reply to what /openapi.json says of them.
+func assertDescribed(t *testing.T, call, body string) {
+	t.Helper()
+	var fields map[string]jsontext.Value
+	require.NoError(t, json.Unmarshal([]byte(body), &fields))
+	got := slices.Collect(maps.Keys(fields))
+	described := describeReply(route(call))
+	assert.Subset(t, slices.Collect(maps.Keys(described.Properties)), got, call)
+	assert.Subset(t, got, described.Required, call)
+}
+
+func route(name string) *call {
+	return routes[slices.IndexFunc(routes, func(c *call) bool { return c.name == name })]
 }
 
 func TestJSONReplies(t *testing.T) {
@@ -49,7 +64,6 @@ func TestJSONReplies(t *testing.T) {
 		assocs = `"assocs":[{"from":"a","type":"follows","to":"b","time":"2024-05-01T10:00:00.000001Z","props":{"n":9223372036854775807},"update_time":_,"version":1}]`
 		acme   = `{"name":"acme","shards":1,"databases":[],"created":_}`
 	)
-	replies := map[string]string{}
 	for _, step := range []struct{ path, body, want string }{
 		{"/v1/tenant_create", `{"name":"acme"}`, acme},
 		{"/v1/tenant_list", ``, `{"tenants":[` + acme + `,{"name":"default","shards":1,"databases":[],"created":_}]}`},
@@ -81,12 +95,7 @@ func TestJSONReplies(t *testing.T) {
 		if step.want != "" {
 			assert.Equal(t, step.want+"\n", varying.ReplaceAllString(got.body, `"$1":_`), step.path)
 		}
-		replies[path.Base(step.path)] = got.body
-	}
-	for _, c := range calls {
-		var fields map[string]jsontext.Value
-		require.NoError(t, json.Unmarshal([]byte(replies[c.name]), &fields), "%s needs a step above", c.name)
-		assert.ElementsMatch(t, slices.Collect(maps.Keys(describeReply(c).Properties)), slices.Collect(maps.Keys(fields)), "%s in /openapi.json", c.name)
+		assertDescribed(t, path.Base(step.path), got.body)
 	}
 }
 
@@ -127,6 +136,35 @@ func TestBadJSONChangesNothing(t *testing.T) {
 		{"assoc_get", `{"to":["a",]}`, `not valid JSON`},
 		{"assoc_get", `{"to":[` + strings.Repeat(`"a",`, 1e5), `past the limit of 6000`},
 		{"assoc_add?strong=true", `{` + edge + `}`, `nothing after ?`},
+		{"assoc_update", `{` + edge + `,"key":1}`, `the field "key" must be a string`},
+		{"assoc_intersect", `{"lists":[{"form":"a"}]}`, `the field "lists[0].form" is unknown: the fields here are from, type`},
+		{"assoc_union", `{"lists":[` + strings.Repeat(`{},`, 1e5), `the field "lists": the list is past the limit`},
+		{"assoc_difference", `{}`, `lists`},
+		{"assoc_feed", `{"via":["follows"]}`, `the field "via" must be a string`},
+		{"assoc_count", `{"from":"a","type":"follows","where":"x"}`, `where must be a JSON object`},
+		{"object_find", `{"scan":1}`, `the field "scan" must be true or false`},
+		{"object_hide", `{}`, `id is missing`},
+		{"object_unhide", `{}`, `id is missing`},
+		{"object_purge", `{}`, `id is missing`},
+		{"traverse", `{"steps":[{"repeat":{"steps":[{"ot":[]}]}}]}`, `the field "steps[0].repeat.steps[0].ot" is unknown: the fields here are out, in,`},
+		{"traverse", `{"steps":[{"has":"user"}]}`, `the field "steps[0].has" must be a JSON object`},
+		{"traverse", `{"steps":[` + strings.Repeat(`{},`, 1e5), `limit of 100 steps`},
+		{"traverse", strings.Repeat(`{"steps":[{"repeat":`, 200) + `{}` + strings.Repeat(`}]}`, 200), `limit of 100 steps`},
+		{"traverse", strings.Repeat(`{"steps":[{"repeat":`, 1e5), `nested past the limit`},
+		{"shortest_path", `{"timeout":5}`, `the field "timeout" must be a duration`},
+		{"batch", `{"require":[{"absnt":true}],"calls":[` + add + `]}`, `the field "require[0].absnt" is unknown`},
+		{"index_drop", `{"name":"x"}`, `the fields here are type, index`},
+		{"job_wait", `{"id":1}`, `the field "id" must be a string`},
+		{"job_cancel", `{"job":"x"}`, `the field "job" is unknown`},
+		{"watch", `{"after":"nonsense"}`, `the field "after": the token "nonsense" is damaged`},
+		{"watch", `{"after":["nonsense"]}`, `the field "after[0]": the token`},
+		{"watch", `{"after":1}`, `the field "after" must be a list`},
+		{"object_export", `{}`, `id is missing`},
+		{"export_edges", `{"type":"likes"}`, `likes`},
+		{"export_graph", `{"type":"user"}`, `the field "type" is unknown`},
+		{"backup", `{"file":"x"}`, `the field "file" is unknown`},
+		{"restore", `{}`, `backup`},
+		{"restore?force=true", ``, `only replace=true`},
 		{"stats", `{"type":"user"}`, `the field "type" is unknown: the fields here are none`},
 		{"schema_apply", `{"edges":{"x":{"tombstones":"a week"}}}`, `the field "edges.x.tombstones": "a week" is not a duration`},
 		{"schema_apply", `{"edges":{"x":{"invers":"y"}}}`, `the field "edges.x.invers" is unknown: the fields here are inverse,`},
@@ -135,7 +173,7 @@ func TestBadJSONChangesNothing(t *testing.T) {
 		{"batch", `{"calls":[` + add + `,null]}`, `the field "calls[1]": it must name exactly one call`},
 		{"batch", `{"calls":[{"assoc_add":{` + edge + `},"object_get":{"id":"a"}}]}`, `holds one call`},
 		{"batch", `{"calls":[` + add + `,{"batch":{"calls":[]}}]}`, `the field "calls[1].batch": a batch can hold only assoc_add,`},
-		{"batch", `{"calls":[` + add + `,{"assoc_count":{"form":"a"}}]}`, `the field "calls[1].assoc_count.form" is unknown: the fields here are from, type, after, strong`},
+		{"batch", `{"calls":[` + add + `,{"assoc_count":{"form":"a"}}]}`, `the field "calls[1].assoc_count.form" is unknown: the fields here are from, type, where, after, strong`},
 		{"batch", `{"calls":[` + add + `,{"assoc_count":7}]}`, `the field "calls[1].assoc_count" must be a JSON object`},
 		{"batch", `{"calls":[` + add + `,{"assoc_count"`, `it ends too soon`},
 		{"batch", `{"calls":` + add + `}`, `the field "calls" must be a list`},

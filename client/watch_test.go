@@ -1,0 +1,64 @@
+package client_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/taograph/taograph"
+	"github.com/taograph/taograph/tao"
+)
+
+func TestWatchResumesAfterARestart(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	s, stop := start(t, dir, anyPort)
+	addr := s.GRPCAddr()
+	c := dial(t, addr)
+	require.NoError(t, errorOf(c.SchemaApply(ctx, schema)))
+	var got []string
+	for commit, err := range c.Watch(ctx, tao.Token{}) {
+		require.NoError(t, err)
+		if got == nil {
+			got = []string{}
+			require.NoError(t, errorOf(c.AssocAdd(ctx, add)))
+		}
+		if len(commit.Changes) == 0 {
+			continue
+		}
+		if got = append(got, commit.Changes[0].Edge.To); len(got) == 2 {
+			break
+		}
+		stop()
+		db, err := taograph.Open(ctx, dir, taograph.Options{})
+		require.NoError(t, err)
+		require.NoError(t, errorOf(db.AssocAdd(ctx, tao.AssocAdd{From: "a", Type: "follows", To: "meanwhile"})))
+		require.NoError(t, db.Close())
+		start(t, dir, addr)
+	}
+	assert.Equal(t, []string{"b", "meanwhile"}, got)
+}
+
+func TestWatchEnds(t *testing.T) {
+	for _, cause := range []string{"time", "close", "cancel"} {
+		s, stop := start(t, t.TempDir(), anyPort)
+		c := dial(t, s.GRPCAddr())
+		ctx, cancel := context.WithCancel(t.Context())
+		end, want := stop, tao.ErrUnavailable
+		switch cause {
+		case "time":
+			c.NeverResume()
+		case "close":
+			end = func() { assert.NoError(t, c.Close()) }
+		case "cancel":
+			end, want = cancel, context.Canceled
+		}
+		var err error
+		for _, err = range c.Watch(ctx, tao.Token{}) {
+			end()
+		}
+		assert.ErrorIs(t, err, want, cause)
+		cancel()
+	}
+}
