@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/types"
 )
@@ -64,6 +66,9 @@ func labelName(s types.Stored, id uint32) string {
 func (g *Graph) ApplySchema(ctx context.Context, s Schema) (changes []string, err error) {
 	if err := s.validate(); err != nil {
 		return nil, err
+	}
+	if text, err := json.Marshal(s); err != nil || len(text) > maxSchema {
+		return nil, cmp.Or(err, errSchemaTooLarge)
 	}
 	op := &extension{wanted: s}
 	if err := g.Write(ctx, op).Err; err != nil {

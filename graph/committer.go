@@ -16,8 +16,10 @@ const (
 	// Past this much waiting, requests are refused rather than queued.
 	queueOps   = 200_000
 	queueBytes = 256 << 20
-	// gatherTime is the longest that a group waits for callers who are likely to come.
-	gatherTime = 500 * time.Microsecond
+	// A group waits for callers who are likely to come for a quarter of the last commit's time,
+	// within these bounds.
+	leastGather = 500 * time.Microsecond
+	mostGather  = 3 * time.Millisecond
 	// commitTimeout is for a database that hangs.
 	commitTimeout = 2 * time.Minute
 )
@@ -110,10 +112,11 @@ func (c *committer) ready(wanted int) bool {
 
 func (c *committer) loop() {
 	defer close(c.stopped)
+	var took time.Duration
 	for expected := 1; ; {
 		c.await(1, nil)
 		if expected > 1 {
-			c.await(expected, time.After(gatherTime))
+			c.await(expected, time.After(min(max(took/4, leastGather), mostGather)))
 		}
 		requests, closed := c.take()
 		if len(requests) == 0 && closed {
@@ -125,7 +128,9 @@ func (c *committer) loop() {
 		}
 		if len(group) > 0 {
 			ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
+			start := time.Now()
 			c.commit(ctx, group)
+			took = time.Since(start)
 			cancel()
 		}
 		// Callers who are answered tend to write again at once. Without waiting for them,

@@ -2,8 +2,11 @@ package graph
 
 import (
 	"cmp"
+	"log/slog"
+	"runtime/debug"
 	"time"
 
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/kcv"
@@ -24,7 +27,19 @@ type draft struct {
 	undo []func() // of the transaction being applied
 	// damage is stored data that makes no sense. It fails the group, which is then split.
 	damage error
+	work   int // about the bytes that the run has made
 }
+
+// A small request can call for a large commit: many updates of a large vertex, say. Past mostWork
+// the group is split, and a transaction that is too large alone is refused.
+const (
+	mostWork = 192 << 20
+	rowWork  = 1 << 10
+)
+
+var errTooMuchWork = fault.TooLarge.Errorf("the write would change more than the limit for one commit, about 190,000 rows or 190 MiB: split it")
+
+func (d *draft) exhausted() bool { return d.work > mostWork }
 
 type rowDraft struct {
 	kcv.Row
@@ -42,7 +57,13 @@ type cell struct {
 }
 
 // rehearse runs a group on what is known, and gives each transaction its outcome.
-func rehearse(set *types.Set, f *facts, group []*transaction) (kcv.Batch, error) {
+func rehearse(set *types.Set, f *facts, group []*transaction) (_ kcv.Batch, err error) {
+	defer func() { // nothing has been written, so a bug need cost only the transaction that met it
+		if p := recover(); p != nil {
+			slog.Error("a write panicked", "panic", p, "stack", string(debug.Stack()))
+			err = fault.Internal.Errorf("the write hit a bug, which the log describes")
+		}
+	}()
 	d := &draft{types: set, facts: f, rows: make(map[kcv.Row]*rowDraft, max(len(f.headers), 2*len(group))), edges: make(map[edgeID]*edgeDraft, len(group))}
 	now := time.Now().UnixMicro()
 	for _, t := range group {
@@ -51,6 +72,9 @@ func rehearse(set *types.Set, f *facts, group []*transaction) (kcv.Batch, error)
 			for i := len(d.undo) - 1; i >= 0; i-- {
 				d.undo[i]()
 			}
+		}
+		if d.exhausted() {
+			return kcv.Batch{}, errTooMuchWork
 		}
 	}
 	if len(f.wantedHeaders) > 0 { // too little is known for the batch to ask anything useful
@@ -73,7 +97,7 @@ func (d *draft) row(row kcv.Row) *rowDraft {
 	if r == nil {
 		stored := recall(d.facts.headers, &d.facts.wantedHeaders, row)
 		r = &rowDraft{Row: row, stored: stored, data: stored.Data}
-		d.rows[row] = r
+		d.rows[row], d.work = r, d.work+rowWork
 	}
 	return r
 }
@@ -123,7 +147,7 @@ func (d *draft) write(r *rowDraft, column string, c cell) {
 			delete(r.cells, column)
 		}
 	})
-	r.cells[column] = c
+	r.cells[column], d.work = c, d.work+len(column)+len(c.value)+rowWork/4
 }
 
 // schema returns the schema with the group's changes so far. Ops go by d.types all the same: a
@@ -139,7 +163,10 @@ func (d *draft) setSchema(s types.Stored) {
 	set(d, &d.next, &s)
 }
 
-func (d *draft) tell(e layout.Event) { set(d, &d.events, e.Append(d.events)) }
+func (d *draft) tell(e layout.Event) {
+	d.work += len(e.ID) + len(e.Edge.Props)
+	set(d, &d.events, e.Append(d.events))
+}
 
 // unlogged is the note of a row that no follower of the log needs to know about.
 const unlogged = "-"

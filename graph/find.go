@@ -178,6 +178,8 @@ func planFor(x types.Index, where value.Where, orderBy string) plan {
 // candidates yields the vertices of the plan's entries past a cursor, each one once.
 func (p plan) candidates(ctx context.Context, rows layout.Reader, after string, page int, descending bool) iter.Seq2[candidate, error] {
 	return func(yield func(candidate, error) bool) {
+		// Arrays give a vertex several entries. It is yielded at the first, and read only until that is known.
+		firsts := map[string]string{}
 		s := p.Slice
 		for s.Limit, s.Reverse = min(page, 256), descending; ; s.Limit = 256 {
 			if after != "" && descending {
@@ -185,14 +187,17 @@ func (p plan) candidates(ctx context.Context, rows layout.Reader, after string, 
 			} else if after != "" {
 				s.Start = after + "\x00"
 			}
-			entries, vertices, err := p.read(ctx, rows, s)
+			entries, vertices, err := p.read(ctx, rows, s, firsts)
 			if err != nil {
 				yield(candidate{}, err)
 				return
 			}
-			for i, e := range entries {
-				c := candidate{e.Value, e.Column, vertices[i]}
-				if after = e.Column; p.leads(c, descending) && !yield(c, nil) {
+			for _, e := range entries {
+				c := candidate{e.Value, e.Column, vertices[e.Value]}
+				if firsts[c.id] == "" && p.row == orderedRow(p.index.ID) && strings.Contains(c.Vertex.Props, "[") {
+					firsts[c.id] = p.first(c, descending)
+				}
+				if after = c.place; cmp.Or(firsts[c.id], c.place) == c.place && !yield(c, nil) {
 					return
 				}
 			}
@@ -203,7 +208,7 @@ func (p plan) candidates(ctx context.Context, rows layout.Reader, after string, 
 	}
 }
 
-func (p plan) read(ctx context.Context, rows layout.Reader, s kcv.Slice) ([]kcv.Entry, []lookup.Answer, error) {
+func (p plan) read(ctx context.Context, rows layout.Reader, s kcv.Slice, firsts map[string]string) ([]kcv.Entry, map[string]lookup.Answer, error) {
 	results, err := rows.Read(ctx, kcv.Query{Row: p.row, Slice: s})
 	if err != nil {
 		return nil, nil, err
@@ -212,22 +217,30 @@ func (p plan) read(ctx context.Context, rows layout.Reader, s kcv.Slice) ([]kcv.
 	if owner := results[0].Header.Data; owner != "" {
 		entries = []kcv.Entry{{Value: owner}}
 	}
-	queries, vertices := make([]lookup.Query, len(entries)), make([]lookup.Answer, len(entries))
-	for i, e := range entries {
-		queries[i] = lookup.Query{Kind: lookup.Vertex, ID: e.Value}
+	var queries []lookup.Query
+	vertices := map[string]lookup.Answer{}
+	for _, e := range entries {
+		if _, asked := vertices[e.Value]; !asked && firsts[e.Value] == "" {
+			vertices[e.Value], queries = lookup.Answer{}, append(queries, lookup.Query{Kind: lookup.Vertex, ID: e.Value})
+		}
 	}
-	return entries, vertices, lookup.Storage{Reader: rows}.Read(ctx, queries, vertices)
+	answers := make([]lookup.Answer, len(queries))
+	err = lookup.Storage{Reader: rows}.Read(ctx, queries, answers)
+	for i, q := range queries {
+		vertices[q.ID] = answers[i]
+	}
+	return entries, vertices, err
 }
 
-// leads reports whether c was found by the first of its entries in the plan. Arrays give it several.
-func (p plan) leads(c candidate, descending bool) bool {
-	if p.row != orderedRow(p.index.ID) || !strings.Contains(c.Vertex.Props, "[") {
-		return true
-	}
+// first returns the first of a vertex's entries in the plan, which may lie before the cursor.
+func (p plan) first(c candidate, descending bool) string {
 	entries, _ := indexEntries(p.index, c.id, value.Parse(c.Vertex.Props))
-	return !slices.ContainsFunc(entries, func(e indexEntry) bool {
-		return e.row == p.row && e.column >= p.Start && e.column < p.End && e.column != c.place && (e.column > c.place) == descending
-	})
+	for _, e := range entries {
+		if e.row == p.row && e.column >= p.Start && e.column < p.End && (e.column > c.place) == descending {
+			c.place = e.column
+		}
+	}
+	return c.place
 }
 
 // candidates yields every vertex whose id is past a cursor.

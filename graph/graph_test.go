@@ -71,8 +71,9 @@ func TestOneBadTransactionDoesNotFailItsGroup(t *testing.T) {
 		{Ops: []Op{AddVertex{ID: "v", Type: "user"}, follow("poison", "b")}}, // refused by the database, not by us
 		{Ops: []Op{AddVertex{ID: "v", Type: "user"}}},                        // would conflict, had the last one been kept
 		{Ops: []Op{follow("a", "d")}},
+		{Ops: []Op{follow("a", "e"), internal(func(*draft) (Effect, error) { panic("on purpose") })}},
 	})
-	for i, want := range []string{"<nil>", `call 2: there is no object "missing"`, "no_poison", "<nil>", "<nil>"} {
+	for i, want := range []string{"<nil>", `call 2: there is no object "missing"`, "no_poison", "<nil>", "<nil>", "hit a bug"} {
 		if got := fmt.Sprint(outcomes[i].Err); !strings.Contains(got, want) {
 			t.Errorf("transaction %d gave %s, want %s", i, got, want)
 		}

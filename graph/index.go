@@ -24,7 +24,8 @@ const (
 	// orderedBytes is how much of the values an ordered index sorts by.
 	orderedBytes = 700
 	// mostEntries bounds the combinations that arrays give one vertex in one index.
-	mostEntries = 10_000
+	mostEntries    = 10_000
+	mostEntryBytes = 4 << 20
 )
 
 // indexEntry is where an index holds a vertex. An empty column is the header.
@@ -66,8 +67,12 @@ func indexEntries(x types.Index, id string, fields value.Fields) (entries []inde
 		}
 		combinations = longer
 	}
+	size := 0
 	for _, c := range combinations {
 		keys := strings.Join(c, "")
+		if size += len(keys); size > mostEntryBytes {
+			return nil, fault.TooLarge.Errorf("the arrays of %s give the index %s more than the limit of %d MiB of values", fault.Quote(id), x.Name, mostEntryBytes>>20)
+		}
 		if x.Ordered {
 			entries = append(entries, indexEntry{orderedRow(x.ID), cutKeys(keys) + id})
 		}

@@ -62,6 +62,7 @@ type job struct {
 	Runner uint64 `json:"runner,omitzero"`
 
 	stored string
+	shrunk int // how often its step has been halved to fit a commit
 }
 
 // jobsRow has a column for each job: its id, behind one prefix while it runs and another after.

@@ -27,6 +27,7 @@ type once struct {
 	row         kcv.Row
 	column      string
 	fingerprint []byte
+	ops         []Op // as they were given
 }
 
 // receipt is what is remembered of a request.
@@ -53,7 +54,7 @@ func newOnce(t Transaction) (*once, error) {
 	}
 	hash := sha256.Sum256([]byte(t.RequestID))
 	row := kcv.Row{Store: layout.SystemRows, Key: requestPrefix + string([]byte{hash[0], hash[1] & 15})}
-	return &once{t.RequestID, row, string(hash[2:22]), fingerprint.Sum(nil)[:12]}, nil
+	return &once{t.RequestID, row, string(hash[2:22]), fingerprint.Sum(nil)[:12], t.Ops}, nil
 }
 
 // replay reports whether the request was seen before, and if so sets the outcome.
@@ -65,11 +66,24 @@ func (o *once) replay(d *draft, outcome *Outcome) bool {
 	if outcome.Effects = r.Effects; !slices.Equal(r.Fingerprint, o.fingerprint) {
 		*outcome = Outcome{Err: fault.Conflict.Errorf("the request_id %s was used for another write: give each its own", fault.Quote(o.id))}
 	}
+	o.eachGivenID(outcome.Effects, func(e *Effect, id string) { e.ID = id })
 	return true
 }
 
 func (o *once) record(d *draft, effects []Effect) {
+	effects = slices.Clone(effects)
+	o.eachGivenID(effects, func(e *Effect, _ string) { e.ID = "" })
 	data, err := json.Marshal(receipt{d.now + requestLifetime.Microseconds(), o.fingerprint, effects})
 	d.damaged(err)
 	d.put(d.row(o.row), o.column, string(data))
+}
+
+// eachGivenID visits the effects whose ids the caller chose. A receipt leaves those out: they can be
+// long, and a repeat brings them along.
+func (o *once) eachGivenID(effects []Effect, visit func(*Effect, string)) {
+	for i, op := range o.ops {
+		if add, ok := op.(AddVertex); ok && add.ID != "" && i < len(effects) {
+			visit(&effects[i], add.ID)
+		}
+	}
 }

@@ -88,7 +88,7 @@ func (r Reader) Between(ctx context.Context, from, edgeType, to string) (edges [
 	for e := range a.Edges.All() {
 		edges = append(edges, edgeOf(from, edgeType, e))
 	}
-	if len(edges) > valid.MaxPage {
+	if q.TooMany(&a) {
 		return nil, valid.ErrTooManyParallel
 	}
 	return edges, err

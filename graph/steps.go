@@ -37,6 +37,10 @@ func (g *Graph) step(ctx context.Context, j job) error {
 	if err == nil {
 		err = g.commitStep(ctx, j, ops...)
 	}
+	if errors.Is(err, errTooMuchWork) && j.shrunk < 10 {
+		j.shrunk += 2
+		return g.step(ctx, j)
+	}
 	code := fault.CodeOf(err)
 	if err == nil || errors.Is(err, errJobMoved) || ctx.Err() != nil || j.Reason == err.Error() {
 		return err
@@ -97,7 +101,7 @@ func (g *Graph) advance(ctx context.Context, j *job, phases []phase) (ops []Op, 
 			if err != nil {
 				return nil, false, err
 			}
-			if len(ops) >= stepOps || cells >= stepCells || bytes >= stepBytes {
+			if len(ops) >= max(1, stepOps>>j.shrunk) || cells >= stepCells || bytes >= stepBytes {
 				j.Key, j.Column = []byte(c.Key), []byte(c.Column)
 				return ops, false, nil
 			}

@@ -14,9 +14,6 @@ import (
 	"github.com/taograph/taograph/internal/value"
 )
 
-// mostSteps bounds a traversal, with the steps inside its repeats.
-const mostSteps = 100
-
 // walker stands for so many walkers on one id. Merging them makes the cost of a hop that of its
 // edges, however many paths there are. Walkers whose paths matter are not merged.
 type walker struct {
@@ -91,8 +88,8 @@ func (t *traverser) compile(set *types.Set, steps []Step) (stage, error) {
 func (t *traverser) compileStep(set *types.Set, s Step) (stage, error) {
 	moves := !s.empty() || s.Where != "" || s.Newest != 0
 	actions := []bool{moves, s.Has != nil, s.Dedup, s.SimplePath, s.Remember != "", s.Except != "", s.Limit > 0, s.Repeat != nil}
-	if t.steps++; t.steps > mostSteps {
-		return nil, fault.Invalid.Errorf("the traversal is past the limit of %d steps", mostSteps)
+	if t.steps++; t.steps > valid.MaxSteps {
+		return nil, fault.Invalid.Errorf("the traversal is past the limit of %d steps", valid.MaxSteps)
 	}
 	if first := slices.Index(actions, true); first < 0 || slices.Contains(actions[first+1:], true) {
 		return nil, fault.Invalid.Errorf("a step is exactly one of a hop (out, in, both), has, dedup, simple_path, remember, except, limit and repeat")
@@ -274,6 +271,16 @@ func (t *traverser) result(asked Traversal, walkers []*walker) (r Traversed, err
 	// What is returned is bounded too: merged walkers and shared paths can stand for far more.
 	room := int64(max(t.budget, len(asked.Start)))
 	tooMuch := fault.TooLarge.Errorf("the result holds more ids than the budget of %d: set limit, or ask for a count", t.budget)
+	bytes := int64(valid.MaxReply / 2)
+	fits := func(id string, times int64) bool {
+		if room -= times; room < 0 {
+			return false
+		}
+		if bytes -= times * int64(len(id)); bytes < 0 {
+			tooMuch = fault.TooLarge.Errorf("the result is past the limit of %d MiB: set limit, or ask for a count", valid.MaxReply>>21)
+		}
+		return bytes >= 0
+	}
 	switch asked.Return {
 	case "count":
 	case "rank":
@@ -283,10 +290,9 @@ func (t *traverser) result(asked Traversal, walkers []*walker) (r Traversed, err
 		for _, w := range first(walkers, asked.Limit) {
 			var path []string
 			for ; w != nil; w = w.before {
-				path = append(path, w.id)
-			}
-			if room -= int64(len(path) - 1); room < 0 {
-				return Traversed{}, tooMuch
+				if path = append(path, w.id); w.before != nil && !fits(w.id, 1) {
+					return Traversed{}, tooMuch
+				}
 			}
 			slices.Reverse(path)
 			r.Paths = append(r.Paths, path)
@@ -294,7 +300,7 @@ func (t *traverser) result(asked Traversal, walkers []*walker) (r Traversed, err
 	default:
 		r.IDs = []string{}
 		for _, w := range first(walkers, asked.Limit) {
-			if room -= w.bulk; room < 0 {
+			if !fits(w.id, w.bulk) {
 				return Traversed{}, tooMuch
 			}
 			for range w.bulk {

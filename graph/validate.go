@@ -16,6 +16,9 @@ import (
 // mostIndexes bounds the indexes or filters of a type, and the fields of an index.
 const mostIndexes = 16
 
+// mostNames bounds the types that are applied at once, and the properties of each.
+const mostNames = 2000
+
 // inOrder yields a map by name, so that errors and numbers do not depend on chance.
 func inOrder[V any](m map[string]V) iter.Seq2[string, V] {
 	return func(yield func(string, V) bool) {
@@ -29,6 +32,9 @@ func inOrder[V any](m map[string]V) iter.Seq2[string, V] {
 
 // validate checks what can be told without the stored schema.
 func (s Schema) validate() error {
+	if len(s.Vertices)+len(s.Edges) > mostNames {
+		return fault.TooLarge.Errorf("the schema is past the limit of %d types", mostNames)
+	}
 	for name, t := range inOrder(s.Vertices) {
 		if err := cmp.Or(checkName(name), t.validate()); err != nil {
 			return fmt.Errorf("the vertex type %s: %w", fault.Quote(name), err)
@@ -92,6 +98,9 @@ func (t EdgeType) validate() error {
 }
 
 func checkProperties(properties map[string]Property) error {
+	if len(properties) > mostNames {
+		return fault.TooLarge.Errorf("it is past the limit of %d properties", mostNames)
+	}
 	for name, p := range inOrder(properties) {
 		err := cmp.Or(checkName(name), oneOf("type", p.Type, "string", "int", "float", "bool", "object"),
 			oneOf("cardinality", cmp.Or(p.Cardinality, "single"), "single", "list", "set"))

@@ -92,7 +92,7 @@ func (t *transaction) run(d *draft) {
 	}
 	effects := make([]Effect, len(t.ops))
 	// An error that may come of something unread does not stop it from asking for the rest.
-	for i := 0; i < len(t.ops) && (t.Err == nil || !d.facts.complete()); i++ {
+	for i := 0; i < len(t.ops) && !d.exhausted() && (t.Err == nil || !d.facts.complete()); i++ {
 		var err error
 		if effects[i], err = t.ops[i].run(d); err != nil && t.Err == nil {
 			t.fail(t.ops, i, err)
@@ -190,7 +190,9 @@ func (g *Graph) tryGroup(ctx context.Context, group []*transaction) (kcv.Positio
 // write also returns the schema that it stored, if it changed that.
 func (g *Graph) write(ctx context.Context, set *types.Set, group []*transaction) (position kcv.Position, schema string, err error) {
 	f := newFacts(2 * len(group))
-	_, _ = rehearse(set, f, group) // only for the rows that it asks for
+	if _, err := rehearse(set, f, group); errors.Is(err, errTooMuchWork) { // run for the rows that it asks for
+		return position, "", err
+	}
 	if err := f.fetchMarks(ctx, g.db); err != nil {
 		return position, "", err
 	}
@@ -220,7 +222,7 @@ func (g *Graph) solve(ctx context.Context, set *types.Set, f *facts, rows layout
 		if err := f.fetchMarks(ctx, g.db); err != nil {
 			return kcv.Batch{}, err
 		}
-		if batch, err := rehearse(set, f, group); f.complete() {
+		if batch, err := rehearse(set, f, group); f.complete() || errors.Is(err, errTooMuchWork) {
 			return batch, err
 		}
 	}

@@ -76,11 +76,11 @@ func nested(steps int) *pb.TraverseRequest {
 func TestEachTraversalMayHaveTheMostSteps(t *testing.T) {
 	s := start(t)
 	s.post("assoc_add", `{"from":"a","type":"follows","to":"b"}`)
-	call := &pb.Call{Call: &pb.Call_Traverse{Traverse: nested(mostSteps)}}
+	call := &pb.Call{Call: &pb.Call_Traverse{Traverse: nested(valid.MaxSteps)}}
 	got, err := pb.NewTaographClient(s.grpc()).Batch(t.Context(), &pb.BatchRequest{Calls: []*pb.Call{call, call}})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"b"}, got.Results[1].GetTraverse().GetIds())
-	body, err := json.Marshal(traverseFromProto(nested(mostSteps), &fields{}))
+	body, err := json.Marshal(traverseFromProto(nested(valid.MaxSteps), &fields{}))
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"ids":["b"],"count":1,"visited":1}`, s.post("traverse", string(body)).body)
 }
@@ -106,7 +106,7 @@ func TestBadUnaryRequestsChangeNothing(t *testing.T) {
 		{&pb.AssocAddRequest{Props: strings.Repeat(" ", valid.MaxRequest)}, fault.TooLarge, "64 MiB"},
 		{&pb.AssocCountRequest{After: []string{"nonsense"}}, fault.Invalid, "is damaged"},
 		{&pb.AssocGetRequest{To: make([]string, 1e5)}, fault.Invalid, `the field "to": the list is past the limit of 6000`},
-		{nested(mostSteps + 1), fault.Invalid, "limit of 100 steps"},
+		{nested(valid.MaxSteps + 1), fault.Invalid, "limit of 100 steps"},
 		{&pb.TraverseRequest{Timeout: &durationpb.Duration{Seconds: 1, Nanos: -1}}, fault.Invalid, `the field "timeout"`},
 		{&pb.ObjectFindRequest{Type: "user", Where: "{"}, fault.Invalid, "where"},
 		{&pb.AssocCountRequest{From: "a", Type: "follows", Where: "[]"}, fault.Invalid, "where must be a JSON object"},

@@ -40,7 +40,7 @@ var decoding = json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmars
 	boundedList[string](mostItems, errManyItems),
 	boundedList[tao.List](mostItems, errManyItems),
 	boundedList[graph.Index](mostItems, errManyItems),
-	weighedList(mostSteps, errManySteps, stepsIn),
+	weighedList(valid.MaxSteps, errManySteps, stepsIn),
 )))
 
 func boundedList[T any](most int, tooMany error) *json.Unmarshalers {

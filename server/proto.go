@@ -44,7 +44,7 @@ func screen(b []byte, d protoreflect.MessageDescriptor, steps *int) error {
 	case "TraverseRequest":
 		*steps = 0
 	case "Step":
-		if *steps++; *steps > mostSteps {
+		if *steps++; *steps > valid.MaxSteps {
 			return errManySteps
 		}
 	}

@@ -6,15 +6,13 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/pb"
+	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/internal/wire"
 	"github.com/taograph/taograph/tao"
 )
 
-// mostSteps is the graph's limit on a traversal, with the steps inside its repeats. Decoding holds to
-// it too, which bounds how deep a request can nest.
-const mostSteps = 100
-
-var errManySteps = fault.Invalid.Errorf("the traversal is past the limit of %d steps", mostSteps)
+// Decoding holds to the limit on steps too, which bounds how deep they nest.
+var errManySteps = fault.Invalid.Errorf("the traversal is past the limit of %d steps", valid.MaxSteps)
 
 // stepsIn counts s and the steps inside it.
 func stepsIn(s graph.Step) int {

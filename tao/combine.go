@@ -3,6 +3,7 @@ package tao
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
@@ -102,12 +103,13 @@ func (c combination) sift(ctx context.Context, driver int, page []layout.Edge) (
 	for i, e := range page {
 		ids[i], _ = layout.SplitPeer(e.Peer)
 	}
+	distinct := slices.Compact(slices.Sorted(slices.Values(ids)))
 	var asked []int
 	var queries []lookup.Query
 	for i, q := range c.lists {
 		// The driver itself is asked only to find the first of parallel edges.
 		if (i == driver && q.Multi) || i < driver || (i > driver && c.kind != op.AssocUnion) {
-			q.Kind, q.Peers, q.Limit = lookup.Get, ids, 1
+			q.Kind, q.Peers, q.Limit = lookup.Get, distinct, 1
 			asked, queries = append(asked, i), append(queries, q)
 		}
 	}

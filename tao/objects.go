@@ -36,7 +36,7 @@ func (o ObjectGet) flatten(c *op.Call, r *op.Request) error {
 // null. A missing object is ErrNotFound.
 type ObjectUpdate struct {
 	ID        string `json:"id"`
-	Props     Props  `json:"props"`
+	Props     Props  `json:"props,omitzero"`
 	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
 }
 

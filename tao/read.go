@@ -184,10 +184,8 @@ func reply(set *types.Set, q *lookup.Query, a *lookup.Answer, r *op.Result) erro
 	case q.Kind == lookup.Count:
 		*r = op.Result{Count: a.Count}
 	case q.Kind != lookup.Vertex:
-		if *r = (op.Result{Edges: a.Edges, More: a.More}); q.Kind == lookup.Get && q.Multi {
-			if n, _ := a.Edges.Len(); n > valid.MaxPage {
-				return valid.ErrTooManyParallel
-			}
+		if *r = (op.Result{Edges: a.Edges, More: a.More}); q.TooMany(a) {
+			return valid.ErrTooManyParallel
 		}
 	case a.Vertex.Label == 0:
 		*r = op.Result{Err: errNoObject}

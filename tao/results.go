@@ -1,6 +1,7 @@
 package tao
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/internal/valid"
 )
 
 // Written is the reply to a write.
@@ -75,14 +77,14 @@ func (r *Result) set(c *op.Call, flat *op.Result) {
 }
 
 func unpack(c *op.Call, flat *op.Result) (Page, error) {
-	n, whole := flat.Edges.Len()
-	if !whole {
-		return Page{}, fault.Internal.Errorf("the reply is damaged")
+	n := cmp.Or(c.Limit, valid.UsualPage) // a page with more behind it is full
+	if !flat.More {
+		n, _ = flat.Edges.Len()
 	}
-	if n == 0 {
-		return Page{}, nil
+	var p Page
+	if n > 0 {
+		p.Assocs = make([]Assoc, n)
 	}
-	p := Page{Assocs: make([]Assoc, n)}
 	r := enc.NewReader(string(flat.Edges))
 	var last layout.Edge
 	for i := range p.Assocs {
@@ -90,6 +92,9 @@ func unpack(c *op.Call, flat *op.Result) (Page, error) {
 		if setAssoc(&p.Assocs[i], c.ID, c.Type, &e); i == 0 || !c.Oldest {
 			last = e
 		}
+	}
+	if !r.Done() {
+		return Page{}, fault.Internal.Errorf("the reply is damaged")
 	}
 	if c.Oldest {
 		slices.Reverse(p.Assocs)

@@ -95,6 +95,7 @@ func (s *Service) open(ctx context.Context, name string) (*engine, error) {
 		e.close()
 		return nil, err
 	}
+	e.types.Forget() // it may have changed before the feed began
 	return e, nil
 }
 

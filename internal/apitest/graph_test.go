@@ -2,9 +2,11 @@ package apitest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/tao"
 )
@@ -216,4 +218,54 @@ vertices:
 		must(s.Batch(ctx, tao.Batch{Atomic: true, Calls: []tao.Call{tao.ObjectDelete{ID: "a"}, take}}))(t)
 		equal(t, must(find(graph.Find{Where: `{"email":"a@x"}`}))(t), "c")
 	})
+}
+
+func TestSmallRequestCannotCallForUnboundedWork(t *testing.T) {
+	t.Parallel()
+	ctx, s := t.Context(), open(t, folder(t), taograph.Options{})
+	prepare(ctx, t, s)
+	extend(t, s, `{vertices: {user: {indexes: [{name: by_tag, on: [tags], ordered: true}, {name: by_xy, on: [x, y]}]}}, edges: {messaged: {multiplicity: multi}}}`)
+	numbers := func(n int) string {
+		text := make([]string, n)
+		for i := range text {
+			text[i] = fmt.Sprint(i)
+		}
+		return "[" + strings.Join(text, ",") + "]"
+	}
+	var grids, parallel, adds []tao.Call
+	for i := range 6001 {
+		parallel = append(parallel, tao.AssocAdd{From: "a", Type: "messaged", To: "b", Key: fmt.Sprint(i), Time: at(i)})
+		adds = append(adds, tao.ObjectAdd{ID: fmt.Sprint(i, strings.Repeat("x", 800)), Type: "note"})
+	}
+	for range 20 {
+		grids = append(grids, tao.ObjectAdd{Type: "user", Props: tao.Props(fmt.Sprintf(`{"x":%s,"y":%s}`, strings.ReplaceAll(numbers(100), ",", fmt.Sprint(".", len(grids), "1,")), numbers(100)))})
+	}
+	_, err := s.Batch(ctx, tao.Batch{Calls: grids, Atomic: true})
+	wantError(t, err, tao.ErrTooLarge, "limit for one commit")
+	_, err = s.ObjectAdd(ctx, tao.ObjectAdd{Type: "user", Props: tao.Props(`{"x":` + numbers(100) + `,"y":"` + strings.Repeat("y", 1<<19) + `"}`)})
+	wantError(t, err, tao.ErrTooLarge, "4 MiB of values")
+
+	must(s.ObjectAdd(ctx, tao.ObjectAdd{ID: "tagged", Type: "user", Props: tao.Props(`{"tags":` + numbers(10000) + `}`)}))(t)
+	equal(t, len(must(s.ObjectFind(ctx, tao.ObjectFind{Find: graph.Find{Type: "user", Where: `{"tags":{"gte":0}}`}}))(t).Vertices), 1)
+
+	must(s.Batch(ctx, tao.Batch{Calls: parallel, Atomic: true}))(t)
+	_, err = s.AssocGet(ctx, tao.AssocGet{From: "a", Type: "messaged", To: slices.Repeat([]string{"b"}, 6000), Low: at(5990)})
+	wantError(t, err, tao.ErrTooLarge, "parallel")
+
+	once := tao.Batch{Calls: adds, Atomic: true, RequestID: "long ids"}
+	equal(t, must(s.Batch(ctx, once))(t).Results[7].ID, must(s.Batch(ctx, once))(t).Results[7].ID)
+
+	x, y, z := strings.Repeat("x", 1024), strings.Repeat("y", 1024), strings.Repeat("z", 1024)
+	for _, pair := range [][2]string{{x, y}, {y, z}, {z, x}} {
+		must(s.AssocAdd(ctx, tao.AssocAdd{From: pair[0], Type: "friend", To: pair[1]}))(t)
+	}
+	_, err = s.Traverse(ctx, tao.Traverse{Traversal: graph.From(x).Repeat(19, graph.From().Out("friend"))})
+	wantError(t, err, tao.ErrTooLarge, "256 MiB")
+
+	many := graph.Schema{Vertices: map[string]graph.VertexType{}}
+	for i := range 2001 {
+		many.Vertices[fmt.Sprint("t", i)] = graph.VertexType{}
+	}
+	_, err = s.SchemaApply(ctx, many)
+	wantError(t, err, tao.ErrTooLarge, "2000 types")
 }

@@ -64,6 +64,9 @@ func (r *reading) takeEdges(results []kcv.Result, a *Answer) (done bool, err err
 			places = append(places, place)
 		}
 	}
+	if a.More = r.Limit == 0 && len(places) > valid.MaxPage; a.More {
+		return true, nil
+	}
 	for i, result := range results[len(r.peers):] {
 		if len(result.Entries) == 0 {
 			peers = append(peers, r.places[i].Peer)
@@ -118,12 +121,20 @@ func (p Prefix) FindAll(q *Query, peer string) layout.Edges {
 // ok is false if find does not know of one.
 func Gather(q *Query, find func(peer string) (edges layout.Edges, known bool)) (edges layout.Edges, ok bool) {
 	var joined []byte
+	parallel := 0
 	for _, peer := range q.Peers {
+		if parallel > valid.MaxPage { // which is refused
+			break
+		}
 		found, known := find(peer)
 		if !known {
 			return "", false
 		}
-		switch found = q.within(found); {
+		if found = q.within(found); q.Multi {
+			n, _ := found.Len()
+			parallel += n
+		}
+		switch {
 		case found == "":
 		case edges == "": // one edge needs no copy
 			edges = found
@@ -136,6 +147,15 @@ func Gather(q *Query, find func(peer string) (edges layout.Edges, known bool)) (
 		}
 	}
 	return edges, true
+}
+
+// TooMany reports whether a is the answer to a Get that found more parallel edges than a page holds.
+func (q *Query) TooMany(a *Answer) bool {
+	if q.Kind != Get || !q.Multi {
+		return false
+	}
+	n, _ := a.Edges.Len()
+	return a.More || n > valid.MaxPage
 }
 
 // within returns those of edges that are within w's bounds on time.

@@ -57,7 +57,7 @@ type Answer struct {
 	Version uint64 // of the row
 	Count   uint64
 	Edges   layout.Edges
-	More    bool // whether a Range goes on past its page
+	More    bool // whether a Range goes on past its page; see also TooMany
 	Vertex  layout.Vertex
 }
 

@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"context"
+	"slices"
 
 	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/kcv"
@@ -25,7 +26,7 @@ func (s Storage) Read(ctx context.Context, queries []Query, answers []Answer) (e
 	open := make([]int, 0, len(queries))
 	for i, q := range queries {
 		if !q.Compound() {
-			all[i], open = reading{Query: q, row: layout.Row(q.ID, q.List), chase: chase{peers: q.Peers}}, append(open, i)
+			all[i], open = reading{Query: q, row: layout.Row(q.ID, q.List), chase: chase{peers: slices.Compact(slices.Sorted(slices.Values(q.Peers)))}}, append(open, i)
 		} else if answers[i], err = Sift(ctx, s, q); err != nil {
 			return err
 		}

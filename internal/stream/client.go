@@ -70,8 +70,10 @@ func (c *Client) Run(ctx context.Context, r *op.Request, results []op.Result) er
 		if err == nil {
 			var d op.Decoder
 			err = d.Reply(body, results)
-			if writes || err != nil {
-				c.remember(r.Tenant, results, err)
+			if errors.Is(err, fault.TokenLost) && !own.IsZero() {
+				c.doubtOwn(ctx, r)
+			} else if writes && err == nil {
+				c.remember(r.Tenant, results)
 			}
 			return keepDoubt(doubt, r, results, err)
 		}
@@ -105,17 +107,24 @@ func keepDoubt(doubt error, r *op.Request, results []op.Result, err error) error
 	return err
 }
 
-// remember keeps the tokens of writes. Lost history is reported once: keeping its token would
-// fail every later read.
-func (c *Client) remember(tenant string, results []op.Result, err error) {
+// doubtOwn drops the client's token if that is the one that is lost, so that lost history is reported
+// once and does not fail every later read. Where the caller gave tokens too, a read without them tells.
+func (c *Client) doubtOwn(ctx context.Context, r *op.Request) {
+	if len(r.After) > 0 {
+		_ = c.Run(ctx, &op.Request{Tenant: r.Tenant, Calls: []op.Call{{Kind: op.ObjectGet, ID: "-"}}}, make([]op.Result, 1))
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if errors.Is(err, fault.TokenLost) {
-		delete(c.tokens, tenant)
-	}
+	delete(c.tokens, r.Tenant)
+}
+
+func (c *Client) remember(tenant string, results []op.Result) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	own := c.tokens[tenant]
 	for i := range results {
-		if t := results[i].Token; err == nil && !t.IsZero() && t != own {
+		if t := results[i].Token; !t.IsZero() && t != own {
 			own = own.Merge(t)
 			c.tokens[tenant] = own
 		}

@@ -86,7 +86,7 @@ func (h handler) Try(r *op.Request, results []op.Result) bool {
 	defer h.mu.Unlock()
 	h.after = append(h.after[:0], r.After...)
 	results[0] = op.Result{ID: r.Calls[0].ID}
-	return !r.Writes() && !h.lost
+	return !r.Writes() && !h.lost && len(r.After) < 2
 }
 
 func (h handler) Run(_ context.Context, r *op.Request, results []op.Result) error {
@@ -159,6 +159,10 @@ func TestReadsCarryTheClientsOwnTokenUntilItIsLost(t *testing.T) {
 		read := op.Call{Kind: op.AssocCount}
 		if err := errors.Join(<-r.start(op.Call{Kind: op.AssocAdd}), <-r.start(read)); err != nil || len(r.after) != 1 || r.after[0] != written {
 			t.Fatalf("a read after a write carried %v, %v", r.after, err)
+		}
+		foreign := &op.Request{Calls: []op.Call{read}, After: []kcv.Token{kcv.Position{Log: 2}.Token()}}
+		if err := r.Run(t.Context(), foreign, make([]op.Result, 1)); !errors.Is(err, fault.TokenLost) || <-r.start(read) != nil || len(r.after) != 1 {
+			t.Fatalf("after a caller's bad token gave %v, a read carried %v", err, r.after)
 		}
 		r.lost = true
 		if err := <-r.start(read); !errors.Is(err, fault.TokenLost) {

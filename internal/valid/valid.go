@@ -18,8 +18,10 @@ const (
 	MaxEdgeProps   = 64 << 10
 	MaxVertexProps = 1 << 20
 	MaxDepth       = 64
+	UsualPage      = 100
 	MaxPage        = 6000
 	MaxBatch       = 10000
+	MaxSteps       = 100 // of a traversal, with those inside its repeats
 	MaxRequest     = 64 << 20
 	MaxTokens      = 2 * MaxBatch
 	// MaxReply holds the largest page of the largest edges.
@@ -51,11 +53,10 @@ func Key(field, key string) error {
 
 // Page checks the size asked of a page, and returns the size to use.
 func Page(limit int) (int, error) {
-	const usual = 100
 	if limit < 0 || limit > MaxPage {
 		return 0, fault.Invalid.Errorf("limit is %d, and a page holds from 1 to the limit of %d: go on with next_cursor", limit, MaxPage)
 	}
-	return cmp.Or(limit, usual), nil
+	return cmp.Or(limit, UsualPage), nil
 }
 
 // Time checks that the time in the named field can be written in RFC 3339.

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
+	"sync"
 
 	"google.golang.org/grpc/encoding"
 	grpcproto "google.golang.org/grpc/encoding/proto"
@@ -23,12 +24,27 @@ const (
 
 var (
 	standard = encoding.GetCodecV2(grpcproto.Name)
-	// A pool clears the whole of each buffer that it hands out. gRPC's own has no size
-	// between 32 KiB and 1 MiB, which is where frames of replies lie.
-	buffers = mem.NewTieredBufferPool(2<<10, 4<<10, 8<<10, 16<<10, 32<<10, 64<<10, 128<<10, 256<<10, 512<<10, 1<<20)
+	buffers  = new(bufferPool)
 
 	errNotFrame = errors.New("the message is not a frame")
 )
+
+// bufferPool does not clear what it hands out, as gRPC's pools do: a frame overwrites all that is sent.
+type bufferPool struct{ pool sync.Pool }
+
+func (p *bufferPool) Get(length int) *[]byte {
+	if b, ok := p.pool.Get().(*[]byte); ok && cap(*b) >= length {
+		*b = (*b)[:length]
+		return b
+	}
+	return new(make([]byte, length, length+min(length, 1<<20)))
+}
+
+func (p *bufferPool) Put(b *[]byte) {
+	if cap(*b) <= 4<<20 {
+		p.pool.Put(b)
+	}
+}
 
 // codec is the standard codec, which it leaves every other type to, plus Raw and frame.
 type codec struct{}

@@ -102,7 +102,7 @@ func (a *attempt) lock(ctx context.Context) error {
 func (a *attempt) readHeaders(ctx context.Context, wanted func(row int) bool, locking string, found func(n int, value sql.RawBytes)) error {
 	send := func() error {
 		statements := a.out.String()
-		a.out = statement{}
+		a.out = statement{make([]byte, 0, min(8*len(statements), packetBytes))} // about what the commit will take
 		return eachCell(ctx, a.conn, statements, func(n int, _, value sql.RawBytes) { found(n, value) })
 	}
 	for _, g := range a.tables {

@@ -176,14 +176,16 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 			rest = append(rest, i)
 		}
 	}
-	if err := c.readEdges(ctx, queries, entries, gets, answers); err != nil {
+	overtaken, err := c.readEdges(ctx, queries, entries, gets, answers)
+	if err != nil {
 		return err
 	}
-	return c.passOn(ctx, queries, rest, answers)
+	return c.passOn(ctx, queries, append(rest, overtaken...), answers)
 }
 
-// readEdges answers Gets on long lists, filling the single edges that are missing.
-func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []string, gets []int, answers []lookup.Answer) error {
+// readEdges answers Gets on long lists, filling the single edges that are missing. It returns
+// those whose fills came to nothing.
+func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []string, gets []int, answers []lookup.Answer) (overtaken []int, err error) {
 	var p probe
 	var missing []want
 	entries := make([][]string, len(gets))
@@ -200,16 +202,20 @@ func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []s
 		}
 	}
 	if err := c.fill(ctx, missing); err != nil {
-		return err
+		return nil, err
 	}
 	for g, i := range gets {
+		if slices.Contains(entries[g], "") {
+			overtaken = append(overtaken, i)
+			continue
+		}
 		j := -1
 		answers[i].Edges, _ = lookup.Gather(&queries[i], func(string) (layout.Edges, bool) {
 			j++
 			return edgeOf(entries[g][j]), true
 		})
 	}
-	return nil
+	return overtaken, nil
 }
 
 func (c *Cache) passOn(ctx context.Context, queries []lookup.Query, which []int, answers []lookup.Answer) error {

@@ -245,3 +245,19 @@ func TestEachTenantGetsItsShare(t *testing.T) {
 	within(greedy, total/3, total/2)
 	within(modest, total/3, total/2)
 }
+
+func TestFillOfOneEdgeThatRacesAnEraseIsReadAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &source{}
+		s.add("old", 1)
+		s.add("new", 2)
+		c := New(s, NewBudget(1<<20), 1)
+		expect(t, c, get("new"), "new", 1)
+		erase := layout.Delta{Removed: []layout.Place{{Time: 2, Peer: "new"}, {Time: 1, Peer: "old"}}}
+		duringFill(t, c, get("old"), func() {
+			s.edges, s.version = "", 0
+			c.Apply([]kcv.Change{{Mutation: kcv.Mutation{Row: layout.Row("a", list)}, Erase: true, Note: erase.Encode()}})
+		})
+		expect(t, c, get("old"), "", 4)
+	})
+}

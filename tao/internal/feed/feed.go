@@ -196,7 +196,9 @@ func (f *Feed) follow() {
 		// A slow round must not hold up every reader who would settle for the cache.
 		impatient := time.AfterFunc(wakePatience, func() { f.awake.Store(true) })
 		err := f.advance()
-		impatient.Stop()
+		if !impatient.Stop() { // it has said, or is about to say, that the feed is awake
+			lastRead = time.Now()
+		}
 		if err != nil && !failing && f.ctx.Err() == nil {
 			f.Logger.Warn("the cache cannot follow the log, and may lag", "error", err)
 		}
