@@ -17,7 +17,7 @@ import (
 	"github.com/taograph/taograph/tenant"
 )
 
-// NoCache, as Options.CacheBytes, sends every read to the database.
+// NoCache is the Options.CacheBytes that sends every read to the database.
 const NoCache = -1
 
 // Options tune a Service. Values of zero or less take the defaults, but for NoCache.

@@ -162,11 +162,11 @@ func TestTraversalsOfPublicDataEqualAPlainWalk(t *testing.T) {
 		t.Parallel()
 		var edges []tao.AssocAdd
 		for _, e := range readAll(t, must(graphfile.NewReader(file(t, "tinkerpop/grateful-dead.xml")))(t).Read) {
-			if e.Edge && e.Label == "followedBy" {
+			if e.Edge { // all labels as one type, in which the parallel edges count
 				edges = append(edges, tao.AssocAdd{From: e.From, Type: "edge", To: e.To, Key: e.ID})
 			}
 		}
-		compareWalks(t, testdb.MySQL(t), "{multiplicity: multi}", edges, "89", "13", "1")
+		compareWalks(t, testdb.MySQL(t), "{multiplicity: multi}", edges, "89", "13", "1", "526")
 	})
 	t.Run("Wiki-Vote", func(t *testing.T) {
 		t.Parallel()
