@@ -46,7 +46,7 @@ func testVersionsNeverRepeat(f *fixture) {
 func testHeadersAndNotes(f *fixture) {
 	start := f.head()
 	_, err := f.write(kcv.Batch{Changes: []kcv.Change{
-		{Mutation: put("k", "c", "v"), Header: kcv.Header{Version: 99, Data: "data"}, Note: "note"},
+		{Mutation: put("k", "c", "v"), Header: kcv.Header{Data: "data"}, Note: "note"},
 	}})
 	f.ok(err)
 	f.commit(put("k", "d", "w")) // a transaction leaves the header's data alone
