@@ -28,7 +28,7 @@ type scale struct {
 
 var (
 	fullScale  = scale{vertices: 100_000, checked: 100_000, rounds: 7, round: 1500 * time.Millisecond, lists: [2]int{10_000, 1_000_000}}
-	quickScale = scale{vertices: 5_000, checked: 15_000, rounds: 3, round: 200 * time.Millisecond, lists: [2]int{2000, 20_000}}
+	quickScale = scale{vertices: 5_000, checked: 6_000, rounds: 3, round: 150 * time.Millisecond, lists: [2]int{1500, 10_000}}
 )
 
 type options struct {
