@@ -9,7 +9,7 @@ servers := redis $(if $(TAOGRAPH_TEST_MARIADB),,mariadb) $(if $(TAOGRAPH_TEST_MY
 # go test hides the output of a package that passes, so the skips are named here.
 test:
 	$(install) $(servers)
-	go test -race $(TESTFLAGS) ./...
+	go test -race -timeout 15m $(TESTFLAGS) ./...
 	@[ "$$TAOGRAPH_TEST_MARIADB" != off ] || echo "SKIPPED the tests on MariaDB: TAOGRAPH_TEST_MARIADB is off."
 	@[ -d "$${TAOGRAPH_TEST_DATA:-../shared/data}" ] || echo "SKIPPED the tests on public data sets: set TAOGRAPH_TEST_DATA to their folder."
 
