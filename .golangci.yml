@@ -56,6 +56,7 @@ linters:
             - &enc github.com/taograph/taograph/internal/enc
             - &fault github.com/taograph/taograph/internal/fault
             - &lazy github.com/taograph/taograph/internal/lazy
+            - &loglimit github.com/taograph/taograph/internal/loglimit
             - &reason github.com/taograph/taograph/internal/reason
             - &seal github.com/taograph/taograph/internal/seal
             - &valid github.com/taograph/taograph/internal/valid
@@ -64,7 +65,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *reason, *seal, *valid,
+            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid,
             &kcv github.com/taograph/taograph/kcv$,
             &dburl github.com/taograph/taograph/internal/dburl,
             &move github.com/taograph/taograph/internal/move,
@@ -74,7 +75,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *reason, *seal, *valid, *kcv, *dburl, *move,
+            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move,
             &tenant github.com/taograph/taograph/tenant,
             &meta github.com/taograph/taograph/internal/meta,
             &quota github.com/taograph/taograph/internal/quota,
@@ -84,7 +85,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             &graph github.com/taograph/taograph/graph,
             &backupfile github.com/taograph/taograph/internal/backupfile,
             &layout github.com/taograph/taograph/internal/layout,
@@ -98,7 +99,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             *graph, *backupfile, *layout, *lookup, *multidb, *types, *value,
             &tao github.com/taograph/taograph/tao,
             &core github.com/taograph/taograph/internal/core,
@@ -111,7 +112,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *reason, *seal, *valid, *tenant, *quota, *graph, *value, *core,
+            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *tenant, *quota, *graph, *value, *core,
             &catalog github.com/taograph/taograph/catalog,
           ]
         root:
@@ -119,7 +120,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *reason, *seal, *valid, *kcv, *tenant, *meta, *graph, *tao, *core, *catalog,
+            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *tenant, *meta, *graph, *tao, *core, *catalog,
             &mysql github.com/taograph/taograph/kcv/mysql,
             &pebble github.com/taograph/taograph/kcv/pebble,
           ]
@@ -128,7 +129,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             *graph, *backupfile, *layout, *lookup, *multidb, *types, *value, *tao, *core, *op, *peer, *catalog,
             &client github.com/taograph/taograph/client,
             &link github.com/taograph/taograph/internal/link,
@@ -144,7 +145,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             *graph, *backupfile, *layout, *lookup, *multidb, *types, *value,
             *tao, *core, *op, *peer, *catalog, *client, *link, *oldtable, *pb, *route, *socket, *stream, *wire,
             github.com/taograph/taograph$,

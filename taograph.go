@@ -10,7 +10,6 @@
 package taograph
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +21,7 @@ import (
 	"github.com/taograph/taograph/internal/bridge"
 	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/internal/meta"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
@@ -46,13 +46,13 @@ type DB struct {
 // service is where core.Of looks.
 type service = bridge.Slot[core.Service]
 
-var newCatalog = bridge.Borrow[func(core.Graphs) catalog.API]()
+var newCatalog = bridge.Borrow[func(core.Graphs, *slog.Logger) catalog.API]()
 
 // Open opens a store, and sets it up if it is new. store is a folder, which one process
 // can have open at a time, or mysql://user:password@host:port/database, which any number
 // can share. [mysql.Open] lists the URL's options.
 func Open(ctx context.Context, store string, o Options) (*DB, error) {
-	backend, err := openBackend(ctx, store)
+	backend, err := openBackend(ctx, store, o.Logger)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,8 @@ func OpenOn(ctx context.Context, backend kcv.Backend, o Options) (*DB, error) {
 }
 
 func openOn(ctx context.Context, backend kcv.Backend, o Options, replica bool) (*DB, error) {
-	registry, err := meta.Open(ctx, backend, dial, cmp.Or(o.Logger, slog.Default()))
+	o.Logger = loglimit.Wrap(o.Logger)
+	registry, err := meta.Open(ctx, backend, dial, o.Logger)
 	if err != nil {
 		return nil, err
 	}
@@ -94,10 +95,10 @@ func openOn(ctx context.Context, backend kcv.Backend, o Options, replica bool) (
 		return nil, errors.Join(fmt.Errorf("a replica cannot be used: %w", err), registry.Close())
 	}
 	s := core.New(registry, o)
-	return &DB{API: core.Over(s), Admin: s, Operator: s, service: bridge.Hold(s), catalog: newCatalog(s)}, nil
+	return &DB{API: core.Over(s), Admin: s, Operator: s, service: bridge.Hold(s), catalog: newCatalog(s, o.Logger)}, nil
 }
 
-func openBackend(ctx context.Context, store string) (kcv.Backend, error) {
+func openBackend(ctx context.Context, store string, log *slog.Logger) (kcv.Backend, error) {
 	switch {
 	case store == "":
 		return nil, fault.Invalid.Errorf("no store was named: give a folder or mysql://user:password@host:port/database")
@@ -105,7 +106,7 @@ func openBackend(ctx context.Context, store string) (kcv.Backend, error) {
 	case strings.Contains(store, "://"), strings.HasPrefix(store, "mysql:"), strings.Contains(store, ":") && strings.Contains(store, "@"), strings.Contains(store, "@tcp("):
 		return dial(ctx, store)
 	}
-	return pebble.Open(store)
+	return pebble.OpenWith(store, pebble.Options{Logger: log})
 }
 
 func dial(ctx context.Context, url string) (kcv.Backend, error) { return mysql.Open(ctx, url) }

@@ -19,7 +19,9 @@ import (
 
 // taograph.Open borrows the catalogues of a store's tenants.
 func init() {
-	bridge.Lend(func(source core.Graphs) API { return &service{source: source, stepSize: 2000} })
+	bridge.Lend(func(source core.Graphs, log *slog.Logger) API {
+		return &service{source: source, log: log, stepSize: 2000}
+	})
 }
 
 type isCatalogue = seal.Catalogue
@@ -27,6 +29,7 @@ type isCatalogue = seal.Catalogue
 type service struct {
 	isCatalogue
 	source   core.Graphs
+	log      *slog.Logger
 	stepSize int      // the entities that one commit carries classifications through
 	tenants  sync.Map // of *memory, by name
 }
@@ -180,7 +183,7 @@ func (c *service) resume(ctx context.Context, m *memory) {
 		go func() {
 			defer m.resuming.Store(false)
 			if err := c.drain(context.WithoutCancel(ctx), m); err != nil {
-				slog.Warn("classifications are still to propagate, and the next call will try again", "tenant", tenant.From(ctx), "error", err)
+				c.log.Warn("classifications are still to propagate, and the next call will try again", "tenant", tenant.From(ctx), "error", err)
 			}
 		}()
 	}

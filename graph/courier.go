@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -204,7 +203,7 @@ func (c *courier) rewind(ctx context.Context, cause error) error {
 	if err := c.load(ctx); err != nil || c.at != before { // another process has gone on
 		return err
 	}
-	slog.Error("the log of a database has lost what was sent from it, so edges may be left with one half: run taograph check",
+	c.from.graph.log.Error("the log of a database has lost what was sent from it, so edges may be left with one half: run taograph check",
 		"from", c.route.from, "to", c.route.to, "error", cause)
 	since := c.at.Time.Add(-clockSlack)
 	p, err := c.from.db.Before(ctx, since)

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"cmp"
-	"log/slog"
 	"runtime/debug"
 	"time"
 
@@ -57,10 +56,10 @@ type cell struct {
 }
 
 // rehearse runs a group on what is known, and gives each transaction its outcome.
-func rehearse(set *types.Set, f *facts, group []*transaction) (_ kcv.Batch, err error) {
+func (p *part) rehearse(set *types.Set, f *facts, group []*transaction) (_ kcv.Batch, err error) {
 	defer func() { // nothing has been written, so a bug need cost only the transaction that met it
-		if p := recover(); p != nil {
-			slog.Error("a write panicked", "panic", p, "stack", string(debug.Stack()))
+		if cause := recover(); cause != nil {
+			p.graph.log.Error("a write panicked", "panic", cause, "stack", string(debug.Stack()))
 			err = fault.Internal.Errorf("the write hit a bug, which the log describes")
 		}
 	}()

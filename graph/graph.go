@@ -9,6 +9,7 @@ package graph
 
 import (
 	"context"
+	"log/slog"
 	"strconv"
 	"sync"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/lazy"
+	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/internal/multidb"
 	"github.com/taograph/taograph/kcv"
 )
@@ -63,6 +65,7 @@ type Graph struct {
 	further   *lazy.Map[*part] // by number
 	couriers  sync.Map         // by route
 	runner    runner
+	log       *slog.Logger
 }
 
 type single struct{ db *kcv.DB }
@@ -77,12 +80,15 @@ func (s single) Open(_ context.Context, number int) (*kcv.DB, error) {
 	return s.db, nil
 }
 
-// Open opens the graph in db, creates its stores if they are missing, and resumes its jobs.
-func Open(ctx context.Context, db *kcv.DB) (*Graph, error) { return openAcross(ctx, single{db}) }
+// Open opens the graph in db, creates its stores if they are missing, and resumes its jobs. Trouble in
+// the background goes to slog.Default().
+func Open(ctx context.Context, db *kcv.DB) (*Graph, error) {
+	return openAcross(ctx, single{db}, loglimit.Wrap(nil))
+}
 
 // openAcross is Open for a graph that may have several databases. It opens each when it is first needed.
-func openAcross(ctx context.Context, databases multidb.Set) (_ *Graph, err error) {
-	g := &Graph{databases: databases}
+func openAcross(ctx context.Context, databases multidb.Set, log *slog.Logger) (_ *Graph, err error) {
+	g := &Graph{databases: databases, log: log}
 	if g.part, err = g.openPart(ctx, 0); err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -58,7 +57,7 @@ func (r *runner) start(g *Graph) {
 				return
 			}
 			if err := g.sweep(ctx, time.Now()); err != nil && ctx.Err() == nil {
-				slog.Warn("expired tombstones and request ids could not be removed", "error", err)
+				g.log.Warn("expired tombstones and request ids could not be removed", "error", err)
 			}
 		}
 	})

@@ -199,7 +199,7 @@ func (p *part) tryGroup(ctx context.Context, group []*transaction) (kcv.Position
 // write also returns the schema that it stored, if it changed that.
 func (p *part) write(ctx context.Context, set *types.Set, group []*transaction) (position kcv.Position, schema string, err error) {
 	f := newFacts(p.number, 2*len(group))
-	if _, err := rehearse(set, f, group); errors.Is(err, errTooMuchWork) { // run for the rows that it asks for
+	if _, err := p.rehearse(set, f, group); errors.Is(err, errTooMuchWork) { // run for the rows that it asks for
 		return position, "", err
 	}
 	if err := f.fetchFar(ctx, p.graph, set); err != nil {
@@ -231,7 +231,7 @@ func (p *part) solve(ctx context.Context, set *types.Set, f *facts, rows layout.
 		if err := f.fetchFar(ctx, p.graph, set); err != nil {
 			return kcv.Batch{}, err
 		}
-		if batch, err := rehearse(set, f, group); f.complete() || errors.Is(err, errTooMuchWork) {
+		if batch, err := p.rehearse(set, f, group); f.complete() || errors.Is(err, errTooMuchWork) {
 			return batch, err
 		}
 	}

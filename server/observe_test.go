@@ -38,7 +38,7 @@ func TestSlowCallsAndChangesAreLoggedWithoutData(t *testing.T) {
 	var lines logBuffer
 	s := start(t, func(s *Server) {
 		s.log = slog.New(slog.NewTextHandler(&lines, nil))
-		s.handler.slow = newSlowLog(time.Nanosecond, s.log)
+		s.handler.slow = &slowLog{time.Nanosecond, s.log}
 	})
 	key := s.key(tenant.KeySpec{Role: tenant.Operator})
 	s.post("assoc_add", `{"from":"private","type":"follows","to":"private"}`, bearer(key.Secret)...)

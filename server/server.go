@@ -27,6 +27,7 @@ import (
 	"github.com/taograph/taograph/internal/cluster"
 	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/internal/region"
 	"github.com/taograph/taograph/internal/stream"
 	"github.com/taograph/taograph/internal/wire"
@@ -87,7 +88,7 @@ type Server struct {
 // Listen binds the addresses, and holds them until Serve returns. Until the store has a key, it refuses
 // an address that other machines could reach.
 func Listen(db *taograph.DB, o Options) (*Server, error) {
-	s := &Server{db: db, core: core.Of(db), local: core.Of(db), log: cmp.Or(o.Logger, slog.Default()), tls: o.TLS, pprof: o.Pprof, stopping: make(chan struct{}), stopTimeout: stopTimeout, stallTimeout: stallTimeout}
+	s := &Server{db: db, core: core.Of(db), local: core.Of(db), log: loglimit.Wrap(o.Logger), tls: o.TLS, pprof: o.Pprof, stopping: make(chan struct{}), stopTimeout: stopTimeout, stallTimeout: stallTimeout}
 	var err error
 	if s.metrics, err = newMetrics(monitored{db.Figures, s.core.Registry().Knows, s.regionLag}); err != nil {
 		return nil, err
@@ -95,7 +96,7 @@ func Listen(db *taograph.DB, o Options) (*Server, error) {
 	if o.SlowCall < 0 {
 		o.SlowCall = math.MaxInt64
 	}
-	s.handler = &metered{place: s.place, metrics: s.metrics, log: s.log, slow: newSlowLog(cmp.Or(o.SlowCall, time.Second), s.log)}
+	s.handler = &metered{place: s.place, metrics: s.metrics, log: s.log, slow: &slowLog{cmp.Or(o.SlowCall, time.Second), s.log}}
 	s.api = core.Over(s.handler)
 	if s.httpListener, err = s.listen("HTTP", cmp.Or(o.HTTP, defaultHTTP)); err == nil {
 		s.grpcListener, err = s.listen("gRPC", cmp.Or(o.GRPC, wire.DefaultAddr))

@@ -3,29 +3,17 @@ package server
 import (
 	"context"
 	"log/slog"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/wire"
 )
 
-// slowLinesPerSecond keeps a database in trouble, which slows every call, from filling the disk too.
-const slowLinesPerSecond = 10
-
 // slowLog logs the calls that took long. It names no id and no property, which may be personal data.
 type slowLog struct {
 	threshold time.Duration
 	log       *slog.Logger
-	lines     *rate.Limiter
-	skipped   atomic.Int64
-}
-
-func newSlowLog(threshold time.Duration, log *slog.Logger) *slowLog {
-	return &slowLog{threshold: threshold, log: log, lines: rate.NewLimiter(slowLinesPerSecond, slowLinesPerSecond)}
 }
 
 func (l *slowLog) request(ctx context.Context, r *op.Request, took time.Duration, err error) {
@@ -40,19 +28,12 @@ func (l *slowLog) request(ctx context.Context, r *op.Request, took time.Duration
 }
 
 func (l *slowLog) call(ctx context.Context, tenantName, call string, took time.Duration, err error, more ...slog.Attr) {
-	if !l.lines.Allow() {
-		l.skipped.Add(1)
-		return
-	}
 	attrs := append([]slog.Attr{slog.String("tenant", cut(tenantName)), slog.String("call", call), slog.Float64("seconds", took.Round(time.Microsecond).Seconds())}, more...)
 	if key, invalid := keyOf(ctx); invalid == nil && key.ID != "" {
 		attrs = append(attrs, slog.String("key", key.ID))
 	}
 	if err != nil {
 		attrs = append(attrs, slog.String("code", string(wire.CodeOf(err))))
-	}
-	if n := l.skipped.Swap(0); n > 0 {
-		attrs = append(attrs, slog.Int64("skipped", n))
 	}
 	l.log.LogAttrs(ctx, slog.LevelWarn, "slow call", attrs...)
 }

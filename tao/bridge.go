@@ -2,6 +2,7 @@ package tao
 
 import (
 	"context"
+	"log/slog"
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/bridge"
@@ -21,7 +22,7 @@ func init() {
 
 // The package graph lends these.
 var (
-	openGraph   = bridge.Borrow[func(context.Context, multidb.Set) (*graph.Graph, error)]()
+	openGraph   = bridge.Borrow[func(context.Context, multidb.Set, *slog.Logger) (*graph.Graph, error)]()
 	readThrough = bridge.Borrow[func(lookup.Source, *types.View) graph.Reader]()
 )
 

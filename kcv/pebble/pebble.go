@@ -14,6 +14,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/bloom"
 
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -33,8 +34,17 @@ type Backend struct {
 
 var errClosed = fault.Unavailable.Errorf("the store is closed")
 
+// Options are for OpenWith.
+type Options struct {
+	// Logger hears of trouble in the background: slog.Default() if nil.
+	Logger *slog.Logger
+}
+
 // Open opens the store in dir, and creates it if dir is missing or empty.
-func Open(dir string) (*Backend, error) {
+func Open(dir string) (*Backend, error) { return OpenWith(dir, Options{}) }
+
+// OpenWith is Open with options.
+func OpenWith(dir string, options Options) (*Backend, error) {
 	marked, err := checkFormat(dir)
 	if err == nil && !marked {
 		err = checkFolder(dir)
@@ -47,7 +57,7 @@ func Open(dir string) (*Backend, error) {
 		FormatMajorVersion: pebble.FormatColumnarBlocks,
 		CacheSize:          32 << 20,
 		MemTableSize:       16 << 20,
-		Logger:             logger{},
+		Logger:             logger{loglimit.Wrap(options.Logger)},
 	}
 	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	db, err := pebble.Open(dir, o)
@@ -150,12 +160,12 @@ func (b *Backend) Close() error {
 }
 
 // logger drops Pebble's routine news, which would clutter a command's output.
-type logger struct{}
+type logger struct{ log *slog.Logger }
 
 func (logger) Infof(string, ...any) {}
 
-func (logger) Errorf(format string, args ...any) {
-	slog.Error("embedded store", "error", fmt.Sprintf(format, args...))
+func (l logger) Errorf(format string, args ...any) {
+	l.log.Error("embedded store", "error", fmt.Sprintf(format, args...))
 }
 
 // Fatalf must not return: Pebble calls it when it cannot tell what is on disk.
