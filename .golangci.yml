@@ -3,6 +3,7 @@ version: "2"
 run:
   relative-path-mode: gomod
   allow-parallel-runners: true
+  build-tags: [servers]
 
 linters:
   default: standard
@@ -52,6 +53,7 @@ linters:
             - &backoff github.com/taograph/taograph/internal/backoff
             - &bridge github.com/taograph/taograph/internal/bridge
             - &brisk github.com/taograph/taograph/internal/brisk
+            - &commitid github.com/taograph/taograph/internal/commitid
             - &crew github.com/taograph/taograph/internal/crew
             - &enc github.com/taograph/taograph/internal/enc
             - &fault github.com/taograph/taograph/internal/fault
@@ -65,7 +67,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid,
             &kcv github.com/taograph/taograph/kcv$,
             &dburl github.com/taograph/taograph/internal/dburl,
             &move github.com/taograph/taograph/internal/move,
@@ -75,7 +77,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move,
             &tenant github.com/taograph/taograph/tenant,
             &meta github.com/taograph/taograph/internal/meta,
             &quota github.com/taograph/taograph/internal/quota,
@@ -85,7 +87,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             &graph github.com/taograph/taograph/graph,
             &backupfile github.com/taograph/taograph/internal/backupfile,
             &layout github.com/taograph/taograph/internal/layout,
@@ -99,7 +101,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             *graph, *backupfile, *layout, *lookup, *multidb, *types, *value,
             &tao github.com/taograph/taograph/tao,
             &core github.com/taograph/taograph/internal/core,
@@ -112,7 +114,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *tenant, *quota, *graph, *value, *core,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *tenant, *quota, *graph, *value, *core,
             &catalog github.com/taograph/taograph/catalog,
           ]
         root:
@@ -120,7 +122,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *tenant, *meta, *graph, *tao, *core, *catalog,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *tenant, *meta, *graph, *tao, *core, *catalog,
             &mysql github.com/taograph/taograph/kcv/mysql,
             &pebble github.com/taograph/taograph/kcv/pebble,
           ]
@@ -129,7 +131,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             *graph, *backupfile, *layout, *lookup, *multidb, *types, *value, *tao, *core, *op, *peer, *catalog,
             &client github.com/taograph/taograph/client,
             &link github.com/taograph/taograph/internal/link,
@@ -145,7 +147,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             *graph, *backupfile, *layout, *lookup, *multidb, *types, *value,
             *tao, *core, *op, *peer, *catalog, *client, *link, *oldtable, *pb, *route, *socket, *stream, *wire,
             github.com/taograph/taograph$,

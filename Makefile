@@ -1,4 +1,4 @@
-.PHONY: test test-main test-race test-plain test-operator chaos lint lint-main lint-operator generate bench dist
+.PHONY: test test-main test-race test-plain test-operator test-servers chaos lint lint-main lint-operator generate bench dist
 
 install := scripts/install-tools.sh
 with_tools := PATH="$(CURDIR)/.tools/bin:$$PATH"
@@ -36,6 +36,16 @@ test-plain:
 test-operator:
 	cd $(operator) && $(go_test) -parallel 9 $(TESTFLAGS) ./...
 	@[ "$$(uname)" = Linux ] || echo "SKIPPED the operator's tests against Kubernetes: they need Linux."
+
+# Other versions of MySQL, and clusters of three nodes. They take long, and so are not part of test.
+MYSQL_VERSIONS ?= 8.0.19 8.0.33 9.6
+test-servers:
+	$(install) mysql mysqldump mariadb galera $(addprefix mysql-,$(MYSQL_VERSIONS))
+	$(with_tools) go test -vet=off -count=1 -timeout 60m -parallel 1 -tags servers $(TESTFLAGS) ./internal/movetest -run '^TestServers'
+	for version in $(MYSQL_VERSIONS); do \
+		echo "MySQL $$version"; \
+		PATH="$(CURDIR)/.tools/mysql-$$version/bin:$$PATH" $(go_test) -count=1 $(TESTFLAGS) ./kcv/mysql ./graph || exit 1; \
+	done
 
 # SEED replays a run.
 FOR ?= 10m

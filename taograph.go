@@ -52,6 +52,7 @@ var newCatalog = bridge.Borrow[func(core.Graphs, *slog.Logger) catalog.API]()
 // can have open at a time, or mysql://user:password@host:port/database, which any number
 // can share. [mysql.Open] lists the URL's options.
 func Open(ctx context.Context, store string, o Options) (*DB, error) {
+	o.Logger = loglimit.Wrap(o.Logger)
 	backend, err := openBackend(ctx, store, o.Logger)
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func Open(ctx context.Context, store string, o Options) (*DB, error) {
 // that tenants have of their own are found among o.Replicas. A write, a strong read, and a read whose token
 // the replica lacks are tao.ErrUnavailable, unless a server passes them on: see server.Region.
 func OpenReplica(ctx context.Context, url string, o Options) (*DB, error) {
-	backend, err := dialReplica(ctx, url)
+	backend, err := dialer(o.Logger, true)(ctx, url)
 	if err != nil {
 		return nil, err
 	}
@@ -87,12 +88,17 @@ func OpenOn(ctx context.Context, backend kcv.Backend, o Options) (*DB, error) {
 
 func openOn(ctx context.Context, backend kcv.Backend, o Options, replica bool) (*DB, error) {
 	o.Logger = loglimit.Wrap(o.Logger)
-	registry, err := meta.Open(ctx, backend, dial, o.Logger)
+	registry, err := meta.Open(ctx, backend, dialer(o.Logger, false), meta.Options{Logger: o.Logger, MaxStaleness: o.MaxStaleness})
 	if err != nil {
-		return nil, err
+		return nil, fault.Reveal(err)
 	}
-	if err := registry.UseReplicas(ctx, meta.Replicas{URLs: o.Replicas, Dial: dialReplica, Only: replica}); err != nil {
+	if err := registry.UseReplicas(ctx, meta.Replicas{URLs: o.Replicas, Dial: dialer(o.Logger, true), Only: replica}); err != nil {
 		return nil, errors.Join(fmt.Errorf("a replica cannot be used: %w", err), registry.Close())
+	}
+	if o.LogRetention > 0 {
+		if err := registry.AskLogRetention(ctx, o.LogRetention); err != nil {
+			return nil, errors.Join(fault.Reveal(err), registry.Close())
+		}
 	}
 	s := core.New(registry, o)
 	return &DB{API: core.Over(s), Admin: s, Operator: s, service: bridge.Hold(s), catalog: newCatalog(s, o.Logger)}, nil
@@ -104,15 +110,15 @@ func openBackend(ctx context.Context, store string, log *slog.Logger) (kcv.Backe
 		return nil, fault.Invalid.Errorf("no store was named: give a folder or mysql://user:password@host:port/database")
 	// A mistyped URL or a driver's DSN must not become a folder named after a password.
 	case strings.Contains(store, "://"), strings.HasPrefix(store, "mysql:"), strings.Contains(store, ":") && strings.Contains(store, "@"), strings.Contains(store, "@tcp("):
-		return dial(ctx, store)
+		return dialer(log, false)(ctx, store)
 	}
 	return pebble.OpenWith(store, pebble.Options{Logger: log})
 }
 
-func dial(ctx context.Context, url string) (kcv.Backend, error) { return mysql.Open(ctx, url) }
-
-func dialReplica(ctx context.Context, url string) (kcv.Backend, error) {
-	return mysql.OpenReplica(ctx, url)
+func dialer(log *slog.Logger, replica bool) meta.Dialer {
+	return func(ctx context.Context, url string) (kcv.Backend, error) {
+		return mysql.OpenWith(ctx, url, mysql.Options{Replica: replica, Logger: log})
+	}
 }
 
 // Catalog returns the data catalogue. Its calls go to the tenant that their context names.
@@ -123,7 +129,8 @@ func (db *DB) Catalog() catalog.API { return db.catalog }
 func (db *DB) Graph(ctx context.Context) (*graph.Graph, error) { return core.Of(db).Graph(ctx) }
 
 // Reader returns a reader of that graph through the cache, for one piece of work. It shows every
-// write that any process has committed or, while the database is away, what the cache holds.
+// write that any process has committed or, while the database is away, what the cache holds, for up
+// to Options.MaxStaleness.
 func (db *DB) Reader(ctx context.Context) (graph.Reader, error) { return core.Of(db).Reader(ctx) }
 
 // KCV returns the key-column-value namespace, in its first database, of the tenant that ctx names. A

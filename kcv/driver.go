@@ -75,6 +75,19 @@ type Driver interface {
 	Trim(ctx context.Context, seq uint64) error
 }
 
+// History is a Driver that can judge a position whose record it has trimmed. Without it, every such
+// position is taken to have been in the log.
+type History interface {
+	// Lost reports whether p is known never to have been in the log.
+	Lost(ctx context.Context, p Position) (bool, error)
+}
+
+// Monitored is a Backend that can refuse writes while it answers reads.
+type Monitored interface {
+	// Writable returns why writes fail now, as on a full disk, or nil. It writes nothing.
+	Writable(ctx context.Context) error
+}
+
 // Compute decides a write. headers holds the stored header of each locked row,
 // empty where there is none; slices reads the locked rows.
 type Compute func(headers []string, slices func(context.Context, []Query) ([][]Entry, error)) (Plan, error)

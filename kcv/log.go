@@ -1,6 +1,7 @@
 package kcv
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"time"
@@ -15,7 +16,7 @@ type Position struct {
 	Log uint64
 	// Seq counts the log's records, without gaps.
 	Seq uint64
-	// Commit is random too. It tells apart two records that got one number on the
+	// Commit is an id that no other commit has. It tells apart two records that got one number on the
 	// two sides of a restore or a failover.
 	Commit uint64
 }
@@ -69,8 +70,8 @@ func (db *DB) Log(ctx context.Context, after Position, limit int) ([]Record, err
 	return records, nil
 }
 
-// Verify returns nil if p is in the log, ErrTrimmed if it is too old to tell, and
-// ErrHistoryLost if it is not.
+// Verify returns nil if p is in the log, ErrTrimmed if it was as far as is known, and
+// ErrHistoryLost if a restore or a failover has removed it.
 func (db *DB) Verify(ctx context.Context, p Position) error {
 	head, err := db.driver.Head(ctx)
 	if err != nil || head == p {
@@ -88,11 +89,25 @@ func (db *DB) verify(ctx context.Context, head, p Position) error {
 	case err != nil:
 		return err
 	case found && r.Seq > p.Seq:
-		return ErrTrimmed
+		return db.verifyTrimmed(ctx, p)
 	case !found || r.Commit != p.Commit:
-		return fault.TokenLost.Errorf("the commit that the token names is no longer in the database, which was restored or failed over")
+		return errLost
 	}
 	return nil
+}
+
+var errLost = fault.TokenLost.Errorf("the commit that the token names is no longer in the database, which was restored or failed over")
+
+func (db *DB) verifyTrimmed(ctx context.Context, p Position) error {
+	history, ok := db.driver.(History)
+	if !ok {
+		return ErrTrimmed
+	}
+	lost, err := history.Lost(ctx, p)
+	if lost {
+		return errLost
+	}
+	return cmp.Or(err, ErrTrimmed)
 }
 
 // Time returns when the record at p was written, or for one that has been trimmed when the

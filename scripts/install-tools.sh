@@ -2,7 +2,7 @@
 # Installs servers and tools into .tools/ at the module root, without root.
 # What is already there, or on PATH, is left alone. Safe to run several times at once.
 #
-# Usage: scripts/install-tools.sh mysql|mariadb|redis|chromium|kubernetes|etcd|golangci-lint|buf...
+# Usage: scripts/install-tools.sh mysql|mysql-VERSION|mysqldump|mariadb|galera|redis|chromium|kubernetes|etcd|golangci-lint|buf...
 # shellcheck disable=SC2016 # quoted variables are expanded when a launcher runs
 set -euo pipefail
 
@@ -39,8 +39,11 @@ present() {
 	chromium) [[ -x $tools/bin/chromium ]] || provides chromium '*' ;;
 	golangci-lint) [[ -x $tools/bin/golangci-lint ]] || provides golangci-lint '*version 2.12.*' ;;
 	kubernetes) [[ -x $tools/bin/kube-scheduler ]] || { provides kube-apiserver '*' && provides kube-controller-manager '*' && provides kube-scheduler '*'; } ;;
+	mysql-[0-9]*) [[ -x $tools/$1/bin/mysqld && -e $tools/$1/installed ]] ;;
+	galera) [[ -e $tools/galera/installed ]] ;;
+	mysqldump) [[ -x $tools/bin/mysqldump ]] || provides mysqldump '!(*MariaDB*)' ;;
 	buf | etcd) [[ -x $tools/bin/$1 ]] || provides "$1" '*' ;;
-	*) die "Unknown tool '$1': choose from mysql, mariadb, redis, chromium, kubernetes, etcd, golangci-lint and buf." ;;
+	*) die "Unknown tool '$1': choose from mysql, mysql-VERSION, mysqldump, mariadb, galera, redis, chromium, kubernetes, etcd, golangci-lint and buf." ;;
 	esac
 }
 
@@ -110,6 +113,12 @@ install_mariadb() {
 	publish_deb mariadb mariadbd 'exec "$root/usr/sbin/mariadbd" "$@" --basedir="$root/usr"'
 }
 
+install_galera() {
+	has_apt || die "The tests on Galera need Debian's package galera-4, and so apt."
+	unpack_debs galera galera-4
+	touch "$tools/galera/installed"
+}
+
 install_redis() {
 	if [[ ! $conda ]] && has_apt; then
 		unpack_debs redis redis-server redis-tools
@@ -146,6 +155,10 @@ for tool in "$@"; do
 	echo "Installing $tool into $tools" >&2
 	case $tool in
 	mysql) from_conda mysql mysql-server=8.4 mysqld ;;
+	# These get no launcher, so that only the tests that ask for them find them.
+	mysql-*) from_conda "$tool" "mysql-server=${tool#mysql-}" && touch "$tools/$tool/installed" ;;
+	galera) install_galera ;;
+	mysqldump) from_conda mysql-client mysql-client=8.4 mysqldump mysql ;;
 	mariadb) install_mariadb ;;
 	redis) install_redis ;;
 	chromium) install_chromium ;;

@@ -13,7 +13,6 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/pb"
 	"github.com/taograph/taograph/internal/route"
-	"github.com/taograph/taograph/tenant"
 )
 
 const (
@@ -35,12 +34,12 @@ func (s *Server) ready(ctx context.Context) error {
 	_, err, _ := s.pings.Do("", func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pingTimeout)
 		defer cancel()
-		return nil, s.contain(func() error { return s.db.Ping(ctx) })
+		return nil, s.contain(func() error { return s.core.Registry().Ready(ctx) })
 	})
-	if err != nil {
-		return fault.Unavailable.Errorf("the database does not answer: %w", err)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fault.Unavailable.Errorf("the database does not answer")
 	}
-	return nil
+	return err
 }
 
 func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {
@@ -54,11 +53,7 @@ func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {
 		text(body)(w, r)
 		return
 	}
-	// The cause names the database's host, which is not for strangers.
-	if !errors.Is(err, errStopping) && !errors.Is(err, route.ErrNoNode) && may(callerOf(r.Context()), tenant.Operator, "") != nil {
-		err = fault.Unavailable.Errorf("the database does not answer")
-	}
-	writeError(w, err)
+	writeError(w, fault.Unavailable.New(err.Error()))
 }
 
 // health is gRPC's health service. The stock one would not ask the database, and its Watch

@@ -3,10 +3,12 @@ package server
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/taograph/taograph/internal/core"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/pb"
 	"github.com/taograph/taograph/internal/wire"
 	"github.com/taograph/taograph/tenant"
@@ -144,10 +146,27 @@ func createKey(o core.Service, ctx context.Context, spec tenant.KeySpec) (_ tena
 	} else {
 		spec.Tenant, err = keysOf(ctx, spec.Tenant)
 	}
+	if err == nil {
+		spec.Expires, err = expiryWithin(ctx, spec.Expires)
+	}
 	if err != nil {
 		return tenant.Key{}, err
 	}
 	return o.KeyCreate(ctx, spec)
+}
+
+// expiryWithin keeps a caller from outliving its own key through one that it makes.
+func expiryWithin(ctx context.Context, asked time.Time) (time.Time, error) {
+	own, err := keyOf(ctx)
+	switch {
+	case err != nil || own.Expires.IsZero():
+		return asked, err
+	case asked.IsZero():
+		return own.Expires, nil
+	case asked.After(own.Expires):
+		return asked, fault.Forbidden.Refuse(fault.ByRole, 0, "the key that makes this call expires at %s, and can make none that lasts longer: ask for less, or leave the expiry out", own.Expires.Format(time.RFC3339))
+	}
+	return asked, nil
 }
 
 func listKeys(o core.Service, ctx context.Context, asked byTenant) (list keyList, _ error) {

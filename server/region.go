@@ -41,6 +41,7 @@ func (s *Server) joinRegion(r *Region) (err error) {
 		return err
 	}
 	s.local = s.region
+	s.core.Registry().Trail(s.region.Lag)
 	return nil
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/internal/meta"
 	"github.com/taograph/taograph/internal/peer"
@@ -33,8 +32,9 @@ type engine struct {
 	opened    atomic.Pointer[[]*part]
 
 	// These are the service's.
-	leaders *atomic.Pointer[peer.Leaders]
-	pace    *feed.Pace
+	leaders      *atomic.Pointer[peer.Leaders]
+	pace         *feed.Pace
+	maxStaleness time.Duration
 
 	meter    *quota.Meter
 	size     sizer
@@ -79,6 +79,7 @@ func (s *service) open(ctx context.Context, name string) (*engine, error) {
 		size:   sizer{databases: t.Databases, meter: t.Meter, log: log, measuring: make(chan struct{}, 1)},
 		queues: edgeQueues{limit: s.registry.EdgeQueue, edges: map[uint64]edgeQueue{}},
 	}
+	e.maxStaleness = s.registry.MaxStaleness()
 	home, err := t.Open(ctx, 0)
 	if err != nil {
 		return nil, err
@@ -99,7 +100,9 @@ func (s *service) open(ctx context.Context, name string) (*engine, error) {
 		return nil, err
 	}
 	e.types.Forget() // it may have changed before the feed began
-	e.trimming.Go(func() { e.trim(s.options.LogRetention) })
+	if s.options.LogRetention != NoTrim {
+		e.trimming.Go(func() { e.trim(s.registry) })
+	}
 	e.meter.Follow(func(state tenant.State, q tenant.Quotas) {
 		if e.cache.SetMost(uint64(q.CacheBytes)); state == tenant.Deleting {
 			go s.retire(e)
@@ -108,12 +111,20 @@ func (s *service) open(ctx context.Context, name string) (*engine, error) {
 	return e, nil
 }
 
-func (e *engine) trim(retention time.Duration) {
+func (e *engine) trim(registry *meta.Registry) {
 	for {
-		if err := e.graph.TrimLog(e.ctx, time.Now().Add(-retention)); err != nil && e.ctx.Err() == nil {
+		retention, changed := registry.LogRetention()
+		err := registry.Stale() // the retention may have been raised since
+		if err == nil {
+			err = e.graph.TrimLog(e.ctx, time.Now().Add(-retention))
+		}
+		if err != nil && e.ctx.Err() == nil {
 			e.log.Warn("the log could not be trimmed", "error", err)
 		}
-		if !backoff.Sleep(e.ctx, max(time.Second, retention/24)) {
+		select {
+		case <-time.After(min(max(time.Second, retention/24), time.Hour)):
+		case <-changed:
+		case <-e.ctx.Done():
 			return
 		}
 	}

@@ -8,8 +8,11 @@ import (
 // NoCache is the Options.CacheBytes that sends every read to the database.
 const NoCache = -1
 
+// NoTrim is the Options.LogRetention of a program that leaves the log for others to trim.
+const NoTrim time.Duration = -1
+
 // Options tune the cache and the log of an embedded store. Values of zero or less take the
-// defaults, but for NoCache.
+// defaults, but for NoCache and NoTrim.
 type Options struct {
 	// CacheBytes is the cache's memory, for all tenants together: 256 MiB.
 	CacheBytes int64
@@ -18,8 +21,13 @@ type Options struct {
 	// PollInterval is how often the log is read for other processes' writes: 50 ms. While many
 	// tenants have readers, it grows so that they make 500 such queries a second together.
 	PollInterval time.Duration
-	// LogRetention is how long the log keeps a record: 24 hours.
+	// LogRetention is the least time for which the log keeps a record. The retention is stored, holds for
+	// every process, and is 24 hours at first. This raises it, and lowers it only in a folder or in a store
+	// that this process sets up: otherwise use [Operator.LimitsSet].
 	LogRetention time.Duration
+	// MaxStaleness is how long cached reads, and a server's keys, go on without word from the database,
+	// after which calls are ErrUnavailable: 2 minutes.
+	MaxStaleness time.Duration
 	// Replicas has the mysql:// URLs of replicas of any of the store's databases. They take the
 	// cache's misses on the rows that they have caught up on.
 	Replicas []string

@@ -38,7 +38,7 @@ func (e *engine) openPart(ctx context.Context, number string) (_ *part, err erro
 	if err != nil {
 		return nil, err
 	}
-	o := feed.Options{Pace: e.pace, Upstream: p.upstream, Replica: e.databases.Replica(), Logger: e.log}
+	o := feed.Options{Pace: e.pace, MaxStaleness: e.maxStaleness, Upstream: p.upstream, Replica: e.databases.Replica(), Logger: e.log}
 	if o.Replicas = o.Replica || len(p.replicas) > 0; p.number > 0 {
 		o.Logger = e.log.With("database", p.number)
 	}
@@ -96,6 +96,18 @@ func (p *part) Apply(changes []kcv.Change) {
 		}
 	}
 	p.engine.cache.Apply(changes)
+}
+
+// Evict implements feed.Sink.
+func (p *part) Evict(changes []kcv.Change) {
+	erased := slices.Clone(changes)
+	for i, c := range erased {
+		if c.Row == types.Row && p.number == 0 {
+			p.engine.types.Forget()
+		}
+		erased[i].Erase = true // which has the cache read again all that the change touches
+	}
+	p.engine.cache.Apply(erased)
 }
 
 // Flush implements feed.Sink. After a restore, even the numbers of types may differ.

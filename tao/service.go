@@ -30,7 +30,7 @@ func newService(r *meta.Registry, o Options) *service {
 		CacheBytes:   cmp.Or(max(o.CacheBytes, 0), 256<<20),
 		ListEdges:    cmp.Or(max(o.ListEdges, 0), 1000),
 		PollInterval: cmp.Or(max(o.PollInterval, 0), 50*time.Millisecond),
-		LogRetention: cmp.Or(max(o.LogRetention, 0), 24*time.Hour),
+		LogRetention: o.LogRetention,
 		Logger:       cmp.Or(o.Logger, slog.Default()),
 	}}
 	if o.CacheBytes == NoCache {

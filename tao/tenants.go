@@ -3,16 +3,18 @@ package tao
 import (
 	"context"
 
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/tenant"
 )
 
 var _ Operator = (*service)(nil)
 
-// TenantCreate implements [Operator].
+// TenantCreate implements [Operator]. Like the other calls that take or drop a database, it tells the
+// operator all that the database said.
 func (s *service) TenantCreate(ctx context.Context, spec tenant.Spec) (tenant.Info, error) {
 	info, err := s.registry.Create(ctx, spec)
 	if err != nil {
-		return info, err
+		return info, fault.Reveal(err)
 	}
 	// Making its tables now spares its first call the wait. If that fails, the call will say why.
 	_, _ = s.engine(ctx, spec.Name)
@@ -21,12 +23,14 @@ func (s *service) TenantCreate(ctx context.Context, spec tenant.Spec) (tenant.In
 
 // TenantExtend implements [Operator].
 func (s *service) TenantExtend(ctx context.Context, x tenant.Extension) (tenant.Info, error) {
-	return s.registry.Extend(ctx, x)
+	info, err := s.registry.Extend(ctx, x)
+	return info, fault.Reveal(err)
 }
 
 // TenantMove implements [Operator].
 func (s *service) TenantMove(ctx context.Context, m tenant.Move) (tenant.Info, error) {
-	return s.registry.Move(ctx, m)
+	info, err := s.registry.Move(ctx, m)
+	return info, fault.Reveal(err)
 }
 
 // TenantList implements [Operator].
@@ -54,7 +58,7 @@ func (s *service) TenantResume(ctx context.Context, name string) (tenant.Info, e
 
 // TenantDelete implements [Operator].
 func (s *service) TenantDelete(ctx context.Context, name string) error {
-	return s.registry.Delete(ctx, name)
+	return fault.Reveal(s.registry.Delete(ctx, name))
 }
 
 // KeyCreate implements [Operator].

@@ -24,7 +24,7 @@ type KeySpec struct {
 	Tenant string `json:"tenant,omitzero"`
 	// Name is up to 100 bytes that tell people what the key is for.
 	Name string `json:"name,omitzero"`
-	// Expires, unless zero, is when the key stops working.
+	// Expires, unless zero, is when the key stops working. On a server, no key outlives the caller's own.
 	Expires time.Time `json:"expires,omitzero"`
 }
 

@@ -12,12 +12,15 @@ type Limits struct {
 	WaitMillis int64 `json:"wait_ms"`
 	// EdgeQueue is the most requests under way that write one edge: 1,000 by default.
 	EdgeQueue int64 `json:"edge_queue"`
+	// LogRetentionMillis is how long every tenant's log keeps a record: 24 hours by default.
+	LogRetentionMillis int64 `json:"log_retention_ms,omitzero"`
 }
 
 // LimitsChange sets some of the [Limits]. Nil leaves one as it is, and zero restores its default.
 type LimitsChange struct {
-	Queries    *int64 `json:"queries,omitzero"`
-	Queue      *int64 `json:"queue,omitzero"`
-	WaitMillis *int64 `json:"wait_ms,omitzero"`
-	EdgeQueue  *int64 `json:"edge_queue,omitzero"`
+	Queries            *int64 `json:"queries,omitzero"`
+	Queue              *int64 `json:"queue,omitzero"`
+	WaitMillis         *int64 `json:"wait_ms,omitzero"`
+	EdgeQueue          *int64 `json:"edge_queue,omitzero"`
+	LogRetentionMillis *int64 `json:"log_retention_ms,omitzero"`
 }

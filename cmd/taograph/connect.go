@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/catalog"
@@ -69,9 +68,8 @@ func (a *app) connect(ctx context.Context) (store, error) {
 	case a.Store != "" && a.Server != "":
 		return nil, errors.New("both a server and a store are named: give only one of --server and --store, which then overrides TAOGRAPH_SERVER and TAOGRAPH_STORE")
 	case a.Store != "":
-		// One command has no use for a cache, and must not trim a log that a server keeps for longer.
-		const century = 100 * 365 * 24 * time.Hour
-		return taograph.Open(ctx, a.Store, taograph.Options{CacheBytes: tao.NoCache, LogRetention: century, Logger: a.log})
+		// One command has no use for a cache, and leaves the log to the servers.
+		return taograph.Open(ctx, a.Store, taograph.Options{CacheBytes: tao.NoCache, LogRetention: tao.NoTrim, Logger: a.log})
 	}
 	addr := cmp.Or(a.Server, defaultGRPC)
 	first, _, _ := strings.Cut(addr, ",")

@@ -125,16 +125,19 @@ func (limitsShowCmd) Run(ctx context.Context, a *app) error {
 }
 
 type limitsSetCmd struct {
-	Queries   countSetting  `placeholder:"N" help:"The most queries at once from a server to a database."`
-	Queue     countSetting  `placeholder:"N" help:"The most calls of one tenant that wait for their turn."`
-	Wait      millisSetting `placeholder:"DURATION" help:"The longest that a call waits for its turn."`
-	EdgeQueue countSetting  `placeholder:"N" help:"The most requests under way that write one edge."`
+	Queries      countSetting  `placeholder:"N" help:"The most queries at once from a server to a database."`
+	Queue        countSetting  `placeholder:"N" help:"The most calls of one tenant that wait for their turn."`
+	Wait         millisSetting `placeholder:"DURATION" help:"The longest that a call waits for its turn."`
+	EdgeQueue    countSetting  `placeholder:"N" help:"The most requests under way that write one edge."`
+	LogRetention millisSetting `placeholder:"DURATION" help:"How long the log of changes keeps a record."`
 }
 
 func (c *limitsSetCmd) Run(ctx context.Context, a *app) error {
-	change := tenant.LimitsChange{Queries: c.Queries.value, Queue: c.Queue.value, WaitMillis: c.Wait.value, EdgeQueue: c.EdgeQueue.value}
+	change := tenant.LimitsChange{
+		Queries: c.Queries.value, Queue: c.Queue.value, WaitMillis: c.Wait.value, EdgeQueue: c.EdgeQueue.value, LogRetentionMillis: c.LogRetention.value,
+	}
 	if change == (tenant.LimitsChange{}) {
-		return errors.New("there is nothing to set: give --queries, --queue, --wait or --edge-queue")
+		return errors.New("there is nothing to set: give --queries, --queue, --wait, --edge-queue or --log-retention")
 	}
 	return a.printLimits(ask(ctx, a, func(s store, ctx context.Context) (tenant.Limits, error) { return s.LimitsSet(ctx, change) }))
 }
@@ -150,5 +153,6 @@ func (a *app) printLimits(l tenant.Limits, err error) error {
 			a.row("wait", (time.Duration(l.WaitMillis) * time.Millisecond).String())
 		}
 		a.row("edge-queue", showCount(l.EdgeQueue))
+		a.row("log-retention", (time.Duration(l.LogRetentionMillis) * time.Millisecond).String())
 	})
 }

@@ -49,19 +49,20 @@ func (f listenFlags) serve(ctx context.Context, a *app, db *taograph.DB, o serve
 type serveCmd struct {
 	listenFlags
 	nodeFlags
-	Replica          []string      `sep:" " placeholder:"URL" help:"A MySQL replica of one of the store's databases, to take the cache's misses. Repeat it for more."`
-	PrimaryRegion    string        `nonempty:"" placeholder:"ADDR" help:"Serve a further region: --store is a replica, and writes go to the server with this gRPC address."`
-	Metrics          string        `nonempty:"" placeholder:"ADDR" help:"A further address, for /metrics, /healthz and /readyz without a key."`
-	TLSCert          string        `name:"tls-cert" nonempty:"" placeholder:"FILE" help:"Serve over TLS, with the certificate chain in this PEM file."`
-	TLSKey           string        `name:"tls-key" nonempty:"" placeholder:"FILE" help:"The private key of --tls-cert."`
-	BootstrapKeyFile string        `nonempty:"" placeholder:"FILE" help:"Make the secret in this file an operator key, unless it has been a key before."`
-	Cache            cacheSize     `default:"256MiB" help:"The cache's memory, for all tenants together, or off."`
-	CacheListEdges   int           `default:"1000" help:"How many of a list's newest edges are cached."`
-	LogRetention     time.Duration `default:"24h" help:"How long the log of changes keeps a record."`
-	LogFormat        string        `default:"text" enum:"text,json" help:"How the server's own log is written: text or json."`
-	LogLevel         string        `default:"info" enum:"debug,info,warn,error" help:"The least that it logs: debug, info, warn or error."`
-	SlowCall         time.Duration `default:"1s" help:"Log the calls that take this long; 0 for none."`
-	Pprof            bool          `help:"Serve Go's profiles to operators, under /debug/pprof/."`
+	Replica          []string       `sep:" " placeholder:"URL" help:"A MySQL replica of one of the store's databases, to take the cache's misses. Repeat it for more."`
+	PrimaryRegion    string         `nonempty:"" placeholder:"ADDR" help:"Serve a further region: --store is a replica, and writes go to the server with this gRPC address."`
+	Metrics          string         `nonempty:"" placeholder:"ADDR" help:"A further address, for /metrics, /healthz and /readyz without a key."`
+	TLSCert          string         `name:"tls-cert" nonempty:"" placeholder:"FILE" help:"Serve over TLS, with the certificate chain in this PEM file."`
+	TLSKey           string         `name:"tls-key" nonempty:"" placeholder:"FILE" help:"The private key of --tls-cert."`
+	BootstrapKeyFile string         `nonempty:"" placeholder:"FILE" help:"Make the secret in this file an operator key, unless it has been a key before."`
+	Cache            cacheSize      `default:"256MiB" help:"The cache's memory, for all tenants together, or off."`
+	CacheListEdges   int            `default:"1000" help:"How many of a list's newest edges are cached."`
+	LogRetention     *time.Duration `placeholder:"DURATION" help:"The least time for which the store's log keeps a record. The store's own setting is 24h at first."`
+	MaxStaleness     time.Duration  `default:"2m" help:"How long the server answers without hearing from its database."`
+	LogFormat        string         `default:"text" enum:"text,json" help:"How the server's own log is written: text or json."`
+	LogLevel         string         `default:"info" enum:"debug,info,warn,error" help:"The least that it logs: debug, info, warn or error."`
+	SlowCall         time.Duration  `default:"1s" help:"Log the calls that take this long; 0 for none."`
+	Pprof            bool           `help:"Serve Go's profiles to operators, under /debug/pprof/."`
 }
 
 func (c *serveCmd) Run(ctx context.Context, a *app) error {
@@ -70,7 +71,9 @@ func (c *serveCmd) Run(ctx context.Context, a *app) error {
 		return errors.New("serve needs a store: give --store FOLDER or --store mysql://user:password@host:port/database")
 	case c.CacheListEdges < 1:
 		return errors.New("--cache-list-edges must be 1 or more: to cache nothing, give --cache off")
-	case c.LogRetention <= 0:
+	case c.MaxStaleness < time.Second:
+		return errors.New("--max-staleness must be 1s or more, such as 2m")
+	case c.LogRetention != nil && *c.LogRetention <= 0:
 		return errors.New("--log-retention must be more than zero, such as 24h")
 	case isFolder(a.Store) && (len(c.Replica) > 0 || c.PrimaryRegion != ""):
 		return errors.New("--replica and --primary-region need MySQL's replication, and the store is a folder: give --store mysql://user:password@host:port/database")
@@ -97,7 +100,8 @@ func (c *serveCmd) Run(ctx context.Context, a *app) error {
 		}
 	}
 	db, err := open(ctx, a.Store, taograph.Options{
-		CacheBytes: int64(c.Cache), ListEdges: c.CacheListEdges, LogRetention: c.LogRetention, Replicas: c.Replica, Logger: a.log,
+		CacheBytes: int64(c.Cache), ListEdges: c.CacheListEdges, LogRetention: *cmp.Or(c.LogRetention, new(time.Duration)),
+		MaxStaleness: c.MaxStaleness, Replicas: c.Replica, Logger: a.log,
 	})
 	if err != nil {
 		return err

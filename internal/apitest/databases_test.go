@@ -31,7 +31,7 @@ var spreadTypes = map[string][]int{"follows": {0, 1, 2}, "blocks": {0, 1, 2}, "v
 func spread(t *testing.T, s store, second, third string) context.Context {
 	t.Helper()
 	ctx := tenant.With(t.Context(), "wide")
-	must(s.TenantCreate(ctx, tenant.Spec{Name: "wide", Databases: []string{tenant.MainDatabase, second, third}}))(t)
+	must(s.TenantCreate(ctx, tenant.Spec{Name: "wide", Databases: []string{tenant.MainDatabase, testdb.WithPasswordFile(t, second), testdb.WithPasswordFile(t, third)}}))(t)
 	schema := must(graph.ParseSchema(strings.NewReader(schemaFile)))(t)
 	more := must(graph.ParseSchema(strings.NewReader(modelSchema)))(t)
 	for name, numbers := range spreadTypes {
@@ -134,7 +134,7 @@ func TestOppositeWritesToASymmetricPairSurviveKillsBetweenTheHalves(t *testing.T
 	proxy := testdb.NewProxy(t, far)
 	first := must(taograph.Open(t.Context(), main, taograph.Options{}))(t)
 	ctx := tenant.With(t.Context(), "wide")
-	must(first.TenantCreate(ctx, tenant.Spec{Name: "wide", Databases: []string{tenant.MainDatabase, tenant.MainDatabase, proxy.URL()}}))(t)
+	must(first.TenantCreate(ctx, tenant.Spec{Name: "wide", Databases: []string{tenant.MainDatabase, tenant.MainDatabase, testdb.WithPasswordFile(t, proxy.URL())}}))(t)
 	must(first.SchemaApply(ctx, graph.Schema{Edges: map[string]graph.EdgeType{"friend": {Symmetric: true, Databases: spreadTypes["friend"]}}}))(t)
 	equal(t, first.Close(), nil)
 
@@ -261,7 +261,7 @@ func TestOneOfSeveralDatabasesMovesToAnotherServerUnderWrites(t *testing.T) {
 	t.Parallel()
 	destination, db := testdb.MariaDB(t), open(t, testdb.MySQL(t), taograph.Options{})
 	ctx := spreadInOne(t, db)
-	must(db.TenantMove(ctx, tenant.Move{Name: "wide", Number: 1, Database: destination}))(t)
+	must(db.TenantMove(ctx, tenant.Move{Name: "wide", Number: 1, Database: testdb.WithPasswordFile(t, destination)}))(t)
 	var edges int64
 	eventually(t, "the move ends", func() bool {
 		edges++

@@ -261,12 +261,11 @@ func TestLogIsTrimmedToItsRetention(t *testing.T) {
 
 func TestTenantInADatabaseOfItsOwn(t *testing.T) {
 	t.Parallel()
-	main, own := testdb.MySQL(t), testdb.MariaDB(t)
+	main, own := testdb.MySQL(t), testdb.WithPasswordFile(t, testdb.MariaDB(t))
 	ctx := tenant.With(t.Context(), "big")
 	db := open(t, main, deaf)
 	info := must(db.TenantCreate(ctx, tenant.Spec{Name: "big", Shards: 2, Databases: []string{own}}))(t)
 	equal(t, strings.Contains(info.Databases[0], own[strings.Index(own, "@"):]), true)
-	equal(t, strings.Contains(info.Databases[0], ":xxxxx@"), true)
 	prepare(ctx, t, db)
 	must(db.AssocAdd(ctx, follow("a", "b")))(t)
 	equal(t, count(ctx, t, open(t, main, deaf), "b", "followed_by"), 1)

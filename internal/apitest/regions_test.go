@@ -2,6 +2,7 @@ package apitest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -38,6 +39,7 @@ func TestOnReplicatingServers(t *testing.T) {
 		{"a stalled replica leaves nothing stale", stalledReplicaLeavesNothingStale},
 		{"a region sees its own writes first, and others' with their data", regionSeesItsOwnWritesFirst},
 		{"a region that is cut off reads on", cutOffRegionReadsOn},
+		{"a region that is too far behind stops", laggingRegionStops},
 		{"a region's cluster agrees with the model", regionAgreesWithModel},
 		{"a region follows a tenant that moves", regionFollowsAMove},
 		{"keys hold in a region, and strangers stay out", keysHoldInARegion},
@@ -262,6 +264,23 @@ func cutOffRegionReadsOn(t *testing.T, r *testdb.Replication, database string) {
 	resume()
 }
 
+func laggingRegionStops(t *testing.T, r *testdb.Replication, database string) {
+	ctx, db := t.Context(), open(t, r.Nodes[0].URL(database), taograph.Options{})
+	prepare(ctx, t, db)
+	primary := serve(t, db, nil)
+	key := must(db.KeyCreate(ctx, tenant.KeySpec{Role: tenant.Read}))(t)
+	resume := stall(t, r, r.Nodes[1])
+	replica := must(taograph.OpenReplica(ctx, r.Nodes[1].URL(database), taograph.Options{MaxStaleness: time.Second, Logger: slog.New(slog.DiscardHandler)}))(t)
+	t.Cleanup(func() { equal(t, replica.Close(), nil) })
+	reader := serve(t, replica, &server.Region{Primary: primary.GRPCAddr()}).dial(t, key.Secret)
+	eventually(t, "the key works", func() bool { return countError(ctx, reader, "a") == nil })
+
+	must(db.KeyRevoke(ctx, key.ID))(t)
+	eventually(t, "the region refuses", func() bool { return strings.Contains(fmt.Sprint(countError(ctx, reader, "a")), "behind the primary") })
+	resume()
+	eventually(t, "it knows of the revocation", func() bool { return errors.Is(countError(ctx, reader, "a"), tao.ErrUnauthenticated) })
+}
+
 func regionAgreesWithModel(t *testing.T, r *testdb.Replication, database string) {
 	own := r.Database(t)
 	primary := serve(t, open(t, r.Nodes[0].URL(database), taograph.Options{}), nil)
@@ -293,7 +312,7 @@ func regionFollowsAMove(t *testing.T, r *testdb.Replication, database string) {
 	r.CatchUp(t, r.Nodes[1])
 	further := serve(t, openReplica(t, r.Nodes[1].URL(database), r.Nodes[2].URL(destination)), &server.Region{Primary: primary.GRPCAddr()})
 	prepare(ctx, t, further)
-	must(primary.TenantMove(ctx, tenant.Move{Name: tenant.Default, Database: r.Nodes[0].URL(destination), Shards: 2}))(t)
+	must(primary.TenantMove(ctx, tenant.Move{Name: tenant.Default, Database: testdb.WithPasswordFile(t, r.Nodes[0].URL(destination)), Shards: 2}))(t)
 	var edges int64
 	eventually(t, "the move ends", func() bool {
 		edges++

@@ -49,10 +49,14 @@ type Reader struct {
 
 // Open fails at once if the log cannot be read from there.
 func Open(ctx context.Context, s *oldtable.Source, from Position) (*Reader, error) {
+	login, err := s.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
 	host, port, _ := net.SplitHostPort(s.Config.Addr) // which dburl joined
 	number, _ := strconv.ParseUint(port, 10, 16)
 	config := replication.BinlogSyncerConfig{
-		ServerID: 1<<31 + rand.Uint32N(1<<31), Host: host, Port: uint16(number), User: s.Config.User, Password: s.Config.Passwd,
+		ServerID: 1<<31 + rand.Uint32N(1<<31), Host: host, Port: uint16(number), User: login.User, Password: login.Passwd, TLSConfig: login.TLS,
 		HeartbeatPeriod: heartbeat, ReadTimeout: silence, DisableRetrySync: true, VerifyChecksum: true, EventCacheCount: eventsAhead,
 		Logger: slog.New(slog.DiscardHandler),
 		RowsEventDecodeFunc: func(e *replication.RowsEvent, data []byte) error {
@@ -63,12 +67,7 @@ func Open(ctx context.Context, s *oldtable.Source, from Position) (*Reader, erro
 			return e.DecodeData(at, data)
 		},
 	}
-	if s.Config.TLS != nil {
-		config.TLSConfig = s.Config.TLS.Clone()
-		config.TLSConfig.ServerName = host
-	}
 	r := &Reader{Position: from, source: s, syncer: replication.NewBinlogSyncer(config)}
-	var err error
 	if r.streamer, err = r.syncer.StartSync(mysql.Position{Name: from.File, Pos: from.Offset}); err == nil {
 		_, err = r.streamer.GetEvent(ctx) // which only names the file
 	}

@@ -29,11 +29,27 @@ func split(text string) (u *url.URL, addrs []string, ok bool) {
 	return u, addrs, true
 }
 
-// Redacted returns a URL without its password.
+// Redacted returns a URL to show, with any password masked.
 func Redacted(text string) string {
 	u, _, ok := split(text)
 	if !ok {
 		return "(unreadable)"
 	}
 	return u.Redacted()
+}
+
+// HasPassword reports whether a URL holds one.
+func HasPassword(text string) bool { return WithoutPassword(text) != text }
+
+// WithoutPassword returns a URL as it is, but for any password.
+func WithoutPassword(text string) string {
+	u, _, ok := split(text)
+	if !ok {
+		return text
+	}
+	if password, _ := u.User.Password(); password == "" {
+		return text
+	}
+	u.User = url.User(u.User.Username())
+	return u.String()
 }

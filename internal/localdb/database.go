@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
@@ -43,6 +45,19 @@ func CreateDatabase(ctx context.Context, serverURL string) (*Database, error) {
 		return nil, fmt.Errorf("create a database on %s: %w", u.Host, err)
 	}
 	return d, nil
+}
+
+// WithPasswordFile moves the password of a URL into a new file in dir, as a tenant's database needs.
+func WithPasswordFile(mysqlURL, dir string) (string, error) {
+	u, err := parseURL(mysqlURL)
+	if err != nil {
+		return "", err
+	}
+	password, _ := u.User.Password()
+	file, options := filepath.Join(dir, "password-"+rand.Text()), u.Query()
+	options.Set("password_file", file)
+	u.User, u.RawQuery = url.User(u.User.Username()), options.Encode()
+	return u.String(), os.WriteFile(file, []byte(password), 0o600)
 }
 
 // Drop removes the database. It first ends the connections that use it, because one left
@@ -89,12 +104,21 @@ func DSN(mysqlURL string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	cfg, err := mysql.ParseDSN("/?" + u.Query().Encode())
+	options := u.Query()
+	password, _ := u.User.Password()
+	if options.Has("password_file") {
+		text, err := os.ReadFile(options.Get("password_file"))
+		if err != nil {
+			return "", err
+		}
+		password = string(text)
+		options.Del("password_file")
+	}
+	cfg, err := mysql.ParseDSN("/?" + options.Encode())
 	if err != nil {
 		return "", fmt.Errorf("the URL's query: %w", err)
 	}
-	cfg.User = u.User.Username()
-	cfg.Passwd, _ = u.User.Password()
+	cfg.User, cfg.Passwd = u.User.Username(), password
 	cfg.Addr = u.Host
 	cfg.DBName = strings.TrimPrefix(u.Path, "/")
 	return cfg.FormatDSN(), nil

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -88,15 +89,25 @@ func (s *Server) Stop() error {
 	return s.folder.remove()
 }
 
+// Dir returns the folder that Stop removes.
+func (s *Server) Dir() string { return s.folder.path }
+
 // Kill ends the server as a crash would, and keeps its folder.
 func (s *Server) Kill() { s.process.kill() }
 
-// Restart kills the server if it runs, and starts it on the same files and the same port.
-func (s *Server) Restart(ctx context.Context) error {
+// Shutdown ends the server cleanly, and keeps its folder.
+func (s *Server) Shutdown() {
+	_ = s.process.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has already ended
+	<-s.process.exited
+}
+
+// Restart kills the server if it runs, and starts it on the same files and the same port. flags
+// hold until the next start.
+func (s *Server) Restart(ctx context.Context, flags ...string) error {
 	s.Kill()
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	return s.listen(ctx, s.Addr)
+	return s.listen(ctx, s.Addr, flags...)
 }
 
 func (s *Server) start(ctx context.Context) error {
@@ -117,12 +128,12 @@ func (s *Server) start(ctx context.Context) error {
 	}
 }
 
-func (s *Server) listen(ctx context.Context, addr string) error {
+func (s *Server) listen(ctx context.Context, addr string, flags ...string) error {
 	_, port, err := net.SplitHostPort(addr)
 	if err != nil {
 		return err
 	}
-	started, err := spawn(s.folder.path, s.binary, s.product.args(port))
+	started, err := spawn(s.folder.path, s.binary, append(s.product.args(port), flags...))
 	if err != nil {
 		return err
 	}

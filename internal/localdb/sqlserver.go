@@ -39,6 +39,9 @@ func (q sqlServer) dataDir() string { return filepath.Join(q.dir, "data") }
 
 func (q sqlServer) prepare(ctx context.Context) error {
 	accounts := fmt.Appendf(nil, accountsSQL, adminUser, loopback, q.password)
+	if slices.Contains(q.flags, "--wsrep-on") { // which does not go by the binary log
+		accounts = append([]byte("SET wsrep_on = OFF;\n"), accounts...)
+	}
 	if err := os.WriteFile(q.accountsFile(), accounts, 0o600); err != nil {
 		return err
 	}
@@ -48,7 +51,7 @@ func (q sqlServer) prepare(ctx context.Context) error {
 // initialise makes the redo log small, since a server that starts resizes it.
 func (q sqlServer) initialise(ctx context.Context) error {
 	if q.kind == MySQL {
-		return run(ctx, q.dir, q.binary, q.commandLine("--initialize-insecure", "--innodb-redo-log-capacity=32M"))
+		return run(ctx, q.dir, q.binary, q.commandLine("--initialize-insecure", "--loose-innodb-redo-log-capacity=32M"))
 	}
 	installer, err := findMariaDBInstaller(q.binary)
 	if err != nil {

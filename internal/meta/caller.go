@@ -62,6 +62,9 @@ func (c *Caller) Key() (*tenant.Key, error) {
 }
 
 func (c *Caller) key(v *view) (*keyRecord, error) {
+	if err := c.registry.Stale(); err != nil {
+		return nil, err
+	}
 	if !v.Keyed || c.node || c.region {
 		return anybody, nil
 	}

@@ -59,6 +59,28 @@ func (p place) shown() string {
 	return dburl.Redacted(p.URL)
 }
 
+// checkNoPassword keeps passwords out of the Meta table, and so out of its dumps and replicas.
+func checkNoPassword(url string) error {
+	if dburl.HasPassword(url) {
+		return fault.Invalid.Errorf("the URL of a tenant's database is stored, so it may hold no password: put that in a file on every server, and add ?password_file=PATH")
+	}
+	return nil
+}
+
+// warnOfPasswords names those that an earlier release stored.
+func (r *Registry) warnOfPasswords() {
+	for name, e := range r.view.Load().tenants {
+		for number, p := range e.Places {
+			if dburl.HasPassword(p.URL) {
+				r.log.Warn("the Meta table holds a database's password: remove it with taograph tenant move NAME --repoint --number N --database URL?password_file=PATH", "tenant", name, "number", number)
+			}
+		}
+		if e.Move != nil && dburl.HasPassword(e.Move.To.URL) && !slices.Contains(e.Places, e.Move.To) {
+			r.log.Warn("the record of a move holds a database's password: once the move has ended, any repointing or taograph tenant set removes it", "tenant", name)
+		}
+	}
+}
+
 // makePlace creates a further namespace for a tenant. occupied is the error to give if that is to be
 // the tenant's, should it have had a commit.
 func (r *Registry) makePlace(ctx context.Context, name string, rec tenantRecord, url string, shards int) (p place, occupied, _ error) {
@@ -69,6 +91,9 @@ func (r *Registry) makePlace(ctx context.Context, name string, rec tenantRecord,
 		return p, nil, fault.Invalid.Errorf("a database is missing: give a mysql:// URL, or %s", tenant.MainDatabase)
 	} else if url == tenant.MainDatabase {
 		p.URL = ""
+	}
+	if err := checkNoPassword(url); err != nil {
+		return p, nil, err
 	}
 	p.Slot = rec.freeSlot()
 	backend, err := r.backend(ctx, p.URL)

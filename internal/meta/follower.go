@@ -222,6 +222,15 @@ func (f *follower) Locate(ctx context.Context, seq uint64) (r kcv.RawRecord, fou
 	return r, found, err
 }
 
+func (f *follower) Lost(ctx context.Context, p kcv.Position) (bool, error) {
+	return follow(ctx, f, func(s *site) (bool, error) {
+		if history, ok := s.Driver.(kcv.History); ok {
+			return history.Lost(ctx, p)
+		}
+		return false, nil
+	})
+}
+
 func (f *follower) Records(ctx context.Context, seq uint64, limit int) ([]kcv.RawRecord, error) {
 	return follow(ctx, f, func(s *site) ([]kcv.RawRecord, error) { return s.Records(ctx, seq, limit) })
 }

@@ -35,18 +35,23 @@ func (r *Registry) inForce() tenant.Limits {
 		l.Queries = cmp.Or(int(r.view.Load().Limits.Queries), r.caps[""])
 		r.tuning.Unlock()
 	}
-	return tenant.Limits{Queries: int64(l.Queries), Queue: int64(l.Queue), WaitMillis: l.Wait.Milliseconds(), EdgeQueue: int64(r.EdgeQueue())}
+	retention, _ := r.LogRetention()
+	return tenant.Limits{
+		Queries: int64(l.Queries), Queue: int64(l.Queue), WaitMillis: l.Wait.Milliseconds(), EdgeQueue: int64(r.EdgeQueue()),
+		LogRetentionMillis: retention.Milliseconds(),
+	}
 }
 
 // SetLimits changes the limits, and returns them as Limits does.
 func (r *Registry) SetLimits(ctx context.Context, c tenant.LimitsChange) (tenant.Limits, error) {
-	err := r.update(ctx, []string{settingsKey}, func(e *edit) error {
+	err := r.update(ctx, []string{settingsKey, logKey}, func(e *edit) error {
 		s, err := get[settings](e, settingsKey)
 		err = cmp.Or(err,
 			assign(&s.Limits.Queries, c.Queries, "queries", kcv.LeastQueries, mostQueries),
 			assign(&s.Limits.Queue, c.Queue, "queue", 1, 1e6),
 			assign(&s.Limits.WaitMillis, c.WaitMillis, "wait_ms", 1, 60_000),
 			assign(&s.Limits.EdgeQueue, c.EdgeQueue, "edge_queue", 1, 1e6),
+			e.setLogRetention(c.LogRetentionMillis),
 		)
 		if s.Format = format; err != nil {
 			return err

@@ -22,7 +22,7 @@ func processes(t *testing.T, n int) (all []*Registry) {
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, backend.Close()) })
 	for range n {
-		r, err := Open(t.Context(), backend, nil, slog.New(slog.DiscardHandler))
+		r, err := Open(t.Context(), backend, nil, Options{Logger: slog.New(slog.DiscardHandler)})
 		require.NoError(t, err)
 		t.Cleanup(func() { require.NoError(t, r.Close()) })
 		all = append(all, r)

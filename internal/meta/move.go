@@ -68,6 +68,9 @@ func (r *Registry) Move(ctx context.Context, x tenant.Move) (tenant.Info, error)
 	case x.Repoint && (x.Database == "" || x.Shards != 0):
 		return tenant.Info{}, fault.Invalid.Errorf("repointing takes a database, and cannot change the shards")
 	}
+	if err := checkNoPassword(x.Database); err != nil {
+		return tenant.Info{}, err
+	}
 	t, err := r.OpenTenant(ctx, x.Name)
 	if err != nil {
 		return tenant.Info{}, err

@@ -36,6 +36,10 @@ type Registry struct {
 	replicas  atomic.Pointer[replicas]
 	log       *slog.Logger
 	retention time.Duration // of the table's log; a process that is further behind reads the table
+	created   bool          // whether this process set the store up
+
+	maxStaleness time.Duration
+	lag          atomic.Pointer[func() time.Duration] // of a further region
 
 	view       atomic.Pointer[view]
 	refreshing chan struct{} // holds a value during a round, and guards the next two
@@ -53,9 +57,16 @@ type Registry struct {
 	polling sync.WaitGroup
 }
 
+// Options are for Open.
+type Options struct {
+	Logger *slog.Logger
+	// MaxStaleness is DefaultMaxStaleness unless it is positive.
+	MaxStaleness time.Duration
+}
+
 // Open opens the Meta table in main, and creates it and the default tenant if they are missing. dial
 // opens the databases of tenants that have their own.
-func Open(ctx context.Context, main kcv.Backend, dial Dialer, log *slog.Logger) (*Registry, error) {
+func Open(ctx context.Context, main kcv.Backend, dial Dialer, o Options) (*Registry, error) {
 	db, err := kcv.Open(ctx, main, namespace, kcv.Options{})
 	if err != nil {
 		return nil, err
@@ -63,8 +74,9 @@ func Open(ctx context.Context, main kcv.Backend, dial Dialer, log *slog.Logger) 
 	if err := db.OpenStore(ctx, store); err != nil {
 		return nil, err
 	}
-	r := &Registry{main: main, db: db, databases: lazy.NewMap(dial), log: log, retention: time.Hour, refreshing: make(chan struct{}, 1), caps: map[string]int{}}
-	r.view.Store(&view{})
+	r := &Registry{main: main, db: db, databases: lazy.NewMap(dial), log: o.Logger, retention: time.Hour, refreshing: make(chan struct{}, 1), caps: map[string]int{}}
+	r.maxStaleness = cmp.Or(max(o.MaxStaleness, 0), DefaultMaxStaleness)
+	r.view.Store(&view{logChanged: make(chan struct{})})
 	r.replicas.Store(&replicas{backends: lazy.NewMap(dial)})
 	// Reading comes before any write, so that a store of a newer format is left untouched.
 	if err := r.refresh(ctx, 0); err != nil {
@@ -74,10 +86,13 @@ func Open(ctx context.Context, main kcv.Backend, dial Dialer, log *slog.Logger) 
 		err = e.err
 	} else if _, err = r.Create(ctx, tenant.Spec{Name: tenant.Default}); errors.Is(err, fault.Conflict) {
 		err = r.refresh(ctx, 0)
+	} else {
+		r.created = true
 	}
 	if err != nil {
 		return nil, err
 	}
+	r.warnOfPasswords()
 	ctx, r.cancel = context.WithCancel(context.Background())
 	r.moves.ctx = ctx
 	r.polling.Go(func() { r.poll(ctx) })
@@ -99,6 +114,17 @@ func (r *Registry) Close() (err error) {
 func (r *Registry) Ping(ctx context.Context) error {
 	_, err := r.db.Head(ctx)
 	return err
+}
+
+// Ready returns why this process should be sent no calls, as far as the main database tells.
+func (r *Registry) Ready(ctx context.Context) error {
+	if err := cmp.Or(r.Ping(ctx), r.Stale()); err != nil {
+		return err
+	}
+	if main, ok := r.main.(kcv.Monitored); ok && !r.Replica() {
+		return main.Writable(ctx)
+	}
+	return nil
 }
 
 // Knows reports, without the database, whether there is such a tenant.
@@ -143,10 +169,20 @@ func (r *Registry) backend(ctx context.Context, url string) (kcv.Backend, error)
 		return r.main, nil
 	}
 	b, err := r.databases.Get(ctx, url)
-	if err == nil {
-		r.tune(url, b)
+	if err != nil {
+		return nil, r.conceal(ctx, err)
 	}
-	return b, err
+	r.tune(url, b)
+	return b, nil
+}
+
+// conceal is for a database that could not be opened, which is no fault of a tenant's callers.
+func (r *Registry) conceal(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return err
+	}
+	r.log.Error("a tenant's database cannot be opened", "error", err)
+	return fault.Unavailable.Conceal(err, "the tenant's database cannot be opened: the log has the details")
 }
 
 func checkName(name string) error {

@@ -77,7 +77,7 @@ func (d *Databases) OpenReplica(ctx context.Context, n, which int) (*kcv.DB, err
 func (r *Registry) copyIn(ctx context.Context, which int, name string, p place) (kcv.Backend, *kcv.DB, error) {
 	b, err := r.replica(ctx, which)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fault.Unavailable.Conceal(err, "the replica cannot be opened")
 	}
 	db, err := kcv.Open(ctx, b, p.namespace(name), kcv.Options{Shards: p.Shards, Log: p.Log})
 	return b, db, err
@@ -94,7 +94,7 @@ func (r *Registry) nearest(ctx context.Context, name string, p place) (kcv.Backe
 			return b, nil
 		}
 	}
-	return nil, fault.Unavailable.Errorf("no replica here answers with the tenant %s's data from %s: name one with --replica", name, p.shown())
+	return nil, fault.Unavailable.Errorf("no replica here answers with the tenant %s's data: name one with --replica", name)
 }
 
 // Numbered returns the number of the database that has a log, or -1.

@@ -19,6 +19,7 @@ const (
 	namespace    = "taograph"
 	store        = "meta"
 	settingsKey  = "store"
+	logKey       = "log"
 	tenantPrefix = "tenant/"
 	keyPrefix    = "key/"
 	format       = 1
@@ -64,7 +65,7 @@ type keyRecord struct {
 }
 
 type record interface {
-	settings | tenantRecord | keyRecord
+	settings | logSettings | tenantRecord | keyRecord
 }
 
 func row(key string) kcv.Row { return kcv.Row{Store: store, Key: key} }
@@ -109,7 +110,7 @@ func put[R record](e *edit, key string, r R) error {
 	return e.set(key, string(data))
 }
 
-// set logs a note in place of the data, which keeps a database's password out of the log.
+// set logs a note in place of the data, which keeps the nodes' secret out of the log.
 func (e *edit) set(key, data string) error {
 	e.changes = append(e.changes, kcv.Change{Mutation: kcv.Mutation{Row: row(key)}, Header: kcv.Header{Data: data}, Note: "set"})
 	return e.locked.Lock(row(key))

@@ -121,7 +121,7 @@ func (r *runner) run() {
 			break
 		}
 		if err == nil {
-			last, err = m, r.step(ctx, m, time.Since(troubled) > dropPatience)
+			last, err = m, fault.Reveal(r.step(ctx, m, time.Since(troubled) > dropPatience))
 		}
 		if trouble == nil {
 			troubled = time.Now()
@@ -182,7 +182,7 @@ func switchPlace(m *moveRecord, rec *tenantRecord) {
 }
 
 func (r *runner) copy(ctx context.Context, m *moveRecord) (func(*moveRecord, *tenantRecord), error) {
-	err := r.moveOut(ctx, m)
+	err := fault.Reveal(r.moveOut(ctx, m))
 	if err == nil {
 		return switchPlace, nil
 	}
@@ -226,7 +226,7 @@ func (r *runner) undo(ctx context.Context, m *moveRecord, outOfPatience bool) (f
 // is gone must not bar every later move.
 func (r *runner) end(ctx context.Context, m *moveRecord, spare place, state tenant.MoveState, outOfPatience bool) (func(*moveRecord, *tenantRecord), error) {
 	var left string
-	if err := r.dropSpare(ctx, r.name, m); err != nil {
+	if err := fault.Reveal(r.dropSpare(ctx, r.name, m)); err != nil {
 		if code := fault.CodeOf(err); code == fault.Conflict || !outOfPatience && code != fault.Forbidden && code != fault.Invalid {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/internal/dburl"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tenant"
@@ -32,6 +33,11 @@ func (r *Registry) Create(ctx context.Context, s tenant.Spec) (tenant.Info, erro
 	}
 	if len(s.Databases) > mostDatabases {
 		return tenant.Info{}, errManyDatabases
+	}
+	for _, url := range s.Databases {
+		if err := checkNoPassword(url); err != nil { // before any tables are made
+			return tenant.Info{}, err
+		}
 	}
 	var occupied error
 	for _, url := range s.Databases {
@@ -121,6 +127,9 @@ func (r *Registry) change(ctx context.Context, name string, fn func(*tenantRecor
 		rec, err := e.living(name)
 		if err == nil {
 			err = fn(&rec)
+		}
+		if rec.Move != nil && !rec.Move.running() { // whose destination is now only shown
+			rec.Move.To.URL = dburl.WithoutPassword(rec.Move.To.URL)
 		}
 		if info = rec.info(name); err != nil {
 			return err

@@ -30,6 +30,9 @@ type view struct {
 	tenants map[string]entry
 	keys    map[string]*keyRecord
 	routes  map[string]map[string]string // of the tenants that have any
+
+	log        logSettings
+	logChanged chan struct{} // is closed when a view with another log is published
 }
 
 type entry struct {
@@ -40,7 +43,7 @@ type entry struct {
 
 func (r *Registry) poll(ctx context.Context) {
 	for failing := false; ; {
-		if !backoff.Sleep(ctx, pollInterval) {
+		if !backoff.Sleep(ctx, min(pollInterval, r.maxStaleness/4)) {
 			return
 		}
 		brief, cancel := context.WithTimeout(ctx, pollTimeout)
@@ -49,7 +52,7 @@ func (r *Registry) poll(ctx context.Context) {
 			r.ResumeMoves(brief, moveLease)
 		}
 		if cancel(); err != nil && !failing && ctx.Err() == nil {
-			r.log.Warn("the Meta table cannot be read, so keys and quotas stay as they last were", "error", err)
+			r.log.Warn("the Meta table cannot be read, so keys and quotas stay as they last were, until max_staleness", "max_staleness", r.maxStaleness, "error", err)
 		} else if err == nil && failing {
 			r.log.Info("the Meta table can be read again")
 		}
@@ -117,7 +120,7 @@ func (r *Registry) follow(ctx context.Context, old *view, head kcv.Position) (*v
 		}
 	}
 	results, err := r.db.Read(ctx, queries...)
-	next := &view{at: records[len(records)-1].Position, settings: old.settings, tenants: maps.Clone(old.tenants), keys: maps.Clone(old.keys)}
+	next := &view{at: records[len(records)-1].Position, settings: old.settings, log: old.log, tenants: maps.Clone(old.tenants), keys: maps.Clone(old.keys)}
 	for i := 0; i < len(results) && err == nil; i++ {
 		err = next.set(queries[i].Key, results[i].Header.Data)
 	}
@@ -151,6 +154,8 @@ func (v *view) set(key, data string) (err error) {
 		}
 	} else if key == settingsKey {
 		v.settings, err = decode[settings](key, data)
+	} else if key == logKey {
+		v.log, err = decode[logSettings](key, data)
 	}
 	return err
 }
@@ -178,6 +183,10 @@ func (r *Registry) publish(old, next *view) {
 		}
 		e.meter.Set(e.State, e.Quotas)
 		next.tenants[name] = e
+	}
+	if next.logChanged = old.logChanged; next.log != old.log {
+		next.logChanged = make(chan struct{})
+		defer close(old.logChanged)
 	}
 	r.view.Store(next)
 	r.tuneAll()

@@ -13,6 +13,7 @@ import (
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/localdb"
+	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )
@@ -29,7 +30,7 @@ func BenchmarkMove(b *testing.B) {
 	for i := range urls {
 		db, err := localdb.CreateDatabase(ctx, server.URL)
 		require.NoError(b, err)
-		urls[i] = db.URL
+		urls[i] = testdb.WithPasswordFile(b, db.URL)
 	}
 	mover, user := open(b, urls[0]), open(b, urls[0])
 	require.NoError(b, failure(user.SchemaApply(ctx, schema)))

@@ -20,12 +20,24 @@ func TestFailover(t *testing.T) {
 		name string
 		run  func(*testing.T, *testdb.Replication)
 	}{
+		{"two writable hosts are refused", twoWritableHosts},
 		{"a demoted host answers nothing as current", demotion},
+		{"commits that wait for a replica are an outage", stuckCommits},
+		{"one name is followed to the new primary", failoverBehindOneName},
+		{"one name is followed from a frozen primary", frozenBehindOneName},
+		{"a reply that is lost as the name moves leaves the outcome unknown", lostReplyBehindOneName},
 		{"semi-synchronous replication loses nothing", losslessFailovers},
 		{"lost writes are told", lossyFailover},
 	} {
 		require.True(t, t.Run(step.name, func(t *testing.T) { step.run(t, r) }))
 	}
+}
+
+func twoWritableHosts(t *testing.T, r *testdb.Replication) {
+	url := r.URL(r.Database(t))
+	r.Nodes[1].Exec(t, "SET GLOBAL read_only = OFF")
+	defer r.Nodes[1].Demote(t)
+	require.ErrorContains(t, failure(mysql.Open(t.Context(), url)), "are writable at once")
 }
 
 func demotion(t *testing.T, r *testdb.Replication) {

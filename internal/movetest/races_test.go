@@ -252,7 +252,8 @@ func deleted(w *world, _ *kcv.DB) {
 }
 
 func repointed(w *world, db *kcv.DB) {
-	first, second := testdb.NewProxy(w, w.main), testdb.NewProxy(w, w.main) // a primary, and its perfect replica
+	url := testdb.WithPasswordFile(w, w.main)
+	first, second := testdb.NewProxy(w, url), testdb.NewProxy(w, url) // a primary, and its perfect replica
 	repoint := func(url string) error {
 		return failure(w.operator.Move(w.ctx, tenant.Move{Name: "acme", Database: url, Repoint: true}))
 	}

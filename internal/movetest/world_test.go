@@ -36,7 +36,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, database func(testing.TB) string, shards int) *world {
-	w := &world{T: t, ctx: tenant.With(t.Context(), "acme"), main: database(t), other: database(t)}
+	w := &world{T: t, ctx: tenant.With(t.Context(), "acme"), main: database(t), other: testdb.WithPasswordFile(t, database(t))}
 	w.operator = w.process()
 	require.NoError(t, failure(w.operator.Create(w.ctx, tenant.Spec{Name: "acme", Shards: shards})))
 	return w
@@ -58,11 +58,11 @@ func (w *world) process() *process {
 			proxied, _ := url.Parse(p.proxy.URL())
 			u.Host = proxied.Host
 		}
-		return mysql.Open(ctx, u.String())
+		return mysql.OpenWith(ctx, u.String(), mysql.Options{Logger: quiet})
 	}
 	backend, err := dial(w.ctx, w.main)
 	require.NoError(w, err)
-	p.Registry, err = meta.Open(w.ctx, backend, dial, quiet)
+	p.Registry, err = meta.Open(w.ctx, backend, dial, meta.Options{Logger: quiet})
 	require.NoError(w, err)
 	p.close = sync.OnceFunc(func() {
 		p.proxy.SetDown(true)

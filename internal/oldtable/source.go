@@ -26,6 +26,7 @@ type Source struct {
 	// Tables is in the order of their full names.
 	Tables []*Table
 
+	url      *dburl.URL
 	foldCase bool
 }
 
@@ -36,21 +37,28 @@ type Querier interface {
 
 // Open connects, and reads the tables' definitions.
 func Open(ctx context.Context, spec Spec) (*Source, error) {
-	config, addrs, err := dburl.Config(spec.URL, func(name, _ string) error {
-		return fault.Invalid.Errorf("the old table's URL has the unknown option %s: the options are password_file, tls, tls_ca, tls_cert and tls_key", fault.Quote(name))
+	url, err := dburl.Parse(spec.URL, func(name, _ string) error {
+		return fault.Invalid.Errorf("the old table's URL has the unknown option %s: the options are %s", fault.Quote(name), dburl.Options)
 	})
-	if err == nil && len(addrs) > 1 {
+	if err == nil && len(url.Addrs) > 1 {
 		err = fault.Invalid.Errorf("the old table's URL names several hosts: name its primary alone")
 	}
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{Config: config}
+	config, err := url.Config(0)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{Config: config, url: url}
 	if s.mapping, err = spec.parse(config.DBName); err != nil {
 		return nil, err
 	}
 	// READ COMMITTED takes no gap locks. The comment hides it from the servers that identify is to refuse.
 	config.Params = map[string]string{"/*!80000 transaction_isolation = 'READ-COMMITTED', */ sql_select_limit": "DEFAULT"}
+	if err := config.Apply(mysql.BeforeConnect(s.renew)); err != nil {
+		return nil, err
+	}
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		return nil, err
@@ -64,6 +72,28 @@ func Open(ctx context.Context, spec Spec) (*Source, error) {
 		return nil, errors.Join(err, s.DB.Close())
 	}
 	return s, nil
+}
+
+// renew gives a new connection the password and the certificates as they are now.
+func (s *Source) renew(_ context.Context, c *mysql.Config) error {
+	now, err := s.url.Config(0)
+	if err == nil {
+		c.Passwd, c.TLS = now.Passwd, now.TLS
+	}
+	return err
+}
+
+// Login returns the settings for a connection by another driver. They have TLS only if the server does.
+func (s *Source) Login(ctx context.Context) (*mysql.Config, error) {
+	c, err := s.url.Config(0)
+	if err != nil || !c.AllowFallbackToPlaintext {
+		return c, err
+	}
+	var name, cipher string
+	if err = s.DB.QueryRowContext(ctx, "SHOW SESSION STATUS LIKE 'Ssl_cipher'").Scan(&name, &cipher); cipher == "" {
+		c.TLS = nil
+	}
+	return c, s.Explain(err)
 }
 
 func (s *Source) identify(ctx context.Context) error {

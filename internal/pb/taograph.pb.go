@@ -9300,9 +9300,11 @@ type Limits struct {
 	Queue  int64 `protobuf:"varint,2,opt,name=queue,proto3" json:"queue,omitempty"`
 	WaitMs int64 `protobuf:"varint,3,opt,name=wait_ms,json=waitMs,proto3" json:"wait_ms,omitempty"`
 	// The most requests under way that write one edge.
-	EdgeQueue     int64 `protobuf:"varint,4,opt,name=edge_queue,json=edgeQueue,proto3" json:"edge_queue,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	EdgeQueue int64 `protobuf:"varint,4,opt,name=edge_queue,json=edgeQueue,proto3" json:"edge_queue,omitempty"`
+	// How long every tenant's log keeps a record.
+	LogRetentionMs int64 `protobuf:"varint,5,opt,name=log_retention_ms,json=logRetentionMs,proto3" json:"log_retention_ms,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Limits) Reset() {
@@ -9359,6 +9361,13 @@ func (x *Limits) GetWaitMs() int64 {
 func (x *Limits) GetEdgeQueue() int64 {
 	if x != nil {
 		return x.EdgeQueue
+	}
+	return 0
+}
+
+func (x *Limits) GetLogRetentionMs() int64 {
+	if x != nil {
+		return x.LogRetentionMs
 	}
 	return 0
 }
@@ -9445,13 +9454,14 @@ func (x *LimitsGetResponse) GetLimits() *Limits {
 
 // A limit that is absent stays as it is, and zero restores its default.
 type LimitsSetRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Queries       *int64                 `protobuf:"varint,1,opt,name=queries,proto3,oneof" json:"queries,omitempty"`
-	Queue         *int64                 `protobuf:"varint,2,opt,name=queue,proto3,oneof" json:"queue,omitempty"`
-	WaitMs        *int64                 `protobuf:"varint,3,opt,name=wait_ms,json=waitMs,proto3,oneof" json:"wait_ms,omitempty"`
-	EdgeQueue     *int64                 `protobuf:"varint,4,opt,name=edge_queue,json=edgeQueue,proto3,oneof" json:"edge_queue,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	Queries        *int64                 `protobuf:"varint,1,opt,name=queries,proto3,oneof" json:"queries,omitempty"`
+	Queue          *int64                 `protobuf:"varint,2,opt,name=queue,proto3,oneof" json:"queue,omitempty"`
+	WaitMs         *int64                 `protobuf:"varint,3,opt,name=wait_ms,json=waitMs,proto3,oneof" json:"wait_ms,omitempty"`
+	EdgeQueue      *int64                 `protobuf:"varint,4,opt,name=edge_queue,json=edgeQueue,proto3,oneof" json:"edge_queue,omitempty"`
+	LogRetentionMs *int64                 `protobuf:"varint,5,opt,name=log_retention_ms,json=logRetentionMs,proto3,oneof" json:"log_retention_ms,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *LimitsSetRequest) Reset() {
@@ -9508,6 +9518,13 @@ func (x *LimitsSetRequest) GetWaitMs() int64 {
 func (x *LimitsSetRequest) GetEdgeQueue() int64 {
 	if x != nil && x.EdgeQueue != nil {
 		return *x.EdgeQueue
+	}
+	return 0
+}
+
+func (x *LimitsSetRequest) GetLogRetentionMs() int64 {
+	if x != nil && x.LogRetentionMs != nil {
+		return *x.LogRetentionMs
 	}
 	return 0
 }
@@ -10436,28 +10453,31 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x13CheckCachesResponse\x12\x16\n" +
 	"\x06caches\x18\x01 \x01(\x03R\x06caches\x12\x18\n" +
 	"\aentries\x18\x02 \x01(\x03R\aentries\x12\x1a\n" +
-	"\bproblems\x18\x03 \x03(\tR\bproblems\"p\n" +
+	"\bproblems\x18\x03 \x03(\tR\bproblems\"\x9a\x01\n" +
 	"\x06Limits\x12\x18\n" +
 	"\aqueries\x18\x01 \x01(\x03R\aqueries\x12\x14\n" +
 	"\x05queue\x18\x02 \x01(\x03R\x05queue\x12\x17\n" +
 	"\await_ms\x18\x03 \x01(\x03R\x06waitMs\x12\x1d\n" +
 	"\n" +
-	"edge_queue\x18\x04 \x01(\x03R\tedgeQueue\"\x12\n" +
+	"edge_queue\x18\x04 \x01(\x03R\tedgeQueue\x12(\n" +
+	"\x10log_retention_ms\x18\x05 \x01(\x03R\x0elogRetentionMs\"\x12\n" +
 	"\x10LimitsGetRequest\"@\n" +
 	"\x11LimitsGetResponse\x12+\n" +
-	"\x06limits\x18\x01 \x01(\v2\x13.taograph.v1.LimitsR\x06limits\"\xbf\x01\n" +
+	"\x06limits\x18\x01 \x01(\v2\x13.taograph.v1.LimitsR\x06limits\"\x83\x02\n" +
 	"\x10LimitsSetRequest\x12\x1d\n" +
 	"\aqueries\x18\x01 \x01(\x03H\x00R\aqueries\x88\x01\x01\x12\x19\n" +
 	"\x05queue\x18\x02 \x01(\x03H\x01R\x05queue\x88\x01\x01\x12\x1c\n" +
 	"\await_ms\x18\x03 \x01(\x03H\x02R\x06waitMs\x88\x01\x01\x12\"\n" +
 	"\n" +
-	"edge_queue\x18\x04 \x01(\x03H\x03R\tedgeQueue\x88\x01\x01B\n" +
+	"edge_queue\x18\x04 \x01(\x03H\x03R\tedgeQueue\x88\x01\x01\x12-\n" +
+	"\x10log_retention_ms\x18\x05 \x01(\x03H\x04R\x0elogRetentionMs\x88\x01\x01B\n" +
 	"\n" +
 	"\b_queriesB\b\n" +
 	"\x06_queueB\n" +
 	"\n" +
 	"\b_wait_msB\r\n" +
-	"\v_edge_queue\"@\n" +
+	"\v_edge_queueB\x13\n" +
+	"\x11_log_retention_ms\"@\n" +
 	"\x11LimitsSetResponse\x12+\n" +
 	"\x06limits\x18\x01 \x01(\v2\x13.taograph.v1.LimitsR\x06limits\"d\n" +
 	"\x0eCatalogRequest\x12\x16\n" +

@@ -34,12 +34,12 @@ const (
 // Its methods are safe for concurrent use.
 type Proxy struct {
 	url      string
-	target   string
 	listener net.Listener
 	ctx      context.Context // ends with the test
 	running  sync.WaitGroup
 
 	mu      sync.Mutex
+	target  string
 	down    bool
 	links   map[*link]struct{} // those that SetDown cuts
 	delayed []delayedRequest
@@ -97,6 +97,23 @@ func NewProxy(t testing.TB, mysqlURL string) *Proxy {
 // URL returns the database's URL through the proxy.
 func (p *Proxy) URL() string { return p.url }
 
+// MoveTo sends new connections to another server, and leaves the open ones where they are. That is what
+// a host name does in a failover.
+func (p *Proxy) MoveTo(addr string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.target = addr
+}
+
+// FreezeOpen has the connections that are open pass nothing more, as if their server had vanished.
+func (p *Proxy) FreezeOpen() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for l := range p.links {
+		l.muted.Store(true)
+	}
+}
+
 // SetDown cuts every connection, and every new one as it arrives, for as long as down is true.
 // A request held by DelayRequest stays held.
 func (p *Proxy) SetDown(down bool) {
@@ -152,7 +169,10 @@ func (p *Proxy) accept() {
 }
 
 func (p *Proxy) serve(client net.Conn) {
-	l, err := newLink(p.ctx, client, p.target)
+	p.mu.Lock()
+	target := p.target
+	p.mu.Unlock()
+	l, err := newLink(p.ctx, client, target)
 	if err != nil {
 		client.Close()
 		return
@@ -172,7 +192,7 @@ func (p *Proxy) serve(client net.Conn) {
 			p.inject(l, request, r)
 			return
 		}
-		if l.send(request) != nil {
+		if !l.muted.Load() && l.send(request) != nil {
 			return
 		}
 	}

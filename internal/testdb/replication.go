@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,7 +29,7 @@ type Replication struct {
 	semiSync bool
 }
 
-// Node is one server of a Replication.
+// Node is one server of a Replication or a Cluster.
 type Node struct {
 	Addr string
 	// Admin has every privilege, and takes several statements at once.
@@ -96,9 +97,11 @@ func (r *Replication) replicas() []*Node {
 }
 
 // URL names a database with all the nodes as its hosts.
-func (r *Replication) URL(database string) string {
+func (r *Replication) URL(database string) string { return urlOfAll(r.Nodes, database) }
+
+func urlOfAll(nodes []*Node, database string) string {
 	var hosts []string
-	for _, n := range r.Nodes {
+	for _, n := range nodes {
 		hosts = append(hosts, n.Addr)
 	}
 	return sharedURL(strings.Join(hosts, ","), database)
@@ -195,8 +198,17 @@ func (n *Node) StartApplying(t testing.TB) { n.Exec(t, "START REPLICA SQL_THREAD
 // StopReceiving cuts a replica off from its primary.
 func (n *Node) StopReceiving(t testing.TB) { n.Exec(t, "STOP REPLICA IO_THREAD") }
 
+// StartReceiving undoes StopReceiving.
+func (n *Node) StartReceiving(t testing.TB) { n.Exec(t, "START REPLICA IO_THREAD") }
+
 // Demote makes a primary read-only.
 func (n *Node) Demote(t testing.TB) { n.Exec(t, "SET GLOBAL super_read_only = ON") }
+
+// Freeze stops the server's process, whose connections stay open and silent.
+func (n *Node) Freeze(t testing.TB) { require.NoError(t, syscall.Kill(n.server.PID, syscall.SIGSTOP)) }
+
+// Thaw undoes Freeze.
+func (n *Node) Thaw(t testing.TB) { require.NoError(t, syscall.Kill(n.server.PID, syscall.SIGCONT)) }
 
 // Kill ends the server for good, with SIGKILL.
 func (n *Node) Kill(t testing.TB) {

@@ -12,7 +12,7 @@ import (
 var fastFlags = map[localdb.Kind][]string{
 	localdb.MySQL: {
 		"--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0", "--innodb-doublewrite=OFF",
-		"--innodb-redo-log-capacity=64M", "--performance-schema=OFF", "--max-connections=1000",
+		"--loose-innodb-redo-log-capacity=64M", "--performance-schema=OFF", "--max-connections=1000",
 	},
 	localdb.MariaDB: {
 		"--innodb-flush-log-at-trx-commit=2", "--innodb-doublewrite=OFF",

@@ -51,6 +51,19 @@ func MariaDB(t testing.TB) string {
 	return freshDatabase(t, mariadbServer)
 }
 
+// WithPasswordFile returns a URL that a tenant may have: one whose password is in a file. "main" stays as it is.
+func WithPasswordFile(t testing.TB, url string) string {
+	t.Helper()
+	if url == "main" {
+		return url
+	}
+	url, err := localdb.WithPasswordFile(url, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return url
+}
+
 // SQL returns a pool of plain connections to the database at url, closed when t ends.
 // The URL's query may hold driver parameters, such as multiStatements=true.
 func SQL(t testing.TB, url string) *sql.DB {

@@ -121,22 +121,22 @@ func FromKey(m *pb.Key) tenant.Key {
 
 // Limits returns l as a message.
 func Limits(l tenant.Limits) *pb.Limits {
-	return &pb.Limits{Queries: l.Queries, Queue: l.Queue, WaitMs: l.WaitMillis, EdgeQueue: l.EdgeQueue}
+	return &pb.Limits{Queries: l.Queries, Queue: l.Queue, WaitMs: l.WaitMillis, EdgeQueue: l.EdgeQueue, LogRetentionMs: l.LogRetentionMillis}
 }
 
 // FromLimits undoes Limits.
 func FromLimits(m *pb.Limits) tenant.Limits {
-	return tenant.Limits{Queries: m.GetQueries(), Queue: m.GetQueue(), WaitMillis: m.GetWaitMs(), EdgeQueue: m.GetEdgeQueue()}
+	return tenant.Limits{Queries: m.GetQueries(), Queue: m.GetQueue(), WaitMillis: m.GetWaitMs(), EdgeQueue: m.GetEdgeQueue(), LogRetentionMillis: m.GetLogRetentionMs()}
 }
 
 // LimitsChange returns c as a request.
 func LimitsChange(c tenant.LimitsChange) *pb.LimitsSetRequest {
-	return &pb.LimitsSetRequest{Queries: c.Queries, Queue: c.Queue, WaitMs: c.WaitMillis, EdgeQueue: c.EdgeQueue}
+	return &pb.LimitsSetRequest{Queries: c.Queries, Queue: c.Queue, WaitMs: c.WaitMillis, EdgeQueue: c.EdgeQueue, LogRetentionMs: c.LogRetentionMillis}
 }
 
 // FromLimitsChange undoes LimitsChange.
 func FromLimitsChange(m *pb.LimitsSetRequest) tenant.LimitsChange {
-	return tenant.LimitsChange{Queries: m.Queries, Queue: m.Queue, WaitMillis: m.WaitMs, EdgeQueue: m.EdgeQueue}
+	return tenant.LimitsChange{Queries: m.Queries, Queue: m.Queue, WaitMillis: m.WaitMs, EdgeQueue: m.EdgeQueue, LogRetentionMillis: m.LogRetentionMs}
 }
 
 func timeIfSet(t time.Time) *timestamppb.Timestamp {

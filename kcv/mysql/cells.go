@@ -31,12 +31,13 @@ func (s *session) eachCell(ctx context.Context, statements string, fn func(n int
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	spare := context.AfterFunc(ctx, func() { _ = s.socket.Close() })
+	spare := context.AfterFunc(ctx, s.sever)
 	rows, err := s.QueryContext(context.WithoutCancel(ctx), statements, nil)
 	if err == nil {
 		err = cmp.Or(readCells(rows.(sqldriver.RowsNextResultSet), fn), rows.Close())
 	}
-	if s.cut = s.cut || !spare(); s.cut {
+	if !spare() {
+		s.cut.Store(true) // sever may not have got so far
 		return cmp.Or(ctx.Err(), err)
 	}
 	return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	sqldriver "database/sql/driver"
 	"errors"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/go-sql-driver/mysql"
@@ -25,7 +24,11 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 			return kcv.Receipt{}, err
 		}
 	}
-	at := kcv.Position{Log: a.head.Log, Commit: rand.Uint64()}
+	id, err := a.commitID(ctx)
+	if err != nil {
+		return kcv.Receipt{}, err
+	}
+	at := kcv.Position{Log: a.head.Log, Commit: id}
 	if a.head.stage == capturing {
 		if _, err := a.insertParts(ctx, captureKey(a.head.move, at.Commit), "", capture(a.rows, plan)); err != nil {
 			return kcv.Receipt{}, err
@@ -39,10 +42,10 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 	}
 	// Once sent, the commit is seen through: hanging up would leave it in doubt.
 	ctx = context.WithoutCancel(ctx)
-	var s *session
-	err := a.conn.Raw(func(conn any) error {
-		s = conn.(*session)
-		result, err := s.ExecContext(ctx, a.out.String(), nil)
+	sent := false
+	err = a.conn.Raw(func(any) error {
+		sent = true
+		result, err := a.session.ExecContext(ctx, a.out.String(), nil)
 		if err == nil { // the statements end: take a position, append, commit
 			ids := result.(mysql.Result).AllLastInsertIds()
 			at.Seq = uint64(ids[len(ids)-3])
@@ -55,15 +58,16 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 		a.conn = nil
 	case number(err) == errNullValue: // the next attempt sees whether the epoch changed, or the state
 		return kcv.Receipt{}, errStale
-	case contended(err), readOnly(err), s == nil, errors.Is(err, sqldriver.ErrBadConn): // refused, or never sent
+	case classOf(err) == collided, classOf(err) == readOnly, !sent, errors.Is(err, sqldriver.ErrBadConn): // refused, or never sent
 		return kcv.Receipt{}, err
 	default:
 		discard(a.conn)
 		a.conn = nil
-		if at.Seq, err = a.settle(ctx, s, at.Commit, err); err != nil {
+		if at.Seq, err = a.settle(ctx, at.Commit, err); err != nil {
 			return kcv.Receipt{}, err
 		}
 	}
+	a.series.committed(a.session.term, at)
 	if at.Seq == a.head.Seq+1 {
 		return kcv.Receipt{Position: at, Previous: a.head.Position}, nil
 	}

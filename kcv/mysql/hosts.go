@@ -2,42 +2,46 @@ package mysql
 
 import (
 	"context"
-	"database/sql"
 	"errors"
-	"fmt"
-	"net"
-	"strings"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/taograph/taograph/internal/fault"
 )
 
 const (
-	// The host in use is probed now and then, since a frozen one gives no error. All are probed while
-	// there is none.
-	probeInterval  = 500 * time.Millisecond
+	// A frozen server gives no error, so the one in use is probed now and then. With one host, that is
+	// only while a call has stalled, which spares an idle database.
+	probeInterval = 500 * time.Millisecond
+	// stallTime is longer than a wait for a lock.
+	stallTime = 2500 * time.Millisecond
+	// searchInterval holds while there is no server to use.
 	searchInterval = 100 * time.Millisecond
-	probeTimeout   = 2 * time.Second
-
-	// isWritable allows for releases of MariaDB in which read_only is a word.
-	isWritable = "CONCAT(@@global.read_only) IN ('0', 'OFF')"
 )
 
-// errDemoted is the answer of a host that is no longer the primary.
-var errDemoted = errors.New("the host is read-only")
+var (
+	// errDemoted is the answer of a server that is not the primary, or no longer.
+	errDemoted  = errors.New("the host is read-only")
+	errReplaced = errors.New("the host's name leads to another server now")
+)
 
-// hosts follows the one to use among the several of a URL: the writable one or, for a replica, any
-// that answers. It stays with a host for as long as that one will do.
+// hosts follows the server to use: the writable one or, for a replica, any that answers. That may be
+// one of a URL's several hosts, or whichever a host's name leads to. It stays with a server for as
+// long as that one will do.
 type hosts struct {
-	addrs   []string
-	probes  []*sql.DB
-	replica bool
+	config
+	logger *slog.Logger
 
 	verdict atomic.Pointer[verdict]
-	last    *term              // the latest there was; only rounds use it
 	asks    chan chan struct{} // each is closed after a round that began later
+	stalls  chan struct{}      // holds a value once stalled has grown
+	stalled atomic.Int64       // the calls that are past stallTime
+	refused atomic.Bool        // whether a connection has failed to open since a writer's last did
+	moved   atomic.Bool        // whether the probe's connection may be to a server that the name has left
+
+	// Only rounds use these.
+	last   *term      // the latest there was
+	probes []*session // by host; nil where there is none
 
 	ctx      context.Context
 	stop     context.CancelFunc
@@ -50,35 +54,34 @@ type verdict struct {
 	err  error
 }
 
-// term is the time from the choice of a host to the choice of another. Its end cuts its connections,
-// which frees the calls that wait for a frozen host.
+// term is the time from the choice of a server to the choice of another. Its end cuts its connections,
+// which frees the calls that wait for a frozen server.
 type term struct {
-	host int
-	ctx  context.Context
-	end  context.CancelFunc
+	host   int
+	server server
+	ctx    context.Context
+	end    context.CancelFunc
 }
 
-func newHosts(c config, replica bool) *hosts {
-	h := &hosts{addrs: c.addrs, replica: replica, asks: make(chan chan struct{})}
+func newHosts(c config, logger *slog.Logger) *hosts {
+	h := &hosts{config: c, logger: logger, asks: make(chan chan struct{}), stalls: make(chan struct{}, 1), probes: make([]*session, len(c.url.Addrs))}
 	h.ctx, h.stop = context.WithCancel(context.Background())
-	for _, addr := range c.addrs {
-		c.driver = c.driver.Clone()
-		c.driver.Addr = addr
-		h.probes = append(h.probes, sql.OpenDB(connector{config: c}))
-	}
 	return h
 }
+
+func (h *hosts) several() bool { return len(h.url.Addrs) > 1 }
 
 // start makes the first choice, and goes on watching if there was one.
 func (h *hosts) start(ctx context.Context) error {
 	if h.round(ctx); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	_, err := h.current()
-	if err == nil {
-		h.watching.Go(h.watch)
+	t, err := h.current()
+	if err != nil {
+		return err
 	}
-	return err
+	h.watching.Go(h.watch)
+	return h.admit(t, t.server, true)
 }
 
 func (h *hosts) current() (*term, error) {
@@ -86,15 +89,56 @@ func (h *hosts) current() (*term, error) {
 	return v.term, v.err
 }
 
+// admit returns nil if a new session on a server may serve in a term. One name may share out a
+// replica's sessions among several.
+func (h *hosts) admit(t *term, on server, writer bool) error {
+	switch {
+	case h.replica:
+		return nil
+	case !on.writable:
+		return errDemoted
+	case !t.server.agrees(on):
+		return errReplaced
+	case writer:
+		return on.unfit
+	}
+	return nil
+}
+
+// timed runs an attempt, and has the server probed for as long as that stalls.
+func (h *hosts) timed(attempt func() error) error {
+	if h.several() || h.replica {
+		return attempt()
+	}
+	timer := time.AfterFunc(stallTime, h.stall)
+	defer func() {
+		if !timer.Stop() {
+			h.stalled.Add(-1)
+		}
+	}()
+	return attempt()
+}
+
+func (h *hosts) stall() {
+	h.stalled.Add(1)
+	select {
+	case h.stalls <- struct{}{}:
+	default:
+	}
+}
+
 func (h *hosts) watch() {
 	for {
-		pause := probeInterval
+		var due <-chan time.Time
 		if _, err := h.current(); err != nil {
-			pause = searchInterval
+			due = time.After(searchInterval)
+		} else if h.several() || h.stalled.Load() > 0 {
+			due = time.After(probeInterval)
 		}
 		var asked []chan struct{}
 		select {
-		case <-time.After(pause):
+		case <-due:
+		case <-h.stalls:
 		case ask := <-h.asks:
 			asked = append(asked, ask)
 		case <-h.ctx.Done():
@@ -115,10 +159,17 @@ func (h *hosts) watch() {
 	}
 }
 
-// recheck is for a call that lost its host. It waits for a new verdict, unless there is known to be no host.
-func (h *hosts) recheck(ctx context.Context) {
+// recheck is for a call that failed with cause. If that may mean another server, it waits for a new
+// verdict, unless there is known to be no server.
+func (h *hosts) recheck(ctx context.Context, cause error) {
 	if _, err := h.current(); err != nil {
 		return
+	}
+	if !h.several() && classOf(cause) != readOnly && !errors.Is(cause, errReplaced) {
+		return // the next connection shows where the name leads
+	}
+	if errors.Is(cause, errReplaced) {
+		h.moved.Store(true)
 	}
 	ask := make(chan struct{})
 	select {
@@ -133,92 +184,32 @@ func (h *hosts) recheck(ctx context.Context) {
 }
 
 func (h *hosts) round(ctx context.Context) {
-	if h.last != nil && h.probe(ctx, h.last.host) == nil {
-		h.verdict.Store(&verdict{term: h.last})
-		return
-	}
-	errs := make([]error, len(h.addrs))
-	var probing sync.WaitGroup
-	for i := range errs {
-		probing.Go(func() { errs[i] = h.probe(ctx, i) })
-	}
-	probing.Wait()
-	host, err := h.choose(errs)
-	if err != nil {
+	host, on, err := h.search(ctx)
+	old := h.last
+	switch {
+	case err != nil && old != nil && !h.several() && classOf(err) != readOnly:
+		// There is no other host to turn to, so each call may as well try for itself.
+	case err != nil:
 		h.verdict.Store(&verdict{err: err})
 		return
-	}
-	if old := h.last; old == nil || old.host != host {
-		h.last = &term{host: host}
+	case old == nil || old.host != host || old.server.id != on.id:
+		h.last = &term{host: host, server: on}
 		h.last.ctx, h.last.end = context.WithCancel(context.Background())
 		if old != nil {
 			defer old.end()
+			h.logger.Info("the database has failed over", "host", h.url.Addrs[host], "database", h.url.Database)
+		}
+		if on.fragile != "" && !h.replica {
+			h.logger.Warn("the database is not durable, and a crash of its machine can lose acknowledged writes: set these to 1", "host", h.url.Addrs[host], "settings", on.fragile)
 		}
 	}
 	h.verdict.Store(&verdict{term: h.last})
 }
 
-// probe returns nil if a host will do.
-func (h *hosts) probe(ctx context.Context, host int) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	var writable bool
-	err := h.probes[host].QueryRowContext(ctx, "SELECT "+isWritable).Scan(&writable)
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return fmt.Errorf("no answer in %v", probeTimeout)
-	case err == nil && !writable && !h.replica:
-		return errDemoted
-	}
-	return err
-}
-
-func (h *hosts) choose(errs []error) (host int, _ error) {
-	var fit, unfit []string
-	for i, err := range errs {
-		switch {
-		case err == nil && (h.replica || h.last != nil && h.last.host == i):
-			return i, nil
-		case err == nil:
-			host, fit = i, append(fit, h.addrs[i])
-		default:
-			unfit = append(unfit, h.addrs[i]+": "+err.Error())
-		}
-	}
-	switch {
-	case len(fit) == 1:
-		return host, nil
-	case len(fit) > 1:
-		return 0, callerError{fault.Unavailable.Errorf("the database hosts %s are writable at once: set super_read_only on all but the primary", strings.Join(fit, " and "))}
-	}
-	for _, err := range errs {
-		if h.last == nil && number(err) != 0 && !disconnected(err) { // such as a wrong password, which no failover cures
-			return 0, err
-		}
-	}
-	if h.replica {
-		return 0, callerError{fault.Unavailable.Errorf("no host of the replica answers (%s)", strings.Join(unfit, "; "))}
-	}
-	return 0, callerError{fault.Unavailable.Errorf("no database host is writable: bring the primary back, or promote a replica (%s)", strings.Join(unfit, "; "))}
-}
-
-func (h *hosts) close() (err error) {
+func (h *hosts) close() {
 	h.stop()
 	h.watching.Wait()
-	for _, db := range h.probes {
-		err = errors.Join(err, db.Close())
+	for host := range h.probes {
+		h.dropProbe(host)
 	}
-	return err
-}
-
-// dial returns a connection that ends with the term, and the function that releases it from that.
-func (t *term) dial(ctx context.Context, network, addr string) (_ net.Conn, release func() bool, _ error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(t.ctx, cancel)()
-	conn, err := new(net.Dialer).DialContext(ctx, network, addr)
-	if err != nil {
-		return nil, func() bool { return false }, err
-	}
-	return conn, context.AfterFunc(t.ctx, func() { conn.Close() }), nil
 }

@@ -1,7 +1,6 @@
 package mysql_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -30,7 +29,7 @@ func (p process) awaitService() {
 }
 
 func TestHostsAtOpen(t *testing.T) {
-	first, second, url := twoHosts(t, testdb.MySQL(t))
+	first, _, url := twoHosts(t, testdb.MySQL(t))
 	var err error
 	for i := range 12 { // MySQL refuses an unknown user in one of several ways, by its name
 		_, err = mysql.Open(t.Context(), fmt.Sprint("mysql://nobody", i, ":secret@", url[strings.LastIndex(url, "@")+1:]))
@@ -38,12 +37,7 @@ func TestHostsAtOpen(t *testing.T) {
 		hides(t, err, "secret")
 	}
 
-	second.SetDown(false)
-	_, err = mysql.Open(t.Context(), url)
-	mentions(t, err, "are writable at once")
-
 	first.SetDown(true)
-	second.SetDown(true)
 	_, err = mysql.Open(t.Context(), url)
 	fails(t, err, kcv.ErrUnavailable)
 	mentions(t, err, "no database host is writable")
@@ -95,26 +89,17 @@ func TestFrozenHostIsLeft(t *testing.T) {
 	p.wantCount("k", 2)
 }
 
+// Both hosts lead to the server that took the commit, so it can say what became of that.
 func TestLostReplyAcrossHosts(t *testing.T) {
-	for name, c := range map[string]struct {
-		fault testdb.Fault
-		want  error
-		count int
-	}{
-		"the new primary has the commit": {testdb.DropReply, nil, 1},
-		"it does not":                    {testdb.DropRequest, kcv.ErrOutcomeUnknown, 0},
-	} {
-		t.Run(name, func(t *testing.T) {
-			first, second, url := twoHosts(t, testdb.MySQL(t))
-			p := start(t, url)
-			before(first, "IS_FREE_LOCK", func() {
-				second.SetDown(false)
-				first.SetDown(true)
-			})
-			first.Once(isCommit, c.fault)
-			_, err := p.tryAdd("k")
-			equal(t, "the outcome is as it should be", errors.Is(err, c.want), true)
-			p.wantCount("k", c.count)
+	for _, fault := range []testdb.Fault{testdb.DropReply, testdb.DropRequest} {
+		first, second, url := twoHosts(t, testdb.MySQL(t))
+		p := start(t, url)
+		before(first, "CONNECTION_ID", func() {
+			second.SetDown(false)
+			first.SetDown(true)
 		})
+		first.Once(isCommit, fault)
+		p.add("k")
+		p.wantCount("k", 1)
 	}
 }

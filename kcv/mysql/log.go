@@ -21,6 +21,8 @@ import (
 //	l                                 format, shards, shard function: the layout
 //	r      seq, commit, time, parts   a record
 //	p      commit, part               a part of a record too long for its own row
+//	q                                 from, to: the trimmed records whose series are on record
+//	q      series                     the last trimmed record of that series
 //	c, move, commit   part            the cells that a commit changed during a move
 //	m                                 the progress of the move that made the namespace
 //
@@ -80,12 +82,11 @@ func decodeColumn(column string) (record kcv.RawRecord, parts uint64) {
 // headCell is the number under which selectHead reports.
 const headCell = -1
 
-// demoted is what a read-only host gives for the head, when it is one of several. Others may have
-// taken writes since.
+// demoted is what a read-only host gives for the head. Another may have taken writes since.
 const demoted = "-"
 
 func (s *statement) selectHead(d *driver) *statement {
-	if d.hosts == nil || d.replica {
+	if d.replica {
 		return s.selectCells(d.log, []address{{n: headCell, key: "h"}}, false)
 	}
 	s.sql("SELECT ").int(headCell).sql(", t.g_column, IF(", isWritable, ", t.g_value, ").bytes(demoted).sql(")")
@@ -129,11 +130,17 @@ func (s *statement) partsOf(commit uint64) *statement {
 	return s.sql(" WHERE g_key = 'p' AND g_column BETWEEN ").bytes(bigEndian(commit)).sql(" AND ").bytes(bigEndian(commit) + "\xff")
 }
 
-func (d *driver) Locate(ctx context.Context, seq uint64) (kcv.RawRecord, bool, error) {
-	var column string
-	err := d.run(ctx, d.follows, func() error {
-		return d.follows.db.GetContext(ctx, &column, new(statement).sql("SELECT g_column").fromRecords(d.log, seq).firstRecords(1).String())
+func (d *driver) Locate(ctx context.Context, seq uint64) (r kcv.RawRecord, found bool, err error) {
+	err = d.run(ctx, d.follows, func() (err error) {
+		r, found, err = d.locate(ctx, d.follows.db, seq)
+		return err
 	})
+	return r, found, err
+}
+
+func (d *driver) locate(ctx context.Context, from sqlx.QueryerContext, seq uint64) (_ kcv.RawRecord, found bool, _ error) {
+	var column string
+	err := sqlx.GetContext(ctx, from, &column, new(statement).sql("SELECT g_column").fromRecords(d.log, seq).firstRecords(1).String())
 	if errors.Is(err, sql.ErrNoRows) {
 		return kcv.RawRecord{}, false, nil
 	}
@@ -198,7 +205,10 @@ func (d *driver) Trim(ctx context.Context, seq uint64) error {
 				return nil
 			}
 			var s statement
-			s.sql("DELETE FROM ", d.log, " WHERE g_key = 'r' AND g_column <= ").bytes(columns[len(columns)-1])
+			if err := d.recordSeries(ctx, conn, &s, columns); err != nil {
+				return err
+			}
+			s.next().sql("DELETE FROM ", d.log, " WHERE g_key = 'r' AND g_column <= ").bytes(columns[len(columns)-1])
 			for _, column := range columns {
 				if r, parts := decodeColumn(column); parts > 0 {
 					s.next().sql("DELETE FROM ", d.log).partsOf(r.Commit)

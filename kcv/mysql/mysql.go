@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -17,86 +18,110 @@ import (
 
 	"github.com/taograph/taograph/internal/bridge"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/internal/move"
 	"github.com/taograph/taograph/kcv"
 )
 
 // Backend is a MySQL database, whose connections all its namespaces share. It
-// implements kcv.Backend and kcv.Pooled.
+// implements kcv.Backend, kcv.Pooled and kcv.Monitored.
 type Backend struct {
 	*pools
 	movable
-	hosts *hosts   // nil for a URL with one
-	own   *account // for calls that are no open namespace's
+	hosts  *hosts
+	own    *account // for calls that are no open namespace's
+	logger *slog.Logger
 
-	name       string // host, port and database: safe to show
-	mariaDB    bool
-	replica    bool
-	writerIdle time.Duration
-	closed     atomic.Bool
+	name           string // host, port and database: for the log, and not for callers
+	mariaDB        bool
+	replica        bool
+	writerIdle     time.Duration
+	opened, closed atomic.Bool
+	failure        atomic.Pointer[writeFailure]
 }
 
-var _ kcv.Pooled = (*Backend)(nil)
+var (
+	_ kcv.Pooled    = (*Backend)(nil)
+	_ kcv.Monitored = (*Backend)(nil)
+)
 
-// Open connects to mysql://user:password@host:port/database. Of several hosts, as in
-// one:3306,two:3306, it follows the one that is writable. The URL takes these options:
+// Options are for OpenWith.
+type Options struct {
+	// Replica has the effect of OpenReplica.
+	Replica bool
+	// Logger hears of failovers and of the database's trouble: slog.Default() if nil.
+	Logger *slog.Logger
+}
+
+// Open connects to mysql://user:password@host:port/database. It follows the writable server
+// through a failover, behind one name or among several hosts, as in one:3306,two:3306.
+// The URL takes these options:
 //
-//	password_file=PATH  read the password from a file
-//	connections=32      the most connections to open, until SetLimits says otherwise
-//	writer_idle=10s     how long a frozen process can keep its locks
-//	tls=true            use TLS, and verify the server by the system's authorities
-//	tls=skip-verify     use TLS, and trust any server
-//	tls_ca=PATH         use TLS, and verify the server by these authorities
-//	tls_cert=PATH       show this client certificate
-//	tls_key=PATH        the key of that certificate
+//	password_file=PATH    read the password from a file, for each new connection
+//	connections=32        the most connections to open, until SetLimits says otherwise
+//	writer_idle=10s       how long a frozen process can keep its locks
+//	tls=true              use TLS, and verify the server's certificate and name
+//	tls=verify-ca         use TLS, and verify the certificate by tls_ca, whatever its name
+//	tls=skip-verify       use TLS, and trust any server
+//	tls=preferred         the same if the server offers TLS: the default off loopback
+//	tls=false             use no TLS: the default on loopback
+//	tls_ca=PATH           verify by these authorities, and not by the system's
+//	tls_server_name=NAME  verify this name, and not the host's
+//	tls_cert=PATH         show this client certificate
+//	tls_key=PATH          the key of that certificate
 //
-// No error that this package returns holds the password.
-func Open(ctx context.Context, url string) (*Backend, error) { return open(ctx, url, false) }
+// No error that this package returns holds the password. Only those of Open name the host
+// or the user: later, those details are logged.
+func Open(ctx context.Context, url string) (*Backend, error) { return OpenWith(ctx, url, Options{}) }
 
 // OpenReplica is Open for a database that replication writes, and that the Backend
 // never does, whatever its user may. A namespace or a store that has not arrived is
 // kcv.ErrNotFound, a write is kcv.ErrUnavailable, and a trim does nothing. Of several
 // hosts it uses any that answers.
-func OpenReplica(ctx context.Context, url string) (*Backend, error) { return open(ctx, url, true) }
-
-func (b *Backend) checkWritable() error {
-	if b.replica {
-		return fault.Unavailable.Errorf("the database %s is a replica, and takes no writes: make this call in the primary region", b.name)
-	}
-	return nil
+func OpenReplica(ctx context.Context, url string) (*Backend, error) {
+	return OpenWith(ctx, url, Options{Replica: true})
 }
 
-func (b *Backend) errNotArrived(what string) error {
-	return callerError{&move.Gone{Err: fault.NotFound.Errorf("%s is not in the replica %s, or not yet", what, b.name)}}
-}
-
-func open(ctx context.Context, url string, replica bool) (*Backend, error) {
+// OpenWith is Open with options.
+func OpenWith(ctx context.Context, url string, o Options) (*Backend, error) {
 	c, err := parseURL(url)
 	if err != nil {
 		return nil, err
 	}
-	b := &Backend{name: strings.Join(c.addrs, ",") + "/" + c.driver.DBName, writerIdle: c.writerIdle, replica: replica}
-	if len(c.addrs) > 1 {
-		b.hosts = newHosts(c, replica)
-	}
+	c.replica = o.Replica
+	return open(ctx, c, loglimit.Wrap(o.Logger))
+}
+
+func open(ctx context.Context, c config, logger *slog.Logger) (*Backend, error) {
+	b := &Backend{hosts: newHosts(c, logger), logger: logger, name: strings.Join(c.url.Addrs, ",") + "/" + c.url.Database, writerIdle: c.writerIdle, replica: c.replica}
 	b.pools = newPools(c, b.hosts)
 	b.own = b.newAccount()
 	b.movable = bridge.Hold[move.Backend](moves{b})
-	if b.hosts != nil {
-		if err := b.hosts.start(ctx); err != nil {
-			return nil, errors.Join(b.report(ctx, err), b.Close())
-		}
+	if err := b.hosts.start(ctx); err != nil {
+		return nil, errors.Join(fault.Reveal(b.report(ctx, err)), b.Close())
 	}
 	var version string
-	err = b.retry(ctx, b.own, func() error { return sqlx.GetContext(ctx, b.readers.db, &version, "SELECT VERSION()") })
+	err := b.retry(ctx, b.own, func() error { return sqlx.GetContext(ctx, b.readers.db, &version, "SELECT VERSION()") })
 	if err == nil {
 		b.mariaDB = strings.Contains(version, "MariaDB")
 		err = checkVersion(version, b.mariaDB)
 	}
 	if err != nil {
-		return nil, errors.Join(err, b.Close())
+		return nil, errors.Join(fault.Reveal(err), b.Close())
 	}
+	b.opened.Store(true)
 	return b, nil
+}
+
+func (b *Backend) checkWritable() error {
+	if b.replica {
+		return fault.Unavailable.Errorf("the database is a replica, and takes no writes: make this call in the primary region")
+	}
+	return nil
+}
+
+func (b *Backend) errNotArrived(what string) error {
+	return callerError{&move.Gone{Err: fault.NotFound.Errorf("%s is not in the replica, or not yet", what)}}
 }
 
 // checkVersion refuses servers without table value constructors.
@@ -116,9 +141,6 @@ func checkVersion(version string, mariaDB bool) error {
 // Close closes every connection.
 func (b *Backend) Close() error {
 	b.closed.Store(true)
-	err := errors.Join(b.readers.db.Close(), b.writers.db.Close(), b.followers.db.Close())
-	if b.hosts != nil {
-		err = errors.Join(err, b.hosts.close())
-	}
-	return err
+	defer b.hosts.close()
+	return errors.Join(b.readers.db.Close(), b.writers.db.Close(), b.followers.db.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strconv"
 	"testing"
 	"time"
@@ -42,7 +43,7 @@ var patient = kcv.Limits{Wait: time.Minute}
 
 func connect(t *testing.T, url string) *mysql.Backend {
 	t.Helper()
-	b, err := mysql.Open(t.Context(), url)
+	b, err := mysql.OpenWith(t.Context(), url, mysql.Options{Logger: slog.New(slog.DiscardHandler)})
 	check(t, err)
 	t.Cleanup(func() { check(t, b.Close()) })
 	b.SetLimits(patient)

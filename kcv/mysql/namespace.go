@@ -41,6 +41,8 @@ type driver struct {
 	shards    int
 	sharder   kcv.Sharder
 
+	series series
+
 	moving    bool // whether it is a mover's, which no stage turns away
 	firstSeen atomic.Pointer[sighting]
 }
@@ -64,7 +66,7 @@ func (b *Backend) Open(ctx context.Context, namespace string, o kcv.Options) (kc
 				return d.errNotArrived(namespace)
 			}
 			if o.Log != 0 {
-				return callerError{&move.Gone{Err: fault.NotFound.Errorf("the database %s has no table %s", d.name, d.log)}}
+				return callerError{&move.Gone{Err: fault.NotFound.Errorf("the database has no table %s", d.log)}}
 			}
 			if err = d.createLog(ctx); err == nil {
 				l, err = d.readLayout(ctx)
@@ -81,7 +83,7 @@ func (b *Backend) Open(ctx context.Context, namespace string, o kcv.Options) (kc
 	case err != nil:
 		return nil, err
 	case o.Log != 0 && o.Log != d.logID:
-		return nil, &move.Gone{Err: fault.NotFound.Errorf("the table %s in the database %s is another log than the one expected", d.log, d.name)}
+		return nil, &move.Gone{Err: fault.NotFound.Errorf("the table %s is another log than the one expected", d.log)}
 	case o.Shards != 0 && o.Shards != l.shards:
 		return nil, fault.Conflict.Errorf("%s is stored in %d shards, not %d", namespace, l.shards, o.Shards)
 	case l.sharder != d.sharder.Name:
@@ -247,5 +249,5 @@ func (d *driver) checkAlive() error {
 }
 
 func (d *driver) errDropped() error {
-	return &move.Gone{Err: fault.NotFound.Errorf("%s has been dropped from %s since it was opened", d.namespace, d.name)}
+	return &move.Gone{Err: fault.NotFound.Errorf("%s has been dropped from its database since it was opened", d.namespace)}
 }

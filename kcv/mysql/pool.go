@@ -79,7 +79,7 @@ type account struct {
 func newPools(c config, h *hosts) *pools {
 	p := &pools{defaultQueries: c.connections, accounts: map[string]*account{}}
 	open := func(writer bool, idle time.Duration) *sqlx.DB {
-		db := sqlx.NewDb(sql.OpenDB(connector{c, h, writer}), "mysql")
+		db := sqlx.NewDb(sql.OpenDB(connector{h, writer}), "mysql")
 		db.SetConnMaxIdleTime(idle)
 		return db
 	}

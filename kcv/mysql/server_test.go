@@ -5,6 +5,8 @@ import (
 	neturl "net/url"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/localdb"
 	"github.com/taograph/taograph/internal/testcert"
@@ -21,7 +23,8 @@ func TestServerSettings(t *testing.T) {
 			t.Parallel()
 			servers[name](t) // skips, aloud, a server that is turned off
 			certs := testcert.New(t)
-			server, err := localdb.Start(t.Context(), kind, "--ssl-ca="+certs.CA, "--ssl-cert="+certs.Cert, "--ssl-key="+certs.Key)
+			server, err := localdb.Start(t.Context(), kind, "--ssl-ca="+certs.CA, "--ssl-cert="+certs.Cert, "--ssl-key="+certs.Key,
+				"--log-bin=binlog", "--sync-binlog=1")
 			check(t, err)
 			t.Cleanup(func() { check(t, server.Stop()) })
 			database, err := localdb.CreateDatabase(t.Context(), server.URL)
@@ -41,7 +44,21 @@ func TestServerSettings(t *testing.T) {
 				})
 			}
 			run("IdleTransactionOutlivesWaitTimeout", "wait_timeout", "1", func(t *testing.T) { testIdleTransaction(t, server.URL, database) })
+			run("StatementsInTheBinaryLog", "binlog_format", "STATEMENT", func(t *testing.T) { refusedAtOpen(t, database.URL, kcv.ErrInvalid, "set it to ROW") })
+			run("SmallPackets", "max_allowed_packet", "4194304", func(t *testing.T) { refusedAtOpen(t, database.URL, kcv.ErrInvalid, "max_allowed_packet") })
+			run("NotDurable", "innodb_flush_log_at_trx_commit", "2", func(t *testing.T) {
+				_, log := connectLogged(t, database.URL)
+				require.Regexp(t, "not durable.*innodb_flush_log_at_trx_commit=2", log.String())
+			})
+			t.Run("Durable", func(t *testing.T) {
+				_, log := connectLogged(t, database.URL)
+				require.Empty(t, log.String())
+			})
+			t.Run("ReadOnly", func(t *testing.T) { testReadOnly(t, database.URL) })
 			run("TLS", "require_secure_transport", "ON", func(t *testing.T) { testTLS(t, database.URL, certs) })
+			// These restart it.
+			t.Run("FullDisk", func(t *testing.T) { testFullDisk(t, server, database.URL) })
+			t.Run("InnoDBReadOnly", func(t *testing.T) { testInnoDBReadOnly(t, server, database.URL) })
 		})
 	}
 }
@@ -70,14 +87,16 @@ func testIdleTransaction(t *testing.T, serverURL string, database *localdb.Datab
 	equal(t, "the snapshot's head", then.Seq, 1)
 }
 
+func refusedAtOpen(t *testing.T, url string, want error, text string) {
+	t.Helper()
+	_, err := mysql.Open(t.Context(), url)
+	fails(t, err, want)
+	mentions(t, err, text)
+}
+
 func testTLS(t *testing.T, url string, certs testcert.Files) {
 	ca, stranger := "?tls_ca="+neturl.QueryEscape(certs.CA), testcert.New(t)
-	refused := func(url string, want error, text string) {
-		t.Helper()
-		_, err := mysql.Open(t.Context(), url)
-		fails(t, err, want)
-		mentions(t, err, text)
-	}
+	otherCA := "?tls_ca=" + neturl.QueryEscape(stranger.CA)
 	encrypted := func(url string) {
 		t.Helper()
 		b := connect(t, url)
@@ -86,11 +105,11 @@ func testTLS(t *testing.T, url string, certs testcert.Files) {
 			equal(t, "a connection has no cipher", cipher == "", false)
 		}
 	}
-	for _, options := range []string{ca, ca + "&tls=true", "?tls=skip-verify"} {
+	for _, options := range []string{ca, ca + "&tls=true", "?tls=skip-verify", "?tls=preferred", ca + "&tls=verify-ca", ca + "&tls_server_name=localhost"} {
 		encrypted(url + options)
 	}
-	for _, options := range []string{"?tls=true", "?tls_ca=" + neturl.QueryEscape(stranger.CA)} {
-		refused(url+options, kcv.ErrUnavailable, "give its authority as tls_ca")
+	for _, options := range []string{"?tls=true", otherCA, otherCA + "&tls=verify-ca", ca + "&tls_server_name=db.example"} {
+		refusedAtOpen(t, url+options, kcv.ErrUnavailable, "give its authority as tls_ca")
 	}
 	for _, options := range []string{"", "?tls=false"} {
 		_, err := mysql.Open(t.Context(), url+options)
@@ -105,6 +124,6 @@ func testTLS(t *testing.T, url string, certs testcert.Files) {
 		return u.String() + ca + "&" + neturl.Values{"tls_cert": {f.Cert}, "tls_key": {f.Key}}.Encode()
 	}
 	encrypted(shows(certs))
-	refused(u.String()+ca, fault.Forbidden, "client certificate")
-	refused(shows(stranger), kcv.ErrUnavailable, "may not trust tls_cert")
+	refusedAtOpen(t, u.String()+ca, fault.Forbidden, "client certificate")
+	refusedAtOpen(t, shows(stranger), kcv.ErrUnavailable, "may not trust tls_cert")
 }

@@ -2,25 +2,16 @@ package mysql
 
 import (
 	"context"
-	"crypto/rand"
 	sqldriver "database/sql/driver"
-	"errors"
 	"fmt"
 	"net"
+	"sync/atomic"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
 
 	"github.com/taograph/taograph/internal/brisk"
 )
-
-// connector sets up each session itself, so that nothing depends on the server's
-// defaults or on options in the URL.
-type connector struct {
-	config
-	hosts  *hosts // nil for a URL with one
-	writer bool
-}
 
 // driverConn is what database/sql uses of a connection.
 type driverConn interface {
@@ -32,21 +23,22 @@ type driverConn interface {
 	sqldriver.Validator
 }
 
-// session is a connection. A writer's holds a named lock for as long as the
-// server keeps it, so that others can tell when it can no longer commit.
+// session is a connection.
 type session struct {
 	driverConn
-	lock   string
+	id     uint64 // in the server's list of processes
+	server server
 	socket net.Conn
-	cut    bool // whether the socket has been closed under the driver
+	cut    atomic.Bool // whether the socket has been closed under the driver
 
+	// These are nil in a probe's.
 	hosts   *hosts
-	term    *term // nil for a URL with one host
+	term    *term
 	release func() bool
 }
 
-// IsValid keeps a connection out of the pool once its host is not the one to use.
-func (s *session) IsValid() bool { return !s.cut && !s.outdated() && s.driverConn.IsValid() }
+// IsValid keeps a connection out of the pool once its server is not the one to use.
+func (s *session) IsValid() bool { return !s.cut.Load() && !s.outdated() && s.driverConn.IsValid() }
 
 func (s *session) ResetSession(ctx context.Context) error {
 	if s.outdated() {
@@ -55,76 +47,124 @@ func (s *session) ResetSession(ctx context.Context) error {
 	return s.driverConn.ResetSession(ctx)
 }
 
-func (s *session) outdated() bool { return s.hosts != nil && s.hosts.verdict.Load().term != s.term }
+func (s *session) outdated() bool { return s.hosts.verdict.Load().term != s.term }
+
+// sever ends a statement that waits for the server.
+func (s *session) sever() {
+	s.cut.Store(true)
+	_ = s.socket.Close() // fails only if it is closed already
+}
 
 func (s *session) Close() error {
-	s.release()
+	if s.release != nil {
+		s.release()
+	}
 	err := s.driverConn.Close()
-	if s.cut || (s.term != nil && s.term.ctx.Err() != nil) { // the end of a term cuts it too
+	if s.cut.Load() {
 		return nil
 	}
 	return err
 }
 
-func (connector) Driver() sqldriver.Driver { return mysql.MySQLDriver{} }
-
-func (c connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
-	config := c.driver.Clone()
-	config.MultiStatements = true
-	s := &session{hosts: c.hosts, release: func() bool { return false }}
-	if c.hosts != nil {
-		var err error
-		if s.term, err = c.hosts.current(); err != nil {
-			return nil, err
-		}
-		config.Addr = c.addrs[s.term.host]
-	}
-	config.DialFunc = func(ctx context.Context, network, addr string) (_ net.Conn, err error) {
-		if s.term != nil {
-			s.socket, s.release, err = s.term.dial(ctx, network, addr)
-		} else {
-			s.socket, err = new(net.Dialer).DialContext(ctx, network, addr)
-		}
+// login is the real config.login.
+func login(ctx context.Context, c *mysql.Config) (s *session, err error) {
+	s = new(session)
+	c.DialFunc = func(ctx context.Context, network, addr string) (_ net.Conn, err error) {
+		s.socket, err = new(net.Dialer).DialContext(ctx, network, addr)
 		return brisk.Wrap(s.socket), err
 	}
-	inner, err := mysql.NewConnector(config)
+	connector, err := mysql.NewConnector(c)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*config.Timeout) // a frozen server accepts, and never greets
-	defer cancel()
-	conn, err := inner.Connect(ctx)
+	conn, err := connector.Connect(ctx)
 	if err != nil {
-		s.release()
-		return nil, c.explain(err)
+		return nil, err
 	}
 	s.driverConn = conn.(driverConn)
-	setup := "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_select_limit = 18446744073709551615, sql_safe_updates = 0, completion_type = 0, "
-	if c.writer {
-		s.lock = "taograph-" + rand.Text()
-		idle := int(c.writerIdle.Seconds())
-		setup += fmt.Sprintf("autocommit = 0, innodb_lock_wait_timeout = 2, wait_timeout = %d, net_read_timeout = %d, net_write_timeout = %d;"+
-			"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED; DO GET_LOCK('%s', 0)", idle, idle, idle, s.lock)
-	} else {
-		setup += "autocommit = 1; SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+	return s, nil
+}
+
+// connect sets up each session itself, so that nothing depends on the server's
+// defaults or on options in the URL.
+func (c config) connect(ctx context.Context, host int, writer bool) (*session, error) {
+	driver, err := c.url.Config(host)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %v", errNoConnection, err) //nolint:errorlint // by now it is no caller's invalid argument
 	}
-	if _, err := s.ExecContext(ctx, setup, nil); err != nil {
-		return nil, errors.Join(err, s.Close())
+	driver.MultiStatements = true
+	ctx, cancel := context.WithTimeout(ctx, 2*driver.Timeout) // a frozen server accepts, and never greets
+	defer cancel()
+	s, err := c.login(ctx, driver)
+	if err != nil {
+		return nil, explain(driver, err)
+	}
+	if err = s.inspect(ctx); err == nil {
+		_, err = s.ExecContext(ctx, c.setup(s.server, writer), nil)
+	}
+	if err != nil {
+		_ = s.Close() // err says more
+		return nil, explain(driver, err)
 	}
 	return s, nil
 }
 
+func (c config) setup(on server, writer bool) string {
+	setup := "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', sql_safe_updates = 0, completion_type = 0, "
+	if on.causality != "" && !c.replica {
+		setup += on.causality + ", "
+	}
+	if !writer {
+		return setup + "autocommit = 1; SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+	}
+	return setup + fmt.Sprintf("autocommit = 0, innodb_lock_wait_timeout = 2, wait_timeout = %[1]d, net_read_timeout = %[1]d, net_write_timeout = %[1]d;"+
+		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", int(c.writerIdle.Seconds()))
+}
+
 // explain marks a failure to connect as an outage unless the server gave its reason: the
 // driver has errors for a broken handshake that cannot be told from any other.
-func (c connector) explain(err error) error {
+func explain(driver *mysql.Config, err error) error {
 	if number(err) != 0 {
 		return err
 	}
 	// TLS 1.3 rejects a client only after the handshake, and the driver drops the reason.
-	if c.driver.TLS != nil && c.driver.TLS.GetClientCertificate != nil {
+	if driver.TLS != nil && driver.TLS.GetClientCertificate != nil {
 		return fmt.Errorf("%w: %w (if the server is up, it may not trust tls_cert)", errNoConnection, err)
 	}
 	return fmt.Errorf("%w: %w", errNoConnection, err)
+}
+
+// connector makes the sessions of a pool, all on the server of the current term.
+type connector struct {
+	hosts  *hosts
+	writer bool
+}
+
+func (connector) Driver() sqldriver.Driver { return mysql.MySQLDriver{} }
+
+func (c connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
+	t, err := c.hosts.current()
+	if err != nil {
+		return nil, err
+	}
+	connecting, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.ctx, cancel)()
+	s, err := c.hosts.connect(connecting, t.host, c.writer)
+	if err == nil {
+		if err = c.hosts.admit(t, s.server, c.writer); err != nil {
+			_ = s.Close() // err says more
+		}
+	}
+	if err != nil {
+		c.hosts.refused.Store(true)
+		return nil, err
+	}
+	if c.writer {
+		c.hosts.refused.Store(false)
+	}
+	s.hosts, s.term, s.release = c.hosts, t, context.AfterFunc(t.ctx, s.sever)
+	return s, nil
 }
 
 // sessionOf is for what never changes in a session.

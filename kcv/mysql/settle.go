@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/taograph/taograph/internal/backoff"
@@ -12,26 +13,30 @@ import (
 
 var (
 	errStillOpen = errors.New("the session may still commit")
-	errElsewhere = errors.New("the commit was sent to another host")
+	errElsewhere = errors.New("the commit was sent to another server")
 	errNoTrace   = errors.New("the log was trimmed past the commit")
 )
 
 // settle finds out whether a commit happened although its reply was cause. It
 // returns the commit's number if so, and cause if not.
-func (a *attempt) settle(ctx context.Context, old *session, commit uint64, cause error) (uint64, error) {
-	patience := a.writerIdle + 5*time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (a *attempt) settle(ctx context.Context, commit uint64, cause error) (uint64, error) {
+	timeout := a.writerIdle + 5*time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	for loop := backoff.Until(patience); ; {
+	for loop := backoff.Until(timeout); ; {
 		a.queries.Add(1)
-		seq, err := a.findCommit(ctx, old, commit)
+		seq, err := a.findCommit(ctx, commit)
 		switch {
 		case err == nil && seq == 0:
 			return 0, cause
 		case err == nil:
 			return seq, nil
-		case errors.Is(err, errNoTrace) || errors.Is(err, errElsewhere) || a.closed.Load() || !loop.Wait(ctx):
-			return 0, callerError{fault.OutcomeUnknown.Errorf("the database %s was lost during a commit, which may or may not have happened: read to find out (%w)", a.name, cause)}
+		}
+		a.hosts.recheck(ctx, err)
+		if errors.Is(err, errNoTrace) || errors.Is(err, errElsewhere) || a.closed.Load() || !loop.Wait(ctx) {
+			a.series.end()
+			detail := fault.OutcomeUnknown.Errorf("the database %s was lost during a commit (%w), and then: %w", a.name, cause, err)
+			return 0, callerError{a.conceal(fault.OutcomeUnknown, "the database was lost during a commit, which may or may not have happened, so read to find out", detail)}
 		}
 	}
 }
@@ -39,7 +44,7 @@ func (a *attempt) settle(ctx context.Context, old *session, commit uint64, cause
 // findCommit returns the number of a commit, or 0 if it is sure never to have one.
 // It uses the log's connections, which no snapshot or slow writer can hold, and
 // stands in no queue that could refuse it.
-func (a *attempt) findCommit(ctx context.Context, old *session, commit uint64) (uint64, error) {
+func (a *attempt) findCommit(ctx context.Context, commit uint64) (uint64, error) {
 	db, err := a.followers.db.Connx(ctx)
 	if err != nil {
 		return 0, err
@@ -49,10 +54,11 @@ func (a *attempt) findCommit(ctx context.Context, old *session, commit uint64) (
 	if err != nil {
 		return 0, err
 	}
-	// Looking proves nothing while the old session lives: the commit may be on its way.
+	// Any user sees its own sessions in the list. Finding this one there shows that the list can be trusted.
 	var ended bool
-	if err := db.GetContext(ctx, &ended, "SELECT IS_FREE_LOCK('"+old.lock+"')"); err != nil || !ended {
-		return 0, errors.Join(errStillOpen, err)
+	listed := fmt.Sprintf("SELECT COUNT(CASE id WHEN %d THEN 1 END) = 0 AND COUNT(CASE id WHEN CONNECTION_ID() THEN 1 END) = 1 FROM information_schema.processlist", a.session.id)
+	if err := db.GetContext(ctx, &ended, listed); err != nil {
+		return 0, err
 	}
 	first := func(records *statement) (uint64, error) {
 		var column string
@@ -62,12 +68,15 @@ func (a *attempt) findCommit(ctx context.Context, old *session, commit uint64) (
 	}
 	from := func(seq uint64) *statement { return new(statement).sql("SELECT g_column").fromRecords(a.log, seq) }
 	seq, err := first(from(a.head.Seq + 1).sql(" AND MID(g_column, 9, 8) = ").bytes(bigEndian(commit)))
-	if !errors.Is(err, sql.ErrNoRows) {
+	switch {
+	case !errors.Is(err, sql.ErrNoRows):
 		return seq, err
-	}
-	// Another host knows nothing of that session, and replication might yet bring it the commit.
-	if now.term != old.term {
+	// Another server knows nothing of that session, and replication might yet bring it the commit.
+	case now.server.id != a.session.server.id:
 		return 0, errElsewhere
+	// While the old session lives, the commit may be on its way.
+	case !ended || a.session.id == 0:
+		return 0, errStillOpen
 	}
 	oldest, err := first(from(0))
 	if oldest > a.head.Seq+1 {

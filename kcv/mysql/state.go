@@ -49,9 +49,9 @@ func (d *driver) checkServed(s state) error {
 	switch {
 	case d.moving:
 	case s.stage == sealed:
-		return callerError{&move.Gone{By: s.move, Err: fault.Unavailable.Errorf("%s has moved out of %s", d.namespace, d.name)}}
+		return callerError{&move.Gone{By: s.move, Err: fault.Unavailable.Errorf("%s has moved to another place", d.namespace)}}
 	case s.stage == incoming:
-		return callerError{fault.Unavailable.Errorf("%s is still being copied into %s: try again", d.namespace, d.name)}
+		return callerError{fault.Unavailable.Errorf("%s is still being copied to its new place: try again", d.namespace)}
 	}
 	return nil
 }

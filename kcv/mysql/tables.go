@@ -110,7 +110,7 @@ func (d *driver) Size(ctx context.Context) (size int64, err error) {
 		}
 		for _, r := range reports {
 			if strings.EqualFold(r.Kind, "error") {
-				return callerError{fault.Unavailable.Errorf("the database %s could not measure %s: %s", d.name, r.Table, r.Text)}
+				return callerError{d.conceal(fault.Unavailable, "the database could not measure a table", fault.Unavailable.Errorf("measure %s in %s: %s", r.Table, d.name, r.Text))}
 			}
 		}
 		return d.reads.db.GetContext(ctx, &size, "SELECT COALESCE(SUM(data_length + index_length), 0) FROM information_schema.tables"+

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"context"
 	"strconv"
 	"time"
 
@@ -13,18 +14,19 @@ import (
 
 // config is what a URL says.
 type config struct {
-	driver      *mysql.Config
-	addrs       []string
+	url         *dburl.URL
 	connections int
 	writerIdle  time.Duration
+	replica     bool
+	// login connects to the driver's address. Tests replace it, to stand in for servers that they lack.
+	login func(context.Context, *mysql.Config) (*session, error)
 }
 
 const defaultConnections = 32
 
 func parseURL(text string) (c config, err error) {
-	c = config{connections: defaultConnections, writerIdle: 10 * time.Second}
-	driver, addrs, err := dburl.Config(text, c.set)
-	c.driver, c.addrs = driver, addrs
+	c = config{connections: defaultConnections, writerIdle: 10 * time.Second, login: login}
+	c.url, err = dburl.Parse(text, c.set)
 	return c, err
 }
 
@@ -39,7 +41,7 @@ func (c *config) set(name, value string) (err error) {
 			return fault.Invalid.Errorf("writer_idle in the database URL must be a duration from 1s to 24h")
 		}
 	default:
-		return fault.Invalid.Errorf("the database URL has the unknown option %s: the options are password_file, connections, writer_idle, tls, tls_ca, tls_cert and tls_key", fault.Quote(name))
+		return fault.Invalid.Errorf("the database URL has the unknown option %s: the options are connections, writer_idle, %s", fault.Quote(name), dburl.Options)
 	}
 	return nil
 }

@@ -63,15 +63,17 @@ func TestBadURL(t *testing.T) {
 		"mysql://u:secret@HOST/db?writer_idle=10000h":    "must be a duration",
 		"mysql://u:secret@HOST/db?password_file=missing": "password_file",
 
-		"mysql://u:secret@HOST/db?tls=":                           "true, false or skip-verify",
-		"mysql://u:secret@HOST/db?tls=preferred":                  "true, false or skip-verify",
-		"mysql://u:secret@HOST/db?tls_ca=":                        "read the database's tls_ca",
-		"mysql://u:secret@HOST/db?tls_ca=url.go":                  "holds no certificate",
-		"mysql://u:secret@HOST/db?tls_ca=a&tls=false":             "would ignore",
-		"mysql://u:secret@HOST/db?tls_ca=a&tls=skip-verify":       "would ignore",
-		"mysql://u:secret@HOST/db?tls_cert=a":                     "both tls_cert and tls_key",
-		"mysql://u:secret@HOST/db?tls_key=a":                      "both tls_cert and tls_key",
-		"mysql://u:secret@HOST/db?tls_cert=url.go&tls_key=url.go": "read the database's tls_cert",
+		"mysql://u:secret@HOST/db?tls=":                            "must be true, verify-ca",
+		"mysql://u:secret@HOST/db?tls=verify-ca":                   "needs tls_ca",
+		"mysql://u:secret@HOST/db?tls_server_name=":                "is empty",
+		"mysql://u:secret@HOST/db?tls_server_name=a&tls=preferred": "would ignore",
+		"mysql://u:secret@HOST/db?tls_ca=":                         "read the database's tls_ca",
+		"mysql://u:secret@HOST/db?tls_ca=url.go":                   "holds no certificate",
+		"mysql://u:secret@HOST/db?tls_ca=a&tls=false":              "would ignore",
+		"mysql://u:secret@HOST/db?tls_ca=a&tls=skip-verify":        "would ignore",
+		"mysql://u:secret@HOST/db?tls_cert=a":                      "both tls_cert and tls_key",
+		"mysql://u:secret@HOST/db?tls_key=a":                       "both tls_cert and tls_key",
+		"mysql://u:secret@HOST/db?tls_cert=url.go&tls_key=url.go":  "read the database's tls_cert",
 	} {
 		_, err := mysql.Open(t.Context(), strings.ReplaceAll(url, "HOST", host))
 		fails(t, err, kcv.ErrInvalid)
@@ -108,7 +110,8 @@ func TestAccountsAndGrants(t *testing.T) {
 
 		execute(t, admin, "GRANT SELECT, INSERT, UPDATE, DELETE ON "+database+".* TO "+account)
 		_, err = kcv.Open(t.Context(), connect(t, as(password)), "n", kcv.Options{})
-		refused(err, fault.Forbidden)
+		refused(err, kcv.ErrUnavailable)
+		refused(fault.Reveal(err), fault.Forbidden)
 		execute(t, admin, "GRANT CREATE ON "+database+".* TO "+account)
 		start(t, as(password))
 		execute(t, admin, "REVOKE CREATE ON "+database+".* FROM "+account)
@@ -128,14 +131,15 @@ func TestAccountsAndGrants(t *testing.T) {
 		check(t, errors.Join(snapshotOf(t, p).Close(), p.Verify(t.Context(), p.head())))
 
 		openNamespace(t, connect(t, admin), "doomed", kcv.Options{Shards: 2})
-		refused(kcv.Drop(t.Context(), connect(t, as(password)), "doomed"), fault.Forbidden)
+		refused(fault.Reveal(kcv.Drop(t.Context(), connect(t, as(password)), "doomed")), fault.Forbidden)
 		execute(t, admin, "GRANT DROP ON "+database+".* TO "+account)
 		check(t, kcv.Drop(t.Context(), connect(t, as(password)), "doomed"))
 		equal(t, "tables", list(t, admin, "SHOW TABLES"), "n_s, n_tx_log")
 
 		execute(t, admin, "DROP TABLE n_s")
 		_, err = p.tryAdd("k")
-		mentions(t, err, "n_s")
+		mentions(t, fault.Reveal(err), "n_s")
+		hides(t, err, database)
 		hides(t, err, "secret")
 
 		proxy := testdb.NewProxy(t, as(password))

@@ -25,19 +25,19 @@ func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute)
 	}
 	tables := d.byTable(len(rows), func(i int) kcv.Row { return rows[i] })
 	hopeful := true
+	var cause error
 	try := func() error {
-		conn, err := d.writes.db.Connx(ctx)
-		if err != nil {
-			return err
-		}
-		a := &attempt{driver: d, conn: conn, rows: rows, tables: tables, hopeful: hopeful, headers: make([]string, len(rows))}
-		defer a.release()
+		a := &attempt{rows: rows, tables: tables, hopeful: hopeful}
 		hopeful = false
-		receipt, err = a.write(ctx, compute)
+		if receipt, err = d.attempt(ctx, a, compute); a.session != nil {
+			cause = err
+		}
 		return err
 	}
 	for {
-		if err := d.run(ctx, d.writes, try); !errors.Is(err, errFrozen) {
+		err := d.run(ctx, d.writes, try)
+		if !errors.Is(err, errFrozen) {
+			d.noteWrite(err, cause)
 			return receipt, err
 		}
 		if err := d.awaitThaw(ctx); err != nil {
@@ -46,13 +46,28 @@ func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute)
 	}
 }
 
+func (d *driver) attempt(ctx context.Context, a *attempt, compute kcv.Compute) (_ kcv.Receipt, err error) {
+	a.driver, a.headers, a.previous = d, make([]string, len(a.rows)), d.series.latest()
+	if a.conn, err = d.writes.db.Connx(ctx); err != nil {
+		return kcv.Receipt{}, err
+	}
+	defer a.release()
+	if a.session, err = sessionOf(a.conn); err != nil {
+		return kcv.Receipt{}, err
+	}
+	receipt, err := a.write(ctx, compute)
+	return receipt, a.explainWait(ctx, err)
+}
+
 // attempt is one SQL transaction.
 type attempt struct {
 	*driver
-	conn    *sqlx.Conn // nil once given up
-	rows    []kcv.Row
-	tables  []group
-	hopeful bool
+	conn     *sqlx.Conn // nil once given up
+	session  *session
+	rows     []kcv.Row
+	tables   []group
+	hopeful  bool
+	previous lastCommit // of this driver, from before the head was read
 
 	headers []string // by row; empty where absent
 	head    head     // as it was after the locks were taken

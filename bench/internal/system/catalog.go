@@ -58,7 +58,11 @@ func (c *Catalog) AddTenant(ctx context.Context, name string) error {
 		return err
 	}
 	c.databases[name] = db.Name
-	_, err = c.client.TenantCreate(ctx, tenant.Spec{Name: name, Databases: []string{db.URL}})
+	url, err := localdb.WithPasswordFile(db.URL, c.server.Dir())
+	if err != nil {
+		return err
+	}
+	_, err = c.client.TenantCreate(ctx, tenant.Spec{Name: name, Databases: []string{url}})
 	return err
 }
 

@@ -3,6 +3,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
@@ -19,12 +20,16 @@ import (
 // Sink is given every commit in order, or a Flush in place of some.
 type Sink interface {
 	Apply([]kcv.Change)
+	// Evict drops what a commit changed, ahead of its turn.
+	Evict([]kcv.Change)
 	Flush()
 }
 
 // Options set a feed's pace.
 type Options struct {
 	Pace *Pace
+	// MaxStaleness is how long the cache is used without news of the log.
+	MaxStaleness time.Duration
 	// Upstream returns nil while this process is to read the log from the database.
 	Upstream func() Upstream
 	// Replica says that the log is a replica's, and Replicas that fills may come from one.
@@ -63,10 +68,12 @@ type Feed struct {
 	read      atomic.Bool               // whether there was a reader since the last poll
 	listening atomic.Bool               // whether the leader is being pulled from
 	current   atomic.Pointer[time.Time] // when the sink last had all that there was
+	woke      atomic.Pointer[time.Time] // when polling last began
 
 	// applying is held while the sink is fed, which may take a while. Readers need only mu.
 	applying        sync.Mutex
 	sightings       map[uint64]sighting // by number, under applying
+	early           []kcv.Record        // commits of this process that wait for their turn, under applying
 	changed         *changed            // nil without replicas
 	flushes, losses atomic.Uint64
 
@@ -85,6 +92,7 @@ type round struct {
 
 // Start follows db's log from now on, for a sink that holds nothing yet.
 func Start(ctx context.Context, db *kcv.DB, sink Sink, o Options) (*Feed, error) {
+	began := time.Now()
 	head, err := db.Head(ctx)
 	if err != nil {
 		return nil, err
@@ -96,7 +104,8 @@ func Start(ctx context.Context, db *kcv.DB, sink Sink, o Options) (*Feed, error)
 	f.changed.restart(head)
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	f.history.restart(head)
-	context.AfterFunc(f.ctx, db.Notify(f.offer))
+	f.current.Store(&began)
+	context.AfterFunc(f.ctx, db.Notify(f.committed))
 	f.work.Go(f.follow)
 	return f, nil
 }
@@ -112,15 +121,19 @@ func (f *Feed) Lag() time.Duration {
 	if !f.awake.Load() {
 		return 0
 	}
-	return time.Since(*f.current.Load())
+	return min(f.age(), time.Since(*f.woke.Load())) // the time spent idle is no lag
 }
+
+func (f *Feed) age() time.Duration { return time.Since(*f.current.Load()) }
+
+func (f *Feed) stale() bool { return f.age() > f.MaxStaleness }
 
 // Ready reports, without blocking, whether a read without a token can use the cache.
 func (f *Feed) Ready() bool {
 	if !f.read.Load() {
 		f.read.Store(true)
 	}
-	return f.awake.Load()
+	return f.awake.Load() && !f.stale()
 }
 
 // Has reports whether the sink is known to have had a commit.
@@ -133,13 +146,19 @@ func (f *Feed) Has(p kcv.Position) bool {
 // Log returns the id of the log.
 func (f *Feed) Log() uint64 { return f.position().Log }
 
-// Freshen catches up, unless the database is away: then cached reads go on.
+// Freshen catches up, unless the database is away: then cached reads go on, until MaxStaleness.
 func (f *Feed) Freshen(ctx context.Context) error {
 	f.read.Store(true)
-	brief, cancel := context.WithTimeout(ctx, wakePatience)
-	defer cancel()
-	_ = f.CatchUp(brief)
-	return ctx.Err()
+	if !f.stale() {
+		brief, cancel := context.WithTimeout(ctx, wakePatience)
+		defer cancel()
+		_ = f.CatchUp(brief)
+		return ctx.Err()
+	}
+	if err := f.CatchUp(ctx); err != nil {
+		return cmp.Or(ctx.Err(), fault.Unavailable.Errorf("the cache has had no news from the database for over %v, and is not used: %w", f.MaxStaleness, err))
+	}
+	return nil
 }
 
 // Await returns once a read after these commits can use the cache. One that is not
@@ -191,20 +210,6 @@ func (f *Feed) catchUpWith(ctx context.Context, commits []kcv.Position) error {
 	return errAhead
 }
 
-// Wrote makes sure that the cache shows a write made through this process. Mostly it does
-// already; not so if another process committed just before.
-func (f *Feed) Wrote(p kcv.Position) {
-	if f.Has(p) {
-		return
-	}
-	ctx, cancel := context.WithTimeout(f.ctx, queryTimeout)
-	defer cancel()
-	if f.CatchUp(ctx) != nil {
-		f.changed.raise(p)
-		f.Flush()
-	}
-}
-
 // CatchUp returns once the sink has all that was committed before the call. Callers share
 // a round, but only one that begins after they came.
 func (f *Feed) CatchUp(ctx context.Context) error {
@@ -244,8 +249,8 @@ func (f *Feed) follow() {
 		r := f.next
 		f.next = nil
 		f.mu.Unlock()
-		if poll == nil { // the time spent idle is no lag
-			f.current.Store(new(time.Now()))
+		if poll == nil {
+			f.woke.Store(new(time.Now()))
 		}
 		// A slow round must not hold up every reader who would settle for the cache.
 		impatient := time.AfterFunc(wakePatience, func() { f.awake.Store(true) })
@@ -312,8 +317,14 @@ func (f *Feed) readLog() error {
 			records, err = f.db.Log(ctx, at, pageRecords)
 		}
 		lost := errors.Is(err, kcv.ErrHistoryLost) || errors.Is(err, kcv.ErrTrimmed) || errors.Is(err, kcv.ErrCorrupt)
-		// A backlog that takes too long to read is no better than a gap.
-		if lost || head.Seq > at.Seq+mostBehind || (err != nil && ctx.Err() != nil) {
+		// A backlog that takes too long to read is no better than a gap, but an outage is no backlog.
+		if err != nil && ctx.Err() != nil {
+			if head, err = f.head(); err != nil {
+				return err
+			}
+			lost = true
+		}
+		if lost || head.Seq > at.Seq+mostBehind {
 			if errors.Is(err, kcv.ErrHistoryLost) {
 				f.reportLoss(at)
 			} else {
@@ -332,6 +343,12 @@ func (f *Feed) readLog() error {
 	return nil
 }
 
+func (f *Feed) head() (kcv.Position, error) {
+	ctx, cancel := context.WithTimeout(f.ctx, wakePatience)
+	defer cancel()
+	return f.db.Head(ctx)
+}
+
 func (f *Feed) position() kcv.Position {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
@@ -347,6 +364,7 @@ func (f *Feed) offer(r kcv.Record) {
 		return
 	}
 	f.pass(r.Position)
+	f.forgetEarly(r.Position)
 	f.changed.note(r)
 	f.sink.Apply(r.Changes)
 	f.mu.Lock()

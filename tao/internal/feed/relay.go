@@ -121,7 +121,7 @@ func (f *Feed) Serve(ctx context.Context, pull string) ([]byte, error) {
 		f.Logger.Debug("a follower is behind the recent records, and turns to the database", "position", after.Seq, "head", last.Seq, "held", held)
 		return nil, errNotRecent
 	}
-	reply := binary.AppendUvarint(AppendPosition(nil, last), uint64(f.Lag()))
+	reply := binary.AppendUvarint(AppendPosition(nil, last), uint64(f.age()))
 	for _, record := range records {
 		reply = enc.AppendString(reply, enc.Freeze(record))
 	}

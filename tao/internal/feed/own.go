@@ -1,0 +1,58 @@
+package feed
+
+import (
+	"context"
+	"slices"
+
+	"github.com/taograph/taograph/kcv"
+)
+
+// A commit of this process cannot be applied before those of other processes that precede it. If the
+// log cannot be read for those, only what the commit changed is evicted: the rest of the cache is
+// needed most when the database is away.
+
+// mostEarly bounds the commits that wait for their turn.
+const mostEarly = 64
+
+// committed is told of each commit of this process.
+func (f *Feed) committed(r kcv.Record) {
+	f.offer(r)
+	f.applying.Lock()
+	defer f.applying.Unlock()
+	if f.Has(r.Position) {
+		return
+	}
+	f.early = append(f.early, r)
+	if len(f.early) > mostEarly || !f.awake.Load() {
+		f.evictEarly()
+	}
+}
+
+// Wrote makes sure that the cache shows a write made through this process. Mostly it does
+// already; not so if another process committed just before.
+func (f *Feed) Wrote(p kcv.Position) {
+	if f.Has(p) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(f.ctx, wakePatience)
+	defer cancel()
+	if f.CatchUp(ctx) != nil {
+		f.applying.Lock()
+		defer f.applying.Unlock()
+		f.evictEarly()
+	}
+}
+
+// evictEarly is called under applying.
+func (f *Feed) evictEarly() {
+	for _, r := range f.early {
+		f.changed.raise(r.Position)
+		f.sink.Evict(r.Changes)
+	}
+	f.early = nil
+}
+
+// forgetEarly is called under applying, with each record's position.
+func (f *Feed) forgetEarly(p kcv.Position) {
+	f.early = slices.DeleteFunc(f.early, func(r kcv.Record) bool { return r.Position == p })
+}
