@@ -39,8 +39,8 @@ func (q sqlServer) dataDir() string { return filepath.Join(q.dir, "data") }
 
 func (q sqlServer) prepare(ctx context.Context) error {
 	accounts := fmt.Appendf(nil, accountsSQL, adminUser, loopback, q.password)
-	if slices.Contains(q.flags, "--wsrep-on") { // which does not go by the binary log
-		accounts = append([]byte("SET wsrep_on = OFF;\n"), accounts...)
+	if slices.Contains(q.flags, "--wsrep-on") { // which does not go by the binary log, and gives a node its donor's accounts
+		accounts = append(fmt.Appendf(nil, "SET wsrep_on = OFF;\nDROP USER IF EXISTS '%s'@'%s';\n", adminUser, loopback), accounts...)
 	}
 	if err := os.WriteFile(q.accountsFile(), accounts, 0o600); err != nil {
 		return err

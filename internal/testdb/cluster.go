@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,16 +65,46 @@ func GroupReplication(t testing.TB, singlePrimary bool) *Cluster {
 	return c
 }
 
+// stateTransfer gives a joining node the donor's files. All are on one disk, so it needs no rsync.
+const stateTransfer = `#!/bin/sh
+set -e
+shared=$(dirname "$0")
+for word; do
+	case $last in --role) role=$word ;; --datadir) data=$word ;; esac
+	last=$word
+done
+await() { until [ -s "$1" ]; do sleep 0.1; done; }
+if [ "$role" = donor ]; then
+	rm -f "$data/tables_flushed"
+	echo "flush tables"
+	await "$data/tables_flushed"
+	position=$(cat "$data/tables_flushed")
+	cp -R "$data"/ib* "$data"/aria_log* "$data/mysql" "$shared/joiner/"
+	rm "$data/tables_flushed"
+	echo continue
+	echo "$position" >"$shared/position"
+	echo "done $position"
+else
+	ln -sfn "$data" "$shared/joiner"
+	echo "ready 127.0.0.1:0"
+	await "$shared/position"
+	cat "$shared/position"
+	rm "$shared/position"
+fi
+`
+
 // Galera starts a cluster of MariaDB servers, all writable. It needs scripts/install-tools.sh galera.
 func Galera(t testing.TB) *Cluster {
 	t.Helper()
 	root, err := localdb.Root()
 	require.NoError(t, err)
+	scripts := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(scripts, "wsrep_sst_cp"), []byte(stateTransfer), 0o700))
+	t.Setenv("PATH", scripts+":"+os.Getenv("PATH"))
 	c, addrs, transfers := new(Cluster), freeAddrs(t), freeAddrs(t)
 	for i, addr := range addrs {
 		_, port, _ := net.SplitHostPort(addr)
-		// The nodes start with equal data, so none needs a copy of another's.
-		c.Nodes = append(c.Nodes, startNode(t, localdb.MariaDB, "--wsrep-on", "--binlog-format=ROW", "--innodb-autoinc-lock-mode=2", "--wsrep-sst-method=skip",
+		c.Nodes = append(c.Nodes, startNode(t, localdb.MariaDB, "--wsrep-on", "--binlog-format=ROW", "--innodb-autoinc-lock-mode=2", "--wsrep-sst-method=cp",
 			"--wsrep-provider="+filepath.Join(root, ".tools/galera/usr/lib/galera/libgalera_smm.so"),
 			"--wsrep-cluster-address=gcomm://"+strings.Join(addrs[:i], ","), "--wsrep-node-address="+addr,
 			fmt.Sprintf("--wsrep-provider-options=base_port=%s;gmcast.listen_addr=tcp://%s;ist.recv_addr=%s;gcache.size=32M", port, addr, transfers[i])))

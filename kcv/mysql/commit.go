@@ -58,7 +58,7 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 		a.conn = nil
 	case number(err) == errNullValue: // the next attempt sees whether the epoch changed, or the state
 		return kcv.Receipt{}, errStale
-	case classOf(err) == collided, classOf(err) == readOnly, !sent, errors.Is(err, sqldriver.ErrBadConn): // refused, or never sent
+	case !sent, errors.Is(err, sqldriver.ErrBadConn), a.refused(ctx, err):
 		return kcv.Receipt{}, err
 	default:
 		discard(a.conn)
@@ -72,6 +72,16 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 		return kcv.Receipt{Position: at, Previous: a.head.Position}, nil
 	}
 	return kcv.Receipt{Position: at}, nil
+}
+
+// refused reports whether the error of a commit proves that it did not happen.
+func (a *attempt) refused(ctx context.Context, err error) bool {
+	// A member that is expelled from its group rolls back too, though the others may have the commit.
+	if number(err) == errGroupRollback {
+		_, outside := a.readHead(ctx, a.conn)
+		return outside == nil
+	}
+	return classOf(err) == collided || classOf(err) == readOnly
 }
 
 func (a *attempt) writeTable(ctx context.Context, g group, plans []*kcv.RowPlan) error {

@@ -19,12 +19,13 @@ import (
 
 // Server error numbers that are named elsewhere.
 const (
-	errNullValue   = 1048
-	errNoDatabase  = 1049
-	errNoTable     = 1146
-	errLockTimeout = 1205
-	errTableTooNew = 1412
-	errNeedsTLS    = 3159
+	errNullValue     = 1048
+	errNoDatabase    = 1049
+	errNoTable       = 1146
+	errLockTimeout   = 1205
+	errTableTooNew   = 1412
+	errGroupRollback = 3101
+	errNeedsTLS      = 3159
 )
 
 // class is what an error means for a call.

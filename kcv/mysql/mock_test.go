@@ -94,3 +94,12 @@ func TestXtraDBClusterLosesItsQuorumDuringACommit(t *testing.T) {
 	require.Equal(t, fault.OutcomeUnknown, fault.CodeOf(err))
 	require.ErrorContains(t, fault.Reveal(err), "during COMMIT")
 }
+
+// The moment is too short to hit with real servers.
+func TestAMemberIsExpelledFromItsGroupDuringACommit(t *testing.T) {
+	t.Parallel()
+	d, mock := mocked(t, "group_replication_group_name", "g")
+	commitFails(mock, 1, errGroupRollback, "Plugin instructed the server to rollback the current transaction.")
+	mock.ExpectQuery("^SELECT -1").WillReturnError(&mysql.MySQLError{Number: 3796, Message: "The option group_replication_consistency cannot be used on the current member state."})
+	require.Equal(t, fault.OutcomeUnknown, fault.CodeOf(writeOne(t, d)))
+}
