@@ -139,11 +139,14 @@ func (r *Refs) UnmarshalJSON(b []byte) error {
 		return nil
 	case '[':
 		r.Single = false
-		return json.Unmarshal(b, &r.Items, numbersAsText)
+		return json.Unmarshal(b, &r.Items, refDecoding)
 	}
 	r.Items = make([]Ref, 1)
-	return json.Unmarshal(b, &r.Items[0], numbersAsText)
+	return json.Unmarshal(b, &r.Items[0], refDecoding)
 }
+
+// refDecoding matches names in any letter case, as encoding/json does for the fields around a Refs.
+var refDecoding = json.JoinOptions(numbersAsText, json.MatchCaseInsensitiveNames(true))
 
 // numbersAsText is for the clients that write a placeholder guid as a number.
 var numbersAsText = json.WithUnmarshalers(json.UnmarshalFromFunc(func(d *jsontext.Decoder, s *string) error {

@@ -77,8 +77,8 @@ type root struct {
 }
 
 func encode[T any](v T) Props {
-	props, _ := graph.MarshalProps(v) // the catalogue's records hold only what has been validated
-	return props
+	text, _ := json.Marshal(v, json.Deterministic(true)) // the catalogue's records hold only what has been validated
+	return Props(text)
 }
 
 func decode[T any](id string, props Props, into *T) error {

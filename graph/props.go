@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/taograph/taograph/internal/value"
 )
@@ -13,14 +15,29 @@ import (
 // keep every digit and fields their order. An object without fields is "".
 type Props string
 
-// MarshalProps returns a struct or a map as Props.
+// likeEncodingJSON has the rules of encoding/json by which a struct written for it keeps its meaning.
+var likeEncodingJSON = json.JoinOptions(
+	json.MatchCaseInsensitiveNames(true),
+	jsonv1.MatchCaseSensitiveDelimiter(true),
+	jsonv1.OmitEmptyWithLegacySemantics(true),
+	jsonv1.MergeWithLegacySemantics(true),
+	jsonv1.StringifyWithLegacySemantics(true),
+	jsonv1.FormatDurationAsNano(true),
+)
+
+// MarshalProps returns a struct or a map as Props. It reads struct tags as encoding/json does. A nil
+// slice or map becomes an empty one, since null would remove the field in an update.
 func MarshalProps(v any) (Props, error) {
-	b, err := json.Marshal(v, json.Deterministic(true))
+	b, err := json.Marshal(v, likeEncodingJSON, json.Deterministic(true))
 	return Props(b), err
 }
 
-// Unmarshal decodes p into the struct or map that v points to.
-func (p Props) Unmarshal(v any) error { return json.Unmarshal([]byte(p.String()), v) }
+// Unmarshal decodes p into the struct or map that v points to. As in encoding/json, a name matches
+// a struct's field in any letter case.
+func (p Props) Unmarshal(v any) error {
+	// Two names that differ in case alone count as duplicates.
+	return json.Unmarshal([]byte(p.String()), v, likeEncodingJSON, jsontext.AllowDuplicateNames(true))
+}
 
 // String returns p as JSON, "{}" if it is empty.
 func (p Props) String() string { return cmp.Or(string(p), "{}") }

@@ -142,7 +142,7 @@ func setClassifications(q *request) ([]string, error) {
 // qualifiedName is empty if the attributes have none.
 func qualifiedName(attributes catalog.Props) string {
 	var a struct {
-		Name string `json:"qualifiedName"`
+		Name string `json:"qualifiedName,case:strict"`
 	}
 	_ = attributes.Unmarshal(&a)
 	return a.Name

@@ -1,0 +1,18 @@
+package catalog_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/taograph/taograph/catalog"
+)
+
+func TestRefsMatchNamesAsEncodingJSONDoes(t *testing.T) {
+	for _, text := range []string{`{"GUID":"g"}`, `[{"Guid":"g"}]`} {
+		var refs catalog.Refs
+		if err := json.Unmarshal([]byte(text), &refs); err != nil {
+			t.Fatal(err)
+		}
+		equal(t, text, refs.Items[0].GUID, "g")
+	}
+}
