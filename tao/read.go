@@ -118,9 +118,9 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 			}
 		}
 		r.asked = asked
-		failed := source.Read(ctx, r.queries[:len(asked)], r.answers[:len(asked)])
+		failures := lookup.ReadEach(ctx, source, r.queries[:len(asked)], r.answers[:len(asked)])
 		for j, i := range asked {
-			err := failed
+			err := failures.Of(j)
 			if err == nil {
 				err = schema.Use(ctx, func(set *types.Set) error { return reply(set, &r.queries[j], &r.answers[j], &results[i]) })
 			}

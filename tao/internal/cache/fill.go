@@ -30,22 +30,17 @@ type want struct {
 type fill struct {
 	missed []change
 	entry  string
-	trip   *trip
+	err    error
+	done   chan struct{} // shared by the fills that are read together
 }
 
-// trip is one read from the database, for any number of fills.
-type trip struct {
-	done chan struct{}
-	err  error
-}
-
-// fill gets the wanted entries. Those that nobody is reading yet go in one trip, and for
+// fill gets the wanted entries. Those that nobody is reading yet go in one read, and for
 // the others it waits.
 func (c *Cache) fill(ctx context.Context, wants []want) error {
 	if len(wants) == 0 {
 		return nil
 	}
-	t := &trip{done: make(chan struct{})}
+	done := make(chan struct{})
 	var own []want
 	var started []*fill
 	waits := make([]*fill, len(wants))
@@ -59,43 +54,41 @@ func (c *Cache) fill(ctx context.Context, wants []want) error {
 			*w.into = entry
 			continue
 		}
-		waits[i] = &fill{trip: t}
+		waits[i] = &fill{done: done}
 		c.fills[w.key] = waits[i]
 		own, started = append(own, w), append(started, waits[i])
 	}
 	c.mu.Unlock()
 
 	if len(own) > 0 {
-		c.loaders.Go(func() { c.load(t, own, started) })
+		c.loaders.Go(func() { c.load(done, own, started) })
 	}
 	for i, f := range waits {
 		if f == nil {
 			continue
 		}
 		select {
-		case <-f.trip.done:
+		case <-f.done:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if f.trip.err != nil {
-			return f.trip.err
+		if f.err != nil {
+			return f.err
 		}
 		*wants[i].into = f.entry
 	}
 	return nil
 }
 
-func (c *Cache) load(t *trip, wants []want, fills []*fill) {
-	defer close(t.done)
+func (c *Cache) load(done chan struct{}, wants []want, fills []*fill) {
+	defer close(done)
 	queries, answers := make([]lookup.Query, len(wants)), make([]lookup.Answer, len(wants))
 	for i, w := range wants {
 		queries[i] = w.query
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), fillTimeout)
 	defer cancel()
-	if t.err = c.source.Read(ctx, queries, answers); errors.Is(t.err, context.DeadlineExceeded) {
-		t.err = errSilent
-	}
+	failures := lookup.ReadEach(ctx, c.source, queries, answers)
 
 	entries, weight := make([]string, len(wants)), uint64(0)
 	for i, a := range answers {
@@ -107,13 +100,16 @@ func (c *Cache) load(t *trip, wants []want, fills []*fill) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i, f := range fills {
-		f.entry = entries[i]
+		f.entry, f.err = entries[i], failures.Of(i)
+		if errors.Is(f.err, context.DeadlineExceeded) {
+			f.err = errSilent
+		}
 		for j := 0; j < len(f.missed) && f.entry != ""; j++ {
 			f.entry = c.changed(f.entry, f.missed[j])
 		}
 		if key := wants[i].key; c.fills[key] == f { // not so after a flush
 			delete(c.fills, key)
-			if t.err == nil && f.entry != "" {
+			if f.err == nil && f.entry != "" {
 				c.entries.set(key, f.entry)
 			}
 		}
