@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/valid"
 )
 
 const mostProblems = 100
@@ -91,7 +92,7 @@ func (k *checker) entity(v graph.Vertex) {
 }
 
 func (k *checker) edge(e graph.Edge) {
-	name, ours := strings.CutPrefix(e.Type, "catalog.")
+	name, ours := strings.CutPrefix(e.Type, valid.CatalogRelationPrefix)
 	r := k.types.relations[name]
 	if k.pending = k.pending || e.Type == pendingEdge; !ours || r == nil {
 		return

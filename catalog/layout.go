@@ -7,32 +7,33 @@ import (
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
 )
 
 // How the catalogue lies in the graph. docs/formats.md describes it.
 
 const format = 1
 
-// An entity's id is its guid. A guid has no slash, and every other id of the catalogue has.
+// An entity's id is its guid. The graph keeps these other ids, and the types, from every other writer.
 const (
-	rootID      = "catalog/root"
-	typePrefix  = "catalog/type/"
-	markPrefix  = "catalog/seen/"
-	auditPrefix = "catalog/audit/"
-	doubtedID   = "catalog/doubted"
-	spreadingID = "catalog/spreading"
+	rootID      = valid.CatalogRoot
+	typePrefix  = valid.CatalogTypePrefix
+	markPrefix  = valid.CatalogSeenPrefix
+	auditPrefix = valid.CatalogAuditPrefix
+	doubtedID   = valid.CatalogDoubted
+	spreadingID = valid.CatalogSpreading
 )
 
 const (
-	entityLabel = "catalog.entity"
-	noteLabel   = "catalog.note" // the root, the definitions, and what is remembered of runs
+	entityLabel = valid.CatalogEntity
+	noteLabel   = valid.CatalogNote
 
-	nameIndex = "names"
-	termIndex = "terms"
+	nameIndex = valid.CatalogNameIndex
+	termIndex = valid.CatalogTermIndex
 
-	definesEdge = "catalog/defines"
-	auditEdge   = "catalog/audit"
-	pendingEdge = "catalog/pending"
+	definesEdge = valid.CatalogDefines
+	auditEdge   = valid.CatalogAudit
+	pendingEdge = valid.CatalogPending
 )
 
 var baseSchema = graph.Schema{
@@ -49,9 +50,9 @@ var baseSchema = graph.Schema{
 // edgeType names the edges of a relation as they are read from this end.
 func (e *end) edgeType() string {
 	if e.index == 1 && !e.relation.symmetric {
-		return "catalog." + e.relation.name + "/back"
+		return valid.CatalogRelationPrefix + e.relation.name + valid.CatalogInverseSuffix
 	}
-	return "catalog." + e.relation.name
+	return valid.CatalogRelationPrefix + e.relation.name
 }
 
 func (r *relation) declaration() graph.EdgeType {

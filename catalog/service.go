@@ -24,6 +24,9 @@ func init() {
 	})
 }
 
+// writeOwn is Tx.Write, with the right to change the catalogue's ids and types.
+var writeOwn = bridge.Borrow[func(tx *graph.Tx, ops []graph.Op) error]()
+
 type isCatalogue = seal.Catalogue
 
 type service struct {
@@ -142,7 +145,7 @@ func (c *service) transact(ctx context.Context, fn func(*session) error) (s *ses
 				return err
 			}
 			written = len(ops)
-			return tx.Write(ops...)
+			return writeOwn(tx, ops)
 		}).Err
 		if err == nil {
 			ctx.Value(meterKey{}).(*quota.Meter).Owe(quota.Cost{Writes: written})

@@ -106,12 +106,12 @@ func (x *extension) prepare() (Op, int, error) { return x, 0, nil }
 func (x *extension) run(d *draft) (Effect, error) {
 	*x = extension{wanted: x.wanted, d: d, schema: d.schema().Clone()}
 	for name, t := range inOrder(x.wanted.Vertices) {
-		if err := x.vertexType(name, t); err != nil {
+		if err := x.guarded(t.checkReserved(name), func() error { return x.vertexType(name, t) }); err != nil {
 			return Effect{}, err
 		}
 	}
 	for name, t := range inOrder(x.wanted.Edges) {
-		if err := x.edgeType(name, t); err != nil {
+		if err := x.guarded(x.edgeRefusal(name, t), func() error { return x.edgeType(name, t) }); err != nil {
 			return Effect{}, err
 		}
 	}
@@ -277,6 +277,9 @@ func (x *extension) describe(e types.Edge) string {
 
 // DropIndex removes an index of a vertex type, or a filter of an edge type. A job frees its space.
 func (g *Graph) DropIndex(ctx context.Context, typeName, index string) error {
+	if isEntityIndex(typeName, index) {
+		return errCatalogs("index", typeName+"."+index)
+	}
 	return g.Write(ctx, internal(func(d *draft) (Effect, error) {
 		var candidates []types.Index
 		if l, err := d.types.Label(typeName); err == nil {

@@ -22,8 +22,11 @@ type draft struct {
 	next   *types.Stored // the schema to be, if it changes
 	events []byte
 
-	now  int64
-	undo []func() // of the transaction being applied
+	// These are of the transaction being applied.
+	now     int64
+	catalog bool
+	undo    []func()
+
 	// damage is stored data that makes no sense. It fails the group, which is then split.
 	damage error
 	work   int // about the bytes that the run has made
@@ -66,7 +69,7 @@ func (p *part) rehearse(set *types.Set, f *facts, group []*transaction) (_ kcv.B
 	d := &draft{types: set, facts: f, rows: make(map[kcv.Row]*rowDraft, max(len(f.headers), 2*len(group))), edges: make(map[edgeID]*edgeDraft, len(group))}
 	now := time.Now().UnixMicro()
 	for _, t := range group {
-		d.now, d.undo = cmp.Or(t.now, now), d.undo[:0]
+		d.now, d.catalog, d.undo = cmp.Or(t.now, now), t.catalog, d.undo[:0]
 		if t.run(d); t.Err != nil {
 			for i := len(d.undo) - 1; i >= 0; i-- {
 				d.undo[i]()

@@ -81,7 +81,7 @@ func (op *putEdge) run(d *draft) (Effect, error) {
 }
 
 func (op PutEdge) run(d *draft) (Effect, error) {
-	e, err := d.named(op.From, op.Type, op.To, op.Key)
+	e, err := d.changeable(op.From, op.Type, op.To, op.Key)
 	if err != nil {
 		return Effect{}, err
 	}
@@ -124,7 +124,7 @@ func (op UpdateEdge) prepare() (_ Op, _ int, err error) {
 }
 
 func (op UpdateEdge) run(d *draft) (Effect, error) {
-	e, err := d.named(op.From, op.Type, op.To, op.Key)
+	e, err := d.changeable(op.From, op.Type, op.To, op.Key)
 	if err != nil {
 		return Effect{}, err
 	}
@@ -156,7 +156,7 @@ func (op DeleteEdge) prepare() (Op, int, error) {
 }
 
 func (op DeleteEdge) run(d *draft) (Effect, error) {
-	live, err := d.named(op.From, op.Type, op.To, op.Key)
+	live, err := d.changeable(op.From, op.Type, op.To, op.Key)
 	if err != nil {
 		return Effect{}, err
 	}
@@ -204,11 +204,11 @@ func (op RetypeEdge) run(d *draft) (Effect, error) {
 	if key(op.NewType) == "" {
 		sourceKey = op.Key // so that a key that fits neither is refused
 	}
-	source, err := d.named(op.From, op.Type, op.To, sourceKey)
+	source, err := d.changeable(op.From, op.Type, op.To, sourceKey)
 	if err != nil {
 		return Effect{}, err
 	}
-	target, err := d.named(op.From, op.NewType, op.To, key(op.NewType))
+	target, err := d.changeable(op.From, op.NewType, op.To, key(op.NewType))
 	if err != nil {
 		return Effect{}, err
 	}

@@ -30,10 +30,11 @@ func (op AddVertex) prepare() (_ Op, _ int, err error) {
 
 func (op AddVertex) run(d *draft) (Effect, error) {
 	label, err := d.types.Label(op.Type)
-	if err := cmp.Or(err, d.mark(op.ID).refuse(op.ID)); err != nil {
+	_, v := d.vertex(op.ID)
+	if err := cmp.Or(err, d.checkOwner(op.ID, v), d.checkNewVertex(op.ID, op.Type), d.mark(op.ID).refuse(op.ID)); err != nil {
 		return Effect{}, err
 	}
-	switch _, v := d.vertex(op.ID); {
+	switch {
 	case v.Label != 0 && !op.Replace:
 		return Effect{}, fault.Conflict.Errorf("the id %s is taken: update that object, or choose another id", fault.Quote(op.ID))
 	case v.Label != 0 && v.Label != label.ID:
@@ -56,7 +57,7 @@ func (op UpdateVertex) prepare() (_ Op, _ int, err error) {
 
 func (op UpdateVertex) run(d *draft) (Effect, error) {
 	_, v := d.vertex(op.ID)
-	if err := d.mark(op.ID).refuse(op.ID); err != nil {
+	if err := cmp.Or(d.checkOwner(op.ID, v), d.mark(op.ID).refuse(op.ID)); err != nil {
 		return Effect{}, err
 	}
 	if v.Label == 0 {
@@ -104,6 +105,9 @@ func (op DeleteVertex) prepare() (Op, int, error) { return op, 0, valid.ID("id",
 
 func (op DeleteVertex) run(d *draft) (Effect, error) {
 	_, v := d.vertex(op.ID)
+	if err := d.checkOwner(op.ID, v); err != nil {
+		return Effect{}, err
+	}
 	effect := Effect{Deleted: v.Label != 0}
 	if m := d.mark(op.ID); m.kind >= deleting {
 		return Effect{Job: m.job}, nil
@@ -155,6 +159,9 @@ func (d *draft) setHidden(id string, hide bool) (Effect, error) {
 	r, v := d.vertex(id)
 	m, want, event := d.mark(id), unhiding, layout.VertexUnhidden
 	if hide {
+		if err := d.checkMarkable(id, v); err != nil {
+			return Effect{}, err
+		}
 		want, event = hidden, layout.VertexHidden
 	}
 	switch {
@@ -183,6 +190,9 @@ func (op PurgeVertex) run(d *draft) (Effect, error) {
 		return Effect{Job: m.job}, nil
 	}
 	_, v := d.vertex(op.ID)
+	if err := d.checkMarkable(op.ID, v); err != nil {
+		return Effect{}, err
+	}
 	effect := Effect{Deleted: v.Label != 0, Job: d.remark(op.ID, purging)}
 	return effect, d.setVertex(op.ID, layout.Vertex{})
 }

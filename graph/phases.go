@@ -43,21 +43,23 @@ func (j job) phases(set *types.Set) []phase {
 			return settleOp(it, t)
 		})(c)
 	}}
-	// Nothing is stored with an id of the one-way edges and the tombstones that lead to it.
+	// Nothing is stored with an id of the one-way edges and the tombstones that lead to it. The
+	// catalogue's are not the id's to take along.
+	oneWay := func(t *types.Edge) bool { return t.OneWay && !set.CatalogEdge(t) }
 	everywhere.visit = func(c kcv.Cell) ([]Op, error) {
 		if c.Column != "" && c.Column[0] == layout.Tombstone {
 			peer, _ := layout.SplitPeer(c.Column[1:])
 			return dropIf(purge && peer == id, layout.EdgeStore, c), nil
 		}
 		return onItems(set, func(it item, t *types.Edge) Op {
-			if peer, _ := layout.SplitPeer(it.edge.Peer); t == nil || !t.OneWay || peer != id || it.list.Parked() {
+			if peer, _ := layout.SplitPeer(it.edge.Peer); t == nil || !oneWay(t) || peer != id || it.list.Parked() {
 				return nil
 			}
 			return settleOp(it, t)
 		})(c)
 	}
 	needed := func(t types.Edge) bool {
-		return (t.OneWay && (purge || j.Kind == markJobs[hidden])) || (purge && t.Tombstones > 0)
+		return (oneWay(&t) && (purge || j.Kind == markJobs[hidden])) || (purge && t.Tombstones > 0)
 	}
 	if !slices.ContainsFunc(set.Edges, needed) {
 		everywhere.end = "\x00"

@@ -84,8 +84,12 @@ func checkFilters(id edgeID, filters []types.Index, props string) error {
 
 // admit checks that an edge may be written with these properties.
 func (d *draft) admit(e *edgeDraft, props string) error {
+	var to mark
+	if !e.typ.OneWay || !d.catalog { // an audit trail's edges lead to names that anybody may use as ids
+		to = d.mark(e.to)
+	}
 	return cmp.Or(
-		d.mark(e.from).refuse(e.from), d.mark(e.to).refuse(e.to),
+		d.mark(e.from).refuse(e.from), to.refuse(e.to),
 		d.checkEnd(e, e.from, e.typ.From), d.checkEnd(e, e.to, e.typ.To),
 		checkFields(e.typ.Name, e.typ.Properties, props), checkFilters(e.edgeID, e.typ.Filters, props))
 }

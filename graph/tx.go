@@ -170,7 +170,7 @@ func (tx *Tx) catchUp(ctx context.Context) (err error) {
 		clear(tx.overlay.headers)
 	}
 	tx.all.now = cmp.Or(tx.all.now, time.Now().UnixMicro()) // so that the commit stores the times that were read
-	t := &transaction{ops: tx.all.ops[tx.shown:], now: tx.all.now}
+	t := &transaction{ops: tx.all.ops[tx.shown:], now: tx.all.now, catalog: tx.all.catalog}
 	batch, err := tx.all.on.solve(ctx, tx.set, newFacts(tx.all.on.number, 0), &tx.overlay, []*transaction{t})
 	if err = cmp.Or(err, t.Err); err != nil {
 		return err

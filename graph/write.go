@@ -39,6 +39,8 @@ type transaction struct {
 	guard func(*draft) error // runs first, and fails the transaction as a whole
 	now   int64              // unless 0, the time that it goes by
 	on    *part              // unless nil, the database that it must be in
+	// catalog is set if it is the catalogue's, which alone may change that.
+	catalog bool
 	// mirrors has the other databases that hold a half of one of its edges.
 	mirrors []int
 	Outcome

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -12,6 +11,8 @@ import (
 	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/meta"
+	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tenant"
 )
 
@@ -48,13 +49,38 @@ func credentials(authorization string) (user, secret string) {
 	return user, secret
 }
 
-// signed names the user for the catalogue's audit trail. A caller can claim any name, so the key's id
-// goes with it.
-func signed(ctx context.Context, user string) context.Context {
-	if key, err := keyOf(ctx); err == nil && key.ID != "" {
-		user = cmp.Or(user, key.Name, "anonymous") + " (key " + key.ID + ")"
+// signed names the user for the catalogue's audit trail. A caller can claim any name, so that comes
+// after the key, where it cannot pass for one.
+func signed(ctx context.Context, claimed string) context.Context {
+	key, err := keyOf(ctx)
+	if err != nil || key.ID == "" {
+		return catalog.As(ctx, claimed)
+	}
+	user := "key " + key.ID
+	if key.Name != "" {
+		user += " (" + key.Name + ")"
+	}
+	if claimed != "" && claimed != unnamed {
+		user += " as " + claimed
 	}
 	return catalog.As(ctx, user)
+}
+
+// unnamed is what the Go client claims for a caller who gave no name.
+var unnamed = catalog.User(context.Background())
+
+// writerRole is the least role for a request that writes. The importer's objects say what it may skip,
+// so they take the role that it needs for the schema.
+func writerRole(r *op.Request) tenant.Role {
+	for i := range r.Calls {
+		switch c := &r.Calls[i]; c.Kind {
+		case op.ObjectAdd, op.ObjectUpdate, op.ObjectDelete:
+			if valid.ImportID(c.ID) {
+				return tenant.Admin
+			}
+		}
+	}
+	return tenant.Write
 }
 
 func callerOf(ctx context.Context) *meta.Caller {

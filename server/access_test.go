@@ -337,12 +337,13 @@ func TestAtlasTakesTheTenantAndTheUserFromTheKey(t *testing.T) {
 	s := startKeyed(t)
 	key := s.key(tenant.KeySpec{Role: tenant.Write, Tenant: "acme", Name: "etl"})
 	basic := []string{"Authorization", "Basic " + base64.StdEncoding.EncodeToString([]byte("ada:"+key.Secret))}
+	claims := map[string]string{"ada": " as ada"}
 	for user, headers := range map[string][]string{"ada": basic, "etl": bearer(key.Secret)} {
 		got := s.do("POST", "/api/atlas/v2/entity", `{"entity":{"typeName":"DataSet","attributes":{"qualifiedName":"`+user+`","name":"n"}}}`, headers...)
 		require.Equal(t, 200, got.status, got.body)
 		stored, err := s.db.Catalog().Get(tenant.With(t.Context(), "acme"), catalog.Get{Refs: []catalog.Ref{{TypeName: "DataSet", QualifiedName: user}}})
 		require.NoError(t, err)
-		assert.Equal(t, user+" (key "+key.ID+")", stored.Entities[0].CreatedBy)
+		assert.Equal(t, "key "+key.ID+" (etl)"+claims[user], stored.Entities[0].CreatedBy)
 	}
 }
 

@@ -24,6 +24,8 @@ type Graph struct {
 	vertexLabels    map[string]bool
 	edgeLabels      map[string]usage
 	read            int64
+	// The labels of the catalogue and of imports of tables, which an export has and a file cannot write.
+	reservedVertices, reservedEdges map[string]bool
 }
 
 type element struct {
@@ -140,6 +142,9 @@ func (g *Graph) Import(ctx context.Context, target Target, o GraphOptions) (Grap
 	}
 	l := &graphLoader{sender: sender{target: target, Manner: o.Manner}, graph: g}
 	err = g.vertices.each(func(e element) error {
+		if g.reservedVertices[e.Label] {
+			return nil
+		}
 		return l.add(ctx, e, &tao.ObjectAdd{ID: e.ID, Type: e.Label, Props: tao.Props(e.Props), Replace: true})
 	})
 	if err == nil {

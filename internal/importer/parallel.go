@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
 )
 
 // edgeTypes has the type of each edge label of the files.
@@ -20,9 +22,10 @@ func (g *Graph) declare(ctx context.Context, target Target, o GraphOptions) (edg
 	if err != nil {
 		return nil, err
 	}
+	g.leaveOutReserved(schema, o.Manner)
 	types, missing := edgeTypes{}, graph.Schema{Vertices: map[string]graph.VertexType{}, Edges: map[string]graph.EdgeType{}}
 	for label := range g.vertexLabels {
-		if _, exists := schema.Vertices[label]; !exists {
+		if _, exists := schema.Vertices[label]; !exists && !g.reservedVertices[label] {
 			missing.Vertices[label] = graph.VertexType{}
 		}
 	}
@@ -30,6 +33,7 @@ func (g *Graph) declare(ctx context.Context, target Target, o GraphOptions) (edg
 		u := g.edgeLabels[label]
 		t, exists := typeNamed(schema, label)
 		switch {
+		case g.reservedEdges[label]:
 		case exists && u.undirected && !t.Symmetric:
 			o.Notify("the type " + label + " is not symmetric, so its undirected edges go from source to target")
 		case exists:
@@ -60,6 +64,26 @@ func (g *Graph) declare(ctx context.Context, target Target, o GraphOptions) (edg
 		return types, err
 	}
 	return types, o.apply(ctx, target, missing)
+}
+
+// leaveOutReserved notes the labels that are not to be stored.
+func (g *Graph) leaveOutReserved(schema graph.Schema, m Manner) {
+	g.reservedVertices, g.reservedEdges = map[string]bool{}, map[string]bool{}
+	for label := range g.vertexLabels {
+		if valid.CatalogVertexType(label) || label == valid.ImportType {
+			g.reservedVertices[label] = true
+		}
+	}
+	for label := range g.edgeLabels {
+		t, exists := typeNamed(schema, label)
+		if valid.CatalogEdgeType(label, t.From) || (!exists && valid.CatalogEdgeName(label)) {
+			g.reservedEdges[label] = true
+		}
+	}
+	labels := slices.Concat(slices.Sorted(maps.Keys(g.reservedVertices)), slices.Sorted(maps.Keys(g.reservedEdges)))
+	if len(labels) > 0 {
+		m.Notify("left out the labels " + strings.Join(labels, ", ") + ", which are reserved: a backup carries the catalogue and the state of import mysql")
+	}
 }
 
 // eachToStore visits the edges that their types can hold, with their keys, and counts the others.
@@ -103,6 +127,9 @@ func (g *Graph) eachEdge(ctx context.Context, types edgeTypes, visit func(elemen
 		return ctx.Err()
 	}
 	err := g.edges.each(func(e element) error {
+		if g.reservedEdges[e.Label] {
+			return nil
+		}
 		if next := e.pair(); next != pair {
 			if err := endPair(); err != nil {
 				return err

@@ -17,6 +17,7 @@ import (
 	"github.com/taograph/taograph/internal/binlog"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/oldtable"
+	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao"
 )
 
@@ -25,8 +26,8 @@ import (
 // application's proxy may write in any order, and again, and the latest state wins.
 
 const (
-	// An object of stateType, with the id stateType/TYPE, has a property for each import into TYPE.
-	stateType   = "import.mysql"
+	// The object of stateType for an edge type has a property for each import into that.
+	stateType   = valid.ImportType
 	stateFormat = 1
 	// tombstones is given to a type that has none. It outlasts any write that is delayed.
 	tombstones = 24 * time.Hour
@@ -116,7 +117,7 @@ func (t *Table) declare(ctx context.Context, create bool) error {
 	return t.apply(ctx, t.target, graph.Schema{Vertices: map[string]graph.VertexType{stateType: {}}, Edges: map[string]graph.EdgeType{name: want}})
 }
 
-func (t *Table) stateID() string { return stateType + "/" + t.o.Type }
+func (t *Table) stateID() string { return valid.ImportPrefix + t.o.Type }
 
 // states returns those of all imports into the type.
 func (t *Table) states(ctx context.Context) (all map[string]state, _ error) {
