@@ -37,7 +37,7 @@ var epoch = time.Now()
 // roleFor goes by every call of a batch.
 func roleFor(r *op.Request) tenant.Role {
 	if r.Atomic || r.Writes() {
-		return tenant.Write
+		return writerRole(r)
 	}
 	return tenant.Read
 }
