@@ -110,9 +110,6 @@ func (d *draft) touch(r *rowDraft) {
 	}
 }
 
-// version returns the version that a row gets if it changes.
-func (d *draft) version(r *rowDraft) uint64 { return cmp.Or(r.stored.Version, d.types.Floor) + 1 }
-
 func (d *draft) setData(r *rowDraft, data string) {
 	if r.data != data {
 		d.touch(r)

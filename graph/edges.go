@@ -76,6 +76,8 @@ type listDraft struct {
 	header layout.Header // as stored
 	count  uint64
 	halves []half
+	// used is at least the version of every edge that has left the list.
+	used uint64
 }
 
 func (d *draft) list(id string, code layout.List) *listDraft {
@@ -83,7 +85,10 @@ func (d *draft) list(id string, code layout.List) *listDraft {
 	if r.list == nil {
 		h, err := layout.DecodeHeader(r.Key, r.stored.Data)
 		d.damaged(err)
-		r.list = &listDraft{row: r, id: id, code: code, header: h, count: h.Count}
+		r.list = &listDraft{row: r, id: id, code: code, header: h, count: h.Count, used: d.lastVersion(r)}
+		if used, known := d.facts.used[r.Row]; known {
+			r.list.used = used
+		}
 	}
 	return r.list
 }
@@ -181,9 +186,13 @@ func (d *draft) setEdge(e *edgeDraft, now layout.Edge) {
 	if event.Edge.Peer = e.halves[0].peer; e.parked {
 		event.Kind += layout.ParkedPut - layout.EdgePut
 	}
-	// A courier takes the event to the other half.
-	if owner := e.owner(); owner == d.facts.database && (!e.parked || e.mirror() != owner) {
-		d.tell(event)
+	if owner := e.owner(); owner == d.facts.database {
+		if !now.Exists() {
+			d.retireVersion(e)
+		}
+		if !e.parked || e.mirror() != owner { // a courier takes the event to the other half
+			d.tell(event)
+		}
 	}
 	set(d, &e.now, now)
 }
@@ -202,7 +211,7 @@ func (d *draft) putEdge(e *edgeDraft, at int64, props string) error {
 			d.drop(e.halves[0].list.row, layout.TombstoneColumn(e.halves[0].peer))
 		}
 	}
-	d.setEdge(e, layout.Edge{Place: layout.Place{Time: at}, Updated: d.now, Version: old.Version + 1, Props: props})
+	d.setEdge(e, layout.Edge{Place: layout.Place{Time: at}, Updated: d.now, Version: d.nextVersion(e), Props: props})
 	return nil
 }
 

@@ -22,6 +22,8 @@ type facts struct {
 	slices   map[kcv.Query][]kcv.Entry
 	marks    map[string]mark
 	far      map[kcv.Row]uint64 // the lengths of lists that may be in other databases
+	// used has listDraft.used as the earlier writes of a Tx left it, which its commit will make in one run.
+	used map[kcv.Row]uint64
 
 	wantedHeaders []kcv.Row
 	wantedSlices  []kcv.Query

@@ -48,7 +48,8 @@ type Edge struct {
 	Props Props     `json:"props"`
 	// UpdateTime is when the edge was last changed.
 	UpdateTime time.Time `json:"update_time"`
-	// Version is 1 for a new edge, and grows with every change.
+	// Version grows with every change, and goes on growing if the edge is deleted and
+	// added again.
 	Version uint64 `json:"version"`
 }
 

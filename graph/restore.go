@@ -85,6 +85,7 @@ type target struct {
 
 	changes      []kcv.Change // of the next commit
 	cells, bytes int
+	wiped        uint64 // the highest version of an edge that has been wiped
 }
 
 // bookkeeping reports whether the row is one that a restore writes by itself.
@@ -211,6 +212,14 @@ func (x *restore) wipe(ctx context.Context) error {
 			return err
 		}
 	}
+	// The backup may put a list in another database than it was in, and both halves of an edge must agree.
+	var floor uint64
+	for _, t := range x.targets {
+		floor = max(floor, t.state.Floor)
+	}
+	for _, t := range x.targets {
+		t.state.Floor = floor
+	}
 	return nil
 }
 
@@ -233,6 +242,9 @@ func (t *target) wipeStore(ctx context.Context, store string) error {
 		if err != nil {
 			return err
 		}
+		if store == layout.EdgeStore {
+			t.wiped = max(t.wiped, highestEdgeVersion(c))
+		}
 		if c.Column != "" {
 			change.Delete = append(change.Delete, c.Column)
 		}
@@ -249,7 +261,11 @@ func (x *restore) load(ctx context.Context) error {
 		if bookkeeping(c.Row()) {
 			return nil
 		}
-		t := x.targets[siteOfRow(x.schema, c.Row()).database()]
+		site := siteOfRow(x.schema, c.Row())
+		t := x.targets[site.database()]
+		if site.typ != nil && t.state.Floor > 0 && !x.schema.CatalogEdge(site.typ) {
+			c.Value = aboveFloor(c.Cell, t.state.Floor)
+		}
 		change, err := t.change(ctx, c.Row(), len(c.Column)+len(c.Value))
 		if err != nil {
 			return err
@@ -282,7 +298,7 @@ func (t *target) change(ctx context.Context, row kcv.Row, size int) (*kcv.Change
 	return &t.changes[len(t.changes)-1], nil
 }
 
-// flush commits the changes. If they erase rows it raises the floor with them, where a restore that
+// flush commits the changes. If they erase rows or edges it raises the floor with them, where a restore that
 // follows an interrupted one finds it.
 func (t *target) flush(ctx context.Context) error {
 	if len(t.changes) == 0 {
@@ -295,6 +311,9 @@ func (t *target) flush(ctx context.Context) error {
 	var next types.Stored
 	_, err := t.db.Write(ctx, rows, func(l *kcv.Locked) (kcv.Batch, error) {
 		next = t.state
+		if t.wiped > next.Floor {
+			next.Epoch, next.Floor = t.state.Epoch+1, t.wiped
+		}
 		for _, c := range t.changes {
 			if c.Erase {
 				h, _ := l.Header(c.Row) // which is locked

@@ -46,6 +46,7 @@ type overlay struct {
 	cells    *kcv.Tx // never committed
 	headers  map[kcv.Row]kcv.Header
 	versions map[kcv.Row]uint64
+	used     map[kcv.Row]uint64 // see facts
 }
 
 var (
@@ -56,7 +57,7 @@ var (
 
 // Begin starts a transaction.
 func (g *Graph) Begin() *Tx {
-	tx := &Tx{g: g, overlay: overlay{nil, map[kcv.Row]kcv.Header{}, map[kcv.Row]uint64{}}}
+	tx := &Tx{g: g, overlay: overlay{nil, map[kcv.Row]kcv.Header{}, map[kcv.Row]uint64{}, map[kcv.Row]uint64{}}}
 	tx.Reader = Reader{lookup.Storage{Reader: txRows{tx}}, tx.view}
 	return tx
 }
@@ -168,10 +169,18 @@ func (tx *Tx) catchUp(ctx context.Context) (err error) {
 	if tx.marked {
 		tx.shown, tx.overlay.cells = 0, tx.all.on.db.Begin()
 		clear(tx.overlay.headers)
+		clear(tx.overlay.used)
 	}
 	tx.all.now = cmp.Or(tx.all.now, time.Now().UnixMicro()) // so that the commit stores the times that were read
 	t := &transaction{ops: tx.all.ops[tx.shown:], now: tx.all.now, catalog: tx.all.catalog}
-	batch, err := tx.all.on.solve(ctx, tx.set, newFacts(tx.all.on.number, 0), &tx.overlay, []*transaction{t})
+	var last *draft
+	t.guard = func(d *draft) error {
+		last = d
+		return nil
+	}
+	f := newFacts(tx.all.on.number, 0)
+	f.used = tx.overlay.used
+	batch, err := tx.all.on.solve(ctx, tx.set, f, &tx.overlay, []*transaction{t})
 	if err = cmp.Or(err, t.Err); err != nil {
 		return err
 	}
@@ -182,6 +191,9 @@ func (tx *Tx) catchUp(ctx context.Context) (err error) {
 		// However many times the transaction changes a row, its commit does so once.
 		c.Header.Version = cmp.Or(tx.overlay.headers[c.Row].Version, c.Header.Version)
 		tx.overlay.headers[c.Row] = c.Header
+		if l := last.rows[c.Row].list; l != nil {
+			tx.overlay.used[c.Row] = l.used
+		}
 	}
 	tx.shown, tx.marked = len(tx.all.ops), batch.NextEpoch
 	return nil
