@@ -116,3 +116,13 @@ func (s *session) purge(nodes []*node) {
 		}
 	}
 }
+
+// purgedIDs returns the ids of the stored entities that the session purges, and of their trails.
+func (s *session) purgedIDs() (ids []string) {
+	for _, n := range s.edited {
+		if n.purged && !n.fresh() {
+			ids = append(ids, n.guid, auditPrefix+n.guid)
+		}
+	}
+	return ids
+}

@@ -24,8 +24,9 @@ func init() {
 	})
 }
 
-// writeOwn is Tx.Write, with the right to change the catalogue's ids and types.
-var writeOwn = bridge.Borrow[func(tx *graph.Tx, ops []graph.Op) error]()
+// writeOwn is Tx.Write, with the right to change the catalogue's ids and types. It keeps the earlier
+// properties of the purged ids from every watch.
+var writeOwn = bridge.Borrow[func(ctx context.Context, tx *graph.Tx, ops []graph.Op, purged []string) error]()
 
 type isCatalogue = seal.Catalogue
 
@@ -145,7 +146,7 @@ func (c *service) transact(ctx context.Context, fn func(*session) error) (s *ses
 				return err
 			}
 			written = len(ops)
-			return writeOwn(tx, ops)
+			return writeOwn(ctx, tx, ops, s.purgedIDs())
 		}).Err
 		if err == nil {
 			ctx.Value(meterKey{}).(*quota.Meter).Owe(quota.Cost{Writes: written})

@@ -121,6 +121,9 @@ func (x *extension) run(d *draft) (Effect, error) {
 	if data, err := x.schema.Encode(); err != nil || len(data) > maxSchema {
 		return Effect{}, cmp.Or(err, errSchemaTooLarge)
 	}
+	if d.types.LastID == 0 { // a new graph has nothing to sweep yet
+		d.saveSweep(sweepState{}, sweepPause)
+	}
 	d.setSchema(x.schema)
 	return Effect{}, nil
 }

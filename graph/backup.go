@@ -9,6 +9,7 @@ import (
 	"github.com/taograph/taograph/internal/backupfile"
 	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/kcv"
 )
 
 // BackupInfo describes a backup.
@@ -21,6 +22,9 @@ type BackupInfo struct {
 }
 
 var graphStores = []string{layout.EdgeStore, layout.IndexStore, layout.SystemRows}
+
+// logRows tell of places in the logs, which a backup lacks.
+var logRows = []kcv.Row{types.RestoreRow, cursorsRow, purgesRow}
 
 // Backup writes all the graph's stores, as if in one database and without a log, as they are at one moment.
 // Writes go on meanwhile. After an error, what it wrote is a file that Restore refuses.
@@ -36,7 +40,7 @@ func (g *Graph) Backup(ctx context.Context, w io.Writer) (BackupInfo, error) {
 	}
 	for _, store := range stores {
 		for c, err := range snapshot.Scan(ctx, store, "", "") {
-			if cell := (backupfile.Cell{Store: store, Cell: c}); err == nil && cell.Row() != types.RestoreRow && cell.Row() != cursorsRow {
+			if cell := (backupfile.Cell{Store: store, Cell: c}); err == nil && !slices.Contains(logRows, cell.Row()) {
 				err = file.Add(cell)
 			}
 			if err != nil {

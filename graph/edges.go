@@ -189,6 +189,9 @@ func (d *draft) setEdge(e *edgeDraft, now layout.Edge) {
 	if owner := e.owner(); owner == d.facts.database {
 		if !now.Exists() {
 			d.retireVersion(e)
+			if event.Edge.Props != "" && d.isPurging(e) {
+				event.Edge.Props = ""
+			}
 		}
 		if !e.parked || e.mirror() != owner { // a courier takes the event to the other half
 			d.tell(event)
@@ -225,13 +228,13 @@ func (d *draft) grave(e *edgeDraft) layout.Grave {
 	return g
 }
 
-// bury remembers that an edge was deleted at a time, if its type asks for that.
-func (d *draft) bury(e *edgeDraft, at int64) {
-	if e.typ.Tombstones == 0 {
+// bury remembers for so many microseconds, if any, that an edge was deleted at a time.
+func (d *draft) bury(e *edgeDraft, at, lifetime int64) {
+	if lifetime == 0 {
 		return
 	}
 	if g := d.grave(e); g.Expires <= d.now || g.Time < at {
-		d.put(e.halves[0].list.row, layout.TombstoneColumn(e.halves[0].peer), layout.Grave{Time: at, Expires: d.now + e.typ.Tombstones}.Encode())
+		d.put(e.halves[0].list.row, layout.TombstoneColumn(e.halves[0].peer), layout.Grave{Time: at, Expires: d.now + lifetime}.Encode())
 	}
 }
 

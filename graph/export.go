@@ -90,15 +90,19 @@ func (v view) element(it item) (Element, error) {
 }
 
 // Held yields all that is stored about an id at one moment, in sight or not: its vertex, the edges
-// that leave and reach it, and the tombstones that name it. If any type is one-way or has
+// that leave and reach it, and the tombstones that name it. If any type is one-way or may have
 // tombstones, it reads the whole graph to find those. It stops after yielding an error.
 func (g *Graph) Held(ctx context.Context, id string) iter.Seq2[Element, error] {
 	return viewed(ctx, g, func(v view, yield func(Element) bool) error {
 		if err := valid.ID("id", id); err != nil {
 			return err
 		}
+		anyTombstones, err := mayHaveTombstones(ctx, v.types, v)
+		if err != nil {
+			return err
+		}
 		ranges := [][2]string{{id + "\x00", id + "\x01"}}
-		if slices.ContainsFunc(v.types.Edges, func(t types.Edge) bool { return t.OneWay || t.Tombstones > 0 }) {
+		if anyTombstones || slices.ContainsFunc(v.types.Edges, func(t types.Edge) bool { return t.OneWay }) {
 			ranges = append(ranges, [2]string{"", id + "\x00"}, [2]string{id + "\x01", ""})
 		}
 		for _, r := range ranges {

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/taograph/taograph/internal/fault"
@@ -67,6 +68,8 @@ type Graph struct {
 	couriers  sync.Map         // by route
 	runner    runner
 	log       *slog.Logger
+	// tombstonesNoted is the epoch in which tombstonesRow was last seen to be set. A restore may clear it.
+	tombstonesNoted atomic.Uint64
 }
 
 type single struct{ db *kcv.DB }

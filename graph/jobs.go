@@ -54,16 +54,20 @@ type job struct {
 	Job
 	Type  uint32 `json:"type,omitzero"` // and Index, for a job on an index
 	Index uint32 `json:"index,omitzero"`
-	// Where the next step starts.
-	Phase  int    `json:"phase,omitzero"`
-	Key    []byte `json:"key,omitempty"`
-	Column []byte `json:"column,omitempty"`
+	progress
 	// Runner took the last step. Others leave the job alone while that is recent, but only to save
 	// work: each step commits only if the job is still as it was read.
 	Runner uint64 `json:"runner,omitzero"`
 
 	stored string
 	shrunk int // how often its step has been halved to fit a commit
+}
+
+// progress is where the next step of some passes starts.
+type progress struct {
+	Phase  int    `json:"phase,omitzero"`
+	Key    []byte `json:"key,omitempty"`
+	Column []byte `json:"column,omitempty"`
 }
 
 // jobsRow has a column for each job: its id, behind one prefix while it runs and another after.

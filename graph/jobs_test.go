@@ -346,7 +346,7 @@ func TestSweepRemovesOnlyWhatHasExpired(t *testing.T) {
 		follow("a", "kept"), DeleteEdge{From: "a", Type: "follows", To: "gone"}, HideVertex{ID: "h"},
 	}}})[0].Err)
 	for i, after := range []time.Duration{0, 2 * time.Hour, requestLifetime + time.Hour, jobLifetime + time.Hour} {
-		ok(t, b.sweep(t.Context(), time.Now().Add(after)))
+		b.sweepAt(time.Now().Add(after))
 		left := a.cellsWith(func(_ string, c kcv.Cell) bool { return c.Column != "" && c.Key != marksRow.Key })
 		prints(t, len(left), fmt.Sprint(3-i))
 	}

@@ -145,7 +145,8 @@ type DeleteEdge struct {
 	From, Type, To, Key string
 	// Time is when the delete happened, now if zero. A type with tombstones remembers it.
 	Time time.Time
-	// IfNewer leaves alone an edge whose time is later than Time.
+	// IfNewer leaves alone an edge whose time is later than Time. Such a delete is always remembered:
+	// for a week, if the type has no Tombstones.
 	IfNewer bool
 	// AsOf is as in PutEdge, and stands for Time.
 	AsOf time.Time
@@ -177,8 +178,13 @@ func (op DeleteEdge) run(d *draft) (Effect, error) {
 		}
 		at = max(at, old.Time) // or a replay of its own add could bring it back
 	}
-	if d.setEdge(e, layout.Edge{}); from.kind != purging && to.kind != purging {
-		d.bury(live, micros(op.AsOf, at))
+	lifetime := live.typ.Tombstones
+	if op.IfNewer {
+		lifetime = cmp.Or(lifetime, defaultTombstones.Microseconds())
+	}
+	d.setEdge(e, layout.Edge{})
+	if from.kind != purging && to.kind != purging {
+		d.bury(live, micros(op.AsOf, at), lifetime)
 	}
 	return Effect{Deleted: old.Exists()}, nil
 }
@@ -220,7 +226,7 @@ func (op RetypeEdge) run(d *draft) (Effect, error) {
 		return Effect{}, err
 	}
 	d.setEdge(source, layout.Edge{})
-	d.bury(source, max(d.now, old.Time))
+	d.bury(source, max(d.now, old.Time), source.typ.Tombstones)
 	return Effect{}, d.putEdge(target, old.Time, old.Props)
 }
 

@@ -178,7 +178,7 @@ func (d *draft) setHidden(id string, hide bool) (Effect, error) {
 
 // PurgeVertex erases an id, whether or not it has a vertex. Beyond what [DeleteVertex] does, a job
 // removes the one-way edges and the tombstones that name it, and the keys of its rows. The log and
-// the memory of request ids keep it until they expire.
+// the memory of request ids keep the id until they expire, but no watch gives its properties or its edges'.
 type PurgeVertex struct {
 	ID string
 }

@@ -12,7 +12,7 @@ import (
 
 // phases returns the passes of a job. Their numbers are stored, so one that is not needed stays in
 // its place, over no rows.
-func (j job) phases(set *types.Set) []phase {
+func (j job) phases(set *types.Set, anyTombstones bool) []phase {
 	everywhere := phase{store: layout.EdgeStore}
 	if j.Kind == buildIndex {
 		everywhere.visit = onItems(set, j.build)
@@ -58,10 +58,9 @@ func (j job) phases(set *types.Set) []phase {
 			return settleOp(it, t)
 		})(c)
 	}
-	needed := func(t types.Edge) bool {
-		return (oneWay(&t) && (purge || j.Kind == markJobs[hidden])) || (purge && t.Tombstones > 0)
-	}
-	if !slices.ContainsFunc(set.Edges, needed) {
+	anyOneWay := slices.ContainsFunc(set.Edges, func(t types.Edge) bool { return oneWay(&t) })
+	needed := (anyOneWay && (purge || j.Kind == markJobs[hidden])) || (purge && anyTombstones)
+	if !needed {
 		everywhere.end = "\x00"
 	}
 	if !purge {

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"context"
 	"reflect"
 	"slices"
 
@@ -13,10 +14,19 @@ import (
 // only through writeCatalog. The importer comes through a server like any caller, so the server guards
 // its objects by role, and the graph only holds them to their form.
 
-// writeCatalog is Tx.Write for the catalogue.
-func writeCatalog(tx *Tx, ops []Op) error {
+// writeCatalog is Tx.Write for the catalogue, after its last read. No watch will give what the log holds
+// of the properties of the ids that it has purged.
+func writeCatalog(ctx context.Context, tx *Tx, ops []Op, purged []string) error {
 	tx.all.catalog = true
-	return tx.Write(ops...)
+	if len(purged) == 0 {
+		return tx.Write(ops...)
+	}
+	record, err := tx.g.recordPurges(ctx, purged...)
+	if err != nil {
+		return err
+	}
+	tx.all.purges = true
+	return tx.Write(append(record, ops...)...)
 }
 
 func errCatalogs(kind, name string) error {

@@ -88,8 +88,10 @@ type target struct {
 	wiped        uint64 // the highest version of an edge that has been wiped
 }
 
-// bookkeeping reports whether the row is one that a restore writes by itself.
-func bookkeeping(row kcv.Row) bool { return row == types.Row || row == types.RestoreRow }
+// bookkeeping reports whether the row is one that a restore writes by itself, or leaves as it is.
+func bookkeeping(row kcv.Row) bool {
+	return row == types.Row || row == types.RestoreRow || row == purgesRow
+}
 
 // inspect reads the whole file, so that nothing in it can stop the restore later.
 func (x *restore) inspect(ctx context.Context) (err error) {

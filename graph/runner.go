@@ -25,11 +25,10 @@ const (
 	// almost no SQL.
 	quietPause    = 15 * time.Minute
 	recoveryPause = time.Second
-	sweepPause    = 6 * time.Hour
 	runningPage   = 100
 )
 
-// runner carries on the stored jobs in the background.
+// runner carries on the stored jobs and the sweep in the background.
 type runner struct {
 	id     uint64
 	wake   chan struct{}
@@ -52,13 +51,8 @@ func (r *runner) start(g *Graph) {
 		}
 	})
 	r.work.Go(func() {
-		for pause := rand.N(sweepPause); ; pause = sweepPause {
-			if !backoff.Sleep(ctx, pause+time.Hour) {
-				return
-			}
-			if err := g.sweep(ctx, time.Now()); err != nil && ctx.Err() == nil {
-				g.log.Warn("expired tombstones and request ids could not be removed", "error", err)
-			}
+		for ctx.Err() == nil {
+			backoff.Sleep(ctx, g.sweepIfDue(ctx, time.Now()))
 		}
 	})
 }

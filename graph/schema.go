@@ -35,7 +35,8 @@ type EdgeType struct {
 	Symmetric bool `json:"symmetric,omitzero" yaml:"symmetric,omitempty"`
 	// OneWay stores an edge only with its From end.
 	OneWay bool `json:"one_way,omitzero" yaml:"one_way,omitempty"`
-	// Tombstones is how long a delete is remembered, to refuse older IfNewer writes.
+	// Tombstones is how long a delete is remembered, to refuse older IfNewer writes. If it is zero,
+	// only an IfNewer delete is, for a week.
 	Tombstones Duration `json:"tombstones,omitzero" yaml:"tombstones,omitempty"`
 	// Multiplicity is "simple" (one edge between two ids; the default), "multi" (parallel edges),
 	// "one_to_many" (one edge reaches an id), "many_to_one" (one leaves it) or "one_to_one".

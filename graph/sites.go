@@ -163,6 +163,9 @@ func (g *Graph) submit(ctx context.Context, all ...*transaction) []Outcome {
 		if !types.Lacking(err) { // which the first database reports, with the call's number
 			t.Err = err
 		}
+		if t.Err == nil {
+			t.Err = g.noteTombstones(ctx, schema.Set, t)
+		}
 	}
 	var outcomes []Outcome
 	if len(schema.Further) == 0 {

@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"slices"
-	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
@@ -72,7 +68,18 @@ func (g *Graph) planStep(ctx context.Context, j job) ([]Op, error) {
 		return nil, err
 	}
 	j.Runner, j.Reason = g.runner.id, ""
-	ops, ended, err := j.advance(ctx, set, g.rows(set), j.phases(set))
+	var anyTombstones bool
+	var record []Op
+	if j.Kind == markJobs[purging] {
+		if anyTombstones, err = mayHaveTombstones(ctx, set, g.db); err != nil {
+			return nil, err
+		}
+		if record, err = g.recordPurges(ctx, j.Target); err != nil {
+			return nil, err
+		}
+	}
+	ops, ended, err := j.advance(ctx, set, g.rows(set), j.phases(set, anyTombstones))
+	ops = append(ops, record...)
 	if ended {
 		ops = append(ops, j.lastOps(set)...)
 	}
@@ -205,48 +212,5 @@ func (p phase) cells(ctx context.Context, rows kcv.Reader, key, column string) i
 			}
 		}
 		rows.Scan(ctx, p.store, key, p.end)(yield)
-	}
-}
-
-// sweep removes the tombstones, request ids and records of jobs that had expired at a time. They are
-// ignored once expired, so it only frees space, and need not be a stored job.
-func (g *Graph) sweep(ctx context.Context, now time.Time) error {
-	set, err := g.types.Reload(ctx)
-	if err != nil {
-		return err
-	}
-	receipts := phase{layout.SystemRows, requestPrefix, requestPrefix + "\xff\xff", func(c kcv.Cell) ([]Op, error) {
-		var r receipt
-		return dropIf(json.Unmarshal([]byte(c.Value), &r) == nil && r.Expires < now.UnixMicro(), layout.SystemRows, c), nil
-	}}
-	phases := []phase{endedJobs(func(j job) bool { return j.Updated.Add(jobLifetime).Before(now) }), receipts}
-	if slices.ContainsFunc(set.Edges, func(t types.Edge) bool { return t.Tombstones > 0 }) {
-		phases = append(phases, phase{store: layout.EdgeStore, visit: func(c kcv.Cell) ([]Op, error) {
-			grave, _ := layout.DecodeGrave(c.Value)
-			return dropIf(c.Column != "" && c.Column[0] == layout.Tombstone && grave.Expires < now.UnixMicro(), layout.EdgeStore, c), nil
-		}})
-	}
-	err = g.sweepIn(ctx, set, g.part, g.rows(set), phases)
-	for i := 0; i < len(set.Further) && err == nil; i++ {
-		var p *part
-		if p, err = g.current(ctx, set, set.Further[i]); err == nil {
-			err = g.sweepIn(ctx, set, p, p.db, []phase{receipts})
-		}
-	}
-	return err
-}
-
-func (g *Graph) sweepIn(ctx context.Context, set *types.Set, p *part, rows kcv.Reader, phases []phase) error {
-	for cursor := new(job); ; {
-		ops, ended, err := cursor.advance(ctx, set, rows, phases)
-		if err == nil {
-			ops, err = g.commitPlaced(ctx, set, ops)
-		}
-		if err == nil && len(ops) > 0 {
-			err = p.enqueue(ctx, &transaction{ops: ops})[0].Err
-		}
-		if ended || err != nil {
-			return err
-		}
 	}
 }

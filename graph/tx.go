@@ -95,6 +95,7 @@ func (tx *Tx) Write(ops ...Op) error {
 		return errTxDone
 	}
 	tx.all.ops, tx.all.bytes = append(tx.all.ops, t.ops...), tx.all.bytes+t.bytes
+	tx.all.purges = tx.all.purges || t.purges
 	return nil
 }
 
@@ -263,9 +264,7 @@ func (tx *Tx) Commit(ctx context.Context) Outcome {
 			return Outcome{Err: err}
 		}
 	}
-	outcomes := tx.g.submit(ctx, &tx.all)
-	tx.g.hurryJobs(ctx, outcomes)
-	return outcomes[0]
+	return tx.g.complete(ctx, &tx.all)[0]
 }
 
 // unchanged validates under the commit's locks. A row that an earlier transaction of the same group

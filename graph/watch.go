@@ -52,6 +52,8 @@ const (
 // that is older than the log's retention, or from lost history, is kcv.ErrHistoryLost. It stops after
 // yielding an error.
 //
+// The changes of an id that has been purged since, and of its edges, come without their properties.
+//
 // Commits in different databases come in no set order. In a database of which the token says nothing,
 // the watch starts at the token's time.
 func (g *Graph) Watch(ctx context.Context, after kcv.Token) iter.Seq2[Commit, error] {
@@ -170,18 +172,30 @@ func (g *Graph) watch(ctx context.Context, after kcv.Token, yield func(Commit) b
 
 // advance yields the commits in one page of a log.
 func (w *watcher) advance(ctx context.Context, l *watched, yield func(Commit) bool) error {
-	records, err := l.db.Log(ctx, l.at, 64)
-	for i := 0; i < len(records) && err == nil; i++ {
+	records, failed := l.db.Log(ctx, l.at, 64)
+	page := redactor{rows: w.g.db, records: records}
+	for i := 0; i < len(records) && failed == nil; i++ {
 		var c Commit
-		if c, err = commitOf(ctx, &l.schema, records[i]); err == nil && w.outgrown(records[i]) {
-			err = w.extend(ctx, func(db *kcv.DB) (kcv.Position, error) { return db.Before(ctx, time.Time{}) })
+		if c, failed = commitOf(ctx, &l.schema, records[i]); failed == nil {
+			page.commits = append(page.commits, c)
+		}
+	}
+	for i, c := range page.commits {
+		if w.outgrown(records[i]) {
+			if err := w.extend(ctx, func(db *kcv.DB) (kcv.Position, error) { return db.Before(ctx, time.Time{}) }); err != nil {
+				return err
+			}
+		}
+		if err := page.prepare(ctx, i); err != nil {
+			return err
 		}
 		l.at = records[i].Position
-		if c.Token = w.token(); err == nil && len(c.Changes) > 0 && !yield(c) {
+		c.Token = w.token()
+		if len(c.Changes) > 0 && !yield(c) {
 			return nil
 		}
 	}
-	return err
+	return failed
 }
 
 // outgrown reports whether a record brings a schema that names a database which is not followed.

@@ -41,6 +41,7 @@ type transaction struct {
 	on    *part              // unless nil, the database that it must be in
 	// catalog is set if it is the catalogue's, which alone may change that.
 	catalog bool
+	purges  bool
 	// mirrors has the other databases that hold a half of one of its edges.
 	mirrors []int
 	Outcome
@@ -59,6 +60,9 @@ func newTransaction(t Transaction) *transaction {
 			return out
 		}
 		out.ops[i], out.bytes = prepared, out.bytes+size
+		if _, is := op.(PurgeVertex); is {
+			out.purges = true
+		}
 	}
 	if t.RequestID != "" {
 		out.once, out.Err = newOnce(t)
@@ -126,10 +130,18 @@ func (g *Graph) WriteEach(ctx context.Context, transactions []Transaction) []Out
 	outcomes := make([]Outcome, 0, len(all))
 	for len(all) > 0 {
 		n := g.together(ctx, all)
-		run := g.submit(ctx, all[:n]...)
-		g.hurryJobs(ctx, run)
-		all, outcomes = all[n:], append(outcomes, run...)
+		outcomes = append(outcomes, g.complete(ctx, all[:n]...)...)
+		all = all[n:]
 	}
+	return outcomes
+}
+
+// complete submits a caller's transactions, and does what must follow before they are answered.
+func (g *Graph) complete(ctx context.Context, all ...*transaction) []Outcome {
+	outcomes := g.submit(ctx, all...)
+	committed := time.Now()
+	g.hurryJobs(ctx, outcomes)
+	awaitWatches(ctx, committed, all)
 	return outcomes
 }
 
