@@ -1,0 +1,40 @@
+package graph
+
+import (
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/kcv/pebble"
+)
+
+func TestTroubleGoesToTheGraphsLogger(t *testing.T) {
+	ctx := t.Context()
+	b, err := pebble.Open(t.TempDir())
+	ok(t, err)
+	db, err := kcv.Open(ctx, b, "test", kcv.Options{})
+	ok(t, err)
+	var log strings.Builder
+	g, err := openAcross(ctx, single{db}, slog.New(slog.NewTextHandler(&log, nil)))
+	ok(t, err)
+	defer g.Close()
+	g.runner.stop()
+
+	g.Write(ctx, internal(func(*draft) (Effect, error) { panic("on purpose") }))
+
+	c, err := g.courier(ctx, route{0, 0})
+	ok(t, err)
+	ok(t, c.load(ctx))
+	ok(t, c.rewind(ctx, kcv.ErrHistoryLost))
+
+	ok(t, b.Close())
+	g.sweepIfDue(ctx, time.Now())
+
+	for _, line := range []string{"a write panicked", "has lost what was sent", "could not be removed"} {
+		if !strings.Contains(log.String(), line) {
+			t.Errorf("the log lacks %q", line)
+		}
+	}
+}
