@@ -34,7 +34,7 @@ const (
 		`"paid":{"multiplicity":"multi","properties":{"sum":{"type":"int","required":true}}}}}`
 	noon = `"time":"2024-05-01T12:00:00Z"`
 	ab   = `{"from":"a","type":"knows","to":"b",` + noon + `,"props":{"rank":2},"update_time":_,"version":2}`
-	ac   = `{"from":"a","type":"knows","to":"c",` + noon + `,"props":{"rank":1},"update_time":_,"version":1}`
+	ac   = `{"from":"a","type":"knows","to":"c",` + noon + `,"props":{"rank":1},"update_time":_,"version":3}`
 	bc   = `{"from":"b","type":"knows","to":"c",` + noon + `,"props":{},"update_time":_,"version":1}`
 	paid = `{"from":"c","type":"paid","to":"d","key":"k",` + noon + `,"props":{"sum":5},"update_time":_,"version":1}`
 	ann  = `{"id":"a","type":"user","props":{"age":31},"version":_}`

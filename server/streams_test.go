@@ -10,6 +10,7 @@ import (
 	"iter"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -209,7 +210,8 @@ func TestBackupAndRestore(t *testing.T) {
 		s.do("POST", two+"restore", saved.String()).body)
 	assertError(t, s.do("POST", two+"restore?replace=false", saved.String()), http.StatusConflict, fault.Conflict, "has data")
 	assert.Equal(t, http.StatusOK, s.do("POST", two+"restore?replace=true", saved.String()).status)
-	assert.Equal(t, want, s.do("POST", two+"export_graph", "").body)
+	versions := regexp.MustCompile(`"version":\d+`) // which rise when data is replaced
+	assert.Equal(t, versions.ReplaceAllString(want, ""), versions.ReplaceAllString(s.do("POST", two+"export_graph", "").body, ""))
 }
 
 func TestStopEndsAWait(t *testing.T) {

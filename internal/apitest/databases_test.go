@@ -244,6 +244,7 @@ func TestBackupsAndChecksAcrossDatabasesAreWholeUnderWrites(t *testing.T) {
 
 	all := func() (edges []string) {
 		for e, err := range db.ExportEdges(ctx, "follows") {
+			e.Version = 0 // which a restore raises
 			edges = append(edges, fmt.Sprint(must(e, err)(t), count(ctx, t, db, e.To, "followed_by")))
 		}
 		return edges

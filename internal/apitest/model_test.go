@@ -27,8 +27,10 @@ edges:
 
 // model is what the API promises, in the plainest form: one map of edges, searched whole.
 type model struct {
-	edges   map[edgeKey]tao.Assoc
-	graves  map[edgeKey]time.Time
+	edges  map[edgeKey]tao.Assoc
+	graves map[edgeKey]time.Time
+	// changes counts those of each edge, through its deletes too. It stands for the version.
+	changes map[edgeKey]uint64
 	objects map[string]object
 	hidden  map[string]bool
 	// databases has those of each edge type that is not in the first alone.
@@ -45,11 +47,11 @@ type object struct {
 var inverseOf = map[string]string{"followed_by": "follows", "blocked_by": "blocks", "heard_from": "messaged", "owned_by": "owns"}
 
 func newModel() *model {
-	return &model{map[edgeKey]tao.Assoc{}, map[edgeKey]time.Time{}, map[string]object{}, map[string]bool{}, nil}
+	return &model{map[edgeKey]tao.Assoc{}, map[edgeKey]time.Time{}, map[edgeKey]uint64{}, map[string]object{}, map[string]bool{}, nil}
 }
 
 func (m *model) clone() *model {
-	return &model{maps.Clone(m.edges), maps.Clone(m.graves), maps.Clone(m.objects), maps.Clone(m.hidden), m.databases}
+	return &model{maps.Clone(m.edges), maps.Clone(m.graves), maps.Clone(m.changes), maps.Clone(m.objects), maps.Clone(m.hidden), m.databases}
 }
 
 func keyOf(from, typ, to, key string) edgeKey {
@@ -139,14 +141,15 @@ func (m *model) put(k edgeKey, when time.Time, props tao.Props) error {
 		}
 	}
 	if !exists || !old.Time.Equal(when) || old.Props != props {
-		m.edges[k] = tao.Assoc{Time: when, Props: props, Version: old.Version + 1}
+		m.changes[k]++
+		m.edges[k] = tao.Assoc{Time: when, Props: props, Version: m.changes[k]}
 		delete(m.graves, k)
 	}
 	return nil
 }
 
-func (m *model) remove(k edgeKey, when time.Time) {
-	if k.typ == "follows" {
+func (m *model) remove(k edgeKey, when time.Time, ifNewer bool) {
+	if k.typ == "follows" || ifNewer {
 		m.graves[k] = slices.MaxFunc([]time.Time{when, m.edges[k].Time, m.graves[k]}, time.Time.Compare)
 	}
 	delete(m.edges, k)
@@ -179,7 +182,7 @@ func (m *model) do(call tao.Call) (r tao.Result) {
 	case tao.AssocDelete:
 		k := keyOf(c.From, c.Type, c.To, c.Key)
 		if old, exists := m.edges[k]; !c.IfNewer || !old.Time.After(c.Time) {
-			m.remove(k, cmp.Or(c.Time, time.Now()))
+			m.remove(k, cmp.Or(c.Time, time.Now()), c.IfNewer)
 			r.Deleted = exists
 		}
 	case tao.AssocChangeType:
@@ -189,7 +192,7 @@ func (m *model) do(call tao.Call) (r tao.Result) {
 		} else if !exists || !m.visible(source) {
 			r.Err = tao.ErrNotFound
 		} else if source != target {
-			m.remove(source, time.Now())
+			m.remove(source, time.Now(), false)
 			r.Err = m.put(target, old.Time, old.Props)
 		}
 	case tao.AssocCount:

@@ -82,6 +82,7 @@ type run struct {
 	model  *model
 	long   int // the length around which the hub's list moves
 	token  tao.Token
+	seen   map[edgeKey]sighting
 }
 
 var (
@@ -220,7 +221,8 @@ func (r *run) all(ctx context.Context) {
 	for _, typ := range []string{"follows", "blocks", "friend", "viewed", "messaged", "owns"} {
 		for a, err := range pick(r, r.stores).ExportEdges(ctx, typ) {
 			a = must(a, err)(r.T)
-			if want := r.model.edges[edgeKey{a.From, typ, a.To, a.Key}]; want != (tao.Assoc{Time: a.Time, Props: a.Props, Version: a.Version}) {
+			want := r.model.edges[edgeKey{a.From, typ, a.To, a.Key}]
+			if want != (tao.Assoc{Time: a.Time, Props: a.Props, Version: r.changesOf(a, want.Version)}) {
 				r.Fatalf("with -seed %d, the export has %.200v, want %.200v", *seed, fmt.Sprint(a), fmt.Sprint(want))
 			}
 			exported[typ]++
@@ -366,11 +368,30 @@ func (r *run) walk(ctx context.Context) {
 	}
 }
 
+// sighting is the version that an edge had after so many changes.
+type sighting struct{ changes, version uint64 }
+
+// changesOf returns the model's count of changes if the edge's version has grown just when that has, or else 0.
+func (r *run) changesOf(a tao.Assoc, changes uint64) uint64 {
+	k := keyOf(a.From, a.Type, a.To, a.Key)
+	if last := r.seen[k]; cmp.Compare(a.Version, last.version) != cmp.Compare(changes, last.changes) {
+		return 0
+	}
+	if r.seen == nil {
+		r.seen = map[edgeKey]sighting{}
+	}
+	r.seen[k] = sighting{changes, a.Version}
+	return changes
+}
+
 func (r *run) compare(call tao.Call, got, want tao.Result) {
 	r.Helper()
 	got.Token, got.Object.Version = tao.Token{}, 0
 	for i := range got.Assocs {
 		got.Assocs[i].UpdateTime = time.Time{}
+		if i < len(want.Assocs) {
+			got.Assocs[i].Version = r.changesOf(got.Assocs[i], want.Assocs[i].Version)
+		}
 	}
 	if got.Object.ID != "" {
 		got.Object.Props = sortedProps(patched(nil, got.Object.Props))

@@ -140,11 +140,12 @@ func (s session) fillGraph(n *notes) {
 		tao.AssocAdd{From: "bob", Type: "friend", To: "ann", Time: day(4)},
 		tao.AssocAdd{From: "ann", Type: "viewed", To: "essay"},
 		tao.AssocAdd{From: "ann", Type: "owns", To: "essay"},
+	)
+	must(s.Batch(s.ctx, tao.Batch{Atomic: true, Calls: []tao.Call{ // in one commit, so that both have version 1
 		tao.AssocAdd{From: "ann", Type: "paid", To: "bob", Key: "rent", Time: day(6), Props: `{"amount":700.25}`},
 		tao.AssocAdd{From: "ann", Type: "paid", To: "bob", Key: "tea", Time: day(7), Props: `{"amount":3}`},
-		tao.ObjectPurge{ID: "erased"},
-		addFriend,
-	)
+	}}))
+	s.write(tao.ObjectPurge{ID: "erased"}, addFriend)
 	n.Generated = must(s.ObjectAdd(s.ctx, addNote)).ID
 
 	var many []tao.Call
