@@ -52,6 +52,8 @@ type sealed = seal.Catalog
 
 type userKey struct{}
 
+const anonymous = "anonymous"
+
 // As returns a context whose changes the audit trail puts down to user.
 func As(ctx context.Context, user string) context.Context {
 	return context.WithValue(ctx, userKey{}, user)
@@ -62,5 +64,5 @@ func User(ctx context.Context) string {
 	if user, _ := ctx.Value(userKey{}).(string); user != "" {
 		return user
 	}
-	return "anonymous"
+	return anonymous
 }

@@ -154,7 +154,7 @@ func (c *service) Audit(ctx context.Context, call Audit) (AuditTrail, error) {
 		last := events(pages[1].Edges, true)
 		trail = AuditTrail{Events: events(pages[0].Edges, false), Total: pages[0].Count - int64(len(last))}
 		if n := s.node(call.GUID); n != nil {
-			last = slices.Insert(last, 0, AuditEvent{Action: "ENTITY_CREATE", User: n.CreatedBy, Timestamp: n.Created})
+			last = slices.Insert(last, 0, AuditEvent{Action: "ENTITY_CREATE", User: n.creator(), Timestamp: n.Created})
 		}
 		for _, e := range last {
 			if trail.Total++; len(trail.Events) < limit && int64(call.Offset) < trail.Total {
@@ -166,6 +166,14 @@ func (c *service) Audit(ctx context.Context, call Audit) (AuditTrail, error) {
 		}
 		return trail, nil
 	})
+}
+
+// creator is the user of an entity's first event. An import can claim any name, so that comes last.
+func (r record) creator() string {
+	if r.ImportedBy == "" {
+		return r.CreatedBy
+	}
+	return r.ImportedBy + " as " + r.CreatedBy
 }
 
 // checkPage returns the limit to use.

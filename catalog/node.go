@@ -33,6 +33,8 @@ type record struct {
 	CreatedBy string `json:"createdBy"`
 	Updated   int64  `json:"updated,omitzero"`
 	UpdatedBy string `json:"updatedBy,omitzero"`
+	// ImportedBy is the user whose import claimed CreatedBy, if that user has a name.
+	ImportedBy string `json:"importedBy,omitzero"`
 
 	// The graph indexes these, which follow from the rest.
 	Names []string `json:"names,omitempty"`

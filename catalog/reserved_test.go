@@ -119,3 +119,15 @@ func TestSchemaChangesLeaveTheCatalogueAlone(t *testing.T) {
 		target.upsert(entity("DataSet", "more"), process("another", []string{"more"}, nil))
 	}
 }
+
+func TestTrailNamesWhoImportedAnEntityBeforeWhomItClaims(t *testing.T) {
+	f := embedded(t)
+	e := entity("DataSet", "in")
+	e.GUID, e.CreatedBy = "in", "key 2 (boss)"
+	_, err := f.Upsert(catalog.As(f.ctx, "key 1"), catalog.Upsert{Entities: []catalog.Entity{e}, Import: true})
+	f.ok(err)
+	trail, err := f.Audit(f.ctx, catalog.Audit{GUID: "in"})
+	f.ok(err)
+	equal(t, "the trail's user", trail.Events[0].User, "key 1 as key 2 (boss)")
+	equal(t, "the entity's", f.get(catalog.Ref{GUID: "in"}).CreatedBy, e.CreatedBy)
+}

@@ -215,11 +215,15 @@ func (u *upsert) apply(d *draft) (err error) {
 	}
 	if first && !u.call.Partial {
 		n.Incomplete = d.Incomplete
-		if n.Created, n.CreatedBy = u.now.UnixMilli(), u.user; u.call.Import {
+		n.Created, n.CreatedBy, n.ImportedBy = u.now.UnixMilli(), u.user, ""
+		if u.call.Import {
 			n.Created, n.CreatedBy, n.Updated, n.UpdatedBy = cmp.Or(d.CreateTime, n.Created), cmp.Or(d.CreatedBy, n.CreatedBy), d.UpdateTime, d.UpdatedBy
 		}
+		if n.CreatedBy != u.user && u.user != anonymous {
+			n.ImportedBy = u.user
+		}
 		if n.Incomplete && !n.fresh() { // so that sending it again changes nothing
-			n.Created, n.CreatedBy = n.was.Created, n.was.CreatedBy
+			n.Created, n.CreatedBy, n.ImportedBy = n.was.Created, n.was.CreatedBy, n.was.ImportedBy
 		}
 	}
 	if n.Deleted && d.Status == Active {
