@@ -41,7 +41,8 @@ type AssocDelete struct {
 	To   string `json:"to"`
 	// Time is when the delete happened, now if zero. A type with tombstones remembers it.
 	Time time.Time `json:"time,omitzero"`
-	// IfNewer leaves alone an association that is later than Time.
+	// IfNewer leaves alone an association that is later than Time. Such a delete is always remembered:
+	// for a week, if the type has no tombstones.
 	IfNewer   bool      `json:"if_newer,omitzero"`
 	AsOf      time.Time `json:"as_of,omitzero"`      // as in AssocAdd, in place of Time
 	Key       string    `json:"key,omitzero"`        // of a parallel edge
