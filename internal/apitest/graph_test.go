@@ -85,7 +85,7 @@ func TestAssocUpdateAndParallelEdges(t *testing.T) {
 		equal(t, first < second, true)
 		must(s.AssocUpdate(ctx, tao.AssocUpdate{From: "b", Type: "heard_from", To: "a", Key: second, Props: `{"x":null,"z":3}`}))(t)
 		got := must(s.AssocGet(ctx, tao.AssocGet{From: "a", Type: "messaged", To: []string{"b"}}))(t)
-		equal(t, fmt.Sprint(len(got), got[0].Props, got[1].Props, got[1].Version), `2{"x":1,"y":2}{"y":2,"z":3}2`)
+		equal(t, fmt.Sprint(len(got), got[0].Props, got[1].Props, got[1].Version), `2{"x":1,"y":2}{"y":2,"z":3}3`)
 		equal(t, got[1].Time, at(1))
 
 		_, err := s.AssocDelete(ctx, tao.AssocDelete{From: "a", Type: "messaged", To: "b"})
