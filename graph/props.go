@@ -19,14 +19,13 @@ type Props string
 var likeEncodingJSON = json.JoinOptions(
 	json.MatchCaseInsensitiveNames(true),
 	jsonv1.MatchCaseSensitiveDelimiter(true),
-	jsonv1.OmitEmptyWithLegacySemantics(true),
 	jsonv1.MergeWithLegacySemantics(true),
 	jsonv1.StringifyWithLegacySemantics(true),
 	jsonv1.FormatDurationAsNano(true),
 )
 
-// MarshalProps returns a struct or a map as Props. It reads struct tags as encoding/json does. A nil
-// slice or map becomes an empty one, since null would remove the field in an update.
+// MarshalProps returns a struct or a map as Props. Unlike in encoding/json, omitempty keeps false and 0,
+// so that an update can set them, and a nil slice or map becomes an empty one, since null would remove the field.
 func MarshalProps(v any) (Props, error) {
 	b, err := json.Marshal(v, likeEncodingJSON, json.Deterministic(true))
 	return Props(b), err

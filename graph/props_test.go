@@ -33,7 +33,7 @@ func TestUnmarshalAgreesWithEncodingJSON(t *testing.T) {
 }
 
 func TestMarshalPropsAgreesWithEncodingJSON(t *testing.T) {
-	for _, s := range []settings{{}, {true, "ada", true, 1, true, time.Second}} {
+	for _, s := range []settings{{Muted: true, Rank: 1}, {true, "ada", true, 1, true, time.Second}} {
 		got, err := MarshalProps(s)
 		ok(t, err)
 		want, err := json.Marshal(s)
@@ -42,8 +42,11 @@ func TestMarshalPropsAgreesWithEncodingJSON(t *testing.T) {
 	}
 }
 
-func TestMarshalPropsKeepsNilListsFromRemovingFields(t *testing.T) {
-	got, err := MarshalProps(struct{ Tags []string }{})
+func TestMarshalPropsLetsAnUpdateSetZeroValues(t *testing.T) {
+	got, err := MarshalProps(struct {
+		Tags  []string
+		Muted bool `json:"muted,omitempty"`
+	}{})
 	ok(t, err)
-	prints(t, got, `{"Tags":[]}`)
+	prints(t, got, `{"Tags":[],"muted":false}`)
 }

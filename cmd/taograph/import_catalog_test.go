@@ -16,7 +16,7 @@ func TestImportFoldersIntoTheCatalogue(t *testing.T) {
 		s := onServer(t, serve(t, store).grpc)
 		require.Contains(t, s.ok("import openlineage", testdb.PublicData(t, "openlineage")), "stored 42 events in ")
 		require.Contains(t, s.ok("catalog show /tmp/cll_test/tbl1@file"), "aliases  default.tbl1@file:/tmp/cll_test\n")
-		require.Contains(t, s.ok("import atlas", testdb.PublicData(t, "atlas")), "11 patches and 14 entities: 14 created, 0 updated, 0 deleted in ")
+		require.Contains(t, s.ok("import atlas", testdb.PublicData(t, "atlas/models"), testdb.PublicData(t, "atlas/stocks")), "11 patches and 14 entities: 14 created, 0 updated, 0 deleted in ")
 		project := testdb.PublicData(t, "dbt")
 		require.Contains(t, s.ok("import dbt", project), "read 13 models, 6 seeds, 6 sources, 0 snapshots and 138 columns: 176 created")
 		require.Equal(t, catalogfile.DBTSummary{Models: 13, Seeds: 6, Sources: 6, Columns: 138}, decode[catalogfile.DBTSummary](t, s.ok("import dbt --json", project)))

@@ -49,7 +49,7 @@ func TestSparkEvents(t *testing.T) {
 
 func TestAtlasModelsAndStocks(t *testing.T) {
 	s := newSite(t)
-	files := s.public(AtlasNames, "atlas")
+	files := slices.Concat(s.public(AtlasNames, "atlas/models"), s.public(AtlasNames, "atlas/stocks"))
 	slices.Reverse(files)
 	summary := twice(s, s.tryAtlas, files...)
 	require.EqualValues(t, 14, summary.Entities)
