@@ -57,6 +57,7 @@ linters:
             - &crew github.com/taograph/taograph/internal/crew
             - &enc github.com/taograph/taograph/internal/enc
             - &fault github.com/taograph/taograph/internal/fault
+            - &fdlimit github.com/taograph/taograph/internal/fdlimit
             - &lazy github.com/taograph/taograph/internal/lazy
             - &loglimit github.com/taograph/taograph/internal/loglimit
             - &reason github.com/taograph/taograph/internal/reason
@@ -67,7 +68,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *fdlimit, *lazy, *loglimit, *reason, *seal, *valid,
             &kcv github.com/taograph/taograph/kcv$,
             &dburl github.com/taograph/taograph/internal/dburl,
             &move github.com/taograph/taograph/internal/move,
@@ -77,7 +78,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *fdlimit, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move,
             &tenant github.com/taograph/taograph/tenant,
             &meta github.com/taograph/taograph/internal/meta,
             &quota github.com/taograph/taograph/internal/quota,
@@ -87,7 +88,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *fdlimit, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             &graph github.com/taograph/taograph/graph,
             &backupfile github.com/taograph/taograph/internal/backupfile,
             &layout github.com/taograph/taograph/internal/layout,
@@ -101,7 +102,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *fdlimit, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             *graph, *backupfile, *layout, *lookup, *multidb, *types, *value,
             &tao github.com/taograph/taograph/tao,
             &core github.com/taograph/taograph/internal/core,
@@ -114,7 +115,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *tenant, *quota, *graph, *value, *core,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *fdlimit, *lazy, *loglimit, *reason, *seal, *valid, *tenant, *quota, *graph, *value, *core,
             &catalog github.com/taograph/taograph/catalog,
           ]
         root:
@@ -122,7 +123,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *tenant, *meta, *graph, *tao, *core, *catalog,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *fdlimit, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *tenant, *meta, *graph, *tao, *core, *catalog,
             &mysql github.com/taograph/taograph/kcv/mysql,
             &pebble github.com/taograph/taograph/kcv/pebble,
           ]
@@ -131,7 +132,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *fdlimit, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             *graph, *backupfile, *layout, *lookup, *multidb, *types, *value, *tao, *core, *op, *peer, *catalog,
             &client github.com/taograph/taograph/client,
             &link github.com/taograph/taograph/internal/link,
@@ -147,7 +148,7 @@ linters:
           list-mode: lax
           deny: *module
           allow: [
-            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
+            *backoff, *bridge, *brisk, *commitid, *crew, *enc, *fault, *fdlimit, *lazy, *loglimit, *reason, *seal, *valid, *kcv, *dburl, *move, *tenant, *meta, *quota,
             *graph, *backupfile, *layout, *lookup, *multidb, *types, *value,
             *tao, *core, *op, *peer, *catalog, *client, *link, *oldtable, *pb, *route, *socket, *stream, *wire,
             github.com/taograph/taograph$,
