@@ -42,16 +42,12 @@ func checkNotNewer(what string, stored uint64) error {
 }
 
 // mark writes the marker whole or not at all.
-func mark(dir string) error {
-	f, err := os.Create(filepath.Join(dir, markerName+".new"))
-	if err != nil {
+func (d *disk) mark() error {
+	marker := d.fs.PathJoin(d.dir, markerName)
+	if err := d.writeFile(marker+".new", fmt.Appendf(nil, markerText, format)); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(f, markerText, format)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), filepath.Join(dir, markerName))
+	return d.fs.Rename(marker+".new", marker)
 }
 
 // checkFolder keeps a mistyped path from strewing files among somebody's own.
@@ -67,9 +63,12 @@ func checkFolder(dir string) error {
 		return nil
 	}
 	for _, f := range files {
-		if name := f.Name(); name[0] != '.' && name != "lost+found" {
+		if !foreign(f.Name()) {
 			return fault.Invalid.Errorf("the folder %s holds other files and no store: name an empty or new folder", dir)
 		}
 	}
 	return nil
 }
+
+// foreign reports whether a file is one that a store may have beside its own.
+func foreign(name string) bool { return name[0] == '.' || name == "lost+found" }

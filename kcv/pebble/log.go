@@ -29,53 +29,54 @@ func (h head) encode() []byte {
 	return b
 }
 
-func (r reader) head() (head, error) {
-	stored, err := r.get(headKey(r.namespace))
-	if err != nil {
-		return head{}, err
-	}
+func decodeHead(namespace, stored string) (head, error) {
 	in := enc.NewReader(stored)
-	if err := checkNotNewer(r.namespace, uint64(in.Byte())); err != nil {
+	if err := checkNotNewer(namespace, uint64(in.Byte())); err != nil {
 		return head{}, err
 	}
 	h := head{kcv.Position{Log: in.Uint64(), Seq: in.Uint64(), Commit: in.Uint64()}, in.Uint64()}
 	if !in.Done() {
-		return head{}, fault.Corrupt.Errorf("the head of the log of %s is damaged", r.namespace)
+		return head{}, fault.Corrupt.Errorf("the head of the log of %s is damaged", namespace)
 	}
 	return h, nil
 }
 
+func readHead(from pebble.Reader, namespace string) (head, error) {
+	stored, err := get(from, headKey(namespace))
+	if err != nil {
+		return head{}, err
+	}
+	return decodeHead(namespace, stored)
+}
+
+// storedHead is empty for a namespace that does not exist.
+func (b *Backend) storedHead(ctx context.Context, namespace string) (stored string, err error) {
+	err = b.use(ctx, func() error {
+		return b.current.committed(namespace, func(from pebble.Reader) (err error) {
+			stored, err = get(from, headKey(namespace))
+			return err
+		})
+	})
+	return stored, err
+}
+
 func (r reader) Head(ctx context.Context) (kcv.Position, error) {
 	var h head
-	err := r.use(ctx, func() (err error) {
-		h, err = r.head()
-		return err
+	err := r.use(ctx, func() error {
+		return r.committed(func(from pebble.Reader) (err error) {
+			h, err = readHead(from, r.namespace)
+			return err
+		})
 	})
 	return h.Position, err
 }
 
-func (r reader) checkLog(id uint64) error {
-	stored, err := r.get(headKey(r.namespace))
-	var h head
-	if err == nil && stored != "" {
-		h, err = r.head()
-	}
-	if err == nil && h.Log != id {
-		return fault.NotFound.Errorf("the store has no namespace %s with the log that is expected", r.namespace)
-	}
-	return err
-}
-
-func (d *driver) createLog() error {
-	stored, err := d.get(headKey(d.namespace))
-	if err != nil {
+func (d *driver) createLog(ctx context.Context) error {
+	if err := d.backend.Writable(ctx); err != nil {
 		return err
 	}
-	if stored != "" {
-		_, err := d.head()
-		return err
-	}
-	return d.commit(nil, kcv.Plan{Time: time.Now()}, head{kcv.Position{Log: rand.Uint64(), Commit: rand.Uint64()}, 1})
+	first := head{kcv.Position{Log: rand.Uint64(), Commit: rand.Uint64()}, 1}
+	return d.commit(ctx, nil, kcv.Plan{Time: time.Now()}, first)
 }
 
 func encodeRecord(commit uint64, plan kcv.Plan) []byte {
@@ -108,7 +109,13 @@ func (d *driver) Records(ctx context.Context, seq uint64, limit int) ([]kcv.RawR
 }
 
 func (d *driver) Trim(ctx context.Context, seq uint64) error {
+	if err := d.backend.Writable(ctx); err != nil {
+		return err
+	}
 	return d.use(ctx, func() error {
-		return d.backend.db.DeleteRange(recordPrefix(d.namespace), recordKey(d.namespace, seq), pebble.NoSync)
+		if err := d.backend.refusal(); err != nil {
+			return err
+		}
+		return d.backend.current.db.DeleteRange(recordPrefix(d.namespace), recordKey(d.namespace, seq), pebble.NoSync)
 	})
 }

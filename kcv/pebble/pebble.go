@@ -9,9 +9,10 @@ import (
 	"log/slog"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/loglimit"
@@ -19,17 +20,32 @@ import (
 )
 
 // Backend is an open folder. It implements kcv.Backend.
+//
+// While its disk is full, reads go on and writes fail with kcv.ErrUnavailable.
 type Backend struct {
-	db *pebble.DB
+	disk         *disk
+	log          *slog.Logger
+	memTableSize uint64
+	reopenPause  time.Duration
 
-	// life is held for reading by every use of db, which panics once closed.
-	life   sync.RWMutex
-	closed bool
+	// The locks are taken in this order, with a namespace's own after mu.
+
+	mu      sync.Mutex
+	drivers map[string]*driver
+
+	// writing is held for reading by every commit, until its outcome is known.
+	writing sync.RWMutex
+
+	reopening   sync.Mutex
+	reopenAfter time.Time
+
+	// life is held for reading by every use of Pebble, which panics once closed. A change to these
+	// fields needs reopening too.
+	life    sync.RWMutex
+	current *instance
+	closed  bool
 
 	snapshots sync.Map // the open ones, as keys
-
-	mu      sync.Mutex // guards drivers among those who hold life for reading
-	drivers map[string]*driver
 }
 
 var errClosed = fault.Unavailable.Errorf("the store is closed")
@@ -40,11 +56,16 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// Open opens the store in dir, and creates it if dir is missing or empty.
+// Open opens the store in dir, and creates it if dir is missing or empty. It makes the folder and its
+// files private to their owner.
 func Open(dir string) (*Backend, error) { return OpenWith(dir, Options{}) }
 
 // OpenWith is Open with options.
 func OpenWith(dir string, options Options) (*Backend, error) {
+	return openOn(vfs.Default, dir, 16<<20, loglimit.Wrap(options.Logger))
+}
+
+func openOn(fs vfs.FS, dir string, memTableSize uint64, log *slog.Logger) (*Backend, error) {
 	marked, err := checkFormat(dir)
 	if err == nil && !marked {
 		err = checkFolder(dir)
@@ -52,86 +73,105 @@ func OpenWith(dir string, options Options) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &pebble.Options{
-		// Named, not "newest", so that upgrading the library never changes the files.
-		FormatMajorVersion: pebble.FormatColumnarBlocks,
-		CacheSize:          32 << 20,
-		MemTableSize:       16 << 20,
-		Logger:             logger{loglimit.Wrap(options.Logger)},
+	b := &Backend{log: log, memTableSize: memTableSize, reopenPause: reopenPause, drivers: map[string]*driver{}}
+	b.disk = &disk{
+		fs:        privateFS{fs, dir, log},
+		dir:       dir,
+		onFailure: func() { go b.suspendWrites() },
+		held:      map[*divertingFS][]string{},
 	}
-	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
-	db, err := pebble.Open(dir, o)
+	err = b.start()
 	if errors.Is(err, syscall.EAGAIN) {
 		return nil, fault.Unavailable.Errorf("the store in %s is in use by another process: stop it or, if it is a server, talk to that server", dir)
 	}
-	if err == nil && !marked {
-		if err = mark(dir); err != nil {
-			err = errors.Join(err, db.Close())
-		}
-	}
 	if err != nil {
-		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
+		return nil, fmt.Errorf("open the store in %s: %w", dir, errors.Join(err, b.disk.unlock()))
 	}
-	return &Backend{db: db, drivers: map[string]*driver{}}, nil
+	if !marked {
+		_ = b.disk.mark() // without a marker it is of this format, and the next opening tries again
+	}
+	return b, nil
+}
+
+// start opens the folder for writing or, if its disk fails, for reading only.
+func (b *Backend) start() (err error) {
+	b.reopening.Lock()
+	defer b.reopening.Unlock()
+	defer func() { b.closed = err != nil }()
+	if b.current, err = b.openInstance(nil); err != nil {
+		return err
+	}
+	f := b.current.fs.finalFailure()
+	if f == nil {
+		return nil
+	}
+	b.retire(b.current)
+	b.logFailure(f)
+	if b.current, err = b.openInstance(f); err != nil { // as for a new store, of which nothing is on disk
+		return f.refusal()
+	}
+	return nil
 }
 
 // Open implements kcv.Backend. The embedded store has no shards.
 func (b *Backend) Open(ctx context.Context, namespace string, o kcv.Options) (kcv.Driver, error) {
-	var d *driver
-	err := b.use(ctx, func() error {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		if o.Log != 0 {
-			if err := (reader{from: b.db, namespace: namespace}).checkLog(o.Log); err != nil {
-				return err
-			}
-		}
-		if d = b.drivers[namespace]; d != nil {
-			return nil
-		}
-		d = &driver{reader: reader{b, b.db, namespace, new(bool)}, turn: make(mutex, 1), size: meter{counting: make(mutex, 1)}}
-		if err := d.createLog(); err != nil {
-			return err
-		}
-		b.drivers[namespace] = d
-		return nil
-	})
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	stored, err := b.storedHead(ctx, namespace)
+	var h head
+	if err == nil && stored != "" {
+		h, err = decodeHead(namespace, stored)
+	}
 	if err != nil {
 		return nil, err
 	}
+	if o.Log != 0 && h.Log != o.Log {
+		return nil, fault.NotFound.Errorf("the store has no namespace %s with the log that is expected", namespace)
+	}
+	if d := b.drivers[namespace]; d != nil {
+		return d, nil
+	}
+	d := newDriver(b, namespace)
+	if stored == "" {
+		if err := d.createLog(ctx); err != nil {
+			return nil, err
+		}
+	}
+	b.drivers[namespace] = d
 	return d, nil
 }
 
-// Drop implements kcv.Backend. It has the store to itself for one write, so that no
+// Drop implements kcv.Backend. It has the namespace to itself for one write, so that no
 // commit can land after it. The files shrink as Pebble compacts them.
 func (b *Backend) Drop(ctx context.Context, namespace string) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	b.life.Lock()
-	defer b.life.Unlock()
-	if b.closed {
-		return errClosed
-	}
-	stored, err := reader{from: b.db}.get(headKey(namespace))
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	stored, err := b.storedHead(ctx, namespace)
 	if err != nil || stored == "" {
 		return err
 	}
 	if err := checkNotNewer(namespace, uint64(stored[0])); err != nil {
 		return err
 	}
-	prefix := namespacePrefix(namespace)
-	if err := b.db.DeleteRange(prefix, past(prefix), pebble.Sync); err != nil {
+	if err := b.Writable(ctx); err != nil {
 		return err
 	}
+	life := new(lifetime)
 	if d := b.drivers[namespace]; d != nil {
-		*d.dropped = true
+		life = d.life
+	}
+	life.mu.Lock()
+	defer life.mu.Unlock()
+	prefix := namespacePrefix(namespace)
+	err = b.commit(ctx, namespace, "", func(batch *pebble.Batch) error { return batch.DeleteRange(prefix, past(prefix), nil) })
+	if err == nil || errors.Is(err, fault.OutcomeUnknown) { // after which a new driver finds out
+		life.ended = true
 		delete(b.drivers, namespace)
 	}
-	return nil
+	return err
 }
 
-// use runs fn while the store is sure to stay open. Calls must not nest.
+// use runs fn while the current instance is sure to stay so. Calls must not nest.
 func (b *Backend) use(ctx context.Context, fn func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -146,6 +186,10 @@ func (b *Backend) use(ctx context.Context, fn func() error) error {
 
 // Close waits for the calls under way and closes the store.
 func (b *Backend) Close() error {
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	b.reopening.Lock()
+	defer b.reopening.Unlock()
 	b.life.Lock()
 	defer b.life.Unlock()
 	if b.closed {
@@ -154,19 +198,7 @@ func (b *Backend) Close() error {
 	b.closed = true
 	var err error
 	for s := range b.snapshots.Range {
-		err = errors.Join(err, s.(*pebble.Snapshot).Close())
+		err = errors.Join(err, s.(snapshot).view.release())
 	}
-	return errors.Join(err, b.db.Close())
+	return errors.Join(err, b.current.retire(), b.disk.unlock())
 }
-
-// logger drops Pebble's routine news, which would clutter a command's output.
-type logger struct{ log *slog.Logger }
-
-func (logger) Infof(string, ...any) {}
-
-func (l logger) Errorf(format string, args ...any) {
-	l.log.Error("embedded store", "error", fmt.Sprintf(format, args...))
-}
-
-// Fatalf must not return: Pebble calls it when it cannot tell what is on disk.
-func (logger) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }

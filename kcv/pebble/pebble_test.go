@@ -122,11 +122,11 @@ func TestOpenRefusesWhatIsNoStore(t *testing.T) {
 
 func TestNewerFormatIsRefused(t *testing.T) {
 	b, _ := open(t, t.TempDir())
-	check(t, b.db.Set(headKey("future"), []byte{format + 1}, pebble.NoSync))
+	check(t, b.current.db.Set(headKey("future"), []byte{format + 1}, pebble.NoSync))
 	_, err := kcv.Open(t.Context(), b, "future", kcv.Options{})
 	fails(t, err, kcv.ErrInvalid, "use a newer release")
 	fails(t, kcv.Drop(t.Context(), b, "future"), kcv.ErrInvalid, "use a newer release")
-	stored, err := reader{from: b.db}.get(headKey("future"))
+	stored, err := get(b.current.db, headKey("future"))
 	if check(t, err); stored != string(rune(format+1)) {
 		t.Errorf("the head is now %q", stored)
 	}

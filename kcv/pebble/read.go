@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -15,31 +16,58 @@ import (
 // reader reads one namespace, from the live store or from a snapshot.
 type reader struct {
 	backend   *Backend
-	from      pebble.Reader
 	namespace string
-	dropped   *bool // guarded by backend.life
+	life      *lifetime
+	// These are nil but in a snapshot.
+	view     *view
+	viewLife *lifetime
+}
+
+// lifetime is held for reading by each use of a namespace or a snapshot.
+type lifetime struct {
+	mu    sync.RWMutex
+	ended bool
+}
+
+// exists runs fn while the namespace cannot be dropped.
+func (r reader) exists(fn func() error) error {
+	r.life.mu.RLock()
+	defer r.life.mu.RUnlock()
+	if r.life.ended {
+		return fault.NotFound.Errorf("%s has been dropped since it was opened", r.namespace)
+	}
+	return fn()
 }
 
 // use is Backend.use for a reader, whose namespace may be gone, and whose snapshot
 // also panics once closed.
 func (r reader) use(ctx context.Context, fn func() error) error {
-	return r.backend.use(ctx, func() error {
-		if *r.dropped {
-			return fault.NotFound.Errorf("%s has been dropped since it was opened", r.namespace)
+	if r.view != nil {
+		r.viewLife.mu.RLock()
+		defer r.viewLife.mu.RUnlock()
+		if r.viewLife.ended {
+			return fault.Unavailable.Errorf("the snapshot is closed")
 		}
-		if s, ok := r.from.(*pebble.Snapshot); ok {
-			if _, open := r.backend.snapshots.Load(s); !open {
-				return fault.Unavailable.Errorf("the snapshot is closed")
-			}
-		}
-		return fn()
-	})
+	}
+	return r.exists(func() error { return r.backend.use(ctx, fn) })
+}
+
+// committed is instance.committed for a reader that is in use.
+func (r reader) committed(fn func(pebble.Reader) error) error {
+	if r.view != nil {
+		return fn(r.view.Snapshot)
+	}
+	return r.backend.current.committed(r.namespace, fn)
 }
 
 // iterate runs fn with an iterator, which sees one moment whatever its bounds.
 func (r reader) iterate(ctx context.Context, lower, upper []byte, fn func(*pebble.Iterator)) error {
 	return r.use(ctx, func() error {
-		it, err := r.from.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
+		var it *pebble.Iterator
+		err := r.committed(func(from pebble.Reader) (err error) {
+			it, err = from.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -137,8 +165,8 @@ type snapshot struct{ reader }
 func (d *driver) Snapshot(ctx context.Context, _ bool) (kcv.RawSnapshot, error) {
 	s := snapshot{d.reader}
 	err := d.use(ctx, func() error {
-		s.from = d.backend.db.NewSnapshot()
-		d.backend.snapshots.Store(s.from, true)
+		s.view, s.viewLife = d.backend.current.view(d.namespace), new(lifetime)
+		d.backend.snapshots.Store(s, true)
 		return nil
 	})
 	if err != nil {
@@ -148,11 +176,14 @@ func (d *driver) Snapshot(ctx context.Context, _ bool) (kcv.RawSnapshot, error) 
 }
 
 func (s snapshot) Close() error {
+	s.viewLife.mu.Lock()
+	defer s.viewLife.mu.Unlock()
+	s.viewLife.ended = true
 	err := s.backend.use(context.Background(), func() error {
-		if _, open := s.backend.snapshots.LoadAndDelete(s.from); !open {
+		if _, open := s.backend.snapshots.LoadAndDelete(s); !open {
 			return nil
 		}
-		return s.from.Close()
+		return s.view.release()
 	})
 	if errors.Is(err, kcv.ErrUnavailable) { // closed with the store
 		return nil

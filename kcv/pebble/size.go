@@ -78,7 +78,7 @@ func (d *driver) growth(rows []kcv.Row, plan kcv.Plan) (n int64, err error) {
 			if kept {
 				n += int64(name + len(value))
 			}
-			old, closer, getErr := d.from.Get(append(prefix, column...))
+			old, closer, getErr := d.backend.current.db.Get(append(prefix, column...))
 			if getErr == nil {
 				n -= int64(name + len(old))
 				getErr = closer.Close()

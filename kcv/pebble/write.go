@@ -18,6 +18,14 @@ type driver struct {
 	size meter
 }
 
+func newDriver(b *Backend, namespace string) *driver {
+	return &driver{
+		reader: reader{backend: b, namespace: namespace, life: new(lifetime)},
+		turn:   make(mutex, 1),
+		size:   meter{counting: make(mutex, 1)},
+	}
+}
+
 // mutex is a lock whose waiters can give up.
 type mutex chan struct{}
 
@@ -42,12 +50,19 @@ func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute)
 		return kcv.Receipt{}, err
 	}
 	defer d.turn.unlock()
+	if err := d.backend.Writable(ctx); err != nil {
+		return kcv.Receipt{}, err
+	}
 	var last head
 	headers := make([]string, len(rows))
 	err := d.use(ctx, func() (err error) {
-		last, err = d.head()
+		if err := d.backend.refusal(); err != nil {
+			return err
+		}
+		db := d.backend.current.db
+		last, err = readHead(db, d.namespace)
 		for i := 0; i < len(rows) && err == nil; i++ {
-			headers[i], err = d.get(rowPrefix(d.namespace, rows[i].Store, rows[i].Key))
+			headers[i], err = get(db, rowPrefix(d.namespace, rows[i].Store, rows[i].Key))
 		}
 		return err
 	})
@@ -67,15 +82,25 @@ func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute)
 	if plan.NextEpoch {
 		next.epoch++
 	}
-	if err := d.use(ctx, func() error { return d.commit(rows, plan, next) }); err != nil {
+	if err := d.exists(func() error { return d.commit(ctx, rows, plan, next) }); err != nil {
 		return kcv.Receipt{}, err
 	}
 	return kcv.Receipt{Position: next.Position, Previous: last.Position}, nil
 }
 
-func (d *driver) commit(rows []kcv.Row, plan kcv.Plan, next head) error {
-	batch := d.backend.db.NewBatch()
-	defer batch.Close()
+func (d *driver) commit(ctx context.Context, rows []kcv.Row, plan kcv.Plan, next head) error {
+	var growth int64
+	err := d.backend.commit(ctx, d.namespace, string(next.encode()), func(batch *pebble.Batch) (err error) {
+		growth, err = d.growth(rows, plan)
+		return errors.Join(err, d.fill(batch, rows, plan, next))
+	})
+	if err == nil {
+		d.size.grown.Add(growth)
+	}
+	return err
+}
+
+func (d *driver) fill(batch *pebble.Batch, rows []kcv.Row, plan kcv.Plan, next head) error {
 	err := errors.Join(
 		batch.Set(headKey(d.namespace), next.encode(), nil),
 		batch.Set(recordKey(d.namespace, next.Seq), encodeRecord(next.Commit, plan), nil))
@@ -93,20 +118,41 @@ func (d *driver) commit(rows []kcv.Row, plan kcv.Plan, next head) error {
 			err = errors.Join(err, batch.Set(append(prefix, e.Column...), []byte(e.Value), nil))
 		}
 	}
-	growth, sizeErr := d.growth(rows, plan)
-	if err = errors.Join(err, sizeErr); err != nil {
-		return err
+	return err
+}
+
+// commit stores the batch that fill makes, after which the namespace has this head.
+func (b *Backend) commit(ctx context.Context, namespace, head string, fill func(*pebble.Batch) error) error {
+	b.writing.RLock()
+	defer b.writing.RUnlock()
+	var failed *divertingFS
+	err := b.use(ctx, func() error {
+		if err := b.refusal(); err != nil {
+			return err
+		}
+		batch := b.current.db.NewBatch()
+		defer batch.Close()
+		if err := fill(batch); err != nil {
+			return err
+		}
+		stored, err := b.current.commit(namespace, batch)
+		if err != nil {
+			return fault.OutcomeUnknown.Errorf("the commit may or may not be on disk: %w", err)
+		}
+		if !stored {
+			failed = b.current.fs
+		}
+		return nil
+	})
+	if failed != nil {
+		return b.outcome(failed, namespace, head)
 	}
-	if err := batch.Commit(pebble.Sync); err != nil {
-		return fault.OutcomeUnknown.Errorf("the commit may or may not be on disk: %w", err)
-	}
-	d.size.grown.Add(growth)
-	return nil
+	return err
 }
 
 // get returns the value under key, empty if there is none.
-func (r reader) get(key []byte) (string, error) {
-	value, closer, err := r.from.Get(key)
+func get(from pebble.Reader, key []byte) (string, error) {
+	value, closer, err := from.Get(key)
 	if errors.Is(err, pebble.ErrNotFound) {
 		return "", nil
 	}

@@ -1,0 +1,5 @@
+//go:build !unix
+
+package pebble
+
+func giveToOwner(_, _ string) error { return nil }
