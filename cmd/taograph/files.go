@@ -69,7 +69,8 @@ func pathless(err error) error {
 	return err
 }
 
-// writeFile gives the named file what fill writes, or on an error leaves it as it was.
+// writeFile gives the named file what fill writes, or on an error leaves it as it was. The file
+// holds a tenant's data, so it is private to its owner, whatever it replaces.
 func writeFile(name string, fill func(io.Writer) error) error {
 	cannot := func(err error) error {
 		if err == nil {
@@ -89,14 +90,13 @@ func writeFile(name string, fill func(io.Writer) error) error {
 		}
 		return cmp.Or(fill(pipeWriter{stream}), cannot(stream.Close()))
 	}
-	target, mode := name, fs.FileMode(0o666)
+	target := name
 	if old != nil {
-		mode = old.Mode().Perm()
 		if target, err = filepath.EvalSymlinks(name); err != nil {
 			return cannot(err)
 		}
 	}
-	draft, err := os.OpenFile(filepath.Join(filepath.Dir(target), ".taograph-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	draft, err := os.OpenFile(filepath.Join(filepath.Dir(target), ".taograph-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return cannot(err)
 	}
