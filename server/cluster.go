@@ -105,6 +105,9 @@ func (s *Server) peerService() *grpc.ServiceDesc {
 			if err := receive(&request); err != nil {
 				return nil, err
 			}
+			conn := connOf(ctx)
+			conn.Begin()
+			defer conn.End()
 			err = catch(s.log, reads, func() (err error) {
 				reply.Packed, err = s.answerPeer(ctx, request.Packed)
 				return err

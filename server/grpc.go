@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/reflection"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/taograph/taograph/internal/fdlimit"
 	"github.com/taograph/taograph/internal/pb"
 	"github.com/taograph/taograph/internal/socket"
 	"github.com/taograph/taograph/internal/stream"
@@ -27,6 +28,9 @@ func (s *Server) newGRPC() *grpc.Server {
 	}
 	door := socket.NewDoor(transport)
 	frames := func(call grpc.ServerStream) error {
+		conn := connOf(call.Context())
+		conn.Begin() // or its own socket might take the place of a connection that was idle until now
+		conn.End()
 		return door.Serve(call, func(c stream.Conn) error { return s.frames(call.Context(), c) })
 	}
 	service := &grpc.ServiceDesc{
@@ -40,7 +44,12 @@ func (s *Server) newGRPC() *grpc.Server {
 	for _, c := range streams {
 		service.Streams = append(service.Streams, grpc.StreamDesc{
 			StreamName: c.method(), ClientStreams: c.uploads(), ServerStreams: !c.uploads(),
-			Handler: s.streamHandler(func(call grpc.ServerStream) error { return c.streamGRPC(s, call) }),
+			Handler: s.streamHandler(func(call grpc.ServerStream) error {
+				conn := connOf(call.Context())
+				conn.Begin()
+				defer conn.End()
+				return c.streamGRPC(s, call)
+			}),
 		})
 	}
 	g := grpc.NewServer(append(wire.ServerOptions(), grpc.Creds(door))...)
@@ -77,6 +86,9 @@ func (s *Server) method(c *call) grpc.MethodDesc {
 			if err := receive(&request); err != nil {
 				return nil, err
 			}
+			conn := connOf(ctx)
+			conn.Begin()
+			defer conn.End()
 			var response proto.Message
 			err = s.contain(func() (err error) {
 				response, err = c.serveProto(ctx, s, request)
@@ -131,5 +143,6 @@ func (s *Server) frames(ctx context.Context, c stream.Conn) error {
 	if s.node != nil && !s.node.Holds() {
 		handler = relay{own, s.node}
 	}
-	return stream.Serve(ctx, c, handler, s.stopping)
+	conns := streamConns{connOf(ctx), fdlimit.ConnAt(socket.LocalAddr(c))}
+	return stream.Serve(ctx, c, handler, conns, s.stopping)
 }

@@ -96,7 +96,7 @@ func (s *Server) newMetricsHTTP() *http.Server {
 
 func (s *Server) httpServer(h http.HandlerFunc) *http.Server {
 	return &http.Server{
-		Handler:           s.guard(h),
+		Handler:           keepOpen(s.guard(h)),
 		TLSConfig:         s.tls.Clone(),
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       bodyTimeout,

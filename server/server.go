@@ -27,6 +27,7 @@ import (
 	"github.com/taograph/taograph/internal/cluster"
 	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/fdlimit"
 	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/internal/region"
 	"github.com/taograph/taograph/internal/stream"
@@ -154,7 +155,7 @@ func (s *Server) listen(protocol, addr string) (net.Listener, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot serve %s: %w", protocol, err)
 	}
-	return l, nil
+	return fdlimit.Shared().Listen(l.(*net.TCPListener), s.log), nil
 }
 
 // HTTPAddr returns the host:port of the HTTP calls, the console, health and metrics.

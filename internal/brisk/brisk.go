@@ -5,11 +5,21 @@
 // that waits between requests paid for that with every request.
 package brisk
 
-import "net"
+import (
+	"net"
+	"syscall"
+)
+
+// tcpConn is a *net.TCPConn, or a type that embeds one.
+type tcpConn interface {
+	net.Conn
+	syscall.Conn
+	SetNoDelay(bool) error
+}
 
 // Wrap returns a connection to use in place of c. Only Linux gains by it.
 func Wrap(c net.Conn) net.Conn {
-	if tcp, ok := c.(*net.TCPConn); ok {
+	if tcp, ok := c.(tcpConn); ok {
 		return wrap(tcp)
 	}
 	return c

@@ -32,7 +32,7 @@ type transfer struct {
 	errno syscall.Errno
 }
 
-func wrap(c *net.TCPConn) net.Conn {
+func wrap(c tcpConn) net.Conn {
 	raw, err := c.SyscallConn()
 	if err != nil {
 		return c

@@ -4,4 +4,4 @@ package brisk
 
 import "net"
 
-func wrap(c *net.TCPConn) net.Conn { return c }
+func wrap(c tcpConn) net.Conn { return c }

@@ -50,8 +50,9 @@ func appendToken(b []byte, t kcv.Token) []byte {
 
 // AppendRequest appends r.
 func AppendRequest(b []byte, r *Request) []byte {
-	b = binary.AppendUvarint(b, mask(r.Strong, r.Atomic, r.Require != "", r.RequestID != "", r.Routed))
-	b = enc.AppendString(appendText(appendText(b, r.Require), r.RequestID), r.Tenant)
+	b = binary.AppendUvarint(b, mask(r.Strong, r.Atomic, r.Require != "", r.RequestID != "", r.Routed, r.Timeout != 0))
+	b = appendText(appendText(b, r.Require), r.RequestID)
+	b = enc.AppendString(appendNumber(b, int64(r.Timeout), r.Timeout != 0), r.Tenant)
 	b = appendToken(binary.AppendUvarint(b, uint64(len(r.After)+1)), r.Own)
 	for _, t := range r.After {
 		b = appendToken(b, t)
@@ -155,7 +156,10 @@ func (d *Decoder) readToken() kcv.Token {
 func (d *Decoder) Request(body string, r *Request) error {
 	d.r, d.peers = enc.NewReader(body), d.peers[:0]
 	d.mask = d.r.Uvarint()
-	*r = Request{Strong: d.flag(), Atomic: d.flag(), Require: d.text(), RequestID: d.text(), Routed: d.flag(), Tenant: d.r.Text(), Calls: r.Calls[:0], After: r.After[:0]}
+	*r = Request{
+		Strong: d.flag(), Atomic: d.flag(), Require: d.text(), RequestID: d.text(), Routed: d.flag(), Timeout: time.Duration(d.uint()),
+		Tenant: d.r.Text(), Calls: r.Calls[:0], After: r.After[:0],
+	}
 	d.end()
 	tokens := d.r.Count()
 	if tokens > valid.MaxTokens+1 {

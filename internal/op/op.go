@@ -5,6 +5,7 @@ package op
 
 import (
 	"context"
+	"time"
 
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
@@ -138,6 +139,9 @@ type Request struct {
 	Require string
 	// RequestID is for an atomic batch. In another, each call has its own.
 	RequestID string
+	// Timeout, unless zero, is how long its sender was going to wait for the reply. Only a stream uses it:
+	// a Runner goes by its context.
+	Timeout time.Duration
 }
 
 // Writes reports whether any call may change data.

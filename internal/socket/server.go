@@ -131,6 +131,14 @@ func (d *Door) offer(call grpc.ServerStream) (conn net.Conn, err error) {
 	return nil, err
 }
 
+// LocalAddr returns that of the socket which Serve gave as c, or nil if the frames stayed on the call.
+func LocalAddr(c stream.Conn) net.Addr {
+	if s, moved := c.(serverEnd); moved {
+		return s.conn.LocalAddr()
+	}
+	return nil
+}
+
 // serverEnd is a stream.Conn. A client finishes with an empty frame, since a connection that merely
 // ends may have been cut.
 type serverEnd struct{ *framed }

@@ -91,7 +91,7 @@ func (c *Client) Send(ctx context.Context, r *op.Request) Sent {
 	if err != nil {
 		return Sent{err: err}
 	}
-	return s.send(ctx, prompt, func(b []byte) []byte { return op.AppendRequest(b, r) })
+	return s.request(ctx, prompt, r)
 }
 
 // Free reports whether the stream is open and has room, so that sending would not block.
@@ -116,7 +116,11 @@ func (s Sent) Receive(ctx context.Context, results []op.Result) error {
 // KeepDoubt keeps a repeated write that could not be run from saying that nothing happened.
 func KeepDoubt(doubt error, r *op.Request, results []op.Result, err error) error {
 	unsettled := func(err error) bool {
-		return doubt != nil && (errors.Is(err, fault.Unavailable) || errors.Is(err, fault.Overloaded))
+		if doubt == nil || err == nil {
+			return false
+		}
+		code := fault.CodeOf(err) // which covers the end of a context
+		return code == fault.Unavailable || code == fault.Overloaded
 	}
 	for i := 0; doubt != nil && i < len(results); i++ {
 		if r.Calls[i].Kind.Writes() && unsettled(results[i].Err) {

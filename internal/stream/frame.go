@@ -3,15 +3,26 @@
 //
 // A frame is a format byte and any number of items. An item is a number chosen by the client,
 // the length of its body in four bytes, and the body: a request or its reply, as the package
-// op encodes them. Replies come in any order. The server opens with a frame without items,
-// and asks the client to finish with an item numbered 0. A client's item without a body is a mark:
-// its empty reply follows those to all earlier requests that could be answered at once.
+// op encodes them. Replies come in any order.
+//
+// Items without a body steer the stream:
+//
+//	from    numbered        means
+//	server  timeoutsID      in its first frame: a request may have a Timeout
+//	server  0               the client is to finish
+//	client  as a request    the client has stopped waiting for that request
+//	client  anew            a mark: its empty reply follows those to all earlier requests that could be
+//	                        answered at once
+//
+// Either side ignores a number that it does not know. A request that was cancelled or timed out gets no
+// reply, since the client has given up first. So it alone says what became of a write: that is unknown.
 package stream
 
 import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"math"
 	"runtime"
 	"sync"
 
@@ -29,8 +40,9 @@ type Conn interface {
 }
 
 const (
-	format  = 1
-	drainID = 0
+	format     = 1
+	drainID    = 0
+	timeoutsID = math.MaxUint64
 	// frameBytes is the size past which a frame takes no further item.
 	frameBytes = 1 << 20
 	// MaxFrame is the largest frame that a client sends.
@@ -48,6 +60,8 @@ func appendItem(b []byte, id uint64, fill func([]byte) []byte) []byte {
 	binary.BigEndian.PutUint32(b[start-4:], uint32(len(b)-start))
 	return b
 }
+
+func noBody(b []byte) []byte { return b }
 
 // eachItem calls fn for the items of a frame, until it returns an error.
 func eachItem(frame []byte, fn func(id uint64, body string) error) error {
@@ -131,6 +145,16 @@ func (o *outbox) add(ctx context.Context, id uint64, u urgency, fill func([]byte
 	}
 	o.items++
 	return o.items, nil
+}
+
+// addNow queues an item without a body, even if the frame is full.
+func (o *outbox) addNow(id uint64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.closed {
+		o.frame = appendItem(o.frame, id, noBody)
+		o.signal()
+	}
 }
 
 func (o *outbox) hasRoom() bool {

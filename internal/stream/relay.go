@@ -52,7 +52,7 @@ func (r *Round) Send(ctx context.Context, c *Client, req *op.Request) Sent {
 	if !slices.Contains(r.sessions, s) {
 		r.sessions = append(r.sessions, s)
 	}
-	return s.send(ctx, held, func(b []byte) []byte { return op.AppendRequest(b, req) })
+	return s.request(ctx, held, req)
 }
 
 // end lets the requests leave, and returns once each server has answered those that it could at once.
@@ -60,7 +60,7 @@ func (r *Round) end(ctx context.Context, patience time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for _, s := range r.sessions {
-		r.marks = append(r.marks, s.send(ctx, prompt, func(b []byte) []byte { return b }))
+		r.marks = append(r.marks, s.send(ctx, prompt, noBody))
 	}
 	for _, mark := range r.marks {
 		_, _ = mark.await(ctx) // the requests before it have the same failure
@@ -91,12 +91,15 @@ type lane struct {
 
 	mu      sync.Mutex
 	waiting []*relayed
+	// cancelled has the requests that were cancelled while they may have been waiting, or in a round.
+	cancelled []uint64
 }
 
 // take moves the request in hand into the lane.
 func (l *lane) take(id uint64, weight int64) {
 	r := spareRelayed.Get().(*relayed)
 	r.id, r.weight = id, weight
+	l.activity.Begin()
 	r.request, l.request = l.request, r.request
 	r.decoder, l.decoder = l.decoder, r.decoder
 	r.results, l.results = l.results, r.results
@@ -113,6 +116,19 @@ func (l *lane) release() {
 	l.mu.Unlock()
 	clear(l.taken)
 	l.taken = l.taken[:0]
+	l.signal()
+}
+
+// cancel cancels a request after its round. A round is brief, and would be slower with a context for each.
+func (l *lane) cancel(id uint64) {
+	l.release()
+	l.mu.Lock()
+	l.cancelled = append(l.cancelled, id)
+	l.mu.Unlock()
+	l.signal()
+}
+
+func (l *lane) signal() {
 	select {
 	case l.wake <- struct{}{}:
 	default:
@@ -135,6 +151,8 @@ func (l *lane) run(ctx context.Context) {
 	for range l.wake {
 		l.mu.Lock()
 		batch, l.waiting = l.waiting, batch[:0]
+		cancelled := l.cancelled
+		l.cancelled = nil
 		l.mu.Unlock()
 		for _, r := range batch {
 			r.passed = l.relay.Pass(ctx, &round, &r.request)
@@ -142,7 +160,8 @@ func (l *lane) run(ctx context.Context) {
 		round.end(ctx, roundPatience)
 		for _, r := range batch {
 			if r.passed == nil || !r.passed.Arrived() {
-				l.work.Go(func() { l.finishApart(ctx, r) })
+				own := l.running.add(ctx, r.id, r.request.Timeout)
+				l.work.Go(func() { l.finishApart(own, r) })
 				continue
 			}
 			err := r.passed.Finish(ctx, r.results)
@@ -153,6 +172,9 @@ func (l *lane) run(ctx context.Context) {
 		}
 		flush()
 		clear(batch)
+		for _, id := range cancelled {
+			l.running.cancel(id)
+		}
 	}
 }
 
@@ -167,6 +189,7 @@ func (l *lane) finishApart(ctx context.Context, r *relayed) {
 
 func (l *lane) done(r *relayed) {
 	l.allowed.Release(r.weight)
+	l.activity.End()
 	clear(r.results) // which would keep a frame of replies alive
 	r.passed = nil
 	spareRelayed.Put(r)

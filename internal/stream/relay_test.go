@@ -39,7 +39,9 @@ func relayTo(t *testing.T, far *rig) (near *rig, replies *atomic.Int64) {
 	near, replies = &rig{}, new(atomic.Int64)
 	client := NewClient(func(ctx context.Context) (ClientConn, error) {
 		up, down := make(chan []byte), make(chan []byte)
-		go func() { _ = Serve(ctx, end{ctx, up, down, func() { replies.Add(1) }}, relay{far.next.(*Client)}, nil) }()
+		go func() {
+			_ = Serve(ctx, end{ctx, up, down, func() { replies.Add(1) }}, relay{far.next.(*Client)}, unwatched{}, nil)
+		}()
 		return end{ctx, down, up, func() {}}, nil
 	})
 	t.Cleanup(client.Close)

@@ -21,6 +21,12 @@ type Handler interface {
 	Try(*op.Request, []op.Result) (answered bool, err error)
 }
 
+// Activity hears when a stream has work: between each Begin and its End. Those may overlap.
+type Activity interface {
+	Begin()
+	End()
+}
+
 // Past this much work under way, a server stops reading its stream. Every request is taken to
 // weigh at least so much, which also bounds their number.
 const (
@@ -30,9 +36,10 @@ const (
 
 // serving is the server's end of one stream.
 type serving struct {
-	conn    Conn
-	handler Handler
-	sending sync.Mutex
+	conn     Conn
+	handler  Handler
+	activity Activity
+	sending  sync.Mutex
 
 	// Requests that the cache can answer are answered by the goroutine that reads the stream,
 	// in memory that it uses again and again.
@@ -45,15 +52,16 @@ type serving struct {
 	crew    crew.Crew
 	work    sync.WaitGroup
 	allowed *semaphore.Weighted
+	running running
 	outbox  *outbox
 	lane    *lane // for a Relay
 }
 
 // Serve answers requests until the client finishes or the stream breaks. Closing drain asks the
 // client to finish, so that a stopping server leaves no write in doubt.
-func Serve(ctx context.Context, c Conn, h Handler, drain <-chan struct{}) error {
-	s := &serving{conn: c, handler: h, allowed: semaphore.NewWeighted(workBytes), outbox: newOutbox()}
-	if err := s.send([]byte{format}); err != nil {
+func Serve(ctx context.Context, c Conn, h Handler, a Activity, drain <-chan struct{}) error {
+	s := &serving{conn: c, handler: h, activity: a, allowed: semaphore.NewWeighted(workBytes), outbox: newOutbox()}
+	if err := s.send(appendItem(nil, timeoutsID, noBody)); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -64,7 +72,7 @@ func Serve(ctx context.Context, c Conn, h Handler, drain <-chan struct{}) error 
 	go func() {
 		select {
 		case <-drain:
-			_, _ = s.outbox.add(ctx, drainID, prompt, func(b []byte) []byte { return b }) // fails only once the stream has ended
+			s.outbox.addNow(drainID)
 		case <-ctx.Done():
 		}
 	}()
@@ -97,13 +105,7 @@ func (s *serving) read(ctx context.Context) error {
 			return nil
 		}
 		if err == nil {
-			err = eachItem(frame, func(id uint64, body string) error { return s.answer(ctx, id, body) })
-		}
-		if s.lane != nil {
-			s.lane.release()
-		}
-		if err == nil {
-			err = s.flush()
+			err = s.answerAll(ctx, frame)
 		}
 		if err != nil {
 			return err
@@ -111,9 +113,28 @@ func (s *serving) read(ctx context.Context) error {
 	}
 }
 
+func (s *serving) answerAll(ctx context.Context, frame []byte) error {
+	s.activity.Begin()
+	defer s.activity.End()
+	err := eachItem(frame, func(id uint64, body string) error { return s.answer(ctx, id, body) })
+	if s.lane != nil {
+		s.lane.release()
+	}
+	if err != nil {
+		return err
+	}
+	return s.flush()
+}
+
 func (s *serving) answer(ctx context.Context, id uint64, body string) error {
 	if body == "" {
-		s.replies = appendItem(s.replies, id, func(b []byte) []byte { return b })
+		if s.running.cancel(id) {
+			return nil
+		}
+		if s.lane != nil {
+			s.lane.cancel(id)
+		}
+		s.replies = appendItem(s.replies, id, noBody)
 		return s.flushFull()
 	}
 	err := s.decoder.Request(body, &s.request)
@@ -163,17 +184,24 @@ func (s *serving) start(ctx context.Context, id uint64, size int) error {
 		return nil
 	}
 	e := newErrand(&s.request)
+	own := s.running.add(ctx, id, e.Timeout)
 	s.work.Add(1)
+	s.activity.Begin()
 	s.crew.Go(func() {
 		defer s.work.Done()
+		defer s.activity.End()
 		defer s.allowed.Release(weight)
-		s.reply(ctx, id, e.results, s.handler.Run(ctx, &e.Request, e.results))
+		s.reply(own, id, e.results, s.handler.Run(own, &e.Request, e.results))
 		e.recycle()
 	})
 	return nil
 }
 
+// reply ends a request that is running, and whose context is ctx.
 func (s *serving) reply(ctx context.Context, id uint64, results []op.Result, err error) {
-	// This fails only if the stream is broken, which its reader reports.
-	_, _ = s.outbox.add(ctx, id, prompt, func(b []byte) []byte { return op.AppendReply(b, results, err) })
+	defer s.running.cancel(id)
+	if ctx.Err() == nil {
+		// This fails only if the client has stopped waiting.
+		_, _ = s.outbox.add(ctx, id, prompt, func(b []byte) []byte { return op.AppendReply(b, results, err) })
+	}
 }

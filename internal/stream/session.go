@@ -5,6 +5,9 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/taograph/taograph/internal/op"
 )
 
 // ClientConn is the client's end of a stream.
@@ -22,6 +25,8 @@ type session struct {
 	// over is set once the session takes no more requests. It may still owe replies.
 	over  atomic.Bool
 	spare sync.Pool // of channels for replies
+	// timeouts is whether the server takes a request's Timeout.
+	timeouts atomic.Bool
 
 	mu      sync.Mutex
 	lastID  uint64
@@ -74,6 +79,8 @@ func (s *session) receive() error {
 		if id == drainID {
 			s.over.Store(true)
 			s.outbox.close()
+		} else if id == timeoutsID {
+			s.timeouts.Store(true)
 		} else if reply, ok := s.waiting[id]; ok {
 			delete(s.waiting, id)
 			reply <- body
@@ -103,7 +110,19 @@ type Sent struct {
 	err       error
 }
 
-// send sends the request that fill appends.
+// request sends r with the time that ctx has left. A relay's request may keep the time that it came with.
+func (s *session) request(ctx context.Context, u urgency, r *op.Request) Sent {
+	timed := *r
+	if deadline, set := ctx.Deadline(); set {
+		timed.Timeout = max(time.Until(deadline), 1)
+	}
+	if !s.timeouts.Load() {
+		timed.Timeout = 0
+	}
+	return s.send(ctx, u, func(b []byte) []byte { return op.AppendRequest(b, &timed) })
+}
+
+// send sends the item that fill appends.
 func (s *session) send(ctx context.Context, u urgency, fill func([]byte) []byte) Sent {
 	reply, ok := s.spare.Get().(chan string)
 	if !ok {
@@ -149,6 +168,7 @@ func (r Sent) await(ctx context.Context) (string, error) {
 		return "", r.session.err
 	case <-ctx.Done():
 		r.session.forget(r.id)
+		r.session.outbox.addNow(r.id)
 		return "", ctx.Err()
 	}
 }

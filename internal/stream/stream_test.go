@@ -72,13 +72,18 @@ func newRig(t *testing.T) *rig {
 		defer r.mu.Unlock()
 		ctx, r.cut = context.WithCancel(ctx)
 		up, down := make(chan []byte), make(chan []byte)
-		go func() { _ = Serve(ctx, end{ctx, up, down, func() {}}, handler{r}, nil) }()
+		go func() { _ = Serve(ctx, end{ctx, up, down, func() {}}, handler{r}, unwatched{}, nil) }()
 		return end{ctx, down, up, func() { r.frames.Add(1); <-r.wire }}, nil
 	})
 	t.Cleanup(client.Close)
 	r.Memory = Remember(client)
 	return r
 }
+
+type unwatched struct{}
+
+func (unwatched) Begin() {}
+func (unwatched) End()   {}
 
 type handler struct{ *rig }
 

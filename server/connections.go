@@ -1,0 +1,46 @@
+package server
+
+import (
+	"context"
+	"net"
+	"net/http"
+
+	"google.golang.org/grpc/peer"
+
+	"github.com/taograph/taograph/internal/fdlimit"
+)
+
+// A connection is idle, and may be closed to make room for a new one, unless one of these says otherwise.
+
+// keepOpen keeps the connection of each request open while that is served.
+func keepOpen(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		addr, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+		conn := fdlimit.ConnAt(addr)
+		conn.Begin()
+		defer conn.End()
+		next.ServeHTTP(w, r)
+	})
+}
+
+// connOf returns the connection of a gRPC call.
+func connOf(ctx context.Context) *fdlimit.Conn {
+	if p, ok := peer.FromContext(ctx); ok {
+		return fdlimit.ConnAt(p.LocalAddr)
+	}
+	return nil
+}
+
+// streamConns are the connections of a Go client's stream: that of its call, and any socket. It is a
+// stream.Activity, since a stream stays open for as long as its client does.
+type streamConns struct{ call, socket *fdlimit.Conn }
+
+func (c streamConns) Begin() {
+	c.call.Begin()
+	c.socket.Begin()
+}
+
+func (c streamConns) End() {
+	c.call.End()
+	c.socket.End()
+}
