@@ -184,7 +184,7 @@ func (s *service) Answer(ctx context.Context, kind peer.Kind, body []byte) ([]by
 		if name == "" {
 			return nil, s.registry.Refresh(ctx)
 		}
-		if !isOpen || open.lag() == 0 { // its next reader catches up
+		if !isOpen {
 			return nil, nil
 		}
 		return nil, open.catchUp(ctx)
