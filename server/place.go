@@ -2,10 +2,13 @@ package server
 
 import (
 	"context"
+	"time"
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/internal/cluster"
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/peer"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )
@@ -21,8 +24,8 @@ type storeKey struct{}
 // storeOf returns the store of a call that metered.admin has let in.
 func storeOf(ctx context.Context) store { return ctx.Value(storeKey{}).(store) }
 
-// settling are the calls that change what caches hold, and give no token to read after.
-var settling = map[string]bool{"schema_apply": true, "index_drop": true, "restore": true, "job_wait": true}
+// settles reports whether a task may change what caches hold. None gives a token to read after.
+func (t task) settles() bool { return t.effect == writes || t.name == jobWait.name }
 
 // place runs a task where it belongs.
 func (s *Server) place(ctx context.Context, t task, run func(context.Context) error) error {
@@ -31,7 +34,11 @@ func (s *Server) place(ctx context.Context, t task, run func(context.Context) er
 		return s.onPrimary(ctx, t, on)
 	}
 	if s.node == nil {
-		return on(ctx, s.db)
+		err := on(ctx, s.db)
+		if err == nil && !t.global && t.settles() {
+			s.catchUp(ctx)
+		}
+		return err
 	}
 	// A watch reads the log from here, so that no change of leader breaks it.
 	if t.global || t.name == "watch" || callerOf(ctx).IsNode() {
@@ -47,11 +54,22 @@ func (s *Server) place(ctx context.Context, t task, run func(context.Context) er
 			where.store = leader
 		}
 		err := on(ctx, where)
-		if err == nil && settling[t.name] {
+		if err == nil && t.settles() {
 			s.node.Settle(ctx, tenant.From(ctx))
 		}
 		return err
 	})
+}
+
+// catchUpTimeout keeps a database that has just failed from holding up the reply to a write.
+const catchUpTimeout = 2 * time.Second
+
+// catchUp is Node.Settle for a server on its own. Its cache lacks a commit that it has made if another
+// server committed just before.
+func (s *Server) catchUp(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	defer cancel()
+	_, _ = s.core.Answer(ctx, peer.Settle, enc.AppendString(nil, tenant.From(ctx))) // or the next poll will
 }
 
 // clustered is a store whose calls about caches cover every node's.

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"time"
 
@@ -33,6 +34,10 @@ func (s *Server) joinRegion(r *Region) (err error) {
 		return nil
 	case r == nil:
 		_, err = s.core.Registry().NodeSecret(ctx)
+		if errors.Is(err, fault.Unavailable) { // as on a full disk, from which reads must still be served
+			s.log.Warn("no further region can join until a server starts that can write to the store", "error", err)
+			return nil
+		}
 		return err
 	case !replica:
 		return fault.Invalid.Errorf("a further region never writes to its store: open that with taograph.OpenReplica")
@@ -63,7 +68,7 @@ func (s *Server) forPrimary(ctx context.Context, t task) bool {
 
 func (s *Server) onPrimary(ctx context.Context, t task, on func(context.Context, store) error) error {
 	err := s.region.OnPrimary(ctx, func(ctx context.Context, primary *client.Client) error { return on(ctx, primary) })
-	if err == nil && settling[t.name] {
+	if err == nil && t.settles() {
 		s.region.Settle(ctx, tenant.From(ctx))
 	}
 	return err

@@ -83,6 +83,7 @@ func New(ctx context.Context, service core.Service, o Options) (*Node, error) {
 	n.roster = roster{redis: redis, secret: secret(shared), length: o.Lease, log: o.Log, seen: map[string]*sighting{}}
 	n.roster.key = "taograph:" + n.roster.secret.sign("store", strconv.FormatBool(o.Further))[:16] + ":nodes"
 	routing := route.Options{Log: o.Log, Dial: func(m route.Member) (*link.Conn, error) { return link.Dial(m.Addr, n.pass(m), o.TLS) }}
+	routing.ReadYourWrites = !o.Further // where the cache nodes see to it, and give it up when cut off
 	if o.Self.Cluster != "" {
 		routing.Self, routing.Local = o.Self, o.Local
 	}

@@ -3,12 +3,8 @@ package region
 import (
 	"context"
 	"encoding/binary"
-	"iter"
-	"slices"
 	"strings"
 	"sync/atomic"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
@@ -21,17 +17,8 @@ import (
 // that it named, and a read of one is made after that token. So the caches never hold anything ahead of
 // their log, and it holds for rows that no cache has.
 
-// Ids share so many slots. Two more are for the writes that may touch any id, and for the reads that may.
-const (
-	idSlots   = 2048
-	wideWrite = idSlots
-	anyWrite  = idSlots + 1
-)
-
 // marks is those of one tenant. Nil has none.
-type marks [idSlots + 2]atomic.Pointer[kcv.Token]
-
-func slotOf(id string) int { return int(xxhash.Sum64String(id) % idSlots) }
+type marks [op.Slots]atomic.Pointer[kcv.Token]
 
 func (r *Region) marksOf(tenantName string) *marks {
 	m, _ := r.marks.Load(tenantName)
@@ -39,23 +26,13 @@ func (r *Region) marksOf(tenantName string) *marks {
 	return known
 }
 
-func (m *marks) readBy(req *op.Request) iter.Seq[*atomic.Pointer[kcv.Token]] {
-	return func(yield func(*atomic.Pointer[kcv.Token]) bool) {
-		more := m != nil && yield(&m[wideWrite])
-		for i := 0; more && i < len(req.Calls); i++ {
-			slot := anyWrite
-			if c := &req.Calls[i]; !c.Kind.HasBody() {
-				slot = slotOf(c.ID)
-			}
-			more = yield(&m[slot])
-		}
-	}
-}
-
 // of returns the marks that a request meets.
 func (m *marks) of(req *op.Request) (all kcv.Token) {
-	for slot := range m.readBy(req) {
-		if t := slot.Load(); t != nil {
+	if m == nil {
+		return all
+	}
+	for slot := range req.ReadSlots() {
+		if t := m[slot].Load(); t != nil {
 			all = all.Merge(*t)
 		}
 	}
@@ -67,9 +44,9 @@ func (m *marks) clear(req *op.Request, done kcv.Token) {
 	if done.IsZero() {
 		return
 	}
-	for slot := range m.readBy(req) {
-		if t := slot.Load(); t != nil && done.Merge(*t) == done {
-			slot.CompareAndSwap(t, nil)
+	for slot := range req.ReadSlots() {
+		if t := m[slot].Load(); t != nil && done.Merge(*t) == done {
+			m[slot].CompareAndSwap(t, nil)
 		}
 	}
 }
@@ -91,28 +68,6 @@ type written struct {
 	tenant string
 	token  kcv.Token
 	slots  []int
-}
-
-func writtenBy(req *op.Request, results []op.Result) written {
-	w := written{tenant: req.Tenant}
-	for i := range req.Calls {
-		switch c := &req.Calls[i]; c.Kind {
-		case op.ObjectDelete, op.ObjectHide, op.ObjectUnhide, op.ObjectPurge: // which change the neighbours' lists
-			w.slots = append(w.slots, wideWrite)
-		case op.ObjectAdd:
-			w.slots = append(w.slots, slotOf(results[i].ID))
-		case op.ObjectUpdate:
-			w.slots = append(w.slots, slotOf(c.ID))
-		default:
-			if c.Kind.Writes() {
-				w.slots = append(w.slots, slotOf(c.ID), slotOf(c.To))
-			}
-		}
-		w.token = w.token.Merge(results[i].Token)
-	}
-	slices.Sort(w.slots)
-	w.slots = slices.Compact(w.slots)
-	return w
 }
 
 // note returns once every cache node of the region that answers has the marks.
@@ -142,8 +97,8 @@ func (r *Region) Wrote(body []byte) error {
 		first, _ := r.marks.LoadOrStore(strings.Clone(name), new(marks))
 		m = first.(*marks)
 	}
-	for m.set(anyWrite, token); in.More(); {
-		m.set(int(min(in.Uvarint(), wideWrite)), token)
+	for m.set(op.AnySlot, token); in.More(); {
+		m.set(int(min(in.Uvarint(), op.WideSlot)), token)
 	}
 	return nil
 }
@@ -152,7 +107,7 @@ func (r *Region) Wrote(body []byte) error {
 func (r *Region) Settle(ctx context.Context, tenantName string) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	w := written{tenant: tenantName, slots: []int{wideWrite}}
+	w := written{tenant: tenantName, slots: []int{op.WideSlot}}
 	// Without this, the change shows once it has been replicated.
 	if heads, err := r.conn.Ask(ctx, peer.Heads, enc.AppendString(nil, tenantName)); err == nil && w.token.UnmarshalBinary(heads) == nil {
 		r.note(ctx, w)

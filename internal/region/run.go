@@ -42,7 +42,7 @@ func (r *Region) Run(ctx context.Context, req *op.Request, results []op.Result) 
 	if forPrimary(req) {
 		err := r.forward(ctx, req, results)
 		if err == nil && req.Writes() {
-			r.note(ctx, writtenBy(req, results))
+			r.note(ctx, written{req.Tenant, op.TokenOf(results), req.WrittenSlots(results)})
 		}
 		return err
 	}

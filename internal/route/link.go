@@ -10,6 +10,7 @@ import (
 
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/link"
+	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/peer"
 	"github.com/taograph/taograph/internal/stream"
 )
@@ -30,6 +31,7 @@ type Link struct {
 	spell      atomic.Pointer[spell]
 	stop       context.CancelFunc
 	pinging    sync.WaitGroup
+	confirmed  sync.Map // of *atomic.Uint64, by *writes
 }
 
 // spell is the time until a node next falls silent. Its end fails the calls that wait for the node.
@@ -105,6 +107,14 @@ func (l *Link) close() {
 		l.spell.Load().end()
 		l.conn.Close()
 	}
+}
+
+// run runs a request on the node.
+func (l *Link) run(ctx context.Context, req *op.Request, results []op.Result) error {
+	if l.Local() {
+		return l.router.Local.Run(ctx, req, results)
+	}
+	return l.spell.Load().stream.Run(ctx, req, results)
 }
 
 // While runs fn with a context that also ends if the node falls silent.

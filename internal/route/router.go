@@ -28,13 +28,16 @@ type Options struct {
 	Self  Member
 	Local op.Runner
 	Log   *slog.Logger
+	// ReadYourWrites has every read show the writes that the Router has acknowledged.
+	ReadYourWrites bool
 }
 
 // Router keeps a link to each cache node of a plan. It implements op.Runner and peer.Leaders.
 type Router struct {
 	Options
-	view atomic.Pointer[view]
-	heat heat
+	view    atomic.Pointer[view]
+	heat    heat
+	written sync.Map // of *writes, by tenant
 
 	mu      sync.Mutex
 	plan    Plan

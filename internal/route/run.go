@@ -32,7 +32,7 @@ func (t *tenantView) usual(c *op.Call, strong bool) (*Link, uint64, *pool) {
 	return best(p.shard(key).readers, key, false), key, p
 }
 
-// IsLocal reports whether all of a request falls to this process.
+// IsLocal reports whether all of a request falls to this process, which can run it as it is.
 func (r *Router) IsLocal(req *op.Request) bool {
 	if r.self == nil {
 		return false
@@ -46,7 +46,7 @@ func (r *Router) IsLocal(req *op.Request) bool {
 			return false
 		}
 	}
-	return true
+	return r.self.unseen(req) == nil
 }
 
 // whole reports whether a request goes to the leader of the log in one piece. The reads of a batch
@@ -63,20 +63,25 @@ func (r *Router) Run(ctx context.Context, req *op.Request, results []op.Result) 
 	}
 	routed := *req
 	routed.Routed = true
-	return r.write(ctx, &routed, results)
+	err := r.write(ctx, &routed, results)
+	if err == nil {
+		r.note(req, results)
+	}
+	return err
 }
 
 // send reports broke if the failure is the link's, which is then passed over until it answers a ping.
 func (r *Router) send(ctx context.Context, l *Link, req *op.Request, results []op.Result) (broke bool, err error) {
-	if l.Local() {
-		return false, r.Local.Run(ctx, req, results)
+	var w *write
+	if req.Reads() && !req.Atomic { // the leader may be a new one
+		w = l.unseen(req)
 	}
-	err = l.spell.Load().stream.Run(ctx, req, results)
+	err = r.confirm(ctx, l, w, req, results, l.run(ctx, showing(w, req), results))
 	return r.broke(ctx, l, err), err
 }
 
 func (r *Router) broke(ctx context.Context, l *Link, err error) bool {
-	if err == nil || !stream.Broke(err) || ctx.Err() != nil {
+	if err == nil || l.Local() || !stream.Broke(err) || ctx.Err() != nil {
 		return false
 	}
 	l.set(err)
@@ -105,7 +110,8 @@ func (r *Router) write(ctx context.Context, req *op.Request, results []op.Result
 type part struct {
 	link    *Link
 	request op.Request
-	at      []int // where each stands in the whole
+	unseen  *write // which it must show
+	at      []int  // where each stands in the whole
 	results []op.Result
 	sent    stream.Sent
 }
@@ -151,6 +157,10 @@ func (r *Router) divide(req *op.Request, left int) *split {
 		p := s.of(l, req)
 		p.request.Calls, p.at = append(p.request.Calls, req.Calls[i]), append(p.at, i)
 	}
+	for i := range s.parts {
+		p := &s.parts[i]
+		p.unseen = p.link.unseen(&p.request)
+	}
 	return s
 }
 
@@ -162,7 +172,7 @@ func (r *Router) read(ctx context.Context, req *op.Request, results []op.Result,
 	// All are sent before any is waited for, so the nodes work at once with no goroutine here.
 	for i := range s.parts {
 		if p := &s.parts[i]; !p.link.Local() {
-			p.sent = p.link.spell.Load().stream.Send(ctx, &p.request)
+			p.sent = p.link.spell.Load().stream.Send(ctx, showing(p.unseen, &p.request))
 		}
 	}
 	return s.Finish(ctx, results)
@@ -188,7 +198,7 @@ func (r *Router) Pass(ctx context.Context, round *stream.Round, req *op.Request)
 	}
 	for i := range s.parts {
 		p := &s.parts[i]
-		p.sent = round.Send(ctx, p.link.spell.Load().stream, &p.request)
+		p.sent = round.Send(ctx, p.link.spell.Load().stream, showing(p.unseen, &p.request))
 	}
 	return s
 }
@@ -224,8 +234,12 @@ func (s *split) Finish(ctx context.Context, results []op.Result) error {
 func (r *Router) gather(ctx context.Context, p *part, results []op.Result, left int) (err error) {
 	p.results = slices.Grow(p.results[:0], len(p.at))[:len(p.at)]
 	if p.link.Local() {
-		err = r.Local.Run(ctx, &p.request, p.results)
-	} else if err = p.sent.Receive(ctx, p.results); r.broke(ctx, p.link, err) && left > 1 {
+		err = r.Local.Run(ctx, showing(p.unseen, &p.request), p.results)
+	} else {
+		err = p.sent.Receive(ctx, p.results)
+	}
+	err = r.confirm(ctx, p.link, p.unseen, &p.request, p.results, err)
+	if r.broke(ctx, p.link, err) && left > 1 {
 		err = r.read(ctx, &p.request, p.results, left-1)
 	}
 	for j, i := range p.at {

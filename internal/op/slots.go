@@ -1,0 +1,66 @@
+package op
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/taograph/taograph/kcv"
+)
+
+// A read can only be affected by a write with which it shares a slot. The numbers travel between nodes.
+const (
+	// idSlots are shared by ids.
+	idSlots = 2048
+	// WideSlot is written by what may touch any id, and read by every read.
+	WideSlot = idSlots
+	// AnySlot is written by every write, and read by what may touch any id.
+	AnySlot = idSlots + 1
+	// Slots is their number.
+	Slots = idSlots + 2
+)
+
+func slotOf(id string) int { return int(xxhash.Sum64String(id) % idSlots) }
+
+// ReadSlots yields the slots that r reads.
+func (r *Request) ReadSlots() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		more := yield(WideSlot)
+		for i := 0; more && i < len(r.Calls); i++ {
+			slot := AnySlot
+			if c := &r.Calls[i]; !c.Kind.HasBody() {
+				slot = slotOf(c.ID)
+			}
+			more = yield(slot)
+		}
+	}
+}
+
+// WrittenSlots returns the slots that r wrote, but for AnySlot, given its results.
+func (r *Request) WrittenSlots(results []Result) (slots []int) {
+	for i := range r.Calls {
+		switch c := &r.Calls[i]; c.Kind {
+		case ObjectDelete, ObjectHide, ObjectUnhide, ObjectPurge: // which change the neighbours' lists
+			slots = append(slots, WideSlot)
+		case ObjectAdd:
+			slots = append(slots, slotOf(results[i].ID))
+		case ObjectUpdate:
+			slots = append(slots, slotOf(c.ID))
+		default:
+			if c.Kind.Writes() {
+				slots = append(slots, slotOf(c.ID), slotOf(c.To))
+			}
+		}
+	}
+	slices.Sort(slots)
+	return slices.Compact(slots)
+}
+
+// TokenOf returns a token that covers those of all results.
+func TokenOf(results []Result) (all kcv.Token) {
+	for i := range results {
+		all = all.Merge(results[i].Token)
+	}
+	return all
+}
