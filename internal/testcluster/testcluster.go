@@ -38,7 +38,7 @@ type Cluster struct {
 
 	t      testing.TB
 	store  string
-	shared kcv.Backend // for a folder
+	shared kcv.Backend // or nil
 	nodes  []*Node
 }
 
@@ -52,13 +52,20 @@ type Node struct {
 
 // New returns a cluster without nodes. store is a folder or a MySQL URL.
 func New(t testing.TB, store string) *Cluster {
-	c := &Cluster{Redis: miniredis.RunT(t), t: t, store: store}
-	if !strings.HasPrefix(store, "mysql://") {
-		backend, err := pebble.Open(store)
-		require.NoError(t, err)
-		c.shared = backend
-		t.Cleanup(func() { assert.NoError(t, backend.Close()) })
+	if strings.HasPrefix(store, "mysql://") {
+		c := On(t, nil)
+		c.store = store
+		return c
 	}
+	backend, err := pebble.Open(store)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, backend.Close()) })
+	return On(t, backend)
+}
+
+// On is New for a back end that the nodes share, and that the caller closes.
+func On(t testing.TB, shared kcv.Backend) *Cluster {
+	c := &Cluster{Redis: miniredis.RunT(t), t: t, shared: shared}
 	t.Cleanup(func() {
 		var stopping sync.WaitGroup
 		for _, n := range c.nodes {
