@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/tenant"
 )
 
@@ -37,7 +38,7 @@ func (b *logBuffer) text() string {
 func TestSlowCallsAndChangesAreLoggedWithoutData(t *testing.T) {
 	var lines logBuffer
 	s := start(t, func(s *Server) {
-		s.log = slog.New(slog.NewTextHandler(&lines, nil))
+		s.log = loglimit.Wrap(slog.New(slog.NewTextHandler(&lines, nil)))
 		s.handler.slow = &slowLog{time.Nanosecond, s.log}
 	})
 	key := s.key(tenant.KeySpec{Role: tenant.Operator})

@@ -44,8 +44,7 @@ func (f *failure) refusal() error {
 	return fault.Unavailable.Errorf("the store's disk cannot be written (%w), so writes are refused until it can", cause)
 }
 
-// Writable returns nil unless writes are being refused, and otherwise an ErrUnavailable that says why.
-// Like a write, it first ends the refusal if the disk has room again.
+// Writable implements kcv.Monitored. Like a write, it first ends a refusal if the disk has room again.
 func (b *Backend) Writable(ctx context.Context) error {
 	if err := b.use(ctx, b.refusal); err == nil || ctx.Err() != nil {
 		return err

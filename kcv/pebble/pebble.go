@@ -48,6 +48,8 @@ type Backend struct {
 	snapshots sync.Map // the open ones, as keys
 }
 
+var _ kcv.Monitored = (*Backend)(nil)
+
 var errClosed = fault.Unavailable.Errorf("the store is closed")
 
 // Options are for OpenWith.
