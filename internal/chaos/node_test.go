@@ -86,12 +86,15 @@ func (n *node) log() string {
 
 var alarming = regexp.MustCompile(`(?m)^.*(level=ERROR|DATA RACE|^panic: |^fatal error: ).*(\n.*){0,40}`)
 
+// outage is the one error that a node is right to log, since the tests take MySQL away.
+var outage = regexp.MustCompile(`(?m)^.*level=ERROR msg="the database failed a call".*\n`)
+
 func (n *node) close() {
 	for _, life := range n.lives {
 		life.Kill()
 	}
 	log := n.log()
-	if assert.Empty(n.t, alarming.FindString(log), "the log of %s", n.name) && n.t.Failed() {
+	if assert.Empty(n.t, alarming.FindString(outage.ReplaceAllString(log, "")), "the log of %s", n.name) && n.t.Failed() {
 		lines := strings.Split(log, "\n")
 		n.t.Logf("%s at %s ended its log with:\n%s", n.name, n.addr(), strings.Join(lines[max(0, len(lines)-40):], "\n"))
 	}
