@@ -67,7 +67,7 @@ func TestHealthFollowsTheDatabase(t *testing.T) {
 	assert.Equal(t, codes.NotFound, status.Code(err))
 
 	require.NoError(t, s.db.Close())
-	assertError(t, s.do("GET", "/readyz", ""), 503, fault.Unavailable, "the database does not answer")
+	assertError(t, s.do("GET", "/readyz", ""), 503, fault.Unavailable, "the store is closed")
 	assert.Equal(t, healthpb.HealthCheckResponse_NOT_SERVING, check(""))
 	assert.Equal(t, http.StatusOK, s.do("GET", "/healthz", "").status)
 }

@@ -36,17 +36,20 @@ type setting struct {
 	caches     int
 	lease      time.Duration
 	buildFlags []string
+	store      string // if empty, the scene starts a MySQL
 }
 
 func newScene(t *testing.T, o setting) *scene {
 	binary := build(t, o.buildFlags...)
 	s := &scene{random: rand.New(rand.NewPCG(o.seed, 0)), only: map[*node]*caller{}}
-	// A commit reaches the operating system, which is enough to outlive mysqld.
-	s.mysql = startServer(t, localdb.MySQL, "--innodb-flush-log-at-trx-commit=2", "--skip-log-bin", "--innodb-doublewrite=OFF", "--performance-schema=OFF", "--max-connections=1000")
+	if o.store == "" {
+		// A commit reaches the operating system, which is enough to outlive mysqld.
+		s.mysql = startServer(t, localdb.MySQL, "--innodb-flush-log-at-trx-commit=2", "--skip-log-bin", "--innodb-doublewrite=OFF", "--performance-schema=OFF", "--max-connections=1000")
+		o.store = must(localdb.CreateDatabase(t.Context(), s.mysql.URL))(t).URL
+	}
 	s.redis = startServer(t, localdb.Redis, "--save", "")
 	// A node that falls silent in a commit holds its rows for writer_idle.
-	store := must(localdb.CreateDatabase(t.Context(), s.mysql.URL))(t).URL + "?writer_idle=2s"
-	s.cluster = newCluster(t, binary(), store, s.redis.URL, o.caches)
+	s.cluster = newCluster(t, binary(), o.store+"?writer_idle=2s", s.redis.URL, o.caches)
 
 	call := func(name, addr string, o client.Options) *caller {
 		s.callers = append(s.callers, &caller{name: name, Client: dial(t, addr, o)})

@@ -73,6 +73,9 @@ func (r *Registry) Bootstrap(ctx context.Context, secret string) (tenant.Key, er
 	if len(secret) < leastSecret || len(secret) > mostSecret || strings.ContainsFunc(secret, func(c rune) bool { return c <= ' ' || c > '~' }) {
 		return tenant.Key{}, fault.Invalid.Errorf("a bootstrap key is %d to %d printable ASCII characters without spaces: make one with openssl rand -hex 32", leastSecret, mostSecret)
 	}
+	if known := r.view.Load().keys[hash(secret).id()]; known != nil { // so a restart needs no write, as on a full disk
+		return known.Key, nil
+	}
 	return r.addKey(ctx, tenant.KeySpec{Role: tenant.Operator, Name: "bootstrap"}, secret)
 }
 

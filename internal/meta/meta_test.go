@@ -181,3 +181,14 @@ func TestAStrangerWhoHangsUpCountsTowardsThePace(t *testing.T) {
 	defer func() { <-r.refreshing }()
 	require.True(t, r.began.After(came))
 }
+
+func TestBootstrapWritesNothingForAKeyThatIsKnown(t *testing.T) {
+	const secret = "0123456789abcdef0123456789abcdef"
+	r := processes(t, 1)[0]
+	made, err := r.Bootstrap(t.Context(), secret)
+	require.NoError(t, err)
+	require.NoError(t, r.main.Close())
+	again, err := r.Bootstrap(t.Context(), secret)
+	require.NoError(t, err)
+	require.Equal(t, made.ID, again.ID)
+}

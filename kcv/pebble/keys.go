@@ -10,7 +10,8 @@ import (
 //	namespace 00 store 00 key 00 01 column
 //
 // with each 00 of the key written as 00 ff, which keeps the order of keys. The
-// log is the store tx_log, with "h" for its head and "r" + number for a record.
+// log is the store tx_log, with "h" for its head and "r" + number for a record. "q" has the
+// span of the trimmed records, and "q" + series the last of them in that series.
 
 const keyEnd = "\x00\x01"
 
@@ -43,6 +44,12 @@ func past(prefix []byte) []byte {
 }
 
 func headKey(namespace string) []byte { return append(storePrefix(namespace, "tx_log"), 'h') }
+
+func spanKey(namespace string) []byte { return append(storePrefix(namespace, "tx_log"), 'q') }
+
+func seriesKey(namespace string, series uint64) []byte {
+	return binary.BigEndian.AppendUint64(spanKey(namespace), series)
+}
 
 func recordPrefix(namespace string) []byte { return append(storePrefix(namespace, "tx_log"), 'r') }
 

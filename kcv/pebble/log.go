@@ -107,15 +107,3 @@ func (d *driver) Records(ctx context.Context, seq uint64, limit int) ([]kcv.RawR
 	})
 	return records, err
 }
-
-func (d *driver) Trim(ctx context.Context, seq uint64) error {
-	if err := d.backend.Writable(ctx); err != nil {
-		return err
-	}
-	return d.use(ctx, func() error {
-		if err := d.backend.refusal(); err != nil {
-			return err
-		}
-		return d.backend.current.db.DeleteRange(recordPrefix(d.namespace), recordKey(d.namespace, seq), pebble.NoSync)
-	})
-}

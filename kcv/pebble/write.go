@@ -3,10 +3,10 @@ package pebble
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/taograph/taograph/internal/commitid"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
@@ -14,15 +14,18 @@ import (
 type driver struct {
 	reader
 	// turn admits one writer at a time, which stands in for locks on rows.
-	turn mutex
-	size meter
+	turn     mutex
+	ids      commitid.Series // under turn. Nothing puts a folder back to an earlier time while it is open
+	trimming mutex
+	size     meter
 }
 
 func newDriver(b *Backend, namespace string) *driver {
 	return &driver{
-		reader: reader{backend: b, namespace: namespace, life: new(lifetime)},
-		turn:   make(mutex, 1),
-		size:   meter{counting: make(mutex, 1)},
+		reader:   reader{backend: b, namespace: namespace, life: new(lifetime)},
+		turn:     make(mutex, 1),
+		trimming: make(mutex, 1),
+		size:     meter{counting: make(mutex, 1)},
 	}
 }
 
@@ -78,7 +81,7 @@ func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute)
 	case len(plan.Rows) == 0:
 		return kcv.Receipt{Position: last.Position}, nil
 	}
-	next := head{kcv.Position{Log: last.Log, Seq: last.Seq + 1, Commit: rand.Uint64()}, last.epoch}
+	next := head{kcv.Position{Log: last.Log, Seq: last.Seq + 1, Commit: d.ids.Next()}, last.epoch}
 	if plan.NextEpoch {
 		next.epoch++
 	}

@@ -259,6 +259,8 @@ func (f *Feed) follow() {
 			f.doubt(began.Add(-sightingPatience))
 		} else if err = f.advance(); err == nil {
 			f.doubt(began)
+		} else {
+			f.evictEarly()
 		}
 		if !impatient.Stop() { // it has said, or is about to say, that the feed is awake
 			lastRead = time.Now()

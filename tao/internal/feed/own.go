@@ -18,12 +18,12 @@ const mostEarly = 64
 func (f *Feed) committed(r kcv.Record) {
 	f.offer(r)
 	f.applying.Lock()
-	defer f.applying.Unlock()
-	if f.Has(r.Position) {
-		return
+	if !f.Has(r.Position) {
+		f.early = append(f.early, r)
 	}
-	f.early = append(f.early, r)
-	if len(f.early) > mostEarly || !f.awake.Load() {
+	waiting := len(f.early)
+	f.applying.Unlock()
+	if waiting > mostEarly || waiting > 0 && !f.awake.Load() {
 		f.evictEarly()
 	}
 }
@@ -37,14 +37,13 @@ func (f *Feed) Wrote(p kcv.Position) {
 	ctx, cancel := context.WithTimeout(f.ctx, wakePatience)
 	defer cancel()
 	if f.CatchUp(ctx) != nil {
-		f.applying.Lock()
-		defer f.applying.Unlock()
 		f.evictEarly()
 	}
 }
 
-// evictEarly is called under applying.
 func (f *Feed) evictEarly() {
+	f.applying.Lock()
+	defer f.applying.Unlock()
 	for _, r := range f.early {
 		f.changed.raise(r.Position)
 		f.sink.Evict(r.Changes)
