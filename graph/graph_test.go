@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
@@ -74,7 +75,7 @@ func TestOneBadTransactionDoesNotFailItsGroup(t *testing.T) {
 		{Ops: []Op{follow("a", "e"), internal(func(*draft) (Effect, error) { panic("on purpose") })}},
 	})
 	for i, want := range []string{"<nil>", `call 2: there is no object "missing"`, "no_poison", "<nil>", "<nil>", "hit a bug"} {
-		if got := fmt.Sprint(outcomes[i].Err); !strings.Contains(got, want) {
+		if got := fmt.Sprint(fault.Reveal(outcomes[i].Err)); !strings.Contains(got, want) {
 			t.Errorf("transaction %d gave %s, want %s", i, got, want)
 		}
 	}

@@ -60,7 +60,7 @@ func (g *Graph) Watch(ctx context.Context, after kcv.Token) iter.Seq2[Commit, er
 	return func(yield func(Commit, error) bool) {
 		err := g.watch(ctx, after, func(c Commit) bool { return yield(c, nil) })
 		if errors.Is(err, kcv.ErrTrimmed) {
-			err = fault.TokenLost.Errorf("the log no longer reaches back to the watch's token: read the data afresh, and keep the log for longer with --log-retention")
+			err = fault.TokenLost.Errorf("the log no longer reaches back to the watch's token: read the data afresh, and keep the log for longer with taograph limits set --log-retention")
 		}
 		if err != nil {
 			yield(Commit{}, err)

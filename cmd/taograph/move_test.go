@@ -11,7 +11,8 @@ import (
 
 func TestTenantMove(t *testing.T) {
 	t.Parallel()
-	s, other := onServer(t, serve(t, testdb.MySQL(t)).grpc), testdb.MySQL(t)
+	s, withPassword := onServer(t, serve(t, testdb.MySQL(t)).grpc), testdb.MySQL(t)
+	other := testdb.WithPasswordFile(t, withPassword)
 	s.ok("tenant create acme --database main --database main")
 	require.Contains(t, s.fails("tenant move acme"), "give a database or a number of shards")
 	require.Contains(t, s.fails("tenant move acme --cancel"), "no move under way")
@@ -19,12 +20,13 @@ func TestTenantMove(t *testing.T) {
 	require.Contains(t, s.fails("tenant move acme --shards 2 --number 2"), "no database 2")
 	require.Contains(t, s.fails("tenant move acme --repoint"), "takes a database")
 	require.Contains(t, s.fails("tenant move acme --repoint --database", other), "is no replica")
-	require.Contains(t, s.fails("tenant move acme --database", other+"x"), "does not exist")
+	require.Contains(t, s.fails("tenant move acme --database", testdb.WithPasswordFile(t, withPassword+"x")), "does not exist")
+	require.Contains(t, s.fails("tenant move acme --database", withPassword), "password_file")
 	require.Contains(t, s.fails("tenant move nobody --shards 2"), "no tenant")
 
 	info := decode[tenant.Info](t, s.ok("tenant move acme --number 1 --shards 2 --wait --json --database", other))
 	require.Equal(t, []string{tenant.MainDatabase, info.Move.Database}, info.Databases)
-	require.Contains(t, info.Move.Database, ":xxxxx@")
+	require.Equal(t, other, info.Move.Database)
 	require.Equal(t, []any{tenant.MoveDone, 1, 2}, []any{info.Move.State, info.Move.Number, info.Move.Shards})
 	require.Positive(t, info.Move.CopiedBytes)
 	require.Equal(t, info.Move.CopiedBytes, info.Move.VerifiedBytes)

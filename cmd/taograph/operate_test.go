@@ -98,8 +98,8 @@ func TestQuotasAndTheLifeOfATenant(t *testing.T) {
 		require.Equal(t, "deleted the tenant acme\n", s.ok("tenant delete acme --yes"))
 		require.NotContains(t, s.ok("tenant list"), "acme")
 
-		require.Equal(t, "edge-queue\t5\n", s.ok("limits set --edge-queue 5 --wait 500ms"))
-		require.Equal(t, "edge-queue\t1000\n", s.ok("limits set --edge-queue 0"))
+		require.Equal(t, "edge-queue\t5\nlog-retention\t72h0m0s\n", s.ok("limits set --edge-queue 5 --wait 500ms --log-retention 72h"))
+		require.Equal(t, "edge-queue\t1000\nlog-retention\t24h0m0s\n", s.ok("limits set --edge-queue 0 --log-retention 0"))
 		require.Contains(t, s.fails("limits set --queries 2"), "from 6")
 		require.Contains(t, s.fails("key create --role operator --tenant default"), "--role admin")
 		require.Contains(t, s.run("key create --role read").stderr, "--role operator --store")

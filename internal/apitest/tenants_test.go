@@ -231,7 +231,7 @@ func TestChangesReachEveryProcess(t *testing.T) {
 	must(here.KeyRevoke(ctx, key.ID))(t)
 	sees("the key is revoked", tao.ErrUnauthenticated)
 
-	want := tenant.Limits{Queries: 9, Queue: 10, WaitMillis: 2000, EdgeQueue: 1000}
+	want := tenant.Limits{Queries: 9, Queue: 10, WaitMillis: 2000, EdgeQueue: 1000, LogRetentionMillis: 86_400_000}
 	equal(t, must(here.LimitsSet(ctx, tenant.LimitsChange{Queries: new(int64(9)), Queue: new(int64(10))}))(t), want)
 	equal(t, must(there.LimitsGet(ctx))(t), want)
 	wantError(t, failure(here.LimitsSet(ctx, tenant.LimitsChange{Queries: new(int64(1))})), tao.ErrInvalid, "queries")

@@ -498,7 +498,7 @@ type AssocDeleteRequest struct {
 	From   string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
 	Type   string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
 	To     string                 `protobuf:"bytes,4,opt,name=to,proto3" json:"to,omitempty"`
-	// When the delete happened, now if unset. A type with tombstones remembers it.
+	// When the delete happened, now if unset. A type with tombstones remembers it, and any type an if_newer delete.
 	Time *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=time,proto3" json:"time,omitempty"`
 	// Leaves alone an association that is later than `time`.
 	IfNewer bool   `protobuf:"varint,6,opt,name=if_newer,json=ifNewer,proto3" json:"if_newer,omitempty"`

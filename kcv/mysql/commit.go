@@ -147,7 +147,8 @@ func (a *attempt) insertParts(ctx context.Context, key, prefix, text string) (pa
 
 // appendRecord adds the statements that take the next position, write the record
 // and commit. They travel together, so that no process ever holds the log's head
-// between round trips. A wrong epoch or state makes a NULL, which stops them.
+// between round trips. A wrong epoch or state makes a NULL, which stops them. So does
+// a demotion, which read_only alone would not hold a privileged user to.
 func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, commit uint64) (err error) {
 	body, parts := plan.Record, 0
 	if len(body) > partBytes {
@@ -169,7 +170,7 @@ func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, commit uint64
 	} else {
 		s.sql(",", epoch, ",", log, ")")
 	}
-	if s.sql(" WHERE g_key = 'h' AND g_column = '' AND MID(g_value, 33) = ").bytes(a.head.state.encode()); plan.Epoch != 0 {
+	if s.sql(" WHERE g_key = 'h' AND g_column = '' AND ", isWritable, " AND MID(g_value, 33) = ").bytes(a.head.state.encode()); plan.Epoch != 0 {
 		s.sql(" AND ", epoch, " = ").bytes(bigEndian(plan.Epoch))
 	}
 	s.next().insertInto(a.log).sql("('r', IF(ROW_COUNT() = 1, CONCAT(", eightBytes("LAST_INSERT_ID()"), ",").bytes(stamp(commit, plan.Time, parts))

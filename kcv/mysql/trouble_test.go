@@ -122,7 +122,16 @@ func testReadOnly(t *testing.T, admin string) {
 	b, log := connectLogged(t, url)
 	p := openNamespace(t, b, "demoted", kcv.Options{})
 	p.add("k")
-	execute(t, admin, "SET GLOBAL read_only = ON")
+	proxy := testdb.NewProxy(t, admin)
+	privileged := openNamespace(t, connect(t, proxy.URL()), "demoted", kcv.Options{})
+	demoted, db := make(chan error, 1), testdb.SQL(t, admin)
+	before(proxy, ";COMMIT", func() {
+		_, err := db.Exec("SET GLOBAL read_only = ON")
+		demoted <- err
+	})
+	_, err := privileged.tryAdd("k")
+	check(t, await(t, "the demotion", demoted))
+	outage(t, err, url, "read-only")
 	wantReadOnly(t, b, p, url)
 	require.Contains(t, log.String(), "is read-only")
 
