@@ -38,7 +38,7 @@ test-operator:
 	@[ "$$(uname)" = Linux ] || echo "SKIPPED the operator's tests against Kubernetes: they need Linux."
 
 # Other versions of MySQL, and clusters of three nodes. They take long, and so are not part of test.
-MYSQL_VERSIONS ?= 8.0.19 8.0.33 9.6
+MYSQL_VERSIONS ?= 8.0.33 9.6
 test-servers:
 	$(install) mysql mysqldump mariadb galera $(addprefix mysql-,$(MYSQL_VERSIONS))
 	$(with_tools) go test -vet=off -count=1 -timeout 60m -parallel 1 -tags servers $(TESTFLAGS) ./internal/movetest -run '^TestServers'

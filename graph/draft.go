@@ -23,9 +23,10 @@ type draft struct {
 	events []byte
 
 	// These are of the transaction being applied.
-	now     int64
-	catalog bool
-	undo    []func()
+	now            int64
+	catalog        bool
+	purgesEntities bool
+	undo           []func()
 
 	// damage is stored data that makes no sense. It fails the group, which is then split.
 	damage error
@@ -70,6 +71,7 @@ func (p *part) rehearse(set *types.Set, f *facts, group []*transaction) (_ kcv.B
 	now := time.Now().UnixMicro()
 	for _, t := range group {
 		d.now, d.catalog, d.undo = cmp.Or(t.now, now), t.catalog, d.undo[:0]
+		d.purgesEntities = t.catalog && t.purges
 		if t.run(d); t.Err != nil {
 			for i := len(d.undo) - 1; i >= 0; i-- {
 				d.undo[i]()

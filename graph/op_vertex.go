@@ -121,7 +121,11 @@ func (op DeleteVertex) run(d *draft) (Effect, error) {
 		edges += max(l.count, l.header.Count)
 	}
 	if edges > edgesInOneCommit || d.farEdges(op.ID) > 0 {
-		effect.Job = d.remark(op.ID, deleting)
+		kind := deleting
+		if d.purgesEntities && !valid.CatalogID(op.ID) { // so that its edges' properties stay out of the log
+			kind = purging
+		}
+		effect.Job = d.remark(op.ID, kind)
 		return effect, d.setVertex(op.ID, layout.Vertex{})
 	}
 	for _, l := range lists {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -199,6 +200,8 @@ func (c Change) props() *Props {
 // ends returns the ids whose purge takes a change's properties.
 func (c Change) ends() (from, to string) {
 	switch {
+	case c.Edge != nil && valid.CatalogEdgeType(c.Edge.Type, ""): // which leads to a name that anybody may purge
+		return c.Edge.From, c.Edge.From
 	case c.Edge != nil:
 		return c.Edge.From, c.Edge.To
 	case c.Vertex != nil:

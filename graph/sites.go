@@ -164,7 +164,7 @@ func (g *Graph) submit(ctx context.Context, all ...*transaction) []Outcome {
 			t.Err = err
 		}
 		if t.Err == nil {
-			t.Err = g.noteTombstones(ctx, schema.Set, t)
+			t.Err = g.noteTombstones(ctx, schema, t)
 		}
 	}
 	var outcomes []Outcome

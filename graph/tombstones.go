@@ -28,16 +28,20 @@ func mayHaveTombstones(ctx context.Context, set *types.Set, rows layout.Reader) 
 
 // noteTombstones sets tombstonesRow if a transaction needs that. It takes a commit of its own, since
 // the transaction may be for another database, and comes first, so that no purge can miss the tombstone.
-func (g *Graph) noteTombstones(ctx context.Context, set *types.Set, t *transaction) error {
+func (g *Graph) noteTombstones(ctx context.Context, schema *types.View, t *transaction) error {
 	undeclared := func(op Op) bool {
 		del, isDelete := op.(DeleteEdge)
 		if !isDelete || !del.IfNewer {
 			return false
 		}
-		side, err := set.Side(del.Type)
-		return err != nil || side.Tombstones == 0
+		var side types.Side
+		err := schema.Use(ctx, func(set *types.Set) (err error) {
+			side, err = set.Side(del.Type)
+			return err
+		})
+		return err == nil && side.Tombstones == 0 // the commit reports a type that is unknown
 	}
-	if g.tombstonesNoted.Load() == set.Epoch || !slices.ContainsFunc(t.ops, undeclared) {
+	if g.tombstonesNoted.Load() == schema.Epoch || !slices.ContainsFunc(t.ops, undeclared) {
 		return nil
 	}
 	err := g.enqueue(ctx, &transaction{ops: []Op{internal(func(d *draft) (Effect, error) {
@@ -45,7 +49,7 @@ func (g *Graph) noteTombstones(ctx context.Context, set *types.Set, t *transacti
 		return Effect{}, nil
 	})}})[0].Err
 	if err == nil {
-		g.tombstonesNoted.Store(set.Epoch)
+		g.tombstonesNoted.Store(schema.Epoch)
 	}
 	return err
 }

@@ -55,3 +55,11 @@ func TestExportAndPurgeFindATombstoneThatNoTypeDeclares(t *testing.T) {
 	ok(t, p.Write(t.Context(), PurgeVertex{"forget-me"}).Err)
 	prints(t, p.cellsWith(func(_ string, c kcv.Cell) bool { return strings.Contains(c.Key+c.Column+c.Value, "forget-me") }), "[]")
 }
+
+func TestARefusedDeleteLeavesNoSignOfTombstones(t *testing.T) {
+	p := withoutTombstones(t)
+	refused(t, p.Write(t.Context(), DeleteEdge{From: "a", Type: "mistyped", To: "b", Time: time.Unix(1, 0), IfNewer: true}).Err, kcv.ErrInvalid, "mistyped")
+	some, err := mayHaveTombstones(t.Context(), p.types.Get(), p.db)
+	ok(t, err)
+	prints(t, some, "false")
+}

@@ -173,7 +173,7 @@ func (tx *Tx) catchUp(ctx context.Context) (err error) {
 		clear(tx.overlay.used)
 	}
 	tx.all.now = cmp.Or(tx.all.now, time.Now().UnixMicro()) // so that the commit stores the times that were read
-	t := &transaction{ops: tx.all.ops[tx.shown:], now: tx.all.now, catalog: tx.all.catalog}
+	t := &transaction{ops: tx.all.ops[tx.shown:], now: tx.all.now, catalog: tx.all.catalog, purges: tx.all.purges}
 	var last *draft
 	t.guard = func(d *draft) error {
 		last = d

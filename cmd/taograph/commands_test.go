@@ -44,7 +44,7 @@ func TestSchema(t *testing.T) {
 
 func TestTenants(t *testing.T) {
 	bothWays(t, func(t *testing.T, s shell) {
-		database := testdb.MySQL(t)
+		database := testdb.WithPasswordFile(t, testdb.MySQL(t))
 		require.Equal(t, "created the tenant acme\n", s.ok("tenant create acme --shards 2 --database", database))
 		require.Contains(t, s.fails("tenant create acme"), "exists already")
 		require.Regexp(t, `^acme\tactive\tshards=2\t\S+\tdatabase=mysql://\S+\ndefault\tactive\tshards=1\t\S+\tdatabase=main\n$`, s.ok("tenant list"))

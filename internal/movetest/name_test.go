@@ -175,11 +175,16 @@ func stuckCommits(t *testing.T, r *testdb.Replication) {
 		return status != http.StatusOK
 	})
 	b.refuses("holds up commits")
+	require.ErrorIs(t, <-waiting, tao.ErrOutcomeUnknown)
 
 	r.Nodes[0].StartReceiving(t)
 	r.Nodes[2].StartReceiving(t)
-	require.NoError(t, <-waiting)
-	status, reply := b.ask("GET", "/readyz", "")
-	require.Equal(t, http.StatusOK, status, reply)
+	eventually(t, "readiness to pass", func() bool {
+		status, _ := b.ask("GET", "/readyz", "")
+		return status == http.StatusOK
+	})
+	got, err := followed(ctx, a.DB, "ada", strong)
+	require.NoError(t, err)
+	require.Equal(t, []string{"late"}, got)
 	requireSound(ctx, t, b.DB)
 }

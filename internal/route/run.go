@@ -205,7 +205,8 @@ func (r *Router) Pass(ctx context.Context, round *stream.Round, req *op.Request)
 
 func (s *split) Arrived() bool {
 	for i := range s.parts {
-		if !s.parts[i].sent.Arrived() {
+		// A part with the router's token may have to be sent again, for which Finish would wait.
+		if p := &s.parts[i]; p.unseen != nil || !p.sent.Arrived() {
 			return false
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	sqldriver "database/sql/driver"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -45,6 +46,7 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 	sent := false
 	err = a.conn.Raw(func(any) error {
 		sent = true
+		defer time.AfterFunc(a.commitTimeout(), a.session.sever).Stop()
 		result, err := a.session.ExecContext(ctx, a.out.String(), nil)
 		if err == nil { // the statements end: take a position, append, commit
 			ids := result.(mysql.Result).AllLastInsertIds()
@@ -72,6 +74,12 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 		return kcv.Receipt{Position: at, Previous: a.head.Position}, nil
 	}
 	return kcv.Receipt{Position: at}, nil
+}
+
+// commitTimeout bounds the wait for a server that holds a commit up, since every other write waits too.
+func (a *attempt) commitTimeout() time.Duration {
+	const bytesPerSecond = 4 << 20
+	return time.Duration(2*stuckSeconds+a.sent/bytesPerSecond) * time.Second
 }
 
 // refused reports whether the error of a commit proves that it did not happen.
@@ -184,6 +192,7 @@ func (a *attempt) makeRoom(ctx context.Context) error {
 		return nil
 	}
 	_, err := a.conn.ExecContext(ctx, a.out.String())
+	a.sent += len(a.out.b)
 	a.out = statement{make([]byte, 0, packetBytes+packetBytes/8)} // more is likely to follow
 	return err
 }

@@ -43,7 +43,7 @@ func TestLostReplyIsFoundAmongOtherCommits(t *testing.T) {
 	onBothProxied(t, "", func(t *testing.T, proxy *testdb.Proxy, p, direct process) {
 		others := make(chan error, 2)
 		before(proxy, ";COMMIT", func() { others <- <-direct.addLater("other") })
-		before(proxy, "CONNECTION_ID", func() { others <- <-direct.addLater("k") })
+		before(proxy, "PROCESSLIST", func() { others <- <-direct.addLater("k") })
 		proxy.Once(isCommit, testdb.DropReply)
 		at := p.add("k")
 		check(t, errors.Join(await(t, "a rival", others), await(t, "a rival", others)))
@@ -57,7 +57,7 @@ func TestLostReplyIsFoundAmongOtherCommits(t *testing.T) {
 func TestLostReplyAndTrimmedRecord(t *testing.T) {
 	onBothProxied(t, "", func(t *testing.T, proxy *testdb.Proxy, p, direct process) {
 		trimmed := make(chan error, 1)
-		before(proxy, "CONNECTION_ID", func() {
+		before(proxy, "PROCESSLIST", func() {
 			trimmed <- errors.Join(<-direct.addLater("other"), direct.Trim(t.Context(), farFuture))
 		})
 		proxy.Once(isCommit, testdb.DropReply)
@@ -74,7 +74,7 @@ func TestDelayedCommitAppliesOnce(t *testing.T) {
 		delayed := proxy.Once(isCommit, testdb.DelayRequest)
 		looks := 0
 		lookedAgain := proxy.Once(func(packet []byte) bool {
-			if holds("CONNECTION_ID")(packet) || holds("FOR UPDATE")(packet) {
+			if holds("PROCESSLIST")(packet) || holds("FOR UPDATE")(packet) {
 				looks++
 			}
 			return looks == 3 // the write's own lock, then two looks or a retry's locks
@@ -103,8 +103,8 @@ func TestCommitDelayedPastWriterIdle(t *testing.T) {
 func TestServerLostDuringCommit(t *testing.T) {
 	t.Parallel()
 	onBothProxied(t, "?writer_idle=1s", func(t *testing.T, proxy *testdb.Proxy, p, direct process) {
-		before(proxy, "CONNECTION_ID", func() { proxy.SetDown(true) })
-		proxy.Once(holds("CONNECTION_ID"), testdb.DropRequest)
+		before(proxy, "PROCESSLIST", func() { proxy.SetDown(true) })
+		proxy.Once(holds("PROCESSLIST"), testdb.DropRequest)
 		proxy.Once(isCommit, testdb.DropReply)
 		_, err := p.tryAdd("k")
 		fails(t, err, kcv.ErrOutcomeUnknown)

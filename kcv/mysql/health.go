@@ -3,7 +3,7 @@ package mysql
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -11,13 +11,9 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-const (
-	// failureMemory is how long a failed write speaks for the database, if no other write follows.
-	// No small probe would show that a disk is full.
-	failureMemory = 30 * time.Second
-	// stuckSeconds is longer than the largest commit takes.
-	stuckSeconds = 5
-)
+// failureMemory is how long a failed write speaks for the database, if no other write follows.
+// No small probe would show that a disk is full.
+const failureMemory = 30 * time.Second
 
 // writeFailure is the last write that the server answered with trouble of its own.
 type writeFailure struct {
@@ -58,16 +54,19 @@ func (b *Backend) Writable(ctx context.Context) error {
 			}
 			_ = conn.Close() // it has nothing open
 		}
-		return b.checkCommits(ctx, b.followers.db)
+		conn, err := b.followers.db.Connx(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return b.checkCommits(ctx, conn)
 	})
 }
 
-// checkCommits fails if the server holds up the commits of any process. That is what MySQL does, with
-// no error, while its binary log's disk is full or no semi-synchronous replica answers.
-func (b *Backend) checkCommits(ctx context.Context, on sqlx.QueryerContext) error {
-	var stuck int
-	query := fmt.Sprintf("SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND info = 'COMMIT' AND time >= %d", stuckSeconds)
-	if err := sqlx.GetContext(ctx, on, &stuck, query); err != nil || stuck == 0 {
+// checkCommits fails if the server holds up a commit of any process in this database.
+func (b *Backend) checkCommits(ctx context.Context, on *sqlx.Conn) error {
+	all, err := listProcesses(ctx, on)
+	if !slices.ContainsFunc(all, func(p process) bool { return p.stuck() && p.Database.String == b.hosts.url.Database }) {
 		return err
 	}
 	const summary = "the database holds up commits, as when its disk is full or it waits for a replica"

@@ -94,7 +94,7 @@ func TestLostReplyAcrossHosts(t *testing.T) {
 	for _, fault := range []testdb.Fault{testdb.DropReply, testdb.DropRequest} {
 		first, second, url := twoHosts(t, testdb.MySQL(t))
 		p := start(t, url)
-		before(first, "CONNECTION_ID", func() {
+		before(first, "PROCESSLIST", func() {
 			second.SetDown(false)
 			first.SetDown(true)
 		})

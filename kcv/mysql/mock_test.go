@@ -2,7 +2,9 @@ package mysql
 
 import (
 	"context"
+	"database/sql"
 	sqldriver "database/sql/driver"
+	"fmt"
 	"log/slog"
 	"net"
 	"testing"
@@ -27,6 +29,25 @@ func (mockConn) ResetSession(context.Context) error { return nil }
 func (mockConn) IsValid() bool                      { return true }
 func (mockConn) Close() error                       { return nil }
 
+func mockSession(db *sql.DB, name string, socket net.Conn) (*session, error) {
+	conn, err := db.Driver().Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return &session{driverConn: mockConn{conn, conn.(sqldriver.ConnPrepareContext), conn.(sqldriver.ExecerContext), conn.(sqldriver.QueryerContext)}, socket: socket}, nil
+}
+
+func expectSession(mock sqlmock.Sqlmock, id int, variables ...string) {
+	shown := mock.NewRows([]string{"name", "value"}).AddRow([]byte("pseudo_thread_id"), fmt.Append(nil, id))
+	for i := 0; i < len(variables); i += 2 {
+		shown.AddRow([]byte(variables[i]), []byte(variables[i+1]))
+	}
+	mock.ExpectQuery("SHOW SESSION VARIABLES").WillReturnRows(shown)
+	mock.ExpectQuery("wsrep_cluster_state_uuid").WillReturnRows(mock.NewRows([]string{"name", "value"}))
+	mock.ExpectExec("^SET SESSION sql_mode[^;]*; ?SET SESSION TRANSACTION ISOLATION LEVEL [A-Z ]+$").WillReturnResult(sqldriver.ResultNoRows)
+	mock.ExpectExec("^ROLLBACK$").WillReturnResult(sqldriver.ResultNoRows)
+}
+
 // mocked opens a namespace on a server that has these variables, and refuses any statement that is not expected.
 func mocked(t *testing.T, variables ...string) (*driver, sqlmock.Sqlmock) {
 	db, mock, err := sqlmock.NewWithDSN(t.Name())
@@ -37,20 +58,12 @@ func mocked(t *testing.T, variables ...string) (*driver, sqlmock.Sqlmock) {
 
 	c, err := parseURL("mysql://app@127.0.0.1/graph?writer_idle=1s")
 	require.NoError(t, err)
-	for range 20 { // more sessions than any test makes
-		shown := mock.NewRows([]string{"name", "value"}).AddRow([]byte("pseudo_thread_id"), []byte("7"))
-		for i := 0; i < len(variables); i += 2 {
-			shown.AddRow([]byte(variables[i]), []byte(variables[i+1]))
-		}
-		mock.ExpectQuery("SHOW SESSION VARIABLES").WillReturnRows(shown)
-		mock.ExpectQuery("wsrep_cluster_state_uuid").WillReturnRows(mock.NewRows([]string{"name", "value"}))
-		mock.ExpectExec("^SET SESSION sql_mode[^;]*; ?SET SESSION TRANSACTION ISOLATION LEVEL [A-Z ]+$").WillReturnResult(sqldriver.ResultNoRows)
-		mock.ExpectExec("^ROLLBACK$").WillReturnResult(sqldriver.ResultNoRows)
+	for id := range 20 { // more sessions than any test makes
+		expectSession(mock, id+1, variables...)
 	}
 	c.login = func(context.Context, *mysql.Config) (*session, error) {
-		conn, err := db.Driver().Open(t.Name())
 		socket, _ := net.Pipe()
-		return &session{driverConn: mockConn{conn, conn.(sqldriver.ConnPrepareContext), conn.(sqldriver.ExecerContext), conn.(sqldriver.QueryerContext)}, socket: socket}, err
+		return mockSession(db, t.Name(), socket)
 	}
 	b, err := open(t.Context(), c, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
@@ -89,7 +102,7 @@ func TestXtraDBClusterLosesItsQuorumDuringACommit(t *testing.T) {
 	t.Parallel()
 	d, mock := mocked(t, "wsrep_on", "ON", "wsrep_provider", "libgalera_smm.so")
 	commitFails(mock, 1, 1180, "Got error 6 - 'No such device or address' during COMMIT")
-	mock.ExpectQuery("processlist").WillReturnError(&mysql.MySQLError{Number: 1047, Message: "WSREP has not yet prepared node for application use"})
+	mock.ExpectQuery("PROCESSLIST").WillReturnError(&mysql.MySQLError{Number: 1047, Message: "WSREP has not yet prepared node for application use"})
 	err := writeOne(t, d)
 	require.Equal(t, fault.OutcomeUnknown, fault.CodeOf(err))
 	require.ErrorContains(t, fault.Reveal(err), "during COMMIT")
@@ -99,7 +112,14 @@ func TestXtraDBClusterLosesItsQuorumDuringACommit(t *testing.T) {
 func TestAMemberIsExpelledFromItsGroupDuringACommit(t *testing.T) {
 	t.Parallel()
 	d, mock := mocked(t, "group_replication_group_name", "g")
+	const settlingSession = 4 // after the probe, the reader and the writer
 	commitFails(mock, 1, errGroupRollback, "Plugin instructed the server to rollback the current transaction.")
-	mock.ExpectQuery("^SELECT -1").WillReturnError(&mysql.MySQLError{Number: 3796, Message: "The option group_replication_consistency cannot be used on the current member state."})
+	for range 2 { // it is read-only by now, and lacks the commit
+		mock.ExpectQuery("^SELECT -1").WillReturnRows(mock.NewRows([]string{"n", "column", "value"}).AddRow(int64(headCell), []byte{}, []byte(demoted)))
+	}
+	listed := mock.NewRows([]string{"Id", "User", "Host", "db", "Command", "Time", "State", "Info"})
+	mock.ExpectQuery("PROCESSLIST").WillReturnRows(listed.AddRow(settlingSession, "app", "", "graph", "Query", 0, "", "SHOW PROCESSLIST"))
+	mock.ExpectQuery(`MID\(g_column`).WillReturnRows(mock.NewRows([]string{"column"}))
+	mock.ExpectQuery("^SELECT g_column").WillReturnRows(mock.NewRows([]string{"column"}).AddRow(bigEndian(1)))
 	require.Equal(t, fault.OutcomeUnknown, fault.CodeOf(writeOne(t, d)))
 }

@@ -23,8 +23,7 @@ const (
 // search returns the host to use, and the server there.
 func (h *hosts) search(ctx context.Context) (int, server, error) {
 	if !h.several() {
-		defer h.dropProbe(0) // only a new connection shows where the name leads
-		on, err := h.probe(ctx, 0)
+		on, err := h.resolve(ctx)
 		return 0, on, err
 	}
 	if h.last != nil {
@@ -43,6 +42,20 @@ func (h *hosts) search(ctx context.Context) (int, server, error) {
 	probing.Wait()
 	host, err := h.choose(servers, errs)
 	return host, servers[host], err
+}
+
+// resolve returns the server that the one host's name leads to, which only a new connection shows. A name
+// may share connections out among the nodes of a cluster, so it has left one only if many go elsewhere.
+func (h *hosts) resolve(ctx context.Context) (on server, err error) {
+	const tries = 16
+	for range tries {
+		on, err = h.probe(ctx, 0)
+		h.dropProbe(0)
+		if err != nil || h.last == nil || on.id == h.last.server.id || !on.agrees(h.last.server) {
+			break
+		}
+	}
+	return on, err
 }
 
 // probe fails unless a host will do.

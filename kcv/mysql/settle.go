@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/taograph/taograph/internal/backoff"
@@ -14,6 +13,7 @@ import (
 var (
 	errStillOpen = errors.New("the session may still commit")
 	errElsewhere = errors.New("the commit was sent to another server")
+	errHeldUp    = errors.New("the server holds the commit up")
 	errNoTrace   = errors.New("the log was trimmed past the commit")
 )
 
@@ -33,7 +33,7 @@ func (a *attempt) settle(ctx context.Context, commit uint64, cause error) (uint6
 			return seq, nil
 		}
 		a.hosts.recheck(ctx, err)
-		if errors.Is(err, errNoTrace) || errors.Is(err, errElsewhere) || a.closed.Load() || !loop.Wait(ctx) {
+		if errors.Is(err, errNoTrace) || errors.Is(err, errElsewhere) || errors.Is(err, errHeldUp) || a.closed.Load() || !loop.Wait(ctx) {
 			a.series.end()
 			detail := fault.OutcomeUnknown.Errorf("the database %s was lost during a commit (%w), and then: %w", a.name, cause, err)
 			return 0, callerError{a.conceal(fault.OutcomeUnknown, "the database was lost during a commit, which may or may not have happened, so read to find out", detail)}
@@ -54,12 +54,12 @@ func (a *attempt) findCommit(ctx context.Context, commit uint64) (uint64, error)
 	if err != nil {
 		return 0, err
 	}
-	// Any user sees its own sessions in the list. Finding this one there shows that the list can be trusted.
-	var ended bool
-	listed := fmt.Sprintf("SELECT COUNT(CASE id WHEN %d THEN 1 END) = 0 AND COUNT(CASE id WHEN CONNECTION_ID() THEN 1 END) = 1 FROM information_schema.processlist", a.session.id)
-	if err := db.GetContext(ctx, &ended, listed); err != nil {
+	sessions, err := listProcesses(ctx, db)
+	if err != nil {
 		return 0, err
 	}
+	old, open := sessions.find(a.session.id)
+	_, trusted := sessions.find(now.id) // a proxy's list may be of other sessions
 	first := func(records *statement) (uint64, error) {
 		var column string
 		err := db.GetContext(ctx, &column, records.firstRecords(1).String())
@@ -74,9 +74,17 @@ func (a *attempt) findCommit(ctx context.Context, commit uint64) (uint64, error)
 	// Another server knows nothing of that session, and replication might yet bring it the commit.
 	case now.server.id != a.session.server.id:
 		return 0, errElsewhere
+	case open && old.stuck():
+		return 0, errHeldUp
 	// While the old session lives, the commit may be on its way.
-	case !ended || a.session.id == 0:
+	case open || !trusted:
 		return 0, errStillOpen
+	}
+	// Nor can a node that has left its cluster speak for the others.
+	if now.server.causality != "" {
+		if _, err := a.readHead(ctx, db); err != nil {
+			return 0, err
+		}
 	}
 	oldest, err := first(from(0))
 	if oldest > a.head.Seq+1 {

@@ -72,6 +72,7 @@ type attempt struct {
 	headers []string // by row; empty where absent
 	head    head     // as it was after the locks were taken
 	out     statement
+	sent    int   // bytes of it, before the commit
 	failed  error // of a read made for the caller, who may have wrapped or dropped it
 }
 
