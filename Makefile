@@ -3,6 +3,9 @@
 install := scripts/install-tools.sh
 with_tools := PATH="$(CURDIR)/.tools/bin:$$PATH"
 
+# A cache that checkouts share reports each one's findings under another's paths.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
+
 # A server or a browser that is named, or turned off, needs no install.
 servers := redis $(if $(TAOGRAPH_TEST_MARIADB),,mariadb) $(if $(TAOGRAPH_TEST_MYSQL),,mysql)
 browser := $(if $(TAOGRAPH_TEST_CHROMIUM),,chromium)
