@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"net"
@@ -13,7 +14,8 @@ import (
 )
 
 func TestANameMayShareConnectionsAmongTheNodesOfACluster(t *testing.T) {
-	db, mock, err := sqlmock.NewWithDSN(t.Name())
+	dsn := rand.Text()
+	db, mock, err := sqlmock.NewWithDSN(dsn)
 	require.NoError(t, err)
 	defer db.Close()
 	c, err := parseURL("mysql://app@127.0.0.1/graph")
@@ -23,7 +25,7 @@ func TestANameMayShareConnectionsAmongTheNodesOfACluster(t *testing.T) {
 		turn++
 		expectSession(mock, turn, "hostname", fmt.Sprint(nodes[turn%len(nodes)]), "group_replication_group_name", "one")
 		socket, _ := net.Pipe()
-		return mockSession(db, t.Name(), socket)
+		return mockSession(db, dsn, socket)
 	}
 	mock.MatchExpectationsInOrder(false)
 	h := newHosts(c, slog.New(slog.DiscardHandler))

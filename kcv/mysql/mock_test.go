@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	sqldriver "database/sql/driver"
 	"fmt"
@@ -50,7 +51,8 @@ func expectSession(mock sqlmock.Sqlmock, id int, variables ...string) {
 
 // mocked opens a namespace on a server that has these variables, and refuses any statement that is not expected.
 func mocked(t *testing.T, variables ...string) (*driver, sqlmock.Sqlmock) {
-	db, mock, err := sqlmock.NewWithDSN(t.Name())
+	dsn := rand.Text()
+	db, mock, err := sqlmock.NewWithDSN(dsn)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	mock.MatchExpectationsInOrder(false)
@@ -63,7 +65,7 @@ func mocked(t *testing.T, variables ...string) (*driver, sqlmock.Sqlmock) {
 	}
 	c.login = func(context.Context, *mysql.Config) (*session, error) {
 		socket, _ := net.Pipe()
-		return mockSession(db, t.Name(), socket)
+		return mockSession(db, dsn, socket)
 	}
 	b, err := open(t.Context(), c, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)

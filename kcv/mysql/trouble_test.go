@@ -81,7 +81,7 @@ func TestAccountReachesItsLimits(t *testing.T) {
 				alter("WITH " + limit + " 2")
 				b, log := connectLogged(t, url)
 				p := openNamespace(t, b, "n", kcv.Options{})
-				p.head()
+				p.awaitService() // the second connection, once the server has let go of the first probe's
 
 				_, err := p.tryAdd("k")
 				outage(t, err, url, "one of its limits")
