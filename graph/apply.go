@@ -101,6 +101,8 @@ type extension struct {
 	jobs    []string
 }
 
+func (*extension) name() string { return "extension" }
+
 func (x *extension) prepare() (Op, int, error) { return x, 0, nil }
 
 func (x *extension) run(d *draft) (Effect, error) {

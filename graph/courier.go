@@ -37,6 +37,8 @@ type sent struct {
 	edge layout.Edge
 }
 
+func (sent) name() string { return "sent" }
+
 func (s sent) prepare() (Op, int, error) { return s, 0, nil }
 
 func (s sent) run(d *draft) (Effect, error) {

@@ -84,7 +84,7 @@ func (f Find) run(ctx context.Context, set *types.Set, rows layout.Reader, scann
 	} else if err != nil && !scan {
 		return found, err
 	}
-	scope := fmt.Sprint("find", label.ID, p.index.ID, f.Descending, where)
+	scope := findScope(label.ID, p.index.ID, f.Descending, where)
 	var after string
 	if f.Cursor != "" {
 		body, ok := enc.Unseal(f.Cursor, scope)
@@ -112,6 +112,15 @@ func (f Find) run(ctx context.Context, set *types.Set, rows layout.Reader, scann
 		}
 	}
 	return found, nil
+}
+
+// findScope is what a cursor is sealed to. Callers keep cursors, so this text must never change.
+func findScope(label, index uint32, descending bool, where value.Where) string {
+	conditions := make([]string, len(where))
+	for i, c := range where {
+		conditions[i] = fmt.Sprintf("{%s %s %s %t}", c.Field, c.Low, c.High, c.Equal)
+	}
+	return fmt.Sprintf("find%d %d %t [%s]", label, index, descending, strings.Join(conditions, " "))
 }
 
 // plan is the part of an index that holds every match.

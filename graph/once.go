@@ -2,7 +2,8 @@ package graph
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"io"
+	"reflect"
 	"slices"
 	"time"
 
@@ -47,7 +48,7 @@ func newOnce(t Transaction) (*once, error) {
 	// Zero fields are left out, so that a release that adds a field keeps the fingerprints.
 	fingerprint := sha256.New()
 	for _, op := range t.Ops {
-		_, _ = fmt.Fprintf(fingerprint, "%T", op) // a hash takes any write
+		_, _ = io.WriteString(fingerprint, storedName(op)) // a hash takes any write
 		if err := json.MarshalWrite(fingerprint, op, json.OmitZeroStructFields(true), instants); err != nil {
 			return nil, fault.Invalid.Errorf("the write cannot be encoded: %w", err)
 		}
@@ -55,6 +56,14 @@ func newOnce(t Transaction) (*once, error) {
 	hash := sha256.Sum256([]byte(t.RequestID))
 	row := kcv.Row{Store: layout.SystemRows, Key: requestPrefix + string([]byte{hash[0], hash[1] & 15})}
 	return &once{t.RequestID, row, string(hash[2:22]), fingerprint.Sum(nil)[:12], t.Ops}, nil
+}
+
+// storedName is what a fingerprint calls an Op. Format 1 has a * before one that was given as a pointer.
+func storedName(op Op) string {
+	if reflect.TypeOf(op).Kind() == reflect.Pointer {
+		return "*graph." + op.name()
+	}
+	return "graph." + op.name()
 }
 
 // replay reports whether the request was seen before, and if so sets the outcome.

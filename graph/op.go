@@ -8,6 +8,8 @@ import (
 // Put, Add, Update, Delete, Retype, Hide, Unhide, Purge or Require. The type of an edge may be an
 // inverse's name.
 type Op interface {
+	// name is stored in the fingerprints of requests, so it must never change.
+	name() string
 	// prepare checks what needs no schema and no data, and returns the Op to run with the size of
 	// its properties.
 	prepare() (Op, int, error)
@@ -18,6 +20,7 @@ type Op interface {
 // internal is an Op of the graph's own.
 type internal func(*draft) (Effect, error)
 
+func (internal) name() string                    { return "internal" }
 func (op internal) prepare() (Op, int, error)    { return op, 0, nil }
 func (op internal) run(d *draft) (Effect, error) { return op(d) }
 

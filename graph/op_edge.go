@@ -64,6 +64,8 @@ func (d *draft) changedSince(e *edgeDraft, asOf time.Time) (bool, error) {
 	return e.now.Exists() && e.now.Updated > asOf.UnixMicro() || grave.Expires > d.now && grave.Time > asOf.UnixMicro(), nil
 }
 
+func (PutEdge) name() string { return "PutEdge" }
+
 func (op PutEdge) prepare() (_ Op, _ int, err error) {
 	op.Props, err = op.Props.stored(valid.MaxEdgeProps)
 	return &putEdge{PutEdge: op}, len(op.Props), cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, op.IfNewer), checkAsOf(op.AsOf, op.IfAbsent || op.IfNewer), err)
@@ -127,6 +129,8 @@ type UpdateEdge struct {
 	Props Props
 }
 
+func (UpdateEdge) name() string { return "UpdateEdge" }
+
 func (op UpdateEdge) prepare() (_ Op, _ int, err error) {
 	op.Props, err = op.Props.stored(valid.MaxEdgeProps)
 	return op, len(op.Props), cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, false), err)
@@ -160,6 +164,8 @@ type DeleteEdge struct {
 	// AsOf is as in PutEdge, and stands for Time.
 	AsOf time.Time
 }
+
+func (DeleteEdge) name() string { return "DeleteEdge" }
 
 func (op DeleteEdge) prepare() (Op, int, error) {
 	return op, 0, cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, op.IfNewer), checkAsOf(op.AsOf, op.IfNewer || !op.Time.IsZero()))
@@ -204,6 +210,8 @@ type RetypeEdge struct {
 	From, Type, To, Key, NewType string
 }
 
+func (RetypeEdge) name() string { return "RetypeEdge" }
+
 func (op RetypeEdge) prepare() (Op, int, error) {
 	return op, 0, checkEdge(op.From, op.To, op.Key, time.Time{}, false)
 }
@@ -247,6 +255,8 @@ type RequireEdge struct {
 	Version uint64
 }
 
+func (RequireEdge) name() string { return "RequireEdge" }
+
 func (op RequireEdge) prepare() (Op, int, error) {
 	return op, 0, cmp.Or(checkEdge(op.From, op.To, op.Key, time.Time{}, false), checkRequirement(op.Absent, op.Version))
 }
@@ -256,7 +266,7 @@ func (op RequireEdge) run(d *draft) (Effect, error) {
 	if err != nil {
 		return Effect{}, err
 	}
-	return Effect{}, require(e.String(), e.now.Version, op.Absent, op.Version)
+	return Effect{}, judgeRequirement(e.String(), e.now.Version, op.Absent, op.Version)
 }
 
 func checkRequirement(absent bool, version uint64) error {
@@ -266,8 +276,8 @@ func checkRequirement(absent bool, version uint64) error {
 	return nil
 }
 
-// require judges a thing whose version is 0 if it does not exist.
-func require(thing string, has uint64, absent bool, version uint64) error {
+// judgeRequirement judges a thing whose version is 0 if it does not exist.
+func judgeRequirement(thing string, has uint64, absent bool, version uint64) error {
 	switch {
 	case absent && has != 0:
 		return fault.Conflict.Errorf("a requirement does not hold: the %s exists", thing)

@@ -20,6 +20,8 @@ type AddVertex struct {
 	Replace bool
 }
 
+func (AddVertex) name() string { return "AddVertex" }
+
 func (op AddVertex) prepare() (_ Op, _ int, err error) {
 	if op.ID == "" {
 		op.ID = NewID()
@@ -50,6 +52,8 @@ type UpdateVertex struct {
 	Props Props
 }
 
+func (UpdateVertex) name() string { return "UpdateVertex" }
+
 func (op UpdateVertex) prepare() (_ Op, _ int, err error) {
 	op.Props, err = op.Props.stored(valid.MaxVertexProps)
 	return op, len(op.Props), cmp.Or(valid.ID("id", op.ID), err)
@@ -77,6 +81,8 @@ type RequireVertex struct {
 	Version uint64
 }
 
+func (RequireVertex) name() string { return "RequireVertex" }
+
 func (op RequireVertex) prepare() (Op, int, error) {
 	return op, 0, cmp.Or(valid.ID("id", op.ID), checkRequirement(op.Absent, op.Version))
 }
@@ -89,7 +95,7 @@ func (op RequireVertex) run(d *draft) (Effect, error) {
 	} else if r.dirty {
 		version = d.version(r)
 	}
-	return Effect{}, require("object "+fault.Quote(op.ID), version, op.Absent, op.Version)
+	return Effect{}, judgeRequirement("object "+fault.Quote(op.ID), version, op.Absent, op.Version)
 }
 
 // DeleteVertex deletes the vertex of an id, if it has one, and the edges in the id's lists. That
@@ -100,6 +106,8 @@ type DeleteVertex struct {
 }
 
 const edgesInOneCommit = 256
+
+func (DeleteVertex) name() string { return "DeleteVertex" }
 
 func (op DeleteVertex) prepare() (Op, int, error) { return op, 0, valid.ID("id", op.ID) }
 
@@ -145,6 +153,8 @@ type HideVertex struct {
 	ID string
 }
 
+func (HideVertex) name() string { return "HideVertex" }
+
 func (op HideVertex) prepare() (Op, int, error) { return op, 0, valid.ID("id", op.ID) }
 
 func (op HideVertex) run(d *draft) (Effect, error) { return d.setHidden(op.ID, true) }
@@ -154,6 +164,8 @@ func (op HideVertex) run(d *draft) (Effect, error) { return d.setHidden(op.ID, t
 type UnhideVertex struct {
 	ID string
 }
+
+func (UnhideVertex) name() string { return "UnhideVertex" }
 
 func (op UnhideVertex) prepare() (Op, int, error) { return op, 0, valid.ID("id", op.ID) }
 
@@ -186,6 +198,8 @@ func (d *draft) setHidden(id string, hide bool) (Effect, error) {
 type PurgeVertex struct {
 	ID string
 }
+
+func (PurgeVertex) name() string { return "PurgeVertex" }
 
 func (op PurgeVertex) prepare() (Op, int, error) { return op, 0, valid.ID("id", op.ID) }
 

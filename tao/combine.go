@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
@@ -42,7 +43,7 @@ func combine(ctx context.Context, kind op.Kind, call AssocIntersect, source look
 			return reply, err
 		}
 	}
-	scope := fmt.Sprintf("%s%q", kind, call.Lists)
+	scope := combinationScope(kind.String(), call.Lists)
 	driver, after, err := c.start(ctx, call.Cursor, scope)
 	if err != nil {
 		return reply, err
@@ -74,6 +75,15 @@ func combine(ctx context.Context, kind op.Kind, call AssocIntersect, source look
 		}
 	}
 	return reply, nil
+}
+
+// combinationScope is what a cursor is sealed to. Callers keep cursors, so this text must never change.
+func combinationScope(call string, lists []List) string {
+	quoted := make([]string, len(lists))
+	for i, l := range lists {
+		quoted[i] = fmt.Sprintf("{%q %q}", l.From, l.Type)
+	}
+	return call + "[" + strings.Join(quoted, " ") + "]"
 }
 
 // start returns the list to read first. A cursor remembers it, since the shortest may have changed.

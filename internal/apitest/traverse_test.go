@@ -2,19 +2,18 @@ package apitest
 
 import (
 	"cmp"
-	"errors"
+	"encoding/xml"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/edgefile"
-	"github.com/taograph/taograph/internal/graphfile"
 	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/tao"
 )
@@ -142,38 +141,34 @@ func (g plainGraph) distances(from string) map[string]int {
 	return distances
 }
 
-func readAll[T any](t *testing.T, read func() (T, error)) (all []T) {
-	for {
-		v, err := read()
-		if errors.Is(err, io.EOF) {
-			return all
-		}
-		all = append(all, must(v, err)(t))
-	}
-}
-
 func TestBulkTraversalsOfPublicDataEqualAPlainWalk(t *testing.T) {
-	file := func(t *testing.T, name string) io.Reader {
-		f := must(os.Open(testdb.PublicData(t, name)))(t)
-		t.Cleanup(func() { _ = f.Close() })
-		return f
-	}
+	file := func(t *testing.T, name string) []byte { return must(os.ReadFile(testdb.PublicData(t, name)))(t) }
 	t.Run("grateful-dead", func(t *testing.T) {
 		t.Parallel()
 		var edges []tao.AssocAdd
-		for _, e := range readAll(t, must(graphfile.NewReader(file(t, "tinkerpop/grateful-dead.xml")))(t).Read) {
-			if e.Edge { // all labels as one type, in which the parallel edges count
-				edges = append(edges, tao.AssocAdd{From: e.From, Type: "edge", To: e.To, Key: e.ID})
-			}
+		var graphML struct {
+			Edges []struct {
+				ID   string `xml:"id,attr"`
+				From string `xml:"source,attr"`
+				To   string `xml:"target,attr"`
+			} `xml:"graph>edge"`
+		}
+		require.NoError(t, xml.Unmarshal(file(t, "tinkerpop/grateful-dead.xml"), &graphML))
+		require.Len(t, graphML.Edges, 8049)
+		for _, e := range graphML.Edges { // all labels as one type, in which the parallel edges count
+			edges = append(edges, tao.AssocAdd{From: e.From, Type: "edge", To: e.To, Key: e.ID})
 		}
 		compareWalks(t, testdb.MySQL(t), "{multiplicity: multi}", edges, "89", "13", "1", "526")
 	})
 	t.Run("Wiki-Vote", func(t *testing.T) {
 		t.Parallel()
 		var edges []tao.AssocAdd
-		for _, e := range readAll(t, must(edgefile.NewReader(file(t, "edges/Wiki-Vote.txt"), edgefile.Options{}))(t).Read) {
-			edges = append(edges, tao.AssocAdd{From: e.From, Type: "edge", To: e.To})
+		for line := range strings.Lines(string(file(t, "edges/Wiki-Vote.txt"))) {
+			if ends := strings.Fields(line); len(ends) == 2 && ends[0] != "#" {
+				edges = append(edges, tao.AssocAdd{From: ends[0], Type: "edge", To: ends[1]})
+			}
 		}
+		require.Len(t, edges, 103689)
 		compareWalks(t, folder(t), "{}", edges, "2565", "30")
 	})
 }
