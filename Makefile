@@ -44,7 +44,7 @@ test-operator:
 MYSQL_VERSIONS ?= 8.0.33 9.6
 test-servers:
 	$(install) mysql mysqldump mariadb galera $(addprefix mysql-,$(MYSQL_VERSIONS))
-	$(with_tools) go test -vet=off -count=1 -timeout 60m -parallel 1 -tags servers $(TESTFLAGS) ./internal/movetest -run '^TestServers'
+	$(with_tools) go test -vet=off -count=1 -timeout 60m -parallel 1 -tags servers $(TESTFLAGS) ./test/moves -run '^TestServers'
 	for version in $(MYSQL_VERSIONS); do \
 		echo "MySQL $$version"; \
 		PATH="$(CURDIR)/.tools/mysql-$$version/bin:$$PATH" $(go_test) -count=1 $(TESTFLAGS) ./kcv/mysql ./graph || exit 1; \
@@ -54,7 +54,7 @@ test-servers:
 FOR ?= 10m
 chaos:
 	$(install) mysql redis
-	go test ./internal/chaos -v -count=1 -timeout 0 -run TestFaults -chaos.for=$(FOR) -chaos.seed=$(or $(SEED),0) $(CHAOSFLAGS)
+	go test ./test/chaos -v -count=1 -timeout 0 -run TestFaults -chaos.for=$(FOR) -chaos.seed=$(or $(SEED),0) $(CHAOSFLAGS)
 
 lint-main:
 	$(install) golangci-lint

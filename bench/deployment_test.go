@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/testcert"
-	"github.com/taograph/taograph/internal/testcluster"
 	"github.com/taograph/taograph/server"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/test/testcert"
+	"github.com/taograph/taograph/test/testcluster"
 )
 
 func TestAUsersOwnServer(t *testing.T) {

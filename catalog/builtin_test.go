@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/testdb"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func atlasModels(t *testing.T) (calls []DefineTypes) {

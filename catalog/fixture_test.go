@@ -11,8 +11,8 @@ import (
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // audited returns a catalogue with the entities "in" and "job", a relationship between them, and a

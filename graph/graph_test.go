@@ -11,10 +11,10 @@ import (
 
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
 	"github.com/taograph/taograph/kcv/pebble"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

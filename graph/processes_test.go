@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 const socialSchema = `

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func backupFile(t *testing.T, g *Graph) *bytes.Buffer {

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // withoutTombstones returns a graph in which nothing else calls for a pass over all of it.

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // describeTx reads all that the transaction tests write.

@@ -17,10 +17,10 @@ import (
 
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/migrate"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

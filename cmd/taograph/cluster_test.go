@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/testdb"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func TestClusterFlagsThatCannotWorkAreNamed(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 const socialSchema = `vertices:

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/testdb"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 var pairFlags = []string{"--table", "f", "--columns", "from=a,to=b"}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/migrate"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 const timedPairs = `CREATE TABLE f (a INT, b INT, t INT, PRIMARY KEY (a, b));

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/internal/importer"
-	"github.com/taograph/taograph/internal/testdb"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // standing runs a follower, of a table that has been copied, until its first line.

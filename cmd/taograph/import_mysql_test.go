@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/localdb"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/test/localdb"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // oldTable is a database to migrate from, and a server to migrate to.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/localdb"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/migrate"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/test/localdb"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func TestNumbersKeepAllTheirDigits(t *testing.T) {

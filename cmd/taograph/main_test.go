@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/testdb"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // beTheProgram, in its environment, makes the test binary run main.

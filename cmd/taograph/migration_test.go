@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/migrate"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // application is callers that each own a list, and so know what it must hold.

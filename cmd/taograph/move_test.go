@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func TestTenantMove(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/testcert"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/test/testcert"
 )
 
 func (s shell) and(flags ...string) shell {

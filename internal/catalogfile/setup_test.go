@@ -10,8 +10,8 @@ import (
 
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/catalog"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // A site is an empty catalogue, which is checked when its test ends.

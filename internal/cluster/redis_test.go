@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/localdb"
-	"github.com/taograph/taograph/internal/testcert"
+	"github.com/taograph/taograph/test/localdb"
+	"github.com/taograph/taograph/test/testcert"
 )
 
 func TestBadRedisURLsAreNamedWithoutTheirPassword(t *testing.T) {

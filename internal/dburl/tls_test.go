@@ -11,7 +11,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/localdb"
+	"github.com/taograph/taograph/test/localdb"
 )
 
 // encrypted connects as if the server, which is on loopback, had another name.

@@ -23,8 +23,8 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/pb"
 	"github.com/taograph/taograph/internal/stream"
-	"github.com/taograph/taograph/internal/testcert"
 	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/test/testcert"
 )
 
 // echo is a server that sends back each frame, and fails at the frame "fail".

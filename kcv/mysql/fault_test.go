@@ -5,8 +5,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // onBothProxied gives test a process behind a proxy, and one that is not.

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // Each of these calls needs more than one connection, or holds one for long.

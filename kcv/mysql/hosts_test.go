@@ -9,13 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // twoHosts gives two ways to one server, which stand for a primary and a replica that never lags. The
-// second is down. internal/movetest has the tests with real replication.
+// second is down. test/moves has the tests with real replication.
 func twoHosts(t *testing.T, url string) (first, second *testdb.Proxy, both string) {
 	first, second = testdb.NewProxy(t, url), testdb.NewProxy(t, url)
 	second.SetDown(true)

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/kcvtest"
 	"github.com/taograph/taograph/kcv/mysql"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

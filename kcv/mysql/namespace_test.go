@@ -10,8 +10,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // list returns the one column that query selects, joined by commas.

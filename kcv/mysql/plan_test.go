@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // rowsRead returns how many rows the server has read for b's sessions, of which

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // Of 11 connections, 6 are for reads, 3 for writes and 2 for the log.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // In these tests a rival commits from inside compute, or from inside the proxy, so

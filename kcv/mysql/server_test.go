@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/localdb"
-	"github.com/taograph/taograph/internal/testcert"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
+	"github.com/taograph/taograph/test/localdb"
+	"github.com/taograph/taograph/test/testcert"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 // These tests change a server's global settings, so they share one of their own.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func tablesOf(t *testing.T, url string) string {

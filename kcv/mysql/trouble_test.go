@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/localdb"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
+	"github.com/taograph/taograph/test/localdb"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func connectLogged(t *testing.T, url string) (*mysql.Backend, *testdb.Log) {

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/testdb"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
+	"github.com/taograph/taograph/test/testdb"
 )
 
 func mentions(t *testing.T, err error, text string) {

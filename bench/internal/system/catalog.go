@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph/catalog"
-	"github.com/taograph/taograph/internal/localdb"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/test/localdb"
 )
 
 // Catalog is a Taograph for the data catalogue, whose tenants each have a database in its MySQL.

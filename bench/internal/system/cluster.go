@@ -13,8 +13,8 @@ import (
 
 	"github.com/taograph/taograph/bench/internal/proc"
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/localdb"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/test/localdb"
 )
 
 // Cluster is a router and some cache nodes, with the default lease, on a MySQL and a Redis of their own.

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/taograph/taograph/internal/localdb"
+	"github.com/taograph/taograph/test/localdb"
 )
 
 // mysqlFlags are for every MySQL alike, taograph's and the peers'.

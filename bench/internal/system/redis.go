@@ -12,7 +12,7 @@ import (
 
 	"github.com/taograph/taograph/bench/internal/gen"
 	"github.com/taograph/taograph/bench/internal/proc"
-	"github.com/taograph/taograph/internal/localdb"
+	"github.com/taograph/taograph/test/localdb"
 )
 
 // Redis holds a list as a sorted set scored by time, and again as a hash by neighbour, since

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/faultnet"
+	"github.com/taograph/taograph/test/faultnet"
 )
 
 // Regions is two servers, each with a MySQL. The further one's is a replica, and both its replication

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/bench/internal/proc"
-	"github.com/taograph/taograph/internal/localdb"
+	"github.com/taograph/taograph/test/localdb"
 )
 
 // Build builds this checkout's taograph in dir, and returns its path.

@@ -9,8 +9,8 @@ import (
 	"github.com/taograph/taograph/bench/internal/proc"
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/localdb"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/test/localdb"
 )
 
 // Host is a MySQL for one server after another.

@@ -1,3 +1,0 @@
-// Package movetest tests whole stores whose data changes place under load: by a failover of MySQL, or by
-// a tenant's move.
-package movetest

@@ -1,2 +1,0 @@
-// Package releasetest has only tests: of the ways to install taograph, the Compose file and the examples.
-package releasetest
