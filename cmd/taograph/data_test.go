@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/importer"
+	"github.com/taograph/taograph/cmd/taograph/internal/importer"
 	"github.com/taograph/taograph/test/testdb"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph"
-	"github.com/taograph/taograph/internal/demo"
+	"github.com/taograph/taograph/cmd/taograph/demo"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/pebble"
 	"github.com/taograph/taograph/server"

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/cmd/taograph/internal/edgefile"
+	"github.com/taograph/taograph/cmd/taograph/internal/graphfile"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/edgefile"
-	"github.com/taograph/taograph/internal/graphfile"
 	"github.com/taograph/taograph/tao"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taograph/taograph/internal/edgefile"
-	"github.com/taograph/taograph/internal/importer"
+	"github.com/taograph/taograph/cmd/taograph/internal/edgefile"
+	"github.com/taograph/taograph/cmd/taograph/internal/importer"
 )
 
 type importCmd struct {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/taograph/taograph/internal/catalogfile"
+	"github.com/taograph/taograph/cmd/taograph/internal/catalogfile"
 )
 
 // catalogFiles is what the imports into the catalogue have in common.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/catalogfile"
+	"github.com/taograph/taograph/cmd/taograph/internal/catalogfile"
 	"github.com/taograph/taograph/test/testdb"
 )
 

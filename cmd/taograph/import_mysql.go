@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/taograph/taograph/internal/importer"
+	"github.com/taograph/taograph/cmd/taograph/internal/importer"
 	"github.com/taograph/taograph/internal/oldtable"
 )
 

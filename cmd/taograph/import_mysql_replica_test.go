@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/importer"
+	"github.com/taograph/taograph/cmd/taograph/internal/importer"
 	"github.com/taograph/taograph/test/testdb"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/cmd/taograph/demo"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/demo"
 	"github.com/taograph/taograph/server"
 	"github.com/taograph/taograph/tao"
 )
