@@ -22,11 +22,11 @@ import (
 	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/loglimit"
-	"github.com/taograph/taograph/internal/meta"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
 	"github.com/taograph/taograph/kcv/pebble"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tenant/meta"
 )
 
 // Options tune the cache and the log. The zero value suits most programs.

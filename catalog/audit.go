@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/value"
 )
 
 // The events of an entity are the edges of a list beside it. Its creation is not among them, since

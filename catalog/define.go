@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 )
 
 // define returns the registry after a call, which is r if nothing changes. A definition that does

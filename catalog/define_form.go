@@ -11,9 +11,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/taograph/taograph/catalog/reason"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
-	"github.com/taograph/taograph/internal/value"
 )
 
 const (

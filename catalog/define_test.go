@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/reason"
+	"github.com/taograph/taograph/catalog/reason"
 )
 
 const shopModel = `

@@ -8,8 +8,8 @@ import (
 
 	"github.com/taograph/taograph/catalog/internal/openlineage"
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/value"
 )
 
 // A derivation holds a report from each columnLineage facet that has it, under the facet's digest. The

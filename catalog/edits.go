@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taograph/taograph/internal/value"
+	"github.com/taograph/taograph/graph/value"
 )
 
 // People and tools write the same attributes. A tool changes only what a tool gave.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 )
 
 func TestReadingAnUnusedCatalogueWritesNothing(t *testing.T) {

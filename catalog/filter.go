@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/taograph/taograph/catalog/reason"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
-	"github.com/taograph/taograph/internal/value"
 )
 
 const mostTests = 200

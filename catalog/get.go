@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
-	"github.com/taograph/taograph/internal/value"
 )
 
 func (c *service) Get(ctx context.Context, call Get) (Entities, error) {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/catalog/internal/openlineage"
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tenant"
 )

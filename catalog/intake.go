@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/catalog/internal/openlineage"
-	"github.com/taograph/taograph/internal/value"
+	"github.com/taograph/taograph/graph/value"
 )
 
 // intake is one attempt at storing some events, or parts of one. stamp.go says how it decides.

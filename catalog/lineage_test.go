@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 	"github.com/taograph/taograph/tao"
 )
 

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/value"
 )
 
 // uniqueName is the key of an active entity in the graph's unique index.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/value"
 )
 
 // record is an entity as it is stored. Its slices and maps are replaced, never changed, so that a

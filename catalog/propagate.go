@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/value"
+	"github.com/taograph/taograph/graph/value"
 )
 
 // Each entity stores the classifications that reach it, so that reading and searching need no walk.

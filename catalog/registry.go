@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 )
 
 // registry is a set of definitions that has been checked and linked up. It never changes.

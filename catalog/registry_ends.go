@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/value"
 )
 
 // linkEnds gives the entity types their relationship attributes.

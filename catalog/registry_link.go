@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 )
 
 const (

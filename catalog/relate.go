@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 )
 
 // guid spells out the type and the ends, which spares each relationship a row of an index.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/value"
 )
 
 const (

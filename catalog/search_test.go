@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 )
 
 func TestSplitWords(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/bridge"
 	"github.com/taograph/taograph/internal/core"
-	"github.com/taograph/taograph/internal/quota"
 	"github.com/taograph/taograph/internal/seal"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/tenant/quota"
 )
 
 // taograph.Open borrows the catalogues of a store's tenants.

@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 )
 
 // A tenant stores the definitions that differ from the built-in ones, each in a vertex.

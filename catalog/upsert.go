@@ -7,10 +7,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/taograph/taograph/catalog/reason"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/value"
 )
 
 func (c *service) Upsert(ctx context.Context, call Upsert) (Mutations, error) {

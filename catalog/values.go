@@ -8,9 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/taograph/taograph/catalog/reason"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
-	"github.com/taograph/taograph/internal/value"
 )
 
 // jsonMember is a member of an object.

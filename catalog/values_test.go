@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/reason"
-	"github.com/taograph/taograph/internal/value"
+	"github.com/taograph/taograph/catalog/reason"
+	"github.com/taograph/taograph/graph/value"
 )
 
 // everyValue returns a shape with an attribute of each type, named after the type.

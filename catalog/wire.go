@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/reason"
 	"github.com/taograph/taograph/internal/valid"
 )
 

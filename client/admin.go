@@ -13,9 +13,9 @@ import (
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/pb"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/wire"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )

@@ -10,9 +10,9 @@ import (
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/pb"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/internal/seal"
-	"github.com/taograph/taograph/internal/wire"
 )
 
 // Catalog returns the data catalogue. Its calls go to the tenant that their context names, as

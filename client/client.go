@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/internal/core"
-	"github.com/taograph/taograph/internal/link"
-	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/internal/rpc/link"
+	"github.com/taograph/taograph/internal/rpc/stream"
+	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/internal/seal"
-	"github.com/taograph/taograph/internal/stream"
-	"github.com/taograph/taograph/internal/wire"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // Options say how a Client gets in. The zero value suits a server without keys or TLS.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/taograph/taograph/internal/pb"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/wire"
 )
 
 // ClusterStatus is a cluster as one of its nodes sees it. That of a server on its own has no Nodes.

@@ -10,10 +10,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/taograph/taograph/internal/backoff"
-	"github.com/taograph/taograph/internal/link"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/peer"
-	"github.com/taograph/taograph/internal/route"
+	"github.com/taograph/taograph/internal/rpc/link"
+	"github.com/taograph/taograph/internal/rpc/peer"
+	"github.com/taograph/taograph/internal/rpc/route"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // planPause is how often a direct client asks where the shards are. It notices a dead node by itself.

@@ -3,8 +3,8 @@ package client
 import (
 	"context"
 
-	"github.com/taograph/taograph/internal/pb"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )

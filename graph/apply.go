@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/types"
 )
 
 // Schema returns the stored schema, with the indexes that are still being built.

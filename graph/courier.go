@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/kcv"
 )
 

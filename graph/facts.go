@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/types"
-	"github.com/taograph/taograph/internal/value"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/pebble"
 )

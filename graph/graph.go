@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/internal/multidb"

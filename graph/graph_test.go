@@ -9,8 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
 	"github.com/taograph/taograph/kcv/pebble"

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/types"
-	"github.com/taograph/taograph/internal/value"
 	"github.com/taograph/taograph/kcv"
 )
 

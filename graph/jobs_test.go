@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/kcv"
 )
 

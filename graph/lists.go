@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/types"
-	"github.com/taograph/taograph/internal/value"
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/kcv"
 )
 

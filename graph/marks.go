@@ -1,8 +1,8 @@
 package graph
 
 import (
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/kcv"
 )
 

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/value"
 )
 
 func checkEdge(from, to, key string, t time.Time, ifNewer bool) error {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/kcv"
 )
 

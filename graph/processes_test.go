@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
 	"github.com/taograph/taograph/test/testdb"

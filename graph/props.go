@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
-	"github.com/taograph/taograph/internal/value"
+	"github.com/taograph/taograph/graph/value"
 )
 
 // Props is the properties of a vertex or an edge: the text of a JSON object, such

@@ -4,10 +4,10 @@ import (
 	"context"
 	"iter"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/lookup"
-	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/internal/valid"
 )
 

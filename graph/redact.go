@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/internal/backoff"
-	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
 )

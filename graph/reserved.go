@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
 	"github.com/taograph/taograph/internal/valid"
 )
 

@@ -7,10 +7,10 @@ import (
 	"io"
 	"slices"
 
-	"github.com/taograph/taograph/internal/backupfile"
+	"github.com/taograph/taograph/graph/backupfile"
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/kcv"
 )
 

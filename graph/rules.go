@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/value"
 )
 
 // checkFields holds properties to what their type declares.

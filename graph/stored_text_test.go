@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/value"
+	"github.com/taograph/taograph/graph/value"
 )
 
 // A repeat of a request is compared with the fingerprint that an earlier release may have stored.

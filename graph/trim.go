@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
 )
 

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/lookup"
-	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/kcv"
 )
 

@@ -3,7 +3,7 @@ package graph
 import (
 	"cmp"
 
-	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/kcv"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/kcv"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/kcv"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"iter"
 
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/oldtable"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/value"
 	"github.com/taograph/taograph/tao"
 )
 

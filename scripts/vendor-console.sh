@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Copies the console's libraries and font from npm into internal/console/static/lib, unchanged and
+# Copies the console's libraries and font from npm into server/internal/console/static/lib, unchanged and
 # with their licences. To upgrade one, change its version here, run this and commit the result.
 # Only this script needs npm.
 set -euo pipefail

@@ -11,10 +11,10 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/meta"
-	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/tenant/meta"
 )
 
 // recheck is how often a call that is under way is judged again, so that a revocation or a

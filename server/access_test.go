@@ -23,11 +23,11 @@ import (
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/atlas"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/pb"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/server/internal/atlas"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
 )
 

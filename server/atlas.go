@@ -7,7 +7,7 @@ import (
 	"net/url"
 
 	"github.com/taograph/taograph/catalog"
-	"github.com/taograph/taograph/internal/atlas"
+	"github.com/taograph/taograph/server/internal/atlas"
 	"github.com/taograph/taograph/tenant"
 )
 

@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/pb"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // calls is the one table behind the HTTP routes, the unary gRPC methods and /openapi.json. An

@@ -17,11 +17,11 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/pb"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // The tests of this file fail when a call or a field is added in one place and not in another.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
 )
 
 func TestAClientsContextReachesTheStore(t *testing.T) {

@@ -14,14 +14,14 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/cluster"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/meta"
-	"github.com/taograph/taograph/internal/pb"
-	"github.com/taograph/taograph/internal/peer"
-	"github.com/taograph/taograph/internal/route"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/peer"
+	"github.com/taograph/taograph/internal/rpc/route"
+	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/server/internal/cluster"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/tenant/meta"
 )
 
 // Cluster makes a Server a node among all those that have the same store and the same Redis.

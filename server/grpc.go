@@ -15,10 +15,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/taograph/taograph/internal/fdlimit"
-	"github.com/taograph/taograph/internal/pb"
-	"github.com/taograph/taograph/internal/socket"
-	"github.com/taograph/taograph/internal/stream"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/socket"
+	"github.com/taograph/taograph/internal/rpc/stream"
+	"github.com/taograph/taograph/internal/rpc/wire"
 )
 
 func (s *Server) newGRPC() *grpc.Server {

@@ -21,9 +21,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/pb"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/wire"
 	"github.com/taograph/taograph/tao"
 )
 

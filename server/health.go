@@ -11,8 +11,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/pb"
-	"github.com/taograph/taograph/internal/route"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/route"
 )
 
 const (

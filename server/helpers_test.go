@@ -16,8 +16,8 @@ import (
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/stream"
+	"github.com/taograph/taograph/internal/rpc/stream"
+	"github.com/taograph/taograph/tao/op"
 )
 
 const anyPort = "127.0.0.1:0"

@@ -12,8 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/wire"
 )
 
 // These bound a slow client. They do not bound the work of a call, since check can take hours.

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/meta"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/stream"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/stream"
+	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/tenant/meta"
 )
 
 // metered is the one way to the store. It refuses a caller who lacks the role, counts and times what

@@ -10,8 +10,8 @@ import (
 	tallyprom "github.com/uber-go/tally/v4/prometheus"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // tenantMetrics is the series of one tenant. Each is made on its first use, so that many tenants do

@@ -10,9 +10,9 @@ import (
 
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/internal/core"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/pb"
+	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
 )
 

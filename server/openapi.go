@@ -8,9 +8,9 @@ import (
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // These types are as much of OpenAPI 3.1 as the calls need.

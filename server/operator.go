@@ -9,8 +9,8 @@ import (
 
 	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/pb"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/tenant"
 )
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/cluster"
 	"github.com/taograph/taograph/internal/enc"
-	"github.com/taograph/taograph/internal/peer"
+	"github.com/taograph/taograph/internal/rpc/peer"
+	"github.com/taograph/taograph/server/internal/cluster"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )

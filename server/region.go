@@ -9,7 +9,7 @@ import (
 
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/region"
+	"github.com/taograph/taograph/server/internal/region"
 	"github.com/taograph/taograph/tenant"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/taograph/taograph/internal/cluster"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/stream"
+	"github.com/taograph/taograph/internal/rpc/stream"
+	"github.com/taograph/taograph/server/internal/cluster"
+	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
 )
 

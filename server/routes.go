@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taograph/taograph/internal/atlas"
-	"github.com/taograph/taograph/internal/console"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/server/internal/atlas"
+	"github.com/taograph/taograph/server/internal/console"
 	"github.com/taograph/taograph/tenant"
 )
 

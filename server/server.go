@@ -24,14 +24,14 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/taograph/taograph"
-	"github.com/taograph/taograph/internal/cluster"
 	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/fdlimit"
 	"github.com/taograph/taograph/internal/loglimit"
-	"github.com/taograph/taograph/internal/region"
-	"github.com/taograph/taograph/internal/stream"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/stream"
+	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/server/internal/cluster"
+	"github.com/taograph/taograph/server/internal/region"
 	"github.com/taograph/taograph/tao"
 )
 

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/wire"
+	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // slowLog logs the calls that took long. It names no id and no property, which may be personal data.

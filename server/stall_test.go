@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 
-	"github.com/taograph/taograph/internal/pb"
+	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/tenant"
 )
 

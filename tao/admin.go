@@ -8,9 +8,9 @@ import (
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/quota"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/tenant/quota"
 )
 
 // mostWatchers is for one tenant in one process. Each reads the log for itself.

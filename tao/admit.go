@@ -3,10 +3,10 @@ package tao
 import (
 	"context"
 
-	"github.com/taograph/taograph/internal/lookup"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/quota"
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/tenant/quota"
 )
 
 // What the calls on a whole tenant cost.

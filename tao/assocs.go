@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // AssocAdd adds an association, with its inverse, or overwrites it.

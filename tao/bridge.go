@@ -5,13 +5,13 @@ import (
 	"log/slog"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/bridge"
-	"github.com/taograph/taograph/internal/lookup"
-	"github.com/taograph/taograph/internal/meta"
 	"github.com/taograph/taograph/internal/multidb"
-	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/seal"
-	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/tenant/meta"
 )
 
 // The package core borrows these.

@@ -3,8 +3,8 @@ package tao
 import (
 	"time"
 
-	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // Call is one of the request types of this package, or a pointer to one. Their JSON is the

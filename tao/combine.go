@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/lookup"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao/op"
 )
 
 const (

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/lazy"
-	"github.com/taograph/taograph/internal/meta"
-	"github.com/taograph/taograph/internal/peer"
-	"github.com/taograph/taograph/internal/quota"
-	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/tao/internal/cache"
 	"github.com/taograph/taograph/tao/internal/feed"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/tenant/meta"
+	"github.com/taograph/taograph/tenant/quota"
 )
 
 // engine is all that serves one tenant.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/taograph/taograph/internal/lookup"
+	"github.com/taograph/taograph/graph/lookup"
 )
 
 // errand is the queries of a read that go one way.

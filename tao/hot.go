@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // edgeQueues bounds the requests under way that write each edge, so that a storm on one edge is

@@ -7,7 +7,7 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // resultJSON writes the fields that are set, even where they are zero.

@@ -1,7 +1,7 @@
 package tao
 
 import (
-	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // ObjectAdd adds an object. An id that has one already is ErrConflict, unless Replace is set.

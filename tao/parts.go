@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/lookup"
-	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao/internal/feed"
 )

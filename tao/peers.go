@@ -9,10 +9,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/lookup"
-	"github.com/taograph/taograph/internal/peer"
+	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/tao/internal/feed"
 )
 

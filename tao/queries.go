@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/op"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // The calls in this file read many rows.

@@ -3,9 +3,9 @@ package tao
 import (
 	"context"
 
-	"github.com/taograph/taograph/internal/lookup"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // query runs a call with a body.

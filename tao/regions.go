@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/taograph/taograph/internal/enc"
-	"github.com/taograph/taograph/internal/meta"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao/internal/feed"
+	"github.com/taograph/taograph/tenant/meta"
 )
 
 // This file answers what another region needs to know of the logs.

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // Written is the reply to a write.

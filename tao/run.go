@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
 )
 

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/internal/lazy"
-	"github.com/taograph/taograph/internal/meta"
-	"github.com/taograph/taograph/internal/peer"
+	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/tao/internal/cache"
 	"github.com/taograph/taograph/tao/internal/feed"
+	"github.com/taograph/taograph/tenant/meta"
 )
 
 // service runs calls in this process, through its own cache. The rest of the module knows it as

@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/taograph/taograph/internal/meta"
-	"github.com/taograph/taograph/internal/quota"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/tenant/meta"
+	"github.com/taograph/taograph/tenant/quota"
 )
 
 const (

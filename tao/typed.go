@@ -9,8 +9,8 @@ import (
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
 )
 

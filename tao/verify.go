@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/types"
 	"github.com/taograph/taograph/tao/internal/cache"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // writeEach makes each call a transaction of its own.

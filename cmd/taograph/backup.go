@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/backupfile"
+	"github.com/taograph/taograph/graph/backupfile"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )

@@ -7,12 +7,12 @@ import (
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/bridge"
-	"github.com/taograph/taograph/internal/meta"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/peer"
-	"github.com/taograph/taograph/internal/quota"
+	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/tenant/meta"
+	"github.com/taograph/taograph/tenant/quota"
 )
 
 // Graphs gives the graph of the tenant that a context names. The catalogue is written on it.

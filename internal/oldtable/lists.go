@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/op"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // Lists answers reads of associations from the tables. It is an op.Runner so that the typed layer makes

@@ -12,9 +12,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/value"
 )
 
 // Changed is the outcome of a write. A row is nil where the pair has no live one.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/taograph/taograph/internal/commitid"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/kcv/internal/commitid"
 )
 
 // restoreTime is the least in which a server can be put back to an earlier time and written to again.

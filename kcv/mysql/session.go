@@ -10,7 +10,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/jmoiron/sqlx"
 
-	"github.com/taograph/taograph/internal/brisk"
+	"github.com/taograph/taograph/internal/rawconn"
 )
 
 // driverConn is what database/sql uses of a connection.
@@ -71,7 +71,7 @@ func login(ctx context.Context, c *mysql.Config) (s *session, err error) {
 	s = new(session)
 	c.DialFunc = func(ctx context.Context, network, addr string) (_ net.Conn, err error) {
 		s.socket, err = new(net.Dialer).DialContext(ctx, network, addr)
-		return brisk.Wrap(s.socket), err
+		return rawconn.Wrap(s.socket), err
 	}
 	connector, err := mysql.NewConnector(c)
 	if err != nil {

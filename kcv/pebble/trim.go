@@ -7,9 +7,9 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/taograph/taograph/internal/commitid"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/kcv/internal/commitid"
 )
 
 // trimRecords is how many go in one batch.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/taograph/taograph/internal/commitid"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/kcv/internal/commitid"
 )
 
 type driver struct {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/taograph/taograph"
-	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/test/testdb"

@@ -18,7 +18,7 @@ import (
 
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/types"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/test/testcluster"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/atlas"
+	"github.com/taograph/taograph/server/internal/atlas"
 	"github.com/taograph/taograph/tenant"
 )
 

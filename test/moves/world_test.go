@@ -10,10 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/internal/meta"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
 	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/tenant/meta"
 	"github.com/taograph/taograph/test/testdb"
 )
 

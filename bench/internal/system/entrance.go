@@ -7,10 +7,10 @@ import (
 	"github.com/taograph/taograph/bench/internal/proc"
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/internal/core"
-	"github.com/taograph/taograph/internal/link"
-	"github.com/taograph/taograph/internal/op"
-	"github.com/taograph/taograph/internal/stream"
+	"github.com/taograph/taograph/internal/rpc/link"
+	"github.com/taograph/taograph/internal/rpc/stream"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // Entrance is a System that is one way to a cluster's data. Its processes are taograph's alone, since

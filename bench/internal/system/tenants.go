@@ -8,7 +8,7 @@ import (
 	"github.com/taograph/taograph/bench/internal/gen"
 	"github.com/taograph/taograph/bench/internal/proc"
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/layout"
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/test/localdb"
 )

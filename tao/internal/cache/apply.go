@@ -3,8 +3,8 @@ package cache
 import (
 	"math"
 
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/lookup"
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/kcv"
 )
 

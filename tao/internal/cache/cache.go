@@ -12,10 +12,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/taograph/taograph/internal/crew"
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/enc"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/lookup"
+	"github.com/taograph/taograph/internal/workpool"
 )
 
 // Cache implements lookup.Source in front of another.
@@ -23,7 +23,7 @@ type Cache struct {
 	source    lookup.Source
 	budget    *Budget
 	listEdges int
-	loaders   crew.Crew
+	loaders   workpool.Crew
 	dismiss   context.CancelFunc
 
 	// Entries never change, so that readers take no lock.
@@ -41,7 +41,7 @@ func New(source lookup.Source, budget *Budget, listEdges int) *Cache {
 	c := &Cache{source: source, budget: budget, listEdges: listEdges, entries: newTable(), fills: map[string]*fill{}}
 	var open context.Context
 	open, c.dismiss = context.WithCancel(context.Background())
-	c.loaders = crew.New(open.Done())
+	c.loaders = workpool.New(open.Done())
 	budget.join(c)
 	return c
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/taograph/taograph/internal/lookup"
+	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/kcv"
 )
 

@@ -3,9 +3,9 @@ package cache
 import (
 	"encoding/binary"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/enc"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/lookup"
 )
 
 // An entry's key is that of its row, followed by:

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/lookup"
 )
 
 // fillTimeout bounds a fill, which outlives a caller who gives up.

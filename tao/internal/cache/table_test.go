@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/taograph/taograph/internal/lookup"
+	"github.com/taograph/taograph/graph/lookup"
 )
 
 func TestTableAgreesWithAMap(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/layout"
-	"github.com/taograph/taograph/internal/lookup"
 )
 
 // Keys yields the keys of the entries, from a random one on. It may miss or repeat those that move meanwhile.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/taograph/taograph/cmd/taograph/internal/graphfile"
 	"github.com/taograph/taograph/cmd/taograph/internal/textfile"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/internal/value"
 )
 
 type property struct {

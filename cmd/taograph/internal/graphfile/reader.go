@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/cmd/taograph/internal/textfile"
-	"github.com/taograph/taograph/internal/value"
+	"github.com/taograph/taograph/graph/value"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/taograph/taograph/cmd/taograph/internal/edgefile"
 	"github.com/taograph/taograph/cmd/taograph/internal/graphfile"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/value"
 	"github.com/taograph/taograph/tao"
 )
 

@@ -1,0 +1,72 @@
+package lookup
+
+import (
+	"encoding/binary"
+
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/internal/enc"
+)
+
+// Queries and answers travel between the nodes of a cluster in this form.
+
+func appendBool(b []byte, set bool) []byte {
+	if set {
+		return append(b, 1)
+	}
+	return append(b, 0)
+}
+
+func (f Filter) append(b []byte) []byte {
+	return enc.AppendString(enc.AppendString(binary.AppendUvarint(b, uint64(f.ID)), f.Field), f.Key)
+}
+
+func readFilter(r *enc.Reader) Filter { return Filter{uint32(r.Uvarint()), r.Text(), r.Text()} }
+
+// Append appends q.
+func (q *Query) Append(b []byte) []byte {
+	b = binary.AppendUvarint(enc.AppendString(append(b, byte(q.Kind)), q.ID), uint64(q.List))
+	for _, n := range [...]int64{q.High, q.Low, q.After.Time, int64(q.Offset), int64(q.Limit)} {
+		b = binary.AppendVarint(b, n)
+	}
+	b = appendBool(appendBool(enc.AppendString(enc.AppendString(b, q.After.Peer), q.AfterKey), q.Oldest), q.Multi)
+	b = binary.AppendUvarint(q.Order.append(b), uint64(len(q.Where)))
+	for _, f := range q.Where {
+		b = f.append(b)
+	}
+	b = binary.AppendUvarint(b, uint64(len(q.Peers)))
+	for _, peer := range q.Peers {
+		b = enc.AppendString(b, peer)
+	}
+	return b
+}
+
+// ReadQuery undoes Query.Append.
+func ReadQuery(r *enc.Reader) (q Query) {
+	q.Kind, q.ID, q.List = Kind(r.Byte()), r.Text(), layout.List(r.Uvarint())
+	q.High, q.Low, q.After.Time, q.Offset, q.Limit = r.Varint(), r.Varint(), r.Varint(), int(r.Varint()), int(r.Varint())
+	q.After.Peer, q.AfterKey, q.Oldest, q.Multi, q.Order = r.Text(), r.Text(), r.Byte() == 1, r.Byte() == 1, readFilter(r)
+	for range r.Count() {
+		q.Where = append(q.Where, readFilter(r))
+	}
+	for range r.Count() {
+		q.Peers = append(q.Peers, r.Text())
+	}
+	if q.Kind > Get || q.Offset < 0 || q.Limit < 0 {
+		r.Fail()
+	}
+	return q
+}
+
+// Append appends a.
+func (a *Answer) Append(b []byte) []byte {
+	b = appendBool(enc.AppendString(binary.AppendUvarint(binary.AppendUvarint(b, a.Version), a.Count), string(a.Edges)), a.More)
+	return enc.AppendString(binary.AppendUvarint(b, uint64(a.Vertex.Label)), a.Vertex.Props)
+}
+
+// ReadAnswer undoes Answer.Append.
+func ReadAnswer(r *enc.Reader) Answer {
+	return Answer{
+		Version: r.Uvarint(), Count: r.Uvarint(), Edges: layout.Edges(r.Text()), More: r.Byte() == 1,
+		Vertex: layout.Vertex{Label: uint32(r.Uvarint()), Props: r.Text()},
+	}
+}

@@ -1,0 +1,69 @@
+// Package lookup is the read side of the graph: the questions that can be asked of one
+// row, and their answers from storage. The cache answers the same questions.
+package lookup
+
+import (
+	"context"
+	"math"
+
+	"github.com/taograph/taograph/graph/layout"
+)
+
+// Kind is what a Query asks for.
+type Kind uint8
+
+// The kinds of Query.
+const (
+	Vertex Kind = iota // the vertex, in Answer.Vertex
+	Count              // the length of the list, in Answer.Count
+	Range              // the edges in Window, in list order
+	Get                // the edges to Peers between Window's times, in the order asked
+)
+
+// Query is a question about one row.
+type Query struct {
+	Kind Kind
+	ID   string
+	List layout.List
+	Window
+	Peers []string
+	Multi bool // whether the list may hold parallel edges
+
+	Where []Filter // makes a Count or a Range one of the edges that have these values
+	Order Filter   // unless zero, sorts a Range by a field, and then as usual
+	// AfterKey goes with After in a Range that has an Order.
+	AfterKey string
+}
+
+// Window is a page of a list.
+type Window struct {
+	High, Low     int64        // inclusive bounds on time
+	After         layout.Place // the page starts past this place, unless its Peer is empty
+	Offset, Limit int          // Limit is at least 1 in a Range
+	Oldest        bool         // count from the old end
+}
+
+// Bounds of a Window that leave nothing out.
+const (
+	NoHigh = math.MaxInt64
+	NoLow  = math.MinInt64
+)
+
+// Newest returns the window of a list's first n edges.
+func Newest(n int) Window { return Window{High: NoHigh, Low: NoLow, Limit: n} }
+
+// Answer answers a Query.
+type Answer struct {
+	Version uint64 // of the row
+	Count   uint64
+	Edges   layout.Edges
+	More    bool // whether a Range goes on past its page; see also TooMany
+	Vertex  layout.Vertex
+}
+
+// Source answers queries: storage does, and so does a cache in front of it.
+type Source interface {
+	// Read puts the answer to each query at its index in answers. Different rows may
+	// be seen at different moments.
+	Read(ctx context.Context, queries []Query, answers []Answer) error
+}

@@ -1,0 +1,158 @@
+package lookup
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/graph/value"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// Filter is an index of a list, with the key of a value if the query asks for one.
+type Filter struct {
+	ID    uint32
+	Field string
+	Key   string
+}
+
+// View returns the name of the edges that f selects.
+func (f Filter) View() layout.View { return layout.NewView(f.ID, f.Key) }
+
+// KeyOf returns the key under which f files an edge.
+func (f Filter) KeyOf(e layout.Edge) string {
+	key, _ := value.FilterKey(value.Parse(e.Props).Get(f.Field))
+	return key
+}
+
+// Set makes q a query of a list as a caller named it, with no bounds on time.
+func (q *Query) Set(set *types.Set, kind Kind, from, edgeType, where, orderBy string) error {
+	if err := valid.ID("from", from); err != nil {
+		return err
+	}
+	side, err := set.Side(edgeType)
+	if err != nil {
+		return err
+	}
+	*q = Query{Kind: kind, ID: from, List: side.List(), Multi: side.Multi()}
+	q.High, q.Low = NoHigh, NoLow
+	if orderBy != "" {
+		index, err := side.Filter(orderBy)
+		if err != nil {
+			return err
+		}
+		q.Order = Filter{ID: index.ID, Field: orderBy}
+	}
+	if where == "" {
+		return nil
+	}
+	conditions, err := value.ParseWhere(where)
+	if err != nil {
+		return err
+	}
+	for _, c := range conditions {
+		index, err := side.Filter(c.Field)
+		if err != nil {
+			return err
+		}
+		if !c.Equal || !value.FitsFilter(c.Low) {
+			return fault.Invalid.Errorf("where on a list gives %s one value, within the limit of %d bytes", fault.Quote(c.Field), valid.MaxFilterValue)
+		}
+		q.Where = append(q.Where, Filter{index.ID, c.Field, c.Low})
+	}
+	return nil
+}
+
+// Ordered reports whether q reads in the order of a field rather than of time.
+func (q *Query) Ordered() bool { return q.Order.ID != 0 }
+
+// Compound reports whether q needs more than one index, and so goes to Sift.
+func (q *Query) Compound() bool { return len(q.Where) > 1 || (len(q.Where) == 1 && q.Ordered()) }
+
+// Pass moves q's window on, to start past e.
+func (q *Query) Pass(e layout.Edge) {
+	if q.After, q.Offset = e.Place, 0; q.Ordered() {
+		q.AfterKey = q.Order.KeyOf(e)
+	}
+}
+
+// One answers a single query.
+func One(ctx context.Context, from Source, q Query) (Answer, error) {
+	var answers [1]Answer
+	err := from.Read(ctx, []Query{q}, answers[:])
+	return answers[0], err
+}
+
+// Pages yields a list from the start of q's window to its end, in the order of reading. The first
+// page has q's Limit, and later ones grow.
+func Pages(ctx context.Context, from Source, q Query) iter.Seq2[[]layout.Edge, error] {
+	return func(yield func([]layout.Edge, error) bool) {
+		for q.Kind = Range; ; q.Limit = min(4*q.Limit, valid.MaxPage) {
+			a, err := One(ctx, from, q)
+			if err == nil {
+				err = ctx.Err() // a cache does not look at it
+			}
+			page := slices.Collect(a.Edges.All())
+			if q.Oldest {
+				slices.Reverse(page)
+			}
+			if !yield(page, err) || err != nil || !a.More {
+				return
+			}
+			q.Pass(page[len(page)-1])
+		}
+	}
+}
+
+// Sift answers a compound query by reading one index and testing the rest on each edge: the index
+// of its order, or else that with the fewest edges.
+func Sift(ctx context.Context, from Source, q Query) (a Answer, err error) {
+	drive := q
+	drive.Where, drive.Offset, drive.Limit = nil, 0, 256
+	if !q.Ordered() {
+		if drive.Where, err = smallest(ctx, from, q); err != nil {
+			return a, err
+		}
+	}
+	var kept []layout.Edge
+pages:
+	for page, err := range Pages(ctx, from, drive) {
+		if err != nil {
+			return a, err
+		}
+		for _, e := range page {
+			if slices.ContainsFunc(q.Where, func(f Filter) bool { return f.KeyOf(e) != f.Key }) {
+				continue
+			}
+			if a.Count++; q.Kind == Range && a.Count > uint64(q.Offset) {
+				if a.More = len(kept) == q.Limit; a.More {
+					break pages
+				}
+				kept = append(kept, e)
+			}
+		}
+	}
+	if q.Oldest {
+		slices.Reverse(kept)
+	}
+	a.Edges = layout.Pack(kept)
+	return a, nil
+}
+
+func smallest(ctx context.Context, from Source, q Query) ([]Filter, error) {
+	counts, answers := make([]Query, len(q.Where)), make([]Answer, len(q.Where))
+	for i := range counts {
+		counts[i] = Query{Kind: Count, ID: q.ID, List: q.List, Where: q.Where[i : i+1]}
+	}
+	err := from.Read(ctx, counts, answers)
+	least := 0
+	for i, a := range answers {
+		if a.Count < answers[least].Count {
+			least = i
+		}
+	}
+	return counts[least].Where, err
+}

@@ -1,0 +1,176 @@
+package socket
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/metadata"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/rawconn"
+	"github.com/taograph/taograph/internal/rpc/stream"
+	"github.com/taograph/taograph/internal/rpc/wire"
+)
+
+// Door is the transport credentials of a gRPC server that takes sockets.
+type Door struct {
+	credentials.TransportCredentials
+
+	mu       sync.Mutex
+	expected map[string]net.Conn // by ticket; nil until it comes
+}
+
+// NewDoor returns a Door whose connections, of either kind, first shake hands by transport.
+func NewDoor(transport credentials.TransportCredentials) *Door {
+	return &Door{TransportCredentials: transport, expected: map[string]net.Conn{}}
+}
+
+var errNoTicket = errors.New("no call expects this socket")
+
+// ServerHandshake keeps the sockets, and leaves all other connections to gRPC.
+func (d *Door) ServerHandshake(raw net.Conn) (net.Conn, credentials.AuthInfo, error) {
+	conn, auth, err := d.TransportCredentials.ServerHandshake(rawconn.Wrap(raw))
+	if err != nil {
+		return nil, nil, err
+	}
+	first := make([]byte, 1)
+	if _, err := io.ReadFull(conn, first); err != nil {
+		return nil, nil, err
+	}
+	if first[0] != knock {
+		return &peeked{conn, first}, auth, nil
+	}
+	ticket := make([]byte, len(rand.Text()))
+	if _, err := io.ReadFull(conn, ticket); err != nil {
+		return nil, nil, err
+	}
+	if !d.admit(string(ticket), conn) {
+		return nil, nil, errNoTicket
+	}
+	_, _ = conn.Write(ticket) // if this fails, the client stays on its call
+	return nil, nil, credentials.ErrConnDispatched
+}
+
+func (d *Door) admit(ticket string, conn net.Conn) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if earlier, expected := d.expected[ticket]; !expected || earlier != nil {
+		return false
+	}
+	d.expected[ticket] = conn
+	return true
+}
+
+// peeked gives back the bytes that were read to tell its kind.
+type peeked struct {
+	net.Conn
+	first []byte
+}
+
+func (p *peeked) Read(b []byte) (int, error) {
+	if len(p.first) == 0 {
+		return p.Conn.Read(b)
+	}
+	n := copy(b, p.first)
+	p.first = p.first[n:]
+	return n, nil
+}
+
+// Serve calls serve with the frames of a Stream call, wherever its client has them travel.
+func (d *Door) Serve(call grpc.ServerStream, serve func(stream.Conn) error) error {
+	conn, err := d.offer(call)
+	if err != nil {
+		return err
+	} else if conn == nil {
+		return serve(wire.NewConn(call))
+	}
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Time{}) // gRPC's, for the handshake
+	s := serverEnd{newFramed(conn, conn, stream.MaxFrame)}
+	ctx, cancel := context.WithCancel(call.Context())
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	go s.beat(ctx)
+	return serve(s)
+}
+
+// offer returns nil if the frames stay on the call.
+func (d *Door) offer(call grpc.ServerStream) (conn net.Conn, err error) {
+	if len(metadata.ValueFromIncomingContext(call.Context(), metadataKey)) == 0 {
+		return nil, nil
+	}
+	ticket := rand.Text()
+	d.mu.Lock()
+	d.expected[ticket] = nil
+	d.mu.Unlock()
+
+	var verdict []byte
+	if err = call.SendHeader(metadata.Pairs(metadataKey, ticket)); err == nil {
+		verdict, err = wire.NewConn(call).Recv()
+	}
+	d.mu.Lock()
+	conn = d.expected[ticket]
+	delete(d.expected, ticket)
+	d.mu.Unlock()
+
+	switch wanted := len(verdict) == 1 && verdict[0] == moved; {
+	case wanted && conn == nil:
+		return nil, fault.Invalid.Errorf("the stream's socket never came")
+	case wanted:
+		return conn, nil
+	case conn != nil:
+		_ = conn.Close()
+	}
+	return nil, err
+}
+
+// LocalAddr returns that of the socket which Serve gave as c, or nil if the frames stayed on the call.
+func LocalAddr(c stream.Conn) net.Addr {
+	if s, moved := c.(serverEnd); moved {
+		return s.conn.LocalAddr()
+	}
+	return nil
+}
+
+// serverEnd is a stream.Conn. A client finishes with an empty frame, since a connection that merely
+// ends may have been cut.
+type serverEnd struct{ *framed }
+
+func (s serverEnd) Recv() ([]byte, error) {
+	frame, err := s.receive()
+	if err != nil {
+		return nil, broke(err)
+	} else if len(frame) == 0 {
+		return nil, io.EOF
+	}
+	return frame, nil
+}
+
+func (s serverEnd) Send(frame []byte) error { return broke(s.framed.Send(frame)) }
+
+func broke(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Unavailable.Errorf("the stream's socket broke: %v", err)
+}
+
+func (s serverEnd) beat(ctx context.Context) {
+	beats := time.NewTicker(heartbeat)
+	defer beats.Stop()
+	for {
+		select {
+		case <-beats.C:
+			_ = s.Send(nil) // the reader notices a failure too
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,207 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/taograph/taograph/internal/workpool"
+	"github.com/taograph/taograph/tao/op"
+)
+
+// Handler runs a server's requests.
+type Handler interface {
+	op.Runner
+	// Try is Run for a request that can be answered without blocking. Otherwise it reports false.
+	Try(*op.Request, []op.Result) (answered bool, err error)
+}
+
+// Activity hears when a stream has work: between each Begin and its End. Those may overlap.
+type Activity interface {
+	Begin()
+	End()
+}
+
+// Past this much work under way, a server stops reading its stream. Every request is taken to
+// weigh at least so much, which also bounds their number.
+const (
+	workBytes    = 256 << 20
+	requestBytes = 32 << 10
+)
+
+// serving is the server's end of one stream.
+type serving struct {
+	conn     Conn
+	handler  Handler
+	activity Activity
+	sending  sync.Mutex
+
+	// Requests that the cache can answer are answered by the goroutine that reads the stream,
+	// in memory that it uses again and again.
+	decoder op.Decoder
+	request op.Request
+	results []op.Result
+	replies []byte
+
+	// The others get a goroutine each.
+	crew    workpool.Crew
+	work    sync.WaitGroup
+	allowed *semaphore.Weighted
+	running running
+	outbox  *outbox
+	lane    *lane // for a Relay
+}
+
+// Serve answers requests until the client finishes or the stream breaks. Closing drain asks the
+// client to finish, so that a stopping server leaves no write in doubt.
+func Serve(ctx context.Context, c Conn, h Handler, a Activity, drain <-chan struct{}) error {
+	s := &serving{conn: c, handler: h, activity: a, allowed: semaphore.NewWeighted(workBytes), outbox: newOutbox()}
+	if err := s.send(appendItem(nil, timeoutsID, noBody)); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s.crew = workpool.New(ctx.Done())
+	sent := make(chan error, 1)
+	go func() { sent <- s.outbox.run(s.send) }()
+	go func() {
+		select {
+		case <-drain:
+			s.outbox.addNow(drainID)
+		case <-ctx.Done():
+		}
+	}()
+	if relay, ok := h.(Relay); ok {
+		s.lane = &lane{serving: s, relay: relay, wake: make(chan struct{}, 1)}
+		s.work.Go(func() { s.lane.run(ctx) })
+	}
+	err := s.read(ctx)
+	if err != nil {
+		cancel()
+	}
+	s.work.Wait()
+	s.outbox.close()
+	return cmp.Or(err, <-sent)
+}
+
+func (s *serving) send(frame []byte) error {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	return s.conn.Send(frame)
+}
+
+func (s *serving) read(ctx context.Context) error {
+	if s.lane != nil {
+		defer close(s.lane.wake)
+	}
+	for {
+		frame, err := s.conn.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = s.answerAll(ctx, frame)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *serving) answerAll(ctx context.Context, frame []byte) error {
+	s.activity.Begin()
+	defer s.activity.End()
+	err := eachItem(frame, func(id uint64, body string) error { return s.answer(ctx, id, body) })
+	if s.lane != nil {
+		s.lane.release()
+	}
+	if err != nil {
+		return err
+	}
+	return s.flush()
+}
+
+func (s *serving) answer(ctx context.Context, id uint64, body string) error {
+	if body == "" {
+		if s.running.cancel(id) {
+			return nil
+		}
+		if s.lane != nil {
+			s.lane.cancel(id)
+		}
+		s.replies = appendItem(s.replies, id, noBody)
+		return s.flushFull()
+	}
+	err := s.decoder.Request(body, &s.request)
+	s.results = slices.Grow(s.results[:0], len(s.request.Calls))[:len(s.request.Calls)]
+	if len(body) > frameBytes { // what is left in these must not keep a large frame alive
+		defer func() { s.request, s.decoder = op.Request{}, op.Decoder{} }()
+	}
+	if err == nil {
+		var answered bool
+		if answered, err = s.handler.Try(&s.request, s.results); !answered {
+			return s.start(ctx, id, len(body))
+		}
+	}
+	s.replies = appendItem(s.replies, id, func(b []byte) []byte { return op.AppendReply(b, s.results, err) })
+	return s.flushFull()
+}
+
+func (s *serving) flushFull() error {
+	if len(s.replies) < frameBytes {
+		return nil
+	}
+	return s.flush()
+}
+
+func (s *serving) flush() error {
+	if len(s.replies) == 0 {
+		return nil
+	}
+	err := s.send(s.replies)
+	s.replies = emptied(s.replies)
+	return err
+}
+
+// start has the request in hand run while the stream is read on.
+func (s *serving) start(ctx context.Context, id uint64, size int) error {
+	weight := int64(min(size+requestBytes, workBytes))
+	if !s.allowed.TryAcquire(weight) {
+		if s.lane != nil { // whose requests may be the ones to wait for
+			s.lane.release()
+		}
+		if err := s.allowed.Acquire(ctx, weight); err != nil {
+			return err
+		}
+	}
+	if s.lane != nil && size <= relayBytes && s.lane.relay.Relays(&s.request) {
+		s.lane.take(id, weight)
+		return nil
+	}
+	e := newErrand(&s.request)
+	own := s.running.add(ctx, id, e.Timeout)
+	s.work.Add(1)
+	s.activity.Begin()
+	s.crew.Go(func() {
+		defer s.work.Done()
+		defer s.activity.End()
+		defer s.allowed.Release(weight)
+		s.reply(own, id, e.results, s.handler.Run(own, &e.Request, e.results))
+		e.recycle()
+	})
+	return nil
+}
+
+// reply ends a request that is running, and whose context is ctx.
+func (s *serving) reply(ctx context.Context, id uint64, results []op.Result, err error) {
+	defer s.running.cancel(id)
+	if ctx.Err() == nil {
+		// This fails only if the client has stopped waiting.
+		_, _ = s.outbox.add(ctx, id, prompt, func(b []byte) []byte { return op.AppendReply(b, results, err) })
+	}
+}

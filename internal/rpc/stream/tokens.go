@@ -1,0 +1,67 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/tao/op"
+)
+
+// Memory is an op.Runner whose reads show its own writes: it adds their token to each.
+type Memory struct {
+	next   op.Runner
+	mu     sync.RWMutex
+	tokens map[string]kcv.Token // by tenant
+}
+
+// Remember returns a Memory in front of next.
+func Remember(next op.Runner) *Memory { return &Memory{next: next, tokens: map[string]kcv.Token{}} }
+
+// Run implements op.Runner.
+func (m *Memory) Run(ctx context.Context, r *op.Request, results []op.Result) error {
+	writes := r.Writes()
+	if r.Own = (kcv.Token{}); !writes || r.Reads() {
+		m.mu.RLock()
+		r.Own = m.tokens[r.Tenant]
+		m.mu.RUnlock()
+	}
+	err := m.next.Run(ctx, r, results)
+	if errors.Is(err, fault.TokenLost) && !r.Own.IsZero() {
+		m.doubtOwn(ctx, r)
+	} else if writes && err == nil {
+		m.remember(r.Tenant, results)
+	}
+	return err
+}
+
+// Forget drops the token of a tenant.
+func (m *Memory) Forget(tenant string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.tokens, tenant)
+}
+
+// doubtOwn drops the client's token if that is the one that is lost, so that lost history is reported
+// once and does not fail every later read. Where the caller gave tokens too, a read without them tells.
+func (m *Memory) doubtOwn(ctx context.Context, r *op.Request) {
+	if len(r.After) == 0 {
+		m.Forget(r.Tenant)
+		return
+	}
+	_ = m.Run(ctx, &op.Request{Tenant: r.Tenant, Calls: []op.Call{{Kind: op.ObjectGet, ID: "-"}}}, make([]op.Result, 1))
+}
+
+func (m *Memory) remember(tenant string, results []op.Result) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	own := m.tokens[tenant]
+	for i := range results {
+		if t := results[i].Token; !t.IsZero() && t != own {
+			own = own.Merge(t)
+			m.tokens[tenant] = own
+		}
+	}
+}

@@ -1,0 +1,28 @@
+package workpool
+
+import (
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// The bubble fails the test if a goroutine is left in it.
+func TestRunsAllAtOnceAndThenLeaves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := New(nil)
+		for _, n := range []int64{3, 10, 1} {
+			var started atomic.Int64
+			release := make(chan struct{})
+			for range n {
+				c.Go(func() { started.Add(1); <-release })
+			}
+			if synctest.Wait(); started.Load() != n {
+				t.Errorf("%d of %d functions are running", started.Load(), n)
+			}
+			close(release)
+			synctest.Wait()
+		}
+		time.Sleep(2*linger + time.Millisecond)
+	})
+}

@@ -1,0 +1,74 @@
+package region
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/tao/op"
+)
+
+func forPrimary(req *op.Request) bool { return req.Strong || req.Atomic || req.Writes() }
+
+// marked returns req with the token of this region's own writes to what it reads, and that token.
+func (r *Region) marked(req *op.Request) (*op.Request, *marks, kcv.Token) {
+	m := r.marksOf(req.Tenant)
+	own := m.of(req)
+	if own.IsZero() || r.news.Load().silent() || len(req.After) >= valid.MaxTokens {
+		return req, m, kcv.Token{}
+	}
+	after := *req
+	after.After = append(slices.Clip(req.After), own)
+	return &after, m, own
+}
+
+// Try implements stream.Handler.
+func (r *Region) Try(req *op.Request, results []op.Result) (answered bool, err error) {
+	if forPrimary(req) {
+		return false, nil
+	}
+	marked, m, own := r.marked(req)
+	if answered, err = r.service.Try(marked, results); answered && err == nil {
+		m.clear(req, own)
+	}
+	return answered, err
+}
+
+// Run implements stream.Handler.
+func (r *Region) Run(ctx context.Context, req *op.Request, results []op.Result) error {
+	if forPrimary(req) {
+		err := r.forward(ctx, req, results)
+		if err == nil && req.Writes() {
+			r.note(ctx, written{req.Tenant, op.TokenOf(results), req.WrittenSlots(results)})
+		}
+		return err
+	}
+	marked, m, own := r.marked(req)
+	err := r.service.Run(ctx, marked, results)
+	if !wanting(err, results) {
+		if err == nil {
+			m.clear(req, own)
+		}
+		return err
+	}
+	if err = r.forward(ctx, marked, results); errors.Is(err, fault.TokenLost) && !own.IsZero() {
+		if err = r.forward(ctx, req, results); err == nil { // so it was the mark that a failover lost
+			m.clear(req, own)
+		}
+	}
+	if errors.Is(err, fault.Unavailable) {
+		return r.service.Run(ctx, req, results)
+	}
+	return err
+}
+
+// wanting reports whether a read may have failed only for what the replicas lack.
+func wanting(err error, results []op.Result) bool {
+	if err != nil {
+		return errors.Is(err, fault.Unavailable) || errors.Is(err, fault.TokenLost) || errors.Is(err, fault.NotFound)
+	}
+	return slices.ContainsFunc(results, func(r op.Result) bool { return r.Err != nil && errors.Is(r.Err, fault.Unavailable) })
+}

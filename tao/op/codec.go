@@ -1,0 +1,274 @@
+package op
+
+import (
+	"encoding/binary"
+	"strings"
+	"time"
+
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/kcv"
+)
+
+// A request, a call and a result are each a mask of the fields that are set, then those
+// fields in order. A later release may add fields at the end of a mask: an older server
+// refuses them by name, and a server sends only those that the call asked for.
+
+// mask gathers whether each field is set, from the lowest bit up.
+func mask(set ...bool) (m uint64) {
+	for i, s := range set {
+		var bit uint64 // written so that it compiles without a branch
+		if s {
+			bit = 1
+		}
+		m |= bit << (i & 63)
+	}
+	return m
+}
+
+func appendText(b []byte, s string) []byte {
+	if s == "" {
+		return b
+	}
+	return enc.AppendString(b, s)
+}
+
+func appendNumber(b []byte, n int64, set bool) []byte {
+	if !set {
+		return b
+	}
+	return binary.AppendVarint(b, n)
+}
+
+func appendToken(b []byte, t kcv.Token) []byte {
+	var room [48]byte
+	packed, _ := t.AppendBinary(room[:0]) // cannot fail
+	return append(binary.AppendUvarint(b, uint64(len(packed))), packed...)
+}
+
+// AppendRequest appends r.
+func AppendRequest(b []byte, r *Request) []byte {
+	b = binary.AppendUvarint(b, mask(r.Strong, r.Atomic, r.Require != "", r.RequestID != "", r.Routed, r.Timeout != 0))
+	b = appendText(appendText(b, r.Require), r.RequestID)
+	b = enc.AppendString(appendNumber(b, int64(r.Timeout), r.Timeout != 0), r.Tenant)
+	b = appendToken(binary.AppendUvarint(b, uint64(len(r.After)+1)), r.Own)
+	for _, t := range r.After {
+		b = appendToken(b, t)
+	}
+	b = binary.AppendUvarint(b, uint64(len(r.Calls)))
+	for i := range r.Calls {
+		b = r.Calls[i].append(b)
+	}
+	return b
+}
+
+func (c *Call) append(b []byte) []byte {
+	b = binary.AppendUvarint(append(b, byte(c.Kind)), mask(
+		c.ID != "", c.Type != "", c.Limit != 0, c.Peers != nil, c.To != "", c.Props != "", c.Time.Set,
+		c.High.Set, c.Low.Set, c.Offset != 0, c.After.Peer != "", c.NewType != "", c.IfAbsent, c.IfNewer, c.Oldest,
+		c.Replace, c.AfterKey != "", c.Key != "", c.RequestID != "", c.Where != "", c.OrderBy != "", c.Body != "", c.AsOf.Set))
+	b = appendNumber(appendText(appendText(b, c.ID), c.Type), int64(c.Limit), c.Limit != 0)
+	if c.Peers != nil {
+		b = binary.AppendUvarint(b, uint64(len(c.Peers)))
+		for _, peer := range c.Peers {
+			b = enc.AppendString(b, peer)
+		}
+	}
+	b = appendText(appendText(b, c.To), c.Props)
+	for _, t := range [...]Time{c.Time, c.High, c.Low} {
+		b = appendNumber(b, t.Micros, t.Set)
+	}
+	if b = appendNumber(b, int64(c.Offset), c.Offset != 0); c.After.Peer != "" {
+		b = c.After.Append(b)
+	}
+	for _, text := range [...]string{c.NewType, c.AfterKey, c.Key, c.RequestID, c.Where, c.OrderBy, c.Body} {
+		b = appendText(b, text)
+	}
+	return appendNumber(b, c.AsOf.Micros, c.AsOf.Set)
+}
+
+// Decoder reads requests and replies. What it returns shares memory with its input.
+type Decoder struct {
+	r    enc.Reader
+	mask uint64 // of the fields still to be read
+
+	peers []string // backs the Peers of the last request
+	// Tokens repeat, so the last one is kept rather than allocated again.
+	token     kcv.Token
+	tokenText string
+}
+
+func (d *Decoder) flag() bool {
+	set := d.mask&1 != 0
+	d.mask >>= 1
+	return set
+}
+
+func (d *Decoder) text() string {
+	if d.flag() {
+		return d.r.Text()
+	}
+	return ""
+}
+
+func (d *Decoder) number() (n int64, set bool) {
+	if d.flag() {
+		return d.r.Varint(), true
+	}
+	return 0, false
+}
+
+func (d *Decoder) int() int {
+	n, _ := d.number()
+	return int(n)
+}
+
+func (d *Decoder) time() (t Time) {
+	t.Micros, t.Set = d.number()
+	return t
+}
+
+// end fails if the mask names fields that this release does not know.
+func (d *Decoder) end() {
+	if d.mask != 0 {
+		d.r.Fail()
+	}
+}
+
+func (d *Decoder) readToken() kcv.Token {
+	text := d.r.Text()
+	if text == "" {
+		return kcv.Token{}
+	}
+	if text != d.tokenText {
+		if d.token.UnmarshalBinary([]byte(text)) != nil {
+			d.r.Fail()
+			return kcv.Token{}
+		}
+		d.tokenText = strings.Clone(text)
+	}
+	return d.token
+}
+
+// Request decodes into r, reusing its slices. r is valid until the next use of d.
+func (d *Decoder) Request(body string, r *Request) error {
+	d.r, d.peers = enc.NewReader(body), d.peers[:0]
+	d.mask = d.r.Uvarint()
+	*r = Request{
+		Strong: d.flag(), Atomic: d.flag(), Require: d.text(), RequestID: d.text(), Routed: d.flag(), Timeout: time.Duration(d.uint()),
+		Tenant: d.r.Text(), Calls: r.Calls[:0], After: r.After[:0],
+	}
+	d.end()
+	tokens := d.r.Count()
+	if tokens > valid.MaxTokens+1 {
+		d.r.Fail()
+	}
+	for ; tokens > 0 && d.r.OK(); tokens-- {
+		if t := d.readToken(); !t.IsZero() {
+			r.After = append(r.After, t)
+		}
+	}
+	calls := d.r.Count()
+	if err := valid.Batch(calls); err != nil {
+		return err
+	}
+	for i := 0; i < calls && d.r.OK(); i++ {
+		r.Calls = append(r.Calls, Call{})
+		d.call(&r.Calls[i])
+	}
+	if !d.r.Done() {
+		return fault.Invalid.Errorf("the request is damaged, or uses something that this server's release lacks")
+	}
+	return nil
+}
+
+func (d *Decoder) call(c *Call) {
+	if c.Kind = Kind(d.r.Byte()); c.Kind >= Kinds {
+		c.Kind = 0
+		d.r.Fail()
+	}
+	d.mask = d.r.Uvarint()
+	c.ID, c.Type, c.Limit = d.text(), d.text(), d.int()
+	if d.flag() {
+		start := len(d.peers)
+		for n := d.r.Count(); n > 0; n-- {
+			d.peers = append(d.peers, d.r.Text())
+		}
+		c.Peers = d.peers[start:len(d.peers):len(d.peers)]
+	}
+	if d.mask == 0 { // as in most reads
+		return
+	}
+	c.To, c.Props, c.Time, c.High, c.Low, c.Offset = d.text(), d.text(), d.time(), d.time(), d.time(), d.int()
+	if d.flag() {
+		c.After = layout.ReadPlace(&d.r)
+	}
+	c.NewType, c.IfAbsent, c.IfNewer, c.Oldest = d.text(), d.flag(), d.flag(), d.flag()
+	c.Replace, c.AfterKey, c.Key, c.RequestID, c.Where, c.OrderBy, c.Body = d.flag(), d.text(), d.text(), d.text(), d.text(), d.text(), d.text()
+	c.AsOf = d.time()
+	d.end()
+}
+
+// AppendReply appends the error of a request or, if there is none, its results.
+func AppendReply(b []byte, results []Result, err error) []byte {
+	if b = (&Result{Err: err}).append(b); err != nil {
+		return b
+	}
+	for i := range results {
+		b = results[i].append(b)
+	}
+	return b
+}
+
+func (r *Result) append(b []byte) []byte {
+	b = binary.AppendUvarint(b, mask(
+		r.Edges != "", r.More, r.Count != 0, r.Type != "", r.Props != "", r.Version != 0, r.Err != nil,
+		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != "", r.Key != "", r.Job != "", r.Body != ""))
+	b = appendNumber(appendText(b, string(r.Edges)), int64(r.Count), r.Count != 0)
+	b = appendNumber(appendText(appendText(b, r.Type), r.Props), int64(r.Version), r.Version != 0)
+	if r.Err != nil {
+		b = enc.AppendString(enc.AppendString(b, string(fault.CodeOf(r.Err))), r.Err.Error())
+		by, wait := fault.RefusalOf(r.Err)
+		b = binary.AppendUvarint(enc.AppendString(b, string(by)), uint64(wait.Seconds()))
+	}
+	if !r.Token.IsZero() {
+		b = appendToken(b, r.Token)
+	}
+	return appendText(appendText(appendText(appendText(b, r.ID), r.Key), r.Job), r.Body)
+}
+
+// Reply decodes into results, and returns the error that the request failed with.
+func (d *Decoder) Reply(body string, results []Result) error {
+	d.r = enc.NewReader(body)
+	var whole Result
+	if d.result(&whole); whole.Err != nil {
+		return whole.Err
+	}
+	for i := range results {
+		d.result(&results[i])
+	}
+	if !d.r.Done() {
+		return fault.Internal.Errorf("the server's reply is damaged")
+	}
+	return nil
+}
+
+func (d *Decoder) result(r *Result) {
+	d.mask = d.r.Uvarint()
+	*r = Result{Edges: layout.Edges(d.text()), More: d.flag(), Count: d.uint(), Type: d.text(), Props: d.text(), Version: d.uint()}
+	if d.flag() {
+		r.Err = fault.Code(d.r.Text()).Relay(d.r.Text(), fault.Guard(d.r.Text()), time.Duration(d.r.Uvarint())*time.Second)
+	}
+	if d.flag() {
+		r.Token = d.readToken()
+	}
+	r.Created, r.Deleted, r.ID, r.Key, r.Job, r.Body = d.flag(), d.flag(), d.text(), d.text(), d.text(), d.text()
+	d.end()
+}
+
+func (d *Decoder) uint() uint64 {
+	n, _ := d.number()
+	return uint64(n)
+}
