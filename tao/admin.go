@@ -40,7 +40,7 @@ func (s *service) Reader(ctx context.Context) (graph.Reader, error) {
 	if !e.cached {
 		return readThrough(charged{stored{e}, e.meter}, e.types.View()), nil
 	}
-	err = e.eachFeed(func(p *part) error { return p.feed.Freshen(ctx) })
+	err = e.eachTailer(func(p *part) error { return p.tailer.Freshen(ctx) })
 	return readThrough(charged{e.cache, e.meter}, e.types.View()), err
 }
 
@@ -148,7 +148,7 @@ func (s *service) Restore(ctx context.Context, r io.Reader, o graph.RestoreOptio
 	}
 	info, err := e.graph.Restore(ctx, e.meter.Upload(r), o)
 	if err == nil && e.catchUp(ctx) != nil {
-		e.home.feed.Flush()
+		e.home.tailer.Flush()
 	}
 	return info, err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/tao/internal/cache"
-	"github.com/taograph/taograph/tao/internal/feed"
+	"github.com/taograph/taograph/tao/internal/tailer"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/tenant/meta"
 	"github.com/taograph/taograph/tenant/quota"
@@ -33,7 +33,7 @@ type engine struct {
 
 	// These are the service's.
 	leaders      *atomic.Pointer[peer.Leaders]
-	pace         *feed.Pace
+	pace         *tailer.Pace
 	maxStaleness time.Duration
 
 	meter    *quota.Meter
@@ -136,7 +136,7 @@ func (e *engine) close() {
 		e.trimming.Wait()
 		e.graph.Close()
 		for _, p := range e.lazyParts.Close() {
-			p.feed.Close()
+			p.tailer.Close()
 		}
 		e.cache.Close()
 	})

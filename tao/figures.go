@@ -60,7 +60,7 @@ func (e *engine) figures() Figures {
 		ReplicaReads: e.replicaReads.Load(), Database: e.databases.Load(),
 	}
 	for _, p := range e.parts() {
-		f.HistoryLost += p.feed.Losses()
+		f.HistoryLost += p.tailer.Losses()
 	}
 	return f
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
-	"github.com/taograph/taograph/tao/internal/feed"
+	"github.com/taograph/taograph/tao/internal/tailer"
 )
 
 // part is one of a tenant's databases, with the feed of its log. The cache holds nothing of a database
@@ -21,7 +21,7 @@ type part struct {
 	engine *engine
 	number int
 	db     *kcv.DB
-	feed   *feed.Feed
+	tailer *tailer.Tailer
 
 	replicas []replica
 	turn     atomic.Uint64 // picks the replica
@@ -38,11 +38,11 @@ func (e *engine) openPart(ctx context.Context, number string) (_ *part, err erro
 	if err != nil {
 		return nil, err
 	}
-	o := feed.Options{Pace: e.pace, MaxStaleness: e.maxStaleness, Upstream: p.upstream, Replica: e.databases.Replica(), Logger: e.log}
+	o := tailer.Options{Pace: e.pace, MaxStaleness: e.maxStaleness, Upstream: p.upstream, Replica: e.databases.Replica(), Logger: e.log}
 	if o.Replicas = o.Replica || len(p.replicas) > 0; p.number > 0 {
 		o.Logger = e.log.With("database", p.number)
 	}
-	if p.feed, err = feed.Start(ctx, p.db, p, o); err != nil {
+	if p.tailer, err = tailer.Start(ctx, p.db, p, o); err != nil {
 		return nil, err
 	}
 	p.db.Notify(func(r kcv.Record) {
@@ -77,7 +77,7 @@ func (e *engine) parts() []*part { return *e.opened.Load() }
 // partOf returns the part of a log or, if the tenant has no such log, the first, which will say so.
 func (e *engine) partOf(ctx context.Context, log uint64) (*part, error) {
 	for _, p := range e.parts() {
-		if p.feed.Log() == log {
+		if p.tailer.Log() == log {
 			return p, nil
 		}
 	}
@@ -88,7 +88,7 @@ func (e *engine) partOf(ctx context.Context, log uint64) (*part, error) {
 	return e.partAt(ctx, max(n, 0))
 }
 
-// Apply implements feed.Sink.
+// Apply implements tailer.Sink.
 func (p *part) Apply(changes []kcv.Change) {
 	for _, c := range changes {
 		if c.Row == types.Row && p.number == 0 {
@@ -98,7 +98,7 @@ func (p *part) Apply(changes []kcv.Change) {
 	p.engine.cache.Apply(changes)
 }
 
-// Evict implements feed.Sink.
+// Evict implements tailer.Sink.
 func (p *part) Evict(changes []kcv.Change) {
 	erased := slices.Clone(changes)
 	for i, c := range erased {
@@ -110,7 +110,7 @@ func (p *part) Evict(changes []kcv.Change) {
 	p.engine.cache.Apply(erased)
 }
 
-// Flush implements feed.Sink. After a restore, even the numbers of types may differ.
+// Flush implements tailer.Sink. After a restore, even the numbers of types may differ.
 func (p *part) Flush() {
 	if p.number == 0 {
 		p.engine.types.Forget()
@@ -122,11 +122,11 @@ func (p *part) Flush() {
 func (e *engine) ready(tokens []Token) bool {
 	parts, awake := e.parts(), true
 	for _, p := range parts {
-		awake = p.feed.Ready() && awake
+		awake = p.tailer.Ready() && awake
 	}
 	for _, t := range tokens {
 		for at := range t.Positions() {
-			if !slices.ContainsFunc(parts, func(p *part) bool { return p.feed.Has(at) }) {
+			if !slices.ContainsFunc(parts, func(p *part) bool { return p.tailer.Has(at) }) {
 				return false
 			}
 		}
@@ -149,25 +149,25 @@ func (e *engine) await(ctx context.Context, tokens []Token) error {
 			commits[p] = append(commits[p], at)
 		}
 	}
-	return e.eachFeed(func(p *part) error { return p.feed.Await(ctx, commits[p]...) })
+	return e.eachTailer(func(p *part) error { return p.tailer.Await(ctx, commits[p]...) })
 }
 
-// eachFeed runs fn on all open parts at once, and returns the first error.
-func (e *engine) eachFeed(fn func(*part) error) error {
+// eachTailer runs fn on all open parts at once, and returns the first error.
+func (e *engine) eachTailer(fn func(*part) error) error {
 	parts := e.parts()
 	return atOnce(len(parts), func(i int) error { return fn(parts[i]) })
 }
 
 func (e *engine) catchUp(ctx context.Context) error {
-	return e.eachFeed(func(p *part) error { return p.feed.CatchUp(ctx) })
+	return e.eachTailer(func(p *part) error { return p.tailer.CatchUp(ctx) })
 }
 
 // wrote makes sure that the cache shows a write made through this process.
 func (e *engine) wrote(token Token) {
 	for at := range token.Positions() {
 		for _, p := range e.parts() {
-			if p.feed.Log() == at.Log {
-				p.feed.Wrote(at)
+			if p.tailer.Log() == at.Log {
+				p.tailer.Wrote(at)
 			}
 		}
 	}
@@ -176,7 +176,7 @@ func (e *engine) wrote(token Token) {
 // lag is that of the feed that is furthest behind, or zero while nobody reads.
 func (e *engine) lag() (most time.Duration) {
 	for _, p := range e.parts() {
-		most = max(most, p.feed.Lag())
+		most = max(most, p.tailer.Lag())
 	}
 	return most
 }

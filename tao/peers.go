@@ -13,7 +13,7 @@ import (
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/peer"
-	"github.com/taograph/taograph/tao/internal/feed"
+	"github.com/taograph/taograph/tao/internal/tailer"
 )
 
 // leaderTimeout ends the wait of two nodes that each took the other for a row's leader.
@@ -34,7 +34,7 @@ func (s *service) Join(leaders peer.Leaders) {
 }
 
 // upstream returns the way to the leader of the tenant's logs, or nil if that is this process.
-func (p *part) upstream() feed.Upstream {
+func (p *part) upstream() tailer.Upstream {
 	leaders := p.engine.leaders.Load()
 	if leaders == nil {
 		return nil
@@ -84,7 +84,7 @@ func (m misses) Read(ctx context.Context, queries []lookup.Query, answers []look
 func (p *part) borrow(ctx context.Context, leader peer.Node, queries []lookup.Query, answers []lookup.Answer) error {
 	ctx, cancel := context.WithTimeout(ctx, leaderTimeout)
 	defer cancel()
-	b := binary.AppendUvarint(feed.AppendPosition(p.address(), p.feed.Applied()), p.engine.types.Get().Restored)
+	b := binary.AppendUvarint(tailer.AppendPosition(p.address(), p.tailer.Applied()), p.engine.types.Get().Restored)
 	for i := range queries {
 		b = queries[i].Append(b)
 	}
@@ -97,7 +97,7 @@ func (p *part) borrow(ctx context.Context, leader peer.Node, queries []lookup.Qu
 		answers[i] = lookup.ReadAnswer(&r)
 	}
 	for r.More() {
-		if !p.feed.Saw(feed.ReadPosition(&r)) {
+		if !p.tailer.Saw(tailer.ReadPosition(&r)) {
 			return errOtherHistory
 		}
 	}
@@ -109,7 +109,7 @@ func (p *part) borrow(ctx context.Context, leader peer.Node, queries []lookup.Qu
 
 // lend answers borrow.
 func (p *part) lend(ctx context.Context, r *enc.Reader) (reply []byte, err error) {
-	e, applied, restored := p.engine, feed.ReadPosition(r), r.Uvarint()
+	e, applied, restored := p.engine, tailer.ReadPosition(r), r.Uvarint()
 	var queries []lookup.Query
 	for r.More() {
 		queries = append(queries, lookup.ReadQuery(r))
@@ -117,20 +117,20 @@ func (p *part) lend(ctx context.Context, r *enc.Reader) (reply []byte, err error
 	if !r.Done() || e.leaders.Load() == nil {
 		return nil, errPeer
 	}
-	if err := p.feed.Reach(ctx, applied); err != nil {
+	if err := p.tailer.Reach(ctx, applied); err != nil {
 		return nil, err
 	}
-	before, flushes, answers := e.types.Get().Restored, p.feed.Flushes(), make([]lookup.Answer, len(queries))
+	before, flushes, answers := e.types.Get().Restored, p.tailer.Flushes(), make([]lookup.Answer, len(queries))
 	err = e.byLeader(queries, answers, func(leader peer.Node, queries []lookup.Query, answers []lookup.Answer) error {
 		if leader != nil || !e.cached { // which must not be passed on, or it might come back
 			return p.fill(ctx, queries, answers)
 		}
 		return e.cache.Read(ctx, queries, answers)
 	})
-	basis := p.feed.Basis()
+	basis := p.tailer.Basis()
 	if err != nil {
 		return nil, err
-	} else if before != restored || e.types.Get().Restored != restored || p.feed.Flushes() != flushes {
+	} else if before != restored || e.types.Get().Restored != restored || p.tailer.Flushes() != flushes {
 		return nil, errOtherHistory
 	}
 	for i := range answers {
@@ -142,7 +142,7 @@ func (p *part) lend(ctx context.Context, r *enc.Reader) (reply []byte, err error
 		reply = answers[i].Append(reply)
 	}
 	for _, at := range basis {
-		reply = feed.AppendPosition(reply, at)
+		reply = tailer.AppendPosition(reply, at)
 	}
 	return reply, nil
 }
@@ -162,7 +162,7 @@ func (s *service) answerOnPart(ctx context.Context, kind peer.Kind, name string,
 	if kind == peer.Fill {
 		return p.lend(ctx, r)
 	}
-	return p.feed.Serve(ctx, r.Rest())
+	return p.tailer.Serve(ctx, r.Rest())
 }
 
 // Answer answers another node.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/kcv"
-	"github.com/taograph/taograph/tao/internal/feed"
+	"github.com/taograph/taograph/tao/internal/tailer"
 	"github.com/taograph/taograph/tenant/meta"
 )
 
@@ -21,11 +21,11 @@ const behindTimeout = time.Second
 
 // reached lists where this process stands in the Meta table's log, and in each log that has readers.
 func (s *service) reached() []byte {
-	b := feed.AppendPosition(enc.AppendString(nil, ""), s.registry.Position())
+	b := tailer.AppendPosition(enc.AppendString(nil, ""), s.registry.Position())
 	for name, e := range s.engines.All() {
 		for _, p := range e.parts() {
-			if p.feed.Lag() > 0 {
-				b = feed.AppendPosition(enc.AppendString(b, name), p.feed.Applied())
+			if p.tailer.Lag() > 0 {
+				b = tailer.AppendPosition(enc.AppendString(b, name), p.tailer.Applied())
 			}
 		}
 	}
@@ -36,9 +36,9 @@ func (s *service) reached() []byte {
 func (s *service) behind(ctx context.Context, r *enc.Reader) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, behindTimeout)
 	defer cancel()
-	names, positions := []string{""}, []kcv.Position{feed.ReadPosition(r)}
+	names, positions := []string{""}, []kcv.Position{tailer.ReadPosition(r)}
 	for r.More() {
-		names, positions = append(names, r.Text()), append(positions, feed.ReadPosition(r))
+		names, positions = append(names, r.Text()), append(positions, tailer.ReadPosition(r))
 	}
 	if !r.Done() {
 		return nil, errPeer

@@ -78,7 +78,7 @@ type witness struct {
 func (w *witness) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
 	results, at, err := w.db.ReadAt(ctx, queries...)
 	if err == nil {
-		w.least, w.foreign = min(w.least, at.Seq), w.foreign || !w.part.feed.Saw(at)
+		w.least, w.foreign = min(w.least, at.Seq), w.foreign || !w.part.tailer.Saw(at)
 	}
 	return results, err
 }
@@ -92,7 +92,7 @@ func (p *part) witnessed(ctx context.Context, db *kcv.DB, queries []lookup.Query
 func (p *part) needs(queries []lookup.Query) []uint64 {
 	needs := make([]uint64, len(queries))
 	for i, q := range queries {
-		needs[i] = p.feed.Needs(layout.Row(q.ID, q.List).Key)
+		needs[i] = p.tailer.Needs(layout.Row(q.ID, q.List).Key)
 	}
 	return needs
 }
@@ -141,7 +141,7 @@ func (p *part) level(ctx context.Context) bool {
 	if p.levelled.Load() != epoch {
 		brief, cancel := context.WithTimeout(ctx, replicaTimeout)
 		defer cancel()
-		if p.feed.CatchUp(brief) != nil {
+		if p.tailer.CatchUp(brief) != nil {
 			return false
 		}
 		p.levelled.Store(epoch)
@@ -152,12 +152,12 @@ func (p *part) level(ctx context.Context) bool {
 // fillFromOwn reads the database whose log the feed follows.
 func (p *part) fillFromOwn(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
 	var needs []uint64
-	if p.feed.Replica { // whose URL may lead to another host than it did
+	if p.tailer.Replica { // whose URL may lead to another host than it did
 		needs = p.needs(queries)
 	}
 	w, err := p.witnessed(ctx, p.db, queries, answers)
 	if err == nil && w.foreign {
-		p.feed.Flush()
+		p.tailer.Flush()
 	}
 	for _, need := range needs {
 		if err == nil && need > w.least {

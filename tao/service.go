@@ -9,7 +9,7 @@ import (
 	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/tao/internal/cache"
-	"github.com/taograph/taograph/tao/internal/feed"
+	"github.com/taograph/taograph/tao/internal/tailer"
 	"github.com/taograph/taograph/tenant/meta"
 )
 
@@ -20,7 +20,7 @@ type service struct {
 	registry *meta.Registry
 	options  Options
 	budget   *cache.Budget
-	pace     feed.Pace
+	pace     tailer.Pace
 	engines  *lazy.Map[*engine]
 	leaders  atomic.Pointer[peer.Leaders] // nil outside a cluster
 }

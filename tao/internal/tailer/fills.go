@@ -1,4 +1,4 @@
-package feed
+package tailer
 
 import (
 	"context"
@@ -30,7 +30,7 @@ type sighting struct {
 
 // Saw reports whether a fill that was read at p may be of this feed's history. If that proves wrong
 // later, the sink is flushed.
-func (f *Feed) Saw(p kcv.Position) bool {
+func (f *Tailer) Saw(p kcv.Position) bool {
 	if p == (kcv.Position{}) {
 		return true
 	}
@@ -48,7 +48,7 @@ func (f *Feed) Saw(p kcv.Position) bool {
 }
 
 // Basis returns the positions on which all that the sink holds rests, for another node's Saw.
-func (f *Feed) Basis() []kcv.Position {
+func (f *Tailer) Basis() []kcv.Position {
 	f.applying.Lock()
 	defer f.applying.Unlock()
 	positions := []kcv.Position{f.position()}
@@ -59,32 +59,32 @@ func (f *Feed) Basis() []kcv.Position {
 }
 
 // Flush empties the sink, for a fill that Saw refused and that came from the primary.
-func (f *Feed) Flush() {
+func (f *Tailer) Flush() {
 	f.applying.Lock()
 	defer f.applying.Unlock()
 	f.flush()
 }
 
 // flush is called under applying.
-func (f *Feed) flush() {
+func (f *Tailer) flush() {
 	clear(f.sightings)
 	f.flushes.Add(1)
 	f.sink.Flush()
 }
 
 // Flushes counts the times that the sink was emptied.
-func (f *Feed) Flushes() uint64 { return f.flushes.Load() }
+func (f *Tailer) Flushes() uint64 { return f.flushes.Load() }
 
 // Losses counts those that were for lost history.
-func (f *Feed) Losses() uint64 { return f.losses.Load() }
+func (f *Tailer) Losses() uint64 { return f.losses.Load() }
 
-func (f *Feed) reportLoss(p kcv.Position) {
+func (f *Tailer) reportLoss(p kcv.Position) {
 	f.losses.Add(1)
 	f.Logger.Warn("the database has lost commits, in a failover or a restore, so the cache was emptied", "position", p.Seq)
 }
 
 // pass is called under applying, with each record's position.
-func (f *Feed) pass(p kcv.Position) {
+func (f *Tailer) pass(p kcv.Position) {
 	seen, ok := f.sightings[p.Seq]
 	if delete(f.sightings, p.Seq); ok && seen.Position != p {
 		f.reportLoss(p)
@@ -94,7 +94,7 @@ func (f *Feed) pass(p kcv.Position) {
 
 // doubt asks the database about the sightings from before a time, which should have been passed by now.
 // A replica cannot say: another may simply be ahead of it.
-func (f *Feed) doubt(before time.Time) {
+func (f *Tailer) doubt(before time.Time) {
 	var latest kcv.Position
 	f.applying.Lock()
 	for _, s := range f.sightings {
@@ -152,6 +152,6 @@ func (c *changed) raise(p kcv.Position) {
 
 // Needs returns the least position at which a row may be read for a fill that has been registered.
 // The feed must have Options.Replicas.
-func (f *Feed) Needs(key string) uint64 {
+func (f *Tailer) Needs(key string) uint64 {
 	return max(f.changed.slot(key).Load(), f.changed.floor.Load())
 }

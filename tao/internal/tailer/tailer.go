@@ -1,6 +1,6 @@
-// Package feed follows one of a tenant's logs for its cache, and tells readers when the cache
+// Package tailer follows one of a tenant's logs for its cache, and tells readers when the cache
 // has seen the commits that their tokens name.
-package feed
+package tailer
 
 import (
 	"cmp"
@@ -54,8 +54,8 @@ const (
 
 var errAhead = fault.Unavailable.Errorf("the replica has not got the token's write yet: try again, or read in the primary region")
 
-// Feed follows one log.
-type Feed struct {
+// Tailer follows one log.
+type Tailer struct {
 	db   *kcv.DB
 	sink Sink
 	Options
@@ -91,13 +91,13 @@ type round struct {
 }
 
 // Start follows db's log from now on, for a sink that holds nothing yet.
-func Start(ctx context.Context, db *kcv.DB, sink Sink, o Options) (*Feed, error) {
+func Start(ctx context.Context, db *kcv.DB, sink Sink, o Options) (*Tailer, error) {
 	began := time.Now()
 	head, err := db.Head(ctx)
 	if err != nil {
 		return nil, err
 	}
-	f := &Feed{db: db, sink: sink, Options: o, wake: make(chan struct{}, 1), sightings: map[uint64]sighting{}}
+	f := &Tailer{db: db, sink: sink, Options: o, wake: make(chan struct{}, 1), sightings: map[uint64]sighting{}}
 	if o.Replicas {
 		f.changed = &changed{seed: maphash.MakeSeed()}
 	}
@@ -111,25 +111,25 @@ func Start(ctx context.Context, db *kcv.DB, sink Sink, o Options) (*Feed, error)
 }
 
 // Close stops the feed.
-func (f *Feed) Close() {
+func (f *Tailer) Close() {
 	f.cancel()
 	f.work.Wait()
 }
 
 // Lag returns how old the sink's news of the log is, or zero while nobody reads.
-func (f *Feed) Lag() time.Duration {
+func (f *Tailer) Lag() time.Duration {
 	if !f.awake.Load() {
 		return 0
 	}
 	return min(f.age(), time.Since(*f.woke.Load())) // the time spent idle is no lag
 }
 
-func (f *Feed) age() time.Duration { return time.Since(*f.current.Load()) }
+func (f *Tailer) age() time.Duration { return time.Since(*f.current.Load()) }
 
-func (f *Feed) stale() bool { return f.age() > f.MaxStaleness }
+func (f *Tailer) stale() bool { return f.age() > f.MaxStaleness }
 
 // Ready reports, without blocking, whether a read without a token can use the cache.
-func (f *Feed) Ready() bool {
+func (f *Tailer) Ready() bool {
 	if !f.read.Load() {
 		f.read.Store(true)
 	}
@@ -137,17 +137,17 @@ func (f *Feed) Ready() bool {
 }
 
 // Has reports whether the sink is known to have had a commit.
-func (f *Feed) Has(p kcv.Position) bool {
+func (f *Tailer) Has(p kcv.Position) bool {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	return f.history.has(p)
 }
 
 // Log returns the id of the log.
-func (f *Feed) Log() uint64 { return f.position().Log }
+func (f *Tailer) Log() uint64 { return f.position().Log }
 
 // Freshen catches up, unless the database is away: then cached reads go on, until MaxStaleness.
-func (f *Feed) Freshen(ctx context.Context) error {
+func (f *Tailer) Freshen(ctx context.Context) error {
 	f.read.Store(true)
 	if !f.stale() {
 		brief, cancel := context.WithTimeout(ctx, wakePatience)
@@ -163,7 +163,7 @@ func (f *Feed) Freshen(ctx context.Context) error {
 
 // Await returns once a read after these commits can use the cache. One that is not
 // in this log's history is kcv.ErrHistoryLost.
-func (f *Feed) Await(ctx context.Context, commits ...kcv.Position) error {
+func (f *Tailer) Await(ctx context.Context, commits ...kcv.Position) error {
 	ahead := slices.DeleteFunc(slices.Clone(commits), f.Has)
 	if awake := f.Ready(); len(ahead) == 0 && awake {
 		return nil
@@ -196,7 +196,7 @@ func (f *Feed) Await(ctx context.Context, commits ...kcv.Position) error {
 }
 
 // catchUpWith gives a replica a moment to get commits that it lacks.
-func (f *Feed) catchUpWith(ctx context.Context, commits []kcv.Position) error {
+func (f *Tailer) catchUpWith(ctx context.Context, commits []kcv.Position) error {
 	for range replicaLooks {
 		err := f.CatchUp(ctx)
 		f.mu.RLock()
@@ -212,7 +212,7 @@ func (f *Feed) catchUpWith(ctx context.Context, commits []kcv.Position) error {
 
 // CatchUp returns once the sink has all that was committed before the call. Callers share
 // a round, but only one that begins after they came.
-func (f *Feed) CatchUp(ctx context.Context) error {
+func (f *Tailer) CatchUp(ctx context.Context) error {
 	f.mu.Lock()
 	if f.next == nil {
 		f.next = &round{done: make(chan struct{})}
@@ -233,7 +233,7 @@ func (f *Feed) CatchUp(ctx context.Context) error {
 	}
 }
 
-func (f *Feed) follow() {
+func (f *Tailer) follow() {
 	var poll <-chan time.Time
 	var lastRead time.Time
 	var failing, polling bool
@@ -294,7 +294,7 @@ func (f *Feed) follow() {
 }
 
 // advance feeds the sink up to the log's present head.
-func (f *Feed) advance() error {
+func (f *Tailer) advance() error {
 	if upstream := f.Upstream(); upstream != nil && f.pull(upstream, true) == nil {
 		return nil
 	}
@@ -306,7 +306,7 @@ func (f *Feed) advance() error {
 	return err
 }
 
-func (f *Feed) readLog() error {
+func (f *Tailer) readLog() error {
 	ctx, cancel := context.WithTimeout(f.ctx, queryTimeout)
 	defer cancel()
 	head, err := f.db.Head(ctx)
@@ -345,13 +345,13 @@ func (f *Feed) readLog() error {
 	return nil
 }
 
-func (f *Feed) head() (kcv.Position, error) {
+func (f *Tailer) head() (kcv.Position, error) {
 	ctx, cancel := context.WithTimeout(f.ctx, wakePatience)
 	defer cancel()
 	return f.db.Head(ctx)
 }
 
-func (f *Feed) position() kcv.Position {
+func (f *Tailer) position() kcv.Position {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	return f.history.last
@@ -359,7 +359,7 @@ func (f *Feed) position() kcv.Position {
 
 // offer applies a record if it is the next one. It may come from the log, from a commit
 // in this process, or from both.
-func (f *Feed) offer(r kcv.Record) {
+func (f *Tailer) offer(r kcv.Record) {
 	f.applying.Lock()
 	defer f.applying.Unlock()
 	if r.Previous != f.position() {
@@ -376,7 +376,7 @@ func (f *Feed) offer(r kcv.Record) {
 	f.announce()
 }
 
-func (f *Feed) restart(head kcv.Position) {
+func (f *Tailer) restart(head kcv.Position) {
 	f.applying.Lock()
 	defer f.applying.Unlock()
 	f.changed.restart(head)

@@ -1,4 +1,4 @@
-package feed
+package tailer
 
 import (
 	"sync/atomic"

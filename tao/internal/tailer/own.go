@@ -1,4 +1,4 @@
-package feed
+package tailer
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 const mostEarly = 64
 
 // committed is told of each commit of this process.
-func (f *Feed) committed(r kcv.Record) {
+func (f *Tailer) committed(r kcv.Record) {
 	f.offer(r)
 	f.applying.Lock()
 	if !f.Has(r.Position) {
@@ -30,7 +30,7 @@ func (f *Feed) committed(r kcv.Record) {
 
 // Wrote makes sure that the cache shows a write made through this process. Mostly it does
 // already; not so if another process committed just before.
-func (f *Feed) Wrote(p kcv.Position) {
+func (f *Tailer) Wrote(p kcv.Position) {
 	if f.Has(p) {
 		return
 	}
@@ -41,7 +41,7 @@ func (f *Feed) Wrote(p kcv.Position) {
 	}
 }
 
-func (f *Feed) evictEarly() {
+func (f *Tailer) evictEarly() {
 	f.applying.Lock()
 	defer f.applying.Unlock()
 	for _, r := range f.early {
@@ -52,6 +52,6 @@ func (f *Feed) evictEarly() {
 }
 
 // forgetEarly is called under applying, with each record's position.
-func (f *Feed) forgetEarly(p kcv.Position) {
+func (f *Tailer) forgetEarly(p kcv.Position) {
 	f.early = slices.DeleteFunc(f.early, func(r kcv.Record) bool { return r.Position == p })
 }

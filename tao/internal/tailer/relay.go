@@ -1,4 +1,4 @@
-package feed
+package tailer
 
 import (
 	"cmp"
@@ -89,7 +89,7 @@ func ReadPosition(r *enc.Reader) kcv.Position {
 }
 
 // Serve answers a pull: with the leader's position and lag, and then records.
-func (f *Feed) Serve(ctx context.Context, pull string) ([]byte, error) {
+func (f *Tailer) Serve(ctx context.Context, pull string) ([]byte, error) {
 	r := enc.NewReader(pull)
 	after, fresh := ReadPosition(&r), r.Byte() == 1
 	if !r.Done() {
@@ -129,7 +129,7 @@ func (f *Feed) Serve(ctx context.Context, pull string) ([]byte, error) {
 }
 
 // wait returns when done, which is called under mu, holds; or after patience.
-func (f *Feed) wait(ctx context.Context, patience time.Duration, done func() bool) {
+func (f *Tailer) wait(ctx context.Context, patience time.Duration, done func() bool) {
 	var timeout <-chan time.Time
 	for {
 		f.mu.Lock()
@@ -156,7 +156,7 @@ func (f *Feed) wait(ctx context.Context, patience time.Duration, done func() boo
 }
 
 // announce wakes those who wait. It is called under mu.
-func (f *Feed) announce() {
+func (f *Tailer) announce() {
 	if f.moved != nil {
 		close(f.moved)
 		f.moved = nil
@@ -164,7 +164,7 @@ func (f *Feed) announce() {
 }
 
 // pull applies what the leader has. With fresh, that is all that was committed before the call.
-func (f *Feed) pull(upstream Upstream, fresh bool) error {
+func (f *Tailer) pull(upstream Upstream, fresh bool) error {
 	ctx, cancel := context.WithTimeout(f.ctx, pullTimeout)
 	defer cancel()
 	began := time.Now()
@@ -203,7 +203,7 @@ func (f *Feed) pull(upstream Upstream, fresh bool) error {
 }
 
 // listen pulls until the feed goes idle, this node leads, or a pull fails. Then the next poll takes over.
-func (f *Feed) listen() {
+func (f *Tailer) listen() {
 	defer f.listening.Store(false)
 	for upstream := f.Upstream(); upstream != nil && f.awake.Load(); upstream = f.Upstream() {
 		if f.pull(upstream, false) != nil {
@@ -214,14 +214,14 @@ func (f *Feed) listen() {
 
 // Applied returns a position up to which the sink has had every record, and past which it has had none.
 // A fill that is registered before the call therefore hears of all that follows it.
-func (f *Feed) Applied() kcv.Position {
+func (f *Tailer) Applied() kcv.Position {
 	f.applying.Lock()
 	defer f.applying.Unlock()
 	return f.position()
 }
 
 // Reach returns once the sink has had the record at p, which another node has had.
-func (f *Feed) Reach(ctx context.Context, p kcv.Position) error {
+func (f *Tailer) Reach(ctx context.Context, p kcv.Position) error {
 	// A position from before this feed began needs no proof: were its history lost, its holder would
 	// find that out from the log, and flush.
 	f.mu.RLock()
