@@ -73,7 +73,7 @@ func TestBadBodies(t *testing.T) {
 }
 
 func TestTheManualListsTheRoutes(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/atlas.md")
+	manual, err := os.ReadFile("../../../docs/atlas.md")
 	require.NoError(t, err)
 	var listed, served []string
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\S+)` \\| ([A-Z, ]*)\\| ([A-Z, ]*)\\| ([A-Z, ]*)\\|$").FindAllStringSubmatch(string(manual), -1) {
