@@ -121,6 +121,9 @@ func dialer(log *slog.Logger, replica bool) meta.Dialer {
 	}
 }
 
+// Service returns what runs the calls of db. It is for the packages of this module, and changes freely.
+func (db *DB) Service() core.Service { return core.Of(db) }
+
 // Catalog returns the data catalogue. Its calls go to the tenant that their context names.
 func (db *DB) Catalog() catalog.API { return db.catalog }
 

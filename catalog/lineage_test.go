@@ -170,7 +170,7 @@ func TestLineageAndPropagationAgreeWithAModel(t *testing.T) {
 	for seed, stepSize := range []int{1, 3, 2000} {
 		t.Run(fmt.Sprint("in steps of ", stepSize), func(t *testing.T) {
 			f, r := embedded(t), rand.New(rand.NewPCG(7, uint64(seed)))
-			f.API = catalog.NewInSteps(core.Of(f.db), stepSize)
+			f.API = catalog.NewInSteps(f.db.Service(), stepSize)
 			m := newFlows(f)
 			for range 120 {
 				m.change(f, r)
@@ -186,7 +186,7 @@ func TestPropagationSettlesUnderConcurrentWriters(t *testing.T) {
 	var writers sync.WaitGroup
 	for i := range 4 {
 		f, r := processes[i%2], rand.New(rand.NewPCG(8, uint64(i)))
-		c := catalog.NewInSteps(core.Of(f.db), 6)
+		c := catalog.NewInSteps(f.db.Service(), 6)
 		writers.Go(func() {
 			for range 8 {
 				_, err := c.Upsert(f.ctx, catalog.Upsert{Entities: []catalog.Entity{process(fmt.Sprint("p", r.IntN(modelProcesses)), someDatasets(r), someDatasets(r))}})
@@ -239,7 +239,7 @@ func TestAnotherProcessFinishesAPropagation(t *testing.T) {
 		entities = append(entities, entity("DataSet", to), process("p"+to, []string{from}, []string{to}))
 	}
 	f.upsert(entities...)
-	source := dying{core.Of(f.db), make(chan struct{}, 1)}
+	source := dying{f.db.Service(), make(chan struct{}, 1)}
 	source.left <- struct{}{}
 	f.ok(catalog.NewInSteps(source, 4).Classify(f.ctx, catalog.Classify{Refs: []catalog.Ref{named("d0")}, Add: []catalog.Classification{{TypeName: "PII"}}}))
 	stats, err := f.db.Stats(f.ctx)

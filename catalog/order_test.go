@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/taograph/taograph/catalog"
-	"github.com/taograph/taograph/internal/core"
 )
 
 // history makes random events. A dataset has one name at a time, and no other takes a name that it gave up.
@@ -87,7 +86,7 @@ func TestEventsGiveTheSameGraphInAnyOrderAndTwice(t *testing.T) {
 		}
 		together, apart := base.tenant(fmt.Sprint("a", seed)), base.tenant(fmt.Sprint("b", seed))
 		if seed%3 == 0 { // so that events are stored in parts
-			apart.API = catalog.NewInSteps(core.Of(base.db), 1)
+			apart.API = catalog.NewInSteps(base.db.Service(), 1)
 		}
 		together.ingest(events...)
 		for _, i := range h.Perm(len(events)) {

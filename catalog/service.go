@@ -24,10 +24,6 @@ func init() {
 	})
 }
 
-// writeOwn is Tx.Write, with the right to change the catalogue's ids and types. It keeps the earlier
-// properties of the purged ids from every watch.
-var writeOwn = bridge.Borrow[func(ctx context.Context, tx *graph.Tx, ops []graph.Op, purged []string) error]()
-
 type isCatalogue = seal.Catalogue
 
 type service struct {
@@ -156,7 +152,7 @@ func (c *service) transact(ctx context.Context, fn func(*session) error) (s *ses
 				return err
 			}
 			written = len(ops)
-			return writeOwn(ctx, tx, ops, s.purgedIDs())
+			return tx.WriteCatalog(ctx, ops, s.purgedIDs())
 		}).Err
 		if err == nil {
 			ctx.Value(meterKey{}).(*quota.Meter).Owe(quota.Cost{Writes: written})

@@ -6,7 +6,6 @@ import (
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/core"
 )
 
 // formatOne restores what the first release stored of signups > users > staging > mail, each made at
@@ -19,7 +18,7 @@ func formatOne(t *testing.T) *fixture {
 	defer file.Close()
 	_, err = f.db.Restore(f.ctx, file, graph.RestoreOptions{})
 	f.ok(err)
-	f.API = catalog.NewInSteps(core.Of(f.db), 4)
+	f.API = catalog.NewInSteps(f.db.Service(), 4)
 	return f
 }
 

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/taograph/taograph/catalog"
-	"github.com/taograph/taograph/internal/core"
 )
 
 func numbered(n int) (names []string) {
@@ -70,7 +69,7 @@ func TestARunNamesMoreThanOneRowHolds(t *testing.T) {
 func TestLineageThatTakesSeveralCommits(t *testing.T) {
 	const n = 20
 	f := embedded(t)
-	f.API = catalog.NewInSteps(core.Of(f.db), 15)
+	f.API = catalog.NewInSteps(f.db.Service(), 15)
 	f.ingest(runEvent(1, "j", "1", bare("in"), []string{dataset("out", everyFromEvery(n, "in"))}))
 	equal(t, "derivations", f.derivations(), n*n)
 	f.ingest(runEvent(2, "j", "2", bare("in"), []string{dataset("out", derived("c0", "in.c1.DIRECT"))}))
@@ -79,7 +78,7 @@ func TestLineageThatTakesSeveralCommits(t *testing.T) {
 
 func TestASchemaThatTakesSeveralCommits(t *testing.T) {
 	f := embedded(t)
-	f.API = catalog.NewInSteps(core.Of(f.db), 5)
+	f.API = catalog.NewInSteps(f.db.Service(), 5)
 	before := f.commits()
 	f.ingest(datasetEvent(1, dataset("t", schema(numbered(50)...))))
 	equal(t, "columns", f.columns("t"), numbered(50))

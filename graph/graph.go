@@ -19,7 +19,6 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/internal/loglimit"
-	"github.com/taograph/taograph/internal/multidb"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -63,13 +62,24 @@ func edgeOf(from, edgeType string, e layout.Edge) Edge {
 // of processes may have the same graph open.
 type Graph struct {
 	*part     // the first database
-	databases multidb.Set
+	databases Databases
 	further   *lazy.Map[*part] // by number
 	couriers  sync.Map         // by route
 	runner    runner
 	log       *slog.Logger
 	// tombstonesNoted is the epoch in which tombstonesRow was last seen to be set. A restore may clear it.
 	tombstonesNoted atomic.Uint64
+}
+
+// Databases is a tenant's databases, which are numbered from 0. The first holds all but the edge
+// types that name others.
+type Databases interface {
+	// Count returns how many there are. It never falls.
+	Count(ctx context.Context) (int, error)
+	// Open returns one of them, and the same DB each time.
+	Open(ctx context.Context, number int) (*kcv.DB, error)
+	// Replica reports whether they can only be read. Jobs are then left to other processes.
+	Replica() bool
 }
 
 type single struct{ db *kcv.DB }
@@ -87,11 +97,11 @@ func (s single) Open(_ context.Context, number int) (*kcv.DB, error) {
 // Open opens the graph in db, creates its stores if they are missing, and resumes its jobs. Trouble in
 // the background goes to slog.Default().
 func Open(ctx context.Context, db *kcv.DB) (*Graph, error) {
-	return openAcross(ctx, single{db}, loglimit.Wrap(nil))
+	return OpenAcross(ctx, single{db}, loglimit.Wrap(nil))
 }
 
-// openAcross is Open for a graph that may have several databases. It opens each when it is first needed.
-func openAcross(ctx context.Context, databases multidb.Set, log *slog.Logger) (_ *Graph, err error) {
+// OpenAcross is Open for a graph that may have several databases. It opens each when it is first needed.
+func OpenAcross(ctx context.Context, databases Databases, log *slog.Logger) (_ *Graph, err error) {
 	g := &Graph{databases: databases, log: log}
 	if g.part, err = g.openPart(ctx, 0); err != nil {
 		return nil, err

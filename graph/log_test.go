@@ -17,7 +17,7 @@ func TestTroubleGoesToTheGraphsLogger(t *testing.T) {
 	db, err := kcv.Open(ctx, b, "test", kcv.Options{})
 	ok(t, err)
 	var log strings.Builder
-	g, err := openAcross(ctx, single{db}, slog.New(slog.NewTextHandler(&log, nil)))
+	g, err := OpenAcross(ctx, single{db}, slog.New(slog.NewTextHandler(&log, nil)))
 	ok(t, err)
 	defer g.Close()
 	g.runner.stop()

@@ -17,8 +17,8 @@ type Reader struct {
 	schema func(context.Context) (*types.View, error)
 }
 
-// readThrough returns a Reader of a cache.
-func readThrough(source lookup.Source, schema *types.View) Reader {
+// NewReader returns a Reader of a cache.
+func NewReader(source lookup.Source, schema *types.View) Reader {
 	return Reader{source, func(context.Context) (*types.View, error) { return schema, nil }}
 }
 

@@ -11,12 +11,12 @@ import (
 )
 
 // The catalogue and the importer of tables keep their state in the graph. The catalogue's can be changed
-// only through writeCatalog. The importer comes through a server like any caller, so the server guards
+// only through Tx.WriteCatalog. The importer comes through a server like any caller, so the server guards
 // its objects by role, and the graph only holds them to their form.
 
-// writeCatalog is Tx.Write for the catalogue, after its last read. No watch will give what the log holds
+// WriteCatalog is [Tx.Write] for the catalogue, after its last read. No watch will give what the log holds
 // of the properties of the ids that it has purged.
-func writeCatalog(ctx context.Context, tx *Tx, ops []Op, purged []string) error {
+func (tx *Tx) WriteCatalog(ctx context.Context, ops []Op, purged []string) error {
 	tx.all.catalog = true
 	if len(purged) == 0 {
 		return tx.Write(ops...)

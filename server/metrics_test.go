@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph"
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
@@ -76,9 +75,9 @@ func meteredHit(t testing.TB) func() {
 	t.Cleanup(func() { _ = db.Close() })
 	key, err := db.KeyCreate(t.Context(), tenant.KeySpec{Role: tenant.Read, Expires: time.Now().Add(time.Hour)})
 	require.NoError(t, err)
-	m, err := newMetrics(monitored{db.Figures, core.Of(db).Registry().Knows, new(Server).regionLag})
+	m, err := newMetrics(monitored{db.Figures, db.Service().Registry().Knows, new(Server).regionLag})
 	require.NoError(t, err)
-	h := session{&metered{next: hits{}, metrics: m}, core.Of(db).Registry().Identify(t.Context(), key.Secret)}
+	h := session{&metered{next: hits{}, metrics: m}, db.Service().Registry().Identify(t.Context(), key.Secret)}
 	r, results := &op.Request{Tenant: tenant.Default, Calls: make([]op.Call, 1)}, make([]op.Result, 1)
 	_, err = h.Try(r, results)
 	require.NoError(t, err)

@@ -89,7 +89,7 @@ type Server struct {
 // Listen binds the addresses, and holds them until Serve returns. Until the store has a key, it refuses
 // an address that other machines could reach.
 func Listen(db *taograph.DB, o Options) (*Server, error) {
-	s := &Server{db: db, core: core.Of(db), local: core.Of(db), log: loglimit.Wrap(o.Logger), tls: o.TLS, pprof: o.Pprof, stopping: make(chan struct{}), stopTimeout: stopTimeout, stallTimeout: stallTimeout}
+	s := &Server{db: db, core: db.Service(), local: db.Service(), log: loglimit.Wrap(o.Logger), tls: o.TLS, pprof: o.Pprof, stopping: make(chan struct{}), stopTimeout: stopTimeout, stallTimeout: stallTimeout}
 	var err error
 	if s.metrics, err = newMetrics(monitored{db.Figures, s.core.Registry().Knows, s.regionLag}); err != nil {
 		return nil, err

@@ -38,10 +38,10 @@ func (s *service) Reader(ctx context.Context) (graph.Reader, error) {
 		return graph.Reader{}, err
 	}
 	if !e.cached {
-		return readThrough(charged{stored{e}, e.meter}, e.types.View()), nil
+		return graph.NewReader(charged{stored{e}, e.meter}, e.types.View()), nil
 	}
 	err = e.eachTailer(func(p *part) error { return p.tailer.Freshen(ctx) })
-	return readThrough(charged{e.cache, e.meter}, e.types.View()), err
+	return graph.NewReader(charged{e.cache, e.meter}, e.types.View()), err
 }
 
 func streamOf[T any](ctx context.Context, s *service, c quota.Cost, open func(*engine) iter.Seq2[T, error]) iter.Seq2[T, error] {

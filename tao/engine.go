@@ -84,7 +84,7 @@ func (s *service) open(ctx context.Context, name string) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.graph, err = openGraph(ctx, t.Databases, log); err != nil {
+	if e.graph, err = graph.OpenAcross(ctx, t.Databases, log); err != nil {
 		return nil, err
 	}
 	e.ctx, e.cancel = context.WithCancel(context.Background())

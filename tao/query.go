@@ -3,6 +3,7 @@ package tao
 import (
 	"context"
 
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/tao/op"
@@ -20,12 +21,12 @@ func (e *engine) query(ctx context.Context, c *op.Call, source lookup.Source, sc
 		})
 	case op.Traverse:
 		return answer(c, func(call Traverse) (bodyReply, error) {
-			result, err := readThrough(source, schema).Traverse(ctx, call.Traversal)
+			result, err := graph.NewReader(source, schema).Traverse(ctx, call.Traversal)
 			return bodyReply{Traversed: &result}, err
 		})
 	case op.ShortestPath:
 		return answer(c, func(call ShortestPath) (bodyReply, error) {
-			path, err := readThrough(source, schema).ShortestPath(ctx, call.Route)
+			path, err := graph.NewReader(source, schema).ShortestPath(ctx, call.Route)
 			return bodyReply{Path: path}, err
 		})
 	}

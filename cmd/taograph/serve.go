@@ -17,7 +17,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/taograph/taograph"
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/server"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
@@ -130,7 +129,7 @@ func (c *serveCmd) bootstrap(ctx context.Context, a *app, db *taograph.DB) error
 	if err != nil {
 		return fmt.Errorf("--bootstrap-key-file: %w", err)
 	}
-	key, err := core.Of(db).Registry().Bootstrap(ctx, secret)
+	key, err := db.Service().Registry().Bootstrap(ctx, secret)
 	if err != nil {
 		return fmt.Errorf("--bootstrap-key-file: %w", err)
 	}

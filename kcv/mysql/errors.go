@@ -14,7 +14,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/move"
+	"github.com/taograph/taograph/kcv"
 )
 
 // Server error numbers that are named elsewhere.
@@ -166,7 +166,7 @@ func (b *Backend) translate(err error) error {
 	switch n := number(err); {
 	case n == errNoTable:
 		detail := fault.NotFound.Errorf("the namespace has been dropped from %s, or has lost a table (%w)", b.name, err)
-		return &move.Gone{Err: fault.NotFound.Conceal(detail, "the namespace has been dropped from the database, or has lost a table")}
+		return &kcv.GoneError{Err: fault.NotFound.Conceal(detail, "the namespace has been dropped from the database, or has lost a table")}
 	case n == errTableTooNew:
 		return fault.Conflict.Errorf("a store was created or rebuilt after the snapshot was taken: take a new snapshot")
 	case classOf(err) == collided:

@@ -6,9 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/taograph/taograph/internal/bridge"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/move"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -27,16 +25,13 @@ type mover struct {
 	progress progress        // as it is stored in the copy
 	seen     kcv.Position    // the source's head, as last read
 	stores   map[string]bool // whose tables the copy is known to have
-	report   func(move.Progress)
+	report   func(kcv.MoveProgress)
 }
 
-// moves is a Backend as the Meta table sees it. That finds it in the slot movable.
-type moves struct{ *Backend }
-
-type movable = bridge.Slot[move.Backend]
+var _ kcv.Mover = (*Backend)(nil)
 
 // side has an account of its own, which takes turns with the tenant's and uses up none of its share.
-func (b *Backend) side(s move.Side) *driver {
+func (b *Backend) side(s kcv.MoveSide) *driver {
 	d := b.newDriver(s.Namespace, b.newAccount())
 	d.shards, d.sharder, d.logID, d.moving = s.Shards, defaultSharder, s.Log, true
 	return d
@@ -44,8 +39,9 @@ func (b *Backend) side(s move.Side) *driver {
 
 var errSealed = errors.New("the source is sealed")
 
-func (b moves) MoveOut(ctx context.Context, source move.Side, to move.Backend, target move.Side, report func(move.Progress)) error {
-	other, ok := to.(moves)
+// MoveOut implements kcv.Mover.
+func (b *Backend) MoveOut(ctx context.Context, source kcv.MoveSide, to kcv.Mover, target kcv.MoveSide, report func(kcv.MoveProgress)) error {
+	other, ok := to.(*Backend)
 	if !ok {
 		return fault.Invalid.Errorf("a namespace in MySQL can move only to MySQL")
 	}
@@ -155,7 +151,7 @@ func (m *mover) seal(ctx context.Context) (done bool, _ error) {
 }
 
 func (m *mover) tell(paused time.Duration) {
-	m.report(move.Progress{Phase: m.progress.phase, Copied: m.progress.copied, Verified: m.progress.verified, Paused: paused})
+	m.report(kcv.MoveProgress{Phase: m.progress.phase, Copied: m.progress.copied, Verified: m.progress.verified, Paused: paused})
 }
 
 // look reads the source's head, and makes sure that a failover has taken back nothing that was copied.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/move"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -67,7 +66,7 @@ func (m *mover) makeStore(ctx context.Context, store string) error {
 }
 
 func (m *mover) copy(ctx context.Context) error {
-	if m.progress.phase != move.Copying {
+	if m.progress.phase != kcv.MoveCopying {
 		return nil
 	}
 	stores, err := m.storesFrom(ctx, m.progress.next.Store)
@@ -77,10 +76,10 @@ func (m *mover) copy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return m.enter(ctx, move.Verifying)
+	return m.enter(ctx, kcv.MoveVerifying)
 }
 
-func (m *mover) enter(ctx context.Context, p move.Phase) error {
+func (m *mover) enter(ctx context.Context, p kcv.MovePhase) error {
 	next := m.progress
 	next.phase, next.next = p, cellAt{}
 	return m.advance(ctx, next, nil)
@@ -128,7 +127,7 @@ func (a *attempt) putCells(ctx context.Context, store string, cells []kcv.Cell) 
 // verify compares every cell of the two sides while writes go on. A difference is innocent only if a
 // capture that had not been replayed names that cell.
 func (m *mover) verify(ctx context.Context) error {
-	if m.progress.phase != move.Verifying {
+	if m.progress.phase != kcv.MoveVerifying {
 		return nil
 	}
 	stores, err := m.storesFrom(ctx, m.progress.next.Store)
@@ -159,7 +158,7 @@ func (m *mover) verify(ctx context.Context) error {
 			stores = stores[1:]
 		}
 	}
-	return m.enter(ctx, move.Switching)
+	return m.enter(ctx, kcv.MoveSwitching)
 }
 
 type window struct {

@@ -3,10 +3,11 @@ package mysql
 import (
 	"context"
 
-	"github.com/taograph/taograph/internal/move"
+	"github.com/taograph/taograph/kcv"
 )
 
-func (b moves) MoveUndo(ctx context.Context, source move.Side) (bool, error) {
+// MoveUndo implements kcv.Mover.
+func (b *Backend) MoveUndo(ctx context.Context, source kcv.MoveSide) (bool, error) {
 	d := b.side(source)
 	if err := d.checkWritable(); err != nil {
 		return false, err
@@ -35,11 +36,12 @@ func (b moves) MoveUndo(ctx context.Context, source move.Side) (bool, error) {
 
 // MoveDrop, unlike Drop, takes the log first and alone: a snapshot has that open, and
 // would lose a deadlock with a statement that held its other tables.
-func (b moves) MoveDrop(ctx context.Context, side move.Side, only move.Condition) error {
+// MoveDrop implements kcv.Mover.
+func (b *Backend) MoveDrop(ctx context.Context, side kcv.MoveSide, only kcv.DropCondition) error {
 	d := b.side(side)
 	doomed := func(h head) bool {
 		return h.Log == side.Log && h.move == side.Move &&
-			(only == move.Always || only == move.IfSealed && h.stage == sealed || only == move.IfPartial && h.stage == incoming)
+			(only == kcv.DropAlways || only == kcv.DropIfSealed && h.stage == sealed || only == kcv.DropIfPartial && h.stage == incoming)
 	}
 	if err := d.checkWritable(); err != nil {
 		return err

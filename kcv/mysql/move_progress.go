@@ -7,7 +7,6 @@ import (
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/move"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -15,7 +14,7 @@ import (
 type progress struct {
 	turn             uint64 // of the mover that may write
 	step             uint64 // counts those writes
-	phase            move.Phase
+	phase            kcv.MovePhase
 	next             cellAt       // where the phase goes on
 	replayed         kcv.Position // the last commit whose capture is in the copy
 	seen             kcv.Position // the copy holds nothing newer
@@ -35,9 +34,9 @@ func (m *mover) decodeProgress(stored string) (p progress, err error) {
 	r := enc.NewReader(stored)
 	position := func() kcv.Position { return kcv.Position{Log: m.to.logID, Seq: r.Uint64(), Commit: r.Uint64()} }
 	p.turn, p.step, p.replayed, p.seen = r.Uint64(), r.Uint64(), position(), position()
-	p.copied, p.verified, p.phase = int64(r.Uint64()), int64(r.Uint64()), move.Phase(r.Byte())
+	p.copied, p.verified, p.phase = int64(r.Uint64()), int64(r.Uint64()), kcv.MovePhase(r.Byte())
 	p.next.Store, p.next.Key, p.next.column = r.Text(), r.Text(), r.Text()
-	if !r.Done() || p.phase > move.Switching {
+	if !r.Done() || p.phase > kcv.MoveSwitching {
 		return p, callerError{fault.Corrupt.Errorf("the progress of the move in %s is damaged", m.to.log)}
 	}
 	return p, nil

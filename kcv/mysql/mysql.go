@@ -16,10 +16,8 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/taograph/taograph/internal/bridge"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/loglimit"
-	"github.com/taograph/taograph/internal/move"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -27,7 +25,6 @@ import (
 // implements kcv.Backend, kcv.Pooled and kcv.Monitored.
 type Backend struct {
 	*pools
-	movable
 	hosts  *hosts
 	own    *account // for calls that are no open namespace's
 	logger *slog.Logger
@@ -96,7 +93,6 @@ func open(ctx context.Context, c config, logger *slog.Logger) (*Backend, error) 
 	b := &Backend{hosts: newHosts(c, logger), logger: logger, name: strings.Join(c.url.Addrs, ",") + "/" + c.url.Database, writerIdle: c.writerIdle, replica: c.replica}
 	b.pools = newPools(c, b.hosts)
 	b.own = b.newAccount()
-	b.movable = bridge.Hold[move.Backend](moves{b})
 	if err := b.hosts.start(ctx); err != nil {
 		return nil, errors.Join(fault.Reveal(b.report(ctx, err)), b.Close())
 	}
@@ -121,7 +117,7 @@ func (b *Backend) checkWritable() error {
 }
 
 func (b *Backend) errNotArrived(what string) error {
-	return callerError{&move.Gone{Err: fault.NotFound.Errorf("%s is not in the replica, or not yet", what)}}
+	return callerError{&kcv.GoneError{Err: fault.NotFound.Errorf("%s is not in the replica, or not yet", what)}}
 }
 
 // checkVersion refuses servers without table value constructors.

@@ -17,7 +17,6 @@ import (
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/move"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -66,7 +65,7 @@ func (b *Backend) Open(ctx context.Context, namespace string, o kcv.Options) (kc
 				return d.errNotArrived(namespace)
 			}
 			if o.Log != 0 {
-				return callerError{&move.Gone{Err: fault.NotFound.Errorf("the database has no table %s", d.log)}}
+				return callerError{&kcv.GoneError{Err: fault.NotFound.Errorf("the database has no table %s", d.log)}}
 			}
 			if err = d.createLog(ctx); err == nil {
 				l, err = d.readLayout(ctx)
@@ -83,7 +82,7 @@ func (b *Backend) Open(ctx context.Context, namespace string, o kcv.Options) (kc
 	case err != nil:
 		return nil, err
 	case o.Log != 0 && o.Log != d.logID:
-		return nil, &move.Gone{Err: fault.NotFound.Errorf("the table %s is another log than the one expected", d.log)}
+		return nil, &kcv.GoneError{Err: fault.NotFound.Errorf("the table %s is another log than the one expected", d.log)}
 	case o.Shards != 0 && o.Shards != l.shards:
 		return nil, fault.Conflict.Errorf("%s is stored in %d shards, not %d", namespace, l.shards, o.Shards)
 	case l.sharder != d.sharder.Name:
@@ -249,5 +248,5 @@ func (d *driver) checkAlive() error {
 }
 
 func (d *driver) errDropped() error {
-	return &move.Gone{Err: fault.NotFound.Errorf("%s has been dropped from its database since it was opened", d.namespace)}
+	return &kcv.GoneError{Err: fault.NotFound.Errorf("%s has been dropped from its database since it was opened", d.namespace)}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/move"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -49,7 +48,7 @@ func (d *driver) checkServed(s state) error {
 	switch {
 	case d.moving:
 	case s.stage == sealed:
-		return callerError{&move.Gone{By: s.move, Err: fault.Unavailable.Errorf("%s has moved to another place", d.namespace)}}
+		return callerError{&kcv.GoneError{By: s.move, Err: fault.Unavailable.Errorf("%s has moved to another place", d.namespace)}}
 	case s.stage == incoming:
 		return callerError{fault.Unavailable.Errorf("%s is still being copied to its new place: try again", d.namespace)}
 	}

@@ -139,7 +139,7 @@ func errPlacesChanged(name string) error {
 	return fault.Conflict.Errorf("the databases of the tenant %s changed meanwhile: look at them, and try again", name)
 }
 
-// Databases is those of one tenant. It implements multidb.Set.
+// Databases is those of one tenant. It implements graph.Databases.
 type Databases struct {
 	registry *Registry
 	name, id string

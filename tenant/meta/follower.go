@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/taograph/taograph/internal/move"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -105,7 +104,7 @@ func (f *follower) successor(tried place, cause error) (place, bool) {
 	if f.number >= len(rec.Places) {
 		return place{}, false
 	}
-	g, _ := errors.AsType[*move.Gone](cause)
+	g, _ := errors.AsType[*kcv.GoneError](cause)
 	switch p := rec.Places[f.number]; {
 	case !rec.Move.pending(f.number):
 		return p, p != tried
@@ -117,7 +116,7 @@ func (f *follower) successor(tried place, cause error) (place, bool) {
 }
 
 func gone(err error) bool {
-	_, is := errors.AsType[*move.Gone](err)
+	_, is := errors.AsType[*kcv.GoneError](err)
 	return is
 }
 

@@ -9,9 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taograph/taograph/internal/bridge"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/move"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tenant"
 )
@@ -183,18 +181,16 @@ func (r *Registry) repoint(ctx context.Context, x tenant.Move, from, to place) (
 }
 
 // side returns the source or the copy of a move, with its back end.
-func (r *Registry) side(ctx context.Context, name string, id uint64, p place) (move.Backend, move.Side, error) {
+func (r *Registry) side(ctx context.Context, name string, id uint64, p place) (kcv.Mover, kcv.MoveSide, error) {
 	backend, err := r.backend(ctx, p.URL)
-	var movable move.Backend
-	if holder, ok := backend.(bridge.Holder[move.Backend]); ok && err == nil {
-		movable = bridge.Held(holder)
-	} else if err == nil {
+	movable, canMove := backend.(kcv.Mover)
+	if err == nil && !canMove {
 		err = fault.Invalid.Errorf("an embedded store has no shards, and a tenant cannot move into or out of one while in use: take a taograph backup, and restore it")
 	}
-	return movable, move.Side{Move: id, Log: p.Log, Namespace: p.namespace(name), Shards: p.Shards}, err
+	return movable, kcv.MoveSide{Move: id, Log: p.Log, Namespace: p.namespace(name), Shards: p.Shards}, err
 }
 
-func (r *Registry) dropSide(ctx context.Context, name string, id uint64, p place, only move.Condition) error {
+func (r *Registry) dropSide(ctx context.Context, name string, id uint64, p place, only kcv.DropCondition) error {
 	backend, side, err := r.side(ctx, name, id, p)
 	if err != nil {
 		return err
@@ -205,7 +201,7 @@ func (r *Registry) dropSide(ctx context.Context, name string, id uint64, p place
 // dropSpare drops the side of a move under way that is not among the tenant's places.
 func (r *Registry) dropSpare(ctx context.Context, name string, m *moveRecord) error {
 	if m.State == tenant.MoveDropping {
-		return r.dropSide(ctx, name, m.ID, m.From, move.IfSealed)
+		return r.dropSide(ctx, name, m.ID, m.From, kcv.DropIfSealed)
 	}
-	return r.dropSide(ctx, name, m.ID, m.To, move.Always)
+	return r.dropSide(ctx, name, m.ID, m.To, kcv.DropAlways)
 }

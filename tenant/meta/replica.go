@@ -58,7 +58,7 @@ func (r *Registry) replica(ctx context.Context, which int) (kcv.Backend, error) 
 // Replica reports whether the store can only be read here.
 func (r *Registry) Replica() bool { return r.replicas.Load().Only }
 
-// Replica implements multidb.Set.
+// Replica implements graph.Databases.
 func (d *Databases) Replica() bool { return d.registry.Replica() }
 
 // Replicas returns how many there are, of any database.

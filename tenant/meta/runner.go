@@ -12,7 +12,7 @@ import (
 
 	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/move"
+	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tenant"
 )
 
@@ -83,10 +83,10 @@ func (r *Registry) ResumeMoves(ctx context.Context, lease time.Duration) {
 type runner struct {
 	*Registry
 	name, id string
-	progress atomic.Pointer[move.Progress]
+	progress atomic.Pointer[kcv.MoveProgress]
 }
 
-var phaseStates = [...]tenant.MoveState{move.Copying: tenant.MoveCopying, move.Verifying: tenant.MoveVerifying, move.Switching: tenant.MoveSwitching}
+var phaseStates = [...]tenant.MoveState{kcv.MoveCopying: tenant.MoveCopying, kcv.MoveVerifying: tenant.MoveVerifying, kcv.MoveSwitching: tenant.MoveSwitching}
 
 var errRelieved = errors.New("the move has ended, or has another runner")
 
@@ -204,7 +204,7 @@ func (r *runner) moveOut(ctx context.Context, m *moveRecord) error {
 	if err != nil {
 		return err
 	}
-	return from.MoveOut(ctx, source, to, target, func(p move.Progress) { r.progress.Store(&p) })
+	return from.MoveOut(ctx, source, to, target, func(p kcv.MoveProgress) { r.progress.Store(&p) })
 }
 
 // undo never gives up on the source, which alone knows whether the copy has taken over.
@@ -252,7 +252,7 @@ func (r *runner) tidy(last *moveRecord) {
 	if m := e.Move; e.err != nil || e.State != tenant.Deleting && m.running() && m.ID == last.ID && m.State != tenant.MoveUndoing {
 		return
 	}
-	if err := r.dropSide(ctx, r.name, last.ID, last.To, move.IfPartial); err != nil && ctx.Err() == nil {
+	if err := r.dropSide(ctx, r.name, last.ID, last.To, kcv.DropIfPartial); err != nil && ctx.Err() == nil {
 		r.log.Warn("a move that has ended may have left tables", "tables", last.To.namespace(r.name)+"_*", "database", last.To.shown(), "error", err)
 	}
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/rpc/link"
 	"github.com/taograph/taograph/internal/rpc/peer"
@@ -294,7 +293,7 @@ func TestASampleFindsWhatIsWrong(t *testing.T) {
 	must(db.ObjectAdd(ctx, tao.ObjectAdd{ID: "b", Type: "user"}))(t)
 	must(db.ObjectGet(ctx, tao.ObjectGet{ID: "b"}))(t)
 	must(testdb.SQL(t, url).ExecContext(ctx, `DELETE FROM default_edgestore`))(t)
-	core.Of(db).SampleCache(ctx)
+	db.Service().SampleCache(ctx)
 	assert.EqualValues(t, 2, db.Figures()[0].Wrong)
 }
 

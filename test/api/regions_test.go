@@ -18,7 +18,6 @@ import (
 
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/server"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
@@ -346,7 +345,7 @@ func keysHoldInARegion(t *testing.T, r *testdb.Replication, database string) {
 	wantError(t, failure(further.dial(t, operator).KeyCreate(ctx, tenant.KeySpec{Role: tenant.Read})), tao.ErrUnavailable, "primary region")
 	wantError(t, failure(further.dial(t, operator).TenantCreate(ctx, tenant.Spec{Name: "new"})), tao.ErrUnavailable, "primary region")
 
-	pass := must(core.Of(replica).Registry().RegionPass(ctx))(t)
+	pass := must(replica.Service().Registry().RegionPass(ctx))(t)
 	wantError(t, failure(primary.dial(t, pass).KeyCreate(ctx, tenant.KeySpec{Role: tenant.Operator})), tao.ErrForbidden)
 	wantError(t, failure(further.dial(t, pass).SchemaGet(ctx)), tao.ErrForbidden, "itself in a further region")
 	stranger := serve(t, open(t, folder(t), taograph.Options{}), nil)

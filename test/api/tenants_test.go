@@ -12,7 +12,6 @@ import (
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
@@ -215,7 +214,7 @@ func TestChangesReachEveryProcess(t *testing.T) {
 	ctx := newTenant(t, here, "acme")
 	must(here.AssocAdd(ctx, anAdd))(t)
 	must(here.KeyCreate(ctx, tenant.KeySpec{Role: tenant.Operator}))(t)
-	eventually(t, "keys are needed", core.Of(there).Registry().Keyed)
+	eventually(t, "keys are needed", there.Service().Registry().Keyed)
 
 	key := must(here.KeyCreate(ctx, tenant.KeySpec{Role: tenant.Read, Tenant: "acme"}))(t)
 	c := remoteWith(t, there, key.Secret)

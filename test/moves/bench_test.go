@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph"
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/test/localdb"
@@ -74,7 +73,7 @@ func timeMove(b *testing.B, db *taograph.DB, m tenant.Move) {
 	info, err := db.TenantMove(b.Context(), m)
 	require.NoError(b, err)
 	var switched time.Duration
-	for ; info.Move.Running(); info = core.Of(db).Registry().Info(m.Name) {
+	for ; info.Move.Running(); info = db.Service().Registry().Info(m.Name) {
 		if switched == 0 && info.Move.State == tenant.MoveDropping {
 			switched = time.Since(began)
 		}
