@@ -18,14 +18,14 @@ import (
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/bridge"
-	"github.com/taograph/taograph/internal/core"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
 	"github.com/taograph/taograph/kcv/pebble"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/service"
 	"github.com/taograph/taograph/tenant/meta"
 )
 
@@ -38,15 +38,10 @@ type DB struct {
 	tao.Admin
 	tao.Operator
 
-	service
+	service *service.Service
 	catalog catalog.API
 	backend kcv.Backend // unless it is the caller's
 }
-
-// service is where core.Of looks.
-type service = bridge.Slot[core.Service]
-
-var newCatalog = bridge.Borrow[func(core.Graphs, *slog.Logger) catalog.API]()
 
 // Open opens a store, and sets it up if it is new. store is a folder, which one process
 // can have open at a time, or mysql://user:password@host:port/database, which any number
@@ -100,8 +95,8 @@ func openOn(ctx context.Context, backend kcv.Backend, o Options, replica bool) (
 			return nil, errors.Join(fault.Reveal(err), registry.Close())
 		}
 	}
-	s := core.New(registry, o)
-	return &DB{API: core.Over(s), Admin: s, Operator: s, service: bridge.Hold(s), catalog: newCatalog(s, o.Logger)}, nil
+	s := service.New(registry, o)
+	return &DB{API: calls.NewAPI(s), Admin: s, Operator: s, service: s, catalog: catalog.New(s, o.Logger)}, nil
 }
 
 func openBackend(ctx context.Context, store string, log *slog.Logger) (kcv.Backend, error) {
@@ -122,35 +117,34 @@ func dialer(log *slog.Logger, replica bool) meta.Dialer {
 }
 
 // Service returns what runs the calls of db. It is for the packages of this module, and changes freely.
-func (db *DB) Service() core.Service { return core.Of(db) }
+func (db *DB) Service() *service.Service { return db.service }
 
 // Catalog returns the data catalogue. Its calls go to the tenant that their context names.
 func (db *DB) Catalog() catalog.API { return db.catalog }
 
 // Graph returns the graph of the tenant that ctx names. It stays open until db is closed or the tenant
 // is deleted. Calls made on it directly are not held to the tenant's rates and stored bytes.
-func (db *DB) Graph(ctx context.Context) (*graph.Graph, error) { return core.Of(db).Graph(ctx) }
+func (db *DB) Graph(ctx context.Context) (*graph.Graph, error) { return db.service.Graph(ctx) }
 
 // Reader returns a reader of that graph through the cache, for one piece of work. It shows every
 // write that any process has committed or, while the database is away, what the cache holds, for up
 // to Options.MaxStaleness.
-func (db *DB) Reader(ctx context.Context) (graph.Reader, error) { return core.Of(db).Reader(ctx) }
+func (db *DB) Reader(ctx context.Context) (graph.Reader, error) { return db.service.Reader(ctx) }
 
 // KCV returns the key-column-value namespace, in its first database, of the tenant that ctx names. A
 // program may open stores of its own there. What is said of Graph holds for it too.
-func (db *DB) KCV(ctx context.Context) (*kcv.DB, error) { return core.Of(db).KCV(ctx) }
+func (db *DB) KCV(ctx context.Context) (*kcv.DB, error) { return db.service.KCV(ctx) }
 
 // Figures describes each tenant that has been used.
-func (db *DB) Figures() []tao.Figures { return core.Of(db).Figures() }
+func (db *DB) Figures() []tao.Figures { return db.service.Figures() }
 
 // Ping reports whether the main database answers.
-func (db *DB) Ping(ctx context.Context) error { return core.Of(db).Registry().Ping(ctx) }
+func (db *DB) Ping(ctx context.Context) error { return db.service.Registry().Ping(ctx) }
 
 // Close waits for the writes under way and closes the store.
 func (db *DB) Close() error {
-	s := core.Of(db)
-	s.Close()
-	err := s.Registry().Close()
+	db.service.Close()
+	err := db.service.Registry().Close()
 	if db.backend != nil {
 		err = errors.Join(err, db.backend.Close())
 	}

@@ -9,7 +9,6 @@ import (
 	"context"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/seal"
 )
 
 // API is the catalogue of the tenant that a context names. Each write is atomic unless it says
@@ -44,11 +43,7 @@ type API interface {
 	// Check reads the whole catalogue, and reports where names, search terms, owners or propagated
 	// classifications disagree with the entities. It holds their relationships in memory.
 	Check(context.Context) (graph.Report, error)
-
-	sealed
 }
-
-type sealed = seal.Catalog
 
 type userKey struct{}
 

@@ -2,12 +2,10 @@ package catalog
 
 import (
 	"log/slog"
-
-	"github.com/taograph/taograph/internal/core"
 )
 
 // NewInSteps returns a catalogue that carries classifications through so many entities a commit.
-func NewInSteps(source core.Graphs, size int) API {
+func NewInSteps(source Graphs, size int) API {
 	return &service{source: source, log: slog.Default(), stepSize: size}
 }
 

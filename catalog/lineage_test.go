@@ -13,7 +13,6 @@ import (
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/tao"
 )
@@ -217,7 +216,7 @@ func (f *fixture) settle() {
 
 // dying is a source that fails once it has been asked for the graph so many times.
 type dying struct {
-	core.Graphs
+	catalog.Graphs
 	left chan struct{}
 }
 

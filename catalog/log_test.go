@@ -7,11 +7,10 @@ import (
 	"testing"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
 )
 
-type unreachable struct{ core.Graphs }
+type unreachable struct{ Graphs }
 
 func (unreachable) Graph(context.Context) (*graph.Graph, error) { return nil, fault.Unavailable }
 

@@ -10,25 +10,24 @@ import (
 	"sync/atomic"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/bridge"
-	"github.com/taograph/taograph/internal/core"
-	"github.com/taograph/taograph/internal/seal"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/tenant/quota"
 )
 
-// taograph.Open borrows the catalogues of a store's tenants.
-func init() {
-	bridge.Lend(func(source core.Graphs, log *slog.Logger) API {
-		return &service{source: source, log: log, stepSize: 2000}
-	})
+// Graphs gives the graph of the tenant that a context names.
+type Graphs interface {
+	Graph(context.Context) (*graph.Graph, error)
+	Reader(context.Context) (graph.Reader, error)
+	Admit(context.Context, quota.Cost) (*quota.Meter, error)
 }
 
-type isCatalogue = seal.Catalogue
+// New returns the catalogues of a store's tenants.
+func New(source Graphs, log *slog.Logger) API {
+	return &service{source: source, log: log, stepSize: 2000}
+}
 
 type service struct {
-	isCatalogue
-	source   core.Graphs
+	source   Graphs
 	log      *slog.Logger
 	stepSize int      // the entities that one commit carries classifications through, and half the columns that it stores
 	tenants  sync.Map // of *memory, by name

@@ -10,11 +10,10 @@ import (
 	"crypto/tls"
 	"time"
 
-	"github.com/taograph/taograph/internal/core"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/rpc/link"
 	"github.com/taograph/taograph/internal/rpc/stream"
 	"github.com/taograph/taograph/internal/rpc/wire"
-	"github.com/taograph/taograph/internal/seal"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
 )
@@ -37,7 +36,6 @@ type Options struct {
 // [tao.ErrOutcomeUnknown], and is never sent again.
 type Client struct {
 	tao.API
-	isStore //nolint:unused // its methods make this a tao.Admin
 
 	rpc    *link.Conn
 	stream *stream.Client
@@ -47,9 +45,7 @@ type Client struct {
 	resumeFor time.Duration
 }
 
-type isStore = seal.Store //nolint:unused // as above
-
-var _ tao.Admin = (*Client)(nil)
+var _ calls.Store = (*Client)(nil)
 
 // Dial returns a client of the server whose gRPC address is addr, as host:port; if empty,
 // 127.0.0.1:7421. Given several, with commas between them, it uses any one that answers, and turns
@@ -66,7 +62,7 @@ func Dial(addr string, o Options) (*Client, error) {
 		runner = c.direct
 	}
 	c.memory = stream.Remember(runner)
-	c.API = core.Over(c.memory)
+	c.API = calls.NewAPI(c.memory)
 	return c, nil
 }
 

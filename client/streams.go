@@ -1,59 +1,63 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"iter"
 	"time"
 
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/internal/rpc/wire"
-	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao"
 )
 
-// streamMethod is a method of the service that answers with a stream.
-type streamMethod[Req, Resp any] = func(context.Context, Req, ...grpc.CallOption) (grpc.ServerStreamingClient[Resp], error)
-
-// receive yields the messages of a stream. It stops after yielding an error.
-func receive[Req proto.Message, Resp any](ctx context.Context, c *Client, method streamMethod[Req, Resp], req Req) iter.Seq2[*Resp, error] {
-	return func(yield func(*Resp, error) bool) {
+// receive yields the messages that answer a call. It stops after yielding an error.
+func receive[M proto.Message](ctx context.Context, c *Client, name string, request any) iter.Seq2[M, error] {
+	return func(yield func(M, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		messages, err := invoke(ctx, c, reads, method, req)
+		var none M
+		row := calls.Named(name)
+		messages, err := c.open(ctx, row, newRequest(ctx, row, request))
 		if err != nil {
-			yield(nil, err)
+			yield(none, err)
 			return
 		}
 		for {
-			m, err := messages.Recv()
+			m := wire.NewResponse(row)
+			err := messages.RecvMsg(m)
 			if err != nil && !errors.Is(err, io.EOF) {
-				yield(nil, c.failed(ctx, reads, err))
+				yield(none, c.failed(ctx, false, err))
 			}
-			if err != nil || !yield(m, nil) {
+			if err != nil || !yield(m.(M), nil) {
 				return
 			}
 		}
 	}
 }
 
-// unpack yields the items in each of some messages.
-func unpack[Resp, M, T any](messages iter.Seq2[Resp, error], items func(Resp) []M, from func(M) T) iter.Seq2[T, error] {
+// export yields the items of an export, of which each message holds some.
+func export[T any](ctx context.Context, c *Client, name string, request any) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for m, err := range messages {
+		for m, err := range receive[proto.Message](ctx, c, name, request) {
+			var items []T
+			if err == nil {
+				err = wire.FromProto(m, &items)
+			}
 			if err != nil {
 				yield(*new(T), err)
 				return
 			}
-			for _, item := range items(m) {
-				if !yield(from(item), nil) {
+			for _, item := range items {
+				if !yield(item, nil) {
 					return
 				}
 			}
@@ -68,20 +72,7 @@ func (c *Client) ExportEdges(ctx context.Context, edgeType string) iter.Seq2[tao
 
 // ExportSelectedEdges implements [tao.Admin]. A server that is too old for an ID or Hidden refuses them.
 func (c *Client) ExportSelectedEdges(ctx context.Context, s graph.EdgeSelection) iter.Seq2[tao.Assoc, error] {
-	messages := receive(ctx, c, c.rpc.ExportEdges, &pb.ExportEdgesRequest{Tenant: tenantOf(ctx), Type: s.Type, Id: s.ID, Hidden: s.Hidden})
-	return unpack(messages, (*pb.ExportEdgesResponse).GetAssocs, wire.FromAssoc)
-}
-
-// ExportGraph implements [tao.Admin].
-func (c *Client) ExportGraph(ctx context.Context) iter.Seq2[graph.Element, error] {
-	messages := receive(ctx, c, c.rpc.ExportGraph, &pb.ExportGraphRequest{Tenant: tenantOf(ctx)})
-	return unpack(messages, (*pb.ExportGraphResponse).GetElements, wire.FromElement)
-}
-
-// ObjectExport implements [tao.Admin].
-func (c *Client) ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error] {
-	messages := receive(ctx, c, c.rpc.ObjectExport, &pb.ObjectExportRequest{Tenant: tenantOf(ctx), Id: id})
-	return unpack(messages, (*pb.ObjectExportResponse).GetElements, wire.FromElement)
+	return export[tao.Assoc](ctx, c, "export_edges", s)
 }
 
 const resumePause = 200 * time.Millisecond
@@ -119,23 +110,27 @@ func (c *Client) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Com
 
 // watch yields the whole commits of one stream. It returns nil only once yield has refused one.
 func (c *Client) watch(ctx context.Context, after tao.Token, yield func(graph.Commit) bool) error {
-	request := &pb.WatchRequest{Tenant: tenantOf(ctx)}
+	var request calls.WatchAfter
 	if !after.IsZero() {
-		request.After = []string{after.String()}
+		request.After = calls.Tokens{after}
 	}
 	var changes []graph.Change
-	for m, err := range receive(ctx, c, c.rpc.Watch, request) {
+	for m, err := range receive[*pb.WatchResponse](ctx, c, "watch", request) {
+		var part graph.Commit
+		if err == nil {
+			err = wire.FromProto(m, &part)
+		}
 		if err != nil {
 			return err
 		}
-		if changes = append(changes, wire.Each(m.Changes, wire.FromChange)...); m.Token == "" {
+		changes = append(changes, part.Changes...)
+		if m.Token == "" { // only the last part of a commit has one
 			continue
 		}
-		token, err := kcv.ParseToken(m.Token)
-		if err != nil || !yield(graph.Commit{Token: token, Time: m.Time.AsTime(), Changes: changes}) {
-			return err
+		part.Changes, changes = changes, nil
+		if !yield(part) {
+			return nil
 		}
-		changes = nil
 	}
 	return errCutShort
 }
@@ -144,7 +139,7 @@ var errCutShort = fault.Unavailable.Errorf("the server's reply ended too soon: t
 
 // Backup implements [tao.Admin].
 func (c *Client) Backup(ctx context.Context, w io.Writer) (graph.BackupInfo, error) {
-	for m, err := range receive(ctx, c, c.rpc.Backup, &pb.BackupRequest{Tenant: tenantOf(ctx)}) {
+	for m, err := range receive[*pb.BackupResponse](ctx, c, "backup", struct{}{}) {
 		if err == nil {
 			_, err = w.Write(m.Data)
 		}
@@ -152,7 +147,7 @@ func (c *Client) Backup(ctx context.Context, w io.Writer) (graph.BackupInfo, err
 			return graph.BackupInfo{}, err
 		}
 		if m.Info != nil {
-			return wire.FromBackupInfo(m.Info), nil
+			return backupInfo(m.Info)
 		}
 	}
 	return graph.BackupInfo{}, errCutShort
@@ -162,28 +157,30 @@ func (c *Client) Backup(ctx context.Context, w io.Writer) (graph.BackupInfo, err
 func (c *Client) Restore(ctx context.Context, r io.Reader, o graph.RestoreOptions) (graph.BackupInfo, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	open := func(ctx context.Context, _ *pb.RestoreRequest, o ...grpc.CallOption) (pb.Taograph_RestoreClient, error) {
-		return c.rpc.Restore(ctx, o...)
-	}
-	part := &pb.RestoreRequest{Tenant: tenantOf(ctx), Replace: o.Replace}
-	upload, err := invoke(ctx, c, reads, open, part)
+	upload, err := c.open(ctx, calls.Named("restore"), &pb.RestoreRequest{Tenant: tenantOf(ctx), Replace: o.Replace})
 	if err != nil {
 		return graph.BackupInfo{}, err
 	}
-	// The server changes nothing before it has the whole file. If Send fails, CloseAndRecv says why.
-	sent := reads
-	for sent == reads && upload.Send(part) == nil {
+	// The server changes nothing before it has the whole file. If sending fails, receiving says why.
+	sentAll := false
+	for {
 		data, err := io.ReadAll(io.LimitReader(r, wire.Chunk))
 		if err != nil {
 			return graph.BackupInfo{}, err
 		}
-		if part = (&pb.RestoreRequest{Data: data}); len(data) == 0 {
-			sent = writes
+		sentAll = len(data) == 0
+		if sentAll || upload.SendMsg(&pb.RestoreRequest{Data: data}) != nil {
+			break
 		}
 	}
-	reply, err := upload.CloseAndRecv()
-	if err != nil {
-		return graph.BackupInfo{}, c.failed(ctx, sent, err)
+	var response pb.RestoreResponse
+	if err := cmp.Or(upload.CloseSend(), upload.RecvMsg(&response)); err != nil {
+		return graph.BackupInfo{}, c.failed(ctx, sentAll, err)
 	}
-	return wire.FromBackupInfo(reply.Info), nil
+	return backupInfo(response.GetInfo())
+}
+
+func backupInfo(m *pb.BackupInfo) (info graph.BackupInfo, _ error) {
+	err := wire.FromProto(cmp.Or(m, &pb.BackupInfo{}), &info)
+	return info, err
 }

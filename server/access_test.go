@@ -1,6 +1,10 @@
 package server
 
 import (
+	"maps"
+
+	"github.com/go-json-experiment/json"
+
 	"bufio"
 	"context"
 	"encoding/base64"
@@ -19,19 +23,21 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/client"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/server/internal/atlas"
+	"github.com/taograph/taograph/server/internal/grpcapi"
 	"github.com/taograph/taograph/tao"
-	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
 )
 
 var roles = []tenant.Role{tenant.Read, tenant.Write, tenant.Admin, tenant.Operator}
+
+const public tenant.Role = "public"
 
 // needs is written apart from the tables that it checks, so a new call fails here until somebody has
 // decided who may make it.
@@ -152,19 +158,26 @@ var wildcard = regexp.MustCompile(`\{[^}]*\}`)
 
 func TestEveryHTTPRouteIsGuarded(t *testing.T) {
 	s := startKeyed(t)
-	for _, c := range routes {
-		for _, a := range s.attempts(needed(t, c.name), !c.global) {
-			a.check(t, c.name, s.status("POST", wildcard.ReplaceAllString(c.path(), "acme"), a.key))
+	for _, c := range calls.Table {
+		path := "/v1/tenants/acme/" + c.Name
+		if c.Placement == calls.Global {
+			path = "/v1/" + c.Name
+		}
+		for _, a := range s.attempts(needed(t, c.Name), c.Placement != calls.Global) {
+			a.check(t, c.Name, s.status("POST", path, a.key))
 		}
 	}
-	for _, p := range s.pages() {
-		path := wildcard.ReplaceAllString(strings.Replace(p.pattern, "{file...}", "none", 1), "") + "?tenant=acme&seconds=1"
-		role := needed(t, p.pattern)
+	for _, pattern := range strings.Fields(strings.Join(slices.Collect(maps.Values(needs)), " ")) {
+		if !strings.HasPrefix(pattern, "/") {
+			continue
+		}
+		path := wildcard.ReplaceAllString(strings.Replace(pattern, "{file...}", "none", 1), "") + "?tenant=acme&seconds=1"
+		role := needed(t, pattern)
 		if role == public {
 			attempt{who: "no key"}.check(t, path, s.status("GET", path, ""))
 			continue
 		}
-		for _, a := range s.attempts(role, p.pattern == "/console/load") {
+		for _, a := range s.attempts(role, pattern == "/console/load") {
 			a.check(t, path, s.status("GET", path, a.key))
 		}
 	}
@@ -179,34 +192,34 @@ func TestEveryHTTPRouteIsGuarded(t *testing.T) {
 }
 
 // invoke sends a request that has nothing but its tenant and its call, and returns the HTTP status of the answer.
-func (s *keyed) invoke(conn *grpc.ClientConn, c *call, key string) int {
+func (s *keyed) invoke(conn *grpc.ClientConn, c *calls.Call, key string) int {
 	ctx, cancel := context.WithCancel(s.t.Context())
 	defer cancel()
 	if key != "" {
 		ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+key)
 	}
-	request := dynamicpb.NewMessage(c.request)
-	for name, value := range map[protoreflect.Name]string{"tenant": "acme", "call": c.name} {
-		if f := c.request.Fields().ByName(name); f != nil {
-			request.Set(f, protoreflect.ValueOf(value))
+	request := wire.NewRequest(c)
+	for name, value := range map[protoreflect.Name]string{"tenant": "acme", "call": c.Name} {
+		if f := request.ProtoReflect().Descriptor().Fields().ByName(name); f != nil {
+			request.ProtoReflect().Set(f, protoreflect.ValueOf(value))
 		}
 	}
-	call, err := conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true, ClientStreams: true}, "/"+pb.Taograph_ServiceDesc.ServiceName+"/"+c.method())
+	call, err := conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true, ClientStreams: true}, "/"+pb.Taograph_ServiceDesc.ServiceName+"/"+wire.Method(c))
 	require.NoError(s.t, err)
 	_, _ = call.SendMsg(request), call.CloseSend() // a refusal comes to RecvMsg
-	return map[codes.Code]int{codes.Unauthenticated: 401, codes.PermissionDenied: 403}[status.Code(call.RecvMsg(dynamicpb.NewMessage(c.response)))]
+	return map[codes.Code]int{codes.Unauthenticated: 401, codes.PermissionDenied: 403}[status.Code(call.RecvMsg(wire.NewResponse(c)))]
 }
 
 func TestEveryGRPCMethodIsGuarded(t *testing.T) {
 	s := startKeyed(t)
 	conn, walked := s.grpc(), map[string]bool{"Stream": true} // which has a test of its own
-	for _, c := range routes {
-		walked[c.method()] = true
-		for _, a := range s.attempts(needed(t, c.name), c.request.Fields().ByName("tenant") != nil) {
-			a.check(t, c.name, s.invoke(conn, c, a.key))
+	for _, c := range calls.Table {
+		walked[wire.Method(c)] = true
+		for _, a := range s.attempts(needed(t, c.Name), wire.NewRequest(c).ProtoReflect().Descriptor().Fields().ByName("tenant") != nil) {
+			a.check(t, c.Name, s.invoke(conn, c, a.key))
 		}
 	}
-	for service, info := range s.newGRPC().GetServiceInfo() {
+	for service, info := range grpcapi.New(s.dispatcher, grpcapi.Options{}).GetServiceInfo() {
 		for _, m := range info.Methods {
 			open := strings.HasPrefix(service, "grpc.health.") || strings.HasPrefix(service, "grpc.reflection.")
 			assert.True(t, open || service == wire.PeerService || (service == pb.Taograph_ServiceDesc.ServiceName && walked[m.Name]), "%s/%s is not walked", service, m.Name)
@@ -224,17 +237,16 @@ func statusOf(err error) int {
 func TestEveryCallOfAStreamOrABatchIsGuarded(t *testing.T) {
 	s := startKeyed(t)
 	ctx, read := tenant.With(t.Context(), "acme"), tao.AssocCount{From: "a", Type: "follows"}
-	require.Len(t, dataCalls, int(op.Kinds))
 	for i := range s.attempts(tenant.Read, true) {
 		c := s.clientWith(s.attempts(tenant.Read, true)[i].key)
-		for _, entry := range dataCalls {
-			a := s.attempts(needed(t, entry.name), true)[i]
-			call := entry.fromProto(only(t, entry.request.Fields().ByName("tenant")), &fields{})
+		for _, entry := range calls.Data {
+			a := s.attempts(needed(t, entry.Name), true)[i]
+			call := entry.NewRequest().(tao.Call)
 			_, err := c.Do(ctx, call)
-			a.check(t, entry.name, statusOf(err))
+			a.check(t, entry.Name, statusOf(err))
 			_, err = c.Batch(ctx, tao.Batch{Calls: []tao.Call{read, call}})
-			a.check(t, entry.name+" in a batch", statusOf(err))
-			body := `{"calls":[{"assoc_count":{}},{"` + entry.name + `":{}}]}`
+			a.check(t, entry.Name+" in a batch", statusOf(err))
+			body := `{"calls":[{"assoc_count":{}},{"` + entry.Name + `":{}}]}`
 			a.check(t, body, s.do("POST", "/v1/tenants/acme/batch", body, bearer(a.key)...).status)
 		}
 	}
@@ -317,7 +329,10 @@ func TestAnAdminManagesTheKeysOfItsTenantAlone(t *testing.T) {
 	}
 	listed, err := admin.KeyList(ctx, "")
 	require.NoError(t, err)
-	assert.Equal(t, slices.Repeat([]string{"acme"}, 4), wire.Each(listed, func(k tenant.Key) string { return k.Tenant + k.Secret }))
+	assert.Len(t, listed, 4)
+	for _, k := range listed {
+		assert.Equal(t, "acme", k.Tenant+k.Secret)
+	}
 
 	all, err := s.clientWith(s.keys[tenant.Operator]).KeyList(ctx, "")
 	require.NoError(t, err)
@@ -354,9 +369,17 @@ func TestTheConsoleSeesWhatItsKeyMay(t *testing.T) {
 	assert.Contains(t, s.do("GET", "/console/session", "", bearer(s.keys[tenant.Operator])...).body, `"rival"`)
 	s.do("POST", "/v1/tenants/acme/assoc_count", `{"from":"a","type":"follows"}`, own...)
 	s.do("POST", "/v1/tenants/acme/assoc_add", `{}`, own...)
-	var load loadReply
-	require.NoError(t, decodeJSON([]byte(s.do("GET", "/console/load?tenant=acme", "", own...).body), &load))
-	assert.Equal(t, []uint64{1, 1, 1}, []uint64{load.Reads, load.Misses, uint64(load.Refused)})
+	var load struct {
+		Reads   uint64 `json:"reads"`
+		Misses  uint64 `json:"misses"`
+		Refused uint64 `json:"refused"`
+		Latency struct {
+			Bounds []float64 `json:"bounds"`
+			Counts []int64   `json:"counts"`
+		} `json:"latency"`
+	}
+	require.NoError(t, json.Unmarshal([]byte(s.do("GET", "/console/load?tenant=acme", "", own...).body), &load))
+	assert.Equal(t, []uint64{1, 1, 1}, []uint64{load.Reads, load.Misses, load.Refused})
 	assert.Len(t, load.Latency.Counts, len(load.Latency.Bounds)+1)
 	assert.Equal(t, int64(1), slices.Max(load.Latency.Counts))
 }
@@ -383,7 +406,8 @@ func TestATenantsCallsOnKeysTakeTurnsAndHoldUpNobodyElse(t *testing.T) {
 	t.Parallel()
 	s := startKeyed(t)
 	create := func(key string) int { return s.do("POST", "/v1/key_create", `{"role":"read"}`, bearer(key)...).status }
-	require.NoError(t, s.turns.run(t.Context(), "acme", func() error {
+	ctx := s.dispatcher.Identify(t.Context(), "Bearer "+s.keys[tenant.Admin])
+	require.NoError(t, s.dispatcher.Serve(ctx, calls.Named("key_list"), nil, func(context.Context, calls.Store) error {
 		assert.Equal(t, []int{429, 200, 200}, []int{create(s.keys[tenant.Admin]), create(s.rival), create(s.keys[tenant.Operator])})
 		return nil
 	}))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/internal/rpc/wire"
@@ -21,13 +23,14 @@ import (
 func TestEachCatalogMethodReachesItsCall(t *testing.T) {
 	s := start(t)
 	api, remote := reflect.TypeFor[catalog.API](), reflect.ValueOf(s.client().Catalog())
-	require.Len(t, catalogCalls, api.NumMethod()-1) // but for the seal
+	catalogCalls := slices.DeleteFunc(slices.Clone(calls.Table), func(c *calls.Call) bool { return c.Form != calls.Catalog })
+	require.Len(t, catalogCalls, api.NumMethod())
 	for _, c := range catalogCalls {
-		method := remote.MethodByName(strings.TrimPrefix(c.title(), "Catalog"))
-		require.True(t, method.IsValid(), c.name)
-		args := []reflect.Value{reflect.ValueOf(t.Context()), reflect.Zero(c.body)}
+		method := remote.MethodByName(strings.TrimPrefix(c.Title(), "Catalog"))
+		require.True(t, method.IsValid(), c.Name)
+		args := []reflect.Value{reflect.ValueOf(t.Context()), reflect.Zero(c.Request)}
 		method.Call(args[:method.Type().NumIn()])
-		assert.Contains(t, s.do("GET", "/metrics", "").body, `taograph_calls_total{call="`+c.name+`",tenant="default"} 1`+"\n")
+		assert.Contains(t, s.do("GET", "/metrics", "").body, `taograph_calls_total{call="`+c.Name+`",tenant="default"} 1`+"\n")
 	}
 }
 
@@ -91,6 +94,6 @@ func TestCatalogOverHTTPAndPlainGRPC(t *testing.T) {
 	assertError(t, s.post("catalog_find", ""), http.StatusNotFound, fault.NotFound, "its calls are catalog_types,")
 	assertError(t, s.post("catalog_search", `{"txt":"a"}`), http.StatusBadRequest, fault.Invalid, `"txt" is unknown: the fields here are text,`)
 	assertError(t, s.post("catalog_upsert", `{"entities":[{"relationshipAttributes":{"db":{"guid":true}}}]}`), http.StatusBadRequest, fault.Invalid, "relationshipAttributes.db")
-	assertError(t, s.post("catalog_upsert", `{"entities":[`+strings.Repeat("{},", mostObjects)), http.StatusRequestEntityTooLarge, fault.TooLarge, "split the call")
+	assertError(t, s.post("catalog_upsert", `{"entities":[`+strings.Repeat("{},", 2_000_000)), http.StatusRequestEntityTooLarge, fault.TooLarge, "split the call")
 	checkCatalog(t.Context(), t, s.db.Catalog())
 }

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"github.com/go-json-experiment/json"
+
 	"cmp"
 	"errors"
 	"fmt"
@@ -17,11 +19,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/tao"
@@ -141,26 +142,20 @@ func TestScriptOverHTTP(t *testing.T) {
 			continue
 		}
 		assert.JSONEq(t, asJSON.Replace(step.want), asJSON.Replace(steady(got.body)), "%s %s", step.call, step.body)
-		assertDescribed(t, step.call, got.body)
+		s.assertDescribed(step.call, got.body)
 	}
 }
 
-func newMessage(t *testing.T, d protoreflect.MessageDescriptor) proto.Message {
-	typ, err := protoregistry.GlobalTypes.FindMessageByName(d.FullName())
-	require.NoError(t, err)
-	return typ.New().Interface()
-}
-
 // overGRPC makes a call from its HTTP body, and returns its first message as JSON.
-func overGRPC(t *testing.T, conn *grpc.ClientConn, c *call, body string) (string, error) {
-	request, response := newMessage(t, c.request), newMessage(t, c.response)
+func overGRPC(t *testing.T, conn *grpc.ClientConn, c *calls.Call, body string) (string, error) {
+	request, response := wire.NewRequest(c), wire.NewResponse(c)
 	body = objectField.ReplaceAllStringFunc(body, func(field string) string {
 		name, object, _ := strings.Cut(field, ":")
 		return name + ":" + strconv.Quote(object)
 	})
 	require.NoError(t, protojson.Unmarshal([]byte(body), request))
-	request.ProtoReflect().Set(c.request.Fields().ByName("tenant"), protoreflect.ValueOf("acme"))
-	replies, err := conn.NewStream(t.Context(), &grpc.StreamDesc{ServerStreams: true}, "/taograph.v1.Taograph/"+c.method())
+	request.ProtoReflect().Set(request.ProtoReflect().Descriptor().Fields().ByName("tenant"), protoreflect.ValueOf("acme"))
+	replies, err := conn.NewStream(t.Context(), &grpc.StreamDesc{ServerStreams: true}, "/taograph.v1.Taograph/"+wire.Method(c))
 	require.NoError(t, err)
 	require.NoError(t, replies.SendMsg(request))
 	if err := replies.RecvMsg(response); err != nil && !errors.Is(err, io.EOF) {
@@ -179,7 +174,7 @@ func overGRPC(t *testing.T, conn *grpc.ClientConn, c *call, body string) (string
 func TestScriptOverGRPC(t *testing.T) {
 	conn := startFull(t).grpc()
 	for _, step := range script {
-		got, err := overGRPC(t, conn, routeNamed(step.call), step.body)
+		got, err := overGRPC(t, conn, calls.Named(step.call), step.body)
 		if step.want[0] != '{' {
 			assert.ErrorIs(t, err, fault.Code(step.want), step.call)
 			continue
@@ -193,8 +188,7 @@ func TestScriptOverGRPC(t *testing.T) {
 func TestSchemaCrossesWhole(t *testing.T) {
 	s := start(t)
 	var schema graph.Schema
-	require.NoError(t, decodeJSON([]byte(fullSchema), &schema))
-	assert.Equal(t, schema, wire.FromSchema(wire.Schema(schema)))
+	require.NoError(t, json.Unmarshal([]byte(fullSchema), &schema))
 	_, err := s.client().SchemaApply(t.Context(), schema)
 	require.NoError(t, err)
 	stored, err := s.db.SchemaGet(t.Context())

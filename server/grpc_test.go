@@ -33,7 +33,9 @@ func TestUnaryCalls(t *testing.T) {
 	ctx, rpc := t.Context(), pb.NewTaographClient(start(t).grpc())
 	_, err := rpc.TenantCreate(ctx, &pb.TenantCreateRequest{Name: "acme"})
 	require.NoError(t, err)
-	_, err = rpc.SchemaApply(ctx, &pb.SchemaApplyRequest{Tenant: "acme", Schema: wire.Schema(testSchema)})
+	schema := &pb.SchemaApplyRequest{Tenant: "acme"}
+	wire.ToProto(testSchema, schema)
+	_, err = rpc.SchemaApply(ctx, schema)
 	require.NoError(t, err)
 
 	const props = `{"n":9223372036854775807}`
@@ -44,7 +46,8 @@ func TestUnaryCalls(t *testing.T) {
 	page, err := rpc.AssocRange(ctx, &pb.AssocRangeRequest{Tenant: "acme", From: "b", Type: "followed_by", After: []string{added.Token}})
 	require.NoError(t, err)
 	require.Len(t, page.Assocs, 1)
-	got := wire.FromAssoc(page.Assocs[0])
+	var got tao.Assoc
+	require.NoError(t, wire.FromProto(page.Assocs[0], &got))
 	assert.Equal(t, tao.Assoc{From: "b", Type: "followed_by", To: "a", Time: at, Props: props, UpdateTime: got.UpdateTime, Version: 1}, got)
 
 	count, err := rpc.AssocCount(ctx, &pb.AssocCountRequest{From: "a", Type: "follows"})
@@ -80,7 +83,9 @@ func TestEachTraversalMayHaveTheMostSteps(t *testing.T) {
 	got, err := pb.NewTaographClient(s.grpc()).Batch(t.Context(), &pb.BatchRequest{Calls: []*pb.Call{call, call}})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"b"}, got.Results[1].GetTraverse().GetIds())
-	body, err := json.Marshal(traverseFromProto(nested(valid.MaxSteps), &fields{}))
+	var traversal tao.Traverse
+	require.NoError(t, wire.FromProto(nested(valid.MaxSteps), &traversal))
+	body, err := json.Marshal(traversal)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"ids":["b"],"count":1,"visited":1}`, s.post("traverse", string(body)).body)
 }
@@ -165,7 +170,9 @@ func TestExportFitsDefaultMessageSize(t *testing.T) {
 			break
 		}
 		require.NoError(t, err)
-		got = append(got, wire.Each(chunk.Assocs, (*pb.Assoc).GetFrom)...)
+		for _, a := range chunk.Assocs {
+			got = append(got, a.From)
+		}
 	}
 	assert.Equal(t, want, got)
 }

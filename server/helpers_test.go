@@ -17,6 +17,7 @@ import (
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/rpc/stream"
+	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao/op"
 )
 
@@ -30,6 +31,7 @@ var testSchema = graph.Schema{
 // running is a server on a store of its own, which has testSchema.
 type running struct {
 	*Server
+	db   *taograph.DB
 	t    *testing.T
 	http *http.Client
 	stop func() error
@@ -50,7 +52,7 @@ func start(t *testing.T, adjust ...func(*Server)) *running {
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(ctx) }()
-	r := &running{Server: s, t: t, http: &http.Client{Transport: &http.Transport{}}}
+	r := &running{Server: s, db: db, t: t, http: &http.Client{Transport: &http.Transport{}}}
 	r.stop = sync.OnceValue(func() error { cancel(); return <-served })
 	t.Cleanup(func() {
 		r.http.CloseIdleConnections()
@@ -61,7 +63,7 @@ func start(t *testing.T, adjust ...func(*Server)) *running {
 
 // intercept calls before ahead of every request that would reach the store.
 func intercept(before func(context.Context, *op.Request) error) func(*Server) {
-	return func(s *Server) { s.handler.next = intercepted{s.core, before} }
+	return func(s *Server) { s.dispatcher.Local = intercepted{s.dispatcher.Local, before} }
 }
 
 type intercepted struct {
@@ -77,6 +79,10 @@ func (h intercepted) Run(ctx context.Context, r *op.Request, results []op.Result
 	}
 	return h.Handler.Run(ctx, r, results)
 }
+
+var someToken = kcv.Position{Log: 1, Seq: 2, Commit: 3}.Token()
+
+func errorOf[T any](_ T, err error) error { return err }
 
 type reply struct {
 	status int

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao/op"
@@ -30,7 +31,7 @@ var varying = regexp.MustCompile(`"(token|update_time|created)":"[^"]+"`)
 
 func assertError(t *testing.T, got reply, status int, code fault.Code, message string) {
 	t.Helper()
-	var e errorReply
+	var e calls.Failure
 	require.NoError(t, json.Unmarshal([]byte(got.body), &e, json.RejectUnknownMembers(true)), got.body)
 	assert.Equal(t, status, got.status, got.body)
 	assert.Equal(t, code, e.Code)
@@ -42,18 +43,23 @@ func assertError(t *testing.T, got reply, status int, code fault.Code, message s
 }
 
 // assertDescribed holds the fields of a reply to what /openapi.json says of them.
-func assertDescribed(t *testing.T, call, body string) {
-	t.Helper()
+func (r *running) assertDescribed(call, body string) {
+	r.t.Helper()
+	var document struct {
+		Components struct {
+			Schemas map[string]struct {
+				Properties map[string]jsontext.Value `json:"properties"`
+				Required   []string                  `json:"required"`
+			} `json:"schemas"`
+		} `json:"components"`
+	}
+	require.NoError(r.t, json.Unmarshal([]byte(r.do("GET", "/openapi.json", "").body), &document))
 	var fields map[string]jsontext.Value
-	require.NoError(t, json.Unmarshal([]byte(body), &fields))
+	require.NoError(r.t, json.Unmarshal([]byte(body), &fields))
 	got := slices.Collect(maps.Keys(fields))
-	described := describeReply(routeNamed(call))
-	assert.Subset(t, slices.Collect(maps.Keys(described.Properties)), got, call)
-	assert.Subset(t, got, described.Required, call)
-}
-
-func routeNamed(name string) *call {
-	return routes[slices.IndexFunc(routes, func(c *call) bool { return c.name == name })]
+	described := document.Components.Schemas[calls.Named(call).Title()+"Response"]
+	assert.Subset(r.t, slices.Collect(maps.Keys(described.Properties)), got, call)
+	assert.Subset(r.t, got, described.Required, call)
 }
 
 func TestJSONReplies(t *testing.T) {
@@ -96,7 +102,7 @@ func TestJSONReplies(t *testing.T) {
 		if step.want != "" {
 			assert.Equal(t, step.want+"\n", varying.ReplaceAllString(got.body, `"$1":_`), step.path)
 		}
-		assertDescribed(t, path.Base(step.path), got.body)
+		s.assertDescribed(path.Base(step.path), got.body)
 	}
 }
 

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"log/slog"
 	"testing"
 	"time"
 
@@ -9,7 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/rpc/pb"
+	"github.com/taograph/taograph/server/internal/dispatch"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
@@ -75,10 +78,11 @@ func meteredHit(t testing.TB) func() {
 	t.Cleanup(func() { _ = db.Close() })
 	key, err := db.KeyCreate(t.Context(), tenant.KeySpec{Role: tenant.Read, Expires: time.Now().Add(time.Hour)})
 	require.NoError(t, err)
-	m, err := newMetrics(monitored{db.Figures, db.Service().Registry().Knows, new(Server).regionLag})
+	d, err := dispatch.New(db, slog.Default(), time.Second)
 	require.NoError(t, err)
-	h := session{&metered{next: hits{}, metrics: m}, db.Service().Registry().Identify(t.Context(), key.Secret)}
-	r, results := &op.Request{Tenant: tenant.Default, Calls: make([]op.Call, 1)}, make([]op.Result, 1)
+	d.Local = hits{}
+	h := d.Session(d.Identify(t.Context(), "Bearer "+key.Secret))
+	r, results := &op.Request{Tenant: tenant.Default, Calls: []op.Call{{Kind: calls.Named("assoc_get").Kind}}}, make([]op.Result, 1)
 	_, err = h.Try(r, results)
 	require.NoError(t, err)
 	return func() { _, _ = h.Try(r, results) }

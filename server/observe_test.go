@@ -38,8 +38,8 @@ func (b *logBuffer) text() string {
 func TestSlowCallsAndChangesAreLoggedWithoutData(t *testing.T) {
 	var lines logBuffer
 	s := start(t, func(s *Server) {
-		s.log = loglimit.Wrap(slog.New(slog.NewTextHandler(&lines, nil)))
-		s.handler.slow = &slowLog{time.Nanosecond, s.log}
+		s.dispatcher.Log = loglimit.Wrap(slog.New(slog.NewTextHandler(&lines, nil)))
+		s.dispatcher.SlowCall = time.Nanosecond
 	})
 	key := s.key(tenant.KeySpec{Role: tenant.Operator})
 	s.post("assoc_add", `{"from":"private","type":"follows","to":"private"}`, bearer(key.Secret)...)
@@ -54,7 +54,7 @@ func TestSlowCallsAndChangesAreLoggedWithoutData(t *testing.T) {
 	}
 
 	for range 100_000 {
-		s.handler.slow.call(t.Context(), "acme", "stats", time.Second, nil)
+		s.dispatcher.LogSlow(t.Context(), "acme", "stats", time.Second, nil)
 	}
 	assert.Less(t, strings.Count(lines.text(), "\n"), 1000)
 }

@@ -1,5 +1,7 @@
 // Package server serves a store over gRPC and over HTTP with JSON. docs/api.md describes
 // the calls, and docs/server.md how to run and watch a server.
+//
+// This package has the listeners. Beneath it, an adapter for each protocol hands its calls to internal/dispatch.
 package server
 
 import (
@@ -15,24 +17,20 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/sync/singleflight"
 	"google.golang.org/grpc"
 
 	"github.com/taograph/taograph"
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/fdlimit"
 	"github.com/taograph/taograph/internal/loglimit"
-	"github.com/taograph/taograph/internal/rpc/stream"
 	"github.com/taograph/taograph/internal/rpc/wire"
-	"github.com/taograph/taograph/server/internal/cluster"
-	"github.com/taograph/taograph/server/internal/region"
-	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/server/internal/dispatch"
+	"github.com/taograph/taograph/server/internal/grpcapi"
+	"github.com/taograph/taograph/server/internal/httpapi"
 )
 
 const (
@@ -65,41 +63,28 @@ type Options struct {
 
 // Server serves one store.
 type Server struct {
-	db       *taograph.DB
-	core     core.Service // db's
-	log      *slog.Logger
-	metrics  *metrics
-	handler  *metered // core, for the calls of api and of streams
-	api      tao.API
-	tls      *tls.Config
-	pprof    bool
-	node     *cluster.Node  // or nil
-	region   *region.Region // or nil
-	local    stream.Handler // core, or region in front of it
-	draining atomic.Bool
-	pings    singleflight.Group
-	turns    turns
+	dispatcher *dispatch.Dispatcher
+	tls        *tls.Config
+	pprof      bool
 
 	httpListener, grpcListener net.Listener
 	metricsListener            net.Listener // or nil
-	stopping                   chan struct{}
 	stopTimeout, stallTimeout  time.Duration
 }
 
 // Listen binds the addresses, and holds them until Serve returns. Until the store has a key, it refuses
 // an address that other machines could reach.
 func Listen(db *taograph.DB, o Options) (*Server, error) {
-	s := &Server{db: db, core: db.Service(), local: db.Service(), log: loglimit.Wrap(o.Logger), tls: o.TLS, pprof: o.Pprof, stopping: make(chan struct{}), stopTimeout: stopTimeout, stallTimeout: stallTimeout}
-	var err error
-	if s.metrics, err = newMetrics(monitored{db.Figures, s.core.Registry().Knows, s.regionLag}); err != nil {
-		return nil, err
-	}
 	if o.SlowCall < 0 {
 		o.SlowCall = math.MaxInt64
 	}
-	s.handler = &metered{place: s.place, metrics: s.metrics, log: s.log, slow: &slowLog{cmp.Or(o.SlowCall, time.Second), s.log}}
-	s.api = core.Over(s.handler)
-	if s.httpListener, err = s.listen("HTTP", cmp.Or(o.HTTP, defaultHTTP)); err == nil {
+	d, err := dispatch.New(db, loglimit.Wrap(o.Logger), cmp.Or(o.SlowCall, time.Second))
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{dispatcher: d, tls: o.TLS, pprof: o.Pprof, stopTimeout: stopTimeout, stallTimeout: grpcapi.StallTimeout}
+	s.httpListener, err = s.listen("HTTP", cmp.Or(o.HTTP, defaultHTTP))
+	if err == nil {
 		s.grpcListener, err = s.listen("gRPC", cmp.Or(o.GRPC, wire.DefaultAddr))
 	}
 	if err == nil && o.Metrics != "" {
@@ -108,13 +93,13 @@ func Listen(db *taograph.DB, o Options) (*Server, error) {
 	if err == nil {
 		err = s.joinRegion(o.Region)
 	}
-	if s.handler.next = s.local; err == nil && o.Cluster != nil {
-		s.node, err = s.newNode(*o.Cluster)
-		s.handler.next = routed{s.local, s.node}
+	if err == nil && o.Cluster != nil {
+		d.Node, err = s.newNode(*o.Cluster)
 	}
 	if err != nil {
-		if s.closeListeners(); s.region != nil {
-			s.region.Close()
+		s.closeListeners()
+		if d.Region != nil {
+			d.Region.Close()
 		}
 		return nil, err
 	}
@@ -142,12 +127,13 @@ func (s *Server) listen(protocol, addr string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !wire.Loopback(host) && !s.core.Registry().Keyed() {
+	if !wire.Loopback(host) && !s.dispatcher.Registry.Keyed() {
 		return nil, fault.Forbidden.Errorf("the %s address %s could be reached from other machines, and the store has no keys: "+
-			"give one with --bootstrap-key-file or make one with taograph key create, or listen on 127.0.0.1:%s", protocol, fault.Quote(addr), port)
+			"give one with --bootstrap-key-file or make one with taograph key create, or listen on 127.0.0.1:%s",
+			protocol, fault.Quote(addr), port)
 	}
 	if !wire.Loopback(host) && s.tls == nil && protocol != "metrics" {
-		s.log.Warn("keys will cross the network unencrypted, unless a proxy in front has TLS", "protocol", protocol, "address", addr)
+		s.dispatcher.Log.Warn("keys will cross the network unencrypted, unless a proxy in front has TLS", "protocol", protocol, "address", addr)
 	}
 	l, err := net.Listen("tcp", addr)
 	if errors.Is(err, syscall.EADDRINUSE) {
@@ -155,7 +141,7 @@ func (s *Server) listen(protocol, addr string) (net.Listener, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot serve %s: %w", protocol, err)
 	}
-	return fdlimit.Shared().Listen(l.(*net.TCPListener), s.log), nil
+	return fdlimit.Shared().Listen(l.(*net.TCPListener), s.dispatcher.Log), nil
 }
 
 // HTTPAddr returns the host:port of the HTTP calls, the console, health and metrics.
@@ -176,30 +162,32 @@ func (s *Server) MetricsAddr() string {
 // answers those under way, cuts off any that are left after 10 seconds, and returns nil.
 // It leaves the store open. Call it once.
 func (s *Server) Serve(ctx context.Context) error {
-	httpServer, grpcServer := s.newHTTP(), s.newGRPC()
+	httpServer := httpapi.New(s.dispatcher, httpapi.Options{TLS: s.tls, Pprof: s.pprof})
+	grpcServer := grpcapi.New(s.dispatcher, grpcapi.Options{TLS: s.tls, StallTimeout: s.stallTimeout})
 	ended := make(chan error, 3)
 	go func() { ended <- serveHTTP(httpServer, s.httpListener) }()
 	if s.metricsListener != nil {
-		metricsServer := s.newMetricsHTTP()
+		metricsServer := httpapi.NewMetrics(s.dispatcher, httpapi.Options{TLS: s.tls})
 		defer metricsServer.Close()
 		go func() { ended <- serveHTTP(metricsServer, s.metricsListener) }()
 	}
 	go func() { ended <- grpcServer.Serve(s.grpcListener) }()
-	if s.region != nil {
-		s.region.Start()
-		defer s.region.Close()
+	if s.dispatcher.Region != nil {
+		s.dispatcher.Region.Start()
+		defer s.dispatcher.Region.Close()
 	}
-	if s.node != nil {
-		s.node.Join()
-		defer s.node.Close()
+	if s.dispatcher.Node != nil {
+		s.dispatcher.Node.Join()
+		defer s.dispatcher.Node.Close()
 	}
 	var err error
 	select {
 	case <-ctx.Done():
 	case err = <-ended:
 	}
-	if s.draining.Store(true); s.node != nil {
-		s.node.Drain()
+	s.dispatcher.Draining.Store(true)
+	if s.dispatcher.Node != nil {
+		s.dispatcher.Node.Drain()
 	}
 	s.stop(httpServer, grpcServer)
 	return err
@@ -212,27 +200,8 @@ func serveHTTP(server *http.Server, l net.Listener) error {
 	return server.Serve(l)
 }
 
-// untilStop runs a call that may go on for ever. A stop ends it at once, and does not wait for it to
-// be done.
-func (s *Server) untilStop(ctx context.Context, run func(context.Context) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go func() {
-		select {
-		case <-s.stopping:
-			cancel(errStopping)
-		case <-ctx.Done():
-		}
-	}()
-	err := run(ctx)
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
-}
-
 func (s *Server) stop(httpServer *http.Server, grpcServer *grpc.Server) {
-	close(s.stopping)
+	close(s.dispatcher.Stopping)
 	ctx, cancel := context.WithTimeout(context.Background(), s.stopTimeout)
 	defer cancel()
 	var answering sync.WaitGroup
@@ -245,7 +214,7 @@ func (s *Server) stop(httpServer *http.Server, grpcServer *grpc.Server) {
 	case <-ctx.Done():
 	}
 	if ctx.Err() != nil {
-		s.log.Warn("cutting off the calls that are still under way", "after", s.stopTimeout)
+		s.dispatcher.Log.Warn("cutting off the calls that are still under way", "after", s.stopTimeout)
 		_ = httpServer.Close()
 		go grpcServer.Stop() // which would wait for a call that is stuck in the database
 	}

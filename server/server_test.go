@@ -1,6 +1,8 @@
 package server
 
 import (
+	"github.com/go-json-experiment/json"
+
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +20,7 @@ import (
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/internal/rpc/wire"
@@ -91,8 +94,8 @@ func writers(s *running) map[string]writer {
 			if err != nil || got.status == http.StatusOK {
 				return err
 			}
-			var e errorReply
-			err = decodeJSON([]byte(got.body), &e)
+			var e calls.Failure
+			err = json.Unmarshal([]byte(got.body), &e)
 			return errors.Join(err, e.Code.Errorf("%s", e.Message))
 		},
 	}

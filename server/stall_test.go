@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"io"
+	"iter"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +14,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/tenant"
 )
@@ -22,11 +26,7 @@ func stall(t *testing.T, limit time.Duration, names ...string) (*running, tenant
 	events := make(chan string, 2*len(names))
 	s := start(t, func(s *Server) {
 		s.stallTimeout = limit
-		s.handler.place = func(ctx context.Context, t task, run func(context.Context) error) error {
-			events <- t.name
-			defer func() { events <- t.name }()
-			return s.place(ctx, t, run)
-		}
+		s.dispatcher.Store = observed{s.dispatcher.Store, events}
 	})
 	_, err := s.db.Batch(t.Context(), bulk(20)) // more than the window and the server's buffer
 	require.NoError(t, err)
@@ -50,6 +50,34 @@ func stall(t *testing.T, limit time.Duration, names ...string) (*running, tenant
 		require.NoError(t, err)
 	}
 	return s, key, events
+}
+
+// observed sends the name of a call that can stall as it begins, and again as it ends.
+type observed struct {
+	calls.Store
+	events chan<- string
+}
+
+func (o observed) begin(name string) (end func()) {
+	o.events <- name
+	return func() { o.events <- name }
+}
+
+func (o observed) ExportGraph(ctx context.Context) iter.Seq2[graph.Element, error] {
+	return func(yield func(graph.Element, error) bool) {
+		defer o.begin("export_graph")()
+		o.Store.ExportGraph(ctx)(yield)
+	}
+}
+
+func (o observed) Backup(ctx context.Context, w io.Writer) (graph.BackupInfo, error) {
+	defer o.begin("backup")()
+	return o.Store.Backup(ctx, w)
+}
+
+func (o observed) Restore(ctx context.Context, r io.Reader, options graph.RestoreOptions) (graph.BackupInfo, error) {
+	defer o.begin("restore")()
+	return o.Store.Restore(ctx, r, options)
 }
 
 func take(t *testing.T, events <-chan string, n int) (names []string) {

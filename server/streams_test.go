@@ -9,7 +9,6 @@ import (
 	"io"
 	"iter"
 	"net/http"
-	"net/http/httptest"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,15 +17,16 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/server/internal/dispatch"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )
@@ -36,7 +36,7 @@ func (r *running) watchLines(body string) (next func() string) {
 	resp, err := r.http.Post("http://"+r.HTTPAddr()+"/v1/tenants/default/watch", "", strings.NewReader(body))
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { _ = resp.Body.Close() })
-	require.Equal(r.t, linesMedia, resp.Header.Get("Content-Type"))
+	require.Equal(r.t, "application/x-ndjson", resp.Header.Get("Content-Type"))
 	lines, first := bufio.NewReader(resp.Body), true
 	return func() string {
 		for {
@@ -127,26 +127,6 @@ func TestLargeCommitComesInParts(t *testing.T) {
 	assert.EqualError(t, wire.FromStatus(err), "the server is stopping")
 }
 
-func TestFailedExportCannotPassForWhole(t *testing.T) {
-	const long = 1 << 17
-	for _, size := range []int{1, long} {
-		recorder := httptest.NewRecorder()
-		out := &flow{w: recorder, media: jsonMedia}
-		err := writeList(out, "items", func(yield func(string, error) bool) {
-			_ = yield(strings.Repeat("x", size), nil) && yield("y", nil) && yield("", errStopping)
-		})
-		require.ErrorIs(t, err, errStopping)
-		if size == long {
-			assert.PanicsWithValue(t, http.ErrAbortHandler, func() { out.fail(err) })
-			assert.False(t, jsontext.Value(recorder.Body.Bytes()).IsValid())
-		} else {
-			out.fail(err)
-			assert.Equal(t, http.StatusServiceUnavailable, recorder.Code)
-			assert.JSONEq(t, `{"code":"unavailable","message":"the server is stopping"}`, recorder.Body.String())
-		}
-	}
-}
-
 func collect[T any](t *testing.T, items iter.Seq2[T, error]) (all []T) {
 	for item, err := range items {
 		require.NoError(t, err)
@@ -185,7 +165,7 @@ func TestBackupAndRestore(t *testing.T) {
 	}
 
 	overHTTP := s.post("backup", "")
-	assert.Equal(t, fileMedia, overHTTP.header.Get("Content-Type"))
+	assert.Equal(t, "application/octet-stream", overHTTP.header.Get("Content-Type"))
 	one := tenant.With(ctx, "one")
 	broken := errors.New("the disk broke")
 	_, err = c.Restore(one, io.MultiReader(strings.NewReader(overHTTP.body), iotest.ErrReader(broken)), graph.RestoreOptions{})
@@ -216,10 +196,10 @@ func TestBackupAndRestore(t *testing.T) {
 
 func TestStopEndsAWait(t *testing.T) {
 	s := start(t)
-	err := s.untilStop(t.Context(), func(ctx context.Context) error {
+	err := s.dispatcher.Serve(s.dispatcher.Identify(t.Context(), ""), calls.Named("job_wait"), nil, func(ctx context.Context, _ calls.Store) error {
 		require.NoError(t, s.stop())
 		<-ctx.Done()
 		return ctx.Err()
 	})
-	assert.ErrorIs(t, err, errStopping)
+	assert.ErrorIs(t, err, dispatch.ErrStopping)
 }

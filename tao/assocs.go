@@ -1,10 +1,7 @@
 package tao
 
 import (
-	"cmp"
 	"time"
-
-	"github.com/taograph/taograph/tao/op"
 )
 
 // AssocAdd adds an association, with its inverse, or overwrites it.
@@ -29,10 +26,7 @@ type AssocAdd struct {
 	RequestID string `json:"request_id,omitzero"`
 }
 
-func (a AssocAdd) flatten(c *op.Call, _ *op.Request) error {
-	*c = op.Call{Kind: op.AssocAdd, ID: a.From, Type: a.Type, To: a.To, Props: string(a.Props), IfAbsent: a.IfAbsent, IfNewer: a.IfNewer, Key: a.Key, RequestID: a.RequestID}
-	return cmp.Or(flatTime("time", a.Time, &c.Time), flatTime("as_of", a.AsOf, &c.AsOf))
-}
+func (AssocAdd) isCall() {}
 
 // AssocDelete deletes an association, with its inverse, if it exists.
 type AssocDelete struct {
@@ -49,10 +43,7 @@ type AssocDelete struct {
 	RequestID string    `json:"request_id,omitzero"` // as in AssocAdd
 }
 
-func (a AssocDelete) flatten(c *op.Call, _ *op.Request) error {
-	*c = op.Call{Kind: op.AssocDelete, ID: a.From, Type: a.Type, To: a.To, IfNewer: a.IfNewer, Key: a.Key, RequestID: a.RequestID}
-	return cmp.Or(flatTime("time", a.Time, &c.Time), flatTime("as_of", a.AsOf, &c.AsOf))
-}
+func (AssocDelete) isCall() {}
 
 // AssocChangeType moves an association to another type with its time and properties, over
 // any of that type between the same ends. A missing one is ErrNotFound.
@@ -65,10 +56,7 @@ type AssocChangeType struct {
 	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
 }
 
-func (a AssocChangeType) flatten(c *op.Call, _ *op.Request) error {
-	*c = op.Call{Kind: op.AssocChangeType, ID: a.From, Type: a.Type, To: a.To, NewType: a.NewType, Key: a.Key, RequestID: a.RequestID}
-	return nil
-}
+func (AssocChangeType) isCall() {}
 
 // AssocGet returns those of the associations to up to 6,000 ids that exist, in the order asked.
 type AssocGet struct {
@@ -83,11 +71,7 @@ type AssocGet struct {
 	Consistency
 }
 
-func (a AssocGet) flatten(c *op.Call, r *op.Request) error {
-	*c = op.Call{Kind: op.AssocGet, ID: a.From, Type: a.Type, Peers: a.To, Key: a.Key}
-	a.addTo(r)
-	return cmp.Or(flatTime("high", a.High, &c.High), flatTime("low", a.Low, &c.Low))
-}
+func (AssocGet) isCall() {}
 
 // AssocRange returns a page of a list. A list runs newest first, and by To among equal times.
 type AssocRange struct {
@@ -112,11 +96,7 @@ type AssocRange struct {
 	Consistency
 }
 
-func (a AssocRange) flatten(c *op.Call, r *op.Request) error {
-	*c = op.Call{Kind: op.AssocRange, ID: a.From, Type: a.Type, Limit: a.Limit, Offset: a.Offset, Oldest: a.OldestFirst || a.Descending, Where: string(a.Where), OrderBy: a.OrderBy}
-	a.addTo(r)
-	return readCursor(a.Cursor, c)
-}
+func (AssocRange) isCall() {}
 
 // AssocTimeRange returns a page of the part of a list between two times.
 type AssocTimeRange struct {
@@ -133,11 +113,7 @@ type AssocTimeRange struct {
 	Consistency
 }
 
-func (a AssocTimeRange) flatten(c *op.Call, r *op.Request) error {
-	*c = op.Call{Kind: op.AssocTimeRange, ID: a.From, Type: a.Type, Limit: a.Limit, Where: string(a.Where)}
-	a.addTo(r)
-	return cmp.Or(flatTime("high", a.High, &c.High), flatTime("low", a.Low, &c.Low), readCursor(a.Cursor, c))
-}
+func (AssocTimeRange) isCall() {}
 
 // AssocCount returns the length of a list. With no Where, or one of one field, it costs the same
 // for any length.
@@ -148,11 +124,7 @@ type AssocCount struct {
 	Consistency
 }
 
-func (a AssocCount) flatten(c *op.Call, r *op.Request) error {
-	*c = op.Call{Kind: op.AssocCount, ID: a.From, Type: a.Type, Where: string(a.Where)}
-	a.addTo(r)
-	return nil
-}
+func (AssocCount) isCall() {}
 
 // AssocUpdate sets each field of Props in an association, or removes it where the value is null. A
 // missing association is ErrNotFound.
@@ -167,7 +139,4 @@ type AssocUpdate struct {
 	RequestID string    `json:"request_id,omitzero"` // as in AssocAdd
 }
 
-func (a AssocUpdate) flatten(c *op.Call, _ *op.Request) error {
-	*c = op.Call{Kind: op.AssocUpdate, ID: a.From, Type: a.Type, To: a.To, Props: string(a.Props), Key: a.Key, RequestID: a.RequestID}
-	return flatTime("time", a.Time, &c.Time)
-}
+func (AssocUpdate) isCall() {}

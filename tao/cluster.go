@@ -1,12 +1,6 @@
-package client
+package tao
 
-import (
-	"context"
-	"time"
-
-	"github.com/taograph/taograph/internal/rpc/pb"
-	"github.com/taograph/taograph/internal/rpc/wire"
-)
+import "time"
 
 // ClusterStatus is a cluster as one of its nodes sees it. That of a server on its own has no Nodes.
 type ClusterStatus struct {
@@ -51,19 +45,4 @@ type PlacedTenant struct {
 	Leader string `json:"leader"`
 	// Routes is as in tenant.Info.
 	Routes map[string]string `json:"routes,omitempty"`
-}
-
-// ClusterStatus describes the cluster that the server is a node of. It needs an operator's key.
-func (c *Client) ClusterStatus(ctx context.Context) (ClusterStatus, error) {
-	r, err := invoke(ctx, c, reads, c.rpc.ClusterStatus, &pb.ClusterStatusRequest{})
-	return ClusterStatus{
-		Self: r.GetSelf(), Shards: int(r.GetShards()), Problems: r.GetProblems(),
-		Nodes: wire.Each(r.GetNodes(), func(m *pb.Node) Node {
-			return Node{
-				Addr: m.Addr, Role: m.Role, Cluster: m.Cluster, Zone: m.Zone, State: m.State, Started: m.Started.AsTime(), Leads: int(m.Leads), Follows: int(m.Follows),
-				Reads: m.Reads, Writes: m.Writes, Hits: m.Hits, Misses: m.Misses, Queries: m.Queries, CacheBytes: m.CacheBytes, LogLagSeconds: m.LogLagSeconds,
-			}
-		}),
-		Tenants: wire.Each(r.GetTenants(), func(m *pb.PlacedTenant) PlacedTenant { return PlacedTenant{m.Name, m.Leader, m.Routes} }),
-	}, err
 }

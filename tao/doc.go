@@ -9,4 +9,6 @@
 // Reads come from the cache. They always show the writes made through the same API value,
 // and those of other processes within a moment. To be sure of one of those, pass its
 // token or ask for a strong read: see [Consistency].
+//
+// This package only declares the API. The package service beneath it runs the calls, with the cache.
 package tao

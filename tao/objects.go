@@ -1,9 +1,5 @@
 package tao
 
-import (
-	"github.com/taograph/taograph/tao/op"
-)
-
 // ObjectAdd adds an object. An id that has one already is ErrConflict, unless Replace is set.
 type ObjectAdd struct {
 	// ID, if empty, is generated. Generated ids sort by time.
@@ -15,10 +11,7 @@ type ObjectAdd struct {
 	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
 }
 
-func (o ObjectAdd) flatten(c *op.Call, _ *op.Request) error {
-	*c = op.Call{Kind: op.ObjectAdd, ID: o.ID, Type: o.Type, Props: string(o.Props), Replace: o.Replace, RequestID: o.RequestID}
-	return nil
-}
+func (ObjectAdd) isCall() {}
 
 // ObjectGet returns an object. A missing one is ErrNotFound.
 type ObjectGet struct {
@@ -26,11 +19,7 @@ type ObjectGet struct {
 	Consistency
 }
 
-func (o ObjectGet) flatten(c *op.Call, r *op.Request) error {
-	*c = op.Call{Kind: op.ObjectGet, ID: o.ID}
-	o.addTo(r)
-	return nil
-}
+func (ObjectGet) isCall() {}
 
 // ObjectUpdate sets each field of Props in an object, or removes it where the value is
 // null. A missing object is ErrNotFound.
@@ -40,10 +29,7 @@ type ObjectUpdate struct {
 	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
 }
 
-func (o ObjectUpdate) flatten(c *op.Call, _ *op.Request) error {
-	*c = op.Call{Kind: op.ObjectUpdate, ID: o.ID, Props: string(o.Props), RequestID: o.RequestID}
-	return nil
-}
+func (ObjectUpdate) isCall() {}
 
 // ObjectDelete deletes an id's object and its associations, as [graph.DeleteVertex] describes.
 type ObjectDelete struct {
@@ -51,10 +37,7 @@ type ObjectDelete struct {
 	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
 }
 
-func (o ObjectDelete) flatten(c *op.Call, _ *op.Request) error {
-	*c = op.Call{Kind: op.ObjectDelete, ID: o.ID, RequestID: o.RequestID}
-	return nil
-}
+func (ObjectDelete) isCall() {}
 
 // ObjectHide takes an id out of every list and count, as [graph.HideVertex] describes.
 type ObjectHide struct {
@@ -62,10 +45,7 @@ type ObjectHide struct {
 	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
 }
 
-func (o ObjectHide) flatten(c *op.Call, _ *op.Request) error {
-	*c = op.Call{Kind: op.ObjectHide, ID: o.ID, RequestID: o.RequestID}
-	return nil
-}
+func (ObjectHide) isCall() {}
 
 // ObjectUnhide brings a hidden id back, as [graph.UnhideVertex] describes.
 type ObjectUnhide struct {
@@ -73,10 +53,7 @@ type ObjectUnhide struct {
 	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
 }
 
-func (o ObjectUnhide) flatten(c *op.Call, _ *op.Request) error {
-	*c = op.Call{Kind: op.ObjectUnhide, ID: o.ID, RequestID: o.RequestID}
-	return nil
-}
+func (ObjectUnhide) isCall() {}
 
 // ObjectPurge erases an id everywhere, as [graph.PurgeVertex] describes.
 type ObjectPurge struct {
@@ -84,7 +61,4 @@ type ObjectPurge struct {
 	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
 }
 
-func (o ObjectPurge) flatten(c *op.Call, _ *op.Request) error {
-	*c = op.Call{Kind: op.ObjectPurge, ID: o.ID, RequestID: o.RequestID}
-	return nil
-}
+func (ObjectPurge) isCall() {}

@@ -39,6 +39,4 @@ type Operator interface {
 	// LimitsGet returns the limits in force, and LimitsSet does so after changing them.
 	LimitsGet(context.Context) (tenant.Limits, error)
 	LimitsSet(context.Context, tenant.LimitsChange) (tenant.Limits, error)
-
-	sealedOperator
 }

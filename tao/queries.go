@@ -4,17 +4,9 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/tao/op"
 )
 
 // The calls in this file read many rows.
-
-func flattenBody[T any](kind op.Kind, call T, consistency Consistency, c *op.Call, r *op.Request) (err error) {
-	consistency.addTo(r)
-	*c = op.Call{Kind: kind}
-	c.Body, err = encodeBody(call)
-	return err
-}
 
 // List names the associations of one type from one id.
 type List struct {
@@ -36,25 +28,19 @@ type AssocIntersect struct {
 	Consistency
 }
 
-func (a AssocIntersect) flatten(c *op.Call, r *op.Request) error {
-	return flattenBody(op.AssocIntersect, a, a.Consistency, c, r)
-}
+func (AssocIntersect) isCall() {}
 
 // AssocUnion is like [AssocIntersect] for each To that is in any of the lists. They come one list
 // after another, without those that an earlier list holds.
 type AssocUnion AssocIntersect
 
-func (a AssocUnion) flatten(c *op.Call, r *op.Request) error {
-	return flattenBody(op.AssocUnion, a, a.Consistency, c, r)
-}
+func (AssocUnion) isCall() {}
 
 // AssocDifference is like [AssocIntersect] for each To that is in the first list and in no other,
 // in the first list's order.
 type AssocDifference AssocIntersect
 
-func (a AssocDifference) flatten(c *op.Call, r *op.Request) error {
-	return flattenBody(op.AssocDifference, a, a.Consistency, c, r)
-}
+func (AssocDifference) isCall() {}
 
 // AssocFeed returns a page of the newest associations of a Type from all the ids in one list: the
 // posts of everyone that From follows, say. Among equal times they come by From, and then by To.
@@ -74,9 +60,7 @@ type AssocFeed struct {
 	Consistency
 }
 
-func (a AssocFeed) flatten(c *op.Call, r *op.Request) error {
-	return flattenBody(op.AssocFeed, a, a.Consistency, c, r)
-}
+func (AssocFeed) isCall() {}
 
 // ObjectFind finds objects by their properties. It always reads from the database, so it needs no
 // Consistency, but takes one like every read.
@@ -85,9 +69,7 @@ type ObjectFind struct {
 	Consistency
 }
 
-func (o ObjectFind) flatten(c *op.Call, r *op.Request) error {
-	return flattenBody(op.ObjectFind, o, o.Consistency, c, r)
-}
+func (ObjectFind) isCall() {}
 
 // Traverse walks the graph. It sees each list at one moment, but not all of them at the same one.
 type Traverse struct {
@@ -95,9 +77,7 @@ type Traverse struct {
 	Consistency
 }
 
-func (t Traverse) flatten(c *op.Call, r *op.Request) error {
-	return flattenBody(op.Traverse, t, t.Consistency, c, r)
-}
+func (Traverse) isCall() {}
 
 // ShortestPath returns the ids along a path with the fewest edges, or none if there is no path.
 type ShortestPath struct {
@@ -105,6 +85,4 @@ type ShortestPath struct {
 	Consistency
 }
 
-func (s ShortestPath) flatten(c *op.Call, r *op.Request) error {
-	return flattenBody(op.ShortestPath, s, s.Consistency, c, r)
-}
+func (ShortestPath) isCall() {}

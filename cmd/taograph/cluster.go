@@ -13,6 +13,7 @@ import (
 
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/server"
+	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )
 
@@ -61,7 +62,7 @@ func (clusterStatusCmd) Run(ctx context.Context, a *app) error {
 	if a.Store != "" {
 		return errors.New("only a node knows its cluster: give --server in place of --store")
 	}
-	s, err := ask(ctx, a, func(s store, ctx context.Context) (client.ClusterStatus, error) {
+	s, err := ask(ctx, a, func(s store, ctx context.Context) (tao.ClusterStatus, error) {
 		return s.(*client.Client).ClusterStatus(ctx)
 	})
 	if err != nil {
@@ -73,7 +74,7 @@ func (clusterStatusCmd) Run(ctx context.Context, a *app) error {
 	return fmt.Errorf("the cluster has %s, such as: %s", count(int64(len(s.Problems)), "problem"), s.Problems[0])
 }
 
-func (a *app) printCluster(s client.ClusterStatus) {
+func (a *app) printCluster(s tao.ClusterStatus) {
 	if s.Self == "" {
 		a.row("the server is on its own: start it with --redis to make it a node")
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/client"
+	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/test/testdb"
 )
 
@@ -44,6 +44,6 @@ func TestClusterStatusAndRoutes(t *testing.T) {
 	assert.Equal(t, "1\n", router.ok("assoc count b followed_by --strong"))
 	assert.Contains(t, router.ok("cluster status"), "tenant\tdefault\tleader="+node+"\tfollows->big\n")
 	assert.Contains(t, router.ok("cluster status"), "\tzone=west-1\tcluster=big\t")
-	assert.Len(t, decode[client.ClusterStatus](t, router.ok("cluster status --json")).Nodes, 2)
+	assert.Len(t, decode[tao.ClusterStatus](t, router.ok("cluster status --json")).Nodes, 2)
 	assert.Equal(t, "default\n", router.ok("cluster route --remove --type follows"))
 }

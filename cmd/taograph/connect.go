@@ -14,6 +14,7 @@ import (
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/client"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/tao"
 )
 
@@ -60,7 +61,7 @@ func (a *app) do(ctx context.Context, call tao.Call, text func(tao.Result)) erro
 	if err != nil {
 		return err
 	}
-	return a.print(result, func() { text(result) })
+	return a.print(calls.ReplyTo(call, result), func() { text(result) })
 }
 
 func (a *app) connect(ctx context.Context) (store, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/tao"
 )
 
@@ -127,7 +128,7 @@ func (f waitFlag) start(ctx context.Context, a *app, call tao.Call, text func(ta
 		if err != nil {
 			return err
 		}
-		return a.print(result, func() { text(result) })
+		return a.print(calls.ReplyTo(call, result), func() { text(result) })
 	})
 }
 

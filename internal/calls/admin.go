@@ -1,88 +1,125 @@
-package server
+package calls
 
 import (
 	"context"
+	"iter"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/rpc/pb"
-	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
 )
 
+// adminCalls are those of tao.Admin.
+var adminCalls = []*Call{
+	unary("schema_apply", "Add what a schema declares to the stored one", tenant.Admin, op.Changes, OnLeader, Brief,
+		func(s Store, ctx context.Context, schema graph.Schema) (SchemaChanges, error) {
+			changes, err := s.SchemaApply(ctx, schema)
+			return SchemaChanges{changes}, err
+		}),
+	unary("schema_get", "Get the stored schema", tenant.Read, op.Reads, OnLeader, Brief, noRequest(Store.SchemaGet)),
+	unary("stats", "Count objects and associations by type", tenant.Read, op.Reads, OnLeader, Long, noRequest(Store.Stats)),
+	unary("check", "Report where counts, inverses and lists disagree", tenant.Admin, op.Reads, OnLeader, Long, noRequest(Store.Check)),
+	unary("check_caches", "Report where the caches disagree with the database", tenant.Admin, op.Reads, OnLocalLeader, Long,
+		noRequest(Store.CheckCaches)),
+	unary("index_drop", "Remove an index or a filter", tenant.Admin, op.Changes, OnLeader, Brief,
+		noReply(func(s Store, ctx context.Context, x IndexName) error { return s.IndexDrop(ctx, x.TypeName, x.Index) })),
+	unary("job_list", "List the running jobs, and those that ended in the last week", tenant.Read, op.Reads, OnLeader, Brief,
+		func(s Store, ctx context.Context, _ struct{}) (JobList, error) {
+			jobs, err := s.JobList(ctx)
+			return JobList{jobs}, err
+		}),
+	unary("job_wait", "Get a job once it has ended", tenant.Read, op.Reads, OnLeader, Waiting, onJob(Store.JobWait)),
+	unary("job_cancel", "Stop a job, and start one that undoes its work", tenant.Admin, op.Changes, OnLeader, Brief, onJob(Store.JobCancel)),
+	unary("usage", "Get what the tenant uses, with its quotas", tenant.Read, op.Reads, OnLeader, Brief, noRequest(Store.Usage)),
+
+	{
+		Name: "watch", Summary: "Follow every commit, a line for each",
+		Role: tenant.Read, Effect: op.Reads, Placement: OnAnyNode, Duration: Waiting, Form: Watch,
+		Request: reflect.TypeFor[WatchAfter](), Reply: reflect.TypeFor[graph.Commit](), Items: items(watch),
+	},
+	export("object_export", "Get all that is stored about an id", tenant.Read, "elements",
+		func(s Store, ctx context.Context, o ByID) iter.Seq2[graph.Element, error] {
+			return s.ObjectExport(ctx, o.ID)
+		}),
+	export("export_graph", "Get every object, and then every association", tenant.Read, "elements",
+		func(s Store, ctx context.Context, _ struct{}) iter.Seq2[graph.Element, error] {
+			return s.ExportGraph(ctx)
+		}),
+	adminIf(func(which graph.EdgeSelection) bool { return which.Hidden || which.ID != "" }, // which list what is out of sight
+		export("export_edges", "Get every association of a type", tenant.Read, "assocs", Store.ExportSelectedEdges)),
+	{
+		Name: "backup", Summary: "Get a backup file of the tenant",
+		Role: tenant.Admin, Effect: op.Reads, Placement: OnLeader, Duration: Long, Form: Backup,
+		Request: reflect.TypeFor[struct{}](), Reply: reflect.TypeFor[File](),
+	},
+	{
+		Name: "restore", Summary: "Make the tenant what a backup file holds",
+		Role: tenant.Admin, Effect: op.Grows, Placement: OnLeader, Duration: Long, Form: Restore,
+		Request: reflect.TypeFor[File](), Reply: reflect.TypeFor[graph.BackupInfo](),
+	},
+}
+
+// A method that takes no request type has its arguments in one of these, in order. One that returns no
+// reply type has its result in the only field of another.
 type (
-	schemaChanges struct {
-		Changes []string `json:"changes"`
-	}
-	indexName struct {
-		Type  string `json:"type"`
-		Index string `json:"index"`
-	}
-	byID struct {
+	// ByID names an object, a job or a key.
+	ByID struct {
 		ID string `json:"id"`
 	}
-	jobReply struct {
+	// IndexName names an index or a filter.
+	IndexName struct {
+		TypeName string `json:"type"`
+		Index    string `json:"index"`
+	}
+	// WatchAfter says where a watch starts.
+	WatchAfter struct {
+		After Tokens `json:"after,omitempty"`
+	}
+	// SchemaChanges has a line for each change.
+	SchemaChanges struct {
+		Changes []string `json:"changes"`
+	}
+	// JobReply is one job.
+	JobReply struct {
 		Job graph.Job `json:"job"`
 	}
-	jobList struct {
+	// JobList is several.
+	JobList struct {
 		Jobs []graph.Job `json:"jobs"`
 	}
 )
 
-var adminCalls = []*call{
-	admin("schema_apply", tenant.Admin, writes, "Add what a schema declares to the stored one",
-		func(m *pb.SchemaApplyRequest, _ *fields) graph.Schema { return wire.FromSchema(m.Schema) },
-		func(a tao.Admin, ctx context.Context, s graph.Schema) (schemaChanges, error) {
-			changes, err := a.SchemaApply(ctx, s)
-			return schemaChanges{changes}, err
-		},
-		func(r schemaChanges) *pb.SchemaApplyResponse { return &pb.SchemaApplyResponse{Changes: r.Changes} }),
-	query[*pb.SchemaGetRequest]("schema_get", tenant.Read, "Get the stored schema", tao.Admin.SchemaGet,
-		func(s graph.Schema) *pb.SchemaGetResponse { return &pb.SchemaGetResponse{Schema: wire.Schema(s)} }),
-	query[*pb.StatsRequest]("stats", tenant.Read, "Count objects and associations by type", tao.Admin.Stats,
-		func(s graph.Stats) *pb.StatsResponse { return &pb.StatsResponse{Vertices: s.Vertices, Edges: s.Edges} }),
-	query[*pb.CheckRequest]("check", tenant.Admin, "Report where counts, inverses and lists disagree", tao.Admin.Check,
-		func(r graph.Report) *pb.CheckResponse {
-			return &pb.CheckResponse{Vertices: r.Vertices, Edges: r.Edges, Problems: wire.Each(r.Problems, wire.Text)}
-		}),
-	query[*pb.CheckCachesRequest]("check_caches", tenant.Admin, "Report where the caches disagree with the database", tao.Admin.CheckCaches,
-		func(r tao.CacheReport) *pb.CheckCachesResponse {
-			return &pb.CheckCachesResponse{Caches: r.Caches, Entries: r.Entries, Problems: wire.Each(r.Problems, wire.Text)}
-		}),
-	admin("index_drop", tenant.Admin, writes, "Remove an index or a filter",
-		func(m *pb.IndexDropRequest, _ *fields) indexName { return indexName{m.Type, m.Index} },
-		func(a tao.Admin, ctx context.Context, x indexName) (struct{}, error) {
-			return struct{}{}, a.IndexDrop(ctx, x.Type, x.Index)
-		},
-		func(struct{}) *pb.IndexDropResponse { return &pb.IndexDropResponse{} }),
-	query[*pb.JobListRequest]("job_list", tenant.Read, "List the running jobs, and those that ended in the last week",
-		func(a tao.Admin, ctx context.Context) (jobList, error) {
-			jobs, err := a.JobList(ctx)
-			return jobList{jobs}, err
-		},
-		func(r jobList) *pb.JobListResponse { return &pb.JobListResponse{Jobs: wire.Each(r.Jobs, wire.Job)} }),
-	define(jobWait, "Get a job once it has ended",
-		func(m *pb.JobWaitRequest, _ *fields) byID { return byID{m.Id} },
-		waitForJob,
-		func(r jobReply) *pb.JobWaitResponse { return &pb.JobWaitResponse{Job: wire.Job(r.Job)} }),
-	admin("job_cancel", tenant.Admin, writes, "Stop a job, and start one that undoes its work",
-		func(m *pb.JobCancelRequest, _ *fields) byID { return byID{m.Id} },
-		func(a tao.Admin, ctx context.Context, j byID) (jobReply, error) {
-			job, err := a.JobCancel(ctx, j.ID)
-			return jobReply{job}, err
-		},
-		func(r jobReply) *pb.JobCancelResponse { return &pb.JobCancelResponse{Job: wire.Job(r.Job)} }),
-	query[*pb.UsageRequest]("usage", tenant.Read, "Get what the tenant uses, with its quotas", tao.Admin.Usage, wire.Usage),
+// File stands in the table for a request or a reply that is a backup file.
+type File []byte
+
+// Tokens is a list of tokens. In JSON, one token may stand for it.
+type Tokens []tao.Token
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (t *Tokens) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	if d.PeekKind() == '"' {
+		*t = make(Tokens, 1)
+		return json.UnmarshalDecode(d, &(*t)[0])
+	}
+	return json.UnmarshalDecode(d, (*[]tao.Token)(t))
 }
 
-var jobWait = task{name: "job_wait", role: tenant.Read}
+func watch(s Store, ctx context.Context, w WatchAfter) iter.Seq2[graph.Commit, error] {
+	var after tao.Token
+	for _, token := range w.After {
+		after = after.Merge(token)
+	}
+	return s.Watch(ctx, after)
+}
 
-func waitForJob(ctx context.Context, s *Server, j byID) (r jobReply, err error) {
-	err = s.handler.admin(ctx, jobWait, func(ctx context.Context) error {
-		return s.untilStop(ctx, func(ctx context.Context) (err error) {
-			r.Job, err = storeOf(ctx).JobWait(ctx, j.ID)
-			return err
-		})
-	})
-	return r, err
+func onJob(method func(Store, context.Context, string) (graph.Job, error)) func(Store, context.Context, ByID) (JobReply, error) {
+	return func(s Store, ctx context.Context, j ByID) (JobReply, error) {
+		job, err := method(s, ctx, j.ID)
+		return JobReply{job}, err
+	}
 }

@@ -1,4 +1,4 @@
-package tao
+package calls
 
 import (
 	"cmp"
@@ -7,17 +7,18 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
 )
 
-// typed is the one implementation of API.
-type typed struct{ runner op.Runner }
+// NewAPI returns the typed calls on top of a runner: the service in this process, or a stream to a server.
+func NewAPI(runner op.Runner) tao.API { return api{runner} }
 
-func (typed) api() {}
+// api is the one implementation of tao.API. Its other methods are generated, and all call Do.
+type api struct{ runner op.Runner }
 
 // flat is the working memory of one request.
 type flat struct {
@@ -33,13 +34,17 @@ func newFlat(ctx context.Context) *flat {
 	return f
 }
 
-func (f *flat) add(call Call) error {
+func (f *flat) add(call tao.Call) error {
 	if call == nil {
 		return fault.Invalid.Errorf("the call is nil")
 	}
+	row := rowOf(call)
+	if row == nil {
+		return fault.Invalid.Errorf("the call is a %T, which is none of the request types of the package tao", call)
+	}
 	f.Calls = append(f.Calls, op.Call{})
 	c := &f.Calls[len(f.Calls)-1]
-	err := call.flatten(c, &f.Request)
+	err := row.flatten(call, c, &f.Request)
 	if err == nil && c.RequestID != "" {
 		err = valid.Key("request_id", c.RequestID)
 	}
@@ -49,9 +54,9 @@ func (f *flat) add(call Call) error {
 	return err
 }
 
-func (f *flat) require(requirements []Requirement) (err error) {
+func (f *flat) require(requirements []tao.Requirement) (err error) {
 	if err = valid.Batch(len(requirements)); err == nil && len(requirements) > 0 {
-		f.Require, err = encodeBody(requirements)
+		f.Require, err = op.NewBody(requirements)
 	}
 	return err
 }
@@ -68,51 +73,55 @@ func (f *flat) release() {
 	flats.Put(f)
 }
 
-func (t typed) Do(ctx context.Context, call Call) (r Result, err error) {
+func (a api) Do(ctx context.Context, call tao.Call) (r tao.Result, err error) {
 	f := newFlat(ctx)
 	defer f.release()
 	if err := f.add(call); err != nil {
-		return Result{}, err
+		return tao.Result{}, err
 	}
-	if err := f.run(ctx, t.runner); err != nil {
-		return Result{}, err
+	if err := f.run(ctx, a.runner); err != nil {
+		return tao.Result{}, err
 	}
-	if r.set(&f.Calls[0], &f.results[0]); r.Err != nil {
-		return Result{}, r.Err
+	f.results[0].Unpack(&f.Calls[0], &r)
+	if r.Err != nil {
+		return tao.Result{}, r.Err
 	}
 	return r, nil
 }
 
-func (t typed) Batch(ctx context.Context, b Batch) (BatchResult, error) {
+func (a api) Batch(ctx context.Context, b tao.Batch) (tao.BatchResult, error) {
 	if err := valid.Batch(len(b.Calls)); err != nil {
-		return BatchResult{}, err
+		return tao.BatchResult{}, err
 	}
 	f := newFlat(ctx)
 	defer f.release()
-	if f.Atomic = b.Atomic || len(b.Require) > 0; f.Atomic {
+	f.Atomic = b.Atomic || len(b.Require) > 0
+	if f.Atomic {
 		f.RequestID = b.RequestID
 	}
 	if err := cmp.Or(valid.Key("request_id", b.RequestID), f.require(b.Require)); err != nil {
-		return BatchResult{}, err
+		return tao.BatchResult{}, err
 	}
-	b.addTo(&f.Request)
-	out := BatchResult{Results: make([]Result, len(b.Calls))}
+	addConsistency(&f.Request, b.Consistency)
+	out := tao.BatchResult{Results: make([]tao.Result, len(b.Calls))}
 	for i, call := range b.Calls {
-		if out.Results[i].Err = f.add(call); out.Results[i].Err != nil && f.Atomic {
-			return BatchResult{}, fmt.Errorf("call %d: %w", i+1, out.Results[i].Err)
+		err := f.add(call)
+		if err != nil && f.Atomic {
+			return tao.BatchResult{}, fmt.Errorf("call %d: %w", i+1, err)
 		}
-		if out.Results[i].Err == nil && b.RequestID != "" && !f.Atomic {
+		out.Results[i].Err = err
+		if err == nil && b.RequestID != "" && !f.Atomic {
 			c := &f.Calls[len(f.Calls)-1]
 			c.RequestID = cmp.Or(c.RequestID, b.RequestID+"\x00"+strconv.Itoa(i))
 		}
 	}
-	if err := f.run(ctx, t.runner); err != nil {
-		return BatchResult{}, err
+	if err := f.run(ctx, a.runner); err != nil {
+		return tao.BatchResult{}, err
 	}
 	sent := 0
 	for i := range out.Results {
 		if r := &out.Results[i]; r.Err == nil {
-			r.set(&f.Calls[sent], &f.results[sent])
+			f.results[sent].Unpack(&f.Calls[sent], r)
 			sent++
 			if !r.Token.IsZero() && r.Token != out.Token {
 				out.Token = out.Token.Merge(r.Token)
@@ -120,102 +129,4 @@ func (t typed) Batch(ctx context.Context, b Batch) (BatchResult, error) {
 		}
 	}
 	return out, nil
-}
-
-func written(r Result, err error) (Written, error) { return r.Written, err }
-
-func page(r Result, err error) (Page, error) { return r.Page, err }
-
-func (t typed) AssocAdd(ctx context.Context, c AssocAdd) (Written, error) {
-	return written(t.Do(ctx, c))
-}
-
-func (t typed) AssocDelete(ctx context.Context, c AssocDelete) (Written, error) {
-	return written(t.Do(ctx, c))
-}
-
-func (t typed) AssocChangeType(ctx context.Context, c AssocChangeType) (Written, error) {
-	return written(t.Do(ctx, c))
-}
-
-func (t typed) AssocGet(ctx context.Context, c AssocGet) ([]Assoc, error) {
-	r, err := t.Do(ctx, c)
-	return r.Assocs, err
-}
-
-func (t typed) AssocRange(ctx context.Context, c AssocRange) (Page, error) {
-	return page(t.Do(ctx, c))
-}
-
-func (t typed) AssocTimeRange(ctx context.Context, c AssocTimeRange) (Page, error) {
-	return page(t.Do(ctx, c))
-}
-
-func (t typed) AssocCount(ctx context.Context, c AssocCount) (int64, error) {
-	r, err := t.Do(ctx, c)
-	return r.Count, err
-}
-
-func (t typed) ObjectAdd(ctx context.Context, c ObjectAdd) (Written, error) {
-	return written(t.Do(ctx, c))
-}
-
-func (t typed) ObjectGet(ctx context.Context, c ObjectGet) (Object, error) {
-	r, err := t.Do(ctx, c)
-	return r.Object, err
-}
-
-func (t typed) ObjectUpdate(ctx context.Context, c ObjectUpdate) (Written, error) {
-	return written(t.Do(ctx, c))
-}
-
-func (t typed) ObjectDelete(ctx context.Context, c ObjectDelete) (Written, error) {
-	return written(t.Do(ctx, c))
-}
-
-func (t typed) AssocUpdate(ctx context.Context, c AssocUpdate) (Written, error) {
-	return written(t.Do(ctx, c))
-}
-
-func (t typed) ObjectHide(ctx context.Context, c ObjectHide) (Written, error) {
-	return written(t.Do(ctx, c))
-}
-
-func (t typed) ObjectUnhide(ctx context.Context, c ObjectUnhide) (Written, error) {
-	return written(t.Do(ctx, c))
-}
-
-func (t typed) ObjectPurge(ctx context.Context, c ObjectPurge) (Written, error) {
-	return written(t.Do(ctx, c))
-}
-
-func (t typed) AssocIntersect(ctx context.Context, c AssocIntersect) (Page, error) {
-	return page(t.Do(ctx, c))
-}
-
-func (t typed) AssocUnion(ctx context.Context, c AssocUnion) (Page, error) {
-	return page(t.Do(ctx, c))
-}
-
-func (t typed) AssocDifference(ctx context.Context, c AssocDifference) (Page, error) {
-	return page(t.Do(ctx, c))
-}
-
-func (t typed) AssocFeed(ctx context.Context, c AssocFeed) (Page, error) {
-	return page(t.Do(ctx, c))
-}
-
-func (t typed) ObjectFind(ctx context.Context, c ObjectFind) (graph.Found, error) {
-	r, err := t.Do(ctx, c)
-	return graph.Found{Vertices: r.Objects, NextCursor: r.NextCursor}, err
-}
-
-func (t typed) Traverse(ctx context.Context, c Traverse) (graph.Traversed, error) {
-	r, err := t.Do(ctx, c)
-	return *cmp.Or(r.Traversed, &graph.Traversed{}), err
-}
-
-func (t typed) ShortestPath(ctx context.Context, c ShortestPath) ([]string, error) {
-	r, err := t.Do(ctx, c)
-	return r.Path, err
 }

@@ -1,70 +1,33 @@
-package wire
+package calls
 
 import (
-	"context"
-	"reflect"
-	"slices"
-
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
 )
 
-// CatalogCall is a method of catalog.API. Its body and its reply travel as JSON, over gRPC too.
-type CatalogCall struct {
-	Name, Summary string
-	Writes        bool
-	Role          tenant.Role // the least that may make it
-	Body, Reply   reflect.Type
-	// Run takes a pointer to a Body, and returns a Reply.
-	Run func(ctx context.Context, api catalog.API, body any) (any, error)
-}
-
-const reads, writes = false, true
-
-// CatalogCalls has every method of catalog.API.
-var CatalogCalls = []CatalogCall{
-	catalogCall("catalog_types", tenant.Read, reads, "Get every definition of a type", noBody(catalog.API.Types)),
-	catalogCall("catalog_define_types", tenant.Admin, writes, "Add definitions of types, or change them", catalog.API.DefineTypes),
-	catalogCall("catalog_drop_types", tenant.Admin, writes, "Remove definitions of types", noReply(catalog.API.DropTypes)),
-	catalogCall("catalog_upsert", tenant.Write, writes, "Create entities or update them, all or none", catalog.API.Upsert),
-	catalogCall("catalog_get", tenant.Read, reads, "Get entities", catalog.API.Get),
-	catalogCall("catalog_related", tenant.Read, reads, "Get a page of one relationship attribute", catalog.API.Related),
-	catalogCall("catalog_delete", tenant.Write, writes, "Mark entities and their children as deleted", catalog.API.Delete),
-	catalogCall("catalog_purge", tenant.Admin, writes, "Remove deleted entities for good", catalog.API.Purge),
-	catalogCall("catalog_label", tenant.Write, writes, "Change an entity's labels", noReply(catalog.API.Label)),
-	catalogCall("catalog_classify", tenant.Write, writes, "Change the classifications of entities", noReply(catalog.API.Classify)),
-	catalogCall("catalog_audit", tenant.Read, reads, "Get a page of an entity's audit trail", catalog.API.Audit),
-	catalogCall("catalog_relate", tenant.Write, writes, "Create relationships or update them", catalog.API.Relate),
-	catalogCall("catalog_get_relationship", tenant.Read, reads, "Get a relationship", catalog.API.GetRelationship),
-	catalogCall("catalog_unrelate", tenant.Write, writes, "Remove relationships", noReply(catalog.API.Unrelate)),
-	catalogCall("catalog_lineage", tenant.Read, reads, "Get what an entity comes from, and what comes from it", catalog.API.Lineage),
-	catalogCall("catalog_search", tenant.Read, reads, "Get a page of the entities that match", catalog.API.Search),
-	catalogCall("catalog_ingest", tenant.Write, writes, "Take OpenLineage events", catalog.API.Ingest),
-	catalogCall("catalog_check", tenant.Admin, reads, "Report where the catalogue disagrees with itself", noBody(catalog.API.Check)),
-}
-
-// CatalogWrites reports whether the call of that name may change anything.
-func CatalogWrites(name string) bool {
-	return slices.ContainsFunc(CatalogCalls, func(c CatalogCall) bool { return c.Name == name && c.Writes })
-}
-
-type catalogMethod[In, Out any] = func(catalog.API, context.Context, In) (Out, error)
-
-func catalogCall[In, Out any](name string, role tenant.Role, writes bool, summary string, method catalogMethod[In, Out]) CatalogCall {
-	return CatalogCall{
-		Name: name, Summary: summary, Role: role, Writes: writes, Body: reflect.TypeFor[In](), Reply: reflect.TypeFor[Out](),
-		Run: func(ctx context.Context, api catalog.API, body any) (any, error) {
-			return method(api, ctx, *body.(*In))
-		},
-	}
-}
-
-func noBody[Out any](method func(catalog.API, context.Context) (Out, error)) catalogMethod[struct{}, Out] {
-	return func(api catalog.API, ctx context.Context, _ struct{}) (Out, error) { return method(api, ctx) }
-}
-
-func noReply[In any](method func(catalog.API, context.Context, In) error) catalogMethod[In, struct{}] {
-	return func(api catalog.API, ctx context.Context, in In) (struct{}, error) {
-		return struct{}{}, method(api, ctx, in)
-	}
+// catalogCalls are those of catalog.API.
+var catalogCalls = []*Call{
+	catalogCall("catalog_types", "Get every definition of a type", tenant.Read, op.Reads, Brief, noRequest(catalog.API.Types)),
+	catalogCall("catalog_define_types", "Add definitions of types, or change them", tenant.Admin, op.Grows, Brief,
+		catalog.API.DefineTypes),
+	catalogCall("catalog_drop_types", "Remove definitions of types", tenant.Admin, op.Grows, Brief, noReply(catalog.API.DropTypes)),
+	catalogCall("catalog_upsert", "Create entities or update them, all or none", tenant.Write, op.Grows, Brief, catalog.API.Upsert),
+	catalogCall("catalog_get", "Get entities", tenant.Read, op.Reads, Brief, catalog.API.Get),
+	catalogCall("catalog_related", "Get a page of one relationship attribute", tenant.Read, op.Reads, Brief, catalog.API.Related),
+	catalogCall("catalog_delete", "Mark entities and their children as deleted", tenant.Write, op.Changes, Brief, catalog.API.Delete),
+	catalogCall("catalog_purge", "Remove deleted entities for good", tenant.Admin, op.Changes, Brief, catalog.API.Purge),
+	catalogCall("catalog_label", "Change an entity's labels", tenant.Write, op.Grows, Brief, noReply(catalog.API.Label)),
+	catalogCall("catalog_classify", "Change the classifications of entities", tenant.Write, op.Grows, Brief,
+		noReply(catalog.API.Classify)),
+	catalogCall("catalog_audit", "Get a page of an entity's audit trail", tenant.Read, op.Reads, Brief, catalog.API.Audit),
+	catalogCall("catalog_relate", "Create relationships or update them", tenant.Write, op.Grows, Brief, catalog.API.Relate),
+	catalogCall("catalog_get_relationship", "Get a relationship", tenant.Read, op.Reads, Brief, catalog.API.GetRelationship),
+	catalogCall("catalog_unrelate", "Remove relationships", tenant.Write, op.Grows, Brief, noReply(catalog.API.Unrelate)),
+	catalogCall("catalog_lineage", "Get what an entity comes from, and what comes from it", tenant.Read, op.Reads, Brief,
+		catalog.API.Lineage),
+	catalogCall("catalog_search", "Get a page of the entities that match", tenant.Read, op.Reads, Brief, catalog.API.Search),
+	catalogCall("catalog_ingest", "Take OpenLineage events", tenant.Write, op.Grows, Brief, catalog.API.Ingest),
+	catalogCall("catalog_check", "Report where the catalogue disagrees with itself", tenant.Admin, op.Reads, Long,
+		noRequest(catalog.API.Check)),
 }

@@ -1,183 +1,148 @@
-package server
+package calls
 
 import (
-	"slices"
+	"cmp"
+	"context"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/rpc/pb"
-	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/internal/calls/query"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
 )
 
-// calls is the one table behind the HTTP routes, the unary gRPC methods and /openapi.json. An
-// entry's Go types are its JSON; its two functions take them from and to protobuf.
-var calls = slices.Concat(dataCalls, []*call{batchCall}, adminCalls, operatorCalls, catalogCalls)
+// Data is the calls of tao.API, which a batch can hold. The first argument of each is its number on the
+// stream, which never changes: a new call takes the next.
+var Data = []*Call{
+	writeRow(5, "assoc_add", "Add an association with its inverse, or overwrite it", op.Grows, op.NewEdge, addedAssocOf,
+		func(a tao.AssocAdd, c *op.Call) error {
+			*c = op.Call{
+				ID: a.From, Type: a.Type, To: a.To, Key: a.Key, Props: string(a.Props),
+				IfAbsent: a.IfAbsent, IfNewer: a.IfNewer, RequestID: a.RequestID,
+			}
+			return cmp.Or(c.Time.Put("time", a.Time), c.AsOf.Put("as_of", a.AsOf))
+		},
+		func(c *op.Call) (graph.Op, error) {
+			return graph.PutEdge{
+				From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: c.Time.Get(), Props: graph.Props(c.Props),
+				IfAbsent: c.IfAbsent, IfNewer: c.IfNewer, AsOf: c.AsOf.Get(),
+			}, nil
+		}),
+	writeRow(6, "assoc_delete", "Delete an association with its inverse, if it exists", op.Changes, op.OneEdge, deletedAssocOf,
+		func(a tao.AssocDelete, c *op.Call) error {
+			*c = op.Call{ID: a.From, Type: a.Type, To: a.To, Key: a.Key, IfNewer: a.IfNewer, RequestID: a.RequestID}
+			return cmp.Or(c.Time.Put("time", a.Time), c.AsOf.Put("as_of", a.AsOf))
+		},
+		func(c *op.Call) (graph.Op, error) {
+			return graph.DeleteEdge{From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: c.Time.Get(), IfNewer: c.IfNewer, AsOf: c.AsOf.Get()}, nil
+		}),
+	writeRow(7, "assoc_change_type", "Move an association to another type", op.Changes, op.OneEdge, tokenOf,
+		func(a tao.AssocChangeType, c *op.Call) error {
+			*c = op.Call{ID: a.From, Type: a.Type, To: a.To, Key: a.Key, NewType: a.NewType, RequestID: a.RequestID}
+			return nil
+		},
+		func(c *op.Call) (graph.Op, error) {
+			return graph.RetypeEdge{From: c.ID, Type: c.Type, To: c.To, Key: c.Key, NewType: c.NewType}, nil
+		}),
+	lookupRow(0, "assoc_get", "Get those of the associations to some ids that exist", lookup.Get, assocsOf,
+		func(a tao.AssocGet, c *op.Call) error {
+			*c = op.Call{ID: a.From, Type: a.Type, Peers: a.To, Key: a.Key}
+			return cmp.Or(c.High.Put("high", a.High), c.Low.Put("low", a.Low))
+		}),
+	lookupRow(1, "assoc_range", "Get a page of a list, newest first", lookup.Range, pageOf,
+		func(a tao.AssocRange, c *op.Call) error {
+			*c = op.Call{
+				ID: a.From, Type: a.Type, Limit: a.Limit, Offset: a.Offset,
+				Oldest: a.OldestFirst || a.Descending, Where: string(a.Where), OrderBy: a.OrderBy,
+			}
+			return c.SetCursor(a.Cursor)
+		}),
+	lookupRow(2, "assoc_time_range", "Get a page of the part of a list between two times", lookup.Range, pageOf,
+		func(a tao.AssocTimeRange, c *op.Call) error {
+			*c = op.Call{ID: a.From, Type: a.Type, Limit: a.Limit, Where: string(a.Where)}
+			return cmp.Or(c.High.Put("high", a.High), c.Low.Put("low", a.Low), c.SetCursor(a.Cursor))
+		}),
+	lookupRow(3, "assoc_count", "Get the length of a list", lookup.Count, countOf,
+		func(a tao.AssocCount, c *op.Call) error {
+			*c = op.Call{ID: a.From, Type: a.Type, Where: string(a.Where)}
+			return nil
+		}),
+	writeRow(11, "assoc_update", "Merge properties into an association", op.Grows, op.OneEdge, tokenOf,
+		func(a tao.AssocUpdate, c *op.Call) error {
+			*c = op.Call{ID: a.From, Type: a.Type, To: a.To, Key: a.Key, Props: string(a.Props), RequestID: a.RequestID}
+			return c.Time.Put("time", a.Time)
+		},
+		func(c *op.Call) (graph.Op, error) {
+			return graph.UpdateEdge{From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: c.Time.Get(), Props: graph.Props(c.Props)}, nil
+		}),
+	queryRow(15, "assoc_intersect", "Get a page of what is in all of some lists", op.ManyRows, pageOf,
+		func(ctx context.Context, env op.Env, a tao.AssocIntersect) (tao.Result, error) {
+			return query.Combine(ctx, env, query.Intersect, a)
+		}),
+	queryRow(16, "assoc_union", "Get a page of what is in any of some lists", op.ManyRows, pageOf,
+		func(ctx context.Context, env op.Env, a tao.AssocUnion) (tao.Result, error) {
+			return query.Combine(ctx, env, query.Union, tao.AssocIntersect(a))
+		}),
+	queryRow(17, "assoc_difference", "Get a page of what is in the first of some lists and in no other", op.ManyRows, pageOf,
+		func(ctx context.Context, env op.Env, a tao.AssocDifference) (tao.Result, error) {
+			return query.Combine(ctx, env, query.Difference, tao.AssocIntersect(a))
+		}),
+	queryRow(18, "assoc_feed", "Get a page of the newest associations from all the ids in a list", op.ManyRows, pageOf, query.Feed),
 
-// routes is calls, with those that stream.
-var routes = slices.Concat(calls, streams)
+	writeRow(8, "object_add", "Add an object", op.Grows, op.OneObject, addedObjectOf,
+		func(o tao.ObjectAdd, c *op.Call) error {
+			*c = op.Call{ID: o.ID, Type: o.Type, Props: string(o.Props), Replace: o.Replace, RequestID: o.RequestID}
+			return nil
+		},
+		func(c *op.Call) (graph.Op, error) {
+			return graph.AddVertex{ID: c.ID, Type: c.Type, Props: graph.Props(c.Props), Replace: c.Replace}, nil
+		}),
+	lookupRow(4, "object_get", "Get an object", lookup.Vertex, objectOf,
+		func(o tao.ObjectGet, c *op.Call) error {
+			*c = op.Call{ID: o.ID}
+			return nil
+		}),
+	writeRow(9, "object_update", "Merge properties into an object", op.Grows, op.OneObject, tokenOf,
+		func(o tao.ObjectUpdate, c *op.Call) error {
+			*c = op.Call{ID: o.ID, Props: string(o.Props), RequestID: o.RequestID}
+			return nil
+		},
+		func(c *op.Call) (graph.Op, error) {
+			return graph.UpdateVertex{ID: c.ID, Props: graph.Props(c.Props)}, nil
+		}),
+	writeRow(10, "object_delete", "Delete an id's object and its associations", op.Changes, op.Neighbours, deletedObjectOf,
+		flattenID[tao.ObjectDelete],
+		func(c *op.Call) (graph.Op, error) { return graph.DeleteVertex{ID: c.ID}, nil }),
+	writeRow(12, "object_hide", "Take an id out of every list and count", op.Changes, op.Neighbours, startedJobOf,
+		flattenID[tao.ObjectHide],
+		func(c *op.Call) (graph.Op, error) { return graph.HideVertex{ID: c.ID}, nil }),
+	writeRow(13, "object_unhide", "Bring a hidden id back", op.Changes, op.Neighbours, startedJobOf,
+		flattenID[tao.ObjectUnhide],
+		func(c *op.Call) (graph.Op, error) { return graph.UnhideVertex{ID: c.ID}, nil }),
+	writeRow(14, "object_purge", "Erase an id everywhere", op.Changes, op.Neighbours, deletedObjectOf,
+		flattenID[tao.ObjectPurge],
+		func(c *op.Call) (graph.Op, error) { return graph.PurgeVertex{ID: c.ID}, nil }),
+	queryRow(19, "object_find", "Get a page of the objects whose properties match", op.Uncached, foundOf,
+		func(ctx context.Context, env op.Env, o tao.ObjectFind) (tao.Result, error) {
+			found, err := env.Graph.Find(ctx, o.Find)
+			return tao.Result{Objects: found.Vertices, Page: tao.Page{NextCursor: found.NextCursor}}, err
+		}),
 
-// dataCalls are those that a batch can hold.
-var dataCalls = []*call{
-	data(op.AssocAdd, "Add an association with its inverse, or overwrite it",
-		func(m *pb.AssocAddRequest, f *fields) tao.AssocAdd {
-			return tao.AssocAdd{
-				From: m.From, Type: m.Type, To: m.To, Time: f.time("time", m.Time), Props: tao.Props(m.Props),
-				IfAbsent: m.IfAbsent, IfNewer: m.IfNewer, AsOf: f.time("as_of", m.AsOf), Key: m.Key, RequestID: m.RequestId,
-			}
-		},
-		func(r tao.Result) *pb.AssocAddResponse {
-			return &pb.AssocAddResponse{Token: r.Token.String(), Created: r.Created, Key: r.Key}
+	queryRow(20, "traverse", "Walk the graph from some ids", op.ManyRows, traversedOf,
+		func(ctx context.Context, env op.Env, t tao.Traverse) (tao.Result, error) {
+			traversed, err := env.Reader().Traverse(ctx, t.Traversal)
+			return tao.Result{Traversed: &traversed}, err
 		}),
-	data(op.AssocDelete, "Delete an association with its inverse, if it exists",
-		func(m *pb.AssocDeleteRequest, f *fields) tao.AssocDelete {
-			return tao.AssocDelete{
-				From: m.From, Type: m.Type, To: m.To, Time: f.time("time", m.Time), IfNewer: m.IfNewer, AsOf: f.time("as_of", m.AsOf), Key: m.Key, RequestID: m.RequestId,
-			}
-		},
-		func(r tao.Result) *pb.AssocDeleteResponse {
-			return &pb.AssocDeleteResponse{Token: r.Token.String(), Deleted: r.Deleted}
+	queryRow(21, "shortest_path", "Get the ids along a path with the fewest associations", op.ManyRows, pathOf,
+		func(ctx context.Context, env op.Env, s tao.ShortestPath) (tao.Result, error) {
+			path, err := env.Reader().ShortestPath(ctx, s.Route)
+			return tao.Result{Path: path}, err
 		}),
-	data(op.AssocChangeType, "Move an association to another type",
-		func(m *pb.AssocChangeTypeRequest, _ *fields) tao.AssocChangeType {
-			return tao.AssocChangeType{From: m.From, Type: m.Type, To: m.To, NewType: m.NewType, Key: m.Key, RequestID: m.RequestId}
-		},
-		func(r tao.Result) *pb.AssocChangeTypeResponse {
-			return &pb.AssocChangeTypeResponse{Token: r.Token.String()}
-		}),
-	data(op.AssocGet, "Get those of the associations to some ids that exist",
-		func(m *pb.AssocGetRequest, f *fields) tao.AssocGet {
-			return tao.AssocGet{
-				From: m.From, Type: m.Type, To: m.To, High: f.time("high", m.High), Low: f.time("low", m.Low),
-				Key: m.Key, Consistency: f.consistency(m),
-			}
-		},
-		func(r tao.Result) *pb.AssocGetResponse {
-			return &pb.AssocGetResponse{Assocs: wire.Each(r.Assocs, wire.Assoc)}
-		}),
-	data(op.AssocRange, "Get a page of a list, newest first",
-		func(m *pb.AssocRangeRequest, f *fields) tao.AssocRange {
-			return tao.AssocRange{
-				From: m.From, Type: m.Type, Limit: int(m.Limit), Offset: int(m.Offset), Cursor: m.Cursor,
-				OldestFirst: m.OldestFirst, Where: tao.Props(m.Where), OrderBy: m.OrderBy, Descending: m.Descending,
-				Consistency: f.consistency(m),
-			}
-		},
-		func(r tao.Result) *pb.AssocRangeResponse {
-			return &pb.AssocRangeResponse{Assocs: wire.Each(r.Assocs, wire.Assoc), NextCursor: r.NextCursor}
-		}),
-	data(op.AssocTimeRange, "Get a page of the part of a list between two times",
-		func(m *pb.AssocTimeRangeRequest, f *fields) tao.AssocTimeRange {
-			return tao.AssocTimeRange{
-				From: m.From, Type: m.Type, High: f.time("high", m.High), Low: f.time("low", m.Low),
-				Limit: int(m.Limit), Cursor: m.Cursor, Where: tao.Props(m.Where), Consistency: f.consistency(m),
-			}
-		},
-		func(r tao.Result) *pb.AssocTimeRangeResponse {
-			return &pb.AssocTimeRangeResponse{Assocs: wire.Each(r.Assocs, wire.Assoc), NextCursor: r.NextCursor}
-		}),
-	data(op.AssocCount, "Get the length of a list",
-		func(m *pb.AssocCountRequest, f *fields) tao.AssocCount {
-			return tao.AssocCount{From: m.From, Type: m.Type, Where: tao.Props(m.Where), Consistency: f.consistency(m)}
-		},
-		func(r tao.Result) *pb.AssocCountResponse { return &pb.AssocCountResponse{Count: r.Count} }),
-	data(op.AssocUpdate, "Merge properties into an association",
-		func(m *pb.AssocUpdateRequest, f *fields) tao.AssocUpdate {
-			return tao.AssocUpdate{
-				From: m.From, Type: m.Type, To: m.To, Props: tao.Props(m.Props), Time: f.time("time", m.Time), Key: m.Key, RequestID: m.RequestId,
-			}
-		},
-		func(r tao.Result) *pb.AssocUpdateResponse { return &pb.AssocUpdateResponse{Token: r.Token.String()} }),
-	data(op.AssocIntersect, "Get a page of what is in all of some lists",
-		func(m *pb.AssocIntersectRequest, f *fields) tao.AssocIntersect { return f.lists(m) },
-		func(r tao.Result) *pb.AssocIntersectResponse {
-			return &pb.AssocIntersectResponse{Assocs: wire.Each(r.Assocs, wire.Assoc), NextCursor: r.NextCursor}
-		}),
-	data(op.AssocUnion, "Get a page of what is in any of some lists",
-		func(m *pb.AssocUnionRequest, f *fields) tao.AssocUnion { return tao.AssocUnion(f.lists(m)) },
-		func(r tao.Result) *pb.AssocUnionResponse {
-			return &pb.AssocUnionResponse{Assocs: wire.Each(r.Assocs, wire.Assoc), NextCursor: r.NextCursor}
-		}),
-	data(op.AssocDifference, "Get a page of what is in the first of some lists and in no other",
-		func(m *pb.AssocDifferenceRequest, f *fields) tao.AssocDifference {
-			return tao.AssocDifference(f.lists(m))
-		},
-		func(r tao.Result) *pb.AssocDifferenceResponse {
-			return &pb.AssocDifferenceResponse{Assocs: wire.Each(r.Assocs, wire.Assoc), NextCursor: r.NextCursor}
-		}),
-	data(op.AssocFeed, "Get a page of the newest associations from all the ids in a list",
-		func(m *pb.AssocFeedRequest, f *fields) tao.AssocFeed {
-			return tao.AssocFeed{
-				From: m.From, Via: m.Via, Type: m.Type, High: f.time("high", m.High), Low: f.time("low", m.Low),
-				Where: tao.Props(m.Where), Limit: int(m.Limit), Cursor: m.Cursor, Consistency: f.consistency(m),
-			}
-		},
-		func(r tao.Result) *pb.AssocFeedResponse {
-			return &pb.AssocFeedResponse{Assocs: wire.Each(r.Assocs, wire.Assoc), NextCursor: r.NextCursor}
-		}),
-	data(op.ObjectAdd, "Add an object",
-		func(m *pb.ObjectAddRequest, _ *fields) tao.ObjectAdd {
-			return tao.ObjectAdd{ID: m.Id, Type: m.Type, Props: tao.Props(m.Props), Replace: m.Replace, RequestID: m.RequestId}
-		},
-		func(r tao.Result) *pb.ObjectAddResponse {
-			return &pb.ObjectAddResponse{Id: r.ID, Token: r.Token.String()}
-		}),
-	data(op.ObjectGet, "Get an object",
-		func(m *pb.ObjectGetRequest, f *fields) tao.ObjectGet {
-			return tao.ObjectGet{ID: m.Id, Consistency: f.consistency(m)}
-		},
-		func(r tao.Result) *pb.ObjectGetResponse {
-			return &pb.ObjectGetResponse{Object: wire.Object(r.Object)}
-		}),
-	data(op.ObjectUpdate, "Merge properties into an object",
-		func(m *pb.ObjectUpdateRequest, _ *fields) tao.ObjectUpdate {
-			return tao.ObjectUpdate{ID: m.Id, Props: tao.Props(m.Props), RequestID: m.RequestId}
-		},
-		func(r tao.Result) *pb.ObjectUpdateResponse { return &pb.ObjectUpdateResponse{Token: r.Token.String()} }),
-	data(op.ObjectDelete, "Delete an id's object and its associations",
-		func(m *pb.ObjectDeleteRequest, _ *fields) tao.ObjectDelete {
-			return tao.ObjectDelete{ID: m.Id, RequestID: m.RequestId}
-		},
-		func(r tao.Result) *pb.ObjectDeleteResponse {
-			return &pb.ObjectDeleteResponse{Token: r.Token.String(), Deleted: r.Deleted, Job: r.Job}
-		}),
-	data(op.ObjectHide, "Take an id out of every list and count",
-		func(m *pb.ObjectHideRequest, _ *fields) tao.ObjectHide {
-			return tao.ObjectHide{ID: m.Id, RequestID: m.RequestId}
-		},
-		func(r tao.Result) *pb.ObjectHideResponse {
-			return &pb.ObjectHideResponse{Token: r.Token.String(), Job: r.Job}
-		}),
-	data(op.ObjectUnhide, "Bring a hidden id back",
-		func(m *pb.ObjectUnhideRequest, _ *fields) tao.ObjectUnhide {
-			return tao.ObjectUnhide{ID: m.Id, RequestID: m.RequestId}
-		},
-		func(r tao.Result) *pb.ObjectUnhideResponse {
-			return &pb.ObjectUnhideResponse{Token: r.Token.String(), Job: r.Job}
-		}),
-	data(op.ObjectPurge, "Erase an id everywhere",
-		func(m *pb.ObjectPurgeRequest, _ *fields) tao.ObjectPurge {
-			return tao.ObjectPurge{ID: m.Id, RequestID: m.RequestId}
-		},
-		func(r tao.Result) *pb.ObjectPurgeResponse {
-			return &pb.ObjectPurgeResponse{Token: r.Token.String(), Deleted: r.Deleted, Job: r.Job}
-		}),
-	data(op.ObjectFind, "Get a page of the objects whose properties match",
-		func(m *pb.ObjectFindRequest, f *fields) tao.ObjectFind {
-			return tao.ObjectFind{Consistency: f.consistency(m), Find: graph.Find{
-				Type: m.Type, Where: tao.Props(m.Where), OrderBy: m.OrderBy, Descending: m.Descending,
-				Limit: int(m.Limit), Cursor: m.Cursor, Scan: m.Scan,
-			}}
-		},
-		func(r tao.Result) *pb.ObjectFindResponse {
-			return &pb.ObjectFindResponse{Objects: wire.Each(r.Objects, wire.Object), NextCursor: r.NextCursor}
-		}),
-	data(op.Traverse, "Walk the graph from some ids", traverseFromProto, traverseToProto),
-	data(op.ShortestPath, "Get the ids along a path with the fewest associations",
-		func(m *pb.ShortestPathRequest, f *fields) tao.ShortestPath {
-			return tao.ShortestPath{Consistency: f.consistency(m), Route: graph.Route{
-				From: m.From, To: m.To, Hop: hopFromProto(m), MaxDepth: int(m.MaxDepth), Effort: f.effort(m.Budget, m.Timeout),
-			}}
-		},
-		func(r tao.Result) *pb.ShortestPathResponse { return &pb.ShortestPathResponse{Path: r.Path} }),
+}
+
+// flattenID is for a write that names only an id.
+func flattenID[In tao.ObjectDelete | tao.ObjectHide | tao.ObjectUnhide | tao.ObjectPurge](in In, c *op.Call) error {
+	o := tao.ObjectDelete(in)
+	*c = op.Call{ID: o.ID, RequestID: o.RequestID}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao/op"
@@ -93,17 +94,17 @@ func (l Lists) answer(ctx context.Context, c *op.Call) (r op.Result, err error) 
 	for i := 0; i < len(sides) && err == nil; i++ {
 		var some []layout.Edge
 		var count uint64
-		switch c.Kind {
-		case op.AssocCount:
+		switch c.Kind.Lookup {
+		case lookup.Count:
 			count, err = sides[i].count(ctx)
-		case op.AssocGet:
+		case lookup.Get:
 			some, err = sides[i].get(ctx, c)
 		default:
 			some, err = sides[i].first(ctx, c, min(c.Offset, 1<<40)+limit+1)
 		}
 		r.Count, edges = r.Count+count, append(edges, some...)
 	}
-	if c.Kind == op.AssocGet {
+	if c.Kind.Lookup == lookup.Get {
 		edges = inOrderAsked(edges, c.Peers)
 	} else {
 		edges, r.More = page(edges, c, limit)

@@ -1,4 +1,4 @@
-package tao
+package op
 
 import (
 	"github.com/taograph/taograph/graph/layout"
@@ -7,14 +7,13 @@ import (
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/tao/op"
 )
 
 // A cursor is the place of the last edge of a page, so it needs no state on a server and
 // is not moved by writes. It is sealed to its list and direction.
 const cursorFormat = 1
 
-func cursorScope(c *op.Call) string {
+func cursorScope(c *Call) string {
 	direction := "\x00newest"
 	if c.Oldest {
 		direction = "\x00oldest"
@@ -22,30 +21,35 @@ func cursorScope(c *op.Call) string {
 	return c.ID + "\x00" + c.Type + direction + c.OrderBy
 }
 
-func newCursor(c *op.Call, last layout.Edge) string {
+func newCursor(c *Call, last layout.Edge) string {
 	var key string
 	if c.OrderBy != "" {
 		key = lookup.Filter{Field: c.OrderBy}.KeyOf(last)
 	}
-	return sealCursor(last.Place, key, cursorScope(c))
+	return SealCursor(last.Place, key, cursorScope(c))
 }
 
-func readCursor(cursor string, c *op.Call) (err error) {
-	if cursor != "" {
-		if c.After, c.AfterKey, err = openCursor(cursor, cursorScope(c)); !value.FitsFilter(c.AfterKey) {
-			return badCursor(cursor)
-		}
+// SetCursor has a read of one list start past a cursor, unless that is empty.
+func (c *Call) SetCursor(cursor string) (err error) {
+	if cursor == "" {
+		return nil
+	}
+	c.After, c.AfterKey, err = OpenCursor(cursor, cursorScope(c))
+	if !value.FitsFilter(c.AfterKey) {
+		return BadCursor(cursor)
 	}
 	return err
 }
 
-// sealCursor also keeps whatever else says where the place is: a value's key, or a list.
-func sealCursor(p layout.Place, context, scope string) string {
+// SealCursor returns the cursor of a place, which only the same scope opens. It also keeps whatever
+// else says where the place is: a value's key, or a list.
+func SealCursor(p layout.Place, context, scope string) string {
 	b := append(make([]byte, 0, 16+len(p.Peer)+len(context)), cursorFormat)
 	return enc.Seal(append(p.Append(b), context...), scope)
 }
 
-func openCursor(cursor, scope string) (p layout.Place, context string, err error) {
+// OpenCursor undoes SealCursor.
+func OpenCursor(cursor, scope string) (p layout.Place, context string, err error) {
 	if len(cursor) <= 4*valid.MaxID {
 		body, sealed := enc.Unseal(cursor, scope)
 		r := enc.NewReader(body)
@@ -55,9 +59,11 @@ func openCursor(cursor, scope string) (p layout.Place, context string, err error
 			}
 		}
 	}
-	return p, "", badCursor(cursor)
+	return p, "", BadCursor(cursor)
 }
 
-func badCursor(cursor string) error {
-	return fault.Invalid.Errorf("the cursor %s is damaged, or is from another list or direction: pass next_cursor exactly as it came", fault.Quote(cursor))
+// BadCursor returns the error for a cursor that cannot be used.
+func BadCursor(cursor string) error {
+	return fault.Invalid.Errorf("the cursor %s is damaged, or is from another list or direction: pass next_cursor exactly as it came",
+		fault.Quote(cursor))
 }

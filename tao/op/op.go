@@ -13,75 +13,6 @@ import (
 	"github.com/taograph/taograph/kcv"
 )
 
-// Kind names a call. The numbers travel on the stream, so new ones go at the end.
-type Kind uint8
-
-// The calls.
-const (
-	AssocGet Kind = iota
-	AssocRange
-	AssocTimeRange
-	AssocCount
-	ObjectGet
-	AssocAdd
-	AssocDelete
-	AssocChangeType
-	ObjectAdd
-	ObjectUpdate
-	ObjectDelete
-	AssocUpdate
-	ObjectHide
-	ObjectUnhide
-	ObjectPurge
-	AssocIntersect
-	AssocUnion
-	AssocDifference
-	AssocFeed
-	ObjectFind
-	Traverse
-	ShortestPath
-	Kinds // the number of kinds
-)
-
-var kinds = [Kinds]struct {
-	name   string
-	writes bool
-	body   bool
-}{
-	AssocGet:        {name: "assoc_get"},
-	AssocRange:      {name: "assoc_range"},
-	AssocTimeRange:  {name: "assoc_time_range"},
-	AssocCount:      {name: "assoc_count"},
-	ObjectGet:       {name: "object_get"},
-	AssocAdd:        {name: "assoc_add", writes: true},
-	AssocDelete:     {name: "assoc_delete", writes: true},
-	AssocChangeType: {name: "assoc_change_type", writes: true},
-	ObjectAdd:       {name: "object_add", writes: true},
-	ObjectUpdate:    {name: "object_update", writes: true},
-	ObjectDelete:    {name: "object_delete", writes: true},
-	AssocUpdate:     {name: "assoc_update", writes: true},
-	ObjectHide:      {name: "object_hide", writes: true},
-	ObjectUnhide:    {name: "object_unhide", writes: true},
-	ObjectPurge:     {name: "object_purge", writes: true},
-	AssocIntersect:  {name: "assoc_intersect", body: true},
-	AssocUnion:      {name: "assoc_union", body: true},
-	AssocDifference: {name: "assoc_difference", body: true},
-	AssocFeed:       {name: "assoc_feed", body: true},
-	ObjectFind:      {name: "object_find", body: true},
-	Traverse:        {name: "traverse", body: true},
-	ShortestPath:    {name: "shortest_path", body: true},
-}
-
-// String returns the call's name in routes, batches and metrics.
-func (k Kind) String() string { return kinds[k].name }
-
-// Writes reports whether the call may change data.
-func (k Kind) Writes() bool { return kinds[k].writes }
-
-// HasBody reports whether the call reads many rows, beside which its encoding costs little. Such a
-// call and its reply travel as JSON, in their Body.
-func (k Kind) HasBody() bool { return kinds[k].body }
-
 // Time is microseconds since 1970, or no time.
 type Time struct {
 	Micros int64
@@ -96,9 +27,26 @@ func (t Time) Or(otherwise int64) int64 {
 	return otherwise
 }
 
-// Call has the fields of every call. Each kind uses a few.
+// Get returns t in UTC, or the zero time if there is none.
+func (t Time) Get() time.Time {
+	if !t.Set {
+		return time.Time{}
+	}
+	return time.UnixMicro(t.Micros).UTC()
+}
+
+// Put sets t from the named field of a request, unless that is zero.
+func (t *Time) Put(field string, value time.Time) error {
+	if value.IsZero() {
+		return nil
+	}
+	*t = Time{Micros: value.UnixMicro(), Set: true}
+	return valid.Time(field, value)
+}
+
+// Call is one call. Each kind uses a few of the fields, and puts what does not fit them in Body.
 type Call struct {
-	Kind                      Kind
+	Kind                      *Kind
 	IfAbsent, IfNewer, Oldest bool
 	Replace                   bool
 	ID                        string // of an object, or an association's from
@@ -111,13 +59,13 @@ type Call struct {
 	AfterKey                  string       // likewise
 	Key, RequestID            string
 	Where, OrderBy            string
-	Body                      string
+	Body                      *Body
 }
 
 // Size is about the bytes that c takes in a request.
 func (c *Call) Size() int {
 	n := len(c.ID) + len(c.Type) + len(c.To) + len(c.NewType) + len(c.Props) + len(c.After.Peer) +
-		len(c.AfterKey) + len(c.Key) + len(c.RequestID) + len(c.Where) + len(c.OrderBy) + len(c.Body)
+		len(c.AfterKey) + len(c.Key) + len(c.RequestID) + len(c.Where) + len(c.OrderBy) + c.Body.Size()
 	for _, peer := range c.Peers {
 		n += len(peer) + 1
 	}
@@ -135,8 +83,8 @@ type Request struct {
 	Atomic bool
 	// Routed asks a cache node to answer it, wherever its shards are.
 	Routed bool
-	// Require is the JSON of an atomic batch's requirements.
-	Require string
+	// Require holds an atomic batch's []tao.Requirement.
+	Require *Body
 	// RequestID is for an atomic batch. In another, each call has its own.
 	RequestID string
 	// Timeout, unless zero, is how long its sender was going to wait for the reply. Only a stream uses it:
@@ -176,7 +124,7 @@ func (r *Request) Reads() bool {
 
 // Check holds a request to the limits on it as a whole.
 func (r *Request) Check() error {
-	size := len(r.Require) + len(r.RequestID)
+	size := r.Require.Size() + len(r.RequestID)
 	for i := range r.Calls {
 		size += r.Calls[i].Size()
 	}
@@ -199,11 +147,11 @@ type Result struct {
 	Version                uint64
 	Token                  kcv.Token
 	Key, Job               string
-	Body                   string
+	Body                   *Body // holds the tao.Result of a query
 }
 
 // Size is about the bytes that r takes in a reply.
-func (r *Result) Size() int { return len(r.Edges) + len(r.Props) + len(r.Body) }
+func (r *Result) Size() int { return len(r.Edges) + len(r.Props) + r.Body.Size() }
 
 // Runner runs requests.
 type Runner interface {

@@ -1,6 +1,7 @@
 package op
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -29,7 +30,7 @@ func (r *Request) ReadSlots() iter.Seq[int] {
 		more := yield(WideSlot)
 		for i := 0; more && i < len(r.Calls); i++ {
 			slot := AnySlot
-			if c := &r.Calls[i]; !c.Kind.HasBody() {
+			if c := &r.Calls[i]; !c.Kind.IsQuery() {
 				slot = slotOf(c.ID)
 			}
 			more = yield(slot)
@@ -40,17 +41,14 @@ func (r *Request) ReadSlots() iter.Seq[int] {
 // WrittenSlots returns the slots that r wrote, but for AnySlot, given its results.
 func (r *Request) WrittenSlots(results []Result) (slots []int) {
 	for i := range r.Calls {
-		switch c := &r.Calls[i]; c.Kind {
-		case ObjectDelete, ObjectHide, ObjectUnhide, ObjectPurge: // which change the neighbours' lists
+		switch c := &r.Calls[i]; c.Kind.Scope {
+		case OneRow, ManyRows, Uncached:
+		case OneObject:
+			slots = append(slots, slotOf(cmp.Or(results[i].ID, c.ID)))
+		case OneEdge, NewEdge:
+			slots = append(slots, slotOf(c.ID), slotOf(c.To))
+		default: // Neighbours, and the safe answer for any other
 			slots = append(slots, WideSlot)
-		case ObjectAdd:
-			slots = append(slots, slotOf(results[i].ID))
-		case ObjectUpdate:
-			slots = append(slots, slotOf(c.ID))
-		default:
-			if c.Kind.Writes() {
-				slots = append(slots, slotOf(c.ID), slotOf(c.To))
-			}
 		}
 	}
 	slices.Sort(slots)

@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/tenant/quota"
 )
@@ -16,7 +17,8 @@ import (
 // mostWatchers is for one tenant in one process. Each reads the log for itself.
 const mostWatchers = 100
 
-func (s *service) Graph(ctx context.Context) (*graph.Graph, error) {
+// Graph returns the graph of the tenant that ctx names.
+func (s *Service) Graph(ctx context.Context) (*graph.Graph, error) {
 	e, err := s.admit(ctx, quota.Cost{Inspects: true})
 	if err != nil {
 		return nil, err
@@ -24,7 +26,8 @@ func (s *service) Graph(ctx context.Context) (*graph.Graph, error) {
 	return e.graph, nil
 }
 
-func (s *service) KCV(ctx context.Context) (*kcv.DB, error) {
+// KCV returns the tenant's namespace in its first database.
+func (s *Service) KCV(ctx context.Context) (*kcv.DB, error) {
 	e, err := s.admit(ctx, quota.Cost{Inspects: true})
 	if err != nil {
 		return nil, err
@@ -32,7 +35,8 @@ func (s *service) KCV(ctx context.Context) (*kcv.DB, error) {
 	return e.home.db, nil
 }
 
-func (s *service) Reader(ctx context.Context) (graph.Reader, error) {
+// Reader may read through the cache, but shows every write that has returned.
+func (s *Service) Reader(ctx context.Context) (graph.Reader, error) {
 	e, err := s.admit(ctx, quota.Cost{Inspects: true})
 	if err != nil {
 		return graph.Reader{}, err
@@ -44,7 +48,7 @@ func (s *service) Reader(ctx context.Context) (graph.Reader, error) {
 	return graph.NewReader(charged{e.cache, e.meter}, e.types.View()), err
 }
 
-func streamOf[T any](ctx context.Context, s *service, c quota.Cost, open func(*engine) iter.Seq2[T, error]) iter.Seq2[T, error] {
+func streamOf[T any](ctx context.Context, s *Service, c quota.Cost, open func(*engine) iter.Seq2[T, error]) iter.Seq2[T, error] {
 	e, err := s.admit(ctx, c)
 	if err != nil {
 		return func(yield func(T, error) bool) { yield(*new(T), err) }
@@ -52,7 +56,7 @@ func streamOf[T any](ctx context.Context, s *service, c quota.Cost, open func(*e
 	return open(e)
 }
 
-func onGraph[T any](ctx context.Context, s *service, c quota.Cost, fn func(*graph.Graph, context.Context) (T, error)) (T, error) {
+func onGraph[T any](ctx context.Context, s *Service, c quota.Cost, fn func(*graph.Graph, context.Context) (T, error)) (T, error) {
 	e, err := s.admit(ctx, c)
 	if err != nil {
 		return *new(T), err
@@ -60,8 +64,8 @@ func onGraph[T any](ctx context.Context, s *service, c quota.Cost, fn func(*grap
 	return fn(e.graph, ctx)
 }
 
-// Usage implements [Admin]. It answers a tenant that is past its quotas too, which is when it matters.
-func (s *service) Usage(ctx context.Context) (tenant.Usage, error) {
+// Usage implements [tao.Admin]. It answers a tenant that is past its quotas too, which is when it matters.
+func (s *Service) Usage(ctx context.Context) (tenant.Usage, error) {
 	e, err := s.admit(ctx, quota.Cost{Inspects: true})
 	if err == nil {
 		err = e.size.refresh(ctx)
@@ -74,48 +78,48 @@ func (s *service) Usage(ctx context.Context) (tenant.Usage, error) {
 	return u, nil
 }
 
-// SchemaApply implements [Admin].
-func (s *service) SchemaApply(ctx context.Context, schema graph.Schema) (changes []string, err error) {
+// SchemaApply implements [tao.Admin].
+func (s *Service) SchemaApply(ctx context.Context, schema graph.Schema) (changes []string, err error) {
 	return onGraph(ctx, s, oneWrite, func(g *graph.Graph, ctx context.Context) ([]string, error) { return g.ApplySchema(ctx, schema) })
 }
 
-// SchemaGet implements [Admin].
-func (s *service) SchemaGet(ctx context.Context) (graph.Schema, error) {
+// SchemaGet implements [tao.Admin].
+func (s *Service) SchemaGet(ctx context.Context) (graph.Schema, error) {
 	return onGraph(ctx, s, inspection, (*graph.Graph).Schema)
 }
 
-// Stats implements [Admin].
-func (s *service) Stats(ctx context.Context) (graph.Stats, error) {
+// Stats implements [tao.Admin].
+func (s *Service) Stats(ctx context.Context) (graph.Stats, error) {
 	return onGraph(ctx, s, inspection, (*graph.Graph).Stats)
 }
 
-// Check implements [Admin].
-func (s *service) Check(ctx context.Context) (graph.Report, error) {
+// Check implements [tao.Admin].
+func (s *Service) Check(ctx context.Context) (graph.Report, error) {
 	return onGraph(ctx, s, inspection, (*graph.Graph).Check)
 }
 
-// ExportEdges implements [Admin].
-func (s *service) ExportEdges(ctx context.Context, edgeType string) iter.Seq2[Assoc, error] {
+// ExportEdges implements [tao.Admin].
+func (s *Service) ExportEdges(ctx context.Context, edgeType string) iter.Seq2[tao.Assoc, error] {
 	return s.ExportSelectedEdges(ctx, graph.EdgeSelection{Type: edgeType})
 }
 
-// ExportSelectedEdges implements [Admin].
-func (s *service) ExportSelectedEdges(ctx context.Context, which graph.EdgeSelection) iter.Seq2[Assoc, error] {
-	return streamOf(ctx, s, inspection, func(e *engine) iter.Seq2[Assoc, error] { return e.graph.SelectedEdges(ctx, which) })
+// ExportSelectedEdges implements [tao.Admin].
+func (s *Service) ExportSelectedEdges(ctx context.Context, which graph.EdgeSelection) iter.Seq2[tao.Assoc, error] {
+	return streamOf(ctx, s, inspection, func(e *engine) iter.Seq2[tao.Assoc, error] { return e.graph.SelectedEdges(ctx, which) })
 }
 
-// ExportGraph implements [Admin].
-func (s *service) ExportGraph(ctx context.Context) iter.Seq2[graph.Element, error] {
+// ExportGraph implements [tao.Admin].
+func (s *Service) ExportGraph(ctx context.Context) iter.Seq2[graph.Element, error] {
 	return streamOf(ctx, s, inspection, func(e *engine) iter.Seq2[graph.Element, error] { return e.graph.Elements(ctx) })
 }
 
-// ObjectExport implements [Admin].
-func (s *service) ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error] {
+// ObjectExport implements [tao.Admin].
+func (s *Service) ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error] {
 	return streamOf(ctx, s, inspection, func(e *engine) iter.Seq2[graph.Element, error] { return e.graph.Held(ctx, id) })
 }
 
-// Watch implements [Admin].
-func (s *service) Watch(ctx context.Context, after Token) iter.Seq2[graph.Commit, error] {
+// Watch implements [tao.Admin].
+func (s *Service) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Commit, error] {
 	return streamOf(ctx, s, oneRead, func(e *engine) iter.Seq2[graph.Commit, error] {
 		return func(yield func(graph.Commit, error) bool) {
 			defer e.watchers.Add(-1)
@@ -135,13 +139,13 @@ func (s *service) Watch(ctx context.Context, after Token) iter.Seq2[graph.Commit
 	})
 }
 
-// Backup implements [Admin].
-func (s *service) Backup(ctx context.Context, w io.Writer) (graph.BackupInfo, error) {
+// Backup implements [tao.Admin].
+func (s *Service) Backup(ctx context.Context, w io.Writer) (graph.BackupInfo, error) {
 	return onGraph(ctx, s, inspection, func(g *graph.Graph, ctx context.Context) (graph.BackupInfo, error) { return g.Backup(ctx, w) })
 }
 
-// Restore implements [Admin].
-func (s *service) Restore(ctx context.Context, r io.Reader, o graph.RestoreOptions) (graph.BackupInfo, error) {
+// Restore implements [tao.Admin].
+func (s *Service) Restore(ctx context.Context, r io.Reader, o graph.RestoreOptions) (graph.BackupInfo, error) {
 	e, err := s.admit(ctx, growth)
 	if err != nil {
 		return graph.BackupInfo{}, err
@@ -153,8 +157,8 @@ func (s *service) Restore(ctx context.Context, r io.Reader, o graph.RestoreOptio
 	return info, err
 }
 
-// IndexDrop implements [Admin].
-func (s *service) IndexDrop(ctx context.Context, typeName, index string) error {
+// IndexDrop implements [tao.Admin].
+func (s *Service) IndexDrop(ctx context.Context, typeName, index string) error {
 	e, err := s.admit(ctx, oneWrite)
 	if err != nil {
 		return err
@@ -162,13 +166,13 @@ func (s *service) IndexDrop(ctx context.Context, typeName, index string) error {
 	return e.graph.DropIndex(ctx, typeName, index)
 }
 
-// JobList implements [Admin].
-func (s *service) JobList(ctx context.Context) ([]graph.Job, error) {
+// JobList implements [tao.Admin].
+func (s *Service) JobList(ctx context.Context) ([]graph.Job, error) {
 	return onGraph(ctx, s, inspection, (*graph.Graph).Jobs)
 }
 
-// JobWait implements [Admin].
-func (s *service) JobWait(ctx context.Context, id string) (graph.Job, error) {
+// JobWait implements [tao.Admin].
+func (s *Service) JobWait(ctx context.Context, id string) (graph.Job, error) {
 	e, err := s.admit(ctx, inspection)
 	if err != nil {
 		return graph.Job{}, err
@@ -180,7 +184,7 @@ func (s *service) JobWait(ctx context.Context, id string) (graph.Job, error) {
 	return job, err
 }
 
-// JobCancel implements [Admin].
-func (s *service) JobCancel(ctx context.Context, id string) (graph.Job, error) {
+// JobCancel implements [tao.Admin].
+func (s *Service) JobCancel(ctx context.Context, id string) (graph.Job, error) {
 	return onGraph(ctx, s, oneWrite, func(g *graph.Graph, ctx context.Context) (graph.Job, error) { return g.CancelJob(ctx, id) })
 }

@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"context"
@@ -17,17 +17,14 @@ var (
 	growth     = quota.Cost{Writes: 1, Grows: true}
 )
 
+// costOf returns what r takes of its tenant's quotas.
 func costOf(r *op.Request) (c quota.Cost) {
 	for i := range r.Calls {
-		switch kind := r.Calls[i].Kind; kind {
-		case op.AssocAdd, op.AssocUpdate, op.ObjectAdd, op.ObjectUpdate:
-			c.Writes, c.Grows = c.Writes+1, true
-		default:
-			if kind.Writes() {
-				c.Writes++
-			} else {
-				c.Reads++
-			}
+		if effect := r.Calls[i].Kind.Effect; effect == op.Reads {
+			c.Reads++
+		} else {
+			c.Writes++
+			c.Grows = c.Grows || effect == op.Grows
 		}
 	}
 	if r.Atomic { // its requirements are locked, even without a call
@@ -37,7 +34,7 @@ func costOf(r *op.Request) (c quota.Cost) {
 }
 
 // admit returns the engine of the tenant that ctx names, if that may spend so much.
-func (s *service) admit(ctx context.Context, c quota.Cost) (*engine, error) {
+func (s *Service) admit(ctx context.Context, c quota.Cost) (*engine, error) {
 	e, err := s.engine(ctx, tenant.From(ctx))
 	if err == nil {
 		err = e.admit(ctx, c)
@@ -54,7 +51,7 @@ func (e *engine) admit(ctx context.Context, c quota.Cost) error {
 
 // Admit holds a call of the catalogue to its tenant's quotas, and returns the meter that it owes
 // further work to.
-func (s *service) Admit(ctx context.Context, c quota.Cost) (*quota.Meter, error) {
+func (s *Service) Admit(ctx context.Context, c quota.Cost) (*quota.Meter, error) {
 	e, err := s.admit(ctx, c)
 	if err != nil {
 		return nil, err

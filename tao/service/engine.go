@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"context"
@@ -11,8 +11,9 @@ import (
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/internal/rpc/peer"
-	"github.com/taograph/taograph/tao/internal/cache"
-	"github.com/taograph/taograph/tao/internal/tailer"
+	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/service/internal/cache"
+	"github.com/taograph/taograph/tao/service/internal/tailer"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/tenant/meta"
 	"github.com/taograph/taograph/tenant/quota"
@@ -54,7 +55,7 @@ type engine struct {
 }
 
 // engine opens a tenant on its first use, and again if it has been deleted and made anew.
-func (s *service) engine(ctx context.Context, name string) (*engine, error) {
+func (s *Service) engine(ctx context.Context, name string) (*engine, error) {
 	e, err := s.engines.Get(ctx, name)
 	if err != nil || e.meter.State() != tenant.Deleting {
 		return e, err
@@ -63,12 +64,12 @@ func (s *service) engine(ctx context.Context, name string) (*engine, error) {
 	return s.engines.Get(ctx, name)
 }
 
-func (s *service) retire(e *engine) {
+func (s *Service) retire(e *engine) {
 	e.close()
 	s.engines.Remove(e.name, e)
 }
 
-func (s *service) open(ctx context.Context, name string) (*engine, error) {
+func (s *Service) open(ctx context.Context, name string) (*engine, error) {
 	t, err := s.registry.OpenTenant(ctx, name)
 	if err != nil {
 		return nil, err
@@ -100,7 +101,7 @@ func (s *service) open(ctx context.Context, name string) (*engine, error) {
 		return nil, err
 	}
 	e.types.Forget() // it may have changed before the feed began
-	if s.options.LogRetention != NoTrim {
+	if s.options.LogRetention != tao.NoTrim {
 		e.trimming.Go(func() { e.trim(s.registry) })
 	}
 	e.meter.Follow(func(state tenant.State, q tenant.Quotas) {

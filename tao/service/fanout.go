@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"maps"

@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"hash/maphash"
@@ -28,7 +28,7 @@ var edgeSeed = maphash.MakeSeed()
 
 // edgeHash is the same from either end of an edge. It reports false for a call that writes none.
 func edgeHash(set *types.Set, c *op.Call) (uint64, bool) {
-	if c.Kind != op.AssocAdd && c.Kind != op.AssocDelete && c.Kind != op.AssocUpdate && c.Kind != op.AssocChangeType {
+	if c.Kind.Scope != op.OneEdge && c.Kind.Scope != op.NewEdge {
 		return 0, false
 	}
 	edge := [...]string{c.ID, c.Type, c.To, c.Key}
@@ -36,7 +36,7 @@ func edgeHash(set *types.Set, c *op.Call) (uint64, bool) {
 		if edge[1] = side.Name; side.Reversed || (side.Symmetric && c.To < c.ID) {
 			edge[0], edge[2] = c.To, c.ID
 		}
-		if side.Multi() && c.Key == "" && c.Kind == op.AssocAdd { // it makes an edge of its own
+		if side.Multi() && c.Key == "" && c.Kind.Scope == op.NewEdge { // it makes an edge of its own
 			return 0, false
 		}
 	}

@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"context"
@@ -12,7 +12,8 @@ import (
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
-	"github.com/taograph/taograph/tao/internal/tailer"
+	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/service/internal/tailer"
 )
 
 // part is one of a tenant's databases, with the feed of its log. The cache holds nothing of a database
@@ -119,7 +120,7 @@ func (p *part) Flush() {
 }
 
 // ready reports, without blocking, whether a read after these tokens can use the cache.
-func (e *engine) ready(tokens []Token) bool {
+func (e *engine) ready(tokens []tao.Token) bool {
 	parts, awake := e.parts(), true
 	for _, p := range parts {
 		awake = p.tailer.Ready() && awake
@@ -135,7 +136,7 @@ func (e *engine) ready(tokens []Token) bool {
 }
 
 // await returns once it can. A token that is not from the tenant's history is ErrTokenLost.
-func (e *engine) await(ctx context.Context, tokens []Token) error {
+func (e *engine) await(ctx context.Context, tokens []tao.Token) error {
 	if e.ready(tokens) {
 		return nil
 	}
@@ -163,7 +164,7 @@ func (e *engine) catchUp(ctx context.Context) error {
 }
 
 // wrote makes sure that the cache shows a write made through this process.
-func (e *engine) wrote(token Token) {
+func (e *engine) wrote(token tao.Token) {
 	for at := range token.Positions() {
 		for _, p := range e.parts() {
 			if p.tailer.Log() == at.Log {

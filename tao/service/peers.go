@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"context"
@@ -13,7 +13,8 @@ import (
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/peer"
-	"github.com/taograph/taograph/tao/internal/tailer"
+	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/service/internal/tailer"
 )
 
 // leaderTimeout ends the wait of two nodes that each took the other for a row's leader.
@@ -25,7 +26,7 @@ var (
 )
 
 // Join has s fill its cache from the leaders of a cluster, and hear of commits from them. Nil ends that.
-func (s *service) Join(leaders peer.Leaders) {
+func (s *Service) Join(leaders peer.Leaders) {
 	if leaders == nil {
 		s.leaders.Store(nil)
 	} else {
@@ -147,7 +148,7 @@ func (p *part) lend(ctx context.Context, r *enc.Reader) (reply []byte, err error
 	return reply, nil
 }
 
-func (s *service) answerOnPart(ctx context.Context, kind peer.Kind, name string, r *enc.Reader) ([]byte, error) {
+func (s *Service) answerOnPart(ctx context.Context, kind peer.Kind, name string, r *enc.Reader) ([]byte, error) {
 	e, err := s.engine(ctx, name)
 	if err != nil {
 		return nil, err
@@ -166,7 +167,7 @@ func (s *service) answerOnPart(ctx context.Context, kind peer.Kind, name string,
 }
 
 // Answer answers another node.
-func (s *service) Answer(ctx context.Context, kind peer.Kind, body []byte) ([]byte, error) {
+func (s *Service) Answer(ctx context.Context, kind peer.Kind, body []byte) ([]byte, error) {
 	r := enc.NewReader(enc.Freeze(body))
 	name := r.Text()
 	if !r.OK() {
@@ -189,7 +190,7 @@ func (s *service) Answer(ctx context.Context, kind peer.Kind, body []byte) ([]by
 		}
 		return nil, open.catchUp(ctx)
 	case peer.Figures:
-		var sum Figures
+		var sum tao.Figures
 		for _, e := range s.engines.All() {
 			if name == "" || e == open {
 				sum.Add(e.figures())
@@ -197,7 +198,7 @@ func (s *service) Answer(ctx context.Context, kind peer.Kind, body []byte) ([]by
 		}
 		return json.Marshal(sum, peer.JSON)
 	case peer.Check:
-		report, err := CacheReport{Caches: 1}, error(nil)
+		report, err := tao.CacheReport{Caches: 1}, error(nil)
 		if isOpen {
 			report, err = open.verify(ctx, -1)
 		}

@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"context"
@@ -49,7 +49,7 @@ func (e *engine) try(calls []op.Call, results []op.Result) bool {
 	defer r.release()
 	set := e.types.Get()
 	for i := range calls {
-		if calls[i].Kind.HasBody() || ask(set, &calls[i], &r.queries[i]) != nil {
+		if calls[i].Kind.IsQuery() || ask(set, &calls[i], &r.queries[i]) != nil {
 			return false
 		}
 	}
@@ -106,10 +106,10 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 			case *room < 0:
 				result.Err = valid.ErrReplyTooLarge
 			// A filter may have been dropped, and its columns with it.
-			case strong && (c.Where != "" || c.OrderBy != "" || c.Kind == op.AssocFeed) && schema.Refresh(ctx) != nil:
+			case strong && (c.Where != "" || c.OrderBy != "") && schema.Refresh(ctx) != nil:
 				result.Err = schema.Refresh(ctx)
-			case c.Kind.HasBody():
-				*result = e.query(ctx, c, charged{source, e.meter}, schema)
+			case c.Kind.IsQuery():
+				result.Body, result.Err = query(ctx, op.Env{Source: charged{source, e.meter}, Strong: strong, Schema: schema, Graph: e.graph}, c)
 				spend(result)
 			default:
 				if result.Err = schema.Use(ctx, func(set *types.Set) error { return ask(set, c, q) }); result.Err == nil {
@@ -132,9 +132,17 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 	}
 }
 
+func query(ctx context.Context, env op.Env, c *op.Call) (*op.Body, error) {
+	result, err := c.Kind.Query(ctx, env, c)
+	if err != nil {
+		return nil, err
+	}
+	return c.Body.Reply(result)
+}
+
 // ask validates a read and puts it as a query.
 func ask(set *types.Set, c *op.Call, q *lookup.Query) (err error) {
-	if c.Kind == op.ObjectGet {
+	if c.Kind.Lookup == lookup.Vertex {
 		*q = lookup.Query{Kind: lookup.Vertex, ID: c.ID}
 		return valid.ID("id", c.ID)
 	}
@@ -143,9 +151,9 @@ func ask(set *types.Set, c *op.Call, q *lookup.Query) (err error) {
 	}
 	q.High, q.Low = c.High.Or(lookup.NoHigh), c.Low.Or(lookup.NoLow)
 	switch {
-	case c.Kind == op.AssocCount:
+	case c.Kind.Lookup == lookup.Count:
 		return nil
-	case c.Kind == op.AssocGet:
+	case c.Kind.Lookup == lookup.Get:
 		return askPeers(c, q)
 	case c.Offset < 0:
 		return fault.Invalid.Errorf("offset cannot be negative")

@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"context"
@@ -10,7 +10,8 @@ import (
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/kcv"
-	"github.com/taograph/taograph/tao/internal/tailer"
+	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/service/internal/tailer"
 	"github.com/taograph/taograph/tenant/meta"
 )
 
@@ -20,7 +21,7 @@ import (
 const behindTimeout = time.Second
 
 // reached lists where this process stands in the Meta table's log, and in each log that has readers.
-func (s *service) reached() []byte {
+func (s *Service) reached() []byte {
 	b := tailer.AppendPosition(enc.AppendString(nil, ""), s.registry.Position())
 	for name, e := range s.engines.All() {
 		for _, p := range e.parts() {
@@ -33,7 +34,7 @@ func (s *service) reached() []byte {
 }
 
 // behind returns the age of the oldest commit that the sender of such a list lacks.
-func (s *service) behind(ctx context.Context, r *enc.Reader) ([]byte, error) {
+func (s *Service) behind(ctx context.Context, r *enc.Reader) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, behindTimeout)
 	defer cancel()
 	names, positions := []string{""}, []kcv.Position{tailer.ReadPosition(r)}
@@ -56,7 +57,7 @@ func (s *service) behind(ctx context.Context, r *enc.Reader) ([]byte, error) {
 	return binary.AppendUvarint(nil, uint64(slices.Max(ages))), nil
 }
 
-func (s *service) behindIn(ctx context.Context, name string, at kcv.Position) (time.Duration, error) {
+func (s *Service) behindIn(ctx context.Context, name string, at kcv.Position) (time.Duration, error) {
 	if name == "" {
 		return s.registry.Behind(ctx, at)
 	}
@@ -73,7 +74,7 @@ func (s *service) behindIn(ctx context.Context, name string, at kcv.Position) (t
 
 // heads returns a token of all that has been committed.
 func (e *engine) heads(ctx context.Context) ([]byte, error) {
-	var token Token
+	var token tao.Token
 	count, err := e.databases.Count(ctx)
 	for n := 0; n < count && err == nil; n++ {
 		var db *kcv.DB

@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 )
 
 // Try answers a request from the cache, or refuses it, if it can do so at once.
-func (s *service) Try(r *op.Request, results []op.Result) (answered bool, refusal error) {
+func (s *Service) Try(r *op.Request, results []op.Result) (answered bool, refusal error) {
 	e, ok := s.engines.Peek(r.Tenant)
 	if !ok || e.meter.State() == tenant.Deleting {
 		return false, nil
@@ -28,7 +28,7 @@ func (s *service) Try(r *op.Request, results []op.Result) (answered bool, refusa
 }
 
 // Run runs a request in its flat form.
-func (s *service) Run(ctx context.Context, r *op.Request, results []op.Result) error {
+func (s *Service) Run(ctx context.Context, r *op.Request, results []op.Result) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

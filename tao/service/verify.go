@@ -1,4 +1,4 @@
-package tao
+package service
 
 import (
 	"context"
@@ -9,7 +9,8 @@ import (
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/tao/internal/cache"
+	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/service/internal/cache"
 )
 
 const (
@@ -20,28 +21,18 @@ const (
 	mostProblems     = 100
 )
 
-// CacheReport is the outcome of comparing caches with the database.
-type CacheReport struct {
-	// Caches counts the caches that were looked at, and Entries what was compared in them. A row that is
-	// written during its comparison is passed over.
-	Caches  int64 `json:"caches"`
-	Entries int64 `json:"entries"`
-	// Problems has up to 100 of each cache's entries that were wrong. They have been dropped.
-	Problems []string `json:"problems"`
-}
-
-// CheckCaches implements [Admin].
-func (s *service) CheckCaches(ctx context.Context) (CacheReport, error) {
+// CheckCaches implements [tao.Admin].
+func (s *Service) CheckCaches(ctx context.Context) (tao.CacheReport, error) {
 	e, err := s.admit(ctx, inspection)
 	if err != nil {
-		return CacheReport{}, err
+		return tao.CacheReport{}, err
 	}
 	return e.verify(ctx, -1)
 }
 
 // SampleCache compares a few entries of one tenant that has readers with the database, for
-// [Figures].
-func (s *service) SampleCache(ctx context.Context) {
+// [tao.Figures].
+func (s *Service) SampleCache(ctx context.Context) {
 	var awake []*engine
 	for _, e := range s.engines.All() {
 		if e.lag() > 0 {
@@ -61,8 +52,8 @@ func (s *service) SampleCache(ctx context.Context) {
 }
 
 // verify compares up to most entries, or all if that is negative.
-func (e *engine) verify(ctx context.Context, most int) (CacheReport, error) {
-	report, schema := CacheReport{Caches: 1}, e.types.View()
+func (e *engine) verify(ctx context.Context, most int) (tao.CacheReport, error) {
+	report, schema := tao.CacheReport{Caches: 1}, e.types.View()
 	if err := schema.Use(ctx, (*types.Set).Known); err != nil {
 		return report, err
 	}

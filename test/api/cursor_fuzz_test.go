@@ -1,4 +1,4 @@
-package tao_test
+package api
 
 import (
 	"errors"

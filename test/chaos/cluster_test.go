@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/client"
 	_ "github.com/taograph/taograph/server" // so that go test runs this again when the program changes
+	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/test/localdb"
 )
 
@@ -76,11 +76,11 @@ func (c *cluster) relaunch(lease time.Duration) {
 }
 
 // view is the cluster as one node sees it.
-type view struct{ client.ClusterStatus }
+type view struct{ tao.ClusterStatus }
 
 // state returns that of a node, or "" if it has no lease.
 func (v view) state(n *node) string {
-	if i := slices.IndexFunc(v.Nodes, func(listed client.Node) bool { return listed.Addr == n.addr() }); i >= 0 {
+	if i := slices.IndexFunc(v.Nodes, func(listed tao.Node) bool { return listed.Addr == n.addr() }); i >= 0 {
 		return v.Nodes[i].State
 	}
 	return ""

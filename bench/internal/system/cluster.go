@@ -13,6 +13,7 @@ import (
 
 	"github.com/taograph/taograph/bench/internal/proc"
 	"github.com/taograph/taograph/client"
+	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/test/localdb"
 )
@@ -128,7 +129,7 @@ func (c *Cluster) await(ctx context.Context, p *process) error {
 	defer asking.Close()
 	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		status, err := asking.ClusterStatus(ctx)
-		leaders := slices.DeleteFunc(status.Nodes, func(n client.Node) bool { return n.Leads == 0 })
+		leaders := slices.DeleteFunc(status.Nodes, func(n tao.Node) bool { return n.Leads == 0 })
 		switch {
 		case err != nil:
 			return err

@@ -6,7 +6,7 @@ import (
 	"github.com/taograph/taograph/bench/internal/gen"
 	"github.com/taograph/taograph/bench/internal/proc"
 	"github.com/taograph/taograph/client"
-	"github.com/taograph/taograph/internal/core"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/rpc/link"
 	"github.com/taograph/taograph/internal/rpc/stream"
 	"github.com/taograph/taograph/tao"
@@ -82,7 +82,7 @@ func (c *Cluster) Pin(node int) (Pinned, error) {
 	}
 	s := stream.NewClient(conn.OpenStream)
 	c.closers = append(c.closers, s.Close, conn.Close)
-	return Pinned{core.Over(asRouter{s})}, nil
+	return Pinned{calls.NewAPI(asRouter{s})}, nil
 }
 
 // Do is that of [System].

@@ -1,4 +1,5 @@
-package tao
+// Package query answers the calls that read many lists: the set operations and the feed.
+package query
 
 import (
 	"context"
@@ -11,66 +12,81 @@ import (
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
 )
 
 const (
-	mostLists = 16
-	// mostSifted is how many edges one page of a set operation looks at.
-	mostSifted = 100_000
+	maxLists = 16
+	// maxExamined is how many edges one page of a set operation looks at.
+	maxExamined = 100_000
+)
+
+// Operation is a set operation. Its text is sealed into cursors.
+type Operation string
+
+// The set operations.
+const (
+	Intersect  Operation = "assoc_intersect"
+	Union      Operation = "assoc_union"
+	Difference Operation = "assoc_difference"
 )
 
 // combination is an intersection, a union or a difference under way. Each reads one list at a time,
 // and asks the others about the ids on each of its pages.
 type combination struct {
-	kind   op.Kind
+	kind   Operation
 	source lookup.Source
-	names  []List
+	names  []tao.List
 	lists  []lookup.Query
 }
 
-func combine(ctx context.Context, kind op.Kind, call AssocIntersect, source lookup.Source, schema *types.View) (reply bodyReply, err error) {
+// Combine returns a page of a set operation.
+func Combine(ctx context.Context, env op.Env, kind Operation, call tao.AssocIntersect) (reply tao.Result, err error) {
 	limit, err := valid.Page(call.Limit)
 	if err != nil {
 		return reply, err
 	}
-	if n := len(call.Lists); n < 2 || n > mostLists {
-		return reply, fault.Invalid.Errorf("lists holds %d lists, and it takes from 2 to the limit of %d", n, mostLists)
+	if n := len(call.Lists); n < 2 || n > maxLists {
+		return reply, fault.Invalid.Errorf("lists holds %d lists, and it takes from 2 to the limit of %d", n, maxLists)
 	}
-	c := combination{kind, source, call.Lists, make([]lookup.Query, len(call.Lists))}
+	c := combination{kind, env.Source, call.Lists, make([]lookup.Query, len(call.Lists))}
 	for i, l := range call.Lists {
-		if err := schema.Use(ctx, func(set *types.Set) error { return c.lists[i].Set(set, lookup.Count, l.From, l.Type, "", "") }); err != nil {
+		err := env.Schema.Use(ctx, func(set *types.Set) error { return c.lists[i].Set(set, lookup.Count, l.From, l.Type, "", "") })
+		if err != nil {
 			return reply, err
 		}
 	}
-	scope := combinationScope(kind.String(), call.Lists)
+	scope := combinationScope(string(kind), call.Lists)
 	driver, after, err := c.start(ctx, call.Cursor, scope)
 	if err != nil {
 		return reply, err
 	}
-	for sifted := 0; driver < len(c.lists); driver, after = driver+1, (layout.Place{}) {
+	for examined := 0; driver < len(c.lists); driver, after = driver+1, (layout.Place{}) {
 		q := c.lists[driver]
 		q.After, q.Limit = after, max(limit+1, 64)
-		for page, err := range lookup.Pages(ctx, source, q) {
-			var kept map[string]Assoc
+		for page, err := range lookup.Pages(ctx, c.source, q) {
+			var kept map[string]tao.Assoc
 			if err == nil {
-				kept, err = c.sift(ctx, driver, page)
+				kept, err = c.filter(ctx, driver, page)
 			}
 			if err != nil {
-				return bodyReply{}, err
+				return tao.Result{}, err
 			}
 			for _, e := range page {
 				a, keep := kept[e.Peer]
-				if sifted++; (keep && len(reply.Assocs) == limit) || sifted > mostSifted {
-					reply.NextCursor = sealCursor(after, string(rune(driver)), scope)
+				examined++
+				if (keep && len(reply.Assocs) == limit) || examined > maxExamined {
+					reply.NextCursor = op.SealCursor(after, string(rune(driver)), scope)
 					return reply, nil
 				}
-				if after = e.Place; keep {
+				after = e.Place
+				if keep {
 					reply.Assocs = append(reply.Assocs, a)
 				}
 			}
 		}
-		if kind != op.AssocUnion {
+		if kind != Union {
 			break
 		}
 	}
@@ -78,7 +94,7 @@ func combine(ctx context.Context, kind op.Kind, call AssocIntersect, source look
 }
 
 // combinationScope is what a cursor is sealed to. Callers keep cursors, so this text must never change.
-func combinationScope(call string, lists []List) string {
+func combinationScope(call string, lists []tao.List) string {
 	quoted := make([]string, len(lists))
 	for i, l := range lists {
 		quoted[i] = fmt.Sprintf("{%q %q}", l.From, l.Type)
@@ -89,13 +105,13 @@ func combinationScope(call string, lists []List) string {
 // start returns the list to read first. A cursor remembers it, since the shortest may have changed.
 func (c combination) start(ctx context.Context, cursor, scope string) (driver int, after layout.Place, err error) {
 	if cursor != "" {
-		after, list, err := openCursor(cursor, scope)
+		after, list, err := op.OpenCursor(cursor, scope)
 		if err != nil || len(list) != 1 || int(list[0]) >= len(c.lists) {
-			return 0, after, badCursor(cursor)
+			return 0, after, op.BadCursor(cursor)
 		}
 		return int(list[0]), after, nil
 	}
-	if c.kind == op.AssocIntersect {
+	if c.kind == Intersect {
 		counts := make([]lookup.Answer, len(c.lists))
 		err = c.source.Read(ctx, c.lists, counts)
 		for i := range counts {
@@ -107,8 +123,8 @@ func (c combination) start(ctx context.Context, cursor, scope string) (driver in
 	return driver, after, err
 }
 
-// sift returns, by peer, what to say for those edges of the driver's page that belong in the result.
-func (c combination) sift(ctx context.Context, driver int, page []layout.Edge) (map[string]Assoc, error) {
+// filter returns, by peer, what to say for those edges of the driver's page that belong in the result.
+func (c combination) filter(ctx context.Context, driver int, page []layout.Edge) (map[string]tao.Assoc, error) {
 	ids := make([]string, len(page))
 	for i, e := range page {
 		ids[i], _ = layout.SplitPeer(e.Peer)
@@ -118,7 +134,7 @@ func (c combination) sift(ctx context.Context, driver int, page []layout.Edge) (
 	var queries []lookup.Query
 	for i, q := range c.lists {
 		// The driver itself is asked only to find the first of parallel edges.
-		if (i == driver && q.Multi) || i < driver || (i > driver && c.kind != op.AssocUnion) {
+		if (i == driver && q.Multi) || i < driver || (i > driver && c.kind != Union) {
 			q.Kind, q.Peers, q.Limit = lookup.Get, distinct, 1
 			asked, queries = append(asked, i), append(queries, q)
 		}
@@ -135,22 +151,23 @@ func (c combination) sift(ctx context.Context, driver int, page []layout.Edge) (
 			found[i][id] = e
 		}
 	}
-	kept := map[string]Assoc{}
+	kept := map[string]tao.Assoc{}
 	for n, e := range page {
 		keep := true
 		for _, i := range asked {
 			if other, there := found[i][ids[n]]; i == driver {
 				keep = keep && other.Peer == e.Peer
 			} else {
-				keep = keep && there == (c.kind == op.AssocIntersect)
+				keep = keep && there == (c.kind == Intersect)
 			}
 		}
-		if list, shown := driver, e; keep {
-			if c.kind == op.AssocIntersect && driver != 0 {
+		if keep {
+			list, shown := driver, e
+			if c.kind == Intersect && driver != 0 {
 				list, shown = 0, found[0][ids[n]]
 			}
-			var a Assoc
-			setAssoc(&a, c.names[list].From, c.names[list].Type, &shown)
+			var a tao.Assoc
+			op.SetAssoc(&a, c.names[list].From, c.names[list].Type, &shown)
 			kept[e.Peer] = a
 		}
 	}

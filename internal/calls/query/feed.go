@@ -1,4 +1,4 @@
-package tao
+package query
 
 import (
 	"cmp"
@@ -10,10 +10,16 @@ import (
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
 )
 
-const mostFeedSources = 100_000
+const (
+	maxFeedSources = 100_000
+	// The lists are read in chunks within these bounds, to bound the memory in use.
+	feedChunkLists = 256
+	feedChunkEdges = 32768
+)
 
 type feedItem struct {
 	from string
@@ -24,18 +30,27 @@ func (a feedItem) compare(b feedItem) int {
 	return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.from, b.from), cmp.Compare(a.Peer, b.Peer))
 }
 
-// run keeps only the best page so far. Once that is full, it asks later lists for nothing older.
-func (call AssocFeed) run(ctx context.Context, source lookup.Source, schema *types.View) (reply bodyReply, err error) {
+// Feed returns a page of a feed. It keeps only the best page so far. Once that is full, it asks later
+// lists for nothing older.
+func Feed(ctx context.Context, env op.Env, call tao.AssocFeed) (reply tao.Result, err error) {
+	if env.Strong { // a filter may have been dropped, and its columns with it
+		if err := env.Schema.Refresh(ctx); err != nil {
+			return reply, err
+		}
+	}
+	source := env.Source
 	var via, list lookup.Query
 	var high, low op.Time
 	limit, err := valid.Page(call.Limit)
-	err = cmp.Or(err, flatTime("high", call.High, &high), flatTime("low", call.Low, &low), schema.Use(ctx, func(set *types.Set) error {
-		return cmp.Or(via.Set(set, lookup.Count, call.From, call.Via, "", ""), list.Set(set, lookup.Range, call.From, call.Type, string(call.Where), ""))
+	err = cmp.Or(err, high.Put("high", call.High), low.Put("low", call.Low), env.Schema.Use(ctx, func(set *types.Set) error {
+		return cmp.Or(
+			via.Set(set, lookup.Count, call.From, call.Via, "", ""),
+			list.Set(set, lookup.Range, call.From, call.Type, string(call.Where), ""))
 	}))
 	var last feedItem
 	scope := "feed\x00" + call.From + "\x00" + call.Via + "\x00" + call.Type
 	if err == nil && call.Cursor != "" {
-		last.Place, last.from, err = openCursor(call.Cursor, scope)
+		last.Place, last.from, err = op.OpenCursor(call.Cursor, scope)
 	}
 	if err != nil {
 		return reply, err
@@ -46,7 +61,7 @@ func (call AssocFeed) run(ctx context.Context, source lookup.Source, schema *typ
 		return reply, err
 	}
 	var best []feedItem
-	for chunk := range slices.Chunk(sources, min(chunkCalls, 1+chunkEdges/limit)) {
+	for chunk := range slices.Chunk(sources, min(feedChunkLists, 1+feedChunkEdges/limit)) {
 		queries, answers := make([]lookup.Query, len(chunk)), make([]lookup.Answer, len(chunk))
 		for i, id := range chunk {
 			queries[i] = last.resume(list, id)
@@ -59,24 +74,28 @@ func (call AssocFeed) run(ctx context.Context, source lookup.Source, schema *typ
 				best = append(best, feedItem{chunk[i], e})
 			}
 		}
-		if slices.SortFunc(best, feedItem.compare); len(best) > limit {
+		slices.SortFunc(best, feedItem.compare)
+		if len(best) > limit {
 			best, list.Low = best[:limit+1], best[limit].Time
 		}
 	}
 	if len(best) > limit {
 		best = best[:limit]
-		reply.NextCursor = sealCursor(best[limit-1].Place, best[limit-1].from, scope)
+		reply.NextCursor = op.SealCursor(best[limit-1].Place, best[limit-1].from, scope)
 	}
-	reply.Assocs = make([]Assoc, len(best))
+	if len(best) > 0 {
+		reply.Assocs = make([]tao.Assoc, len(best))
+	}
 	for i := range best {
-		setAssoc(&reply.Assocs[i], best[i].from, call.Type, &best[i].Edge)
+		op.SetAssoc(&reply.Assocs[i], best[i].from, call.Type, &best[i].Edge)
 	}
 	return reply, nil
 }
 
 // resume returns the query for what one id's list holds past the last item of the page before.
 func (last feedItem) resume(q lookup.Query, id string) lookup.Query {
-	switch q.ID = id; {
+	q.ID = id
+	switch {
 	case last.from == "":
 	case id < last.from:
 		q.High = min(q.High, last.Time-1)
@@ -93,8 +112,9 @@ func feedSources(ctx context.Context, source lookup.Source, via lookup.Query) (i
 	if err != nil {
 		return nil, err
 	}
-	if length.Count > mostFeedSources {
-		return nil, fault.TooLarge.Errorf("the list in via holds %d associations, past the limit of %d for a feed", length.Count, mostFeedSources)
+	if length.Count > maxFeedSources {
+		return nil, fault.TooLarge.Errorf("the list in via holds %d associations, past the limit of %d for a feed",
+			length.Count, maxFeedSources)
 	}
 	via.Limit = 1000
 	for page, err := range lookup.Pages(ctx, source, via) {

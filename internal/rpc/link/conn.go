@@ -110,6 +110,9 @@ func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]strin
 // RequireTransportSecurity allows for loopback, and for a mesh that encrypts by itself.
 func (bearer) RequireTransportSecurity() bool { return false }
 
+// GRPC returns the connection, for a method that is named by its path.
+func (c *Conn) GRPC() grpc.ClientConnInterface { return c.conn }
+
 // Close ends the connection. Calls under way fail.
 func (c *Conn) Close() { _ = c.conn.Close() } // fails only when closed already
 

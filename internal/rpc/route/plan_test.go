@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/tao/op"
 )
 
@@ -114,19 +115,19 @@ func TestRoutesPickTheCluster(t *testing.T) {
 		return l.member.Cluster
 	}
 	for edgeType, want := range map[string]string{"likes": "hot", "follows": "own", "viewed": "own"} {
-		assert.Equal(t, want, cluster("acme", op.Call{Kind: op.AssocCount, ID: "a", Type: edgeType}), edgeType)
+		assert.Equal(t, want, cluster("acme", op.Call{Kind: calls.Named("assoc_count").Kind, ID: "a", Type: edgeType}), edgeType)
 	}
-	assert.Equal(t, "own", cluster("acme", op.Call{Kind: op.ObjectGet, ID: "a"}))
-	assert.Equal(t, MainCluster, cluster("other", op.Call{Kind: op.AssocCount, ID: "a", Type: "likes"}))
+	assert.Equal(t, "own", cluster("acme", op.Call{Kind: calls.Named("object_get").Kind, ID: "a"}))
+	assert.Equal(t, MainCluster, cluster("other", op.Call{Kind: calls.Named("assoc_count").Kind, ID: "a", Type: "likes"}))
 }
 
 func TestAnIDStaysOnOneFollowerAndIsReadStronglyOnItsLeader(t *testing.T) {
 	view, used := newView(Plan{}, nodes(MainCluster, 5)).of("acme"), map[*Link]bool{}
 	for i := range 200 {
 		id := strconv.Itoa(i)
-		object, key, _ := view.usual(&op.Call{Kind: op.ObjectGet, ID: id}, false)
-		list, _, _ := view.usual(&op.Call{Kind: op.AssocRange, ID: id, Type: "follows"}, false)
-		strong, _, _ := view.usual(&op.Call{Kind: op.AssocRange, ID: id, Type: "follows"}, true)
+		object, key, _ := view.usual(&op.Call{Kind: calls.Named("object_get").Kind, ID: id}, false)
+		list, _, _ := view.usual(&op.Call{Kind: calls.Named("assoc_range").Kind, ID: id, Type: "follows"}, false)
+		strong, _, _ := view.usual(&op.Call{Kind: calls.Named("assoc_range").Kind, ID: id, Type: "follows"}, true)
 		require.Same(t, object, list)
 		require.Contains(t, view.home.shard(key).readers, list)
 		require.Same(t, view.home.shard(key).leader, strong)
@@ -138,7 +139,7 @@ func TestAnIDStaysOnOneFollowerAndIsReadStronglyOnItsLeader(t *testing.T) {
 // Nodes of two releases must agree on it, or a rolling upgrade would cache everything twice.
 func TestPlacementIsTheSameInEveryProcess(t *testing.T) {
 	view := newView(Plan{}, nodes(MainCluster, 5)).of("acme")
-	l, key, _ := view.usual(&op.Call{Kind: op.ObjectGet, ID: "user:1"}, false)
+	l, key, _ := view.usual(&op.Call{Kind: calls.Named("object_get").Kind, ID: "user:1"}, false)
 	assert.Equal(t, "534 main-4:7421 main-3:7421", fmt.Sprint(key%Shards, " ", l.member.Addr, " ", view.logLeader().member.Addr))
 }
 

@@ -18,12 +18,12 @@ const mostNodes = 4
 
 // usual returns the node for one read, and the key and the pool of one that may be hot.
 func (t *tenantView) usual(c *op.Call, strong bool) (*Link, uint64, *pool) {
-	if c.Kind.HasBody() {
-		if strong || c.Kind == op.ObjectFind { // which go to the database
+	if c.Kind.IsQuery() {
+		if strong || c.Kind.Scope == op.Uncached { // which go to the database
 			return t.logLeader(), 0, nil
 		}
 		// It gathers its rows from their leaders. A repeat finds them where it left them.
-		return best(t.home.links, keyOf(t.key, c.Body), false), 0, nil
+		return best(t.home.links, mix(t.key^c.Body.Hash()), false), 0, nil
 	}
 	p, key := t.pool(c.Type), keyOf(t.key, c.ID)
 	if strong {
@@ -101,7 +101,7 @@ func (r *Router) write(ctx context.Context, req *op.Request, results []op.Result
 			doubt = err
 		}
 		if !broke || left == 1 || (doubt != nil && !req.Repeatable()) {
-			return stream.KeepDoubt(doubt, req, results, err)
+			return stream.KeepUnknown(doubt, req, results, err)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
@@ -51,10 +52,10 @@ func (n *oneNode) carried(calls ...op.Call) []kcv.Token {
 }
 
 var (
-	addAB  = op.Call{Kind: op.AssocAdd, ID: "a", To: "b"}
-	countA = op.Call{Kind: op.AssocCount, ID: "a"}
-	countB = op.Call{Kind: op.AssocCount, ID: "b"}
-	countC = op.Call{Kind: op.AssocCount, ID: "c"}
+	addAB  = op.Call{Kind: calls.Named("assoc_add").Kind, ID: "a", To: "b"}
+	countA = op.Call{Kind: calls.Named("assoc_count").Kind, ID: "a"}
+	countB = op.Call{Kind: calls.Named("assoc_count").Kind, ID: "b"}
+	countC = op.Call{Kind: calls.Named("assoc_count").Kind, ID: "c"}
 )
 
 func TestAReadCarriesTheTokenOfAWriteThatItMayMiss(t *testing.T) {
@@ -64,10 +65,10 @@ func TestAReadCarriesTheTokenOfAWriteThatItMayMiss(t *testing.T) {
 	}{
 		"the list":               {addAB, []op.Call{countA}},
 		"the inverse":            {addAB, []op.Call{countB}},
-		"a traversal":            {addAB, []op.Call{{Kind: op.Traverse}}},
-		"an object":              {op.Call{Kind: op.ObjectAdd, ID: "a"}, []op.Call{{Kind: op.ObjectGet, ID: "a"}}},
-		"a neighbour's list":     {op.Call{Kind: op.ObjectDelete, ID: "a"}, []op.Call{countC}},
-		"a batch that has reads": {addAB, []op.Call{{Kind: op.ObjectUpdate, ID: "c"}, countA}},
+		"a traversal":            {addAB, []op.Call{{Kind: calls.Named("traverse").Kind}}},
+		"an object":              {op.Call{Kind: calls.Named("object_add").Kind, ID: "a"}, []op.Call{{Kind: calls.Named("object_get").Kind, ID: "a"}}},
+		"a neighbour's list":     {op.Call{Kind: calls.Named("object_delete").Kind, ID: "a"}, []op.Call{countC}},
+		"a batch that has reads": {addAB, []op.Call{{Kind: calls.Named("object_update").Kind, ID: "c"}, countA}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := newOneNode(t)

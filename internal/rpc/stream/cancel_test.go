@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/tao/op"
 )
@@ -40,7 +41,7 @@ type forwarder struct{ *Client }
 
 func (forwarder) Try(*op.Request, []op.Result) (bool, error) { return false, nil }
 
-func startCall(ctx context.Context, c *Client, kind op.Kind) chan error {
+func startCall(ctx context.Context, c *Client, kind *op.Kind) chan error {
 	done := make(chan error, 1)
 	go func() { done <- c.Run(ctx, &op.Request{Calls: []op.Call{{Kind: kind}}}, make([]op.Result, 1)) }()
 	return done
@@ -63,9 +64,9 @@ func eachPath(t *testing.T, test func(*testing.T, *Client, stuck)) {
 
 func TestACancellationEndsTheServersWork(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *Client, server stuck) {
-		startCall(t.Context(), c, op.AssocCount)
+		startCall(t.Context(), c, calls.Named("assoc_count").Kind)
 		other := <-server
-		for kind, want := range map[op.Kind]fault.Code{op.AssocCount: fault.Unavailable, op.AssocAdd: fault.OutcomeUnknown} {
+		for kind, want := range map[*op.Kind]fault.Code{calls.Named("assoc_count").Kind: fault.Unavailable, calls.Named("assoc_add").Kind: fault.OutcomeUnknown} {
 			ctx, cancel := context.WithCancel(t.Context())
 			done := startCall(ctx, c, kind)
 			work := <-server
@@ -83,7 +84,7 @@ func TestADeadlineReachesTheServersWork(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *Client, server stuck) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		done := startCall(ctx, c, op.AssocAdd)
+		done := startCall(ctx, c, calls.Named("assoc_add").Kind)
 		got, _ := (<-server).Deadline()
 		want, _ := ctx.Deadline()
 		assert.Equal(t, want, got)
@@ -105,7 +106,7 @@ func TestAWriteThatTimesOutOnTheServerIsNotSafeToRetry(t *testing.T) {
 	eachPath(t, func(t *testing.T, c *Client, server stuck) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
-		done := startCall(late{ctx, time.Now().Add(time.Second)}, c, op.AssocAdd)
+		done := startCall(late{ctx, time.Now().Add(time.Second)}, c, calls.Named("assoc_add").Kind)
 		work := <-server
 		<-work.Done()
 		assert.Equal(t, fault.OutcomeUnknown, fault.CodeOf(<-done))
@@ -117,7 +118,7 @@ func TestARequestIsCancelledWhileItWaitsForItsRound(t *testing.T) {
 		server := make(stuck, 1)
 		far := clientOf(t, server)
 		s := clientOf(t, relay{far}).session.Load()
-		sent := s.request(t.Context(), held, &op.Request{Calls: []op.Call{{Kind: op.AssocCount}}})
+		sent := s.request(t.Context(), held, &op.Request{Calls: []op.Call{{Kind: calls.Named("assoc_count").Kind}}})
 		s.outbox.addNow(sent.id) // in the same frame
 		<-(<-server).Done()
 	})
@@ -131,13 +132,13 @@ func TestAServerThatTakesNoTimeoutIsSentNone(t *testing.T) {
 		defer c.Close()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		r := &op.Request{Calls: []op.Call{{Kind: op.AssocCount}}}
+		r := &op.Request{Calls: []op.Call{{Kind: calls.Named("assoc_count").Kind}}}
 		c.Send(ctx, r)
-		assert.Equal(t, appendItem(nil, 1, func(b []byte) []byte { return op.AppendRequest(b, r) }), <-up)
+		assert.Equal(t, appendItem(nil, 1, func(b []byte) []byte { return appendRequest(b, r) }), <-up)
 	})
 }
 
 func TestARepeatThatRunsOutOfTimeStaysInDoubt(t *testing.T) {
-	doubt := fault.OutcomeUnknown.New("no reply came")
-	assert.Equal(t, doubt, KeepDoubt(doubt, &op.Request{}, nil, broken{context.DeadlineExceeded}))
+	unknown := fault.OutcomeUnknown.New("no reply came")
+	assert.Equal(t, unknown, KeepUnknown(unknown, &op.Request{}, nil, broken{context.DeadlineExceeded}))
 }

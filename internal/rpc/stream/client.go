@@ -49,27 +49,28 @@ func (c *Client) Run(ctx context.Context, r *op.Request, results []op.Result) er
 		return err
 	}
 	writes := r.Writes()
-	var doubt error // set once a write may have happened
+	var unknown error // set once a write may have happened
 	for attempt := 1; ; attempt++ {
 		sent := c.Send(ctx, r)
 		if sent.session == nil {
-			return broken{cmp.Or(doubt, sent.err)}
+			return broken{cmp.Or(unknown, sent.err)}
 		}
 		body, err := sent.await(ctx)
 		if err == nil {
-			var d op.Decoder
-			return KeepDoubt(doubt, r, results, d.Reply(body, results))
+			var d decoder
+			return KeepUnknown(unknown, r, results, d.Reply(body, results))
 		}
 		if _, safe := errors.AsType[notSent](err); writes && !safe {
-			if doubt = fault.OutcomeUnknown.Errorf("no reply came to a write, which may or may not have happened: %w", err); !r.Repeatable() {
-				return broken{doubt}
+			unknown = fault.OutcomeUnknown.Errorf("no reply came to a write, which may or may not have happened: %w", err)
+			if !r.Repeatable() {
+				return broken{unknown}
 			}
 		}
 		if ctx.Err() != nil {
-			return cmp.Or(doubt, ctx.Err())
+			return cmp.Or(unknown, ctx.Err())
 		}
 		if attempt == attempts {
-			return broken{cmp.Or(doubt, fault.Unavailable.Errorf("the connection to the server keeps breaking: %w", err))}
+			return broken{cmp.Or(unknown, fault.Unavailable.Errorf("the connection to the server keeps breaking: %w", err))}
 		}
 	}
 }
@@ -109,26 +110,26 @@ func (s Sent) Receive(ctx context.Context, results []op.Result) error {
 	if err != nil {
 		return cmp.Or(ctx.Err(), error(broken{fault.Unavailable.Errorf("%w", err)}))
 	}
-	var d op.Decoder
+	var d decoder
 	return d.Reply(body, results)
 }
 
-// KeepDoubt keeps a repeated write that could not be run from saying that nothing happened.
-func KeepDoubt(doubt error, r *op.Request, results []op.Result, err error) error {
-	unsettled := func(err error) bool {
-		if doubt == nil || err == nil {
+// KeepUnknown keeps a repeated write that could not be run from saying that nothing happened.
+func KeepUnknown(unknown error, r *op.Request, results []op.Result, err error) error {
+	notRun := func(err error) bool {
+		if unknown == nil || err == nil {
 			return false
 		}
 		code := fault.CodeOf(err) // which covers the end of a context
 		return code == fault.Unavailable || code == fault.Overloaded
 	}
-	for i := 0; doubt != nil && i < len(results); i++ {
-		if r.Calls[i].Kind.Writes() && unsettled(results[i].Err) {
-			results[i].Err = doubt
+	for i := 0; unknown != nil && i < len(results); i++ {
+		if r.Calls[i].Kind.Writes() && notRun(results[i].Err) {
+			results[i].Err = unknown
 		}
 	}
-	if unsettled(err) {
-		return doubt
+	if notRun(err) {
+		return unknown
 	}
 	return err
 }
@@ -159,9 +160,10 @@ func (c *Client) reopen() (*session, error) {
 		return s, nil
 	}
 	ctx, cancel := context.WithCancel(c.ctx)
-	patience := time.AfterFunc(openTimeout, cancel)
+	timer := time.AfterFunc(openTimeout, cancel)
 	s, err := openSession(ctx, cancel, c.open)
-	if inTime := patience.Stop(); err != nil {
+	inTime := timer.Stop()
+	if err != nil {
 		cancel()
 		if !inTime {
 			return nil, fault.Unavailable.Errorf("the server did not answer within %v", openTimeout)

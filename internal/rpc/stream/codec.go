@@ -1,4 +1,4 @@
-package op
+package stream
 
 import (
 	"encoding/binary"
@@ -6,10 +6,12 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/tao/op"
 )
 
 // A request, a call and a result are each a mask of the fields that are set, then those
@@ -48,10 +50,11 @@ func appendToken(b []byte, t kcv.Token) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(packed))), packed...)
 }
 
-// AppendRequest appends r.
-func AppendRequest(b []byte, r *Request) []byte {
-	b = binary.AppendUvarint(b, mask(r.Strong, r.Atomic, r.Require != "", r.RequestID != "", r.Routed, r.Timeout != 0))
-	b = appendText(appendText(b, r.Require), r.RequestID)
+// appendRequest appends r.
+func appendRequest(b []byte, r *op.Request) []byte {
+	require := r.Require.JSON()
+	b = binary.AppendUvarint(b, mask(r.Strong, r.Atomic, require != "", r.RequestID != "", r.Routed, r.Timeout != 0))
+	b = appendText(appendText(b, require), r.RequestID)
 	b = enc.AppendString(appendNumber(b, int64(r.Timeout), r.Timeout != 0), r.Tenant)
 	b = appendToken(binary.AppendUvarint(b, uint64(len(r.After)+1)), r.Own)
 	for _, t := range r.After {
@@ -59,16 +62,17 @@ func AppendRequest(b []byte, r *Request) []byte {
 	}
 	b = binary.AppendUvarint(b, uint64(len(r.Calls)))
 	for i := range r.Calls {
-		b = r.Calls[i].append(b)
+		b = appendCall(b, &r.Calls[i])
 	}
 	return b
 }
 
-func (c *Call) append(b []byte) []byte {
-	b = binary.AppendUvarint(append(b, byte(c.Kind)), mask(
+func appendCall(b []byte, c *op.Call) []byte {
+	body := c.Body.JSON()
+	b = binary.AppendUvarint(append(b, c.Kind.Number), mask(
 		c.ID != "", c.Type != "", c.Limit != 0, c.Peers != nil, c.To != "", c.Props != "", c.Time.Set,
 		c.High.Set, c.Low.Set, c.Offset != 0, c.After.Peer != "", c.NewType != "", c.IfAbsent, c.IfNewer, c.Oldest,
-		c.Replace, c.AfterKey != "", c.Key != "", c.RequestID != "", c.Where != "", c.OrderBy != "", c.Body != "", c.AsOf.Set))
+		c.Replace, c.AfterKey != "", c.Key != "", c.RequestID != "", c.Where != "", c.OrderBy != "", body != "", c.AsOf.Set))
 	b = appendNumber(appendText(appendText(b, c.ID), c.Type), int64(c.Limit), c.Limit != 0)
 	if c.Peers != nil {
 		b = binary.AppendUvarint(b, uint64(len(c.Peers)))
@@ -77,20 +81,21 @@ func (c *Call) append(b []byte) []byte {
 		}
 	}
 	b = appendText(appendText(b, c.To), c.Props)
-	for _, t := range [...]Time{c.Time, c.High, c.Low} {
+	for _, t := range [...]op.Time{c.Time, c.High, c.Low} {
 		b = appendNumber(b, t.Micros, t.Set)
 	}
-	if b = appendNumber(b, int64(c.Offset), c.Offset != 0); c.After.Peer != "" {
+	b = appendNumber(b, int64(c.Offset), c.Offset != 0)
+	if c.After.Peer != "" {
 		b = c.After.Append(b)
 	}
-	for _, text := range [...]string{c.NewType, c.AfterKey, c.Key, c.RequestID, c.Where, c.OrderBy, c.Body} {
+	for _, text := range [...]string{c.NewType, c.AfterKey, c.Key, c.RequestID, c.Where, c.OrderBy, body} {
 		b = appendText(b, text)
 	}
 	return appendNumber(b, c.AsOf.Micros, c.AsOf.Set)
 }
 
-// Decoder reads requests and replies. What it returns shares memory with its input.
-type Decoder struct {
+// decoder reads requests and replies. What it returns shares memory with its input.
+type decoder struct {
 	r    enc.Reader
 	mask uint64 // of the fields still to be read
 
@@ -100,44 +105,46 @@ type Decoder struct {
 	tokenText string
 }
 
-func (d *Decoder) flag() bool {
+func (d *decoder) flag() bool {
 	set := d.mask&1 != 0
 	d.mask >>= 1
 	return set
 }
 
-func (d *Decoder) text() string {
+func (d *decoder) text() string {
 	if d.flag() {
 		return d.r.Text()
 	}
 	return ""
 }
 
-func (d *Decoder) number() (n int64, set bool) {
+func (d *decoder) body() *op.Body { return op.ReceivedBody(d.text()) }
+
+func (d *decoder) number() (n int64, set bool) {
 	if d.flag() {
 		return d.r.Varint(), true
 	}
 	return 0, false
 }
 
-func (d *Decoder) int() int {
+func (d *decoder) int() int {
 	n, _ := d.number()
 	return int(n)
 }
 
-func (d *Decoder) time() (t Time) {
+func (d *decoder) time() (t op.Time) {
 	t.Micros, t.Set = d.number()
 	return t
 }
 
 // end fails if the mask names fields that this release does not know.
-func (d *Decoder) end() {
+func (d *decoder) end() {
 	if d.mask != 0 {
 		d.r.Fail()
 	}
 }
 
-func (d *Decoder) readToken() kcv.Token {
+func (d *decoder) readToken() kcv.Token {
 	text := d.r.Text()
 	if text == "" {
 		return kcv.Token{}
@@ -153,12 +160,12 @@ func (d *Decoder) readToken() kcv.Token {
 }
 
 // Request decodes into r, reusing its slices. r is valid until the next use of d.
-func (d *Decoder) Request(body string, r *Request) error {
+func (d *decoder) Request(body string, r *op.Request) error {
 	d.r, d.peers = enc.NewReader(body), d.peers[:0]
 	d.mask = d.r.Uvarint()
-	*r = Request{
-		Strong: d.flag(), Atomic: d.flag(), Require: d.text(), RequestID: d.text(), Routed: d.flag(), Timeout: time.Duration(d.uint()),
-		Tenant: d.r.Text(), Calls: r.Calls[:0], After: r.After[:0],
+	*r = op.Request{
+		Strong: d.flag(), Atomic: d.flag(), Require: d.body(), RequestID: d.text(),
+		Routed: d.flag(), Timeout: time.Duration(d.uint()), Tenant: d.r.Text(), Calls: r.Calls[:0], After: r.After[:0],
 	}
 	d.end()
 	tokens := d.r.Count()
@@ -170,12 +177,12 @@ func (d *Decoder) Request(body string, r *Request) error {
 			r.After = append(r.After, t)
 		}
 	}
-	calls := d.r.Count()
-	if err := valid.Batch(calls); err != nil {
+	count := d.r.Count()
+	if err := valid.Batch(count); err != nil {
 		return err
 	}
-	for i := 0; i < calls && d.r.OK(); i++ {
-		r.Calls = append(r.Calls, Call{})
+	for i := 0; i < count && d.r.OK(); i++ {
+		r.Calls = append(r.Calls, op.Call{})
 		d.call(&r.Calls[i])
 	}
 	if !d.r.Done() {
@@ -184,9 +191,9 @@ func (d *Decoder) Request(body string, r *Request) error {
 	return nil
 }
 
-func (d *Decoder) call(c *Call) {
-	if c.Kind = Kind(d.r.Byte()); c.Kind >= Kinds {
-		c.Kind = 0
+func (d *decoder) call(c *op.Call) {
+	c.Kind = calls.Numbered(d.r.Byte())
+	if c.Kind == nil {
 		d.r.Fail()
 	}
 	d.mask = d.r.Uvarint()
@@ -206,26 +213,28 @@ func (d *Decoder) call(c *Call) {
 		c.After = layout.ReadPlace(&d.r)
 	}
 	c.NewType, c.IfAbsent, c.IfNewer, c.Oldest = d.text(), d.flag(), d.flag(), d.flag()
-	c.Replace, c.AfterKey, c.Key, c.RequestID, c.Where, c.OrderBy, c.Body = d.flag(), d.text(), d.text(), d.text(), d.text(), d.text(), d.text()
+	c.Replace, c.AfterKey, c.Key, c.RequestID = d.flag(), d.text(), d.text(), d.text()
+	c.Where, c.OrderBy, c.Body = d.text(), d.text(), d.body()
 	c.AsOf = d.time()
 	d.end()
 }
 
-// AppendReply appends the error of a request or, if there is none, its results.
-func AppendReply(b []byte, results []Result, err error) []byte {
-	if b = (&Result{Err: err}).append(b); err != nil {
+// appendReply appends the error of a request or, if there is none, its results.
+func appendReply(b []byte, results []op.Result, err error) []byte {
+	b = appendResult(b, &op.Result{Err: err})
+	if err != nil {
 		return b
 	}
 	for i := range results {
-		b = results[i].append(b)
+		b = appendResult(b, &results[i])
 	}
 	return b
 }
 
-func (r *Result) append(b []byte) []byte {
+func appendResult(b []byte, r *op.Result) []byte {
 	b = binary.AppendUvarint(b, mask(
 		r.Edges != "", r.More, r.Count != 0, r.Type != "", r.Props != "", r.Version != 0, r.Err != nil,
-		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != "", r.Key != "", r.Job != "", r.Body != ""))
+		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != "", r.Key != "", r.Job != "", r.Body != nil))
 	b = appendNumber(appendText(b, string(r.Edges)), int64(r.Count), r.Count != 0)
 	b = appendNumber(appendText(appendText(b, r.Type), r.Props), int64(r.Version), r.Version != 0)
 	if r.Err != nil {
@@ -236,14 +245,15 @@ func (r *Result) append(b []byte) []byte {
 	if !r.Token.IsZero() {
 		b = appendToken(b, r.Token)
 	}
-	return appendText(appendText(appendText(appendText(b, r.ID), r.Key), r.Job), r.Body)
+	return appendText(appendText(appendText(appendText(b, r.ID), r.Key), r.Job), r.Body.JSON())
 }
 
 // Reply decodes into results, and returns the error that the request failed with.
-func (d *Decoder) Reply(body string, results []Result) error {
+func (d *decoder) Reply(body string, results []op.Result) error {
 	d.r = enc.NewReader(body)
-	var whole Result
-	if d.result(&whole); whole.Err != nil {
+	var whole op.Result
+	d.result(&whole)
+	if whole.Err != nil {
 		return whole.Err
 	}
 	for i := range results {
@@ -255,20 +265,20 @@ func (d *Decoder) Reply(body string, results []Result) error {
 	return nil
 }
 
-func (d *Decoder) result(r *Result) {
+func (d *decoder) result(r *op.Result) {
 	d.mask = d.r.Uvarint()
-	*r = Result{Edges: layout.Edges(d.text()), More: d.flag(), Count: d.uint(), Type: d.text(), Props: d.text(), Version: d.uint()}
+	*r = op.Result{Edges: layout.Edges(d.text()), More: d.flag(), Count: d.uint(), Type: d.text(), Props: d.text(), Version: d.uint()}
 	if d.flag() {
 		r.Err = fault.Code(d.r.Text()).Relay(d.r.Text(), fault.Guard(d.r.Text()), time.Duration(d.r.Uvarint())*time.Second)
 	}
 	if d.flag() {
 		r.Token = d.readToken()
 	}
-	r.Created, r.Deleted, r.ID, r.Key, r.Job, r.Body = d.flag(), d.flag(), d.text(), d.text(), d.text(), d.text()
+	r.Created, r.Deleted, r.ID, r.Key, r.Job, r.Body = d.flag(), d.flag(), d.text(), d.text(), d.text(), d.body()
 	d.end()
 }
 
-func (d *Decoder) uint() uint64 {
+func (d *decoder) uint() uint64 {
 	n, _ := d.number()
 	return uint64(n)
 }

@@ -1,12 +1,15 @@
-package op
+package stream
 
 import (
 	"errors"
 	"reflect"
+	"strconv"
 	"testing"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/tao/op"
 )
 
 var token = kcv.Position{Log: 1, Seq: 2, Commit: 3}.Token()
@@ -17,6 +20,10 @@ func fill(v reflect.Value, n *int) {
 	switch {
 	case v.Type() == reflect.TypeFor[kcv.Token]():
 		v.Set(reflect.ValueOf(token))
+	case v.Type() == reflect.TypeFor[*op.Kind]():
+		v.Set(reflect.ValueOf(calls.Data[*n%len(calls.Data)].Kind))
+	case v.Type() == reflect.TypeFor[*op.Body]():
+		v.Set(reflect.ValueOf(op.ReceivedBody(strconv.Itoa(*n))))
 	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
 			fill(v.Field(i), n)
@@ -32,21 +39,21 @@ func fill(v reflect.Value, n *int) {
 	case v.CanInt():
 		v.SetInt(int64(-*n))
 	case v.CanUint():
-		v.SetUint(uint64(*n) % uint64(Kinds))
+		v.SetUint(uint64(*n))
 	}
 }
 
-func fullRequest() (r Request) {
+func fullRequest() (r op.Request) {
 	fill(reflect.ValueOf(&r).Elem(), new(int))
-	r.Calls = append(r.Calls, Call{})
+	r.Calls = append(r.Calls, op.Call{Kind: calls.Data[0].Kind})
 	return r
 }
 
 func TestEveryFieldCrossesTheStream(t *testing.T) {
-	var d Decoder
-	var got Request
+	var d decoder
+	var got op.Request
 	want := fullRequest()
-	body := string(AppendRequest(nil, &want))
+	body := string(appendRequest(nil, &want))
 	want.After, want.Own = append([]kcv.Token{want.Own}, want.After...), kcv.Token{}
 	if err := d.Request(body, &got); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
@@ -57,24 +64,24 @@ func TestEveryFieldCrossesTheStream(t *testing.T) {
 		}
 	}
 
-	var sent []Result
+	var sent []op.Result
 	fill(reflect.ValueOf(&sent).Elem(), new(int))
-	sent = append(sent, Result{}, Result{Err: fault.NotFound.New("gone")})
-	received := make([]Result, len(sent))
-	if err := d.Reply(string(AppendReply(nil, sent, nil)), received); err != nil || !reflect.DeepEqual(received, sent) {
+	sent = append(sent, op.Result{}, op.Result{Err: fault.NotFound.New("gone")})
+	received := make([]op.Result, len(sent))
+	if err := d.Reply(string(appendReply(nil, sent, nil)), received); err != nil || !reflect.DeepEqual(received, sent) {
 		t.Errorf("got %+v, %v\nwant %+v", received, err, sent)
 	}
 }
 
 func FuzzRequest(f *testing.F) {
-	f.Add(string(AppendRequest(nil, new(fullRequest()))))
+	f.Add(string(appendRequest(nil, new(fullRequest()))))
 	f.Fuzz(func(t *testing.T, body string) {
-		var first, second Request
-		if new(Decoder).Request(body, &first) != nil {
+		var first, second op.Request
+		if new(decoder).Request(body, &first) != nil {
 			return
 		}
-		again := string(AppendRequest(nil, &first))
-		if err := new(Decoder).Request(again, &second); err != nil || string(AppendRequest(nil, &second)) != again {
+		again := string(appendRequest(nil, &first))
+		if err := new(decoder).Request(again, &second); err != nil || string(appendRequest(nil, &second)) != again {
 			t.Fatalf("%+v came back as %+v, %v", first, second, err)
 		}
 	})

@@ -2,8 +2,8 @@
 // one ordered stream of frames, each side gathering whatever is waiting into one frame.
 //
 // A frame is a format byte and any number of items. An item is a number chosen by the client,
-// the length of its body in four bytes, and the body: a request or its reply, as the package
-// op encodes them. Replies come in any order.
+// the length of its body in four bytes, and the body: a request or its reply, as
+// codec.go encodes them. Replies come in any order.
 //
 // Items without a body steer the stream:
 //
@@ -140,7 +140,8 @@ func (o *outbox) add(ctx context.Context, id uint64, u urgency, fill func([]byte
 	if u == prompt {
 		o.signal()
 	}
-	if o.frame = appendItem(o.frame, id, fill); len(o.frame) >= frameBytes {
+	o.frame = appendItem(o.frame, id, fill)
+	if len(o.frame) >= frameBytes {
 		o.signal()
 	}
 	o.items++
@@ -204,7 +205,8 @@ func (o *outbox) run(send func([]byte) error) error {
 		<-o.wake
 		runtime.Gosched() // lets goroutines that are about to add do so, at no cost in waiting
 		o.mu.Lock()
-		if closed = o.closed; len(o.frame) > 0 {
+		closed = o.closed
+		if len(o.frame) > 0 {
 			o.sent = o.items
 		}
 		frame, o.frame, o.woken = o.frame, emptied(frame), false

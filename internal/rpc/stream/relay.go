@@ -31,8 +31,8 @@ type Passed interface {
 }
 
 const (
-	// roundPatience is how long a slow or silent server can hold up the reads of the others.
-	roundPatience = 10 * time.Millisecond
+	// roundTimeout is how long a slow or silent server can hold up the reads of the others.
+	roundTimeout = 10 * time.Millisecond
 	// relayBytes is the largest request that takes part in a round.
 	relayBytes = 64 << 10
 )
@@ -56,8 +56,8 @@ func (r *Round) Send(ctx context.Context, c *Client, req *op.Request) Sent {
 }
 
 // end lets the requests leave, and returns once each server has answered those that it could at once.
-func (r *Round) end(ctx context.Context, patience time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (r *Round) end(ctx context.Context, timeout time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for _, s := range r.sessions {
 		r.marks = append(r.marks, s.send(ctx, prompt, noBody))
@@ -70,11 +70,11 @@ func (r *Round) end(ctx context.Context, patience time.Duration) {
 	r.sessions, r.marks = r.sessions[:0], r.marks[:0]
 }
 
-// relayed is a request in a lane, with memory that later ones use again.
+// relayed is a request in a relayQueue, with memory that later ones use again.
 type relayed struct {
 	id      uint64
 	weight  int64
-	decoder op.Decoder // which backs a part of request
+	decoder decoder // which backs a part of request
 	request op.Request
 	results []op.Result
 	passed  Passed
@@ -82,8 +82,8 @@ type relayed struct {
 
 var spareRelayed = sync.Pool{New: func() any { return new(relayed) }}
 
-// lane runs the rounds of one stream.
-type lane struct {
+// relayQueue runs the rounds of one stream.
+type relayQueue struct {
 	*serving
 	relay Relay
 	wake  chan struct{}
@@ -95,8 +95,8 @@ type lane struct {
 	cancelled []uint64
 }
 
-// take moves the request in hand into the lane.
-func (l *lane) take(id uint64, weight int64) {
+// take moves the request in hand into the relayQueue.
+func (l *relayQueue) take(id uint64, weight int64) {
 	r := spareRelayed.Get().(*relayed)
 	r.id, r.weight = id, weight
 	l.activity.Begin()
@@ -107,7 +107,7 @@ func (l *lane) take(id uint64, weight int64) {
 }
 
 // release hands what was taken to the next round.
-func (l *lane) release() {
+func (l *relayQueue) release() {
 	if len(l.taken) == 0 {
 		return
 	}
@@ -120,7 +120,7 @@ func (l *lane) release() {
 }
 
 // cancel cancels a request after its round. A round is brief, and would be slower with a context for each.
-func (l *lane) cancel(id uint64) {
+func (l *relayQueue) cancel(id uint64) {
 	l.release()
 	l.mu.Lock()
 	l.cancelled = append(l.cancelled, id)
@@ -128,7 +128,7 @@ func (l *lane) cancel(id uint64) {
 	l.signal()
 }
 
-func (l *lane) signal() {
+func (l *relayQueue) signal() {
 	select {
 	case l.wake <- struct{}{}:
 	default:
@@ -136,7 +136,7 @@ func (l *lane) signal() {
 }
 
 // run returns once wake is closed and nothing waits.
-func (l *lane) run(ctx context.Context) {
+func (l *relayQueue) run(ctx context.Context) {
 	var (
 		round   Round
 		batch   []*relayed
@@ -157,7 +157,7 @@ func (l *lane) run(ctx context.Context) {
 		for _, r := range batch {
 			r.passed = l.relay.Pass(ctx, &round, &r.request)
 		}
-		round.end(ctx, roundPatience)
+		round.end(ctx, roundTimeout)
 		for _, r := range batch {
 			if r.passed == nil || !r.passed.Arrived() {
 				own := l.running.add(ctx, r.id, r.request.Timeout)
@@ -165,8 +165,9 @@ func (l *lane) run(ctx context.Context) {
 				continue
 			}
 			err := r.passed.Finish(ctx, r.results)
-			replies = appendItem(replies, r.id, func(b []byte) []byte { return op.AppendReply(b, r.results, err) })
-			if l.done(r); len(replies) >= frameBytes {
+			replies = appendItem(replies, r.id, func(b []byte) []byte { return appendReply(b, r.results, err) })
+			l.done(r)
+			if len(replies) >= frameBytes {
 				flush()
 			}
 		}
@@ -178,7 +179,7 @@ func (l *lane) run(ctx context.Context) {
 	}
 }
 
-func (l *lane) finishApart(ctx context.Context, r *relayed) {
+func (l *relayQueue) finishApart(ctx context.Context, r *relayed) {
 	defer l.done(r)
 	if r.passed == nil {
 		l.reply(ctx, r.id, r.results, l.handler.Run(ctx, &r.request, r.results))
@@ -187,7 +188,7 @@ func (l *lane) finishApart(ctx context.Context, r *relayed) {
 	}
 }
 
-func (l *lane) done(r *relayed) {
+func (l *relayQueue) done(r *relayed) {
 	l.allowed.Release(r.weight)
 	l.activity.End()
 	clear(r.results) // which would keep a frame of replies alive

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/tao/op"
 )
 
@@ -46,7 +47,7 @@ func relayTo(t *testing.T, far *rig) (near *rig, replies *atomic.Int64) {
 	})
 	t.Cleanup(client.Close)
 	near.Memory = Remember(client)
-	first := near.start(op.Call{Kind: op.AssocCount})
+	first := near.start(op.Call{Kind: calls.Named("assoc_count").Kind})
 	far.wire <- struct{}{}
 	require.NoError(t, <-first)
 	replies.Store(0)
@@ -58,17 +59,17 @@ func TestARoundTakesOneFrameEachWayAndLeavesASlowCallBehind(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		far, began := newRig(t), time.Now()
 		near, replies := relayTo(t, far)
-		slow := near.start(op.Call{Kind: op.AssocAdd})
+		slow := near.start(op.Call{Kind: calls.Named("assoc_add").Kind})
 		var reads []chan error
 		for i := range 100 {
-			reads = append(reads, near.start(op.Call{Kind: op.AssocCount, ID: strconv.Itoa(i)}))
+			reads = append(reads, near.start(op.Call{Kind: calls.Named("assoc_count").Kind, ID: strconv.Itoa(i)}))
 		}
 		close(far.wire)
 		for _, read := range reads {
 			require.NoError(t, <-read)
 		}
 		assert.Equal(t, []int64{2, 1}, []int64{far.frames.Load(), replies.Load()})
-		assert.Zero(t, time.Since(began), "no round waited out its patience")
+		assert.Zero(t, time.Since(began), "no round waited out its timeout")
 		close(far.disk)
 		assert.NoError(t, <-slow)
 	})
@@ -78,8 +79,8 @@ func TestASilentServerEndsARoundAndLosesNoCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		far := newRig(t)
 		near, _ := relayTo(t, far)
-		first, second := near.start(op.Call{Kind: op.AssocCount, ID: "1"}), near.start(op.Call{Kind: op.AssocCount, ID: "2"})
-		time.Sleep(roundPatience)
+		first, second := near.start(op.Call{Kind: calls.Named("assoc_count").Kind, ID: "1"}), near.start(op.Call{Kind: calls.Named("assoc_count").Kind, ID: "2"})
+		time.Sleep(roundTimeout)
 		synctest.Wait()
 		s := far.next.(*Client).session.Load()
 		s.mu.Lock()

@@ -43,18 +43,18 @@ type serving struct {
 
 	// Requests that the cache can answer are answered by the goroutine that reads the stream,
 	// in memory that it uses again and again.
-	decoder op.Decoder
+	decoder decoder
 	request op.Request
 	results []op.Result
 	replies []byte
 
 	// The others get a goroutine each.
-	crew    workpool.Crew
-	work    sync.WaitGroup
-	allowed *semaphore.Weighted
-	running running
-	outbox  *outbox
-	lane    *lane // for a Relay
+	workers    workpool.Crew
+	work       sync.WaitGroup
+	allowed    *semaphore.Weighted
+	running    running
+	outbox     *outbox
+	relayQueue *relayQueue // for a Relay
 }
 
 // Serve answers requests until the client finishes or the stream breaks. Closing drain asks the
@@ -66,7 +66,7 @@ func Serve(ctx context.Context, c Conn, h Handler, a Activity, drain <-chan stru
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s.crew = workpool.New(ctx.Done())
+	s.workers = workpool.New(ctx.Done())
 	sent := make(chan error, 1)
 	go func() { sent <- s.outbox.run(s.send) }()
 	go func() {
@@ -77,8 +77,8 @@ func Serve(ctx context.Context, c Conn, h Handler, a Activity, drain <-chan stru
 		}
 	}()
 	if relay, ok := h.(Relay); ok {
-		s.lane = &lane{serving: s, relay: relay, wake: make(chan struct{}, 1)}
-		s.work.Go(func() { s.lane.run(ctx) })
+		s.relayQueue = &relayQueue{serving: s, relay: relay, wake: make(chan struct{}, 1)}
+		s.work.Go(func() { s.relayQueue.run(ctx) })
 	}
 	err := s.read(ctx)
 	if err != nil {
@@ -96,8 +96,8 @@ func (s *serving) send(frame []byte) error {
 }
 
 func (s *serving) read(ctx context.Context) error {
-	if s.lane != nil {
-		defer close(s.lane.wake)
+	if s.relayQueue != nil {
+		defer close(s.relayQueue.wake)
 	}
 	for {
 		frame, err := s.conn.Recv()
@@ -117,8 +117,8 @@ func (s *serving) answerAll(ctx context.Context, frame []byte) error {
 	s.activity.Begin()
 	defer s.activity.End()
 	err := eachItem(frame, func(id uint64, body string) error { return s.answer(ctx, id, body) })
-	if s.lane != nil {
-		s.lane.release()
+	if s.relayQueue != nil {
+		s.relayQueue.release()
 	}
 	if err != nil {
 		return err
@@ -131,8 +131,8 @@ func (s *serving) answer(ctx context.Context, id uint64, body string) error {
 		if s.running.cancel(id) {
 			return nil
 		}
-		if s.lane != nil {
-			s.lane.cancel(id)
+		if s.relayQueue != nil {
+			s.relayQueue.cancel(id)
 		}
 		s.replies = appendItem(s.replies, id, noBody)
 		return s.flushFull()
@@ -140,15 +140,16 @@ func (s *serving) answer(ctx context.Context, id uint64, body string) error {
 	err := s.decoder.Request(body, &s.request)
 	s.results = slices.Grow(s.results[:0], len(s.request.Calls))[:len(s.request.Calls)]
 	if len(body) > frameBytes { // what is left in these must not keep a large frame alive
-		defer func() { s.request, s.decoder = op.Request{}, op.Decoder{} }()
+		defer func() { s.request, s.decoder = op.Request{}, decoder{} }()
 	}
 	if err == nil {
 		var answered bool
-		if answered, err = s.handler.Try(&s.request, s.results); !answered {
+		answered, err = s.handler.Try(&s.request, s.results)
+		if !answered {
 			return s.start(ctx, id, len(body))
 		}
 	}
-	s.replies = appendItem(s.replies, id, func(b []byte) []byte { return op.AppendReply(b, s.results, err) })
+	s.replies = appendItem(s.replies, id, func(b []byte) []byte { return appendReply(b, s.results, err) })
 	return s.flushFull()
 }
 
@@ -172,22 +173,22 @@ func (s *serving) flush() error {
 func (s *serving) start(ctx context.Context, id uint64, size int) error {
 	weight := int64(min(size+requestBytes, workBytes))
 	if !s.allowed.TryAcquire(weight) {
-		if s.lane != nil { // whose requests may be the ones to wait for
-			s.lane.release()
+		if s.relayQueue != nil { // whose requests may be the ones to wait for
+			s.relayQueue.release()
 		}
 		if err := s.allowed.Acquire(ctx, weight); err != nil {
 			return err
 		}
 	}
-	if s.lane != nil && size <= relayBytes && s.lane.relay.Relays(&s.request) {
-		s.lane.take(id, weight)
+	if s.relayQueue != nil && size <= relayBytes && s.relayQueue.relay.Relays(&s.request) {
+		s.relayQueue.take(id, weight)
 		return nil
 	}
-	e := newErrand(&s.request)
+	e := newInFlight(&s.request)
 	own := s.running.add(ctx, id, e.Timeout)
 	s.work.Add(1)
 	s.activity.Begin()
-	s.crew.Go(func() {
+	s.workers.Go(func() {
 		defer s.work.Done()
 		defer s.activity.End()
 		defer s.allowed.Release(weight)
@@ -202,6 +203,6 @@ func (s *serving) reply(ctx context.Context, id uint64, results []op.Result, err
 	defer s.running.cancel(id)
 	if ctx.Err() == nil {
 		// This fails only if the client has stopped waiting.
-		_, _ = s.outbox.add(ctx, id, prompt, func(b []byte) []byte { return op.AppendReply(b, results, err) })
+		_, _ = s.outbox.add(ctx, id, prompt, func(b []byte) []byte { return appendReply(b, results, err) })
 	}
 }

@@ -119,7 +119,7 @@ func (s *session) request(ctx context.Context, u urgency, r *op.Request) Sent {
 	if !s.timeouts.Load() {
 		timed.Timeout = 0
 	}
-	return s.send(ctx, u, func(b []byte) []byte { return op.AppendRequest(b, &timed) })
+	return s.send(ctx, u, func(b []byte) []byte { return appendRequest(b, &timed) })
 }
 
 // send sends the item that fill appends.
@@ -136,7 +136,8 @@ func (s *session) send(ctx context.Context, u urgency, fill func([]byte) []byte)
 
 	place, err := s.outbox.add(ctx, id, u, fill)
 	if err != nil {
-		if s.forget(id); errors.Is(err, errOutboxClosed) {
+		s.forget(id)
+		if errors.Is(err, errOutboxClosed) {
 			s.over.Store(true)
 		}
 		return Sent{session: s, err: notSent{err}}

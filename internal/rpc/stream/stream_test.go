@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao/op"
@@ -123,10 +124,10 @@ func (r *rig) start(c op.Call) chan error {
 func TestWaitingCallsShareAFrameAndASlowOneHoldsUpNone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
-		write := r.start(op.Call{Kind: op.AssocAdd})
+		write := r.start(op.Call{Kind: calls.Named("assoc_add").Kind})
 		var reads []chan error
 		for i := range 100 {
-			reads = append(reads, r.start(op.Call{Kind: op.AssocCount, ID: strconv.Itoa(i)}))
+			reads = append(reads, r.start(op.Call{Kind: calls.Named("assoc_count").Kind, ID: strconv.Itoa(i)}))
 		}
 		close(r.wire)
 		for _, read := range reads {
@@ -145,7 +146,7 @@ func TestBrokenStreamRepeatsOnlyWhatIsSafe(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		close(r.wire)
-		plain, named := r.start(op.Call{Kind: op.AssocAdd}), r.start(op.Call{Kind: op.AssocAdd, RequestID: "once"})
+		plain, named := r.start(op.Call{Kind: calls.Named("assoc_add").Kind}), r.start(op.Call{Kind: calls.Named("assoc_add").Kind, RequestID: "once"})
 		r.cut()
 		if err := <-plain; !errors.Is(err, fault.OutcomeUnknown) {
 			t.Errorf("a write that had been sent gave %v", err)
@@ -162,8 +163,8 @@ func TestReadsCarryTheClientsOwnTokenUntilItIsLost(t *testing.T) {
 		r := newRig(t)
 		close(r.wire)
 		close(r.disk)
-		read := op.Call{Kind: op.AssocCount}
-		if err := errors.Join(<-r.start(op.Call{Kind: op.AssocAdd}), <-r.start(read)); err != nil || len(r.after) != 1 || r.after[0] != written {
+		read := op.Call{Kind: calls.Named("assoc_count").Kind}
+		if err := errors.Join(<-r.start(op.Call{Kind: calls.Named("assoc_add").Kind}), <-r.start(read)); err != nil || len(r.after) != 1 || r.after[0] != written {
 			t.Fatalf("a read after a write carried %v, %v", r.after, err)
 		}
 		foreign := &op.Request{Calls: []op.Call{read}, After: []kcv.Token{kcv.Position{Log: 2}.Token()}}

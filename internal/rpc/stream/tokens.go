@@ -5,9 +5,12 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/tenant"
 )
 
 // Memory is an op.Runner whose reads show its own writes: it adds their token to each.
@@ -23,14 +26,15 @@ func Remember(next op.Runner) *Memory { return &Memory{next: next, tokens: map[s
 // Run implements op.Runner.
 func (m *Memory) Run(ctx context.Context, r *op.Request, results []op.Result) error {
 	writes := r.Writes()
-	if r.Own = (kcv.Token{}); !writes || r.Reads() {
+	r.Own = kcv.Token{}
+	if !writes || r.Reads() {
 		m.mu.RLock()
 		r.Own = m.tokens[r.Tenant]
 		m.mu.RUnlock()
 	}
 	err := m.next.Run(ctx, r, results)
 	if errors.Is(err, fault.TokenLost) && !r.Own.IsZero() {
-		m.doubtOwn(ctx, r)
+		m.dropLost(ctx, r)
 	} else if writes && err == nil {
 		m.remember(r.Tenant, results)
 	}
@@ -38,30 +42,30 @@ func (m *Memory) Run(ctx context.Context, r *op.Request, results []op.Result) er
 }
 
 // Forget drops the token of a tenant.
-func (m *Memory) Forget(tenant string) {
+func (m *Memory) Forget(tenantName string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.tokens, tenant)
+	delete(m.tokens, tenantName)
 }
 
-// doubtOwn drops the client's token if that is the one that is lost, so that lost history is reported
+// dropLost drops the client's token if that is the one that is lost, so that lost history is reported
 // once and does not fail every later read. Where the caller gave tokens too, a read without them tells.
-func (m *Memory) doubtOwn(ctx context.Context, r *op.Request) {
+func (m *Memory) dropLost(ctx context.Context, r *op.Request) {
 	if len(r.After) == 0 {
 		m.Forget(r.Tenant)
 		return
 	}
-	_ = m.Run(ctx, &op.Request{Tenant: r.Tenant, Calls: []op.Call{{Kind: op.ObjectGet, ID: "-"}}}, make([]op.Result, 1))
+	_, _ = calls.NewAPI(m).ObjectGet(tenant.With(ctx, r.Tenant), tao.ObjectGet{ID: "-"})
 }
 
-func (m *Memory) remember(tenant string, results []op.Result) {
+func (m *Memory) remember(tenantName string, results []op.Result) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	own := m.tokens[tenant]
+	own := m.tokens[tenantName]
 	for i := range results {
 		if t := results[i].Token; !t.IsZero() && t != own {
 			own = own.Merge(t)
-			m.tokens[tenant] = own
+			m.tokens[tenantName] = own
 		}
 	}
 }

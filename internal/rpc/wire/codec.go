@@ -79,7 +79,8 @@ func (codec) Unmarshal(data mem.BufferSlice, v any) error {
 func (f frame) appendTo(b []byte) []byte { return protowire.AppendBytes(append(b, frameTag), f) }
 
 func (f *frame) read(b []byte) error {
-	if *f = nil; len(b) == 0 {
+	*f = nil
+	if len(b) == 0 {
 		return nil
 	}
 	packed, n := protowire.ConsumeBytes(b[1:])

@@ -62,11 +62,14 @@ func Advise(h http.Header, err error) {
 // Error returns err as a message.
 func Error(err error) *pb.Error {
 	by, wait := fault.RefusalOf(err)
-	return &pb.Error{Code: string(CodeOf(err)), Message: Text(err.Error()), Reason: cmp.Or(string(by), reason.Of(err).Error()), RetryAfterSeconds: int64(wait.Seconds())}
+	return &pb.Error{
+		Code: string(CodeOf(err)), Message: validText(err.Error()),
+		Reason: cmp.Or(string(by), reason.Of(err).Error()), RetryAfterSeconds: int64(wait.Seconds()),
+	}
 }
 
-// Text makes a description fit to send, even if it quotes damaged data.
-func Text(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+// validText makes a description fit to send, even if it quotes damaged data.
+func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
 // Status returns err as a server ends a gRPC call with it.
 func Status(err error) error {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/peer"
@@ -111,7 +110,7 @@ func (n *Node) left(id string) bool {
 }
 
 // Status describes the cluster as this node sees it.
-func (n *Node) Status(ctx context.Context) client.ClusterStatus {
+func (n *Node) Status(ctx context.Context) tao.ClusterStatus {
 	ctx, cancel := context.WithTimeout(ctx, gatherTimeout)
 	defer cancel()
 	answers, places := gather[tao.Figures](ctx, n, peer.Figures, ""), n.Places()
@@ -119,7 +118,7 @@ func (n *Node) Status(ctx context.Context) client.ClusterStatus {
 	leases, trouble := n.leases, n.trouble
 	n.mu.Unlock()
 
-	s := client.ClusterStatus{Self: n.Self.Addr, Shards: route.Shards}
+	s := tao.ClusterStatus{Self: n.Self.Addr, Shards: route.Shards}
 	if trouble != nil {
 		s.Problems = append(s.Problems, "Redis does not answer, so no node can join: "+trouble.Error())
 	}
@@ -127,7 +126,7 @@ func (n *Node) Status(ctx context.Context) client.ClusterStatus {
 		s.Problems = append(s.Problems, "no cache node answers")
 	}
 	for _, l := range leases {
-		node := client.Node{Addr: l.Addr, Role: "router", Cluster: l.Cluster, Zone: l.Zone, State: "serving", Started: l.Started.Truncate(time.Second)}
+		node := tao.Node{Addr: l.Addr, Role: "router", Cluster: l.Cluster, Zone: l.Zone, State: "serving", Started: l.Started.Truncate(time.Second)}
 		if i := slices.IndexFunc(answers, func(a answer[tao.Figures]) bool { return a.from.ID == l.ID }); i >= 0 {
 			f, place := answers[i].value, places[l.ID]
 			node.Role, node.Leads, node.Follows = "cache", place.Leads, place.Follows
@@ -145,12 +144,12 @@ func (n *Node) Status(ctx context.Context) client.ClusterStatus {
 		s.Nodes = append(s.Nodes, node)
 	}
 	for _, t := range n.service.Registry().Known() {
-		placed := client.PlacedTenant{Name: t.Name, Routes: t.Routes}
+		placed := tao.PlacedTenant{Name: t.Name, Routes: t.Routes}
 		if l, err := n.LogLeader(t.Name); err == nil {
 			placed.Leader = l.Member().Addr
 		}
 		for _, name := range slices.Compact(slices.Sorted(maps.Values(t.Routes))) {
-			if !slices.ContainsFunc(s.Nodes, func(node client.Node) bool { return node.Cluster == name && node.Leads+node.Follows > 0 }) {
+			if !slices.ContainsFunc(s.Nodes, func(node tao.Node) bool { return node.Cluster == name && node.Leads+node.Follows > 0 }) {
 				s.Problems = append(s.Problems, "the tenant "+t.Name+" is routed to the cluster "+name+", which has no node, so another serves it")
 			}
 		}

@@ -13,11 +13,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/link"
 	"github.com/taograph/taograph/internal/rpc/route"
 	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/tao/service"
 )
 
 const (
@@ -48,7 +48,7 @@ type Options struct {
 type Node struct {
 	*route.Router
 	Options
-	service core.Service
+	service *service.Service
 	roster  roster
 	clients clients
 
@@ -63,7 +63,7 @@ type Node struct {
 }
 
 // New returns a node that has not joined yet.
-func New(ctx context.Context, service core.Service, o Options) (*Node, error) {
+func New(ctx context.Context, service *service.Service, o Options) (*Node, error) {
 	var err error
 	if o.Self.Zone, err = o.zone(); err != nil {
 		return nil, err

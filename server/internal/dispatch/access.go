@@ -1,4 +1,4 @@
-package server
+package dispatch
 
 import (
 	"context"
@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/catalog"
-	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao/op"
@@ -21,25 +21,35 @@ import (
 // suspension ends it.
 const recheck = 500 * time.Millisecond
 
-// task is what the guard and the metrics know of a call.
-type task struct {
-	name   string
-	role   tenant.Role // the least that may make it
-	effect effect
-	// global is set if it is not on one tenant.
-	global bool
-}
-
 type callerKey struct{}
 
-// errUnguarded is a bug: a way in that did not go through identify.
+// errUnguarded is a bug: a way in that did not go through Identify.
 var errUnguarded = fault.Internal.Errorf("the call reached the store without being identified")
 
-// identify returns a context that carries whoever sent this Authorization header.
-func (s *Server) identify(ctx context.Context, authorization string) context.Context {
+// Identify returns a context that carries whoever sent this Authorization header.
+func (d *Dispatcher) Identify(ctx context.Context, authorization string) context.Context {
 	user, secret := credentials(authorization)
-	caller := s.core.Registry().Identify(ctx, secret)
-	return signed(context.WithValue(ctx, callerKey{}, caller), user)
+	caller := d.Registry.Identify(ctx, secret)
+	return WithUser(context.WithValue(ctx, callerKey{}, caller), user)
+}
+
+// Authenticate is Identify for the gRPC address, at which nodes and further regions call too. It turns away a
+// caller without a valid key. What the key may do is judged once the tenant is known.
+func (d *Dispatcher) Authenticate(ctx context.Context, authorization string) (context.Context, error) {
+	_, secret := credentials(authorization)
+	if region, err := d.Registry.Region(secret); err != nil || region != nil {
+		return context.WithValue(ctx, callerKey{}, region), err
+	}
+	if d.Node != nil {
+		if isNode, err := d.Node.Admits(secret); err != nil || isNode {
+			return context.WithValue(ctx, callerKey{}, d.Registry.Node()), err
+		}
+	}
+	ctx = d.Identify(ctx, authorization)
+	if _, err := Key(ctx); err != nil {
+		return nil, d.Metrics.Failed(err)
+	}
+	return ctx, nil
 }
 
 func credentials(authorization string) (user, secret string) {
@@ -50,10 +60,10 @@ func credentials(authorization string) (user, secret string) {
 	return user, secret
 }
 
-// signed names the user for the catalogue's audit trail. A caller can claim any name, so that comes
+// WithUser names the user for the catalogue's audit trail. A caller can claim any name, so that comes
 // after the key, where it cannot pass for one.
-func signed(ctx context.Context, claimed string) context.Context {
-	key, err := keyOf(ctx)
+func WithUser(ctx context.Context, claimed string) context.Context {
+	key, err := Key(ctx)
 	if err != nil || key.ID == "" {
 		return catalog.As(ctx, claimed)
 	}
@@ -70,30 +80,32 @@ func signed(ctx context.Context, claimed string) context.Context {
 // unnamed is what the Go client claims for a caller who gave no name.
 var unnamed = catalog.User(context.Background())
 
-// taskFor raises the role of an export that lists what is out of sight.
-func taskFor[In any](t task, in In) task {
-	if s, selects := any(in).(graph.EdgeSelection); selects && (s.Hidden || s.ID != "") {
-		t.role = tenant.Admin
-	}
-	return t
-}
-
-// writerRole is the least role for a request that writes. The importer's objects say what it may skip,
+// roleFor returns the least role for all the calls of a request. The importer's objects say what it may skip,
 // so they take the role that it needs for the schema. An application may record its cut-over, but not take that back.
-func writerRole(r *op.Request) tenant.Role {
+func roleFor(r *op.Request) tenant.Role {
+	role := tenant.Read
+	if r.Atomic {
+		role = tenant.Write
+	}
 	for i := range r.Calls {
-		switch c := &r.Calls[i]; c.Kind {
-		case op.ObjectAdd, op.ObjectUpdate, op.ObjectDelete:
-			if valid.ImportID(c.ID) {
+		c := &r.Calls[i]
+		if !c.Kind.Writes() {
+			continue
+		}
+		role = tenant.Write
+		switch c.Kind.Scope {
+		case op.NewEdge:
+		case op.OneEdge:
+			if c.Type == valid.CutOverType {
 				return tenant.Admin
 			}
-		case op.AssocUpdate, op.AssocDelete, op.AssocChangeType:
-			if c.Type == valid.CutOverType {
+		default:
+			if valid.ImportID(c.ID) {
 				return tenant.Admin
 			}
 		}
 	}
-	return tenant.Write
+	return role
 }
 
 func callerOf(ctx context.Context) *meta.Caller {
@@ -101,17 +113,17 @@ func callerOf(ctx context.Context) *meta.Caller {
 	return caller
 }
 
-// keyOf returns the caller's key, if that is valid.
-func keyOf(ctx context.Context) (*tenant.Key, error) {
+// Key returns the caller's key, if that is valid.
+func Key(ctx context.Context) (*tenant.Key, error) {
 	if caller := callerOf(ctx); caller != nil {
 		return caller.Key()
 	}
 	return nil, errUnguarded
 }
 
-// ownTenant returns the tenant of the caller's key, or "" if it has none.
-func ownTenant(ctx context.Context) string {
-	if key, err := keyOf(ctx); err == nil {
+// OwnTenant returns the tenant of the caller's key, or "" if it has none.
+func OwnTenant(ctx context.Context) string {
+	if key, err := Key(ctx); err == nil {
 		return key.Tenant
 	}
 	return ""
@@ -124,28 +136,33 @@ func may(caller *meta.Caller, role tenant.Role, tenantName string) error {
 	return caller.May(role, tenantName)
 }
 
-// tenant returns the tenant that t is on under ctx. A global one is on that of the caller's key.
-func (t task) tenant(ctx context.Context) string {
-	if t.global {
-		return ownTenant(ctx)
+// May returns nil if the caller has a role in a tenant.
+func May(ctx context.Context, role tenant.Role, tenantName string) error {
+	return may(callerOf(ctx), role, tenantName)
+}
+
+// tenantOf returns the tenant that a call is on. A global one is on that of the caller's key.
+func tenantOf(ctx context.Context, c *calls.Call) string {
+	if c.Placement == calls.Global {
+		return OwnTenant(ctx)
 	}
 	return tenant.From(ctx)
 }
 
-func (t task) allowed(ctx context.Context) error {
-	if t.global && callerOf(ctx).IsRegion() {
+func allowed(ctx context.Context, c *calls.Call, role tenant.Role) error {
+	if c.Placement == calls.Global && callerOf(ctx).IsRegion() {
 		return fault.Forbidden.Refuse(fault.ByRole, 0, "a further region cannot manage tenants and keys")
 	}
-	return may(callerOf(ctx), t.role, t.tenant(ctx))
+	return May(ctx, role, tenantOf(ctx, c))
 }
 
 // whileAllowed cancels run if its caller loses the right to it.
-func (t task) whileAllowed(ctx context.Context, run func(context.Context) error) error {
+func whileAllowed(ctx context.Context, c *calls.Call, role tenant.Role, run func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watch := time.AfterFunc(recheck, func() {
 		for ctx.Err() == nil {
-			if err := t.allowed(ctx); err != nil {
+			if err := allowed(ctx, c, role); err != nil {
 				cancel(err)
 			}
 			backoff.Sleep(ctx, recheck)
@@ -159,11 +176,11 @@ func (t task) whileAllowed(ctx context.Context, run func(context.Context) error)
 	return err
 }
 
-// check is allowed, for a refusal that will reach no other counting.
-func (s *Server) check(ctx context.Context, t task) error {
-	err := t.allowed(ctx)
+// Permit turns a caller away before a request has been read, and counts that.
+func (d *Dispatcher) Permit(ctx context.Context, c *calls.Call) error {
+	err := allowed(ctx, c, c.Role)
 	if err != nil {
-		s.metrics.of(t.tenant(ctx)).failed(err, 1)
+		d.Metrics.Of(tenantOf(ctx, c)).Failed(err, 1)
 	}
 	return err
 }

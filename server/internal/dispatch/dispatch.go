@@ -1,122 +1,125 @@
-package server
+// Package dispatch is the one way from a server's protocols to its store. It refuses a caller who lacks the
+// role, runs the call on the node and in the region where it belongs, counts and times it, logs slow calls and
+// the failures that are the server's own, and turns a panic into one of those.
+package dispatch
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
+	"github.com/taograph/taograph"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/stream"
 	"github.com/taograph/taograph/internal/rpc/wire"
-	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/server/internal/cluster"
+	"github.com/taograph/taograph/server/internal/metrics"
+	"github.com/taograph/taograph/server/internal/region"
+	"github.com/taograph/taograph/tao/service"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/tenant/meta"
 )
 
-// metered is the one way to the store. It refuses a caller who lacks the role, counts and times what
-// passes, logs slow calls and the failures that are the server's own, and turns a panic into one of them.
-type metered struct {
-	next    stream.Handler
-	place   func(context.Context, task, func(context.Context) error) error
-	metrics *metrics
-	log     *slog.Logger
-	slow    *slowLog
+// Dispatcher runs the calls that one server receives. Its fields are set before the first.
+type Dispatcher struct {
+	Service  *service.Service
+	Registry *meta.Registry
+	Metrics  *metrics.Metrics
+	Log      *slog.Logger
+	// SlowCall is the time from which a call is logged.
+	SlowCall time.Duration
+
+	// Node and Region are nil unless the server is a node of a cluster, or in a further region.
+	Node   *cluster.Node
+	Region *region.Region
+	// Local runs the requests that fall to this server: Service, or Region in front of it.
+	Local stream.Handler
+	// Store runs the other calls that do.
+	Store calls.Store
+
+	// Draining is set once the server is about to stop, and Stopping closed once it does.
+	Draining atomic.Bool
+	Stopping chan struct{}
+
+	pings    singleflight.Group
+	metaLock tenantLocks
 }
 
-// session is the stream.Handler of one caller's stream.
-type session struct {
-	*metered
-	caller *meta.Caller
+// New returns the dispatcher of a server on its own.
+func New(db *taograph.DB, log *slog.Logger, slowCall time.Duration) (_ *Dispatcher, err error) {
+	s := db.Service()
+	d := &Dispatcher{Service: s, Registry: s.Registry(), Log: log, SlowCall: slowCall, Local: s, Stopping: make(chan struct{})}
+	d.Store = store{API: calls.NewAPI(d), Admin: s, Operator: s, catalog: db.Catalog(), d: d}
+	d.Metrics, err = metrics.New(metrics.Store{Figures: s.Figures, Knows: d.Registry.Knows, RegionLag: d.regionLag})
+	return d, err
 }
 
-// Times are measured since epoch: that reads one clock, where time.Now reads two.
-var epoch = time.Now()
-
-// roleFor goes by every call of a batch.
-func roleFor(r *op.Request) tenant.Role {
-	if r.Atomic || r.Writes() {
-		return writerRole(r)
+// Call runs a call that has one reply. request is a pointer to its Request.
+func (d *Dispatcher) Call(ctx context.Context, c *calls.Call, request any) (reply any, err error) {
+	if c.Placement == calls.ByScope { // which comes back as a request, to Run
+		return c.Run(ctx, d.Store, request)
 	}
-	return tenant.Read
+	key, _ := Key(ctx) // now, since the call may revoke it
+	err = d.Serve(ctx, c, request, func(ctx context.Context, s calls.Store) (err error) {
+		reply, err = c.Run(ctx, s, request)
+		return err
+	})
+	if err == nil && c.Placement == calls.Global && c.Writes() && key != nil {
+		d.Log.Info("changed", "call", c.Name, "subject", subject(request, reply), "key", key.ID)
+	}
+	return reply, err
 }
 
-func (s session) Try(r *op.Request, results []op.Result) (answered bool, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			logPanic(s.log, p)
-			answered, err = false, nil // and Run gets its turn
-		}
-	}()
-	start := time.Since(epoch)
-	if answered, err = true, may(s.caller, roleFor(r), r.Tenant); err == nil {
-		answered, err = s.next.Try(r, results)
+// subject names what a global call was on. It leaves out the rest, which may hold a secret.
+func subject(request, reply any) string {
+	if named, ok := request.(*calls.ByName); ok {
+		return named.Name
 	}
-	if answered && !s.caller.IsNode() { // whose calls were counted where they came in
-		s.record(r, results, err, time.Since(epoch)-start)
+	switch r := reply.(type) {
+	case tenant.Info:
+		return r.Name
+	case tenant.Key:
+		return r.ID
 	}
-	return answered, err
+	return "limits"
 }
 
-func (m *metered) Run(ctx context.Context, r *op.Request, results []op.Result) error {
-	start := time.Since(epoch)
-	err := may(callerOf(ctx), roleFor(r), r.Tenant)
+// Work is what a call does, on the store where it belongs.
+type Work func(context.Context, calls.Store) error
+
+// Serve does the work of a call that is not one of tao.API.
+func (d *Dispatcher) Serve(ctx context.Context, c *calls.Call, request any, work Work) error {
+	start := time.Now()
+	tenantName, role := tenantOf(ctx, c), c.RoleFor(request)
+	err := allowed(ctx, c, role)
 	if err == nil {
-		err = catch(m.log, effect(r.Writes()), func() error { return m.next.Run(ctx, r, results) })
-	}
-	return m.ran(ctx, r, results, err, start)
-}
-
-// ran counts a request that has ended with err, and returns that.
-func (m *metered) ran(ctx context.Context, r *op.Request, results []op.Result, err error, start time.Duration) error {
-	took := time.Since(epoch) - start
-	if !callerOf(ctx).IsNode() {
-		m.record(r, results, err, took)
-	}
-	if took >= m.slow.threshold {
-		failure := err
-		if err == nil && len(results) == 1 {
-			failure = results[0].Err
-		}
-		m.slow.request(ctx, r, took, failure)
-	}
-	return err
-}
-
-// admin is Run for a call of tao.Admin, tao.Operator or catalog.API.
-func (m *metered) admin(ctx context.Context, t task, run func(context.Context) error) error {
-	start, name := time.Now(), t.tenant(ctx)
-	err := t.allowed(ctx)
-	if err == nil {
-		err = t.whileAllowed(ctx, func(ctx context.Context) error {
-			return catch(m.log, t.effect, func() error { return m.place(ctx, t, run) })
+		err = whileAllowed(ctx, c, role, func(ctx context.Context) error {
+			return d.Recover(c.Writes(), func() error { return d.place(ctx, c, work) })
 		})
 	}
-	if callerOf(ctx).IsNode() {
+	if callerOf(ctx).IsNode() { // whose calls were counted where they came in
 		return err
 	}
-	of, took := m.metrics.of(name), time.Since(start)
+	series, took := d.Metrics.Of(tenantName), time.Since(start)
 	if err != nil {
-		m.failed(of, err, 1)
+		d.failed(series, err, 1)
 	}
 	if refused(err) {
 		return err
 	}
-	call := of.call(t.name)
-	if call.count.ReportCount(1); !unhurried[t.name] {
-		of.observe(call, took)
-		if took >= m.slow.threshold {
-			m.slow.call(ctx, name, t.name, took, err)
+	series.Count(c.Name)
+	if c.Duration == calls.Brief {
+		series.Observe(c.Name, took)
+		if took >= d.SlowCall {
+			d.LogSlow(ctx, tenantName, c.Name, took, err)
 		}
 	}
 	return err
-}
-
-// unhurried are the calls whose length is the caller's choice or the tenant's size, and so no latency.
-var unhurried = map[string]bool{
-	"watch": true, "job_wait": true, "backup": true, "restore": true, "export_edges": true, "export_graph": true, "object_export": true,
-	"stats": true, "check": true, "check_caches": true, "catalog_check": true, "tenant_delete": true,
 }
 
 // refused reports whether err turned a call away before it ran.
@@ -125,78 +128,29 @@ func refused(err error) bool {
 	return by != "" && by != fault.ByQueue
 }
 
-func (m *metered) record(r *op.Request, results []op.Result, err error, took time.Duration) {
-	of := m.metrics.of(r.Tenant)
-	if err == nil {
-		m.countFailures(of, results)
-	} else if m.failed(of, err, max(len(r.Calls), 1)); refused(err) {
-		return
-	}
-	if len(r.Calls) == 1 {
-		call := of.kind(r.Calls[0].Kind)
-		call.count.ReportCount(1)
-		of.observe(call, took)
-		return
-	}
-	of.observeBatch(len(r.Calls), took)
-	var calls [op.Kinds]int64
-	for i := range r.Calls {
-		calls[r.Calls[i].Kind]++
-	}
-	for kind, n := range &calls {
-		if n > 0 {
-			of.kind(op.Kind(kind)).count.ReportCount(n)
-		}
-	}
-}
-
-// countFailures takes the calls that fail with one error together, as the cache's missing
-// objects do, or the writes of a commit that failed.
-func (m *metered) countFailures(of *tenantMetrics, results []op.Result) {
-	var last error
-	n := 0
-	for i := range results {
-		err := results[i].Err
-		if err == nil {
-			continue
-		}
-		if n > 0 && !errors.Is(err, last) {
-			m.failed(of, last, n)
-			n = 0
-		}
-		last = err
-		n++
-	}
-	if n > 0 {
-		m.failed(of, last, n)
-	}
-}
-
-func (m *metered) failed(of *tenantMetrics, err error, calls int) {
-	of.failed(err, calls)
+func (d *Dispatcher) failed(series *metrics.Tenant, err error, count int) {
+	series.Failed(err, count)
 	if code := wire.CodeOf(err); code == fault.Internal || code == fault.Corrupt {
-		m.log.Error("a call failed", "tenant", of.name, "code", string(code), "error", err)
+		d.Log.Error("a call failed", "tenant", series.Name(), "code", string(code), "error", err)
 	}
 }
 
-// contain is for the code around a call, which cannot tell whether the call wrote.
-func (s *Server) contain(run func() error) error { return catch(s.log, writes, run) }
-
-// catch returns a panic of run as an error.
-func catch(log *slog.Logger, e effect, run func() error) (err error) {
+// Recover returns a panic of run as an error, which depends on whether run may have written.
+func (d *Dispatcher) Recover(writes bool, run func() error) (err error) {
 	defer func() {
 		p := recover()
 		if p == nil {
 			return
 		}
-		logPanic(log, p)
-		if err = fault.Internal.Errorf("the server hit a bug, which its log describes"); e == writes {
+		d.logPanic(p)
+		err = fault.Internal.Errorf("the server hit a bug, which its log describes")
+		if writes {
 			err = fault.OutcomeUnknown.Errorf("%w: a write may or may not have happened", err)
 		}
 	}()
 	return run()
 }
 
-func logPanic(log *slog.Logger, p any) {
-	log.Error("a call panicked", "panic", p, "stack", string(debug.Stack()))
+func (d *Dispatcher) logPanic(p any) {
+	d.Log.Error("a call panicked", "panic", p, "stack", string(debug.Stack()))
 }

@@ -1,80 +1,104 @@
-package server
+package dispatch
 
 import (
 	"context"
 	"time"
 
-	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/client"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/server/internal/cluster"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )
 
-// store is where the calls on a whole tenant run: here, or on the node that leads its log.
-type store interface {
-	tao.Admin
-	Catalog() catalog.API
+// place does a call's work where its Placement says.
+func (d *Dispatcher) place(ctx context.Context, c *calls.Call, work Work) error {
+	if c.Duration == calls.Waiting {
+		work = d.untilStop(work)
+	}
+	tenantName := tenant.From(ctx)
+	fromNode := callerOf(ctx).IsNode() // which has placed it already, and sees to the caches
+	var err error
+	var catchUp func(ctx context.Context, tenantName string)
+	switch {
+	case c.Placement == calls.Global:
+		err = d.metaLock.run(ctx, OwnTenant(ctx), func() error { return work(ctx, d.Store) })
+		if d.Node != nil {
+			catchUp, tenantName = d.Node.Settle, ""
+		}
+	case !fromNode && d.forPrimary(c):
+		err = d.Region.OnPrimary(ctx, func(ctx context.Context, primary *client.Client) error { return work(ctx, primary) })
+		catchUp = d.Region.Settle
+	case d.Node == nil:
+		err = work(ctx, d.Store)
+		catchUp = d.catchUp
+	case fromNode || c.Placement == calls.OnAnyNode:
+		err = work(ctx, d.Store)
+	default:
+		err = d.Node.OnLeader(ctx, tenantName, func(ctx context.Context, leader *client.Client) error {
+			if leader == nil {
+				return work(ctx, clustered{d.Store, d.Node})
+			}
+			return work(ctx, clustered{leader, d.Node})
+		})
+		catchUp = d.Node.Settle
+	}
+	// These calls give no token to read after, so the caches must show what they did before they return.
+	if err == nil && catchUp != nil && (c.Writes() || c.Duration == calls.Waiting) {
+		catchUp(ctx, tenantName)
+	}
+	return err
 }
 
-type storeKey struct{}
-
-// storeOf returns the store of a call that metered.admin has let in.
-func storeOf(ctx context.Context) store { return ctx.Value(storeKey{}).(store) }
-
-// settles reports whether a task may change what caches hold. None gives a token to read after.
-func (t task) settles() bool { return t.effect == writes || t.name == jobWait.name }
-
-// place runs a task where it belongs.
-func (s *Server) place(ctx context.Context, t task, run func(context.Context) error) error {
-	on := func(ctx context.Context, where store) error { return run(context.WithValue(ctx, storeKey{}, where)) }
-	if s.forPrimary(ctx, t) {
-		return s.onPrimary(ctx, t, on)
+// forPrimary reports whether a call is passed on to the primary region. Most are while that answers, since
+// they take no token, and must show what was written before them.
+func (d *Dispatcher) forPrimary(c *calls.Call) bool {
+	if d.Region == nil || c.Placement == calls.OnLocalLeader {
+		return false
 	}
-	if s.node == nil {
-		err := on(ctx, s.db)
-		if err == nil && !t.global && t.settles() {
-			s.catchUp(ctx)
+	return c.Writes() || c.Placement == calls.OnAnyNode || d.Region.Up()
+}
+
+// ErrStopping is what a call gets that a stop has ended.
+var ErrStopping = fault.Unavailable.Errorf("the server is stopping")
+
+// untilStop is for work that may go on for ever. A stop ends it at once.
+func (d *Dispatcher) untilStop(work Work) Work {
+	return func(ctx context.Context, s calls.Store) error {
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		go func() {
+			select {
+			case <-d.Stopping:
+				cancel(ErrStopping)
+			case <-ctx.Done():
+			}
+		}()
+		err := work(ctx, s)
+		if err != nil && ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 		return err
 	}
-	// A watch reads the log from here, so that no change of leader breaks it.
-	if t.global || t.name == "watch" || callerOf(ctx).IsNode() {
-		err := on(ctx, s.db)
-		if err == nil && t.global && t.effect == writes {
-			s.node.Settle(ctx, "")
-		}
-		return err
-	}
-	return s.node.OnLeader(ctx, tenant.From(ctx), func(ctx context.Context, leader *client.Client) error {
-		where := clustered{s.db, s.node}
-		if leader != nil {
-			where.store = leader
-		}
-		err := on(ctx, where)
-		if err == nil && t.settles() {
-			s.node.Settle(ctx, tenant.From(ctx))
-		}
-		return err
-	})
 }
 
 // catchUpTimeout keeps a database that has just failed from holding up the reply to a write.
 const catchUpTimeout = 2 * time.Second
 
-// catchUp is Node.Settle for a server on its own. Its cache lacks a commit that it has made if another
+// catchUp is for a server on its own. Its cache lacks a commit that it has made if another
 // server committed just before.
-func (s *Server) catchUp(ctx context.Context) {
+func (d *Dispatcher) catchUp(ctx context.Context, tenantName string) {
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
-	_, _ = s.core.Answer(ctx, peer.Settle, enc.AppendString(nil, tenant.From(ctx))) // or the next poll will
+	_, _ = d.Service.Answer(ctx, peer.Settle, enc.AppendString(nil, tenantName)) // or the next poll will
 }
 
 // clustered is a store whose calls about caches cover every node's.
 type clustered struct {
-	store
+	calls.Store
 	node *cluster.Node
 }
 
@@ -86,7 +110,7 @@ func (c clustered) CheckCaches(ctx context.Context) (tao.CacheReport, error) {
 }
 
 func (c clustered) Usage(ctx context.Context) (tenant.Usage, error) {
-	u, err := c.store.Usage(ctx)
+	u, err := c.Store.Usage(ctx)
 	if err == nil {
 		f := c.node.Figures(ctx, tenant.From(ctx))
 		u.Reads, u.Writes, u.Refused = int64(f.Reads), int64(f.Writes), int64(f.Refused)

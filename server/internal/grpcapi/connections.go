@@ -1,9 +1,7 @@
-package server
+package grpcapi
 
 import (
 	"context"
-	"net"
-	"net/http"
 
 	"google.golang.org/grpc/peer"
 
@@ -11,17 +9,6 @@ import (
 )
 
 // A connection is idle, and may be closed to make room for a new one, unless one of these says otherwise.
-
-// keepOpen keeps the connection of each request open while that is served.
-func keepOpen(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		addr, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
-		conn := fdlimit.ConnAt(addr)
-		conn.Begin()
-		defer conn.End()
-		next.ServeHTTP(w, r)
-	})
-}
 
 // connOf returns the connection of a gRPC call.
 func connOf(ctx context.Context) *fdlimit.Conn {

@@ -1,12 +1,17 @@
-package server
+// Package grpcapi serves the table of calls over gRPC, and beside it the stream of the Go client, the private
+// service of nodes, health and reflection.
+package grpcapi
 
 import (
 	"cmp"
 	"context"
-	"slices"
+	"crypto/tls"
+	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"google.golang.org/grpc"
-	grpccredentials "google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	_ "google.golang.org/grpc/encoding/gzip" // accepts compressed requests
 	"google.golang.org/grpc/health/grpc_health_v1"
@@ -14,49 +19,67 @@ import (
 	"google.golang.org/grpc/reflection"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/taograph/taograph/internal/calls"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/fdlimit"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/internal/rpc/socket"
 	"github.com/taograph/taograph/internal/rpc/stream"
 	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/server/internal/decode"
+	"github.com/taograph/taograph/server/internal/dispatch"
+	"github.com/taograph/taograph/tenant"
 )
 
-func (s *Server) newGRPC() *grpc.Server {
+// Options say how a gRPC address is served.
+type Options struct {
+	TLS *tls.Config
+	// StallTimeout bounds a pause in an export, a backup or a restore.
+	StallTimeout time.Duration
+}
+
+type adapter struct {
+	*dispatch.Dispatcher
+	Options
+}
+
+// New returns a server of all services.
+func New(d *dispatch.Dispatcher, o Options) *grpc.Server {
+	a := &adapter{d, o}
 	transport := insecure.NewCredentials()
-	if s.tls != nil {
-		transport = grpccredentials.NewTLS(s.tls)
+	if o.TLS != nil {
+		transport = credentials.NewTLS(o.TLS)
 	}
-	door := socket.NewDoor(transport)
+	sockets := socket.NewDoor(transport)
 	frames := func(call grpc.ServerStream) error {
 		conn := connOf(call.Context())
 		conn.Begin() // or its own socket might take the place of a connection that was idle until now
 		conn.End()
-		return door.Serve(call, func(c stream.Conn) error { return s.frames(call.Context(), c) })
+		return sockets.Serve(call, func(c stream.Conn) error {
+			conns := streamConns{conn, fdlimit.ConnAt(socket.LocalAddr(c))}
+			return stream.Serve(call.Context(), c, d.Session(call.Context()), conns, d.Stopping)
+		})
 	}
 	service := &grpc.ServiceDesc{
 		ServiceName: pb.Taograph_ServiceDesc.ServiceName,
 		Metadata:    pb.Taograph_ServiceDesc.Metadata,
-		Methods:     wire.Each(methods(), s.method),
-		Streams: []grpc.StreamDesc{
-			{StreamName: "Stream", Handler: s.streamHandler(frames), ServerStreams: true, ClientStreams: true},
-		},
+		Methods:     []grpc.MethodDesc{a.unary("Catalog", a.serveCatalog)},
+		Streams:     []grpc.StreamDesc{{StreamName: "Stream", Handler: a.streamHandler(frames), ServerStreams: true, ClientStreams: true}},
 	}
-	for _, c := range streams {
-		service.Streams = append(service.Streams, grpc.StreamDesc{
-			StreamName: c.method(), ClientStreams: c.uploads(), ServerStreams: !c.uploads(),
-			Handler: s.streamHandler(func(call grpc.ServerStream) error {
-				conn := connOf(call.Context())
-				conn.Begin()
-				defer conn.End()
-				return c.streamGRPC(s, call)
-			}),
-		})
+	for _, c := range calls.Table {
+		if c.Streams() {
+			service.Streams = append(service.Streams, a.streaming(c))
+		} else if c.Form != calls.Catalog {
+			serve := func(ctx context.Context, request []byte) (proto.Message, error) { return a.serveCall(ctx, c, request) }
+			service.Methods = append(service.Methods, a.unary(wire.Method(c), serve))
+		}
 	}
-	g := grpc.NewServer(append(wire.ServerOptions(), grpc.Creds(door))...)
+	g := grpc.NewServer(append(wire.ServerOptions(), grpc.Creds(sockets))...)
 	g.RegisterService(service, nil)
-	grpc_health_v1.RegisterHealthServer(g, health{server: s})
+	grpc_health_v1.RegisterHealthServer(g, health{d: d})
 	reflection.Register(described{g})
-	g.RegisterService(s.peerService(), nil)
+	// This one is private to the module's nodes and clients, and so is not in the .proto file.
+	g.RegisterService(&grpc.ServiceDesc{ServiceName: wire.PeerService, Methods: []grpc.MethodDesc{a.unary(wire.PeerCall, a.servePeer)}}, nil)
 	return g
 }
 
@@ -69,54 +92,85 @@ func (d described) GetServiceInfo() map[string]grpc.ServiceInfo {
 	return services
 }
 
-// methods returns a call for each unary method. The catalogue's first stands for them all.
-func methods() []*call {
-	return slices.CompactFunc(slices.Clone(calls), func(a, b *call) bool { return a.method() == b.method() })
-}
-
-func (s *Server) method(c *call) grpc.MethodDesc {
-	return grpc.MethodDesc{
-		MethodName: c.method(),
-		Handler: func(_ any, ctx context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
-			ctx, err := s.letIn(ctx)
-			if err != nil {
-				return nil, wire.Status(err)
-			}
-			var request wire.Raw
-			if err := receive(&request); err != nil {
-				return nil, err
-			}
-			conn := connOf(ctx)
-			conn.Begin()
-			defer conn.End()
-			var response proto.Message
-			err = s.contain(func() (err error) {
-				response, err = c.serveProto(ctx, s, request)
-				return err
-			})
-			return response, wire.Status(err)
-		},
-	}
-}
-
-// letIn turns a caller without a valid key away before a message is decoded. What the key may do is
-// judged once the tenant is known.
-func (s *Server) letIn(ctx context.Context) (context.Context, error) {
-	authorization := cmp.Or(metadata.ValueFromIncomingContext(ctx, "authorization")...)
-	_, secret := credentials(authorization)
-	if region, err := s.core.Registry().Region(secret); err != nil || region != nil {
-		return context.WithValue(ctx, callerKey{}, region), err
-	}
-	if s.node != nil {
-		if isNode, err := s.node.Admits(secret); err != nil || isNode {
-			return context.WithValue(ctx, callerKey{}, s.core.Registry().Node()), err
+// unary turns a caller without a valid key away before a message is decoded.
+func (a *adapter) unary(name string, serve func(context.Context, []byte) (proto.Message, error)) grpc.MethodDesc {
+	handler := func(_ any, ctx context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
+		ctx, err := a.authenticate(ctx)
+		if err != nil {
+			return nil, wire.Status(err)
 		}
+		var request wire.Raw
+		if err := receive(&request); err != nil {
+			return nil, err
+		}
+		conn := connOf(ctx)
+		conn.Begin()
+		defer conn.End()
+		var response proto.Message
+		err = a.Recover(name != wire.PeerCall, func() (err error) {
+			response, err = serve(ctx, request)
+			return err
+		})
+		return response, wire.Status(err)
 	}
-	ctx = s.identify(ctx, authorization)
-	if _, err := keyOf(ctx); err != nil {
-		return nil, s.metrics.failed(err)
+	return grpc.MethodDesc{MethodName: name, Handler: handler}
+}
+
+func (a *adapter) serveCall(ctx context.Context, c *calls.Call, message []byte) (proto.Message, error) {
+	request, tenantName, err := decode.Proto(c, message)
+	if err != nil {
+		return nil, a.Metrics.Failed(err)
 	}
-	return ctx, nil
+	ctx = tenant.With(ctx, tenantName)
+	if err := a.Permit(ctx, c); err != nil {
+		return nil, err
+	}
+	reply, err := a.Call(ctx, c, request)
+	if err != nil {
+		return nil, err
+	}
+	response := wire.NewResponse(c)
+	wire.ToProto(reply, response)
+	return response, nil
+}
+
+func (a *adapter) serveCatalog(ctx context.Context, message []byte) (proto.Message, error) {
+	var m pb.CatalogRequest
+	if err := decode.Message(message, &m); err != nil {
+		return nil, a.Metrics.Failed(err)
+	}
+	c := calls.Named(m.Call)
+	if c == nil || c.Form != calls.Catalog {
+		err := fault.NotFound.Errorf("the catalogue has no call %s: /openapi.json lists those of this server", fault.Quote(m.Call))
+		return nil, a.Metrics.Failed(err)
+	}
+	ctx = dispatch.WithUser(tenant.With(ctx, decode.Tenant(&m, tenant.Default)), m.User)
+	if err := a.Permit(ctx, c); err != nil {
+		return nil, err
+	}
+	request, err := decode.JSON(c, m.Body)
+	if err != nil {
+		return nil, a.Metrics.Failed(err)
+	}
+	reply, err := a.Call(ctx, c, request)
+	if err != nil {
+		return nil, err
+	}
+	body, err := json.Marshal(reply, wire.ReplyJSON)
+	return &pb.CatalogResponse{Body: body}, err
+}
+
+func (a *adapter) servePeer(ctx context.Context, message []byte) (proto.Message, error) {
+	var request pb.Frame
+	if proto.Unmarshal(message, &request) != nil {
+		return nil, fault.Invalid.Errorf("the request is damaged, or from another release")
+	}
+	reply, err := a.AnswerPeer(ctx, request.Packed)
+	return &pb.Frame{Packed: reply}, err
+}
+
+func (a *adapter) authenticate(ctx context.Context) (context.Context, error) {
+	return a.Authenticate(ctx, cmp.Or(metadata.ValueFromIncomingContext(ctx, "authorization")...))
 }
 
 // identified is a stream whose context carries its caller.
@@ -127,22 +181,12 @@ type identified struct {
 
 func (i identified) Context() context.Context { return i.ctx }
 
-func (s *Server) streamHandler(serve func(grpc.ServerStream) error) grpc.StreamHandler {
+func (a *adapter) streamHandler(serve func(grpc.ServerStream) error) grpc.StreamHandler {
 	return func(_ any, call grpc.ServerStream) error {
-		ctx, err := s.letIn(call.Context())
+		ctx, err := a.authenticate(call.Context())
 		if err == nil {
-			err = s.contain(func() error { return serve(identified{call, ctx}) })
+			err = a.Recover(true, func() error { return serve(identified{call, ctx}) })
 		}
 		return wire.Status(err)
 	}
-}
-
-func (s *Server) frames(ctx context.Context, c stream.Conn) error {
-	own := session{s.handler, callerOf(ctx)}
-	var handler stream.Handler = own
-	if s.node != nil && !s.node.Holds() {
-		handler = relay{own, s.node}
-	}
-	conns := streamConns{connOf(ctx), fdlimit.ConnAt(socket.LocalAddr(c))}
-	return stream.Serve(ctx, c, handler, conns, s.stopping)
 }

@@ -1,4 +1,4 @@
-package server
+package grpcapi
 
 import (
 	"context"
@@ -7,14 +7,17 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// stallTimeout bounds a pause in a gRPC export, backup or restore, since the first two hold a snapshot
+// StallTimeout bounds a pause in a gRPC export, backup or restore, since the first two hold a snapshot
 // open. It is long enough for a person who reads an export in a pager.
-const stallTimeout = 10 * time.Minute
+const StallTimeout = 10 * time.Minute
 
-// onPeer runs one send or receive of a gRPC stream. Those wait for as long as the peer likes, and only
-// the handler's return ends them. So onPeer leaves it behind soon after ctx ends or, unless that is zero,
+// lastMessageTimeout is how long a reader may hold up the end of its call.
+const lastMessageTimeout = time.Second
+
+// bounded runs one send or receive of a gRPC stream. Those wait for as long as the peer likes, and only
+// the handler's return ends them. So bounded leaves it behind soon after ctx ends or, unless that is zero,
 // after limit. After an error the stream must not be used again.
-func onPeer(ctx context.Context, limit time.Duration, transfer func() error) error {
+func bounded(ctx context.Context, limit time.Duration, transfer func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -33,7 +36,7 @@ func onPeer(ctx context.Context, limit time.Duration, transfer func() error) err
 	}
 	select {
 	case <-done:
-	case <-time.After(lastLineTimeout):
+	case <-time.After(lastMessageTimeout):
 	}
 	return ctx.Err()
 }

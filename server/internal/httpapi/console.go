@@ -1,4 +1,4 @@
-package server
+package httpapi
 
 import (
 	"net/http"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/server/internal/dispatch"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )
@@ -43,14 +44,14 @@ type (
 	}
 )
 
-func (s *Server) serveSession(w http.ResponseWriter, r *http.Request) {
-	key, err := keyOf(r.Context())
+func (a *adapter) serveSession(w http.ResponseWriter, r *http.Request) {
+	key, err := dispatch.Key(r.Context())
 	if err != nil {
-		s.refuse(w, err)
+		a.refuse(w, err)
 		return
 	}
-	reply := sessionReply{Keys: key.ID != "", Cluster: s.node != nil, Role: key.Role, Name: key.Name}
-	for _, t := range s.core.Registry().Known() {
+	reply := sessionReply{Keys: key.ID != "", Cluster: a.Node != nil, Role: key.Role, Name: key.Name}
+	for _, t := range a.Registry.Known() {
 		if key.Role == tenant.Operator || t.Name == key.Tenant {
 			reply.Tenants = append(reply.Tenants, tenantChoice{t.Name, t.State})
 		}
@@ -59,32 +60,31 @@ func (s *Server) serveSession(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, http.StatusOK, reply)
 }
 
-func (s *Server) serveLoad(w http.ResponseWriter, r *http.Request) {
+func (a *adapter) serveLoad(w http.ResponseWriter, r *http.Request) {
 	name := r.URL.Query().Get("tenant")
-	err := may(callerOf(r.Context()), tenant.Read, name)
-	if err == nil && !s.core.Registry().Knows(name) {
+	err := dispatch.May(r.Context(), tenant.Read, name)
+	if err == nil && !a.Registry.Knows(name) {
 		err = fault.NotFound.Errorf("there is no tenant %s", fault.Quote(name))
 	}
 	if err != nil {
-		s.refuse(w, err)
+		a.refuse(w, err)
 		return
 	}
 	var f tao.Figures
-	all := s.db.Figures()
-	if i := slices.IndexFunc(all, func(f tao.Figures) bool { return f.Tenant == name }); s.node != nil {
-		f = s.node.Figures(r.Context(), name)
+	all := a.Service.Figures()
+	i := slices.IndexFunc(all, func(f tao.Figures) bool { return f.Tenant == name })
+	if a.Node != nil {
+		f = a.Node.Figures(r.Context(), name)
 	} else if i >= 0 {
 		f = all[i]
 	}
-	m := s.metrics.of(name)
 	reply := loadReply{
-		Time: time.Now().UnixMilli(), Reads: f.Reads, Writes: f.Writes, Errors: m.failures.Load(), Refused: m.turnedAway.Load(),
+		Time: time.Now().UnixMilli(), Reads: f.Reads, Writes: f.Writes,
 		Hits: f.Hits, Misses: f.Misses, Queries: f.Database.Queries, CacheBytes: f.CacheBytes, LogLag: f.LogLag.Seconds(),
 	}
-	reply.Latency.Bounds = latencyBuckets[:]
-	for i := range m.latencies {
-		reply.Latency.Counts = append(reply.Latency.Counts, m.latencies[i].Load())
-	}
+	series := a.Metrics.Of(name)
+	reply.Errors, reply.Refused = series.Errors()
+	reply.Latency.Bounds, reply.Latency.Counts = series.Latencies()
 	w.Header().Set("Cache-Control", "no-store")
 	writeJSON(w, http.StatusOK, reply)
 }

@@ -1,4 +1,4 @@
-package server
+package httpapi
 
 import (
 	"compress/gzip"
@@ -11,9 +11,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/server/internal/decode"
 )
 
 // These bound a slow client. They do not bound the work of a call, since check can take hours.
@@ -30,24 +32,37 @@ const (
 	fileMedia  = "application/octet-stream"
 )
 
-func (s *Server) serveCall(c *call) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		body, err := readBody(w, r)
-		if err != nil {
-			s.refuse(w, err)
-			return
-		}
-		var reply any
-		err = s.contain(func() (err error) {
-			reply, err = c.serveJSON(r.Context(), s, body)
+// serveCall answers a call that has a JSON body and one reply.
+func (a *adapter) serveCall(c *calls.Call, w http.ResponseWriter, r *http.Request) {
+	request, ok := a.readRequest(c, w, r)
+	if !ok {
+		return
+	}
+	var reply any
+	err := a.Recover(true, func() (err error) {
+		reply, err = a.Call(r.Context(), c, request)
+		return err
+	})
+	if err != nil {
+		writeError(w, err)
+		return
+	}
+	writeJSON(w, http.StatusOK, reply)
+}
+
+// readRequest decodes a body, or else refuses it.
+func (a *adapter) readRequest(c *calls.Call, w http.ResponseWriter, r *http.Request) (request any, ok bool) {
+	body, err := readBody(w, r)
+	if err == nil {
+		err = a.Recover(false, func() (err error) {
+			request, err = decode.JSON(c, body)
 			return err
 		})
-		if err != nil {
-			writeError(w, err)
-			return
-		}
-		writeJSON(w, http.StatusOK, reply)
 	}
+	if err != nil {
+		a.refuse(w, err)
+	}
+	return request, err == nil
 }
 
 func readBody(w http.ResponseWriter, r *http.Request) (b []byte, err error) {
@@ -77,27 +92,20 @@ func readBody(w http.ResponseWriter, r *http.Request) (b []byte, err error) {
 	return b, nil
 }
 
-type errorReply struct {
-	Code    fault.Code `json:"code"`
-	Message string     `json:"message"`
-}
-
 // refuse answers a request that never became a call.
-func (s *Server) refuse(w http.ResponseWriter, err error) { writeError(w, s.metrics.failed(err)) }
+func (a *adapter) refuse(w http.ResponseWriter, err error) { writeError(w, a.Metrics.Failed(err)) }
 
 func writeError(w http.ResponseWriter, err error) {
 	code := wire.CodeOf(err)
 	wire.Advise(w.Header(), err)
-	writeJSON(w, wire.Codes[code].HTTP, errorReply{code, err.Error()})
+	writeJSON(w, wire.Codes[code].HTTP, calls.Failure{Code: code, Message: err.Error()})
 }
-
-var encodingOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
 
 func writeJSON(w http.ResponseWriter, status int, reply any) {
 	startReply(w)
 	w.Header().Set("Content-Type", jsonMedia)
 	w.WriteHeader(status)
-	if json.MarshalEncode(jsontext.NewEncoder(w, encodingOptions), reply) != nil {
+	if json.MarshalEncode(jsontext.NewEncoder(w, wire.ReplyJSON), reply) != nil {
 		panic(http.ErrAbortHandler) // breaks the connection, so that half a reply cannot pass for a whole
 	}
 }

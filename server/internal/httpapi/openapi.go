@@ -1,16 +1,15 @@
-package server
+package httpapi
 
 import (
 	"reflect"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/internal/calls"
+	"github.com/taograph/taograph/server/internal/decode"
 	"github.com/taograph/taograph/tao"
-	"github.com/taograph/taograph/tao/op"
 )
 
 // These types are as much of OpenAPI 3.1 as the calls need.
@@ -72,7 +71,7 @@ type (
 
 // namedTypes are described once and referred to, since they are common or contain themselves.
 var namedTypes = map[reflect.Type]string{
-	reflect.TypeFor[errorReply]():             "Error",
+	reflect.TypeFor[calls.Failure]():          "Error",
 	reflect.TypeFor[graph.Step]():             "Step",
 	reflect.TypeFor[catalog.Entity]():         "Entity",
 	reflect.TypeFor[catalog.Header]():         "EntityHeader",
@@ -90,34 +89,36 @@ var openAPI = sync.OnceValue(func() *document {
 		named[name] = describeStruct(t)
 	}
 	d := &document{OpenAPI: "3.1.0", Paths: map[string]pathItem{}}
-	d.Info.Title, d.Info.Version, d.Components.Schemas = "taograph", "1", named
-	d.Components.Security, d.Security = map[string]scheme{"key": {"http", "bearer"}}, []map[string][]string{{"key": {}}, {}}
-	for _, c := range routes {
-		named[c.title()+"Request"], named[c.title()+"Response"] = describe(c.body), describeReply(c)
+	d.Info.Title, d.Info.Version = "taograph", "1"
+	d.Components.Schemas = named
+	d.Components.Security = map[string]scheme{"key": {"http", "bearer"}}
+	d.Security = []map[string][]string{{"key": {}}, {}}
+	for _, c := range calls.Table {
+		named[c.Title()+"Request"], named[c.Title()+"Response"] = describe(c.Request), describe(c.Reply)
 		o := operation{
-			OperationID: c.name, Summary: c.summary, Description: "Needs the role " + string(c.role) + ", once the store has keys.",
+			OperationID: c.Name, Summary: c.Summary, Description: "Needs the role " + string(c.Role) + ", once the store has keys.",
 			RequestBody: payloadOf("The call's fields", jsonMedia, requestRef(c)),
 			Responses: map[string]payload{
-				"200": payloadOf("The reply", c.replyMedia, responseRef(c)), "default": payloadOf("A failure", jsonMedia, ref("Error")),
+				"200": payloadOf("The reply", mediaOf(c), responseRef(c)), "default": payloadOf("A failure", jsonMedia, ref("Error")),
 			},
 		}
-		if !c.global {
+		if c.Placement != calls.Global {
 			o.Parameters = []parameter{{Name: "tenant", In: "path", Required: true, Schema: &schema{Type: "string"}}}
 		}
-		if c.uploads() {
+		if c.Form == calls.Restore {
 			o.RequestBody = payloadOf("A backup file", fileMedia, requestRef(c))
 			o.Parameters = append(o.Parameters, parameter{Name: "replace", In: "query", Schema: &schema{Type: "boolean"}})
 		}
-		d.Paths[c.path()] = pathItem{o}
+		d.Paths[routeOf(c)] = pathItem{o}
 	}
 	return d
 })
 
 func ref(name string) *schema { return &schema{Ref: "#/components/schemas/" + name} }
 
-func requestRef(c *call) *schema { return ref(c.title() + "Request") }
+func requestRef(c *calls.Call) *schema { return ref(c.Title() + "Request") }
 
-func responseRef(c *call) *schema { return ref(c.title() + "Response") }
+func responseRef(c *calls.Call) *schema { return ref(c.Title() + "Response") }
 
 func payloadOf(description, media string, s *schema) payload {
 	return payload{description, map[string]mediaType{media: {s}}}
@@ -130,20 +131,27 @@ func describe(t reflect.Type) *schema {
 	switch t {
 	case reflect.TypeFor[time.Time]():
 		return &schema{Type: "string", Format: "date-time"}
-	case file:
+	case reflect.TypeFor[calls.File]():
 		return &schema{Type: "string", Format: "binary"}
 	case reflect.TypeFor[catalog.Refs]():
 		return &schema{AnyOf: []*schema{describe(reflect.TypeFor[[]catalog.Ref]()), ref("EntityRef"), {Type: "null"}}}
-	case reflect.TypeFor[tokens]():
+	case reflect.TypeFor[calls.Tokens]():
 		return &schema{AnyOf: []*schema{{Type: "string"}, describe(reflect.TypeFor[[]tao.Token]())}}
-	case reflect.TypeFor[tao.Result]():
-		return &schema{AnyOf: append(wire.Each(dataCalls, responseRef), ref("Error"))}
-	case reflect.TypeFor[member]():
-		return &schema{AnyOf: wire.Each(dataCalls, func(c *call) *schema {
-			return &schema{Type: "object", Properties: schemas{c.name: requestRef(c)}, Required: []string{c.name}}
-		})}
+	case reflect.TypeFor[calls.Outcome]():
+		s := &schema{}
+		for _, c := range calls.Data {
+			s.AnyOf = append(s.AnyOf, responseRef(c))
+		}
+		s.AnyOf = append(s.AnyOf, ref("Error"))
+		return s
+	case reflect.TypeFor[calls.Member]():
+		s := &schema{}
+		for _, c := range calls.Data {
+			s.AnyOf = append(s.AnyOf, &schema{Type: "object", Properties: schemas{c.Name: requestRef(c)}, Required: []string{c.Name}})
+		}
+		return s
 	}
-	s := &schema{Type: jsonType(t)}
+	s := &schema{Type: decode.JSONType(t)}
 	switch {
 	case t.Kind() == reflect.Pointer:
 		return describe(t.Elem())
@@ -163,31 +171,10 @@ func describeStruct(t reflect.Type) *schema {
 	s := &schema{Type: "object", Properties: schemas{}}
 	// The catalogue's types are both sent and returned, and a request may omit what a reply never does.
 	twoWay := t.PkgPath() == reflect.TypeFor[catalog.Entity]().PkgPath()
-	for _, f := range jsonFields(t) {
-		s.Properties[f.name] = describe(f.typ)
-		if !twoWay && !f.optional && f.typ.Kind() != reflect.Map {
-			s.Required = append(s.Required, f.name)
-		}
-	}
-	return s
-}
-
-// describeReply narrows a tao.Result to the fields that its call's gRPC response has.
-func describeReply(c *call) *schema {
-	if c.reply != reflect.TypeFor[tao.Result]() {
-		return describe(c.reply)
-	}
-	if c.name == op.Traverse.String() {
-		return describe(reflect.TypeFor[graph.Traversed]())
-	}
-	s := &schema{Type: "object", Properties: schemas{}}
-	for i := range c.response.Fields().Len() {
-		f := c.response.Fields().Get(i)
-		if field, ok := c.reply.FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, f.JSONName()) }); ok {
-			s.Properties[string(f.Name())] = describe(field.Type)
-			if f.Name() != "key" && f.Name() != "job" { // which are left out when empty
-				s.Required = append(s.Required, string(f.Name()))
-			}
+	for _, f := range calls.Fields(t) {
+		s.Properties[f.JSON] = describe(f.Type)
+		if !twoWay && !f.Optional && f.Type.Kind() != reflect.Map {
+			s.Required = append(s.Required, f.JSON)
 		}
 	}
 	return s

@@ -1,20 +1,38 @@
-package server
+// Package httpapi serves the table of calls as HTTP with JSON, and beside it OpenAPI, Atlas's routes, the console,
+// health and metrics.
+package httpapi
 
 import (
+	"crypto/tls"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/pprof"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/fdlimit"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/server/internal/atlas"
 	"github.com/taograph/taograph/server/internal/console"
+	"github.com/taograph/taograph/server/internal/dispatch"
 	"github.com/taograph/taograph/tenant"
 )
+
+// Options say what an HTTP address serves, and how.
+type Options struct {
+	TLS *tls.Config
+	// Pprof adds Go's profiles.
+	Pprof bool
+}
+
+type adapter struct {
+	*dispatch.Dispatcher
+	Options
+}
 
 // public is the role of a page that shows nothing of a store, and so needs no key.
 const public tenant.Role = "public"
@@ -26,25 +44,25 @@ type page struct {
 	serve   http.HandlerFunc
 }
 
-// probes are on both HTTP addresses. That of Options.Metrics asks for no key.
-func (s *Server) probes() []page {
+// probes are on both HTTP addresses.
+func (a *adapter) probes() []page {
 	return []page{
 		{"/healthz", public, text("ok\n")},
-		{"/readyz", public, s.serveReady},
-		{"/metrics", tenant.Operator, s.metrics.ServeHTTP},
+		{"/readyz", public, a.serveReady},
+		{"/metrics", tenant.Operator, a.serveMetrics},
 	}
 }
 
-func (s *Server) pages() []page {
+func (a *adapter) pages() []page {
 	files := console.Handler().ServeHTTP
-	pages := append(s.probes(),
+	pages := append(a.probes(),
 		page{"/{$}", public, files},
 		page{"/console/{file...}", public, files},
-		page{"/console/session", tenant.Read, s.serveSession},
-		page{"/console/load", tenant.Read, s.serveLoad},
+		page{"/console/session", tenant.Read, a.serveSession},
+		page{"/console/load", tenant.Read, a.serveLoad},
 		page{"/openapi.json", public, func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, openAPI()) }},
 	)
-	if s.pprof {
+	if a.Pprof {
 		// Not pprof.Cmdline: the arguments may hold a database's password.
 		pages = append(pages,
 			page{"/debug/pprof/{name...}", tenant.Operator, pprof.Index},
@@ -55,70 +73,100 @@ func (s *Server) pages() []page {
 	return pages
 }
 
-func (s *Server) newHTTP() *http.Server {
-	mux := http.NewServeMux()
-	for _, c := range routes {
-		serve := s.serveCall(c)
-		if c.streamHTTP != nil {
-			serve = func(w http.ResponseWriter, r *http.Request) { c.streamHTTP(s, w, r) }
-		}
-		mux.Handle(c.path(), s.only(http.MethodPost, s.permit(c.task, serve)))
+// routeOf returns the pattern of a call's route.
+func routeOf(c *calls.Call) string {
+	if c.Placement == calls.Global {
+		return "/v1/" + c.Name
 	}
-	for _, p := range s.pages() {
+	return "/v1/tenants/{tenant}/" + c.Name
+}
+
+// New returns a server of all routes.
+func New(d *dispatch.Dispatcher, o Options) *http.Server {
+	a := &adapter{d, o}
+	mux := http.NewServeMux()
+	for _, c := range calls.Table {
+		mux.Handle(routeOf(c), a.only(http.MethodPost, a.permit(c, func(w http.ResponseWriter, r *http.Request) {
+			switch c.Form {
+			case calls.Unary, calls.Catalog:
+				a.serveCall(c, w, r)
+			case calls.Restore:
+				a.serveRestore(c, w, r)
+			default:
+				a.serveDownload(c, w, r)
+			}
+		})))
+	}
+	for _, p := range a.pages() {
 		if p.role != public {
-			p.serve = s.permit(task{role: p.role, global: true}, p.serve)
+			p.serve = a.permit(&calls.Call{Role: p.role, Placement: calls.Global}, p.serve)
 		}
-		mux.Handle(p.pattern, s.only(http.MethodGet, p.serve))
+		mux.Handle(p.pattern, a.only(http.MethodGet, p.serve))
 	}
 	mux.HandleFunc("/v1/tenants/{tenant}/{call}", func(w http.ResponseWriter, r *http.Request) {
-		s.refuse(w, noCall(r.PathValue("call")))
+		a.refuse(w, noCall(r.PathValue("call")))
 	})
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.refuse(w, noRoute(r)) })
-	return s.httpServer(func(w http.ResponseWriter, r *http.Request) {
-		switch r = r.WithContext(s.identify(r.Context(), r.Header.Get("Authorization"))); {
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { a.refuse(w, noRoute(r)) })
+	return a.httpServer(func(w http.ResponseWriter, r *http.Request) {
+		r = r.WithContext(a.Identify(r.Context(), r.Header.Get("Authorization")))
+		switch {
 		case atlas.Serves(r.URL):
-			s.serveAtlas(w, r)
+			a.serveAtlas(w, r)
 		case path.Clean(r.URL.Path) != r.URL.Path && r.URL.Path != "/debug/pprof/": // which the mux would answer with a redirect
-			s.refuse(w, noRoute(r))
+			a.refuse(w, noRoute(r))
 		default:
 			mux.ServeHTTP(w, r)
 		}
 	})
 }
 
-func (s *Server) newMetricsHTTP() *http.Server {
+// NewMetrics returns a server of the probes alone, which asks for no key.
+func NewMetrics(d *dispatch.Dispatcher, o Options) *http.Server {
+	a := &adapter{d, o}
 	mux := http.NewServeMux()
-	for _, p := range s.probes() {
-		mux.Handle(p.pattern, s.only(http.MethodGet, p.serve))
+	for _, p := range a.probes() {
+		mux.Handle(p.pattern, a.only(http.MethodGet, p.serve))
 	}
-	return s.httpServer(mux.ServeHTTP)
+	return a.httpServer(mux.ServeHTTP)
 }
 
-func (s *Server) httpServer(h http.HandlerFunc) *http.Server {
+func (a *adapter) httpServer(h http.HandlerFunc) *http.Server {
 	return &http.Server{
-		Handler:           keepOpen(s.guard(h)),
-		TLSConfig:         s.tls.Clone(),
+		Handler:           keepOpen(a.guard(h)),
+		TLSConfig:         a.TLS.Clone(),
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       bodyTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    64 << 10,
 		// Mostly failed handshakes, which anybody on the network can cause.
-		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+		ErrorLog: slog.NewLogLogger(a.Log.Handler(), slog.LevelDebug),
 	}
+}
+
+// keepOpen keeps the connection of each request open while that is served. An idle one may be
+// closed to make room for a new one.
+func keepOpen(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		addr, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+		conn := fdlimit.ConnAt(addr)
+		conn.Begin()
+		defer conn.End()
+		next.ServeHTTP(w, r)
+	})
 }
 
 // guard keeps web pages out. Any page that a browser on this machine opens can send requests
 // to loopback, and can read the replies if it points a name of its own there. It has no key to send,
 // so once keys are needed any Host will do.
-func (s *Server) guard(next http.Handler) http.Handler {
+func (a *adapter) guard(next http.Handler) http.Handler {
 	origins := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		switch host := (&url.URL{Host: r.Host}).Hostname(); {
-		case !wire.Loopback(host) && !s.core.Registry().Keyed():
-			s.refuse(w, fault.Forbidden.Errorf("the Host %s is not this machine: use localhost or 127.0.0.1", fault.Quote(r.Host)))
+		case !wire.Loopback(host) && !a.Registry.Keyed():
+			a.refuse(w, fault.Forbidden.Errorf("the Host %s is not this machine: use localhost or 127.0.0.1", fault.Quote(r.Host)))
 		case origins.Check(r) != nil:
-			s.refuse(w, fault.Forbidden.Errorf("a page from another origin may not call this server: call it from a program"))
+			a.refuse(w, fault.Forbidden.Errorf("a page from another origin may not call this server: call it from a program"))
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -126,10 +174,10 @@ func (s *Server) guard(next http.Handler) http.Handler {
 }
 
 // permit turns a caller away before the body is read. The context that it passes on names the tenant.
-func (s *Server) permit(t task, next http.HandlerFunc) http.HandlerFunc {
+func (a *adapter) permit(c *calls.Call, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		ctx := tenant.With(r.Context(), r.PathValue("tenant"))
-		if err := s.check(ctx, t); err != nil {
+		if err := a.Permit(ctx, c); err != nil {
 			writeError(w, err)
 			return
 		}
@@ -137,24 +185,42 @@ func (s *Server) permit(t task, next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-func (s *Server) only(method string, next http.HandlerFunc) http.HandlerFunc {
+func (a *adapter) only(method string, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == method || (r.Method == http.MethodHead && method == http.MethodGet) {
 			next(w, r)
 			return
 		}
-		err := s.metrics.failed(fault.Invalid.Errorf("this route takes %s, not %s", method, fault.Quote(r.Method)))
+		err := a.Metrics.Failed(fault.Invalid.Errorf("this route takes %s, not %s", method, fault.Quote(r.Method)))
 		w.Header().Set("Allow", method)
-		writeJSON(w, http.StatusMethodNotAllowed, errorReply{fault.Invalid, err.Error()})
+		writeJSON(w, http.StatusMethodNotAllowed, calls.Failure{Code: fault.Invalid, Message: err.Error()})
 	}
+}
+
+func (a *adapter) serveReady(w http.ResponseWriter, r *http.Request) {
+	if err := a.Ready(r.Context()); err != nil {
+		writeError(w, fault.Unavailable.New(err.Error()))
+		return
+	}
+	body := "ok\n"
+	if status, _ := a.RegionStatus(); status != "" {
+		body += status + "\n"
+	}
+	text(body)(w, r)
+}
+
+func (a *adapter) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	startReply(w)
+	a.Metrics.ServeHTTP(w, r)
 }
 
 func noCall(name string) error {
 	if strings.HasPrefix(name, "catalog") {
-		return fault.NotFound.Errorf("the catalogue has no call %s: its calls are %s", fault.Quote(name), names(catalogCalls))
+		known := calls.Names(func(c *calls.Call) bool { return c.Form == calls.Catalog })
+		return fault.NotFound.Errorf("the catalogue has no call %s: its calls are %s", fault.Quote(name), known)
 	}
-	known := slices.DeleteFunc(slices.Clone(routes), func(c *call) bool { return c.global || slices.Contains(catalogCalls, c) })
-	return fault.NotFound.Errorf("a tenant has no call %s: its calls are %s, catalog_*", fault.Quote(name), names(known))
+	known := calls.Names(func(c *calls.Call) bool { return c.Placement != calls.Global && c.Form != calls.Catalog })
+	return fault.NotFound.Errorf("a tenant has no call %s: its calls are %s, catalog_*", fault.Quote(name), known)
 }
 
 func noRoute(r *http.Request) error {

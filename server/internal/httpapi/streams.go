@@ -1,119 +1,73 @@
-package server
+package httpapi
 
 import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"net/http"
-	"reflect"
+	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"google.golang.org/grpc"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/internal/rpc/wire"
-	"github.com/taograph/taograph/tao"
-	"github.com/taograph/taograph/tenant"
 )
 
-// streams is the table of the calls whose request or reply has no bound on its size.
-var streams = []*call{
-	watchCall,
-	export("object_export", "Get all that is stored about an id", "elements",
-		func(m *pb.ObjectExportRequest, _ *fields) byID { return byID{m.Id} },
-		func(a tao.Admin, ctx context.Context, o byID) iter.Seq2[graph.Element, error] {
-			return a.ObjectExport(ctx, o.ID)
-		},
-		wire.Element, func(e []*pb.Element) *pb.ObjectExportResponse { return &pb.ObjectExportResponse{Elements: e} }),
-	export("export_graph", "Get every object, and then every association", "elements",
-		func(*pb.ExportGraphRequest, *fields) struct{} { return struct{}{} },
-		func(a tao.Admin, ctx context.Context, _ struct{}) iter.Seq2[graph.Element, error] {
-			return a.ExportGraph(ctx)
-		},
-		wire.Element, func(e []*pb.Element) *pb.ExportGraphResponse { return &pb.ExportGraphResponse{Elements: e} }),
-	export("export_edges", "Get every association of a type", "assocs",
-		func(m *pb.ExportEdgesRequest, _ *fields) graph.EdgeSelection {
-			return graph.EdgeSelection{Type: m.Type, ID: m.Id, Hidden: m.Hidden}
-		},
-		tao.Admin.ExportSelectedEdges,
-		wire.Assoc, func(a []*pb.Assoc) *pb.ExportEdgesResponse { return &pb.ExportEdgesResponse{Assocs: a} }),
-	backupCall,
-	restoreCall,
-}
+// lastLineTimeout is how long a watch's reader may hold up a stop.
+const lastLineTimeout = time.Second
 
 var errGone = fault.Unavailable.Errorf("the client has gone")
 
-// download defines a call that reads, and streams its reply.
-func download[In any, Req, Resp proto.Message](
-	t task, summary, media string, reply reflect.Type, from func(Req, *fields) In,
-	overHTTP func(context.Context, *Server, In, *flow) error, overGRPC func(context.Context, *Server, In, func(Resp) error) error,
-) *call {
-	return &call{
-		task: t, summary: summary, body: reflect.TypeFor[In](), reply: reply, replyMedia: media,
-		request: descriptor[Req](), response: descriptor[Resp](),
-		streamHTTP: func(s *Server, w http.ResponseWriter, r *http.Request) {
-			var in In
-			body, err := readBody(w, r)
-			if err == nil {
-				err = decodeJSON(body, &in)
-			}
-			if err != nil {
-				s.refuse(w, err)
-				return
-			}
-			out := &flow{w: w, media: media}
-			run := func(ctx context.Context) error { return overHTTP(ctx, s, in, out) }
-			if err := s.handler.admin(r.Context(), taskFor(t, in), run); err != nil {
-				out.fail(err)
-			}
-		},
-		streamGRPC: func(s *Server, call grpc.ServerStream) error {
-			var raw wire.Raw
-			if err := call.RecvMsg(&raw); err != nil {
+func mediaOf(c *calls.Call) string {
+	switch c.Form {
+	case calls.Watch:
+		return linesMedia
+	case calls.Backup:
+		return fileMedia
+	}
+	return jsonMedia
+}
+
+// serveDownload answers a call that streams its reply.
+func (a *adapter) serveDownload(c *calls.Call, w http.ResponseWriter, r *http.Request) {
+	request, ok := a.readRequest(c, w, r)
+	if !ok {
+		return
+	}
+	out := &streamedReply{w: w, media: mediaOf(c)}
+	err := a.Serve(r.Context(), c, request, func(ctx context.Context, s calls.Store) error {
+		switch c.Form {
+		case calls.Watch:
+			return writeLines(ctx, out, c.Items(ctx, s, request))
+		case calls.Backup:
+			buffer := bufio.NewWriterSize(out, wire.Chunk)
+			if _, err := s.Backup(ctx, buffer); err != nil {
 				return err
 			}
-			in, tenantName, err := readProto(raw, from)
-			if err != nil {
-				return s.metrics.failed(err)
-			}
-			limit := s.stallTimeout
-			if media == linesMedia { // a stalled watch holds nothing
-				limit = 0
-			}
-			return s.handler.admin(tenant.With(call.Context(), tenantName), taskFor(t, in), func(ctx context.Context) error {
-				var failed error
-				return overGRPC(ctx, s, in, func(m Resp) error {
-					if failed == nil {
-						failed = onPeer(ctx, limit, func() error { return send(call, m) })
-					}
-					return failed
-				})
-			})
-		},
+			return buffer.Flush()
+		}
+		return writeList(out, calls.Fields(c.Reply)[0].JSON, c.Items(ctx, s, request))
+	})
+	if err != nil {
+		out.fail(err)
 	}
 }
 
-func send(call grpc.ServerStream, m proto.Message) error {
-	if call.SendMsg(m) != nil {
-		return errGone
-	}
-	return nil
-}
-
-// flow is an HTTP reply that is sent as it is written. Its status goes with the first write.
-type flow struct {
+// streamedReply is an HTTP reply that is sent as it is written. Its status goes with the first write.
+type streamedReply struct {
 	w       http.ResponseWriter
 	media   string
 	started bool
 }
 
-func (f *flow) Write(b []byte) (int, error) {
+func (f *streamedReply) Write(b []byte) (int, error) {
 	if !f.started {
 		f.started = true
 		f.w.Header().Set("Content-Type", f.media)
@@ -130,48 +84,22 @@ func (f *flow) Write(b []byte) (int, error) {
 }
 
 // fail ends the reply so that it cannot pass for a whole one.
-func (f *flow) fail(err error) {
+func (f *streamedReply) fail(err error) {
 	switch {
 	case !f.started:
 		writeError(f.w, err)
 	case f.media == linesMedia:
-		_ = json.MarshalEncode(jsontext.NewEncoder(f, encodingOptions), errorReply{wire.CodeOf(err), err.Error()}) // fails only if the client has gone
+		failure := calls.Failure{Code: wire.CodeOf(err), Message: err.Error()}
+		_ = json.MarshalEncode(jsontext.NewEncoder(f, wire.ReplyJSON), failure) // fails only if the client has gone
 	default:
 		panic(http.ErrAbortHandler)
 	}
 }
 
-// export defines a call that replies with one list: {FIELD: [..]} in JSON, and in chunks in gRPC.
-func export[In, Item any, Req, M, Resp proto.Message](
-	name, summary, field string, from func(Req, *fields) In, open func(tao.Admin, context.Context, In) iter.Seq2[Item, error],
-	to func(Item) M, wrap func([]M) Resp,
-) *call {
-	reply := reflect.StructOf([]reflect.StructField{{Name: "Items", Type: reflect.TypeFor[[]Item](), Tag: reflect.StructTag(`json:"` + field + `"`)}})
-	return download(task{name: name, role: tenant.Read}, summary, jsonMedia, reply, from,
-		func(ctx context.Context, _ *Server, in In, out *flow) error {
-			return writeList(out, field, open(storeOf(ctx), ctx, in))
-		},
-		func(ctx context.Context, _ *Server, in In, send func(Resp) error) error {
-			chunks := chunker[M]{send: func(items []M) error { return send(wrap(items)) }}
-			for item, err := range open(storeOf(ctx), ctx, in) {
-				if err == nil {
-					err = chunks.add(to(item))
-				}
-				if err != nil {
-					return err
-				}
-			}
-			if len(chunks.rest) == 0 {
-				return nil
-			}
-			return chunks.send(chunks.rest)
-		})
-}
-
 // writeList closes the document only if items ends well.
-func writeList[T any](w io.Writer, field string, items iter.Seq2[T, error]) error {
+func writeList(w io.Writer, field string, items iter.Seq2[any, error]) error {
 	buffer := bufio.NewWriterSize(w, 64<<10)
-	e := jsontext.NewEncoder(buffer, encodingOptions)
+	e := jsontext.NewEncoder(buffer, wire.ReplyJSON)
 	if err := cmp.Or(e.WriteToken(jsontext.BeginObject), e.WriteToken(jsontext.String(field)), e.WriteToken(jsontext.BeginArray)); err != nil {
 		return err
 	}
@@ -186,19 +114,57 @@ func writeList[T any](w io.Writer, field string, items iter.Seq2[T, error]) erro
 	return cmp.Or(e.WriteToken(jsontext.EndArray), e.WriteToken(jsontext.EndObject), buffer.Flush())
 }
 
-// chunker sends items in groups of up to wire.Chunk bytes. The last group is left in rest.
-type chunker[M proto.Message] struct {
-	send func([]M) error
-	rest []M
-	size int
+// writeLines sends each item at once, until ctx ends or something fails.
+func writeLines(ctx context.Context, out *streamedReply, items iter.Seq2[any, error]) error {
+	reply := http.NewResponseController(out.w)
+	stop := context.AfterFunc(ctx, func() {
+		_ = reply.SetWriteDeadline(time.Now().Add(lastLineTimeout)) // fails only if the client has gone
+	})
+	defer stop()
+	buffer := bufio.NewWriterSize(out, 32<<10)
+	e := jsontext.NewEncoder(buffer, wire.ReplyJSON)
+	for item, err := range items {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if err := cmp.Or(json.MarshalEncode(e, item), buffer.Flush()); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
 }
 
-func (c *chunker[M]) add(m M) (err error) {
-	size := proto.Size(m)
-	if len(c.rest) > 0 && c.size+size > wire.Chunk {
-		err = c.send(c.rest)
-		c.rest, c.size = nil, 0
+func (a *adapter) serveRestore(c *calls.Call, w http.ResponseWriter, r *http.Request) {
+	query := r.URL.RawQuery
+	if !slices.Contains([]string{"", "replace=true", "replace=false"}, query) {
+		a.refuse(w, fault.Invalid.Errorf("restore takes only replace=true or replace=false after ? in its URL, not %s", fault.Quote(query)))
+		return
 	}
-	c.rest, c.size = append(c.rest, m), c.size+size
-	return err
+	var info graph.BackupInfo
+	err := a.Serve(r.Context(), c, nil, func(ctx context.Context, s calls.Store) (err error) {
+		info, err = s.Restore(ctx, upload{r.Body, http.NewResponseController(w)}, graph.RestoreOptions{Replace: query == "replace=true"})
+		return err
+	})
+	if err != nil {
+		writeError(w, err)
+		return
+	}
+	writeJSON(w, http.StatusOK, info)
+}
+
+// upload is a body that may take any time, so long as it keeps coming.
+type upload struct {
+	body    io.Reader
+	request *http.ResponseController
+}
+
+func (u upload) Read(b []byte) (int, error) {
+	_ = u.request.SetReadDeadline(time.Now().Add(bodyTimeout)) // fails only if the client has gone
+	n, err := u.body.Read(b)
+	if errors.Is(err, io.EOF) {
+		_ = u.request.SetReadDeadline(time.Time{}) // or its passing would cancel the call
+	} else if err != nil {
+		err = fault.Invalid.Errorf("the body cannot be read: %w", err)
+	}
+	return n, err
 }

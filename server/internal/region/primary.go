@@ -13,13 +13,13 @@ import (
 
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/internal/backoff"
-	"github.com/taograph/taograph/internal/core"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/link"
 	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/internal/rpc/stream"
 	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/tao/service"
 )
 
 const (
@@ -36,7 +36,7 @@ type Region struct {
 	Tell func(ctx context.Context, body []byte)
 
 	addr    string
-	service core.Service
+	service *service.Service
 	conn    *link.Conn
 	admin   *client.Client
 	log     *slog.Logger
@@ -64,7 +64,7 @@ type news struct {
 }
 
 // New returns the region of a service that was opened on a replica.
-func New(ctx context.Context, service core.Service, addr string, encryption *tls.Config, log *slog.Logger) (*Region, error) {
+func New(ctx context.Context, service *service.Service, addr string, encryption *tls.Config, log *slog.Logger) (*Region, error) {
 	pass, err := service.Registry().RegionPass(ctx)
 	if err != nil {
 		return nil, err

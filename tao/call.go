@@ -1,17 +1,25 @@
 package tao
 
 import (
-	"time"
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/kcv"
+)
 
-	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/tao/op"
+type (
+	// Assoc is an association: an edge, read from its From end.
+	Assoc = graph.Edge
+	// Object is a vertex.
+	Object = graph.Vertex
+	// Props is the text of a JSON object.
+	Props = graph.Props
+	// Token names a write. Whoever holds it can be sure to read that write.
+	Token = kcv.Token
 )
 
 // Call is one of the request types of this package, or a pointer to one. Their JSON is the
 // body of the HTTP call. The Type of an association may be an inverse's name.
 type Call interface {
-	// flatten fills in c, and adds what a read asks of consistency to r.
-	flatten(c *op.Call, r *op.Request) error
+	isCall()
 }
 
 // Consistency says how fresh a read must be. The zero value takes what is cached.
@@ -22,17 +30,8 @@ type Consistency struct {
 	Strong bool `json:"strong,omitzero"`
 }
 
-func (c Consistency) addTo(r *op.Request) {
-	r.After, r.Strong = append(r.After, c.After...), r.Strong || c.Strong
-}
-
-func flatTime(field string, t time.Time, into *op.Time) error {
-	if t.IsZero() {
-		return nil
-	}
-	*into = op.Time{Micros: t.UnixMicro(), Set: true}
-	return valid.Time(field, t)
-}
+// ReadConsistency returns c. Every read embeds a Consistency, and so has this method.
+func (c Consistency) ReadConsistency() Consistency { return c }
 
 // Batch is up to 10,000 calls in one request. A read in it shows the writes before it.
 type Batch struct {

@@ -1,4 +1,6 @@
-package server
+// Package decode reads the request of a call from JSON or from protobuf. It holds both to the same limits, and
+// says what is wrong in the caller's terms.
+package decode
 
 import (
 	"bytes"
@@ -14,53 +16,57 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao"
 )
 
 // Decoding stops at a list that is past its limit, since a body of 64 MiB could hold millions
 // of items. A list of ids that is only somewhat long gets through, to fail alone in its batch.
-const mostItems = valid.MaxTokens
+const maxItems = valid.MaxTokens
 
 var (
 	errNotObject        = fault.Invalid.Errorf("the body must be a JSON object, in { }")
 	errManyCalls        = fault.TooLarge.Errorf("the batch is past the limit of %d calls: split it", valid.MaxBatch)
 	errManyRequirements = fault.TooLarge.Errorf("the batch is past the limit of %d requirements", valid.MaxBatch)
 	errManyTokens       = fault.TooLarge.Errorf("the list is past the limit of %d tokens for a request", valid.MaxTokens)
-	errManyItems        = fault.Invalid.Errorf("the list is past the limit of %d items: split the call", valid.MaxPage)
+	// Decoding holds to the limit on steps too, which bounds how deep they nest.
+	errManySteps = fault.Invalid.Errorf("the traversal is past the limit of %d steps", valid.MaxSteps)
+	errManyItems = fault.Invalid.Errorf("the list is past the limit of %d items: split the call", valid.MaxPage)
 )
 
 var decoding = json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(json.JoinUnmarshalers(
-	boundedList[member](valid.MaxBatch, errManyCalls),
+	boundedList[calls.Member](valid.MaxBatch, errManyCalls),
 	boundedList[tao.Token](valid.MaxTokens, errManyTokens),
 	boundedList[tao.Requirement](valid.MaxBatch, errManyRequirements),
-	boundedList[string](mostItems, errManyItems),
-	boundedList[tao.List](mostItems, errManyItems),
-	boundedList[graph.Index](mostItems, errManyItems),
-	weighedList(valid.MaxSteps, errManySteps, stepsIn),
+	boundedList[string](maxItems, errManyItems),
+	boundedList[tao.List](maxItems, errManyItems),
+	boundedList[graph.Index](maxItems, errManyItems),
+	weightedList(valid.MaxSteps, errManySteps, stepsIn),
 )))
 
-func boundedList[T any](most int, tooMany error) *json.Unmarshalers {
-	return weighedList(most, tooMany, func(T) int { return 1 })
+func boundedList[T any](limit int, tooMany error) *json.Unmarshalers {
+	return weightedList(limit, tooMany, func(T) int { return 1 })
 }
 
-func weighedList[T any](most int, tooMany error, weigh func(T) int) *json.Unmarshalers {
+func weightedList[T any](limit int, tooMany error, weigh func(T) int) *json.Unmarshalers {
 	return json.UnmarshalFromFunc(func(d *jsontext.Decoder, list *[]T) error {
 		if d.PeekKind() != '[' {
 			return errors.ErrUnsupported // leaves it to the library
 		}
 		_, err := d.ReadToken()
 		for total := 0; err == nil && d.PeekKind() != ']'; {
-			if total == most {
+			if total == limit {
 				return tooMany
 			}
 			*list = append(*list, *new(T))
 			item := &(*list)[len(*list)-1]
 			err = json.UnmarshalDecode(d, item)
-			if total += weigh(*item); err == nil && total > most {
+			total += weigh(*item)
+			if err == nil && total > limit {
 				return tooMany
 			}
 		}
@@ -71,10 +77,47 @@ func weighedList[T any](most int, tooMany error, weigh func(T) int) *json.Unmars
 	})
 }
 
-// decodeJSON reads a body into the struct that v points to. An empty body is {}.
-func decodeJSON[T any](body []byte, v *T) error { return decodeWith(decoding, body, v) }
+// stepsIn counts s and the steps inside it.
+func stepsIn(s graph.Step) int {
+	n := 1
+	if s.Repeat != nil {
+		for _, inner := range s.Repeat.Steps {
+			n += stepsIn(inner)
+		}
+	}
+	return n
+}
 
-func decodeWith(options json.Options, body []byte, v any) error {
+// maxObjects bounds the memory that a body can take, since {} becomes an entity of 250 bytes. The
+// catalogue's lists nest, so a bound on each would not.
+const maxObjects = 2_000_000
+
+var errManyObjects = fault.TooLarge.Errorf("the body is past the limit of %d opening braces: split the call", maxObjects)
+
+// catalogDecoding keeps what is empty apart from what is absent: the first clears labels or
+// business attributes, and the second leaves them.
+var catalogDecoding = json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(
+	json.UnmarshalFunc(func(b []byte, p *catalog.Props) error {
+		if string(b) != "null" {
+			*p = catalog.Props(b)
+		}
+		return nil
+	})))
+
+// JSON returns a pointer to the request in a body. An empty body is {}.
+func JSON(c *calls.Call, body []byte) (request any, _ error) {
+	options := decoding
+	if c.Form == calls.Catalog {
+		if bytes.Count(body, []byte("{")) > maxObjects {
+			return nil, errManyObjects
+		}
+		options = catalogDecoding
+	}
+	request = c.NewRequest()
+	return request, unmarshal(options, body, request)
+}
+
+func unmarshal(options json.Options, body []byte, v any) error {
 	if text := bytes.TrimSpace(body); len(text) == 0 {
 		return nil
 	} else if text[0] != '{' {
@@ -112,7 +155,11 @@ func explainMeaning(e *json.SemanticError) error {
 		return code.Errorf("%s: %w", at, e.Err)
 	}
 	if errors.Is(e.Err, json.ErrUnknownName) {
-		known := strings.Join(wire.Each(jsonFields(e.GoType), func(f jsonField) string { return f.name }), ", ")
+		var names []string
+		for _, f := range calls.Fields(e.GoType) {
+			names = append(names, f.JSON)
+		}
+		known := strings.Join(names, ", ")
 		return fault.Invalid.Errorf("%s is unknown: the fields here are %s", at, cmp.Or(known, "none"))
 	}
 	return fault.Invalid.Errorf("%s must be %s", at, expected(e.GoType))
@@ -135,7 +182,7 @@ func place(p jsontext.Pointer) string {
 }
 
 func expected(t reflect.Type) string {
-	switch kind := jsonType(t); {
+	switch kind := JSONType(t); {
 	case t == reflect.TypeFor[time.Time]():
 		return `a time in RFC 3339, such as "2024-05-01T12:00:00Z"`
 	case t == reflect.TypeFor[graph.Duration]():
@@ -152,15 +199,15 @@ func expected(t reflect.Type) string {
 	return "a string, in quotes"
 }
 
-// jsonType returns the type that JSON Schema gives to a Go type's JSON.
-func jsonType(t reflect.Type) string {
+// JSONType returns the type that JSON Schema gives to a Go type's JSON.
+func JSONType(t reflect.Type) string {
 	switch {
 	case t == nil, t == reflect.TypeFor[tao.Props]():
 		return "object"
 	case t.Kind() == reflect.String, t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
 		return "string"
 	case t.Kind() == reflect.Pointer:
-		return jsonType(t.Elem())
+		return JSONType(t.Elem())
 	case t.Kind() == reflect.Bool:
 		return "boolean"
 	case t.Kind() == reflect.Slice:
@@ -169,21 +216,4 @@ func jsonType(t reflect.Type) string {
 		return "object"
 	}
 	return "integer"
-}
-
-type jsonField struct {
-	name     string
-	typ      reflect.Type
-	optional bool
-}
-
-// jsonFields returns the fields that a struct has in JSON.
-func jsonFields(t reflect.Type) []jsonField {
-	var fields []jsonField
-	for _, f := range reflect.VisibleFields(t) {
-		if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
-			fields = append(fields, jsonField{name, f.Type, strings.Contains(options, "omit")})
-		}
-	}
-	return fields
 }

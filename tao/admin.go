@@ -6,57 +6,8 @@ import (
 	"iter"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tenant"
 )
-
-type (
-	// Assoc is an association: an edge, read from its From end.
-	Assoc = graph.Edge
-	// Object is a vertex.
-	Object = graph.Vertex
-	// Props is the text of a JSON object.
-	Props = graph.Props
-	// Token names a write. Whoever holds it can be sure to read that write.
-	Token = kcv.Token
-)
-
-// API is the calls on objects and associations. It is safe for concurrent use. Later
-// releases add methods, so a type that wraps or fakes it must embed it.
-type API interface {
-	AssocAdd(context.Context, AssocAdd) (Written, error)
-	AssocDelete(context.Context, AssocDelete) (Written, error)
-	AssocChangeType(context.Context, AssocChangeType) (Written, error)
-	AssocUpdate(context.Context, AssocUpdate) (Written, error)
-	AssocGet(context.Context, AssocGet) ([]Assoc, error)
-	AssocRange(context.Context, AssocRange) (Page, error)
-	AssocTimeRange(context.Context, AssocTimeRange) (Page, error)
-	AssocCount(context.Context, AssocCount) (int64, error)
-	AssocIntersect(context.Context, AssocIntersect) (Page, error)
-	AssocUnion(context.Context, AssocUnion) (Page, error)
-	AssocDifference(context.Context, AssocDifference) (Page, error)
-	AssocFeed(context.Context, AssocFeed) (Page, error)
-
-	ObjectAdd(context.Context, ObjectAdd) (Written, error)
-	ObjectGet(context.Context, ObjectGet) (Object, error)
-	ObjectUpdate(context.Context, ObjectUpdate) (Written, error)
-	ObjectDelete(context.Context, ObjectDelete) (Written, error)
-	ObjectHide(context.Context, ObjectHide) (Written, error)
-	ObjectUnhide(context.Context, ObjectUnhide) (Written, error)
-	ObjectPurge(context.Context, ObjectPurge) (Written, error)
-	ObjectFind(context.Context, ObjectFind) (graph.Found, error)
-
-	Traverse(context.Context, Traverse) (graph.Traversed, error)
-	ShortestPath(context.Context, ShortestPath) (path []string, err error)
-
-	// Do runs any one call.
-	Do(context.Context, Call) (Result, error)
-	// Batch runs calls in order. Unless it is atomic, each succeeds or fails alone, and
-	// the error is only for a batch that could not be run or answered at all.
-	Batch(context.Context, Batch) (BatchResult, error)
-
-	api()
-}
 
 // Admin is the calls on a tenant as a whole. What is said of [API] holds
 // for it too.
@@ -96,6 +47,14 @@ type Admin interface {
 	JobWait(ctx context.Context, id string) (graph.Job, error)
 	// JobCancel is [graph.Graph.CancelJob].
 	JobCancel(ctx context.Context, id string) (graph.Job, error)
+}
 
-	sealedAdmin
+// CacheReport is the outcome of comparing caches with the database.
+type CacheReport struct {
+	// Caches counts the caches that were looked at, and Entries what was compared in them. A row that is
+	// written during its comparison is passed over.
+	Caches  int64 `json:"caches"`
+	Entries int64 `json:"entries"`
+	// Problems has up to 100 of each cache's entries that were wrong. They have been dropped.
+	Problems []string `json:"problems"`
 }

@@ -1,0 +1,71 @@
+package op
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao"
+)
+
+// Unpack puts the result of c into the zero value of the public form.
+func (r *Result) Unpack(c *Call, into *tao.Result) {
+	var err error
+	switch kind := c.Kind; {
+	case r.Err != nil:
+		err = r.Err
+	case kind.Writes():
+		into.Written = tao.Written{Token: r.Token, Created: r.Created, Deleted: r.Deleted, ID: r.ID, Key: r.Key, Job: r.Job}
+	case kind.IsQuery():
+		*into, err = Decode[tao.Result](r.Body)
+	case kind.Lookup == lookup.Count:
+		into.Count = int64(r.Count)
+	case kind.Lookup == lookup.Vertex:
+		into.Object = tao.Object{ID: c.ID, Type: r.Type, Props: tao.Props(r.Props), Version: r.Version}
+	default:
+		into.Page, err = r.page(c)
+	}
+	into.Err = err
+}
+
+func (r *Result) page(c *Call) (tao.Page, error) {
+	n := cmp.Or(c.Limit, valid.UsualPage) // a page with more behind it is full
+	if !r.More {
+		n, _ = r.Edges.Len()
+	}
+	var p tao.Page
+	if n > 0 {
+		p.Assocs = make([]tao.Assoc, n)
+	}
+	packed := enc.NewReader(string(r.Edges))
+	var last layout.Edge
+	for i := range p.Assocs {
+		e := layout.ReadEdge(&packed)
+		SetAssoc(&p.Assocs[i], c.ID, c.Type, &e)
+		if i == 0 || !c.Oldest {
+			last = e
+		}
+	}
+	if !packed.Done() {
+		return tao.Page{}, fault.Internal.Errorf("the reply is damaged")
+	}
+	if c.Oldest {
+		slices.Reverse(p.Assocs)
+	}
+	if r.More {
+		p.NextCursor = newCursor(c, last)
+	}
+	return p, nil
+}
+
+// SetAssoc makes a the association that e is in a list.
+func SetAssoc(a *tao.Assoc, from, assocType string, e *layout.Edge) {
+	a.From, a.Type, a.Props, a.Version = from, assocType, tao.Props(e.Props), e.Version
+	a.To, a.Key = layout.SplitPeer(e.Peer)
+	a.Time, a.UpdateTime = time.UnixMicro(e.Time).UTC(), time.UnixMicro(e.Updated).UTC()
+}
