@@ -104,7 +104,8 @@ func openBackend(ctx context.Context, store string, log *slog.Logger) (kcv.Backe
 	case store == "":
 		return nil, fault.Invalid.Errorf("no store was named: give a folder or mysql://user:password@host:port/database")
 	// A mistyped URL or a driver's DSN must not become a folder named after a password.
-	case strings.Contains(store, "://"), strings.HasPrefix(store, "mysql:"), strings.Contains(store, ":") && strings.Contains(store, "@"), strings.Contains(store, "@tcp("):
+	case strings.Contains(store, "://"), strings.HasPrefix(store, "mysql:"),
+		strings.Contains(store, ":") && strings.Contains(store, "@"), strings.Contains(store, "@tcp("):
 		return dialer(log, false)(ctx, store)
 	}
 	return pebble.OpenWith(store, pebble.Options{Logger: log})

@@ -133,11 +133,13 @@ func (s *Server) listen(protocol, addr string) (net.Listener, error) {
 			protocol, fault.Quote(addr), port)
 	}
 	if !wire.Loopback(host) && s.tls == nil && protocol != "metrics" {
-		s.dispatcher.Log.Warn("keys will cross the network unencrypted, unless a proxy in front has TLS", "protocol", protocol, "address", addr)
+		s.dispatcher.Log.Warn("keys will cross the network unencrypted, unless a proxy in front has TLS",
+			"protocol", protocol, "address", addr)
 	}
 	l, err := net.Listen("tcp", addr)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fault.Conflict.Errorf("the %s address %s is in use: stop the program that has it, or choose another port", protocol, addr)
+		return nil, fault.Conflict.Errorf("the %s address %s is in use: stop the program that has it, or choose another port",
+			protocol, addr)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot serve %s: %w", protocol, err)
 	}

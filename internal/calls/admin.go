@@ -34,7 +34,8 @@ var adminCalls = []*Call{
 			return JobList{jobs}, err
 		}),
 	unary("job_wait", "Get a job once it has ended", tenant.Read, op.Reads, OnLeader, Waiting, onJob(Store.JobWait)),
-	unary("job_cancel", "Stop a job, and start one that undoes its work", tenant.Admin, op.Changes, OnLeader, Brief, onJob(Store.JobCancel)),
+	unary("job_cancel", "Stop a job, and start one that undoes its work", tenant.Admin, op.Changes, OnLeader, Brief,
+		onJob(Store.JobCancel)),
 	unary("usage", "Get what the tenant uses, with its quotas", tenant.Read, op.Reads, OnLeader, Brief, noRequest(Store.Usage)),
 
 	{

@@ -34,7 +34,9 @@ var Data = []*Call{
 			return cmp.Or(c.Time.Put("time", a.Time), c.AsOf.Put("as_of", a.AsOf))
 		},
 		func(c *op.Call) (graph.Op, error) {
-			return graph.DeleteEdge{From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: c.Time.Get(), IfNewer: c.IfNewer, AsOf: c.AsOf.Get()}, nil
+			return graph.DeleteEdge{
+				From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: c.Time.Get(), IfNewer: c.IfNewer, AsOf: c.AsOf.Get(),
+			}, nil
 		}),
 	writeRow(7, "assoc_change_type", "Move an association to another type", op.Changes, op.OneEdge, tokenOf,
 		func(a tao.AssocChangeType, c *op.Call) error {

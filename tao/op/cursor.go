@@ -54,7 +54,8 @@ func OpenCursor(cursor, scope string) (p layout.Place, context string, err error
 		body, sealed := enc.Unseal(cursor, scope)
 		r := enc.NewReader(body)
 		if format := r.Byte(); sealed && format == cursorFormat {
-			if p = layout.ReadPlace(&r); r.OK() && len(p.Peer) <= valid.MaxID+1+valid.MaxKey {
+			p = layout.ReadPlace(&r)
+			if r.OK() && len(p.Peer) <= valid.MaxID+1+valid.MaxKey {
 				return p, r.Rest(), nil
 			}
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/taograph/taograph/tenant/quota"
 )
 
-// mostWatchers is for one tenant in one process. Each reads the log for itself.
-const mostWatchers = 100
+// maxWatchers is for one tenant in one process. Each reads the log for itself.
+const maxWatchers = 100
 
 // Graph returns the graph of the tenant that ctx names.
 func (s *Service) Graph(ctx context.Context) (*graph.Graph, error) {
@@ -42,10 +42,10 @@ func (s *Service) Reader(ctx context.Context) (graph.Reader, error) {
 		return graph.Reader{}, err
 	}
 	if !e.cached {
-		return graph.NewReader(charged{stored{e}, e.meter}, e.types.View()), nil
+		return graph.NewReader(metered{stored{e}, e.meter}, e.types.View()), nil
 	}
 	err = e.eachTailer(func(p *part) error { return p.tailer.Freshen(ctx) })
-	return graph.NewReader(charged{e.cache, e.meter}, e.types.View()), err
+	return graph.NewReader(metered{e.cache, e.meter}, e.types.View()), err
 }
 
 func streamOf[T any](ctx context.Context, s *Service, c quota.Cost, open func(*engine) iter.Seq2[T, error]) iter.Seq2[T, error] {
@@ -123,8 +123,9 @@ func (s *Service) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Co
 	return streamOf(ctx, s, oneRead, func(e *engine) iter.Seq2[graph.Commit, error] {
 		return func(yield func(graph.Commit, error) bool) {
 			defer e.watchers.Add(-1)
-			if e.watchers.Add(1) > mostWatchers {
-				yield(graph.Commit{}, fault.Overloaded.Refuse(fault.ByQueue, time.Second, "the tenant %s has reached the limit of %d watches here: end some", e.name, mostWatchers))
+			if e.watchers.Add(1) > maxWatchers {
+				yield(graph.Commit{}, fault.Overloaded.Refuse(fault.ByQueue, time.Second,
+					"the tenant %s has reached the limit of %d watches here: end some", e.name, maxWatchers))
 				return
 			}
 			for c, err := range e.graph.Watch(ctx, after) {

@@ -44,7 +44,7 @@ func (s *Service) admit(ctx context.Context, c quota.Cost) (*engine, error) {
 
 func (e *engine) admit(ctx context.Context, c quota.Cost) error {
 	if c.Grows && e.meter.Quotas().StoredBytes > 0 {
-		e.size.keepUp(ctx)
+		e.size.refreshSoon(ctx)
 	}
 	return e.meter.Admit(c)
 }
@@ -59,13 +59,13 @@ func (s *Service) Admit(ctx context.Context, c quota.Cost) (*quota.Meter, error)
 	return e.meter, nil
 }
 
-// charged counts each list or object that is looked up as a read, for the calls that look up many.
-type charged struct {
+// metered counts each list or object that is looked up as a read, for the calls that look up many.
+type metered struct {
 	lookup.Source
 	meter *quota.Meter
 }
 
-func (c charged) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
+func (c metered) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
 	c.meter.Owe(quota.Cost{Reads: len(queries)})
 	return c.Source.Read(ctx, queries, answers)
 }

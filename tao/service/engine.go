@@ -38,7 +38,7 @@ type engine struct {
 	maxStaleness time.Duration
 
 	meter    *quota.Meter
-	size     sizer
+	size     sizeMeter
 	queues   edgeQueues
 	watchers atomic.Int64
 
@@ -77,7 +77,7 @@ func (s *Service) open(ctx context.Context, name string) (*engine, error) {
 	log := s.options.Logger.With("tenant", name)
 	e := &engine{
 		name: name, databases: t.Databases, log: log, meter: t.Meter, leaders: &s.leaders, pace: &s.pace, cached: s.options.CacheBytes > 0,
-		size:   sizer{databases: t.Databases, meter: t.Meter, log: log, measuring: make(chan struct{}, 1)},
+		size:   sizeMeter{databases: t.Databases, meter: t.Meter, log: log, measuring: make(chan struct{}, 1)},
 		queues: edgeQueues{limit: s.registry.EdgeQueue, edges: map[uint64]edgeQueue{}},
 	}
 	e.maxStaleness = s.registry.MaxStaleness()
@@ -93,19 +93,21 @@ func (s *Service) open(ctx context.Context, name string) (*engine, error) {
 	e.opened.Store(new([]*part))
 	e.types, err = types.NewCurrent(ctx, home)
 	e.cache = cache.New(misses{e}, s.budget, s.options.ListEdges)
-	if e.types.OnRestore(e.cache.Flush); err == nil {
+	e.types.OnRestore(e.cache.Flush)
+	if err == nil {
 		e.home, err = e.partAt(ctx, 0)
 	}
 	if err != nil {
 		e.close()
 		return nil, err
 	}
-	e.types.Forget() // it may have changed before the feed began
+	e.types.Forget() // it may have changed before the tailer began
 	if s.options.LogRetention != tao.NoTrim {
 		e.trimming.Go(func() { e.trim(s.registry) })
 	}
 	e.meter.Follow(func(state tenant.State, q tenant.Quotas) {
-		if e.cache.SetMost(uint64(q.CacheBytes)); state == tenant.Deleting {
+		e.cache.SetMost(uint64(q.CacheBytes))
+		if state == tenant.Deleting {
 			go s.retire(e)
 		}
 	})

@@ -9,50 +9,58 @@ import (
 	"github.com/taograph/taograph/graph/lookup"
 )
 
-// errand is the queries of a read that go one way.
-type errand struct {
+// queryGroup is the queries of a read that go one way.
+type queryGroup struct {
 	at      []int // nil if it has them all
 	queries []lookup.Query
 }
 
+func (g *queryGroup) add(at int, q lookup.Query) {
+	g.at = append(g.at, at)
+	g.queries = append(g.queries, q)
+}
+
+// groupReader answers the queries that go one way.
+type groupReader[K comparable] func(K, []lookup.Query, []lookup.Answer) error
+
 // split groups queries by the way that each goes.
-func split[K comparable](queries []lookup.Query, way func(*lookup.Query) K) map[K]*errand {
-	ways, errands := make([]K, len(queries)), map[K]*errand{}
+func split[K comparable](queries []lookup.Query, way func(*lookup.Query) K) map[K]*queryGroup {
+	ways, groups := make([]K, len(queries)), map[K]*queryGroup{}
 	for i := range queries {
 		ways[i] = way(&queries[i])
 	}
 	if len(ways) > 0 && !slices.ContainsFunc(ways, func(k K) bool { return k != ways[0] }) {
-		errands[ways[0]] = &errand{queries: queries}
-		return errands
+		groups[ways[0]] = &queryGroup{queries: queries}
+		return groups
 	}
 	for i, k := range ways {
-		if errands[k] == nil {
-			errands[k] = &errand{}
+		if groups[k] == nil {
+			groups[k] = &queryGroup{}
 		}
-		errands[k].at, errands[k].queries = append(errands[k].at, i), append(errands[k].queries, queries[i])
+		groups[k].add(i, queries[i])
 	}
-	return errands
+	return groups
 }
 
-// runErrands answers them all at once, each with read.
-func runErrands[K comparable](errands map[K]*errand, answers []lookup.Answer, read func(K, []lookup.Query, []lookup.Answer) error) error {
-	ways := slices.Collect(maps.Keys(errands))
-	return atOnce(len(ways), func(i int) error {
-		errand := errands[ways[i]]
-		if errand.at == nil {
-			return read(ways[i], errand.queries, answers)
+// readGroups answers them all at once, each with read.
+func readGroups[K comparable](groups map[K]*queryGroup, answers []lookup.Answer, read groupReader[K]) error {
+	ways := slices.Collect(maps.Keys(groups))
+	return inParallel(len(ways), func(i int) error {
+		group := groups[ways[i]]
+		if group.at == nil {
+			return read(ways[i], group.queries, answers)
 		}
-		got := make([]lookup.Answer, len(errand.queries))
-		err := read(ways[i], errand.queries, got)
-		for j, at := range errand.at {
+		got := make([]lookup.Answer, len(group.queries))
+		err := read(ways[i], group.queries, got)
+		for j, at := range group.at {
 			answers[at] = got[j]
 		}
 		return err
 	})
 }
 
-// atOnce calls fn with each number below n, and returns the first error.
-func atOnce(n int, fn func(int) error) error {
+// inParallel calls fn with each number below n, and returns the first error.
+func inParallel(n int, fn func(int) error) error {
 	if n == 1 {
 		return fn(0)
 	}

@@ -33,7 +33,8 @@ func edgeHash(set *types.Set, c *op.Call) (uint64, bool) {
 	}
 	edge := [...]string{c.ID, c.Type, c.To, c.Key}
 	if side, known := set.FindSide(c.Type); known {
-		if edge[1] = side.Name; side.Reversed || (side.Symmetric && c.To < c.ID) {
+		edge[1] = side.Name
+		if side.Reversed || (side.Symmetric && c.To < c.ID) {
 			edge[0], edge[2] = c.To, c.ID
 		}
 		if side.Multi() && c.Key == "" && c.Kind.Scope == op.NewEdge { // it makes an edge of its own
@@ -61,7 +62,8 @@ func (q *edgeQueues) enter(set *types.Set, calls []op.Call) (entered []uint64, r
 			if refused == nil {
 				refused = make([]error, len(calls))
 			}
-			refused[i] = fault.Overloaded.Refuse(fault.ByEdge, time.Second, "%d requests are waiting to write the %s edge from %s to %s already: try again",
+			refused[i] = fault.Overloaded.Refuse(fault.ByEdge, time.Second,
+				"%d requests are waiting to write the %s edge from %s to %s already: try again",
 				queue.requests, fault.Quote(c.Type), fault.Quote(c.ID), fault.Quote(c.To))
 		}
 	}

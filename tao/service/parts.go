@@ -16,7 +16,7 @@ import (
 	"github.com/taograph/taograph/tao/service/internal/tailer"
 )
 
-// part is one of a tenant's databases, with the feed of its log. The cache holds nothing of a database
+// part is one of a tenant's databases, with the tailer of its log. The cache holds nothing of a database
 // whose part is not open.
 type part struct {
 	engine *engine
@@ -26,8 +26,8 @@ type part struct {
 
 	replicas []replica
 	turn     atomic.Uint64 // picks the replica
-	// levelled is the epoch of the last schema that the feed is known to have reached.
-	levelled atomic.Uint64
+	// schemaReached is the epoch of the last schema that the tailer is known to have reached.
+	schemaReached atomic.Uint64
 }
 
 func (e *engine) openPart(ctx context.Context, number string) (_ *part, err error) {
@@ -40,7 +40,8 @@ func (e *engine) openPart(ctx context.Context, number string) (_ *part, err erro
 		return nil, err
 	}
 	o := tailer.Options{Pace: e.pace, MaxStaleness: e.maxStaleness, Upstream: p.upstream, Replica: e.databases.Replica(), Logger: e.log}
-	if o.Replicas = o.Replica || len(p.replicas) > 0; p.number > 0 {
+	o.Replicas = o.Replica || len(p.replicas) > 0
+	if p.number > 0 {
 		o.Logger = e.log.With("database", p.number)
 	}
 	if p.tailer, err = tailer.Start(ctx, p.db, p, o); err != nil {
@@ -156,7 +157,7 @@ func (e *engine) await(ctx context.Context, tokens []tao.Token) error {
 // eachTailer runs fn on all open parts at once, and returns the first error.
 func (e *engine) eachTailer(fn func(*part) error) error {
 	parts := e.parts()
-	return atOnce(len(parts), func(i int) error { return fn(parts[i]) })
+	return inParallel(len(parts), func(i int) error { return fn(parts[i]) })
 }
 
 func (e *engine) catchUp(ctx context.Context) error {
@@ -174,12 +175,12 @@ func (e *engine) wrote(token tao.Token) {
 	}
 }
 
-// lag is that of the feed that is furthest behind, or zero while nobody reads.
-func (e *engine) lag() (most time.Duration) {
+// lag is that of the tailer that is furthest behind, or zero while nobody reads.
+func (e *engine) lag() (longest time.Duration) {
 	for _, p := range e.parts() {
-		most = max(most, p.tailer.Lag())
+		longest = max(longest, p.tailer.Lag())
 	}
-	return most
+	return longest
 }
 
 // storage answers queries from one copy of the part's database.
@@ -190,10 +191,10 @@ func (p *part) storage(from layout.Reader) lookup.Storage {
 var errNoType = types.Lacks(errors.New("the schema lacks the type of a list that was asked for"))
 
 // byPart answers the queries of each database with read.
-func (e *engine) byPart(ctx context.Context, queries []lookup.Query, answers []lookup.Answer, read func(*part, []lookup.Query, []lookup.Answer) error) error {
-	var errands map[int]*errand
+func (e *engine) byPart(ctx context.Context, queries []lookup.Query, answers []lookup.Answer, read groupReader[*part]) error {
+	var groups map[int]*queryGroup
 	err := e.types.View().Use(ctx, func(set *types.Set) (err error) {
-		errands = split(queries, func(q *lookup.Query) int {
+		groups = split(queries, func(q *lookup.Query) int {
 			t := set.Edge(q.List.Type())
 			if t == nil && q.List != layout.VertexRow {
 				err = errNoType
@@ -207,7 +208,7 @@ func (e *engine) byPart(ctx context.Context, queries []lookup.Query, answers []l
 	} else if err != nil {
 		return err
 	}
-	return runErrands(errands, answers, func(n int, queries []lookup.Query, answers []lookup.Answer) error {
+	return readGroups(groups, answers, func(n int, queries []lookup.Query, answers []lookup.Answer) error {
 		p, err := e.partAt(ctx, n)
 		if err != nil {
 			return err

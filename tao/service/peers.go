@@ -55,12 +55,13 @@ func (p *part) address() []byte {
 }
 
 // byLeader answers the queries of each row's leader with read. That of all is nil outside a cluster.
-func (e *engine) byLeader(queries []lookup.Query, answers []lookup.Answer, read func(peer.Node, []lookup.Query, []lookup.Answer) error) error {
+func (e *engine) byLeader(queries []lookup.Query, answers []lookup.Answer, read groupReader[peer.Node]) error {
 	leaders, set := e.leaders.Load(), e.types.Get()
 	if leaders == nil {
 		return read(nil, queries, answers)
 	}
-	return runErrands(split(queries, func(q *lookup.Query) peer.Node { return (*leaders).OfRow(e.name, typeName(set, q.List), q.ID) }), answers, read)
+	groups := split(queries, func(q *lookup.Query) peer.Node { return (*leaders).OfRow(e.name, typeName(set, q.List), q.ID) })
+	return readGroups(groups, answers, read)
 }
 
 // misses is the source of an engine's cache: each row's leader, or else the database.
@@ -71,7 +72,7 @@ func (m misses) Read(ctx context.Context, queries []lookup.Query, answers []look
 		return m.byLeader(queries, answers, func(leader peer.Node, queries []lookup.Query, answers []lookup.Answer) error {
 			if leader != nil {
 				// A leader that is overloaded is protecting the database, which must not be got at another way.
-				if err := p.borrow(ctx, leader, queries, answers); err == nil || errors.Is(err, fault.Overloaded) || ctx.Err() != nil {
+				if err := p.fillFromLeader(ctx, leader, queries, answers); err == nil || errors.Is(err, fault.Overloaded) || ctx.Err() != nil {
 					return err
 				}
 			}
@@ -80,9 +81,9 @@ func (m misses) Read(ctx context.Context, queries []lookup.Query, answers []look
 	})
 }
 
-// borrow asks for answers that are no older than what this cache has applied. Were they older, the
+// fillFromLeader asks for answers that are no older than what this cache has applied. Were they older, the
 // changes between would reach neither the answers nor the fills that wait for them.
-func (p *part) borrow(ctx context.Context, leader peer.Node, queries []lookup.Query, answers []lookup.Answer) error {
+func (p *part) fillFromLeader(ctx context.Context, leader peer.Node, queries []lookup.Query, answers []lookup.Answer) error {
 	ctx, cancel := context.WithTimeout(ctx, leaderTimeout)
 	defer cancel()
 	b := binary.AppendUvarint(tailer.AppendPosition(p.address(), p.tailer.Applied()), p.engine.types.Get().Restored)
@@ -108,8 +109,8 @@ func (p *part) borrow(ctx context.Context, leader peer.Node, queries []lookup.Qu
 	return nil
 }
 
-// lend answers borrow.
-func (p *part) lend(ctx context.Context, r *enc.Reader) (reply []byte, err error) {
+// serveFill answers the fillFromLeader of a follower.
+func (p *part) serveFill(ctx context.Context, r *enc.Reader) (reply []byte, err error) {
 	e, applied, restored := p.engine, tailer.ReadPosition(r), r.Uvarint()
 	var queries []lookup.Query
 	for r.More() {
@@ -123,7 +124,7 @@ func (p *part) lend(ctx context.Context, r *enc.Reader) (reply []byte, err error
 	}
 	before, flushes, answers := e.types.Get().Restored, p.tailer.Flushes(), make([]lookup.Answer, len(queries))
 	err = e.byLeader(queries, answers, func(leader peer.Node, queries []lookup.Query, answers []lookup.Answer) error {
-		if leader != nil || !e.cached { // which must not be passed on, or it might come back
+		if leader != nil || !e.cached { // a fill that came from another node is never passed on, or it might go in circles
 			return p.fill(ctx, queries, answers)
 		}
 		return e.cache.Read(ctx, queries, answers)
@@ -136,7 +137,7 @@ func (p *part) lend(ctx context.Context, r *enc.Reader) (reply []byte, err error
 	}
 	for i := range answers {
 		// A cached edge may be older than the list whose version comes with it. Without a version, the
-		// borrower applies every later change to it.
+		// follower applies every later change to it.
 		if queries[i].Kind == lookup.Get {
 			answers[i].Version = 0
 		}
@@ -161,7 +162,7 @@ func (s *Service) answerOnPart(ctx context.Context, kind peer.Kind, name string,
 		return nil, err
 	}
 	if kind == peer.Fill {
-		return p.lend(ctx, r)
+		return p.serveFill(ctx, r)
 	}
 	return p.tailer.Serve(ctx, r.Rest())
 }

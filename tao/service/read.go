@@ -78,7 +78,8 @@ func (e *engine) read(ctx context.Context, calls []op.Call, results []op.Result,
 			return
 		}
 		restored := schema.Restored
-		if e.readUnder(ctx, schema, calls, results, strong, room); e.types.Get().Restored == restored {
+		e.readUnder(ctx, schema, calls, results, strong, room)
+		if e.types.Get().Restored == restored {
 			return
 		}
 	}
@@ -92,7 +93,8 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 		e.uncached.Add(uint64(len(calls)))
 	}
 	spend := func(r *op.Result) {
-		if *room -= r.Size(); *room < 0 {
+		*room -= r.Size()
+		if *room < 0 {
 			*r = op.Result{Err: valid.ErrReplyTooLarge}
 		}
 	}
@@ -102,14 +104,16 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 		asked := r.asked[:0]
 		for edges := 0; next < len(calls) && len(asked) < chunkCalls && edges < chunkEdges; next++ {
 			c, q, result := &calls[next], &r.queries[len(asked)], &results[next]
-			switch *result = (op.Result{}); {
+			*result = (op.Result{})
+			switch {
 			case *room < 0:
 				result.Err = valid.ErrReplyTooLarge
 			// A filter may have been dropped, and its columns with it.
 			case strong && (c.Where != "" || c.OrderBy != "") && schema.Refresh(ctx) != nil:
 				result.Err = schema.Refresh(ctx)
 			case c.Kind.IsQuery():
-				result.Body, result.Err = query(ctx, op.Env{Source: charged{source, e.meter}, Strong: strong, Schema: schema, Graph: e.graph}, c)
+				env := op.Env{Source: metered{source, e.meter}, Strong: strong, Schema: schema, Graph: e.graph}
+				result.Body, result.Err = query(ctx, env, c)
 				spend(result)
 			default:
 				if result.Err = schema.Use(ctx, func(set *types.Set) error { return ask(set, c, q) }); result.Err == nil {
@@ -172,7 +176,8 @@ func askPeers(c *op.Call, q *lookup.Query) error {
 			return err
 		}
 	}
-	if q.Kind, q.Peers = lookup.Get, c.Peers; c.Key == "" {
+	q.Kind, q.Peers = lookup.Get, c.Peers
+	if c.Key == "" {
 		return nil
 	}
 	if !q.Multi {
@@ -191,7 +196,8 @@ func reply(set *types.Set, q *lookup.Query, a *lookup.Answer, r *op.Result) erro
 	case q.Kind == lookup.Count:
 		*r = op.Result{Count: a.Count}
 	case q.Kind != lookup.Vertex:
-		if *r = (op.Result{Edges: a.Edges, More: a.More}); q.TooMany(a) {
+		*r = (op.Result{Edges: a.Edges, More: a.More})
+		if q.TooMany(a) {
 			return valid.ErrTooManyParallel
 		}
 	case a.Vertex.Label == 0:

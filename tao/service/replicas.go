@@ -15,22 +15,22 @@ import (
 const (
 	// replicaTimeout is how long a silent replica can hold up a miss.
 	replicaTimeout = time.Second
-	// A replica that has stalled rests for so long, and one that failed or lacks the database for longer.
-	stalledRest = time.Second
-	failedRest  = 5 * time.Second
+	// A replica that has stalled is passed over for so long, and one that failed or lacks the database for longer.
+	stalledBackoff = time.Second
+	failedBackoff  = 5 * time.Second
 )
 
 var errReplicaBehind = fault.Unavailable.Errorf("the replica has fallen behind what was already read from it: try again")
 
 // replica is what a part knows of one replica.
 type replica struct {
-	db      atomic.Pointer[kcv.DB] // nil until it has been found there
-	opening atomic.Bool
-	resting atomic.Pointer[time.Time] // until when
-	last    atomic.Uint64             // its position at the last read
+	db        atomic.Pointer[kcv.DB] // nil until it has been found there
+	opening   atomic.Bool
+	skipUntil atomic.Pointer[time.Time]
+	last      atomic.Uint64 // its position at the last read
 }
 
-func (r *replica) rest(pause time.Duration) { r.resting.Store(new(time.Now().Add(pause))) }
+func (r *replica) backOff(pause time.Duration) { r.skipUntil.Store(new(time.Now().Add(pause))) }
 
 // nextReplica never blocks. It returns nil if none is fit.
 func (p *part) nextReplica() (*replica, *kcv.DB) {
@@ -38,7 +38,7 @@ func (p *part) nextReplica() (*replica, *kcv.DB) {
 	for i := range uint64(len(p.replicas)) {
 		which := int((first + i) % uint64(len(p.replicas)))
 		r := &p.replicas[which]
-		if until := r.resting.Load(); until != nil && time.Now().Before(*until) {
+		if until := r.skipUntil.Load(); until != nil && time.Now().Before(*until) {
 			continue
 		}
 		if db := r.db.Load(); db != nil {
@@ -54,37 +54,38 @@ func (p *part) nextReplica() (*replica, *kcv.DB) {
 func (p *part) openReplica(which int) {
 	r := &p.replicas[which]
 	defer r.opening.Store(false)
-	ctx, cancel := context.WithTimeout(p.engine.ctx, failedRest)
+	ctx, cancel := context.WithTimeout(p.engine.ctx, failedBackoff)
 	defer cancel()
 	db, err := p.engine.databases.OpenReplica(ctx, p.number, which)
 	if err == nil {
 		err = openStores(ctx, db)
 	}
 	if err != nil {
-		r.rest(failedRest)
+		r.backOff(failedBackoff)
 		return
 	}
 	r.db.Store(db)
 }
 
-// witness reads a database, and notes where in the log's history that stood.
-type witness struct {
+// positionReader reads a database, and notes where in the log's history that stood.
+type positionReader struct {
 	part    *part
 	db      *kcv.DB
-	least   uint64
-	foreign bool // to the history that the feed follows
+	minSeq  uint64
+	foreign bool // to the history that the tailer follows
 }
 
-func (w *witness) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
+func (w *positionReader) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
 	results, at, err := w.db.ReadAt(ctx, queries...)
 	if err == nil {
-		w.least, w.foreign = min(w.least, at.Seq), w.foreign || !w.part.tailer.Saw(at)
+		w.minSeq = min(w.minSeq, at.Seq)
+		w.foreign = w.foreign || !w.part.tailer.Saw(at)
 	}
 	return results, err
 }
 
-func (p *part) witnessed(ctx context.Context, db *kcv.DB, queries []lookup.Query, answers []lookup.Answer) (*witness, error) {
-	w := &witness{part: p, db: db, least: math.MaxUint64}
+func (p *part) readAt(ctx context.Context, db *kcv.DB, queries []lookup.Query, answers []lookup.Answer) (*positionReader, error) {
+	w := &positionReader{part: p, db: db, minSeq: math.MaxUint64}
 	return w, p.storage(w).Read(ctx, queries, answers)
 }
 
@@ -100,67 +101,69 @@ func (p *part) needs(queries []lookup.Query) []uint64 {
 // fill answers the cache's misses: from a replica those whose rows it has caught up on.
 func (p *part) fill(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
 	r, db := p.nextReplica()
-	if r == nil || !p.level(ctx) {
+	if r == nil || !p.reachSchema(ctx) {
 		return p.fillFromOwn(ctx, queries, answers)
 	}
 	needs := p.needs(queries)
 	brief, cancel := context.WithTimeout(ctx, replicaTimeout)
 	defer cancel()
-	w, err := p.witnessed(brief, db, queries, answers)
+	w, err := p.readAt(brief, db, queries, answers)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if err != nil || w.foreign {
 		if fault.CodeOf(err) != fault.Overloaded && r.db.CompareAndSwap(db, nil) {
 			p.engine.log.Debug("a replica is passed over for a while", "forked", w.foreign, "error", err)
-			r.rest(failedRest)
+			r.backOff(failedBackoff)
 		}
 		return p.fillFromOwn(ctx, queries, answers)
 	}
-	rest := &errand{}
+	rest := &queryGroup{}
 	for i, need := range needs {
-		if need > w.least {
-			rest.at, rest.queries = append(rest.at, i), append(rest.queries, queries[i])
+		if need > w.minSeq {
+			rest.add(i, queries[i])
 		}
 	}
 	p.engine.replicaReads.Add(uint64(len(queries) - len(rest.at)))
-	if still := r.last.Swap(w.least) == w.least; len(rest.at) == 0 {
+	stalled := r.last.Swap(w.minSeq) == w.minSeq
+	if len(rest.at) == 0 {
 		return nil
-	} else if still && len(rest.at) == len(queries) {
-		r.rest(stalledRest)
 	}
-	return runErrands(map[*part]*errand{p: rest}, answers, func(_ *part, queries []lookup.Query, answers []lookup.Answer) error {
+	if stalled && len(rest.at) == len(queries) {
+		r.backOff(stalledBackoff)
+	}
+	return readGroups(map[*part]*queryGroup{p: rest}, answers, func(_ *part, queries []lookup.Query, answers []lookup.Answer) error {
 		return p.fillFromOwn(ctx, queries, answers)
 	})
 }
 
-// level reports whether the feed has had all that came before the schema in hand. A filter that the
+// reachSchema reports whether the tailer has had all that came before the schema in hand. A filter that the
 // schema calls complete may otherwise be read where it is not.
-func (p *part) level(ctx context.Context) bool {
+func (p *part) reachSchema(ctx context.Context) bool {
 	epoch := p.engine.types.Get().Epoch
-	if p.levelled.Load() != epoch {
+	if p.schemaReached.Load() != epoch {
 		brief, cancel := context.WithTimeout(ctx, replicaTimeout)
 		defer cancel()
 		if p.tailer.CatchUp(brief) != nil {
 			return false
 		}
-		p.levelled.Store(epoch)
+		p.schemaReached.Store(epoch)
 	}
 	return true
 }
 
-// fillFromOwn reads the database whose log the feed follows.
+// fillFromOwn reads the database whose log the tailer follows.
 func (p *part) fillFromOwn(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
 	var needs []uint64
 	if p.tailer.Replica { // whose URL may lead to another host than it did
 		needs = p.needs(queries)
 	}
-	w, err := p.witnessed(ctx, p.db, queries, answers)
+	w, err := p.readAt(ctx, p.db, queries, answers)
 	if err == nil && w.foreign {
 		p.tailer.Flush()
 	}
 	for _, need := range needs {
-		if err == nil && need > w.least {
+		if err == nil && need > w.minSeq {
 			err = errReplicaBehind
 		}
 	}

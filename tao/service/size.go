@@ -19,9 +19,9 @@ const (
 	sizeTimeout = 10 * time.Minute
 )
 
-// sizer tells a tenant's meter how much is stored. It measures only when asked, so an idle tenant
+// sizeMeter tells a tenant's meter how much is stored. It measures only when asked, so an idle tenant
 // costs nothing.
-type sizer struct {
+type sizeMeter struct {
 	databases *meta.Databases
 	meter     *quota.Meter
 	log       *slog.Logger
@@ -41,7 +41,7 @@ func (m *measurement) fresh(least time.Duration) bool {
 }
 
 // refresh measures, unless that was done just now.
-func (z *sizer) refresh(ctx context.Context) error {
+func (z *sizeMeter) refresh(ctx context.Context) error {
 	select {
 	case z.measuring <- struct{}{}:
 	case <-ctx.Done():
@@ -54,8 +54,8 @@ func (z *sizer) refresh(ctx context.Context) error {
 	return z.measure(ctx)
 }
 
-// keepUp is for a write that the quota applies to. Only the first waits for the figure.
-func (z *sizer) keepUp(ctx context.Context) {
+// refreshSoon is for a write that the quota applies to. Only the first waits for the figure.
+func (z *sizeMeter) refreshSoon(ctx context.Context) {
 	last := z.last.Load()
 	if last.fresh(sizePause) {
 		return
@@ -78,7 +78,7 @@ func (z *sizer) keepUp(ctx context.Context) {
 	}()
 }
 
-func (z *sizer) measure(ctx context.Context) error {
+func (z *sizeMeter) measure(ctx context.Context) error {
 	defer func() { <-z.measuring }()
 	start := time.Now()
 	bytes, err := z.sum(ctx)
@@ -91,7 +91,7 @@ func (z *sizer) measure(ctx context.Context) error {
 	return err
 }
 
-func (z *sizer) sum(ctx context.Context) (sum int64, _ error) {
+func (z *sizeMeter) sum(ctx context.Context) (sum int64, _ error) {
 	count, err := z.databases.Count(ctx)
 	for n := 0; n < count && err == nil; n++ {
 		var db *kcv.DB

@@ -18,7 +18,7 @@ const (
 	verifiedTogether = 128
 	sampledEntries   = 16
 	sampleTimeout    = 5 * time.Second
-	mostProblems     = 100
+	maxProblems      = 100
 )
 
 // CheckCaches implements [tao.Admin].
@@ -47,12 +47,13 @@ func (s *Service) SampleCache(ctx context.Context) {
 	e := awake[rand.IntN(len(awake))]
 	report, _ := e.verify(ctx, sampledEntries) // a database in trouble is told of elsewhere
 	if len(report.Problems) > 0 {
-		s.options.Logger.Error("the cache held entries that the database does not, and has dropped them", "tenant", e.name, "entries", len(report.Problems))
+		s.options.Logger.Error("the cache held entries that the database does not, and has dropped them",
+			"tenant", e.name, "entries", len(report.Problems))
 	}
 }
 
-// verify compares up to most entries, or all if that is negative.
-func (e *engine) verify(ctx context.Context, most int) (tao.CacheReport, error) {
+// verify compares up to limit entries, or all if that is negative.
+func (e *engine) verify(ctx context.Context, limit int) (tao.CacheReport, error) {
 	report, schema := tao.CacheReport{Caches: 1}, e.types.View()
 	if err := schema.Use(ctx, (*types.Set).Known); err != nil {
 		return report, err
@@ -64,7 +65,7 @@ func (e *engine) verify(ctx context.Context, most int) (tao.CacheReport, error) 
 		keys, report.Entries = keys[:0], report.Entries+int64(compared)
 		e.verified.Add(uint64(compared))
 		e.wrong.Add(uint64(len(wrong)))
-		for _, w := range wrong[:min(len(wrong), mostProblems-len(report.Problems))] {
+		for _, w := range wrong[:min(len(wrong), maxProblems-len(report.Problems))] {
 			what := "the object "
 			if w.List != layout.VertexRow {
 				what = "the " + typeName(schema.Set, w.List) + " list of "
@@ -74,7 +75,8 @@ func (e *engine) verify(ctx context.Context, most int) (tao.CacheReport, error) 
 		return err
 	}
 	for key := range e.cache.Keys() {
-		if keys = append(keys, key); len(keys) == most {
+		keys = append(keys, key)
+		if len(keys) == limit {
 			break
 		}
 		if len(keys) == verifiedTogether {

@@ -57,7 +57,8 @@ func (e *engine) writeAll(ctx context.Context, r *op.Request, results []op.Resul
 		c := &r.Calls[i]
 		switch {
 		case !c.Kind.Writes():
-			return fault.Invalid.Errorf("call %d is %s, and an atomic batch takes only writes: test what it needs with require", i+1, c.Kind.Name)
+			return fault.Invalid.Errorf("call %d is %s, and an atomic batch takes only writes: test what it needs with require",
+				i+1, c.Kind.Name)
 		case c.RequestID != "":
 			return fault.Invalid.Errorf("call %d has a request_id, which in an atomic batch belongs to the batch", i+1)
 		}
@@ -95,7 +96,8 @@ func requirements(body *op.Body) (ops []graph.Op, err error) {
 		case r.From+r.Type+r.To+r.Key == "":
 			ops = append(ops, graph.RequireVertex{ID: r.ID, Absent: r.Absent, Version: r.Version})
 		default:
-			return nil, fault.Invalid.Errorf("requirement %d must name either an object, by id alone, or an association, by from, type and to", i+1)
+			return nil, fault.Invalid.Errorf("requirement %d must name either an object, by id alone, or an association, by from, type and to",
+				i+1)
 		}
 	}
 	if err != nil {

@@ -61,7 +61,8 @@ func timeFromProto(field string, t *timestamppb.Timestamp) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	if !t.IsValid() {
-		return time.Time{}, fault.Invalid.Errorf("the field %q must be a time in the years 1 to 9999, with nanos from 0 to 999999999", field)
+		return time.Time{}, fault.Invalid.Errorf("the field %q must be a time in the years 1 to 9999, with nanos from 0 to 999999999",
+			field)
 	}
 	return t.AsTime(), nil
 }

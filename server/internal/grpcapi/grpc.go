@@ -79,7 +79,8 @@ func New(d *dispatch.Dispatcher, o Options) *grpc.Server {
 	grpc_health_v1.RegisterHealthServer(g, health{d: d})
 	reflection.Register(described{g})
 	// This one is private to the module's nodes and clients, and so is not in the .proto file.
-	g.RegisterService(&grpc.ServiceDesc{ServiceName: wire.PeerService, Methods: []grpc.MethodDesc{a.unary(wire.PeerCall, a.servePeer)}}, nil)
+	ask := a.unary(wire.PeerCall, a.servePeer)
+	g.RegisterService(&grpc.ServiceDesc{ServiceName: wire.PeerService, Methods: []grpc.MethodDesc{ask}}, nil)
 	return g
 }
 

@@ -25,7 +25,10 @@ type atlasHost struct{ d *dispatch.Dispatcher }
 type catalogKey struct{}
 
 func (h atlasHost) Run(r *http.Request, route atlas.Route, serve func(context.Context) error) error {
-	c := &calls.Call{Name: route.Call(), Role: tenant.Role(route.Access), Effect: op.Grows, Placement: calls.OnLeader, Duration: calls.Brief}
+	c := &calls.Call{
+		Name: route.Call(), Role: tenant.Role(route.Access),
+		Effect: op.Grows, Placement: calls.OnLeader, Duration: calls.Brief,
+	}
 	if route.Access == atlas.Read {
 		c.Effect = op.Reads
 	}

@@ -100,7 +100,8 @@ func (f *streamedReply) fail(err error) {
 func writeList(w io.Writer, field string, items iter.Seq2[any, error]) error {
 	buffer := bufio.NewWriterSize(w, 64<<10)
 	e := jsontext.NewEncoder(buffer, wire.ReplyJSON)
-	if err := cmp.Or(e.WriteToken(jsontext.BeginObject), e.WriteToken(jsontext.String(field)), e.WriteToken(jsontext.BeginArray)); err != nil {
+	err := cmp.Or(e.WriteToken(jsontext.BeginObject), e.WriteToken(jsontext.String(field)), e.WriteToken(jsontext.BeginArray))
+	if err != nil {
 		return err
 	}
 	for item, err := range items {

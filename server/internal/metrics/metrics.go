@@ -117,7 +117,10 @@ func New(store Store) (*Metrics, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Metrics{store: store, reporter: r, scrape: r.HTTPHandler(), nobody: &Tenant{reporter: r}, reported: map[string]tao.Figures{}}, nil
+	return &Metrics{
+		store: store, reporter: r, scrape: r.HTTPHandler(),
+		nobody: &Tenant{reporter: r}, reported: map[string]tao.Figures{},
+	}, nil
 }
 
 func errorOf[T any](_ T, err error) error { return err }
