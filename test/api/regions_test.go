@@ -37,6 +37,7 @@ func TestOnReplicatingServers(t *testing.T) {
 		{"a replica answers only for the rows that it has caught up on", replicaServesUnchangedRows},
 		{"a stalled replica leaves nothing stale", stalledReplicaLeavesNothingStale},
 		{"a region sees its own writes first, and others' with their data", regionSeesItsOwnWritesFirst},
+		{"a region's watch reads the primary's log", regionWatchesThePrimary},
 		{"a region that is cut off reads on", cutOffRegionReadsOn},
 		{"a region that is too far behind stops", laggingRegionStops},
 		{"a region's cluster agrees with the model", regionAgreesWithModel},
@@ -237,6 +238,24 @@ func regionSeesItsOwnWritesFirst(t *testing.T, r *testdb.Replication, database s
 	prepare(ctx, t, foreign)
 	lost := tao.Consistency{After: []tao.Token{must(foreign.AssocAdd(ctx, follow("a", "b")))(t).Token}}
 	wantError(t, failure(reader.AssocCount(ctx, tao.AssocCount{From: "a", Type: "follows", Consistency: lost})), tao.ErrTokenLost)
+}
+
+func regionWatchesThePrimary(t *testing.T, r *testdb.Replication, database string) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	primary, further, _ := twoRegions(t, r, database)
+	prepare(ctx, t, primary)
+	stall(t, r, r.Nodes[1])
+	first := must(further.AssocAdd(ctx, follow("a", "b")))(t).Token
+	second := must(further.AssocAdd(ctx, follow("a", "c")))(t).Token
+	for commit, err := range further.Watch(ctx, first) {
+		equal(t, err, nil)
+		if len(commit.Changes) > 0 {
+			equal(t, commit.Token, second)
+			return
+		}
+	}
+	t.Error("the watch ended before the commit")
 }
 
 func cutOffRegionReadsOn(t *testing.T, r *testdb.Replication, database string) {
