@@ -67,6 +67,7 @@ lint-operator:
 generate:
 	$(install) buf
 	$(with_tools) buf generate
+	go generate ./internal/calls
 	$(operator)/generate.sh
 
 bench:
