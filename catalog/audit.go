@@ -61,7 +61,7 @@ func (s *session) auditOps(n *node) (ops []graph.Op) {
 		if e.User, e.Timestamp = s.user, n.Updated; len(e.Before)+len(e.After) > mostAuditBytes {
 			e.Before, e.After = "", ""
 		}
-		for len(encode(struct{ Names []string }{e.Names})) > mostAuditBytes/2 {
+		for len(`{"names":}`)+len(encode(e.Names)) > mostAuditBytes/2 {
 			e.Names = e.Names[:len(e.Names)/2]
 		}
 		at := s.now.Add(time.Duration(i) * time.Microsecond)

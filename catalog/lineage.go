@@ -72,7 +72,7 @@ type visit struct {
 }
 
 func (w *walk) run() (LineageGraph, error) {
-	scope := fmt.Sprint("lineage", w.start.guid, w.Direction, w.Depth, w.DirectOnly, w.IncludeDeleted)
+	scope := fmt.Sprintf("lineage%s%s%d %t %t", w.start.guid, string(w.Direction), w.Depth, w.DirectOnly, w.IncludeDeleted)
 	if w.Cursor != "" {
 		body, ok := enc.Unseal(w.Cursor, scope)
 		if !ok || len(body) != 5 || body[0] != cursorFormat {

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -185,11 +184,45 @@ type scan struct {
 	looked int
 }
 
+// scope is the conditions of a search, which a cursor's checksum covers. Callers keep cursors, so the
+// members and their order are fixed here, whatever becomes of the request's own fields.
 func (q *search) scope() string {
-	return fmt.Sprint("search", encode(Search{
-		Text: q.Text, Types: q.Types, ExactTypes: q.ExactTypes, Classification: q.Classification, ExactClassification: q.ExactClassification,
-		Label: q.Label, Term: q.Term, Where: q.Where, ClassificationWhere: q.ClassificationWhere, IncludeDeleted: q.IncludeDeleted,
+	return "search" + string(encode(struct {
+		Text                string       `json:"text,omitzero"`
+		Types               []string     `json:"types,omitzero"`
+		ExactTypes          bool         `json:"exactTypes,omitzero"`
+		Classification      string       `json:"classification,omitzero"`
+		ExactClassification bool         `json:"exactClassification,omitzero"`
+		Label               string       `json:"label,omitzero"`
+		Term                string       `json:"term,omitzero"`
+		Where               *filterScope `json:"where,omitzero"`
+		ClassificationWhere *filterScope `json:"classificationWhere,omitzero"`
+		IncludeDeleted      bool         `json:"includeDeleted,omitzero"`
+	}{
+		q.Text, q.Types, q.ExactTypes, q.Classification, q.ExactClassification, q.Label, q.Term,
+		scopeOf(q.Where), scopeOf(q.ClassificationWhere), q.IncludeDeleted,
 	}))
+}
+
+type filterScope struct {
+	Attribute string         `json:"attribute,omitzero"`
+	Operator  string         `json:"operator,omitzero"`
+	Value     string         `json:"value,omitzero"`
+	All       []*filterScope `json:"all,omitzero"`
+	Any       []*filterScope `json:"any,omitzero"`
+}
+
+func scopeOf(f *Filter) *filterScope {
+	if f == nil {
+		return nil
+	}
+	parts := func(filters []Filter) []*filterScope {
+		if filters == nil {
+			return nil
+		}
+		return each(filters, func(part Filter) *filterScope { return scopeOf(&part) })
+	}
+	return &filterScope{f.Attribute, f.Operator, f.Value, parts(f.All), parts(f.Any)}
 }
 
 // undecided is the number of a route that is still to be chosen.

@@ -281,6 +281,7 @@ func (r *reader) derive(d *Dataset, lineage columnLineage) {
 		r.add(d, column, common)
 	}
 	slices.SortStableFunc(d.Derivations, func(a, b Derivation) int { return cmp.Compare(a.Column, b.Column) })
+	// The digest is stored, so this text must not change.
 	sum := sha256.New()
 	for _, one := range d.Derivations {
 		_, _ = fmt.Fprintf(sum, "%q%q%q%q%q%t", one.Column, one.From.Namespace, one.From.Name, one.Field, one.Transformations, one.Indirect)
