@@ -47,17 +47,18 @@ type API interface {
 
 type userKey struct{}
 
-const anonymous = "anonymous"
+// Anonymous is the user of a context that names none.
+const Anonymous = "anonymous"
 
 // As returns a context whose changes the audit trail puts down to user.
 func As(ctx context.Context, user string) context.Context {
 	return context.WithValue(ctx, userKey{}, user)
 }
 
-// User returns the user that ctx names, or "anonymous".
+// User returns the user that ctx names, or [Anonymous].
 func User(ctx context.Context) string {
 	if user, _ := ctx.Value(userKey{}).(string); user != "" {
 		return user
 	}
-	return anonymous
+	return Anonymous
 }

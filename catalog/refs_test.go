@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/taograph/taograph/catalog"
 )
 
@@ -13,6 +15,6 @@ func TestRefsMatchNamesAsEncodingJSONDoes(t *testing.T) {
 		if err := json.Unmarshal([]byte(text), &refs); err != nil {
 			t.Fatal(err)
 		}
-		equal(t, text, refs.Items[0].GUID, "g")
+		assert.Equal(t, "g", refs.Items[0].GUID, text)
 	}
 }

@@ -1,0 +1,186 @@
+package service
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/reason"
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// The events of an entity are the edges of a list beside it. Its creation is not among them, since
+// the entity says when and by whom that was, and most are never changed.
+
+const (
+	// An event fits an edge: its values up to this size, and its names up to half of it.
+	mostAuditBytes = 32 << 10
+
+	assignmentRelation = "AtlasGlossarySemanticAssignment"
+)
+
+func auditWindow(guid string, offset, limit int) graph.Window {
+	return graph.Window{List: graph.List{From: auditPrefix + guid, Type: auditEdge}, Offset: offset, Limit: limit}
+}
+
+// auditTerms notes with each entity the glossary terms that it gains and loses.
+func (s *session) auditTerms() {
+	for _, l := range s.relinked {
+		if l.relation.name != assignmentRelation || l.exists == l.existed {
+			continue
+		}
+		if term, n := s.node(l.guids[0]), s.node(l.guids[1]); term != nil && n != nil {
+			action := "TERM_DELETE"
+			if l.exists {
+				action = "TERM_ADD"
+			}
+			s.edit(n).events = append(n.events, catalog.AuditEvent{Action: action, Names: []string{term.text("qualifiedName")}})
+		}
+	}
+}
+
+// auditOps records what has happened to an entity, and moves its version on.
+func (s *session) auditOps(n *node) (ops []graph.Op) {
+	if n.fresh() || (n.was.Incomplete && !n.Incomplete && !n.purged) {
+		return nil
+	}
+	events := []catalog.AuditEvent{{Action: "ENTITY_PURGE"}}
+	if !n.purged {
+		events = append(n.differences(), n.events...)
+	}
+	for i, e := range events {
+		n.Version, n.Updated, n.UpdatedBy = n.Version+1, s.now.UnixMilli(), s.user
+		peer := auditPeer(n.Version)
+		if n.purged { // out of the way of a later entity with the same guid
+			peer = auditPeer(0)
+		}
+		if e.User, e.Timestamp = s.user, n.Updated; len(e.Before)+len(e.After) > mostAuditBytes {
+			e.Before, e.After = "", ""
+		}
+		for len(`{"names":}`)+len(encode(e.Names)) > mostAuditBytes/2 {
+			e.Names = e.Names[:len(e.Names)/2]
+		}
+		at := s.now.Add(time.Duration(i) * time.Microsecond)
+		ops = append(ops, graph.PutEdge{From: auditPrefix + n.guid, Type: auditEdge, To: peer, Time: at, Props: encode(e)})
+	}
+	return ops
+}
+
+// differences returns the events that lead from the stored entity to this one.
+func (n *node) differences() (events []catalog.AuditEvent) {
+	add := func(action string, names []string, before, after catalog.Props) {
+		if len(names) > 0 {
+			events = append(events, catalog.AuditEvent{Action: action, Names: names, Before: before, After: after})
+		}
+	}
+	was, now := n.was.audited(), n.audited()
+	changed := where(distinct(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now))), func(name string) bool { return was[name] != now[name] })
+	add("ENTITY_UPDATE", distinct(changed, n.relinked), objectOf(changed, was), objectOf(changed, now))
+	add("LABEL_ADD", without(n.Labels, n.was.Labels), "", "")
+	add("LABEL_DELETE", without(n.was.Labels, n.Labels), "", "")
+
+	was, now = tagTexts(n.was.Tags), tagTexts(n.Tags)
+	had, has := slices.Sorted(maps.Keys(was)), slices.Sorted(maps.Keys(now))
+	added, removed := without(has, had), without(had, has)
+	changed = where(without(has, added), func(name string) bool { return was[name] != now[name] })
+	add("CLASSIFICATION_ADD", added, "", objectOf(added, now))
+	add("CLASSIFICATION_UPDATE", changed, objectOf(changed, was), objectOf(changed, now))
+	add("CLASSIFICATION_DELETE", removed, objectOf(removed, was), "")
+	if n.Deleted && !n.was.Deleted {
+		events = append(events, catalog.AuditEvent{Action: "ENTITY_DELETE"})
+	}
+	return events
+}
+
+// audited returns, as JSON by name, what an ENTITY_UPDATE tells of.
+func (r record) audited() map[string]string {
+	values := map[string]string{}
+	for _, f := range value.Parse(string(r.Attributes)) {
+		values[f.Name] = f.Text
+	}
+	if len(r.Custom) > 0 {
+		values["__customAttributes"] = string(encode(r.Custom))
+	}
+	if r.Business != "" {
+		values["__businessAttributes"] = string(r.Business)
+	}
+	return values
+}
+
+func tagTexts(tags []catalog.Classification) map[string]string {
+	texts := map[string]string{}
+	for _, t := range tags {
+		texts[t.TypeName] = string(encode(t))
+	}
+	return texts
+}
+
+func objectOf(names []string, values map[string]string) catalog.Props {
+	return object(where(names, func(name string) bool { return values[name] != "" }), func(name string) string { return values[name] })
+}
+
+// without returns the names that are not among some sorted others.
+func without(names, others []string) []string {
+	return where(names, func(name string) bool {
+		_, found := slices.BinarySearch(others, name)
+		return !found
+	})
+}
+
+func (c *service) Audit(ctx context.Context, call catalog.Audit) (catalog.AuditTrail, error) {
+	limit, err := checkPage(call.Offset, call.Limit)
+	if err != nil {
+		return catalog.AuditTrail{}, err
+	}
+	return read(ctx, c, func(s *session) (trail catalog.AuditTrail, err error) {
+		pages := make([]graph.Page, 2)
+		if validGUID(call.GUID) {
+			oldest := auditWindow(call.GUID, 0, 1)
+			oldest.Reverse = true
+			pages = s.pages(auditWindow(call.GUID, call.Offset, limit), oldest)
+		}
+		events := func(edges []graph.Edge, purge bool) []catalog.AuditEvent {
+			edges = where(edges, func(e graph.Edge) bool { return (e.To == auditPeer(0)) == purge })
+			return each(edges, func(edge graph.Edge) (e catalog.AuditEvent) {
+				s.fail(decode(edge.From, edge.Props, &e))
+				return e
+			})
+		}
+		// The trail ends with the entity's creation, and the purge of any that had its guid before.
+		last := events(pages[1].Edges, true)
+		trail = catalog.AuditTrail{Events: events(pages[0].Edges, false), Total: pages[0].Count - int64(len(last))}
+		if n := s.node(call.GUID); n != nil {
+			last = slices.Insert(last, 0, catalog.AuditEvent{Action: "ENTITY_CREATE", User: n.creator(), Timestamp: n.Created})
+		}
+		for _, e := range last {
+			if trail.Total++; len(trail.Events) < limit && int64(call.Offset) < trail.Total {
+				trail.Events = append(trail.Events, e)
+			}
+		}
+		if trail.Total == 0 {
+			return trail, reason.NoGUID.Errorf("there is no entity with the guid %s", fault.Quote(call.GUID))
+		}
+		return trail, nil
+	})
+}
+
+// creator is the user of an entity's first event. An import can claim any name, so that comes last.
+func (r record) creator() string {
+	if r.ImportedBy == "" {
+		return r.CreatedBy
+	}
+	return r.ImportedBy + " as " + r.CreatedBy
+}
+
+// checkPage returns the limit to use.
+func checkPage(offset, limit int) (int, error) {
+	if offset < 0 || offset > 1<<40 {
+		return 0, fault.Invalid.Errorf("offset is %d: it is negative, or past any list", offset)
+	}
+	return valid.Page(limit)
+}

@@ -1,0 +1,173 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/reason"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+func (c *service) Classify(ctx context.Context, call catalog.Classify) error {
+	if n := len(call.Add) + len(call.Update) + len(call.Put) + len(call.Remove); n > mostMarks {
+		return fault.TooLarge.Errorf("the call names %d classifications, past the limit of %d", n, mostMarks)
+	}
+	_, err := c.write(ctx, func(s *session) error {
+		nodes, err := s.resolve(false, call.Refs...)
+		done := map[*node]bool{}
+		for _, n := range nodes {
+			// What a deleted entity has still reaches others, so that can be changed and removed.
+			if n.Deleted && len(call.Add)+len(call.Put) > 0 {
+				return errDeleted(n)
+			}
+			if !done[n] {
+				if err := s.classify(s.edit(n), call); err != nil {
+					return fmt.Errorf("the %s: %w", n, err)
+				}
+			}
+			done[n] = true
+		}
+		return err
+	})
+	return err
+}
+
+func (n *node) tagAt(typeName string) (at int, has bool) {
+	return slices.BinarySearchFunc(n.Tags, typeName, func(t catalog.Classification, name string) int { return cmp.Compare(t.TypeName, name) })
+}
+
+func (s *session) classify(n *node, call catalog.Classify) error {
+	for _, name := range call.Remove {
+		if err := s.requireTag(n, name); err != nil {
+			return err
+		}
+		n.Tags = where(n.Tags, func(t catalog.Classification) bool { return t.TypeName != name })
+	}
+	for _, c := range call.Add {
+		if _, has := n.tagAt(c.TypeName); has {
+			return reason.Classified.Errorf("it has the classification %s already", c.TypeName)
+		}
+		if err := s.tag(n, c, false); err != nil {
+			return err
+		}
+	}
+	for _, c := range call.Update {
+		if err := cmp.Or(s.requireTag(n, c.TypeName), s.tag(n, c, true)); err != nil {
+			return err
+		}
+	}
+	for _, c := range call.Put {
+		if err := s.tag(n, c, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) requireTag(n *node, typeName string) error {
+	if _, has := n.tagAt(typeName); has {
+		return nil
+	}
+	if _, err := s.types.classification(typeName); err != nil {
+		return err
+	}
+	for _, t := range n.Inherited {
+		if source := s.node(t.Source); t.Type == typeName && source != nil {
+			return reason.Inherited.Errorf("it has %s from the %s: change it there", typeName, source)
+		}
+	}
+	return reason.NotClassified.Errorf("it does not have the classification %s", typeName)
+}
+
+// tag puts a classification on an entity. With merge, what c leaves out stays as it is.
+func (s *session) tag(n *node, c catalog.Classification, merge bool) error {
+	t, err := s.types.classification(c.TypeName)
+	if err != nil {
+		return err
+	}
+	if !t.admits(n.typ) {
+		return reason.NotFor.Errorf("the classification %s is not for entities of type %s", t.name, n.Type)
+	}
+	at, has := n.tagAt(t.name)
+	var old catalog.Classification
+	if has && merge {
+		old = n.Tags[at]
+	}
+	stored := catalog.Classification{TypeName: t.name, PropagateIndirect: c.PropagateIndirect || old.PropagateIndirect, ValidityPeriods: old.ValidityPeriods}
+	if propagate := cmp.Or(c.Propagate, old.Propagate); propagate != nil && !*propagate {
+		stored.Propagate = new(false)
+	}
+	if remove := cmp.Or(c.RemovePropagationsOnEntityDelete, old.RemovePropagationsOnEntityDelete); remove != nil && *remove {
+		stored.RemovePropagationsOnEntityDelete = new(true)
+	}
+	if c.ValidityPeriods != nil {
+		stored.ValidityPeriods = slices.Clone(c.ValidityPeriods)
+	}
+	fields, err := parseObject("attributes", c.Attributes, valid.MaxEdgeProps)
+	for _, p := range c.ValidityPeriods {
+		err = cmp.Or(err, checkText("a validity period", p.StartTime, p.EndTime, p.TimeZone))
+	}
+	if err == nil {
+		stored.Attributes, err = t.merge(old.Attributes, fields, !merge)
+	}
+	switch tags := slices.Clone(n.Tags); {
+	case err != nil:
+		return fmt.Errorf("the classification %s: %w", t.name, err)
+	case has:
+		tags[at], n.Tags = stored, tags
+	case len(tags) == mostMarks:
+		return fault.TooLarge.Errorf("it has %d classifications, which is the limit", mostMarks)
+	default:
+		n.Tags = slices.Insert(tags, at, stored)
+	}
+	return nil
+}
+
+// mostMarks bounds the labels of an entity, and the classifications that are put on it.
+const mostMarks = 1000
+
+func (c *service) Label(ctx context.Context, call catalog.Label) error {
+	_, err := c.write(ctx, func(s *session) error {
+		nodes, err := s.resolveActive(call.Ref)
+		if err != nil {
+			return err
+		}
+		n := nodes[0]
+		if call.Clear {
+			n.Labels = nil
+		}
+		return n.setLabels(append(without(n.Labels, distinct(call.Remove)), call.Add...))
+	})
+	return err
+}
+
+var validLabel = regexp.MustCompile(`^[\pL\pM\pN_-]{1,50}$`)
+
+func (n *node) setLabels(labels []string) error {
+	if labels = distinct(labels); len(labels) > mostMarks {
+		return fault.TooLarge.Errorf("%d labels are past the limit of %d", len(labels), mostMarks)
+	}
+	for _, label := range labels {
+		if !validLabel.MatchString(label) {
+			return reason.BadLabel.Errorf("the label %s is not 1 to 50 letters, digits, hyphens and underscores", fault.Quote(label))
+		}
+	}
+	n.Labels = labels
+	return nil
+}
+
+// checkText is for text that a Go program passes as it is, and that JSON must hold.
+func checkText(what string, texts ...string) error {
+	for _, text := range texts {
+		if !utf8.ValidString(text) {
+			return fault.Invalid.Errorf("%s is not UTF-8: %s", what, fault.Quote(text))
+		}
+	}
+	return nil
+}

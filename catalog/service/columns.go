@@ -1,0 +1,188 @@
+package service
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/taograph/taograph/catalog/service/internal/openlineage"
+)
+
+const columnsRelation = "dataset_columns"
+
+func toColumns(e *end) bool { return e.relation.name == columnsRelation && e.owns }
+
+// listing has the stamps of the last facets that named a column, and that gave each of its
+// attributes. That of the position starts with its letter, since an input's counts only for want of an output's.
+type listing struct {
+	Listed      stamp `json:"listed,omitzero"`
+	Type        stamp `json:"type,omitzero"`
+	Description stamp `json:"description,omitzero"`
+	Position    stamp `json:"position,omitzero"`
+}
+
+// with combines two listings stamp by stamp.
+func (l listing) with(other listing, fn func(a, b stamp) stamp) listing {
+	return listing{fn(l.Listed, other.Listed), fn(l.Type, other.Type), fn(l.Description, other.Description), fn(l.Position, other.Position)}
+}
+
+func listingAt(at stamp) listing { return listing{at, at, at, at[len(at.time()):] + at.time()} }
+
+func later(a, b stamp) stamp { return max(a, b) }
+
+func earlier(a, b stamp) stamp { return min(a, b) }
+
+func orElse(a, b stamp) stamp { return cmp.Or(a, b) }
+
+func unlessSame(a, b stamp) stamp {
+	if a == b {
+		return ""
+	}
+	return a
+}
+
+// table is the columns of a dataset, by name.
+type table struct {
+	*node
+	columns map[string]*column
+}
+
+// column is active unless it was last named before its table's cut-off.
+type column struct {
+	*node
+	listing
+	// unlisted is set while only column lineage has named it. No schema then removes it.
+	unlisted bool
+	// removed is set if a person has deleted it, until an event names it.
+	removed bool
+}
+
+func (t *table) lacks(c *column) bool { return !c.unlisted && c.Listed < t.Observed.Schema }
+
+func (in *intake) table(n *node) *table {
+	if t := in.tables.values[n]; t != nil {
+		return t
+	}
+	t := &table{in.edit(n), map[string]*column{}}
+	in.tables.put(n, t)
+	children := in.neighbours([]*node{n}, toColumns)[0]
+	in.upgradeColumns(n, children)
+	for _, x := range children {
+		c := t.stored(x.node)
+		other := t.columns[x.text("name")]
+		if other == nil || cmp.Or(compareBools(other.Deleted, c.Deleted), cmp.Compare(c.Created, other.Created)) > 0 {
+			t.columns[x.text("name")] = c
+		}
+	}
+	return t
+}
+
+// stored returns a column with the stamps that it leaves to its table.
+func (t *table) stored(n *node) *column {
+	c := &column{node: n, unlisted: n.Incomplete}
+	own := n.Observed.Listing
+	own.Listed = n.Observed.Schema
+	c.listing = own.with(t.Observed.Listing, orElse)
+	c.listing = c.with(listingAt(cmp.Or(c.Listed, t.Observed.Schema, beforeAll)), orElse)
+	c.listing = c.given()
+	c.removed = n.Deleted && !n.WithOwner && !t.lacks(c)
+	return c
+}
+
+// given returns the column's stamps without those of the attributes that no event has given it.
+func (c *column) given() listing {
+	l := c.listing
+	if c.text("type") == "" {
+		l.Type = ""
+	}
+	if c.Observed.Given["description"] == "" {
+		l.Description = ""
+	}
+	if c.text("position") == "" {
+		l.Position = ""
+	}
+	return l
+}
+
+// column returns a column of a table, an incomplete one if need be.
+func (in *intake) column(t *table, name string) *column {
+	c := t.columns[name]
+	if c == nil {
+		c = &column{node: in.create(in.types.entities["dataset_column"], ""), unlisted: true}
+		in.set(c.node, "name", name)
+		in.connect(in.link(keyAt(t.guid, in.types.relations[columnsRelation].ends[0], c.guid)))
+		t.columns[name] = c
+	}
+	c.removed = false
+	return c
+}
+
+func (in *intake) observeColumns(t *table, columns []openlineage.Column, at stamp) {
+	for _, f := range columns {
+		c := in.column(t, f.Name)
+		c.unlisted = false
+		in.list(c, f.Type, f.Description, strconv.Itoa(f.Position), listingAt(at))
+	}
+}
+
+// list gives a column the attributes that are later than its own. An empty one says nothing.
+func (in *intake) list(c *column, dataType, description, position string, at listing) {
+	update := func(attribute, text string, held *stamp, at stamp) {
+		if text != "" && cmp.Or(cmp.Compare(at, *held), cmp.Compare(text, c.text(attribute))) > 0 {
+			*held = at
+			in.set(c.node, attribute, text)
+		}
+	}
+	c.Listed = max(c.Listed, at.Listed)
+	update("type", dataType, &c.Type, at.Type)
+	update("position", position, &c.Position, at.Position)
+	if description != "" {
+		in.describe(c.node, description, &c.Description, at.Description)
+	}
+}
+
+// settleColumns gives the columns of a table the state and the names that follow from their stamps. It
+// deletes or restores as many as the budget allows, and returns what is left of that.
+func (in *intake) settleColumns(t *table, budget int) int {
+	if t.purged || len(t.Observed.Aliases) == 0 {
+		return budget
+	}
+	var latest listing
+	for _, c := range t.columns {
+		latest = latest.with(c.listing, later)
+	}
+	t.Observed.Listing = latest
+	own := t.Observed.Aliases[0]
+	for _, name := range slices.Sorted(maps.Keys(t.columns)) {
+		c := t.columns[name]
+		in.set(c.node, "qualifiedName", own.Name.Name+"."+name+"@"+own.Namespace)
+		gone := c.removed || t.lacks(c)
+		deleted, withOwner := gone || t.Deleted, t.Deleted && !gone
+		if deleted != c.Deleted && !c.fresh() {
+			budget--
+			if budget < 0 { // one that waits to return must not look as if a person had deleted it
+				deleted, withOwner, gone = c.Deleted, c.Deleted, false
+			}
+		}
+		if c.fresh() || (c.was.Deleted && !c.was.WithOwner) != gone {
+			t.relinked = append(t.relinked, "columns")
+		}
+		if c.Deleted && !deleted {
+			in.restore(c.node, owningEnd)
+		}
+		differing := c.with(latest, unlessSame)
+		listed := differing.Listed
+		differing.Listed = ""
+		o := &c.Observed
+		if c.Deleted != deleted || c.WithOwner != withOwner || c.Incomplete != c.unlisted || o.Schema != listed || o.Listing != differing {
+			in.edit(c.node)
+			c.Deleted, c.WithOwner, c.Incomplete = deleted, withOwner, c.unlisted
+			o.Schema, o.Listing = listed, differing
+		}
+	}
+	if budget < 0 {
+		in.unfinished = append(in.unfinished, t.guid)
+	}
+	return max(budget, 0)
+}

@@ -1,0 +1,131 @@
+package service
+
+import (
+	"slices"
+	"time"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/reason"
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// changes returns what makes the graph agree with the session: nothing, if it does already. It
+// fails with undeclared if that needs types that are neither in use nor among the declared.
+func (s *session) changes(declared map[string]bool) ([]graph.Op, error) {
+	s.auditTerms()
+	releases, err := s.checkNames()
+	if err != nil {
+		return nil, err
+	}
+	s.noteDeleted(s.edited)
+	var puts, purges []graph.Op
+	for _, n := range s.edited {
+		puts = append(puts, s.auditOps(n)...)
+		if n.purged {
+			if !n.fresh() {
+				purges = append(purges, graph.DeleteVertex{ID: n.guid})
+			}
+			continue
+		}
+		n.Shelf, n.Terms = n.shelf(), n.terms()
+		if props := encode(n.record); len(props) > valid.MaxVertexProps {
+			return nil, fault.TooLarge.Errorf("the %s takes %d bytes with its classifications and search terms, past the limit of %d KiB", n, len(props), valid.MaxVertexProps>>10)
+		} else if props != n.stored {
+			puts = append(puts, graph.AddVertex{ID: n.guid, Type: entityLabel, Props: props, Replace: true})
+		}
+	}
+	ops := slices.Concat(releases, puts, s.linkOps(), purges, s.nameNotes.ops(), s.ops)
+	if len(ops) == 0 && encode(s.root) == encode(s.was) {
+		return nil, nil
+	}
+	if s.root.Format = format; encode(s.root) != encode(s.was) {
+		ops = append(ops, graph.AddVertex{ID: rootID, Type: noteLabel, Props: encode(s.root), Replace: true})
+	}
+	return ops, s.checkDeclared(declared)
+}
+
+// checkNames makes sure that each unique name will have one owner. It returns ops that free the
+// names which change hands.
+func (s *session) checkNames() (releases []graph.Op, err error) {
+	var gained []string
+	for _, n := range s.edited {
+		n.Names = n.uniqueNames()
+		gained = append(gained, where(n.Names, func(name string) bool { return !slices.Contains(n.was.Names, name) })...)
+	}
+	s.loadNames(gained)
+	taken, released := make(map[string]*node, len(gained)), map[*node]bool{}
+	for _, n := range s.edited {
+		for _, name := range n.Names {
+			other := taken[name]
+			if before := s.nodes[s.owners[name]]; before != nil && before != n && slices.Contains(before.Names, name) {
+				other = before
+			} else if before != nil && before != n && !released[before] {
+				released[before], before.stored = true, ""
+				releases = append(releases, graph.UpdateVertex{ID: before.guid, Props: `{"names":null}`})
+			}
+			if taken[name] = n; other != nil {
+				return nil, reason.NameTaken.Errorf("the %s would have the same unique attribute as the entity %s: %s", n, other.guid, quote(name))
+			}
+		}
+	}
+	return releases, nil
+}
+
+func (s *session) linkOps() (ops []graph.Op) {
+	at := s.now
+	for _, l := range s.relinked {
+		from, edgeType, to := l.guids[0], l.relation.ends[0].edgeType(), l.guids[1]
+		switch {
+		case !l.changed():
+		case !l.exists:
+			ops = append(ops, graph.DeleteEdge{From: from, Type: edgeType, To: to})
+		case l.existed:
+			ops = append(ops, graph.PutEdge{From: from, Type: edgeType, To: to, Props: l.props()})
+		default: // the times keep a list in the order in which it was given
+			at = at.Add(time.Microsecond)
+			ops = append(ops, graph.PutEdge{From: from, Type: edgeType, To: to, Time: at, Props: l.props()})
+		}
+	}
+	return ops
+}
+
+func (s *session) checkDeclared(declared map[string]bool) error {
+	missing := graph.Schema{Vertices: baseSchema.Vertices, Edges: map[string]graph.EdgeType{}}
+	for name, t := range baseSchema.Edges {
+		if s.was.Format == 0 && !declared[name] {
+			missing.Edges[name] = t
+		}
+	}
+	for _, name := range s.root.Used {
+		if r := s.types.relations[name]; r != nil && !s.stored(name) && !declared[r.ends[0].edgeType()] {
+			missing.Edges[r.ends[0].edgeType()] = r.declaration()
+		}
+	}
+	if len(missing.Edges) > 0 {
+		return undeclared{missing}
+	}
+	return nil
+}
+
+// mutations describes a session that has been committed.
+func (s *session) mutations() (m catalog.Mutations) {
+	for _, n := range s.edited {
+		var into *[]catalog.Header
+		switch {
+		case n.purged:
+			into = &m.Purged
+		case n.fresh(), n.was.Incomplete && !n.Incomplete:
+			into = &m.Created
+		case n.Deleted && !n.was.Deleted:
+			into = &m.Deleted
+		case n.Version != n.was.Version:
+			into = &m.Updated
+		default:
+			continue
+		}
+		*into = append(*into, n.header())
+	}
+	return m
+}

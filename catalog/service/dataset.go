@@ -1,0 +1,262 @@
+package service
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/taograph/taograph/catalog/service/internal/openlineage"
+)
+
+// A symlink makes one entity of two datasets only if events have a dataset of that name. Datasets
+// that merely have the same symlink share it: it then names none of them.
+
+// mostAliases bounds the symlinks of a dataset, and the datasets that a symlink remembers.
+const mostAliases = 1000
+
+func datasetName(n openlineage.Name) string { return qualified("DataSet", n.Qualified()) }
+
+// alias is a name of a dataset.
+type alias struct {
+	openlineage.Name
+	// Own is set once an event has had a dataset of this name.
+	Own bool `json:"own,omitzero"`
+	// Table is set once a symlink has called it a table, and Shared while others have that symlink too.
+	Table  bool `json:"table,omitzero"`
+	Shared bool `json:"shared,omitzero"`
+	// Seen is when an event last used it, and Taken when a RENAME last gave it.
+	Seen  stamp `json:"seen,omitzero"`
+	Taken stamp `json:"taken,omitzero"`
+}
+
+func (a alias) qualifiedName() string { return a.Qualified() }
+
+// unite returns two sets of names as one, led by the name to go by: a table's rather than its
+// folder's, if both have been used.
+func unite(a, b []alias) []alias {
+	all := map[openlineage.Name]alias{}
+	for _, x := range slices.Concat(a, b) {
+		y := all[x.Name]
+		x.Own, x.Table = x.Own || y.Own, x.Table || y.Table
+		x.Shared = (x.Shared || y.Shared) && !x.Own
+		x.Seen, x.Taken = max(x.Seen, y.Seen), max(x.Taken, y.Taken)
+		all[x.Name] = x
+	}
+	return slices.SortedFunc(maps.Values(all), func(a, b alias) int {
+		return cmp.Or(
+			compareBools(b.Own, a.Own), compareBools(b.Table, a.Table),
+			strings.Compare(a.Name.Name, b.Name.Name), strings.Compare(a.Namespace, b.Namespace),
+		)
+	})
+}
+
+func (n *node) otherNames() []string {
+	return where(each(n.Observed.Aliases, alias.qualifiedName), func(name string) bool { return name != n.text("qualifiedName") })
+}
+
+// aliasAt returns where a dataset has a name, or -1.
+func (n *node) aliasAt(name openlineage.Name) int {
+	return slices.IndexFunc(n.Observed.Aliases, func(a alias) bool { return a.Name == name })
+}
+
+// hasOnlyAsSymlink is for a name that the dataset holds.
+func (n *node) hasOnlyAsSymlink(name openlineage.Name) bool {
+	at := n.aliasAt(name)
+	return at >= 0 && !n.Incomplete && !n.Observed.Aliases[at].Own
+}
+
+// declared returns the dataset that an event has as an input or an output at some time.
+func (in *intake) declared(name openlineage.Name, at stamp) *node {
+	return in.dataset(alias{Name: name, Own: true, Seen: at})
+}
+
+// referred returns the dataset that column lineage names.
+func (in *intake) referred(name openlineage.Name, at stamp) *node {
+	return in.dataset(alias{Name: name, Seen: at})
+}
+
+// dataset returns the one that had a name when it was seen, a new one if need be.
+func (in *intake) dataset(a alias) *node {
+	if renames := in.renamesSince(a.Name, a.Seen); len(renames) > 0 {
+		last := renames[len(renames)-1]
+		a = alias{Name: last.To, Own: true, Seen: last.At + justAfter}
+	}
+	n := in.holder(datasetName(a.Name))
+	if n == nil {
+		n = in.create(in.types.entities["DataSet"], "")
+		n.Incomplete = true
+	}
+	var sharers []*node
+	if a.Own {
+		sharers = in.sharers(a.Name)
+		in.nameNote(datasetName(a.Name)).Sharers = nil
+	}
+	in.setAliases(n, unite(n.Observed.Aliases, []alias{a}))
+	for _, other := range sharers {
+		n = in.merge(n, other)
+	}
+	return n
+}
+
+// setAliases gives a dataset its names, but for the symlinks that have been withdrawn.
+func (in *intake) setAliases(n *node, all []alias) {
+	in.datasets.put(n, true)
+	withdrawn := func(a alias) bool { return !a.Own && a.Seen < n.Observed.Unlinked }
+	gone := where(all, withdrawn)
+	all = slices.DeleteFunc(all, withdrawn)
+	renamed := n.text("qualifiedName") != all[0].Qualified()
+	if !renamed && slices.Equal(all, n.Observed.Aliases) {
+		return
+	}
+	if renamed {
+		in.table(n) // whose columns are named after it
+	}
+	in.edit(n).Observed.Aliases = all
+	n.Incomplete = n.Incomplete && !all[0].Own
+	in.set(n, "qualifiedName", all[0].Qualified(), "name", all[0].Name.Name)
+	in.claimNames(n)
+	in.recount(gone, nil)
+}
+
+// observeDataset takes the facets of a dataset, but for its columns.
+func (in *intake) observeDataset(e *event, d *openlineage.Dataset, role stamp) {
+	at := e.namedAt(d)
+	n := in.declared(d.Name, at)
+	if in.renamedSince(d, at) {
+		n = in.declared(d.Name, at)
+	} else {
+		n = in.observeSymlinks(e, n, d)
+	}
+	o := &in.edit(n).Observed
+	if d.Description != nil {
+		in.describe(n, *d.Description, &o.Described, e.at+role)
+	}
+	// A run may fail, or start in vain, just because its input has gone.
+	succeeds := e.State == openlineage.Complete || e.State == openlineage.Running
+	if succeeds || (role == asOutput && e.State != openlineage.Fail && e.State != openlineage.Abort) {
+		o.Alive = max(o.Alive, at)
+	}
+}
+
+func (in *intake) observeSymlinks(e *event, n *node, d *openlineage.Dataset) *node {
+	if d.SymlinksDeleted {
+		in.withdrawSymlinks(n, e.at)
+	}
+	// They are added together, since each change goes through all the names.
+	var added []alias
+	room := mostAliases - len(n.Observed.Aliases)
+	for _, l := range d.Symlinks {
+		if e.namedAt(d) < n.Observed.Unlinked {
+			break
+		}
+		a := in.renamedSymlink(alias{Name: l.Name, Table: strings.EqualFold(l.Type, "TABLE"), Seen: e.namedAt(d)})
+		if n.aliasAt(a.Name) < 0 {
+			if room <= 0 {
+				e.warn("the dataset %s: symlinks past the limit of %d names are left out", quote(d.Qualified()), mostAliases)
+				break
+			}
+			room--
+		}
+		var same *node
+		same, a.Shared = in.claimSymlink(n, a.Name)
+		if same != nil {
+			in.setAliases(n, unite(n.Observed.Aliases, added))
+			n, added = in.merge(n, same), nil
+		}
+		added = append(added, a)
+	}
+	in.setAliases(n, unite(n.Observed.Aliases, added))
+	return n
+}
+
+func (in *intake) withdrawSymlinks(n *node, before stamp) {
+	in.edit(n).Observed.Unlinked = max(n.Observed.Unlinked, before)
+	in.setAliases(n, slices.Clone(n.Observed.Aliases))
+}
+
+// renamedSymlink returns a symlink under the name that it has been given since.
+func (in *intake) renamedSymlink(a alias) alias {
+	for _, r := range in.renamesSince(a.Name, a.Seen) {
+		if !r.Alone {
+			break
+		}
+		a.Name, a.Seen = r.To, r.At+justAfter
+	}
+	return a
+}
+
+// claimSymlink returns the dataset that a symlink shows to be the same as n, or else whether others have it too.
+func (in *intake) claimSymlink(n *node, name openlineage.Name) (same *node, shared bool) {
+	other, note := in.holder(datasetName(name)), in.nameNote(datasetName(name))
+	switch {
+	case name.JobLocal():
+		return nil, true
+	case other == n:
+		return nil, false
+	case len(note.Sharers) > 0:
+		if len(note.Sharers) < mostAliases {
+			note.Sharers = distinct(note.Sharers, []string{n.guid})
+		}
+		return nil, true
+	case other == nil || !other.hasOnlyAsSymlink(name):
+		return other, false
+	}
+	in.setShared(other, name, true)
+	note.Sharers = distinct([]string{other.guid, n.guid})
+	return nil, true
+}
+
+// sharers returns the datasets that share a symlink.
+func (in *intake) sharers(name openlineage.Name) []*node {
+	guids := in.nameNote(datasetName(name)).Sharers
+	in.load(guids)
+	return where(each(guids, in.node), func(n *node) bool { return n != nil && n.aliasAt(name) >= 0 })
+}
+
+func (in *intake) setShared(n *node, name openlineage.Name, shared bool) {
+	all := slices.Clone(n.Observed.Aliases)
+	all[n.aliasAt(name)].Shared = shared
+	in.edit(n).Observed.Aliases = all
+	in.claimNames(n)
+}
+
+// recount is for symlinks that a dataset has given up, or passed to its heir. One that is no
+// longer shared names the dataset that is left.
+func (in *intake) recount(aliases []alias, heir *node) {
+	for _, a := range aliases {
+		note := in.nameNote(datasetName(a.Name))
+		if len(note.Sharers) == 0 {
+			continue
+		}
+		if heir != nil {
+			note.Sharers = distinct(note.Sharers, []string{heir.guid})
+		}
+		left := in.sharers(a.Name)
+		note.Sharers = each(left, func(n *node) string { return n.guid })
+		if len(left) == 1 && in.holder(datasetName(a.Name)) == nil {
+			note.Sharers = nil
+			in.setShared(left[0], a.Name, false)
+		}
+	}
+}
+
+// settleDataset deletes a dataset that has been dropped, and brings back any other that events name.
+func (in *intake) settleDataset(n *node) {
+	dropped := n.Observed.Dropped != "" && n.Observed.Dropped >= n.Observed.Alive
+	if n.purged || n.Deleted == dropped {
+		return
+	}
+	in.table(n) // as it is before the change
+	// Its columns follow in settleColumns, which may take several commits.
+	butColumns := func(e *end) bool { return e.owns && !toColumns(e) }
+	if dropped {
+		in.delete([]*node{n}, butColumns)
+		return
+	}
+	taken := func(a alias) bool { return !a.Shared && in.named(datasetName(a.Name)) != nil }
+	if free := slices.DeleteFunc(slices.Clone(n.Observed.Aliases), taken); len(free) > 0 {
+		in.setAliases(n, free)
+	}
+	in.restore(n, butColumns)
+}

@@ -1,0 +1,291 @@
+package service
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/taograph/taograph/catalog/service/internal/openlineage"
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// A derivation holds a report from each columnLineage facet that has it, under the facet's digest. The
+// stamps are kept for whole facets, beside the dataset, so that a run which repeats the last one writes no edge.
+
+const (
+	// mostReports bounds the facets that one derivation remembers.
+	mostReports = 64
+	// A dataset remembers the stamps of so many jobs, and of so many facets of each.
+	mostJobs   = 200
+	mostFacets = 64
+)
+
+// derivation is what one facet says of an edge between columns.
+type derivation struct {
+	Job             string   `json:"job,omitzero"`
+	Indirect        bool     `json:"indirect,omitzero"`
+	Transformations []string `json:"transformations,omitempty"`
+}
+
+func (d derivation) with(other derivation) derivation {
+	return derivation{d.Job, d.Indirect && other.Indirect, distinct(d.Transformations, other.Transformations)}
+}
+
+// columnLineage is the facets that give a dataset its column lineage.
+type columnLineage struct {
+	Jobs map[string]*jobFacets `json:"jobs,omitempty"` // by a digest of the job's name
+	// SweepFrom is set while the columns from this name on may hold reports of facets that have gone.
+	SweepFrom *string `json:"sweepFrom,omitzero"`
+}
+
+// jobFacets is the stamps of one job's facets, by their digests.
+type jobFacets struct {
+	Facets map[string]stamp `json:"facets"`
+	CutOff stamp            `json:"cutOff,omitzero"`
+}
+
+func (j *jobFacets) latest() stamp {
+	return slices.Max(append(slices.Collect(maps.Values(j.Facets)), j.CutOff))
+}
+
+func lineageID(guid string) string { return noteID("", guid, "lineage") }
+
+func (in *intake) lineageOf(n *node) *columnLineage {
+	lineage := in.lineageNotes.get(in.session, lineageID(n.guid))
+	if lineage.Jobs == nil {
+		lineage.Jobs = map[string]*jobFacets{}
+	}
+	in.lineages.put(n, lineage)
+	return lineage
+}
+
+// forgetFacets is for entities that are purged.
+func (s *session) forgetFacets(nodes []*node) {
+	datasets := where(nodes, func(n *node) bool { return len(n.Observed.Aliases) > 0 })
+	for _, v := range s.vertices(each(datasets, func(n *node) string { return lineageID(n.guid) })) {
+		if v.Type != "" {
+			s.ops = append(s.ops, graph.DeleteVertex{ID: v.ID})
+		}
+	}
+}
+
+// reports is what one job has said of one dataset's columns.
+type reports struct {
+	*jobFacets
+	lineage *columnLineage
+}
+
+func (c *columnLineage) reports(job string) reports {
+	if c.Jobs[job] == nil {
+		makeRoom(c.Jobs, mostJobs, (*jobFacets).latest)
+		c.Jobs[job] = &jobFacets{Facets: map[string]stamp{}}
+	}
+	return reports{c.Jobs[job], c}
+}
+
+func (in *intake) reportsOf(n *node, job string) reports {
+	lineage := in.lineageOf(n)
+	known := lineage.Jobs[digest(job)] != nil
+	r := lineage.reports(digest(job))
+	if !known && in.root.Upgraded != 0 && !n.fresh() {
+		in.upgradeReports(r, n, job)
+	}
+	return r
+}
+
+// makeRoom deletes the oldest entry of a map that is full.
+func makeRoom[V any](m map[string]V, most int, stampOf func(V) stamp) {
+	if len(m) >= most {
+		delete(m, slices.MinFunc(slices.Sorted(maps.Keys(m)), func(a, b string) int { return cmp.Compare(stampOf(m[a]), stampOf(m[b])) }))
+	}
+}
+
+// add notes a facet, and reports whether that is its latest use and still counts.
+func (r reports) add(facet string, at stamp) bool {
+	if at < max(r.CutOff, r.Facets[facet]) {
+		return false
+	}
+	if r.Facets[facet] == "" {
+		makeRoom(r.Facets, mostFacets, func(s stamp) stamp { return s })
+	}
+	r.Facets[facet] = at
+	return true
+}
+
+func (r reports) cutOff(at stamp) {
+	if at <= r.CutOff {
+		return
+	}
+	first, before := r.CutOff == "", len(r.Facets)
+	r.CutOff = at
+	maps.DeleteFunc(r.Facets, func(_ string, seen stamp) bool { return seen < at })
+	if first || len(r.Facets) < before {
+		r.lineage.SweepFrom = new("")
+	}
+}
+
+// join takes in the facets of another dataset.
+func (c *columnLineage) join(other *columnLineage) {
+	for _, job := range slices.Sorted(maps.Keys(other.Jobs)) {
+		r, theirs := c.reports(job), other.Jobs[job]
+		for _, facet := range slices.Sorted(maps.Keys(theirs.Facets)) {
+			r.add(facet, theirs.Facets[facet])
+		}
+		r.cutOff(theirs.CutOff)
+		c.SweepFrom = new("")
+	}
+}
+
+// withdrawn reports whether a completed run has replaced a facet.
+func (c *columnLineage) withdrawn(facet string, report derivation) bool {
+	j := c.Jobs[digest(report.Job)]
+	return j != nil && j.CutOff != "" && j.Facets[facet] == ""
+}
+
+// divide parts reports into those of facets that were last used up to some time, and after it.
+func (c *columnLineage) divide(reports map[string]derivation, at stamp) (before, after map[string]derivation) {
+	before, after = map[string]derivation{}, map[string]derivation{}
+	for facet, r := range reports {
+		if j := c.Jobs[digest(r.Job)]; j != nil && j.Facets[facet].time() > at {
+			after[facet] = r
+		} else {
+			before[facet] = r
+		}
+	}
+	return before, after
+}
+
+func (in *intake) sourcesEnd() *end { return in.types.relations[derivationRelation].ends[1] }
+
+func (in *intake) observeDerivations(t *table, e *event, p part) {
+	if len(p.derivations) == 0 {
+		return
+	}
+	job := ""
+	if p.role == asOutput {
+		job = e.job()
+	}
+	sources := map[openlineage.Name]*table{}
+	for _, d := range p.derivations { // first, since a source may turn out to be another dataset
+		if sources[d.From] == nil {
+			sources[d.From] = in.table(in.referred(d.From, e.at))
+		}
+	}
+	if t.purged || slices.ContainsFunc(slices.Collect(maps.Values(sources)), func(t *table) bool { return t.purged }) {
+		in.observeDerivations(in.table(in.declared(p.dataset.Name, e.namedAt(p.dataset))), e, p)
+		return
+	}
+	var reported ordered[linkKey, derivation]
+	var columns ordered[*column, bool]
+	for _, d := range p.derivations { // even an old event makes the columns that it names
+		from, to := in.column(sources[d.From], d.Field), in.column(t, d.Column)
+		from.Listed, to.Listed = max(from.Listed, e.at+asInput), max(to.Listed, e.at+asInput)
+		key, report := keyAt(to.guid, in.sourcesEnd(), from.guid), derivation{job, d.Indirect, distinct(d.Transformations)}
+		if first, twice := reported.values[key]; twice {
+			report = report.with(first)
+		}
+		if from != to {
+			reported.put(key, report)
+		}
+		columns.put(to, true)
+	}
+	facet := digest(job, p.dataset.LineageDigest)
+	if !in.reportsOf(t.node, job).add(facet, e.at+p.role) {
+		return
+	}
+	// After a rename, the same facet may mean other columns.
+	in.withdraw(columns.keys, func(l *link, other string) bool {
+		_, still := reported.values[l.linkKey]
+		return other == facet && !still
+	})
+	for _, key := range reported.keys {
+		in.addReports(in.link(key), map[string]derivation{facet: reported.values[key]})
+	}
+}
+
+// withdraw takes some reports off the derivations of some columns, and returns how many it looked at.
+func (in *intake) withdraw(columns []*column, gone func(l *link, facet string) bool) (seen int) {
+	in.loadLists(each(columns, func(c *column) listKey { return listAt(c.guid, in.sourcesEnd()) }))
+	for _, c := range columns {
+		for _, l := range in.linksAt(c.guid, in.sourcesEnd()) {
+			seen++
+			rest := maps.Clone(l.Reports)
+			maps.DeleteFunc(rest, func(facet string, _ derivation) bool { return gone(l, facet) })
+			if len(rest) < len(l.Reports) {
+				in.setReports(l, rest)
+			}
+		}
+	}
+	return seen
+}
+
+// sweep withdraws the reports of the facets that have gone, within a budget. It returns what is left of that.
+func (in *intake) sweep(n *node, budget int) int {
+	const together = 16
+	lineage := in.lineages.values[n]
+	if n.purged || lineage.SweepFrom == nil {
+		return budget
+	}
+	t := in.table(n)
+	names := where(slices.Sorted(maps.Keys(t.columns)), func(name string) bool { return name >= *lineage.SweepFrom })
+	for names := range slices.Chunk(names, together) {
+		if budget <= 0 {
+			lineage.SweepFrom = &names[0]
+			in.unfinished = append(in.unfinished, n.guid)
+			return budget
+		}
+		columns := each(names, func(name string) *column { return t.columns[name] })
+		budget -= in.withdraw(columns, func(l *link, facet string) bool { return lineage.withdrawn(facet, l.Reports[facet]) })
+	}
+	lineage.SweepFrom = nil
+	return budget
+}
+
+// addReports adds to those of a derivation. If they are too many for its edge, older ones make room.
+func (in *intake) addReports(l *link, added map[string]derivation) {
+	all := maps.Clone(added)
+	size := 0
+	for _, r := range added {
+		size += len(encode(r))
+	}
+	for _, facet := range slices.Sorted(maps.Keys(l.Reports)) {
+		old := l.Reports[facet]
+		if r, both := all[facet]; both {
+			all[facet] = r.with(old)
+			continue
+		}
+		size += len(encode(old))
+		if len(all) < mostReports && size < valid.MaxEdgeProps/3 {
+			all[facet] = old
+		}
+	}
+	in.setReports(l, all)
+}
+
+// setReports makes a derivation what some facets say of it, and removes it if none does.
+func (in *intake) setReports(l *link, reports map[string]derivation) {
+	in.editLink(l).exists = len(reports) > 0
+	if !l.exists {
+		l.Reports = nil // the rest stays, in case the same commit brings it back
+		return
+	}
+	in.use(l.relation.name)
+	all, jobs := derivation{Indirect: true}, []string{}
+	for _, r := range reports {
+		all = all.with(r)
+		if r.Job != "" {
+			jobs = append(jobs, r.Job)
+		}
+	}
+	fields := value.Fields{
+		{Name: "indirect", Text: strconv.FormatBool(all.Indirect)},
+		{Name: "jobs", Text: string(encode(distinct(jobs)))},
+		{Name: "transformations", Text: string(encode(all.Transformations))},
+	}
+	attributes, err := l.relation.merge(l.Attributes, fields, false)
+	l.Reports, l.Attributes = reports, attributes
+	in.fail(err)
+}

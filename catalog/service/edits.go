@@ -1,0 +1,172 @@
+package service
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/graph/value"
+)
+
+// People and tools write the same attributes. A tool changes only what a tool gave.
+
+// sharedTexts are the attributes that both write.
+var sharedTexts = []string{"description", "owner"}
+
+// eventAttributes are those that only events decide.
+var eventAttributes = []string{"qualifiedName", "name", "type", "position"}
+
+// byPerson reports whether an attribute holds a text that no tool gave.
+func (n *node) byPerson(attribute string) bool {
+	text := n.text(attribute)
+	return text != "" && digest(text) != n.Observed.Given[attribute]
+}
+
+// offer notes the text that a tool gives an attribute, and reports whether it may be stored.
+func (n *node) offer(attribute, text string) bool {
+	free := !n.byPerson(attribute)
+	given := maps.Clone(n.Observed.Given)
+	if given == nil {
+		given = map[string]string{}
+	}
+	given[attribute] = digest(text)
+	if text == "" {
+		delete(given, attribute)
+	}
+	n.Observed.Given = given
+	return free
+}
+
+// offerAll returns a tool's attributes without those that would replace a person's text.
+func (n *node) offerAll(given value.Fields) value.Fields {
+	return where(given, func(f value.Field) bool {
+		switch {
+		case !slices.Contains(sharedTexts, f.Name):
+			return true
+		case f.Text == "null":
+			return n.offer(f.Name, "")
+		}
+		return n.offer(f.Name, value.Unquote(f.Text))
+	})
+}
+
+// offerLabels returns a tool's labels with those that people gave.
+func (n *node) offerLabels(labels []string) []string {
+	all := distinct(without(n.Labels, n.Observed.Labels), labels)
+	n.Observed.Labels = distinct(labels)
+	return all
+}
+
+// editedAttributes returns those that people gave to a dataset or a column.
+func (n *node) editedAttributes() value.Fields {
+	return where(value.Parse(string(n.Attributes)), func(f value.Field) bool {
+		return !slices.Contains(eventAttributes, f.Name) && n.byPerson(f.Name)
+	})
+}
+
+func toTerms(e *end) bool { return e.relation.name == assignmentRelation && e.index == 1 }
+
+// hasEdits reports whether people have added anything to a dataset or a column.
+func (s *session) hasEdits(n *node) bool {
+	return len(n.Labels)+len(n.Tags)+len(n.Custom)+len(n.Business)+len(n.editedAttributes()) > 0 ||
+		len(s.neighbours([]*node{n}, toTerms)[0]) > 0
+}
+
+// copyEdits gives a dataset or a column what people have added to another.
+func (s *session) copyEdits(to, from *node) {
+	s.copyAnnotations(to, from)
+	custom := map[string]string{}
+	maps.Copy(custom, from.Custom)
+	maps.Copy(custom, to.Custom)
+	to.Custom = custom
+	for _, f := range from.editedAttributes() {
+		if to.byPerson(f.Name) {
+			if f.Name != "description" && f.Name != "userDescription" {
+				continue
+			}
+			f.Text = value.Quote(uniteTexts(to.text(f.Name), from.text(f.Name)))
+		}
+		to.Attributes, _ = to.typ.merge(to.Attributes, value.Fields{f}, false) // the two have one type
+	}
+}
+
+// succeed gives a new entity what people had added to the deleted one whose name it takes.
+func (s *session) succeed(n, deleted *node) {
+	s.copyAnnotations(n, deleted)
+	for _, name := range []string{"description", "userDescription"} {
+		if n.text(name) == "" && deleted.byPerson(name) {
+			n.Attributes, _ = n.typ.merge(n.Attributes, value.Fields{{Name: name, Text: deleted.attribute(name)}}, false) // the two have one type
+		}
+	}
+}
+
+// copyAnnotations copies labels, classifications, business attributes and terms.
+func (s *session) copyAnnotations(to, from *node) {
+	s.edit(to).Labels = distinct(to.Labels, from.Labels)
+	to.Business = uniteBusiness(to.Business, from.Business)
+	for _, t := range from.Tags {
+		to.addTag(t)
+	}
+	for _, x := range s.neighbours([]*node{from}, toTerms)[0] {
+		l := s.link(keyAt(to.guid, x.end, x.guid))
+		if s.connect(l) {
+			l.linkRecord = x.link.linkRecord
+		}
+	}
+}
+
+// addTag gives an entity a stored classification. One that it has already goes at least as far afterwards.
+func (n *node) addTag(t catalog.Classification) {
+	at, has := n.tagAt(t.TypeName)
+	n.Tags = slices.Clone(n.Tags)
+	if !has {
+		n.Tags = slices.Insert(n.Tags, at, t)
+		return
+	}
+	if own := &n.Tags[at]; t.Propagate == nil {
+		own.Propagate = nil
+		own.PropagateIndirect = own.PropagateIndirect || t.PropagateIndirect
+		own.RemovePropagationsOnEntityDelete = bothSet(own.RemovePropagationsOnEntityDelete, t.RemovePropagationsOnEntityDelete)
+	}
+}
+
+func bothSet(a, b *bool) *bool {
+	if b == nil {
+		return nil
+	}
+	return a
+}
+
+func uniteTexts(a, b string) string {
+	switch {
+	case strings.Contains(a, b):
+		return a
+	case strings.Contains(b, a):
+		return b
+	}
+	return a + "\n\n" + b
+}
+
+// uniteBusiness returns business attributes with those of others that they lack, set by set.
+func uniteBusiness(first, others catalog.Props) catalog.Props {
+	return catalog.Props(uniteObjects(string(first), string(others), 2))
+}
+
+func uniteObjects(first, others string, depth int) string {
+	if first == "" || first == "null" {
+		return others
+	}
+	if depth == 0 || !strings.HasPrefix(first, "{") || !strings.HasPrefix(others, "{") {
+		return first
+	}
+	texts := map[string]string{}
+	var names []string
+	for _, f := range slices.Concat(value.Parse(first), value.Parse(others)) {
+		if texts[f.Name] == "" {
+			names = append(names, f.Name)
+		}
+		texts[f.Name] = uniteObjects(texts[f.Name], f.Text, depth-1)
+	}
+	return "{" + strings.Join(each(names, func(name string) string { return value.Quote(name) + ":" + texts[name] }), ",") + "}"
+}

@@ -1,0 +1,195 @@
+package service
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// record is an entity as it is stored. Its slices and maps are replaced, never changed, so that a
+// copy keeps the state from before.
+type record struct {
+	Type       string        `json:"type"`
+	Attributes catalog.Props `json:"attributes,omitzero"`
+	Deleted    bool          `json:"deleted,omitzero"`
+	// WithOwner says that it was deleted along with its owner, and comes back with that.
+	WithOwner  bool `json:"withOwner,omitzero"`
+	Incomplete bool `json:"incomplete,omitzero"`
+
+	Labels    []string                 `json:"labels,omitempty"`
+	Custom    map[string]string        `json:"custom,omitempty"`
+	Business  catalog.Props            `json:"business,omitzero"`
+	Tags      []catalog.Classification `json:"tags,omitempty"` // by type
+	Inherited []inherited              `json:"inherited,omitempty"`
+	Observed  observed                 `json:"observed,omitzero"`
+
+	Version   int64  `json:"version,omitzero"`
+	Created   int64  `json:"created"`
+	CreatedBy string `json:"createdBy"`
+	Updated   int64  `json:"updated,omitzero"`
+	UpdatedBy string `json:"updatedBy,omitzero"`
+	// ImportedBy is the user whose import claimed CreatedBy, if that user has a name.
+	ImportedBy string `json:"importedBy,omitzero"`
+
+	// The graph indexes these, which follow from the rest.
+	Names []string `json:"names,omitempty"`
+	Shelf string   `json:"shelf"`
+	Terms []string `json:"terms,omitempty"`
+}
+
+// node is an entity in a session.
+type node struct {
+	guid string
+	record
+	typ    *entityType
+	was    record // with no Type if it is new
+	stored catalog.Props
+
+	fields value.Fields // of parsed
+	parsed catalog.Props
+
+	edited, purged bool
+	// relinked names the relationship attributes that the call changed from this end.
+	relinked []string
+	events   []catalog.AuditEvent // beyond those that show in the record
+}
+
+func (n *node) fresh() bool { return n.was.Type == "" }
+
+func (n *node) status() catalog.Status {
+	if n.Deleted {
+		return catalog.Deleted
+	}
+	return catalog.Active
+}
+
+// attribute returns the JSON of an attribute, "null" if it is not set.
+func (n *node) attribute(name string) string {
+	if n.parsed != n.Attributes {
+		n.fields, n.parsed = value.Parse(string(n.Attributes)), n.Attributes
+	}
+	return n.fields.Get(name)
+}
+
+// text returns an attribute as text, "" if it is not set.
+func (n *node) text(name string) string {
+	if text := n.attribute(name); text != "null" {
+		return value.Unquote(text)
+	}
+	return ""
+}
+
+func (n *node) name() string { return cmp.Or(n.text("name"), n.text("qualifiedName")) }
+
+func (n *node) displayText() string { return cmp.Or(n.text(n.typ.display), n.name(), n.guid) }
+
+func (n *node) String() string {
+	return n.Type + " " + quote(cmp.Or(n.text("qualifiedName"), n.name(), n.guid))
+}
+
+// quote leaves room for a qualified name, whose end tells the most.
+func quote(name string) string {
+	if len(name) > 500 {
+		return fault.Quote(name)
+	}
+	return fmt.Sprintf("%q", name)
+}
+
+const mostGUID = 128
+
+func validGUID(guid string) bool {
+	return len(guid) <= mostGUID && valid.ID("guid", guid) == nil && !strings.Contains(guid, "/")
+}
+
+func placeholder(guid string) bool { return strings.HasPrefix(guid, "-") }
+
+// load reads the entities that the session lacks.
+func (s *session) load(guids []string) {
+	var wanted []string
+	for _, guid := range guids {
+		if _, known := s.nodes[guid]; !known && validGUID(guid) && !placeholder(guid) {
+			s.nodes[guid], wanted = nil, append(wanted, guid)
+		}
+	}
+	for _, v := range s.vertices(wanted) {
+		if v.Type == entityLabel {
+			n, err := s.nodeOf(v)
+			s.nodes[v.ID] = n
+			s.fail(err)
+		}
+	}
+}
+
+func (s *session) nodeOf(v graph.Vertex) (*node, error) {
+	n := &node{guid: v.ID, stored: v.Props}
+	if err := decode(v.ID, v.Props, &n.record); err != nil {
+		return nil, err
+	}
+	n.Observed.upgrade(s.now)
+	if n.was, n.typ = n.record, s.types.entities[n.Type]; n.typ == nil {
+		return nil, fault.Unavailable.Errorf("the type %s of the entity %s was defined during the call, or is lost: try again", fault.Quote(n.Type), n.guid)
+	}
+	return n, nil
+}
+
+// node returns nil if there is no such entity.
+func (s *session) node(guid string) *node {
+	n, known := s.nodes[guid]
+	if !known {
+		s.load([]string{guid})
+		n = s.nodes[guid]
+	}
+	if n != nil && n.purged {
+		return nil
+	}
+	return n
+}
+
+// create adds an entity, with a new guid unless one is given.
+func (s *session) create(t *entityType, guid string) *node {
+	if guid == "" {
+		guid = graph.NewID()
+	}
+	n := &node{guid: guid, typ: t, record: record{Type: t.name, Created: s.now.UnixMilli(), CreatedBy: s.user}}
+	s.nodes[guid] = n
+	s.use(t.name)
+	return s.edit(n)
+}
+
+// edit has the commit look at an entity, and write it if it differs from what is stored.
+func (s *session) edit(n *node) *node {
+	if !n.edited {
+		n.edited, s.edited = true, append(s.edited, n)
+	}
+	return n
+}
+
+// object returns a JSON object of names and their values, leaving out nulls.
+func object(names []string, valueOf func(string) string) catalog.Props {
+	var members []string
+	for _, name := range names {
+		if text := valueOf(name); text != "null" {
+			members = append(members, value.Quote(name)+":"+text)
+		}
+	}
+	return join(members)
+}
+
+func join(members []string) catalog.Props {
+	if len(members) == 0 {
+		return ""
+	}
+	return catalog.Props("{" + strings.Join(members, ",") + "}")
+}
+
+// parseObject checks a caller's JSON object.
+func parseObject(field string, p catalog.Props, limit int) (value.Fields, error) {
+	text, err := value.Compact(field, string(p), limit)
+	return value.Parse(text), err
+}

@@ -1,0 +1,105 @@
+package service
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/graph"
+)
+
+// notes is the small records of one kind, beside the entities, that a session has read. The commit
+// writes those that it has changed, and deletes those that it has emptied.
+type notes[T any] struct {
+	values map[string]*T // by id
+	stored map[string]catalog.Props
+}
+
+func noteID(parts ...string) string { return markPrefix + digest(parts...) }
+
+func (n *notes[T]) load(s *session, ids ...string) {
+	if n.values == nil {
+		n.values, n.stored = map[string]*T{}, map[string]catalog.Props{}
+	}
+	ids = distinct(where(ids, func(id string) bool { return n.values[id] == nil }))
+	for i, v := range s.vertices(ids) {
+		n.values[ids[i]], n.stored[ids[i]] = new(T), v.Props
+		s.fail(decode(ids[i], v.Props, n.values[ids[i]]))
+	}
+}
+
+func (n *notes[T]) get(s *session, id string) *T {
+	if n.values[id] == nil {
+		n.load(s, id)
+	}
+	return n.values[id]
+}
+
+func (n *notes[T]) ops() (ops []graph.Op) {
+	const empty = "{}"
+	for _, id := range slices.Sorted(maps.Keys(n.values)) {
+		switch props := encode(n.values[id]); props {
+		case cmp.Or(n.stored[id], empty):
+		case empty:
+			ops = append(ops, graph.DeleteVertex{ID: id})
+		default:
+			ops = append(ops, graph.AddVertex{ID: id, Type: noteLabel, Props: props, Replace: true})
+		}
+	}
+	return ops
+}
+
+// nameNote is what the unique index cannot say of a name.
+type nameNote struct {
+	// Deleted is the last entity that was deleted with the name.
+	Deleted string `json:"deleted,omitzero"`
+	// Sharers are the datasets that have it as a symlink, if there are several.
+	Sharers []string `json:"sharers,omitempty"`
+	// Renames are those that took it from a dataset, oldest first.
+	Renames []rename `json:"renames,omitempty"`
+}
+
+func nameNoteID(name string) string { return noteID("", name, "name") }
+
+func (s *session) nameNote(name string) *nameNote { return s.nameNotes.get(s, nameNoteID(name)) }
+
+// loadDeleted reads the entities that were deleted with some names, and their terms.
+func (s *session) loadDeleted(names []string) {
+	s.nameNotes.load(s, each(names, nameNoteID)...)
+	s.load(each(names, func(name string) string { return s.nameNote(name).Deleted }))
+	s.neighbours(where(each(names, s.deletedNamed), func(n *node) bool { return n != nil }), toTerms)
+}
+
+// deletedNamed returns the entity that was deleted with a unique name, or nil.
+func (s *session) deletedNamed(name string) *node {
+	n := s.node(s.nameNote(name).Deleted)
+	if n == nil || !n.Deleted || !n.holds(name) {
+		return nil
+	}
+	return n
+}
+
+// lastNamed returns the entity that has a unique name, or that had it when it was deleted, or nil.
+func (s *session) lastNamed(name string) *node {
+	if n := s.named(name); n != nil {
+		return n
+	}
+	return s.deletedNamed(name)
+}
+
+// noteDeleted lets deleted entities be found by their names, should they return.
+func (s *session) noteDeleted(nodes []*node) {
+	nodes = where(nodes, func(n *node) bool { return n.Deleted })
+	s.nameNotes.load(s, each(slices.Concat(each(nodes, (*node).activeNames)...), nameNoteID)...)
+	for _, n := range nodes {
+		for _, name := range n.activeNames() {
+			other := s.deletedNamed(name)
+			if !n.purged && (other == nil || n.edited || n.Updated > other.Updated) {
+				s.nameNote(name).Deleted = n.guid
+			} else if other == nil {
+				s.nameNote(name).Deleted = ""
+			}
+		}
+	}
+}

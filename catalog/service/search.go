@@ -1,0 +1,269 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/graph/value"
+	"github.com/taograph/taograph/internal/fault"
+)
+
+const (
+	// mostLooked bounds the entities that one call looks at.
+	mostLooked = 100_000
+	mostSorted = 10_000
+	// mostQueryWords bounds the words of a text, though it may be a qualified name with more.
+	mostQueryWords = 16
+	mostQueryBytes = 4096
+)
+
+func (c *service) Search(ctx context.Context, call catalog.Search) (catalog.Matches, error) {
+	limit, err := checkPage(call.Offset, call.Limit)
+	switch {
+	case err != nil:
+		return catalog.Matches{}, err
+	case len(call.Text) > mostQueryBytes || len(call.Label) > 200:
+		return catalog.Matches{}, fault.TooLarge.Errorf("a search has up to %d bytes of text, and a label of up to 50 letters", mostQueryBytes)
+	case call.SortBy != "" && call.Cursor != "":
+		return catalog.Matches{}, fault.Invalid.Errorf("a sorted search is paged by offset, not by cursor")
+	case call.SortBy == "" && call.Offset >= mostLooked:
+		return catalog.Matches{}, fault.TooLarge.Errorf("offset is past the limit of %d: go on with the cursor", mostLooked)
+	}
+	call.Limit = limit
+	return read(ctx, c, func(s *session) (catalog.Matches, error) {
+		q := &search{session: s, Search: call}
+		if err := q.prepare(); err != nil {
+			return catalog.Matches{}, err
+		}
+		if call.SortBy != "" {
+			return q.sorted()
+		}
+		return q.paged()
+	})
+}
+
+// search is a Search that has been checked.
+type search struct {
+	*session
+	catalog.Search
+	admitted []*entityType // that have instances, in the order of the results
+	shelves  []string
+	words    []string
+	together string
+	tags     []string // the classifications that will do; nil for any
+	// quoted is the entities whose qualified name is the text, which is then not taken for words.
+	// assigned is those that have the term.
+	quoted, assigned []string
+	where, tagWhere  predicate
+}
+
+func (q *search) prepare() (err error) {
+	if err := cmp.Or(checkText("the text", q.Text, q.Label, q.Term), q.chooseTypes(), q.chooseTags()); err != nil {
+		return err
+	}
+	q.Text = strings.TrimSpace(q.Text)
+	all, together := splitWords(q.Text)
+	// A word that starts another adds nothing. That is so for the last of some Chinese characters too.
+	all = distinct(all)
+	for i, word := range all {
+		implied := func(other string) bool {
+			return other != word && unspaced([]rune(word)[0]) && strings.HasSuffix(other, word)
+		}
+		if (i == len(all)-1 || !strings.HasPrefix(all[i+1], word)) && !slices.ContainsFunc(all, implied) {
+			q.words = append(q.words, word)
+		}
+	}
+	slices.SortStableFunc(q.words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	if q.together = together; looksQualified(q.Text) {
+		q.quoted = q.byQualifiedName(q.Text)
+	}
+	if len(q.quoted) > 0 {
+		q.words = nil
+	}
+	if q.Term != "" {
+		terms, err := q.resolve(false, catalog.Ref{TypeName: "AtlasGlossaryTerm", QualifiedName: q.Term})
+		if err != nil {
+			return err
+		}
+		links := q.linksAt(terms[0].guid, q.types.relations[assignmentRelation].ends[0])
+		q.assigned = distinct(each(links, func(l *link) string { return l.guids[1] }))
+	}
+	return nil
+}
+
+func (q *search) byQualifiedName(name string) (guids []string) {
+	names := each(q.admitted, func(t *entityType) string { return qualified(t.name, name) })
+	q.loadNames(names)
+	return distinct(where(each(names, func(name string) string { return q.owners[name] }), validGUID))
+}
+
+func (q *search) chooseTypes() (err error) {
+	chosen := map[string]*entityType{}
+	for _, name := range q.Types {
+		t, err := q.types.entity(name)
+		if err != nil {
+			return err
+		}
+		for _, sub := range t.subs {
+			if sub == t || !q.ExactTypes {
+				chosen[sub.name] = sub
+			}
+		}
+	}
+	for name, t := range q.types.entities {
+		if len(q.Types) == 0 && !t.supers["__internal"] {
+			chosen[name] = t
+		}
+	}
+	all := slices.SortedFunc(maps.Values(chosen), func(a, b *entityType) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.name, b.name))
+	})
+	q.admitted = where(all, func(t *entityType) bool { return q.stored(t.name) })
+	q.shelves = each(q.admitted, func(t *entityType) string { return t.name })
+	for _, t := range q.admitted {
+		// A list of a type leaves out what has only been referred to. But many columns are never more than that.
+		if t.name == "dataset_column" || q.narrowed() {
+			q.shelves = append(q.shelves, t.name+incompleteShelf)
+		}
+	}
+	for _, t := range q.admitted {
+		if q.IncludeDeleted {
+			q.shelves = append(q.shelves, t.name+deletedShelf)
+		}
+	}
+	c := compiler{shapes: each(all, func(t *entityType) *shape { return &t.shape })}
+	if q.where, err = c.compile(q.Where); err == nil && q.SortBy != "" {
+		_, err = c.declared(q.SortBy)
+	}
+	return err
+}
+
+// narrowed reports whether the search asks for more than types.
+func (q *search) narrowed() bool {
+	text := strings.TrimSpace(q.Text)
+	return (text != "" && text != "*") || q.Classification != "" || q.Label != "" || q.Term != "" || q.Where != nil
+}
+
+// rank puts tables first, and last what belongs to something else.
+func (t *entityType) rank() int {
+	switch {
+	case len(t.ends["columns"]) > 0 && t.supers["DataSet"]:
+		return 0
+	case t.attributes["position"] != nil || t.name == "rdbms_column":
+		return 3
+	case t.supers["DataSet"]:
+		return 1
+	}
+	return 2
+}
+
+func (q *search) chooseTags() (err error) {
+	var shapes []*shape
+	switch q.Classification {
+	case "":
+		if q.ClassificationWhere != nil {
+			return fault.Invalid.Errorf("a filter on a classification's attributes needs the classification")
+		}
+	case "*":
+		for _, t := range q.types.classifications {
+			shapes = append(shapes, &t.shape)
+		}
+	default:
+		t, err := q.types.classification(q.Classification)
+		if err != nil {
+			return err
+		}
+		if q.tags, shapes = distinct(t.subs), []*shape{&t.shape}; q.ExactClassification {
+			q.tags = []string{t.name}
+		}
+	}
+	q.tagWhere, err = (&compiler{shapes: shapes}).compile(q.ClassificationWhere)
+	return err
+}
+
+// matches tests all the conditions, whichever index led to the entity.
+func (q *search) matches(n *node) bool {
+	_, assigned := slices.BinarySearch(q.assigned, n.guid)
+	if !slices.Contains(q.shelves, n.Shelf) || (n.Deleted && !q.IncludeDeleted) {
+		return false
+	}
+	return q.hasText(n) && (q.Label == "" || slices.Contains(n.Labels, q.Label)) &&
+		(q.Term == "" || assigned) && q.where(n.property) && q.hasTag(n)
+}
+
+func (q *search) hasText(n *node) bool {
+	starts := func(prefix string) bool {
+		at, _ := slices.BinarySearch(n.Terms, prefix)
+		return at < len(n.Terms) && strings.HasPrefix(n.Terms[at], prefix)
+	}
+	if q.Text == "" || q.Text == "*" || slices.Contains(q.quoted, n.guid) {
+		return true
+	}
+	lacks := func(word string) bool { return !starts(wordTerm+word) && !starts(nameTerm+word) }
+	return len(q.words) > 0 && (starts(nameTerm+q.together) || !slices.ContainsFunc(q.words, lacks))
+}
+
+func (q *search) hasTag(n *node) bool {
+	wanted := func(name string) bool { return q.tags == nil || slices.Contains(q.tags, name) }
+	if q.Classification == "" || !slices.ContainsFunc(n.classificationNames(), wanted) {
+		return q.Classification == ""
+	}
+	return q.ClassificationWhere == nil || slices.ContainsFunc(q.classifications(n), func(c catalog.Classification) bool {
+		return wanted(c.TypeName) && q.tagWhere(value.Parse(string(c.Attributes)).Get)
+	})
+}
+
+func (q *search) paged() (catalog.Matches, error) {
+	scan, err := q.plan()
+	if err != nil {
+		return catalog.Matches{}, err
+	}
+	var page []*node
+	var m catalog.Matches
+	var last place
+	offset := q.Offset
+	if q.Cursor != "" {
+		offset = 0
+	}
+	m.Exact = scan.run(offset+q.Limit+1, func(n *node, at place) bool {
+		if m.Count++; m.Count > offset && len(page) < q.Limit {
+			page, last = append(page, n), at
+		}
+		return m.Count <= offset+q.Limit || m.Count < q.CountTo
+	})
+	switch {
+	case m.Count > offset+q.Limit:
+		m.NextCursor = scan.cursor(last)
+	case !m.Exact && m.Count < offset:
+		return catalog.Matches{}, fault.TooLarge.Errorf("the search looked at its limit of %d entities before it came to the offset: narrow it, or go by cursor", mostLooked)
+	case !m.Exact:
+		m.NextCursor = scan.cursor(scan.at)
+	}
+	m.Entities = q.headers(page, q.Attributes)
+	return m, nil
+}
+
+func (q *search) sorted() (catalog.Matches, error) {
+	scan, err := q.plan()
+	if err != nil {
+		return catalog.Matches{}, err
+	}
+	var all []*node
+	keys := map[*node]string{}
+	if !scan.run(mostSorted, func(n *node, _ place) bool {
+		all, keys[n] = append(all, n), value.Keys(n.property(q.SortBy))[0]
+		return len(all) <= mostSorted
+	}) {
+		return catalog.Matches{}, fault.TooLarge.Errorf("a search sorts up to %d matches among %d entities: narrow it, or leave out the order", mostSorted, mostLooked)
+	}
+	slices.SortFunc(all, func(a, b *node) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a.guid, b.guid)) })
+	if q.Descending {
+		slices.Reverse(all)
+	}
+	page := all[min(q.Offset, len(all)):]
+	return catalog.Matches{Entities: q.headers(page[:min(q.Limit, len(page))], q.Attributes), Count: len(all), Exact: true}, nil
+}

@@ -1,0 +1,151 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// seeker is a graph or a transaction.
+type seeker interface {
+	Seek(ctx context.Context, vertexType, index string, spans ...graph.Span) ([][]graph.Entry, error)
+}
+
+// session is the part of the catalogue that one call has read, with its changes.
+//
+// Each accessor reads what it lacks, so a load beforehand only saves round trips. A failed read
+// gives an empty answer and sets err, which overrides whatever the call makes of that.
+type session struct {
+	ctx    context.Context
+	graph  *graph.Graph
+	memory *memory
+	reader graph.Reader
+	index  seeker
+	err    error
+
+	user  string
+	now   time.Time
+	types *registry
+	root  root // as it is to be
+	was   root // with no Format if nothing is stored yet
+
+	nodes  map[string]*node
+	edited []*node
+	owners map[string]string // the stored guid of each unique name, or ""
+	claims map[string]*node  // the last to take each name in this session
+
+	nameNotes notes[nameNote]
+
+	lists    map[listKey]*list
+	links    map[linkKey]*link
+	relinked []*link
+
+	ops      []graph.Op // on what is neither an entity nor a relationship
+	work     work
+	deferred bool // whether some of the work was left pending
+}
+
+func newSession(ctx context.Context, g *graph.Graph, m *memory, reader graph.Reader, index seeker) (_ *session, err error) {
+	s := &session{
+		ctx: ctx, graph: g, memory: m, reader: reader, index: index, user: catalog.User(ctx), now: time.Now(),
+		nodes: map[string]*node{}, owners: map[string]string{}, claims: map[string]*node{}, lists: map[listKey]*list{}, links: map[linkKey]*link{},
+	}
+	if s.was, err = readRoot(ctx, reader); err != nil {
+		return nil, err
+	}
+	s.root = s.was
+	s.types, err = m.registry(ctx, g, s.root.Revision)
+	return s, err
+}
+
+func readRoot(ctx context.Context, reader graph.Reader) (r root, err error) {
+	found, err := reader.Vertices(ctx, rootID)
+	if err != nil || found[0].Type == "" {
+		return r, err
+	}
+	if err := decode(rootID, found[0].Props, &r); err != nil {
+		return r, err
+	}
+	if r.Format > format {
+		return r, fault.Invalid.Errorf("the catalogue is stored in format %d, and this release reads up to %d: use a newer release", r.Format, format)
+	}
+	return r, nil
+}
+
+func (s *session) fail(err error) { s.err = cmp.Or(s.err, err) }
+
+// stored reports whether a type had instances before this session.
+func (s *session) stored(name string) bool {
+	_, found := slices.BinarySearch(s.was.Used, name)
+	return found
+}
+
+func (s *session) use(name string) {
+	if at, found := slices.BinarySearch(s.root.Used, name); !found {
+		s.root.Used = slices.Insert(slices.Clip(s.root.Used), at, name)
+	}
+}
+
+// seek gives an answer for each span, even if it fails.
+func (s *session) seek(index string, spans []graph.Span) [][]graph.Entry {
+	if len(spans) > 0 && s.err == nil && s.was.Format != 0 {
+		entries, err := s.index.Seek(s.ctx, entityLabel, index, spans...)
+		if s.fail(err); err == nil {
+			return entries
+		}
+	}
+	return make([][]graph.Entry, len(spans))
+}
+
+// pages gives an answer for each window, even if it fails.
+func (s *session) pages(windows ...graph.Window) []graph.Page {
+	if len(windows) > 0 && s.err == nil && s.was.Format != 0 {
+		pages, err := s.reader.Pages(s.ctx, windows...)
+		if s.fail(err); err == nil {
+			return pages
+		}
+	}
+	return make([]graph.Page, len(windows))
+}
+
+// vertices gives an answer for each id, even if it fails.
+func (s *session) vertices(ids []string) []graph.Vertex {
+	if len(ids) > 0 && s.err == nil {
+		found, err := s.reader.Vertices(s.ctx, ids...)
+		if s.fail(err); err == nil {
+			return found
+		}
+	}
+	return make([]graph.Vertex, len(ids))
+}
+
+// each returns what fn makes of each item.
+func each[T, U any](items []T, fn func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = fn(item)
+	}
+	return out
+}
+
+// where returns the items that pass, in a new slice.
+func where[T any](items []T, passes func(T) bool) (out []T) {
+	for _, item := range items {
+		if passes(item) {
+			out = append(out, item)
+		}
+	}
+	return out
+}
+
+// distinct returns the texts in order and without repeats, in a new slice.
+func distinct(lists ...[]string) []string {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
+}

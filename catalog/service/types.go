@@ -1,0 +1,190 @@
+package service
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/reason"
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// A tenant stores the definitions that differ from the built-in ones, each in a vertex.
+
+// storedDef holds one definition.
+type storedDef struct {
+	Enum           *catalog.EnumDef           `json:"enum,omitzero"`
+	Struct         *catalog.StructDef         `json:"struct,omitzero"`
+	Classification *catalog.ClassificationDef `json:"classification,omitzero"`
+	Entity         *catalog.EntityDef         `json:"entity,omitzero"`
+	Relationship   *catalog.RelationshipDef   `json:"relationship,omitzero"`
+}
+
+// splitDefs returns each definition by its name.
+func splitDefs(t catalog.TypeDefs) map[string]storedDef {
+	defs := map[string]storedDef{}
+	for _, d := range t.Enums {
+		defs[d.Name] = storedDef{Enum: &d}
+	}
+	for _, d := range t.Structs {
+		defs[d.Name] = storedDef{Struct: &d}
+	}
+	for _, d := range t.Classifications {
+		defs[d.Name] = storedDef{Classification: &d}
+	}
+	for _, d := range t.Entities {
+		defs[d.Name] = storedDef{Entity: &d}
+	}
+	for _, d := range t.Relationships {
+		defs[d.Name] = storedDef{Relationship: &d}
+	}
+	return defs
+}
+
+func together(defs map[string]storedDef) (t catalog.TypeDefs) {
+	for _, name := range slices.Sorted(maps.Keys(defs)) {
+		switch d := defs[name]; {
+		case d.Enum != nil:
+			t.Enums = append(t.Enums, *d.Enum)
+		case d.Struct != nil:
+			t.Structs = append(t.Structs, *d.Struct)
+		case d.Classification != nil:
+			t.Classifications = append(t.Classifications, *d.Classification)
+		case d.Entity != nil:
+			t.Entities = append(t.Entities, *d.Entity)
+		case d.Relationship != nil:
+			t.Relationships = append(t.Relationships, *d.Relationship)
+		}
+	}
+	return t
+}
+
+// revision is the definitions at one time.
+type revision struct {
+	id    string
+	types *registry
+}
+
+// registry returns the definitions of a revision, or later ones.
+func (m *memory) registry(ctx context.Context, g *graph.Graph, id string) (*registry, error) {
+	if id == "" {
+		return builtinTypes(), nil
+	}
+	if r := m.types.Load(); r != nil && r.id == id {
+		return r.types, nil
+	}
+	var defs map[string]storedDef
+	err := g.Update(ctx, func(tx *graph.Tx) error {
+		root, err := readRoot(ctx, tx.Reader)
+		if id = root.Revision; err == nil {
+			defs, err = readDefs(ctx, tx.Reader)
+		}
+		return err
+	}).Err
+	if err != nil {
+		return nil, err
+	}
+	types, err := newRegistry(together(defs))
+	if err != nil {
+		return nil, fault.Corrupt.Errorf("the stored types of the catalogue do not fit together: %w", err)
+	}
+	m.types.Store(&revision{id, types})
+	return types, nil
+}
+
+func readDefs(ctx context.Context, reader graph.Reader) (map[string]storedDef, error) {
+	pages, err := reader.Pages(ctx, graph.Window{List: graph.List{From: rootID, Type: definesEdge}, Limit: math.MaxInt})
+	if err != nil {
+		return nil, err
+	}
+	vertices, err := reader.Vertices(ctx, each(pages[0].Edges, func(e graph.Edge) string { return e.To })...)
+	defs := splitDefs(builtinTypes().defs)
+	for _, v := range vertices {
+		var d storedDef
+		if err == nil && v.Type != "" {
+			err = decode(v.ID, v.Props, &d)
+			defs[v.ID[len(typePrefix):]] = d
+		}
+	}
+	return defs, err
+}
+
+// setTypes stores the definitions that differ.
+func (s *session) setTypes(next *registry) {
+	had, has := splitDefs(s.types.defs), splitDefs(next.defs)
+	for _, name := range distinct(slices.Collect(maps.Keys(had)), slices.Collect(maps.Keys(has))) {
+		id := typePrefix + name
+		switch props := encode(has[name]); {
+		case props == encode(had[name]):
+			continue
+		case has[name] == storedDef{}:
+			s.ops = append(s.ops, graph.DeleteEdge{From: rootID, Type: definesEdge, To: id}, graph.DeleteVertex{ID: id})
+		default:
+			s.ops = append(s.ops, graph.AddVertex{ID: id, Type: noteLabel, Props: props, Replace: true}, graph.PutEdge{From: rootID, Type: definesEdge, To: id})
+		}
+		s.root.Revision = graph.NewID()
+	}
+	s.types = next
+}
+
+func (c *service) Types(ctx context.Context) (catalog.TypeDefs, error) {
+	return read(ctx, c, func(s *session) (catalog.TypeDefs, error) { return s.types.show(nil), nil })
+}
+
+func (c *service) DefineTypes(ctx context.Context, call catalog.DefineTypes) (catalog.TypeDefs, error) {
+	s, err := c.write(ctx, func(s *session) error {
+		next, err := s.types.define(call, s.user, s.now.UnixMilli())
+		if err == nil {
+			s.setTypes(next)
+		}
+		return err
+	})
+	if err != nil {
+		return catalog.TypeDefs{}, err
+	}
+	names := slices.AppendSeq(each(call.Patches, func(p catalog.TypePatch) string { return p.TypeName }), maps.Keys(splitDefs(call.TypeDefs)))
+	return s.types.show(names), nil
+}
+
+func (c *service) DropTypes(ctx context.Context, call catalog.DropTypes) error {
+	_, err := c.write(ctx, func(s *session) error {
+		next, err := s.types.without(call.Names)
+		if err != nil {
+			return err
+		}
+		for _, name := range distinct(call.Names, s.root.Used) {
+			kept := next.entities[name] != nil || next.relations[name] != nil
+			if !kept && s.hasInstances(name) {
+				return reason.TypeInUse.Errorf("the type %s has instances: remove them first, and purge the entities among them", name)
+			} else if !kept {
+				s.root.Used = without(s.root.Used, []string{name})
+			}
+		}
+		s.setTypes(next)
+		return nil
+	})
+	return err
+}
+
+func (s *session) hasInstances(name string) bool {
+	if r := s.types.relations[name]; r != nil && s.stored(r.name) {
+		for _, err := range s.graph.Edges(s.ctx, r.ends[0].edgeType()) {
+			s.fail(err)
+			return true
+		}
+	}
+	var spans []graph.Span
+	for _, used := range s.root.Used {
+		for _, shelf := range []string{used, used + deletedShelf, used + incompleteShelf} {
+			if used == name {
+				spans = append(spans, graph.Span{Values: []string{shelf}, Limit: 1})
+			} else if s.types.classifications[name] != nil && s.types.entities[used] != nil {
+				spans = append(spans, graph.Span{Values: []string{shelf, tagTerm + name}, Limit: 1})
+			}
+		}
+	}
+	return len(slices.Concat(s.seek(termIndex, spans)...)) > 0
+}
