@@ -1,28 +1,20 @@
 package service
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/taograph/taograph/catalog"
-	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/value"
-	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/valid"
 )
 
 // The events of an entity are the edges of a list beside it. Its creation is not among them, since
 // the entity says when and by whom that was, and most are never changed.
 
-const (
-	// An event fits an edge: its values up to this size, and its names up to half of it.
-	mostAuditBytes = 32 << 10
-
-	assignmentRelation = "AtlasGlossarySemanticAssignment"
-)
+// An event fits an edge: its values up to this size, and its names up to half of it.
+const mostAuditBytes = 32 << 10
 
 func auditWindow(guid string, offset, limit int) graph.Window {
 	return graph.Window{List: graph.List{From: auditPrefix + guid, Type: auditEdge}, Offset: offset, Limit: limit}
@@ -122,65 +114,4 @@ func tagTexts(tags []catalog.Classification) map[string]string {
 
 func objectOf(names []string, values map[string]string) catalog.Props {
 	return object(where(names, func(name string) bool { return values[name] != "" }), func(name string) string { return values[name] })
-}
-
-// without returns the names that are not among some sorted others.
-func without(names, others []string) []string {
-	return where(names, func(name string) bool {
-		_, found := slices.BinarySearch(others, name)
-		return !found
-	})
-}
-
-func (c *service) Audit(ctx context.Context, call catalog.Audit) (catalog.AuditTrail, error) {
-	limit, err := checkPage(call.Offset, call.Limit)
-	if err != nil {
-		return catalog.AuditTrail{}, err
-	}
-	return read(ctx, c, func(s *session) (trail catalog.AuditTrail, err error) {
-		pages := make([]graph.Page, 2)
-		if validGUID(call.GUID) {
-			oldest := auditWindow(call.GUID, 0, 1)
-			oldest.Reverse = true
-			pages = s.pages(auditWindow(call.GUID, call.Offset, limit), oldest)
-		}
-		events := func(edges []graph.Edge, purge bool) []catalog.AuditEvent {
-			edges = where(edges, func(e graph.Edge) bool { return (e.To == auditPeer(0)) == purge })
-			return each(edges, func(edge graph.Edge) (e catalog.AuditEvent) {
-				s.fail(decode(edge.From, edge.Props, &e))
-				return e
-			})
-		}
-		// The trail ends with the entity's creation, and the purge of any that had its guid before.
-		last := events(pages[1].Edges, true)
-		trail = catalog.AuditTrail{Events: events(pages[0].Edges, false), Total: pages[0].Count - int64(len(last))}
-		if n := s.node(call.GUID); n != nil {
-			last = slices.Insert(last, 0, catalog.AuditEvent{Action: "ENTITY_CREATE", User: n.creator(), Timestamp: n.Created})
-		}
-		for _, e := range last {
-			if trail.Total++; len(trail.Events) < limit && int64(call.Offset) < trail.Total {
-				trail.Events = append(trail.Events, e)
-			}
-		}
-		if trail.Total == 0 {
-			return trail, reason.NoGUID.Errorf("there is no entity with the guid %s", fault.Quote(call.GUID))
-		}
-		return trail, nil
-	})
-}
-
-// creator is the user of an entity's first event. An import can claim any name, so that comes last.
-func (r record) creator() string {
-	if r.ImportedBy == "" {
-		return r.CreatedBy
-	}
-	return r.ImportedBy + " as " + r.CreatedBy
-}
-
-// checkPage returns the limit to use.
-func checkPage(offset, limit int) (int, error) {
-	if offset < 0 || offset > 1<<40 {
-		return 0, fault.Invalid.Errorf("offset is %d: it is negative, or past any list", offset)
-	}
-	return valid.Page(limit)
 }

@@ -12,9 +12,6 @@ import (
 	"github.com/taograph/taograph/catalog"
 )
 
-// datasetColumnsType is the one relationship with an end, DataSet.columns, that subtypes do not inherit.
-const datasetColumnsType = "dataset_columns"
-
 //go:embed builtin.yaml
 var builtinYAML []byte
 

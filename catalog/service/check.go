@@ -33,41 +33,36 @@ type support struct {
 	at   int // in Inherited
 }
 
-func (c *service) Check(ctx context.Context) (graph.Report, error) {
-	ctx, err := c.admit(ctx, inspection)
-	if err != nil {
-		return graph.Report{}, err
-	}
-	return read(ctx, c, func(s *session) (graph.Report, error) {
-		k := &checker{session: s, all: map[string]*node{}, seats: map[seat]string{}, supports: map[support]bool{}}
-		if s.was.Format == 0 {
-			return k.report, nil
-		}
-		k.pending = s.was.Format < format || s.was.Upgrade != nil
-		for e, err := range s.graph.Elements(ctx) {
-			switch {
-			case err != nil:
-				return k.report, err
-			case e.Vertex != nil && e.Vertex.Type == entityLabel:
-				k.entity(*e.Vertex)
-			case e.Edge != nil:
-				k.edge(*e.Edge)
-			}
-		}
-		for _, guid := range slices.Sorted(maps.Keys(k.all)) {
-			for i, t := range k.all[guid].Inherited {
-				if !k.supports[support{guid, i}] {
-					k.unsettled = append(k.unsettled, fmt.Sprintf("the entity %s has %s from %s, and no path brings that", guid, t.Type, t.Source))
-				}
-			}
-		}
-		for _, problem := range k.unsettled {
-			if !k.pending {
-				k.problem("%s", problem)
-			}
-		}
+// runCheck reads one snapshot of the whole catalogue, and reports its first problems.
+func runCheck(ctx context.Context, s *session) (graph.Report, error) {
+	k := &checker{session: s, all: map[string]*node{}, seats: map[seat]string{}, supports: map[support]bool{}}
+	if s.was.Format == 0 {
 		return k.report, nil
-	})
+	}
+	k.pending = s.was.Format < format || s.was.Upgrade != nil
+	for e, err := range s.graph.Elements(ctx) {
+		switch {
+		case err != nil:
+			return k.report, err
+		case e.Vertex != nil && e.Vertex.Type == entityLabel:
+			k.entity(*e.Vertex)
+		case e.Edge != nil:
+			k.edge(*e.Edge)
+		}
+	}
+	for _, guid := range slices.Sorted(maps.Keys(k.all)) {
+		for i, t := range k.all[guid].Inherited {
+			if !k.supports[support{guid, i}] {
+				k.unsettled = append(k.unsettled, fmt.Sprintf("the entity %s has %s from %s, and no path brings that", guid, t.Type, t.Source))
+			}
+		}
+	}
+	for _, problem := range k.unsettled {
+		if !k.pending {
+			k.problem("%s", problem)
+		}
+	}
+	return k.report, nil
 }
 
 func (k *checker) problem(format string, args ...any) {

@@ -2,11 +2,9 @@ package service
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"regexp"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/catalog/reason"
@@ -14,37 +12,28 @@ import (
 	"github.com/taograph/taograph/internal/valid"
 )
 
-func (c *service) Classify(ctx context.Context, call catalog.Classify) error {
-	if n := len(call.Add) + len(call.Update) + len(call.Put) + len(call.Remove); n > mostMarks {
-		return fault.TooLarge.Errorf("the call names %d classifications, past the limit of %d", n, mostMarks)
-	}
-	_, err := c.write(ctx, func(s *session) error {
-		nodes, err := s.resolve(false, call.Refs...)
-		done := map[*node]bool{}
-		for _, n := range nodes {
-			// What a deleted entity has still reaches others, so that can be changed and removed.
-			if n.Deleted && len(call.Add)+len(call.Put) > 0 {
-				return errDeleted(n)
-			}
-			if !done[n] {
-				if err := s.classify(s.edit(n), call); err != nil {
-					return fmt.Errorf("the %s: %w", n, err)
-				}
-			}
-			done[n] = true
+// mutateClassify changes the classifications of entities.
+func mutateClassify(s *session, call catalog.Classify) error {
+	nodes, err := s.resolve(false, call.Refs...)
+	done := map[*node]bool{}
+	for _, n := range nodes {
+		// What a deleted entity has still reaches others, so that can be changed and removed.
+		if n.Deleted && len(call.Add)+len(call.Put) > 0 {
+			return errDeleted(n)
 		}
-		return err
-	})
+		if !done[n] {
+			if err := classifyOne(s, s.edit(n), call); err != nil {
+				return fmt.Errorf("the %s: %w", n, err)
+			}
+		}
+		done[n] = true
+	}
 	return err
 }
 
-func (n *node) tagAt(typeName string) (at int, has bool) {
-	return slices.BinarySearchFunc(n.Tags, typeName, func(t catalog.Classification, name string) int { return cmp.Compare(t.TypeName, name) })
-}
-
-func (s *session) classify(n *node, call catalog.Classify) error {
+func classifyOne(s *session, n *node, call catalog.Classify) error {
 	for _, name := range call.Remove {
-		if err := s.requireTag(n, name); err != nil {
+		if err := requireTag(s, n, name); err != nil {
 			return err
 		}
 		n.Tags = where(n.Tags, func(t catalog.Classification) bool { return t.TypeName != name })
@@ -53,24 +42,24 @@ func (s *session) classify(n *node, call catalog.Classify) error {
 		if _, has := n.tagAt(c.TypeName); has {
 			return reason.Classified.Errorf("it has the classification %s already", c.TypeName)
 		}
-		if err := s.tag(n, c, false); err != nil {
+		if err := putTag(s, n, c, false); err != nil {
 			return err
 		}
 	}
 	for _, c := range call.Update {
-		if err := cmp.Or(s.requireTag(n, c.TypeName), s.tag(n, c, true)); err != nil {
+		if err := cmp.Or(requireTag(s, n, c.TypeName), putTag(s, n, c, true)); err != nil {
 			return err
 		}
 	}
 	for _, c := range call.Put {
-		if err := s.tag(n, c, false); err != nil {
+		if err := putTag(s, n, c, false); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *session) requireTag(n *node, typeName string) error {
+func requireTag(s *session, n *node, typeName string) error {
 	if _, has := n.tagAt(typeName); has {
 		return nil
 	}
@@ -85,8 +74,8 @@ func (s *session) requireTag(n *node, typeName string) error {
 	return reason.NotClassified.Errorf("it does not have the classification %s", typeName)
 }
 
-// tag puts a classification on an entity. With merge, what c leaves out stays as it is.
-func (s *session) tag(n *node, c catalog.Classification, merge bool) error {
+// putTag puts a classification on an entity. With merge, what c leaves out stays as it is.
+func putTag(s *session, n *node, c catalog.Classification, merge bool) error {
 	t, err := s.types.classification(c.TypeName)
 	if err != nil {
 		return err
@@ -132,24 +121,22 @@ func (s *session) tag(n *node, c catalog.Classification, merge bool) error {
 // mostMarks bounds the labels of an entity, and the classifications that are put on it.
 const mostMarks = 1000
 
-func (c *service) Label(ctx context.Context, call catalog.Label) error {
-	_, err := c.write(ctx, func(s *session) error {
-		nodes, err := s.resolveActive(call.Ref)
-		if err != nil {
-			return err
-		}
-		n := nodes[0]
-		if call.Clear {
-			n.Labels = nil
-		}
-		return n.setLabels(append(without(n.Labels, distinct(call.Remove)), call.Add...))
-	})
-	return err
+// mutateLabel changes the labels of an entity.
+func mutateLabel(s *session, call catalog.Label) error {
+	nodes, err := s.resolveActive(call.Ref)
+	if err != nil {
+		return err
+	}
+	n := nodes[0]
+	if call.Clear {
+		n.Labels = nil
+	}
+	return setLabels(n, append(without(n.Labels, distinct(call.Remove)), call.Add...))
 }
 
 var validLabel = regexp.MustCompile(`^[\pL\pM\pN_-]{1,50}$`)
 
-func (n *node) setLabels(labels []string) error {
+func setLabels(n *node, labels []string) error {
 	if labels = distinct(labels); len(labels) > mostMarks {
 		return fault.TooLarge.Errorf("%d labels are past the limit of %d", len(labels), mostMarks)
 	}
@@ -159,15 +146,5 @@ func (n *node) setLabels(labels []string) error {
 		}
 	}
 	n.Labels = labels
-	return nil
-}
-
-// checkText is for text that a Go program passes as it is, and that JSON must hold.
-func checkText(what string, texts ...string) error {
-	for _, text := range texts {
-		if !utf8.ValidString(text) {
-			return fault.Invalid.Errorf("%s is not UTF-8: %s", what, fault.Quote(text))
-		}
-	}
 	return nil
 }

@@ -9,24 +9,6 @@ import (
 	"github.com/taograph/taograph/catalog/service/internal/openlineage"
 )
 
-const columnsRelation = "dataset_columns"
-
-func toColumns(e *end) bool { return e.relation.name == columnsRelation && e.owns }
-
-// listing has the stamps of the last facets that named a column, and that gave each of its
-// attributes. That of the position starts with its letter, since an input's counts only for want of an output's.
-type listing struct {
-	Listed      stamp `json:"listed,omitzero"`
-	Type        stamp `json:"type,omitzero"`
-	Description stamp `json:"description,omitzero"`
-	Position    stamp `json:"position,omitzero"`
-}
-
-// with combines two listings stamp by stamp.
-func (l listing) with(other listing, fn func(a, b stamp) stamp) listing {
-	return listing{fn(l.Listed, other.Listed), fn(l.Type, other.Type), fn(l.Description, other.Description), fn(l.Position, other.Position)}
-}
-
 func listingAt(at stamp) listing { return listing{at, at, at, at[len(at.time()):] + at.time()} }
 
 func later(a, b stamp) stamp { return max(a, b) }
@@ -67,7 +49,7 @@ func (in *intake) table(n *node) *table {
 	t := &table{in.edit(n), map[string]*column{}}
 	in.tables.put(n, t)
 	children := in.neighbours([]*node{n}, toColumns)[0]
-	in.upgradeColumns(n, children)
+	upgradeColumns(in.session, n, children)
 	for _, x := range children {
 		c := t.stored(x.node)
 		other := t.columns[x.text("name")]
@@ -185,4 +167,12 @@ func (in *intake) settleColumns(t *table, budget int) int {
 		in.unfinished = append(in.unfinished, t.guid)
 	}
 	return max(budget, 0)
+}
+
+// upgradeColumns is for a dataset to which only format 1 has given a schema.
+func upgradeColumns(s *session, n *node, columns []neighbour) {
+	if n.was.Observed.Schema != "" && n.was.Observed.Listing == (listing{}) {
+		listed := where(columns, func(x neighbour) bool { return !x.Incomplete })
+		upgradeEdits(s, each(listed, func(x neighbour) *node { return x.node }), []string{"description"})
+	}
 }

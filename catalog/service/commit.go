@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
@@ -76,7 +75,7 @@ func (s *session) checkNames() (releases []graph.Op, err error) {
 func (s *session) linkOps() (ops []graph.Op) {
 	at := s.now
 	for _, l := range s.relinked {
-		from, edgeType, to := l.guids[0], l.relation.ends[0].edgeType(), l.guids[1]
+		from, edgeType, to := l.guids[0], edgeTypeAt(l.relation.ends[0]), l.guids[1]
 		switch {
 		case !l.changed():
 		case !l.exists:
@@ -99,8 +98,8 @@ func (s *session) checkDeclared(declared map[string]bool) error {
 		}
 	}
 	for _, name := range s.root.Used {
-		if r := s.types.relations[name]; r != nil && !s.stored(name) && !declared[r.ends[0].edgeType()] {
-			missing.Edges[r.ends[0].edgeType()] = r.declaration()
+		if r := s.types.relations[name]; r != nil && !s.stored(name) && !declared[edgeTypeAt(r.ends[0])] {
+			missing.Edges[edgeTypeAt(r.ends[0])] = edgeDeclaration(r)
 		}
 	}
 	if len(missing.Edges) > 0 {
@@ -109,23 +108,7 @@ func (s *session) checkDeclared(declared map[string]bool) error {
 	return nil
 }
 
-// mutations describes a session that has been committed.
-func (s *session) mutations() (m catalog.Mutations) {
-	for _, n := range s.edited {
-		var into *[]catalog.Header
-		switch {
-		case n.purged:
-			into = &m.Purged
-		case n.fresh(), n.was.Incomplete && !n.Incomplete:
-			into = &m.Created
-		case n.Deleted && !n.was.Deleted:
-			into = &m.Deleted
-		case n.Version != n.was.Version:
-			into = &m.Updated
-		default:
-			continue
-		}
-		*into = append(*into, n.header())
-	}
-	return m
-}
+// undeclared is a write that needs types which the graph lacks.
+type undeclared struct{ schema graph.Schema }
+
+func (undeclared) Error() string { return "the graph lacks types that the catalogue needs" }

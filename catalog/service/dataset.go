@@ -17,21 +17,6 @@ const mostAliases = 1000
 
 func datasetName(n openlineage.Name) string { return qualified("DataSet", n.Qualified()) }
 
-// alias is a name of a dataset.
-type alias struct {
-	openlineage.Name
-	// Own is set once an event has had a dataset of this name.
-	Own bool `json:"own,omitzero"`
-	// Table is set once a symlink has called it a table, and Shared while others have that symlink too.
-	Table  bool `json:"table,omitzero"`
-	Shared bool `json:"shared,omitzero"`
-	// Seen is when an event last used it, and Taken when a RENAME last gave it.
-	Seen  stamp `json:"seen,omitzero"`
-	Taken stamp `json:"taken,omitzero"`
-}
-
-func (a alias) qualifiedName() string { return a.Qualified() }
-
 // unite returns two sets of names as one, led by the name to go by: a table's rather than its
 // folder's, if both have been used.
 func unite(a, b []alias) []alias {
@@ -51,18 +36,14 @@ func unite(a, b []alias) []alias {
 	})
 }
 
-func (n *node) otherNames() []string {
-	return where(each(n.Observed.Aliases, alias.qualifiedName), func(name string) bool { return name != n.text("qualifiedName") })
-}
-
 // aliasAt returns where a dataset has a name, or -1.
-func (n *node) aliasAt(name openlineage.Name) int {
+func aliasAt(n *node, name openlineage.Name) int {
 	return slices.IndexFunc(n.Observed.Aliases, func(a alias) bool { return a.Name == name })
 }
 
 // hasOnlyAsSymlink is for a name that the dataset holds.
-func (n *node) hasOnlyAsSymlink(name openlineage.Name) bool {
-	at := n.aliasAt(name)
+func hasOnlyAsSymlink(n *node, name openlineage.Name) bool {
+	at := aliasAt(n, name)
 	return at >= 0 && !n.Incomplete && !n.Observed.Aliases[at].Own
 }
 
@@ -151,7 +132,7 @@ func (in *intake) observeSymlinks(e *event, n *node, d *openlineage.Dataset) *no
 			break
 		}
 		a := in.renamedSymlink(alias{Name: l.Name, Table: strings.EqualFold(l.Type, "TABLE"), Seen: e.namedAt(d)})
-		if n.aliasAt(a.Name) < 0 {
+		if aliasAt(n, a.Name) < 0 {
 			if room <= 0 {
 				e.warn("the dataset %s: symlinks past the limit of %d names are left out", quote(d.Qualified()), mostAliases)
 				break
@@ -199,7 +180,7 @@ func (in *intake) claimSymlink(n *node, name openlineage.Name) (same *node, shar
 			note.Sharers = distinct(note.Sharers, []string{n.guid})
 		}
 		return nil, true
-	case other == nil || !other.hasOnlyAsSymlink(name):
+	case other == nil || !hasOnlyAsSymlink(other, name):
 		return other, false
 	}
 	in.setShared(other, name, true)
@@ -211,12 +192,12 @@ func (in *intake) claimSymlink(n *node, name openlineage.Name) (same *node, shar
 func (in *intake) sharers(name openlineage.Name) []*node {
 	guids := in.nameNote(datasetName(name)).Sharers
 	in.load(guids)
-	return where(each(guids, in.node), func(n *node) bool { return n != nil && n.aliasAt(name) >= 0 })
+	return where(each(guids, in.node), func(n *node) bool { return n != nil && aliasAt(n, name) >= 0 })
 }
 
 func (in *intake) setShared(n *node, name openlineage.Name, shared bool) {
 	all := slices.Clone(n.Observed.Aliases)
-	all[n.aliasAt(name)].Shared = shared
+	all[aliasAt(n, name)].Shared = shared
 	in.edit(n).Observed.Aliases = all
 	in.claimNames(n)
 }

@@ -79,20 +79,20 @@ func checkDefineSize(given []definition, patches []catalog.TypePatch) error {
 	if len(given)+len(patches) > maxDefinitions {
 		return reason.BadDefinition.Errorf("a call takes at most %d definitions and patches", maxDefinitions)
 	}
-	var names []string
-	for _, d := range given {
-		names = append(names, d.Name)
-	}
-	for _, p := range patches {
-		names = append(names, p.TypeName)
-	}
 	mentions := map[string]int{}
-	for _, name := range names {
-		if mentions[name]++; mentions[name] > maxMentions {
+	for _, name := range mentionedNames(given, patches) {
+		mentions[name]++
+		if mentions[name] > maxMentions {
 			return badDefinition(name, "one call defines or patches it more than %d times: split the call", maxMentions)
 		}
 	}
 	return nil
+}
+
+// mentionedNames never returns nil.
+func mentionedNames(given []definition, patches []catalog.TypePatch) []string {
+	names := each(given, func(d definition) string { return d.Name })
+	return append(names, each(patches, func(p catalog.TypePatch) string { return p.TypeName })...)
 }
 
 func typeGUID(name string) string {

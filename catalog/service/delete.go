@@ -1,28 +1,11 @@
 package service
 
 import (
-	"context"
 	"slices"
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
 )
-
-func (c *service) Delete(ctx context.Context, call catalog.Delete) (catalog.Mutations, error) {
-	ctx, err := c.admit(ctx, removal)
-	if err != nil {
-		return catalog.Mutations{}, err
-	}
-	s, err := c.write(ctx, func(s *session) error {
-		nodes, err := s.resolve(true, call.Refs...)
-		s.delete(nodes, owningEnd)
-		return err
-	})
-	if err != nil {
-		return catalog.Mutations{}, err
-	}
-	return s.mutations(), nil
-}
 
 // descend calls visit on the children at some owning ends of entities, and goes on into those for which it
 // returns true.
@@ -68,46 +51,28 @@ func (s *session) restore(n *node, owning func(*end) bool) {
 	})
 }
 
-// purgedAtOnce keeps a commit within the graph's limit: a purge locks every list of an entity.
-const purgedAtOnce = 1000
+// purgeable returns the guids of the deleted entities among some, and of their deleted children. Children
+// come first, so that a purge which is interrupted and run again finds those that are left.
+func (s *session) purgeable(roots []string) (guids []string, err error) {
+	nodes, err := s.resolve(true, each(roots, func(guid string) catalog.Ref { return catalog.Ref{GUID: guid} })...)
+	seen := map[*node]bool{}
+	add := func(n *node) bool {
+		if !n.Deleted || seen[n] {
+			return false
+		}
+		seen[n] = true
+		guids = append(guids, n.guid)
+		return true
+	}
+	s.descend(where(nodes, add), owningEnd, add)
+	slices.Reverse(guids)
+	return guids, err
+}
 
-func (c *service) Purge(ctx context.Context, call catalog.Purge) (all catalog.Mutations, err error) {
-	if ctx, err = c.admit(ctx, removal); err != nil {
-		return all, err
-	}
-	doomed, err := read(ctx, c, func(s *session) ([]string, error) {
-		nodes, err := s.resolve(true, each(call.GUIDs, func(guid string) catalog.Ref { return catalog.Ref{GUID: guid} })...)
-		var guids []string
-		seen := map[*node]bool{}
-		doom := func(n *node) bool {
-			if !n.Deleted || seen[n] {
-				return false
-			}
-			seen[n], guids = true, append(guids, n.guid)
-			return true
-		}
-		s.descend(where(nodes, doom), owningEnd, doom)
-		return guids, err
-	})
-	// Children go first, so that running it again finds those that are left.
-	slices.Reverse(doomed)
-	for guids := range slices.Chunk(doomed, purgedAtOnce) {
-		if err != nil {
-			break
-		}
-		var s *session
-		if s, err = c.write(ctx, func(s *session) error {
-			s.load(guids)
-			nodes := where(each(guids, s.node), func(n *node) bool { return n != nil && n.Deleted })
-			s.purge(nodes)
-			s.handDown(nodes)
-			s.forgetFacets(nodes)
-			return nil
-		}); err == nil {
-			all.Purged = append(all.Purged, s.mutations().Purged...)
-		}
-	}
-	return all, err
+// deletedAmong returns the entities with these guids that are deleted.
+func (s *session) deletedAmong(guids []string) []*node {
+	s.load(guids)
+	return where(each(guids, s.node), func(n *node) bool { return n != nil && n.Deleted })
 }
 
 // purge leaves nothing of some entities but a line in the audit trail. The graph takes their edges
@@ -117,33 +82,6 @@ func (s *session) purge(nodes []*node) {
 		s.edit(n).purged = true
 		for version := range n.was.Version {
 			s.ops = append(s.ops, graph.DeleteEdge{From: auditPrefix + n.guid, Type: auditEdge, To: auditPeer(version + 1)})
-		}
-	}
-}
-
-// handDown keeps the classifications that purged entities passed on. Each becomes the own of the next
-// entity downstream, unless it has another way there.
-func (s *session) handDown(purged []*node) {
-	s.loadSources(purged)
-	for i, children := range s.neighbours(purged, toChildren) {
-		for _, x := range children {
-			carried := x.link.carried(purged[i])
-			if len(carried) == 0 {
-				continue
-			}
-			parents := s.neighbours([]*node{x.node}, toParents)[0]
-			supported := x.supported(parents)
-			for _, t := range carried {
-				at, has := slices.BinarySearchFunc(x.Inherited, t, inherited.compare)
-				source := s.nodes[t.Source] // purged or not
-				if source == nil || source == x.node || (has && supported[at] && !source.purged) {
-					continue
-				}
-				if at, has := source.tagAt(t.Type); has {
-					s.edit(x.node).addTag(source.Tags[at])
-				}
-			}
-			s.work.add(check, x.node)
 		}
 	}
 }

@@ -23,14 +23,7 @@ const (
 	mostFacets = 64
 )
 
-// derivation is what one facet says of an edge between columns.
-type derivation struct {
-	Job             string   `json:"job,omitzero"`
-	Indirect        bool     `json:"indirect,omitzero"`
-	Transformations []string `json:"transformations,omitempty"`
-}
-
-func (d derivation) with(other derivation) derivation {
+func mergeReports(d derivation, other derivation) derivation {
 	return derivation{d.Job, d.Indirect && other.Indirect, distinct(d.Transformations, other.Transformations)}
 }
 
@@ -63,7 +56,7 @@ func (in *intake) lineageOf(n *node) *columnLineage {
 }
 
 // forgetFacets is for entities that are purged.
-func (s *session) forgetFacets(nodes []*node) {
+func forgetFacets(s *session, nodes []*node) {
 	datasets := where(nodes, func(n *node) bool { return len(n.Observed.Aliases) > 0 })
 	for _, v := range s.vertices(each(datasets, func(n *node) string { return lineageID(n.guid) })) {
 		if v.Type != "" {
@@ -185,7 +178,7 @@ func (in *intake) observeDerivations(t *table, e *event, p part) {
 		from.Listed, to.Listed = max(from.Listed, e.at+asInput), max(to.Listed, e.at+asInput)
 		key, report := keyAt(to.guid, in.sourcesEnd(), from.guid), derivation{job, d.Indirect, distinct(d.Transformations)}
 		if first, twice := reported.values[key]; twice {
-			report = report.with(first)
+			report = mergeReports(report, first)
 		}
 		if from != to {
 			reported.put(key, report)
@@ -254,7 +247,7 @@ func (in *intake) addReports(l *link, added map[string]derivation) {
 	for _, facet := range slices.Sorted(maps.Keys(l.Reports)) {
 		old := l.Reports[facet]
 		if r, both := all[facet]; both {
-			all[facet] = r.with(old)
+			all[facet] = mergeReports(r, old)
 			continue
 		}
 		size += len(encode(old))
@@ -275,7 +268,7 @@ func (in *intake) setReports(l *link, reports map[string]derivation) {
 	in.use(l.relation.name)
 	all, jobs := derivation{Indirect: true}, []string{}
 	for _, r := range reports {
-		all = all.with(r)
+		all = mergeReports(all, r)
 		if r.Job != "" {
 			jobs = append(jobs, r.Job)
 		}
@@ -288,4 +281,19 @@ func (in *intake) setReports(l *link, reports map[string]derivation) {
 	attributes, err := l.relation.merge(l.Attributes, fields, false)
 	l.Reports, l.Attributes = reports, attributes
 	in.fail(err)
+}
+
+// upgradeReports takes over the stamp of a job's column lineage, which format 1 kept by the dataset's name.
+func (in *intake) upgradeReports(r reports, n *node, job string) {
+	facets := each(n.Observed.Aliases, func(a alias) string { return digest(job, a.Qualified(), "columns") })
+	for i, v := range in.vertices(each(facets, func(facet string) string { return markPrefix + facet })) {
+		var note struct {
+			Derived stamp `json:"derived"`
+		}
+		in.fail(decode(v.ID, v.Props, &note))
+		if at, _ := note.Derived.upgraded(in.now); at != "" {
+			r.add(facets[i], at)
+			r.cutOff(at)
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/value"
 )
 
@@ -18,14 +19,14 @@ var sharedTexts = []string{"description", "owner"}
 var eventAttributes = []string{"qualifiedName", "name", "type", "position"}
 
 // byPerson reports whether an attribute holds a text that no tool gave.
-func (n *node) byPerson(attribute string) bool {
+func byPerson(n *node, attribute string) bool {
 	text := n.text(attribute)
 	return text != "" && digest(text) != n.Observed.Given[attribute]
 }
 
 // offer notes the text that a tool gives an attribute, and reports whether it may be stored.
-func (n *node) offer(attribute, text string) bool {
-	free := !n.byPerson(attribute)
+func offer(n *node, attribute, text string) bool {
+	free := !byPerson(n, attribute)
 	given := maps.Clone(n.Observed.Given)
 	if given == nil {
 		given = map[string]string{}
@@ -39,49 +40,47 @@ func (n *node) offer(attribute, text string) bool {
 }
 
 // offerAll returns a tool's attributes without those that would replace a person's text.
-func (n *node) offerAll(given value.Fields) value.Fields {
+func offerAll(n *node, given value.Fields) value.Fields {
 	return where(given, func(f value.Field) bool {
 		switch {
 		case !slices.Contains(sharedTexts, f.Name):
 			return true
 		case f.Text == "null":
-			return n.offer(f.Name, "")
+			return offer(n, f.Name, "")
 		}
-		return n.offer(f.Name, value.Unquote(f.Text))
+		return offer(n, f.Name, value.Unquote(f.Text))
 	})
 }
 
 // offerLabels returns a tool's labels with those that people gave.
-func (n *node) offerLabels(labels []string) []string {
+func offerLabels(n *node, labels []string) []string {
 	all := distinct(without(n.Labels, n.Observed.Labels), labels)
 	n.Observed.Labels = distinct(labels)
 	return all
 }
 
 // editedAttributes returns those that people gave to a dataset or a column.
-func (n *node) editedAttributes() value.Fields {
+func editedAttributes(n *node) value.Fields {
 	return where(value.Parse(string(n.Attributes)), func(f value.Field) bool {
-		return !slices.Contains(eventAttributes, f.Name) && n.byPerson(f.Name)
+		return !slices.Contains(eventAttributes, f.Name) && byPerson(n, f.Name)
 	})
 }
 
-func toTerms(e *end) bool { return e.relation.name == assignmentRelation && e.index == 1 }
-
 // hasEdits reports whether people have added anything to a dataset or a column.
-func (s *session) hasEdits(n *node) bool {
-	return len(n.Labels)+len(n.Tags)+len(n.Custom)+len(n.Business)+len(n.editedAttributes()) > 0 ||
+func hasEdits(s *session, n *node) bool {
+	return len(n.Labels)+len(n.Tags)+len(n.Custom)+len(n.Business)+len(editedAttributes(n)) > 0 ||
 		len(s.neighbours([]*node{n}, toTerms)[0]) > 0
 }
 
 // copyEdits gives a dataset or a column what people have added to another.
-func (s *session) copyEdits(to, from *node) {
-	s.copyAnnotations(to, from)
+func copyEdits(s *session, to, from *node) {
+	copyAnnotations(s, to, from)
 	custom := map[string]string{}
 	maps.Copy(custom, from.Custom)
 	maps.Copy(custom, to.Custom)
 	to.Custom = custom
-	for _, f := range from.editedAttributes() {
-		if to.byPerson(f.Name) {
+	for _, f := range editedAttributes(from) {
+		if byPerson(to, f.Name) {
 			if f.Name != "description" && f.Name != "userDescription" {
 				continue
 			}
@@ -91,18 +90,18 @@ func (s *session) copyEdits(to, from *node) {
 	}
 }
 
-// succeed gives a new entity what people had added to the deleted one whose name it takes.
-func (s *session) succeed(n, deleted *node) {
-	s.copyAnnotations(n, deleted)
+// inheritFromDeleted gives a new entity what people had added to the deleted one whose name it takes.
+func inheritFromDeleted(s *session, n, deleted *node) {
+	copyAnnotations(s, n, deleted)
 	for _, name := range []string{"description", "userDescription"} {
-		if n.text(name) == "" && deleted.byPerson(name) {
+		if n.text(name) == "" && byPerson(deleted, name) {
 			n.Attributes, _ = n.typ.merge(n.Attributes, value.Fields{{Name: name, Text: deleted.attribute(name)}}, false) // the two have one type
 		}
 	}
 }
 
 // copyAnnotations copies labels, classifications, business attributes and terms.
-func (s *session) copyAnnotations(to, from *node) {
+func copyAnnotations(s *session, to, from *node) {
 	s.edit(to).Labels = distinct(to.Labels, from.Labels)
 	to.Business = uniteBusiness(to.Business, from.Business)
 	for _, t := range from.Tags {
@@ -114,28 +113,6 @@ func (s *session) copyAnnotations(to, from *node) {
 			l.linkRecord = x.link.linkRecord
 		}
 	}
-}
-
-// addTag gives an entity a stored classification. One that it has already goes at least as far afterwards.
-func (n *node) addTag(t catalog.Classification) {
-	at, has := n.tagAt(t.TypeName)
-	n.Tags = slices.Clone(n.Tags)
-	if !has {
-		n.Tags = slices.Insert(n.Tags, at, t)
-		return
-	}
-	if own := &n.Tags[at]; t.Propagate == nil {
-		own.Propagate = nil
-		own.PropagateIndirect = own.PropagateIndirect || t.PropagateIndirect
-		own.RemovePropagationsOnEntityDelete = bothSet(own.RemovePropagationsOnEntityDelete, t.RemovePropagationsOnEntityDelete)
-	}
-}
-
-func bothSet(a, b *bool) *bool {
-	if b == nil {
-		return nil
-	}
-	return a
 }
 
 func uniteTexts(a, b string) string {
@@ -169,4 +146,29 @@ func uniteObjects(first, others string, depth int) string {
 		texts[f.Name] = uniteObjects(texts[f.Name], f.Text, depth-1)
 	}
 	return "{" + strings.Join(each(names, func(name string) string { return value.Quote(name) + ":" + texts[name] }), ",") + "}"
+}
+
+// upgradeEdits tells a tool's texts and labels from people's, which format 1 did not. Those that an entity
+// has had since a tool made it are the tool's. The audit trail does not say whose the others are, so they stay.
+func upgradeEdits(s *session, nodes []*node, attributes []string) {
+	nodes = where(nodes, func(n *node) bool {
+		untold := len(n.Observed.Given)+len(n.Observed.Labels) == 0
+		return untold && n.Created <= s.root.Upgraded && (len(n.Labels) > 0 || slices.ContainsFunc(attributes, func(a string) bool { return byPerson(n, a) }))
+	})
+	for i, trail := range s.pages(each(nodes, func(n *node) graph.Window { return auditWindow(n.guid, 0, 1000) })...) {
+		if trail.More {
+			continue
+		}
+		changed := map[string][]string{} // by action
+		for _, edge := range trail.Edges {
+			var e catalog.AuditEvent
+			s.fail(decode(edge.From, edge.Props, &e))
+			changed[e.Action] = distinct(changed[e.Action], e.Names)
+		}
+		n := s.edit(nodes[i])
+		for _, attribute := range without(attributes, changed["ENTITY_UPDATE"]) {
+			offer(n, attribute, n.text(attribute))
+		}
+		n.Observed.Labels = without(n.Labels, changed["LABEL_ADD"])
+	}
 }

@@ -31,13 +31,8 @@ var systemAttributes = map[string]struct {
 	"__modificationTimestamp": {true, func(n *node) string { return strconv.FormatInt(cmp.Or(n.Updated, n.Created), 10) }},
 }
 
-var (
-	dateAttribute = &attribute{valueType: primitiveTypes["date"]}
-	textAttribute = &attribute{valueType: primitiveTypes["string"]}
-)
-
 // property returns the JSON of an attribute or of a system attribute.
-func (n *node) property(name string) string {
+func property(n *node, name string) string {
 	if system, ok := systemAttributes[name]; ok {
 		return system.value(n)
 	}

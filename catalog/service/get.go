@@ -2,52 +2,44 @@ package service
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 
 	"github.com/taograph/taograph/catalog"
-	"github.com/taograph/taograph/catalog/reason"
-	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/value"
-	"github.com/taograph/taograph/internal/fault"
 )
 
-func (c *service) Get(ctx context.Context, call catalog.Get) (catalog.Entities, error) {
-	if !slices.Contains([]string{"", "full", "brief"}, call.Children) || call.MostRelated < 0 || call.MostRelated > mostRelated {
-		return catalog.Entities{}, fault.Invalid.Errorf("children may be full, brief or empty, and mostRelated from 0 to %d", mostRelated)
+// viewGet answers a Get.
+func viewGet(s *session, call catalog.Get) (reply catalog.Entities, err error) {
+	nodes, err := s.resolve(call.SkipMissing, call.Refs...)
+	if call.Headers {
+		return catalog.Entities{Headers: viewHeaders(s, nodes, nil)}, err
 	}
-	return read(ctx, c, func(s *session) (reply catalog.Entities, err error) {
-		nodes, err := s.resolve(call.SkipMissing, call.Refs...)
-		if call.Headers {
-			return catalog.Entities{Headers: s.headers(nodes, nil)}, err
+	var children []*node
+	reply.Entities, children = viewEntities(s, nodes, call, false)
+	reply.Referred = map[string]catalog.Entity{}
+	seen := map[*node]bool{}
+	unseen := func(n *node) bool {
+		was := seen[n]
+		seen[n] = true
+		return !was
+	}
+	where(nodes, unseen)
+	for children = where(children, unseen); call.Children != "" && len(children) > 0; children = where(children, unseen) {
+		var entities []catalog.Entity
+		entities, children = viewEntities(s, children, call, call.Children == "brief")
+		for _, e := range entities {
+			reply.Referred[e.GUID] = e
 		}
-		var children []*node
-		reply.Entities, children = s.entities(nodes, call, false)
-		reply.Referred = map[string]catalog.Entity{}
-		seen := map[*node]bool{}
-		unseen := func(n *node) bool {
-			was := seen[n]
-			seen[n] = true
-			return !was
-		}
-		where(nodes, unseen)
-		for children = where(children, unseen); call.Children != "" && len(children) > 0; children = where(children, unseen) {
-			var entities []catalog.Entity
-			entities, children = s.entities(children, call, call.Children == "brief")
-			for _, e := range entities {
-				reply.Referred[e.GUID] = e
-			}
-		}
-		return reply, err
-	})
+	}
+	return reply, err
 }
 
-// entities also returns the owned children that they list in their attributes. A brief entity has
+// viewEntities also returns the owned children that they list in their attributes. A brief entity has
 // only the relationships that the session has come across, such as that to its owner.
-func (s *session) entities(nodes []*node, call catalog.Get, brief bool) (entities []catalog.Entity, children []*node) {
+func viewEntities(s *session, nodes []*node, call catalog.Get, brief bool) (entities []catalog.Entity, children []*node) {
 	related := !brief && !call.NoRelationships
 	var types []*entityType
 	for _, n := range nodes {
@@ -65,13 +57,13 @@ func (s *session) entities(nodes []*node, call catalog.Get, brief bool) (entitie
 		}
 		s.loadSome(keys, call.MostRelated)
 	}
-	meanings := s.meanings(nodes)
+	meanings := meaningsOf(s, nodes)
 	s.loadSources(nodes)
 	for i, neighbours := range s.knownNeighbours(nodes, shown) {
 		n := nodes[i]
 		e := catalog.Entity{
-			GUID: n.guid, TypeName: n.Type, Status: n.status(), Classifications: s.classifications(n), Labels: append([]string{}, n.Labels...),
-			CustomAttributes: n.Custom, BusinessAttributes: n.Business, Meanings: meanings[i], Incomplete: n.Incomplete, Aliases: n.otherNames(),
+			GUID: n.guid, TypeName: n.Type, Status: n.status(), Classifications: viewClassifications(s, n), Labels: append([]string{}, n.Labels...),
+			CustomAttributes: n.Custom, BusinessAttributes: n.Business, Meanings: meanings[i], Incomplete: n.Incomplete, Aliases: otherNames(n),
 			CreatedBy: n.CreatedBy, CreateTime: n.Created, UpdatedBy: cmp.Or(n.UpdatedBy, n.CreatedBy), UpdateTime: cmp.Or(n.Updated, n.Created), Version: n.Version,
 		}
 		if related {
@@ -82,17 +74,17 @@ func (s *session) entities(nodes []*node, call catalog.Get, brief bool) (entitie
 			ends := n.typ.ends[name]
 			at := arrange(ends[0], where(neighbours, func(x neighbour) bool { return x.end.name == name }))
 			if related {
-				e.RelationshipAttributes[name] = catalog.Refs{Items: each(at, n.refTo), Single: ends[0].single}
+				e.RelationshipAttributes[name] = catalog.Refs{Items: each(at, func(x neighbour) catalog.Ref { return refTo(n, x) }), Single: ends[0].single}
 			}
 			if n.typ.legacy(ends[0]) && (!brief || len(at) > 0) {
-				listed := n.listed(ends[0], at)
-				refs, _ := catalog.Refs{Items: each(listed, neighbour.ref), Single: ends[0].single}.MarshalJSON() // cannot fail
+				listed := listedNeighbours(n, ends[0], at)
+				refs, _ := catalog.Refs{Items: each(listed, neighbourRef), Single: ends[0].single}.MarshalJSON() // cannot fail
 				members = append(members, value.Quote(name)+":"+string(refs))
 				if ends[0].owns {
 					children = append(children, each(listed, func(x neighbour) *node { return x.node })...)
 				}
 			}
-			s.noteCut(&e, name, ends)
+			addRelatedCount(s, &e, name, ends)
 		}
 		e.Attributes = join(members)
 		entities = append(entities, e)
@@ -100,13 +92,13 @@ func (s *session) entities(nodes []*node, call catalog.Get, brief bool) (entitie
 	return entities, children
 }
 
-func (s *session) noteCut(e *catalog.Entity, attribute string, ends []*end) {
+func addRelatedCount(s *session, e *catalog.Entity, attribute string, ends []*end) {
 	for _, end := range ends {
-		if l := s.lists[listAt(e.GUID, end)]; l != nil && l.total > 0 {
+		if total := s.cutLength(listAt(e.GUID, end)); total > 0 {
 			if e.RelatedCounts == nil {
 				e.RelatedCounts = map[string]int64{}
 			}
-			e.RelatedCounts[attribute] += l.total
+			e.RelatedCounts[attribute] += total
 		}
 	}
 }
@@ -132,11 +124,13 @@ func arrange(e *end, neighbours []neighbour) []neighbour {
 	return neighbours
 }
 
-func (n *node) ref() catalog.Ref {
+func refOf(n *node) catalog.Ref {
 	return catalog.Ref{GUID: n.guid, TypeName: n.Type, UniqueAttributes: object(n.typ.unique, n.attribute)}
 }
 
-func (n *node) refTo(x neighbour) catalog.Ref {
+func neighbourRef(x neighbour) catalog.Ref { return refOf(x.node) }
+
+func refTo(n *node, x neighbour) catalog.Ref {
 	r := x.link.relation
 	return catalog.Ref{
 		GUID: x.guid, TypeName: x.Type, QualifiedName: x.text("qualifiedName"), EntityStatus: x.status(), DisplayText: x.displayText(),
@@ -145,126 +139,11 @@ func (n *node) refTo(x neighbour) catalog.Ref {
 	}
 }
 
-func (n *node) classificationNames() []string {
-	return distinct(each(n.Tags, func(t catalog.Classification) string { return t.TypeName }), each(n.Inherited, func(t inherited) string { return t.Type }))
-}
-
-// brief names the attributes that every header has.
-func (n *node) brief() []string {
-	return distinct(n.typ.unique, []string{"name", "description", "owner", "createTime"})
-}
-
-// header has all that the entity's own record tells.
-func (n *node) header() catalog.Header {
-	return catalog.Header{
-		GUID: n.guid, TypeName: n.Type, Status: n.status(), DisplayText: n.displayText(), Incomplete: n.Incomplete,
-		Attributes:          object(n.brief(), n.attribute),
-		ClassificationNames: n.classificationNames(), Labels: n.Labels,
-	}
-}
-
-func (s *session) headers(nodes []*node, attributes []string) []catalog.Header {
-	s.loadSources(nodes)
-	headers := make([]catalog.Header, len(nodes))
-	asked := s.neighbours(nodes, func(e *end) bool { return e.name != "" && slices.Contains(attributes, e.name) })
-	for i, meanings := range s.meanings(nodes) {
-		h := nodes[i].header()
-		if len(attributes) > 0 {
-			h.Attributes = object(distinct(nodes[i].brief(), attributes), func(name string) string { return nodes[i].valueOf(name, asked[i]) })
-		}
-		h.Classifications, h.Meanings, h.MeaningNames = s.classifications(nodes[i]), meanings, each(meanings, func(m catalog.Meaning) string { return m.DisplayText })
-		headers[i] = h
-	}
-	return headers
-}
-
-// valueOf returns the JSON of an attribute, which may be one that holds some of these neighbours.
-func (n *node) valueOf(name string, neighbours []neighbour) string {
-	ends := n.typ.ends[name]
-	if len(ends) == 0 {
-		return n.attribute(name)
-	}
-	at := arrange(ends[0], where(neighbours, func(x neighbour) bool { return x.end.name == name }))
-	return string(encode(catalog.Refs{Items: each(n.listed(ends[0], at), neighbour.ref), Single: ends[0].single}))
-}
-
-// listed returns the neighbours at an end that show among the plain attributes.
-func (n *node) listed(e *end, neighbours []neighbour) []neighbour {
+// listedNeighbours returns the neighbours at an end that show among the plain attributes.
+func listedNeighbours(n *node, e *end, neighbours []neighbour) []neighbour {
 	return where(neighbours, func(x neighbour) bool { return !x.Deleted || n.Deleted || (e.single && !e.owns) })
 }
 
-func (s *session) meanings(nodes []*node) [][]catalog.Meaning {
-	return each(s.neighbours(nodes, toTerms), func(terms []neighbour) []catalog.Meaning {
-		terms = where(terms, func(x neighbour) bool { return !x.Deleted })
-		slices.SortFunc(terms, func(a, b neighbour) int { return cmp.Compare(a.displayText(), b.displayText()) })
-		return each(terms, func(x neighbour) catalog.Meaning {
-			return catalog.Meaning{TermGUID: x.guid, RelationGUID: x.link.guid(), DisplayText: x.displayText()}
-		})
-	})
-}
-
-func (s *session) loadSources(nodes []*node) {
-	var guids []string
-	for _, n := range nodes {
-		guids = append(guids, each(n.Inherited, func(t inherited) string { return t.Source })...)
-	}
-	s.load(guids)
-}
-
-func (n *node) shown(t catalog.Classification) catalog.Classification {
-	t.EntityGUID, t.EntityStatus, t.Propagate = n.guid, n.status(), new(t.Propagate == nil)
-	t.RemovePropagationsOnEntityDelete = new(t.RemovePropagationsOnEntityDelete != nil)
-	return t
-}
-
-// classifications returns an entity's own, and then the propagated ones.
-func (s *session) classifications(n *node) []catalog.Classification {
-	return append(each(n.Tags, n.shown), s.atSources(n.Inherited)...)
-}
-
-// atSources returns propagated classifications with the attributes that they have where they were put.
-func (s *session) atSources(tags []inherited) (shown []catalog.Classification) {
-	for _, t := range tags {
-		if source := s.node(t.Source); source != nil {
-			if at, has := source.tagAt(t.Type); has {
-				shown = append(shown, source.shown(source.Tags[at]))
-			}
-		}
-	}
-	return shown
-}
-
-func (c *service) Related(ctx context.Context, call catalog.Related) (catalog.RelatedPage, error) {
-	limit, err := checkPage(call.Offset, call.Limit)
-	if err != nil {
-		return catalog.RelatedPage{}, err
-	}
-	return read(ctx, c, func(s *session) (page catalog.RelatedPage, err error) {
-		nodes, err := s.resolve(false, call.Ref)
-		if err != nil {
-			return page, err
-		}
-		n := nodes[0]
-		if len(n.typ.ends[call.Attribute]) == 0 {
-			return page, reason.NoAttribute.Errorf("%s has no relationship attribute %s, but has %q", n.Type, fault.Quote(call.Attribute), slices.Sorted(maps.Keys(n.typ.ends)))
-		}
-		var found []neighbour
-		for _, e := range s.endsOf(n, func(e *end) bool { return e.name == call.Attribute }) {
-			w := listAt(n.guid, e).window(limit)
-			w.Reverse, w.Offset = true, max(0, call.Offset-int(page.Total))
-			p := s.pages(w)[0]
-			found = append(found, each(p.Edges, func(edge graph.Edge) neighbour { return neighbour{link: s.adopt(e, edge), end: e} })...)
-			page.Total += p.Count
-		}
-		found = found[:min(limit, len(found))]
-		s.load(each(found, func(x neighbour) string { return x.link.far(n.guid) }))
-		nodes = nil
-		for _, x := range found {
-			if x.node = s.node(x.link.far(n.guid)); x.node != nil {
-				page.Refs, nodes = append(page.Refs, n.refTo(x)), append(nodes, x.node)
-			}
-		}
-		page.Headers = s.headers(nodes, call.Attributes)
-		return page, nil
-	})
+func otherNames(n *node) []string {
+	return where(each(n.Observed.Aliases, alias.Qualified), func(name string) bool { return name != n.text("qualifiedName") })
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/catalog/service/internal/openlineage"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tenant"
 )
 
@@ -83,25 +83,23 @@ func (e *event) size() (b batch) {
 	return b
 }
 
+// writeFunc runs fn in a transaction, again if that conflicts, and commits it.
+type writeFunc func(ctx context.Context, fn func(*session) error) error
+
 // ingestion is an Ingest under way.
 type ingestion struct {
-	*service
+	write writeFunc
+	log   *slog.Logger
 	most  batch
 	reply catalog.Ingested
 }
 
-func (c *service) Ingest(ctx context.Context, call catalog.Ingest) (catalog.Ingested, error) {
-	if err := valid.Batch(len(call.Events)); err != nil {
-		return catalog.Ingested{}, err
-	}
-	ctx, err := c.admit(ctx, growth)
-	if err != nil {
-		return catalog.Ingested{}, err
-	}
-	g := &ingestion{service: c, most: batch{2 * c.stepSize, bytesTogether}}
+// runIngest stores events, up to about maxItems columns and derivations in a commit. It logs their warnings.
+func runIngest(ctx context.Context, events []catalog.Props, write writeFunc, maxItems int, log *slog.Logger) (catalog.Ingested, error) {
+	g := &ingestion{write: write, log: log, most: batch{maxItems, bytesTogether}}
 	var group []*event
 	var size batch
-	for i, text := range call.Events {
+	for i, text := range events {
 		parsed, err := openlineage.Parse(string(text), time.Now())
 		if err != nil {
 			g.reply.Refused = append(g.reply.Refused, catalog.Refusal{Index: i, Reason: err.Error()})
@@ -218,7 +216,7 @@ func (g *ingestion) storeParts(ctx context.Context, e *event, parts []part) erro
 func (g *ingestion) commit(ctx context.Context, fn func(*intake)) error {
 	for {
 		var in *intake
-		_, err := g.write(ctx, func(s *session) error {
+		err := g.write(ctx, func(s *session) error {
 			in = newIntake(s)
 			fn(in)
 			in.finish(g.most.items)

@@ -89,7 +89,7 @@ func (in *intake) prefetchParts(parts []part) {
 
 func (in *intake) loadHolders(names []string) {
 	in.loadNames(names)
-	in.nameNotes.load(in.session, each(names, nameNoteID)...)
+	in.loadNameNotes(names)
 }
 
 // holder is lastNamed, with the names that this intake has given to deleted entities.
@@ -204,7 +204,7 @@ func (in *intake) describe(n *node, text string, held *stamp, at stamp) {
 	if text != "" && digest(text) == given && n.text("description") != "" {
 		return
 	}
-	if in.edit(n).offer("description", text) {
+	if offer(in.edit(n), "description", text) {
 		in.set(n, "description", text)
 	}
 }

@@ -32,7 +32,7 @@ func (in *intake) followSide(job *node, relation string, r *run, named side, e *
 }
 
 // lineageCutOff returns when a run that has completed last named any of a job's inputs, or outputs.
-func (n *node) lineageCutOff(r *relation) *stamp {
+func lineageCutOff(n *node, r *relation) *stamp {
 	if r.name == inputsRelation {
 		return &n.Observed.Inputs
 	}
@@ -41,7 +41,7 @@ func (n *node) lineageCutOff(r *relation) *stamp {
 
 // replaceLineage gives a job the datasets of a completed run, and those that have been named since.
 func (in *intake) replaceLineage(job *node, near *end, named side) {
-	cutOff, at := job.lineageCutOff(near.relation), named.last()
+	cutOff, at := lineageCutOff(job, near.relation), named.last()
 	if at < *cutOff || len(named.Names) == 0 {
 		return
 	}
@@ -60,7 +60,7 @@ func (in *intake) replaceLineage(job *node, near *end, named side) {
 
 // addLineage adds datasets that were in use at some time, unless a later run has completed without them.
 func (in *intake) addLineage(job *node, near *end, named []mention, at stamp) {
-	cutOff := *job.lineageCutOff(near.relation)
+	cutOff := *lineageCutOff(job, near.relation)
 	if at < cutOff || len(named) == 0 {
 		return
 	}

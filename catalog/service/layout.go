@@ -3,11 +3,7 @@ package service
 import (
 	"strconv"
 
-	"github.com/go-json-experiment/json"
-
-	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
 
@@ -48,18 +44,18 @@ var baseSchema = graph.Schema{
 	Edges: map[string]graph.EdgeType{definesEdge: {OneWay: true}, auditEdge: {OneWay: true}, pendingEdge: {OneWay: true}},
 }
 
-// edgeType names the edges of a relation as they are read from this end.
-func (e *end) edgeType() string {
+// edgeTypeAt names the edges of a relation as they are read from this end.
+func edgeTypeAt(e *end) string {
 	if e.index == 1 && !e.relation.symmetric {
 		return valid.CatalogRelationPrefix + e.relation.name + valid.CatalogInverseSuffix
 	}
 	return valid.CatalogRelationPrefix + e.relation.name
 }
 
-func (r *relation) declaration() graph.EdgeType {
+func edgeDeclaration(r *relation) graph.EdgeType {
 	t := graph.EdgeType{From: entityLabel, To: entityLabel, Symmetric: r.symmetric}
 	if !r.symmetric {
-		t.Inverse = r.ends[1].edgeType()
+		t.Inverse = edgeTypeAt(r.ends[1])
 	}
 	return t
 }
@@ -79,16 +75,4 @@ type root struct {
 	// Upgraded is when the upgrade from format 1 began, if there was one. Upgrade is set until it is done.
 	Upgraded int64            `json:"upgraded,omitzero"`
 	Upgrade  *upgradeProgress `json:"upgrade,omitzero"`
-}
-
-func encode[T any](v T) catalog.Props {
-	text, _ := json.Marshal(v, json.Deterministic(true)) // the catalogue's records hold only what has been validated
-	return catalog.Props(text)
-}
-
-func decode[T any](id string, props catalog.Props, into *T) error {
-	if err := json.Unmarshal([]byte(props.String()), into); err != nil {
-		return fault.Corrupt.Errorf("what the catalogue stored at %s has been changed from outside: %w", fault.Quote(id), err)
-	}
-	return nil
 }

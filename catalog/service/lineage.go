@@ -2,7 +2,6 @@ package service
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -15,43 +14,36 @@ import (
 )
 
 const (
-	inputsRelation  = "dataset_process_inputs"
-	outputsRelation = "process_dataset_outputs"
-
 	usualFlows = 10_000
 	mostFlows  = 100_000
 	// mostWalked bounds a walk with all its earlier pages, which each call takes again.
 	mostWalked = 2_000_000
 
-	cursorFormat = 1
+	lineageCursorFormat = 1
 )
 
-// downstream reports whether data flows from this end to the other.
-func (e *end) downstream() bool {
-	name := e.relation.name
-	return e.passes && (name == inputsRelation || name == outputsRelation || name == derivationRelation)
-}
-
-func (e *end) upstream() bool { return e.other().downstream() }
-
-func (c *service) Lineage(ctx context.Context, call catalog.Lineage) (catalog.LineageGraph, error) {
+// validateLineage checks what needs no read, and returns the call with its defaults.
+func validateLineage(call catalog.Lineage) (catalog.Lineage, error) {
 	call.Direction = cmp.Or(catalog.Direction(strings.ToUpper(string(call.Direction))), catalog.Both)
 	switch {
 	case !slices.Contains([]catalog.Direction{catalog.Upstream, catalog.Downstream, catalog.Both}, call.Direction):
-		return catalog.LineageGraph{}, fault.Invalid.Errorf("the direction %s is none of INPUT, OUTPUT and BOTH", fault.Quote(string(call.Direction)))
+		return call, fault.Invalid.Errorf("the direction %s is none of INPUT, OUTPUT and BOTH", fault.Quote(string(call.Direction)))
 	case call.Depth < 0:
-		return catalog.LineageGraph{}, fault.Invalid.Errorf("depth cannot be negative: 0 has no bound")
+		return call, fault.Invalid.Errorf("depth cannot be negative: 0 has no bound")
 	case call.Budget < 0 || call.Budget > mostFlows:
-		return catalog.LineageGraph{}, fault.Invalid.Errorf("a budget is from 1 to the limit of %d relations: go on with the cursor", mostFlows)
+		return call, fault.Invalid.Errorf("a budget is from 1 to the limit of %d relations: go on with the cursor", mostFlows)
 	}
-	return read(ctx, c, func(s *session) (catalog.LineageGraph, error) {
-		nodes, err := s.resolve(false, call.Ref)
-		if err != nil {
-			return catalog.LineageGraph{}, err
-		}
-		w := &walk{session: s, Lineage: call, start: nodes[0], reached: map[visit]bool{}, taken: map[*link]bool{}}
-		return w.run()
-	})
+	return call, nil
+}
+
+// walkLineage answers a call that Validate has returned.
+func walkLineage(s *session, call catalog.Lineage) (catalog.LineageGraph, error) {
+	nodes, err := s.resolve(false, call.Ref)
+	if err != nil {
+		return catalog.LineageGraph{}, err
+	}
+	w := &walk{session: s, Lineage: call, start: nodes[0], reached: map[visit]bool{}, taken: map[*link]bool{}}
+	return w.run()
 }
 
 // walk goes through the lineage breadth first, in an order that only a change to it alters. So a
@@ -76,7 +68,7 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 	scope := fmt.Sprintf("lineage%s%s%d %t %t", w.start.guid, string(w.Direction), w.Depth, w.DirectOnly, w.IncludeDeleted)
 	if w.Cursor != "" {
 		body, ok := enc.Unseal(w.Cursor, scope)
-		if !ok || len(body) != 5 || body[0] != cursorFormat {
+		if !ok || len(body) != 5 || body[0] != lineageCursorFormat {
 			return catalog.LineageGraph{}, errCursor(w.Cursor)
 		}
 		if w.skip = int(enc.Uint32(body[1:])); w.skip > mostWalked {
@@ -100,17 +92,13 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 	}
 	reply := catalog.LineageGraph{BaseEntityGUID: w.start.guid, Direction: w.Direction, Depth: w.Depth, Entities: map[string]catalog.Header{}, Relations: w.flows, Cut: w.cut}
 	guids := distinct([]string{w.start.guid}, each(w.flows, func(f catalog.Flow) string { return f.From }), each(w.flows, func(f catalog.Flow) string { return f.To }))
-	for _, h := range w.headers(each(guids, w.node), nil) {
+	for _, h := range viewHeaders(w.session, each(guids, w.node), nil) {
 		reply.Entities[h.GUID] = h
 	}
 	if w.cut {
-		reply.NextCursor = enc.Seal(binary.BigEndian.AppendUint32([]byte{cursorFormat}, uint32(w.skip+len(w.flows))), scope)
+		reply.NextCursor = enc.Seal(binary.BigEndian.AppendUint32([]byte{lineageCursorFormat}, uint32(w.skip+len(w.flows))), scope)
 	}
 	return reply, nil
-}
-
-func errCursor(cursor string) error {
-	return fault.Invalid.Errorf("the cursor %s is damaged, or is from another query: pass it exactly as it came", fault.Quote(cursor))
 }
 
 // lane is a list of one visit.

@@ -2,9 +2,11 @@ package service
 
 import (
 	"cmp"
-	"slices"
+	"encoding/base64"
+	"strings"
 
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/reason"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
 )
@@ -66,7 +68,7 @@ func listAt(guid string, e *end) listKey {
 }
 
 func (k listKey) window(limit int) graph.Window {
-	return graph.Window{List: graph.List{From: k.guid, Type: k.end.edgeType()}, Limit: limit}
+	return graph.Window{List: graph.List{From: k.guid, Type: edgeTypeAt(k.end)}, Limit: limit}
 }
 
 // list is the links at one end of an entity that the session knows of.
@@ -159,12 +161,23 @@ func (s *session) link(key linkKey) *link {
 	}
 	first := key.relation.ends[0]
 	if !s.list(listAt(key.guids[0], first)).loaded && !s.list(listAt(key.guids[1], first.other())).loaded && s.err == nil {
-		edges, err := s.reader.Between(s.ctx, key.guids[0], first.edgeType(), key.guids[1])
+		edges, err := s.reader.Between(s.ctx, key.guids[0], edgeTypeAt(first), key.guids[1])
 		if s.fail(err); len(edges) > 0 {
 			return s.adopt(first, edges[0])
 		}
 	}
 	return s.note(key)
+}
+
+// knownLink returns a relationship that the session has come across, or nil.
+func (s *session) knownLink(key linkKey) *link { return s.links[key] }
+
+// cutLength returns the full length of a list of which loadSome read only a part, or else 0.
+func (s *session) cutLength(k listKey) int64 {
+	if l := s.lists[k]; l != nil {
+		return l.total
+	}
+	return 0
 }
 
 // linksAt returns the relationships at an end of an entity.
@@ -214,69 +227,20 @@ func (l *link) changed() bool {
 	return l.exists != l.existed || (l.exists && l.props() != l.edge.Props)
 }
 
-// neighbour is the entity at the far end of a link.
-type neighbour struct {
-	*node
-	link *link
-	end  *end // the near one
+// guid spells out the type and the ends, which spares each relationship a row of an index.
+func (k linkKey) guid() string {
+	return "r" + base64.RawURLEncoding.EncodeToString([]byte(k.relation.name+"/"+k.guids[0]+"/"+k.guids[1]))
 }
 
-// endsOf returns the ends of an entity's type that pass a test, in a fixed order.
-func (s *session) endsOf(n *node, passes func(*end) bool) (ends []*end) {
-	for _, name := range s.root.Used {
-		r := s.types.relations[name]
-		if r == nil {
-			continue
-		}
-		for _, e := range r.ends {
-			if (e.index == 0 || !r.symmetric) && n.typ.has(e) && passes(e) {
-				ends = append(ends, e)
+// linkByGUID returns a relationship that exists, with its ends loaded.
+func (s *session) linkByGUID(guid string) (*link, error) {
+	text, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(guid, "r"))
+	if parts := strings.Split(string(text), "/"); err == nil && len(parts) == 3 && s.types.relations[parts[0]] != nil {
+		if s.load(parts[1:]); s.node(parts[1]) != nil && s.node(parts[2]) != nil {
+			if l := s.link(keyAt(parts[1], s.types.relations[parts[0]].ends[0], parts[2])); l.exists {
+				return l, nil
 			}
 		}
 	}
-	return ends
-}
-
-func (t *entityType) has(e *end) bool {
-	if e.name == "" || e.relation.symmetric {
-		return t.supers[e.typeName]
-	}
-	return slices.Contains(t.ends[e.name], e)
-}
-
-func anyEnd(*end) bool      { return true }
-func owningEnd(e *end) bool { return e.owns }
-
-// neighbours returns, for each entity, those at the ends that pass a test. It reads them in batches.
-func (s *session) neighbours(nodes []*node, passes func(*end) bool) [][]neighbour {
-	var keys []listKey
-	for _, n := range nodes {
-		for _, e := range s.endsOf(n, passes) {
-			keys = append(keys, listAt(n.guid, e))
-		}
-	}
-	s.loadLists(keys)
-	return s.knownNeighbours(nodes, passes)
-}
-
-// knownNeighbours is neighbours by the links that the session has come across.
-func (s *session) knownNeighbours(nodes []*node, passes func(*end) bool) [][]neighbour {
-	var guids []string
-	found := make([][]neighbour, len(nodes))
-	for i, n := range nodes {
-		for _, e := range s.endsOf(n, passes) {
-			for _, l := range s.knownAt(n.guid, e) {
-				found[i], guids = append(found[i], neighbour{link: l, end: e}), append(guids, l.far(n.guid))
-			}
-		}
-	}
-	s.load(guids)
-	for i, n := range nodes {
-		for j := range found[i] {
-			found[i][j].node = s.node(found[i][j].link.far(n.guid))
-		}
-		// The edges of a purged entity may outlast it by a moment.
-		found[i] = slices.DeleteFunc(found[i], func(x neighbour) bool { return x.node == nil })
-	}
-	return found
+	return nil, reason.NoRelationship.Errorf("there is no relationship with the guid %s", fault.Quote(guid))
 }

@@ -24,7 +24,7 @@ func (l lines) Write(line []byte) (int, error) {
 func TestFailedPropagationGoesToTheCataloguesLogger(t *testing.T) {
 	log := make(lines)
 	c := &service{source: unreachable{}, log: slog.New(slog.NewTextHandler(log, nil))}
-	c.resume(t.Context(), &memory{draining: make(chan struct{}, 1)})
+	c.drainInBackground(t.Context())
 	if line := <-log; !strings.Contains(line, "still to propagate") {
 		t.Errorf("got the line %q", line)
 	}

@@ -36,7 +36,7 @@ func (in *intake) merge(keep, drop *node) *node {
 // mergeFacets gives a dataset the stamps of another, and its description if that is the later.
 func (in *intake) mergeFacets(to, from *node) {
 	o, other := &to.Observed, from.Observed
-	if !from.byPerson("description") && other.Described != "" {
+	if !byPerson(from, "description") && other.Described != "" {
 		in.describe(to, from.text("description"), &o.Described, other.Described)
 	}
 	o.Schema, o.Unlinked = max(o.Schema, other.Schema), max(o.Unlinked, other.Unlinked)
@@ -47,7 +47,7 @@ func (in *intake) mergeFacets(to, from *node) {
 func (in *intake) mergeListing(to, from *column) {
 	to.unlisted = to.unlisted && from.unlisted
 	description := from.text("description")
-	if from.byPerson("description") {
+	if byPerson(from.node, "description") {
 		description = ""
 	}
 	in.list(to, from.text("type"), description, from.text("position"), from.listing)
@@ -55,7 +55,7 @@ func (in *intake) mergeListing(to, from *column) {
 
 // absorb moves to an entity the relationships of its double and what people have added to that, and purges it.
 func (in *intake) absorb(keep, drop *node) {
-	in.copyEdits(keep, drop)
+	copyEdits(in.session, keep, drop)
 	in.moveBlocks(keep, drop)
 	for _, x := range in.neighbours([]*node{drop}, anyEnd)[0] {
 		old := x.link.linkRecord

@@ -42,7 +42,7 @@ func (n *node) activeNames() (names []string) {
 	}
 	own := names
 	for _, a := range n.Observed.Aliases {
-		if name := qualified(n.Type, a.qualifiedName()); !a.Shared && !slices.Contains(own, name) {
+		if name := qualified(n.Type, a.Qualified()); !a.Shared && !slices.Contains(own, name) {
 			names = append(names, name)
 		}
 	}
@@ -72,6 +72,12 @@ func (s *session) loadNames(names []string) {
 		}
 	}
 	s.load(guids)
+}
+
+// ownersOf returns, in order, the guids that the index has for some unique names.
+func (s *session) ownersOf(names []string) []string {
+	s.loadNames(names)
+	return distinct(where(each(names, func(name string) string { return s.owners[name] }), validGUID))
 }
 
 // named returns the entity that has a unique name now, or nil.

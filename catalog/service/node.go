@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
@@ -151,6 +152,16 @@ func (s *session) node(guid string) *node {
 	return n
 }
 
+// loaded returns an entity that the session has read, even if it has purged it since, or nil.
+func (s *session) loaded(guid string) *node { return s.nodes[guid] }
+
+// evict drops entities that the session has read and has not changed.
+func (s *session) evict(guids []string) {
+	for _, guid := range guids {
+		delete(s.nodes, guid)
+	}
+}
+
 // create adds an entity, with a new guid unless one is given.
 func (s *session) create(t *entityType, guid string) *node {
 	if guid == "" {
@@ -170,26 +181,12 @@ func (s *session) edit(n *node) *node {
 	return n
 }
 
-// object returns a JSON object of names and their values, leaving out nulls.
-func object(names []string, valueOf func(string) string) catalog.Props {
-	var members []string
-	for _, name := range names {
-		if text := valueOf(name); text != "null" {
-			members = append(members, value.Quote(name)+":"+text)
+// checkText is for text that a Go program passes as it is, and that JSON must hold.
+func checkText(what string, texts ...string) error {
+	for _, text := range texts {
+		if !utf8.ValidString(text) {
+			return fault.Invalid.Errorf("%s is not UTF-8: %s", what, fault.Quote(text))
 		}
 	}
-	return join(members)
-}
-
-func join(members []string) catalog.Props {
-	if len(members) == 0 {
-		return ""
-	}
-	return catalog.Props("{" + strings.Join(members, ",") + "}")
-}
-
-// parseObject checks a caller's JSON object.
-func parseObject(field string, p catalog.Props, limit int) (value.Fields, error) {
-	text, err := value.Compact(field, string(p), limit)
-	return value.Parse(text), err
+	return nil
 }

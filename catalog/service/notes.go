@@ -62,11 +62,15 @@ type nameNote struct {
 
 func nameNoteID(name string) string { return noteID("", name, "name") }
 
+// loadNameNotes reads the notes of some unique names.
+func (s *session) loadNameNotes(names []string) { s.nameNotes.load(s, each(names, nameNoteID)...) }
+
+// nameNote returns the note of a unique name, to be read or changed.
 func (s *session) nameNote(name string) *nameNote { return s.nameNotes.get(s, nameNoteID(name)) }
 
 // loadDeleted reads the entities that were deleted with some names, and their terms.
 func (s *session) loadDeleted(names []string) {
-	s.nameNotes.load(s, each(names, nameNoteID)...)
+	s.loadNameNotes(names)
 	s.load(each(names, func(name string) string { return s.nameNote(name).Deleted }))
 	s.neighbours(where(each(names, s.deletedNamed), func(n *node) bool { return n != nil }), toTerms)
 }
@@ -91,7 +95,7 @@ func (s *session) lastNamed(name string) *node {
 // noteDeleted lets deleted entities be found by their names, should they return.
 func (s *session) noteDeleted(nodes []*node) {
 	nodes = where(nodes, func(n *node) bool { return n.Deleted })
-	s.nameNotes.load(s, each(slices.Concat(each(nodes, (*node).activeNames)...), nameNoteID)...)
+	s.loadNameNotes(slices.Concat(each(nodes, (*node).activeNames)...))
 	for _, n := range nodes {
 		for _, name := range n.activeNames() {
 			other := s.deletedNamed(name)

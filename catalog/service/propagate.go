@@ -1,11 +1,9 @@
 package service
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/graph/value"
 )
 
 // Each entity stores the classifications that reach it, so that reading and searching need no walk.
@@ -18,73 +16,6 @@ import (
 // Every step is local, and right whenever it runs. So those that do not fit in a commit are stored
 // with it as pending, and any process can take them from there.
 
-// tagName names a classification by the entity that it was put on.
-type tagName struct {
-	Type   string `json:"type"`
-	Source string `json:"source"`
-}
-
-type inherited struct {
-	tagName
-	Indirect bool `json:"indirect,omitzero"`
-	// RemoveOnDelete stops it at deleted entities. Any other passes through them, since what was copied
-	// from them still holds their data.
-	RemoveOnDelete bool `json:"removeOnDelete,omitzero"`
-	Depth          int  `json:"depth"`
-}
-
-// compare leaves out the depth.
-func (t inherited) compare(other inherited) int {
-	return cmp.Or(
-		cmp.Compare(t.Type, other.Type), cmp.Compare(t.Source, other.Source),
-		compareBools(t.Indirect, other.Indirect), compareBools(t.RemoveOnDelete, other.RemoveOnDelete),
-	)
-}
-
-// takes reports whether a classification may be on, and leave, an entity in its state.
-func (r *record) takes(t inherited) bool { return !r.Deleted || !t.RemoveOnDelete }
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
-}
-
-// offers returns the classifications that leave an entity.
-func (r *record) offers(guid string) []inherited {
-	offers := slices.Clip(r.Inherited)
-	for _, t := range r.Tags {
-		own := inherited{tagName{t.TypeName, guid}, t.PropagateIndirect, t.RemovePropagationsOnEntityDelete != nil, 0}
-		if t.Propagate == nil && r.takes(own) {
-			offers = append(offers, own)
-		}
-	}
-	return offers
-}
-
-const derivationRelation = "column_derivation"
-
-func (l *link) indirect() bool {
-	return l.relation.name == derivationRelation && value.Parse(string(l.Attributes)).Get("indirect") == "true"
-}
-
-// carried returns the classifications that cross a link from an entity.
-func (l *link) carried(from *node) []inherited {
-	offers := from.offers(from.guid)
-	if len(offers) == 0 || l.Closed {
-		return nil
-	}
-	indirect := l.indirect()
-	return where(offers, func(t inherited) bool { return (t.Indirect || !indirect) && !slices.Contains(l.Blocked, t.tagName) })
-}
-
-func toChildren(e *end) bool { return e.passes }
-func toParents(e *end) bool  { return e.other().passes }
-
 // The steps, in the order in which they run.
 const (
 	check = iota // take from an entity what its parents no longer support
@@ -94,108 +25,115 @@ const (
 	steps
 )
 
-// work is the entities that wait for each step.
-type work struct {
-	queues [steps][]*node
+// propagator brings the classifications of one session in line with its changes.
+type propagator struct {
+	*session
+	// deferred is set if some steps did not fit, and were stored as pending.
+	deferred bool
+
+	queues [steps][]*node // the entities that wait for each step
 	queued [steps]map[*node]bool
 	// holdBack leaves pulls and pushes pending. While checks are pending elsewhere they could
 	// chase those round a cycle for ever.
 	holdBack bool
 }
 
-func (w *work) add(step int, n *node) {
-	if w.queued[step] == nil {
-		w.queued[step] = map[*node]bool{}
+// newPropagator returns a propagator with nothing queued.
+func newPropagator(s *session) *propagator { return &propagator{session: s} }
+
+func (p *propagator) add(step int, n *node) {
+	if p.queued[step] == nil {
+		p.queued[step] = map[*node]bool{}
 	}
-	if !w.queued[step][n] && !n.purged && (step != check || len(n.Inherited) > 0) {
-		w.queued[step][n], w.queues[step] = true, append(w.queues[step], n)
+	if !p.queued[step][n] && !n.purged && (step != check || len(n.Inherited) > 0) {
+		p.queued[step][n], p.queues[step] = true, append(p.queues[step], n)
 	}
 }
 
-func (w *work) take(step, most int) []*node {
-	n := min(most, len(w.queues[step]))
-	taken := w.queues[step][:n:n]
-	w.queues[step] = w.queues[step][n:]
+func (p *propagator) take(step, most int) []*node {
+	n := min(most, len(p.queues[step]))
+	taken := p.queues[step][:n:n]
+	p.queues[step] = p.queues[step][n:]
 	for _, n := range taken {
-		delete(w.queued[step], n)
+		delete(p.queued[step], n)
 	}
 	return taken
 }
 
 // propagate brings classifications in line with the session's changes, in about so many steps.
-func (s *session) propagate(budget int) {
-	s.plan()
-	for step := check; step < steps && budget > 0 && s.err == nil && (step < pull || !s.work.holdBack); step++ {
-		if nodes := s.work.take(step, budget); len(nodes) > 0 {
-			budget -= s.run(step, nodes)
+func (p *propagator) propagate(budget int) {
+	p.plan()
+	for step := check; step < steps && budget > 0 && p.err == nil && (step < pull || !p.holdBack); step++ {
+		if nodes := p.take(step, budget); len(nodes) > 0 {
+			budget -= p.run(step, nodes)
 			step = check - 1
 		}
 	}
 	for step, id := range [steps]string{doubtedID, doubtedID, spreadingID, spreadingID} {
-		for _, n := range s.work.queues[step] {
-			s.ops = append(s.ops, graph.PutEdge{From: id, Type: pendingEdge, To: n.guid})
-			s.deferred, s.root.Pending = true, true
+		for _, n := range p.queues[step] {
+			p.ops = append(p.ops, graph.PutEdge{From: id, Type: pendingEdge, To: n.guid})
+			p.deferred, p.root.Pending = true, true
 		}
 	}
 }
 
 // plan queues the steps that the session's own changes call for.
-func (s *session) plan() {
-	for _, n := range s.edited {
+func (p *propagator) plan() {
+	for _, n := range p.edited {
 		if n.Deleted {
 			n.Inherited = where(n.Inherited, n.takes)
 		} else if n.was.Deleted {
-			s.work.add(pull, n)
+			p.add(pull, n)
 		}
 		had, has := n.was.offers(n.guid), n.offers(n.guid)
 		if n.fresh() || slices.Equal(had, has) { // all the links of a new one follow below
 			continue
 		}
 		if slices.ContainsFunc(had, func(t inherited) bool { return !slices.Contains(has, t) }) {
-			s.work.add(alert, n)
+			p.add(alert, n)
 		}
 		if len(has) > 0 {
-			s.work.add(push, n)
+			p.add(push, n)
 		}
 	}
-	links := where(s.relinked, func(l *link) bool { return (l.relation.ends[0].passes || l.relation.ends[1].passes) && l.changed() })
+	links := where(p.relinked, func(l *link) bool { return (l.relation.ends[0].passes || l.relation.ends[1].passes) && l.changed() })
 	var guids []string
 	for _, l := range links {
 		guids = append(guids, l.guids[:]...)
 	}
-	s.load(guids)
+	p.load(guids)
 	for _, l := range links {
 		for i, e := range l.relation.ends {
-			from, to := s.node(l.guids[i]), s.node(l.guids[1-i])
+			from, to := p.node(l.guids[i]), p.node(l.guids[1-i])
 			if e.passes && to != nil && l.existed {
-				s.work.add(check, to)
+				p.add(check, to)
 			}
 			if e.passes && to != nil && from != nil && l.exists {
-				s.give(to, l.carried(from))
+				p.give(to, l.carried(from))
 			}
 		}
 	}
 }
 
 // run takes one step for some entities, and returns how many it looked at.
-func (s *session) run(step int, nodes []*node) (seen int) {
+func (p *propagator) run(step int, nodes []*node) (seen int) {
 	way := toChildren
 	if step == check || step == pull {
 		way = toParents
 	}
-	for i, neighbours := range s.neighbours(nodes, way) {
+	for i, neighbours := range p.neighbours(nodes, way) {
 		n := nodes[i]
 		if seen += 1 + len(neighbours); step == check {
-			s.check(n, neighbours)
+			p.check(n, neighbours)
 		}
 		for _, x := range neighbours {
 			switch step {
 			case alert:
-				s.work.add(check, x.node)
+				p.add(check, x.node)
 			case pull:
-				s.give(n, x.link.carried(x.node))
+				p.give(n, x.link.carried(x.node))
 			case push:
-				s.give(x.node, x.link.carried(n))
+				p.give(x.node, x.link.carried(n))
 			}
 		}
 	}
@@ -203,10 +141,10 @@ func (s *session) run(step int, nodes []*node) (seen int) {
 }
 
 // supported says of each classification that has reached an entity whether one of these parents supports it.
-func (n *node) supported(parents []neighbour) []bool {
+func supported(n *node, parents []neighbour) []bool {
 	supported := make([]bool, len(n.Inherited))
-	for _, p := range parents {
-		for _, t := range p.link.carried(p.node) {
+	for _, parent := range parents {
+		for _, t := range parent.link.carried(parent.node) {
 			if at, found := slices.BinarySearchFunc(n.Inherited, t, inherited.compare); found && t.Depth < n.Inherited[at].Depth {
 				supported[at] = true
 			}
@@ -215,8 +153,8 @@ func (n *node) supported(parents []neighbour) []bool {
 	return supported
 }
 
-func (s *session) check(n *node, parents []neighbour) {
-	supported := n.supported(parents)
+func (p *propagator) check(n *node, parents []neighbour) {
+	supported := supported(n, parents)
 	if !slices.Contains(supported, false) {
 		return
 	}
@@ -226,13 +164,13 @@ func (s *session) check(n *node, parents []neighbour) {
 			kept = append(kept, t)
 		}
 	}
-	s.edit(n).Inherited = kept
-	s.work.add(alert, n)
-	s.work.add(pull, n)
+	p.edit(n).Inherited = kept
+	p.add(alert, n)
+	p.add(pull, n)
 }
 
 // give adds to an entity what it lacks of an offer.
-func (s *session) give(n *node, offered []inherited) {
+func (p *propagator) give(n *node, offered []inherited) {
 	var gained []inherited
 	for _, t := range offered {
 		if _, has := slices.BinarySearchFunc(n.Inherited, t, inherited.compare); !has && n.takes(t) && t.Source != n.guid {
@@ -241,36 +179,68 @@ func (s *session) give(n *node, offered []inherited) {
 		}
 	}
 	if len(gained) > 0 {
-		s.edit(n).Inherited = slices.SortedFunc(slices.Values(append(gained, n.Inherited...)), inherited.compare)
-		s.work.add(push, n)
+		p.edit(n).Inherited = slices.SortedFunc(slices.Values(append(gained, n.Inherited...)), inherited.compare)
+		p.add(push, n)
 	}
 }
 
 // takePending queues some of the stored work, checks first.
-func (s *session) takePending(budget int) error {
-	if s.root.Upgrade != nil {
-		s.goOnUpgrading(budget)
-		return nil
+func (p *propagator) takePending(budget int) {
+	limit := max(1, budget/4)
+	if p.root.Upgrade != nil {
+		deleted := p.upgradeNext(limit)
+		p.holdBack = p.root.Upgrade != nil // checks may be pending
+		for _, n := range deleted {
+			p.add(pull, n)
+			p.add(push, n)
+		}
+		return
 	}
 	window := func(id string) graph.Window {
-		return graph.Window{List: graph.List{From: id, Type: pendingEdge}, Limit: max(1, budget/4)}
+		return graph.Window{List: graph.List{From: id, Type: pendingEdge}, Limit: limit}
 	}
-	pages := s.pages(window(doubtedID), window(spreadingID))
+	pages := p.pages(window(doubtedID), window(spreadingID))
 	page, first := pages[0], check
 	if page.Count == 0 {
 		page, first = pages[1], pull
 	}
-	s.work.holdBack, s.root.Pending = pages[0].More, pages[0].Count+pages[1].Count > int64(len(page.Edges))
-	s.load(each(page.Edges, func(e graph.Edge) string { return e.To }))
+	p.holdBack, p.root.Pending = pages[0].More, pages[0].Count+pages[1].Count > int64(len(page.Edges))
+	p.load(each(page.Edges, func(e graph.Edge) string { return e.To }))
 	for _, e := range page.Edges {
-		s.ops = append(s.ops, graph.DeleteEdge{From: e.From, Type: pendingEdge, To: e.To})
-		if n := s.node(e.To); n != nil {
-			s.work.add(first, n)
-			s.work.add(first+1, n)
+		p.ops = append(p.ops, graph.DeleteEdge{From: e.From, Type: pendingEdge, To: e.To})
+		if n := p.node(e.To); n != nil {
+			p.add(first, n)
+			p.add(first+1, n)
 		}
 	}
 	// Both steps run whatever the budget, or the same entities could be left pending again and again.
-	s.run(first, s.work.take(first, len(page.Edges)))
-	s.run(first+1, s.work.take(first+1, len(page.Edges)))
-	return nil
+	p.run(first, p.take(first, len(page.Edges)))
+	p.run(first+1, p.take(first+1, len(page.Edges)))
+}
+
+// handDown keeps the classifications that purged entities passed on. Each becomes the own of the next
+// entity downstream, unless it has another way there.
+func (p *propagator) handDown(purged []*node) {
+	p.loadSources(purged)
+	for i, children := range p.neighbours(purged, toChildren) {
+		for _, x := range children {
+			carried := x.link.carried(purged[i])
+			if len(carried) == 0 {
+				continue
+			}
+			parents := p.neighbours([]*node{x.node}, toParents)[0]
+			supported := supported(x.node, parents)
+			for _, t := range carried {
+				at, has := slices.BinarySearchFunc(x.Inherited, t, inherited.compare)
+				source := p.loaded(t.Source)
+				if source == nil || source == x.node || (has && supported[at] && !source.purged) {
+					continue
+				}
+				if at, has := source.tagAt(t.Type); has {
+					p.edit(x.node).addTag(source.Tags[at])
+				}
+			}
+			p.add(check, x.node)
+		}
+	}
 }

@@ -188,6 +188,11 @@ func (r *registry) show(names []string) catalog.TypeDefs {
 	return defs
 }
 
+// showDefined is Show for the types that a call defines or patches.
+func (r *registry) showDefined(call catalog.DefineTypes) catalog.TypeDefs {
+	return r.show(mentionedNames(flattenDefs(call.TypeDefs), call.Patches))
+}
+
 func (t *entityType) showEnd(e *end) catalog.RelationshipAttributeDef {
 	a := catalog.AttributeDef{Name: e.name, TypeName: e.other().typeName, Optional: !t.requires(e), Cardinality: cardinalitySingle}
 	if !e.single {

@@ -60,7 +60,7 @@ func (l *typeLinker) attach(e *end) error {
 	switch {
 	case e.name == "", e.relation.symmetric && e.index == 1:
 		return nil
-	case e.relation.name == datasetColumnsType && e.index == 0:
+	case e.relation.name == columnsRelation && e.index == 0:
 		heirs = heirs[:1] // tables of other types have columns of their own, or are columns
 	}
 	for _, t := range heirs {

@@ -14,15 +14,6 @@ import (
 // mostRenameBytes bounds the renames that a name remembers.
 const mostRenameBytes = 64 << 10
 
-type rename struct {
-	At stamp            `json:"at"`
-	To openlineage.Name `json:"to"`
-	// Alone is set if the dataset kept its other names. It does unless the event gives new symlinks.
-	Alone bool `json:"alone,omitzero"`
-	// Symlink is set if the name was only a symlink of the dataset, which others may have had too.
-	Symlink bool `json:"symlink,omitzero"`
-}
-
 // renamesSince returns the renames of the dataset that had a name at some time, in order.
 func (in *intake) renamesSince(name openlineage.Name, at stamp) (since []rename) {
 	for {
@@ -40,13 +31,13 @@ func (in *intake) renamesOfAllNames(name openlineage.Name, since stamp) []rename
 	return where(in.renamesSince(name, since), func(r rename) bool { return !r.Alone })
 }
 
-func (n *nameNote) has(r rename) bool {
+func hasRename(n *nameNote, r rename) bool {
 	return slices.ContainsFunc(n.Renames, func(x rename) bool { return x.At == r.At && x.To == r.To })
 }
 
 func (in *intake) noteRename(from openlineage.Name, r rename) {
 	note := in.nameNote(datasetName(from))
-	if from == r.To || note.has(r) {
+	if from == r.To || hasRename(note, r) {
 		return
 	}
 	note.Renames = slices.SortedFunc(slices.Values(append(note.Renames, r)), func(a, b rename) int {
@@ -90,7 +81,7 @@ func (in *intake) renameTable(m mention) {
 
 // rename is safe to repeat.
 func (in *intake) rename(from openlineage.Name, r rename) {
-	if from == r.To || in.nameNote(datasetName(from)).has(r) {
+	if from == r.To || hasRename(in.nameNote(datasetName(from)), r) {
 		return
 	}
 	n := in.declared(from, r.At)
@@ -113,7 +104,7 @@ func (in *intake) rename(from openlineage.Name, r rename) {
 			continue
 		}
 		gone = append(gone, a)
-		next.Table = next.Table || (r.Alone && a.Table && len(since) == 0 && n.aliasAt(r.To) < 0)
+		next.Table = next.Table || (r.Alone && a.Table && len(since) == 0 && aliasAt(n, r.To) < 0)
 		if len(since) == 0 && !a.Shared && a.Seen <= r.At {
 			in.noteRename(a.Name, rename{At: r.At, To: r.To, Symlink: !a.Own})
 		}
@@ -160,7 +151,7 @@ func (in *intake) renamedSince(d *openlineage.Dataset, at stamp) bool {
 	r := renames[0]
 	for _, l := range symlinks {
 		holder := in.holder(datasetName(l.Name))
-		r.Symlink = holder == nil || holder.hasOnlyAsSymlink(l.Name)
+		r.Symlink = holder == nil || hasOnlyAsSymlink(holder, l.Name)
 		switch {
 		case l.Name == r.To || len(in.renamesOfAllNames(l.Name, at)) > 0:
 		case r.Symlink:

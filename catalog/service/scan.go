@@ -226,6 +226,8 @@ func scopeOf(f *catalog.Filter) *filterScope {
 	return &filterScope{f.Attribute, f.Operator, f.Value, parts(f.All), parts(f.Any)}
 }
 
+const cursorFormat = 1
+
 // undecided is the number of a route that is still to be chosen.
 const undecided = 255
 
@@ -330,9 +332,7 @@ func (s *scan) take(l leg, entries []graph.Entry, yield func(*node, place) bool)
 			return false
 		}
 	}
-	for _, guid := range guids { // or a long scan would hold all that it has seen
-		delete(s.nodes, guid)
-	}
+	s.evict(guids) // or a long scan would hold all that it has seen
 	return true
 }
 

@@ -2,7 +2,6 @@ package service
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -21,29 +20,33 @@ const (
 	mostQueryBytes = 4096
 )
 
-func (c *service) Search(ctx context.Context, call catalog.Search) (catalog.Matches, error) {
+// validateSearch checks what needs no read, and returns the call with its defaults.
+func validateSearch(call catalog.Search) (catalog.Search, error) {
 	limit, err := checkPage(call.Offset, call.Limit)
 	switch {
 	case err != nil:
-		return catalog.Matches{}, err
+		return call, err
 	case len(call.Text) > mostQueryBytes || len(call.Label) > 200:
-		return catalog.Matches{}, fault.TooLarge.Errorf("a search has up to %d bytes of text, and a label of up to 50 letters", mostQueryBytes)
+		return call, fault.TooLarge.Errorf("a search has up to %d bytes of text, and a label of up to 50 letters", mostQueryBytes)
 	case call.SortBy != "" && call.Cursor != "":
-		return catalog.Matches{}, fault.Invalid.Errorf("a sorted search is paged by offset, not by cursor")
+		return call, fault.Invalid.Errorf("a sorted search is paged by offset, not by cursor")
 	case call.SortBy == "" && call.Offset >= mostLooked:
-		return catalog.Matches{}, fault.TooLarge.Errorf("offset is past the limit of %d: go on with the cursor", mostLooked)
+		return call, fault.TooLarge.Errorf("offset is past the limit of %d: go on with the cursor", mostLooked)
 	}
 	call.Limit = limit
-	return read(ctx, c, func(s *session) (catalog.Matches, error) {
-		q := &search{session: s, Search: call}
-		if err := q.prepare(); err != nil {
-			return catalog.Matches{}, err
-		}
-		if call.SortBy != "" {
-			return q.sorted()
-		}
-		return q.paged()
-	})
+	return call, nil
+}
+
+// runSearch answers a call that Validate has returned.
+func runSearch(s *session, call catalog.Search) (catalog.Matches, error) {
+	q := &search{session: s, Search: call}
+	if err := q.prepare(); err != nil {
+		return catalog.Matches{}, err
+	}
+	if call.SortBy != "" {
+		return q.sorted()
+	}
+	return q.paged()
 }
 
 // search is a Search that has been checked.
@@ -97,8 +100,7 @@ func (q *search) prepare() (err error) {
 
 func (q *search) byQualifiedName(name string) (guids []string) {
 	names := each(q.admitted, func(t *entityType) string { return qualified(t.name, name) })
-	q.loadNames(names)
-	return distinct(where(each(names, func(name string) string { return q.owners[name] }), validGUID))
+	return q.ownersOf(names)
 }
 
 func (q *search) chooseTypes() (err error) {
@@ -120,7 +122,7 @@ func (q *search) chooseTypes() (err error) {
 		}
 	}
 	all := slices.SortedFunc(maps.Values(chosen), func(a, b *entityType) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.name, b.name))
+		return cmp.Or(cmp.Compare(typeRank(a), typeRank(b)), cmp.Compare(a.name, b.name))
 	})
 	q.admitted = where(all, func(t *entityType) bool { return q.stored(t.name) })
 	q.shelves = each(q.admitted, func(t *entityType) string { return t.name })
@@ -148,8 +150,8 @@ func (q *search) narrowed() bool {
 	return (text != "" && text != "*") || q.Classification != "" || q.Label != "" || q.Term != "" || q.Where != nil
 }
 
-// rank puts tables first, and last what belongs to something else.
-func (t *entityType) rank() int {
+// typeRank puts tables first, and last what belongs to something else.
+func typeRank(t *entityType) int {
 	switch {
 	case len(t.ends["columns"]) > 0 && t.supers["DataSet"]:
 		return 0
@@ -192,7 +194,7 @@ func (q *search) matches(n *node) bool {
 		return false
 	}
 	return q.hasText(n) && (q.Label == "" || slices.Contains(n.Labels, q.Label)) &&
-		(q.Term == "" || assigned) && q.where(n.property) && q.hasTag(n)
+		(q.Term == "" || assigned) && q.where(func(name string) string { return property(n, name) }) && q.hasTag(n)
 }
 
 func (q *search) hasText(n *node) bool {
@@ -212,7 +214,7 @@ func (q *search) hasTag(n *node) bool {
 	if q.Classification == "" || !slices.ContainsFunc(n.classificationNames(), wanted) {
 		return q.Classification == ""
 	}
-	return q.ClassificationWhere == nil || slices.ContainsFunc(q.classifications(n), func(c catalog.Classification) bool {
+	return q.ClassificationWhere == nil || slices.ContainsFunc(viewClassifications(q.session, n), func(c catalog.Classification) bool {
 		return wanted(c.TypeName) && q.tagWhere(value.Parse(string(c.Attributes)).Get)
 	})
 }
@@ -243,7 +245,7 @@ func (q *search) paged() (catalog.Matches, error) {
 	case !m.Exact:
 		m.NextCursor = scan.cursor(scan.at)
 	}
-	m.Entities = q.headers(page, q.Attributes)
+	m.Entities = viewHeaders(q.session, page, q.Attributes)
 	return m, nil
 }
 
@@ -255,7 +257,7 @@ func (q *search) sorted() (catalog.Matches, error) {
 	var all []*node
 	keys := map[*node]string{}
 	if !scan.run(mostSorted, func(n *node, _ place) bool {
-		all, keys[n] = append(all, n), value.Keys(n.property(q.SortBy))[0]
+		all, keys[n] = append(all, n), value.Keys(property(n, q.SortBy))[0]
 		return len(all) <= mostSorted
 	}) {
 		return catalog.Matches{}, fault.TooLarge.Errorf("a search sorts up to %d matches among %d entities: narrow it, or leave out the order", mostSorted, mostLooked)
@@ -265,5 +267,5 @@ func (q *search) sorted() (catalog.Matches, error) {
 		slices.Reverse(all)
 	}
 	page := all[min(q.Offset, len(all)):]
-	return catalog.Matches{Entities: q.headers(page[:min(q.Limit, len(page))], q.Attributes), Count: len(all), Exact: true}, nil
+	return catalog.Matches{Entities: viewHeaders(q.session, page[:min(q.Limit, len(page))], q.Attributes), Count: len(all), Exact: true}, nil
 }

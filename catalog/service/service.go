@@ -34,28 +34,25 @@ type service struct {
 	source   Graphs
 	log      *slog.Logger
 	stepSize int      // the entities that one commit carries classifications through, and half the columns that it stores
-	tenants  sync.Map // of *memory, by name
+	tenants  sync.Map // of *tenantState, by name
 }
 
-// memory is what a process keeps of one tenant's catalogue between calls.
-type memory struct {
-	types    atomic.Pointer[revision]
+// tenantState is what a process keeps of one tenant's catalogue between calls.
+type tenantState struct {
+	types    typeCache
 	draining chan struct{} // holds a value while this process works through the pending lists
 	resuming atomic.Bool
 	// upgradeTried is when a read last tried to upgrade the catalogue, in seconds since 1970.
 	upgradeTried atomic.Int64
 }
 
-func (c *service) open(ctx context.Context) (*graph.Graph, *memory, error) {
-	g, err := c.source.Graph(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	m, known := c.tenants.Load(tenant.From(ctx))
+// state is for a tenant whose graph has been found, since it is never dropped.
+func (c *service) state(ctx context.Context) *tenantState {
+	state, known := c.tenants.Load(tenant.From(ctx))
 	if !known {
-		m, _ = c.tenants.LoadOrStore(tenant.From(ctx), &memory{draining: make(chan struct{}, 1)})
+		state, _ = c.tenants.LoadOrStore(tenant.From(ctx), &tenantState{draining: make(chan struct{}, 1)})
 	}
-	return g, m.(*memory), nil
+	return state.(*tenantState)
 }
 
 type meterKey struct{}
@@ -82,15 +79,15 @@ func read[T any](ctx context.Context, c *service, fn func(*session) (T, error)) 
 	if err != nil {
 		return none, err
 	}
-	s, err := c.reading(ctx)
-	if err == nil && c.upgrade(ctx, s) {
-		s, err = c.reading(ctx)
+	s, err := c.readSession(ctx)
+	if err == nil && c.tryUpgrade(ctx, s) {
+		s, err = c.readSession(ctx)
 	}
 	if err != nil {
 		return none, err
 	}
 	if s.root.Pending {
-		c.resume(ctx, s.memory)
+		c.drainInBackground(ctx)
 	}
 	reply, err := fn(s)
 	if err := cmp.Or(s.err, err); err != nil {
@@ -99,8 +96,8 @@ func read[T any](ctx context.Context, c *service, fn func(*session) (T, error)) 
 	return reply, nil
 }
 
-func (c *service) reading(ctx context.Context) (*session, error) {
-	g, m, err := c.open(ctx)
+func (c *service) readSession(ctx context.Context) (*session, error) {
+	g, err := c.source.Graph(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -108,96 +105,78 @@ func (c *service) reading(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSession(ctx, g, m, reader, g)
+	return newSession(ctx, g, &c.state(ctx).types, reader, g)
 }
 
-// write runs fn in a transaction, again if that conflicts, and sees the classifications through.
+// transaction is one attempt at a write.
+type transaction struct {
+	*session
+	propagator *propagator
+}
+
+// write runs fn in a transaction, again if that conflicts, and waits for classifications to propagate.
 // It returns the session that was committed.
-func (c *service) write(ctx context.Context, fn func(*session) error) (*session, error) {
+func (c *service) write(ctx context.Context, fn func(transaction) error) (*session, error) {
 	ctx, err := c.admit(ctx, growth)
 	if err != nil {
 		return nil, err
 	}
-	s, err := c.transactUpgraded(ctx, fn)
+	tx, err := c.transactUpgraded(ctx, fn)
 	if err != nil {
 		return nil, err
 	}
 	// The write has been made, so what goes wrong from here on is left to the background.
-	if (s.deferred && c.drain(ctx, s.memory) != nil) || (!s.deferred && s.root.Pending) {
-		c.resume(ctx, s.memory)
+	pending := tx.root.Pending
+	if tx.propagator.deferred {
+		pending = c.drain(ctx) != nil
 	}
-	return s, nil
+	if pending {
+		c.drainInBackground(ctx)
+	}
+	return tx.session, nil
 }
 
-// undeclared is a write that needs types which the graph lacks.
-type undeclared struct{ schema graph.Schema }
-
-func (undeclared) Error() string { return "the graph lacks types that the catalogue needs" }
-
-func (c *service) transact(ctx context.Context, fn func(*session) error) (s *session, err error) {
-	g, m, err := c.open(ctx)
+// transact commits what fn does to a session, with as much propagation as fits. If that needs edge types
+// which the graph lacks, it declares them and starts again.
+func (c *service) transact(ctx context.Context, fn func(transaction) error) (transaction, error) {
+	g, err := c.source.Graph(ctx)
 	if err != nil {
-		return nil, err
+		return transaction{}, err
 	}
-	for declared := map[string]bool{}; ; {
+	declared := map[string]bool{}
+	for {
+		var tx transaction
 		var written int
-		err := g.Update(ctx, func(tx *graph.Tx) (err error) {
-			if s, err = newSession(ctx, g, m, tx.Reader, tx); err != nil {
+		err := g.Update(ctx, func(graphTx *graph.Tx) error {
+			s, err := newSession(ctx, g, &c.state(ctx).types, graphTx.Reader, graphTx)
+			if err != nil {
 				return err
 			}
+			tx = transaction{s, newPropagator(s)}
 			s.beginUpgrade()
-			if err := fn(s); err != nil || s.err != nil {
+			if err := fn(tx); err != nil || s.err != nil {
 				return cmp.Or(s.err, err)
 			}
-			s.propagate(c.stepSize)
+			tx.propagator.propagate(c.stepSize)
 			ops, err := s.changes(declared)
 			if err := cmp.Or(s.err, err); err != nil {
 				return err
 			}
 			written = len(ops)
-			return tx.WriteCatalog(ctx, ops, s.purgedIDs())
+			return graphTx.WriteCatalog(ctx, ops, s.purgedIDs())
 		}).Err
 		if err == nil {
 			ctx.Value(meterKey{}).(*quota.Meter).Owe(quota.Cost{Writes: written})
 		}
 		missing, lacks := errors.AsType[undeclared](err)
 		if !lacks {
-			return s, err
+			return tx, err
 		}
 		if _, err := g.ApplySchema(ctx, missing.schema); err != nil {
-			return nil, fmt.Errorf("declare the catalogue's types in the graph: %w", err)
+			return transaction{}, fmt.Errorf("declare the catalogue's types in the graph: %w", err)
 		}
 		for name := range missing.schema.Edges {
 			declared[name] = true
 		}
-	}
-}
-
-// drain carries on with the classifications that were too many for one commit, until none is left.
-func (c *service) drain(ctx context.Context, m *memory) error {
-	select {
-	case m.draining <- struct{}{}:
-		defer func() { <-m.draining }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	for {
-		s, err := c.transact(ctx, func(s *session) error { return s.takePending(c.stepSize) })
-		if err != nil || !s.root.Pending {
-			return err
-		}
-	}
-}
-
-// resume drains in the background what another call, or a process that died, has left. It ends
-// with the store at the latest.
-func (c *service) resume(ctx context.Context, m *memory) {
-	if m.resuming.CompareAndSwap(false, true) {
-		go func() {
-			defer m.resuming.Store(false)
-			if err := c.drain(context.WithoutCancel(ctx), m); err != nil {
-				c.log.Warn("classifications are still to propagate, and the next call will try again", "tenant", tenant.From(ctx), "error", err)
-			}
-		}()
 	}
 }

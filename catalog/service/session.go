@@ -23,7 +23,6 @@ type seeker interface {
 type session struct {
 	ctx    context.Context
 	graph  *graph.Graph
-	memory *memory
 	reader graph.Reader
 	index  seeker
 	err    error
@@ -45,21 +44,19 @@ type session struct {
 	links    map[linkKey]*link
 	relinked []*link
 
-	ops      []graph.Op // on what is neither an entity nor a relationship
-	work     work
-	deferred bool // whether some of the work was left pending
+	ops []graph.Op // on what is neither an entity nor a relationship
 }
 
-func newSession(ctx context.Context, g *graph.Graph, m *memory, reader graph.Reader, index seeker) (_ *session, err error) {
+func newSession(ctx context.Context, g *graph.Graph, types *typeCache, reader graph.Reader, index seeker) (_ *session, err error) {
 	s := &session{
-		ctx: ctx, graph: g, memory: m, reader: reader, index: index, user: catalog.User(ctx), now: time.Now(),
+		ctx: ctx, graph: g, reader: reader, index: index, user: catalog.User(ctx), now: time.Now(),
 		nodes: map[string]*node{}, owners: map[string]string{}, claims: map[string]*node{}, lists: map[listKey]*list{}, links: map[linkKey]*link{},
 	}
 	if s.was, err = readRoot(ctx, reader); err != nil {
 		return nil, err
 	}
 	s.root = s.was
-	s.types, err = m.registry(ctx, g, s.root.Revision)
+	s.types, err = types.registry(ctx, g, s.root.Revision)
 	return s, err
 }
 
@@ -122,30 +119,4 @@ func (s *session) vertices(ids []string) []graph.Vertex {
 		}
 	}
 	return make([]graph.Vertex, len(ids))
-}
-
-// each returns what fn makes of each item.
-func each[T, U any](items []T, fn func(T) U) []U {
-	out := make([]U, len(items))
-	for i, item := range items {
-		out[i] = fn(item)
-	}
-	return out
-}
-
-// where returns the items that pass, in a new slice.
-func where[T any](items []T, passes func(T) bool) (out []T) {
-	for _, item := range items {
-		if passes(item) {
-			out = append(out, item)
-		}
-	}
-	return out
-}
-
-// distinct returns the texts in order and without repeats, in a new slice.
-func distinct(lists ...[]string) []string {
-	all := slices.Concat(lists...)
-	slices.Sort(all)
-	return slices.Compact(all)
 }

@@ -16,16 +16,16 @@ func (in *intake) leaveBehind(n *node, from openlineage.Name, reused []alias, at
 	t := in.table(n)
 	names := slices.Sorted(maps.Keys(t.columns))
 	in.neighbours(each(names, func(name string) *node { return t.columns[name].node }), toTerms)
-	edited := where(names, func(name string) bool { return in.hasEdits(t.columns[name].node) })
-	if len(reused)+len(edited) == 0 && !in.hasEdits(n) {
+	edited := where(names, func(name string) bool { return hasEdits(in.session, t.columns[name].node) })
+	if len(reused)+len(edited) == 0 && !hasEdits(in.session, n) {
 		return
 	}
 	left := in.table(in.create(in.types.entities["DataSet"], ""))
-	in.copyEdits(left.node, n)
+	copyEdits(in.session, left.node, n)
 	for _, name := range edited {
 		c := in.column(left, name)
 		c.Listed, c.unlisted = beforeAll, false
-		in.copyEdits(c.node, t.columns[name].node)
+		copyEdits(in.session, c.node, t.columns[name].node)
 	}
 	if len(reused) == 0 {
 		left.Observed.Dropped, left.Observed.CopyOf = at, n.guid
@@ -63,7 +63,7 @@ func (in *intake) copySources(to, from *table) {
 // there before too, so it stays, as of that time.
 func (in *intake) moveFacets(to, from *table, after stamp) {
 	o, old := &to.Observed, &from.Observed
-	if old.Described.time() > after && !from.byPerson("description") {
+	if old.Described.time() > after && !byPerson(from.node, "description") {
 		in.describe(to.node, from.text("description"), &o.Described, old.Described)
 	}
 	old.Described = min(old.Described, after)
@@ -85,7 +85,7 @@ func (in *intake) moveJobs(to, from *node, after stamp) {
 		return e.index == 1 && (e.relation.name == inputsRelation || e.relation.name == outputsRelation)
 	}
 	for _, x := range in.neighbours([]*node{from}, toJobs)[0] {
-		if max(x.link.Seen, *x.lineageCutOff(x.end.relation)) > after {
+		if max(x.link.Seen, *lineageCutOff(x.node, x.end.relation)) > after {
 			in.copyLink(keyAt(to.guid, x.end, x.guid), x.link.linkRecord)
 			in.disconnect(x.link)
 		}

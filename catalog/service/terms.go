@@ -3,10 +3,6 @@ package service
 import (
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/taograph/taograph/graph/value"
 )
@@ -30,11 +26,7 @@ const (
 	attributeTerm = "a"
 )
 
-const (
-	mostWords     = 1000
-	mostWordBytes = 64
-	mostTermBytes = 160 // of a name or a value
-)
+const mostWords = 1000
 
 // worded are the attributes whose words a search finds, besides the name.
 var worded = []string{"displayName", "aliases", "abbreviation", "description", "userDescription", "comment", "shortDescription", "longDescription"}
@@ -94,69 +86,4 @@ func (n *node) terms() (terms []string) {
 
 func valueTerm(attribute, json string) string {
 	return attributeTerm + attribute + "=" + cut(json, mostTermBytes)
-}
-
-// scalars returns the JSON of a value or of its elements, and nothing for null.
-func scalars(json string) []string {
-	switch json[0] {
-	case 'n':
-		return nil
-	case '[':
-		return value.Elements(json)
-	}
-	return []string{json}
-}
-
-func cut(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	for !utf8.RuneStart(text[most]) {
-		most--
-	}
-	return text[:most]
-}
-
-// unspaced reports whether a letter's script is written without spaces between words.
-func unspaced(r rune) bool {
-	return r >= 0x2e80 && (unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) || r == 'ー')
-}
-
-// splitWords returns the words of a text in lower case, and all its letters and digits run together.
-// Chinese and Japanese give a word for each character with the next, so that any part can be found
-// without a dictionary.
-func splitWords(text string) (words []string, together string) {
-	runes := []rune(norm.NFKC.String(text))
-	at := func(i int) rune {
-		if i < 0 || i >= len(runes) {
-			return ' '
-		}
-		return runes[i]
-	}
-	var all []byte
-	start := 0 // of the word under way, in all
-	finish := func() {
-		if start < len(all) {
-			words = append(words, cut(string(all[start:]), mostWordBytes))
-		}
-		start = len(all)
-	}
-	for i, r := range runes {
-		letter := unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)
-		// A capital starts a word after a small letter or a digit, and ends a run of them: HTTPServer, but IDs.
-		hump := unicode.IsUpper(r) && (!unicode.IsUpper(at(i-1)) || (unicode.IsLower(at(i+1)) && unicode.IsLower(at(i+2))))
-		if !letter || hump || unspaced(r) {
-			finish()
-		}
-		if letter {
-			all = utf8.AppendRune(all, unicode.ToLower(r))
-		}
-		if unspaced(r) {
-			if words, start = append(words, string(r)), len(all); unspaced(at(i + 1)) {
-				words[len(words)-1] += string(at(i + 1))
-			}
-		}
-	}
-	finish()
-	return words, cut(string(all), mostTermBytes)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/catalog/reason"
@@ -68,12 +69,15 @@ type revision struct {
 	types *registry
 }
 
+// typeCache keeps a tenant's linked definitions between calls. Its zero value is ready for use.
+type typeCache struct{ latest atomic.Pointer[revision] }
+
 // registry returns the definitions of a revision, or later ones.
-func (m *memory) registry(ctx context.Context, g *graph.Graph, id string) (*registry, error) {
+func (c *typeCache) registry(ctx context.Context, g *graph.Graph, id string) (*registry, error) {
 	if id == "" {
 		return builtinTypes(), nil
 	}
-	if r := m.types.Load(); r != nil && r.id == id {
+	if r := c.latest.Load(); r != nil && r.id == id {
 		return r.types, nil
 	}
 	var defs map[string]storedDef
@@ -91,7 +95,7 @@ func (m *memory) registry(ctx context.Context, g *graph.Graph, id string) (*regi
 	if err != nil {
 		return nil, fault.Corrupt.Errorf("the stored types of the catalogue do not fit together: %w", err)
 	}
-	m.types.Store(&revision{id, types})
+	c.latest.Store(&revision{id, types})
 	return types, nil
 }
 
@@ -130,48 +134,37 @@ func (s *session) setTypes(next *registry) {
 	s.types = next
 }
 
-func (c *service) Types(ctx context.Context) (catalog.TypeDefs, error) {
-	return read(ctx, c, func(s *session) (catalog.TypeDefs, error) { return s.types.show(nil), nil })
-}
-
-func (c *service) DefineTypes(ctx context.Context, call catalog.DefineTypes) (catalog.TypeDefs, error) {
-	s, err := c.write(ctx, func(s *session) error {
-		next, err := s.types.define(call, s.user, s.now.UnixMilli())
-		if err == nil {
-			s.setTypes(next)
-		}
-		return err
-	})
+// defineTypes adds definitions or changes them.
+func (s *session) defineTypes(call catalog.DefineTypes) error {
+	next, err := s.types.define(call, s.user, s.now.UnixMilli())
 	if err != nil {
-		return catalog.TypeDefs{}, err
+		return err
 	}
-	names := slices.AppendSeq(each(call.Patches, func(p catalog.TypePatch) string { return p.TypeName }), maps.Keys(splitDefs(call.TypeDefs)))
-	return s.types.show(names), nil
+	s.setTypes(next)
+	return nil
 }
 
-func (c *service) DropTypes(ctx context.Context, call catalog.DropTypes) error {
-	_, err := c.write(ctx, func(s *session) error {
-		next, err := s.types.without(call.Names)
-		if err != nil {
-			return err
+// dropTypes removes definitions, unless they have instances.
+func (s *session) dropTypes(call catalog.DropTypes) error {
+	next, err := s.types.without(call.Names)
+	if err != nil {
+		return err
+	}
+	for _, name := range distinct(call.Names, s.root.Used) {
+		kept := next.entities[name] != nil || next.relations[name] != nil
+		if !kept && s.hasInstances(name) {
+			return reason.TypeInUse.Errorf("the type %s has instances: remove them first, and purge the entities among them", name)
+		} else if !kept {
+			s.root.Used = without(s.root.Used, []string{name})
 		}
-		for _, name := range distinct(call.Names, s.root.Used) {
-			kept := next.entities[name] != nil || next.relations[name] != nil
-			if !kept && s.hasInstances(name) {
-				return reason.TypeInUse.Errorf("the type %s has instances: remove them first, and purge the entities among them", name)
-			} else if !kept {
-				s.root.Used = without(s.root.Used, []string{name})
-			}
-		}
-		s.setTypes(next)
-		return nil
-	})
-	return err
+	}
+	s.setTypes(next)
+	return nil
 }
 
 func (s *session) hasInstances(name string) bool {
 	if r := s.types.relations[name]; r != nil && s.stored(r.name) {
-		for _, err := range s.graph.Edges(s.ctx, r.ends[0].edgeType()) {
+		for _, err := range s.graph.Edges(s.ctx, edgeTypeAt(r.ends[0])) {
 			s.fail(err)
 			return true
 		}

@@ -2,7 +2,6 @@ package service
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,29 +13,20 @@ import (
 	"github.com/taograph/taograph/internal/valid"
 )
 
-func (c *service) Upsert(ctx context.Context, call catalog.Upsert) (catalog.Mutations, error) {
-	if err := checkCount("entities", len(call.Entities)); err != nil {
-		return catalog.Mutations{}, err
+// mutateUpsert creates or updates entities. It returns the guid of each, in order, and a map from each
+// guid that was given to the entity's own, where they differ.
+func mutateUpsert(s *session, call catalog.Upsert) (guids []string, assignments map[string]string, err error) {
+	u := &upsert{session: s, call: call, byGUID: map[string]*node{}}
+	if err := u.run(); err != nil {
+		return nil, nil, err
 	}
-	if !slices.Contains([]string{"", "add", "replace"}, call.Classifications) {
-		return catalog.Mutations{}, fault.Invalid.Errorf("classifications is %s, and may be add, replace or empty", fault.Quote(call.Classifications))
-	}
-	var u *upsert
-	s, err := c.write(ctx, func(s *session) error {
-		u = &upsert{session: s, call: call, byGUID: map[string]*node{}}
-		return u.run()
-	})
-	if err != nil {
-		return catalog.Mutations{}, err
-	}
-	m := s.mutations()
-	m.GUIDs, m.GUIDAssignments = each(u.drafts, func(d *draft) string { return d.node.guid }), map[string]string{}
+	assignments = map[string]string{}
 	for given, n := range u.byGUID {
 		if given != n.guid {
-			m.GUIDAssignments[given] = n.guid
+			assignments[given] = n.guid
 		}
 	}
-	return m, nil
+	return each(u.drafts, func(d *draft) string { return d.node.guid }), assignments, nil
 }
 
 // upsert is one attempt at an Upsert.
@@ -97,7 +87,7 @@ func (u *upsert) run() error {
 		u.loadDeleted(where(names, func(name string) bool { return u.named(name) == nil }))
 	}
 	if u.call.Sync {
-		u.upgradeEdits(where(each(names, u.lastNamed), func(n *node) bool { return n != nil }), sharedTexts)
+		upgradeEdits(u.session, where(each(names, u.lastNamed), func(n *node) bool { return n != nil }), sharedTexts)
 	}
 	for _, d := range u.drafts {
 		if err := u.identify(d); err != nil {
@@ -225,7 +215,7 @@ func (u *upsert) apply(d *draft) (err error) {
 	first := n.fresh() || n.Incomplete
 	status, given := d.Status, d.given
 	if u.call.Sync {
-		status, given = cmp.Or(status, catalog.Active), n.offerAll(given)
+		status, given = cmp.Or(status, catalog.Active), offerAll(n, given)
 	}
 	if n.Deleted && status == "" {
 		return errDeleted(n)
@@ -255,7 +245,7 @@ func (u *upsert) apply(d *draft) (err error) {
 		n.Deleted = true
 	}
 	if d.deleted != nil {
-		u.succeed(n, d.deleted)
+		inheritFromDeleted(u.session, n, d.deleted)
 	}
 	u.claim(n)
 	return cmp.Or(checkText("a user's name", n.CreatedBy, n.UpdatedBy), u.annotate(d), u.classify(d, first))
@@ -266,11 +256,11 @@ func (u *upsert) annotate(d *draft) error {
 	if d.Labels != nil {
 		labels := d.Labels
 		if u.call.Sync {
-			labels = n.offerLabels(labels)
+			labels = offerLabels(n, labels)
 		} else if u.call.KeepAnnotations || u.call.Import {
 			labels = slices.Concat(n.Labels, labels)
 		}
-		if err := n.setLabels(labels); err != nil {
+		if err := setLabels(n, labels); err != nil {
 			return err
 		}
 	}
@@ -309,7 +299,7 @@ func (u *upsert) classify(d *draft, first bool) error {
 		if propagated && (u.call.Import || !first) {
 			continue
 		}
-		if err := u.tag(n, c, false); err != nil {
+		if err := putTag(u.session, n, c, false); err != nil {
 			return err
 		}
 	}

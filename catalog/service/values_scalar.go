@@ -239,3 +239,8 @@ func (d exactNumber) spell(padding int) string {
 		return d.sign + "0." + strings.Repeat("0", -point) + d.digits
 	}
 }
+
+var (
+	dateAttribute = &attribute{valueType: primitiveTypes["date"]}
+	textAttribute = &attribute{valueType: primitiveTypes["string"]}
+)

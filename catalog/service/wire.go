@@ -41,7 +41,7 @@ func (u *upsert) wire() error {
 	if err := u.grant(others); err != nil {
 		return err
 	}
-	orphans, err := u.keepSingle()
+	orphans, err := keepSingle(u.session)
 	if err != nil {
 		return err
 	}
@@ -56,11 +56,11 @@ func (u *upsert) wire() error {
 		for _, l := range u.unwanted(w) {
 			if far := u.node(l.far(w.node.guid)); far != nil && (!far.Deleted || (w.ends[0].single && !owning(w))) {
 				w.node.relinked = append(w.node.relinked, w.attribute)
-				orphans = u.release(l, owning(w), orphans)
+				orphans = release(u.session, l, owning(w), orphans)
 			}
 		}
 	}
-	u.deleteOrphans(orphans)
+	deleteOrphans(u.session, orphans)
 	return u.checkRequired()
 }
 
@@ -141,7 +141,7 @@ func (u *upsert) settled(w *wish) bool {
 		return false
 	}
 	return slices.ContainsFunc(w.ends, func(e *end) bool {
-		l := u.links[keyAt(w.node.guid, e, w.targets[0].guid)]
+		l := u.knownLink(keyAt(w.node.guid, e, w.targets[0].guid))
 		return l != nil && l.wanted
 	})
 }
@@ -181,7 +181,7 @@ func (u *upsert) grantOne(w *wish, q query, far *node) error {
 		w.node.relinked = append(w.node.relinked, w.attribute)
 	}
 	if q.RelationshipAttributes != nil {
-		return u.setLinkAttributes(l, q.RelationshipAttributes.Attributes)
+		return setLinkAttributes(u.session, l, q.RelationshipAttributes.Attributes)
 	}
 	return nil
 }
@@ -231,7 +231,7 @@ func (u *upsert) checkRequired() error {
 	return nil
 }
 
-func (s *session) setLinkAttributes(l *link, given catalog.Props) error {
+func setLinkAttributes(s *session, l *link, given catalog.Props) error {
 	fields, err := parseObject("a relationship's attributes", given, valid.MaxEdgeProps/2)
 	if err == nil {
 		s.editLink(l).Attributes, err = l.relation.merge(l.Attributes, fields, false)
@@ -241,7 +241,7 @@ func (s *session) setLinkAttributes(l *link, given catalog.Props) error {
 
 // release ends a relationship that an entity has given up. If it owned the other, the relationship
 // stays, to show whose that was, and the other is an orphan unless it finds a new owner.
-func (s *session) release(l *link, owned bool, orphans []*link) []*link {
+func release(s *session, l *link, owned bool, orphans []*link) []*link {
 	if owned {
 		return append(orphans, l)
 	}
@@ -249,7 +249,7 @@ func (s *session) release(l *link, owned bool, orphans []*link) []*link {
 	return orphans
 }
 
-func (s *session) deleteOrphans(orphans []*link) {
+func deleteOrphans(s *session, orphans []*link) {
 	var nodes []*node
 	for _, l := range orphans {
 		child := l.guids[0]
@@ -264,7 +264,7 @@ func (s *session) deleteOrphans(orphans []*link) {
 }
 
 // keepSingle makes room for each new relationship at the ends that hold only one.
-func (s *session) keepSingle() (orphans []*link, err error) {
+func keepSingle(s *session) (orphans []*link, err error) {
 	type seat struct {
 		link *link
 		node *node
@@ -295,7 +295,7 @@ func (s *session) keepSingle() (orphans []*link, err error) {
 				case l.wanted && s.node(far) != nil && !s.node(far).Deleted:
 					return nil, reason.BadValue.Errorf("the %s: attribute %s: the request gives it both the %s and the %s", at.node, e.name, s.node(far), s.node(at.link.far(at.node.guid)))
 				case !l.wanted:
-					orphans = s.release(l, e.owns, orphans)
+					orphans = release(s, l, e.owns, orphans)
 				}
 			}
 		}

@@ -1,0 +1,201 @@
+package service
+
+import (
+	"context"
+	"slices"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// Each call checks what needs no read, and then goes through read or write, which hold it to the tenant's
+// quotas. One that costs something other than their default calls admit first.
+
+func (c *service) Types(ctx context.Context) (catalog.TypeDefs, error) {
+	return read(ctx, c, func(s *session) (catalog.TypeDefs, error) { return s.types.show(nil), nil })
+}
+
+func (c *service) DefineTypes(ctx context.Context, call catalog.DefineTypes) (catalog.TypeDefs, error) {
+	s, err := c.write(ctx, func(tx transaction) error { return tx.defineTypes(call) })
+	if err != nil {
+		return catalog.TypeDefs{}, err
+	}
+	return s.types.showDefined(call), nil
+}
+
+func (c *service) DropTypes(ctx context.Context, call catalog.DropTypes) error {
+	_, err := c.write(ctx, func(tx transaction) error { return tx.dropTypes(call) })
+	return err
+}
+
+func (c *service) Upsert(ctx context.Context, call catalog.Upsert) (catalog.Mutations, error) {
+	if err := checkCount("entities", len(call.Entities)); err != nil {
+		return catalog.Mutations{}, err
+	}
+	if !slices.Contains([]string{"", "add", "replace"}, call.Classifications) {
+		return catalog.Mutations{}, fault.Invalid.Errorf("classifications is %s, and may be add, replace or empty", fault.Quote(call.Classifications))
+	}
+	var guids []string
+	var assignments map[string]string
+	s, err := c.write(ctx, func(tx transaction) (err error) {
+		guids, assignments, err = mutateUpsert(tx.session, call)
+		return err
+	})
+	if err != nil {
+		return catalog.Mutations{}, err
+	}
+	m := viewMutations(s)
+	m.GUIDs, m.GUIDAssignments = guids, assignments
+	return m, nil
+}
+
+func (c *service) Get(ctx context.Context, call catalog.Get) (catalog.Entities, error) {
+	if !slices.Contains([]string{"", "full", "brief"}, call.Children) || call.MostRelated < 0 || call.MostRelated > mostRelated {
+		return catalog.Entities{}, fault.Invalid.Errorf("children may be full, brief or empty, and mostRelated from 0 to %d", mostRelated)
+	}
+	return read(ctx, c, func(s *session) (catalog.Entities, error) { return viewGet(s, call) })
+}
+
+func (c *service) Related(ctx context.Context, call catalog.Related) (catalog.RelatedPage, error) {
+	limit, err := checkPage(call.Offset, call.Limit)
+	if err != nil {
+		return catalog.RelatedPage{}, err
+	}
+	return read(ctx, c, func(s *session) (catalog.RelatedPage, error) { return viewRelated(s, call, limit) })
+}
+
+func (c *service) Delete(ctx context.Context, call catalog.Delete) (catalog.Mutations, error) {
+	ctx, err := c.admit(ctx, removal)
+	if err != nil {
+		return catalog.Mutations{}, err
+	}
+	s, err := c.write(ctx, func(tx transaction) error {
+		nodes, err := tx.resolve(true, call.Refs...)
+		tx.delete(nodes, owningEnd)
+		return err
+	})
+	if err != nil {
+		return catalog.Mutations{}, err
+	}
+	return viewMutations(s), nil
+}
+
+func (c *service) Purge(ctx context.Context, call catalog.Purge) (all catalog.Mutations, err error) {
+	if ctx, err = c.admit(ctx, removal); err != nil {
+		return all, err
+	}
+	guids, err := read(ctx, c, func(s *session) ([]string, error) { return s.purgeable(call.GUIDs) })
+	if err != nil {
+		return all, err
+	}
+	const perCommit = 1000 // to keep within the graph's limit: a purge locks every list of an entity
+	for guids := range slices.Chunk(guids, perCommit) {
+		s, err := c.write(ctx, func(tx transaction) error {
+			nodes := tx.deletedAmong(guids)
+			tx.purge(nodes)
+			tx.propagator.handDown(nodes)
+			forgetFacets(tx.session, nodes)
+			return nil
+		})
+		if err != nil {
+			return all, err
+		}
+		all.Purged = append(all.Purged, viewMutations(s).Purged...)
+	}
+	return all, nil
+}
+
+func (c *service) Label(ctx context.Context, call catalog.Label) error {
+	_, err := c.write(ctx, func(tx transaction) error { return mutateLabel(tx.session, call) })
+	return err
+}
+
+func (c *service) Classify(ctx context.Context, call catalog.Classify) error {
+	if n := len(call.Add) + len(call.Update) + len(call.Put) + len(call.Remove); n > mostMarks {
+		return fault.TooLarge.Errorf("the call names %d classifications, past the limit of %d", n, mostMarks)
+	}
+	_, err := c.write(ctx, func(tx transaction) error { return mutateClassify(tx.session, call) })
+	return err
+}
+
+func (c *service) Audit(ctx context.Context, call catalog.Audit) (catalog.AuditTrail, error) {
+	limit, err := checkPage(call.Offset, call.Limit)
+	if err != nil {
+		return catalog.AuditTrail{}, err
+	}
+	return read(ctx, c, func(s *session) (catalog.AuditTrail, error) { return viewAudit(s, call, limit) })
+}
+
+func (c *service) Relate(ctx context.Context, call catalog.Relate) (reply catalog.Relationships, err error) {
+	if err := checkCount("relationships", len(call.Relationships)); err != nil {
+		return reply, err
+	}
+	_, err = c.write(ctx, func(tx transaction) error {
+		links, err := mutateRelate(tx.session, call)
+		reply.Relationships = each(links, func(l *link) catalog.Relationship { return viewRelationship(tx.session, l) })
+		return err
+	})
+	if err != nil {
+		return catalog.Relationships{}, err
+	}
+	return reply, nil
+}
+
+func (c *service) GetRelationship(ctx context.Context, call catalog.GetRelationship) (catalog.Relationship, error) {
+	return read(ctx, c, func(s *session) (catalog.Relationship, error) {
+		l, err := s.linkByGUID(call.GUID)
+		if err != nil {
+			return catalog.Relationship{}, err
+		}
+		return viewRelationship(s, l), nil
+	})
+}
+
+func (c *service) Unrelate(ctx context.Context, call catalog.Unrelate) error {
+	if err := checkCount("relationships", len(call.GUIDs)); err != nil {
+		return err
+	}
+	_, err := c.write(ctx, func(tx transaction) error { return mutateUnrelate(tx.session, call) })
+	return err
+}
+
+func (c *service) Lineage(ctx context.Context, call catalog.Lineage) (catalog.LineageGraph, error) {
+	call, err := validateLineage(call)
+	if err != nil {
+		return catalog.LineageGraph{}, err
+	}
+	return read(ctx, c, func(s *session) (catalog.LineageGraph, error) { return walkLineage(s, call) })
+}
+
+func (c *service) Search(ctx context.Context, call catalog.Search) (catalog.Matches, error) {
+	call, err := validateSearch(call)
+	if err != nil {
+		return catalog.Matches{}, err
+	}
+	return read(ctx, c, func(s *session) (catalog.Matches, error) { return runSearch(s, call) })
+}
+
+func (c *service) Ingest(ctx context.Context, call catalog.Ingest) (catalog.Ingested, error) {
+	if err := valid.Batch(len(call.Events)); err != nil {
+		return catalog.Ingested{}, err
+	}
+	ctx, err := c.admit(ctx, growth) // once, for all its commits
+	if err != nil {
+		return catalog.Ingested{}, err
+	}
+	write := func(ctx context.Context, fn func(*session) error) error {
+		_, err := c.write(ctx, func(tx transaction) error { return fn(tx.session) })
+		return err
+	}
+	return runIngest(ctx, call.Events, write, 2*c.stepSize, c.log)
+}
+
+func (c *service) Check(ctx context.Context) (graph.Report, error) {
+	ctx, err := c.admit(ctx, inspection)
+	if err != nil {
+		return graph.Report{}, err
+	}
+	return read(ctx, c, func(s *session) (graph.Report, error) { return runCheck(ctx, s) })
+}

@@ -1,0 +1,50 @@
+package service
+
+import (
+	"slices"
+
+	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/reason"
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// viewAudit returns a page of an entity's audit trail.
+func viewAudit(s *session, call catalog.Audit, limit int) (trail catalog.AuditTrail, err error) {
+	pages := make([]graph.Page, 2)
+	if validGUID(call.GUID) {
+		oldest := auditWindow(call.GUID, 0, 1)
+		oldest.Reverse = true
+		pages = s.pages(auditWindow(call.GUID, call.Offset, limit), oldest)
+	}
+	events := func(edges []graph.Edge, purge bool) []catalog.AuditEvent {
+		edges = where(edges, func(e graph.Edge) bool { return (e.To == auditPeer(0)) == purge })
+		return each(edges, func(edge graph.Edge) (e catalog.AuditEvent) {
+			s.fail(decode(edge.From, edge.Props, &e))
+			return e
+		})
+	}
+	// The trail ends with the entity's creation, and the purge of any that had its guid before.
+	last := events(pages[1].Edges, true)
+	trail = catalog.AuditTrail{Events: events(pages[0].Edges, false), Total: pages[0].Count - int64(len(last))}
+	if n := s.node(call.GUID); n != nil {
+		last = slices.Insert(last, 0, catalog.AuditEvent{Action: "ENTITY_CREATE", User: creatorOf(n.record), Timestamp: n.Created})
+	}
+	for _, e := range last {
+		if trail.Total++; len(trail.Events) < limit && int64(call.Offset) < trail.Total {
+			trail.Events = append(trail.Events, e)
+		}
+	}
+	if trail.Total == 0 {
+		return trail, reason.NoGUID.Errorf("there is no entity with the guid %s", fault.Quote(call.GUID))
+	}
+	return trail, nil
+}
+
+// creatorOf is the user of an entity's first event. An import can claim any name, so that comes last.
+func creatorOf(r record) string {
+	if r.ImportedBy == "" {
+		return r.CreatedBy
+	}
+	return r.ImportedBy + " as " + r.CreatedBy
+}
