@@ -14,7 +14,7 @@ import (
 // the entity says when and by whom that was, and most are never changed.
 
 // An event fits an edge: its values up to this size, and its names up to half of it.
-const mostAuditBytes = 32 << 10
+const maxAuditBytes = 32 << 10
 
 func auditWindow(guid string, offset, limit int) graph.Window {
 	return graph.Window{List: graph.List{From: auditPrefix + guid, Type: auditEdge}, Offset: offset, Limit: limit}
@@ -22,11 +22,11 @@ func auditWindow(guid string, offset, limit int) graph.Window {
 
 // auditTerms notes with each entity the glossary terms that it gains and loses.
 func (s *session) auditTerms() {
-	for _, l := range s.relinked {
+	for _, l := range s.editedLinks {
 		if l.relation.name != assignmentRelation || l.exists == l.existed {
 			continue
 		}
-		if term, n := s.node(l.guids[0]), s.node(l.guids[1]); term != nil && n != nil {
+		if term, n := s.Entity(l.guids[0]), s.Entity(l.guids[1]); term != nil && n != nil {
 			action := "TERM_DELETE"
 			if l.exists {
 				action = "TERM_ADD"
@@ -37,8 +37,8 @@ func (s *session) auditTerms() {
 }
 
 // auditOps records what has happened to an entity, and moves its version on.
-func (s *session) auditOps(n *node) (ops []graph.Op) {
-	if n.fresh() || (n.was.Incomplete && !n.Incomplete && !n.purged) {
+func (s *session) auditOps(n *Entity) (ops []graph.Op) {
+	if n.isNew() || (n.was.Incomplete && !n.Incomplete && !n.purged) {
 		return nil
 	}
 	events := []catalog.AuditEvent{{Action: "ENTITY_PURGE"}}
@@ -51,10 +51,10 @@ func (s *session) auditOps(n *node) (ops []graph.Op) {
 		if n.purged { // out of the way of a later entity with the same guid
 			peer = auditPeer(0)
 		}
-		if e.User, e.Timestamp = s.user, n.Updated; len(e.Before)+len(e.After) > mostAuditBytes {
+		if e.User, e.Timestamp = s.user, n.Updated; len(e.Before)+len(e.After) > maxAuditBytes {
 			e.Before, e.After = "", ""
 		}
-		for len(`{"names":}`)+len(encode(e.Names)) > mostAuditBytes/2 {
+		for len(`{"names":}`)+len(encode(e.Names)) > maxAuditBytes/2 {
 			e.Names = e.Names[:len(e.Names)/2]
 		}
 		at := s.now.Add(time.Duration(i) * time.Microsecond)
@@ -64,22 +64,22 @@ func (s *session) auditOps(n *node) (ops []graph.Op) {
 }
 
 // differences returns the events that lead from the stored entity to this one.
-func (n *node) differences() (events []catalog.AuditEvent) {
+func (n *Entity) differences() (events []catalog.AuditEvent) {
 	add := func(action string, names []string, before, after catalog.Props) {
 		if len(names) > 0 {
 			events = append(events, catalog.AuditEvent{Action: action, Names: names, Before: before, After: after})
 		}
 	}
 	was, now := n.was.audited(), n.audited()
-	changed := where(distinct(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now))), func(name string) bool { return was[name] != now[name] })
-	add("ENTITY_UPDATE", distinct(changed, n.relinked), objectOf(changed, was), objectOf(changed, now))
-	add("LABEL_ADD", without(n.Labels, n.was.Labels), "", "")
-	add("LABEL_DELETE", without(n.was.Labels, n.Labels), "", "")
+	changed := Filter(Distinct(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now))), func(name string) bool { return was[name] != now[name] })
+	add("ENTITY_UPDATE", Distinct(changed, n.relinked), objectOf(changed, was), objectOf(changed, now))
+	add("LABEL_ADD", Without(n.Labels, n.was.Labels), "", "")
+	add("LABEL_DELETE", Without(n.was.Labels, n.Labels), "", "")
 
 	was, now = tagTexts(n.was.Tags), tagTexts(n.Tags)
 	had, has := slices.Sorted(maps.Keys(was)), slices.Sorted(maps.Keys(now))
-	added, removed := without(has, had), without(had, has)
-	changed = where(without(has, added), func(name string) bool { return was[name] != now[name] })
+	added, removed := Without(has, had), Without(had, has)
+	changed = Filter(Without(has, added), func(name string) bool { return was[name] != now[name] })
 	add("CLASSIFICATION_ADD", added, "", objectOf(added, now))
 	add("CLASSIFICATION_UPDATE", changed, objectOf(changed, was), objectOf(changed, now))
 	add("CLASSIFICATION_DELETE", removed, objectOf(removed, was), "")
@@ -113,5 +113,5 @@ func tagTexts(tags []catalog.Classification) map[string]string {
 }
 
 func objectOf(names []string, values map[string]string) catalog.Props {
-	return object(where(names, func(name string) bool { return values[name] != "" }), func(name string) string { return values[name] })
+	return object(Filter(names, func(name string) bool { return values[name] != "" }), func(name string) string { return values[name] })
 }

@@ -35,25 +35,25 @@ func isBuiltinType(name string) bool {
 
 var linkedBuiltins = sync.OnceValue(func() *registry {
 	r, err := linkTypes(builtinDefinitions())
-	mustBeSound(err)
+	mustBeValid(err)
 	return r
 })
 
 var builtinDefinitions = sync.OnceValue(func() map[string]definition {
 	var services map[string]map[string]builtinEntry
-	mustBeSound(yaml.Unmarshal(builtinYAML, &services))
+	mustBeValid(yaml.Unmarshal(builtinYAML, &services))
 	byName := map[string]definition{}
 	for service, entries := range services {
 		for name, entry := range entries {
 			d, err := entry.definition(name, service).normal()
-			mustBeSound(err)
+			mustBeValid(err)
 			byName[name] = d
 		}
 	}
 	return byName
 })
 
-func mustBeSound(err error) {
+func mustBeValid(err error) {
 	if err != nil {
 		panic(fmt.Errorf("catalog: builtin.yaml: %w", err))
 	}
@@ -65,7 +65,7 @@ func (b builtinEntry) definition(name, service string) definition {
 			Name: name, Description: b.About, ServiceType: service, Options: b.Options,
 			Category: categoryEntity, GUID: typeGUID(name), Version: 1,
 		},
-		supers: strings.Fields(b.Is), tags: b.Tags, label: b.Label,
+		supers: strings.Fields(b.Is), propagateTags: b.Tags, label: b.Label,
 	}
 	for declaration := range strings.FieldsSeq(b.Has) {
 		d.attributes = append(d.attributes, builtinAttribute(declaration))
@@ -90,10 +90,10 @@ func (b builtinEntry) definition(name, service string) definition {
 				e.Cardinality = cardinalitySet
 			}
 			if slices.Contains(flags, "owns") {
-				e.Container, d.bond = true, composition
+				e.Container, d.relationshipCategory = true, composition
 			}
 			if slices.Contains(flags, "holds") {
-				e.Container, d.bond = true, aggregation
+				e.Container, d.relationshipCategory = true, aggregation
 			}
 		}
 	}

@@ -72,7 +72,7 @@ func TestBuiltinTypesAgreeWithAtlasModels(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, theirs.supers, ours.supers, d.Name)
 			assert.Equal(t, theirs.elementValues(), ours.elementValues(), d.Name)
-			assert.Equal(t, []string{theirs.bond, theirs.tags}, []string{ours.bond, ours.tags}, d.Name)
+			assert.Equal(t, []string{theirs.relationshipCategory, theirs.propagateTags}, []string{ours.relationshipCategory, ours.propagateTags}, d.Name)
 			for i, e := range theirs.ends {
 				e.Description = ""
 				assert.Equal(t, e, ours.ends[i], d.Name)

@@ -14,7 +14,7 @@ import (
 // quotas. One that costs something other than their default calls admit first.
 
 func (c *service) Types(ctx context.Context) (catalog.TypeDefs, error) {
-	return read(ctx, c, func(s *session) (catalog.TypeDefs, error) { return s.types.show(nil), nil })
+	return read(ctx, c, func(s *session) (catalog.TypeDefs, error) { return s.Registry.show(nil), nil })
 }
 
 func (c *service) DefineTypes(ctx context.Context, call catalog.DefineTypes) (catalog.TypeDefs, error) {
@@ -22,7 +22,7 @@ func (c *service) DefineTypes(ctx context.Context, call catalog.DefineTypes) (ca
 	if err != nil {
 		return catalog.TypeDefs{}, err
 	}
-	return s.types.showDefined(call), nil
+	return s.Registry.showDefined(call), nil
 }
 
 func (c *service) DropTypes(ctx context.Context, call catalog.DropTypes) error {
@@ -52,8 +52,8 @@ func (c *service) Upsert(ctx context.Context, call catalog.Upsert) (catalog.Muta
 }
 
 func (c *service) Get(ctx context.Context, call catalog.Get) (catalog.Entities, error) {
-	if !slices.Contains([]string{"", "full", "brief"}, call.Children) || call.MostRelated < 0 || call.MostRelated > mostRelated {
-		return catalog.Entities{}, fault.Invalid.Errorf("children may be full, brief or empty, and mostRelated from 0 to %d", mostRelated)
+	if !slices.Contains([]string{"", "full", "brief"}, call.Children) || call.MostRelated < 0 || call.MostRelated > maxRelated {
+		return catalog.Entities{}, fault.Invalid.Errorf("children may be full, brief or empty, and mostRelated from 0 to %d", maxRelated)
 	}
 	return read(ctx, c, func(s *session) (catalog.Entities, error) { return viewGet(s, call) })
 }
@@ -72,8 +72,8 @@ func (c *service) Delete(ctx context.Context, call catalog.Delete) (catalog.Muta
 		return catalog.Mutations{}, err
 	}
 	s, err := c.write(ctx, func(tx transaction) error {
-		nodes, err := tx.resolve(true, call.Refs...)
-		tx.delete(nodes, owningEnd)
+		entities, err := tx.resolve(true, call.Refs...)
+		tx.delete(entities, owningEnd)
 		return err
 	})
 	if err != nil {
@@ -93,10 +93,10 @@ func (c *service) Purge(ctx context.Context, call catalog.Purge) (all catalog.Mu
 	const perCommit = 1000 // to keep within the graph's limit: a purge locks every list of an entity
 	for guids := range slices.Chunk(guids, perCommit) {
 		s, err := c.write(ctx, func(tx transaction) error {
-			nodes := tx.deletedAmong(guids)
-			tx.purge(nodes)
-			tx.propagator.handDown(nodes)
-			forgetFacets(tx.session, nodes)
+			entities := tx.deletedAmong(guids)
+			tx.purge(entities)
+			tx.propagator.keepDownstream(entities)
+			forgetFacets(tx.session, entities)
 			return nil
 		})
 		if err != nil {
@@ -113,8 +113,8 @@ func (c *service) Label(ctx context.Context, call catalog.Label) error {
 }
 
 func (c *service) Classify(ctx context.Context, call catalog.Classify) error {
-	if n := len(call.Add) + len(call.Update) + len(call.Put) + len(call.Remove); n > mostMarks {
-		return fault.TooLarge.Errorf("the call names %d classifications, past the limit of %d", n, mostMarks)
+	if n := len(call.Add) + len(call.Update) + len(call.Put) + len(call.Remove); n > maxAnnotations {
+		return fault.TooLarge.Errorf("the call names %d classifications, past the limit of %d", n, maxAnnotations)
 	}
 	_, err := c.write(ctx, func(tx transaction) error { return mutateClassify(tx.session, call) })
 	return err
@@ -134,7 +134,7 @@ func (c *service) Relate(ctx context.Context, call catalog.Relate) (reply catalo
 	}
 	_, err = c.write(ctx, func(tx transaction) error {
 		links, err := mutateRelate(tx.session, call)
-		reply.Relationships = each(links, func(l *link) catalog.Relationship { return viewRelationship(tx.session, l) })
+		reply.Relationships = Map(links, func(l *link) catalog.Relationship { return viewRelationship(tx.session, l) })
 		return err
 	})
 	if err != nil {

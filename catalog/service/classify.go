@@ -14,12 +14,12 @@ import (
 
 // mutateClassify changes the classifications of entities.
 func mutateClassify(s *session, call catalog.Classify) error {
-	nodes, err := s.resolve(false, call.Refs...)
-	done := map[*node]bool{}
-	for _, n := range nodes {
+	entities, err := s.resolve(false, call.Refs...)
+	done := map[*Entity]bool{}
+	for _, n := range entities {
 		// What a deleted entity has still reaches others, so that can be changed and removed.
 		if n.Deleted && len(call.Add)+len(call.Put) > 0 {
-			return errDeleted(n)
+			return deletedError(n)
 		}
 		if !done[n] {
 			if err := classifyOne(s, s.edit(n), call); err != nil {
@@ -31,12 +31,12 @@ func mutateClassify(s *session, call catalog.Classify) error {
 	return err
 }
 
-func classifyOne(s *session, n *node, call catalog.Classify) error {
+func classifyOne(s *session, n *Entity, call catalog.Classify) error {
 	for _, name := range call.Remove {
 		if err := requireTag(s, n, name); err != nil {
 			return err
 		}
-		n.Tags = where(n.Tags, func(t catalog.Classification) bool { return t.TypeName != name })
+		n.Tags = Filter(n.Tags, func(t catalog.Classification) bool { return t.TypeName != name })
 	}
 	for _, c := range call.Add {
 		if _, has := n.tagAt(c.TypeName); has {
@@ -59,15 +59,15 @@ func classifyOne(s *session, n *node, call catalog.Classify) error {
 	return nil
 }
 
-func requireTag(s *session, n *node, typeName string) error {
+func requireTag(s *session, n *Entity, typeName string) error {
 	if _, has := n.tagAt(typeName); has {
 		return nil
 	}
-	if _, err := s.types.classification(typeName); err != nil {
+	if _, err := s.Registry.classification(typeName); err != nil {
 		return err
 	}
 	for _, t := range n.Inherited {
-		if source := s.node(t.Source); t.Type == typeName && source != nil {
+		if source := s.Entity(t.Source); t.Type == typeName && source != nil {
 			return reason.Inherited.Errorf("it has %s from the %s: change it there", typeName, source)
 		}
 	}
@@ -75,13 +75,13 @@ func requireTag(s *session, n *node, typeName string) error {
 }
 
 // putTag puts a classification on an entity. With merge, what c leaves out stays as it is.
-func putTag(s *session, n *node, c catalog.Classification, merge bool) error {
-	t, err := s.types.classification(c.TypeName)
+func putTag(s *session, n *Entity, c catalog.Classification, merge bool) error {
+	t, err := s.Registry.classification(c.TypeName)
 	if err != nil {
 		return err
 	}
-	if !t.admits(n.typ) {
-		return reason.NotFor.Errorf("the classification %s is not for entities of type %s", t.name, n.Type)
+	if !t.admits(n.Type) {
+		return reason.NotFor.Errorf("the classification %s is not for entities of type %s", t.name, n.TypeName)
 	}
 	at, has := n.tagAt(t.name)
 	var old catalog.Classification
@@ -110,35 +110,35 @@ func putTag(s *session, n *node, c catalog.Classification, merge bool) error {
 		return fmt.Errorf("the classification %s: %w", t.name, err)
 	case has:
 		tags[at], n.Tags = stored, tags
-	case len(tags) == mostMarks:
-		return fault.TooLarge.Errorf("it has %d classifications, which is the limit", mostMarks)
+	case len(tags) == maxAnnotations:
+		return fault.TooLarge.Errorf("it has %d classifications, which is the limit", maxAnnotations)
 	default:
 		n.Tags = slices.Insert(tags, at, stored)
 	}
 	return nil
 }
 
-// mostMarks bounds the labels of an entity, and the classifications that are put on it.
-const mostMarks = 1000
+// maxAnnotations bounds the labels of an entity, and the classifications that are put on it.
+const maxAnnotations = 1000
 
 // mutateLabel changes the labels of an entity.
 func mutateLabel(s *session, call catalog.Label) error {
-	nodes, err := s.resolveActive(call.Ref)
+	entities, err := s.resolveActive(call.Ref)
 	if err != nil {
 		return err
 	}
-	n := nodes[0]
+	n := entities[0]
 	if call.Clear {
 		n.Labels = nil
 	}
-	return setLabels(n, append(without(n.Labels, distinct(call.Remove)), call.Add...))
+	return setLabels(n, append(Without(n.Labels, Distinct(call.Remove)), call.Add...))
 }
 
 var validLabel = regexp.MustCompile(`^[\pL\pM\pN_-]{1,50}$`)
 
-func setLabels(n *node, labels []string) error {
-	if labels = distinct(labels); len(labels) > mostMarks {
-		return fault.TooLarge.Errorf("%d labels are past the limit of %d", len(labels), mostMarks)
+func setLabels(n *Entity, labels []string) error {
+	if labels = Distinct(labels); len(labels) > maxAnnotations {
+		return fault.TooLarge.Errorf("%d labels are past the limit of %d", len(labels), maxAnnotations)
 	}
 	for _, label := range labels {
 		if !validLabel.MatchString(label) {

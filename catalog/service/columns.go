@@ -9,15 +9,17 @@ import (
 	"github.com/taograph/taograph/catalog/service/internal/openlineage"
 )
 
-func listingAt(at stamp) listing { return listing{at, at, at, at[len(at.time()):] + at.time()} }
+func columnTimesAt(at timestamp) columnTimes {
+	return columnTimes{at, at, at, at[len(at.time()):] + at.time()}
+}
 
-func later(a, b stamp) stamp { return max(a, b) }
+func later(a, b timestamp) timestamp { return max(a, b) }
 
-func earlier(a, b stamp) stamp { return min(a, b) }
+func earlier(a, b timestamp) timestamp { return min(a, b) }
 
-func orElse(a, b stamp) stamp { return cmp.Or(a, b) }
+func orElse(a, b timestamp) timestamp { return cmp.Or(a, b) }
 
-func unlessSame(a, b stamp) stamp {
+func unlessSame(a, b timestamp) timestamp {
 	if a == b {
 		return ""
 	}
@@ -26,14 +28,14 @@ func unlessSame(a, b stamp) stamp {
 
 // table is the columns of a dataset, by name.
 type table struct {
-	*node
+	*Entity
 	columns map[string]*column
 }
 
 // column is active unless it was last named before its table's cut-off.
 type column struct {
-	*node
-	listing
+	*Entity
+	columnTimes
 	// unlisted is set while only column lineage has named it. No schema then removes it.
 	unlisted bool
 	// removed is set if a person has deleted it, until an event names it.
@@ -42,16 +44,16 @@ type column struct {
 
 func (t *table) lacks(c *column) bool { return !c.unlisted && c.Listed < t.Observed.Schema }
 
-func (in *intake) table(n *node) *table {
+func (in *intake) table(n *Entity) *table {
 	if t := in.tables.values[n]; t != nil {
 		return t
 	}
 	t := &table{in.edit(n), map[string]*column{}}
 	in.tables.put(n, t)
-	children := in.neighbours([]*node{n}, toColumns)[0]
+	children := in.neighbours([]*Entity{n}, toColumns)[0]
 	upgradeColumns(in.session, n, children)
 	for _, x := range children {
-		c := t.stored(x.node)
+		c := t.stored(x.Entity)
 		other := t.columns[x.text("name")]
 		if other == nil || cmp.Or(compareBools(other.Deleted, c.Deleted), cmp.Compare(c.Created, other.Created)) > 0 {
 			t.columns[x.text("name")] = c
@@ -61,22 +63,22 @@ func (in *intake) table(n *node) *table {
 }
 
 // stored returns a column with the stamps that it leaves to its table.
-func (t *table) stored(n *node) *column {
-	c := &column{node: n, unlisted: n.Incomplete}
-	own := n.Observed.Listing
+func (t *table) stored(n *Entity) *column {
+	c := &column{Entity: n, unlisted: n.Incomplete}
+	own := n.Observed.ColumnTimes
 	own.Listed = n.Observed.Schema
-	c.listing = own.with(t.Observed.Listing, orElse)
-	c.listing = c.with(listingAt(cmp.Or(c.Listed, t.Observed.Schema, beforeAll)), orElse)
-	c.listing = c.given()
+	c.columnTimes = own.with(t.Observed.ColumnTimes, orElse)
+	c.columnTimes = c.with(columnTimesAt(cmp.Or(c.Listed, t.Observed.Schema, beforeAll)), orElse)
+	c.columnTimes = c.given()
 	c.removed = n.Deleted && !n.WithOwner && !t.lacks(c)
 	return c
 }
 
 // given returns the column's stamps without those of the attributes that no event has given it.
-func (c *column) given() listing {
-	l := c.listing
+func (c *column) given() columnTimes {
+	l := c.columnTimes
 	if c.text("type") == "" {
-		l.Type = ""
+		l.DataType = ""
 	}
 	if c.Observed.Given["description"] == "" {
 		l.Description = ""
@@ -91,76 +93,76 @@ func (c *column) given() listing {
 func (in *intake) column(t *table, name string) *column {
 	c := t.columns[name]
 	if c == nil {
-		c = &column{node: in.create(in.types.entities["dataset_column"], ""), unlisted: true}
-		in.set(c.node, "name", name)
-		in.connect(in.link(keyAt(t.guid, in.types.relations[columnsRelation].ends[0], c.guid)))
+		c = &column{Entity: in.create(in.Registry.entities["dataset_column"], ""), unlisted: true}
+		in.set(c.Entity, "name", name)
+		in.connect(in.link(keyAt(t.guid, in.Registry.relations[columnsRelation].ends[0], c.guid)))
 		t.columns[name] = c
 	}
 	c.removed = false
 	return c
 }
 
-func (in *intake) observeColumns(t *table, columns []openlineage.Column, at stamp) {
+func (in *intake) observeColumns(t *table, columns []openlineage.Column, at timestamp) {
 	for _, f := range columns {
 		c := in.column(t, f.Name)
 		c.unlisted = false
-		in.list(c, f.Type, f.Description, strconv.Itoa(f.Position), listingAt(at))
+		in.describeColumn(c, f.Type, f.Description, strconv.Itoa(f.Position), columnTimesAt(at))
 	}
 }
 
-// list gives a column the attributes that are later than its own. An empty one says nothing.
-func (in *intake) list(c *column, dataType, description, position string, at listing) {
-	update := func(attribute, text string, held *stamp, at stamp) {
+// describeColumn gives a column the attributes that are later than its own. An empty one says nothing.
+func (in *intake) describeColumn(c *column, dataType, description, position string, at columnTimes) {
+	update := func(attribute, text string, held *timestamp, at timestamp) {
 		if text != "" && cmp.Or(cmp.Compare(at, *held), cmp.Compare(text, c.text(attribute))) > 0 {
 			*held = at
-			in.set(c.node, attribute, text)
+			in.set(c.Entity, attribute, text)
 		}
 	}
 	c.Listed = max(c.Listed, at.Listed)
-	update("type", dataType, &c.Type, at.Type)
+	update("type", dataType, &c.DataType, at.DataType)
 	update("position", position, &c.Position, at.Position)
 	if description != "" {
-		in.describe(c.node, description, &c.Description, at.Description)
+		in.describe(c.Entity, description, &c.Description, at.Description)
 	}
 }
 
-// settleColumns gives the columns of a table the state and the names that follow from their stamps. It
+// updateColumns gives the columns of a table the state and the names that follow from their stamps. It
 // deletes or restores as many as the budget allows, and returns what is left of that.
-func (in *intake) settleColumns(t *table, budget int) int {
+func (in *intake) updateColumns(t *table, budget int) int {
 	if t.purged || len(t.Observed.Aliases) == 0 {
 		return budget
 	}
-	var latest listing
+	var latest columnTimes
 	for _, c := range t.columns {
-		latest = latest.with(c.listing, later)
+		latest = latest.with(c.columnTimes, later)
 	}
-	t.Observed.Listing = latest
+	t.Observed.ColumnTimes = latest
 	own := t.Observed.Aliases[0]
 	for _, name := range slices.Sorted(maps.Keys(t.columns)) {
 		c := t.columns[name]
-		in.set(c.node, "qualifiedName", own.Name.Name+"."+name+"@"+own.Namespace)
+		in.set(c.Entity, "qualifiedName", own.Name.Name+"."+name+"@"+own.Namespace)
 		gone := c.removed || t.lacks(c)
 		deleted, withOwner := gone || t.Deleted, t.Deleted && !gone
-		if deleted != c.Deleted && !c.fresh() {
+		if deleted != c.Deleted && !c.isNew() {
 			budget--
 			if budget < 0 { // one that waits to return must not look as if a person had deleted it
 				deleted, withOwner, gone = c.Deleted, c.Deleted, false
 			}
 		}
-		if c.fresh() || (c.was.Deleted && !c.was.WithOwner) != gone {
+		if c.isNew() || (c.was.Deleted && !c.was.WithOwner) != gone {
 			t.relinked = append(t.relinked, "columns")
 		}
 		if c.Deleted && !deleted {
-			in.restore(c.node, owningEnd)
+			in.restore(c.Entity, owningEnd)
 		}
 		differing := c.with(latest, unlessSame)
 		listed := differing.Listed
 		differing.Listed = ""
 		o := &c.Observed
-		if c.Deleted != deleted || c.WithOwner != withOwner || c.Incomplete != c.unlisted || o.Schema != listed || o.Listing != differing {
-			in.edit(c.node)
+		if c.Deleted != deleted || c.WithOwner != withOwner || c.Incomplete != c.unlisted || o.Schema != listed || o.ColumnTimes != differing {
+			in.edit(c.Entity)
 			c.Deleted, c.WithOwner, c.Incomplete = deleted, withOwner, c.unlisted
-			o.Schema, o.Listing = listed, differing
+			o.Schema, o.ColumnTimes = listed, differing
 		}
 	}
 	if budget < 0 {
@@ -170,9 +172,9 @@ func (in *intake) settleColumns(t *table, budget int) int {
 }
 
 // upgradeColumns is for a dataset to which only format 1 has given a schema.
-func upgradeColumns(s *session, n *node, columns []neighbour) {
-	if n.was.Observed.Schema != "" && n.was.Observed.Listing == (listing{}) {
-		listed := where(columns, func(x neighbour) bool { return !x.Incomplete })
-		upgradeEdits(s, each(listed, func(x neighbour) *node { return x.node }), []string{"description"})
+func upgradeColumns(s *session, n *Entity, columns []neighbour) {
+	if n.was.Observed.Schema != "" && n.was.Observed.ColumnTimes == (columnTimes{}) {
+		listed := Filter(columns, func(x neighbour) bool { return !x.Incomplete })
+		upgradeEdits(s, Map(listed, func(x neighbour) *Entity { return x.Entity }), []string{"description"})
 	}
 }

@@ -23,12 +23,12 @@ func (s *session) changes(declared map[string]bool) ([]graph.Op, error) {
 	for _, n := range s.edited {
 		puts = append(puts, s.auditOps(n)...)
 		if n.purged {
-			if !n.fresh() {
+			if !n.isNew() {
 				purges = append(purges, graph.DeleteVertex{ID: n.guid})
 			}
 			continue
 		}
-		n.Shelf, n.Terms = n.shelf(), n.terms()
+		n.Partition, n.Terms = n.derivePartition(), n.deriveTerms()
 		if props := encode(n.record); len(props) > valid.MaxVertexProps {
 			return nil, fault.TooLarge.Errorf("the %s takes %d bytes with its classifications and search terms, past the limit of %d KiB", n, len(props), valid.MaxVertexProps>>10)
 		} else if props != n.stored {
@@ -36,10 +36,10 @@ func (s *session) changes(declared map[string]bool) ([]graph.Op, error) {
 		}
 	}
 	ops := slices.Concat(releases, puts, s.linkOps(), purges, s.nameNotes.ops(), s.ops)
-	if len(ops) == 0 && encode(s.root) == encode(s.was) {
+	if len(ops) == 0 && encode(s.root) == encode(s.storedRoot) {
 		return nil, nil
 	}
-	if s.root.Format = format; encode(s.root) != encode(s.was) {
+	if s.root.Format = format; encode(s.root) != encode(s.storedRoot) {
 		ops = append(ops, graph.AddVertex{ID: rootID, Type: noteLabel, Props: encode(s.root), Replace: true})
 	}
 	return ops, s.checkDeclared(declared)
@@ -51,14 +51,14 @@ func (s *session) checkNames() (releases []graph.Op, err error) {
 	var gained []string
 	for _, n := range s.edited {
 		n.Names = n.uniqueNames()
-		gained = append(gained, where(n.Names, func(name string) bool { return !slices.Contains(n.was.Names, name) })...)
+		gained = append(gained, Filter(n.Names, func(name string) bool { return !slices.Contains(n.was.Names, name) })...)
 	}
 	s.loadNames(gained)
-	taken, released := make(map[string]*node, len(gained)), map[*node]bool{}
+	taken, released := make(map[string]*Entity, len(gained)), map[*Entity]bool{}
 	for _, n := range s.edited {
 		for _, name := range n.Names {
 			other := taken[name]
-			if before := s.nodes[s.owners[name]]; before != nil && before != n && slices.Contains(before.Names, name) {
+			if before := s.entities[s.owners[name]]; before != nil && before != n && slices.Contains(before.Names, name) {
 				other = before
 			} else if before != nil && before != n && !released[before] {
 				released[before], before.stored = true, ""
@@ -74,7 +74,7 @@ func (s *session) checkNames() (releases []graph.Op, err error) {
 
 func (s *session) linkOps() (ops []graph.Op) {
 	at := s.now
-	for _, l := range s.relinked {
+	for _, l := range s.editedLinks {
 		from, edgeType, to := l.guids[0], edgeTypeAt(l.relation.ends[0]), l.guids[1]
 		switch {
 		case !l.changed():
@@ -93,22 +93,22 @@ func (s *session) linkOps() (ops []graph.Op) {
 func (s *session) checkDeclared(declared map[string]bool) error {
 	missing := graph.Schema{Vertices: baseSchema.Vertices, Edges: map[string]graph.EdgeType{}}
 	for name, t := range baseSchema.Edges {
-		if s.was.Format == 0 && !declared[name] {
+		if s.storedRoot.Format == 0 && !declared[name] {
 			missing.Edges[name] = t
 		}
 	}
 	for _, name := range s.root.Used {
-		if r := s.types.relations[name]; r != nil && !s.stored(name) && !declared[edgeTypeAt(r.ends[0])] {
+		if r := s.Registry.relations[name]; r != nil && !s.hadInstances(name) && !declared[edgeTypeAt(r.ends[0])] {
 			missing.Edges[edgeTypeAt(r.ends[0])] = edgeDeclaration(r)
 		}
 	}
 	if len(missing.Edges) > 0 {
-		return undeclared{missing}
+		return undeclaredError{missing}
 	}
 	return nil
 }
 
-// undeclared is a write that needs types which the graph lacks.
-type undeclared struct{ schema graph.Schema }
+// undeclaredError is a write that needs types which the graph lacks.
+type undeclaredError struct{ schema graph.Schema }
 
-func (undeclared) Error() string { return "the graph lacks types that the catalogue needs" }
+func (undeclaredError) Error() string { return "the graph lacks types that the catalogue needs" }

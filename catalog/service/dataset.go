@@ -12,14 +12,14 @@ import (
 // A symlink makes one entity of two datasets only if events have a dataset of that name. Datasets
 // that merely have the same symlink share it: it then names none of them.
 
-// mostAliases bounds the symlinks of a dataset, and the datasets that a symlink remembers.
-const mostAliases = 1000
+// maxAliases bounds the symlinks of a dataset, and the datasets that a symlink remembers.
+const maxAliases = 1000
 
 func datasetName(n openlineage.Name) string { return qualified("DataSet", n.Qualified()) }
 
-// unite returns two sets of names as one, led by the name to go by: a table's rather than its
+// mergeAliases returns two sets of names as one, led by the name to go by: a table's rather than its
 // folder's, if both have been used.
-func unite(a, b []alias) []alias {
+func mergeAliases(a, b []alias) []alias {
 	all := map[openlineage.Name]alias{}
 	for _, x := range slices.Concat(a, b) {
 		y := all[x.Name]
@@ -37,43 +37,43 @@ func unite(a, b []alias) []alias {
 }
 
 // aliasAt returns where a dataset has a name, or -1.
-func aliasAt(n *node, name openlineage.Name) int {
+func aliasAt(n *Entity, name openlineage.Name) int {
 	return slices.IndexFunc(n.Observed.Aliases, func(a alias) bool { return a.Name == name })
 }
 
 // hasOnlyAsSymlink is for a name that the dataset holds.
-func hasOnlyAsSymlink(n *node, name openlineage.Name) bool {
+func hasOnlyAsSymlink(n *Entity, name openlineage.Name) bool {
 	at := aliasAt(n, name)
 	return at >= 0 && !n.Incomplete && !n.Observed.Aliases[at].Own
 }
 
 // declared returns the dataset that an event has as an input or an output at some time.
-func (in *intake) declared(name openlineage.Name, at stamp) *node {
+func (in *intake) declared(name openlineage.Name, at timestamp) *Entity {
 	return in.dataset(alias{Name: name, Own: true, Seen: at})
 }
 
 // referred returns the dataset that column lineage names.
-func (in *intake) referred(name openlineage.Name, at stamp) *node {
+func (in *intake) referred(name openlineage.Name, at timestamp) *Entity {
 	return in.dataset(alias{Name: name, Seen: at})
 }
 
 // dataset returns the one that had a name when it was seen, a new one if need be.
-func (in *intake) dataset(a alias) *node {
+func (in *intake) dataset(a alias) *Entity {
 	if renames := in.renamesSince(a.Name, a.Seen); len(renames) > 0 {
 		last := renames[len(renames)-1]
 		a = alias{Name: last.To, Own: true, Seen: last.At + justAfter}
 	}
 	n := in.holder(datasetName(a.Name))
 	if n == nil {
-		n = in.create(in.types.entities["DataSet"], "")
+		n = in.create(in.Registry.entities["DataSet"], "")
 		n.Incomplete = true
 	}
-	var sharers []*node
+	var sharers []*Entity
 	if a.Own {
 		sharers = in.sharers(a.Name)
 		in.nameNote(datasetName(a.Name)).Sharers = nil
 	}
-	in.setAliases(n, unite(n.Observed.Aliases, []alias{a}))
+	in.setAliases(n, mergeAliases(n.Observed.Aliases, []alias{a}))
 	for _, other := range sharers {
 		n = in.merge(n, other)
 	}
@@ -81,10 +81,10 @@ func (in *intake) dataset(a alias) *node {
 }
 
 // setAliases gives a dataset its names, but for the symlinks that have been withdrawn.
-func (in *intake) setAliases(n *node, all []alias) {
+func (in *intake) setAliases(n *Entity, all []alias) {
 	in.datasets.put(n, true)
 	withdrawn := func(a alias) bool { return !a.Own && a.Seen < n.Observed.Unlinked }
-	gone := where(all, withdrawn)
+	gone := Filter(all, withdrawn)
 	all = slices.DeleteFunc(all, withdrawn)
 	renamed := n.text("qualifiedName") != all[0].Qualified()
 	if !renamed && slices.Equal(all, n.Observed.Aliases) {
@@ -97,11 +97,11 @@ func (in *intake) setAliases(n *node, all []alias) {
 	n.Incomplete = n.Incomplete && !all[0].Own
 	in.set(n, "qualifiedName", all[0].Qualified(), "name", all[0].Name.Name)
 	in.claimNames(n)
-	in.recount(gone, nil)
+	in.updateSharers(gone, nil)
 }
 
 // observeDataset takes the facets of a dataset, but for its columns.
-func (in *intake) observeDataset(e *event, d *openlineage.Dataset, role stamp) {
+func (in *intake) observeDataset(e *event, d *openlineage.Dataset, role timestamp) {
 	at := e.namedAt(d)
 	n := in.declared(d.Name, at)
 	if in.renamedSince(d, at) {
@@ -120,13 +120,13 @@ func (in *intake) observeDataset(e *event, d *openlineage.Dataset, role stamp) {
 	}
 }
 
-func (in *intake) observeSymlinks(e *event, n *node, d *openlineage.Dataset) *node {
+func (in *intake) observeSymlinks(e *event, n *Entity, d *openlineage.Dataset) *Entity {
 	if d.SymlinksDeleted {
 		in.withdrawSymlinks(n, e.at)
 	}
 	// They are added together, since each change goes through all the names.
 	var added []alias
-	room := mostAliases - len(n.Observed.Aliases)
+	room := maxAliases - len(n.Observed.Aliases)
 	for _, l := range d.Symlinks {
 		if e.namedAt(d) < n.Observed.Unlinked {
 			break
@@ -134,24 +134,24 @@ func (in *intake) observeSymlinks(e *event, n *node, d *openlineage.Dataset) *no
 		a := in.renamedSymlink(alias{Name: l.Name, Table: strings.EqualFold(l.Type, "TABLE"), Seen: e.namedAt(d)})
 		if aliasAt(n, a.Name) < 0 {
 			if room <= 0 {
-				e.warn("the dataset %s: symlinks past the limit of %d names are left out", quote(d.Qualified()), mostAliases)
+				e.warn("the dataset %s: symlinks past the limit of %d names are left out", quote(d.Qualified()), maxAliases)
 				break
 			}
 			room--
 		}
-		var same *node
+		var same *Entity
 		same, a.Shared = in.claimSymlink(n, a.Name)
 		if same != nil {
-			in.setAliases(n, unite(n.Observed.Aliases, added))
+			in.setAliases(n, mergeAliases(n.Observed.Aliases, added))
 			n, added = in.merge(n, same), nil
 		}
 		added = append(added, a)
 	}
-	in.setAliases(n, unite(n.Observed.Aliases, added))
+	in.setAliases(n, mergeAliases(n.Observed.Aliases, added))
 	return n
 }
 
-func (in *intake) withdrawSymlinks(n *node, before stamp) {
+func (in *intake) withdrawSymlinks(n *Entity, before timestamp) {
 	in.edit(n).Observed.Unlinked = max(n.Observed.Unlinked, before)
 	in.setAliases(n, slices.Clone(n.Observed.Aliases))
 }
@@ -168,7 +168,7 @@ func (in *intake) renamedSymlink(a alias) alias {
 }
 
 // claimSymlink returns the dataset that a symlink shows to be the same as n, or else whether others have it too.
-func (in *intake) claimSymlink(n *node, name openlineage.Name) (same *node, shared bool) {
+func (in *intake) claimSymlink(n *Entity, name openlineage.Name) (same *Entity, shared bool) {
 	other, note := in.holder(datasetName(name)), in.nameNote(datasetName(name))
 	switch {
 	case name.JobLocal():
@@ -176,45 +176,45 @@ func (in *intake) claimSymlink(n *node, name openlineage.Name) (same *node, shar
 	case other == n:
 		return nil, false
 	case len(note.Sharers) > 0:
-		if len(note.Sharers) < mostAliases {
-			note.Sharers = distinct(note.Sharers, []string{n.guid})
+		if len(note.Sharers) < maxAliases {
+			note.Sharers = Distinct(note.Sharers, []string{n.guid})
 		}
 		return nil, true
 	case other == nil || !hasOnlyAsSymlink(other, name):
 		return other, false
 	}
 	in.setShared(other, name, true)
-	note.Sharers = distinct([]string{other.guid, n.guid})
+	note.Sharers = Distinct([]string{other.guid, n.guid})
 	return nil, true
 }
 
 // sharers returns the datasets that share a symlink.
-func (in *intake) sharers(name openlineage.Name) []*node {
+func (in *intake) sharers(name openlineage.Name) []*Entity {
 	guids := in.nameNote(datasetName(name)).Sharers
 	in.load(guids)
-	return where(each(guids, in.node), func(n *node) bool { return n != nil && aliasAt(n, name) >= 0 })
+	return Filter(Map(guids, in.Entity), func(n *Entity) bool { return n != nil && aliasAt(n, name) >= 0 })
 }
 
-func (in *intake) setShared(n *node, name openlineage.Name, shared bool) {
+func (in *intake) setShared(n *Entity, name openlineage.Name, shared bool) {
 	all := slices.Clone(n.Observed.Aliases)
 	all[aliasAt(n, name)].Shared = shared
 	in.edit(n).Observed.Aliases = all
 	in.claimNames(n)
 }
 
-// recount is for symlinks that a dataset has given up, or passed to its heir. One that is no
+// updateSharers is for symlinks that a dataset has given up, or passed to its heir. One that is no
 // longer shared names the dataset that is left.
-func (in *intake) recount(aliases []alias, heir *node) {
+func (in *intake) updateSharers(aliases []alias, heir *Entity) {
 	for _, a := range aliases {
 		note := in.nameNote(datasetName(a.Name))
 		if len(note.Sharers) == 0 {
 			continue
 		}
 		if heir != nil {
-			note.Sharers = distinct(note.Sharers, []string{heir.guid})
+			note.Sharers = Distinct(note.Sharers, []string{heir.guid})
 		}
 		left := in.sharers(a.Name)
-		note.Sharers = each(left, func(n *node) string { return n.guid })
+		note.Sharers = Map(left, func(n *Entity) string { return n.guid })
 		if len(left) == 1 && in.holder(datasetName(a.Name)) == nil {
 			note.Sharers = nil
 			in.setShared(left[0], a.Name, false)
@@ -222,17 +222,17 @@ func (in *intake) recount(aliases []alias, heir *node) {
 	}
 }
 
-// settleDataset deletes a dataset that has been dropped, and brings back any other that events name.
-func (in *intake) settleDataset(n *node) {
+// deleteOrRestore deletes a dataset that has been dropped, and brings back any other that events name.
+func (in *intake) deleteOrRestore(n *Entity) {
 	dropped := n.Observed.Dropped != "" && n.Observed.Dropped >= n.Observed.Alive
 	if n.purged || n.Deleted == dropped {
 		return
 	}
 	in.table(n) // as it is before the change
-	// Its columns follow in settleColumns, which may take several commits.
+	// Its columns follow in updateColumns, which may take several commits.
 	butColumns := func(e *end) bool { return e.owns && !toColumns(e) }
 	if dropped {
-		in.delete([]*node{n}, butColumns)
+		in.delete([]*Entity{n}, butColumns)
 		return
 	}
 	taken := func(a alias) bool { return !a.Shared && in.named(datasetName(a.Name)) != nil }

@@ -30,7 +30,7 @@ func (r *registry) define(call catalog.DefineTypes, user string, now int64) (*re
 		if err != nil {
 			return nil, err
 		}
-		if byName[d.Name], err = meetDefinition(byName[d.Name], d, call.Mode); err != nil {
+		if byName[d.Name], err = combineDefinitions(byName[d.Name], d, call.Mode); err != nil {
 			return nil, err
 		}
 	}
@@ -57,7 +57,7 @@ func (r *registry) define(call catalog.DefineTypes, user string, now int64) (*re
 		}
 		d.GUID, d.CreatedBy, d.CreateTime = old.GUID, old.CreatedBy, old.CreateTime
 		d.Version, d.UpdatedBy, d.UpdateTime = old.Version+1, user, now
-		r.spareIndexes(&d)
+		r.dropLateIndexes(&d)
 		byName[name], changed = d, true
 	}
 	if !changed {
@@ -91,8 +91,8 @@ func checkDefineSize(given []definition, patches []catalog.TypePatch) error {
 
 // mentionedNames never returns nil.
 func mentionedNames(given []definition, patches []catalog.TypePatch) []string {
-	names := each(given, func(d definition) string { return d.Name })
-	return append(names, each(patches, func(p catalog.TypePatch) string { return p.TypeName })...)
+	names := Map(given, func(d definition) string { return d.Name })
+	return append(names, Map(patches, func(p catalog.TypePatch) string { return p.TypeName })...)
 }
 
 func typeGUID(name string) string {
@@ -106,8 +106,8 @@ func (d definition) same(other definition) bool {
 	return reflect.DeepEqual(d, other)
 }
 
-// meetDefinition returns what becomes of old, which is zero if the name is new.
-func meetDefinition(old, d definition, mode string) (definition, error) {
+// combineDefinitions returns what becomes of old, which is zero if the name is new.
+func combineDefinitions(old, d definition, mode string) (definition, error) {
 	switch {
 	case old.Name == "" && mode == "update":
 		return d, reason.NoType.Errorf("there is no type %s to update: create it first", fault.Quote(d.Name))
@@ -180,7 +180,7 @@ func (d definition) replacedBy(next definition) (definition, error) {
 	fixed := func(e catalog.EndDef) catalog.EndDef {
 		return catalog.EndDef{Type: e.Type, Name: e.Name, Container: e.Container, Cardinality: e.Cardinality}
 	}
-	if next.bond != d.bond || next.tags != d.tags || fixed(next.ends[0]) != fixed(d.ends[0]) || fixed(next.ends[1]) != fixed(d.ends[1]) {
+	if next.relationshipCategory != d.relationshipCategory || next.propagateTags != d.propagateTags || fixed(next.ends[0]) != fixed(d.ends[0]) || fixed(next.ends[1]) != fixed(d.ends[1]) {
 		return d, badDefinition(d.Name, "its ends, relationshipCategory and propagateTags cannot change: define another relationship")
 	}
 	next.label = cmp.Or(next.label, d.label)
@@ -214,8 +214,8 @@ func overlayOptions(under, over map[string]string) map[string]string {
 	return options
 }
 
-// spareIndexes leaves an attribute without an index if values of that name may be stored without one.
-func (r *registry) spareIndexes(d *definition) {
+// dropLateIndexes leaves an attribute without an index if values of that name may be stored without one.
+func (r *registry) dropLateIndexes(d *definition) {
 	t := r.entities[d.Name]
 	if t == nil {
 		return

@@ -42,7 +42,7 @@ func newlyRequired(typeName, name string) error {
 	return badDefinition(typeName, "attribute %s cannot become required, since what is stored may lack it: make it optional", fault.Quote(name))
 }
 
-func (s *shape) checkRequired(next *shape) error {
+func (s *structType) checkRequired(next *structType) error {
 	for _, a := range next.expected {
 		if had := s.attributes[a.Name]; !a.Optional && (had == nil || had.Optional) {
 			return newlyRequired(s.name, a.Name)
@@ -61,7 +61,7 @@ func checkSupersKept(name string, old, next map[string]bool) error {
 }
 
 func (t *entityType) checkSuccessor(next *entityType) error {
-	if err := cmp.Or(checkSupersKept(t.name, t.supers, next.supers), t.checkRequired(&next.shape)); err != nil {
+	if err := cmp.Or(checkSupersKept(t.name, t.supers, next.supers), t.checkRequired(&next.structType)); err != nil {
 		return err
 	}
 	for _, had := range t.sorted {
@@ -88,13 +88,13 @@ func (c *classificationType) checkSuccessor(next *classificationType) error {
 			return badDefinition(c.name, "its entityTypes cannot narrow, since other entities may have it")
 		}
 	}
-	return cmp.Or(checkSupersKept(c.name, c.supers, next.supers), c.checkRequired(&next.shape))
+	return cmp.Or(checkSupersKept(c.name, c.supers, next.supers), c.checkRequired(&next.structType))
 }
 
 // checkSuccessor takes nil if the relation is implied no longer.
 func (rel *relation) checkSuccessor(next *relation) error {
 	if !rel.implied {
-		return rel.checkRequired(&next.shape)
+		return rel.checkRequired(&next.structType)
 	}
 	for i, e := range rel.ends {
 		if next == nil || next.ends[i].owns != e.owns || e.name != "" && next.ends[i].name != e.name {

@@ -60,8 +60,8 @@ type definition struct {
 	supers      []string
 	entityTypes []string
 
-	bond, label, tags string // a relationship's category, label and propagateTags
-	ends              [2]catalog.EndDef
+	relationshipCategory, label, propagateTags string // a relationship's category, label and propagateTags
+	ends                                       [2]catalog.EndDef
 }
 
 // flattenDefs shares the slices and maps of defs.
@@ -85,7 +85,7 @@ func flattenDefs(defs catalog.TypeDefs) (all []definition) {
 	for _, d := range defs.Relationships {
 		add(categoryRelationship, definition{
 			Def: d.Def, attributes: d.Attributes, ends: [2]catalog.EndDef{d.End1, d.End2},
-			bond: d.RelationshipCategory, label: d.RelationshipLabel, tags: d.PropagateTags,
+			relationshipCategory: d.RelationshipCategory, label: d.RelationshipLabel, propagateTags: d.PropagateTags,
 		})
 	}
 	return all
@@ -106,7 +106,7 @@ func groupDefs(all []definition) (defs catalog.TypeDefs) {
 		case categoryRelationship:
 			defs.Relationships = append(defs.Relationships, catalog.RelationshipDef{
 				StructDef: s, End1: d.ends[0], End2: d.ends[1],
-				RelationshipCategory: d.bond, RelationshipLabel: d.label, PropagateTags: d.tags,
+				RelationshipCategory: d.relationshipCategory, RelationshipLabel: d.label, PropagateTags: d.propagateTags,
 			})
 		}
 	}
@@ -196,14 +196,14 @@ func (d *definition) normalise() error {
 
 func (d *definition) normaliseEnds() error {
 	err := cmp.Or(
-		chooseWord("relationshipCategory", &d.bond, association, aggregation, composition),
-		chooseWord("propagateTags", &d.tags, tagsNone, tagsOneToTwo, tagsTwoToOne, tagsBoth))
+		normaliseKeyword("relationshipCategory", &d.relationshipCategory, association, aggregation, composition),
+		normaliseKeyword("propagateTags", &d.propagateTags, tagsNone, tagsOneToTwo, tagsTwoToOne, tagsBoth))
 	if err != nil {
 		return err
 	}
 	for i := range d.ends {
 		e := &d.ends[i]
-		err := cmp.Or(checkDefinedName(e.Name), chooseWord("cardinality", &e.Cardinality, cardinalitySingle, cardinalitySet, cardinalityList))
+		err := cmp.Or(checkDefinedName(e.Name), normaliseKeyword("cardinality", &e.Cardinality, cardinalitySingle, cardinalitySet, cardinalityList))
 		if err != nil {
 			return fmt.Errorf("endDef%d: %w", i+1, err)
 		}
@@ -213,11 +213,11 @@ func (d *definition) normaliseEnds() error {
 	}
 	one, two := d.ends[0], d.ends[1]
 	switch {
-	case d.bond == association && (one.Container || two.Container):
+	case d.relationshipCategory == association && (one.Container || two.Container):
 		return errors.New("an ASSOCIATION has no container: make it an AGGREGATION or a COMPOSITION")
-	case d.bond != association && one.Container == two.Container:
-		return fmt.Errorf("its category is %s, so exactly one end must have isContainer", d.bond)
-	case d.bond != association && one.Type == two.Type && one.Name == two.Name:
+	case d.relationshipCategory != association && one.Container == two.Container:
+		return fmt.Errorf("its category is %s, so exactly one end must have isContainer", d.relationshipCategory)
+	case d.relationshipCategory != association && one.Type == two.Type && one.Name == two.Name:
 		return errors.New("a container and its children need ends of different names")
 	}
 	return nil
@@ -229,12 +229,12 @@ func normaliseAttribute(a *catalog.AttributeDef) error {
 	}
 	a.TypeName = strings.TrimSpace(a.TypeName)
 	if strings.Contains(a.TypeName, "<") {
-		a.TypeName = tightenTypeName(a.TypeName)
+		a.TypeName = trimTypeName(a.TypeName)
 	}
 	if a.Cardinality == "" && strings.HasPrefix(a.TypeName, "array<") {
 		a.Cardinality = cardinalityList
 	}
-	if err := chooseWord("cardinality", &a.Cardinality, cardinalitySingle, cardinalityList, cardinalitySet); err != nil {
+	if err := normaliseKeyword("cardinality", &a.Cardinality, cardinalitySingle, cardinalityList, cardinalitySet); err != nil {
 		return err
 	}
 	setCounts(a)
@@ -248,8 +248,8 @@ func normaliseAttribute(a *catalog.AttributeDef) error {
 	return nil
 }
 
-// tightenTypeName drops the spaces around the parts of a name such as "map<string, int>".
-func tightenTypeName(name string) string {
+// trimTypeName drops the spaces around the parts of a name such as "map<string, int>".
+func trimTypeName(name string) string {
 	for _, mark := range []string{"<", ",", ">"} {
 		parts := strings.Split(name, mark)
 		for i := range parts {
@@ -276,8 +276,8 @@ func setCounts(a *catalog.AttributeDef) {
 	}
 }
 
-// chooseWord puts a word in upper case. The first choice is the default.
-func chooseWord(field string, word *string, choices ...string) error {
+// normaliseKeyword puts a word in upper case. The first choice is the default.
+func normaliseKeyword(field string, word *string, choices ...string) error {
 	upper := cmp.Or(strings.ToUpper(*word), choices[0])
 	if !slices.Contains(choices, upper) {
 		return fmt.Errorf("%s is %s: use one of %s", field, fault.Quote(*word), strings.Join(choices, ", "))

@@ -9,24 +9,24 @@ import (
 
 // descend calls visit on the children at some owning ends of entities, and goes on into those for which it
 // returns true.
-func (s *session) descend(nodes []*node, owning func(*end) bool, visit func(*node) bool) {
-	for len(nodes) > 0 {
-		var next []*node
-		for _, child := range slices.Concat(s.neighbours(nodes, owning)...) {
-			if visit(child.node) {
-				next = append(next, child.node)
+func (s *session) descend(entities []*Entity, owning func(*end) bool, visit func(*Entity) bool) {
+	for len(entities) > 0 {
+		var next []*Entity
+		for _, child := range slices.Concat(s.neighbours(entities, owning)...) {
+			if visit(child.Entity) {
+				next = append(next, child.Entity)
 			}
 		}
-		nodes = next
+		entities = next
 	}
 }
 
-func (s *session) delete(nodes []*node, owning func(*end) bool) {
-	nodes = where(nodes, func(n *node) bool { return !n.Deleted })
-	for _, n := range nodes {
+func (s *session) delete(entities []*Entity, owning func(*end) bool) {
+	entities = Filter(entities, func(n *Entity) bool { return !n.Deleted })
+	for _, n := range entities {
 		s.edit(n).Deleted = true
 	}
-	s.descend(nodes, owning, func(n *node) bool {
+	s.descend(entities, owning, func(n *Entity) bool {
 		if n.Deleted {
 			return false
 		}
@@ -35,14 +35,14 @@ func (s *session) delete(nodes []*node, owning func(*end) bool) {
 	})
 }
 
-func (s *session) restore(n *node, owning func(*end) bool) {
-	revive := func(n *node) {
+func (s *session) restore(n *Entity, owning func(*end) bool) {
+	revive := func(n *Entity) {
 		s.edit(n).Deleted, n.WithOwner = false, false
 		n.events = append(n.events, catalog.AuditEvent{Action: "ENTITY_UPDATE", Names: []string{"__state"}, Before: `{"__state":"DELETED"}`, After: `{"__state":"ACTIVE"}`})
 		s.claim(n)
 	}
 	revive(n)
-	s.descend([]*node{n}, owning, func(n *node) bool {
+	s.descend([]*Entity{n}, owning, func(n *Entity) bool {
 		if !n.WithOwner {
 			return false
 		}
@@ -54,9 +54,9 @@ func (s *session) restore(n *node, owning func(*end) bool) {
 // purgeable returns the guids of the deleted entities among some, and of their deleted children. Children
 // come first, so that a purge which is interrupted and run again finds those that are left.
 func (s *session) purgeable(roots []string) (guids []string, err error) {
-	nodes, err := s.resolve(true, each(roots, func(guid string) catalog.Ref { return catalog.Ref{GUID: guid} })...)
-	seen := map[*node]bool{}
-	add := func(n *node) bool {
+	entities, err := s.resolve(true, Map(roots, func(guid string) catalog.Ref { return catalog.Ref{GUID: guid} })...)
+	seen := map[*Entity]bool{}
+	add := func(n *Entity) bool {
 		if !n.Deleted || seen[n] {
 			return false
 		}
@@ -64,21 +64,21 @@ func (s *session) purgeable(roots []string) (guids []string, err error) {
 		guids = append(guids, n.guid)
 		return true
 	}
-	s.descend(where(nodes, add), owningEnd, add)
+	s.descend(Filter(entities, add), owningEnd, add)
 	slices.Reverse(guids)
 	return guids, err
 }
 
 // deletedAmong returns the entities with these guids that are deleted.
-func (s *session) deletedAmong(guids []string) []*node {
+func (s *session) deletedAmong(guids []string) []*Entity {
 	s.load(guids)
-	return where(each(guids, s.node), func(n *node) bool { return n != nil && n.Deleted })
+	return Filter(Map(guids, s.Entity), func(n *Entity) bool { return n != nil && n.Deleted })
 }
 
 // purge leaves nothing of some entities but a line in the audit trail. The graph takes their edges
 // along.
-func (s *session) purge(nodes []*node) {
-	for _, n := range nodes {
+func (s *session) purge(entities []*Entity) {
+	for _, n := range entities {
 		s.edit(n).purged = true
 		for version := range n.was.Version {
 			s.ops = append(s.ops, graph.DeleteEdge{From: auditPrefix + n.guid, Type: auditEdge, To: auditPeer(version + 1)})
@@ -89,7 +89,7 @@ func (s *session) purge(nodes []*node) {
 // purgedIDs returns the ids of the stored entities that the session purges, and of their trails.
 func (s *session) purgedIDs() (ids []string) {
 	for _, n := range s.edited {
-		if n.purged && !n.fresh() {
+		if n.purged && !n.isNew() {
 			ids = append(ids, n.guid, auditPrefix+n.guid)
 		}
 	}

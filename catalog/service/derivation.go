@@ -16,15 +16,15 @@ import (
 // stamps are kept for whole facets, beside the dataset, so that a run which repeats the last one writes no edge.
 
 const (
-	// mostReports bounds the facets that one derivation remembers.
-	mostReports = 64
+	// maxReports bounds the facets that one derivation remembers.
+	maxReports = 64
 	// A dataset remembers the stamps of so many jobs, and of so many facets of each.
-	mostJobs   = 200
-	mostFacets = 64
+	maxJobs   = 200
+	maxFacets = 64
 )
 
-func mergeReports(d derivation, other derivation) derivation {
-	return derivation{d.Job, d.Indirect && other.Indirect, distinct(d.Transformations, other.Transformations)}
+func mergeReports(d derivationReport, other derivationReport) derivationReport {
+	return derivationReport{d.Job, d.Indirect && other.Indirect, Distinct(d.Transformations, other.Transformations)}
 }
 
 // columnLineage is the facets that give a dataset its column lineage.
@@ -36,17 +36,17 @@ type columnLineage struct {
 
 // jobFacets is the stamps of one job's facets, by their digests.
 type jobFacets struct {
-	Facets map[string]stamp `json:"facets"`
-	CutOff stamp            `json:"cutOff,omitzero"`
+	Facets map[string]timestamp `json:"facets"`
+	CutOff timestamp            `json:"cutOff,omitzero"`
 }
 
-func (j *jobFacets) latest() stamp {
+func (j *jobFacets) latest() timestamp {
 	return slices.Max(append(slices.Collect(maps.Values(j.Facets)), j.CutOff))
 }
 
 func lineageID(guid string) string { return noteID("", guid, "lineage") }
 
-func (in *intake) lineageOf(n *node) *columnLineage {
+func (in *intake) lineageOf(n *Entity) *columnLineage {
 	lineage := in.lineageNotes.get(in.session, lineageID(n.guid))
 	if lineage.Jobs == nil {
 		lineage.Jobs = map[string]*jobFacets{}
@@ -56,9 +56,9 @@ func (in *intake) lineageOf(n *node) *columnLineage {
 }
 
 // forgetFacets is for entities that are purged.
-func forgetFacets(s *session, nodes []*node) {
-	datasets := where(nodes, func(n *node) bool { return len(n.Observed.Aliases) > 0 })
-	for _, v := range s.vertices(each(datasets, func(n *node) string { return lineageID(n.guid) })) {
+func forgetFacets(s *session, entities []*Entity) {
+	datasets := Filter(entities, func(n *Entity) bool { return len(n.Observed.Aliases) > 0 })
+	for _, v := range s.vertices(Map(datasets, func(n *Entity) string { return lineageID(n.guid) })) {
 		if v.Type != "" {
 			s.ops = append(s.ops, graph.DeleteVertex{ID: v.ID})
 		}
@@ -73,48 +73,48 @@ type reports struct {
 
 func (c *columnLineage) reports(job string) reports {
 	if c.Jobs[job] == nil {
-		makeRoom(c.Jobs, mostJobs, (*jobFacets).latest)
-		c.Jobs[job] = &jobFacets{Facets: map[string]stamp{}}
+		evictOldest(c.Jobs, maxJobs, (*jobFacets).latest)
+		c.Jobs[job] = &jobFacets{Facets: map[string]timestamp{}}
 	}
 	return reports{c.Jobs[job], c}
 }
 
-func (in *intake) reportsOf(n *node, job string) reports {
+func (in *intake) reportsOf(n *Entity, job string) reports {
 	lineage := in.lineageOf(n)
 	known := lineage.Jobs[digest(job)] != nil
 	r := lineage.reports(digest(job))
-	if !known && in.root.Upgraded != 0 && !n.fresh() {
+	if !known && in.root.Upgraded != 0 && !n.isNew() {
 		in.upgradeReports(r, n, job)
 	}
 	return r
 }
 
-// makeRoom deletes the oldest entry of a map that is full.
-func makeRoom[V any](m map[string]V, most int, stampOf func(V) stamp) {
-	if len(m) >= most {
+// evictOldest deletes the oldest entry of a map that is full.
+func evictOldest[V any](m map[string]V, atMost int, stampOf func(V) timestamp) {
+	if len(m) >= atMost {
 		delete(m, slices.MinFunc(slices.Sorted(maps.Keys(m)), func(a, b string) int { return cmp.Compare(stampOf(m[a]), stampOf(m[b])) }))
 	}
 }
 
 // add notes a facet, and reports whether that is its latest use and still counts.
-func (r reports) add(facet string, at stamp) bool {
+func (r reports) add(facet string, at timestamp) bool {
 	if at < max(r.CutOff, r.Facets[facet]) {
 		return false
 	}
 	if r.Facets[facet] == "" {
-		makeRoom(r.Facets, mostFacets, func(s stamp) stamp { return s })
+		evictOldest(r.Facets, maxFacets, func(s timestamp) timestamp { return s })
 	}
 	r.Facets[facet] = at
 	return true
 }
 
-func (r reports) cutOff(at stamp) {
+func (r reports) cutOff(at timestamp) {
 	if at <= r.CutOff {
 		return
 	}
 	first, before := r.CutOff == "", len(r.Facets)
 	r.CutOff = at
-	maps.DeleteFunc(r.Facets, func(_ string, seen stamp) bool { return seen < at })
+	maps.DeleteFunc(r.Facets, func(_ string, seen timestamp) bool { return seen < at })
 	if first || len(r.Facets) < before {
 		r.lineage.SweepFrom = new("")
 	}
@@ -133,14 +133,14 @@ func (c *columnLineage) join(other *columnLineage) {
 }
 
 // withdrawn reports whether a completed run has replaced a facet.
-func (c *columnLineage) withdrawn(facet string, report derivation) bool {
+func (c *columnLineage) withdrawn(facet string, report derivationReport) bool {
 	j := c.Jobs[digest(report.Job)]
 	return j != nil && j.CutOff != "" && j.Facets[facet] == ""
 }
 
 // divide parts reports into those of facets that were last used up to some time, and after it.
-func (c *columnLineage) divide(reports map[string]derivation, at stamp) (before, after map[string]derivation) {
-	before, after = map[string]derivation{}, map[string]derivation{}
+func (c *columnLineage) divide(reports map[string]derivationReport, at timestamp) (before, after map[string]derivationReport) {
+	before, after = map[string]derivationReport{}, map[string]derivationReport{}
 	for facet, r := range reports {
 		if j := c.Jobs[digest(r.Job)]; j != nil && j.Facets[facet].time() > at {
 			after[facet] = r
@@ -151,7 +151,7 @@ func (c *columnLineage) divide(reports map[string]derivation, at stamp) (before,
 	return before, after
 }
 
-func (in *intake) sourcesEnd() *end { return in.types.relations[derivationRelation].ends[1] }
+func (in *intake) sourcesEnd() *end { return in.Registry.relations[derivationRelation].ends[1] }
 
 func (in *intake) observeDerivations(t *table, e *event, p part) {
 	if len(p.derivations) == 0 {
@@ -171,12 +171,12 @@ func (in *intake) observeDerivations(t *table, e *event, p part) {
 		in.observeDerivations(in.table(in.declared(p.dataset.Name, e.namedAt(p.dataset))), e, p)
 		return
 	}
-	var reported ordered[linkKey, derivation]
+	var reported ordered[linkKey, derivationReport]
 	var columns ordered[*column, bool]
 	for _, d := range p.derivations { // even an old event makes the columns that it names
 		from, to := in.column(sources[d.From], d.Field), in.column(t, d.Column)
 		from.Listed, to.Listed = max(from.Listed, e.at+asInput), max(to.Listed, e.at+asInput)
-		key, report := keyAt(to.guid, in.sourcesEnd(), from.guid), derivation{job, d.Indirect, distinct(d.Transformations)}
+		key, report := keyAt(to.guid, in.sourcesEnd(), from.guid), derivationReport{job, d.Indirect, Distinct(d.Transformations)}
 		if first, twice := reported.values[key]; twice {
 			report = mergeReports(report, first)
 		}
@@ -186,7 +186,7 @@ func (in *intake) observeDerivations(t *table, e *event, p part) {
 		columns.put(to, true)
 	}
 	facet := digest(job, p.dataset.LineageDigest)
-	if !in.reportsOf(t.node, job).add(facet, e.at+p.role) {
+	if !in.reportsOf(t.Entity, job).add(facet, e.at+p.role) {
 		return
 	}
 	// After a rename, the same facet may mean other columns.
@@ -195,18 +195,18 @@ func (in *intake) observeDerivations(t *table, e *event, p part) {
 		return other == facet && !still
 	})
 	for _, key := range reported.keys {
-		in.addReports(in.link(key), map[string]derivation{facet: reported.values[key]})
+		in.addReports(in.link(key), map[string]derivationReport{facet: reported.values[key]})
 	}
 }
 
 // withdraw takes some reports off the derivations of some columns, and returns how many it looked at.
 func (in *intake) withdraw(columns []*column, gone func(l *link, facet string) bool) (seen int) {
-	in.loadLists(each(columns, func(c *column) listKey { return listAt(c.guid, in.sourcesEnd()) }))
+	in.loadLists(Map(columns, func(c *column) listKey { return listAt(c.guid, in.sourcesEnd()) }))
 	for _, c := range columns {
 		for _, l := range in.linksAt(c.guid, in.sourcesEnd()) {
 			seen++
 			rest := maps.Clone(l.Reports)
-			maps.DeleteFunc(rest, func(facet string, _ derivation) bool { return gone(l, facet) })
+			maps.DeleteFunc(rest, func(facet string, _ derivationReport) bool { return gone(l, facet) })
 			if len(rest) < len(l.Reports) {
 				in.setReports(l, rest)
 			}
@@ -216,21 +216,21 @@ func (in *intake) withdraw(columns []*column, gone func(l *link, facet string) b
 }
 
 // sweep withdraws the reports of the facets that have gone, within a budget. It returns what is left of that.
-func (in *intake) sweep(n *node, budget int) int {
+func (in *intake) sweep(n *Entity, budget int) int {
 	const together = 16
 	lineage := in.lineages.values[n]
 	if n.purged || lineage.SweepFrom == nil {
 		return budget
 	}
 	t := in.table(n)
-	names := where(slices.Sorted(maps.Keys(t.columns)), func(name string) bool { return name >= *lineage.SweepFrom })
+	names := Filter(slices.Sorted(maps.Keys(t.columns)), func(name string) bool { return name >= *lineage.SweepFrom })
 	for names := range slices.Chunk(names, together) {
 		if budget <= 0 {
 			lineage.SweepFrom = &names[0]
 			in.unfinished = append(in.unfinished, n.guid)
 			return budget
 		}
-		columns := each(names, func(name string) *column { return t.columns[name] })
+		columns := Map(names, func(name string) *column { return t.columns[name] })
 		budget -= in.withdraw(columns, func(l *link, facet string) bool { return lineage.withdrawn(facet, l.Reports[facet]) })
 	}
 	lineage.SweepFrom = nil
@@ -238,7 +238,7 @@ func (in *intake) sweep(n *node, budget int) int {
 }
 
 // addReports adds to those of a derivation. If they are too many for its edge, older ones make room.
-func (in *intake) addReports(l *link, added map[string]derivation) {
+func (in *intake) addReports(l *link, added map[string]derivationReport) {
 	all := maps.Clone(added)
 	size := 0
 	for _, r := range added {
@@ -251,7 +251,7 @@ func (in *intake) addReports(l *link, added map[string]derivation) {
 			continue
 		}
 		size += len(encode(old))
-		if len(all) < mostReports && size < valid.MaxEdgeProps/3 {
+		if len(all) < maxReports && size < valid.MaxEdgeProps/3 {
 			all[facet] = old
 		}
 	}
@@ -259,14 +259,14 @@ func (in *intake) addReports(l *link, added map[string]derivation) {
 }
 
 // setReports makes a derivation what some facets say of it, and removes it if none does.
-func (in *intake) setReports(l *link, reports map[string]derivation) {
+func (in *intake) setReports(l *link, reports map[string]derivationReport) {
 	in.editLink(l).exists = len(reports) > 0
 	if !l.exists {
 		l.Reports = nil // the rest stays, in case the same commit brings it back
 		return
 	}
 	in.use(l.relation.name)
-	all, jobs := derivation{Indirect: true}, []string{}
+	all, jobs := derivationReport{Indirect: true}, []string{}
 	for _, r := range reports {
 		all = mergeReports(all, r)
 		if r.Job != "" {
@@ -275,7 +275,7 @@ func (in *intake) setReports(l *link, reports map[string]derivation) {
 	}
 	fields := value.Fields{
 		{Name: "indirect", Text: strconv.FormatBool(all.Indirect)},
-		{Name: "jobs", Text: string(encode(distinct(jobs)))},
+		{Name: "jobs", Text: string(encode(Distinct(jobs)))},
 		{Name: "transformations", Text: string(encode(all.Transformations))},
 	}
 	attributes, err := l.relation.merge(l.Attributes, fields, false)
@@ -284,11 +284,11 @@ func (in *intake) setReports(l *link, reports map[string]derivation) {
 }
 
 // upgradeReports takes over the stamp of a job's column lineage, which format 1 kept by the dataset's name.
-func (in *intake) upgradeReports(r reports, n *node, job string) {
-	facets := each(n.Observed.Aliases, func(a alias) string { return digest(job, a.Qualified(), "columns") })
-	for i, v := range in.vertices(each(facets, func(facet string) string { return markPrefix + facet })) {
+func (in *intake) upgradeReports(r reports, n *Entity, job string) {
+	facets := Map(n.Observed.Aliases, func(a alias) string { return digest(job, a.Qualified(), "columns") })
+	for i, v := range in.vertices(Map(facets, func(facet string) string { return notePrefix + facet })) {
 		var note struct {
-			Derived stamp `json:"derived"`
+			Derived timestamp `json:"derived"`
 		}
 		in.fail(decode(v.ID, v.Props, &note))
 		if at, _ := note.Derived.upgraded(in.now); at != "" {

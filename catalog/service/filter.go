@@ -13,26 +13,26 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-const mostTests = 200
+const maxTests = 200
 
 // systemAttributes are what a filter can test beyond an entity's own attributes.
 var systemAttributes = map[string]struct {
 	date  bool
-	value func(*node) string
+	value func(*Entity) string
 }{
-	"__guid":                  {value: func(n *node) string { return value.Quote(n.guid) }},
-	"__typeName":              {value: func(n *node) string { return value.Quote(n.Type) }},
-	"__state":                 {value: func(n *node) string { return value.Quote(string(n.status())) }},
-	"__createdBy":             {value: func(n *node) string { return value.Quote(n.CreatedBy) }},
-	"__modifiedBy":            {value: func(n *node) string { return value.Quote(cmp.Or(n.UpdatedBy, n.CreatedBy)) }},
-	"__labels":                {value: func(n *node) string { return string(encode(n.Labels)) }},
-	"__classificationNames":   {value: func(n *node) string { return string(encode(n.classificationNames())) }},
-	"__timestamp":             {true, func(n *node) string { return strconv.FormatInt(n.Created, 10) }},
-	"__modificationTimestamp": {true, func(n *node) string { return strconv.FormatInt(cmp.Or(n.Updated, n.Created), 10) }},
+	"__guid":                  {value: func(n *Entity) string { return value.Quote(n.guid) }},
+	"__typeName":              {value: func(n *Entity) string { return value.Quote(n.TypeName) }},
+	"__state":                 {value: func(n *Entity) string { return value.Quote(string(n.status())) }},
+	"__createdBy":             {value: func(n *Entity) string { return value.Quote(n.CreatedBy) }},
+	"__modifiedBy":            {value: func(n *Entity) string { return value.Quote(cmp.Or(n.UpdatedBy, n.CreatedBy)) }},
+	"__labels":                {value: func(n *Entity) string { return string(encode(n.Labels)) }},
+	"__classificationNames":   {value: func(n *Entity) string { return string(encode(n.classificationNames())) }},
+	"__timestamp":             {true, func(n *Entity) string { return strconv.FormatInt(n.Created, 10) }},
+	"__modificationTimestamp": {true, func(n *Entity) string { return strconv.FormatInt(cmp.Or(n.Updated, n.Created), 10) }},
 }
 
 // property returns the JSON of an attribute or of a system attribute.
-func property(n *node, name string) string {
+func property(n *Entity, name string) string {
 	if system, ok := systemAttributes[name]; ok {
 		return system.value(n)
 	}
@@ -44,13 +44,13 @@ type predicate func(valueOf func(string) string) bool
 
 // compiler checks filters against the types that they will be put to.
 type compiler struct {
-	shapes []*shape
-	tests  int
+	types []*structType
+	tests int
 }
 
 func (c *compiler) compile(f *catalog.Filter) (predicate, error) {
-	if c.tests++; c.tests > mostTests {
-		return nil, fault.TooLarge.Errorf("a filter has more than the limit of %d parts", mostTests)
+	if c.tests++; c.tests > maxTests {
+		return nil, fault.TooLarge.Errorf("a filter has more than the limit of %d parts", maxTests)
 	}
 	if f == nil || (f.Attribute == "" && f.Operator == "" && len(f.All)+len(f.Any) == 0) {
 		return func(func(string) string) bool { return true }, nil
@@ -81,7 +81,7 @@ func (c *compiler) declared(name string) (attributes []*attribute, err error) {
 	} else if ok {
 		return []*attribute{textAttribute}, nil
 	}
-	for _, s := range c.shapes {
+	for _, s := range c.types {
 		if a := s.attributes[name]; a != nil {
 			attributes = append(attributes, a)
 		}

@@ -17,8 +17,8 @@ import (
 
 // A commit takes events up to these bounds together. An event that is past them alone takes several.
 const (
-	eventsTogether = 100
-	bytesTogether  = 2 << 20
+	maxGroupEvents = 100
+	maxGroupBytes  = 2 << 20
 )
 
 // batch is how much is to go into a commit. Its items are columns and derivations.
@@ -26,13 +26,13 @@ type batch struct{ items, bytes int }
 
 func (b batch) plus(other batch) batch { return batch{b.items + other.items, b.bytes + other.bytes} }
 
-func (b batch) fits(most batch) bool { return b.items <= most.items && b.bytes <= most.bytes }
+func (b batch) fits(atMost batch) bool { return b.items <= atMost.items && b.bytes <= atMost.bytes }
 
 // event is one of a call.
 type event struct {
 	openlineage.Event
 	index int
-	at    stamp
+	at    timestamp
 	// parts has its columns and derivations.
 	parts []part
 }
@@ -41,26 +41,26 @@ type event struct {
 type part struct {
 	batch
 	dataset     *openlineage.Dataset
-	role        stamp
+	role        timestamp
 	columns     []openlineage.Column
 	derivations []openlineage.Derivation
 }
 
-func newEvent(parsed openlineage.Event, index int, most batch) *event {
-	e := &event{Event: parsed, index: index, at: stampOf(parsed.Time)}
+func newEvent(parsed openlineage.Event, index int, atMost batch) *event {
+	e := &event{Event: parsed, index: index, at: timestampOf(parsed.Time)}
 	for i := range e.Inputs {
-		e.addParts(&e.Inputs[i], asInput, most)
+		e.addParts(&e.Inputs[i], asInput, atMost)
 	}
 	for i := range e.Outputs {
-		e.addParts(&e.Outputs[i], asOutput, most)
+		e.addParts(&e.Outputs[i], asOutput, atMost)
 	}
 	return e
 }
 
-func (e *event) addParts(d *openlineage.Dataset, role stamp, most batch) {
+func (e *event) addParts(d *openlineage.Dataset, role timestamp, atMost batch) {
 	for rest := d.Columns; len(rest) > 0; {
 		p := part{dataset: d, role: role}
-		for p.items < len(rest) && p.fits(most) {
+		for p.items < len(rest) && p.fits(atMost) {
 			p.batch = p.plus(batch{1, rest[p.items].Bytes})
 		}
 		p.columns, rest = rest[:p.items], rest[p.items:]
@@ -68,7 +68,7 @@ func (e *event) addParts(d *openlineage.Dataset, role stamp, most batch) {
 	}
 	for rest := d.Derivations; len(rest) > 0; {
 		p := part{dataset: d, role: role}
-		for p.items < len(rest) && (p.fits(most) || rest[p.items].Column == rest[p.items-1].Column) {
+		for p.items < len(rest) && (p.fits(atMost) || rest[p.items].Column == rest[p.items-1].Column) {
 			p.batch = p.plus(batch{1, rest[p.items].Bytes})
 		}
 		p.derivations, rest = rest[:p.items], rest[p.items:]
@@ -90,13 +90,13 @@ type writeFunc func(ctx context.Context, fn func(*session) error) error
 type ingestion struct {
 	write writeFunc
 	log   *slog.Logger
-	most  batch
+	limit batch
 	reply catalog.Ingested
 }
 
 // runIngest stores events, up to about maxItems columns and derivations in a commit. It logs their warnings.
 func runIngest(ctx context.Context, events []catalog.Props, write writeFunc, maxItems int, log *slog.Logger) (catalog.Ingested, error) {
-	g := &ingestion{write: write, log: log, most: batch{maxItems, bytesTogether}}
+	g := &ingestion{write: write, log: log, limit: batch{maxItems, maxGroupBytes}}
 	var group []*event
 	var size batch
 	for i, text := range events {
@@ -105,9 +105,9 @@ func runIngest(ctx context.Context, events []catalog.Props, write writeFunc, max
 			g.reply.Refused = append(g.reply.Refused, catalog.Refusal{Index: i, Reason: err.Error()})
 			continue
 		}
-		e := newEvent(parsed, i, g.most)
+		e := newEvent(parsed, i, g.limit)
 		own := e.size().plus(batch{bytes: len(text)})
-		if len(group) == eventsTogether || !size.plus(own).fits(g.most) {
+		if len(group) == maxGroupEvents || !size.plus(own).fits(g.limit) {
 			if err := g.store(ctx, group); err != nil {
 				return catalog.Ingested{}, err
 			}
@@ -122,8 +122,8 @@ func runIngest(ctx context.Context, events []catalog.Props, write writeFunc, max
 	return g.reply, nil
 }
 
-// eventsFault reports whether an error comes of what the events hold.
-func eventsFault(err error) bool {
+// causedByEvents reports whether an error comes of what the events hold.
+func causedByEvents(err error) bool {
 	code := fault.CodeOf(err)
 	return err != nil && (code == fault.Invalid || code == fault.TooLarge || reason.Of(err) != reason.Reason{})
 }
@@ -133,7 +133,7 @@ func (g *ingestion) store(ctx context.Context, group []*event) error {
 	if len(group) == 0 {
 		return nil
 	}
-	if len(group) == 1 && !group[0].size().fits(g.most) {
+	if len(group) == 1 && !group[0].size().fits(g.limit) {
 		return g.storeInParts(ctx, group[0])
 	}
 	err := g.commit(ctx, func(in *intake) {
@@ -141,14 +141,14 @@ func (g *ingestion) store(ctx context.Context, group []*event) error {
 		for _, e := range group {
 			in.observeEvent(e)
 			in.observeParts(e, e.parts)
-			in.conclude(e)
+			in.applyCutOffs(e)
 		}
 	})
 	switch {
 	case err == nil:
 		g.accept(ctx, group...)
 		return nil
-	case !eventsFault(err):
+	case !causedByEvents(err):
 		return err
 	case len(group) == 1:
 		return g.storeInParts(ctx, group[0])
@@ -165,7 +165,7 @@ func (g *ingestion) storeInParts(ctx context.Context, e *event) error {
 		in.prefetch([]*event{{Event: e.Event}})
 		in.observeEvent(e)
 	})
-	if eventsFault(err) {
+	if causedByEvents(err) {
 		g.reply.Refused = append(g.reply.Refused, catalog.Refusal{Index: e.index, Reason: err.Error()})
 		return nil
 	}
@@ -173,16 +173,16 @@ func (g *ingestion) storeInParts(ctx context.Context, e *event) error {
 	ctx = context.WithoutCancel(ctx)
 	for rest := e.parts; len(rest) > 0 && err == nil; {
 		n, size := 1, rest[0].batch
-		for n < len(rest) && size.plus(rest[n].batch).fits(g.most) {
+		for n < len(rest) && size.plus(rest[n].batch).fits(g.limit) {
 			n, size = n+1, size.plus(rest[n].batch)
 		}
 		err = g.storeParts(ctx, e, rest[:n])
 		rest = rest[n:]
 	}
 	if err == nil {
-		err = g.commit(ctx, func(in *intake) { in.conclude(e) })
+		err = g.commit(ctx, func(in *intake) { in.applyCutOffs(e) })
 	}
-	if eventsFault(err) {
+	if causedByEvents(err) {
 		e.warn("the columns and the column lineage that it replaces are kept: %v", err)
 	} else if err != nil {
 		return err
@@ -193,7 +193,7 @@ func (g *ingestion) storeInParts(ctx context.Context, e *event) error {
 
 func (g *ingestion) storeParts(ctx context.Context, e *event, parts []part) error {
 	err := g.commit(ctx, func(in *intake) { in.observeParts(e, parts) })
-	if !eventsFault(err) {
+	if !causedByEvents(err) {
 		return err
 	}
 	if half := len(parts) / 2; half > 0 {
@@ -219,7 +219,7 @@ func (g *ingestion) commit(ctx context.Context, fn func(*intake)) error {
 		err := g.write(ctx, func(s *session) error {
 			in = newIntake(s)
 			fn(in)
-			in.finish(g.most.items)
+			in.finish(g.limit.items)
 			return nil
 		})
 		if err != nil || len(in.unfinished) == 0 {
@@ -229,7 +229,7 @@ func (g *ingestion) commit(ctx context.Context, fn func(*intake)) error {
 		ctx = context.WithoutCancel(ctx)
 		fn = func(in *intake) {
 			for _, guid := range guids {
-				if n := in.node(guid); n != nil {
+				if n := in.Entity(guid); n != nil {
 					in.lineageOf(n)
 					in.table(n)
 				}
@@ -238,11 +238,11 @@ func (g *ingestion) commit(ctx context.Context, fn func(*intake)) error {
 	}
 }
 
-const mostWarnings = 40
+const maxWarnings = 40
 
 func (e *event) warn(format string, args ...any) {
 	warning := fmt.Sprintf(format, args...)
-	if len(e.Warnings) < mostWarnings && !slices.Contains(e.Warnings, warning) {
+	if len(e.Warnings) < maxWarnings && !slices.Contains(e.Warnings, warning) {
 		e.Warnings = append(e.Warnings, warning)
 	}
 }
@@ -255,7 +255,7 @@ func (g *ingestion) accept(ctx context.Context, events ...*event) {
 			g.reply.Warnings = append(g.reply.Warnings, catalog.Warning{Index: e.index, Message: warning})
 		}
 		if len(e.Warnings) > 0 {
-			g.log.Warn("an OpenLineage event was not stored as it came", "tenant", tenant.From(ctx), "job", cut(e.job(), mostTermBytes), "warning", e.Warnings[0])
+			g.log.Warn("an OpenLineage event was not stored as it came", "tenant", tenant.From(ctx), "job", truncate(e.job(), maxTermBytes), "warning", e.Warnings[0])
 		}
 	}
 }

@@ -11,10 +11,10 @@ import (
 type intake struct {
 	*session
 	// datasets are those that the events name, and holders has them by name, deleted or not.
-	datasets ordered[*node, bool]
-	holders  map[string]*node
-	tables   ordered[*node, *table]
-	lineages ordered[*node, *columnLineage]
+	datasets ordered[*Entity, bool]
+	holders  map[string]*Entity
+	tables   ordered[*Entity, *table]
+	lineages ordered[*Entity, *columnLineage]
 	runs     ordered[string, *run]
 
 	runNotes     notes[run]
@@ -39,7 +39,7 @@ func (o *ordered[K, V]) put(key K, v V) {
 	o.values[key] = v
 }
 
-func newIntake(s *session) *intake { return &intake{session: s, holders: map[string]*node{}} }
+func newIntake(s *session) *intake { return &intake{session: s, holders: map[string]*Entity{}} }
 
 func (in *intake) prefetch(events []*event) {
 	var names, runs []string
@@ -53,7 +53,7 @@ func (in *intake) prefetch(events []*event) {
 		}
 		for _, d := range slices.Concat(e.Inputs, e.Outputs) {
 			names = append(names, datasetName(d.Name))
-			names = append(names, each(d.Symlinks, func(l openlineage.Symlink) string { return datasetName(l.Name) })...)
+			names = append(names, Map(d.Symlinks, func(l openlineage.Symlink) string { return datasetName(l.Name) })...)
 		}
 		parts = append(parts, e.parts...)
 	}
@@ -80,11 +80,11 @@ func (in *intake) prefetchParts(parts []part) {
 		}
 	}
 	in.loadHolders(names)
-	known := func(names []string) []*node {
-		return where(each(names, in.holder), func(n *node) bool { return n != nil })
+	known := func(names []string) []*Entity {
+		return Filter(Map(names, in.holder), func(n *Entity) bool { return n != nil })
 	}
 	in.neighbours(known(names), toColumns)
-	in.lineageNotes.load(in.session, each(known(derived), func(n *node) string { return lineageID(n.guid) })...)
+	in.lineageNotes.load(in.session, Map(known(derived), func(n *Entity) string { return lineageID(n.guid) })...)
 }
 
 func (in *intake) loadHolders(names []string) {
@@ -93,7 +93,7 @@ func (in *intake) loadHolders(names []string) {
 }
 
 // holder is lastNamed, with the names that this intake has given to deleted entities.
-func (in *intake) holder(name string) *node {
+func (in *intake) holder(name string) *Entity {
 	if n := in.holders[name]; n != nil && !n.purged && n.holds(name) {
 		return n
 	}
@@ -101,7 +101,7 @@ func (in *intake) holder(name string) *node {
 }
 
 // claimNames lets the rest of the intake find an entity by the names that it has now.
-func (in *intake) claimNames(n *node) {
+func (in *intake) claimNames(n *Entity) {
 	in.claim(n)
 	for _, name := range n.activeNames() {
 		in.holders[name] = n
@@ -138,8 +138,8 @@ func (in *intake) observeParts(e *event, parts []part) {
 	}
 }
 
-// conclude takes away the columns and the column lineage that a completed run shows to have gone.
-func (in *intake) conclude(e *event) {
+// applyCutOffs takes away the columns and the column lineage that a completed run shows to have gone.
+func (in *intake) applyCutOffs(e *event) {
 	r := in.run(e)
 	r.addFacets(e)
 	if !r.completed() {
@@ -158,17 +158,17 @@ func (in *intake) conclude(e *event) {
 
 // finish gives the entities the states that follow from their stamps. It takes away about so many
 // derivations and columns.
-func (in *intake) finish(most int) {
-	budget := most
+func (in *intake) finish(atMost int) {
+	budget := atMost
 	for _, n := range in.lineages.keys {
 		budget = in.sweep(n, budget)
 	}
 	for _, n := range in.datasets.keys {
-		in.settleDataset(n)
+		in.deleteOrRestore(n)
 	}
-	budget = most
+	budget = atMost
 	for _, n := range in.tables.keys {
-		budget = in.settleColumns(in.tables.values[n], budget)
+		budget = in.updateColumns(in.tables.values[n], budget)
 	}
 	for _, id := range in.runs.keys {
 		in.paginate(id, in.runs.values[id])
@@ -177,7 +177,7 @@ func (in *intake) finish(most int) {
 }
 
 // set gives attributes of the built-in types their text. An empty one is removed.
-func (in *intake) set(n *node, namesAndTexts ...string) {
+func (in *intake) set(n *Entity, namesAndTexts ...string) {
 	var fields value.Fields
 	for pair := range slices.Chunk(namesAndTexts, 2) {
 		f := value.Field{Name: pair[0], Text: "null"}
@@ -186,7 +186,7 @@ func (in *intake) set(n *node, namesAndTexts ...string) {
 		}
 		fields = append(fields, f)
 	}
-	attributes, err := n.typ.merge(n.Attributes, fields, false)
+	attributes, err := n.Type.merge(n.Attributes, fields, false)
 	in.fail(err)
 	if err == nil && attributes != n.Attributes {
 		in.edit(n).Attributes = attributes
@@ -195,7 +195,7 @@ func (in *intake) set(n *node, namesAndTexts ...string) {
 
 // describe gives an entity an event's description, unless it has a later one or a person's. held is
 // the stamp of the one that it has.
-func (in *intake) describe(n *node, text string, held *stamp, at stamp) {
+func (in *intake) describe(n *Entity, text string, held *timestamp, at timestamp) {
 	given := n.Observed.Given["description"]
 	if at < *held || (at == *held && (text == "" || digest(text) < given)) {
 		return

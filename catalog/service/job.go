@@ -5,7 +5,7 @@ import "github.com/taograph/taograph/catalog/service/internal/openlineage"
 func (in *intake) observeJob(e *event, r *run) {
 	job := in.holder(jobName(e))
 	if job == nil {
-		job = in.create(in.types.entities["Process"], "")
+		job = in.create(in.Registry.entities["Process"], "")
 	} else if job.Deleted {
 		in.restore(job, owningEnd)
 	}
@@ -20,19 +20,19 @@ func (in *intake) observeJob(e *event, r *run) {
 }
 
 // followSide brings a job's inputs, or its outputs, in line with an event and its run.
-func (in *intake) followSide(job *node, relation string, r *run, named side, e *event, datasets []openlineage.Dataset) {
-	near := in.types.relations[relation].ends[0]
+func (in *intake) followSide(job *Entity, relation string, r *run, named side, e *event, datasets []openlineage.Dataset) {
+	near := in.Registry.relations[relation].ends[0]
 	if r.completed() {
 		in.replaceLineage(job, near, named)
 	}
-	in.addLineage(job, near, each(datasets, func(d openlineage.Dataset) mention { return mention{Name: d.Name, At: e.namedAt(&d)} }), e.at)
+	in.addLineage(job, near, Map(datasets, func(d openlineage.Dataset) mention { return mention{Name: d.Name, At: e.namedAt(&d)} }), e.at)
 	if r.Running != "" { // a stream uses its datasets for as long as it runs, even if it names them only once
 		in.addLineage(job, near, named.Names, r.Running)
 	}
 }
 
 // lineageCutOff returns when a run that has completed last named any of a job's inputs, or outputs.
-func lineageCutOff(n *node, r *relation) *stamp {
+func lineageCutOff(n *Entity, r *relation) *timestamp {
 	if r.name == inputsRelation {
 		return &n.Observed.Inputs
 	}
@@ -40,7 +40,7 @@ func lineageCutOff(n *node, r *relation) *stamp {
 }
 
 // replaceLineage gives a job the datasets of a completed run, and those that have been named since.
-func (in *intake) replaceLineage(job *node, near *end, named side) {
+func (in *intake) replaceLineage(job *Entity, near *end, named side) {
 	cutOff, at := lineageCutOff(job, near.relation), named.last()
 	if at < *cutOff || len(named.Names) == 0 {
 		return
@@ -59,7 +59,7 @@ func (in *intake) replaceLineage(job *node, near *end, named side) {
 }
 
 // addLineage adds datasets that were in use at some time, unless a later run has completed without them.
-func (in *intake) addLineage(job *node, near *end, named []mention, at stamp) {
+func (in *intake) addLineage(job *Entity, near *end, named []mention, at timestamp) {
 	cutOff := *lineageCutOff(job, near.relation)
 	if at < cutOff || len(named) == 0 {
 		return
@@ -71,13 +71,13 @@ func (in *intake) addLineage(job *node, near *end, named []mention, at stamp) {
 	}
 }
 
-func (in *intake) linkJob(job *node, near *end, named []mention) []*link {
-	in.loadHolders(each(named, func(m mention) string { return datasetName(m.Name) }))
+func (in *intake) linkJob(job *Entity, near *end, named []mention) []*link {
+	in.loadHolders(Map(named, func(m mention) string { return datasetName(m.Name) }))
 	in.loadLists([]listKey{listAt(job.guid, near)})
 	for _, m := range named { // first, since one may turn out to be another
 		in.declared(m.Name, m.At)
 	}
-	return each(named, func(m mention) *link {
+	return Map(named, func(m mention) *link {
 		l := in.link(keyAt(job.guid, near, in.declared(m.Name, m.At).guid))
 		if in.connect(l) {
 			job.relinked = append(job.relinked, near.name)

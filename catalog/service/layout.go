@@ -13,12 +13,12 @@ const format = 2
 
 // An entity's id is its guid. The graph keeps these other ids, and the types, from every other writer.
 const (
-	rootID      = valid.CatalogRoot
-	typePrefix  = valid.CatalogTypePrefix
-	markPrefix  = valid.CatalogSeenPrefix
-	auditPrefix = valid.CatalogAuditPrefix
-	doubtedID   = valid.CatalogDoubted
-	spreadingID = valid.CatalogSpreading
+	rootID          = valid.CatalogRoot
+	typePrefix      = valid.CatalogTypePrefix
+	notePrefix      = valid.CatalogSeenPrefix
+	auditPrefix     = valid.CatalogAuditPrefix
+	pendingChecksID = valid.CatalogDoubted
+	pendingPullsID  = valid.CatalogSpreading
 )
 
 const (

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	usualFlows = 10_000
-	mostFlows  = 100_000
-	// mostWalked bounds a walk with all its earlier pages, which each call takes again.
-	mostWalked = 2_000_000
+	defaultFlows = 10_000
+	maxFlows     = 100_000
+	// maxWalked bounds a walk with all its earlier pages, which each call takes again.
+	maxWalked = 2_000_000
 
 	lineageCursorFormat = 1
 )
@@ -30,19 +30,19 @@ func validateLineage(call catalog.Lineage) (catalog.Lineage, error) {
 		return call, fault.Invalid.Errorf("the direction %s is none of INPUT, OUTPUT and BOTH", fault.Quote(string(call.Direction)))
 	case call.Depth < 0:
 		return call, fault.Invalid.Errorf("depth cannot be negative: 0 has no bound")
-	case call.Budget < 0 || call.Budget > mostFlows:
-		return call, fault.Invalid.Errorf("a budget is from 1 to the limit of %d relations: go on with the cursor", mostFlows)
+	case call.Budget < 0 || call.Budget > maxFlows:
+		return call, fault.Invalid.Errorf("a budget is from 1 to the limit of %d relations: go on with the cursor", maxFlows)
 	}
 	return call, nil
 }
 
 // walkLineage answers a call that Validate has returned.
 func walkLineage(s *session, call catalog.Lineage) (catalog.LineageGraph, error) {
-	nodes, err := s.resolve(false, call.Ref)
+	entities, err := s.resolve(false, call.Ref)
 	if err != nil {
 		return catalog.LineageGraph{}, err
 	}
-	w := &walk{session: s, Lineage: call, start: nodes[0], reached: map[visit]bool{}, taken: map[*link]bool{}}
+	w := &walk{session: s, Lineage: call, start: entities[0], reached: map[visit]bool{}, taken: map[*link]bool{}}
 	return w.run()
 }
 
@@ -51,7 +51,7 @@ func walkLineage(s *session, call catalog.Lineage) (catalog.LineageGraph, error)
 type walk struct {
 	*session
 	catalog.Lineage
-	start   *node
+	start   *Entity
 	skip    int
 	reached map[visit]bool
 	taken   map[*link]bool
@@ -60,7 +60,7 @@ type walk struct {
 }
 
 type visit struct {
-	*node
+	*Entity
 	down bool
 }
 
@@ -69,10 +69,10 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 	if w.Cursor != "" {
 		body, ok := enc.Unseal(w.Cursor, scope)
 		if !ok || len(body) != 5 || body[0] != lineageCursorFormat {
-			return catalog.LineageGraph{}, errCursor(w.Cursor)
+			return catalog.LineageGraph{}, cursorError(w.Cursor)
 		}
-		if w.skip = int(enc.Uint32(body[1:])); w.skip > mostWalked {
-			return catalog.LineageGraph{}, fault.TooLarge.Errorf("the lineage is past the limit of %d relations: ask for less depth, and go on from where that ends", mostWalked)
+		if w.skip = int(enc.Uint32(body[1:])); w.skip > maxWalked {
+			return catalog.LineageGraph{}, fault.TooLarge.Errorf("the lineage is past the limit of %d relations: ask for less depth, and go on from where that ends", maxWalked)
 		}
 	}
 	var level []visit
@@ -85,14 +85,14 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 		var next []visit
 		for len(level) > 0 { // a process is half a step
 			reached := w.expand(level)
-			level = where(reached, func(v visit) bool { return v.typ.supers["Process"] })
-			next = append(next, where(reached, func(v visit) bool { return !v.typ.supers["Process"] })...)
+			level = Filter(reached, func(v visit) bool { return v.Type.supers["Process"] })
+			next = append(next, Filter(reached, func(v visit) bool { return !v.Type.supers["Process"] })...)
 		}
 		level = next
 	}
 	reply := catalog.LineageGraph{BaseEntityGUID: w.start.guid, Direction: w.Direction, Depth: w.Depth, Entities: map[string]catalog.Header{}, Relations: w.flows, Cut: w.cut}
-	guids := distinct([]string{w.start.guid}, each(w.flows, func(f catalog.Flow) string { return f.From }), each(w.flows, func(f catalog.Flow) string { return f.To }))
-	for _, h := range viewHeaders(w.session, each(guids, w.node), nil) {
+	guids := Distinct([]string{w.start.guid}, Map(w.flows, func(f catalog.Flow) string { return f.From }), Map(w.flows, func(f catalog.Flow) string { return f.To }))
+	for _, h := range viewHeaders(w.session, Map(guids, w.Entity), nil) {
 		reply.Entities[h.GUID] = h
 	}
 	if w.cut {
@@ -101,29 +101,29 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 	return reply, nil
 }
 
-// lane is a list of one visit.
-type lane struct {
+// adjacency is a list of one visit.
+type adjacency struct {
 	visit
 	end *end
 }
 
 // expand takes the relations of some visits, and returns the new visits that they lead to.
 func (w *walk) expand(visits []visit) (reached []visit) {
-	var lanes []lane
+	var lists []adjacency
 	for _, v := range visits {
-		for _, e := range w.endsOf(v.node, func(e *end) bool { return (v.down && e.downstream()) || (!v.down && e.upstream()) }) {
-			lanes = append(lanes, lane{v, e})
+		for _, e := range w.endsOf(v.Entity, func(e *end) bool { return (v.down && e.downstream()) || (!v.down && e.upstream()) }) {
+			lists = append(lists, adjacency{v, e})
 		}
 	}
 	// The first pages are short, so that a small budget reads little of many long lists.
 	const together, firstPage, laterPages = 256, 64, 1000
-	for lanes := range slices.Chunk(lanes, together) {
+	for lists := range slices.Chunk(lists, together) {
 		if w.cut {
 			return nil
 		}
-		pages := w.pages(each(lanes, func(l lane) graph.Window { return listAt(l.guid, l.end).window(firstPage) })...)
+		pages := w.pages(Map(lists, func(l adjacency) graph.Window { return listAt(l.guid, l.end).window(firstPage) })...)
 		w.loadFar(pages)
-		for i, l := range lanes {
+		for i, l := range lists {
 			for p := pages[i]; ; w.loadFar([]graph.Page{p}) {
 				if reached = w.take(l, p.Edges, reached); w.cut || !p.More {
 					break
@@ -140,19 +140,19 @@ func (w *walk) expand(visits []visit) (reached []visit) {
 func (w *walk) loadFar(pages []graph.Page) {
 	var guids []string
 	for _, p := range pages {
-		guids = append(guids, each(p.Edges, func(e graph.Edge) string { return e.To })...)
+		guids = append(guids, Map(p.Edges, func(e graph.Edge) string { return e.To })...)
 	}
 	w.load(guids)
 }
 
-func (w *walk) take(from lane, edges []graph.Edge, reached []visit) []visit {
+func (w *walk) take(from adjacency, edges []graph.Edge, reached []visit) []visit {
 	for _, edge := range edges {
-		l, to := w.adopt(from.end, edge), visit{w.node(edge.To), from.down}
-		if to.node == nil || (to.Deleted && !w.IncludeDeleted) || (w.DirectOnly && l.indirect()) {
+		l, to := w.linkOf(from.end, edge), visit{w.Entity(edge.To), from.down}
+		if to.Entity == nil || (to.Deleted && !w.IncludeDeleted) || (w.DirectOnly && l.indirect()) {
 			continue
 		}
 		if !w.taken[l] {
-			if w.cut = w.cut || len(w.flows) == cmp.Or(w.Budget, usualFlows); w.cut {
+			if w.cut = w.cut || len(w.flows) == cmp.Or(w.Budget, defaultFlows); w.cut {
 				return reached
 			}
 			flow := catalog.Flow{From: from.guid, To: to.guid, RelationshipID: l.guid(), Indirect: l.indirect()}

@@ -39,9 +39,9 @@ type linkRecord struct {
 	Closed  bool      `json:"closed,omitzero"`
 	Blocked []tagName `json:"blocked,omitempty"`
 	// Reports has what each facet has said of a derivation between columns.
-	Reports map[string]derivation `json:"reports,omitempty"`
+	Reports map[string]derivationReport `json:"reports,omitempty"`
 	// Seen is when an event last named a job's input or output, if that was after the job's cut-off.
-	Seen stamp `json:"seen,omitzero"`
+	Seen timestamp `json:"seen,omitzero"`
 }
 
 // link is a relationship in a session.
@@ -51,8 +51,8 @@ type link struct {
 	exists, existed bool
 	edge            graph.Edge // as it is stored
 	edited          bool
-	// wanted is set if the call lists it, so that no other end's list takes it away.
-	wanted bool
+	// requested is set if the call lists it, so that no other end's list takes it away.
+	requested bool
 }
 
 type listKey struct {
@@ -78,14 +78,14 @@ type list struct {
 	total  int64 // if only some were loaded
 }
 
-// mostRelated bounds a list that is read whole.
-const mostRelated = 100_000
+// maxRelated bounds a list that is read whole.
+const maxRelated = 100_000
 
 func (s *session) list(k listKey) *list {
 	l := s.lists[k]
 	if l == nil {
-		n := s.nodes[k.guid]
-		l = &list{loaded: !s.stored(k.end.relation.name) || (n != nil && n.fresh())}
+		n := s.entities[k.guid]
+		l = &list{loaded: !s.hadInstances(k.end.relation.name) || (n != nil && n.isNew())}
 		s.lists[k] = l
 	}
 	return l
@@ -95,10 +95,10 @@ func (s *session) list(k listKey) *list {
 func (s *session) loadLists(keys []listKey) { s.loadSome(keys, 0) }
 
 // loadSome reads the oldest so many links of each list, or all of them for 0.
-func (s *session) loadSome(keys []listKey, most int) {
+func (s *session) loadSome(keys []listKey, atMost int) {
 	var wanted []listKey
 	for _, k := range keys {
-		if !s.stored(k.end.relation.name) {
+		if !s.hadInstances(k.end.relation.name) {
 			continue
 		}
 		if l := s.list(k); !l.loaded {
@@ -106,34 +106,34 @@ func (s *session) loadSome(keys []listKey, most int) {
 		}
 	}
 	// What a cache holds comes first, and shows the length of the rest.
-	pages := s.pages(each(wanted, func(k listKey) graph.Window { return k.window(1000) })...)
+	pages := s.pages(Map(wanted, func(k listKey) graph.Window { return k.window(1000) })...)
 	for i, k := range wanted {
 		p := pages[i]
 		switch {
-		case most > 0 && p.Count > int64(most):
-			oldest := k.window(most)
+		case atMost > 0 && p.Count > int64(atMost):
+			oldest := k.window(atMost)
 			oldest.Reverse, s.list(k).total = true, p.Count
 			p = s.pages(oldest)[0]
-		case p.Count > mostRelated:
+		case p.Count > maxRelated:
 			s.fail(fault.TooLarge.Errorf("%s of the entity %s holds %d entities, past the limit of %d to read at once: leave out its relationships, or read them in pages",
-				cmp.Or(k.end.name, k.end.relation.name), k.guid, p.Count, mostRelated))
+				cmp.Or(k.end.name, k.end.relation.name), k.guid, p.Count, maxRelated))
 		case p.More:
-			rest := k.window(2 * mostRelated)
+			rest := k.window(2 * maxRelated)
 			rest.After = &p.Edges[len(p.Edges)-1]
 			p.Edges = append(p.Edges, s.pages(rest)[0].Edges...)
 		}
 		for _, e := range p.Edges {
-			s.adopt(k.end, e)
+			s.linkOf(k.end, e)
 		}
 	}
 }
 
-// adopt returns the link of an edge that was read from an end.
-func (s *session) adopt(e *end, edge graph.Edge) *link {
+// linkOf returns the link of an edge that was read from an end.
+func (s *session) linkOf(e *end, edge graph.Edge) *link {
 	key := keyAt(edge.From, e, edge.To)
 	l := s.links[key]
 	if l == nil {
-		l = s.note(key)
+		l = s.addLink(key)
 		if l.exists, l.existed, l.edge = true, true, edge; edge.Props != "" {
 			s.fail(decode(edge.From, edge.Props, &l.linkRecord))
 		}
@@ -141,8 +141,8 @@ func (s *session) adopt(e *end, edge graph.Edge) *link {
 	return l
 }
 
-// note adds a link that does not exist to the session, and to the lists of its ends.
-func (s *session) note(key linkKey) *link {
+// addLink adds a link that does not exist to the session, and to the lists of its ends.
+func (s *session) addLink(key linkKey) *link {
 	l := &link{linkKey: key}
 	s.links[key] = l
 	for i, guid := range key.guids {
@@ -163,10 +163,10 @@ func (s *session) link(key linkKey) *link {
 	if !s.list(listAt(key.guids[0], first)).loaded && !s.list(listAt(key.guids[1], first.other())).loaded && s.err == nil {
 		edges, err := s.reader.Between(s.ctx, key.guids[0], edgeTypeAt(first), key.guids[1])
 		if s.fail(err); len(edges) > 0 {
-			return s.adopt(first, edges[0])
+			return s.linkOf(first, edges[0])
 		}
 	}
-	return s.note(key)
+	return s.addLink(key)
 }
 
 // knownLink returns a relationship that the session has come across, or nil.
@@ -189,7 +189,7 @@ func (s *session) linksAt(guid string, e *end) []*link {
 // knownAt returns those that the session has come across, without reading any.
 func (s *session) knownAt(guid string, e *end) []*link {
 	if l := s.lists[listAt(guid, e)]; l != nil {
-		return where(l.links, func(l *link) bool { return l.exists })
+		return Filter(l.links, func(l *link) bool { return l.exists })
 	}
 	return nil
 }
@@ -197,14 +197,14 @@ func (s *session) knownAt(guid string, e *end) []*link {
 // editLink has the commit look at a relationship, and write it if it differs from what is stored.
 func (s *session) editLink(l *link) *link {
 	if !l.edited {
-		l.edited, s.relinked = true, append(s.relinked, l)
+		l.edited, s.editedLinks = true, append(s.editedLinks, l)
 	}
 	return l
 }
 
 // connect reports whether the relationship is new.
 func (s *session) connect(l *link) bool {
-	if l.wanted = true; l.exists {
+	if l.requested = true; l.exists {
 		return false
 	}
 	s.use(l.relation.name)
@@ -213,7 +213,7 @@ func (s *session) connect(l *link) bool {
 }
 
 func (s *session) disconnect(l *link) {
-	s.editLink(l).exists, l.wanted, l.linkRecord = false, false, linkRecord{}
+	s.editLink(l).exists, l.requested, l.linkRecord = false, false, linkRecord{}
 }
 
 func (l *link) props() catalog.Props {
@@ -235,9 +235,9 @@ func (k linkKey) guid() string {
 // linkByGUID returns a relationship that exists, with its ends loaded.
 func (s *session) linkByGUID(guid string) (*link, error) {
 	text, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(guid, "r"))
-	if parts := strings.Split(string(text), "/"); err == nil && len(parts) == 3 && s.types.relations[parts[0]] != nil {
-		if s.load(parts[1:]); s.node(parts[1]) != nil && s.node(parts[2]) != nil {
-			if l := s.link(keyAt(parts[1], s.types.relations[parts[0]].ends[0], parts[2])); l.exists {
+	if parts := strings.Split(string(text), "/"); err == nil && len(parts) == 3 && s.Registry.relations[parts[0]] != nil {
+		if s.load(parts[1:]); s.Entity(parts[1]) != nil && s.Entity(parts[2]) != nil {
+			if l := s.link(keyAt(parts[1], s.Registry.relations[parts[0]].ends[0], parts[2])); l.exists {
 				return l, nil
 			}
 		}

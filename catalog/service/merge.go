@@ -7,7 +7,7 @@ import (
 )
 
 // merge makes one dataset of two that have turned out to be the same, and returns it. The older keeps its guid.
-func (in *intake) merge(keep, drop *node) *node {
+func (in *intake) merge(keep, drop *Entity) *Entity {
 	if keep == drop {
 		return keep
 	}
@@ -23,18 +23,18 @@ func (in *intake) merge(keep, drop *node) *node {
 			continue
 		}
 		twin.removed = twin.removed && c.removed
-		in.mergeListing(twin, c)
-		in.absorb(twin.node, c.node)
+		in.mergeColumn(twin, c)
+		in.mergeInto(twin.Entity, c.Entity)
 	}
 	keep.Incomplete = keep.Incomplete && drop.Incomplete
-	in.absorb(keep, drop)
-	in.setAliases(keep, unite(keep.Observed.Aliases, drop.Observed.Aliases))
-	in.recount(drop.Observed.Aliases, keep)
+	in.mergeInto(keep, drop)
+	in.setAliases(keep, mergeAliases(keep.Observed.Aliases, drop.Observed.Aliases))
+	in.updateSharers(drop.Observed.Aliases, keep)
 	return keep
 }
 
 // mergeFacets gives a dataset the stamps of another, and its description if that is the later.
-func (in *intake) mergeFacets(to, from *node) {
+func (in *intake) mergeFacets(to, from *Entity) {
 	o, other := &to.Observed, from.Observed
 	if !byPerson(from, "description") && other.Described != "" {
 		in.describe(to, from.text("description"), &o.Described, other.Described)
@@ -44,45 +44,45 @@ func (in *intake) mergeFacets(to, from *node) {
 	in.lineageOf(to).join(in.lineageOf(from))
 }
 
-func (in *intake) mergeListing(to, from *column) {
+func (in *intake) mergeColumn(to, from *column) {
 	to.unlisted = to.unlisted && from.unlisted
 	description := from.text("description")
-	if byPerson(from.node, "description") {
+	if byPerson(from.Entity, "description") {
 		description = ""
 	}
-	in.list(to, from.text("type"), description, from.text("position"), from.listing)
+	in.describeColumn(to, from.text("type"), description, from.text("position"), from.columnTimes)
 }
 
-// absorb moves to an entity the relationships of its double and what people have added to that, and purges it.
-func (in *intake) absorb(keep, drop *node) {
+// mergeInto moves to an entity the relationships of its double and what people have added to that, and purges it.
+func (in *intake) mergeInto(keep, drop *Entity) {
 	copyEdits(in.session, keep, drop)
 	in.moveBlocks(keep, drop)
-	for _, x := range in.neighbours([]*node{drop}, anyEnd)[0] {
+	for _, x := range in.neighbours([]*Entity{drop}, anyEnd)[0] {
 		old := x.link.linkRecord
 		in.disconnect(x.link)
-		if x.node != keep && x.node != drop && (x.end.relation.name != columnsRelation || x.end.owns) {
+		if x.Entity != keep && x.Entity != drop && (x.end.relation.name != columnsRelation || x.end.owns) {
 			in.copyLink(keyAt(keep.guid, x.end, x.guid), old)
 		}
 	}
 	if lineage := in.lineages.values[drop]; lineage != nil {
 		*lineage = columnLineage{}
 	}
-	in.purge([]*node{drop})
+	in.purge([]*Entity{drop})
 }
 
 // moveBlocks keeps the classifications of an entity blocked where they are, now that they come from another.
-func (in *intake) moveBlocks(to, from *node) {
-	reached := map[*node]bool{from: true}
-	for level := []*node{from}; len(level) > 0 && len(from.Tags) > 0; {
-		var next []*node
+func (in *intake) moveBlocks(to, from *Entity) {
+	reached := map[*Entity]bool{from: true}
+	for level := []*Entity{from}; len(level) > 0 && len(from.Tags) > 0; {
+		var next []*Entity
 		for _, x := range slices.Concat(in.neighbours(level, toChildren)...) {
-			blocked := where(x.link.Blocked, func(t tagName) bool { return t.Source == from.guid })
+			blocked := Filter(x.link.Blocked, func(t tagName) bool { return t.Source == from.guid })
 			if len(blocked) > 0 {
-				kept := where(x.link.Blocked, func(t tagName) bool { return t.Source != from.guid })
-				in.editLink(x.link).Blocked = append(kept, each(blocked, func(t tagName) tagName { return tagName{t.Type, to.guid} })...)
+				kept := Filter(x.link.Blocked, func(t tagName) bool { return t.Source != from.guid })
+				in.editLink(x.link).Blocked = append(kept, Map(blocked, func(t tagName) tagName { return tagName{t.Type, to.guid} })...)
 			}
-			if !reached[x.node] && slices.ContainsFunc(x.Inherited, func(t inherited) bool { return t.Source == from.guid }) {
-				reached[x.node], next = true, append(next, x.node)
+			if !reached[x.Entity] && slices.ContainsFunc(x.Inherited, func(t inheritedTag) bool { return t.Source == from.guid }) {
+				reached[x.Entity], next = true, append(next, x.Entity)
 			}
 		}
 		level = next

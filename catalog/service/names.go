@@ -22,7 +22,7 @@ func qualified(typeName, qualifiedName string) string {
 }
 
 // uniqueNames returns the names that the entity should hold.
-func (n *node) uniqueNames() []string {
+func (n *Entity) uniqueNames() []string {
 	if n.Deleted || n.purged {
 		return nil
 	}
@@ -30,19 +30,19 @@ func (n *node) uniqueNames() []string {
 }
 
 // holds reports whether a unique name is the entity's, or would be were it not deleted.
-func (n *node) holds(name string) bool {
+func (n *Entity) holds(name string) bool {
 	return slices.Contains(n.Names, name) || slices.Contains(n.activeNames(), name)
 }
 
-func (n *node) activeNames() (names []string) {
-	for _, attribute := range n.typ.unique {
+func (n *Entity) activeNames() (names []string) {
+	for _, attribute := range n.Type.unique {
 		if text := n.attribute(attribute); text != "null" {
-			names = append(names, uniqueName(n.Type, attribute, text))
+			names = append(names, uniqueName(n.TypeName, attribute, text))
 		}
 	}
 	own := names
 	for _, a := range n.Observed.Aliases {
-		if name := qualified(n.Type, a.Qualified()); !a.Shared && !slices.Contains(own, name) {
+		if name := qualified(n.TypeName, a.Qualified()); !a.Shared && !slices.Contains(own, name) {
 			names = append(names, name)
 		}
 	}
@@ -50,7 +50,7 @@ func (n *node) activeNames() (names []string) {
 }
 
 // claim lets the rest of the session find an entity by the names that it has now.
-func (s *session) claim(n *node) {
+func (s *session) claim(n *Entity) {
 	n.Names = n.uniqueNames()
 	for _, name := range n.Names {
 		s.claims[name] = n
@@ -77,34 +77,34 @@ func (s *session) loadNames(names []string) {
 // ownersOf returns, in order, the guids that the index has for some unique names.
 func (s *session) ownersOf(names []string) []string {
 	s.loadNames(names)
-	return distinct(where(each(names, func(name string) string { return s.owners[name] }), validGUID))
+	return Distinct(Filter(Map(names, func(name string) string { return s.owners[name] }), validGUID))
 }
 
 // named returns the entity that has a unique name now, or nil.
-func (s *session) named(name string) *node {
-	holds := func(n *node) bool { return n != nil && !n.Deleted && !n.purged && slices.Contains(n.Names, name) }
+func (s *session) named(name string) *Entity {
+	holds := func(n *Entity) bool { return n != nil && !n.Deleted && !n.purged && slices.Contains(n.Names, name) }
 	if n := s.claims[name]; holds(n) {
 		return n
 	}
 	s.loadNames([]string{name})
-	if n := s.node(s.owners[name]); holds(n) {
+	if n := s.Entity(s.owners[name]); holds(n) {
 		return n
 	}
 	return nil
 }
 
-// query is a Ref that has been checked.
-type query struct {
+// checkedRef is a Ref that has been checked.
+type checkedRef struct {
 	catalog.Ref
-	typ *entityType // nil if it names none
+	Type *entityType // nil if it names none
 	// attribute is a unique one, and json its value. Both are empty for a bare guid.
-	attribute, json string
+	attribute, Value string
 }
 
 // parseRef takes a Ref without a type to be of the usual one, which may be nil.
-func (s *session) parseRef(ref catalog.Ref, usual *entityType) (q query, err error) {
-	if q = (query{Ref: ref, typ: usual}); ref.TypeName != "" {
-		if q.typ, err = s.types.entity(ref.TypeName); err != nil {
+func (s *session) parseRef(ref catalog.Ref, defaultType *entityType) (q checkedRef, err error) {
+	if q = (checkedRef{Ref: ref, Type: defaultType}); ref.TypeName != "" {
+		if q.Type, err = s.Registry.entity(ref.TypeName); err != nil {
 			return q, err
 		}
 	}
@@ -112,20 +112,20 @@ func (s *session) parseRef(ref catalog.Ref, usual *entityType) (q query, err err
 	if ref.QualifiedName != "" {
 		fields = append(fields, value.Field{Name: "qualifiedName", Text: value.Quote(ref.QualifiedName)})
 	}
-	fields = where(fields, func(f value.Field) bool { return f.Text != "null" })
+	fields = Filter(fields, func(f value.Field) bool { return f.Text != "null" })
 	switch {
 	case err != nil:
 		return q, err
-	case q.typ != nil && len(fields) > 0:
-		for _, name := range q.typ.unique {
+	case q.Type != nil && len(fields) > 0:
+		for _, name := range q.Type.unique {
 			if text := fields.Get(name); text != "null" {
 				q.attribute = name
-				q.json, err = q.typ.attributes[name].parse(value.Unquote(text))
+				q.Value, err = q.Type.attributes[name].parse(value.Unquote(text))
 				return q, err
 			}
 		}
 		if ref.GUID == "" {
-			return q, reason.NoAttribute.Errorf("%s is not a unique attribute of %s, which has %q", fault.Quote(fields[0].Name), q.typ.name, q.typ.unique)
+			return q, reason.NoAttribute.Errorf("%s is not a unique attribute of %s, which has %q", fault.Quote(fields[0].Name), q.Type.name, q.Type.unique)
 		}
 	case ref.GUID == "":
 		return q, fault.Invalid.Errorf("an entity is named by its guid, or by its type with a qualified name or another unique attribute")
@@ -133,14 +133,14 @@ func (s *session) parseRef(ref catalog.Ref, usual *entityType) (q query, err err
 	return q, nil
 }
 
-func (q query) String() string {
+func (q checkedRef) String() string {
 	if q.attribute == "" {
 		return "entity with the guid " + fault.Quote(q.GUID)
 	}
-	return q.typ.name + " with the " + q.attribute + " " + quote(value.Unquote(q.json))
+	return q.Type.name + " with the " + q.attribute + " " + quote(value.Unquote(q.Value))
 }
 
-func (q query) missing() error {
+func (q checkedRef) missing() error {
 	if q.attribute == "" {
 		return reason.NoGUID.Errorf("there is no %s", q)
 	}
@@ -148,53 +148,53 @@ func (q query) missing() error {
 }
 
 // candidates returns the names that q may have: under its own type, and then under each subtype.
-func (s *session) candidates(q query) (names []string) {
+func (s *session) candidates(q checkedRef) (names []string) {
 	if q.attribute == "" {
 		return nil
 	}
-	for _, t := range q.typ.subs {
+	for _, t := range q.Type.subs {
 		if _, used := slices.BinarySearch(s.root.Used, t.name); used {
-			names = append(names, uniqueName(t.name, q.attribute, q.json))
+			names = append(names, uniqueName(t.name, q.attribute, q.Value))
 		}
 	}
 	return names
 }
 
 // find returns the entity of each query, or nil: by guid, or else by name.
-func (s *session) find(queries []query) []*node {
-	s.load(each(queries, func(q query) string { return q.GUID }))
-	nodes := each(queries, func(q query) *node { return s.node(q.GUID) })
+func (s *session) find(queries []checkedRef) []*Entity {
+	s.load(Map(queries, func(q checkedRef) string { return q.GUID }))
+	entities := Map(queries, func(q checkedRef) *Entity { return s.Entity(q.GUID) })
 	var names []string
 	for i, q := range queries {
-		if nodes[i] == nil && q.EntityStatus != catalog.Deleted {
+		if entities[i] == nil && q.EntityStatus != catalog.Deleted {
 			names = append(names, s.candidates(q)...)
 		}
 	}
 	s.loadNames(names)
 	for i, q := range queries {
-		if nodes[i] == nil && q.EntityStatus != catalog.Deleted {
-			nodes[i] = cmp.Or(each(s.candidates(q), s.named)...)
+		if entities[i] == nil && q.EntityStatus != catalog.Deleted {
+			entities[i] = cmp.Or(Map(s.candidates(q), s.named)...)
 		}
 	}
-	return nodes
+	return entities
 }
 
-// mostEntities bounds the entities that one call names.
-const mostEntities = 25_000
+// maxEntities bounds the entities that one call names.
+const maxEntities = 25_000
 
 func checkCount(what string, n int) error {
-	if n > mostEntities {
-		return fault.TooLarge.Errorf("the call names %d %s, past the limit of %d: split it", n, what, mostEntities)
+	if n > maxEntities {
+		return fault.TooLarge.Errorf("the call names %d %s, past the limit of %d: split it", n, what, maxEntities)
 	}
 	return nil
 }
 
 // resolve returns the entities that refs name.
-func (s *session) resolve(skipMissing bool, refs ...catalog.Ref) (nodes []*node, err error) {
+func (s *session) resolve(skipMissing bool, refs ...catalog.Ref) (entities []*Entity, err error) {
 	if err := checkCount("entities", len(refs)); err != nil {
 		return nil, err
 	}
-	queries := make([]query, len(refs))
+	queries := make([]checkedRef, len(refs))
 	for i, ref := range refs {
 		if queries[i], err = s.parseRef(ref, nil); err != nil {
 			return nil, err
@@ -202,25 +202,25 @@ func (s *session) resolve(skipMissing bool, refs ...catalog.Ref) (nodes []*node,
 	}
 	for i, n := range s.find(queries) {
 		if n != nil {
-			nodes = append(nodes, n)
+			entities = append(entities, n)
 		} else if !skipMissing {
 			return nil, queries[i].missing()
 		}
 	}
-	return nodes, nil
+	return entities, nil
 }
 
 // resolveActive returns the entities that refs name, to be changed.
-func (s *session) resolveActive(refs ...catalog.Ref) ([]*node, error) {
-	nodes, err := s.resolve(false, refs...)
-	for _, n := range nodes {
+func (s *session) resolveActive(refs ...catalog.Ref) ([]*Entity, error) {
+	entities, err := s.resolve(false, refs...)
+	for _, n := range entities {
 		if s.edit(n).Deleted {
-			return nil, errDeleted(n)
+			return nil, deletedError(n)
 		}
 	}
-	return nodes, err
+	return entities, err
 }
 
-func errDeleted(n *node) error {
+func deletedError(n *Entity) error {
 	return fault.Conflict.Errorf("the %s is deleted: to bring it back, upsert its guid %s with the status ACTIVE", n, n.guid)
 }

@@ -16,7 +16,7 @@ import (
 // record is an entity as it is stored. Its slices and maps are replaced, never changed, so that a
 // copy keeps the state from before.
 type record struct {
-	Type       string        `json:"type"`
+	TypeName   string        `json:"type"`
 	Attributes catalog.Props `json:"attributes,omitzero"`
 	Deleted    bool          `json:"deleted,omitzero"`
 	// WithOwner says that it was deleted along with its owner, and comes back with that.
@@ -27,7 +27,7 @@ type record struct {
 	Custom    map[string]string        `json:"custom,omitempty"`
 	Business  catalog.Props            `json:"business,omitzero"`
 	Tags      []catalog.Classification `json:"tags,omitempty"` // by type
-	Inherited []inherited              `json:"inherited,omitempty"`
+	Inherited []inheritedTag           `json:"inherited,omitempty"`
 	Observed  observed                 `json:"observed,omitzero"`
 
 	Version   int64  `json:"version,omitzero"`
@@ -39,16 +39,16 @@ type record struct {
 	ImportedBy string `json:"importedBy,omitzero"`
 
 	// The graph indexes these, which follow from the rest.
-	Names []string `json:"names,omitempty"`
-	Shelf string   `json:"shelf"`
-	Terms []string `json:"terms,omitempty"`
+	Names     []string `json:"names,omitempty"`
+	Partition string   `json:"shelf"`
+	Terms     []string `json:"terms,omitempty"`
 }
 
-// node is an entity in a session.
-type node struct {
+// Entity is an entity in a session.
+type Entity struct {
 	guid string
 	record
-	typ    *entityType
+	Type   *entityType
 	was    record // with no Type if it is new
 	stored catalog.Props
 
@@ -61,9 +61,9 @@ type node struct {
 	events   []catalog.AuditEvent // beyond those that show in the record
 }
 
-func (n *node) fresh() bool { return n.was.Type == "" }
+func (n *Entity) isNew() bool { return n.was.TypeName == "" }
 
-func (n *node) status() catalog.Status {
+func (n *Entity) status() catalog.Status {
 	if n.Deleted {
 		return catalog.Deleted
 	}
@@ -71,7 +71,7 @@ func (n *node) status() catalog.Status {
 }
 
 // attribute returns the JSON of an attribute, "null" if it is not set.
-func (n *node) attribute(name string) string {
+func (n *Entity) attribute(name string) string {
 	if n.parsed != n.Attributes {
 		n.fields, n.parsed = value.Parse(string(n.Attributes)), n.Attributes
 	}
@@ -79,19 +79,19 @@ func (n *node) attribute(name string) string {
 }
 
 // text returns an attribute as text, "" if it is not set.
-func (n *node) text(name string) string {
+func (n *Entity) text(name string) string {
 	if text := n.attribute(name); text != "null" {
 		return value.Unquote(text)
 	}
 	return ""
 }
 
-func (n *node) name() string { return cmp.Or(n.text("name"), n.text("qualifiedName")) }
+func (n *Entity) name() string { return cmp.Or(n.text("name"), n.text("qualifiedName")) }
 
-func (n *node) displayText() string { return cmp.Or(n.text(n.typ.display), n.name(), n.guid) }
+func (n *Entity) displayText() string { return cmp.Or(n.text(n.Type.display), n.name(), n.guid) }
 
-func (n *node) String() string {
-	return n.Type + " " + quote(cmp.Or(n.text("qualifiedName"), n.name(), n.guid))
+func (n *Entity) String() string {
+	return n.TypeName + " " + quote(cmp.Or(n.text("qualifiedName"), n.name(), n.guid))
 }
 
 // quote leaves room for a qualified name, whose end tells the most.
@@ -102,10 +102,10 @@ func quote(name string) string {
 	return fmt.Sprintf("%q", name)
 }
 
-const mostGUID = 128
+const maxGUID = 128
 
 func validGUID(guid string) bool {
-	return len(guid) <= mostGUID && valid.ID("guid", guid) == nil && !strings.Contains(guid, "/")
+	return len(guid) <= maxGUID && valid.ID("guid", guid) == nil && !strings.Contains(guid, "/")
 }
 
 func placeholder(guid string) bool { return strings.HasPrefix(guid, "-") }
@@ -114,37 +114,37 @@ func placeholder(guid string) bool { return strings.HasPrefix(guid, "-") }
 func (s *session) load(guids []string) {
 	var wanted []string
 	for _, guid := range guids {
-		if _, known := s.nodes[guid]; !known && validGUID(guid) && !placeholder(guid) {
-			s.nodes[guid], wanted = nil, append(wanted, guid)
+		if _, known := s.entities[guid]; !known && validGUID(guid) && !placeholder(guid) {
+			s.entities[guid], wanted = nil, append(wanted, guid)
 		}
 	}
 	for _, v := range s.vertices(wanted) {
 		if v.Type == entityLabel {
-			n, err := s.nodeOf(v)
-			s.nodes[v.ID] = n
+			n, err := s.decodeEntity(v)
+			s.entities[v.ID] = n
 			s.fail(err)
 		}
 	}
 }
 
-func (s *session) nodeOf(v graph.Vertex) (*node, error) {
-	n := &node{guid: v.ID, stored: v.Props}
+func (s *session) decodeEntity(v graph.Vertex) (*Entity, error) {
+	n := &Entity{guid: v.ID, stored: v.Props}
 	if err := decode(v.ID, v.Props, &n.record); err != nil {
 		return nil, err
 	}
 	n.Observed.upgrade(s.now)
-	if n.was, n.typ = n.record, s.types.entities[n.Type]; n.typ == nil {
-		return nil, fault.Unavailable.Errorf("the type %s of the entity %s was defined during the call, or is lost: try again", fault.Quote(n.Type), n.guid)
+	if n.was, n.Type = n.record, s.Registry.entities[n.TypeName]; n.Type == nil {
+		return nil, fault.Unavailable.Errorf("the type %s of the entity %s was defined during the call, or is lost: try again", fault.Quote(n.TypeName), n.guid)
 	}
 	return n, nil
 }
 
-// node returns nil if there is no such entity.
-func (s *session) node(guid string) *node {
-	n, known := s.nodes[guid]
+// Entity returns nil if there is no such entity.
+func (s *session) Entity(guid string) *Entity {
+	n, known := s.entities[guid]
 	if !known {
 		s.load([]string{guid})
-		n = s.nodes[guid]
+		n = s.entities[guid]
 	}
 	if n != nil && n.purged {
 		return nil
@@ -153,28 +153,28 @@ func (s *session) node(guid string) *node {
 }
 
 // loaded returns an entity that the session has read, even if it has purged it since, or nil.
-func (s *session) loaded(guid string) *node { return s.nodes[guid] }
+func (s *session) loaded(guid string) *Entity { return s.entities[guid] }
 
 // evict drops entities that the session has read and has not changed.
 func (s *session) evict(guids []string) {
 	for _, guid := range guids {
-		delete(s.nodes, guid)
+		delete(s.entities, guid)
 	}
 }
 
 // create adds an entity, with a new guid unless one is given.
-func (s *session) create(t *entityType, guid string) *node {
+func (s *session) create(t *entityType, guid string) *Entity {
 	if guid == "" {
 		guid = graph.NewID()
 	}
-	n := &node{guid: guid, typ: t, record: record{Type: t.name, Created: s.now.UnixMilli(), CreatedBy: s.user}}
-	s.nodes[guid] = n
+	n := &Entity{guid: guid, Type: t, record: record{TypeName: t.name, Created: s.now.UnixMilli(), CreatedBy: s.user}}
+	s.entities[guid] = n
 	s.use(t.name)
 	return s.edit(n)
 }
 
 // edit has the commit look at an entity, and write it if it differs from what is stored.
-func (s *session) edit(n *node) *node {
+func (s *session) edit(n *Entity) *Entity {
 	if !n.edited {
 		n.edited, s.edited = true, append(s.edited, n)
 	}

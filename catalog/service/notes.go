@@ -16,13 +16,13 @@ type notes[T any] struct {
 	stored map[string]catalog.Props
 }
 
-func noteID(parts ...string) string { return markPrefix + digest(parts...) }
+func noteID(parts ...string) string { return notePrefix + digest(parts...) }
 
 func (n *notes[T]) load(s *session, ids ...string) {
 	if n.values == nil {
 		n.values, n.stored = map[string]*T{}, map[string]catalog.Props{}
 	}
-	ids = distinct(where(ids, func(id string) bool { return n.values[id] == nil }))
+	ids = Distinct(Filter(ids, func(id string) bool { return n.values[id] == nil }))
 	for i, v := range s.vertices(ids) {
 		n.values[ids[i]], n.stored[ids[i]] = new(T), v.Props
 		s.fail(decode(ids[i], v.Props, n.values[ids[i]]))
@@ -63,7 +63,7 @@ type nameNote struct {
 func nameNoteID(name string) string { return noteID("", name, "name") }
 
 // loadNameNotes reads the notes of some unique names.
-func (s *session) loadNameNotes(names []string) { s.nameNotes.load(s, each(names, nameNoteID)...) }
+func (s *session) loadNameNotes(names []string) { s.nameNotes.load(s, Map(names, nameNoteID)...) }
 
 // nameNote returns the note of a unique name, to be read or changed.
 func (s *session) nameNote(name string) *nameNote { return s.nameNotes.get(s, nameNoteID(name)) }
@@ -71,13 +71,13 @@ func (s *session) nameNote(name string) *nameNote { return s.nameNotes.get(s, na
 // loadDeleted reads the entities that were deleted with some names, and their terms.
 func (s *session) loadDeleted(names []string) {
 	s.loadNameNotes(names)
-	s.load(each(names, func(name string) string { return s.nameNote(name).Deleted }))
-	s.neighbours(where(each(names, s.deletedNamed), func(n *node) bool { return n != nil }), toTerms)
+	s.load(Map(names, func(name string) string { return s.nameNote(name).Deleted }))
+	s.neighbours(Filter(Map(names, s.deletedNamed), func(n *Entity) bool { return n != nil }), toTerms)
 }
 
 // deletedNamed returns the entity that was deleted with a unique name, or nil.
-func (s *session) deletedNamed(name string) *node {
-	n := s.node(s.nameNote(name).Deleted)
+func (s *session) deletedNamed(name string) *Entity {
+	n := s.Entity(s.nameNote(name).Deleted)
 	if n == nil || !n.Deleted || !n.holds(name) {
 		return nil
 	}
@@ -85,7 +85,7 @@ func (s *session) deletedNamed(name string) *node {
 }
 
 // lastNamed returns the entity that has a unique name, or that had it when it was deleted, or nil.
-func (s *session) lastNamed(name string) *node {
+func (s *session) lastNamed(name string) *Entity {
 	if n := s.named(name); n != nil {
 		return n
 	}
@@ -93,10 +93,10 @@ func (s *session) lastNamed(name string) *node {
 }
 
 // noteDeleted lets deleted entities be found by their names, should they return.
-func (s *session) noteDeleted(nodes []*node) {
-	nodes = where(nodes, func(n *node) bool { return n.Deleted })
-	s.loadNameNotes(slices.Concat(each(nodes, (*node).activeNames)...))
-	for _, n := range nodes {
+func (s *session) noteDeleted(entities []*Entity) {
+	entities = Filter(entities, func(n *Entity) bool { return n.Deleted })
+	s.loadNameNotes(slices.Concat(Map(entities, (*Entity).activeNames)...))
+	for _, n := range entities {
 		for _, name := range n.activeNames() {
 			other := s.deletedNamed(name)
 			if !n.purged && (other == nil || n.edited || n.Updated > other.Updated) {

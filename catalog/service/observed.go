@@ -7,25 +7,25 @@ type observed struct {
 	// Given has a digest of each text as a tool last gave it, and Labels the labels. Any other is a person's.
 	Given     map[string]string `json:"given,omitempty"`
 	Labels    []string          `json:"labels,omitempty"`
-	Described stamp             `json:"described,omitzero"`
+	Described timestamp         `json:"described,omitzero"`
 
 	// Aliases has all the names of a dataset, the one that it goes by first. Unlinked is the cut-off of its symlinks.
-	Aliases  []alias `json:"aliases,omitempty"`
-	Unlinked stamp   `json:"unlinked,omitzero"`
+	Aliases  []alias   `json:"aliases,omitempty"`
+	Unlinked timestamp `json:"unlinked,omitzero"`
 	// Alive is when a dataset was last known to exist, and Dropped when it was last dropped.
-	Alive   stamp `json:"alive,omitzero"`
-	Dropped stamp `json:"dropped,omitzero"`
+	Alive   timestamp `json:"alive,omitzero"`
+	Dropped timestamp `json:"dropped,omitzero"`
 	// CopyOf is the dataset that left this one behind when it was renamed.
 	CopyOf string `json:"copyOf,omitzero"`
 	// Schema is the cut-off of a dataset's columns. In a column, it is the last facet that named it.
-	Schema stamp `json:"schema,omitzero"`
-	// Listing has, in a dataset, the latest stamps of any column. A column stores only those of its
+	Schema timestamp `json:"schema,omitzero"`
+	// ColumnTimes has, in a dataset, the latest stamps of any column. A column stores only those of its
 	// own that differ, so that a schema which repeats the last one writes no column.
-	Listing listing `json:"listing,omitzero"`
+	ColumnTimes columnTimes `json:"listing,omitzero"`
 
 	// Inputs and Outputs are the cut-offs of a job's lineage.
-	Inputs  stamp `json:"inputs,omitzero"`
-	Outputs stamp `json:"outputs,omitzero"`
+	Inputs  timestamp `json:"inputs,omitzero"`
+	Outputs timestamp `json:"outputs,omitzero"`
 }
 
 // alias is a name of a dataset.
@@ -37,21 +37,21 @@ type alias struct {
 	Table  bool `json:"table,omitzero"`
 	Shared bool `json:"shared,omitzero"`
 	// Seen is when an event last used it, and Taken when a RENAME last gave it.
-	Seen  stamp `json:"seen,omitzero"`
-	Taken stamp `json:"taken,omitzero"`
+	Seen  timestamp `json:"seen,omitzero"`
+	Taken timestamp `json:"taken,omitzero"`
 }
 
-// listing has the stamps of the last facets that named a column, and that gave each of its
+// columnTimes has the stamps of the last facets that named a column, and that gave each of its
 // attributes. That of the position starts with its letter, since an input's counts only for want of an output's.
-type listing struct {
-	Listed      stamp `json:"listed,omitzero"`
-	Type        stamp `json:"type,omitzero"`
-	Description stamp `json:"description,omitzero"`
-	Position    stamp `json:"position,omitzero"`
+type columnTimes struct {
+	Listed      timestamp `json:"listed,omitzero"`
+	DataType    timestamp `json:"type,omitzero"`
+	Description timestamp `json:"description,omitzero"`
+	Position    timestamp `json:"position,omitzero"`
 }
 
 type rename struct {
-	At stamp            `json:"at"`
+	At timestamp        `json:"at"`
 	To openlineage.Name `json:"to"`
 	// Alone is set if the dataset kept its other names. It does unless the event gives new symlinks.
 	Alone bool `json:"alone,omitzero"`
@@ -59,22 +59,22 @@ type rename struct {
 	Symlink bool `json:"symlink,omitzero"`
 }
 
-// derivation is what one facet says of an edge between columns.
-type derivation struct {
+// derivationReport is what one facet says of an edge between columns.
+type derivationReport struct {
 	Job             string   `json:"job,omitzero"`
 	Indirect        bool     `json:"indirect,omitzero"`
 	Transformations []string `json:"transformations,omitempty"`
 }
 
 // forgetDrop is for an entity that a person restores, so that the next event does not delete it again.
-func (n *node) forgetDrop() {
+func (n *Entity) forgetDrop() {
 	n.Observed.Dropped = ""
-	if n.Type == "dataset_column" {
+	if n.TypeName == "dataset_column" {
 		n.Observed.Schema = ""
 	}
 }
 
 // with combines two listings stamp by stamp.
-func (l listing) with(other listing, fn func(a, b stamp) stamp) listing {
-	return listing{fn(l.Listed, other.Listed), fn(l.Type, other.Type), fn(l.Description, other.Description), fn(l.Position, other.Position)}
+func (l columnTimes) with(other columnTimes, fn func(a, b timestamp) timestamp) columnTimes {
+	return columnTimes{fn(l.Listed, other.Listed), fn(l.DataType, other.DataType), fn(l.Description, other.Description), fn(l.Position, other.Position)}
 }

@@ -34,11 +34,11 @@ func (c *service) drain(ctx context.Context) error {
 // drainInBackground drains what another call, or a process that died, has left. It ends with the store at the latest.
 func (c *service) drainInBackground(ctx context.Context) {
 	state := c.state(ctx)
-	if !state.resuming.CompareAndSwap(false, true) {
+	if !state.inBackground.CompareAndSwap(false, true) {
 		return
 	}
 	go func() {
-		defer state.resuming.Store(false)
+		defer state.inBackground.Store(false)
 		if err := c.drain(context.WithoutCancel(ctx)); err != nil {
 			c.log.Warn("classifications are still to propagate, and the next call will try again", "tenant", tenant.From(ctx), "error", err)
 		}
@@ -47,7 +47,7 @@ func (c *service) drainInBackground(ctx context.Context) {
 
 // tryUpgrade is for a read, which should not miss classifications. It reports whether it may have written.
 func (c *service) tryUpgrade(ctx context.Context, s *session) bool {
-	if s.was.Format != 1 {
+	if s.storedRoot.Format != 1 {
 		return false
 	}
 	const every = 60 // seconds, for a process that cannot write

@@ -18,10 +18,10 @@ import (
 
 // The steps, in the order in which they run.
 const (
-	check = iota // take from an entity what its parents no longer support
-	alert        // check its children
-	pull         // give it what its parents offer
-	push         // give its children what it offers
+	stepCheck         = iota // take from an entity what its parents no longer support
+	stepCheckChildren        // check its children
+	stepPull                 // give it what its parents offer
+	stepPush                 // give its children what it offers
 	steps
 )
 
@@ -31,27 +31,27 @@ type propagator struct {
 	// deferred is set if some steps did not fit, and were stored as pending.
 	deferred bool
 
-	queues [steps][]*node // the entities that wait for each step
-	queued [steps]map[*node]bool
-	// holdBack leaves pulls and pushes pending. While checks are pending elsewhere they could
+	queues [steps][]*Entity // the entities that wait for each step
+	queued [steps]map[*Entity]bool
+	// checksOnly leaves pulls and pushes pending. While checks are pending elsewhere they could
 	// chase those round a cycle for ever.
-	holdBack bool
+	checksOnly bool
 }
 
 // newPropagator returns a propagator with nothing queued.
 func newPropagator(s *session) *propagator { return &propagator{session: s} }
 
-func (p *propagator) add(step int, n *node) {
+func (p *propagator) add(step int, n *Entity) {
 	if p.queued[step] == nil {
-		p.queued[step] = map[*node]bool{}
+		p.queued[step] = map[*Entity]bool{}
 	}
-	if !p.queued[step][n] && !n.purged && (step != check || len(n.Inherited) > 0) {
+	if !p.queued[step][n] && !n.purged && (step != stepCheck || len(n.Inherited) > 0) {
 		p.queued[step][n], p.queues[step] = true, append(p.queues[step], n)
 	}
 }
 
-func (p *propagator) take(step, most int) []*node {
-	n := min(most, len(p.queues[step]))
+func (p *propagator) take(step, atMost int) []*Entity {
+	n := min(atMost, len(p.queues[step]))
 	taken := p.queues[step][:n:n]
 	p.queues[step] = p.queues[step][n:]
 	for _, n := range taken {
@@ -60,16 +60,16 @@ func (p *propagator) take(step, most int) []*node {
 	return taken
 }
 
-// propagate brings classifications in line with the session's changes, in about so many steps.
-func (p *propagator) propagate(budget int) {
+// runAll brings classifications in line with the session's changes, in about so many steps.
+func (p *propagator) runAll(budget int) {
 	p.plan()
-	for step := check; step < steps && budget > 0 && p.err == nil && (step < pull || !p.holdBack); step++ {
-		if nodes := p.take(step, budget); len(nodes) > 0 {
-			budget -= p.run(step, nodes)
-			step = check - 1
+	for step := stepCheck; step < steps && budget > 0 && p.err == nil && (step < stepPull || !p.checksOnly); step++ {
+		if entities := p.take(step, budget); len(entities) > 0 {
+			budget -= p.run(step, entities)
+			step = stepCheck - 1
 		}
 	}
-	for step, id := range [steps]string{doubtedID, doubtedID, spreadingID, spreadingID} {
+	for step, id := range [steps]string{pendingChecksID, pendingChecksID, pendingPullsID, pendingPullsID} {
 		for _, n := range p.queues[step] {
 			p.ops = append(p.ops, graph.PutEdge{From: id, Type: pendingEdge, To: n.guid})
 			p.deferred, p.root.Pending = true, true
@@ -81,22 +81,22 @@ func (p *propagator) propagate(budget int) {
 func (p *propagator) plan() {
 	for _, n := range p.edited {
 		if n.Deleted {
-			n.Inherited = where(n.Inherited, n.takes)
+			n.Inherited = Filter(n.Inherited, n.takes)
 		} else if n.was.Deleted {
-			p.add(pull, n)
+			p.add(stepPull, n)
 		}
 		had, has := n.was.offers(n.guid), n.offers(n.guid)
-		if n.fresh() || slices.Equal(had, has) { // all the links of a new one follow below
+		if n.isNew() || slices.Equal(had, has) { // all the links of a new one follow below
 			continue
 		}
-		if slices.ContainsFunc(had, func(t inherited) bool { return !slices.Contains(has, t) }) {
-			p.add(alert, n)
+		if slices.ContainsFunc(had, func(t inheritedTag) bool { return !slices.Contains(has, t) }) {
+			p.add(stepCheckChildren, n)
 		}
 		if len(has) > 0 {
-			p.add(push, n)
+			p.add(stepPush, n)
 		}
 	}
-	links := where(p.relinked, func(l *link) bool { return (l.relation.ends[0].passes || l.relation.ends[1].passes) && l.changed() })
+	links := Filter(p.editedLinks, func(l *link) bool { return (l.relation.ends[0].passes || l.relation.ends[1].passes) && l.changed() })
 	var guids []string
 	for _, l := range links {
 		guids = append(guids, l.guids[:]...)
@@ -104,9 +104,9 @@ func (p *propagator) plan() {
 	p.load(guids)
 	for _, l := range links {
 		for i, e := range l.relation.ends {
-			from, to := p.node(l.guids[i]), p.node(l.guids[1-i])
+			from, to := p.Entity(l.guids[i]), p.Entity(l.guids[1-i])
 			if e.passes && to != nil && l.existed {
-				p.add(check, to)
+				p.add(stepCheck, to)
 			}
 			if e.passes && to != nil && from != nil && l.exists {
 				p.give(to, l.carried(from))
@@ -116,24 +116,24 @@ func (p *propagator) plan() {
 }
 
 // run takes one step for some entities, and returns how many it looked at.
-func (p *propagator) run(step int, nodes []*node) (seen int) {
+func (p *propagator) run(step int, entities []*Entity) (seen int) {
 	way := toChildren
-	if step == check || step == pull {
+	if step == stepCheck || step == stepPull {
 		way = toParents
 	}
-	for i, neighbours := range p.neighbours(nodes, way) {
-		n := nodes[i]
-		if seen += 1 + len(neighbours); step == check {
+	for i, neighbours := range p.neighbours(entities, way) {
+		n := entities[i]
+		if seen += 1 + len(neighbours); step == stepCheck {
 			p.check(n, neighbours)
 		}
 		for _, x := range neighbours {
 			switch step {
-			case alert:
-				p.add(check, x.node)
-			case pull:
-				p.give(n, x.link.carried(x.node))
-			case push:
-				p.give(x.node, x.link.carried(n))
+			case stepCheckChildren:
+				p.add(stepCheck, x.Entity)
+			case stepPull:
+				p.give(n, x.link.carried(x.Entity))
+			case stepPush:
+				p.give(x.Entity, x.link.carried(n))
 			}
 		}
 	}
@@ -141,11 +141,11 @@ func (p *propagator) run(step int, nodes []*node) (seen int) {
 }
 
 // supported says of each classification that has reached an entity whether one of these parents supports it.
-func supported(n *node, parents []neighbour) []bool {
+func supported(n *Entity, parents []neighbour) []bool {
 	supported := make([]bool, len(n.Inherited))
 	for _, parent := range parents {
-		for _, t := range parent.link.carried(parent.node) {
-			if at, found := slices.BinarySearchFunc(n.Inherited, t, inherited.compare); found && t.Depth < n.Inherited[at].Depth {
+		for _, t := range parent.link.carried(parent.Entity) {
+			if at, found := slices.BinarySearchFunc(n.Inherited, t, inheritedTag.compare); found && t.Depth < n.Inherited[at].Depth {
 				supported[at] = true
 			}
 		}
@@ -153,34 +153,34 @@ func supported(n *node, parents []neighbour) []bool {
 	return supported
 }
 
-func (p *propagator) check(n *node, parents []neighbour) {
+func (p *propagator) check(n *Entity, parents []neighbour) {
 	supported := supported(n, parents)
 	if !slices.Contains(supported, false) {
 		return
 	}
-	var kept []inherited
+	var kept []inheritedTag
 	for i, t := range n.Inherited {
 		if supported[i] {
 			kept = append(kept, t)
 		}
 	}
 	p.edit(n).Inherited = kept
-	p.add(alert, n)
-	p.add(pull, n)
+	p.add(stepCheckChildren, n)
+	p.add(stepPull, n)
 }
 
 // give adds to an entity what it lacks of an offer.
-func (p *propagator) give(n *node, offered []inherited) {
-	var gained []inherited
+func (p *propagator) give(n *Entity, offered []inheritedTag) {
+	var gained []inheritedTag
 	for _, t := range offered {
-		if _, has := slices.BinarySearchFunc(n.Inherited, t, inherited.compare); !has && n.takes(t) && t.Source != n.guid {
+		if _, has := slices.BinarySearchFunc(n.Inherited, t, inheritedTag.compare); !has && n.takes(t) && t.Source != n.guid {
 			t.Depth++
 			gained = append(gained, t)
 		}
 	}
 	if len(gained) > 0 {
-		p.edit(n).Inherited = slices.SortedFunc(slices.Values(append(gained, n.Inherited...)), inherited.compare)
-		p.add(push, n)
+		p.edit(n).Inherited = slices.SortedFunc(slices.Values(append(gained, n.Inherited...)), inheritedTag.compare)
+		p.add(stepPush, n)
 	}
 }
 
@@ -189,26 +189,26 @@ func (p *propagator) takePending(budget int) {
 	limit := max(1, budget/4)
 	if p.root.Upgrade != nil {
 		deleted := p.upgradeNext(limit)
-		p.holdBack = p.root.Upgrade != nil // checks may be pending
+		p.checksOnly = p.root.Upgrade != nil // checks may be pending
 		for _, n := range deleted {
-			p.add(pull, n)
-			p.add(push, n)
+			p.add(stepPull, n)
+			p.add(stepPush, n)
 		}
 		return
 	}
 	window := func(id string) graph.Window {
 		return graph.Window{List: graph.List{From: id, Type: pendingEdge}, Limit: limit}
 	}
-	pages := p.pages(window(doubtedID), window(spreadingID))
-	page, first := pages[0], check
+	pages := p.pages(window(pendingChecksID), window(pendingPullsID))
+	page, first := pages[0], stepCheck
 	if page.Count == 0 {
-		page, first = pages[1], pull
+		page, first = pages[1], stepPull
 	}
-	p.holdBack, p.root.Pending = pages[0].More, pages[0].Count+pages[1].Count > int64(len(page.Edges))
-	p.load(each(page.Edges, func(e graph.Edge) string { return e.To }))
+	p.checksOnly, p.root.Pending = pages[0].More, pages[0].Count+pages[1].Count > int64(len(page.Edges))
+	p.load(Map(page.Edges, func(e graph.Edge) string { return e.To }))
 	for _, e := range page.Edges {
 		p.ops = append(p.ops, graph.DeleteEdge{From: e.From, Type: pendingEdge, To: e.To})
-		if n := p.node(e.To); n != nil {
+		if n := p.Entity(e.To); n != nil {
 			p.add(first, n)
 			p.add(first+1, n)
 		}
@@ -218,9 +218,9 @@ func (p *propagator) takePending(budget int) {
 	p.run(first+1, p.take(first+1, len(page.Edges)))
 }
 
-// handDown keeps the classifications that purged entities passed on. Each becomes the own of the next
+// keepDownstream keeps the classifications that purged entities passed on. Each becomes the own of the next
 // entity downstream, unless it has another way there.
-func (p *propagator) handDown(purged []*node) {
+func (p *propagator) keepDownstream(purged []*Entity) {
 	p.loadSources(purged)
 	for i, children := range p.neighbours(purged, toChildren) {
 		for _, x := range children {
@@ -228,19 +228,19 @@ func (p *propagator) handDown(purged []*node) {
 			if len(carried) == 0 {
 				continue
 			}
-			parents := p.neighbours([]*node{x.node}, toParents)[0]
-			supported := supported(x.node, parents)
+			parents := p.neighbours([]*Entity{x.Entity}, toParents)[0]
+			supported := supported(x.Entity, parents)
 			for _, t := range carried {
-				at, has := slices.BinarySearchFunc(x.Inherited, t, inherited.compare)
+				at, has := slices.BinarySearchFunc(x.Inherited, t, inheritedTag.compare)
 				source := p.loaded(t.Source)
-				if source == nil || source == x.node || (has && supported[at] && !source.purged) {
+				if source == nil || source == x.Entity || (has && supported[at] && !source.purged) {
 					continue
 				}
 				if at, has := source.tagAt(t.Type); has {
-					p.edit(x.node).addTag(source.Tags[at])
+					p.edit(x.Entity).addTag(source.Tags[at])
 				}
 			}
-			p.add(check, x.node)
+			p.add(stepCheck, x.Entity)
 		}
 	}
 }

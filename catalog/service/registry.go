@@ -19,8 +19,8 @@ type registry struct {
 	byName          map[string]definition
 }
 
-// shape is the plain attributes of a type, inherited ones included.
-type shape struct {
+// structType is the plain attributes of a type, inherited ones included.
+type structType struct {
 	name       string
 	attributes map[string]*attribute
 	sorted     []*attribute // by name
@@ -29,12 +29,12 @@ type shape struct {
 
 type attribute struct {
 	catalog.AttributeDef
-	valueType *valueType
-	fallback  string // the default, as canonical JSON
+	valueType   *valueType
+	defaultJSON string // the default, as canonical JSON
 }
 
 type entityType struct {
-	shape
+	structType
 	supers map[string]bool // itself and all that it inherits from
 	subs   []*entityType   // itself, and then all that inherit from it, by name
 	// ends has its relationship attributes. Several relations may give it the same name: the one
@@ -48,7 +48,7 @@ type entityType struct {
 }
 
 type classificationType struct {
-	shape
+	structType
 	supers map[string]bool // itself and all that it inherits from
 	subs   []string        // itself and all that inherit from it
 
@@ -56,7 +56,7 @@ type classificationType struct {
 }
 
 type relation struct {
-	shape
+	structType
 	label string
 	ends  [2]*end
 	// symmetric is set if both ends have the same type and name, as synonyms do.
@@ -118,12 +118,12 @@ func suggestNames(name string, known []string, advice string) string {
 	}
 	name = strings.ToLower(name[:min(len(name), maxTypeName)])
 	var best []string
-	most := max(3, (len(name)+1)/2)
+	atMost := max(3, (len(name)+1)/2)
 	for _, k := range known {
 		switch n := sharedEnds(name, strings.ToLower(k)); {
-		case n > most:
-			best, most = []string{k}, n
-		case n == most && len(best) < few:
+		case n > atMost:
+			best, atMost = []string{k}, n
+		case n == atMost && len(best) < few:
 			best = append(best, k)
 		}
 	}

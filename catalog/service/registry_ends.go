@@ -17,7 +17,7 @@ func (l *typeLinker) linkEnds() error {
 			}
 		}
 	}
-	for _, ref := range l.looseReferences() {
+	for _, ref := range l.bareReferences() {
 		if err := l.implyRelation(ref); err != nil {
 			return err
 		}
@@ -43,8 +43,8 @@ func (l *typeLinker) declareRelation(d definition) error {
 		rel.ends[i] = &end{
 			relation: rel, index: i, name: def.Name, typeName: def.Type,
 			single: def.Cardinality == cardinalitySingle,
-			owns:   def.Container && d.bond == composition,
-			passes: d.tags == tagsBoth || d.tags == [2]string{tagsOneToTwo, tagsTwoToOne}[i],
+			owns:   def.Container && d.relationshipCategory == composition,
+			passes: d.propagateTags == tagsBoth || d.propagateTags == [2]string{tagsOneToTwo, tagsTwoToOne}[i],
 			legacy: def.Legacy,
 		}
 		if err := l.attach(rel.ends[i]); err != nil {
@@ -56,17 +56,17 @@ func (l *typeLinker) declareRelation(d definition) error {
 
 // attach gives an end to its type and the subtypes.
 func (l *typeLinker) attach(e *end) error {
-	heirs := l.entities[e.typeName].subs
+	subtypes := l.entities[e.typeName].subs
 	switch {
 	case e.name == "", e.relation.symmetric && e.index == 1:
 		return nil
 	case e.relation.name == columnsRelation && e.index == 0:
-		heirs = heirs[:1] // tables of other types have columns of their own, or are columns
+		subtypes = subtypes[:1] // tables of other types have columns of their own, or are columns
 	}
-	for _, t := range heirs {
+	for _, t := range subtypes {
 		t.ends[e.name] = append(t.ends[e.name], e)
 	}
-	return l.spend(len(heirs))
+	return l.countInherited(len(subtypes))
 }
 
 // target returns the entity type that a reference attribute leads to, or "" for another attribute.
@@ -77,17 +77,17 @@ func (a *attribute) target() string {
 	return ""
 }
 
-// looseReference is a reference attribute that no relationship definition stands behind.
-type looseReference struct {
+// bareReference is a reference attribute that no relationship definition stands behind.
+type bareReference struct {
 	*attribute
 	holder  string
 	owns    bool
 	inverse string
 }
 
-// looseReferences lists them where they are first declared. Of a pair, the one that names the
+// bareReferences lists them where they are first declared. Of a pair, the one that names the
 // relation comes first.
-func (l *typeLinker) looseReferences() (refs []looseReference) {
+func (l *typeLinker) bareReferences() (refs []bareReference) {
 	for _, d := range l.all {
 		if d.Category != categoryEntity {
 			continue
@@ -98,7 +98,7 @@ func (l *typeLinker) looseReferences() (refs []looseReference) {
 			if t.references[def.Name] == nil || t.ends[def.Name] != nil || slices.ContainsFunc(d.supers, inherited) {
 				continue
 			}
-			ref := looseReference{attribute: t.references[def.Name], holder: d.Name}
+			ref := bareReference{attribute: t.references[def.Name], holder: d.Name}
 			for _, c := range def.Constraints {
 				ref.owns = ref.owns || strings.EqualFold(c.Type, ownedRef)
 				if strings.EqualFold(c.Type, inverseRef) {
@@ -108,7 +108,7 @@ func (l *typeLinker) looseReferences() (refs []looseReference) {
 			refs = append(refs, ref)
 		}
 	}
-	rank := func(ref looseReference) int {
+	rank := func(ref bareReference) int {
 		switch {
 		case ref.inverse == "":
 			return 0
@@ -117,11 +117,11 @@ func (l *typeLinker) looseReferences() (refs []looseReference) {
 		}
 		return 2
 	}
-	slices.SortStableFunc(refs, func(a, b looseReference) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(refs, func(a, b bareReference) int { return rank(a) - rank(b) })
 	return refs
 }
 
-func (l *typeLinker) implyRelation(ref looseReference) error {
+func (l *typeLinker) implyRelation(ref bareReference) error {
 	near := &end{name: ref.Name, typeName: ref.holder, single: ref.valueType.kind != arrayValue, owns: ref.owns, legacy: true}
 	target := l.entities[ref.target()]
 	if ref.inverse != "" && target.references[ref.inverse] == nil && target.ends[ref.inverse] == nil {
@@ -140,7 +140,7 @@ func (l *typeLinker) implyRelation(ref looseReference) error {
 	if l.relations[name] != nil {
 		return badDefinition(ref.holder, "attribute %s implies the relationship %s, whose name is taken: rename either", fault.Quote(ref.Name), name)
 	}
-	rel := &relation{shape: shape{name: name}, label: "__" + name, implied: true}
+	rel := &relation{structType: structType{name: name}, label: "__" + name, implied: true}
 	far := &end{relation: rel, index: 1, typeName: target.name, single: ref.owns}
 	if ref.inverse == ref.Name && target.name == ref.holder && !ref.owns {
 		rel.symmetric, far.name, far.single, far.legacy = true, near.name, near.single, true

@@ -35,14 +35,14 @@ func newRegistry(defs catalog.TypeDefs) (*registry, error) {
 // typeLinker builds a registry.
 type typeLinker struct {
 	*registry
-	all       []definition          // by name
-	named     map[string]*valueType // the enums, structs and entities
-	lineages  map[string]*heritage  // nil while one is being worked out
-	inherited int
+	all          []definition            // by name
+	named        map[string]*valueType   // the enums, structs and entities
+	inheritances map[string]*inheritance // nil while one is being worked out
+	inherited    int
 }
 
-// heritage is what a type has from its ancestors and itself.
-type heritage struct {
+// inheritance is what a type has from its ancestors and itself.
+type inheritance struct {
 	supers     map[string]bool
 	attributes map[string]*attribute
 }
@@ -59,8 +59,8 @@ func linkTypes(byName map[string]definition) (*registry, error) {
 			classifications: map[string]*classificationType{},
 			relations:       map[string]*relation{},
 		},
-		named:    map[string]*valueType{},
-		lineages: map[string]*heritage{},
+		named:        map[string]*valueType{},
+		inheritances: map[string]*inheritance{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		d := byName[name]
@@ -69,7 +69,7 @@ func linkTypes(byName map[string]definition) (*registry, error) {
 		case categoryEnum:
 			l.named[name] = enumValueType(d)
 		case categoryStruct:
-			l.named[name] = &valueType{kind: structValue, name: name, shape: new(shape)}
+			l.named[name] = &valueType{kind: structValue, name: name, structType: new(structType)}
 		case categoryEntity:
 			l.named[name] = &valueType{kind: referenceValue, name: name}
 		}
@@ -94,18 +94,18 @@ func (l *typeLinker) add(d definition) error {
 	}
 	switch d.Category {
 	case categoryStruct:
-		*l.named[d.Name].shape = newShape(d.Name, h.attributes)
+		*l.named[d.Name].structType = newStructType(d.Name, h.attributes)
 	case categoryEntity:
 		l.entities[d.Name] = newEntityType(d, h)
 	case categoryRelationship:
-		l.relations[d.Name] = &relation{shape: newShape(d.Name, h.attributes), label: cmp.Or(d.label, "r:"+d.Name)}
+		l.relations[d.Name] = &relation{structType: newStructType(d.Name, h.attributes), label: cmp.Or(d.label, "r:"+d.Name)}
 	case categoryClassification:
 		for _, name := range d.entityTypes {
 			if l.byName[name].Category != categoryEntity {
 				return badDefinition(d.Name, "entityTypes has %s, which is no entity type: define it first", fault.Quote(name))
 			}
 		}
-		c := &classificationType{shape: newShape(d.Name, h.attributes), supers: h.supers, subs: []string{d.Name}, limits: map[string][]string{}}
+		c := &classificationType{structType: newStructType(d.Name, h.attributes), supers: h.supers, subs: []string{d.Name}, limits: map[string][]string{}}
 		for super := range h.supers {
 			if allowed := l.byName[super].entityTypes; allowed != nil {
 				c.limits[super] = allowed
@@ -117,8 +117,8 @@ func (l *typeLinker) add(d definition) error {
 }
 
 // inherit works out each type once, so that diamonds cost nothing.
-func (l *typeLinker) inherit(d definition, depth int) (*heritage, error) {
-	h, begun := l.lineages[d.Name]
+func (l *typeLinker) inherit(d definition, depth int) (*inheritance, error) {
+	h, begun := l.inheritances[d.Name]
 	switch {
 	case h != nil:
 		return h, nil
@@ -127,8 +127,8 @@ func (l *typeLinker) inherit(d definition, depth int) (*heritage, error) {
 	case depth > maxAncestors:
 		return nil, badDefinition(d.Name, "a type that inherits from it is past the limit of %d ancestors", maxAncestors)
 	}
-	l.lineages[d.Name] = nil
-	h = &heritage{supers: map[string]bool{d.Name: true}, attributes: map[string]*attribute{}}
+	l.inheritances[d.Name] = nil
+	h = &inheritance{supers: map[string]bool{d.Name: true}, attributes: map[string]*attribute{}}
 	for _, name := range d.supers {
 		if l.byName[name].Category != d.Category {
 			return nil, badDefinition(d.Name, "its supertype %s is no %s type: define it first", fault.Quote(name), strings.ToLower(d.Category))
@@ -140,7 +140,7 @@ func (l *typeLinker) inherit(d definition, depth int) (*heritage, error) {
 		if maps.Copy(h.supers, super.supers); len(h.supers) > maxAncestors+1 {
 			return nil, badDefinition(d.Name, "it is past the limit of %d ancestors", maxAncestors)
 		}
-		if err := l.spend(len(super.supers) + len(super.attributes)); err != nil {
+		if err := l.countInherited(len(super.supers) + len(super.attributes)); err != nil {
 			return nil, err
 		}
 		for _, a := range super.attributes {
@@ -158,13 +158,13 @@ func (l *typeLinker) inherit(d definition, depth int) (*heritage, error) {
 			return nil, badDefinition(d.Name, "%v", err)
 		}
 	}
-	l.lineages[d.Name] = h
+	l.inheritances[d.Name] = h
 	return h, nil
 }
 
 // take adds an attribute. One that is declared again keeps every promise of the other declarations,
 // since an instance of a type is an instance of its supertypes too.
-func (h *heritage) take(a *attribute) error {
+func (h *inheritance) take(a *attribute) error {
 	if had := h.attributes[a.Name]; had != nil && had != a {
 		if had.TypeName != a.TypeName {
 			return fmt.Errorf("attribute %s is %s, and is inherited as %s too: give both one type", fault.Quote(a.Name), a.TypeName, had.TypeName)
@@ -173,14 +173,14 @@ func (h *heritage) take(a *attribute) error {
 		both.Optional = a.Optional && had.Optional
 		both.Unique = a.Unique || had.Unique
 		both.Indexable = a.Indexable || had.Indexable
-		both.fallback = cmp.Or(a.fallback, had.fallback)
+		both.defaultJSON = cmp.Or(a.defaultJSON, had.defaultJSON)
 		a = &both
 	}
 	h.attributes[a.Name] = a
 	return nil
 }
 
-func (l *typeLinker) spend(n int) error {
+func (l *typeLinker) countInherited(n int) error {
 	if l.inherited += n; l.inherited > maxInherited {
 		return reason.BadDefinition.Errorf("the types inherit more than %d attributes and relationships in all: give their supertypes fewer", maxInherited)
 	}
@@ -197,7 +197,7 @@ func (l *typeLinker) newAttribute(def catalog.AttributeDef) (*attribute, error) 
 	}
 	a := &attribute{AttributeDef: def, valueType: t}
 	if def.DefaultValue != "" && t.scalar() {
-		if a.fallback, err = t.fromText(def.DefaultValue); err != nil {
+		if a.defaultJSON, err = t.fromText(def.DefaultValue); err != nil {
 			return nil, fmt.Errorf("defaultValue: %w", err)
 		}
 	}
@@ -229,18 +229,18 @@ func (l *typeLinker) resolve(name string, depth int) (*valueType, error) {
 	return nil, fmt.Errorf("%s is no primitive, enum, struct or entity type: define it first", fault.Quote(name))
 }
 
-func newShape(name string, attributes map[string]*attribute) shape {
-	s := shape{name: name, attributes: attributes}
+func newStructType(name string, attributes map[string]*attribute) structType {
+	s := structType{name: name, attributes: attributes}
 	s.sorted = slices.SortedFunc(maps.Values(attributes), func(a, b *attribute) int { return strings.Compare(a.Name, b.Name) })
 	for _, a := range s.sorted {
-		if !a.Optional || a.fallback != "" {
+		if !a.Optional || a.defaultJSON != "" {
 			s.expected = append(s.expected, a)
 		}
 	}
 	return s
 }
 
-func newEntityType(d definition, h *heritage) *entityType {
+func newEntityType(d definition, h *inheritance) *entityType {
 	t := &entityType{supers: h.supers, ends: map[string][]*end{}, references: map[string]*attribute{}}
 	t.subs = []*entityType{t}
 	plain := make(map[string]*attribute, len(h.attributes))
@@ -251,7 +251,7 @@ func newEntityType(d definition, h *heritage) *entityType {
 			plain[name] = a
 		}
 	}
-	t.shape = newShape(d.Name, plain)
+	t.structType = newStructType(d.Name, plain)
 	for _, a := range t.sorted {
 		switch {
 		case !a.valueType.scalar():
@@ -274,7 +274,7 @@ func newEntityType(d definition, h *heritage) *entityType {
 
 func (l *typeLinker) listSubtypes() {
 	for _, d := range l.all {
-		for super := range l.lineages[d.Name].supers {
+		for super := range l.inheritances[d.Name].supers {
 			switch {
 			case super == d.Name:
 			case d.Category == categoryEntity:

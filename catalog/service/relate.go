@@ -12,7 +12,7 @@ import (
 
 // mutateUnrelate removes relationships.
 func mutateUnrelate(s *session, call catalog.Unrelate) error {
-	for _, guid := range distinct(call.GUIDs) {
+	for _, guid := range Distinct(call.GUIDs) {
 		l, err := s.linkByGUID(guid)
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ func mutateRelate(s *session, call catalog.Relate) ([]*link, error) {
 		}
 		links = append(links, l)
 	}
-	orphans, err := keepSingle(s)
+	orphans, err := enforceSingleEnds(s)
 	deleteOrphans(s, orphans)
 	return links, err
 }
@@ -55,7 +55,7 @@ func relateOne(s *session, r catalog.Relationship, update bool) (l *link, err er
 	case err != nil:
 		return nil, err
 	case l.exists && !update:
-		return nil, reason.Related.Errorf("the %s and the %s have a %s relationship already", s.node(l.guids[0]), s.node(l.guids[1]), l.relation.name)
+		return nil, reason.Related.Errorf("the %s and the %s have a %s relationship already", s.Entity(l.guids[0]), s.Entity(l.guids[1]), l.relation.name)
 	}
 	s.connect(l)
 	switch way := strings.ToUpper(r.PropagateTags); way {
@@ -68,10 +68,10 @@ func relateOne(s *session, r catalog.Relationship, update bool) (l *link, err er
 	if len(r.Blocked) > 100 {
 		return nil, fault.TooLarge.Errorf("%d blocked classifications are past the limit of 100", len(r.Blocked))
 	} else if r.Blocked != nil {
-		l.Blocked = each(r.Blocked, func(c catalog.Classification) tagName { return tagName{c.TypeName, c.EntityGUID} })
+		l.Blocked = Map(r.Blocked, func(c catalog.Classification) tagName { return tagName{c.TypeName, c.EntityGUID} })
 	}
 	for _, t := range l.Blocked {
-		if !validGUID(t.Source) || s.types.classifications[t.Type] == nil {
+		if !validGUID(t.Source) || s.Registry.classifications[t.Type] == nil {
 			return nil, fault.Invalid.Errorf("a blocked classification needs a typeName that is defined, and the entityGuid of its source")
 		}
 	}
@@ -79,25 +79,25 @@ func relateOne(s *session, r catalog.Relationship, update bool) (l *link, err er
 }
 
 func linkByEnds(s *session, r catalog.Relationship) (*link, error) {
-	relation, err := s.types.relation(r.TypeName)
+	relation, err := s.Registry.relation(r.TypeName)
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := s.resolve(false, r.End1, r.End2)
+	entities, err := s.resolve(false, r.End1, r.End2)
 	if err != nil {
 		return nil, err
 	}
-	fits := func() bool { return nodes[0].typ.has(relation.ends[0]) && nodes[1].typ.has(relation.ends[1]) }
+	fits := func() bool { return entities[0].Type.has(relation.ends[0]) && entities[1].Type.has(relation.ends[1]) }
 	if !fits() { // Atlas takes the ends in either order
-		slices.Reverse(nodes)
+		slices.Reverse(entities)
 	}
 	if !fits() {
-		return nil, reason.BadEnd.Errorf("%s joins a %s and a %s, not the %s and the %s", relation.name, relation.ends[0].typeName, relation.ends[1].typeName, nodes[1], nodes[0])
+		return nil, reason.BadEnd.Errorf("%s joins a %s and a %s, not the %s and the %s", relation.name, relation.ends[0].typeName, relation.ends[1].typeName, entities[1], entities[0])
 	}
-	for _, n := range nodes {
+	for _, n := range entities {
 		if n.Deleted {
-			return nil, errDeleted(n)
+			return nil, deletedError(n)
 		}
 	}
-	return s.link(keyAt(nodes[0].guid, relation.ends[0], nodes[1].guid)), nil
+	return s.link(keyAt(entities[0].guid, relation.ends[0], entities[1].guid)), nil
 }

@@ -11,11 +11,11 @@ import (
 // A RENAME takes a dataset, with its guid, to its new name. The old name remembers when: an event from
 // before means the renamed dataset, and one from after means another.
 
-// mostRenameBytes bounds the renames that a name remembers.
-const mostRenameBytes = 64 << 10
+// maxRenameBytes bounds the renames that a name remembers.
+const maxRenameBytes = 64 << 10
 
 // renamesSince returns the renames of the dataset that had a name at some time, in order.
-func (in *intake) renamesSince(name openlineage.Name, at stamp) (since []rename) {
+func (in *intake) renamesSince(name openlineage.Name, at timestamp) (since []rename) {
 	for {
 		all := in.nameNote(datasetName(name)).Renames
 		next := slices.IndexFunc(all, func(r rename) bool { return r.At >= at })
@@ -27,8 +27,8 @@ func (in *intake) renamesSince(name openlineage.Name, at stamp) (since []rename)
 	}
 }
 
-func (in *intake) renamesOfAllNames(name openlineage.Name, since stamp) []rename {
-	return where(in.renamesSince(name, since), func(r rename) bool { return !r.Alone })
+func (in *intake) renamesOfAllNames(name openlineage.Name, since timestamp) []rename {
+	return Filter(in.renamesSince(name, since), func(r rename) bool { return !r.Alone })
 }
 
 func hasRename(n *nameNote, r rename) bool {
@@ -43,7 +43,7 @@ func (in *intake) noteRename(from openlineage.Name, r rename) {
 	note.Renames = slices.SortedFunc(slices.Values(append(note.Renames, r)), func(a, b rename) int {
 		return cmp.Or(cmp.Compare(a.At, b.At), compareNames(a.To, b.To))
 	})
-	for len(encode(note.Renames)) > mostRenameBytes && len(note.Renames) > 1 {
+	for len(encode(note.Renames)) > maxRenameBytes && len(note.Renames) > 1 {
 		note.Renames = note.Renames[1:]
 	}
 }
@@ -112,32 +112,32 @@ func (in *intake) rename(from openlineage.Name, r rename) {
 	in.table(n)
 	n.Observed.Aliases = kept
 	in.set(n, "qualifiedName", r.To.Qualified())
-	n.Names = where(n.Names, func(name string) bool { return name != datasetName(r.To) && n.holds(name) })
-	in.leaveBehind(n, from, where(gone, func(a alias) bool { return a.Seen > r.At }), r.At)
+	n.Names = Filter(n.Names, func(name string) bool { return name != datasetName(r.To) && n.holds(name) })
+	in.copyToOldName(n, from, Filter(gone, func(a alias) bool { return a.Seen > r.At }), r.At)
 	in.discardCopy(n, r.To)
 	n = in.merge(n, in.dataset(next))
 	n.Observed.Alive = max(n.Observed.Alive, r.At+justAfter)
-	in.recount(aliases, n)
+	in.updateSharers(aliases, n)
 }
 
 // discardCopy purges what a dataset left behind under a name to which it returns. That would undo later edits.
-func (in *intake) discardCopy(n *node, name openlineage.Name) {
+func (in *intake) discardCopy(n *Entity, name openlineage.Name) {
 	left := in.holder(datasetName(name))
 	if left == nil || left.Observed.CopyOf != n.guid || left.Observed.Alive != "" {
 		return
 	}
 	t := in.table(left)
-	doomed := append(each(slices.Sorted(maps.Keys(t.columns)), func(name string) *node { return t.columns[name].node }), left)
-	for _, x := range slices.Concat(in.neighbours(doomed, anyEnd)...) {
+	toPurge := append(Map(slices.Sorted(maps.Keys(t.columns)), func(name string) *Entity { return t.columns[name].Entity }), left)
+	for _, x := range slices.Concat(in.neighbours(toPurge, anyEnd)...) {
 		in.disconnect(x.link)
 	}
-	in.purge(doomed)
+	in.purge(toPurge)
 }
 
 // renamedSince reports whether a dataset of an event has been renamed since and lost all its
 // names. It makes sure that those of the event have gone too.
-func (in *intake) renamedSince(d *openlineage.Dataset, at stamp) bool {
-	symlinks := where(d.Symlinks, func(l openlineage.Symlink) bool { return !l.JobLocal() })
+func (in *intake) renamedSince(d *openlineage.Dataset, at timestamp) bool {
+	symlinks := Filter(d.Symlinks, func(l openlineage.Symlink) bool { return !l.JobLocal() })
 	renames := in.renamesOfAllNames(d.Name, at)
 	for _, l := range symlinks {
 		if theirs := in.renamesOfAllNames(l.Name, at); len(renames) == 0 && len(theirs) > 0 && !theirs[0].Symlink {

@@ -16,8 +16,8 @@ type run struct {
 	Inputs  side `json:"inputs,omitzero"`
 	Outputs side `json:"outputs,omitzero"`
 	// Running is when it last said that it was running.
-	Running   stamp `json:"running,omitzero"`
-	Completed stamp `json:"completed,omitzero"`
+	Running   timestamp `json:"running,omitzero"`
+	Completed timestamp `json:"completed,omitzero"`
 	// Failed outweighs Completed: Spark may end a run with both.
 	Failed bool `json:"failed,omitzero"`
 	// Pages counts the further notes that hold the rest of its datasets.
@@ -32,7 +32,7 @@ type side struct {
 }
 
 // last returns when the run last named any.
-func (s side) last() (at stamp) {
+func (s side) last() (at timestamp) {
 	for _, m := range s.Names {
 		at = max(at, m.At.time())
 	}
@@ -42,11 +42,11 @@ func (s side) last() (at stamp) {
 // mention is a dataset of a run.
 type mention struct {
 	openlineage.Name
-	At stamp `json:"at,omitzero"`
+	At timestamp `json:"at,omitzero"`
 	// Schema, Derived and Dropped are when the run last gave all its columns, all its column lineage, and a DROP.
-	Schema  stamp `json:"schema,omitzero"`
-	Derived stamp `json:"derived,omitzero"`
-	Dropped stamp `json:"dropped,omitzero"`
+	Schema  timestamp `json:"schema,omitzero"`
+	Derived timestamp `json:"derived,omitzero"`
+	Dropped timestamp `json:"dropped,omitzero"`
 	// Previous is the name that a RENAME takes away. Renamed is set once it has, since a run may complete twice.
 	Previous *openlineage.Name `json:"previous,omitzero"`
 	Renamed  bool              `json:"renamed,omitzero"`
@@ -124,7 +124,7 @@ func (in *intake) paginate(id string, r *run) {
 }
 
 // namedAt returns the time at which an event means the name of a dataset.
-func (e *event) namedAt(d *openlineage.Dataset) stamp {
+func (e *event) namedAt(d *openlineage.Dataset) timestamp {
 	if d.Previous != nil || d.Lifecycle == openlineage.Create || d.Lifecycle == openlineage.Overwrite {
 		return e.at + justAfter
 	}

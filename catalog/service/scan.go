@@ -22,11 +22,11 @@ type stage struct {
 	listed      bool // whether guids are meant, even if there are none
 }
 
-// route is stages that together hold every match.
-type route []stage
+// accessPath is stages that together hold every match.
+type accessPath []stage
 
 // first returns the term under which a stage first comes to an entity.
-func (s stage) first(n *node) (term string, holds bool) {
+func (s stage) first(n *Entity) (term string, holds bool) {
 	if s.listed {
 		_, holds = slices.BinarySearch(s.guids, n.guid)
 		return "", holds
@@ -38,60 +38,60 @@ func (s stage) first(n *node) (term string, holds bool) {
 	return n.Terms[at], true
 }
 
-func (s stage) span(shelf string, limit int) graph.Span {
+func (s stage) span(partition string, limit int) graph.Span {
 	if s.prefix {
-		return graph.Span{Values: []string{shelf}, Prefix: s.term, Limit: limit}
+		return graph.Span{Values: []string{partition}, Prefix: s.term, Limit: limit}
 	}
-	return graph.Span{Values: []string{shelf, s.term}, Limit: limit}
+	return graph.Span{Values: []string{partition, s.term}, Limit: limit}
 }
 
-// routes returns the ways to the matches. They depend on the call alone, so a cursor can name one.
-func (q *search) routes() (routes []route) {
-	for _, word := range q.words[:min(len(q.words), mostQueryWords)] {
-		r := route{{term: nameTerm + q.together, prefix: true}}
+// accessPaths returns the ways to the matches. They depend on the call alone, so a cursor can name one.
+func (q *search) accessPaths() (paths []accessPath) {
+	for _, word := range q.words[:min(len(q.words), maxQueryWords)] {
+		r := accessPath{{term: nameTerm + q.together, prefix: true}}
 		if word != q.together {
 			r = append(r, stage{term: nameTerm + word, prefix: true})
 		}
-		routes = append(routes, append(r, stage{term: wordTerm + word, prefix: true}))
+		paths = append(paths, append(r, stage{term: wordTerm + word, prefix: true}))
 	}
 	if len(q.words) == 0 && q.Text != "" && q.Text != "*" {
-		routes = append(routes, route{{guids: q.quoted, listed: true}})
+		paths = append(paths, accessPath{{guids: q.quoted, listed: true}})
 	}
 	if q.Term != "" {
-		routes = append(routes, route{{guids: q.assigned, listed: true}})
+		paths = append(paths, accessPath{{guids: q.assigned, listed: true}})
 	}
 	if q.Label != "" {
-		routes = append(routes, route{{term: labelTerm + q.Label}})
+		paths = append(paths, accessPath{{term: labelTerm + q.Label}})
 	}
 	if q.Classification == "*" {
-		routes = append(routes, route{{term: tagTerm, prefix: true}})
+		paths = append(paths, accessPath{{term: tagTerm, prefix: true}})
 	} else if q.Classification != "" {
-		routes = append(routes, each(q.tags, func(name string) stage { return stage{term: tagTerm + name} }))
+		paths = append(paths, Map(q.tags, func(name string) stage { return stage{term: tagTerm + name} }))
 	}
 	for _, test := range requiredTests(q.Where) {
-		if r := q.routeOf(test); r != nil && len(routes) < 2*mostQueryWords {
-			routes = append(routes, r)
+		if r := q.accessPathOf(test); r != nil && len(paths) < 2*maxQueryWords {
+			paths = append(paths, r)
 		}
 	}
-	if routes == nil {
-		return []route{{{term: nameTerm, prefix: true}}}
+	if paths == nil {
+		return []accessPath{{{term: nameTerm, prefix: true}}}
 	}
-	return routes
+	return paths
 }
 
-// routeOf returns nil for a test that no index serves.
-func (q *search) routeOf(test catalog.Filter) (r route) {
+// accessPathOf returns nil for a test that no index serves.
+func (q *search) accessPathOf(test catalog.Filter) (r accessPath) {
 	equal := test.Operator == "eq" || test.Operator == ""
 	switch {
 	case test.Attribute == "name" && (equal || test.Operator == "startsWith"):
 		_, together := splitWords(test.Value)
-		return route{{term: nameTerm + together, prefix: !equal}}
+		return accessPath{{term: nameTerm + together, prefix: !equal}}
 	case !equal:
 		return nil
 	case test.Attribute == "__guid":
-		return route{{guids: []string{test.Value}, listed: true}}
+		return accessPath{{guids: []string{test.Value}, listed: true}}
 	case test.Attribute == "qualifiedName":
-		r = route{{guids: q.byQualifiedName(test.Value), listed: true}}
+		r = accessPath{{guids: q.byQualifiedName(test.Value), listed: true}}
 		if q.IncludeDeleted { // which hold no unique name
 			r = append(r, stage{term: nameTerm, prefix: true, onlyDeleted: true})
 		}
@@ -107,48 +107,48 @@ func (q *search) routeOf(test catalog.Filter) (r route) {
 			}
 		}
 	}
-	for _, term := range distinct(terms) {
+	for _, term := range Distinct(terms) {
 		r = append(r, stage{term: term})
 	}
 	return r
 }
 
-// leg is a stage on one shelf.
-type leg struct {
-	stage int
-	shelf string
+// indexRange is a stage on one shelf.
+type indexRange struct {
+	stage     int
+	partition string
 }
 
-func (q *search) legs(r route) (legs []leg) {
+func (q *search) ranges(r accessPath) (ranges []indexRange) {
 	for i, s := range r {
 		if s.listed {
-			legs = append(legs, leg{stage: i})
+			ranges = append(ranges, indexRange{stage: i})
 			continue
 		}
-		for _, shelf := range q.shelves {
-			if !s.onlyDeleted || strings.HasSuffix(shelf, deletedShelf) || strings.HasSuffix(shelf, incompleteShelf) {
-				legs = append(legs, leg{i, shelf})
+		for _, partition := range q.partitions {
+			if !s.onlyDeleted || strings.HasSuffix(partition, deletedSuffix) || strings.HasSuffix(partition, incompleteSuffix) {
+				ranges = append(ranges, indexRange{i, partition})
 			}
 		}
 	}
-	return legs
+	return ranges
 }
 
 // shortest returns the route with the fewest entries, as far as a short look can tell.
-func (q *search) shortest(routes []route) (best int) {
+func (q *search) shortest(paths []accessPath) (best int) {
 	for _, limit := range []int{32, 512} {
-		if len(routes) == 1 {
+		if len(paths) == 1 {
 			break
 		}
 		var spans []graph.Span
 		var owners []int
-		sizes, open := make([]int, len(routes)), make([]bool, len(routes))
-		for i, r := range routes {
-			for _, l := range q.legs(r) {
+		sizes, open := make([]int, len(paths)), make([]bool, len(paths))
+		for i, r := range paths {
+			for _, l := range q.ranges(r) {
 				if s := r[l.stage]; s.listed {
 					sizes[i] += len(s.guids)
 				} else {
-					spans, owners = append(spans, s.span(l.shelf, limit)), append(owners, i)
+					spans, owners = append(spans, s.span(l.partition, limit)), append(owners, i)
 				}
 			}
 		}
@@ -156,7 +156,7 @@ func (q *search) shortest(routes []route) (best int) {
 			sizes[owners[i]] += len(entries)
 			open[owners[i]] = open[owners[i]] || len(entries) == limit
 		}
-		for i := range routes {
+		for i := range paths {
 			if (open[best] && !open[i]) || (open[i] == open[best] && sizes[i] < sizes[best]) {
 				best = i
 			}
@@ -168,20 +168,20 @@ func (q *search) shortest(routes []route) (best int) {
 	return best
 }
 
-// place is a point of a scan.
-type place struct {
-	leg
+// position is a point of a scan.
+type position struct {
+	indexRange
 	after string
 }
 
 // scan follows one route.
 type scan struct {
 	*search
-	all    []route
+	all    []accessPath
 	number int
-	route  route
-	legs   []leg
-	at     place
+	path   accessPath
+	ranges []indexRange
+	at     position
 	looked int
 }
 
@@ -221,7 +221,7 @@ func scopeOf(f *catalog.Filter) *filterScope {
 		if filters == nil {
 			return nil
 		}
-		return each(filters, func(part catalog.Filter) *filterScope { return scopeOf(&part) })
+		return Map(filters, func(part catalog.Filter) *filterScope { return scopeOf(&part) })
 	}
 	return &filterScope{f.Attribute, f.Operator, f.Value, parts(f.All), parts(f.Any)}
 }
@@ -232,10 +232,10 @@ const cursorFormat = 1
 const undecided = 255
 
 func (q *search) plan() (*scan, error) {
-	s := &scan{search: q, all: q.routes(), number: undecided}
+	s := &scan{search: q, all: q.accessPaths(), number: undecided}
 	if q.Cursor == "" {
 		// The routes of words all start with the whole text, which often fills the page by itself.
-		if len(s.all) == 1 || len(s.all) != min(len(q.words), mostQueryWords) {
+		if len(s.all) == 1 || len(s.all) != min(len(q.words), maxQueryWords) {
 			s.number = q.shortest(s.all)
 		}
 		s.follow(0)
@@ -244,40 +244,40 @@ func (q *search) plan() (*scan, error) {
 	body, _ := enc.Unseal(q.Cursor, q.scope())
 	r := enc.NewReader(body)
 	version := r.Byte()
-	s.number, s.at = int(r.Byte()), place{leg{int(r.Uvarint()), r.Text()}, r.Text()}
+	s.number, s.at = int(r.Byte()), position{indexRange{int(r.Uvarint()), r.Text()}, r.Text()}
 	if version != cursorFormat || !r.Done() || (s.number >= len(s.all) && s.number != undecided) {
-		return nil, errCursor(q.Cursor)
+		return nil, cursorError(q.Cursor)
 	}
 	s.follow(0)
-	at := slices.Index(s.legs, s.at.leg)
+	at := slices.Index(s.ranges, s.at.indexRange)
 	if at < 0 {
-		return nil, errCursor(q.Cursor)
+		return nil, cursorError(q.Cursor)
 	}
-	s.legs = s.legs[at:]
+	s.ranges = s.ranges[at:]
 	return s, nil
 }
 
 // follow sets the legs to go, from a stage on.
 func (s *scan) follow(stage int) {
-	if s.route = s.all[0][:1]; s.number != undecided {
-		s.route = s.all[s.number]
+	if s.path = s.all[0][:1]; s.number != undecided {
+		s.path = s.all[s.number]
 	}
-	s.legs = where(s.search.legs(s.route), func(l leg) bool { return l.stage >= stage })
+	s.ranges = Filter(s.search.ranges(s.path), func(l indexRange) bool { return l.stage >= stage })
 }
 
-func (s *scan) cursor(at place) string {
+func (s *scan) cursor(at position) string {
 	body := binary.AppendUvarint([]byte{cursorFormat, byte(s.number)}, uint64(at.stage))
-	return enc.Seal(enc.AppendString(enc.AppendString(body, at.shelf), at.after), s.scope())
+	return enc.Seal(enc.AppendString(enc.AppendString(body, at.partition), at.after), s.scope())
 }
 
 // run yields each match once, and reports whether it came to the end. About so many are wanted.
-func (s *scan) run(wanted int, yield func(*node, place) bool) bool {
+func (s *scan) run(wanted int, yield func(*Entity, position) bool) bool {
 	const together, longest = 64, 1000
-	for legs := range slices.Chunk(s.legs, together) {
+	for ranges := range slices.Chunk(s.ranges, together) {
 		limit := min(wanted, longest/4)
-		for i, entries := range s.read(legs, limit) {
-			for size := limit; ; entries = s.read(legs[i:i+1], size)[0] {
-				if !s.take(legs[i], entries, yield) || s.err != nil {
+		for i, entries := range s.read(ranges, limit) {
+			for size := limit; ; entries = s.read(ranges[i:i+1], size)[0] {
+				if !s.take(ranges[i], entries, yield) || s.err != nil {
 					return false
 				}
 				if len(entries) < size {
@@ -296,21 +296,21 @@ func (s *scan) run(wanted int, yield func(*node, place) bool) bool {
 }
 
 // read returns the next entries of each leg.
-func (s *scan) read(legs []leg, limit int) [][]graph.Entry {
-	entries := make([][]graph.Entry, len(legs))
+func (s *scan) read(ranges []indexRange, limit int) [][]graph.Entry {
+	entries := make([][]graph.Entry, len(ranges))
 	var spans []graph.Span
 	var owners []int
-	for i, l := range legs {
-		stage, after := s.route[l.stage], ""
-		if l == s.at.leg {
+	for i, l := range ranges {
+		stage, after := s.path[l.stage], ""
+		if l == s.at.indexRange {
 			after = s.at.after
 		}
 		if stage.listed {
 			start, _ := slices.BinarySearch(stage.guids, after+"\x00")
-			entries[i] = each(stage.guids[start:min(start+limit, len(stage.guids))], func(guid string) graph.Entry { return graph.Entry{ID: guid, Place: guid} })
+			entries[i] = Map(stage.guids[start:min(start+limit, len(stage.guids))], func(guid string) graph.Entry { return graph.Entry{ID: guid, Place: guid} })
 			continue
 		}
-		span := stage.span(l.shelf, limit)
+		span := stage.span(l.partition, limit)
 		span.After = after
 		spans, owners = append(spans, span), append(owners, i)
 	}
@@ -320,15 +320,15 @@ func (s *scan) read(legs []leg, limit int) [][]graph.Entry {
 	return entries
 }
 
-func (s *scan) take(l leg, entries []graph.Entry, yield func(*node, place) bool) bool {
-	guids := each(entries, func(e graph.Entry) string { return e.ID })
+func (s *scan) take(l indexRange, entries []graph.Entry, yield func(*Entity, position) bool) bool {
+	guids := Map(entries, func(e graph.Entry) string { return e.ID })
 	s.load(guids)
 	for _, e := range entries {
-		if s.looked++; s.looked > mostLooked {
+		if s.looked++; s.looked > maxLooked {
 			return false
 		}
-		s.at = place{l, e.Place}
-		if n := s.node(e.ID); n != nil && s.firstAt(n, l, e) && s.matches(n) && !yield(n, s.at) {
+		s.at = position{l, e.Place}
+		if n := s.Entity(e.ID); n != nil && s.firstAt(n, l, e) && s.matches(n) && !yield(n, s.at) {
 			return false
 		}
 	}
@@ -337,13 +337,13 @@ func (s *scan) take(l leg, entries []graph.Entry, yield func(*node, place) bool)
 }
 
 // firstAt reports whether an entry is the first at which the route comes to an entity.
-func (s *scan) firstAt(n *node, l leg, e graph.Entry) bool {
-	for _, earlier := range s.route[:l.stage] {
+func (s *scan) firstAt(n *Entity, l indexRange, e graph.Entry) bool {
+	for _, earlier := range s.path[:l.stage] {
 		if _, holds := earlier.first(n); holds {
 			return false
 		}
 	}
-	stage := s.route[l.stage]
+	stage := s.path[l.stage]
 	term, holds := stage.first(n)
-	return holds && (stage.listed || n.Shelf == l.shelf) && (!stage.prefix || term == e.Value)
+	return holds && (stage.listed || n.Partition == l.partition) && (!stage.prefix || term == e.Value)
 }

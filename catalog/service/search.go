@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	// mostLooked bounds the entities that one call looks at.
-	mostLooked = 100_000
-	mostSorted = 10_000
-	// mostQueryWords bounds the words of a text, though it may be a qualified name with more.
-	mostQueryWords = 16
-	mostQueryBytes = 4096
+	// maxLooked bounds the entities that one call looks at.
+	maxLooked = 100_000
+	maxSorted = 10_000
+	// maxQueryWords bounds the words of a text, though it may be a qualified name with more.
+	maxQueryWords = 16
+	maxQueryBytes = 4096
 )
 
 // validateSearch checks what needs no read, and returns the call with its defaults.
@@ -26,12 +26,12 @@ func validateSearch(call catalog.Search) (catalog.Search, error) {
 	switch {
 	case err != nil:
 		return call, err
-	case len(call.Text) > mostQueryBytes || len(call.Label) > 200:
-		return call, fault.TooLarge.Errorf("a search has up to %d bytes of text, and a label of up to 50 letters", mostQueryBytes)
+	case len(call.Text) > maxQueryBytes || len(call.Label) > 200:
+		return call, fault.TooLarge.Errorf("a search has up to %d bytes of text, and a label of up to 50 letters", maxQueryBytes)
 	case call.SortBy != "" && call.Cursor != "":
 		return call, fault.Invalid.Errorf("a sorted search is paged by offset, not by cursor")
-	case call.SortBy == "" && call.Offset >= mostLooked:
-		return call, fault.TooLarge.Errorf("offset is past the limit of %d: go on with the cursor", mostLooked)
+	case call.SortBy == "" && call.Offset >= maxLooked:
+		return call, fault.TooLarge.Errorf("offset is past the limit of %d: go on with the cursor", maxLooked)
 	}
 	call.Limit = limit
 	return call, nil
@@ -53,11 +53,11 @@ func runSearch(s *session, call catalog.Search) (catalog.Matches, error) {
 type search struct {
 	*session
 	catalog.Search
-	admitted []*entityType // that have instances, in the order of the results
-	shelves  []string
-	words    []string
-	together string
-	tags     []string // the classifications that will do; nil for any
+	admitted   []*entityType // that have instances, in the order of the results
+	partitions []string
+	words      []string
+	together   string
+	tags       []string // the classifications that will do; nil for any
 	// quoted is the entities whose qualified name is the text, which is then not taken for words.
 	// assigned is those that have the term.
 	quoted, assigned []string
@@ -71,7 +71,7 @@ func (q *search) prepare() (err error) {
 	q.Text = strings.TrimSpace(q.Text)
 	all, together := splitWords(q.Text)
 	// A word that starts another adds nothing. That is so for the last of some Chinese characters too.
-	all = distinct(all)
+	all = Distinct(all)
 	for i, word := range all {
 		implied := func(other string) bool {
 			return other != word && unspaced([]rune(word)[0]) && strings.HasSuffix(other, word)
@@ -92,21 +92,21 @@ func (q *search) prepare() (err error) {
 		if err != nil {
 			return err
 		}
-		links := q.linksAt(terms[0].guid, q.types.relations[assignmentRelation].ends[0])
-		q.assigned = distinct(each(links, func(l *link) string { return l.guids[1] }))
+		links := q.linksAt(terms[0].guid, q.Registry.relations[assignmentRelation].ends[0])
+		q.assigned = Distinct(Map(links, func(l *link) string { return l.guids[1] }))
 	}
 	return nil
 }
 
 func (q *search) byQualifiedName(name string) (guids []string) {
-	names := each(q.admitted, func(t *entityType) string { return qualified(t.name, name) })
+	names := Map(q.admitted, func(t *entityType) string { return qualified(t.name, name) })
 	return q.ownersOf(names)
 }
 
 func (q *search) chooseTypes() (err error) {
 	chosen := map[string]*entityType{}
 	for _, name := range q.Types {
-		t, err := q.types.entity(name)
+		t, err := q.Registry.entity(name)
 		if err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ func (q *search) chooseTypes() (err error) {
 			}
 		}
 	}
-	for name, t := range q.types.entities {
+	for name, t := range q.Registry.entities {
 		if len(q.Types) == 0 && !t.supers["__internal"] {
 			chosen[name] = t
 		}
@@ -124,20 +124,20 @@ func (q *search) chooseTypes() (err error) {
 	all := slices.SortedFunc(maps.Values(chosen), func(a, b *entityType) int {
 		return cmp.Or(cmp.Compare(typeRank(a), typeRank(b)), cmp.Compare(a.name, b.name))
 	})
-	q.admitted = where(all, func(t *entityType) bool { return q.stored(t.name) })
-	q.shelves = each(q.admitted, func(t *entityType) string { return t.name })
+	q.admitted = Filter(all, func(t *entityType) bool { return q.hadInstances(t.name) })
+	q.partitions = Map(q.admitted, func(t *entityType) string { return t.name })
 	for _, t := range q.admitted {
 		// A list of a type leaves out what has only been referred to. But many columns are never more than that.
 		if t.name == "dataset_column" || q.narrowed() {
-			q.shelves = append(q.shelves, t.name+incompleteShelf)
+			q.partitions = append(q.partitions, t.name+incompleteSuffix)
 		}
 	}
 	for _, t := range q.admitted {
 		if q.IncludeDeleted {
-			q.shelves = append(q.shelves, t.name+deletedShelf)
+			q.partitions = append(q.partitions, t.name+deletedSuffix)
 		}
 	}
-	c := compiler{shapes: each(all, func(t *entityType) *shape { return &t.shape })}
+	c := compiler{types: Map(all, func(t *entityType) *structType { return &t.structType })}
 	if q.where, err = c.compile(q.Where); err == nil && q.SortBy != "" {
 		_, err = c.declared(q.SortBy)
 	}
@@ -164,40 +164,40 @@ func typeRank(t *entityType) int {
 }
 
 func (q *search) chooseTags() (err error) {
-	var shapes []*shape
+	var types []*structType
 	switch q.Classification {
 	case "":
 		if q.ClassificationWhere != nil {
 			return fault.Invalid.Errorf("a filter on a classification's attributes needs the classification")
 		}
 	case "*":
-		for _, t := range q.types.classifications {
-			shapes = append(shapes, &t.shape)
+		for _, t := range q.Registry.classifications {
+			types = append(types, &t.structType)
 		}
 	default:
-		t, err := q.types.classification(q.Classification)
+		t, err := q.Registry.classification(q.Classification)
 		if err != nil {
 			return err
 		}
-		if q.tags, shapes = distinct(t.subs), []*shape{&t.shape}; q.ExactClassification {
+		if q.tags, types = Distinct(t.subs), []*structType{&t.structType}; q.ExactClassification {
 			q.tags = []string{t.name}
 		}
 	}
-	q.tagWhere, err = (&compiler{shapes: shapes}).compile(q.ClassificationWhere)
+	q.tagWhere, err = (&compiler{types: types}).compile(q.ClassificationWhere)
 	return err
 }
 
 // matches tests all the conditions, whichever index led to the entity.
-func (q *search) matches(n *node) bool {
+func (q *search) matches(n *Entity) bool {
 	_, assigned := slices.BinarySearch(q.assigned, n.guid)
-	if !slices.Contains(q.shelves, n.Shelf) || (n.Deleted && !q.IncludeDeleted) {
+	if !slices.Contains(q.partitions, n.Partition) || (n.Deleted && !q.IncludeDeleted) {
 		return false
 	}
 	return q.hasText(n) && (q.Label == "" || slices.Contains(n.Labels, q.Label)) &&
 		(q.Term == "" || assigned) && q.where(func(name string) string { return property(n, name) }) && q.hasTag(n)
 }
 
-func (q *search) hasText(n *node) bool {
+func (q *search) hasText(n *Entity) bool {
 	starts := func(prefix string) bool {
 		at, _ := slices.BinarySearch(n.Terms, prefix)
 		return at < len(n.Terms) && strings.HasPrefix(n.Terms[at], prefix)
@@ -209,7 +209,7 @@ func (q *search) hasText(n *node) bool {
 	return len(q.words) > 0 && (starts(nameTerm+q.together) || !slices.ContainsFunc(q.words, lacks))
 }
 
-func (q *search) hasTag(n *node) bool {
+func (q *search) hasTag(n *Entity) bool {
 	wanted := func(name string) bool { return q.tags == nil || slices.Contains(q.tags, name) }
 	if q.Classification == "" || !slices.ContainsFunc(n.classificationNames(), wanted) {
 		return q.Classification == ""
@@ -224,14 +224,14 @@ func (q *search) paged() (catalog.Matches, error) {
 	if err != nil {
 		return catalog.Matches{}, err
 	}
-	var page []*node
+	var page []*Entity
 	var m catalog.Matches
-	var last place
+	var last position
 	offset := q.Offset
 	if q.Cursor != "" {
 		offset = 0
 	}
-	m.Exact = scan.run(offset+q.Limit+1, func(n *node, at place) bool {
+	m.Exact = scan.run(offset+q.Limit+1, func(n *Entity, at position) bool {
 		if m.Count++; m.Count > offset && len(page) < q.Limit {
 			page, last = append(page, n), at
 		}
@@ -241,7 +241,7 @@ func (q *search) paged() (catalog.Matches, error) {
 	case m.Count > offset+q.Limit:
 		m.NextCursor = scan.cursor(last)
 	case !m.Exact && m.Count < offset:
-		return catalog.Matches{}, fault.TooLarge.Errorf("the search looked at its limit of %d entities before it came to the offset: narrow it, or go by cursor", mostLooked)
+		return catalog.Matches{}, fault.TooLarge.Errorf("the search looked at its limit of %d entities before it came to the offset: narrow it, or go by cursor", maxLooked)
 	case !m.Exact:
 		m.NextCursor = scan.cursor(scan.at)
 	}
@@ -254,15 +254,15 @@ func (q *search) sorted() (catalog.Matches, error) {
 	if err != nil {
 		return catalog.Matches{}, err
 	}
-	var all []*node
-	keys := map[*node]string{}
-	if !scan.run(mostSorted, func(n *node, _ place) bool {
+	var all []*Entity
+	keys := map[*Entity]string{}
+	if !scan.run(maxSorted, func(n *Entity, _ position) bool {
 		all, keys[n] = append(all, n), value.Keys(property(n, q.SortBy))[0]
-		return len(all) <= mostSorted
+		return len(all) <= maxSorted
 	}) {
-		return catalog.Matches{}, fault.TooLarge.Errorf("a search sorts up to %d matches among %d entities: narrow it, or leave out the order", mostSorted, mostLooked)
+		return catalog.Matches{}, fault.TooLarge.Errorf("a search sorts up to %d matches among %d entities: narrow it, or leave out the order", maxSorted, maxLooked)
 	}
-	slices.SortFunc(all, func(a, b *node) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a.guid, b.guid)) })
+	slices.SortFunc(all, func(a, b *Entity) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a.guid, b.guid)) })
 	if q.Descending {
 		slices.Reverse(all)
 	}

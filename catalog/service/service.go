@@ -39,9 +39,9 @@ type service struct {
 
 // tenantState is what a process keeps of one tenant's catalogue between calls.
 type tenantState struct {
-	types    typeCache
-	draining chan struct{} // holds a value while this process works through the pending lists
-	resuming atomic.Bool
+	types        typeCache
+	draining     chan struct{} // holds a value while this process works through the pending lists
+	inBackground atomic.Bool
 	// upgradeTried is when a read last tried to upgrade the catalogue, in seconds since 1970.
 	upgradeTried atomic.Int64
 }
@@ -157,7 +157,7 @@ func (c *service) transact(ctx context.Context, fn func(transaction) error) (tra
 			if err := fn(tx); err != nil || s.err != nil {
 				return cmp.Or(s.err, err)
 			}
-			tx.propagator.propagate(c.stepSize)
+			tx.propagator.runAll(c.stepSize)
 			ops, err := s.changes(declared)
 			if err := cmp.Or(s.err, err); err != nil {
 				return err
@@ -168,7 +168,7 @@ func (c *service) transact(ctx context.Context, fn func(transaction) error) (tra
 		if err == nil {
 			ctx.Value(meterKey{}).(*quota.Meter).Owe(quota.Cost{Writes: written})
 		}
-		missing, lacks := errors.AsType[undeclared](err)
+		missing, lacks := errors.AsType[undeclaredError](err)
 		if !lacks {
 			return tx, err
 		}

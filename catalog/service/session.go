@@ -27,22 +27,22 @@ type session struct {
 	index  seeker
 	err    error
 
-	user  string
-	now   time.Time
-	types *registry
-	root  root // as it is to be
-	was   root // with no Format if nothing is stored yet
+	user       string
+	now        time.Time
+	Registry   *registry
+	root       root // as it is to be
+	storedRoot root // with no Format if nothing is stored yet
 
-	nodes  map[string]*node
-	edited []*node
+	entities  map[string]*Entity
+	edited []*Entity
 	owners map[string]string // the stored guid of each unique name, or ""
-	claims map[string]*node  // the last to take each name in this session
+	claims map[string]*Entity  // the last to take each name in this session
 
 	nameNotes notes[nameNote]
 
-	lists    map[listKey]*list
-	links    map[linkKey]*link
-	relinked []*link
+	lists       map[listKey]*list
+	links       map[linkKey]*link
+	editedLinks []*link
 
 	ops []graph.Op // on what is neither an entity nor a relationship
 }
@@ -50,13 +50,13 @@ type session struct {
 func newSession(ctx context.Context, g *graph.Graph, types *typeCache, reader graph.Reader, index seeker) (_ *session, err error) {
 	s := &session{
 		ctx: ctx, graph: g, reader: reader, index: index, user: catalog.User(ctx), now: time.Now(),
-		nodes: map[string]*node{}, owners: map[string]string{}, claims: map[string]*node{}, lists: map[listKey]*list{}, links: map[linkKey]*link{},
+		entities: map[string]*Entity{}, owners: map[string]string{}, claims: map[string]*Entity{}, lists: map[listKey]*list{}, links: map[linkKey]*link{},
 	}
-	if s.was, err = readRoot(ctx, reader); err != nil {
+	if s.storedRoot, err = readRoot(ctx, reader); err != nil {
 		return nil, err
 	}
-	s.root = s.was
-	s.types, err = types.registry(ctx, g, s.root.Revision)
+	s.root = s.storedRoot
+	s.Registry, err = types.registry(ctx, g, s.root.Revision)
 	return s, err
 }
 
@@ -76,9 +76,9 @@ func readRoot(ctx context.Context, reader graph.Reader) (r root, err error) {
 
 func (s *session) fail(err error) { s.err = cmp.Or(s.err, err) }
 
-// stored reports whether a type had instances before this session.
-func (s *session) stored(name string) bool {
-	_, found := slices.BinarySearch(s.was.Used, name)
+// hadInstances reports whether a type had instances before this session.
+func (s *session) hadInstances(name string) bool {
+	_, found := slices.BinarySearch(s.storedRoot.Used, name)
 	return found
 }
 
@@ -90,7 +90,7 @@ func (s *session) use(name string) {
 
 // seek gives an answer for each span, even if it fails.
 func (s *session) seek(index string, spans []graph.Span) [][]graph.Entry {
-	if len(spans) > 0 && s.err == nil && s.was.Format != 0 {
+	if len(spans) > 0 && s.err == nil && s.storedRoot.Format != 0 {
 		entries, err := s.index.Seek(s.ctx, entityLabel, index, spans...)
 		if s.fail(err); err == nil {
 			return entries
@@ -101,7 +101,7 @@ func (s *session) seek(index string, spans []graph.Span) [][]graph.Entry {
 
 // pages gives an answer for each window, even if it fails.
 func (s *session) pages(windows ...graph.Window) []graph.Page {
-	if len(windows) > 0 && s.err == nil && s.was.Format != 0 {
+	if len(windows) > 0 && s.err == nil && s.storedRoot.Format != 0 {
 		pages, err := s.reader.Pages(s.ctx, windows...)
 		if s.fail(err); err == nil {
 			return pages

@@ -2,8 +2,8 @@ package service
 
 import "slices"
 
-// each returns what fn makes of each item.
-func each[T, U any](items []T, fn func(T) U) []U {
+// Map returns what fn makes of each item.
+func Map[T, U any](items []T, fn func(T) U) []U {
 	out := make([]U, len(items))
 	for i, item := range items {
 		out[i] = fn(item)
@@ -11,8 +11,8 @@ func each[T, U any](items []T, fn func(T) U) []U {
 	return out
 }
 
-// where returns the items that pass, in a new slice.
-func where[T any](items []T, passes func(T) bool) (out []T) {
+// Filter returns the items that pass, in a new slice.
+func Filter[T any](items []T, passes func(T) bool) (out []T) {
 	for _, item := range items {
 		if passes(item) {
 			out = append(out, item)
@@ -21,16 +21,16 @@ func where[T any](items []T, passes func(T) bool) (out []T) {
 	return out
 }
 
-// distinct returns the texts in order and without repeats, in a new slice.
-func distinct(lists ...[]string) []string {
+// Distinct returns the texts in order and without repeats, in a new slice.
+func Distinct(lists ...[]string) []string {
 	all := slices.Concat(lists...)
 	slices.Sort(all)
 	return slices.Compact(all)
 }
 
-// without returns the names that are not among some sorted others.
-func without(names, others []string) []string {
-	return where(names, func(name string) bool {
+// Without returns the names that are not among some sorted others.
+func Without(names, others []string) []string {
+	return Filter(names, func(name string) bool {
 		_, found := slices.BinarySearch(others, name)
 		return !found
 	})

@@ -14,26 +14,26 @@ import (
 //
 // Stamps and cut-offs only ever grow, so the order in which they come does not matter.
 
-// stamp is a time, and then a letter that decides between equal times.
-type stamp string
+// timestamp is a time, and then a letter that decides between equal times.
+type timestamp string
 
-const stampLayout = "20060102T150405.000000000"
+const timeLayout = "20060102T150405.000000000"
 
 // The letters. Where a job reads and alters one table, what it says of its output is the later.
 const (
-	asInput  stamp = "i"
-	asOutput stamp = "o"
+	asInput  timestamp = "i"
+	asOutput timestamp = "o"
 	// justAfter is for a name that an event gives anew. It outlasts a DROP or a RENAME of that instant.
-	justAfter stamp = "~"
+	justAfter timestamp = "~"
 )
 
 // beforeAll stamps what no event has dated.
-const beforeAll stamp = "0"
+const beforeAll timestamp = "0"
 
-func stampOf(t time.Time) stamp { return stamp(t.UTC().Format(stampLayout)) }
+func timestampOf(t time.Time) timestamp { return timestamp(t.UTC().Format(timeLayout)) }
 
 // time leaves out the letter.
-func (s stamp) time() stamp { return s[:min(len(s), len(stampLayout))] }
+func (s timestamp) time() timestamp { return s[:min(len(s), len(timeLayout))] }
 
 const digestBytes = 12
 

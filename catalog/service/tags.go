@@ -14,7 +14,7 @@ type tagName struct {
 	Source string `json:"source"`
 }
 
-type inherited struct {
+type inheritedTag struct {
 	tagName
 	Indirect bool `json:"indirect,omitzero"`
 	// RemoveOnDelete stops it at deleted entities. Any other passes through them, since what was copied
@@ -24,7 +24,7 @@ type inherited struct {
 }
 
 // compare leaves out the depth.
-func (t inherited) compare(other inherited) int {
+func (t inheritedTag) compare(other inheritedTag) int {
 	return cmp.Or(
 		cmp.Compare(t.Type, other.Type), cmp.Compare(t.Source, other.Source),
 		compareBools(t.Indirect, other.Indirect), compareBools(t.RemoveOnDelete, other.RemoveOnDelete),
@@ -32,13 +32,13 @@ func (t inherited) compare(other inherited) int {
 }
 
 // takes reports whether a classification may be on, and leave, an entity in its state.
-func (r *record) takes(t inherited) bool { return !r.Deleted || !t.RemoveOnDelete }
+func (r *record) takes(t inheritedTag) bool { return !r.Deleted || !t.RemoveOnDelete }
 
 // offers returns the classifications that leave an entity.
-func (r *record) offers(guid string) []inherited {
+func (r *record) offers(guid string) []inheritedTag {
 	offers := slices.Clip(r.Inherited)
 	for _, t := range r.Tags {
-		own := inherited{tagName{t.TypeName, guid}, t.PropagateIndirect, t.RemovePropagationsOnEntityDelete != nil, 0}
+		own := inheritedTag{tagName{t.TypeName, guid}, t.PropagateIndirect, t.RemovePropagationsOnEntityDelete != nil, 0}
 		if t.Propagate == nil && r.takes(own) {
 			offers = append(offers, own)
 		}
@@ -51,21 +51,21 @@ func (l *link) indirect() bool {
 }
 
 // carried returns the classifications that cross a link from an entity.
-func (l *link) carried(from *node) []inherited {
+func (l *link) carried(from *Entity) []inheritedTag {
 	offers := from.offers(from.guid)
 	if len(offers) == 0 || l.Closed {
 		return nil
 	}
 	indirect := l.indirect()
-	return where(offers, func(t inherited) bool { return (t.Indirect || !indirect) && !slices.Contains(l.Blocked, t.tagName) })
+	return Filter(offers, func(t inheritedTag) bool { return (t.Indirect || !indirect) && !slices.Contains(l.Blocked, t.tagName) })
 }
 
-func (n *node) tagAt(typeName string) (at int, has bool) {
+func (n *Entity) tagAt(typeName string) (at int, has bool) {
 	return slices.BinarySearchFunc(n.Tags, typeName, func(t catalog.Classification, name string) int { return cmp.Compare(t.TypeName, name) })
 }
 
 // addTag gives an entity a stored classification. One that it has already goes at least as far afterwards.
-func (n *node) addTag(t catalog.Classification) {
+func (n *Entity) addTag(t catalog.Classification) {
 	at, has := n.tagAt(t.TypeName)
 	n.Tags = slices.Clone(n.Tags)
 	if !has {
@@ -86,14 +86,14 @@ func bothSet(a, b *bool) *bool {
 	return a
 }
 
-func (n *node) classificationNames() []string {
-	return distinct(each(n.Tags, func(t catalog.Classification) string { return t.TypeName }), each(n.Inherited, func(t inherited) string { return t.Type }))
+func (n *Entity) classificationNames() []string {
+	return Distinct(Map(n.Tags, func(t catalog.Classification) string { return t.TypeName }), Map(n.Inherited, func(t inheritedTag) string { return t.Type }))
 }
 
-func (s *session) loadSources(nodes []*node) {
+func (s *session) loadSources(entities []*Entity) {
 	var guids []string
-	for _, n := range nodes {
-		guids = append(guids, each(n.Inherited, func(t inherited) string { return t.Source })...)
+	for _, n := range entities {
+		guids = append(guids, Map(n.Inherited, func(t inheritedTag) string { return t.Source })...)
 	}
 	s.load(guids)
 }

@@ -11,8 +11,8 @@ import (
 // one state, so that a search for tables never reads a column. Each term is a stored row.
 
 const (
-	deletedShelf    = "/deleted"
-	incompleteShelf = "/incomplete"
+	deletedSuffix    = "/deleted"
+	incompleteSuffix = "/incomplete"
 )
 
 // The first letter of a term is its kind.
@@ -26,27 +26,27 @@ const (
 	attributeTerm = "a"
 )
 
-const mostWords = 1000
+const maxWords = 1000
 
-// worded are the attributes whose words a search finds, besides the name.
-var worded = []string{"displayName", "aliases", "abbreviation", "description", "userDescription", "comment", "shortDescription", "longDescription"}
+// textAttributes are the attributes whose words a search finds, besides the name.
+var textAttributes = []string{"displayName", "aliases", "abbreviation", "description", "userDescription", "comment", "shortDescription", "longDescription"}
 
-func (n *node) shelf() string {
+func (n *Entity) derivePartition() string {
 	switch {
 	case n.Incomplete:
-		return n.Type + incompleteShelf
+		return n.TypeName + incompleteSuffix
 	case n.Deleted:
-		return n.Type + deletedShelf
+		return n.TypeName + deletedSuffix
 	}
-	return n.Type
+	return n.TypeName
 }
 
 // looksQualified reports whether a search looks a text up as a qualified name. Any other qualified
 // name is found by its words.
 func looksQualified(text string) bool { return strings.ContainsAny(text, "@./:") }
 
-// terms returns the entity's search terms, in order.
-func (n *node) terms() (terms []string) {
+// deriveTerms returns the entity's search terms, in order.
+func (n *Entity) deriveTerms() (terms []string) {
 	all, name := splitWords(n.name())
 	if whole := n.text("qualifiedName"); !looksQualified(whole) {
 		more, _ := splitWords(whole)
@@ -56,7 +56,7 @@ func (n *node) terms() (terms []string) {
 		more, _ := splitWords(a.Name.Name)
 		all = append(all, more...)
 	}
-	for _, attribute := range worded {
+	for _, attribute := range textAttributes {
 		for _, text := range scalars(n.attribute(attribute)) {
 			more, _ := splitWords(value.Unquote(text))
 			all = append(all, more...)
@@ -64,7 +64,7 @@ func (n *node) terms() (terms []string) {
 	}
 	seen := map[string]bool{}
 	for _, word := range all {
-		if !strings.HasPrefix(name, word) && !seen[word] && len(seen) < mostWords {
+		if !strings.HasPrefix(name, word) && !seen[word] && len(seen) < maxWords {
 			seen[word], terms = true, append(terms, wordTerm+word)
 		}
 	}
@@ -75,7 +75,7 @@ func (n *node) terms() (terms []string) {
 	for _, label := range n.Labels {
 		terms = append(terms, labelTerm+label)
 	}
-	for _, attribute := range n.typ.indexed {
+	for _, attribute := range n.Type.indexed {
 		if json := n.attribute(attribute); json != "null" {
 			terms = append(terms, valueTerm(attribute, json))
 		}
@@ -85,5 +85,5 @@ func (n *node) terms() (terms []string) {
 }
 
 func valueTerm(attribute, json string) string {
-	return attributeTerm + attribute + "=" + cut(json, mostTermBytes)
+	return attributeTerm + attribute + "=" + truncate(json, maxTermBytes)
 }

@@ -7,10 +7,10 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const mostWordBytes = 64
+const maxWordBytes = 64
 
-// mostTermBytes bounds a whole name, or a value, in a search term.
-const mostTermBytes = 160
+// maxTermBytes bounds a whole name, or a value, in a search term.
+const maxTermBytes = 160
 
 // unspaced reports whether a letter's script is written without spaces between words.
 func unspaced(r rune) bool {
@@ -32,7 +32,7 @@ func splitWords(text string) (words []string, together string) {
 	start := 0 // of the word under way, in all
 	finish := func() {
 		if start < len(all) {
-			words = append(words, cut(string(all[start:]), mostWordBytes))
+			words = append(words, truncate(string(all[start:]), maxWordBytes))
 		}
 		start = len(all)
 	}
@@ -53,15 +53,15 @@ func splitWords(text string) (words []string, together string) {
 		}
 	}
 	finish()
-	return words, cut(string(all), mostTermBytes)
+	return words, truncate(string(all), maxTermBytes)
 }
 
-func cut(text string, most int) string {
-	if len(text) <= most {
+func truncate(text string, atMost int) string {
+	if len(text) <= atMost {
 		return text
 	}
-	for !utf8.RuneStart(text[most]) {
-		most--
+	for !utf8.RuneStart(text[atMost]) {
+		atMost--
 	}
-	return text[:most]
+	return text[:atMost]
 }

@@ -45,7 +45,7 @@ func splitDefs(t catalog.TypeDefs) map[string]storedDef {
 	return defs
 }
 
-func together(defs map[string]storedDef) (t catalog.TypeDefs) {
+func joinDefs(defs map[string]storedDef) (t catalog.TypeDefs) {
 	for _, name := range slices.Sorted(maps.Keys(defs)) {
 		switch d := defs[name]; {
 		case d.Enum != nil:
@@ -91,7 +91,7 @@ func (c *typeCache) registry(ctx context.Context, g *graph.Graph, id string) (*r
 	if err != nil {
 		return nil, err
 	}
-	types, err := newRegistry(together(defs))
+	types, err := newRegistry(joinDefs(defs))
 	if err != nil {
 		return nil, fault.Corrupt.Errorf("the stored types of the catalogue do not fit together: %w", err)
 	}
@@ -104,7 +104,7 @@ func readDefs(ctx context.Context, reader graph.Reader) (map[string]storedDef, e
 	if err != nil {
 		return nil, err
 	}
-	vertices, err := reader.Vertices(ctx, each(pages[0].Edges, func(e graph.Edge) string { return e.To })...)
+	vertices, err := reader.Vertices(ctx, Map(pages[0].Edges, func(e graph.Edge) string { return e.To })...)
 	defs := splitDefs(builtinTypes().defs)
 	for _, v := range vertices {
 		var d storedDef
@@ -118,8 +118,8 @@ func readDefs(ctx context.Context, reader graph.Reader) (map[string]storedDef, e
 
 // setTypes stores the definitions that differ.
 func (s *session) setTypes(next *registry) {
-	had, has := splitDefs(s.types.defs), splitDefs(next.defs)
-	for _, name := range distinct(slices.Collect(maps.Keys(had)), slices.Collect(maps.Keys(has))) {
+	had, has := splitDefs(s.Registry.defs), splitDefs(next.defs)
+	for _, name := range Distinct(slices.Collect(maps.Keys(had)), slices.Collect(maps.Keys(has))) {
 		id := typePrefix + name
 		switch props := encode(has[name]); {
 		case props == encode(had[name]):
@@ -131,12 +131,12 @@ func (s *session) setTypes(next *registry) {
 		}
 		s.root.Revision = graph.NewID()
 	}
-	s.types = next
+	s.Registry = next
 }
 
 // defineTypes adds definitions or changes them.
 func (s *session) defineTypes(call catalog.DefineTypes) error {
-	next, err := s.types.define(call, s.user, s.now.UnixMilli())
+	next, err := s.Registry.define(call, s.user, s.now.UnixMilli())
 	if err != nil {
 		return err
 	}
@@ -146,16 +146,16 @@ func (s *session) defineTypes(call catalog.DefineTypes) error {
 
 // dropTypes removes definitions, unless they have instances.
 func (s *session) dropTypes(call catalog.DropTypes) error {
-	next, err := s.types.without(call.Names)
+	next, err := s.Registry.without(call.Names)
 	if err != nil {
 		return err
 	}
-	for _, name := range distinct(call.Names, s.root.Used) {
+	for _, name := range Distinct(call.Names, s.root.Used) {
 		kept := next.entities[name] != nil || next.relations[name] != nil
 		if !kept && s.hasInstances(name) {
 			return reason.TypeInUse.Errorf("the type %s has instances: remove them first, and purge the entities among them", name)
 		} else if !kept {
-			s.root.Used = without(s.root.Used, []string{name})
+			s.root.Used = Without(s.root.Used, []string{name})
 		}
 	}
 	s.setTypes(next)
@@ -163,7 +163,7 @@ func (s *session) dropTypes(call catalog.DropTypes) error {
 }
 
 func (s *session) hasInstances(name string) bool {
-	if r := s.types.relations[name]; r != nil && s.stored(r.name) {
+	if r := s.Registry.relations[name]; r != nil && s.hadInstances(r.name) {
 		for _, err := range s.graph.Edges(s.ctx, edgeTypeAt(r.ends[0])) {
 			s.fail(err)
 			return true
@@ -171,11 +171,11 @@ func (s *session) hasInstances(name string) bool {
 	}
 	var spans []graph.Span
 	for _, used := range s.root.Used {
-		for _, shelf := range []string{used, used + deletedShelf, used + incompleteShelf} {
+		for _, partition := range []string{used, used + deletedSuffix, used + incompleteSuffix} {
 			if used == name {
-				spans = append(spans, graph.Span{Values: []string{shelf}, Limit: 1})
-			} else if s.types.classifications[name] != nil && s.types.entities[used] != nil {
-				spans = append(spans, graph.Span{Values: []string{shelf, tagTerm + name}, Limit: 1})
+				spans = append(spans, graph.Span{Values: []string{partition}, Limit: 1})
+			} else if s.Registry.classifications[name] != nil && s.Registry.entities[used] != nil {
+				spans = append(spans, graph.Span{Values: []string{partition, tagTerm + name}, Limit: 1})
 			}
 		}
 	}

@@ -12,30 +12,30 @@ import (
 
 // upgradeProgress is the place in the search index from which an upgrade goes on.
 type upgradeProgress struct {
-	Shelf string `json:"shelf,omitzero"`
-	After string `json:"after,omitzero"`
+	Partition string `json:"shelf,omitzero"`
+	After     string `json:"after,omitzero"`
 }
 
 // beginUpgrade starts the upgrade of a catalogue that is still in format 1.
 func (s *session) beginUpgrade() {
-	if s.was.Format == 1 {
+	if s.storedRoot.Format == 1 {
 		s.root.Upgraded, s.root.Upgrade = s.now.UnixMilli(), &upgradeProgress{}
 		s.root.Pending = true
 	}
 }
 
 // upgradeNext takes an upgrade through some more deleted entities, and returns them. When none is left, it ends the upgrade.
-func (s *session) upgradeNext(limit int) []*node {
-	var shelves []string
+func (s *session) upgradeNext(limit int) []*Entity {
+	var partitions []string
 	for _, name := range s.root.Used {
-		if s.types.entities[name] != nil {
-			shelves = append(shelves, name+deletedShelf, name+incompleteShelf)
+		if s.Registry.entities[name] != nil {
+			partitions = append(partitions, name+deletedSuffix, name+incompleteSuffix)
 		}
 	}
 	at := *s.root.Upgrade
-	for _, shelf := range where(distinct(shelves), func(shelf string) bool { return shelf >= at.Shelf }) {
-		span := graph.Span{Values: []string{shelf}, Prefix: nameTerm, Limit: limit}
-		if shelf == at.Shelf {
+	for _, partition := range Filter(Distinct(partitions), func(partition string) bool { return partition >= at.Partition }) {
+		span := graph.Span{Values: []string{partition}, Prefix: nameTerm, Limit: limit}
+		if partition == at.Partition {
 			span.After = at.After
 		}
 		// Outside the transaction, which would conflict with every write. What is deleted meanwhile needs no upgrade.
@@ -45,10 +45,10 @@ func (s *session) upgradeNext(limit int) []*node {
 			return nil
 		}
 		if entries := found[0]; len(entries) > 0 {
-			nodes := s.deletedAmong(each(entries, func(e graph.Entry) string { return e.ID }))
-			s.noteDeleted(nodes)
-			s.root.Upgrade = &upgradeProgress{shelf, entries[len(entries)-1].Place}
-			return nodes
+			entities := s.deletedAmong(Map(entries, func(e graph.Entry) string { return e.ID }))
+			s.noteDeleted(entities)
+			s.root.Upgrade = &upgradeProgress{partition, entries[len(entries)-1].Place}
+			return entities
 		}
 	}
 	s.root.Upgrade = nil
@@ -57,11 +57,11 @@ func (s *session) upgradeNext(limit int) []*node {
 
 // upgraded returns a stamp that format 1 may have stored, and the digest that ended it there. That
 // format also took times that were far ahead.
-func (s stamp) upgraded(now time.Time) (_ stamp, tie string) {
-	if at := len(s) - 2*digestBytes; at >= len(stampLayout) {
+func (s timestamp) upgraded(now time.Time) (_ timestamp, tie string) {
+	if at := len(s) - 2*digestBytes; at >= len(timeLayout) {
 		s, tie = s[:at], string(s[at:])
 	}
-	if tie != "" && s > stampOf(now.Add(openlineage.MostAhead)) {
+	if tie != "" && s > timestampOf(now.Add(openlineage.MaxAhead)) {
 		return beforeAll, tie
 	}
 	return s, tie

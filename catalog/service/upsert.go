@@ -16,7 +16,7 @@ import (
 // mutateUpsert creates or updates entities. It returns the guid of each, in order, and a map from each
 // guid that was given to the entity's own, where they differ.
 func mutateUpsert(s *session, call catalog.Upsert) (guids []string, assignments map[string]string, err error) {
-	u := &upsert{session: s, call: call, byGUID: map[string]*node{}}
+	u := &upsert{session: s, call: call, byGUID: map[string]*Entity{}}
 	if err := u.run(); err != nil {
 		return nil, nil, err
 	}
@@ -26,37 +26,37 @@ func mutateUpsert(s *session, call catalog.Upsert) (guids []string, assignments 
 			assignments[given] = n.guid
 		}
 	}
-	return each(u.drafts, func(d *draft) string { return d.node.guid }), assignments, nil
+	return Map(u.inputs, func(d *entityInput) string { return d.target.guid }), assignments, nil
 }
 
 // upsert is one attempt at an Upsert.
 type upsert struct {
 	*session
 	call   catalog.Upsert
-	drafts []*draft
-	byGUID map[string]*node // by the guids that were given
+	inputs []*entityInput
+	byGUID map[string]*Entity // by the guids that were given
 }
 
-// draft is an entity of the call.
-type draft struct {
+// entityInput is an entity of the call.
+type entityInput struct {
 	*catalog.Entity
-	number int
-	typ    *entityType
-	given  value.Fields  // the plain attributes
-	alone  catalog.Props // what those come to in a new entity
-	refs   map[string]catalog.Refs
-	names  []string
-	node   *node
+	number     int
+	entityType *entityType
+	given      value.Fields  // the plain attributes
+	asNew      catalog.Props // what those come to in a new entity
+	refs       map[string]catalog.Refs
+	names      []string
+	target     *Entity
 	// deleted is the entity whose name a new one takes.
-	deleted *node
+	deleted *Entity
 }
 
-func (d *draft) blame(err error) error {
+func (d *entityInput) wrapError(err error) error {
 	if err == nil {
 		return nil
 	}
-	if d.node != nil && !d.node.fresh() && d.given.Get("qualifiedName") == "null" {
-		return fmt.Errorf("the %s: %w", d.node, err)
+	if d.target != nil && !d.target.isNew() && d.given.Get("qualifiedName") == "null" {
+		return fmt.Errorf("the %s: %w", d.target, err)
 	}
 	for _, attribute := range []string{"qualifiedName", "name"} {
 		if text := d.given.Get(attribute); text != "null" && text != `""` {
@@ -69,58 +69,58 @@ func (d *draft) blame(err error) error {
 func (u *upsert) run() error {
 	var guids, names []string
 	for i := range u.call.Entities {
-		d := &draft{Entity: &u.call.Entities[i], number: i + 1}
+		d := &entityInput{Entity: &u.call.Entities[i], number: i + 1}
 		if err := u.parse(d); err != nil {
-			d.node = u.node(d.GUID) // a partial update may not say its name
-			return d.blame(err)
+			d.target = u.Entity(d.GUID) // a partial update may not say its name
+			return d.wrapError(err)
 		}
-		u.drafts, guids = append(u.drafts, d), append(guids, d.GUID)
+		u.inputs, guids = append(u.inputs, d), append(guids, d.GUID)
 	}
 	u.load(guids)
-	for _, d := range u.drafts {
-		if u.node(d.GUID) == nil {
+	for _, d := range u.inputs {
+		if u.Entity(d.GUID) == nil {
 			names = append(names, d.names...)
 		}
 	}
 	u.loadNames(names)
-	if u.returns() {
-		u.loadDeleted(where(names, func(name string) bool { return u.named(name) == nil }))
+	if u.mayReturn() {
+		u.loadDeleted(Filter(names, func(name string) bool { return u.named(name) == nil }))
 	}
 	if u.call.Sync {
-		upgradeEdits(u.session, where(each(names, u.lastNamed), func(n *node) bool { return n != nil }), sharedTexts)
+		upgradeEdits(u.session, Filter(Map(names, u.lastNamed), func(n *Entity) bool { return n != nil }), sharedTexts)
 	}
-	for _, d := range u.drafts {
+	for _, d := range u.inputs {
 		if err := u.identify(d); err != nil {
-			return d.blame(err)
+			return d.wrapError(err)
 		}
 		if err := u.apply(d); err != nil {
-			return d.blame(err)
+			return d.wrapError(err)
 		}
 	}
-	return u.wire()
+	return u.setRelationships()
 }
 
-// returns reports whether a new entity may be a deleted one that returns. An import says itself what each has.
-func (u *upsert) returns() bool { return !u.call.Import && !u.call.Partial }
+// mayReturn reports whether a new entity may be a deleted one that returns. An import says itself what each has.
+func (u *upsert) mayReturn() bool { return !u.call.Import && !u.call.Partial }
 
 // parse checks all that needs nothing but the types.
-func (u *upsert) parse(d *draft) (err error) {
+func (u *upsert) parse(d *entityInput) (err error) {
 	fields, err := parseObject("attributes", d.Attributes, valid.MaxRequest)
 	if d.given = fields; err != nil {
 		return err
 	}
 	if d.TypeName == "" && !placeholder(d.GUID) { // a partial update may go by the guid alone
-		if n := u.node(d.GUID); n != nil {
-			d.typ = n.typ
+		if n := u.Entity(d.GUID); n != nil {
+			d.entityType = n.Type
 		}
 	}
-	if d.typ == nil {
-		if d.typ, err = u.types.entity(d.TypeName); err != nil {
+	if d.entityType == nil {
+		if d.entityType, err = u.Registry.entity(d.TypeName); err != nil {
 			return err
 		}
 	}
 	if d.GUID != "" && !placeholder(d.GUID) && !validGUID(d.GUID) {
-		return fault.Invalid.Errorf("the guid %s is not within the limit of %d bytes of UTF-8 without a slash", fault.Quote(d.GUID), mostGUID)
+		return fault.Invalid.Errorf("the guid %s is not within the limit of %d bytes of UTF-8 without a slash", fault.Quote(d.GUID), maxGUID)
 	}
 	if d.Status != "" && d.Status != catalog.Active && d.Status != catalog.Deleted {
 		return fault.Invalid.Errorf("the status %s is neither ACTIVE nor DELETED", fault.Quote(string(d.Status)))
@@ -131,24 +131,24 @@ func (u *upsert) parse(d *draft) (err error) {
 	if d.given.Get("qualifiedName") == `""` { // or all such entities of a type would be taken for one
 		return reason.BadValue.Errorf("attribute qualifiedName: it is empty, so give it a value")
 	}
-	if d.alone, err = d.typ.merge("", d.given, u.whole(d)); err != nil {
+	if d.asNew, err = d.entityType.merge("", d.given, u.whole(d)); err != nil {
 		return err
 	}
 	if d.Status != catalog.Deleted || !u.call.Import { // whose name may be another's by now
-		d.names = (&node{typ: d.typ, record: record{Type: d.typ.name, Attributes: d.alone}}).uniqueNames()
+		d.names = (&Entity{Type: d.entityType, record: record{TypeName: d.entityType.name, Attributes: d.asNew}}).uniqueNames()
 	}
 	return nil
 }
 
 // whole reports whether an entity must have every required attribute.
-func (u *upsert) whole(d *draft) bool { return !u.call.Partial && !d.Incomplete }
+func (u *upsert) whole(d *entityInput) bool { return !u.call.Partial && !d.Incomplete }
 
 // split tells the plain attributes from the relationship attributes.
-func (d *draft) split(fields value.Fields) error {
+func (d *entityInput) split(fields value.Fields) error {
 	var plain value.Fields
 	d.refs = map[string]catalog.Refs{}
 	for _, f := range fields {
-		if len(d.typ.ends[f.Name]) == 0 {
+		if len(d.entityType.ends[f.Name]) == 0 {
 			plain = append(plain, f)
 			continue
 		}
@@ -160,10 +160,10 @@ func (d *draft) split(fields value.Fields) error {
 	}
 	for name, refs := range d.RelationshipAttributes {
 		null := refs.Single && len(refs.Items) == 0
-		if len(d.typ.ends[name]) == 0 && len(refs.Items) > 0 {
-			return reason.BadValue.Errorf("attribute %s: %s has no such relationship attribute, but has %q", fault.Quote(name), d.typ.name, slices.Sorted(maps.Keys(d.typ.ends)))
+		if len(d.entityType.ends[name]) == 0 && len(refs.Items) > 0 {
+			return reason.BadValue.Errorf("attribute %s: %s has no such relationship attribute, but has %q", fault.Quote(name), d.entityType.name, slices.Sorted(maps.Keys(d.entityType.ends)))
 		}
-		if _, given := d.refs[name]; len(d.typ.ends[name]) > 0 && (!given || !null) {
+		if _, given := d.refs[name]; len(d.entityType.ends[name]) > 0 && (!given || !null) {
 			d.refs[name] = refs
 		}
 	}
@@ -172,13 +172,13 @@ func (d *draft) split(fields value.Fields) error {
 }
 
 // identify finds the entity that a draft means, or creates it.
-func (u *upsert) identify(d *draft) error {
-	n := u.node(d.GUID)
+func (u *upsert) identify(d *entityInput) error {
+	n := u.Entity(d.GUID)
 	if n == nil {
-		n = cmp.Or(each(d.names, u.named)...)
+		n = cmp.Or(Map(d.names, u.named)...)
 	}
-	if n == nil && u.returns() {
-		d.deleted = cmp.Or(each(d.names, u.deletedNamed)...)
+	if n == nil && u.mayReturn() {
+		d.deleted = cmp.Or(Map(d.names, u.deletedNamed)...)
 	}
 	if d.deleted != nil && u.call.Sync {
 		n, d.deleted = d.deleted, nil
@@ -192,37 +192,37 @@ func (u *upsert) identify(d *draft) error {
 	case n == nil && u.call.Partial:
 		return reason.NoGUID.Errorf("there is no entity with the guid %s to update", fault.Quote(d.GUID))
 	case n == nil && placeholder(d.GUID):
-		n = u.create(d.typ, "")
+		n = u.create(d.entityType, "")
 	case n == nil:
-		n = u.create(d.typ, d.GUID)
+		n = u.create(d.entityType, d.GUID)
 	case u.call.CreateOnly && !n.Incomplete:
 		return reason.NameTaken.Errorf("it exists already, with the guid %s", n.guid)
-	case n.Incomplete && d.typ.supers[n.Type]: // a reference may have named only a supertype
-		n.typ, n.Type = d.typ, d.typ.name
-		u.use(n.Type)
-	case n.typ != d.typ:
-		return reason.WrongType.Errorf("the guid %s is that of a %s, and an entity keeps its type", fault.Quote(n.guid), n.Type)
+	case n.Incomplete && d.entityType.supers[n.TypeName]: // a reference may have named only a supertype
+		n.Type, n.TypeName = d.entityType, d.entityType.name
+		u.use(n.TypeName)
+	case n.Type != d.entityType:
+		return reason.WrongType.Errorf("the guid %s is that of a %s, and an entity keeps its type", fault.Quote(n.guid), n.TypeName)
 	}
-	if d.node = u.edit(n); d.GUID != "" {
+	if d.target = u.edit(n); d.GUID != "" {
 		u.byGUID[d.GUID] = n
 	}
 	return nil
 }
 
 // apply sets all but the relationships.
-func (u *upsert) apply(d *draft) (err error) {
-	n := d.node
-	first := n.fresh() || n.Incomplete
+func (u *upsert) apply(d *entityInput) (err error) {
+	n := d.target
+	first := n.isNew() || n.Incomplete
 	status, given := d.Status, d.given
 	if u.call.Sync {
 		status, given = cmp.Or(status, catalog.Active), offerAll(n, given)
 	}
 	if n.Deleted && status == "" {
-		return errDeleted(n)
+		return deletedError(n)
 	}
 	if n.Attributes == "" {
-		n.Attributes = d.alone
-	} else if n.Attributes, err = d.typ.merge(n.Attributes, given, u.whole(d)); err != nil {
+		n.Attributes = d.asNew
+	} else if n.Attributes, err = d.entityType.merge(n.Attributes, given, u.whole(d)); err != nil {
 		return err
 	}
 	if first && !u.call.Partial {
@@ -234,7 +234,7 @@ func (u *upsert) apply(d *draft) (err error) {
 		if n.CreatedBy != u.user && u.user != catalog.Anonymous {
 			n.ImportedBy = u.user
 		}
-		if n.Incomplete && !n.fresh() { // so that sending it again changes nothing
+		if n.Incomplete && !n.isNew() { // so that sending it again changes nothing
 			n.Created, n.CreatedBy, n.ImportedBy = n.was.Created, n.was.CreatedBy, n.was.ImportedBy
 		}
 	}
@@ -251,8 +251,8 @@ func (u *upsert) apply(d *draft) (err error) {
 	return cmp.Or(checkText("a user's name", n.CreatedBy, n.UpdatedBy), u.annotate(d), u.classify(d, first))
 }
 
-func (u *upsert) annotate(d *draft) error {
-	n := d.node
+func (u *upsert) annotate(d *entityInput) error {
+	n := d.target
 	if d.Labels != nil {
 		labels := d.Labels
 		if u.call.Sync {
@@ -278,17 +278,17 @@ func (u *upsert) annotate(d *draft) error {
 	text, err := value.Compact("businessAttributes", string(d.BusinessAttributes), valid.MaxEdgeProps)
 	switch given := catalog.Props(text); {
 	case u.call.KeepAnnotations:
-		n.Business = uniteBusiness(n.Business, given)
+		n.Business = mergeBusiness(n.Business, given)
 	case u.call.Import:
-		n.Business = uniteBusiness(given, n.Business)
+		n.Business = mergeBusiness(given, n.Business)
 	default:
 		n.Business = given
 	}
 	return err
 }
 
-func (u *upsert) classify(d *draft, first bool) error {
-	n := d.node
+func (u *upsert) classify(d *entityInput, first bool) error {
+	n := d.target
 	if u.call.Classifications == "replace" {
 		n.Tags = nil
 	} else if u.call.Classifications == "" && !first {

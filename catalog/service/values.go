@@ -26,7 +26,7 @@ func compareMembers(a, b jsonMember) int { return strings.Compare(a.name, b.name
 // result in canonical form: sorted by name, without nulls, and with one spelling for each value. If
 // whole, each required attribute must be among the given, or have a default. An error is a BadValue
 // that starts "attribute NAME: ". An unknown attribute is one, unless it is null.
-func (s *shape) merge(stored catalog.Props, given value.Fields, whole bool) (catalog.Props, error) {
+func (s *structType) merge(stored catalog.Props, given value.Fields, whole bool) (catalog.Props, error) {
 	text, err := s.mergeFields(value.Parse(string(stored)), given, whole)
 	if err != nil {
 		return "", reason.BadValue.Errorf("%v", err)
@@ -37,7 +37,7 @@ func (s *shape) merge(stored catalog.Props, given value.Fields, whole bool) (cat
 	return catalog.Props(text), nil
 }
 
-func (s *shape) mergeFields(stored, given value.Fields, whole bool) (string, error) {
+func (s *structType) mergeFields(stored, given value.Fields, whole bool) (string, error) {
 	members := make([]jsonMember, 0, 32) // on the stack
 	for _, f := range given {
 		a, text := s.attributes[f.Name], f.Text
@@ -70,19 +70,19 @@ func (s *shape) mergeFields(stored, given value.Fields, whole bool) (string, err
 	for _, a := range expected {
 		i, found := slices.BinarySearchFunc(members, jsonMember{name: a.Name}, compareMembers)
 		switch {
-		case found && members[i].text != "null" && (members[i].given || a.fallback != ""):
-		case a.fallback == "":
+		case found && members[i].text != "null" && (members[i].given || a.defaultJSON != ""):
+		case a.defaultJSON == "":
 			return "", fmt.Errorf("attribute %s: %s requires it, so give it a value", a.Name, s.name)
 		case found:
-			members[i].text = a.fallback
+			members[i].text = a.defaultJSON
 		default:
-			members = slices.Insert(members, i, jsonMember{name: a.Name, text: a.fallback})
+			members = slices.Insert(members, i, jsonMember{name: a.Name, text: a.defaultJSON})
 		}
 	}
 	return joinMembers(slices.DeleteFunc(members, func(m jsonMember) bool { return m.text == "null" })), nil
 }
 
-func (s *shape) unknownAttribute(name string) error {
+func (s *structType) unknownAttribute(name string) error {
 	known := make([]string, len(s.sorted))
 	for i, a := range s.sorted {
 		known[i] = a.Name
@@ -116,7 +116,7 @@ func joinMembers(members []jsonMember) string {
 }
 
 // filled returns stored attributes with a null for each that is not set, as JSON members by name.
-func (s *shape) filled(stored catalog.Props) []string {
+func (s *structType) filled(stored catalog.Props) []string {
 	fields := value.Parse(string(stored))
 	members := make([]string, len(s.sorted))
 	for i, a := range s.sorted {
@@ -209,17 +209,17 @@ func (t *valueType) canonicalStruct(text string) (string, error) {
 	fields := value.Parse(text)
 	typeName, inner := fields.Get("typeName"), fields.Get("attributes")
 	named := typeName[0] == '"' && value.Unquote(typeName) == t.name
-	if t.shape.attributes["typeName"] == nil && typeName != "null" && !named {
+	if t.structType.attributes["typeName"] == nil && typeName != "null" && !named {
 		return "", fmt.Errorf("its typeName is %s, where %s belongs", fault.Quote(value.Unquote(typeName)), t.name)
 	}
 	bare := slices.ContainsFunc(fields, func(f value.Field) bool { return f.Name != "typeName" && f.Name != "attributes" })
 	switch {
-	case !bare && inner[0] == '{' && (named || t.shape.attributes["attributes"] == nil):
+	case !bare && inner[0] == '{' && (named || t.structType.attributes["attributes"] == nil):
 		fields = value.Parse(inner)
-	case t.shape.attributes["typeName"] == nil:
+	case t.structType.attributes["typeName"] == nil:
 		fields = slices.DeleteFunc(fields, func(f value.Field) bool { return f.Name == "typeName" })
 	}
-	attributes, err := t.shape.mergeFields(nil, fields, true)
+	attributes, err := t.structType.mergeFields(nil, fields, true)
 	return `{"typeName":` + value.Quote(t.name) + `,"attributes":` + attributes + "}", err
 }
 

@@ -38,7 +38,7 @@ type valueType struct {
 	bits         int // of a number, 0 if it has no bound
 	key, element *valueType
 	set          bool // an array without repeats
-	shape        *shape
+	structType   *structType
 	choices      []string          // an enum's values
 	spellings    map[string]string // from each way to write one of them to its JSON
 }
@@ -104,7 +104,7 @@ func (t *valueType) fromText(text string) (string, error) {
 		canonical = canonicalFloat(text, t.bits)
 	case decimalValue:
 		if d, ok := parseExactNumber(text); ok {
-			canonical = d.spell(maxPadding)
+			canonical = d.format(maxPadding)
 		}
 	case dateValue:
 		canonical = canonicalDate(text)
@@ -120,8 +120,8 @@ func (t *valueType) mismatch(text string) error {
 	switch t.kind {
 	case integerValue:
 		if want = "a whole number, written out"; t.bits > 0 {
-			most := int64(math.MaxInt64) >> (64 - t.bits)
-			want = fmt.Sprintf("a whole number from %d to %d", -most-1, most)
+			atMost := int64(math.MaxInt64) >> (64 - t.bits)
+			want = fmt.Sprintf("a whole number from %d to %d", -atMost-1, atMost)
 		}
 	case floatValue, decimalValue:
 		want = "a number within its range"
@@ -132,8 +132,8 @@ func (t *valueType) mismatch(text string) error {
 	case booleanValue:
 		want = "true or false"
 	case enumValue:
-		const most = 20
-		if want = "one of " + strings.Join(t.choices[:min(len(t.choices), most)], ", "); len(t.choices) > most {
+		const atMost = 20
+		if want = "one of " + strings.Join(t.choices[:min(len(t.choices), atMost)], ", "); len(t.choices) > atMost {
 			want += " and so on"
 		}
 	default:
@@ -153,7 +153,7 @@ func canonicalInteger(text string, bits int) string {
 	if !ok || d.exponent < 0 || d.exponent > padding {
 		return ""
 	}
-	text = d.spell(padding)
+	text = d.format(padding)
 	if _, err := strconv.ParseInt(text, 10, bits); err != nil && bits > 0 {
 		return ""
 	}
@@ -183,7 +183,7 @@ func canonicalDate(text string) string {
 		return ms
 	}
 	if d, ok := parseExactNumber(text); ok { // such as Python's time.time() * 1000
-		whole, _, _ := strings.Cut(d.spell(maxPadding), ".")
+		whole, _, _ := strings.Cut(d.format(maxPadding), ".")
 		return canonicalInteger(whole, 64)
 	}
 	text = strings.Replace(text, " ", "T", 1)
@@ -224,8 +224,8 @@ func parseExactNumber(text string) (d exactNumber, ok bool) {
 	return d, math.MinInt32 < exponent && exponent <= math.MaxInt32
 }
 
-// spell writes the number without an exponent, unless that takes more zeros than padding.
-func (d exactNumber) spell(padding int) string {
+// format writes the number without an exponent, unless that takes more zeros than padding.
+func (d exactNumber) format(padding int) string {
 	switch point := len(d.digits) + d.exponent; {
 	case d.digits == "":
 		return "0"

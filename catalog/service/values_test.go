@@ -14,7 +14,7 @@ import (
 )
 
 // everyValue returns a shape with an attribute of each type, named after the type.
-func everyValue(t testing.TB) *shape {
+func everyValue(t testing.TB) *structType {
 	attributes := `{'name':'set','typeName':'array<int>','cardinality':'SET','isOptional':true}`
 	for name := range strings.FieldsSeq(`string boolean byte short int long float double biginteger bigdecimal date
 		hive_principal_type hive_order odd array<date> array<hive_order> map<int,boolean> map<string,Asset>`) {
@@ -23,7 +23,7 @@ func everyValue(t testing.TB) *shape {
 	r := mustDefineText(t, builtinTypes(), `'entityDefs':[{'name':'all','attributeDefs':[`+attributes+`]}],
 		'structDefs':[{'name':'odd','attributeDefs':[
 			{'name':'typeName','typeName':'string','isOptional':true},{'name':'attributes','typeName':'odd','isOptional':true}]}]`)
-	return &r.entities["all"].shape
+	return &r.entities["all"].structType
 }
 
 // valueCases has, for each attribute, what is given and what is stored: "" if it is refused.

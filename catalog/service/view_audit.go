@@ -18,8 +18,8 @@ func viewAudit(s *session, call catalog.Audit, limit int) (trail catalog.AuditTr
 		pages = s.pages(auditWindow(call.GUID, call.Offset, limit), oldest)
 	}
 	events := func(edges []graph.Edge, purge bool) []catalog.AuditEvent {
-		edges = where(edges, func(e graph.Edge) bool { return (e.To == auditPeer(0)) == purge })
-		return each(edges, func(edge graph.Edge) (e catalog.AuditEvent) {
+		edges = Filter(edges, func(e graph.Edge) bool { return (e.To == auditPeer(0)) == purge })
+		return Map(edges, func(edge graph.Edge) (e catalog.AuditEvent) {
 			s.fail(decode(edge.From, edge.Props, &e))
 			return e
 		})
@@ -27,7 +27,7 @@ func viewAudit(s *session, call catalog.Audit, limit int) (trail catalog.AuditTr
 	// The trail ends with the entity's creation, and the purge of any that had its guid before.
 	last := events(pages[1].Edges, true)
 	trail = catalog.AuditTrail{Events: events(pages[0].Edges, false), Total: pages[0].Count - int64(len(last))}
-	if n := s.node(call.GUID); n != nil {
+	if n := s.Entity(call.GUID); n != nil {
 		last = slices.Insert(last, 0, catalog.AuditEvent{Action: "ENTITY_CREATE", User: creatorOf(n.record), Timestamp: n.Created})
 	}
 	for _, e := range last {

@@ -13,6 +13,6 @@ func checkPage(offset, limit int) (int, error) {
 	return valid.Page(limit)
 }
 
-func errCursor(cursor string) error {
+func cursorError(cursor string) error {
 	return fault.Invalid.Errorf("the cursor %s is damaged, or is from another query: pass it exactly as it came", fault.Quote(cursor))
 }

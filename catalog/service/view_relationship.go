@@ -12,12 +12,12 @@ import (
 )
 
 func viewRelationship(s *session, l *link) catalog.Relationship {
-	ends := []*node{s.node(l.guids[0]), s.node(l.guids[1])}
+	ends := []*Entity{s.Entity(l.guids[0]), s.Entity(l.guids[1])}
 	r := catalog.Relationship{
 		GUID: l.guid(), TypeName: l.relation.name, End1: refOf(ends[0]), End2: refOf(ends[1]), Attributes: join(l.relation.filled(l.Attributes)),
 		PropagateTags: l.relation.propagation(), Label: cmp.Or(l.relation.label, "r:"+l.relation.name), Status: linkStatus(ends[0], ends[1]),
 		CreateTime: s.now.UnixMilli(), UpdateTime: s.now.UnixMilli(),
-		Blocked: each(l.Blocked, func(t tagName) catalog.Classification {
+		Blocked: Map(l.Blocked, func(t tagName) catalog.Classification {
 			return catalog.Classification{TypeName: t.Type, EntityGUID: t.Source}
 		}),
 	}
@@ -37,7 +37,7 @@ func viewRelationship(s *session, l *link) catalog.Relationship {
 	return r
 }
 
-func linkStatus(a, b *node) catalog.Status {
+func linkStatus(a, b *Entity) catalog.Status {
 	if a.Deleted {
 		return catalog.Deleted
 	}
@@ -46,30 +46,30 @@ func linkStatus(a, b *node) catalog.Status {
 
 // viewRelated returns a page of one relationship attribute.
 func viewRelated(s *session, call catalog.Related, limit int) (page catalog.RelatedPage, err error) {
-	nodes, err := s.resolve(false, call.Ref)
+	entities, err := s.resolve(false, call.Ref)
 	if err != nil {
 		return page, err
 	}
-	n := nodes[0]
-	if len(n.typ.ends[call.Attribute]) == 0 {
-		return page, reason.NoAttribute.Errorf("%s has no relationship attribute %s, but has %q", n.Type, fault.Quote(call.Attribute), slices.Sorted(maps.Keys(n.typ.ends)))
+	n := entities[0]
+	if len(n.Type.ends[call.Attribute]) == 0 {
+		return page, reason.NoAttribute.Errorf("%s has no relationship attribute %s, but has %q", n.TypeName, fault.Quote(call.Attribute), slices.Sorted(maps.Keys(n.Type.ends)))
 	}
 	var found []neighbour
 	for _, e := range s.endsOf(n, func(e *end) bool { return e.name == call.Attribute }) {
 		w := listAt(n.guid, e).window(limit)
 		w.Reverse, w.Offset = true, max(0, call.Offset-int(page.Total))
 		p := s.pages(w)[0]
-		found = append(found, each(p.Edges, func(edge graph.Edge) neighbour { return neighbour{link: s.adopt(e, edge), end: e} })...)
+		found = append(found, Map(p.Edges, func(edge graph.Edge) neighbour { return neighbour{link: s.linkOf(e, edge), end: e} })...)
 		page.Total += p.Count
 	}
 	found = found[:min(limit, len(found))]
-	s.load(each(found, func(x neighbour) string { return x.link.far(n.guid) }))
-	nodes = nil
+	s.load(Map(found, func(x neighbour) string { return x.link.far(n.guid) }))
+	entities = nil
 	for _, x := range found {
-		if x.node = s.node(x.link.far(n.guid)); x.node != nil {
-			page.Refs, nodes = append(page.Refs, refTo(n, x)), append(nodes, x.node)
+		if x.Entity = s.Entity(x.link.far(n.guid)); x.Entity != nil {
+			page.Refs, entities = append(page.Refs, refTo(n, x)), append(entities, x.Entity)
 		}
 	}
-	page.Headers = viewHeaders(s, nodes, call.Attributes)
+	page.Headers = viewHeaders(s, entities, call.Attributes)
 	return page, nil
 }

@@ -13,14 +13,14 @@ import (
 
 // What an event holds past these limits is left out, with a warning.
 const (
-	mostFieldBytes  = 128 << 10
-	mostColumns     = 25_000
-	mostDerivations = 250_000
-	// mostBytes bounds columns and derivations as they are stored, each with the names of its datasets and job.
-	mostBytes = 128 << 20
+	maxFieldBytes  = 128 << 10
+	maxColumns     = 25_000
+	maxDerivations = 250_000
+	// maxBytes bounds columns and derivations as they are stored, each with the names of its datasets and job.
+	maxBytes = 128 << 20
 )
 
-const mostWarnings = 20
+const maxWarnings = 20
 
 // Dataset is a dataset with its facets.
 type Dataset struct {
@@ -157,7 +157,7 @@ type reader struct {
 
 func (r *reader) warn(d *Dataset, format string, args ...any) {
 	r.whole = false
-	if len(r.warnings) == mostWarnings {
+	if len(r.warnings) == maxWarnings {
 		return
 	}
 	warning := "the dataset " + fault.Quote(d.Qualified()) + ": " + fmt.Sprintf(format, args...)
@@ -231,8 +231,8 @@ func (r *reader) validField(d *Dataset, parent, name string) bool {
 	switch {
 	case name == "":
 		r.warn(d, "a field without a name is left out")
-	case len(parent)+len(name) > mostFieldBytes:
-		r.warn(d, "the field %s is left out: its name is past the limit of %d KiB", fault.Quote(cmp.Or(parent, name)), mostFieldBytes>>10)
+	case len(parent)+len(name) > maxFieldBytes:
+		r.warn(d, "the field %s is left out: its name is past the limit of %d KiB", fault.Quote(cmp.Or(parent, name)), maxFieldBytes>>10)
 	default:
 		return true
 	}
@@ -244,8 +244,8 @@ func (r *reader) fits(d *Dataset, what string, count *int, most, bytes int) bool
 	switch {
 	case *count == most:
 		r.warn(d, "%s past the limit of %d in an event are left out", what, most)
-	case r.bytes+bytes > mostBytes:
-		r.warn(d, "%s past the limit of %d MiB in an event are left out", what, mostBytes>>20)
+	case r.bytes+bytes > maxBytes:
+		r.warn(d, "%s past the limit of %d MiB in an event are left out", what, maxBytes>>20)
 	default:
 		*count++
 		r.bytes += bytes
@@ -260,7 +260,7 @@ func (r *reader) flatten(d *Dataset, parent string, fields []field) {
 			continue
 		}
 		bytes := d.size() + len(parent) + len(f.Name) + len(f.Type) + len(f.Description)
-		if !r.fits(d, "columns", &r.columns, mostColumns, bytes) {
+		if !r.fits(d, "columns", &r.columns, maxColumns, bytes) {
 			return
 		}
 		name := parent + f.Name
@@ -318,7 +318,7 @@ func (r *reader) add(d *Dataset, column string, sources []Derivation) {
 		if i == 0 { // which may have to make the column
 			one.Bytes += d.size()
 		}
-		if !r.fits(d, "edges between columns", &r.derivations, mostDerivations, one.Bytes) {
+		if !r.fits(d, "edges between columns", &r.derivations, maxDerivations, one.Bytes) {
 			return
 		}
 		d.Derivations = append(d.Derivations, one)

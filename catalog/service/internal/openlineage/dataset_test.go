@@ -43,14 +43,14 @@ func TestPastTheLimitDirectSourcesAreKept(t *testing.T) {
 			direct++
 		}
 	}
-	require.Equal(t, []int{mostDerivations, 2000}, []int{len(d.Derivations), direct})
+	require.Equal(t, []int{maxDerivations, 2000}, []int{len(d.Derivations), direct})
 	require.False(t, d.AllDerivations)
 	require.Equal(t, []string{`the dataset "t@n": edges between columns past the limit of 250000 in an event are left out`}, warnings)
 }
 
 func TestNestedNamesAreBoundedInBytes(t *testing.T) {
 	d, warnings := parseFacets(t, `"schema":{"fields":[{"name":"`+strings.Repeat("p", 100_000)+`","fields":[`+repeat(2000, `{"name":"c%d"}`)+`]}]}`)
-	require.InDelta(t, mostBytes/100_000, len(d.Columns), 2)
+	require.InDelta(t, maxBytes/100_000, len(d.Columns), 2)
 	require.False(t, d.AllColumns)
 	require.Contains(t, warnings[0], "past the limit of 128 MiB")
 }

@@ -15,12 +15,12 @@ import (
 
 // An event past one of these limits is refused.
 const (
-	mostNameBytes = 16 << 10
-	mostDatasets  = 5000
+	maxNameBytes = 16 << 10
+	maxDatasets  = 5000
 )
 
-// MostAhead is how far an event's time may be in the future. A local time without a zone is within it.
-const MostAhead = 24 * time.Hour
+// MaxAhead is how far an event's time may be in the future. A local time without a zone is within it.
+const MaxAhead = 24 * time.Hour
 
 // Name names a dataset or a job.
 type Name struct {
@@ -37,8 +37,8 @@ func (n Name) check(what string) error {
 	switch {
 	case n.Name == "" || n.Namespace == "":
 		return fault.Invalid.Errorf("%s %s needs both a namespace and a name", what, fault.Quote(n.Qualified()))
-	case n.size() > mostNameBytes:
-		return fault.TooLarge.Errorf("the name of %s %s is past the limit of %d bytes", what, fault.Quote(n.Name), mostNameBytes)
+	case n.size() > maxNameBytes:
+		return fault.TooLarge.Errorf("the name of %s %s is past the limit of %d bytes", what, fault.Quote(n.Name), maxNameBytes)
 	}
 	return nil
 }
@@ -119,7 +119,7 @@ func Parse(text string, now time.Time) (e Event, err error) {
 	}
 	e.Inputs, e.Outputs = r.read(raw.Inputs, raw.Outputs)
 	e.Warnings = r.warnings
-	if e.Time.After(now.Add(MostAhead)) {
+	if e.Time.After(now.Add(MaxAhead)) {
 		e.undate()
 	}
 	return e, nil
@@ -159,8 +159,8 @@ func (e *event) check() error {
 		return fault.Invalid.Errorf("the event has no job: only a dataset event, which has a dataset and no run, may lack one")
 	case e.Run != nil && e.Run.ID == "":
 		return fault.Invalid.Errorf("the event's run has no runId")
-	case len(e.Inputs)+len(e.Outputs) > mostDatasets:
-		return fault.TooLarge.Errorf("the event has more than the limit of %d datasets", mostDatasets)
+	case len(e.Inputs)+len(e.Outputs) > maxDatasets:
+		return fault.TooLarge.Errorf("the event has more than the limit of %d datasets", maxDatasets)
 	}
 	for _, side := range [][]subject{e.Inputs, e.Outputs} {
 		for _, s := range side {
