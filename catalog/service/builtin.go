@@ -25,15 +25,15 @@ type builtinEntry struct {
 	Tags, Label    string
 }
 
-// builtinTypes returns the registry of a catalogue that has defined nothing.
-func builtinTypes() *registry { return linkedBuiltins() }
+// BuiltinTypes returns the registry of a catalogue that has defined nothing.
+func BuiltinTypes() *Registry { return linkedBuiltins() }
 
 func isBuiltinType(name string) bool {
 	_, ok := builtinDefinitions()[name]
 	return ok
 }
 
-var linkedBuiltins = sync.OnceValue(func() *registry {
+var linkedBuiltins = sync.OnceValue(func() *Registry {
 	r, err := linkTypes(builtinDefinitions())
 	mustBeValid(err)
 	return r

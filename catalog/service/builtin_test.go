@@ -39,10 +39,10 @@ func TestAtlasModelsLoadInAnyOrderAndTwice(t *testing.T) {
 			if turn%2 == 1 {
 				slices.Reverse(order)
 			}
-			r := builtinTypes()
+			r := BuiltinTypes()
 			for i, call := range slices.Concat(order, order) {
 				call.Mode = mode
-				next, err := r.define(call, "ada", 1)
+				next, err := r.Define(call, "ada", 1)
 				require.NoError(t, err)
 				if i >= len(order) {
 					require.Same(t, r, next)
@@ -52,9 +52,9 @@ func TestAtlasModelsLoadInAnyOrderAndTwice(t *testing.T) {
 			if turn == 0 {
 				requireSurvivesStorage(t, r)
 			}
-			assert.Equal(t, []string{"owner"}, r.entities["hive_column"].indexed)
-			assert.False(t, r.entities["hive_table"].requires(r.entities["hive_table"].ends["db"][0]))
-			assert.True(t, r.entities["hdfs_path"].supers["Path"])
+			assert.Equal(t, []string{"owner"}, r.Entities["hive_column"].Indexed)
+			assert.False(t, r.Entities["hive_table"].Requires(r.Entities["hive_table"].Ends["db"][0]))
+			assert.True(t, r.Entities["hdfs_path"].Supers["Path"])
 		}
 	}
 }
@@ -63,7 +63,7 @@ func TestBuiltinTypesAgreeWithAtlasModels(t *testing.T) {
 	compared := 0
 	for _, call := range atlasModels(t)[:4] {
 		for _, d := range flattenDefs(call.TypeDefs) {
-			ours, ok := builtinTypes().byName[d.Name]
+			ours, ok := BuiltinTypes().byName[d.Name]
 			if !ok {
 				continue
 			}
@@ -88,7 +88,7 @@ func TestBuiltinTypesAgreeWithAtlasModels(t *testing.T) {
 }
 
 func TestBuiltinEnds(t *testing.T) {
-	r := builtinTypes()
+	r := BuiltinTypes()
 	for _, c := range []struct{ typeName, name, want string }{
 		{"DataSet", "columns", "dataset_columns/0 owns legacy"},
 		{"dataset_column", "dataset", "dataset_columns/1 single legacy"},
@@ -103,15 +103,15 @@ func TestBuiltinEnds(t *testing.T) {
 		{"rdbms_table", "columns", "rdbms_table_columns/0 owns legacy"},
 		{"AtlasGlossaryTerm", "synonyms", "AtlasGlossarySynonym/0 symmetric"},
 	} {
-		assert.Equal(t, c.want, describeEnds(r.entities[c.typeName], c.name), "%s.%s", c.typeName, c.name)
+		assert.Equal(t, c.want, describeEnds(r.Entities[c.typeName], c.name), "%s.%s", c.typeName, c.name)
 	}
-	assert.NotContains(t, r.entities["Process"].attributes, "inputs")
-	assert.False(t, r.entities["dataset_column"].supers["DataSet"])
+	assert.NotContains(t, r.Entities["Process"].Attributes, "inputs")
+	assert.False(t, r.Entities["dataset_column"].Supers["DataSet"])
 	for _, column := range []string{"dataset_column", "hive_column", "rdbms_column"} {
-		assert.Equal(t, []string{"qualifiedName"}, r.entities[column].unique)
-		assert.Equal(t, []string{"owner"}, r.entities[column].indexed)
+		assert.Equal(t, []string{"qualifiedName"}, r.Entities[column].Unique)
+		assert.Equal(t, []string{"owner"}, r.Entities[column].Indexed)
 	}
 	for name, display := range map[string]string{"hive_table": "name", "hive_storagedesc": "qualifiedName", "hive_process_execution": "queryText"} {
-		assert.Equal(t, display, r.entities[name].display)
+		assert.Equal(t, display, r.Entities[name].Display)
 	}
 }

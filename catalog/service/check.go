@@ -16,7 +16,7 @@ const maxProblems = 100
 // checker holds what the checks across entities need of one snapshot. The graph's own check covers
 // the indexes, and the ends of edges.
 type checker struct {
-	*session
+	*Session
 	report   graph.Report
 	all      map[string]*Entity     // without their attributes and terms
 	singles  map[singleEnd]string // the active entity that each single end holds
@@ -33,18 +33,18 @@ type support struct {
 	at   int // in Inherited
 }
 
-// runCheck reads one snapshot of the whole catalogue, and reports its first problems.
-func runCheck(ctx context.Context, s *session) (graph.Report, error) {
-	k := &checker{session: s, all: map[string]*Entity{}, singles: map[singleEnd]string{}, supports: map[support]bool{}}
-	if s.storedRoot.Format == 0 {
+// RunCheck reads one snapshot of the whole catalogue, and reports its first problems.
+func RunCheck(ctx context.Context, s *Session) (graph.Report, error) {
+	k := &checker{Session: s, all: map[string]*Entity{}, singles: map[singleEnd]string{}, supports: map[support]bool{}}
+	if s.StoredRoot.Format == 0 {
 		return k.report, nil
 	}
-	k.pending = s.storedRoot.Format < format || s.storedRoot.Upgrade != nil
-	for e, err := range s.graph.Elements(ctx) {
+	k.pending = s.StoredRoot.Format < Format || s.StoredRoot.Upgrade != nil
+	for e, err := range s.Graph.Elements(ctx) {
 		switch {
 		case err != nil:
 			return k.report, err
-		case e.Vertex != nil && e.Vertex.Type == entityLabel:
+		case e.Vertex != nil && e.Vertex.Type == EntityLabel:
 			k.checkEntity(*e.Vertex)
 		case e.Edge != nil:
 			k.checkEdge(*e.Edge)
@@ -73,55 +73,55 @@ func (k *checker) problem(format string, args ...any) {
 
 func (k *checker) checkEntity(v graph.Vertex) {
 	k.report.Vertices++
-	n, err := k.decodeEntity(v)
+	n, err := k.DecodeEntity(v)
 	if err != nil {
 		k.problem("%v", err)
 		return
 	}
-	if !slices.Equal(n.Names, n.uniqueNames()) {
-		k.problem("the %s holds the unique names %q, and should hold %q", n, n.Names, n.uniqueNames())
+	if !slices.Equal(n.Names, n.UniqueNames()) {
+		k.problem("the %s holds the unique names %q, and should hold %q", n, n.Names, n.UniqueNames())
 	}
-	if n.Partition != n.derivePartition() || !slices.Equal(n.Terms, n.deriveTerms()) {
+	if n.Partition != n.DerivePartition() || !slices.Equal(n.Terms, n.DeriveTerms()) {
 		k.problem("the search terms of the %s are not those of its attributes", n)
 	}
-	k.all[n.guid] = &Entity{guid: n.guid, record: record{Deleted: n.Deleted, Tags: n.Tags, Inherited: n.Inherited}}
+	k.all[n.GUID] = &Entity{GUID: n.GUID, Record: Record{Deleted: n.Deleted, Tags: n.Tags, Inherited: n.Inherited}}
 }
 
 func (k *checker) checkEdge(e graph.Edge) {
 	name, ours := strings.CutPrefix(e.Type, valid.CatalogRelationPrefix)
-	r := k.Registry.relations[name]
-	if k.pending = k.pending || e.Type == pendingEdge; !ours || r == nil {
+	r := k.Registry.Relations[name]
+	if k.pending = k.pending || e.Type == PendingEdge; !ours || r == nil {
 		return
 	}
 	k.report.Edges++
-	l := &link{linkKey: linkKey{r, [2]string{e.From, e.To}}}
-	if err := decode(e.From, e.Props, &l.linkRecord); err != nil {
+	l := &Link{LinkKey: LinkKey{Relation: r, GUIDs: [2]string{e.From, e.To}}}
+	if err := Decode(e.From, e.Props, &l.LinkRecord); err != nil {
 		k.problem("%v", err)
 	}
-	for i, near := range r.ends {
-		from, to := k.all[l.guids[i]], k.all[l.guids[1-i]]
+	for i, near := range r.Ends {
+		from, to := k.all[l.GUIDs[i]], k.all[l.GUIDs[1-i]]
 		if from == nil || to == nil {
 			continue
 		}
-		if at := (singleEnd{from.guid, near.name}); near.single && near.name != "" && !to.Deleted {
-			if other := k.singles[at]; other != "" && other != to.guid {
-				k.problem("%s of the entity %s holds both %s and %s", near.name, from.guid, other, to.guid)
+		if at := (singleEnd{from.GUID, near.Name}); near.Single && near.Name != "" && !to.Deleted {
+			if other := k.singles[at]; other != "" && other != to.GUID {
+				k.problem("%s of the entity %s holds both %s and %s", near.Name, from.GUID, other, to.GUID)
 			}
-			k.singles[at] = to.guid
+			k.singles[at] = to.GUID
 		}
-		if near.passes {
-			k.crossing(l.carried(from), to)
+		if near.Passes {
+			k.crossing(l.Carried(from), to)
 		}
 	}
 }
 
-func (k *checker) crossing(tags []inheritedTag, to *Entity) {
+func (k *checker) crossing(tags []InheritedTag, to *Entity) {
 	for _, t := range tags {
-		at, has := slices.BinarySearchFunc(to.Inherited, t, inheritedTag.compare)
+		at, has := slices.BinarySearchFunc(to.Inherited, t, InheritedTag.Compare)
 		if has && t.Depth < to.Inherited[at].Depth {
-			k.supports[support{to.guid, at}] = true
-		} else if !has && to.takes(t) && t.Source != to.guid {
-			k.tagProblems = append(k.tagProblems, fmt.Sprintf("the entity %s lacks %s, which reaches it from %s", to.guid, t.Type, t.Source))
+			k.supports[support{to.GUID, at}] = true
+		} else if !has && to.Takes(t) && t.Source != to.GUID {
+			k.tagProblems = append(k.tagProblems, fmt.Sprintf("the entity %s lacks %s, which reaches it from %s", to.GUID, t.Type, t.Source))
 		}
 	}
 }

@@ -12,17 +12,17 @@ import (
 	"github.com/taograph/taograph/internal/valid"
 )
 
-// mutateClassify changes the classifications of entities.
-func mutateClassify(s *session, call catalog.Classify) error {
-	entities, err := s.resolve(false, call.Refs...)
+// MutateClassify changes the classifications of entities.
+func MutateClassify(s *Session, call catalog.Classify) error {
+	entities, err := s.Resolve(false, call.Refs...)
 	done := map[*Entity]bool{}
 	for _, n := range entities {
 		// What a deleted entity has still reaches others, so that can be changed and removed.
 		if n.Deleted && len(call.Add)+len(call.Put) > 0 {
-			return deletedError(n)
+			return DeletedError(n)
 		}
 		if !done[n] {
-			if err := classifyOne(s, s.edit(n), call); err != nil {
+			if err := classifyOne(s, s.Edit(n), call); err != nil {
 				return fmt.Errorf("the %s: %w", n, err)
 			}
 		}
@@ -31,7 +31,7 @@ func mutateClassify(s *session, call catalog.Classify) error {
 	return err
 }
 
-func classifyOne(s *session, n *Entity, call catalog.Classify) error {
+func classifyOne(s *Session, n *Entity, call catalog.Classify) error {
 	for _, name := range call.Remove {
 		if err := requireTag(s, n, name); err != nil {
 			return err
@@ -39,7 +39,7 @@ func classifyOne(s *session, n *Entity, call catalog.Classify) error {
 		n.Tags = Filter(n.Tags, func(t catalog.Classification) bool { return t.TypeName != name })
 	}
 	for _, c := range call.Add {
-		if _, has := n.tagAt(c.TypeName); has {
+		if _, has := n.TagAt(c.TypeName); has {
 			return reason.Classified.Errorf("it has the classification %s already", c.TypeName)
 		}
 		if err := putTag(s, n, c, false); err != nil {
@@ -59,11 +59,11 @@ func classifyOne(s *session, n *Entity, call catalog.Classify) error {
 	return nil
 }
 
-func requireTag(s *session, n *Entity, typeName string) error {
-	if _, has := n.tagAt(typeName); has {
+func requireTag(s *Session, n *Entity, typeName string) error {
+	if _, has := n.TagAt(typeName); has {
 		return nil
 	}
-	if _, err := s.Registry.classification(typeName); err != nil {
+	if _, err := s.Registry.Classification(typeName); err != nil {
 		return err
 	}
 	for _, t := range n.Inherited {
@@ -75,20 +75,20 @@ func requireTag(s *session, n *Entity, typeName string) error {
 }
 
 // putTag puts a classification on an entity. With merge, what c leaves out stays as it is.
-func putTag(s *session, n *Entity, c catalog.Classification, merge bool) error {
-	t, err := s.Registry.classification(c.TypeName)
+func putTag(s *Session, n *Entity, c catalog.Classification, merge bool) error {
+	t, err := s.Registry.Classification(c.TypeName)
 	if err != nil {
 		return err
 	}
-	if !t.admits(n.Type) {
-		return reason.NotFor.Errorf("the classification %s is not for entities of type %s", t.name, n.TypeName)
+	if !t.Admits(n.Type) {
+		return reason.NotFor.Errorf("the classification %s is not for entities of type %s", t.Name, n.TypeName)
 	}
-	at, has := n.tagAt(t.name)
+	at, has := n.TagAt(t.Name)
 	var old catalog.Classification
 	if has && merge {
 		old = n.Tags[at]
 	}
-	stored := catalog.Classification{TypeName: t.name, PropagateIndirect: c.PropagateIndirect || old.PropagateIndirect, ValidityPeriods: old.ValidityPeriods}
+	stored := catalog.Classification{TypeName: t.Name, PropagateIndirect: c.PropagateIndirect || old.PropagateIndirect, ValidityPeriods: old.ValidityPeriods}
 	if propagate := cmp.Or(c.Propagate, old.Propagate); propagate != nil && !*propagate {
 		stored.Propagate = new(false)
 	}
@@ -98,32 +98,32 @@ func putTag(s *session, n *Entity, c catalog.Classification, merge bool) error {
 	if c.ValidityPeriods != nil {
 		stored.ValidityPeriods = slices.Clone(c.ValidityPeriods)
 	}
-	fields, err := parseObject("attributes", c.Attributes, valid.MaxEdgeProps)
+	fields, err := ParseObject("attributes", c.Attributes, valid.MaxEdgeProps)
 	for _, p := range c.ValidityPeriods {
-		err = cmp.Or(err, checkText("a validity period", p.StartTime, p.EndTime, p.TimeZone))
+		err = cmp.Or(err, CheckText("a validity period", p.StartTime, p.EndTime, p.TimeZone))
 	}
 	if err == nil {
-		stored.Attributes, err = t.merge(old.Attributes, fields, !merge)
+		stored.Attributes, err = t.Merge(old.Attributes, fields, !merge)
 	}
 	switch tags := slices.Clone(n.Tags); {
 	case err != nil:
-		return fmt.Errorf("the classification %s: %w", t.name, err)
+		return fmt.Errorf("the classification %s: %w", t.Name, err)
 	case has:
 		tags[at], n.Tags = stored, tags
-	case len(tags) == maxAnnotations:
-		return fault.TooLarge.Errorf("it has %d classifications, which is the limit", maxAnnotations)
+	case len(tags) == MaxAnnotations:
+		return fault.TooLarge.Errorf("it has %d classifications, which is the limit", MaxAnnotations)
 	default:
 		n.Tags = slices.Insert(tags, at, stored)
 	}
 	return nil
 }
 
-// maxAnnotations bounds the labels of an entity, and the classifications that are put on it.
-const maxAnnotations = 1000
+// MaxAnnotations bounds the labels of an entity, and the classifications that are put on it.
+const MaxAnnotations = 1000
 
-// mutateLabel changes the labels of an entity.
-func mutateLabel(s *session, call catalog.Label) error {
-	entities, err := s.resolveActive(call.Ref)
+// MutateLabel changes the labels of an entity.
+func MutateLabel(s *Session, call catalog.Label) error {
+	entities, err := s.ResolveActive(call.Ref)
 	if err != nil {
 		return err
 	}
@@ -137,8 +137,8 @@ func mutateLabel(s *session, call catalog.Label) error {
 var validLabel = regexp.MustCompile(`^[\pL\pM\pN_-]{1,50}$`)
 
 func setLabels(n *Entity, labels []string) error {
-	if labels = Distinct(labels); len(labels) > maxAnnotations {
-		return fault.TooLarge.Errorf("%d labels are past the limit of %d", len(labels), maxAnnotations)
+	if labels = Distinct(labels); len(labels) > MaxAnnotations {
+		return fault.TooLarge.Errorf("%d labels are past the limit of %d", len(labels), MaxAnnotations)
 	}
 	for _, label := range labels {
 		if !validLabel.MatchString(label) {

@@ -9,17 +9,17 @@ import (
 	"github.com/taograph/taograph/catalog/service/internal/openlineage"
 )
 
-func columnTimesAt(at timestamp) columnTimes {
-	return columnTimes{at, at, at, at[len(at.time()):] + at.time()}
+func columnTimesAt(at Timestamp) ColumnTimes {
+	return ColumnTimes{Listed: at, DataType: at, Description: at, Position: at[len(at.Time()):] + at.Time()}
 }
 
-func later(a, b timestamp) timestamp { return max(a, b) }
+func later(a, b Timestamp) Timestamp { return max(a, b) }
 
-func earlier(a, b timestamp) timestamp { return min(a, b) }
+func earlier(a, b Timestamp) Timestamp { return min(a, b) }
 
-func orElse(a, b timestamp) timestamp { return cmp.Or(a, b) }
+func orElse(a, b Timestamp) Timestamp { return cmp.Or(a, b) }
 
-func unlessSame(a, b timestamp) timestamp {
+func unlessSame(a, b Timestamp) Timestamp {
 	if a == b {
 		return ""
 	}
@@ -35,7 +35,7 @@ type table struct {
 // column is active unless it was last named before its table's cut-off.
 type column struct {
 	*Entity
-	columnTimes
+	ColumnTimes
 	// unlisted is set while only column lineage has named it. No schema then removes it.
 	unlisted bool
 	// removed is set if a person has deleted it, until an event names it.
@@ -48,15 +48,15 @@ func (in *intake) table(n *Entity) *table {
 	if t := in.tables.values[n]; t != nil {
 		return t
 	}
-	t := &table{in.edit(n), map[string]*column{}}
+	t := &table{in.Edit(n), map[string]*column{}}
 	in.tables.put(n, t)
-	children := in.neighbours([]*Entity{n}, toColumns)[0]
-	upgradeColumns(in.session, n, children)
+	children := in.Neighbours([]*Entity{n}, ToColumns)[0]
+	upgradeColumns(in.Session, n, children)
 	for _, x := range children {
 		c := t.stored(x.Entity)
-		other := t.columns[x.text("name")]
-		if other == nil || cmp.Or(compareBools(other.Deleted, c.Deleted), cmp.Compare(c.Created, other.Created)) > 0 {
-			t.columns[x.text("name")] = c
+		other := t.columns[x.Text("name")]
+		if other == nil || cmp.Or(CompareBools(other.Deleted, c.Deleted), cmp.Compare(c.Created, other.Created)) > 0 {
+			t.columns[x.Text("name")] = c
 		}
 	}
 	return t
@@ -67,23 +67,23 @@ func (t *table) stored(n *Entity) *column {
 	c := &column{Entity: n, unlisted: n.Incomplete}
 	own := n.Observed.ColumnTimes
 	own.Listed = n.Observed.Schema
-	c.columnTimes = own.with(t.Observed.ColumnTimes, orElse)
-	c.columnTimes = c.with(columnTimesAt(cmp.Or(c.Listed, t.Observed.Schema, beforeAll)), orElse)
-	c.columnTimes = c.given()
+	c.ColumnTimes = own.With(t.Observed.ColumnTimes, orElse)
+	c.ColumnTimes = c.With(columnTimesAt(cmp.Or(c.Listed, t.Observed.Schema, BeforeAll)), orElse)
+	c.ColumnTimes = c.given()
 	c.removed = n.Deleted && !n.WithOwner && !t.lacks(c)
 	return c
 }
 
 // given returns the column's stamps without those of the attributes that no event has given it.
-func (c *column) given() columnTimes {
-	l := c.columnTimes
-	if c.text("type") == "" {
+func (c *column) given() ColumnTimes {
+	l := c.ColumnTimes
+	if c.Text("type") == "" {
 		l.DataType = ""
 	}
 	if c.Observed.Given["description"] == "" {
 		l.Description = ""
 	}
-	if c.text("position") == "" {
+	if c.Text("position") == "" {
 		l.Position = ""
 	}
 	return l
@@ -93,16 +93,16 @@ func (c *column) given() columnTimes {
 func (in *intake) column(t *table, name string) *column {
 	c := t.columns[name]
 	if c == nil {
-		c = &column{Entity: in.create(in.Registry.entities["dataset_column"], ""), unlisted: true}
+		c = &column{Entity: in.Create(in.Registry.Entities["dataset_column"], ""), unlisted: true}
 		in.set(c.Entity, "name", name)
-		in.connect(in.link(keyAt(t.guid, in.Registry.relations[columnsRelation].ends[0], c.guid)))
+		in.Connect(in.Link(KeyAt(t.GUID, in.Registry.Relations[ColumnsRelation].Ends[0], c.GUID)))
 		t.columns[name] = c
 	}
 	c.removed = false
 	return c
 }
 
-func (in *intake) observeColumns(t *table, columns []openlineage.Column, at timestamp) {
+func (in *intake) observeColumns(t *table, columns []openlineage.Column, at Timestamp) {
 	for _, f := range columns {
 		c := in.column(t, f.Name)
 		c.unlisted = false
@@ -111,9 +111,9 @@ func (in *intake) observeColumns(t *table, columns []openlineage.Column, at time
 }
 
 // describeColumn gives a column the attributes that are later than its own. An empty one says nothing.
-func (in *intake) describeColumn(c *column, dataType, description, position string, at columnTimes) {
-	update := func(attribute, text string, held *timestamp, at timestamp) {
-		if text != "" && cmp.Or(cmp.Compare(at, *held), cmp.Compare(text, c.text(attribute))) > 0 {
+func (in *intake) describeColumn(c *column, dataType, description, position string, at ColumnTimes) {
+	update := func(attribute, text string, held *Timestamp, at Timestamp) {
+		if text != "" && cmp.Or(cmp.Compare(at, *held), cmp.Compare(text, c.Text(attribute))) > 0 {
 			*held = at
 			in.set(c.Entity, attribute, text)
 		}
@@ -129,12 +129,12 @@ func (in *intake) describeColumn(c *column, dataType, description, position stri
 // updateColumns gives the columns of a table the state and the names that follow from their stamps. It
 // deletes or restores as many as the budget allows, and returns what is left of that.
 func (in *intake) updateColumns(t *table, budget int) int {
-	if t.purged || len(t.Observed.Aliases) == 0 {
+	if t.Purged || len(t.Observed.Aliases) == 0 {
 		return budget
 	}
-	var latest columnTimes
+	var latest ColumnTimes
 	for _, c := range t.columns {
-		latest = latest.with(c.columnTimes, later)
+		latest = latest.With(c.ColumnTimes, later)
 	}
 	t.Observed.ColumnTimes = latest
 	own := t.Observed.Aliases[0]
@@ -143,38 +143,38 @@ func (in *intake) updateColumns(t *table, budget int) int {
 		in.set(c.Entity, "qualifiedName", own.Name.Name+"."+name+"@"+own.Namespace)
 		gone := c.removed || t.lacks(c)
 		deleted, withOwner := gone || t.Deleted, t.Deleted && !gone
-		if deleted != c.Deleted && !c.isNew() {
+		if deleted != c.Deleted && !c.IsNew() {
 			budget--
 			if budget < 0 { // one that waits to return must not look as if a person had deleted it
 				deleted, withOwner, gone = c.Deleted, c.Deleted, false
 			}
 		}
-		if c.isNew() || (c.was.Deleted && !c.was.WithOwner) != gone {
-			t.relinked = append(t.relinked, "columns")
+		if c.IsNew() || (c.Was.Deleted && !c.Was.WithOwner) != gone {
+			t.Relinked = append(t.Relinked, "columns")
 		}
 		if c.Deleted && !deleted {
-			in.restore(c.Entity, owningEnd)
+			in.Restore(c.Entity, OwningEnd)
 		}
-		differing := c.with(latest, unlessSame)
+		differing := c.With(latest, unlessSame)
 		listed := differing.Listed
 		differing.Listed = ""
 		o := &c.Observed
 		if c.Deleted != deleted || c.WithOwner != withOwner || c.Incomplete != c.unlisted || o.Schema != listed || o.ColumnTimes != differing {
-			in.edit(c.Entity)
+			in.Edit(c.Entity)
 			c.Deleted, c.WithOwner, c.Incomplete = deleted, withOwner, c.unlisted
 			o.Schema, o.ColumnTimes = listed, differing
 		}
 	}
 	if budget < 0 {
-		in.unfinished = append(in.unfinished, t.guid)
+		in.unfinished = append(in.unfinished, t.GUID)
 	}
 	return max(budget, 0)
 }
 
 // upgradeColumns is for a dataset to which only format 1 has given a schema.
-func upgradeColumns(s *session, n *Entity, columns []neighbour) {
-	if n.was.Observed.Schema != "" && n.was.Observed.ColumnTimes == (columnTimes{}) {
-		listed := Filter(columns, func(x neighbour) bool { return !x.Incomplete })
-		upgradeEdits(s, Map(listed, func(x neighbour) *Entity { return x.Entity }), []string{"description"})
+func upgradeColumns(s *Session, n *Entity, columns []Neighbour) {
+	if n.Was.Observed.Schema != "" && n.Was.Observed.ColumnTimes == (ColumnTimes{}) {
+		listed := Filter(columns, func(x Neighbour) bool { return !x.Incomplete })
+		UpgradeEdits(s, Map(listed, func(x Neighbour) *Entity { return x.Entity }), []string{"description"})
 	}
 }

@@ -15,12 +15,12 @@ import (
 // maxAliases bounds the symlinks of a dataset, and the datasets that a symlink remembers.
 const maxAliases = 1000
 
-func datasetName(n openlineage.Name) string { return qualified("DataSet", n.Qualified()) }
+func datasetName(n openlineage.Name) string { return Qualified("DataSet", n.Qualified()) }
 
 // mergeAliases returns two sets of names as one, led by the name to go by: a table's rather than its
 // folder's, if both have been used.
-func mergeAliases(a, b []alias) []alias {
-	all := map[openlineage.Name]alias{}
+func mergeAliases(a, b []Alias) []Alias {
+	all := map[openlineage.Name]Alias{}
 	for _, x := range slices.Concat(a, b) {
 		y := all[x.Name]
 		x.Own, x.Table = x.Own || y.Own, x.Table || y.Table
@@ -28,9 +28,9 @@ func mergeAliases(a, b []alias) []alias {
 		x.Seen, x.Taken = max(x.Seen, y.Seen), max(x.Taken, y.Taken)
 		all[x.Name] = x
 	}
-	return slices.SortedFunc(maps.Values(all), func(a, b alias) int {
+	return slices.SortedFunc(maps.Values(all), func(a, b Alias) int {
 		return cmp.Or(
-			compareBools(b.Own, a.Own), compareBools(b.Table, a.Table),
+			CompareBools(b.Own, a.Own), CompareBools(b.Table, a.Table),
 			strings.Compare(a.Name.Name, b.Name.Name), strings.Compare(a.Namespace, b.Namespace),
 		)
 	})
@@ -38,7 +38,7 @@ func mergeAliases(a, b []alias) []alias {
 
 // aliasAt returns where a dataset has a name, or -1.
 func aliasAt(n *Entity, name openlineage.Name) int {
-	return slices.IndexFunc(n.Observed.Aliases, func(a alias) bool { return a.Name == name })
+	return slices.IndexFunc(n.Observed.Aliases, func(a Alias) bool { return a.Name == name })
 }
 
 // hasOnlyAsSymlink is for a name that the dataset holds.
@@ -48,32 +48,32 @@ func hasOnlyAsSymlink(n *Entity, name openlineage.Name) bool {
 }
 
 // declared returns the dataset that an event has as an input or an output at some time.
-func (in *intake) declared(name openlineage.Name, at timestamp) *Entity {
-	return in.dataset(alias{Name: name, Own: true, Seen: at})
+func (in *intake) declared(name openlineage.Name, at Timestamp) *Entity {
+	return in.dataset(Alias{Name: name, Own: true, Seen: at})
 }
 
 // referred returns the dataset that column lineage names.
-func (in *intake) referred(name openlineage.Name, at timestamp) *Entity {
-	return in.dataset(alias{Name: name, Seen: at})
+func (in *intake) referred(name openlineage.Name, at Timestamp) *Entity {
+	return in.dataset(Alias{Name: name, Seen: at})
 }
 
 // dataset returns the one that had a name when it was seen, a new one if need be.
-func (in *intake) dataset(a alias) *Entity {
+func (in *intake) dataset(a Alias) *Entity {
 	if renames := in.renamesSince(a.Name, a.Seen); len(renames) > 0 {
 		last := renames[len(renames)-1]
-		a = alias{Name: last.To, Own: true, Seen: last.At + justAfter}
+		a = Alias{Name: last.To, Own: true, Seen: last.At + JustAfter}
 	}
 	n := in.holder(datasetName(a.Name))
 	if n == nil {
-		n = in.create(in.Registry.entities["DataSet"], "")
+		n = in.Create(in.Registry.Entities["DataSet"], "")
 		n.Incomplete = true
 	}
 	var sharers []*Entity
 	if a.Own {
 		sharers = in.sharers(a.Name)
-		in.nameNote(datasetName(a.Name)).Sharers = nil
+		in.NameNote(datasetName(a.Name)).Sharers = nil
 	}
-	in.setAliases(n, mergeAliases(n.Observed.Aliases, []alias{a}))
+	in.setAliases(n, mergeAliases(n.Observed.Aliases, []Alias{a}))
 	for _, other := range sharers {
 		n = in.merge(n, other)
 	}
@@ -81,19 +81,19 @@ func (in *intake) dataset(a alias) *Entity {
 }
 
 // setAliases gives a dataset its names, but for the symlinks that have been withdrawn.
-func (in *intake) setAliases(n *Entity, all []alias) {
+func (in *intake) setAliases(n *Entity, all []Alias) {
 	in.datasets.put(n, true)
-	withdrawn := func(a alias) bool { return !a.Own && a.Seen < n.Observed.Unlinked }
+	withdrawn := func(a Alias) bool { return !a.Own && a.Seen < n.Observed.Unlinked }
 	gone := Filter(all, withdrawn)
 	all = slices.DeleteFunc(all, withdrawn)
-	renamed := n.text("qualifiedName") != all[0].Qualified()
+	renamed := n.Text("qualifiedName") != all[0].Qualified()
 	if !renamed && slices.Equal(all, n.Observed.Aliases) {
 		return
 	}
 	if renamed {
 		in.table(n) // whose columns are named after it
 	}
-	in.edit(n).Observed.Aliases = all
+	in.Edit(n).Observed.Aliases = all
 	n.Incomplete = n.Incomplete && !all[0].Own
 	in.set(n, "qualifiedName", all[0].Qualified(), "name", all[0].Name.Name)
 	in.claimNames(n)
@@ -101,7 +101,7 @@ func (in *intake) setAliases(n *Entity, all []alias) {
 }
 
 // observeDataset takes the facets of a dataset, but for its columns.
-func (in *intake) observeDataset(e *event, d *openlineage.Dataset, role timestamp) {
+func (in *intake) observeDataset(e *event, d *openlineage.Dataset, role Timestamp) {
 	at := e.namedAt(d)
 	n := in.declared(d.Name, at)
 	if in.renamedSince(d, at) {
@@ -109,13 +109,13 @@ func (in *intake) observeDataset(e *event, d *openlineage.Dataset, role timestam
 	} else {
 		n = in.observeSymlinks(e, n, d)
 	}
-	o := &in.edit(n).Observed
+	o := &in.Edit(n).Observed
 	if d.Description != nil {
 		in.describe(n, *d.Description, &o.Described, e.at+role)
 	}
 	// A run may fail, or start in vain, just because its input has gone.
 	succeeds := e.State == openlineage.Complete || e.State == openlineage.Running
-	if succeeds || (role == asOutput && e.State != openlineage.Fail && e.State != openlineage.Abort) {
+	if succeeds || (role == AsOutput && e.State != openlineage.Fail && e.State != openlineage.Abort) {
 		o.Alive = max(o.Alive, at)
 	}
 }
@@ -125,16 +125,16 @@ func (in *intake) observeSymlinks(e *event, n *Entity, d *openlineage.Dataset) *
 		in.withdrawSymlinks(n, e.at)
 	}
 	// They are added together, since each change goes through all the names.
-	var added []alias
+	var added []Alias
 	room := maxAliases - len(n.Observed.Aliases)
 	for _, l := range d.Symlinks {
 		if e.namedAt(d) < n.Observed.Unlinked {
 			break
 		}
-		a := in.renamedSymlink(alias{Name: l.Name, Table: strings.EqualFold(l.Type, "TABLE"), Seen: e.namedAt(d)})
+		a := in.renamedSymlink(Alias{Name: l.Name, Table: strings.EqualFold(l.Type, "TABLE"), Seen: e.namedAt(d)})
 		if aliasAt(n, a.Name) < 0 {
 			if room <= 0 {
-				e.warn("the dataset %s: symlinks past the limit of %d names are left out", quote(d.Qualified()), maxAliases)
+				e.warn("the dataset %s: symlinks past the limit of %d names are left out", Quote(d.Qualified()), maxAliases)
 				break
 			}
 			room--
@@ -151,25 +151,25 @@ func (in *intake) observeSymlinks(e *event, n *Entity, d *openlineage.Dataset) *
 	return n
 }
 
-func (in *intake) withdrawSymlinks(n *Entity, before timestamp) {
-	in.edit(n).Observed.Unlinked = max(n.Observed.Unlinked, before)
+func (in *intake) withdrawSymlinks(n *Entity, before Timestamp) {
+	in.Edit(n).Observed.Unlinked = max(n.Observed.Unlinked, before)
 	in.setAliases(n, slices.Clone(n.Observed.Aliases))
 }
 
 // renamedSymlink returns a symlink under the name that it has been given since.
-func (in *intake) renamedSymlink(a alias) alias {
+func (in *intake) renamedSymlink(a Alias) Alias {
 	for _, r := range in.renamesSince(a.Name, a.Seen) {
 		if !r.Alone {
 			break
 		}
-		a.Name, a.Seen = r.To, r.At+justAfter
+		a.Name, a.Seen = r.To, r.At+JustAfter
 	}
 	return a
 }
 
 // claimSymlink returns the dataset that a symlink shows to be the same as n, or else whether others have it too.
 func (in *intake) claimSymlink(n *Entity, name openlineage.Name) (same *Entity, shared bool) {
-	other, note := in.holder(datasetName(name)), in.nameNote(datasetName(name))
+	other, note := in.holder(datasetName(name)), in.NameNote(datasetName(name))
 	switch {
 	case name.JobLocal():
 		return nil, true
@@ -177,44 +177,44 @@ func (in *intake) claimSymlink(n *Entity, name openlineage.Name) (same *Entity, 
 		return nil, false
 	case len(note.Sharers) > 0:
 		if len(note.Sharers) < maxAliases {
-			note.Sharers = Distinct(note.Sharers, []string{n.guid})
+			note.Sharers = Distinct(note.Sharers, []string{n.GUID})
 		}
 		return nil, true
 	case other == nil || !hasOnlyAsSymlink(other, name):
 		return other, false
 	}
 	in.setShared(other, name, true)
-	note.Sharers = Distinct([]string{other.guid, n.guid})
+	note.Sharers = Distinct([]string{other.GUID, n.GUID})
 	return nil, true
 }
 
 // sharers returns the datasets that share a symlink.
 func (in *intake) sharers(name openlineage.Name) []*Entity {
-	guids := in.nameNote(datasetName(name)).Sharers
-	in.load(guids)
+	guids := in.NameNote(datasetName(name)).Sharers
+	in.Load(guids)
 	return Filter(Map(guids, in.Entity), func(n *Entity) bool { return n != nil && aliasAt(n, name) >= 0 })
 }
 
 func (in *intake) setShared(n *Entity, name openlineage.Name, shared bool) {
 	all := slices.Clone(n.Observed.Aliases)
 	all[aliasAt(n, name)].Shared = shared
-	in.edit(n).Observed.Aliases = all
+	in.Edit(n).Observed.Aliases = all
 	in.claimNames(n)
 }
 
 // updateSharers is for symlinks that a dataset has given up, or passed to its heir. One that is no
 // longer shared names the dataset that is left.
-func (in *intake) updateSharers(aliases []alias, heir *Entity) {
+func (in *intake) updateSharers(aliases []Alias, heir *Entity) {
 	for _, a := range aliases {
-		note := in.nameNote(datasetName(a.Name))
+		note := in.NameNote(datasetName(a.Name))
 		if len(note.Sharers) == 0 {
 			continue
 		}
 		if heir != nil {
-			note.Sharers = Distinct(note.Sharers, []string{heir.guid})
+			note.Sharers = Distinct(note.Sharers, []string{heir.GUID})
 		}
 		left := in.sharers(a.Name)
-		note.Sharers = Map(left, func(n *Entity) string { return n.guid })
+		note.Sharers = Map(left, func(n *Entity) string { return n.GUID })
 		if len(left) == 1 && in.holder(datasetName(a.Name)) == nil {
 			note.Sharers = nil
 			in.setShared(left[0], a.Name, false)
@@ -225,19 +225,19 @@ func (in *intake) updateSharers(aliases []alias, heir *Entity) {
 // deleteOrRestore deletes a dataset that has been dropped, and brings back any other that events name.
 func (in *intake) deleteOrRestore(n *Entity) {
 	dropped := n.Observed.Dropped != "" && n.Observed.Dropped >= n.Observed.Alive
-	if n.purged || n.Deleted == dropped {
+	if n.Purged || n.Deleted == dropped {
 		return
 	}
 	in.table(n) // as it is before the change
 	// Its columns follow in updateColumns, which may take several commits.
-	butColumns := func(e *end) bool { return e.owns && !toColumns(e) }
+	butColumns := func(e *End) bool { return e.Owns && !ToColumns(e) }
 	if dropped {
-		in.delete([]*Entity{n}, butColumns)
+		in.Delete([]*Entity{n}, butColumns)
 		return
 	}
-	taken := func(a alias) bool { return !a.Shared && in.named(datasetName(a.Name)) != nil }
+	taken := func(a Alias) bool { return !a.Shared && in.Named(datasetName(a.Name)) != nil }
 	if free := slices.DeleteFunc(slices.Clone(n.Observed.Aliases), taken); len(free) > 0 {
 		in.setAliases(n, free)
 	}
-	in.restore(n, butColumns)
+	in.Restore(n, butColumns)
 }

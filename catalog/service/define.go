@@ -14,9 +14,9 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// define returns the registry after a call, which is r if nothing changes. A definition that does
+// Define returns the registry after a call, which is r if nothing changes. A definition that does
 // not change stays exactly as it is.
-func (r *registry) define(call catalog.DefineTypes, user string, now int64) (*registry, error) {
+func (r *Registry) Define(call catalog.DefineTypes, user string, now int64) (*Registry, error) {
 	if call.Mode != "" && call.Mode != "create" && call.Mode != "update" {
 		return nil, reason.BadDefinition.Errorf(`mode is %s: use "create" or "update", or leave it out`, fault.Quote(call.Mode))
 	}
@@ -215,21 +215,21 @@ func overlayOptions(under, over map[string]string) map[string]string {
 }
 
 // dropLateIndexes leaves an attribute without an index if values of that name may be stored without one.
-func (r *registry) dropLateIndexes(d *definition) {
-	t := r.entities[d.Name]
+func (r *Registry) dropLateIndexes(d *definition) {
+	t := r.Entities[d.Name]
 	if t == nil {
 		return
 	}
 	for i, a := range d.attributes {
-		unindexed := func(sub *entityType) bool { return sub.attributes[a.Name] != nil && !sub.attributes[a.Name].Indexable }
-		if a.Indexable && slices.ContainsFunc(t.subs, unindexed) {
+		unindexed := func(sub *EntityType) bool { return sub.Attributes[a.Name] != nil && !sub.Attributes[a.Name].Indexable }
+		if a.Indexable && slices.ContainsFunc(t.Subs, unindexed) {
 			d.attributes[i].Indexable = false
 		}
 	}
 }
 
-// without returns the registry less some types, or NoType, or TypeInUse if they are built in or referred to.
-func (r *registry) without(names []string) (*registry, error) {
+// Without returns the registry less some types, or NoType, or TypeInUse if they are built in or referred to.
+func (r *Registry) Without(names []string) (*Registry, error) {
 	byName := maps.Clone(r.byName)
 	for _, name := range names {
 		if _, ok := r.byName[name]; !ok {
@@ -241,7 +241,7 @@ func (r *registry) without(names []string) (*registry, error) {
 		delete(byName, name)
 	}
 	dropped := nameSet(names)
-	for _, d := range flattenDefs(r.defs) {
+	for _, d := range flattenDefs(r.Defs) {
 		for _, name := range d.mentions() {
 			if dropped[name] && !dropped[d.Name] {
 				return nil, reason.TypeInUse.Errorf("type %s is used by type %s: drop that too", fault.Quote(name), fault.Quote(d.Name))

@@ -25,8 +25,8 @@ const shopModel = `
 	'relationshipDefs':[{'name':'stock','propagateTags':'NONE','endDef1':{'type':'shop','name':'items','cardinality':'SET'},'endDef2':{'type':'item','name':'shop'}}]`
 
 func TestUpdateKeepsWhatIsStoredValid(t *testing.T) {
-	r := mustDefineText(t, builtinTypes(), shopModel)
-	before := defsText(t, r.defs)
+	r := mustDefineText(t, BuiltinTypes(), shopModel)
+	before := defsText(t, r.Defs)
 	const code = `{'name':'code','typeName':'string','isOptional':true},`
 	for _, c := range []struct{ old, edit, refusal string }{
 		{code, code + `{'name':'more','typeName':'int','isOptional':true,'isUnique':true},`, ""},
@@ -58,14 +58,14 @@ func TestUpdateKeepsWhatIsStoredValid(t *testing.T) {
 			continue
 		}
 		require.NoError(t, err, c.edit)
-		assert.NotEqual(t, before, defsText(t, next.defs), c.edit)
-		assert.Empty(t, next.entities["item"].indexed)
+		assert.NotEqual(t, before, defsText(t, next.Defs), c.edit)
+		assert.Empty(t, next.Entities["item"].Indexed)
 	}
-	assert.Equal(t, before, defsText(t, r.defs))
+	assert.Equal(t, before, defsText(t, r.Defs))
 }
 
 func TestModesMeetAnExistingType(t *testing.T) {
-	r := mustDefineText(t, builtinTypes(), shopModel)
+	r := mustDefineText(t, BuiltinTypes(), shopModel)
 	const more = `'entityDefs':[{'name':'shop','description':'d','attributeDefs':[{'name':'town','typeName':'string','isIndexable':true}]}]`
 	for members, want := range map[string]error{
 		`'mode':'create',` + shopModel:                  nil,
@@ -82,14 +82,14 @@ func TestModesMeetAnExistingType(t *testing.T) {
 		assert.True(t, err != nil || next == r, "%s changed something", members)
 	}
 
-	call := catalog.DefineTypes{TypeDefs: r.show([]string{"shop"})}
+	call := catalog.DefineTypes{TypeDefs: r.Show([]string{"shop"})}
 	call.Entities[0].Attributes = []catalog.AttributeDef{{Name: "town", TypeName: "string", Cardinality: "single", Indexable: true}}
 	sent := defsText(t, call.TypeDefs)
-	next, err := r.define(call, "bob", 9)
+	next, err := r.Define(call, "bob", 9)
 	require.NoError(t, err)
 	assert.Equal(t, sent, defsText(t, call.TypeDefs), "the caller's definitions")
-	assert.True(t, next.entities["shop"].attributes["town"].Optional)
-	assert.Equal(t, []string{"owner", "town"}, next.entities["shop"].indexed)
+	assert.True(t, next.Entities["shop"].Attributes["town"].Optional)
+	assert.Equal(t, []string{"owner", "town"}, next.Entities["shop"].Indexed)
 	assert.Equal(t, catalog.Def{
 		Name: "shop", TypeVersion: "1.0", Category: "ENTITY", GUID: r.byName["shop"].GUID, Version: 2,
 		CreatedBy: "ada", CreateTime: 7, UpdatedBy: "bob", UpdateTime: 9,
@@ -97,7 +97,7 @@ func TestModesMeetAnExistingType(t *testing.T) {
 	assert.Equal(t, r.byName["item"], next.byName["item"])
 
 	next = mustDefineText(t, r, `'entityDefs':[{'name':'Referenceable','attributeDefs':[{'name':'comment','typeName':'string','isIndexable':true}]}]`)
-	assert.Equal(t, []string{"owner"}, next.entities["hive_column"].indexed, "its comments are stored without an index")
+	assert.Equal(t, []string{"owner"}, next.Entities["hive_column"].Indexed, "its comments are stored without an index")
 }
 
 func TestPatchesApplyOnce(t *testing.T) {
@@ -112,14 +112,14 @@ func TestPatchesApplyOnce(t *testing.T) {
 		{'action':'REMOVE_LEGACY_REF_ATTRIBUTES','typeName':'stock','params':null},
 		{'action':'UPDATE_ENUMDEF','typeName':'size','elementDefs':[{'value':'XL','ordinal':2}]},
 		{'action':'ADD_SUPER_TYPES','typeName':'shop','superTypes':['keyed']}]`
-	r := mustDefineText(t, builtinTypes(), shopModel+","+patches)
+	r := mustDefineText(t, BuiltinTypes(), shopModel+","+patches)
 	item := r.byName["item"]
 	assert.Equal(t, []string{"1.10", "retail", "y"}, []string{item.TypeVersion, item.ServiceType, item.Options["late"]})
-	assert.Equal(t, "code", r.entities["item"].display)
+	assert.Equal(t, "code", r.Entities["item"].Display)
 	assert.Equal(t, catalog.AttributeDef{Name: "code", TypeName: "string", Optional: true, Cardinality: "SINGLE", ValuesMaxCount: 1, Description: "d"}, item.attributes[0])
 	assert.True(t, item.declared()["price"].Optional)
 	assert.True(t, r.byName["size"].elementValues()["XL"])
-	assert.Equal(t, []string{"qualifiedName", "code"}, r.entities["shop"].unique)
+	assert.Equal(t, []string{"qualifiedName", "code"}, r.Entities["shop"].Unique)
 	assert.True(t, r == mustDefineText(t, r, shopModel+","+patches))
 
 	for patch, want := range map[string]string{
@@ -134,17 +134,17 @@ func TestPatchesApplyOnce(t *testing.T) {
 }
 
 func TestDroppingTypes(t *testing.T) {
-	r := mustDefineText(t, builtinTypes(), shopModel)
+	r := mustDefineText(t, BuiltinTypes(), shopModel)
 	for names, want := range map[string]error{
 		"absent": reason.NoType, "hive_db_ddl": reason.TypeInUse, "box": reason.TypeInUse, "size": reason.TypeInUse,
 		"item stock": reason.TypeInUse, "item sale": reason.TypeInUse, "shop sale stock": reason.TypeInUse,
 		"new new": nil, "stock": nil,
 	} {
-		_, err := r.without(strings.Fields(names))
+		_, err := r.Without(strings.Fields(names))
 		assert.ErrorIs(t, err, want, names)
 	}
-	bare, err := r.without(strings.Fields("size box sale new keyed shop item stock"))
+	bare, err := r.Without(strings.Fields("size box sale new keyed shop item stock"))
 	require.NoError(t, err)
-	assert.Equal(t, builtinTypes().defs, bare.defs)
+	assert.Equal(t, BuiltinTypes().Defs, bare.Defs)
 	assert.Contains(t, r.byName, "item")
 }

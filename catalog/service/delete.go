@@ -9,10 +9,10 @@ import (
 
 // descend calls visit on the children at some owning ends of entities, and goes on into those for which it
 // returns true.
-func (s *session) descend(entities []*Entity, owning func(*end) bool, visit func(*Entity) bool) {
+func (s *Session) descend(entities []*Entity, owning func(*End) bool, visit func(*Entity) bool) {
 	for len(entities) > 0 {
 		var next []*Entity
-		for _, child := range slices.Concat(s.neighbours(entities, owning)...) {
+		for _, child := range slices.Concat(s.Neighbours(entities, owning)...) {
 			if visit(child.Entity) {
 				next = append(next, child.Entity)
 			}
@@ -21,25 +21,25 @@ func (s *session) descend(entities []*Entity, owning func(*end) bool, visit func
 	}
 }
 
-func (s *session) delete(entities []*Entity, owning func(*end) bool) {
+func (s *Session) Delete(entities []*Entity, owning func(*End) bool) {
 	entities = Filter(entities, func(n *Entity) bool { return !n.Deleted })
 	for _, n := range entities {
-		s.edit(n).Deleted = true
+		s.Edit(n).Deleted = true
 	}
 	s.descend(entities, owning, func(n *Entity) bool {
 		if n.Deleted {
 			return false
 		}
-		s.edit(n).Deleted, n.WithOwner = true, true
+		s.Edit(n).Deleted, n.WithOwner = true, true
 		return true
 	})
 }
 
-func (s *session) restore(n *Entity, owning func(*end) bool) {
+func (s *Session) Restore(n *Entity, owning func(*End) bool) {
 	revive := func(n *Entity) {
-		s.edit(n).Deleted, n.WithOwner = false, false
+		s.Edit(n).Deleted, n.WithOwner = false, false
 		n.events = append(n.events, catalog.AuditEvent{Action: "ENTITY_UPDATE", Names: []string{"__state"}, Before: `{"__state":"DELETED"}`, After: `{"__state":"ACTIVE"}`})
-		s.claim(n)
+		s.Claim(n)
 	}
 	revive(n)
 	s.descend([]*Entity{n}, owning, func(n *Entity) bool {
@@ -51,46 +51,46 @@ func (s *session) restore(n *Entity, owning func(*end) bool) {
 	})
 }
 
-// purgeable returns the guids of the deleted entities among some, and of their deleted children. Children
+// Purgeable returns the guids of the deleted entities among some, and of their deleted children. Children
 // come first, so that a purge which is interrupted and run again finds those that are left.
-func (s *session) purgeable(roots []string) (guids []string, err error) {
-	entities, err := s.resolve(true, Map(roots, func(guid string) catalog.Ref { return catalog.Ref{GUID: guid} })...)
+func (s *Session) Purgeable(roots []string) (guids []string, err error) {
+	entities, err := s.Resolve(true, Map(roots, func(guid string) catalog.Ref { return catalog.Ref{GUID: guid} })...)
 	seen := map[*Entity]bool{}
 	add := func(n *Entity) bool {
 		if !n.Deleted || seen[n] {
 			return false
 		}
 		seen[n] = true
-		guids = append(guids, n.guid)
+		guids = append(guids, n.GUID)
 		return true
 	}
-	s.descend(Filter(entities, add), owningEnd, add)
+	s.descend(Filter(entities, add), OwningEnd, add)
 	slices.Reverse(guids)
 	return guids, err
 }
 
-// deletedAmong returns the entities with these guids that are deleted.
-func (s *session) deletedAmong(guids []string) []*Entity {
-	s.load(guids)
+// DeletedAmong returns the entities with these guids that are deleted.
+func (s *Session) DeletedAmong(guids []string) []*Entity {
+	s.Load(guids)
 	return Filter(Map(guids, s.Entity), func(n *Entity) bool { return n != nil && n.Deleted })
 }
 
-// purge leaves nothing of some entities but a line in the audit trail. The graph takes their edges
+// Purge leaves nothing of some entities but a line in the audit trail. The graph takes their edges
 // along.
-func (s *session) purge(entities []*Entity) {
+func (s *Session) Purge(entities []*Entity) {
 	for _, n := range entities {
-		s.edit(n).purged = true
-		for version := range n.was.Version {
-			s.ops = append(s.ops, graph.DeleteEdge{From: auditPrefix + n.guid, Type: auditEdge, To: auditPeer(version + 1)})
+		s.Edit(n).Purged = true
+		for version := range n.Was.Version {
+			s.Ops = append(s.Ops, graph.DeleteEdge{From: auditPrefix + n.GUID, Type: auditEdge, To: AuditPeer(version + 1)})
 		}
 	}
 }
 
-// purgedIDs returns the ids of the stored entities that the session purges, and of their trails.
-func (s *session) purgedIDs() (ids []string) {
-	for _, n := range s.edited {
-		if n.purged && !n.isNew() {
-			ids = append(ids, n.guid, auditPrefix+n.guid)
+// PurgedIDs returns the ids of the stored entities that the session purges, and of their trails.
+func (s *Session) PurgedIDs() (ids []string) {
+	for _, n := range s.Edited {
+		if n.Purged && !n.IsNew() {
+			ids = append(ids, n.GUID, auditPrefix+n.GUID)
 		}
 	}
 	return ids

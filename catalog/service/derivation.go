@@ -23,8 +23,8 @@ const (
 	maxFacets = 64
 )
 
-func mergeReports(d derivationReport, other derivationReport) derivationReport {
-	return derivationReport{d.Job, d.Indirect && other.Indirect, Distinct(d.Transformations, other.Transformations)}
+func mergeReports(d DerivationReport, other DerivationReport) DerivationReport {
+	return DerivationReport{Job: d.Job, Indirect: d.Indirect && other.Indirect, Transformations: Distinct(d.Transformations, other.Transformations)}
 }
 
 // columnLineage is the facets that give a dataset its column lineage.
@@ -36,18 +36,18 @@ type columnLineage struct {
 
 // jobFacets is the stamps of one job's facets, by their digests.
 type jobFacets struct {
-	Facets map[string]timestamp `json:"facets"`
-	CutOff timestamp            `json:"cutOff,omitzero"`
+	Facets map[string]Timestamp `json:"facets"`
+	CutOff Timestamp            `json:"cutOff,omitzero"`
 }
 
-func (j *jobFacets) latest() timestamp {
+func (j *jobFacets) latest() Timestamp {
 	return slices.Max(append(slices.Collect(maps.Values(j.Facets)), j.CutOff))
 }
 
-func lineageID(guid string) string { return noteID("", guid, "lineage") }
+func lineageID(guid string) string { return NoteID("", guid, "lineage") }
 
 func (in *intake) lineageOf(n *Entity) *columnLineage {
-	lineage := in.lineageNotes.get(in.session, lineageID(n.guid))
+	lineage := in.lineageNotes.Get(in.Session, lineageID(n.GUID))
 	if lineage.Jobs == nil {
 		lineage.Jobs = map[string]*jobFacets{}
 	}
@@ -55,12 +55,12 @@ func (in *intake) lineageOf(n *Entity) *columnLineage {
 	return lineage
 }
 
-// forgetFacets is for entities that are purged.
-func forgetFacets(s *session, entities []*Entity) {
+// ForgetFacets is for entities that are purged.
+func ForgetFacets(s *Session, entities []*Entity) {
 	datasets := Filter(entities, func(n *Entity) bool { return len(n.Observed.Aliases) > 0 })
-	for _, v := range s.vertices(Map(datasets, func(n *Entity) string { return lineageID(n.guid) })) {
+	for _, v := range s.Vertices(Map(datasets, func(n *Entity) string { return lineageID(n.GUID) })) {
 		if v.Type != "" {
-			s.ops = append(s.ops, graph.DeleteVertex{ID: v.ID})
+			s.Ops = append(s.Ops, graph.DeleteVertex{ID: v.ID})
 		}
 	}
 }
@@ -74,47 +74,47 @@ type reports struct {
 func (c *columnLineage) reports(job string) reports {
 	if c.Jobs[job] == nil {
 		evictOldest(c.Jobs, maxJobs, (*jobFacets).latest)
-		c.Jobs[job] = &jobFacets{Facets: map[string]timestamp{}}
+		c.Jobs[job] = &jobFacets{Facets: map[string]Timestamp{}}
 	}
 	return reports{c.Jobs[job], c}
 }
 
 func (in *intake) reportsOf(n *Entity, job string) reports {
 	lineage := in.lineageOf(n)
-	known := lineage.Jobs[digest(job)] != nil
-	r := lineage.reports(digest(job))
-	if !known && in.root.Upgraded != 0 && !n.isNew() {
+	known := lineage.Jobs[Digest(job)] != nil
+	r := lineage.reports(Digest(job))
+	if !known && in.Root.Upgraded != 0 && !n.IsNew() {
 		in.upgradeReports(r, n, job)
 	}
 	return r
 }
 
 // evictOldest deletes the oldest entry of a map that is full.
-func evictOldest[V any](m map[string]V, atMost int, stampOf func(V) timestamp) {
+func evictOldest[V any](m map[string]V, atMost int, stampOf func(V) Timestamp) {
 	if len(m) >= atMost {
 		delete(m, slices.MinFunc(slices.Sorted(maps.Keys(m)), func(a, b string) int { return cmp.Compare(stampOf(m[a]), stampOf(m[b])) }))
 	}
 }
 
 // add notes a facet, and reports whether that is its latest use and still counts.
-func (r reports) add(facet string, at timestamp) bool {
+func (r reports) add(facet string, at Timestamp) bool {
 	if at < max(r.CutOff, r.Facets[facet]) {
 		return false
 	}
 	if r.Facets[facet] == "" {
-		evictOldest(r.Facets, maxFacets, func(s timestamp) timestamp { return s })
+		evictOldest(r.Facets, maxFacets, func(s Timestamp) Timestamp { return s })
 	}
 	r.Facets[facet] = at
 	return true
 }
 
-func (r reports) cutOff(at timestamp) {
+func (r reports) cutOff(at Timestamp) {
 	if at <= r.CutOff {
 		return
 	}
 	first, before := r.CutOff == "", len(r.Facets)
 	r.CutOff = at
-	maps.DeleteFunc(r.Facets, func(_ string, seen timestamp) bool { return seen < at })
+	maps.DeleteFunc(r.Facets, func(_ string, seen Timestamp) bool { return seen < at })
 	if first || len(r.Facets) < before {
 		r.lineage.SweepFrom = new("")
 	}
@@ -133,16 +133,16 @@ func (c *columnLineage) join(other *columnLineage) {
 }
 
 // withdrawn reports whether a completed run has replaced a facet.
-func (c *columnLineage) withdrawn(facet string, report derivationReport) bool {
-	j := c.Jobs[digest(report.Job)]
+func (c *columnLineage) withdrawn(facet string, report DerivationReport) bool {
+	j := c.Jobs[Digest(report.Job)]
 	return j != nil && j.CutOff != "" && j.Facets[facet] == ""
 }
 
 // divide parts reports into those of facets that were last used up to some time, and after it.
-func (c *columnLineage) divide(reports map[string]derivationReport, at timestamp) (before, after map[string]derivationReport) {
-	before, after = map[string]derivationReport{}, map[string]derivationReport{}
+func (c *columnLineage) divide(reports map[string]DerivationReport, at Timestamp) (before, after map[string]DerivationReport) {
+	before, after = map[string]DerivationReport{}, map[string]DerivationReport{}
 	for facet, r := range reports {
-		if j := c.Jobs[digest(r.Job)]; j != nil && j.Facets[facet].time() > at {
+		if j := c.Jobs[Digest(r.Job)]; j != nil && j.Facets[facet].Time() > at {
 			after[facet] = r
 		} else {
 			before[facet] = r
@@ -151,14 +151,14 @@ func (c *columnLineage) divide(reports map[string]derivationReport, at timestamp
 	return before, after
 }
 
-func (in *intake) sourcesEnd() *end { return in.Registry.relations[derivationRelation].ends[1] }
+func (in *intake) sourcesEnd() *End { return in.Registry.Relations[DerivationRelation].Ends[1] }
 
 func (in *intake) observeDerivations(t *table, e *event, p part) {
 	if len(p.derivations) == 0 {
 		return
 	}
 	job := ""
-	if p.role == asOutput {
+	if p.role == AsOutput {
 		job = e.job()
 	}
 	sources := map[openlineage.Name]*table{}
@@ -167,16 +167,16 @@ func (in *intake) observeDerivations(t *table, e *event, p part) {
 			sources[d.From] = in.table(in.referred(d.From, e.at))
 		}
 	}
-	if t.purged || slices.ContainsFunc(slices.Collect(maps.Values(sources)), func(t *table) bool { return t.purged }) {
+	if t.Purged || slices.ContainsFunc(slices.Collect(maps.Values(sources)), func(t *table) bool { return t.Purged }) {
 		in.observeDerivations(in.table(in.declared(p.dataset.Name, e.namedAt(p.dataset))), e, p)
 		return
 	}
-	var reported ordered[linkKey, derivationReport]
+	var reported ordered[LinkKey, DerivationReport]
 	var columns ordered[*column, bool]
 	for _, d := range p.derivations { // even an old event makes the columns that it names
 		from, to := in.column(sources[d.From], d.Field), in.column(t, d.Column)
-		from.Listed, to.Listed = max(from.Listed, e.at+asInput), max(to.Listed, e.at+asInput)
-		key, report := keyAt(to.guid, in.sourcesEnd(), from.guid), derivationReport{job, d.Indirect, Distinct(d.Transformations)}
+		from.Listed, to.Listed = max(from.Listed, e.at+AsInput), max(to.Listed, e.at+AsInput)
+		key, report := KeyAt(to.GUID, in.sourcesEnd(), from.GUID), DerivationReport{Job: job, Indirect: d.Indirect, Transformations: Distinct(d.Transformations)}
 		if first, twice := reported.values[key]; twice {
 			report = mergeReports(report, first)
 		}
@@ -185,28 +185,28 @@ func (in *intake) observeDerivations(t *table, e *event, p part) {
 		}
 		columns.put(to, true)
 	}
-	facet := digest(job, p.dataset.LineageDigest)
+	facet := Digest(job, p.dataset.LineageDigest)
 	if !in.reportsOf(t.Entity, job).add(facet, e.at+p.role) {
 		return
 	}
 	// After a rename, the same facet may mean other columns.
-	in.withdraw(columns.keys, func(l *link, other string) bool {
-		_, still := reported.values[l.linkKey]
+	in.withdraw(columns.keys, func(l *Link, other string) bool {
+		_, still := reported.values[l.LinkKey]
 		return other == facet && !still
 	})
 	for _, key := range reported.keys {
-		in.addReports(in.link(key), map[string]derivationReport{facet: reported.values[key]})
+		in.addReports(in.Link(key), map[string]DerivationReport{facet: reported.values[key]})
 	}
 }
 
 // withdraw takes some reports off the derivations of some columns, and returns how many it looked at.
-func (in *intake) withdraw(columns []*column, gone func(l *link, facet string) bool) (seen int) {
-	in.loadLists(Map(columns, func(c *column) listKey { return listAt(c.guid, in.sourcesEnd()) }))
+func (in *intake) withdraw(columns []*column, gone func(l *Link, facet string) bool) (seen int) {
+	in.LoadLists(Map(columns, func(c *column) ListKey { return ListAt(c.GUID, in.sourcesEnd()) }))
 	for _, c := range columns {
-		for _, l := range in.linksAt(c.guid, in.sourcesEnd()) {
+		for _, l := range in.LinksAt(c.GUID, in.sourcesEnd()) {
 			seen++
 			rest := maps.Clone(l.Reports)
-			maps.DeleteFunc(rest, func(facet string, _ derivationReport) bool { return gone(l, facet) })
+			maps.DeleteFunc(rest, func(facet string, _ DerivationReport) bool { return gone(l, facet) })
 			if len(rest) < len(l.Reports) {
 				in.setReports(l, rest)
 			}
@@ -219,7 +219,7 @@ func (in *intake) withdraw(columns []*column, gone func(l *link, facet string) b
 func (in *intake) sweep(n *Entity, budget int) int {
 	const together = 16
 	lineage := in.lineages.values[n]
-	if n.purged || lineage.SweepFrom == nil {
+	if n.Purged || lineage.SweepFrom == nil {
 		return budget
 	}
 	t := in.table(n)
@@ -227,22 +227,22 @@ func (in *intake) sweep(n *Entity, budget int) int {
 	for names := range slices.Chunk(names, together) {
 		if budget <= 0 {
 			lineage.SweepFrom = &names[0]
-			in.unfinished = append(in.unfinished, n.guid)
+			in.unfinished = append(in.unfinished, n.GUID)
 			return budget
 		}
 		columns := Map(names, func(name string) *column { return t.columns[name] })
-		budget -= in.withdraw(columns, func(l *link, facet string) bool { return lineage.withdrawn(facet, l.Reports[facet]) })
+		budget -= in.withdraw(columns, func(l *Link, facet string) bool { return lineage.withdrawn(facet, l.Reports[facet]) })
 	}
 	lineage.SweepFrom = nil
 	return budget
 }
 
 // addReports adds to those of a derivation. If they are too many for its edge, older ones make room.
-func (in *intake) addReports(l *link, added map[string]derivationReport) {
+func (in *intake) addReports(l *Link, added map[string]DerivationReport) {
 	all := maps.Clone(added)
 	size := 0
 	for _, r := range added {
-		size += len(encode(r))
+		size += len(Encode(r))
 	}
 	for _, facet := range slices.Sorted(maps.Keys(l.Reports)) {
 		old := l.Reports[facet]
@@ -250,7 +250,7 @@ func (in *intake) addReports(l *link, added map[string]derivationReport) {
 			all[facet] = mergeReports(r, old)
 			continue
 		}
-		size += len(encode(old))
+		size += len(Encode(old))
 		if len(all) < maxReports && size < valid.MaxEdgeProps/3 {
 			all[facet] = old
 		}
@@ -259,14 +259,14 @@ func (in *intake) addReports(l *link, added map[string]derivationReport) {
 }
 
 // setReports makes a derivation what some facets say of it, and removes it if none does.
-func (in *intake) setReports(l *link, reports map[string]derivationReport) {
-	in.editLink(l).exists = len(reports) > 0
-	if !l.exists {
+func (in *intake) setReports(l *Link, reports map[string]DerivationReport) {
+	in.EditLink(l).Exists = len(reports) > 0
+	if !l.Exists {
 		l.Reports = nil // the rest stays, in case the same commit brings it back
 		return
 	}
-	in.use(l.relation.name)
-	all, jobs := derivationReport{Indirect: true}, []string{}
+	in.Use(l.Relation.Name)
+	all, jobs := DerivationReport{Indirect: true}, []string{}
 	for _, r := range reports {
 		all = mergeReports(all, r)
 		if r.Job != "" {
@@ -275,23 +275,23 @@ func (in *intake) setReports(l *link, reports map[string]derivationReport) {
 	}
 	fields := value.Fields{
 		{Name: "indirect", Text: strconv.FormatBool(all.Indirect)},
-		{Name: "jobs", Text: string(encode(Distinct(jobs)))},
-		{Name: "transformations", Text: string(encode(all.Transformations))},
+		{Name: "jobs", Text: string(Encode(Distinct(jobs)))},
+		{Name: "transformations", Text: string(Encode(all.Transformations))},
 	}
-	attributes, err := l.relation.merge(l.Attributes, fields, false)
+	attributes, err := l.Relation.Merge(l.Attributes, fields, false)
 	l.Reports, l.Attributes = reports, attributes
-	in.fail(err)
+	in.Fail(err)
 }
 
 // upgradeReports takes over the stamp of a job's column lineage, which format 1 kept by the dataset's name.
 func (in *intake) upgradeReports(r reports, n *Entity, job string) {
-	facets := Map(n.Observed.Aliases, func(a alias) string { return digest(job, a.Qualified(), "columns") })
-	for i, v := range in.vertices(Map(facets, func(facet string) string { return notePrefix + facet })) {
+	facets := Map(n.Observed.Aliases, func(a Alias) string { return Digest(job, a.Qualified(), "columns") })
+	for i, v := range in.Vertices(Map(facets, func(facet string) string { return NotePrefix + facet })) {
 		var note struct {
-			Derived timestamp `json:"derived"`
+			Derived Timestamp `json:"derived"`
 		}
-		in.fail(decode(v.ID, v.Props, &note))
-		if at, _ := note.Derived.upgraded(in.now); at != "" {
+		in.Fail(Decode(v.ID, v.Props, &note))
+		if at, _ := note.Derived.Upgraded(in.Now); at != "" {
 			r.add(facets[i], at)
 			r.cutOff(at)
 		}

@@ -4,43 +4,43 @@ import "slices"
 
 // The built-in relationships to which the catalogue gives a meaning of its own.
 const (
-	inputsRelation     = "dataset_process_inputs"
-	outputsRelation    = "process_dataset_outputs"
-	derivationRelation = "column_derivation"
-	assignmentRelation = "AtlasGlossarySemanticAssignment"
-	// columnsRelation is the one relationship with an end, DataSet.columns, that subtypes do not inherit.
-	columnsRelation = "dataset_columns"
+	InputsRelation     = "dataset_process_inputs"
+	OutputsRelation    = "process_dataset_outputs"
+	DerivationRelation = "column_derivation"
+	AssignmentRelation = "AtlasGlossarySemanticAssignment"
+	// ColumnsRelation is the one relationship with an end, DataSet.columns, that subtypes do not inherit.
+	ColumnsRelation = "dataset_columns"
 )
 
-func anyEnd(*end) bool { return true }
+func AnyEnd(*End) bool { return true }
 
-func owningEnd(e *end) bool { return e.owns }
+func OwningEnd(e *End) bool { return e.Owns }
 
-func toChildren(e *end) bool { return e.passes }
+func ToChildren(e *End) bool { return e.Passes }
 
-func toParents(e *end) bool { return e.other().passes }
+func ToParents(e *End) bool { return e.Other().Passes }
 
-func toTerms(e *end) bool { return e.relation.name == assignmentRelation && e.index == 1 }
+func ToTerms(e *End) bool { return e.Relation.Name == AssignmentRelation && e.Index == 1 }
 
-func toColumns(e *end) bool { return e.relation.name == columnsRelation && e.owns }
+func ToColumns(e *End) bool { return e.Relation.Name == ColumnsRelation && e.Owns }
 
-// downstream reports whether data flows from this end to the other.
-func (e *end) downstream() bool {
-	name := e.relation.name
-	return e.passes && (name == inputsRelation || name == outputsRelation || name == derivationRelation)
+// Downstream reports whether data flows from this end to the other.
+func (e *End) Downstream() bool {
+	name := e.Relation.Name
+	return e.Passes && (name == InputsRelation || name == OutputsRelation || name == DerivationRelation)
 }
 
-func (e *end) upstream() bool { return e.other().downstream() }
+func (e *End) Upstream() bool { return e.Other().Downstream() }
 
-func (t *entityType) has(e *end) bool {
-	if e.name == "" || e.relation.symmetric {
-		return t.supers[e.typeName]
+func (t *EntityType) Has(e *End) bool {
+	if e.Name == "" || e.Relation.Symmetric {
+		return t.Supers[e.TypeName]
 	}
-	return slices.Contains(t.ends[e.name], e)
+	return slices.Contains(t.Ends[e.Name], e)
 }
 
-func (r *relation) propagation() string {
-	switch first, second := r.ends[0].passes, r.ends[1].passes; {
+func (r *Relation) Propagation() string {
+	switch first, second := r.Ends[0].Passes, r.Ends[1].Passes; {
 	case first && second:
 		return "BOTH"
 	case first:

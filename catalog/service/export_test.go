@@ -11,5 +11,3 @@ func NewInSteps(source Graphs, size int) catalog.API {
 	return &service{source: source, log: slog.Default(), stepSize: size}
 }
 
-// SplitWords is for the tests of search.
-var SplitWords = splitWords

@@ -20,13 +20,13 @@ var systemAttributes = map[string]struct {
 	date  bool
 	value func(*Entity) string
 }{
-	"__guid":                  {value: func(n *Entity) string { return value.Quote(n.guid) }},
+	"__guid":                  {value: func(n *Entity) string { return value.Quote(n.GUID) }},
 	"__typeName":              {value: func(n *Entity) string { return value.Quote(n.TypeName) }},
-	"__state":                 {value: func(n *Entity) string { return value.Quote(string(n.status())) }},
+	"__state":                 {value: func(n *Entity) string { return value.Quote(string(n.Status())) }},
 	"__createdBy":             {value: func(n *Entity) string { return value.Quote(n.CreatedBy) }},
 	"__modifiedBy":            {value: func(n *Entity) string { return value.Quote(cmp.Or(n.UpdatedBy, n.CreatedBy)) }},
-	"__labels":                {value: func(n *Entity) string { return string(encode(n.Labels)) }},
-	"__classificationNames":   {value: func(n *Entity) string { return string(encode(n.classificationNames())) }},
+	"__labels":                {value: func(n *Entity) string { return string(Encode(n.Labels)) }},
+	"__classificationNames":   {value: func(n *Entity) string { return string(Encode(n.ClassificationNames())) }},
 	"__timestamp":             {true, func(n *Entity) string { return strconv.FormatInt(n.Created, 10) }},
 	"__modificationTimestamp": {true, func(n *Entity) string { return strconv.FormatInt(cmp.Or(n.Updated, n.Created), 10) }},
 }
@@ -36,7 +36,7 @@ func property(n *Entity, name string) string {
 	if system, ok := systemAttributes[name]; ok {
 		return system.value(n)
 	}
-	return n.attribute(name)
+	return n.Attribute(name)
 }
 
 // predicate is a Filter that has been checked. valueOf gives an attribute's JSON.
@@ -44,7 +44,7 @@ type predicate func(valueOf func(string) string) bool
 
 // compiler checks filters against the types that they will be put to.
 type compiler struct {
-	types []*structType
+	types []*StructType
 	tests int
 }
 
@@ -75,14 +75,14 @@ func (c *compiler) compile(f *catalog.Filter) (predicate, error) {
 }
 
 // declared returns an attribute as each of the types declares it.
-func (c *compiler) declared(name string) (attributes []*attribute, err error) {
+func (c *compiler) declared(name string) (attributes []*Attribute, err error) {
 	if system, ok := systemAttributes[name]; ok && system.date {
-		return []*attribute{dateAttribute}, nil
+		return []*Attribute{DateAttribute}, nil
 	} else if ok {
-		return []*attribute{textAttribute}, nil
+		return []*Attribute{TextAttribute}, nil
 	}
 	for _, s := range c.types {
-		if a := s.attributes[name]; a != nil {
+		if a := s.Attributes[name]; a != nil {
 			attributes = append(attributes, a)
 		}
 	}
@@ -127,18 +127,18 @@ func (c *compiler) test(f *catalog.Filter) (predicate, error) {
 		return nil, fault.Invalid.Errorf("the operator %s is none of eq, neq, lt, lte, gt, gte, startsWith, endsWith, contains, notContains, like, isNull and notNull", fault.Quote(f.Operator))
 	}
 	return func(valueOf func(string) string) bool {
-		return slices.ContainsFunc(scalars(valueOf(f.Attribute)), passes) != negated
+		return slices.ContainsFunc(Scalars(valueOf(f.Attribute)), passes) != negated
 	}, nil
 }
 
 // comparison reads the text as each of the attribute's types, and compares a value with the reading
 // of its own kind.
-func comparison(attributes []*attribute, text string, signs []int) (func(json string) bool, error) {
+func comparison(attributes []*Attribute, text string, signs []int) (func(json string) bool, error) {
 	keys := map[byte]string{}
 	var err error
 	for _, a := range attributes {
 		var json string
-		if json, err = a.parse(text); err == nil {
+		if json, err = a.Parse(text); err == nil {
 			keys[kindOf(json)], _ = value.Key(json)
 		}
 	}

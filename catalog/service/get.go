@@ -11,11 +11,11 @@ import (
 	"github.com/taograph/taograph/graph/value"
 )
 
-// viewGet answers a Get.
-func viewGet(s *session, call catalog.Get) (reply catalog.Entities, err error) {
-	entities, err := s.resolve(call.SkipMissing, call.Refs...)
+// ViewGet answers a Get.
+func ViewGet(s *Session, call catalog.Get) (reply catalog.Entities, err error) {
+	entities, err := s.Resolve(call.SkipMissing, call.Refs...)
 	if call.Headers {
-		return catalog.Entities{Headers: viewHeaders(s, entities, nil)}, err
+		return catalog.Entities{Headers: ViewHeaders(s, entities, nil)}, err
 	}
 	var children []*Entity
 	reply.Entities, children = viewEntities(s, entities, call, false)
@@ -39,62 +39,62 @@ func viewGet(s *session, call catalog.Get) (reply catalog.Entities, err error) {
 
 // viewEntities also returns the owned children that they list in their attributes. A brief entity has
 // only the relationships that the session has come across, such as that to its owner.
-func viewEntities(s *session, entities []*Entity, call catalog.Get, brief bool) (replies []catalog.Entity, children []*Entity) {
+func viewEntities(s *Session, entities []*Entity, call catalog.Get, brief bool) (replies []catalog.Entity, children []*Entity) {
 	related := !brief && !call.NoRelationships
-	var types []*entityType
+	var types []*EntityType
 	for _, n := range entities {
 		if !slices.Contains(types, n.Type) {
 			types = append(types, n.Type)
 		}
 	}
-	shown := func(e *end) bool {
-		return e.name != "" && (related || slices.ContainsFunc(types, func(t *entityType) bool { return t.legacy(e) }))
+	shown := func(e *End) bool {
+		return e.Name != "" && (related || slices.ContainsFunc(types, func(t *EntityType) bool { return t.Legacy(e) }))
 	}
 	if !brief {
-		var keys []listKey
+		var keys []ListKey
 		for _, n := range entities {
-			keys = append(keys, Map(s.endsOf(n, shown), func(e *end) listKey { return listAt(n.guid, e) })...)
+			keys = append(keys, Map(s.EndsOf(n, shown), func(e *End) ListKey { return ListAt(n.GUID, e) })...)
 		}
-		s.loadSome(keys, call.MostRelated)
+		s.LoadSome(keys, call.MostRelated)
 	}
 	meanings := meaningsOf(s, entities)
-	s.loadSources(entities)
-	for i, neighbours := range s.knownNeighbours(entities, shown) {
+	s.LoadSources(entities)
+	for i, neighbours := range s.KnownNeighbours(entities, shown) {
 		n := entities[i]
 		e := catalog.Entity{
-			GUID: n.guid, TypeName: n.TypeName, Status: n.status(), Classifications: viewClassifications(s, n), Labels: append([]string{}, n.Labels...),
+			GUID: n.GUID, TypeName: n.TypeName, Status: n.Status(), Classifications: ViewClassifications(s, n), Labels: append([]string{}, n.Labels...),
 			CustomAttributes: n.Custom, BusinessAttributes: n.Business, Meanings: meanings[i], Incomplete: n.Incomplete, Aliases: otherNames(n),
 			CreatedBy: n.CreatedBy, CreateTime: n.Created, UpdatedBy: cmp.Or(n.UpdatedBy, n.CreatedBy), UpdateTime: cmp.Or(n.Updated, n.Created), Version: n.Version,
 		}
 		if related {
-			e.RelationshipAttributes = make(map[string]catalog.Refs, len(n.Type.ends))
+			e.RelationshipAttributes = make(map[string]catalog.Refs, len(n.Type.Ends))
 		}
-		members := n.Type.filled(n.Attributes)
-		for _, name := range slices.Sorted(maps.Keys(n.Type.ends)) {
-			ends := n.Type.ends[name]
-			at := arrange(ends[0], Filter(neighbours, func(x neighbour) bool { return x.end.name == name }))
+		members := n.Type.Filled(n.Attributes)
+		for _, name := range slices.Sorted(maps.Keys(n.Type.Ends)) {
+			ends := n.Type.Ends[name]
+			at := arrange(ends[0], Filter(neighbours, func(x Neighbour) bool { return x.End.Name == name }))
 			if related {
-				e.RelationshipAttributes[name] = catalog.Refs{Items: Map(at, func(x neighbour) catalog.Ref { return refTo(n, x) }), Single: ends[0].single}
+				e.RelationshipAttributes[name] = catalog.Refs{Items: Map(at, func(x Neighbour) catalog.Ref { return refTo(n, x) }), Single: ends[0].Single}
 			}
-			if n.Type.legacy(ends[0]) && (!brief || len(at) > 0) {
+			if n.Type.Legacy(ends[0]) && (!brief || len(at) > 0) {
 				listed := listedNeighbours(n, ends[0], at)
-				refs, _ := catalog.Refs{Items: Map(listed, neighbourRef), Single: ends[0].single}.MarshalJSON() // cannot fail
+				refs, _ := catalog.Refs{Items: Map(listed, neighbourRef), Single: ends[0].Single}.MarshalJSON() // cannot fail
 				members = append(members, value.Quote(name)+":"+string(refs))
-				if ends[0].owns {
-					children = append(children, Map(listed, func(x neighbour) *Entity { return x.Entity })...)
+				if ends[0].Owns {
+					children = append(children, Map(listed, func(x Neighbour) *Entity { return x.Entity })...)
 				}
 			}
 			addRelatedCount(s, &e, name, ends)
 		}
-		e.Attributes = join(members)
+		e.Attributes = Join(members)
 		replies = append(replies, e)
 	}
 	return replies, children
 }
 
-func addRelatedCount(s *session, e *catalog.Entity, attribute string, ends []*end) {
+func addRelatedCount(s *Session, e *catalog.Entity, attribute string, ends []*End) {
 	for _, end := range ends {
-		if total := s.cutLength(listAt(e.GUID, end)); total > 0 {
+		if total := s.CutLength(ListAt(e.GUID, end)); total > 0 {
 			if e.RelatedCounts == nil {
 				e.RelatedCounts = map[string]int64{}
 			}
@@ -105,45 +105,45 @@ func addRelatedCount(s *session, e *catalog.Entity, attribute string, ends []*en
 
 // arrange puts a relationship attribute in order: as it was given, or by the positions of owned
 // children. Of a single one, which may have deleted forerunners, it keeps the latest.
-func arrange(e *end, neighbours []neighbour) []neighbour {
+func arrange(e *End, neighbours []Neighbour) []Neighbour {
 	positions := map[*Entity]int{}
 	for _, x := range neighbours {
-		if position, err := strconv.Atoi(x.attribute("position")); e.owns && err == nil {
+		if position, err := strconv.Atoi(x.Attribute("position")); e.Owns && err == nil {
 			positions[x.Entity] = position - math.MaxInt32 // ahead of those that have none
 		}
 	}
-	slices.SortFunc(neighbours, func(a, b neighbour) int {
-		if e.single {
-			return cmp.Or(compareBools(a.Deleted, b.Deleted), b.link.edge.Time.Compare(a.link.edge.Time))
+	slices.SortFunc(neighbours, func(a, b Neighbour) int {
+		if e.Single {
+			return cmp.Or(CompareBools(a.Deleted, b.Deleted), b.Link.Edge.Time.Compare(a.Link.Edge.Time))
 		}
-		return cmp.Or(cmp.Compare(positions[a.Entity], positions[b.Entity]), a.link.edge.Time.Compare(b.link.edge.Time), cmp.Compare(a.guid, b.guid))
+		return cmp.Or(cmp.Compare(positions[a.Entity], positions[b.Entity]), a.Link.Edge.Time.Compare(b.Link.Edge.Time), cmp.Compare(a.GUID, b.GUID))
 	})
-	if e.single {
+	if e.Single {
 		return neighbours[:min(1, len(neighbours))]
 	}
 	return neighbours
 }
 
 func refOf(n *Entity) catalog.Ref {
-	return catalog.Ref{GUID: n.guid, TypeName: n.TypeName, UniqueAttributes: object(n.Type.unique, n.attribute)}
+	return catalog.Ref{GUID: n.GUID, TypeName: n.TypeName, UniqueAttributes: Object(n.Type.Unique, n.Attribute)}
 }
 
-func neighbourRef(x neighbour) catalog.Ref { return refOf(x.Entity) }
+func neighbourRef(x Neighbour) catalog.Ref { return refOf(x.Entity) }
 
-func refTo(n *Entity, x neighbour) catalog.Ref {
-	r := x.link.relation
+func refTo(n *Entity, x Neighbour) catalog.Ref {
+	r := x.Link.Relation
 	return catalog.Ref{
-		GUID: x.guid, TypeName: x.TypeName, QualifiedName: x.text("qualifiedName"), EntityStatus: x.status(), DisplayText: x.displayText(),
-		RelationshipType: r.name, RelationshipGUID: x.link.guid(), RelationshipStatus: linkStatus(n, x.Entity),
-		RelationshipAttributes: &catalog.Struct{TypeName: r.name, Attributes: x.link.Attributes},
+		GUID: x.GUID, TypeName: x.TypeName, QualifiedName: x.Text("qualifiedName"), EntityStatus: x.Status(), DisplayText: x.DisplayText(),
+		RelationshipType: r.Name, RelationshipGUID: x.Link.GUID(), RelationshipStatus: linkStatus(n, x.Entity),
+		RelationshipAttributes: &catalog.Struct{TypeName: r.Name, Attributes: x.Link.Attributes},
 	}
 }
 
 // listedNeighbours returns the neighbours at an end that show among the plain attributes.
-func listedNeighbours(n *Entity, e *end, neighbours []neighbour) []neighbour {
-	return Filter(neighbours, func(x neighbour) bool { return !x.Deleted || n.Deleted || (e.single && !e.owns) })
+func listedNeighbours(n *Entity, e *End, neighbours []Neighbour) []Neighbour {
+	return Filter(neighbours, func(x Neighbour) bool { return !x.Deleted || n.Deleted || (e.Single && !e.Owns) })
 }
 
 func otherNames(n *Entity) []string {
-	return Filter(Map(n.Observed.Aliases, alias.Qualified), func(name string) bool { return name != n.text("qualifiedName") })
+	return Filter(Map(n.Observed.Aliases, Alias.Qualified), func(name string) bool { return name != n.Text("qualifiedName") })
 }

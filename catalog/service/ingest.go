@@ -32,7 +32,7 @@ func (b batch) fits(atMost batch) bool { return b.items <= atMost.items && b.byt
 type event struct {
 	openlineage.Event
 	index int
-	at    timestamp
+	at    Timestamp
 	// parts has its columns and derivations.
 	parts []part
 }
@@ -41,23 +41,23 @@ type event struct {
 type part struct {
 	batch
 	dataset     *openlineage.Dataset
-	role        timestamp
+	role        Timestamp
 	columns     []openlineage.Column
 	derivations []openlineage.Derivation
 }
 
 func newEvent(parsed openlineage.Event, index int, atMost batch) *event {
-	e := &event{Event: parsed, index: index, at: timestampOf(parsed.Time)}
+	e := &event{Event: parsed, index: index, at: TimestampOf(parsed.Time)}
 	for i := range e.Inputs {
-		e.addParts(&e.Inputs[i], asInput, atMost)
+		e.addParts(&e.Inputs[i], AsInput, atMost)
 	}
 	for i := range e.Outputs {
-		e.addParts(&e.Outputs[i], asOutput, atMost)
+		e.addParts(&e.Outputs[i], AsOutput, atMost)
 	}
 	return e
 }
 
-func (e *event) addParts(d *openlineage.Dataset, role timestamp, atMost batch) {
+func (e *event) addParts(d *openlineage.Dataset, role Timestamp, atMost batch) {
 	for rest := d.Columns; len(rest) > 0; {
 		p := part{dataset: d, role: role}
 		for p.items < len(rest) && p.fits(atMost) {
@@ -84,7 +84,7 @@ func (e *event) size() (b batch) {
 }
 
 // writeFunc runs fn in a transaction, again if that conflicts, and commits it.
-type writeFunc func(ctx context.Context, fn func(*session) error) error
+type writeFunc func(ctx context.Context, fn func(*Session) error) error
 
 // ingestion is an Ingest under way.
 type ingestion struct {
@@ -94,8 +94,8 @@ type ingestion struct {
 	reply catalog.Ingested
 }
 
-// runIngest stores events, up to about maxItems columns and derivations in a commit. It logs their warnings.
-func runIngest(ctx context.Context, events []catalog.Props, write writeFunc, maxItems int, log *slog.Logger) (catalog.Ingested, error) {
+// RunIngest stores events, up to about maxItems columns and derivations in a commit. It logs their warnings.
+func RunIngest(ctx context.Context, events []catalog.Props, write writeFunc, maxItems int, log *slog.Logger) (catalog.Ingested, error) {
 	g := &ingestion{write: write, log: log, limit: batch{maxItems, maxGroupBytes}}
 	var group []*event
 	var size batch
@@ -208,7 +208,7 @@ func (g *ingestion) storeParts(ctx context.Context, e *event, parts []part) erro
 	} else {
 		p.dataset.AllDerivations, what = false, "edges between columns"
 	}
-	e.warn("the dataset %s: %d of its %s are left out: %v", quote(p.dataset.Qualified()), p.items, what, err)
+	e.warn("the dataset %s: %d of its %s are left out: %v", Quote(p.dataset.Qualified()), p.items, what, err)
 	return nil
 }
 
@@ -216,7 +216,7 @@ func (g *ingestion) storeParts(ctx context.Context, e *event, parts []part) erro
 func (g *ingestion) commit(ctx context.Context, fn func(*intake)) error {
 	for {
 		var in *intake
-		err := g.write(ctx, func(s *session) error {
+		err := g.write(ctx, func(s *Session) error {
 			in = newIntake(s)
 			fn(in)
 			in.finish(g.limit.items)
@@ -255,7 +255,7 @@ func (g *ingestion) accept(ctx context.Context, events ...*event) {
 			g.reply.Warnings = append(g.reply.Warnings, catalog.Warning{Index: e.index, Message: warning})
 		}
 		if len(e.Warnings) > 0 {
-			g.log.Warn("an OpenLineage event was not stored as it came", "tenant", tenant.From(ctx), "job", truncate(e.job(), maxTermBytes), "warning", e.Warnings[0])
+			g.log.Warn("an OpenLineage event was not stored as it came", "tenant", tenant.From(ctx), "job", Truncate(e.job(), MaxTermBytes), "warning", e.Warnings[0])
 		}
 	}
 }

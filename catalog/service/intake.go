@@ -9,7 +9,7 @@ import (
 
 // intake is one attempt at storing some events, or parts of one. stamp.go says how it decides.
 type intake struct {
-	*session
+	*Session
 	// datasets are those that the events name, and holders has them by name, deleted or not.
 	datasets ordered[*Entity, bool]
 	holders  map[string]*Entity
@@ -17,8 +17,8 @@ type intake struct {
 	lineages ordered[*Entity, *columnLineage]
 	runs     ordered[string, *run]
 
-	runNotes     notes[run]
-	lineageNotes notes[columnLineage]
+	runNotes     Notes[run]
+	lineageNotes Notes[columnLineage]
 	// unfinished has the datasets with more changes to columns or column lineage than fits in the commit.
 	unfinished []string
 }
@@ -39,7 +39,7 @@ func (o *ordered[K, V]) put(key K, v V) {
 	o.values[key] = v
 }
 
-func newIntake(s *session) *intake { return &intake{session: s, holders: map[string]*Entity{}} }
+func newIntake(s *Session) *intake { return &intake{Session: s, holders: map[string]*Entity{}} }
 
 func (in *intake) prefetch(events []*event) {
 	var names, runs []string
@@ -58,7 +58,7 @@ func (in *intake) prefetch(events []*event) {
 		parts = append(parts, e.parts...)
 	}
 	in.loadHolders(names)
-	in.runNotes.load(in.session, runs...)
+	in.runNotes.Load(in.Session, runs...)
 	in.prefetchParts(parts)
 }
 
@@ -83,27 +83,27 @@ func (in *intake) prefetchParts(parts []part) {
 	known := func(names []string) []*Entity {
 		return Filter(Map(names, in.holder), func(n *Entity) bool { return n != nil })
 	}
-	in.neighbours(known(names), toColumns)
-	in.lineageNotes.load(in.session, Map(known(derived), func(n *Entity) string { return lineageID(n.guid) })...)
+	in.Neighbours(known(names), ToColumns)
+	in.lineageNotes.Load(in.Session, Map(known(derived), func(n *Entity) string { return lineageID(n.GUID) })...)
 }
 
 func (in *intake) loadHolders(names []string) {
-	in.loadNames(names)
-	in.loadNameNotes(names)
+	in.LoadNames(names)
+	in.LoadNameNotes(names)
 }
 
-// holder is lastNamed, with the names that this intake has given to deleted entities.
+// holder is LastNamed, with the names that this intake has given to deleted entities.
 func (in *intake) holder(name string) *Entity {
-	if n := in.holders[name]; n != nil && !n.purged && n.holds(name) {
+	if n := in.holders[name]; n != nil && !n.Purged && n.Holds(name) {
 		return n
 	}
-	return in.lastNamed(name)
+	return in.LastNamed(name)
 }
 
 // claimNames lets the rest of the intake find an entity by the names that it has now.
 func (in *intake) claimNames(n *Entity) {
-	in.claim(n)
-	for _, name := range n.activeNames() {
+	in.Claim(n)
+	for _, name := range n.ActiveNames() {
 		in.holders[name] = n
 	}
 }
@@ -116,10 +116,10 @@ func (in *intake) observeEvent(e *event) {
 		in.applyRenames(r)
 	}
 	for i := range e.Inputs {
-		in.observeDataset(e, &e.Inputs[i], asInput)
+		in.observeDataset(e, &e.Inputs[i], AsInput)
 	}
 	for i := range e.Outputs {
-		in.observeDataset(e, &e.Outputs[i], asOutput)
+		in.observeDataset(e, &e.Outputs[i], AsOutput)
 	}
 	if r.completed() {
 		in.applyDrops(r)
@@ -148,10 +148,10 @@ func (in *intake) applyCutOffs(e *event) {
 	for _, m := range r.Outputs.Names {
 		if m.Schema != "" {
 			t := in.table(in.declared(m.Name, m.Schema))
-			t.Observed.Schema = max(t.Observed.Schema, m.Schema.time()+asOutput)
+			t.Observed.Schema = max(t.Observed.Schema, m.Schema.Time()+AsOutput)
 		}
 		if m.Derived != "" {
-			in.reportsOf(in.declared(m.Name, m.Derived), e.job()).cutOff(m.Derived.time() + asOutput)
+			in.reportsOf(in.declared(m.Name, m.Derived), e.job()).cutOff(m.Derived.Time() + AsOutput)
 		}
 	}
 }
@@ -173,7 +173,7 @@ func (in *intake) finish(atMost int) {
 	for _, id := range in.runs.keys {
 		in.paginate(id, in.runs.values[id])
 	}
-	in.ops = slices.Concat(in.ops, in.runNotes.ops(), in.lineageNotes.ops())
+	in.Ops = slices.Concat(in.Ops, in.runNotes.Ops(), in.lineageNotes.Ops())
 }
 
 // set gives attributes of the built-in types their text. An empty one is removed.
@@ -186,25 +186,25 @@ func (in *intake) set(n *Entity, namesAndTexts ...string) {
 		}
 		fields = append(fields, f)
 	}
-	attributes, err := n.Type.merge(n.Attributes, fields, false)
-	in.fail(err)
+	attributes, err := n.Type.Merge(n.Attributes, fields, false)
+	in.Fail(err)
 	if err == nil && attributes != n.Attributes {
-		in.edit(n).Attributes = attributes
+		in.Edit(n).Attributes = attributes
 	}
 }
 
 // describe gives an entity an event's description, unless it has a later one or a person's. held is
 // the stamp of the one that it has.
-func (in *intake) describe(n *Entity, text string, held *timestamp, at timestamp) {
+func (in *intake) describe(n *Entity, text string, held *Timestamp, at Timestamp) {
 	given := n.Observed.Given["description"]
-	if at < *held || (at == *held && (text == "" || digest(text) < given)) {
+	if at < *held || (at == *held && (text == "" || Digest(text) < given)) {
 		return
 	}
 	*held = at
-	if text != "" && digest(text) == given && n.text("description") != "" {
+	if text != "" && Digest(text) == given && n.Text("description") != "" {
 		return
 	}
-	if offer(in.edit(n), "description", text) {
+	if Offer(in.Edit(n), "description", text) {
 		in.set(n, "description", text)
 	}
 }

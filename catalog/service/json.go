@@ -10,44 +10,44 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-func encode[T any](v T) catalog.Props {
+func Encode[T any](v T) catalog.Props {
 	text, _ := json.Marshal(v, json.Deterministic(true)) // the catalogue's records hold only what has been validated
 	return catalog.Props(text)
 }
 
-func decode[T any](id string, props catalog.Props, into *T) error {
+func Decode[T any](id string, props catalog.Props, into *T) error {
 	if err := json.Unmarshal([]byte(props.String()), into); err != nil {
 		return fault.Corrupt.Errorf("what the catalogue stored at %s has been changed from outside: %w", fault.Quote(id), err)
 	}
 	return nil
 }
 
-// object returns a JSON object of names and their values, leaving out nulls.
-func object(names []string, valueOf func(string) string) catalog.Props {
+// Object returns a JSON object of names and their values, leaving out nulls.
+func Object(names []string, valueOf func(string) string) catalog.Props {
 	var members []string
 	for _, name := range names {
 		if text := valueOf(name); text != "null" {
 			members = append(members, value.Quote(name)+":"+text)
 		}
 	}
-	return join(members)
+	return Join(members)
 }
 
-func join(members []string) catalog.Props {
+func Join(members []string) catalog.Props {
 	if len(members) == 0 {
 		return ""
 	}
 	return catalog.Props("{" + strings.Join(members, ",") + "}")
 }
 
-// parseObject checks a caller's JSON object.
-func parseObject(field string, p catalog.Props, limit int) (value.Fields, error) {
+// ParseObject checks a caller's JSON object.
+func ParseObject(field string, p catalog.Props, limit int) (value.Fields, error) {
 	text, err := value.Compact(field, string(p), limit)
 	return value.Parse(text), err
 }
 
-// scalars returns the JSON of a value or of its elements, and nothing for null.
-func scalars(json string) []string {
+// Scalars returns the JSON of a value or of its elements, and nothing for null.
+func Scalars(json string) []string {
 	switch json[0] {
 	case 'n':
 		return nil

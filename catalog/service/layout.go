@@ -9,58 +9,58 @@ import (
 
 // How the catalogue lies in the graph. docs/formats.md describes it.
 
-const format = 2
+const Format = 2
 
 // An entity's id is its guid. The graph keeps these other ids, and the types, from every other writer.
 const (
 	rootID          = valid.CatalogRoot
 	typePrefix      = valid.CatalogTypePrefix
-	notePrefix      = valid.CatalogSeenPrefix
+	NotePrefix      = valid.CatalogSeenPrefix
 	auditPrefix     = valid.CatalogAuditPrefix
-	pendingChecksID = valid.CatalogDoubted
-	pendingPullsID  = valid.CatalogSpreading
+	PendingChecksID = valid.CatalogDoubted
+	PendingPullsID  = valid.CatalogSpreading
 )
 
 const (
-	entityLabel = valid.CatalogEntity
+	EntityLabel = valid.CatalogEntity
 	noteLabel   = valid.CatalogNote
 
 	nameIndex = valid.CatalogNameIndex
-	termIndex = valid.CatalogTermIndex
+	TermIndex = valid.CatalogTermIndex
 
 	definesEdge = valid.CatalogDefines
 	auditEdge   = valid.CatalogAudit
-	pendingEdge = valid.CatalogPending
+	PendingEdge = valid.CatalogPending
 )
 
 var baseSchema = graph.Schema{
 	Vertices: map[string]graph.VertexType{
-		entityLabel: {Indexes: []graph.Index{
+		EntityLabel: {Indexes: []graph.Index{
 			{Name: nameIndex, On: []string{"names"}, Unique: true},
-			{Name: termIndex, On: []string{"shelf", "terms"}, Ordered: true},
+			{Name: TermIndex, On: []string{"shelf", "terms"}, Ordered: true},
 		}},
 		noteLabel: {},
 	},
-	Edges: map[string]graph.EdgeType{definesEdge: {OneWay: true}, auditEdge: {OneWay: true}, pendingEdge: {OneWay: true}},
+	Edges: map[string]graph.EdgeType{definesEdge: {OneWay: true}, auditEdge: {OneWay: true}, PendingEdge: {OneWay: true}},
 }
 
 // edgeTypeAt names the edges of a relation as they are read from this end.
-func edgeTypeAt(e *end) string {
-	if e.index == 1 && !e.relation.symmetric {
-		return valid.CatalogRelationPrefix + e.relation.name + valid.CatalogInverseSuffix
+func edgeTypeAt(e *End) string {
+	if e.Index == 1 && !e.Relation.Symmetric {
+		return valid.CatalogRelationPrefix + e.Relation.Name + valid.CatalogInverseSuffix
 	}
-	return valid.CatalogRelationPrefix + e.relation.name
+	return valid.CatalogRelationPrefix + e.Relation.Name
 }
 
-func edgeDeclaration(r *relation) graph.EdgeType {
-	t := graph.EdgeType{From: entityLabel, To: entityLabel, Symmetric: r.symmetric}
-	if !r.symmetric {
-		t.Inverse = edgeTypeAt(r.ends[1])
+func edgeDeclaration(r *Relation) graph.EdgeType {
+	t := graph.EdgeType{From: EntityLabel, To: EntityLabel, Symmetric: r.Symmetric}
+	if !r.Symmetric {
+		t.Inverse = edgeTypeAt(r.Ends[1])
 	}
 	return t
 }
 
-func auditPeer(version int64) string { return "catalog/" + strconv.FormatInt(version, 10) }
+func AuditPeer(version int64) string { return "catalog/" + strconv.FormatInt(version, 10) }
 
 // root is read by every call, and so changes seldom.
 type root struct {

@@ -22,8 +22,8 @@ const (
 	lineageCursorFormat = 1
 )
 
-// validateLineage checks what needs no read, and returns the call with its defaults.
-func validateLineage(call catalog.Lineage) (catalog.Lineage, error) {
+// ValidateLineage checks what needs no read, and returns the call with its defaults.
+func ValidateLineage(call catalog.Lineage) (catalog.Lineage, error) {
 	call.Direction = cmp.Or(catalog.Direction(strings.ToUpper(string(call.Direction))), catalog.Both)
 	switch {
 	case !slices.Contains([]catalog.Direction{catalog.Upstream, catalog.Downstream, catalog.Both}, call.Direction):
@@ -36,25 +36,25 @@ func validateLineage(call catalog.Lineage) (catalog.Lineage, error) {
 	return call, nil
 }
 
-// walkLineage answers a call that Validate has returned.
-func walkLineage(s *session, call catalog.Lineage) (catalog.LineageGraph, error) {
-	entities, err := s.resolve(false, call.Ref)
+// WalkLineage answers a call that Validate has returned.
+func WalkLineage(s *Session, call catalog.Lineage) (catalog.LineageGraph, error) {
+	entities, err := s.Resolve(false, call.Ref)
 	if err != nil {
 		return catalog.LineageGraph{}, err
 	}
-	w := &walk{session: s, Lineage: call, start: entities[0], reached: map[visit]bool{}, taken: map[*link]bool{}}
+	w := &walk{Session: s, Lineage: call, start: entities[0], reached: map[visit]bool{}, taken: map[*Link]bool{}}
 	return w.run()
 }
 
 // walk goes through the lineage breadth first, in an order that only a change to it alters. So a
 // cursor need only count the relations given so far.
 type walk struct {
-	*session
+	*Session
 	catalog.Lineage
 	start   *Entity
 	skip    int
 	reached map[visit]bool
-	taken   map[*link]bool
+	taken   map[*Link]bool
 	flows   []catalog.Flow
 	cut     bool
 }
@@ -65,11 +65,11 @@ type visit struct {
 }
 
 func (w *walk) run() (catalog.LineageGraph, error) {
-	scope := fmt.Sprintf("lineage%s%s%d %t %t", w.start.guid, string(w.Direction), w.Depth, w.DirectOnly, w.IncludeDeleted)
+	scope := fmt.Sprintf("lineage%s%s%d %t %t", w.start.GUID, string(w.Direction), w.Depth, w.DirectOnly, w.IncludeDeleted)
 	if w.Cursor != "" {
 		body, ok := enc.Unseal(w.Cursor, scope)
 		if !ok || len(body) != 5 || body[0] != lineageCursorFormat {
-			return catalog.LineageGraph{}, cursorError(w.Cursor)
+			return catalog.LineageGraph{}, CursorError(w.Cursor)
 		}
 		if w.skip = int(enc.Uint32(body[1:])); w.skip > maxWalked {
 			return catalog.LineageGraph{}, fault.TooLarge.Errorf("the lineage is past the limit of %d relations: ask for less depth, and go on from where that ends", maxWalked)
@@ -85,14 +85,14 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 		var next []visit
 		for len(level) > 0 { // a process is half a step
 			reached := w.expand(level)
-			level = Filter(reached, func(v visit) bool { return v.Type.supers["Process"] })
-			next = append(next, Filter(reached, func(v visit) bool { return !v.Type.supers["Process"] })...)
+			level = Filter(reached, func(v visit) bool { return v.Type.Supers["Process"] })
+			next = append(next, Filter(reached, func(v visit) bool { return !v.Type.Supers["Process"] })...)
 		}
 		level = next
 	}
-	reply := catalog.LineageGraph{BaseEntityGUID: w.start.guid, Direction: w.Direction, Depth: w.Depth, Entities: map[string]catalog.Header{}, Relations: w.flows, Cut: w.cut}
-	guids := Distinct([]string{w.start.guid}, Map(w.flows, func(f catalog.Flow) string { return f.From }), Map(w.flows, func(f catalog.Flow) string { return f.To }))
-	for _, h := range viewHeaders(w.session, Map(guids, w.Entity), nil) {
+	reply := catalog.LineageGraph{BaseEntityGUID: w.start.GUID, Direction: w.Direction, Depth: w.Depth, Entities: map[string]catalog.Header{}, Relations: w.flows, Cut: w.cut}
+	guids := Distinct([]string{w.start.GUID}, Map(w.flows, func(f catalog.Flow) string { return f.From }), Map(w.flows, func(f catalog.Flow) string { return f.To }))
+	for _, h := range ViewHeaders(w.Session, Map(guids, w.Entity), nil) {
 		reply.Entities[h.GUID] = h
 	}
 	if w.cut {
@@ -104,14 +104,14 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 // adjacency is a list of one visit.
 type adjacency struct {
 	visit
-	end *end
+	end *End
 }
 
 // expand takes the relations of some visits, and returns the new visits that they lead to.
 func (w *walk) expand(visits []visit) (reached []visit) {
 	var lists []adjacency
 	for _, v := range visits {
-		for _, e := range w.endsOf(v.Entity, func(e *end) bool { return (v.down && e.downstream()) || (!v.down && e.upstream()) }) {
+		for _, e := range w.EndsOf(v.Entity, func(e *End) bool { return (v.down && e.Downstream()) || (!v.down && e.Upstream()) }) {
 			lists = append(lists, adjacency{v, e})
 		}
 	}
@@ -121,16 +121,16 @@ func (w *walk) expand(visits []visit) (reached []visit) {
 		if w.cut {
 			return nil
 		}
-		pages := w.pages(Map(lists, func(l adjacency) graph.Window { return listAt(l.guid, l.end).window(firstPage) })...)
+		pages := w.Pages(Map(lists, func(l adjacency) graph.Window { return ListAt(l.GUID, l.end).Window(firstPage) })...)
 		w.loadFar(pages)
 		for i, l := range lists {
 			for p := pages[i]; ; w.loadFar([]graph.Page{p}) {
 				if reached = w.take(l, p.Edges, reached); w.cut || !p.More {
 					break
 				}
-				rest := listAt(l.guid, l.end).window(laterPages)
+				rest := ListAt(l.GUID, l.end).Window(laterPages)
 				rest.After = &p.Edges[len(p.Edges)-1]
-				p = w.pages(rest)[0]
+				p = w.Pages(rest)[0]
 			}
 		}
 	}
@@ -142,20 +142,20 @@ func (w *walk) loadFar(pages []graph.Page) {
 	for _, p := range pages {
 		guids = append(guids, Map(p.Edges, func(e graph.Edge) string { return e.To })...)
 	}
-	w.load(guids)
+	w.Load(guids)
 }
 
 func (w *walk) take(from adjacency, edges []graph.Edge, reached []visit) []visit {
 	for _, edge := range edges {
-		l, to := w.linkOf(from.end, edge), visit{w.Entity(edge.To), from.down}
-		if to.Entity == nil || (to.Deleted && !w.IncludeDeleted) || (w.DirectOnly && l.indirect()) {
+		l, to := w.LinkOf(from.end, edge), visit{w.Entity(edge.To), from.down}
+		if to.Entity == nil || (to.Deleted && !w.IncludeDeleted) || (w.DirectOnly && l.Indirect()) {
 			continue
 		}
 		if !w.taken[l] {
 			if w.cut = w.cut || len(w.flows) == cmp.Or(w.Budget, defaultFlows); w.cut {
 				return reached
 			}
-			flow := catalog.Flow{From: from.guid, To: to.guid, RelationshipID: l.guid(), Indirect: l.indirect()}
+			flow := catalog.Flow{From: from.GUID, To: to.GUID, RelationshipID: l.GUID(), Indirect: l.Indirect()}
 			if !from.down {
 				flow.From, flow.To = flow.To, flow.From
 			}

@@ -11,94 +11,94 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// linkKey names a relationship. Its guids are in the order of the ends or, if those are alike, sorted.
-type linkKey struct {
-	relation *relation
-	guids    [2]string
+// LinkKey names a relationship. Its guids are in the order of the ends or, if those are alike, sorted.
+type LinkKey struct {
+	Relation *Relation
+	GUIDs    [2]string
 }
 
-// keyAt names the relationship from an entity's end to another entity.
-func keyAt(guid string, e *end, far string) linkKey {
-	if (e.relation.symmetric && far < guid) || (!e.relation.symmetric && e.index == 1) {
+// KeyAt names the relationship from an entity's end to another entity.
+func KeyAt(guid string, e *End, far string) LinkKey {
+	if (e.Relation.Symmetric && far < guid) || (!e.Relation.Symmetric && e.Index == 1) {
 		guid, far = far, guid
 	}
-	return linkKey{e.relation, [2]string{guid, far}}
+	return LinkKey{e.Relation, [2]string{guid, far}}
 }
 
-func (k linkKey) far(guid string) string {
-	if k.guids[0] == guid {
-		return k.guids[1]
+func (k LinkKey) Far(guid string) string {
+	if k.GUIDs[0] == guid {
+		return k.GUIDs[1]
 	}
-	return k.guids[0]
+	return k.GUIDs[0]
 }
 
-// linkRecord is a relationship as it is stored, in its edge.
-type linkRecord struct {
+// LinkRecord is a relationship as it is stored, in its edge.
+type LinkRecord struct {
 	Attributes catalog.Props `json:"attributes,omitzero"`
 	// Closed stops all classifications, and Blocked some.
 	Closed  bool      `json:"closed,omitzero"`
-	Blocked []tagName `json:"blocked,omitempty"`
+	Blocked []TagName `json:"blocked,omitempty"`
 	// Reports has what each facet has said of a derivation between columns.
-	Reports map[string]derivationReport `json:"reports,omitempty"`
+	Reports map[string]DerivationReport `json:"reports,omitempty"`
 	// Seen is when an event last named a job's input or output, if that was after the job's cut-off.
-	Seen timestamp `json:"seen,omitzero"`
+	Seen Timestamp `json:"seen,omitzero"`
 }
 
-// link is a relationship in a session.
-type link struct {
-	linkKey
-	linkRecord
-	exists, existed bool
-	edge            graph.Edge // as it is stored
+// Link is a relationship in a session.
+type Link struct {
+	LinkKey
+	LinkRecord
+	Exists, Existed bool
+	Edge            graph.Edge // as it is stored
 	edited          bool
-	// requested is set if the call lists it, so that no other end's list takes it away.
-	requested bool
+	// Requested is set if the call lists it, so that no other end's list takes it away.
+	Requested bool
 }
 
-type listKey struct {
+type ListKey struct {
 	guid string
-	end  *end
+	end  *End
 }
 
-func listAt(guid string, e *end) listKey {
-	if e.relation.symmetric {
-		e = e.relation.ends[0]
+func ListAt(guid string, e *End) ListKey {
+	if e.Relation.Symmetric {
+		e = e.Relation.Ends[0]
 	}
-	return listKey{guid, e}
+	return ListKey{guid, e}
 }
 
-func (k listKey) window(limit int) graph.Window {
+func (k ListKey) Window(limit int) graph.Window {
 	return graph.Window{List: graph.List{From: k.guid, Type: edgeTypeAt(k.end)}, Limit: limit}
 }
 
 // list is the links at one end of an entity that the session knows of.
 type list struct {
-	links  []*link
+	links  []*Link
 	loaded bool
 	total  int64 // if only some were loaded
 }
 
-// maxRelated bounds a list that is read whole.
-const maxRelated = 100_000
+// MaxRelated bounds a list that is read whole.
+const MaxRelated = 100_000
 
-func (s *session) list(k listKey) *list {
+func (s *Session) list(k ListKey) *list {
 	l := s.lists[k]
 	if l == nil {
 		n := s.entities[k.guid]
-		l = &list{loaded: !s.hadInstances(k.end.relation.name) || (n != nil && n.isNew())}
+		l = &list{loaded: !s.HadInstances(k.end.Relation.Name) || (n != nil && n.IsNew())}
 		s.lists[k] = l
 	}
 	return l
 }
 
-// loadLists reads lists whole.
-func (s *session) loadLists(keys []listKey) { s.loadSome(keys, 0) }
+// LoadLists reads lists whole.
+func (s *Session) LoadLists(keys []ListKey) { s.LoadSome(keys, 0) }
 
-// loadSome reads the oldest so many links of each list, or all of them for 0.
-func (s *session) loadSome(keys []listKey, atMost int) {
-	var wanted []listKey
+// LoadSome reads the oldest so many links of each list, or all of them for 0.
+func (s *Session) LoadSome(keys []ListKey, atMost int) {
+	var wanted []ListKey
 	for _, k := range keys {
-		if !s.hadInstances(k.end.relation.name) {
+		if !s.HadInstances(k.end.Relation.Name) {
 			continue
 		}
 		if l := s.list(k); !l.loaded {
@@ -106,138 +106,138 @@ func (s *session) loadSome(keys []listKey, atMost int) {
 		}
 	}
 	// What a cache holds comes first, and shows the length of the rest.
-	pages := s.pages(Map(wanted, func(k listKey) graph.Window { return k.window(1000) })...)
+	pages := s.Pages(Map(wanted, func(k ListKey) graph.Window { return k.Window(1000) })...)
 	for i, k := range wanted {
 		p := pages[i]
 		switch {
 		case atMost > 0 && p.Count > int64(atMost):
-			oldest := k.window(atMost)
+			oldest := k.Window(atMost)
 			oldest.Reverse, s.list(k).total = true, p.Count
-			p = s.pages(oldest)[0]
-		case p.Count > maxRelated:
-			s.fail(fault.TooLarge.Errorf("%s of the entity %s holds %d entities, past the limit of %d to read at once: leave out its relationships, or read them in pages",
-				cmp.Or(k.end.name, k.end.relation.name), k.guid, p.Count, maxRelated))
+			p = s.Pages(oldest)[0]
+		case p.Count > MaxRelated:
+			s.Fail(fault.TooLarge.Errorf("%s of the entity %s holds %d entities, past the limit of %d to read at once: leave out its relationships, or read them in pages",
+				cmp.Or(k.end.Name, k.end.Relation.Name), k.guid, p.Count, MaxRelated))
 		case p.More:
-			rest := k.window(2 * maxRelated)
+			rest := k.Window(2 * MaxRelated)
 			rest.After = &p.Edges[len(p.Edges)-1]
-			p.Edges = append(p.Edges, s.pages(rest)[0].Edges...)
+			p.Edges = append(p.Edges, s.Pages(rest)[0].Edges...)
 		}
 		for _, e := range p.Edges {
-			s.linkOf(k.end, e)
+			s.LinkOf(k.end, e)
 		}
 	}
 }
 
-// linkOf returns the link of an edge that was read from an end.
-func (s *session) linkOf(e *end, edge graph.Edge) *link {
-	key := keyAt(edge.From, e, edge.To)
+// LinkOf returns the link of an edge that was read from an end.
+func (s *Session) LinkOf(e *End, edge graph.Edge) *Link {
+	key := KeyAt(edge.From, e, edge.To)
 	l := s.links[key]
 	if l == nil {
 		l = s.addLink(key)
-		if l.exists, l.existed, l.edge = true, true, edge; edge.Props != "" {
-			s.fail(decode(edge.From, edge.Props, &l.linkRecord))
+		if l.Exists, l.Existed, l.Edge = true, true, edge; edge.Props != "" {
+			s.Fail(Decode(edge.From, edge.Props, &l.LinkRecord))
 		}
 	}
 	return l
 }
 
 // addLink adds a link that does not exist to the session, and to the lists of its ends.
-func (s *session) addLink(key linkKey) *link {
-	l := &link{linkKey: key}
+func (s *Session) addLink(key LinkKey) *Link {
+	l := &Link{LinkKey: key}
 	s.links[key] = l
-	for i, guid := range key.guids {
-		if i == 0 || !key.relation.symmetric || guid != key.guids[0] {
-			at := s.list(listAt(guid, key.relation.ends[i]))
+	for i, guid := range key.GUIDs {
+		if i == 0 || !key.Relation.Symmetric || guid != key.GUIDs[0] {
+			at := s.list(ListAt(guid, key.Relation.Ends[i]))
 			at.links = append(at.links, l)
 		}
 	}
 	return l
 }
 
-// link returns a relationship, whether or not it exists.
-func (s *session) link(key linkKey) *link {
+// Link returns a relationship, whether or not it exists.
+func (s *Session) Link(key LinkKey) *Link {
 	if l := s.links[key]; l != nil {
 		return l
 	}
-	first := key.relation.ends[0]
-	if !s.list(listAt(key.guids[0], first)).loaded && !s.list(listAt(key.guids[1], first.other())).loaded && s.err == nil {
-		edges, err := s.reader.Between(s.ctx, key.guids[0], edgeTypeAt(first), key.guids[1])
-		if s.fail(err); len(edges) > 0 {
-			return s.linkOf(first, edges[0])
+	first := key.Relation.Ends[0]
+	if !s.list(ListAt(key.GUIDs[0], first)).loaded && !s.list(ListAt(key.GUIDs[1], first.Other())).loaded && s.Err == nil {
+		edges, err := s.reader.Between(s.ctx, key.GUIDs[0], edgeTypeAt(first), key.GUIDs[1])
+		if s.Fail(err); len(edges) > 0 {
+			return s.LinkOf(first, edges[0])
 		}
 	}
 	return s.addLink(key)
 }
 
-// knownLink returns a relationship that the session has come across, or nil.
-func (s *session) knownLink(key linkKey) *link { return s.links[key] }
+// KnownLink returns a relationship that the session has come across, or nil.
+func (s *Session) KnownLink(key LinkKey) *Link { return s.links[key] }
 
-// cutLength returns the full length of a list of which loadSome read only a part, or else 0.
-func (s *session) cutLength(k listKey) int64 {
+// CutLength returns the full length of a list of which LoadSome read only a part, or else 0.
+func (s *Session) CutLength(k ListKey) int64 {
 	if l := s.lists[k]; l != nil {
 		return l.total
 	}
 	return 0
 }
 
-// linksAt returns the relationships at an end of an entity.
-func (s *session) linksAt(guid string, e *end) []*link {
-	s.loadLists([]listKey{listAt(guid, e)})
+// LinksAt returns the relationships at an end of an entity.
+func (s *Session) LinksAt(guid string, e *End) []*Link {
+	s.LoadLists([]ListKey{ListAt(guid, e)})
 	return s.knownAt(guid, e)
 }
 
 // knownAt returns those that the session has come across, without reading any.
-func (s *session) knownAt(guid string, e *end) []*link {
-	if l := s.lists[listAt(guid, e)]; l != nil {
-		return Filter(l.links, func(l *link) bool { return l.exists })
+func (s *Session) knownAt(guid string, e *End) []*Link {
+	if l := s.lists[ListAt(guid, e)]; l != nil {
+		return Filter(l.links, func(l *Link) bool { return l.Exists })
 	}
 	return nil
 }
 
-// editLink has the commit look at a relationship, and write it if it differs from what is stored.
-func (s *session) editLink(l *link) *link {
+// EditLink has the commit look at a relationship, and write it if it differs from what is stored.
+func (s *Session) EditLink(l *Link) *Link {
 	if !l.edited {
-		l.edited, s.editedLinks = true, append(s.editedLinks, l)
+		l.edited, s.EditedLinks = true, append(s.EditedLinks, l)
 	}
 	return l
 }
 
-// connect reports whether the relationship is new.
-func (s *session) connect(l *link) bool {
-	if l.requested = true; l.exists {
+// Connect reports whether the relationship is new.
+func (s *Session) Connect(l *Link) bool {
+	if l.Requested = true; l.Exists {
 		return false
 	}
-	s.use(l.relation.name)
-	s.editLink(l).exists = true
+	s.Use(l.Relation.Name)
+	s.EditLink(l).Exists = true
 	return true
 }
 
-func (s *session) disconnect(l *link) {
-	s.editLink(l).exists, l.requested, l.linkRecord = false, false, linkRecord{}
+func (s *Session) Disconnect(l *Link) {
+	s.EditLink(l).Exists, l.Requested, l.LinkRecord = false, false, LinkRecord{}
 }
 
-func (l *link) props() catalog.Props {
+func (l *Link) props() catalog.Props {
 	if l.Attributes == "" && !l.Closed && len(l.Blocked) == 0 && len(l.Reports) == 0 && l.Seen == "" {
 		return ""
 	}
-	return encode(l.linkRecord)
+	return Encode(l.LinkRecord)
 }
 
-func (l *link) changed() bool {
-	return l.exists != l.existed || (l.exists && l.props() != l.edge.Props)
+func (l *Link) Changed() bool {
+	return l.Exists != l.Existed || (l.Exists && l.props() != l.Edge.Props)
 }
 
-// guid spells out the type and the ends, which spares each relationship a row of an index.
-func (k linkKey) guid() string {
-	return "r" + base64.RawURLEncoding.EncodeToString([]byte(k.relation.name+"/"+k.guids[0]+"/"+k.guids[1]))
+// GUID spells out the type and the ends, which spares each relationship a row of an index.
+func (k LinkKey) GUID() string {
+	return "r" + base64.RawURLEncoding.EncodeToString([]byte(k.Relation.Name+"/"+k.GUIDs[0]+"/"+k.GUIDs[1]))
 }
 
-// linkByGUID returns a relationship that exists, with its ends loaded.
-func (s *session) linkByGUID(guid string) (*link, error) {
+// LinkByGUID returns a relationship that exists, with its ends loaded.
+func (s *Session) LinkByGUID(guid string) (*Link, error) {
 	text, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(guid, "r"))
-	if parts := strings.Split(string(text), "/"); err == nil && len(parts) == 3 && s.Registry.relations[parts[0]] != nil {
-		if s.load(parts[1:]); s.Entity(parts[1]) != nil && s.Entity(parts[2]) != nil {
-			if l := s.link(keyAt(parts[1], s.Registry.relations[parts[0]].ends[0], parts[2])); l.exists {
+	if parts := strings.Split(string(text), "/"); err == nil && len(parts) == 3 && s.Registry.Relations[parts[0]] != nil {
+		if s.Load(parts[1:]); s.Entity(parts[1]) != nil && s.Entity(parts[2]) != nil {
+			if l := s.Link(KeyAt(parts[1], s.Registry.Relations[parts[0]].Ends[0], parts[2])); l.Exists {
 				return l, nil
 			}
 		}

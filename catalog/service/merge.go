@@ -11,7 +11,7 @@ func (in *intake) merge(keep, drop *Entity) *Entity {
 	if keep == drop {
 		return keep
 	}
-	if cmp.Or(compareBools(drop.Incomplete, keep.Incomplete), cmp.Compare(drop.Created, keep.Created)) < 0 {
+	if cmp.Or(CompareBools(drop.Incomplete, keep.Incomplete), cmp.Compare(drop.Created, keep.Created)) < 0 {
 		keep, drop = drop, keep
 	}
 	kept, dropped := in.table(keep), in.table(drop)
@@ -36,8 +36,8 @@ func (in *intake) merge(keep, drop *Entity) *Entity {
 // mergeFacets gives a dataset the stamps of another, and its description if that is the later.
 func (in *intake) mergeFacets(to, from *Entity) {
 	o, other := &to.Observed, from.Observed
-	if !byPerson(from, "description") && other.Described != "" {
-		in.describe(to, from.text("description"), &o.Described, other.Described)
+	if !ByPerson(from, "description") && other.Described != "" {
+		in.describe(to, from.Text("description"), &o.Described, other.Described)
 	}
 	o.Schema, o.Unlinked = max(o.Schema, other.Schema), max(o.Unlinked, other.Unlinked)
 	o.Alive, o.Dropped = max(o.Alive, other.Alive), max(o.Dropped, other.Dropped)
@@ -46,28 +46,28 @@ func (in *intake) mergeFacets(to, from *Entity) {
 
 func (in *intake) mergeColumn(to, from *column) {
 	to.unlisted = to.unlisted && from.unlisted
-	description := from.text("description")
-	if byPerson(from.Entity, "description") {
+	description := from.Text("description")
+	if ByPerson(from.Entity, "description") {
 		description = ""
 	}
-	in.describeColumn(to, from.text("type"), description, from.text("position"), from.columnTimes)
+	in.describeColumn(to, from.Text("type"), description, from.Text("position"), from.ColumnTimes)
 }
 
 // mergeInto moves to an entity the relationships of its double and what people have added to that, and purges it.
 func (in *intake) mergeInto(keep, drop *Entity) {
-	copyEdits(in.session, keep, drop)
+	CopyEdits(in.Session, keep, drop)
 	in.moveBlocks(keep, drop)
-	for _, x := range in.neighbours([]*Entity{drop}, anyEnd)[0] {
-		old := x.link.linkRecord
-		in.disconnect(x.link)
-		if x.Entity != keep && x.Entity != drop && (x.end.relation.name != columnsRelation || x.end.owns) {
-			in.copyLink(keyAt(keep.guid, x.end, x.guid), old)
+	for _, x := range in.Neighbours([]*Entity{drop}, AnyEnd)[0] {
+		old := x.Link.LinkRecord
+		in.Disconnect(x.Link)
+		if x.Entity != keep && x.Entity != drop && (x.End.Relation.Name != ColumnsRelation || x.End.Owns) {
+			in.copyLink(KeyAt(keep.GUID, x.End, x.GUID), old)
 		}
 	}
 	if lineage := in.lineages.values[drop]; lineage != nil {
 		*lineage = columnLineage{}
 	}
-	in.purge([]*Entity{drop})
+	in.Purge([]*Entity{drop})
 }
 
 // moveBlocks keeps the classifications of an entity blocked where they are, now that they come from another.
@@ -75,13 +75,13 @@ func (in *intake) moveBlocks(to, from *Entity) {
 	reached := map[*Entity]bool{from: true}
 	for level := []*Entity{from}; len(level) > 0 && len(from.Tags) > 0; {
 		var next []*Entity
-		for _, x := range slices.Concat(in.neighbours(level, toChildren)...) {
-			blocked := Filter(x.link.Blocked, func(t tagName) bool { return t.Source == from.guid })
+		for _, x := range slices.Concat(in.Neighbours(level, ToChildren)...) {
+			blocked := Filter(x.Link.Blocked, func(t TagName) bool { return t.Source == from.GUID })
 			if len(blocked) > 0 {
-				kept := Filter(x.link.Blocked, func(t tagName) bool { return t.Source != from.guid })
-				in.editLink(x.link).Blocked = append(kept, Map(blocked, func(t tagName) tagName { return tagName{t.Type, to.guid} })...)
+				kept := Filter(x.Link.Blocked, func(t TagName) bool { return t.Source != from.GUID })
+				in.EditLink(x.Link).Blocked = append(kept, Map(blocked, func(t TagName) TagName { return TagName{Type: t.Type, Source: to.GUID} })...)
 			}
-			if !reached[x.Entity] && slices.ContainsFunc(x.Inherited, func(t inheritedTag) bool { return t.Source == from.guid }) {
+			if !reached[x.Entity] && slices.ContainsFunc(x.Inherited, func(t InheritedTag) bool { return t.Source == from.GUID }) {
 				reached[x.Entity], next = true, append(next, x.Entity)
 			}
 		}
@@ -90,13 +90,13 @@ func (in *intake) moveBlocks(to, from *Entity) {
 }
 
 // copyLink makes a relationship like another, or adds to it what events have said of that.
-func (in *intake) copyLink(key linkKey, from linkRecord) {
-	l := in.link(key)
-	if in.connect(l) {
-		l.linkRecord = from
+func (in *intake) copyLink(key LinkKey, from LinkRecord) {
+	l := in.Link(key)
+	if in.Connect(l) {
+		l.LinkRecord = from
 		return
 	}
-	in.editLink(l).Seen = max(l.Seen, from.Seen)
+	in.EditLink(l).Seen = max(l.Seen, from.Seen)
 	if len(from.Reports) > 0 {
 		in.addReports(l, from.Reports)
 	}

@@ -2,22 +2,22 @@ package service
 
 import "slices"
 
-// neighbour is the entity at the far end of a link.
-type neighbour struct {
+// Neighbour is the entity at the far end of a link.
+type Neighbour struct {
 	*Entity
-	link *link
-	end  *end // the near one
+	Link *Link
+	End  *End // the near one
 }
 
-// endsOf returns the ends of an entity's type that pass a test, in a fixed order.
-func (s *session) endsOf(n *Entity, passes func(*end) bool) (ends []*end) {
-	for _, name := range s.root.Used {
-		r := s.Registry.relations[name]
+// EndsOf returns the ends of an entity's type that pass a test, in a fixed order.
+func (s *Session) EndsOf(n *Entity, passes func(*End) bool) (ends []*End) {
+	for _, name := range s.Root.Used {
+		r := s.Registry.Relations[name]
 		if r == nil {
 			continue
 		}
-		for _, e := range r.ends {
-			if (e.index == 0 || !r.symmetric) && n.Type.has(e) && passes(e) {
+		for _, e := range r.Ends {
+			if (e.Index == 0 || !r.Symmetric) && n.Type.Has(e) && passes(e) {
 				ends = append(ends, e)
 			}
 		}
@@ -25,36 +25,36 @@ func (s *session) endsOf(n *Entity, passes func(*end) bool) (ends []*end) {
 	return ends
 }
 
-// neighbours returns, for each entity, those at the ends that pass a test. It reads them in batches.
-func (s *session) neighbours(entities []*Entity, passes func(*end) bool) [][]neighbour {
-	var keys []listKey
+// Neighbours returns, for each entity, those at the ends that pass a test. It reads them in batches.
+func (s *Session) Neighbours(entities []*Entity, passes func(*End) bool) [][]Neighbour {
+	var keys []ListKey
 	for _, n := range entities {
-		for _, e := range s.endsOf(n, passes) {
-			keys = append(keys, listAt(n.guid, e))
+		for _, e := range s.EndsOf(n, passes) {
+			keys = append(keys, ListAt(n.GUID, e))
 		}
 	}
-	s.loadLists(keys)
-	return s.knownNeighbours(entities, passes)
+	s.LoadLists(keys)
+	return s.KnownNeighbours(entities, passes)
 }
 
-// knownNeighbours is neighbours by the links that the session has come across.
-func (s *session) knownNeighbours(entities []*Entity, passes func(*end) bool) [][]neighbour {
+// KnownNeighbours is neighbours by the links that the session has come across.
+func (s *Session) KnownNeighbours(entities []*Entity, passes func(*End) bool) [][]Neighbour {
 	var guids []string
-	found := make([][]neighbour, len(entities))
+	found := make([][]Neighbour, len(entities))
 	for i, n := range entities {
-		for _, e := range s.endsOf(n, passes) {
-			for _, l := range s.knownAt(n.guid, e) {
-				found[i], guids = append(found[i], neighbour{link: l, end: e}), append(guids, l.far(n.guid))
+		for _, e := range s.EndsOf(n, passes) {
+			for _, l := range s.knownAt(n.GUID, e) {
+				found[i], guids = append(found[i], Neighbour{Link: l, End: e}), append(guids, l.Far(n.GUID))
 			}
 		}
 	}
-	s.load(guids)
+	s.Load(guids)
 	for i, n := range entities {
 		for j := range found[i] {
-			found[i][j].Entity = s.Entity(found[i][j].link.far(n.guid))
+			found[i][j].Entity = s.Entity(found[i][j].Link.Far(n.GUID))
 		}
 		// The edges of a purged entity may outlast it by a moment.
-		found[i] = slices.DeleteFunc(found[i], func(x neighbour) bool { return x.Entity == nil })
+		found[i] = slices.DeleteFunc(found[i], func(x Neighbour) bool { return x.Entity == nil })
 	}
 	return found
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/taograph/taograph/internal/valid"
 )
 
-// record is an entity as it is stored. Its slices and maps are replaced, never changed, so that a
+// Record is an entity as it is stored. Its slices and maps are replaced, never changed, so that a
 // copy keeps the state from before.
-type record struct {
+type Record struct {
 	TypeName   string        `json:"type"`
 	Attributes catalog.Props `json:"attributes,omitzero"`
 	Deleted    bool          `json:"deleted,omitzero"`
@@ -27,7 +27,7 @@ type record struct {
 	Custom    map[string]string        `json:"custom,omitempty"`
 	Business  catalog.Props            `json:"business,omitzero"`
 	Tags      []catalog.Classification `json:"tags,omitempty"` // by type
-	Inherited []inheritedTag           `json:"inherited,omitempty"`
+	Inherited []InheritedTag           `json:"inherited,omitempty"`
 	Observed  observed                 `json:"observed,omitzero"`
 
 	Version   int64  `json:"version,omitzero"`
@@ -46,143 +46,143 @@ type record struct {
 
 // Entity is an entity in a session.
 type Entity struct {
-	guid string
-	record
-	Type   *entityType
-	was    record // with no Type if it is new
+	GUID string
+	Record
+	Type   *EntityType
+	Was    Record // with no Type if it is new
 	stored catalog.Props
 
 	fields value.Fields // of parsed
 	parsed catalog.Props
 
-	edited, purged bool
-	// relinked names the relationship attributes that the call changed from this end.
-	relinked []string
+	edited, Purged bool
+	// Relinked names the relationship attributes that the call changed from this end.
+	Relinked []string
 	events   []catalog.AuditEvent // beyond those that show in the record
 }
 
-func (n *Entity) isNew() bool { return n.was.TypeName == "" }
+func (n *Entity) IsNew() bool { return n.Was.TypeName == "" }
 
-func (n *Entity) status() catalog.Status {
+func (n *Entity) Status() catalog.Status {
 	if n.Deleted {
 		return catalog.Deleted
 	}
 	return catalog.Active
 }
 
-// attribute returns the JSON of an attribute, "null" if it is not set.
-func (n *Entity) attribute(name string) string {
+// Attribute returns the JSON of an attribute, "null" if it is not set.
+func (n *Entity) Attribute(name string) string {
 	if n.parsed != n.Attributes {
 		n.fields, n.parsed = value.Parse(string(n.Attributes)), n.Attributes
 	}
 	return n.fields.Get(name)
 }
 
-// text returns an attribute as text, "" if it is not set.
-func (n *Entity) text(name string) string {
-	if text := n.attribute(name); text != "null" {
+// Text returns an attribute as text, "" if it is not set.
+func (n *Entity) Text(name string) string {
+	if text := n.Attribute(name); text != "null" {
 		return value.Unquote(text)
 	}
 	return ""
 }
 
-func (n *Entity) name() string { return cmp.Or(n.text("name"), n.text("qualifiedName")) }
+func (n *Entity) name() string { return cmp.Or(n.Text("name"), n.Text("qualifiedName")) }
 
-func (n *Entity) displayText() string { return cmp.Or(n.text(n.Type.display), n.name(), n.guid) }
+func (n *Entity) DisplayText() string { return cmp.Or(n.Text(n.Type.Display), n.name(), n.GUID) }
 
 func (n *Entity) String() string {
-	return n.TypeName + " " + quote(cmp.Or(n.text("qualifiedName"), n.name(), n.guid))
+	return n.TypeName + " " + Quote(cmp.Or(n.Text("qualifiedName"), n.name(), n.GUID))
 }
 
-// quote leaves room for a qualified name, whose end tells the most.
-func quote(name string) string {
+// Quote leaves room for a qualified name, whose end tells the most.
+func Quote(name string) string {
 	if len(name) > 500 {
 		return fault.Quote(name)
 	}
 	return fmt.Sprintf("%q", name)
 }
 
-const maxGUID = 128
+const MaxGUID = 128
 
-func validGUID(guid string) bool {
-	return len(guid) <= maxGUID && valid.ID("guid", guid) == nil && !strings.Contains(guid, "/")
+func ValidGUID(guid string) bool {
+	return len(guid) <= MaxGUID && valid.ID("guid", guid) == nil && !strings.Contains(guid, "/")
 }
 
-func placeholder(guid string) bool { return strings.HasPrefix(guid, "-") }
+func Placeholder(guid string) bool { return strings.HasPrefix(guid, "-") }
 
-// load reads the entities that the session lacks.
-func (s *session) load(guids []string) {
+// Load reads the entities that the session lacks.
+func (s *Session) Load(guids []string) {
 	var wanted []string
 	for _, guid := range guids {
-		if _, known := s.entities[guid]; !known && validGUID(guid) && !placeholder(guid) {
+		if _, known := s.entities[guid]; !known && ValidGUID(guid) && !Placeholder(guid) {
 			s.entities[guid], wanted = nil, append(wanted, guid)
 		}
 	}
-	for _, v := range s.vertices(wanted) {
-		if v.Type == entityLabel {
-			n, err := s.decodeEntity(v)
+	for _, v := range s.Vertices(wanted) {
+		if v.Type == EntityLabel {
+			n, err := s.DecodeEntity(v)
 			s.entities[v.ID] = n
-			s.fail(err)
+			s.Fail(err)
 		}
 	}
 }
 
-func (s *session) decodeEntity(v graph.Vertex) (*Entity, error) {
-	n := &Entity{guid: v.ID, stored: v.Props}
-	if err := decode(v.ID, v.Props, &n.record); err != nil {
+func (s *Session) DecodeEntity(v graph.Vertex) (*Entity, error) {
+	n := &Entity{GUID: v.ID, stored: v.Props}
+	if err := Decode(v.ID, v.Props, &n.Record); err != nil {
 		return nil, err
 	}
-	n.Observed.upgrade(s.now)
-	if n.was, n.Type = n.record, s.Registry.entities[n.TypeName]; n.Type == nil {
-		return nil, fault.Unavailable.Errorf("the type %s of the entity %s was defined during the call, or is lost: try again", fault.Quote(n.TypeName), n.guid)
+	n.Observed.upgrade(s.Now)
+	if n.Was, n.Type = n.Record, s.Registry.Entities[n.TypeName]; n.Type == nil {
+		return nil, fault.Unavailable.Errorf("the type %s of the entity %s was defined during the call, or is lost: try again", fault.Quote(n.TypeName), n.GUID)
 	}
 	return n, nil
 }
 
 // Entity returns nil if there is no such entity.
-func (s *session) Entity(guid string) *Entity {
+func (s *Session) Entity(guid string) *Entity {
 	n, known := s.entities[guid]
 	if !known {
-		s.load([]string{guid})
+		s.Load([]string{guid})
 		n = s.entities[guid]
 	}
-	if n != nil && n.purged {
+	if n != nil && n.Purged {
 		return nil
 	}
 	return n
 }
 
-// loaded returns an entity that the session has read, even if it has purged it since, or nil.
-func (s *session) loaded(guid string) *Entity { return s.entities[guid] }
+// Loaded returns an entity that the session has read, even if it has purged it since, or nil.
+func (s *Session) Loaded(guid string) *Entity { return s.entities[guid] }
 
-// evict drops entities that the session has read and has not changed.
-func (s *session) evict(guids []string) {
+// Evict drops entities that the session has read and has not changed.
+func (s *Session) Evict(guids []string) {
 	for _, guid := range guids {
 		delete(s.entities, guid)
 	}
 }
 
-// create adds an entity, with a new guid unless one is given.
-func (s *session) create(t *entityType, guid string) *Entity {
+// Create adds an entity, with a new guid unless one is given.
+func (s *Session) Create(t *EntityType, guid string) *Entity {
 	if guid == "" {
 		guid = graph.NewID()
 	}
-	n := &Entity{guid: guid, Type: t, record: record{TypeName: t.name, Created: s.now.UnixMilli(), CreatedBy: s.user}}
+	n := &Entity{GUID: guid, Type: t, Record: Record{TypeName: t.Name, Created: s.Now.UnixMilli(), CreatedBy: s.User}}
 	s.entities[guid] = n
-	s.use(t.name)
-	return s.edit(n)
+	s.Use(t.Name)
+	return s.Edit(n)
 }
 
-// edit has the commit look at an entity, and write it if it differs from what is stored.
-func (s *session) edit(n *Entity) *Entity {
+// Edit has the commit look at an entity, and write it if it differs from what is stored.
+func (s *Session) Edit(n *Entity) *Entity {
 	if !n.edited {
-		n.edited, s.edited = true, append(s.edited, n)
+		n.edited, s.Edited = true, append(s.Edited, n)
 	}
 	return n
 }
 
-// checkText is for text that a Go program passes as it is, and that JSON must hold.
-func checkText(what string, texts ...string) error {
+// CheckText is for text that a Go program passes as it is, and that JSON must hold.
+func CheckText(what string, texts ...string) error {
 	for _, text := range texts {
 		if !utf8.ValidString(text) {
 			return fault.Invalid.Errorf("%s is not UTF-8: %s", what, fault.Quote(text))

@@ -7,29 +7,29 @@ type observed struct {
 	// Given has a digest of each text as a tool last gave it, and Labels the labels. Any other is a person's.
 	Given     map[string]string `json:"given,omitempty"`
 	Labels    []string          `json:"labels,omitempty"`
-	Described timestamp         `json:"described,omitzero"`
+	Described Timestamp         `json:"described,omitzero"`
 
 	// Aliases has all the names of a dataset, the one that it goes by first. Unlinked is the cut-off of its symlinks.
-	Aliases  []alias   `json:"aliases,omitempty"`
-	Unlinked timestamp `json:"unlinked,omitzero"`
+	Aliases  []Alias   `json:"aliases,omitempty"`
+	Unlinked Timestamp `json:"unlinked,omitzero"`
 	// Alive is when a dataset was last known to exist, and Dropped when it was last dropped.
-	Alive   timestamp `json:"alive,omitzero"`
-	Dropped timestamp `json:"dropped,omitzero"`
+	Alive   Timestamp `json:"alive,omitzero"`
+	Dropped Timestamp `json:"dropped,omitzero"`
 	// CopyOf is the dataset that left this one behind when it was renamed.
 	CopyOf string `json:"copyOf,omitzero"`
 	// Schema is the cut-off of a dataset's columns. In a column, it is the last facet that named it.
-	Schema timestamp `json:"schema,omitzero"`
+	Schema Timestamp `json:"schema,omitzero"`
 	// ColumnTimes has, in a dataset, the latest stamps of any column. A column stores only those of its
 	// own that differ, so that a schema which repeats the last one writes no column.
-	ColumnTimes columnTimes `json:"listing,omitzero"`
+	ColumnTimes ColumnTimes `json:"listing,omitzero"`
 
 	// Inputs and Outputs are the cut-offs of a job's lineage.
-	Inputs  timestamp `json:"inputs,omitzero"`
-	Outputs timestamp `json:"outputs,omitzero"`
+	Inputs  Timestamp `json:"inputs,omitzero"`
+	Outputs Timestamp `json:"outputs,omitzero"`
 }
 
-// alias is a name of a dataset.
-type alias struct {
+// Alias is a name of a dataset.
+type Alias struct {
 	openlineage.Name
 	// Own is set once an event has had a dataset of this name.
 	Own bool `json:"own,omitzero"`
@@ -37,21 +37,21 @@ type alias struct {
 	Table  bool `json:"table,omitzero"`
 	Shared bool `json:"shared,omitzero"`
 	// Seen is when an event last used it, and Taken when a RENAME last gave it.
-	Seen  timestamp `json:"seen,omitzero"`
-	Taken timestamp `json:"taken,omitzero"`
+	Seen  Timestamp `json:"seen,omitzero"`
+	Taken Timestamp `json:"taken,omitzero"`
 }
 
-// columnTimes has the stamps of the last facets that named a column, and that gave each of its
+// ColumnTimes has the stamps of the last facets that named a column, and that gave each of its
 // attributes. That of the position starts with its letter, since an input's counts only for want of an output's.
-type columnTimes struct {
-	Listed      timestamp `json:"listed,omitzero"`
-	DataType    timestamp `json:"type,omitzero"`
-	Description timestamp `json:"description,omitzero"`
-	Position    timestamp `json:"position,omitzero"`
+type ColumnTimes struct {
+	Listed      Timestamp `json:"listed,omitzero"`
+	DataType    Timestamp `json:"type,omitzero"`
+	Description Timestamp `json:"description,omitzero"`
+	Position    Timestamp `json:"position,omitzero"`
 }
 
-type rename struct {
-	At timestamp        `json:"at"`
+type Rename struct {
+	At Timestamp        `json:"at"`
 	To openlineage.Name `json:"to"`
 	// Alone is set if the dataset kept its other names. It does unless the event gives new symlinks.
 	Alone bool `json:"alone,omitzero"`
@@ -59,22 +59,22 @@ type rename struct {
 	Symlink bool `json:"symlink,omitzero"`
 }
 
-// derivationReport is what one facet says of an edge between columns.
-type derivationReport struct {
+// DerivationReport is what one facet says of an edge between columns.
+type DerivationReport struct {
 	Job             string   `json:"job,omitzero"`
 	Indirect        bool     `json:"indirect,omitzero"`
 	Transformations []string `json:"transformations,omitempty"`
 }
 
-// forgetDrop is for an entity that a person restores, so that the next event does not delete it again.
-func (n *Entity) forgetDrop() {
+// ForgetDrop is for an entity that a person restores, so that the next event does not delete it again.
+func (n *Entity) ForgetDrop() {
 	n.Observed.Dropped = ""
 	if n.TypeName == "dataset_column" {
 		n.Observed.Schema = ""
 	}
 }
 
-// with combines two listings stamp by stamp.
-func (l columnTimes) with(other columnTimes, fn func(a, b timestamp) timestamp) columnTimes {
-	return columnTimes{fn(l.Listed, other.Listed), fn(l.DataType, other.DataType), fn(l.Description, other.Description), fn(l.Position, other.Position)}
+// With combines two listings stamp by stamp.
+func (l ColumnTimes) With(other ColumnTimes, fn func(a, b Timestamp) Timestamp) ColumnTimes {
+	return ColumnTimes{fn(l.Listed, other.Listed), fn(l.DataType, other.DataType), fn(l.Description, other.Description), fn(l.Position, other.Position)}
 }

@@ -22,10 +22,10 @@ func (c *service) drain(ctx context.Context) error {
 	}
 	for {
 		tx, err := c.transact(ctx, func(tx transaction) error {
-			tx.propagator.takePending(c.stepSize)
+			tx.propagator.TakePending(c.stepSize)
 			return nil
 		})
-		if err != nil || !tx.root.Pending {
+		if err != nil || !tx.Root.Pending {
 			return err
 		}
 	}
@@ -46,14 +46,14 @@ func (c *service) drainInBackground(ctx context.Context) {
 }
 
 // tryUpgrade is for a read, which should not miss classifications. It reports whether it may have written.
-func (c *service) tryUpgrade(ctx context.Context, s *session) bool {
-	if s.storedRoot.Format != 1 {
+func (c *service) tryUpgrade(ctx context.Context, s *Session) bool {
+	if s.StoredRoot.Format != 1 {
 		return false
 	}
 	const every = 60 // seconds, for a process that cannot write
 	tried := &c.state(ctx).upgradeTried
 	last := tried.Load()
-	if s.now.Unix() < last+every || !tried.CompareAndSwap(last, s.now.Unix()) {
+	if s.Now.Unix() < last+every || !tried.CompareAndSwap(last, s.Now.Unix()) {
 		return false
 	}
 	if err := c.drain(ctx); err != nil {
@@ -68,7 +68,7 @@ var errUpgrading = errors.New("the catalogue is still to be upgraded")
 // transactUpgraded finishes an upgrade first, or fn would miss what was deleted before.
 func (c *service) transactUpgraded(ctx context.Context, fn func(transaction) error) (transaction, error) {
 	guarded := func(tx transaction) error {
-		if tx.root.Upgrade != nil {
+		if tx.Root.Upgrade != nil {
 			return errUpgrading
 		}
 		return fn(tx)

@@ -25,11 +25,11 @@ const (
 	steps
 )
 
-// propagator brings the classifications of one session in line with its changes.
-type propagator struct {
-	*session
-	// deferred is set if some steps did not fit, and were stored as pending.
-	deferred bool
+// Propagator brings the classifications of one session in line with its changes.
+type Propagator struct {
+	*Session
+	// Deferred is set if some steps did not fit, and were stored as pending.
+	Deferred bool
 
 	queues [steps][]*Entity // the entities that wait for each step
 	queued [steps]map[*Entity]bool
@@ -38,19 +38,19 @@ type propagator struct {
 	checksOnly bool
 }
 
-// newPropagator returns a propagator with nothing queued.
-func newPropagator(s *session) *propagator { return &propagator{session: s} }
+// NewPropagator returns a propagator with nothing queued.
+func NewPropagator(s *Session) *Propagator { return &Propagator{Session: s} }
 
-func (p *propagator) add(step int, n *Entity) {
+func (p *Propagator) add(step int, n *Entity) {
 	if p.queued[step] == nil {
 		p.queued[step] = map[*Entity]bool{}
 	}
-	if !p.queued[step][n] && !n.purged && (step != stepCheck || len(n.Inherited) > 0) {
+	if !p.queued[step][n] && !n.Purged && (step != stepCheck || len(n.Inherited) > 0) {
 		p.queued[step][n], p.queues[step] = true, append(p.queues[step], n)
 	}
 }
 
-func (p *propagator) take(step, atMost int) []*Entity {
+func (p *Propagator) take(step, atMost int) []*Entity {
 	n := min(atMost, len(p.queues[step]))
 	taken := p.queues[step][:n:n]
 	p.queues[step] = p.queues[step][n:]
@@ -60,68 +60,68 @@ func (p *propagator) take(step, atMost int) []*Entity {
 	return taken
 }
 
-// runAll brings classifications in line with the session's changes, in about so many steps.
-func (p *propagator) runAll(budget int) {
+// RunAll brings classifications in line with the session's changes, in about so many steps.
+func (p *Propagator) RunAll(budget int) {
 	p.plan()
-	for step := stepCheck; step < steps && budget > 0 && p.err == nil && (step < stepPull || !p.checksOnly); step++ {
+	for step := stepCheck; step < steps && budget > 0 && p.Err == nil && (step < stepPull || !p.checksOnly); step++ {
 		if entities := p.take(step, budget); len(entities) > 0 {
 			budget -= p.run(step, entities)
 			step = stepCheck - 1
 		}
 	}
-	for step, id := range [steps]string{pendingChecksID, pendingChecksID, pendingPullsID, pendingPullsID} {
+	for step, id := range [steps]string{PendingChecksID, PendingChecksID, PendingPullsID, PendingPullsID} {
 		for _, n := range p.queues[step] {
-			p.ops = append(p.ops, graph.PutEdge{From: id, Type: pendingEdge, To: n.guid})
-			p.deferred, p.root.Pending = true, true
+			p.Ops = append(p.Ops, graph.PutEdge{From: id, Type: PendingEdge, To: n.GUID})
+			p.Deferred, p.Root.Pending = true, true
 		}
 	}
 }
 
 // plan queues the steps that the session's own changes call for.
-func (p *propagator) plan() {
-	for _, n := range p.edited {
+func (p *Propagator) plan() {
+	for _, n := range p.Edited {
 		if n.Deleted {
-			n.Inherited = Filter(n.Inherited, n.takes)
-		} else if n.was.Deleted {
+			n.Inherited = Filter(n.Inherited, n.Takes)
+		} else if n.Was.Deleted {
 			p.add(stepPull, n)
 		}
-		had, has := n.was.offers(n.guid), n.offers(n.guid)
-		if n.isNew() || slices.Equal(had, has) { // all the links of a new one follow below
+		had, has := n.Was.Offers(n.GUID), n.Offers(n.GUID)
+		if n.IsNew() || slices.Equal(had, has) { // all the links of a new one follow below
 			continue
 		}
-		if slices.ContainsFunc(had, func(t inheritedTag) bool { return !slices.Contains(has, t) }) {
+		if slices.ContainsFunc(had, func(t InheritedTag) bool { return !slices.Contains(has, t) }) {
 			p.add(stepCheckChildren, n)
 		}
 		if len(has) > 0 {
 			p.add(stepPush, n)
 		}
 	}
-	links := Filter(p.editedLinks, func(l *link) bool { return (l.relation.ends[0].passes || l.relation.ends[1].passes) && l.changed() })
+	links := Filter(p.EditedLinks, func(l *Link) bool { return (l.Relation.Ends[0].Passes || l.Relation.Ends[1].Passes) && l.Changed() })
 	var guids []string
 	for _, l := range links {
-		guids = append(guids, l.guids[:]...)
+		guids = append(guids, l.GUIDs[:]...)
 	}
-	p.load(guids)
+	p.Load(guids)
 	for _, l := range links {
-		for i, e := range l.relation.ends {
-			from, to := p.Entity(l.guids[i]), p.Entity(l.guids[1-i])
-			if e.passes && to != nil && l.existed {
+		for i, e := range l.Relation.Ends {
+			from, to := p.Entity(l.GUIDs[i]), p.Entity(l.GUIDs[1-i])
+			if e.Passes && to != nil && l.Existed {
 				p.add(stepCheck, to)
 			}
-			if e.passes && to != nil && from != nil && l.exists {
-				p.give(to, l.carried(from))
+			if e.Passes && to != nil && from != nil && l.Exists {
+				p.give(to, l.Carried(from))
 			}
 		}
 	}
 }
 
 // run takes one step for some entities, and returns how many it looked at.
-func (p *propagator) run(step int, entities []*Entity) (seen int) {
-	way := toChildren
+func (p *Propagator) run(step int, entities []*Entity) (seen int) {
+	way := ToChildren
 	if step == stepCheck || step == stepPull {
-		way = toParents
+		way = ToParents
 	}
-	for i, neighbours := range p.neighbours(entities, way) {
+	for i, neighbours := range p.Neighbours(entities, way) {
 		n := entities[i]
 		if seen += 1 + len(neighbours); step == stepCheck {
 			p.check(n, neighbours)
@@ -131,9 +131,9 @@ func (p *propagator) run(step int, entities []*Entity) (seen int) {
 			case stepCheckChildren:
 				p.add(stepCheck, x.Entity)
 			case stepPull:
-				p.give(n, x.link.carried(x.Entity))
+				p.give(n, x.Link.Carried(x.Entity))
 			case stepPush:
-				p.give(x.Entity, x.link.carried(n))
+				p.give(x.Entity, x.Link.Carried(n))
 			}
 		}
 	}
@@ -141,11 +141,11 @@ func (p *propagator) run(step int, entities []*Entity) (seen int) {
 }
 
 // supported says of each classification that has reached an entity whether one of these parents supports it.
-func supported(n *Entity, parents []neighbour) []bool {
+func supported(n *Entity, parents []Neighbour) []bool {
 	supported := make([]bool, len(n.Inherited))
 	for _, parent := range parents {
-		for _, t := range parent.link.carried(parent.Entity) {
-			if at, found := slices.BinarySearchFunc(n.Inherited, t, inheritedTag.compare); found && t.Depth < n.Inherited[at].Depth {
+		for _, t := range parent.Link.Carried(parent.Entity) {
+			if at, found := slices.BinarySearchFunc(n.Inherited, t, InheritedTag.Compare); found && t.Depth < n.Inherited[at].Depth {
 				supported[at] = true
 			}
 		}
@@ -153,43 +153,43 @@ func supported(n *Entity, parents []neighbour) []bool {
 	return supported
 }
 
-func (p *propagator) check(n *Entity, parents []neighbour) {
+func (p *Propagator) check(n *Entity, parents []Neighbour) {
 	supported := supported(n, parents)
 	if !slices.Contains(supported, false) {
 		return
 	}
-	var kept []inheritedTag
+	var kept []InheritedTag
 	for i, t := range n.Inherited {
 		if supported[i] {
 			kept = append(kept, t)
 		}
 	}
-	p.edit(n).Inherited = kept
+	p.Edit(n).Inherited = kept
 	p.add(stepCheckChildren, n)
 	p.add(stepPull, n)
 }
 
 // give adds to an entity what it lacks of an offer.
-func (p *propagator) give(n *Entity, offered []inheritedTag) {
-	var gained []inheritedTag
+func (p *Propagator) give(n *Entity, offered []InheritedTag) {
+	var gained []InheritedTag
 	for _, t := range offered {
-		if _, has := slices.BinarySearchFunc(n.Inherited, t, inheritedTag.compare); !has && n.takes(t) && t.Source != n.guid {
+		if _, has := slices.BinarySearchFunc(n.Inherited, t, InheritedTag.Compare); !has && n.Takes(t) && t.Source != n.GUID {
 			t.Depth++
 			gained = append(gained, t)
 		}
 	}
 	if len(gained) > 0 {
-		p.edit(n).Inherited = slices.SortedFunc(slices.Values(append(gained, n.Inherited...)), inheritedTag.compare)
+		p.Edit(n).Inherited = slices.SortedFunc(slices.Values(append(gained, n.Inherited...)), InheritedTag.Compare)
 		p.add(stepPush, n)
 	}
 }
 
-// takePending queues some of the stored work, checks first.
-func (p *propagator) takePending(budget int) {
+// TakePending queues some of the stored work, checks first.
+func (p *Propagator) TakePending(budget int) {
 	limit := max(1, budget/4)
-	if p.root.Upgrade != nil {
-		deleted := p.upgradeNext(limit)
-		p.checksOnly = p.root.Upgrade != nil // checks may be pending
+	if p.Root.Upgrade != nil {
+		deleted := p.UpgradeNext(limit)
+		p.checksOnly = p.Root.Upgrade != nil // checks may be pending
 		for _, n := range deleted {
 			p.add(stepPull, n)
 			p.add(stepPush, n)
@@ -197,17 +197,17 @@ func (p *propagator) takePending(budget int) {
 		return
 	}
 	window := func(id string) graph.Window {
-		return graph.Window{List: graph.List{From: id, Type: pendingEdge}, Limit: limit}
+		return graph.Window{List: graph.List{From: id, Type: PendingEdge}, Limit: limit}
 	}
-	pages := p.pages(window(pendingChecksID), window(pendingPullsID))
+	pages := p.Pages(window(PendingChecksID), window(PendingPullsID))
 	page, first := pages[0], stepCheck
 	if page.Count == 0 {
 		page, first = pages[1], stepPull
 	}
-	p.checksOnly, p.root.Pending = pages[0].More, pages[0].Count+pages[1].Count > int64(len(page.Edges))
-	p.load(Map(page.Edges, func(e graph.Edge) string { return e.To }))
+	p.checksOnly, p.Root.Pending = pages[0].More, pages[0].Count+pages[1].Count > int64(len(page.Edges))
+	p.Load(Map(page.Edges, func(e graph.Edge) string { return e.To }))
 	for _, e := range page.Edges {
-		p.ops = append(p.ops, graph.DeleteEdge{From: e.From, Type: pendingEdge, To: e.To})
+		p.Ops = append(p.Ops, graph.DeleteEdge{From: e.From, Type: PendingEdge, To: e.To})
 		if n := p.Entity(e.To); n != nil {
 			p.add(first, n)
 			p.add(first+1, n)
@@ -218,26 +218,26 @@ func (p *propagator) takePending(budget int) {
 	p.run(first+1, p.take(first+1, len(page.Edges)))
 }
 
-// keepDownstream keeps the classifications that purged entities passed on. Each becomes the own of the next
+// KeepDownstream keeps the classifications that purged entities passed on. Each becomes the own of the next
 // entity downstream, unless it has another way there.
-func (p *propagator) keepDownstream(purged []*Entity) {
-	p.loadSources(purged)
-	for i, children := range p.neighbours(purged, toChildren) {
+func (p *Propagator) KeepDownstream(purged []*Entity) {
+	p.LoadSources(purged)
+	for i, children := range p.Neighbours(purged, ToChildren) {
 		for _, x := range children {
-			carried := x.link.carried(purged[i])
+			carried := x.Link.Carried(purged[i])
 			if len(carried) == 0 {
 				continue
 			}
-			parents := p.neighbours([]*Entity{x.Entity}, toParents)[0]
+			parents := p.Neighbours([]*Entity{x.Entity}, ToParents)[0]
 			supported := supported(x.Entity, parents)
 			for _, t := range carried {
-				at, has := slices.BinarySearchFunc(x.Inherited, t, inheritedTag.compare)
-				source := p.loaded(t.Source)
-				if source == nil || source == x.Entity || (has && supported[at] && !source.purged) {
+				at, has := slices.BinarySearchFunc(x.Inherited, t, InheritedTag.Compare)
+				source := p.Loaded(t.Source)
+				if source == nil || source == x.Entity || (has && supported[at] && !source.Purged) {
 					continue
 				}
-				if at, has := source.tagAt(t.Type); has {
-					p.edit(x.Entity).addTag(source.Tags[at])
+				if at, has := source.TagAt(t.Type); has {
+					p.Edit(x.Entity).AddTag(source.Tags[at])
 				}
 			}
 			p.add(stepCheck, x.Entity)

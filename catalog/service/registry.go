@@ -10,96 +10,96 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// registry is a set of definitions that has been checked and linked up. It never changes.
-type registry struct {
-	defs            catalog.TypeDefs // as they are stored: without SubTypes and RelationshipAttributes
-	entities        map[string]*entityType
-	classifications map[string]*classificationType
-	relations       map[string]*relation // those that reference attributes imply too
+// Registry is a set of definitions that has been checked and linked up. It never changes.
+type Registry struct {
+	Defs            catalog.TypeDefs // as they are stored: without SubTypes and RelationshipAttributes
+	Entities        map[string]*EntityType
+	Classifications map[string]*classificationType
+	Relations       map[string]*Relation // those that reference attributes imply too
 	byName          map[string]definition
 }
 
-// structType is the plain attributes of a type, inherited ones included.
-type structType struct {
-	name       string
-	attributes map[string]*attribute
-	sorted     []*attribute // by name
-	expected   []*attribute // those that are required or have a default
+// StructType is the plain attributes of a type, inherited ones included.
+type StructType struct {
+	Name       string
+	Attributes map[string]*Attribute
+	sorted     []*Attribute // by name
+	expected   []*Attribute // those that are required or have a default
 }
 
-type attribute struct {
+type Attribute struct {
 	catalog.AttributeDef
 	valueType   *valueType
 	defaultJSON string // the default, as canonical JSON
 }
 
-type entityType struct {
-	structType
-	supers map[string]bool // itself and all that it inherits from
-	subs   []*entityType   // itself, and then all that inherit from it, by name
-	// ends has its relationship attributes. Several relations may give it the same name: the one
+type EntityType struct {
+	StructType
+	Supers map[string]bool // itself and all that it inherits from
+	Subs   []*EntityType   // itself, and then all that inherit from it, by name
+	// Ends has its relationship attributes. Several relations may give it the same name: the one
 	// to use by default comes first.
-	ends    map[string][]*end
-	unique  []string // names of attributes, qualifiedName first
-	indexed []string // names of the other indexable attributes with scalar values, but for name
-	display string   // the attribute that names it for people: the option displayTextAttribute, name or qualifiedName
+	Ends    map[string][]*End
+	Unique  []string // names of attributes, qualifiedName first
+	Indexed []string // names of the other indexable attributes with scalar values, but for name
+	Display string   // the attribute that names it for people: the option displayTextAttribute, name or qualifiedName
 
-	references map[string]*attribute // declared as attributes, and served by ends
+	references map[string]*Attribute // declared as attributes, and served by ends
 }
 
 type classificationType struct {
-	structType
+	StructType
 	supers map[string]bool // itself and all that it inherits from
-	subs   []string        // itself and all that inherit from it
+	Subs   []string        // itself and all that inherit from it
 
 	limits map[string][]string // the EntityTypes of each of supers that has any
 }
 
-type relation struct {
-	structType
-	label string
-	ends  [2]*end
-	// symmetric is set if both ends have the same type and name, as synonyms do.
-	symmetric bool
+type Relation struct {
+	StructType
+	Label string
+	Ends  [2]*End
+	// Symmetric is set if both ends have the same type and name, as synonyms do.
+	Symmetric bool
 	implied   bool // by a reference attribute: it has no definition
 }
 
-// end is a relationship attribute of an entity type. Subtypes share it.
-type end struct {
-	relation *relation
-	index    int    // in relation.ends
-	name     string // empty at the far end of a reference attribute that has no inverse
-	typeName string // of the entity that has the attribute
-	single   bool
-	owns     bool // the container of a composition
-	passes   bool // classifications go from this end to the other
+// End is a relationship attribute of an entity type. Subtypes share it.
+type End struct {
+	Relation *Relation
+	Index    int    // in relation.ends
+	Name     string // empty at the far end of a reference attribute that has no inverse
+	TypeName string // of the entity that has the attribute
+	Single   bool
+	Owns     bool // the container of a composition
+	Passes   bool // classifications go from this end to the other
 	legacy   bool // shown among the plain attributes too
 }
 
-func (e *end) other() *end { return e.relation.ends[1-e.index] }
+func (e *End) Other() *End { return e.Relation.Ends[1-e.Index] }
 
-// legacy is e.legacy, or whether t is a subtype that declares the end as an attribute.
-func (t *entityType) legacy(e *end) bool { return e.legacy || t.references[e.name] != nil }
+// Legacy is e.legacy, or whether t is a subtype that declares the end as an attribute.
+func (t *EntityType) Legacy(e *End) bool { return e.legacy || t.references[e.Name] != nil }
 
-// requires reports whether t declares the end as a reference attribute that is not optional.
-func (t *entityType) requires(e *end) bool {
-	a := t.references[e.name]
-	return a != nil && !a.Optional && !isBuiltinType(t.name)
+// Requires reports whether t declares the end as a reference attribute that is not optional.
+func (t *EntityType) Requires(e *End) bool {
+	a := t.references[e.Name]
+	return a != nil && !a.Optional && !isBuiltinType(t.Name)
 }
 
-// entity fails with WrongType, naming the types that are close or, if they are few, all.
-func (r *registry) entity(name string) (*entityType, error) {
-	return typeNamed(r.entities, name, "entity", reason.WrongType)
+// Entity fails with WrongType, naming the types that are close or, if they are few, all.
+func (r *Registry) Entity(name string) (*EntityType, error) {
+	return typeNamed(r.Entities, name, "entity", reason.WrongType)
 }
 
-// classification fails with NoType.
-func (r *registry) classification(name string) (*classificationType, error) {
-	return typeNamed(r.classifications, name, "classification", reason.NoType)
+// Classification fails with NoType.
+func (r *Registry) Classification(name string) (*classificationType, error) {
+	return typeNamed(r.Classifications, name, "classification", reason.NoType)
 }
 
-// relation fails with WrongType.
-func (r *registry) relation(name string) (*relation, error) {
-	return typeNamed(r.relations, name, "relationship", reason.WrongType)
+// Relation fails with WrongType.
+func (r *Registry) Relation(name string) (*Relation, error) {
+	return typeNamed(r.Relations, name, "relationship", reason.WrongType)
 }
 
 func typeNamed[T any](types map[string]*T, name, kind string, why reason.Reason) (*T, error) {
@@ -145,22 +145,22 @@ func sharedEnds(a, b string) int {
 	return head + tail
 }
 
-// admits reports whether the classification may be put on an entity of a type.
-func (c *classificationType) admits(t *entityType) bool {
+// Admits reports whether the classification may be put on an entity of a type.
+func (c *classificationType) Admits(t *EntityType) bool {
 	for _, allowed := range c.limits {
-		if !slices.ContainsFunc(allowed, func(name string) bool { return t.supers[name] }) {
+		if !slices.ContainsFunc(allowed, func(name string) bool { return t.Supers[name] }) {
 			return false
 		}
 	}
 	return true
 }
 
-// show returns a deep copy of the named definitions, or of all for nil, with what the catalogue derives.
-func (r *registry) show(names []string) catalog.TypeDefs {
+// Show returns a deep copy of the named definitions, or of all for nil, with what the catalogue derives.
+func (r *Registry) Show(names []string) catalog.TypeDefs {
 	wanted := nameSet(names)
 	var shown []definition
 	children := map[string][]string{}
-	for _, d := range flattenDefs(r.defs) {
+	for _, d := range flattenDefs(r.Defs) {
 		for _, super := range d.supers {
 			children[super] = append(children[super], d.Name)
 		}
@@ -176,10 +176,10 @@ func (r *registry) show(names []string) catalog.TypeDefs {
 	for i := range defs.Entities {
 		d := &defs.Entities[i]
 		d.SubTypes = children[d.Name]
-		t := r.entities[d.Name]
-		for _, name := range slices.Sorted(maps.Keys(t.ends)) {
-			for _, e := range t.ends[name] {
-				if !e.relation.implied {
+		t := r.Entities[d.Name]
+		for _, name := range slices.Sorted(maps.Keys(t.Ends)) {
+			for _, e := range t.Ends[name] {
+				if !e.Relation.implied {
 					d.RelationshipAttributes = append(d.RelationshipAttributes, t.showEnd(e))
 				}
 			}
@@ -188,21 +188,21 @@ func (r *registry) show(names []string) catalog.TypeDefs {
 	return defs
 }
 
-// showDefined is Show for the types that a call defines or patches.
-func (r *registry) showDefined(call catalog.DefineTypes) catalog.TypeDefs {
-	return r.show(mentionedNames(flattenDefs(call.TypeDefs), call.Patches))
+// ShowDefined is Show for the types that a call defines or patches.
+func (r *Registry) ShowDefined(call catalog.DefineTypes) catalog.TypeDefs {
+	return r.Show(mentionedNames(flattenDefs(call.TypeDefs), call.Patches))
 }
 
-func (t *entityType) showEnd(e *end) catalog.RelationshipAttributeDef {
-	a := catalog.AttributeDef{Name: e.name, TypeName: e.other().typeName, Optional: !t.requires(e), Cardinality: cardinalitySingle}
-	if !e.single {
+func (t *EntityType) showEnd(e *End) catalog.RelationshipAttributeDef {
+	a := catalog.AttributeDef{Name: e.Name, TypeName: e.Other().TypeName, Optional: !t.Requires(e), Cardinality: cardinalitySingle}
+	if !e.Single {
 		a.TypeName, a.Cardinality = "array<"+a.TypeName+">", cardinalitySet
 	}
-	if e.owns {
+	if e.Owns {
 		a.Constraints = []catalog.Constraint{{Type: ownedRef}}
 	}
 	setCounts(&a)
-	return catalog.RelationshipAttributeDef{AttributeDef: a, RelationshipTypeName: e.relation.name, Legacy: t.legacy(e)}
+	return catalog.RelationshipAttributeDef{AttributeDef: a, RelationshipTypeName: e.Relation.Name, Legacy: t.Legacy(e)}
 }
 
 func nameSet(names []string) map[string]bool {

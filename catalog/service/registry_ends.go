@@ -23,7 +23,7 @@ func (l *typeLinker) linkEnds() error {
 		}
 	}
 	for _, d := range l.all {
-		if t := l.entities[d.Name]; t != nil {
+		if t := l.Entities[d.Name]; t != nil {
 			t.markReferences()
 			if err := l.orderEnds(t); err != nil {
 				return err
@@ -34,20 +34,20 @@ func (l *typeLinker) linkEnds() error {
 }
 
 func (l *typeLinker) declareRelation(d definition) error {
-	rel := l.relations[d.Name]
-	rel.symmetric = d.ends[0].Type == d.ends[1].Type && d.ends[0].Name == d.ends[1].Name
+	rel := l.Relations[d.Name]
+	rel.Symmetric = d.ends[0].Type == d.ends[1].Type && d.ends[0].Name == d.ends[1].Name
 	for i, def := range d.ends {
-		if l.entities[def.Type] == nil {
+		if l.Entities[def.Type] == nil {
 			return badDefinition(d.Name, "endDef%d has the type %s, which is no entity type: define it first", i+1, fault.Quote(def.Type))
 		}
-		rel.ends[i] = &end{
-			relation: rel, index: i, name: def.Name, typeName: def.Type,
-			single: def.Cardinality == cardinalitySingle,
-			owns:   def.Container && d.relationshipCategory == composition,
-			passes: d.propagateTags == tagsBoth || d.propagateTags == [2]string{tagsOneToTwo, tagsTwoToOne}[i],
+		rel.Ends[i] = &End{
+			Relation: rel, Index: i, Name: def.Name, TypeName: def.Type,
+			Single: def.Cardinality == cardinalitySingle,
+			Owns:   def.Container && d.relationshipCategory == composition,
+			Passes: d.propagateTags == tagsBoth || d.propagateTags == [2]string{tagsOneToTwo, tagsTwoToOne}[i],
 			legacy: def.Legacy,
 		}
-		if err := l.attach(rel.ends[i]); err != nil {
+		if err := l.attach(rel.Ends[i]); err != nil {
 			return err
 		}
 	}
@@ -55,22 +55,22 @@ func (l *typeLinker) declareRelation(d definition) error {
 }
 
 // attach gives an end to its type and the subtypes.
-func (l *typeLinker) attach(e *end) error {
-	subtypes := l.entities[e.typeName].subs
+func (l *typeLinker) attach(e *End) error {
+	subtypes := l.Entities[e.TypeName].Subs
 	switch {
-	case e.name == "", e.relation.symmetric && e.index == 1:
+	case e.Name == "", e.Relation.Symmetric && e.Index == 1:
 		return nil
-	case e.relation.name == columnsRelation && e.index == 0:
+	case e.Relation.Name == ColumnsRelation && e.Index == 0:
 		subtypes = subtypes[:1] // tables of other types have columns of their own, or are columns
 	}
 	for _, t := range subtypes {
-		t.ends[e.name] = append(t.ends[e.name], e)
+		t.Ends[e.Name] = append(t.Ends[e.Name], e)
 	}
 	return l.countInherited(len(subtypes))
 }
 
 // target returns the entity type that a reference attribute leads to, or "" for another attribute.
-func (a *attribute) target() string {
+func (a *Attribute) target() string {
 	if t := a.valueType.item(); t.kind == referenceValue && t != primitiveTypes["objectid"] {
 		return t.name
 	}
@@ -79,7 +79,7 @@ func (a *attribute) target() string {
 
 // bareReference is a reference attribute that no relationship definition stands behind.
 type bareReference struct {
-	*attribute
+	*Attribute
 	holder  string
 	owns    bool
 	inverse string
@@ -92,13 +92,13 @@ func (l *typeLinker) bareReferences() (refs []bareReference) {
 		if d.Category != categoryEntity {
 			continue
 		}
-		t := l.entities[d.Name]
+		t := l.Entities[d.Name]
 		for _, def := range d.attributes {
-			inherited := func(super string) bool { return l.entities[super].references[def.Name] != nil }
-			if t.references[def.Name] == nil || t.ends[def.Name] != nil || slices.ContainsFunc(d.supers, inherited) {
+			inherited := func(super string) bool { return l.Entities[super].references[def.Name] != nil }
+			if t.references[def.Name] == nil || t.Ends[def.Name] != nil || slices.ContainsFunc(d.supers, inherited) {
 				continue
 			}
-			ref := bareReference{attribute: t.references[def.Name], holder: d.Name}
+			ref := bareReference{Attribute: t.references[def.Name], holder: d.Name}
 			for _, c := range def.Constraints {
 				ref.owns = ref.owns || strings.EqualFold(c.Type, ownedRef)
 				if strings.EqualFold(c.Type, inverseRef) {
@@ -122,39 +122,39 @@ func (l *typeLinker) bareReferences() (refs []bareReference) {
 }
 
 func (l *typeLinker) implyRelation(ref bareReference) error {
-	near := &end{name: ref.Name, typeName: ref.holder, single: ref.valueType.kind != arrayValue, owns: ref.owns, legacy: true}
-	target := l.entities[ref.target()]
-	if ref.inverse != "" && target.references[ref.inverse] == nil && target.ends[ref.inverse] == nil {
+	near := &End{Name: ref.Name, TypeName: ref.holder, Single: ref.valueType.kind != arrayValue, Owns: ref.owns, legacy: true}
+	target := l.Entities[ref.target()]
+	if ref.inverse != "" && target.references[ref.inverse] == nil && target.Ends[ref.inverse] == nil {
 		return badDefinition(ref.holder, "attribute %s: its inverseRef names %s, which is no reference attribute of %s",
-			fault.Quote(ref.Name), fault.Quote(ref.inverse), target.name)
+			fault.Quote(ref.Name), fault.Quote(ref.inverse), target.Name)
 	}
-	for _, e := range target.ends[ref.inverse] {
-		if far := e.other(); far.name == "" && far.typeName == ref.holder {
-			near.relation, near.index, near.owns = e.relation, 1, ref.owns && !e.owns
-			e.relation.ends[1] = near
+	for _, e := range target.Ends[ref.inverse] {
+		if far := e.Other(); far.Name == "" && far.TypeName == ref.holder {
+			near.Relation, near.Index, near.Owns = e.Relation, 1, ref.owns && !e.Owns
+			e.Relation.Ends[1] = near
 			return l.attach(near)
 		}
 	}
 
 	name := ref.holder + "." + ref.Name
-	if l.relations[name] != nil {
+	if l.Relations[name] != nil {
 		return badDefinition(ref.holder, "attribute %s implies the relationship %s, whose name is taken: rename either", fault.Quote(ref.Name), name)
 	}
-	rel := &relation{structType: structType{name: name}, label: "__" + name, implied: true}
-	far := &end{relation: rel, index: 1, typeName: target.name, single: ref.owns}
-	if ref.inverse == ref.Name && target.name == ref.holder && !ref.owns {
-		rel.symmetric, far.name, far.single, far.legacy = true, near.name, near.single, true
+	rel := &Relation{StructType: StructType{Name: name}, Label: "__" + name, implied: true}
+	far := &End{Relation: rel, Index: 1, TypeName: target.Name, Single: ref.owns}
+	if ref.inverse == ref.Name && target.Name == ref.holder && !ref.owns {
+		rel.Symmetric, far.Name, far.Single, far.legacy = true, near.Name, near.Single, true
 	}
-	near.relation, rel.ends = rel, [2]*end{near, far}
-	l.relations[name] = rel
+	near.Relation, rel.Ends = rel, [2]*End{near, far}
+	l.Relations[name] = rel
 	return l.attach(near)
 }
 
 // markReferences marks those of the type's own ends that it declares as attributes too.
-func (t *entityType) markReferences() {
+func (t *EntityType) markReferences() {
 	for name := range t.references {
-		for _, e := range t.ends[name] {
-			if e.typeName == t.name {
+		for _, e := range t.Ends[name] {
+			if e.TypeName == t.Name {
 				e.legacy = true
 			}
 		}
@@ -162,21 +162,21 @@ func (t *entityType) markReferences() {
 }
 
 // orderEnds puts first the end that is declared nearest to the type, and a built-in one before others.
-func (l *typeLinker) orderEnds(t *entityType) error {
+func (l *typeLinker) orderEnds(t *EntityType) error {
 	for _, a := range t.sorted {
-		if ends := t.ends[a.Name]; ends != nil {
-			return badDefinition(t.name, "attribute %s has the name of an end of the relationship %s: rename either", fault.Quote(a.Name), ends[0].relation.name)
+		if ends := t.Ends[a.Name]; ends != nil {
+			return badDefinition(t.Name, "attribute %s has the name of an end of the relationship %s: rename either", fault.Quote(a.Name), ends[0].Relation.Name)
 		}
 	}
-	nearness := func(e *end) int {
-		n := 2 * len(l.entities[e.typeName].supers)
-		if isBuiltinType(e.relation.name) {
+	nearness := func(e *End) int {
+		n := 2 * len(l.Entities[e.TypeName].Supers)
+		if isBuiltinType(e.Relation.Name) {
 			n++
 		}
 		return n
 	}
-	for _, ends := range t.ends {
-		slices.SortStableFunc(ends, func(a, b *end) int { return nearness(b) - nearness(a) })
+	for _, ends := range t.Ends {
+		slices.SortStableFunc(ends, func(a, b *End) int { return nearness(b) - nearness(a) })
 	}
 	return nil
 }

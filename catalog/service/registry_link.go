@@ -19,9 +19,9 @@ const (
 	maxNesting   = 8         // of arrays and maps in an attribute's type
 )
 
-// newRegistry checks and links stored definitions. The built-in ones may be left out.
-func newRegistry(defs catalog.TypeDefs) (*registry, error) {
-	byName := maps.Clone(builtinTypes().byName)
+// NewRegistry checks and links stored definitions. The built-in ones may be left out.
+func NewRegistry(defs catalog.TypeDefs) (*Registry, error) {
+	byName := maps.Clone(BuiltinTypes().byName)
 	for _, d := range flattenDefs(defs) {
 		d, err := d.normal()
 		if err != nil {
@@ -34,7 +34,7 @@ func newRegistry(defs catalog.TypeDefs) (*registry, error) {
 
 // typeLinker builds a registry.
 type typeLinker struct {
-	*registry
+	*Registry
 	all          []definition            // by name
 	named        map[string]*valueType   // the enums, structs and entities
 	inheritances map[string]*inheritance // nil while one is being worked out
@@ -44,20 +44,20 @@ type typeLinker struct {
 // inheritance is what a type has from its ancestors and itself.
 type inheritance struct {
 	supers     map[string]bool
-	attributes map[string]*attribute
+	attributes map[string]*Attribute
 }
 
 // linkTypes takes definitions in normal form, and keeps the map.
-func linkTypes(byName map[string]definition) (*registry, error) {
+func linkTypes(byName map[string]definition) (*Registry, error) {
 	if len(byName) > maxDefinitions {
 		return nil, reason.BadDefinition.Errorf("a catalogue holds at most %d type definitions: drop some first", maxDefinitions)
 	}
 	l := typeLinker{
-		registry: &registry{
+		Registry: &Registry{
 			byName:          byName,
-			entities:        map[string]*entityType{},
-			classifications: map[string]*classificationType{},
-			relations:       map[string]*relation{},
+			Entities:        map[string]*EntityType{},
+			Classifications: map[string]*classificationType{},
+			Relations:       map[string]*Relation{},
 		},
 		named:        map[string]*valueType{},
 		inheritances: map[string]*inheritance{},
@@ -69,12 +69,12 @@ func linkTypes(byName map[string]definition) (*registry, error) {
 		case categoryEnum:
 			l.named[name] = enumValueType(d)
 		case categoryStruct:
-			l.named[name] = &valueType{kind: structValue, name: name, structType: new(structType)}
+			l.named[name] = &valueType{kind: structValue, name: name, structType: new(StructType)}
 		case categoryEntity:
 			l.named[name] = &valueType{kind: referenceValue, name: name}
 		}
 	}
-	l.defs = groupDefs(l.all)
+	l.Defs = groupDefs(l.all)
 	for _, d := range l.all {
 		if err := l.add(d); err != nil {
 			return nil, err
@@ -84,7 +84,7 @@ func linkTypes(byName map[string]definition) (*registry, error) {
 	if err := l.linkEnds(); err != nil {
 		return nil, err
 	}
-	return l.registry, nil
+	return l.Registry, nil
 }
 
 func (l *typeLinker) add(d definition) error {
@@ -96,22 +96,22 @@ func (l *typeLinker) add(d definition) error {
 	case categoryStruct:
 		*l.named[d.Name].structType = newStructType(d.Name, h.attributes)
 	case categoryEntity:
-		l.entities[d.Name] = newEntityType(d, h)
+		l.Entities[d.Name] = newEntityType(d, h)
 	case categoryRelationship:
-		l.relations[d.Name] = &relation{structType: newStructType(d.Name, h.attributes), label: cmp.Or(d.label, "r:"+d.Name)}
+		l.Relations[d.Name] = &Relation{StructType: newStructType(d.Name, h.attributes), Label: cmp.Or(d.label, "r:"+d.Name)}
 	case categoryClassification:
 		for _, name := range d.entityTypes {
 			if l.byName[name].Category != categoryEntity {
 				return badDefinition(d.Name, "entityTypes has %s, which is no entity type: define it first", fault.Quote(name))
 			}
 		}
-		c := &classificationType{structType: newStructType(d.Name, h.attributes), supers: h.supers, subs: []string{d.Name}, limits: map[string][]string{}}
+		c := &classificationType{StructType: newStructType(d.Name, h.attributes), supers: h.supers, Subs: []string{d.Name}, limits: map[string][]string{}}
 		for super := range h.supers {
 			if allowed := l.byName[super].entityTypes; allowed != nil {
 				c.limits[super] = allowed
 			}
 		}
-		l.classifications[d.Name] = c
+		l.Classifications[d.Name] = c
 	}
 	return nil
 }
@@ -128,7 +128,7 @@ func (l *typeLinker) inherit(d definition, depth int) (*inheritance, error) {
 		return nil, badDefinition(d.Name, "a type that inherits from it is past the limit of %d ancestors", maxAncestors)
 	}
 	l.inheritances[d.Name] = nil
-	h = &inheritance{supers: map[string]bool{d.Name: true}, attributes: map[string]*attribute{}}
+	h = &inheritance{supers: map[string]bool{d.Name: true}, attributes: map[string]*Attribute{}}
 	for _, name := range d.supers {
 		if l.byName[name].Category != d.Category {
 			return nil, badDefinition(d.Name, "its supertype %s is no %s type: define it first", fault.Quote(name), strings.ToLower(d.Category))
@@ -164,7 +164,7 @@ func (l *typeLinker) inherit(d definition, depth int) (*inheritance, error) {
 
 // take adds an attribute. One that is declared again keeps every promise of the other declarations,
 // since an instance of a type is an instance of its supertypes too.
-func (h *inheritance) take(a *attribute) error {
+func (h *inheritance) take(a *Attribute) error {
 	if had := h.attributes[a.Name]; had != nil && had != a {
 		if had.TypeName != a.TypeName {
 			return fmt.Errorf("attribute %s is %s, and is inherited as %s too: give both one type", fault.Quote(a.Name), a.TypeName, had.TypeName)
@@ -187,7 +187,7 @@ func (l *typeLinker) countInherited(n int) error {
 	return nil
 }
 
-func (l *typeLinker) newAttribute(def catalog.AttributeDef) (*attribute, error) {
+func (l *typeLinker) newAttribute(def catalog.AttributeDef) (*Attribute, error) {
 	t, err := l.resolve(def.TypeName, 0)
 	if err != nil {
 		return nil, err
@@ -195,7 +195,7 @@ func (l *typeLinker) newAttribute(def catalog.AttributeDef) (*attribute, error) 
 	if t.kind == arrayValue {
 		t.set = def.Cardinality == cardinalitySet
 	}
-	a := &attribute{AttributeDef: def, valueType: t}
+	a := &Attribute{AttributeDef: def, valueType: t}
 	if def.DefaultValue != "" && t.scalar() {
 		if a.defaultJSON, err = t.fromText(def.DefaultValue); err != nil {
 			return nil, fmt.Errorf("defaultValue: %w", err)
@@ -229,9 +229,9 @@ func (l *typeLinker) resolve(name string, depth int) (*valueType, error) {
 	return nil, fmt.Errorf("%s is no primitive, enum, struct or entity type: define it first", fault.Quote(name))
 }
 
-func newStructType(name string, attributes map[string]*attribute) structType {
-	s := structType{name: name, attributes: attributes}
-	s.sorted = slices.SortedFunc(maps.Values(attributes), func(a, b *attribute) int { return strings.Compare(a.Name, b.Name) })
+func newStructType(name string, attributes map[string]*Attribute) StructType {
+	s := StructType{Name: name, Attributes: attributes}
+	s.sorted = slices.SortedFunc(maps.Values(attributes), func(a, b *Attribute) int { return strings.Compare(a.Name, b.Name) })
 	for _, a := range s.sorted {
 		if !a.Optional || a.defaultJSON != "" {
 			s.expected = append(s.expected, a)
@@ -240,10 +240,10 @@ func newStructType(name string, attributes map[string]*attribute) structType {
 	return s
 }
 
-func newEntityType(d definition, h *inheritance) *entityType {
-	t := &entityType{supers: h.supers, ends: map[string][]*end{}, references: map[string]*attribute{}}
-	t.subs = []*entityType{t}
-	plain := make(map[string]*attribute, len(h.attributes))
+func newEntityType(d definition, h *inheritance) *EntityType {
+	t := &EntityType{Supers: h.supers, Ends: map[string][]*End{}, references: map[string]*Attribute{}}
+	t.Subs = []*EntityType{t}
+	plain := make(map[string]*Attribute, len(h.attributes))
 	for name, a := range h.attributes {
 		if a.target() != "" {
 			t.references[name] = a
@@ -251,22 +251,22 @@ func newEntityType(d definition, h *inheritance) *entityType {
 			plain[name] = a
 		}
 	}
-	t.structType = newStructType(d.Name, plain)
+	t.StructType = newStructType(d.Name, plain)
 	for _, a := range t.sorted {
 		switch {
 		case !a.valueType.scalar():
 		case a.Unique && a.Name == "qualifiedName":
-			t.unique = slices.Insert(t.unique, 0, a.Name)
+			t.Unique = slices.Insert(t.Unique, 0, a.Name)
 		case a.Unique:
-			t.unique = append(t.unique, a.Name)
+			t.Unique = append(t.Unique, a.Name)
 		case a.Indexable && a.Name != "name":
-			t.indexed = append(t.indexed, a.Name)
+			t.Indexed = append(t.Indexed, a.Name)
 		}
 	}
-	t.display = "qualifiedName"
+	t.Display = "qualifiedName"
 	for _, name := range []string{"name", d.Options["displayTextAttribute"]} {
 		if plain[name] != nil {
-			t.display = name
+			t.Display = name
 		}
 	}
 	return t
@@ -278,9 +278,9 @@ func (l *typeLinker) listSubtypes() {
 			switch {
 			case super == d.Name:
 			case d.Category == categoryEntity:
-				l.entities[super].subs = append(l.entities[super].subs, l.entities[d.Name])
+				l.Entities[super].Subs = append(l.Entities[super].Subs, l.Entities[d.Name])
 			default:
-				l.classifications[super].subs = append(l.classifications[super].subs, d.Name)
+				l.Classifications[super].Subs = append(l.Classifications[super].Subs, d.Name)
 			}
 		}
 	}

@@ -14,14 +14,14 @@ import (
 )
 
 // defineText takes the members of a DefineTypes as JSON, with ' for ".
-func defineText(t testing.TB, r *registry, members string) (*registry, error) {
+func defineText(t testing.TB, r *Registry, members string) (*Registry, error) {
 	t.Helper()
 	var call catalog.DefineTypes
 	require.NoError(t, json.Unmarshal([]byte("{"+strings.ReplaceAll(members, "'", `"`)+"}"), &call))
-	return r.define(call, "ada", 7)
+	return r.Define(call, "ada", 7)
 }
 
-func mustDefineText(t testing.TB, r *registry, members string) *registry {
+func mustDefineText(t testing.TB, r *Registry, members string) *Registry {
 	t.Helper()
 	r, err := defineText(t, r, members)
 	require.NoError(t, err)
@@ -36,26 +36,26 @@ func defsText(t testing.TB, defs catalog.TypeDefs) string {
 
 // requireSurvivesStorage checks that the registry is the same when it is read back, and that what
 // it shows can be sent back without changing it.
-func requireSurvivesStorage(t *testing.T, r *registry) {
+func requireSurvivesStorage(t *testing.T, r *Registry) {
 	t.Helper()
 	var stored catalog.TypeDefs
-	require.NoError(t, json.Unmarshal([]byte(defsText(t, r.defs)), &stored))
-	read, err := newRegistry(stored)
+	require.NoError(t, json.Unmarshal([]byte(defsText(t, r.Defs)), &stored))
+	read, err := NewRegistry(stored)
 	require.NoError(t, err)
 	require.Equal(t, r.byName, read.byName)
 	for _, mode := range []string{"", "create", "update"} {
-		next, err := read.define(catalog.DefineTypes{TypeDefs: r.show(nil), Mode: mode}, "bob", 9)
+		next, err := read.Define(catalog.DefineTypes{TypeDefs: r.Show(nil), Mode: mode}, "bob", 9)
 		require.NoError(t, err)
 		require.True(t, next == read, "mode %q changed something", mode)
 	}
 }
 
-func describeEnds(t *entityType, name string) string {
+func describeEnds(t *EntityType, name string) string {
 	var all []string
-	for _, e := range t.ends[name] {
-		text := fmt.Sprintf("%s/%d", e.relation.name, e.index)
+	for _, e := range t.Ends[name] {
+		text := fmt.Sprintf("%s/%d", e.Relation.Name, e.Index)
 		names := []string{"single", "owns", "passes", "legacy", "required", "symmetric"}
-		for i, set := range []bool{e.single, e.owns, e.passes, t.legacy(e), t.requires(e), e.relation.symmetric} {
+		for i, set := range []bool{e.Single, e.Owns, e.Passes, t.Legacy(e), t.Requires(e), e.Relation.Symmetric} {
 			if set {
 				text += " " + names[i]
 			}
@@ -66,7 +66,7 @@ func describeEnds(t *entityType, name string) string {
 }
 
 func TestReferenceAttributesBecomeEnds(t *testing.T) {
-	r := mustDefineText(t, builtinTypes(), `'entityDefs':[
+	r := mustDefineText(t, BuiltinTypes(), `'entityDefs':[
 		{'name':'shelf','superTypes':['DataSet'],'attributeDefs':[
 			{'name':'columns','typeName':'array<book>','isOptional':true,'constraints':[
 				{'type':'ownedRef'},{'type':'inverseRef','params':{'attribute':'shelf'}}]},
@@ -91,18 +91,18 @@ func TestReferenceAttributesBecomeEnds(t *testing.T) {
 		{"copy", "inputs", "dataset_process_inputs/0 legacy required"},
 		{"Process", "inputs", "dataset_process_inputs/0 legacy"},
 	} {
-		assert.Equal(t, c.want, describeEnds(r.entities[c.typeName], c.name), "%s.%s", c.typeName, c.name)
-		assert.NotContains(t, r.entities[c.typeName].attributes, c.name)
+		assert.Equal(t, c.want, describeEnds(r.Entities[c.typeName], c.name), "%s.%s", c.typeName, c.name)
+		assert.NotContains(t, r.Entities[c.typeName].Attributes, c.name)
 	}
-	assert.Empty(t, r.relations["shelf.db"].ends[1].name)
-	assert.True(t, r.entities["shelf"].requires(r.relations["shelf.db"].ends[0]))
-	assert.Same(t, r.relations["citation"].ends[1], r.entities["novel"].ends["cites"][0])
-	assert.Contains(t, r.entities["shelf"].attributes, "byTitle")
+	assert.Empty(t, r.Relations["shelf.db"].Ends[1].Name)
+	assert.True(t, r.Entities["shelf"].Requires(r.Relations["shelf.db"].Ends[0]))
+	assert.Same(t, r.Relations["citation"].Ends[1], r.Entities["novel"].Ends["cites"][0])
+	assert.Contains(t, r.Entities["shelf"].Attributes, "byTitle")
 	requireSurvivesStorage(t, r)
 
 	r = mustDefineText(t, r, `'entityDefs':[{'name':'hive_db','attributeDefs':[
 		{'name':'shelves','typeName':'array<shelf>','constraints':[{'type':'inverseRef','params':{'attribute':'db'}}]}]}]`)
-	assert.Equal(t, "shelf.db/1 legacy", describeEnds(r.entities["hive_db"], "shelves"), "a late inverse finds the stored edges")
+	assert.Equal(t, "shelf.db/1 legacy", describeEnds(r.Entities["hive_db"], "shelves"), "a late inverse finds the stored edges")
 }
 
 func TestDefinitionsThatCannotBeLinked(t *testing.T) {
@@ -136,7 +136,7 @@ func TestDefinitionsThatCannotBeLinked(t *testing.T) {
 		`'relationshipDefs':[{'name':'r','propagateTags':'up',` + ends + `}]`:                   "ONE_TO_TWO",
 		`'relationshipDefs':[{'name':'r',` + strings.Replace(ends, "Asset", "no", 1) + `}]`:     `endDef1 has the type "no"`,
 	} {
-		_, err := defineText(t, builtinTypes(), members)
+		_, err := defineText(t, BuiltinTypes(), members)
 		require.ErrorIs(t, err, reason.BadDefinition, members)
 		assert.ErrorContains(t, err, want)
 	}
@@ -155,51 +155,51 @@ func TestLinkingIsBounded(t *testing.T) {
 		}
 		return call
 	}
-	r, err := builtinTypes().define(diamonds(50), "ada", 1)
+	r, err := BuiltinTypes().Define(diamonds(50), "ada", 1)
 	require.NoError(t, err)
-	assert.Len(t, r.entities["t99"].attributes, 99)
-	assert.Len(t, r.entities["t0"].subs, 99)
+	assert.Len(t, r.Entities["t99"].Attributes, 99)
+	assert.Len(t, r.Entities["t0"].Subs, 99)
 
-	_, err = builtinTypes().define(diamonds(300), "ada", 1)
+	_, err = BuiltinTypes().Define(diamonds(300), "ada", 1)
 	assert.ErrorContains(t, err, "limit of 100 ancestors")
-	_, err = builtinTypes().define(diamonds(maxDefinitions/2), "ada", 1)
+	_, err = BuiltinTypes().Define(diamonds(maxDefinitions/2), "ada", 1)
 	assert.ErrorContains(t, err, "holds at most 10000")
-	_, err = builtinTypes().define(diamonds(maxDefinitions), "ada", 1)
+	_, err = BuiltinTypes().Define(diamonds(maxDefinitions), "ada", 1)
 	assert.ErrorContains(t, err, "takes at most 10000")
-	_, err = builtinTypes().define(catalog.DefineTypes{Patches: make([]catalog.TypePatch, 101)}, "ada", 1)
+	_, err = BuiltinTypes().Define(catalog.DefineTypes{Patches: make([]catalog.TypePatch, 101)}, "ada", 1)
 	assert.ErrorContains(t, err, "more than 100 times")
 }
 
 func TestClassificationsAdmit(t *testing.T) {
-	r := mustDefineText(t, builtinTypes(), `'classificationDefs':[{'name':'any','entityTypes':null},
+	r := mustDefineText(t, BuiltinTypes(), `'classificationDefs':[{'name':'any','entityTypes':null},
 		{'name':'个人 信息','superTypes':['any'],'entityTypes':['DataSet','Process']},
 		{'name':'narrow','superTypes':['个人 信息'],'entityTypes':['hive_table','hive_db']}]`)
 	for name, want := range map[string][]bool{"any": {true, true, true}, "个人 信息": {true, true, false}, "narrow": {true, false, false}} {
-		c, err := r.classification(name)
+		c, err := r.Classification(name)
 		require.NoError(t, err)
-		assert.Equal(t, want, []bool{c.admits(r.entities["hive_table"]), c.admits(r.entities["Process"]), c.admits(r.entities["hive_db"])}, name)
+		assert.Equal(t, want, []bool{c.Admits(r.Entities["hive_table"]), c.Admits(r.Entities["Process"]), c.Admits(r.Entities["hive_db"])}, name)
 	}
-	assert.Equal(t, []string{"any", "narrow", "个人 信息"}, r.classifications["any"].subs)
+	assert.Equal(t, []string{"any", "narrow", "个人 信息"}, r.Classifications["any"].Subs)
 
-	_, err := r.classification("PII")
+	_, err := r.Classification("PII")
 	require.ErrorIs(t, err, reason.NoType)
 	assert.ErrorContains(t, err, "one of any, narrow")
 }
 
 func TestUnknownTypeNamesTheClosest(t *testing.T) {
 	for name, want := range map[string]string{"hive_tabel": "hive_table", "dataset": "use DataSet", "zzz": ": define it first", "": ": define it first"} {
-		_, err := builtinTypes().entity(name)
+		_, err := BuiltinTypes().Entity(name)
 		require.ErrorIs(t, err, reason.WrongType)
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := builtinTypes().relation("hive_table")
+	_, err := BuiltinTypes().Relation("hive_table")
 	assert.ErrorIs(t, err, reason.WrongType)
 }
 
 func TestShowDerivesAndCopies(t *testing.T) {
-	r := builtinTypes()
-	before := defsText(t, r.defs)
-	shown := r.show([]string{"hive_table", "ddl", "absent"})
+	r := BuiltinTypes()
+	before := defsText(t, r.Defs)
+	shown := r.Show([]string{"hive_table", "ddl", "absent"})
 	require.Len(t, shown.Entities, 2)
 	assert.Equal(t, []string{"hive_db_ddl", "hive_table_ddl"}, shown.Entities[0].SubTypes)
 	table := shown.Entities[1]
@@ -208,6 +208,6 @@ func TestShowDerivesAndCopies(t *testing.T) {
 		[]any{columns.Name, columns.TypeName, columns.Cardinality, columns.RelationshipTypeName, columns.Legacy})
 
 	table.Options["x"], table.SuperTypes[0], table.Attributes[0].Name = "x", "x", "x"
-	assert.Equal(t, before, defsText(t, r.defs))
-	assert.Empty(t, r.show([]string{}).Entities)
+	assert.Equal(t, before, defsText(t, r.Defs))
+	assert.Empty(t, r.Show([]string{}).Entities)
 }

@@ -15,35 +15,35 @@ import (
 const maxRenameBytes = 64 << 10
 
 // renamesSince returns the renames of the dataset that had a name at some time, in order.
-func (in *intake) renamesSince(name openlineage.Name, at timestamp) (since []rename) {
+func (in *intake) renamesSince(name openlineage.Name, at Timestamp) (since []Rename) {
 	for {
-		all := in.nameNote(datasetName(name)).Renames
-		next := slices.IndexFunc(all, func(r rename) bool { return r.At >= at })
+		all := in.NameNote(datasetName(name)).Renames
+		next := slices.IndexFunc(all, func(r Rename) bool { return r.At >= at })
 		if next < 0 {
 			return since
 		}
 		since = append(since, all[next])
-		name, at = all[next].To, all[next].At+justAfter
+		name, at = all[next].To, all[next].At+JustAfter
 	}
 }
 
-func (in *intake) renamesOfAllNames(name openlineage.Name, since timestamp) []rename {
-	return Filter(in.renamesSince(name, since), func(r rename) bool { return !r.Alone })
+func (in *intake) renamesOfAllNames(name openlineage.Name, since Timestamp) []Rename {
+	return Filter(in.renamesSince(name, since), func(r Rename) bool { return !r.Alone })
 }
 
-func hasRename(n *nameNote, r rename) bool {
-	return slices.ContainsFunc(n.Renames, func(x rename) bool { return x.At == r.At && x.To == r.To })
+func hasRename(n *NameNote, r Rename) bool {
+	return slices.ContainsFunc(n.Renames, func(x Rename) bool { return x.At == r.At && x.To == r.To })
 }
 
-func (in *intake) noteRename(from openlineage.Name, r rename) {
-	note := in.nameNote(datasetName(from))
+func (in *intake) noteRename(from openlineage.Name, r Rename) {
+	note := in.NameNote(datasetName(from))
 	if from == r.To || hasRename(note, r) {
 		return
 	}
-	note.Renames = slices.SortedFunc(slices.Values(append(note.Renames, r)), func(a, b rename) int {
+	note.Renames = slices.SortedFunc(slices.Values(append(note.Renames, r)), func(a, b Rename) int {
 		return cmp.Or(cmp.Compare(a.At, b.At), compareNames(a.To, b.To))
 	})
-	for len(encode(note.Renames)) > maxRenameBytes && len(note.Renames) > 1 {
+	for len(Encode(note.Renames)) > maxRenameBytes && len(note.Renames) > 1 {
 		note.Renames = note.Renames[1:]
 	}
 }
@@ -57,31 +57,31 @@ func (in *intake) applyRenames(r *run) {
 		}
 	}
 	// In a swap, the name that another takes is given up first.
-	slices.SortStableFunc(renamed, func(a, b *mention) int { return compareBools(taken[*b.Previous], taken[*a.Previous]) })
+	slices.SortStableFunc(renamed, func(a, b *mention) int { return CompareBools(taken[*b.Previous], taken[*a.Previous]) })
 	for _, m := range renamed {
 		m.Renamed = true
 		if *m.Previous == m.Name {
 			in.renameTable(*m)
 		} else {
-			in.rename(*m.Previous, rename{At: r.Completed, To: m.Name, Alone: !m.Symlinks})
+			in.rename(*m.Previous, Rename{At: r.Completed, To: m.Name, Alone: !m.Symlinks})
 		}
 	}
 }
 
 // renameTable is for a table that keeps its folder, which is how Spark names it. Only its symlinks change.
 func (in *intake) renameTable(m mention) {
-	at := m.At.time()
+	at := m.At.Time()
 	for _, a := range in.declared(m.Name, m.At).Observed.Aliases {
 		if a.Own && a.Table && a.Name != m.Name && a.Seen < at {
-			in.rename(a.Name, rename{At: at, To: m.Name, Alone: true})
+			in.rename(a.Name, Rename{At: at, To: m.Name, Alone: true})
 		}
 	}
 	in.withdrawSymlinks(in.declared(m.Name, m.At), at)
 }
 
 // rename is safe to repeat.
-func (in *intake) rename(from openlineage.Name, r rename) {
-	if from == r.To || hasRename(in.nameNote(datasetName(from)), r) {
+func (in *intake) rename(from openlineage.Name, r Rename) {
+	if from == r.To || hasRename(in.NameNote(datasetName(from)), r) {
 		return
 	}
 	n := in.declared(from, r.At)
@@ -90,53 +90,53 @@ func (in *intake) rename(from openlineage.Name, r rename) {
 		current = since[len(since)-1].To
 	}
 	in.noteRename(from, r)
-	next := alias{Name: r.To, Own: true, Seen: r.At + justAfter, Taken: r.At}
+	next := Alias{Name: r.To, Own: true, Seen: r.At + JustAfter, Taken: r.At}
 	onward := in.renamesOfAllNames(r.To, next.Seen)
-	var kept, gone []alias
+	var kept, gone []Alias
 	aliases := n.Observed.Aliases
 	for _, a := range aliases {
 		if r.Alone && a.Name != current {
 			if len(onward) == 0 || a.Seen > onward[0].At {
 				kept = append(kept, a)
 			} else if !a.Shared {
-				in.noteRename(a.Name, rename{At: onward[0].At, To: onward[0].To, Symlink: !a.Own})
+				in.noteRename(a.Name, Rename{At: onward[0].At, To: onward[0].To, Symlink: !a.Own})
 			}
 			continue
 		}
 		gone = append(gone, a)
 		next.Table = next.Table || (r.Alone && a.Table && len(since) == 0 && aliasAt(n, r.To) < 0)
 		if len(since) == 0 && !a.Shared && a.Seen <= r.At {
-			in.noteRename(a.Name, rename{At: r.At, To: r.To, Symlink: !a.Own})
+			in.noteRename(a.Name, Rename{At: r.At, To: r.To, Symlink: !a.Own})
 		}
 	}
 	in.table(n)
 	n.Observed.Aliases = kept
 	in.set(n, "qualifiedName", r.To.Qualified())
-	n.Names = Filter(n.Names, func(name string) bool { return name != datasetName(r.To) && n.holds(name) })
-	in.copyToOldName(n, from, Filter(gone, func(a alias) bool { return a.Seen > r.At }), r.At)
+	n.Names = Filter(n.Names, func(name string) bool { return name != datasetName(r.To) && n.Holds(name) })
+	in.copyToOldName(n, from, Filter(gone, func(a Alias) bool { return a.Seen > r.At }), r.At)
 	in.discardCopy(n, r.To)
 	n = in.merge(n, in.dataset(next))
-	n.Observed.Alive = max(n.Observed.Alive, r.At+justAfter)
+	n.Observed.Alive = max(n.Observed.Alive, r.At+JustAfter)
 	in.updateSharers(aliases, n)
 }
 
 // discardCopy purges what a dataset left behind under a name to which it returns. That would undo later edits.
 func (in *intake) discardCopy(n *Entity, name openlineage.Name) {
 	left := in.holder(datasetName(name))
-	if left == nil || left.Observed.CopyOf != n.guid || left.Observed.Alive != "" {
+	if left == nil || left.Observed.CopyOf != n.GUID || left.Observed.Alive != "" {
 		return
 	}
 	t := in.table(left)
 	toPurge := append(Map(slices.Sorted(maps.Keys(t.columns)), func(name string) *Entity { return t.columns[name].Entity }), left)
-	for _, x := range slices.Concat(in.neighbours(toPurge, anyEnd)...) {
-		in.disconnect(x.link)
+	for _, x := range slices.Concat(in.Neighbours(toPurge, AnyEnd)...) {
+		in.Disconnect(x.Link)
 	}
-	in.purge(toPurge)
+	in.Purge(toPurge)
 }
 
 // renamedSince reports whether a dataset of an event has been renamed since and lost all its
 // names. It makes sure that those of the event have gone too.
-func (in *intake) renamedSince(d *openlineage.Dataset, at timestamp) bool {
+func (in *intake) renamedSince(d *openlineage.Dataset, at Timestamp) bool {
 	symlinks := Filter(d.Symlinks, func(l openlineage.Symlink) bool { return !l.JobLocal() })
 	renames := in.renamesOfAllNames(d.Name, at)
 	for _, l := range symlinks {

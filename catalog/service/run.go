@@ -16,8 +16,8 @@ type run struct {
 	Inputs  side `json:"inputs,omitzero"`
 	Outputs side `json:"outputs,omitzero"`
 	// Running is when it last said that it was running.
-	Running   timestamp `json:"running,omitzero"`
-	Completed timestamp `json:"completed,omitzero"`
+	Running   Timestamp `json:"running,omitzero"`
+	Completed Timestamp `json:"completed,omitzero"`
 	// Failed outweighs Completed: Spark may end a run with both.
 	Failed bool `json:"failed,omitzero"`
 	// Pages counts the further notes that hold the rest of its datasets.
@@ -32,9 +32,9 @@ type side struct {
 }
 
 // last returns when the run last named any.
-func (s side) last() (at timestamp) {
+func (s side) last() (at Timestamp) {
 	for _, m := range s.Names {
-		at = max(at, m.At.time())
+		at = max(at, m.At.Time())
 	}
 	return at
 }
@@ -42,11 +42,11 @@ func (s side) last() (at timestamp) {
 // mention is a dataset of a run.
 type mention struct {
 	openlineage.Name
-	At timestamp `json:"at,omitzero"`
+	At Timestamp `json:"at,omitzero"`
 	// Schema, Derived and Dropped are when the run last gave all its columns, all its column lineage, and a DROP.
-	Schema  timestamp `json:"schema,omitzero"`
-	Derived timestamp `json:"derived,omitzero"`
-	Dropped timestamp `json:"dropped,omitzero"`
+	Schema  Timestamp `json:"schema,omitzero"`
+	Derived Timestamp `json:"derived,omitzero"`
+	Dropped Timestamp `json:"dropped,omitzero"`
 	// Previous is the name that a RENAME takes away. Renamed is set once it has, since a run may complete twice.
 	Previous *openlineage.Name `json:"previous,omitzero"`
 	Renamed  bool              `json:"renamed,omitzero"`
@@ -65,11 +65,11 @@ func (s *side) mention(name openlineage.Name) *mention {
 	return &s.Names[at]
 }
 
-func jobName(e *event) string { return qualified("Process", e.job()) }
+func jobName(e *event) string { return Qualified("Process", e.job()) }
 
-func runID(e *event) string { return noteID(e.job(), e.Run) }
+func runID(e *event) string { return NoteID(e.job(), e.Run) }
 
-func pageID(runID string, page int) string { return noteID("", runID, strconv.Itoa(page)) }
+func pageID(runID string, page int) string { return NoteID("", runID, strconv.Itoa(page)) }
 
 // run returns the run of an event. A job or a dataset event is a run of its own.
 func (in *intake) run(e *event) *run {
@@ -92,9 +92,9 @@ func (in *intake) storedRun(id string) *run {
 	if r := in.runs.values[id]; r != nil {
 		return r
 	}
-	r := in.runNotes.get(in.session, id)
+	r := in.runNotes.Get(in.Session, id)
 	for i := range r.Pages {
-		page := in.runNotes.get(in.session, pageID(id, i))
+		page := in.runNotes.Get(in.Session, pageID(id, i))
 		r.Inputs.Names = append(r.Inputs.Names, page.Inputs.Names...)
 		r.Outputs.Names = append(r.Outputs.Names, page.Outputs.Names...)
 		*page = run{}
@@ -111,10 +111,10 @@ func (in *intake) paginate(id string, r *run) {
 	page, size := r, 0
 	for i, m := range slices.Concat(inputs, outputs) {
 		if size > pageBytes {
-			page, size = in.runNotes.get(in.session, pageID(id, r.Pages)), 0
+			page, size = in.runNotes.Get(in.Session, pageID(id, r.Pages)), 0
 			r.Pages++
 		}
-		size += len(encode(m))
+		size += len(Encode(m))
 		if i < len(inputs) {
 			page.Inputs.Names = append(page.Inputs.Names, m)
 		} else {
@@ -124,9 +124,9 @@ func (in *intake) paginate(id string, r *run) {
 }
 
 // namedAt returns the time at which an event means the name of a dataset.
-func (e *event) namedAt(d *openlineage.Dataset) timestamp {
+func (e *event) namedAt(d *openlineage.Dataset) Timestamp {
 	if d.Previous != nil || d.Lifecycle == openlineage.Create || d.Lifecycle == openlineage.Overwrite {
-		return e.at + justAfter
+		return e.at + JustAfter
 	}
 	return e.at
 }
@@ -164,7 +164,7 @@ func (r *run) addFacets(e *event) {
 func (in *intake) applyDrops(r *run) {
 	for _, m := range r.Outputs.Names {
 		if m.Dropped != "" {
-			o := &in.edit(in.declared(m.Name, m.Dropped)).Observed
+			o := &in.Edit(in.declared(m.Name, m.Dropped)).Observed
 			o.Dropped = max(o.Dropped, m.Dropped)
 		}
 	}

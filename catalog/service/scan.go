@@ -28,7 +28,7 @@ type accessPath []stage
 // first returns the term under which a stage first comes to an entity.
 func (s stage) first(n *Entity) (term string, holds bool) {
 	if s.listed {
-		_, holds = slices.BinarySearch(s.guids, n.guid)
+		_, holds = slices.BinarySearch(s.guids, n.GUID)
 		return "", holds
 	}
 	at, _ := slices.BinarySearch(n.Terms, s.term)
@@ -48,11 +48,11 @@ func (s stage) span(partition string, limit int) graph.Span {
 // accessPaths returns the ways to the matches. They depend on the call alone, so a cursor can name one.
 func (q *search) accessPaths() (paths []accessPath) {
 	for _, word := range q.words[:min(len(q.words), maxQueryWords)] {
-		r := accessPath{{term: nameTerm + q.together, prefix: true}}
+		r := accessPath{{term: NameTerm + q.together, prefix: true}}
 		if word != q.together {
-			r = append(r, stage{term: nameTerm + word, prefix: true})
+			r = append(r, stage{term: NameTerm + word, prefix: true})
 		}
-		paths = append(paths, append(r, stage{term: wordTerm + word, prefix: true}))
+		paths = append(paths, append(r, stage{term: WordTerm + word, prefix: true}))
 	}
 	if len(q.words) == 0 && q.Text != "" && q.Text != "*" {
 		paths = append(paths, accessPath{{guids: q.quoted, listed: true}})
@@ -61,12 +61,12 @@ func (q *search) accessPaths() (paths []accessPath) {
 		paths = append(paths, accessPath{{guids: q.assigned, listed: true}})
 	}
 	if q.Label != "" {
-		paths = append(paths, accessPath{{term: labelTerm + q.Label}})
+		paths = append(paths, accessPath{{term: LabelTerm + q.Label}})
 	}
 	if q.Classification == "*" {
-		paths = append(paths, accessPath{{term: tagTerm, prefix: true}})
+		paths = append(paths, accessPath{{term: TagTerm, prefix: true}})
 	} else if q.Classification != "" {
-		paths = append(paths, Map(q.tags, func(name string) stage { return stage{term: tagTerm + name} }))
+		paths = append(paths, Map(q.tags, func(name string) stage { return stage{term: TagTerm + name} }))
 	}
 	for _, test := range requiredTests(q.Where) {
 		if r := q.accessPathOf(test); r != nil && len(paths) < 2*maxQueryWords {
@@ -74,7 +74,7 @@ func (q *search) accessPaths() (paths []accessPath) {
 		}
 	}
 	if paths == nil {
-		return []accessPath{{{term: nameTerm, prefix: true}}}
+		return []accessPath{{{term: NameTerm, prefix: true}}}
 	}
 	return paths
 }
@@ -84,8 +84,8 @@ func (q *search) accessPathOf(test catalog.Filter) (r accessPath) {
 	equal := test.Operator == "eq" || test.Operator == ""
 	switch {
 	case test.Attribute == "name" && (equal || test.Operator == "startsWith"):
-		_, together := splitWords(test.Value)
-		return accessPath{{term: nameTerm + together, prefix: !equal}}
+		_, together := SplitWords(test.Value)
+		return accessPath{{term: NameTerm + together, prefix: !equal}}
 	case !equal:
 		return nil
 	case test.Attribute == "__guid":
@@ -93,17 +93,17 @@ func (q *search) accessPathOf(test catalog.Filter) (r accessPath) {
 	case test.Attribute == "qualifiedName":
 		r = accessPath{{guids: q.byQualifiedName(test.Value), listed: true}}
 		if q.IncludeDeleted { // which hold no unique name
-			r = append(r, stage{term: nameTerm, prefix: true, onlyDeleted: true})
+			r = append(r, stage{term: NameTerm, prefix: true, onlyDeleted: true})
 		}
 		return r
 	}
 	var terms []string
 	for _, t := range q.admitted {
-		if a := t.attributes[test.Attribute]; a != nil && !slices.Contains(t.indexed, a.Name) {
+		if a := t.Attributes[test.Attribute]; a != nil && !slices.Contains(t.Indexed, a.Name) {
 			return nil
 		} else if a != nil {
-			if json, err := a.parse(test.Value); err == nil {
-				terms = append(terms, valueTerm(a.Name, json))
+			if json, err := a.Parse(test.Value); err == nil {
+				terms = append(terms, ValueTerm(a.Name, json))
 			}
 		}
 	}
@@ -126,7 +126,7 @@ func (q *search) ranges(r accessPath) (ranges []indexRange) {
 			continue
 		}
 		for _, partition := range q.partitions {
-			if !s.onlyDeleted || strings.HasSuffix(partition, deletedSuffix) || strings.HasSuffix(partition, incompleteSuffix) {
+			if !s.onlyDeleted || strings.HasSuffix(partition, DeletedSuffix) || strings.HasSuffix(partition, IncompleteSuffix) {
 				ranges = append(ranges, indexRange{i, partition})
 			}
 		}
@@ -152,7 +152,7 @@ func (q *search) shortest(paths []accessPath) (best int) {
 				}
 			}
 		}
-		for i, entries := range q.seek(termIndex, spans) {
+		for i, entries := range q.Seek(TermIndex, spans) {
 			sizes[owners[i]] += len(entries)
 			open[owners[i]] = open[owners[i]] || len(entries) == limit
 		}
@@ -188,7 +188,7 @@ type scan struct {
 // scope is the conditions of a search, which a cursor's checksum covers. Callers keep cursors, so the
 // members and their order are fixed here, whatever becomes of the request's own fields.
 func (q *search) scope() string {
-	return "search" + string(encode(struct {
+	return "search" + string(Encode(struct {
 		Text                string       `json:"text,omitzero"`
 		Types               []string     `json:"types,omitzero"`
 		ExactTypes          bool         `json:"exactTypes,omitzero"`
@@ -246,12 +246,12 @@ func (q *search) plan() (*scan, error) {
 	version := r.Byte()
 	s.number, s.at = int(r.Byte()), position{indexRange{int(r.Uvarint()), r.Text()}, r.Text()}
 	if version != cursorFormat || !r.Done() || (s.number >= len(s.all) && s.number != undecided) {
-		return nil, cursorError(q.Cursor)
+		return nil, CursorError(q.Cursor)
 	}
 	s.follow(0)
 	at := slices.Index(s.ranges, s.at.indexRange)
 	if at < 0 {
-		return nil, cursorError(q.Cursor)
+		return nil, CursorError(q.Cursor)
 	}
 	s.ranges = s.ranges[at:]
 	return s, nil
@@ -277,7 +277,7 @@ func (s *scan) run(wanted int, yield func(*Entity, position) bool) bool {
 		limit := min(wanted, longest/4)
 		for i, entries := range s.read(ranges, limit) {
 			for size := limit; ; entries = s.read(ranges[i:i+1], size)[0] {
-				if !s.take(ranges[i], entries, yield) || s.err != nil {
+				if !s.take(ranges[i], entries, yield) || s.Err != nil {
 					return false
 				}
 				if len(entries) < size {
@@ -314,7 +314,7 @@ func (s *scan) read(ranges []indexRange, limit int) [][]graph.Entry {
 		span.After = after
 		spans, owners = append(spans, span), append(owners, i)
 	}
-	for i, found := range s.seek(termIndex, spans) {
+	for i, found := range s.Seek(TermIndex, spans) {
 		entries[owners[i]] = found
 	}
 	return entries
@@ -322,7 +322,7 @@ func (s *scan) read(ranges []indexRange, limit int) [][]graph.Entry {
 
 func (s *scan) take(l indexRange, entries []graph.Entry, yield func(*Entity, position) bool) bool {
 	guids := Map(entries, func(e graph.Entry) string { return e.ID })
-	s.load(guids)
+	s.Load(guids)
 	for _, e := range entries {
 		if s.looked++; s.looked > maxLooked {
 			return false
@@ -332,7 +332,7 @@ func (s *scan) take(l indexRange, entries []graph.Entry, yield func(*Entity, pos
 			return false
 		}
 	}
-	s.evict(guids) // or a long scan would hold all that it has seen
+	s.Evict(guids) // or a long scan would hold all that it has seen
 	return true
 }
 

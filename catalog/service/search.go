@@ -20,9 +20,9 @@ const (
 	maxQueryBytes = 4096
 )
 
-// validateSearch checks what needs no read, and returns the call with its defaults.
-func validateSearch(call catalog.Search) (catalog.Search, error) {
-	limit, err := checkPage(call.Offset, call.Limit)
+// ValidateSearch checks what needs no read, and returns the call with its defaults.
+func ValidateSearch(call catalog.Search) (catalog.Search, error) {
+	limit, err := CheckPage(call.Offset, call.Limit)
 	switch {
 	case err != nil:
 		return call, err
@@ -37,9 +37,9 @@ func validateSearch(call catalog.Search) (catalog.Search, error) {
 	return call, nil
 }
 
-// runSearch answers a call that Validate has returned.
-func runSearch(s *session, call catalog.Search) (catalog.Matches, error) {
-	q := &search{session: s, Search: call}
+// RunSearch answers a call that Validate has returned.
+func RunSearch(s *Session, call catalog.Search) (catalog.Matches, error) {
+	q := &search{Session: s, Search: call}
 	if err := q.prepare(); err != nil {
 		return catalog.Matches{}, err
 	}
@@ -51,9 +51,9 @@ func runSearch(s *session, call catalog.Search) (catalog.Matches, error) {
 
 // search is a Search that has been checked.
 type search struct {
-	*session
+	*Session
 	catalog.Search
-	admitted   []*entityType // that have instances, in the order of the results
+	admitted   []*EntityType // that have instances, in the order of the results
 	partitions []string
 	words      []string
 	together   string
@@ -65,79 +65,79 @@ type search struct {
 }
 
 func (q *search) prepare() (err error) {
-	if err := cmp.Or(checkText("the text", q.Text, q.Label, q.Term), q.chooseTypes(), q.chooseTags()); err != nil {
+	if err := cmp.Or(CheckText("the text", q.Text, q.Label, q.Term), q.chooseTypes(), q.chooseTags()); err != nil {
 		return err
 	}
 	q.Text = strings.TrimSpace(q.Text)
-	all, together := splitWords(q.Text)
+	all, together := SplitWords(q.Text)
 	// A word that starts another adds nothing. That is so for the last of some Chinese characters too.
 	all = Distinct(all)
 	for i, word := range all {
 		implied := func(other string) bool {
-			return other != word && unspaced([]rune(word)[0]) && strings.HasSuffix(other, word)
+			return other != word && Unspaced([]rune(word)[0]) && strings.HasSuffix(other, word)
 		}
 		if (i == len(all)-1 || !strings.HasPrefix(all[i+1], word)) && !slices.ContainsFunc(all, implied) {
 			q.words = append(q.words, word)
 		}
 	}
 	slices.SortStableFunc(q.words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	if q.together = together; looksQualified(q.Text) {
+	if q.together = together; LooksQualified(q.Text) {
 		q.quoted = q.byQualifiedName(q.Text)
 	}
 	if len(q.quoted) > 0 {
 		q.words = nil
 	}
 	if q.Term != "" {
-		terms, err := q.resolve(false, catalog.Ref{TypeName: "AtlasGlossaryTerm", QualifiedName: q.Term})
+		terms, err := q.Resolve(false, catalog.Ref{TypeName: "AtlasGlossaryTerm", QualifiedName: q.Term})
 		if err != nil {
 			return err
 		}
-		links := q.linksAt(terms[0].guid, q.Registry.relations[assignmentRelation].ends[0])
-		q.assigned = Distinct(Map(links, func(l *link) string { return l.guids[1] }))
+		links := q.LinksAt(terms[0].GUID, q.Registry.Relations[AssignmentRelation].Ends[0])
+		q.assigned = Distinct(Map(links, func(l *Link) string { return l.GUIDs[1] }))
 	}
 	return nil
 }
 
 func (q *search) byQualifiedName(name string) (guids []string) {
-	names := Map(q.admitted, func(t *entityType) string { return qualified(t.name, name) })
-	return q.ownersOf(names)
+	names := Map(q.admitted, func(t *EntityType) string { return Qualified(t.Name, name) })
+	return q.OwnersOf(names)
 }
 
 func (q *search) chooseTypes() (err error) {
-	chosen := map[string]*entityType{}
+	chosen := map[string]*EntityType{}
 	for _, name := range q.Types {
-		t, err := q.Registry.entity(name)
+		t, err := q.Registry.Entity(name)
 		if err != nil {
 			return err
 		}
-		for _, sub := range t.subs {
+		for _, sub := range t.Subs {
 			if sub == t || !q.ExactTypes {
-				chosen[sub.name] = sub
+				chosen[sub.Name] = sub
 			}
 		}
 	}
-	for name, t := range q.Registry.entities {
-		if len(q.Types) == 0 && !t.supers["__internal"] {
+	for name, t := range q.Registry.Entities {
+		if len(q.Types) == 0 && !t.Supers["__internal"] {
 			chosen[name] = t
 		}
 	}
-	all := slices.SortedFunc(maps.Values(chosen), func(a, b *entityType) int {
-		return cmp.Or(cmp.Compare(typeRank(a), typeRank(b)), cmp.Compare(a.name, b.name))
+	all := slices.SortedFunc(maps.Values(chosen), func(a, b *EntityType) int {
+		return cmp.Or(cmp.Compare(typeRank(a), typeRank(b)), cmp.Compare(a.Name, b.Name))
 	})
-	q.admitted = Filter(all, func(t *entityType) bool { return q.hadInstances(t.name) })
-	q.partitions = Map(q.admitted, func(t *entityType) string { return t.name })
+	q.admitted = Filter(all, func(t *EntityType) bool { return q.HadInstances(t.Name) })
+	q.partitions = Map(q.admitted, func(t *EntityType) string { return t.Name })
 	for _, t := range q.admitted {
 		// A list of a type leaves out what has only been referred to. But many columns are never more than that.
-		if t.name == "dataset_column" || q.narrowed() {
-			q.partitions = append(q.partitions, t.name+incompleteSuffix)
+		if t.Name == "dataset_column" || q.narrowed() {
+			q.partitions = append(q.partitions, t.Name+IncompleteSuffix)
 		}
 	}
 	for _, t := range q.admitted {
 		if q.IncludeDeleted {
-			q.partitions = append(q.partitions, t.name+deletedSuffix)
+			q.partitions = append(q.partitions, t.Name+DeletedSuffix)
 		}
 	}
-	c := compiler{types: Map(all, func(t *entityType) *structType { return &t.structType })}
+	c := compiler{types: Map(all, func(t *EntityType) *StructType { return &t.StructType })}
 	if q.where, err = c.compile(q.Where); err == nil && q.SortBy != "" {
 		_, err = c.declared(q.SortBy)
 	}
@@ -151,36 +151,36 @@ func (q *search) narrowed() bool {
 }
 
 // typeRank puts tables first, and last what belongs to something else.
-func typeRank(t *entityType) int {
+func typeRank(t *EntityType) int {
 	switch {
-	case len(t.ends["columns"]) > 0 && t.supers["DataSet"]:
+	case len(t.Ends["columns"]) > 0 && t.Supers["DataSet"]:
 		return 0
-	case t.attributes["position"] != nil || t.name == "rdbms_column":
+	case t.Attributes["position"] != nil || t.Name == "rdbms_column":
 		return 3
-	case t.supers["DataSet"]:
+	case t.Supers["DataSet"]:
 		return 1
 	}
 	return 2
 }
 
 func (q *search) chooseTags() (err error) {
-	var types []*structType
+	var types []*StructType
 	switch q.Classification {
 	case "":
 		if q.ClassificationWhere != nil {
 			return fault.Invalid.Errorf("a filter on a classification's attributes needs the classification")
 		}
 	case "*":
-		for _, t := range q.Registry.classifications {
-			types = append(types, &t.structType)
+		for _, t := range q.Registry.Classifications {
+			types = append(types, &t.StructType)
 		}
 	default:
-		t, err := q.Registry.classification(q.Classification)
+		t, err := q.Registry.Classification(q.Classification)
 		if err != nil {
 			return err
 		}
-		if q.tags, types = Distinct(t.subs), []*structType{&t.structType}; q.ExactClassification {
-			q.tags = []string{t.name}
+		if q.tags, types = Distinct(t.Subs), []*StructType{&t.StructType}; q.ExactClassification {
+			q.tags = []string{t.Name}
 		}
 	}
 	q.tagWhere, err = (&compiler{types: types}).compile(q.ClassificationWhere)
@@ -189,7 +189,7 @@ func (q *search) chooseTags() (err error) {
 
 // matches tests all the conditions, whichever index led to the entity.
 func (q *search) matches(n *Entity) bool {
-	_, assigned := slices.BinarySearch(q.assigned, n.guid)
+	_, assigned := slices.BinarySearch(q.assigned, n.GUID)
 	if !slices.Contains(q.partitions, n.Partition) || (n.Deleted && !q.IncludeDeleted) {
 		return false
 	}
@@ -202,19 +202,19 @@ func (q *search) hasText(n *Entity) bool {
 		at, _ := slices.BinarySearch(n.Terms, prefix)
 		return at < len(n.Terms) && strings.HasPrefix(n.Terms[at], prefix)
 	}
-	if q.Text == "" || q.Text == "*" || slices.Contains(q.quoted, n.guid) {
+	if q.Text == "" || q.Text == "*" || slices.Contains(q.quoted, n.GUID) {
 		return true
 	}
-	lacks := func(word string) bool { return !starts(wordTerm+word) && !starts(nameTerm+word) }
-	return len(q.words) > 0 && (starts(nameTerm+q.together) || !slices.ContainsFunc(q.words, lacks))
+	lacks := func(word string) bool { return !starts(WordTerm+word) && !starts(NameTerm+word) }
+	return len(q.words) > 0 && (starts(NameTerm+q.together) || !slices.ContainsFunc(q.words, lacks))
 }
 
 func (q *search) hasTag(n *Entity) bool {
 	wanted := func(name string) bool { return q.tags == nil || slices.Contains(q.tags, name) }
-	if q.Classification == "" || !slices.ContainsFunc(n.classificationNames(), wanted) {
+	if q.Classification == "" || !slices.ContainsFunc(n.ClassificationNames(), wanted) {
 		return q.Classification == ""
 	}
-	return q.ClassificationWhere == nil || slices.ContainsFunc(viewClassifications(q.session, n), func(c catalog.Classification) bool {
+	return q.ClassificationWhere == nil || slices.ContainsFunc(ViewClassifications(q.Session, n), func(c catalog.Classification) bool {
 		return wanted(c.TypeName) && q.tagWhere(value.Parse(string(c.Attributes)).Get)
 	})
 }
@@ -245,7 +245,7 @@ func (q *search) paged() (catalog.Matches, error) {
 	case !m.Exact:
 		m.NextCursor = scan.cursor(scan.at)
 	}
-	m.Entities = viewHeaders(q.session, page, q.Attributes)
+	m.Entities = ViewHeaders(q.Session, page, q.Attributes)
 	return m, nil
 }
 
@@ -262,10 +262,10 @@ func (q *search) sorted() (catalog.Matches, error) {
 	}) {
 		return catalog.Matches{}, fault.TooLarge.Errorf("a search sorts up to %d matches among %d entities: narrow it, or leave out the order", maxSorted, maxLooked)
 	}
-	slices.SortFunc(all, func(a, b *Entity) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a.guid, b.guid)) })
+	slices.SortFunc(all, func(a, b *Entity) int { return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a.GUID, b.GUID)) })
 	if q.Descending {
 		slices.Reverse(all)
 	}
 	page := all[min(q.Offset, len(all)):]
-	return catalog.Matches{Entities: viewHeaders(q.session, page[:min(q.Limit, len(page))], q.Attributes), Count: len(all), Exact: true}, nil
+	return catalog.Matches{Entities: ViewHeaders(q.Session, page[:min(q.Limit, len(page))], q.Attributes), Count: len(all), Exact: true}, nil
 }

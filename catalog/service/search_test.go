@@ -13,20 +13,6 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-func TestSplitWords(t *testing.T) {
-	for text, want := range map[string]string{
-		"customer_id":    "customer id",
-		"orderLineID":    "order line id",
-		"HTTPServer IDs": "http server ids",
-		"s3Bucket.v2":    "s3 bucket v2",
-		"用户订单_ods":       "用户 户订 订单 单 ods",
-		"ＡＢＣ Größe":      "abc größe",
-	} {
-		words, _ := service.SplitWords(text)
-		equal(t, text, strings.Join(words, " "), want)
-	}
-}
-
 func TestSearchFindsNamesAsPeopleTypeThem(t *testing.T) {
 	f := embedded(t)
 	described := func(name, description string) catalog.Entity {

@@ -39,7 +39,7 @@ type service struct {
 
 // tenantState is what a process keeps of one tenant's catalogue between calls.
 type tenantState struct {
-	types        typeCache
+	types        TypeCache
 	draining     chan struct{} // holds a value while this process works through the pending lists
 	inBackground atomic.Bool
 	// upgradeTried is when a read last tried to upgrade the catalogue, in seconds since 1970.
@@ -74,7 +74,7 @@ func (c *service) admit(ctx context.Context, cost quota.Cost) (context.Context, 
 }
 
 // read runs fn on a session that reads through the cache.
-func read[T any](ctx context.Context, c *service, fn func(*session) (T, error)) (none T, _ error) {
+func read[T any](ctx context.Context, c *service, fn func(*Session) (T, error)) (none T, _ error) {
 	ctx, err := c.admit(ctx, oneRead)
 	if err != nil {
 		return none, err
@@ -86,17 +86,17 @@ func read[T any](ctx context.Context, c *service, fn func(*session) (T, error)) 
 	if err != nil {
 		return none, err
 	}
-	if s.root.Pending {
+	if s.Root.Pending {
 		c.drainInBackground(ctx)
 	}
 	reply, err := fn(s)
-	if err := cmp.Or(s.err, err); err != nil {
+	if err := cmp.Or(s.Err, err); err != nil {
 		return none, err
 	}
 	return reply, nil
 }
 
-func (c *service) readSession(ctx context.Context) (*session, error) {
+func (c *service) readSession(ctx context.Context) (*Session, error) {
 	g, err := c.source.Graph(ctx)
 	if err != nil {
 		return nil, err
@@ -105,18 +105,18 @@ func (c *service) readSession(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSession(ctx, g, &c.state(ctx).types, reader, g)
+	return NewSession(ctx, g, &c.state(ctx).types, reader, g)
 }
 
 // transaction is one attempt at a write.
 type transaction struct {
-	*session
-	propagator *propagator
+	*Session
+	propagator *Propagator
 }
 
 // write runs fn in a transaction, again if that conflicts, and waits for classifications to propagate.
 // It returns the session that was committed.
-func (c *service) write(ctx context.Context, fn func(transaction) error) (*session, error) {
+func (c *service) write(ctx context.Context, fn func(transaction) error) (*Session, error) {
 	ctx, err := c.admit(ctx, growth)
 	if err != nil {
 		return nil, err
@@ -126,14 +126,14 @@ func (c *service) write(ctx context.Context, fn func(transaction) error) (*sessi
 		return nil, err
 	}
 	// The write has been made, so what goes wrong from here on is left to the background.
-	pending := tx.root.Pending
-	if tx.propagator.deferred {
+	pending := tx.Root.Pending
+	if tx.propagator.Deferred {
 		pending = c.drain(ctx) != nil
 	}
 	if pending {
 		c.drainInBackground(ctx)
 	}
-	return tx.session, nil
+	return tx.Session, nil
 }
 
 // transact commits what fn does to a session, with as much propagation as fits. If that needs edge types
@@ -148,34 +148,34 @@ func (c *service) transact(ctx context.Context, fn func(transaction) error) (tra
 		var tx transaction
 		var written int
 		err := g.Update(ctx, func(graphTx *graph.Tx) error {
-			s, err := newSession(ctx, g, &c.state(ctx).types, graphTx.Reader, graphTx)
+			s, err := NewSession(ctx, g, &c.state(ctx).types, graphTx.Reader, graphTx)
 			if err != nil {
 				return err
 			}
-			tx = transaction{s, newPropagator(s)}
-			s.beginUpgrade()
-			if err := fn(tx); err != nil || s.err != nil {
-				return cmp.Or(s.err, err)
+			tx = transaction{s, NewPropagator(s)}
+			s.BeginUpgrade()
+			if err := fn(tx); err != nil || s.Err != nil {
+				return cmp.Or(s.Err, err)
 			}
-			tx.propagator.runAll(c.stepSize)
-			ops, err := s.changes(declared)
-			if err := cmp.Or(s.err, err); err != nil {
+			tx.propagator.RunAll(c.stepSize)
+			ops, err := s.Changes(declared)
+			if err := cmp.Or(s.Err, err); err != nil {
 				return err
 			}
 			written = len(ops)
-			return graphTx.WriteCatalog(ctx, ops, s.purgedIDs())
+			return graphTx.WriteCatalog(ctx, ops, s.PurgedIDs())
 		}).Err
 		if err == nil {
 			ctx.Value(meterKey{}).(*quota.Meter).Owe(quota.Cost{Writes: written})
 		}
-		missing, lacks := errors.AsType[undeclaredError](err)
+		missing, lacks := errors.AsType[UndeclaredError](err)
 		if !lacks {
 			return tx, err
 		}
-		if _, err := g.ApplySchema(ctx, missing.schema); err != nil {
+		if _, err := g.ApplySchema(ctx, missing.Schema); err != nil {
 			return transaction{}, fmt.Errorf("declare the catalogue's types in the graph: %w", err)
 		}
-		for name := range missing.schema.Edges {
+		for name := range missing.Schema.Edges {
 			declared[name] = true
 		}
 	}

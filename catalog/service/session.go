@@ -16,47 +16,47 @@ type seeker interface {
 	Seek(ctx context.Context, vertexType, index string, spans ...graph.Span) ([][]graph.Entry, error)
 }
 
-// session is the part of the catalogue that one call has read, with its changes.
+// Session is the part of the catalogue that one call has read, with its changes.
 //
 // Each accessor reads what it lacks, so a load beforehand only saves round trips. A failed read
 // gives an empty answer and sets err, which overrides whatever the call makes of that.
-type session struct {
+type Session struct {
 	ctx    context.Context
-	graph  *graph.Graph
+	Graph  *graph.Graph
 	reader graph.Reader
 	index  seeker
-	err    error
+	Err    error
 
-	user       string
-	now        time.Time
-	Registry   *registry
-	root       root // as it is to be
-	storedRoot root // with no Format if nothing is stored yet
+	User       string
+	Now        time.Time
+	Registry   *Registry
+	Root       root // as it is to be
+	StoredRoot root // with no Format if nothing is stored yet
 
 	entities  map[string]*Entity
-	edited []*Entity
+	Edited []*Entity
 	owners map[string]string // the stored guid of each unique name, or ""
 	claims map[string]*Entity  // the last to take each name in this session
 
-	nameNotes notes[nameNote]
+	nameNotes Notes[NameNote]
 
-	lists       map[listKey]*list
-	links       map[linkKey]*link
-	editedLinks []*link
+	lists       map[ListKey]*list
+	links       map[LinkKey]*Link
+	EditedLinks []*Link
 
-	ops []graph.Op // on what is neither an entity nor a relationship
+	Ops []graph.Op // on what is neither an entity nor a relationship
 }
 
-func newSession(ctx context.Context, g *graph.Graph, types *typeCache, reader graph.Reader, index seeker) (_ *session, err error) {
-	s := &session{
-		ctx: ctx, graph: g, reader: reader, index: index, user: catalog.User(ctx), now: time.Now(),
-		entities: map[string]*Entity{}, owners: map[string]string{}, claims: map[string]*Entity{}, lists: map[listKey]*list{}, links: map[linkKey]*link{},
+func NewSession(ctx context.Context, g *graph.Graph, types *TypeCache, reader graph.Reader, index seeker) (_ *Session, err error) {
+	s := &Session{
+		ctx: ctx, Graph: g, reader: reader, index: index, User: catalog.User(ctx), Now: time.Now(),
+		entities: map[string]*Entity{}, owners: map[string]string{}, claims: map[string]*Entity{}, lists: map[ListKey]*list{}, links: map[LinkKey]*Link{},
 	}
-	if s.storedRoot, err = readRoot(ctx, reader); err != nil {
+	if s.StoredRoot, err = readRoot(ctx, reader); err != nil {
 		return nil, err
 	}
-	s.root = s.storedRoot
-	s.Registry, err = types.registry(ctx, g, s.root.Revision)
+	s.Root = s.StoredRoot
+	s.Registry, err = types.registry(ctx, g, s.Root.Revision)
 	return s, err
 }
 
@@ -65,56 +65,56 @@ func readRoot(ctx context.Context, reader graph.Reader) (r root, err error) {
 	if err != nil || found[0].Type == "" {
 		return r, err
 	}
-	if err := decode(rootID, found[0].Props, &r); err != nil {
+	if err := Decode(rootID, found[0].Props, &r); err != nil {
 		return r, err
 	}
-	if r.Format > format {
-		return r, fault.Invalid.Errorf("the catalogue is stored in format %d, and this release reads up to %d: use a newer release", r.Format, format)
+	if r.Format > Format {
+		return r, fault.Invalid.Errorf("the catalogue is stored in format %d, and this release reads up to %d: use a newer release", r.Format, Format)
 	}
 	return r, nil
 }
 
-func (s *session) fail(err error) { s.err = cmp.Or(s.err, err) }
+func (s *Session) Fail(err error) { s.Err = cmp.Or(s.Err, err) }
 
-// hadInstances reports whether a type had instances before this session.
-func (s *session) hadInstances(name string) bool {
-	_, found := slices.BinarySearch(s.storedRoot.Used, name)
+// HadInstances reports whether a type had instances before this session.
+func (s *Session) HadInstances(name string) bool {
+	_, found := slices.BinarySearch(s.StoredRoot.Used, name)
 	return found
 }
 
-func (s *session) use(name string) {
-	if at, found := slices.BinarySearch(s.root.Used, name); !found {
-		s.root.Used = slices.Insert(slices.Clip(s.root.Used), at, name)
+func (s *Session) Use(name string) {
+	if at, found := slices.BinarySearch(s.Root.Used, name); !found {
+		s.Root.Used = slices.Insert(slices.Clip(s.Root.Used), at, name)
 	}
 }
 
-// seek gives an answer for each span, even if it fails.
-func (s *session) seek(index string, spans []graph.Span) [][]graph.Entry {
-	if len(spans) > 0 && s.err == nil && s.storedRoot.Format != 0 {
-		entries, err := s.index.Seek(s.ctx, entityLabel, index, spans...)
-		if s.fail(err); err == nil {
+// Seek gives an answer for each span, even if it fails.
+func (s *Session) Seek(index string, spans []graph.Span) [][]graph.Entry {
+	if len(spans) > 0 && s.Err == nil && s.StoredRoot.Format != 0 {
+		entries, err := s.index.Seek(s.ctx, EntityLabel, index, spans...)
+		if s.Fail(err); err == nil {
 			return entries
 		}
 	}
 	return make([][]graph.Entry, len(spans))
 }
 
-// pages gives an answer for each window, even if it fails.
-func (s *session) pages(windows ...graph.Window) []graph.Page {
-	if len(windows) > 0 && s.err == nil && s.storedRoot.Format != 0 {
+// Pages gives an answer for each window, even if it fails.
+func (s *Session) Pages(windows ...graph.Window) []graph.Page {
+	if len(windows) > 0 && s.Err == nil && s.StoredRoot.Format != 0 {
 		pages, err := s.reader.Pages(s.ctx, windows...)
-		if s.fail(err); err == nil {
+		if s.Fail(err); err == nil {
 			return pages
 		}
 	}
 	return make([]graph.Page, len(windows))
 }
 
-// vertices gives an answer for each id, even if it fails.
-func (s *session) vertices(ids []string) []graph.Vertex {
-	if len(ids) > 0 && s.err == nil {
+// Vertices gives an answer for each id, even if it fails.
+func (s *Session) Vertices(ids []string) []graph.Vertex {
+	if len(ids) > 0 && s.Err == nil {
 		found, err := s.reader.Vertices(s.ctx, ids...)
-		if s.fail(err); err == nil {
+		if s.Fail(err); err == nil {
 			return found
 		}
 	}

@@ -36,7 +36,7 @@ func Without(names, others []string) []string {
 	})
 }
 
-func compareBools(a, b bool) int {
+func CompareBools(a, b bool) int {
 	switch {
 	case a == b:
 		return 0

@@ -12,29 +12,29 @@ import (
 //
 // If some have done so already, before the rename was heard of, then reused has their names, and what
 // they said goes to the copy.
-func (in *intake) copyToOldName(n *Entity, from openlineage.Name, reused []alias, at timestamp) {
+func (in *intake) copyToOldName(n *Entity, from openlineage.Name, reused []Alias, at Timestamp) {
 	t := in.table(n)
 	names := slices.Sorted(maps.Keys(t.columns))
-	in.neighbours(Map(names, func(name string) *Entity { return t.columns[name].Entity }), toTerms)
-	edited := Filter(names, func(name string) bool { return hasEdits(in.session, t.columns[name].Entity) })
-	if len(reused)+len(edited) == 0 && !hasEdits(in.session, n) {
+	in.Neighbours(Map(names, func(name string) *Entity { return t.columns[name].Entity }), ToTerms)
+	edited := Filter(names, func(name string) bool { return HasEdits(in.Session, t.columns[name].Entity) })
+	if len(reused)+len(edited) == 0 && !HasEdits(in.Session, n) {
 		return
 	}
-	left := in.table(in.create(in.Registry.entities["DataSet"], ""))
-	copyEdits(in.session, left.Entity, n)
+	left := in.table(in.Create(in.Registry.Entities["DataSet"], ""))
+	CopyEdits(in.Session, left.Entity, n)
 	for _, name := range edited {
 		c := in.column(left, name)
-		c.Listed, c.unlisted = beforeAll, false
-		copyEdits(in.session, c.Entity, t.columns[name].Entity)
+		c.Listed, c.unlisted = BeforeAll, false
+		CopyEdits(in.Session, c.Entity, t.columns[name].Entity)
 	}
 	if len(reused) == 0 {
-		left.Observed.Dropped, left.Observed.CopyOf = at, n.guid
-		in.setAliases(left.Entity, []alias{{Name: from, Own: true}})
+		left.Observed.Dropped, left.Observed.CopyOf = at, n.GUID
+		in.setAliases(left.Entity, []Alias{{Name: from, Own: true}})
 		return
 	}
 	left.Incomplete = true
 	in.setAliases(left.Entity, mergeAliases(reused, nil))
-	if slices.ContainsFunc(reused, func(a alias) bool { return a.Taken > at }) {
+	if slices.ContainsFunc(reused, func(a Alias) bool { return a.Taken > at }) {
 		in.copySources(left, t)
 	}
 	in.moveFacets(left, t, at)
@@ -46,8 +46,8 @@ func (in *intake) copyToOldName(n *Entity, from openlineage.Name, reused []alias
 // later RENAME has merged, whose stamps do not tell which had what.
 func (in *intake) copySources(to, from *table) {
 	copyLinks := func(to, from *Entity) {
-		for _, x := range in.neighbours([]*Entity{from}, (*end).upstream)[0] {
-			in.copyLink(keyAt(to.guid, x.end, x.guid), x.link.linkRecord)
+		for _, x := range in.Neighbours([]*Entity{from}, (*End).Upstream)[0] {
+			in.copyLink(KeyAt(to.GUID, x.End, x.GUID), x.Link.LinkRecord)
 		}
 	}
 	to.Observed.Schema = from.Observed.Schema
@@ -61,54 +61,54 @@ func (in *intake) copySources(to, from *table) {
 
 // moveFacets moves from one dataset to another what is dated after some time. A column may have been
 // there before too, so it stays, as of that time.
-func (in *intake) moveFacets(to, from *table, after timestamp) {
+func (in *intake) moveFacets(to, from *table, after Timestamp) {
 	o, old := &to.Observed, &from.Observed
-	if old.Described.time() > after && !byPerson(from.Entity, "description") {
-		in.describe(to.Entity, from.text("description"), &o.Described, old.Described)
+	if old.Described.Time() > after && !ByPerson(from.Entity, "description") {
+		in.describe(to.Entity, from.Text("description"), &o.Described, old.Described)
 	}
 	old.Described = min(old.Described, after)
-	for _, pair := range [][2]*timestamp{{&o.Schema, &old.Schema}, {&o.Alive, &old.Alive}, {&o.Dropped, &old.Dropped}} {
-		if *pair[1] > after+asOutput {
+	for _, pair := range [][2]*Timestamp{{&o.Schema, &old.Schema}, {&o.Alive, &old.Alive}, {&o.Dropped, &old.Dropped}} {
+		if *pair[1] > after+AsOutput {
 			*pair[0], *pair[1] = *pair[1], ""
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(from.columns)) {
-		if c := from.columns[name]; c.Listed.time() > after {
+		if c := from.columns[name]; c.Listed.Time() > after {
 			in.mergeColumn(in.column(to, name), c)
-			c.columnTimes = c.with(columnTimesAt(after+asInput), earlier)
+			c.ColumnTimes = c.With(columnTimesAt(after+AsInput), earlier)
 		}
 	}
 }
 
-func (in *intake) moveJobs(to, from *Entity, after timestamp) {
-	toJobs := func(e *end) bool {
-		return e.index == 1 && (e.relation.name == inputsRelation || e.relation.name == outputsRelation)
+func (in *intake) moveJobs(to, from *Entity, after Timestamp) {
+	toJobs := func(e *End) bool {
+		return e.Index == 1 && (e.Relation.Name == InputsRelation || e.Relation.Name == OutputsRelation)
 	}
-	for _, x := range in.neighbours([]*Entity{from}, toJobs)[0] {
-		if max(x.link.Seen, *lineageCutOff(x.Entity, x.end.relation)) > after {
-			in.copyLink(keyAt(to.guid, x.end, x.guid), x.link.linkRecord)
-			in.disconnect(x.link)
+	for _, x := range in.Neighbours([]*Entity{from}, toJobs)[0] {
+		if max(x.Link.Seen, *lineageCutOff(x.Entity, x.End.Relation)) > after {
+			in.copyLink(KeyAt(to.GUID, x.End, x.GUID), x.Link.LinkRecord)
+			in.Disconnect(x.Link)
 		}
 	}
 }
 
-func (in *intake) moveDerivations(to, from *table, after timestamp) {
-	toDerivations := func(e *end) bool { return e.relation.name == derivationRelation }
-	toTable := func(e *end) bool { return toColumns(e.other()) }
+func (in *intake) moveDerivations(to, from *table, after Timestamp) {
+	toDerivations := func(e *End) bool { return e.Relation.Name == DerivationRelation }
+	toTable := func(e *End) bool { return ToColumns(e.Other()) }
 	in.lineageOf(to.Entity).join(in.lineageOf(from.Entity))
 	for _, name := range slices.Sorted(maps.Keys(from.columns)) {
-		for _, x := range in.neighbours([]*Entity{from.columns[name].Entity}, toDerivations)[0] {
-			incoming, derived := x.end == in.sourcesEnd(), from.Entity
-			if owners := in.neighbours([]*Entity{x.Entity}, toTable)[0]; !incoming && len(owners) > 0 {
+		for _, x := range in.Neighbours([]*Entity{from.columns[name].Entity}, toDerivations)[0] {
+			incoming, derived := x.End == in.sourcesEnd(), from.Entity
+			if owners := in.Neighbours([]*Entity{x.Entity}, toTable)[0]; !incoming && len(owners) > 0 {
 				derived = owners[0].Entity
 			}
-			old, moved := in.lineageOf(derived).divide(x.link.Reports, after)
+			old, moved := in.lineageOf(derived).divide(x.Link.Reports, after)
 			if len(moved) == 0 {
 				continue
 			}
-			in.addReports(in.link(keyAt(in.column(to, name).guid, x.end, x.guid)), moved)
+			in.addReports(in.Link(KeyAt(in.column(to, name).GUID, x.End, x.GUID)), moved)
 			if !incoming { // what came in may have done so before too, and brings classifications
-				in.setReports(x.link, old)
+				in.setReports(x.Link, old)
 			}
 		}
 	}

@@ -14,30 +14,30 @@ import (
 //
 // Stamps and cut-offs only ever grow, so the order in which they come does not matter.
 
-// timestamp is a time, and then a letter that decides between equal times.
-type timestamp string
+// Timestamp is a time, and then a letter that decides between equal times.
+type Timestamp string
 
 const timeLayout = "20060102T150405.000000000"
 
 // The letters. Where a job reads and alters one table, what it says of its output is the later.
 const (
-	asInput  timestamp = "i"
-	asOutput timestamp = "o"
-	// justAfter is for a name that an event gives anew. It outlasts a DROP or a RENAME of that instant.
-	justAfter timestamp = "~"
+	AsInput  Timestamp = "i"
+	AsOutput Timestamp = "o"
+	// JustAfter is for a name that an event gives anew. It outlasts a DROP or a RENAME of that instant.
+	JustAfter Timestamp = "~"
 )
 
-// beforeAll stamps what no event has dated.
-const beforeAll timestamp = "0"
+// BeforeAll stamps what no event has dated.
+const BeforeAll Timestamp = "0"
 
-func timestampOf(t time.Time) timestamp { return timestamp(t.UTC().Format(timeLayout)) }
+func TimestampOf(t time.Time) Timestamp { return Timestamp(t.UTC().Format(timeLayout)) }
 
-// time leaves out the letter.
-func (s timestamp) time() timestamp { return s[:min(len(s), len(timeLayout))] }
+// Time leaves out the letter.
+func (s Timestamp) Time() Timestamp { return s[:min(len(s), len(timeLayout))] }
 
 const digestBytes = 12
 
-func digest(parts ...string) string {
-	sum := sha256.Sum256([]byte(encode(parts)))
+func Digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(Encode(parts)))
 	return hex.EncodeToString(sum[:digestBytes])
 }

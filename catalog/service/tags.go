@@ -8,14 +8,14 @@ import (
 	"github.com/taograph/taograph/graph/value"
 )
 
-// tagName names a classification by the entity that it was put on.
-type tagName struct {
+// TagName names a classification by the entity that it was put on.
+type TagName struct {
 	Type   string `json:"type"`
 	Source string `json:"source"`
 }
 
-type inheritedTag struct {
-	tagName
+type InheritedTag struct {
+	TagName
 	Indirect bool `json:"indirect,omitzero"`
 	// RemoveOnDelete stops it at deleted entities. Any other passes through them, since what was copied
 	// from them still holds their data.
@@ -23,50 +23,50 @@ type inheritedTag struct {
 	Depth          int  `json:"depth"`
 }
 
-// compare leaves out the depth.
-func (t inheritedTag) compare(other inheritedTag) int {
+// Compare leaves out the depth.
+func (t InheritedTag) Compare(other InheritedTag) int {
 	return cmp.Or(
 		cmp.Compare(t.Type, other.Type), cmp.Compare(t.Source, other.Source),
-		compareBools(t.Indirect, other.Indirect), compareBools(t.RemoveOnDelete, other.RemoveOnDelete),
+		CompareBools(t.Indirect, other.Indirect), CompareBools(t.RemoveOnDelete, other.RemoveOnDelete),
 	)
 }
 
-// takes reports whether a classification may be on, and leave, an entity in its state.
-func (r *record) takes(t inheritedTag) bool { return !r.Deleted || !t.RemoveOnDelete }
+// Takes reports whether a classification may be on, and leave, an entity in its state.
+func (r *Record) Takes(t InheritedTag) bool { return !r.Deleted || !t.RemoveOnDelete }
 
-// offers returns the classifications that leave an entity.
-func (r *record) offers(guid string) []inheritedTag {
+// Offers returns the classifications that leave an entity.
+func (r *Record) Offers(guid string) []InheritedTag {
 	offers := slices.Clip(r.Inherited)
 	for _, t := range r.Tags {
-		own := inheritedTag{tagName{t.TypeName, guid}, t.PropagateIndirect, t.RemovePropagationsOnEntityDelete != nil, 0}
-		if t.Propagate == nil && r.takes(own) {
+		own := InheritedTag{TagName{t.TypeName, guid}, t.PropagateIndirect, t.RemovePropagationsOnEntityDelete != nil, 0}
+		if t.Propagate == nil && r.Takes(own) {
 			offers = append(offers, own)
 		}
 	}
 	return offers
 }
 
-func (l *link) indirect() bool {
-	return l.relation.name == derivationRelation && value.Parse(string(l.Attributes)).Get("indirect") == "true"
+func (l *Link) Indirect() bool {
+	return l.Relation.Name == DerivationRelation && value.Parse(string(l.Attributes)).Get("indirect") == "true"
 }
 
-// carried returns the classifications that cross a link from an entity.
-func (l *link) carried(from *Entity) []inheritedTag {
-	offers := from.offers(from.guid)
+// Carried returns the classifications that cross a link from an entity.
+func (l *Link) Carried(from *Entity) []InheritedTag {
+	offers := from.Offers(from.GUID)
 	if len(offers) == 0 || l.Closed {
 		return nil
 	}
-	indirect := l.indirect()
-	return Filter(offers, func(t inheritedTag) bool { return (t.Indirect || !indirect) && !slices.Contains(l.Blocked, t.tagName) })
+	indirect := l.Indirect()
+	return Filter(offers, func(t InheritedTag) bool { return (t.Indirect || !indirect) && !slices.Contains(l.Blocked, t.TagName) })
 }
 
-func (n *Entity) tagAt(typeName string) (at int, has bool) {
+func (n *Entity) TagAt(typeName string) (at int, has bool) {
 	return slices.BinarySearchFunc(n.Tags, typeName, func(t catalog.Classification, name string) int { return cmp.Compare(t.TypeName, name) })
 }
 
-// addTag gives an entity a stored classification. One that it has already goes at least as far afterwards.
-func (n *Entity) addTag(t catalog.Classification) {
-	at, has := n.tagAt(t.TypeName)
+// AddTag gives an entity a stored classification. One that it has already goes at least as far afterwards.
+func (n *Entity) AddTag(t catalog.Classification) {
+	at, has := n.TagAt(t.TypeName)
 	n.Tags = slices.Clone(n.Tags)
 	if !has {
 		n.Tags = slices.Insert(n.Tags, at, t)
@@ -86,14 +86,14 @@ func bothSet(a, b *bool) *bool {
 	return a
 }
 
-func (n *Entity) classificationNames() []string {
-	return Distinct(Map(n.Tags, func(t catalog.Classification) string { return t.TypeName }), Map(n.Inherited, func(t inheritedTag) string { return t.Type }))
+func (n *Entity) ClassificationNames() []string {
+	return Distinct(Map(n.Tags, func(t catalog.Classification) string { return t.TypeName }), Map(n.Inherited, func(t InheritedTag) string { return t.Type }))
 }
 
-func (s *session) loadSources(entities []*Entity) {
+func (s *Session) LoadSources(entities []*Entity) {
 	var guids []string
 	for _, n := range entities {
-		guids = append(guids, Map(n.Inherited, func(t inheritedTag) string { return t.Source })...)
+		guids = append(guids, Map(n.Inherited, func(t InheritedTag) string { return t.Source })...)
 	}
-	s.load(guids)
+	s.Load(guids)
 }

@@ -11,18 +11,18 @@ import (
 // one state, so that a search for tables never reads a column. Each term is a stored row.
 
 const (
-	deletedSuffix    = "/deleted"
-	incompleteSuffix = "/incomplete"
+	DeletedSuffix    = "/deleted"
+	IncompleteSuffix = "/incomplete"
 )
 
 // The first letter of a term is its kind.
 const (
-	// nameTerm is all the words of the name run together. It lists the shelf in order, and stands in
+	// NameTerm is all the words of the name run together. It lists the shelf in order, and stands in
 	// for the first word.
-	nameTerm      = "n"
-	wordTerm      = "w"
-	tagTerm       = "c"
-	labelTerm     = "l"
+	NameTerm      = "n"
+	WordTerm      = "w"
+	TagTerm       = "c"
+	LabelTerm     = "l"
 	attributeTerm = "a"
 )
 
@@ -31,59 +31,59 @@ const maxWords = 1000
 // textAttributes are the attributes whose words a search finds, besides the name.
 var textAttributes = []string{"displayName", "aliases", "abbreviation", "description", "userDescription", "comment", "shortDescription", "longDescription"}
 
-func (n *Entity) derivePartition() string {
+func (n *Entity) DerivePartition() string {
 	switch {
 	case n.Incomplete:
-		return n.TypeName + incompleteSuffix
+		return n.TypeName + IncompleteSuffix
 	case n.Deleted:
-		return n.TypeName + deletedSuffix
+		return n.TypeName + DeletedSuffix
 	}
 	return n.TypeName
 }
 
-// looksQualified reports whether a search looks a text up as a qualified name. Any other qualified
+// LooksQualified reports whether a search looks a text up as a qualified name. Any other qualified
 // name is found by its words.
-func looksQualified(text string) bool { return strings.ContainsAny(text, "@./:") }
+func LooksQualified(text string) bool { return strings.ContainsAny(text, "@./:") }
 
-// deriveTerms returns the entity's search terms, in order.
-func (n *Entity) deriveTerms() (terms []string) {
-	all, name := splitWords(n.name())
-	if whole := n.text("qualifiedName"); !looksQualified(whole) {
-		more, _ := splitWords(whole)
+// DeriveTerms returns the entity's search terms, in order.
+func (n *Entity) DeriveTerms() (terms []string) {
+	all, name := SplitWords(n.name())
+	if whole := n.Text("qualifiedName"); !LooksQualified(whole) {
+		more, _ := SplitWords(whole)
 		all = append(all, more...)
 	}
 	for _, a := range n.Observed.Aliases {
-		more, _ := splitWords(a.Name.Name)
+		more, _ := SplitWords(a.Name.Name)
 		all = append(all, more...)
 	}
 	for _, attribute := range textAttributes {
-		for _, text := range scalars(n.attribute(attribute)) {
-			more, _ := splitWords(value.Unquote(text))
+		for _, text := range Scalars(n.Attribute(attribute)) {
+			more, _ := SplitWords(value.Unquote(text))
 			all = append(all, more...)
 		}
 	}
 	seen := map[string]bool{}
 	for _, word := range all {
 		if !strings.HasPrefix(name, word) && !seen[word] && len(seen) < maxWords {
-			seen[word], terms = true, append(terms, wordTerm+word)
+			seen[word], terms = true, append(terms, WordTerm+word)
 		}
 	}
-	terms = append(terms, nameTerm+name)
-	for _, tag := range n.classificationNames() {
-		terms = append(terms, tagTerm+tag)
+	terms = append(terms, NameTerm+name)
+	for _, tag := range n.ClassificationNames() {
+		terms = append(terms, TagTerm+tag)
 	}
 	for _, label := range n.Labels {
-		terms = append(terms, labelTerm+label)
+		terms = append(terms, LabelTerm+label)
 	}
-	for _, attribute := range n.Type.indexed {
-		if json := n.attribute(attribute); json != "null" {
-			terms = append(terms, valueTerm(attribute, json))
+	for _, attribute := range n.Type.Indexed {
+		if json := n.Attribute(attribute); json != "null" {
+			terms = append(terms, ValueTerm(attribute, json))
 		}
 	}
 	slices.Sort(terms)
 	return terms
 }
 
-func valueTerm(attribute, json string) string {
-	return attributeTerm + attribute + "=" + truncate(json, maxTermBytes)
+func ValueTerm(attribute, json string) string {
+	return attributeTerm + attribute + "=" + Truncate(json, MaxTermBytes)
 }

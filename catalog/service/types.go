@@ -66,16 +66,16 @@ func joinDefs(defs map[string]storedDef) (t catalog.TypeDefs) {
 // revision is the definitions at one time.
 type revision struct {
 	id    string
-	types *registry
+	types *Registry
 }
 
-// typeCache keeps a tenant's linked definitions between calls. Its zero value is ready for use.
-type typeCache struct{ latest atomic.Pointer[revision] }
+// TypeCache keeps a tenant's linked definitions between calls. Its zero value is ready for use.
+type TypeCache struct{ latest atomic.Pointer[revision] }
 
 // registry returns the definitions of a revision, or later ones.
-func (c *typeCache) registry(ctx context.Context, g *graph.Graph, id string) (*registry, error) {
+func (c *TypeCache) registry(ctx context.Context, g *graph.Graph, id string) (*Registry, error) {
 	if id == "" {
-		return builtinTypes(), nil
+		return BuiltinTypes(), nil
 	}
 	if r := c.latest.Load(); r != nil && r.id == id {
 		return r.types, nil
@@ -91,7 +91,7 @@ func (c *typeCache) registry(ctx context.Context, g *graph.Graph, id string) (*r
 	if err != nil {
 		return nil, err
 	}
-	types, err := newRegistry(joinDefs(defs))
+	types, err := NewRegistry(joinDefs(defs))
 	if err != nil {
 		return nil, fault.Corrupt.Errorf("the stored types of the catalogue do not fit together: %w", err)
 	}
@@ -105,11 +105,11 @@ func readDefs(ctx context.Context, reader graph.Reader) (map[string]storedDef, e
 		return nil, err
 	}
 	vertices, err := reader.Vertices(ctx, Map(pages[0].Edges, func(e graph.Edge) string { return e.To })...)
-	defs := splitDefs(builtinTypes().defs)
+	defs := splitDefs(BuiltinTypes().Defs)
 	for _, v := range vertices {
 		var d storedDef
 		if err == nil && v.Type != "" {
-			err = decode(v.ID, v.Props, &d)
+			err = Decode(v.ID, v.Props, &d)
 			defs[v.ID[len(typePrefix):]] = d
 		}
 	}
@@ -117,26 +117,26 @@ func readDefs(ctx context.Context, reader graph.Reader) (map[string]storedDef, e
 }
 
 // setTypes stores the definitions that differ.
-func (s *session) setTypes(next *registry) {
-	had, has := splitDefs(s.Registry.defs), splitDefs(next.defs)
+func (s *Session) setTypes(next *Registry) {
+	had, has := splitDefs(s.Registry.Defs), splitDefs(next.Defs)
 	for _, name := range Distinct(slices.Collect(maps.Keys(had)), slices.Collect(maps.Keys(has))) {
 		id := typePrefix + name
-		switch props := encode(has[name]); {
-		case props == encode(had[name]):
+		switch props := Encode(has[name]); {
+		case props == Encode(had[name]):
 			continue
 		case has[name] == storedDef{}:
-			s.ops = append(s.ops, graph.DeleteEdge{From: rootID, Type: definesEdge, To: id}, graph.DeleteVertex{ID: id})
+			s.Ops = append(s.Ops, graph.DeleteEdge{From: rootID, Type: definesEdge, To: id}, graph.DeleteVertex{ID: id})
 		default:
-			s.ops = append(s.ops, graph.AddVertex{ID: id, Type: noteLabel, Props: props, Replace: true}, graph.PutEdge{From: rootID, Type: definesEdge, To: id})
+			s.Ops = append(s.Ops, graph.AddVertex{ID: id, Type: noteLabel, Props: props, Replace: true}, graph.PutEdge{From: rootID, Type: definesEdge, To: id})
 		}
-		s.root.Revision = graph.NewID()
+		s.Root.Revision = graph.NewID()
 	}
 	s.Registry = next
 }
 
-// defineTypes adds definitions or changes them.
-func (s *session) defineTypes(call catalog.DefineTypes) error {
-	next, err := s.Registry.define(call, s.user, s.now.UnixMilli())
+// DefineTypes adds definitions or changes them.
+func (s *Session) DefineTypes(call catalog.DefineTypes) error {
+	next, err := s.Registry.Define(call, s.User, s.Now.UnixMilli())
 	if err != nil {
 		return err
 	}
@@ -144,40 +144,40 @@ func (s *session) defineTypes(call catalog.DefineTypes) error {
 	return nil
 }
 
-// dropTypes removes definitions, unless they have instances.
-func (s *session) dropTypes(call catalog.DropTypes) error {
-	next, err := s.Registry.without(call.Names)
+// DropTypes removes definitions, unless they have instances.
+func (s *Session) DropTypes(call catalog.DropTypes) error {
+	next, err := s.Registry.Without(call.Names)
 	if err != nil {
 		return err
 	}
-	for _, name := range Distinct(call.Names, s.root.Used) {
-		kept := next.entities[name] != nil || next.relations[name] != nil
+	for _, name := range Distinct(call.Names, s.Root.Used) {
+		kept := next.Entities[name] != nil || next.Relations[name] != nil
 		if !kept && s.hasInstances(name) {
 			return reason.TypeInUse.Errorf("the type %s has instances: remove them first, and purge the entities among them", name)
 		} else if !kept {
-			s.root.Used = Without(s.root.Used, []string{name})
+			s.Root.Used = Without(s.Root.Used, []string{name})
 		}
 	}
 	s.setTypes(next)
 	return nil
 }
 
-func (s *session) hasInstances(name string) bool {
-	if r := s.Registry.relations[name]; r != nil && s.hadInstances(r.name) {
-		for _, err := range s.graph.Edges(s.ctx, edgeTypeAt(r.ends[0])) {
-			s.fail(err)
+func (s *Session) hasInstances(name string) bool {
+	if r := s.Registry.Relations[name]; r != nil && s.HadInstances(r.Name) {
+		for _, err := range s.Graph.Edges(s.ctx, edgeTypeAt(r.Ends[0])) {
+			s.Fail(err)
 			return true
 		}
 	}
 	var spans []graph.Span
-	for _, used := range s.root.Used {
-		for _, partition := range []string{used, used + deletedSuffix, used + incompleteSuffix} {
+	for _, used := range s.Root.Used {
+		for _, partition := range []string{used, used + DeletedSuffix, used + IncompleteSuffix} {
 			if used == name {
 				spans = append(spans, graph.Span{Values: []string{partition}, Limit: 1})
-			} else if s.Registry.classifications[name] != nil && s.Registry.entities[used] != nil {
-				spans = append(spans, graph.Span{Values: []string{partition, tagTerm + name}, Limit: 1})
+			} else if s.Registry.Classifications[name] != nil && s.Registry.Entities[used] != nil {
+				spans = append(spans, graph.Span{Values: []string{partition, TagTerm + name}, Limit: 1})
 			}
 		}
 	}
-	return len(slices.Concat(s.seek(termIndex, spans)...)) > 0
+	return len(slices.Concat(s.Seek(TermIndex, spans)...)) > 0
 }

@@ -16,53 +16,53 @@ type upgradeProgress struct {
 	After     string `json:"after,omitzero"`
 }
 
-// beginUpgrade starts the upgrade of a catalogue that is still in format 1.
-func (s *session) beginUpgrade() {
-	if s.storedRoot.Format == 1 {
-		s.root.Upgraded, s.root.Upgrade = s.now.UnixMilli(), &upgradeProgress{}
-		s.root.Pending = true
+// BeginUpgrade starts the upgrade of a catalogue that is still in format 1.
+func (s *Session) BeginUpgrade() {
+	if s.StoredRoot.Format == 1 {
+		s.Root.Upgraded, s.Root.Upgrade = s.Now.UnixMilli(), &upgradeProgress{}
+		s.Root.Pending = true
 	}
 }
 
-// upgradeNext takes an upgrade through some more deleted entities, and returns them. When none is left, it ends the upgrade.
-func (s *session) upgradeNext(limit int) []*Entity {
+// UpgradeNext takes an upgrade through some more deleted entities, and returns them. When none is left, it ends the upgrade.
+func (s *Session) UpgradeNext(limit int) []*Entity {
 	var partitions []string
-	for _, name := range s.root.Used {
-		if s.Registry.entities[name] != nil {
-			partitions = append(partitions, name+deletedSuffix, name+incompleteSuffix)
+	for _, name := range s.Root.Used {
+		if s.Registry.Entities[name] != nil {
+			partitions = append(partitions, name+DeletedSuffix, name+IncompleteSuffix)
 		}
 	}
-	at := *s.root.Upgrade
+	at := *s.Root.Upgrade
 	for _, partition := range Filter(Distinct(partitions), func(partition string) bool { return partition >= at.Partition }) {
-		span := graph.Span{Values: []string{partition}, Prefix: nameTerm, Limit: limit}
+		span := graph.Span{Values: []string{partition}, Prefix: NameTerm, Limit: limit}
 		if partition == at.Partition {
 			span.After = at.After
 		}
 		// Outside the transaction, which would conflict with every write. What is deleted meanwhile needs no upgrade.
-		found, err := s.graph.Seek(s.ctx, entityLabel, termIndex, span)
+		found, err := s.Graph.Seek(s.ctx, EntityLabel, TermIndex, span)
 		if err != nil {
-			s.fail(err)
+			s.Fail(err)
 			return nil
 		}
 		if entries := found[0]; len(entries) > 0 {
-			entities := s.deletedAmong(Map(entries, func(e graph.Entry) string { return e.ID }))
+			entities := s.DeletedAmong(Map(entries, func(e graph.Entry) string { return e.ID }))
 			s.noteDeleted(entities)
-			s.root.Upgrade = &upgradeProgress{partition, entries[len(entries)-1].Place}
+			s.Root.Upgrade = &upgradeProgress{partition, entries[len(entries)-1].Place}
 			return entities
 		}
 	}
-	s.root.Upgrade = nil
+	s.Root.Upgrade = nil
 	return nil
 }
 
-// upgraded returns a stamp that format 1 may have stored, and the digest that ended it there. That
+// Upgraded returns a stamp that format 1 may have stored, and the digest that ended it there. That
 // format also took times that were far ahead.
-func (s timestamp) upgraded(now time.Time) (_ timestamp, tie string) {
+func (s Timestamp) Upgraded(now time.Time) (_ Timestamp, tie string) {
 	if at := len(s) - 2*digestBytes; at >= len(timeLayout) {
 		s, tie = s[:at], string(s[at:])
 	}
-	if tie != "" && s > timestampOf(now.Add(openlineage.MaxAhead)) {
-		return beforeAll, tie
+	if tie != "" && s > TimestampOf(now.Add(openlineage.MaxAhead)) {
+		return BeforeAll, tie
 	}
 	return s, tie
 }
@@ -70,10 +70,10 @@ func (s timestamp) upgraded(now time.Time) (_ timestamp, tie string) {
 // upgrade brings the stamps of a stored entity to this format.
 func (o *observed) upgrade(now time.Time) {
 	var description string
-	if o.Described, description = o.Described.upgraded(now); description != "" {
+	if o.Described, description = o.Described.Upgraded(now); description != "" {
 		o.Given = map[string]string{"description": description}
 	}
-	o.Schema, _ = o.Schema.upgraded(now)
-	o.Inputs, _ = o.Inputs.upgraded(now)
-	o.Outputs, _ = o.Outputs.upgraded(now)
+	o.Schema, _ = o.Schema.Upgraded(now)
+	o.Inputs, _ = o.Inputs.Upgraded(now)
+	o.Outputs, _ = o.Outputs.Upgraded(now)
 }

@@ -13,25 +13,25 @@ import (
 	"github.com/taograph/taograph/internal/valid"
 )
 
-// mutateUpsert creates or updates entities. It returns the guid of each, in order, and a map from each
+// MutateUpsert creates or updates entities. It returns the guid of each, in order, and a map from each
 // guid that was given to the entity's own, where they differ.
-func mutateUpsert(s *session, call catalog.Upsert) (guids []string, assignments map[string]string, err error) {
-	u := &upsert{session: s, call: call, byGUID: map[string]*Entity{}}
+func MutateUpsert(s *Session, call catalog.Upsert) (guids []string, assignments map[string]string, err error) {
+	u := &upsert{Session: s, call: call, byGUID: map[string]*Entity{}}
 	if err := u.run(); err != nil {
 		return nil, nil, err
 	}
 	assignments = map[string]string{}
 	for given, n := range u.byGUID {
-		if given != n.guid {
-			assignments[given] = n.guid
+		if given != n.GUID {
+			assignments[given] = n.GUID
 		}
 	}
-	return Map(u.inputs, func(d *entityInput) string { return d.target.guid }), assignments, nil
+	return Map(u.inputs, func(d *entityInput) string { return d.target.GUID }), assignments, nil
 }
 
 // upsert is one attempt at an Upsert.
 type upsert struct {
-	*session
+	*Session
 	call   catalog.Upsert
 	inputs []*entityInput
 	byGUID map[string]*Entity // by the guids that were given
@@ -41,7 +41,7 @@ type upsert struct {
 type entityInput struct {
 	*catalog.Entity
 	number     int
-	entityType *entityType
+	entityType *EntityType
 	given      value.Fields  // the plain attributes
 	asNew      catalog.Props // what those come to in a new entity
 	refs       map[string]catalog.Refs
@@ -55,12 +55,12 @@ func (d *entityInput) wrapError(err error) error {
 	if err == nil {
 		return nil
 	}
-	if d.target != nil && !d.target.isNew() && d.given.Get("qualifiedName") == "null" {
+	if d.target != nil && !d.target.IsNew() && d.given.Get("qualifiedName") == "null" {
 		return fmt.Errorf("the %s: %w", d.target, err)
 	}
 	for _, attribute := range []string{"qualifiedName", "name"} {
 		if text := d.given.Get(attribute); text != "null" && text != `""` {
-			return fmt.Errorf("the %s %s: %w", cmp.Or(d.TypeName, "entity"), quote(value.Unquote(text)), err)
+			return fmt.Errorf("the %s %s: %w", cmp.Or(d.TypeName, "entity"), Quote(value.Unquote(text)), err)
 		}
 	}
 	return fmt.Errorf("entity %d of the request: %w", d.number, err)
@@ -76,18 +76,18 @@ func (u *upsert) run() error {
 		}
 		u.inputs, guids = append(u.inputs, d), append(guids, d.GUID)
 	}
-	u.load(guids)
+	u.Load(guids)
 	for _, d := range u.inputs {
 		if u.Entity(d.GUID) == nil {
 			names = append(names, d.names...)
 		}
 	}
-	u.loadNames(names)
+	u.LoadNames(names)
 	if u.mayReturn() {
-		u.loadDeleted(Filter(names, func(name string) bool { return u.named(name) == nil }))
+		u.LoadDeleted(Filter(names, func(name string) bool { return u.Named(name) == nil }))
 	}
 	if u.call.Sync {
-		upgradeEdits(u.session, Filter(Map(names, u.lastNamed), func(n *Entity) bool { return n != nil }), sharedTexts)
+		UpgradeEdits(u.Session, Filter(Map(names, u.LastNamed), func(n *Entity) bool { return n != nil }), SharedTexts)
 	}
 	for _, d := range u.inputs {
 		if err := u.identify(d); err != nil {
@@ -105,22 +105,22 @@ func (u *upsert) mayReturn() bool { return !u.call.Import && !u.call.Partial }
 
 // parse checks all that needs nothing but the types.
 func (u *upsert) parse(d *entityInput) (err error) {
-	fields, err := parseObject("attributes", d.Attributes, valid.MaxRequest)
+	fields, err := ParseObject("attributes", d.Attributes, valid.MaxRequest)
 	if d.given = fields; err != nil {
 		return err
 	}
-	if d.TypeName == "" && !placeholder(d.GUID) { // a partial update may go by the guid alone
+	if d.TypeName == "" && !Placeholder(d.GUID) { // a partial update may go by the guid alone
 		if n := u.Entity(d.GUID); n != nil {
 			d.entityType = n.Type
 		}
 	}
 	if d.entityType == nil {
-		if d.entityType, err = u.Registry.entity(d.TypeName); err != nil {
+		if d.entityType, err = u.Registry.Entity(d.TypeName); err != nil {
 			return err
 		}
 	}
-	if d.GUID != "" && !placeholder(d.GUID) && !validGUID(d.GUID) {
-		return fault.Invalid.Errorf("the guid %s is not within the limit of %d bytes of UTF-8 without a slash", fault.Quote(d.GUID), maxGUID)
+	if d.GUID != "" && !Placeholder(d.GUID) && !ValidGUID(d.GUID) {
+		return fault.Invalid.Errorf("the guid %s is not within the limit of %d bytes of UTF-8 without a slash", fault.Quote(d.GUID), MaxGUID)
 	}
 	if d.Status != "" && d.Status != catalog.Active && d.Status != catalog.Deleted {
 		return fault.Invalid.Errorf("the status %s is neither ACTIVE nor DELETED", fault.Quote(string(d.Status)))
@@ -131,11 +131,11 @@ func (u *upsert) parse(d *entityInput) (err error) {
 	if d.given.Get("qualifiedName") == `""` { // or all such entities of a type would be taken for one
 		return reason.BadValue.Errorf("attribute qualifiedName: it is empty, so give it a value")
 	}
-	if d.asNew, err = d.entityType.merge("", d.given, u.whole(d)); err != nil {
+	if d.asNew, err = d.entityType.Merge("", d.given, u.whole(d)); err != nil {
 		return err
 	}
 	if d.Status != catalog.Deleted || !u.call.Import { // whose name may be another's by now
-		d.names = (&Entity{Type: d.entityType, record: record{TypeName: d.entityType.name, Attributes: d.asNew}}).uniqueNames()
+		d.names = (&Entity{Type: d.entityType, Record: Record{TypeName: d.entityType.Name, Attributes: d.asNew}}).UniqueNames()
 	}
 	return nil
 }
@@ -148,7 +148,7 @@ func (d *entityInput) split(fields value.Fields) error {
 	var plain value.Fields
 	d.refs = map[string]catalog.Refs{}
 	for _, f := range fields {
-		if len(d.entityType.ends[f.Name]) == 0 {
+		if len(d.entityType.Ends[f.Name]) == 0 {
 			plain = append(plain, f)
 			continue
 		}
@@ -160,10 +160,10 @@ func (d *entityInput) split(fields value.Fields) error {
 	}
 	for name, refs := range d.RelationshipAttributes {
 		null := refs.Single && len(refs.Items) == 0
-		if len(d.entityType.ends[name]) == 0 && len(refs.Items) > 0 {
-			return reason.BadValue.Errorf("attribute %s: %s has no such relationship attribute, but has %q", fault.Quote(name), d.entityType.name, slices.Sorted(maps.Keys(d.entityType.ends)))
+		if len(d.entityType.Ends[name]) == 0 && len(refs.Items) > 0 {
+			return reason.BadValue.Errorf("attribute %s: %s has no such relationship attribute, but has %q", fault.Quote(name), d.entityType.Name, slices.Sorted(maps.Keys(d.entityType.Ends)))
 		}
-		if _, given := d.refs[name]; len(d.entityType.ends[name]) > 0 && (!given || !null) {
+		if _, given := d.refs[name]; len(d.entityType.Ends[name]) > 0 && (!given || !null) {
 			d.refs[name] = refs
 		}
 	}
@@ -175,10 +175,10 @@ func (d *entityInput) split(fields value.Fields) error {
 func (u *upsert) identify(d *entityInput) error {
 	n := u.Entity(d.GUID)
 	if n == nil {
-		n = cmp.Or(Map(d.names, u.named)...)
+		n = cmp.Or(Map(d.names, u.Named)...)
 	}
 	if n == nil && u.mayReturn() {
-		d.deleted = cmp.Or(Map(d.names, u.deletedNamed)...)
+		d.deleted = cmp.Or(Map(d.names, u.DeletedNamed)...)
 	}
 	if d.deleted != nil && u.call.Sync {
 		n, d.deleted = d.deleted, nil
@@ -191,19 +191,19 @@ func (u *upsert) identify(d *entityInput) error {
 		return reason.NoName.Errorf("there is no such entity to update")
 	case n == nil && u.call.Partial:
 		return reason.NoGUID.Errorf("there is no entity with the guid %s to update", fault.Quote(d.GUID))
-	case n == nil && placeholder(d.GUID):
-		n = u.create(d.entityType, "")
+	case n == nil && Placeholder(d.GUID):
+		n = u.Create(d.entityType, "")
 	case n == nil:
-		n = u.create(d.entityType, d.GUID)
+		n = u.Create(d.entityType, d.GUID)
 	case u.call.CreateOnly && !n.Incomplete:
-		return reason.NameTaken.Errorf("it exists already, with the guid %s", n.guid)
-	case n.Incomplete && d.entityType.supers[n.TypeName]: // a reference may have named only a supertype
-		n.Type, n.TypeName = d.entityType, d.entityType.name
-		u.use(n.TypeName)
+		return reason.NameTaken.Errorf("it exists already, with the guid %s", n.GUID)
+	case n.Incomplete && d.entityType.Supers[n.TypeName]: // a reference may have named only a supertype
+		n.Type, n.TypeName = d.entityType, d.entityType.Name
+		u.Use(n.TypeName)
 	case n.Type != d.entityType:
-		return reason.WrongType.Errorf("the guid %s is that of a %s, and an entity keeps its type", fault.Quote(n.guid), n.TypeName)
+		return reason.WrongType.Errorf("the guid %s is that of a %s, and an entity keeps its type", fault.Quote(n.GUID), n.TypeName)
 	}
-	if d.target = u.edit(n); d.GUID != "" {
+	if d.target = u.Edit(n); d.GUID != "" {
 		u.byGUID[d.GUID] = n
 	}
 	return nil
@@ -212,43 +212,43 @@ func (u *upsert) identify(d *entityInput) error {
 // apply sets all but the relationships.
 func (u *upsert) apply(d *entityInput) (err error) {
 	n := d.target
-	first := n.isNew() || n.Incomplete
+	first := n.IsNew() || n.Incomplete
 	status, given := d.Status, d.given
 	if u.call.Sync {
-		status, given = cmp.Or(status, catalog.Active), offerAll(n, given)
+		status, given = cmp.Or(status, catalog.Active), OfferAll(n, given)
 	}
 	if n.Deleted && status == "" {
-		return deletedError(n)
+		return DeletedError(n)
 	}
 	if n.Attributes == "" {
 		n.Attributes = d.asNew
-	} else if n.Attributes, err = d.entityType.merge(n.Attributes, given, u.whole(d)); err != nil {
+	} else if n.Attributes, err = d.entityType.Merge(n.Attributes, given, u.whole(d)); err != nil {
 		return err
 	}
 	if first && !u.call.Partial {
 		n.Incomplete = d.Incomplete
-		n.Created, n.CreatedBy, n.ImportedBy = u.now.UnixMilli(), u.user, ""
+		n.Created, n.CreatedBy, n.ImportedBy = u.Now.UnixMilli(), u.User, ""
 		if u.call.Import {
 			n.Created, n.CreatedBy, n.Updated, n.UpdatedBy = cmp.Or(d.CreateTime, n.Created), cmp.Or(d.CreatedBy, n.CreatedBy), d.UpdateTime, d.UpdatedBy
 		}
-		if n.CreatedBy != u.user && u.user != catalog.Anonymous {
-			n.ImportedBy = u.user
+		if n.CreatedBy != u.User && u.User != catalog.Anonymous {
+			n.ImportedBy = u.User
 		}
-		if n.Incomplete && !n.isNew() { // so that sending it again changes nothing
-			n.Created, n.CreatedBy, n.ImportedBy = n.was.Created, n.was.CreatedBy, n.was.ImportedBy
+		if n.Incomplete && !n.IsNew() { // so that sending it again changes nothing
+			n.Created, n.CreatedBy, n.ImportedBy = n.Was.Created, n.Was.CreatedBy, n.Was.ImportedBy
 		}
 	}
 	if n.Deleted && status == catalog.Active {
-		u.restore(n, owningEnd)
-		n.forgetDrop()
+		u.Restore(n, OwningEnd)
+		n.ForgetDrop()
 	} else if u.call.Import && d.Status == catalog.Deleted {
 		n.Deleted = true
 	}
 	if d.deleted != nil {
-		inheritFromDeleted(u.session, n, d.deleted)
+		InheritFromDeleted(u.Session, n, d.deleted)
 	}
-	u.claim(n)
-	return cmp.Or(checkText("a user's name", n.CreatedBy, n.UpdatedBy), u.annotate(d), u.classify(d, first))
+	u.Claim(n)
+	return cmp.Or(CheckText("a user's name", n.CreatedBy, n.UpdatedBy), u.annotate(d), u.classify(d, first))
 }
 
 func (u *upsert) annotate(d *entityInput) error {
@@ -256,7 +256,7 @@ func (u *upsert) annotate(d *entityInput) error {
 	if d.Labels != nil {
 		labels := d.Labels
 		if u.call.Sync {
-			labels = offerLabels(n, labels)
+			labels = OfferLabels(n, labels)
 		} else if u.call.KeepAnnotations || u.call.Import {
 			labels = slices.Concat(n.Labels, labels)
 		}
@@ -266,7 +266,7 @@ func (u *upsert) annotate(d *entityInput) error {
 	}
 	if d.CustomAttributes != nil {
 		for name, text := range d.CustomAttributes {
-			if err := checkText("a custom attribute", name, text); err != nil {
+			if err := CheckText("a custom attribute", name, text); err != nil {
 				return err
 			}
 		}
@@ -278,9 +278,9 @@ func (u *upsert) annotate(d *entityInput) error {
 	text, err := value.Compact("businessAttributes", string(d.BusinessAttributes), valid.MaxEdgeProps)
 	switch given := catalog.Props(text); {
 	case u.call.KeepAnnotations:
-		n.Business = mergeBusiness(n.Business, given)
+		n.Business = MergeBusiness(n.Business, given)
 	case u.call.Import:
-		n.Business = mergeBusiness(given, n.Business)
+		n.Business = MergeBusiness(given, n.Business)
 	default:
 		n.Business = given
 	}
@@ -295,11 +295,11 @@ func (u *upsert) classify(d *entityInput, first bool) error {
 		return nil
 	}
 	for _, c := range d.Classifications {
-		propagated := c.EntityGUID != "" && c.EntityGUID != d.GUID && c.EntityGUID != n.guid
+		propagated := c.EntityGUID != "" && c.EntityGUID != d.GUID && c.EntityGUID != n.GUID
 		if propagated && (u.call.Import || !first) {
 			continue
 		}
-		if err := putTag(u.session, n, c, false); err != nil {
+		if err := putTag(u.Session, n, c, false); err != nil {
 			return err
 		}
 	}

@@ -22,11 +22,11 @@ type jsonMember struct {
 
 func compareMembers(a, b jsonMember) int { return strings.Compare(a.name, b.name) }
 
-// merge sets the given fields in stored attributes, or removes those that are null, and returns the
+// Merge sets the given fields in stored attributes, or removes those that are null, and returns the
 // result in canonical form: sorted by name, without nulls, and with one spelling for each value. If
 // whole, each required attribute must be among the given, or have a default. An error is a BadValue
 // that starts "attribute NAME: ". An unknown attribute is one, unless it is null.
-func (s *structType) merge(stored catalog.Props, given value.Fields, whole bool) (catalog.Props, error) {
+func (s *StructType) Merge(stored catalog.Props, given value.Fields, whole bool) (catalog.Props, error) {
 	text, err := s.mergeFields(value.Parse(string(stored)), given, whole)
 	if err != nil {
 		return "", reason.BadValue.Errorf("%v", err)
@@ -37,10 +37,10 @@ func (s *structType) merge(stored catalog.Props, given value.Fields, whole bool)
 	return catalog.Props(text), nil
 }
 
-func (s *structType) mergeFields(stored, given value.Fields, whole bool) (string, error) {
+func (s *StructType) mergeFields(stored, given value.Fields, whole bool) (string, error) {
 	members := make([]jsonMember, 0, 32) // on the stack
 	for _, f := range given {
-		a, text := s.attributes[f.Name], f.Text
+		a, text := s.Attributes[f.Name], f.Text
 		var err error
 		switch {
 		case a == nil && text == "null":
@@ -72,7 +72,7 @@ func (s *structType) mergeFields(stored, given value.Fields, whole bool) (string
 		switch {
 		case found && members[i].text != "null" && (members[i].given || a.defaultJSON != ""):
 		case a.defaultJSON == "":
-			return "", fmt.Errorf("attribute %s: %s requires it, so give it a value", a.Name, s.name)
+			return "", fmt.Errorf("attribute %s: %s requires it, so give it a value", a.Name, s.Name)
 		case found:
 			members[i].text = a.defaultJSON
 		default:
@@ -82,7 +82,7 @@ func (s *structType) mergeFields(stored, given value.Fields, whole bool) (string
 	return joinMembers(slices.DeleteFunc(members, func(m jsonMember) bool { return m.text == "null" })), nil
 }
 
-func (s *structType) unknownAttribute(name string) error {
+func (s *StructType) unknownAttribute(name string) error {
 	known := make([]string, len(s.sorted))
 	for i, a := range s.sorted {
 		known[i] = a.Name
@@ -91,7 +91,7 @@ func (s *structType) unknownAttribute(name string) error {
 	if checkDefinedName(name) != nil {
 		name = fault.Quote(name)
 	}
-	return fmt.Errorf("attribute %s: %s has no such attribute: %s", name, s.name, advice)
+	return fmt.Errorf("attribute %s: %s has no such attribute: %s", name, s.Name, advice)
 }
 
 func joinMembers(members []jsonMember) string {
@@ -115,8 +115,8 @@ func joinMembers(members []jsonMember) string {
 	return b.String()
 }
 
-// filled returns stored attributes with a null for each that is not set, as JSON members by name.
-func (s *structType) filled(stored catalog.Props) []string {
+// Filled returns stored attributes with a null for each that is not set, as JSON members by name.
+func (s *StructType) Filled(stored catalog.Props) []string {
 	fields := value.Parse(string(stored))
 	members := make([]string, len(s.sorted))
 	for i, a := range s.sorted {
@@ -132,9 +132,9 @@ func (s *structType) filled(stored catalog.Props) []string {
 	return members
 }
 
-// parse reads a filter's or a URL's text as a value of the attribute, or as one of its elements, and
+// Parse reads a filter's or a URL's text as a value of the attribute, or as one of its elements, and
 // returns its canonical JSON.
-func (a *attribute) parse(text string) (string, error) {
+func (a *Attribute) Parse(text string) (string, error) {
 	t := a.valueType.item()
 	if !t.scalar() {
 		return "", reason.BadValue.Errorf("attribute %s: it is %s, which cannot be compared with text", a.Name, a.TypeName)
@@ -209,14 +209,14 @@ func (t *valueType) canonicalStruct(text string) (string, error) {
 	fields := value.Parse(text)
 	typeName, inner := fields.Get("typeName"), fields.Get("attributes")
 	named := typeName[0] == '"' && value.Unquote(typeName) == t.name
-	if t.structType.attributes["typeName"] == nil && typeName != "null" && !named {
+	if t.structType.Attributes["typeName"] == nil && typeName != "null" && !named {
 		return "", fmt.Errorf("its typeName is %s, where %s belongs", fault.Quote(value.Unquote(typeName)), t.name)
 	}
 	bare := slices.ContainsFunc(fields, func(f value.Field) bool { return f.Name != "typeName" && f.Name != "attributes" })
 	switch {
-	case !bare && inner[0] == '{' && (named || t.structType.attributes["attributes"] == nil):
+	case !bare && inner[0] == '{' && (named || t.structType.Attributes["attributes"] == nil):
 		fields = value.Parse(inner)
-	case t.structType.attributes["typeName"] == nil:
+	case t.structType.Attributes["typeName"] == nil:
 		fields = slices.DeleteFunc(fields, func(f value.Field) bool { return f.Name == "typeName" })
 	}
 	attributes, err := t.structType.mergeFields(nil, fields, true)

@@ -38,7 +38,7 @@ type valueType struct {
 	bits         int // of a number, 0 if it has no bound
 	key, element *valueType
 	set          bool // an array without repeats
-	structType   *structType
+	structType   *StructType
 	choices      []string          // an enum's values
 	spellings    map[string]string // from each way to write one of them to its JSON
 }
@@ -241,6 +241,6 @@ func (d exactNumber) format(padding int) string {
 }
 
 var (
-	dateAttribute = &attribute{valueType: primitiveTypes["date"]}
-	textAttribute = &attribute{valueType: primitiveTypes["string"]}
+	DateAttribute = &Attribute{valueType: primitiveTypes["date"]}
+	TextAttribute = &Attribute{valueType: primitiveTypes["string"]}
 )

@@ -14,16 +14,16 @@ import (
 )
 
 // everyValue returns a shape with an attribute of each type, named after the type.
-func everyValue(t testing.TB) *structType {
+func everyValue(t testing.TB) *StructType {
 	attributes := `{'name':'set','typeName':'array<int>','cardinality':'SET','isOptional':true}`
 	for name := range strings.FieldsSeq(`string boolean byte short int long float double biginteger bigdecimal date
 		hive_principal_type hive_order odd array<date> array<hive_order> map<int,boolean> map<string,Asset>`) {
 		attributes += `,{'name':'` + name + `','typeName':'` + name + `','isOptional':true}`
 	}
-	r := mustDefineText(t, builtinTypes(), `'entityDefs':[{'name':'all','attributeDefs':[`+attributes+`]}],
+	r := mustDefineText(t, BuiltinTypes(), `'entityDefs':[{'name':'all','attributeDefs':[`+attributes+`]}],
 		'structDefs':[{'name':'odd','attributeDefs':[
 			{'name':'typeName','typeName':'string','isOptional':true},{'name':'attributes','typeName':'odd','isOptional':true}]}]`)
-	return &r.entities["all"].structType
+	return &r.Entities["all"].StructType
 }
 
 // valueCases has, for each attribute, what is given and what is stored: "" if it is refused.
@@ -66,7 +66,7 @@ func TestValuesGetOneSpelling(t *testing.T) {
 	s := everyValue(t)
 	for name, cases := range valueCases {
 		for _, c := range cases {
-			got, err := s.merge("", value.Fields{{Name: name, Text: c[0]}}, true)
+			got, err := s.Merge("", value.Fields{{Name: name, Text: c[0]}}, true)
 			if c[1] == "" {
 				require.ErrorIs(t, err, reason.BadValue, "%s %s", name, c[0])
 				assert.True(t, strings.HasPrefix(err.Error(), "attribute "+name+": "), err.Error())
@@ -79,8 +79,8 @@ func TestValuesGetOneSpelling(t *testing.T) {
 }
 
 func TestMergeOntoStoredAttributes(t *testing.T) {
-	s := mustDefineText(t, builtinTypes(), `'classificationDefs':[{'name':'c','attributeDefs':[
-		{'name':'id','typeName':'int'},{'name':'level','typeName':'int','defaultValue':'3'},{'name':'note','typeName':'string','isOptional':true}]}]`).classifications["c"]
+	s := mustDefineText(t, BuiltinTypes(), `'classificationDefs':[{'name':'c','attributeDefs':[
+		{'name':'id','typeName':'int'},{'name':'level','typeName':'int','defaultValue':'3'},{'name':'note','typeName':'string','isOptional':true}]}]`).Classifications["c"]
 	const stored = `{"id":1,"level":5,"note":"n"}`
 	for _, c := range []struct {
 		stored, given string
@@ -98,13 +98,13 @@ func TestMergeOntoStoredAttributes(t *testing.T) {
 		{stored, `{"id":"x"}`, false, `attribute id: "x" is no int: give a whole number from -2147483648 to 2147483647`},
 		{stored, `{"nite":1}`, false, `attribute nite: c has no such attribute: use one of id, level, note, or add it to the type`},
 	} {
-		got, err := s.merge(catalog.Props(c.stored), value.Parse(c.given), c.whole)
+		got, err := s.Merge(catalog.Props(c.stored), value.Parse(c.given), c.whole)
 		if err != nil {
 			got = catalog.Props(err.Error())
 		}
 		assert.Equal(t, catalog.Props(c.want), got, c.given)
 	}
-	assert.Equal(t, []string{`"id":null`, `"level":5`, `"note":null`}, s.filled(`{"level":5}`))
+	assert.Equal(t, []string{`"id":null`, `"level":5`, `"note":null`}, s.Filled(`{"level":5}`))
 }
 
 func TestParsingAFilterValue(t *testing.T) {
@@ -114,7 +114,7 @@ func TestParsingAFilterValue(t *testing.T) {
 		{"array<date>", "1970-01-01", `0`}, {"hive_principal_type", "user", `"USER"`},
 		{"int", "five", ``}, {"hive_order", "{}", ``},
 	} {
-		got, err := s.attributes[c.name].parse(c.text)
+		got, err := s.Attributes[c.name].Parse(c.text)
 		assert.Equal(t, c.want, got)
 		assert.Equal(t, c.want == "", reason.Of(err) == reason.BadValue)
 	}
@@ -132,14 +132,14 @@ func FuzzMergeIsAFixedPoint(f *testing.F) {
 		if err != nil {
 			return
 		}
-		once, err := s.merge("", value.Parse(given), true)
+		once, err := s.Merge("", value.Parse(given), true)
 		if err != nil {
 			require.ErrorIs(t, err, reason.BadValue)
 			return
 		}
 		require.True(t, jsontext.Value(once.String()).IsValid(), once)
 		for _, stored := range []catalog.Props{"", once} {
-			twice, err := s.merge(stored, value.Parse(string(once)), true)
+			twice, err := s.Merge(stored, value.Parse(string(once)), true)
 			require.NoError(t, err)
 			require.Equal(t, once, twice)
 		}
@@ -147,11 +147,11 @@ func FuzzMergeIsAFixedPoint(f *testing.F) {
 }
 
 func BenchmarkMergeColumn(b *testing.B) {
-	column := builtinTypes().entities["hive_column"]
+	column := BuiltinTypes().Entities["hive_column"]
 	given := value.Parse(`{"qualifiedName":"sales.orders.total@main","name":"total","type":"decimal(9,2)","position":7,"owner":"ada","comment":null}`)
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := column.merge("", given, true); err != nil {
+		if _, err := column.Merge("", given, true); err != nil {
 			b.Fatal(err)
 		}
 	}

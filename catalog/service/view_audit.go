@@ -9,18 +9,18 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// viewAudit returns a page of an entity's audit trail.
-func viewAudit(s *session, call catalog.Audit, limit int) (trail catalog.AuditTrail, err error) {
+// ViewAudit returns a page of an entity's audit trail.
+func ViewAudit(s *Session, call catalog.Audit, limit int) (trail catalog.AuditTrail, err error) {
 	pages := make([]graph.Page, 2)
-	if validGUID(call.GUID) {
-		oldest := auditWindow(call.GUID, 0, 1)
+	if ValidGUID(call.GUID) {
+		oldest := AuditWindow(call.GUID, 0, 1)
 		oldest.Reverse = true
-		pages = s.pages(auditWindow(call.GUID, call.Offset, limit), oldest)
+		pages = s.Pages(AuditWindow(call.GUID, call.Offset, limit), oldest)
 	}
 	events := func(edges []graph.Edge, purge bool) []catalog.AuditEvent {
-		edges = Filter(edges, func(e graph.Edge) bool { return (e.To == auditPeer(0)) == purge })
+		edges = Filter(edges, func(e graph.Edge) bool { return (e.To == AuditPeer(0)) == purge })
 		return Map(edges, func(edge graph.Edge) (e catalog.AuditEvent) {
-			s.fail(decode(edge.From, edge.Props, &e))
+			s.Fail(Decode(edge.From, edge.Props, &e))
 			return e
 		})
 	}
@@ -28,7 +28,7 @@ func viewAudit(s *session, call catalog.Audit, limit int) (trail catalog.AuditTr
 	last := events(pages[1].Edges, true)
 	trail = catalog.AuditTrail{Events: events(pages[0].Edges, false), Total: pages[0].Count - int64(len(last))}
 	if n := s.Entity(call.GUID); n != nil {
-		last = slices.Insert(last, 0, catalog.AuditEvent{Action: "ENTITY_CREATE", User: creatorOf(n.record), Timestamp: n.Created})
+		last = slices.Insert(last, 0, catalog.AuditEvent{Action: "ENTITY_CREATE", User: creatorOf(n.Record), Timestamp: n.Created})
 	}
 	for _, e := range last {
 		if trail.Total++; len(trail.Events) < limit && int64(call.Offset) < trail.Total {
@@ -42,7 +42,7 @@ func viewAudit(s *session, call catalog.Audit, limit int) (trail catalog.AuditTr
 }
 
 // creatorOf is the user of an entity's first event. An import can claim any name, so that comes last.
-func creatorOf(r record) string {
+func creatorOf(r Record) string {
 	if r.ImportedBy == "" {
 		return r.CreatedBy
 	}

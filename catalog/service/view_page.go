@@ -5,14 +5,14 @@ import (
 	"github.com/taograph/taograph/internal/valid"
 )
 
-// checkPage returns the limit to use.
-func checkPage(offset, limit int) (int, error) {
+// CheckPage returns the limit to use.
+func CheckPage(offset, limit int) (int, error) {
 	if offset < 0 || offset > 1<<40 {
 		return 0, fault.Invalid.Errorf("offset is %d: it is negative, or past any list", offset)
 	}
 	return valid.Page(limit)
 }
 
-func cursorError(cursor string) error {
+func CursorError(cursor string) error {
 	return fault.Invalid.Errorf("the cursor %s is damaged, or is from another query: pass it exactly as it came", fault.Quote(cursor))
 }
