@@ -5,6 +5,15 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/service/internal/check"
+	"github.com/taograph/taograph/catalog/service/internal/ingest"
+	"github.com/taograph/taograph/catalog/service/internal/lineage"
+	"github.com/taograph/taograph/catalog/service/internal/mutate"
+	"github.com/taograph/taograph/catalog/service/internal/search"
+	"github.com/taograph/taograph/catalog/service/internal/slice"
+	"github.com/taograph/taograph/catalog/service/internal/store"
+	"github.com/taograph/taograph/catalog/service/internal/typesys"
+	"github.com/taograph/taograph/catalog/service/internal/view"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
@@ -14,7 +23,7 @@ import (
 // quotas. One that costs something other than their default calls admit first.
 
 func (c *service) Types(ctx context.Context) (catalog.TypeDefs, error) {
-	return read(ctx, c, func(s *Session) (catalog.TypeDefs, error) { return s.Registry.Show(nil), nil })
+	return read(ctx, c, func(s *store.Session) (catalog.TypeDefs, error) { return s.Registry.Show(nil), nil })
 }
 
 func (c *service) DefineTypes(ctx context.Context, call catalog.DefineTypes) (catalog.TypeDefs, error) {
@@ -31,7 +40,7 @@ func (c *service) DropTypes(ctx context.Context, call catalog.DropTypes) error {
 }
 
 func (c *service) Upsert(ctx context.Context, call catalog.Upsert) (catalog.Mutations, error) {
-	if err := CheckCount("entities", len(call.Entities)); err != nil {
+	if err := store.CheckCount("entities", len(call.Entities)); err != nil {
 		return catalog.Mutations{}, err
 	}
 	if !slices.Contains([]string{"", "add", "replace"}, call.Classifications) {
@@ -40,30 +49,30 @@ func (c *service) Upsert(ctx context.Context, call catalog.Upsert) (catalog.Muta
 	var guids []string
 	var assignments map[string]string
 	s, err := c.write(ctx, func(tx transaction) (err error) {
-		guids, assignments, err = MutateUpsert(tx.Session, call)
+		guids, assignments, err = mutate.MutateUpsert(tx.Session, call)
 		return err
 	})
 	if err != nil {
 		return catalog.Mutations{}, err
 	}
-	m := ViewMutations(s)
+	m := view.ViewMutations(s)
 	m.GUIDs, m.GUIDAssignments = guids, assignments
 	return m, nil
 }
 
 func (c *service) Get(ctx context.Context, call catalog.Get) (catalog.Entities, error) {
-	if !slices.Contains([]string{"", "full", "brief"}, call.Children) || call.MostRelated < 0 || call.MostRelated > MaxRelated {
-		return catalog.Entities{}, fault.Invalid.Errorf("children may be full, brief or empty, and mostRelated from 0 to %d", MaxRelated)
+	if !slices.Contains([]string{"", "full", "brief"}, call.Children) || call.MostRelated < 0 || call.MostRelated > store.MaxRelated {
+		return catalog.Entities{}, fault.Invalid.Errorf("children may be full, brief or empty, and mostRelated from 0 to %d", store.MaxRelated)
 	}
-	return read(ctx, c, func(s *Session) (catalog.Entities, error) { return ViewGet(s, call) })
+	return read(ctx, c, func(s *store.Session) (catalog.Entities, error) { return view.ViewGet(s, call) })
 }
 
 func (c *service) Related(ctx context.Context, call catalog.Related) (catalog.RelatedPage, error) {
-	limit, err := CheckPage(call.Offset, call.Limit)
+	limit, err := view.CheckPage(call.Offset, call.Limit)
 	if err != nil {
 		return catalog.RelatedPage{}, err
 	}
-	return read(ctx, c, func(s *Session) (catalog.RelatedPage, error) { return ViewRelated(s, call, limit) })
+	return read(ctx, c, func(s *store.Session) (catalog.RelatedPage, error) { return view.ViewRelated(s, call, limit) })
 }
 
 func (c *service) Delete(ctx context.Context, call catalog.Delete) (catalog.Mutations, error) {
@@ -73,20 +82,20 @@ func (c *service) Delete(ctx context.Context, call catalog.Delete) (catalog.Muta
 	}
 	s, err := c.write(ctx, func(tx transaction) error {
 		entities, err := tx.Resolve(true, call.Refs...)
-		tx.Delete(entities, OwningEnd)
+		tx.Delete(entities, typesys.OwningEnd)
 		return err
 	})
 	if err != nil {
 		return catalog.Mutations{}, err
 	}
-	return ViewMutations(s), nil
+	return view.ViewMutations(s), nil
 }
 
 func (c *service) Purge(ctx context.Context, call catalog.Purge) (all catalog.Mutations, err error) {
 	if ctx, err = c.admit(ctx, removal); err != nil {
 		return all, err
 	}
-	guids, err := read(ctx, c, func(s *Session) ([]string, error) { return s.Purgeable(call.GUIDs) })
+	guids, err := read(ctx, c, func(s *store.Session) ([]string, error) { return s.Purgeable(call.GUIDs) })
 	if err != nil {
 		return all, err
 	}
@@ -96,45 +105,45 @@ func (c *service) Purge(ctx context.Context, call catalog.Purge) (all catalog.Mu
 			entities := tx.DeletedAmong(guids)
 			tx.Purge(entities)
 			tx.propagator.KeepDownstream(entities)
-			ForgetFacets(tx.Session, entities)
+			ingest.ForgetFacets(tx.Session, entities)
 			return nil
 		})
 		if err != nil {
 			return all, err
 		}
-		all.Purged = append(all.Purged, ViewMutations(s).Purged...)
+		all.Purged = append(all.Purged, view.ViewMutations(s).Purged...)
 	}
 	return all, nil
 }
 
 func (c *service) Label(ctx context.Context, call catalog.Label) error {
-	_, err := c.write(ctx, func(tx transaction) error { return MutateLabel(tx.Session, call) })
+	_, err := c.write(ctx, func(tx transaction) error { return mutate.MutateLabel(tx.Session, call) })
 	return err
 }
 
 func (c *service) Classify(ctx context.Context, call catalog.Classify) error {
-	if n := len(call.Add) + len(call.Update) + len(call.Put) + len(call.Remove); n > MaxAnnotations {
-		return fault.TooLarge.Errorf("the call names %d classifications, past the limit of %d", n, MaxAnnotations)
+	if n := len(call.Add) + len(call.Update) + len(call.Put) + len(call.Remove); n > mutate.MaxAnnotations {
+		return fault.TooLarge.Errorf("the call names %d classifications, past the limit of %d", n, mutate.MaxAnnotations)
 	}
-	_, err := c.write(ctx, func(tx transaction) error { return MutateClassify(tx.Session, call) })
+	_, err := c.write(ctx, func(tx transaction) error { return mutate.MutateClassify(tx.Session, call) })
 	return err
 }
 
 func (c *service) Audit(ctx context.Context, call catalog.Audit) (catalog.AuditTrail, error) {
-	limit, err := CheckPage(call.Offset, call.Limit)
+	limit, err := view.CheckPage(call.Offset, call.Limit)
 	if err != nil {
 		return catalog.AuditTrail{}, err
 	}
-	return read(ctx, c, func(s *Session) (catalog.AuditTrail, error) { return ViewAudit(s, call, limit) })
+	return read(ctx, c, func(s *store.Session) (catalog.AuditTrail, error) { return view.ViewAudit(s, call, limit) })
 }
 
 func (c *service) Relate(ctx context.Context, call catalog.Relate) (reply catalog.Relationships, err error) {
-	if err := CheckCount("relationships", len(call.Relationships)); err != nil {
+	if err := store.CheckCount("relationships", len(call.Relationships)); err != nil {
 		return reply, err
 	}
 	_, err = c.write(ctx, func(tx transaction) error {
-		links, err := MutateRelate(tx.Session, call)
-		reply.Relationships = Map(links, func(l *Link) catalog.Relationship { return ViewRelationship(tx.Session, l) })
+		links, err := mutate.MutateRelate(tx.Session, call)
+		reply.Relationships = slice.Map(links, func(l *store.Link) catalog.Relationship { return view.ViewRelationship(tx.Session, l) })
 		return err
 	})
 	if err != nil {
@@ -144,37 +153,37 @@ func (c *service) Relate(ctx context.Context, call catalog.Relate) (reply catalo
 }
 
 func (c *service) GetRelationship(ctx context.Context, call catalog.GetRelationship) (catalog.Relationship, error) {
-	return read(ctx, c, func(s *Session) (catalog.Relationship, error) {
+	return read(ctx, c, func(s *store.Session) (catalog.Relationship, error) {
 		l, err := s.LinkByGUID(call.GUID)
 		if err != nil {
 			return catalog.Relationship{}, err
 		}
-		return ViewRelationship(s, l), nil
+		return view.ViewRelationship(s, l), nil
 	})
 }
 
 func (c *service) Unrelate(ctx context.Context, call catalog.Unrelate) error {
-	if err := CheckCount("relationships", len(call.GUIDs)); err != nil {
+	if err := store.CheckCount("relationships", len(call.GUIDs)); err != nil {
 		return err
 	}
-	_, err := c.write(ctx, func(tx transaction) error { return MutateUnrelate(tx.Session, call) })
+	_, err := c.write(ctx, func(tx transaction) error { return mutate.MutateUnrelate(tx.Session, call) })
 	return err
 }
 
 func (c *service) Lineage(ctx context.Context, call catalog.Lineage) (catalog.LineageGraph, error) {
-	call, err := ValidateLineage(call)
+	call, err := lineage.ValidateLineage(call)
 	if err != nil {
 		return catalog.LineageGraph{}, err
 	}
-	return read(ctx, c, func(s *Session) (catalog.LineageGraph, error) { return WalkLineage(s, call) })
+	return read(ctx, c, func(s *store.Session) (catalog.LineageGraph, error) { return lineage.WalkLineage(s, call) })
 }
 
 func (c *service) Search(ctx context.Context, call catalog.Search) (catalog.Matches, error) {
-	call, err := ValidateSearch(call)
+	call, err := search.ValidateSearch(call)
 	if err != nil {
 		return catalog.Matches{}, err
 	}
-	return read(ctx, c, func(s *Session) (catalog.Matches, error) { return RunSearch(s, call) })
+	return read(ctx, c, func(s *store.Session) (catalog.Matches, error) { return search.RunSearch(s, call) })
 }
 
 func (c *service) Ingest(ctx context.Context, call catalog.Ingest) (catalog.Ingested, error) {
@@ -185,11 +194,11 @@ func (c *service) Ingest(ctx context.Context, call catalog.Ingest) (catalog.Inge
 	if err != nil {
 		return catalog.Ingested{}, err
 	}
-	write := func(ctx context.Context, fn func(*Session) error) error {
+	write := func(ctx context.Context, fn func(*store.Session) error) error {
 		_, err := c.write(ctx, func(tx transaction) error { return fn(tx.Session) })
 		return err
 	}
-	return RunIngest(ctx, call.Events, write, 2*c.stepSize, c.log)
+	return ingest.RunIngest(ctx, call.Events, write, 2*c.stepSize, c.log)
 }
 
 func (c *service) Check(ctx context.Context) (graph.Report, error) {
@@ -197,5 +206,5 @@ func (c *service) Check(ctx context.Context) (graph.Report, error) {
 	if err != nil {
 		return graph.Report{}, err
 	}
-	return read(ctx, c, func(s *Session) (graph.Report, error) { return RunCheck(ctx, s) })
+	return read(ctx, c, func(s *store.Session) (graph.Report, error) { return check.RunCheck(ctx, s) })
 }

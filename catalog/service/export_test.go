@@ -10,4 +10,3 @@ import (
 func NewInSteps(source Graphs, size int) catalog.API {
 	return &service{source: source, log: slog.Default(), stepSize: size}
 }
-

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/taograph/taograph/catalog/service/internal/store"
 	"github.com/taograph/taograph/tenant"
 )
 
@@ -46,7 +47,7 @@ func (c *service) drainInBackground(ctx context.Context) {
 }
 
 // tryUpgrade is for a read, which should not miss classifications. It reports whether it may have written.
-func (c *service) tryUpgrade(ctx context.Context, s *Session) bool {
+func (c *service) tryUpgrade(ctx context.Context, s *store.Session) bool {
 	if s.StoredRoot.Format != 1 {
 		return false
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/catalog/reason"
-	"github.com/taograph/taograph/catalog/service"
 	"github.com/taograph/taograph/internal/fault"
 )
 

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/catalog/service/internal/propagate"
+	"github.com/taograph/taograph/catalog/service/internal/store"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/tenant/quota"
@@ -39,7 +41,7 @@ type service struct {
 
 // tenantState is what a process keeps of one tenant's catalogue between calls.
 type tenantState struct {
-	types        TypeCache
+	types        store.TypeCache
 	draining     chan struct{} // holds a value while this process works through the pending lists
 	inBackground atomic.Bool
 	// upgradeTried is when a read last tried to upgrade the catalogue, in seconds since 1970.
@@ -74,7 +76,7 @@ func (c *service) admit(ctx context.Context, cost quota.Cost) (context.Context, 
 }
 
 // read runs fn on a session that reads through the cache.
-func read[T any](ctx context.Context, c *service, fn func(*Session) (T, error)) (none T, _ error) {
+func read[T any](ctx context.Context, c *service, fn func(*store.Session) (T, error)) (none T, _ error) {
 	ctx, err := c.admit(ctx, oneRead)
 	if err != nil {
 		return none, err
@@ -96,7 +98,7 @@ func read[T any](ctx context.Context, c *service, fn func(*Session) (T, error)) 
 	return reply, nil
 }
 
-func (c *service) readSession(ctx context.Context) (*Session, error) {
+func (c *service) readSession(ctx context.Context) (*store.Session, error) {
 	g, err := c.source.Graph(ctx)
 	if err != nil {
 		return nil, err
@@ -105,18 +107,18 @@ func (c *service) readSession(ctx context.Context) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewSession(ctx, g, &c.state(ctx).types, reader, g)
+	return store.NewSession(ctx, g, &c.state(ctx).types, reader, g)
 }
 
 // transaction is one attempt at a write.
 type transaction struct {
-	*Session
-	propagator *Propagator
+	*store.Session
+	propagator *propagate.Propagator
 }
 
 // write runs fn in a transaction, again if that conflicts, and waits for classifications to propagate.
 // It returns the session that was committed.
-func (c *service) write(ctx context.Context, fn func(transaction) error) (*Session, error) {
+func (c *service) write(ctx context.Context, fn func(transaction) error) (*store.Session, error) {
 	ctx, err := c.admit(ctx, growth)
 	if err != nil {
 		return nil, err
@@ -148,11 +150,11 @@ func (c *service) transact(ctx context.Context, fn func(transaction) error) (tra
 		var tx transaction
 		var written int
 		err := g.Update(ctx, func(graphTx *graph.Tx) error {
-			s, err := NewSession(ctx, g, &c.state(ctx).types, graphTx.Reader, graphTx)
+			s, err := store.NewSession(ctx, g, &c.state(ctx).types, graphTx.Reader, graphTx)
 			if err != nil {
 				return err
 			}
-			tx = transaction{s, NewPropagator(s)}
+			tx = transaction{s, propagate.NewPropagator(s)}
 			s.BeginUpgrade()
 			if err := fn(tx); err != nil || s.Err != nil {
 				return cmp.Or(s.Err, err)
@@ -168,7 +170,7 @@ func (c *service) transact(ctx context.Context, fn func(transaction) error) (tra
 		if err == nil {
 			ctx.Value(meterKey{}).(*quota.Meter).Owe(quota.Cost{Writes: written})
 		}
-		missing, lacks := errors.AsType[UndeclaredError](err)
+		missing, lacks := errors.AsType[store.UndeclaredError](err)
 		if !lacks {
 			return tx, err
 		}

@@ -1,0 +1,67 @@
+package tokenize
+
+import (
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const maxWordBytes = 64
+
+// MaxTermBytes bounds a whole name, or a value, in a search term.
+const MaxTermBytes = 160
+
+// Unspaced reports whether a letter's script is written without spaces between words.
+func Unspaced(r rune) bool {
+	return r >= 0x2e80 && (unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) || r == 'ー')
+}
+
+// SplitWords returns the words of a text in lower case, and all its letters and digits run together.
+// Chinese and Japanese give a word for each character with the next, so that any part can be found
+// without a dictionary.
+func SplitWords(text string) (words []string, together string) {
+	runes := []rune(norm.NFKC.String(text))
+	at := func(i int) rune {
+		if i < 0 || i >= len(runes) {
+			return ' '
+		}
+		return runes[i]
+	}
+	var all []byte
+	start := 0 // of the word under way, in all
+	finish := func() {
+		if start < len(all) {
+			words = append(words, Truncate(string(all[start:]), maxWordBytes))
+		}
+		start = len(all)
+	}
+	for i, r := range runes {
+		letter := unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)
+		// A capital starts a word after a small letter or a digit, and ends a run of them: HTTPServer, but IDs.
+		hump := unicode.IsUpper(r) && (!unicode.IsUpper(at(i-1)) || (unicode.IsLower(at(i+1)) && unicode.IsLower(at(i+2))))
+		if !letter || hump || Unspaced(r) {
+			finish()
+		}
+		if letter {
+			all = utf8.AppendRune(all, unicode.ToLower(r))
+		}
+		if Unspaced(r) {
+			if words, start = append(words, string(r)), len(all); Unspaced(at(i + 1)) {
+				words[len(words)-1] += string(at(i + 1))
+			}
+		}
+	}
+	finish()
+	return words, Truncate(string(all), MaxTermBytes)
+}
+
+func Truncate(text string, atMost int) string {
+	if len(text) <= atMost {
+		return text
+	}
+	for !utf8.RuneStart(text[atMost]) {
+		atMost--
+	}
+	return text[:atMost]
+}
