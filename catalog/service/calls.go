@@ -49,13 +49,13 @@ func (c *service) Upsert(ctx context.Context, call catalog.Upsert) (catalog.Muta
 	var guids []string
 	var assignments map[string]string
 	s, err := c.write(ctx, func(tx transaction) (err error) {
-		guids, assignments, err = mutate.MutateUpsert(tx.Session, call)
+		guids, assignments, err = mutate.Upsert(tx.Session, call)
 		return err
 	})
 	if err != nil {
 		return catalog.Mutations{}, err
 	}
-	m := view.ViewMutations(s)
+	m := view.Mutations(s)
 	m.GUIDs, m.GUIDAssignments = guids, assignments
 	return m, nil
 }
@@ -64,7 +64,7 @@ func (c *service) Get(ctx context.Context, call catalog.Get) (catalog.Entities, 
 	if !slices.Contains([]string{"", "full", "brief"}, call.Children) || call.MostRelated < 0 || call.MostRelated > store.MaxRelated {
 		return catalog.Entities{}, fault.Invalid.Errorf("children may be full, brief or empty, and mostRelated from 0 to %d", store.MaxRelated)
 	}
-	return read(ctx, c, func(s *store.Session) (catalog.Entities, error) { return view.ViewGet(s, call) })
+	return read(ctx, c, func(s *store.Session) (catalog.Entities, error) { return view.Get(s, call) })
 }
 
 func (c *service) Related(ctx context.Context, call catalog.Related) (catalog.RelatedPage, error) {
@@ -72,7 +72,7 @@ func (c *service) Related(ctx context.Context, call catalog.Related) (catalog.Re
 	if err != nil {
 		return catalog.RelatedPage{}, err
 	}
-	return read(ctx, c, func(s *store.Session) (catalog.RelatedPage, error) { return view.ViewRelated(s, call, limit) })
+	return read(ctx, c, func(s *store.Session) (catalog.RelatedPage, error) { return view.Related(s, call, limit) })
 }
 
 func (c *service) Delete(ctx context.Context, call catalog.Delete) (catalog.Mutations, error) {
@@ -88,7 +88,7 @@ func (c *service) Delete(ctx context.Context, call catalog.Delete) (catalog.Muta
 	if err != nil {
 		return catalog.Mutations{}, err
 	}
-	return view.ViewMutations(s), nil
+	return view.Mutations(s), nil
 }
 
 func (c *service) Purge(ctx context.Context, call catalog.Purge) (all catalog.Mutations, err error) {
@@ -111,13 +111,13 @@ func (c *service) Purge(ctx context.Context, call catalog.Purge) (all catalog.Mu
 		if err != nil {
 			return all, err
 		}
-		all.Purged = append(all.Purged, view.ViewMutations(s).Purged...)
+		all.Purged = append(all.Purged, view.Mutations(s).Purged...)
 	}
 	return all, nil
 }
 
 func (c *service) Label(ctx context.Context, call catalog.Label) error {
-	_, err := c.write(ctx, func(tx transaction) error { return mutate.MutateLabel(tx.Session, call) })
+	_, err := c.write(ctx, func(tx transaction) error { return mutate.Label(tx.Session, call) })
 	return err
 }
 
@@ -125,7 +125,7 @@ func (c *service) Classify(ctx context.Context, call catalog.Classify) error {
 	if n := len(call.Add) + len(call.Update) + len(call.Put) + len(call.Remove); n > mutate.MaxAnnotations {
 		return fault.TooLarge.Errorf("the call names %d classifications, past the limit of %d", n, mutate.MaxAnnotations)
 	}
-	_, err := c.write(ctx, func(tx transaction) error { return mutate.MutateClassify(tx.Session, call) })
+	_, err := c.write(ctx, func(tx transaction) error { return mutate.Classify(tx.Session, call) })
 	return err
 }
 
@@ -134,7 +134,7 @@ func (c *service) Audit(ctx context.Context, call catalog.Audit) (catalog.AuditT
 	if err != nil {
 		return catalog.AuditTrail{}, err
 	}
-	return read(ctx, c, func(s *store.Session) (catalog.AuditTrail, error) { return view.ViewAudit(s, call, limit) })
+	return read(ctx, c, func(s *store.Session) (catalog.AuditTrail, error) { return view.Audit(s, call, limit) })
 }
 
 func (c *service) Relate(ctx context.Context, call catalog.Relate) (reply catalog.Relationships, err error) {
@@ -142,8 +142,8 @@ func (c *service) Relate(ctx context.Context, call catalog.Relate) (reply catalo
 		return reply, err
 	}
 	_, err = c.write(ctx, func(tx transaction) error {
-		links, err := mutate.MutateRelate(tx.Session, call)
-		reply.Relationships = slice.Map(links, func(l *store.Link) catalog.Relationship { return view.ViewRelationship(tx.Session, l) })
+		links, err := mutate.Relate(tx.Session, call)
+		reply.Relationships = slice.Map(links, func(l *store.Link) catalog.Relationship { return view.Relationship(tx.Session, l) })
 		return err
 	})
 	if err != nil {
@@ -158,7 +158,7 @@ func (c *service) GetRelationship(ctx context.Context, call catalog.GetRelations
 		if err != nil {
 			return catalog.Relationship{}, err
 		}
-		return view.ViewRelationship(s, l), nil
+		return view.Relationship(s, l), nil
 	})
 }
 
@@ -166,24 +166,24 @@ func (c *service) Unrelate(ctx context.Context, call catalog.Unrelate) error {
 	if err := store.CheckCount("relationships", len(call.GUIDs)); err != nil {
 		return err
 	}
-	_, err := c.write(ctx, func(tx transaction) error { return mutate.MutateUnrelate(tx.Session, call) })
+	_, err := c.write(ctx, func(tx transaction) error { return mutate.Unrelate(tx.Session, call) })
 	return err
 }
 
 func (c *service) Lineage(ctx context.Context, call catalog.Lineage) (catalog.LineageGraph, error) {
-	call, err := lineage.ValidateLineage(call)
+	call, err := lineage.Validate(call)
 	if err != nil {
 		return catalog.LineageGraph{}, err
 	}
-	return read(ctx, c, func(s *store.Session) (catalog.LineageGraph, error) { return lineage.WalkLineage(s, call) })
+	return read(ctx, c, func(s *store.Session) (catalog.LineageGraph, error) { return lineage.Walk(s, call) })
 }
 
 func (c *service) Search(ctx context.Context, call catalog.Search) (catalog.Matches, error) {
-	call, err := search.ValidateSearch(call)
+	call, err := search.Validate(call)
 	if err != nil {
 		return catalog.Matches{}, err
 	}
-	return read(ctx, c, func(s *store.Session) (catalog.Matches, error) { return search.RunSearch(s, call) })
+	return read(ctx, c, func(s *store.Session) (catalog.Matches, error) { return search.Run(s, call) })
 }
 
 func (c *service) Ingest(ctx context.Context, call catalog.Ingest) (catalog.Ingested, error) {
@@ -198,7 +198,7 @@ func (c *service) Ingest(ctx context.Context, call catalog.Ingest) (catalog.Inge
 		_, err := c.write(ctx, func(tx transaction) error { return fn(tx.Session) })
 		return err
 	}
-	return ingest.RunIngest(ctx, call.Events, write, 2*c.stepSize, c.log)
+	return ingest.Run(ctx, call.Events, write, 2*c.stepSize, c.log)
 }
 
 func (c *service) Check(ctx context.Context) (graph.Report, error) {
@@ -206,5 +206,5 @@ func (c *service) Check(ctx context.Context) (graph.Report, error) {
 	if err != nil {
 		return graph.Report{}, err
 	}
-	return read(ctx, c, func(s *store.Session) (graph.Report, error) { return check.RunCheck(ctx, s) })
+	return read(ctx, c, func(s *store.Session) (graph.Report, error) { return check.Run(ctx, s) })
 }

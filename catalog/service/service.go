@@ -154,12 +154,12 @@ func (c *service) transact(ctx context.Context, fn func(transaction) error) (tra
 			if err != nil {
 				return err
 			}
-			tx = transaction{s, propagate.NewPropagator(s)}
+			tx = transaction{s, propagate.New(s)}
 			s.BeginUpgrade()
 			if err := fn(tx); err != nil || s.Err != nil {
 				return cmp.Or(s.Err, err)
 			}
-			tx.propagator.RunAll(c.stepSize)
+			tx.propagator.Run(c.stepSize)
 			ops, err := s.Changes(declared)
 			if err := cmp.Or(s.Err, err); err != nil {
 				return err

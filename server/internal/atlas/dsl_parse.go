@@ -18,7 +18,7 @@ import (
 //	test  = "(" or ")" | [NAME] ("isa" | "is" | "has") NAME | NAME OPERATOR (VALUE | "[" VALUE {"," VALUE} "]")
 
 const (
-	mostQueryBytes = 4096
+	maxQueryBytes = 4096
 	// isa is the operator of a parsed filter whose value is a classification.
 	isa = "isa"
 )
@@ -49,8 +49,8 @@ type dslParser struct {
 }
 
 func parseDSL(text string) (dslQuery, error) {
-	if len(text) > mostQueryBytes {
-		return dslQuery{}, badDSL.errorf("the query is past the limit of %d bytes", mostQueryBytes)
+	if len(text) > maxQueryBytes {
+		return dslQuery{}, badDSL.errorf("the query is past the limit of %d bytes", maxQueryBytes)
 	}
 	p := &dslParser{tokens: dslToken.FindAllString(text, -1)}
 	p.accept("from")
@@ -167,8 +167,8 @@ func (p *dslParser) and(depth int) catalog.Filter {
 
 func (p *dslParser) test(depth int) catalog.Filter {
 	if p.accept("(") {
-		if depth == mostNesting {
-			p.tokens, p.err = nil, badDSL.errorf("the parentheses are nested past the limit of %d levels", mostNesting)
+		if depth == maxNesting {
+			p.tokens, p.err = nil, badDSL.errorf("the parentheses are nested past the limit of %d levels", maxNesting)
 			return catalog.Filter{}
 		}
 		defer p.expect(")")

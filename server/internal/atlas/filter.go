@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	// mostNesting bounds criteria within criteria, and the parentheses of the DSL.
-	mostNesting = 16
-	// mostValues bounds the list of an operator such as in.
-	mostValues = 1000
+	// maxNesting bounds criteria within criteria, and the parentheses of the DSL.
+	maxNesting = 16
+	// maxValues bounds the list of an operator such as in.
+	maxValues = 1000
 
 	classificationNames = "__classificationNames"
 )
@@ -38,8 +38,8 @@ func (c *criterion) filter(depth int) (*catalog.Filter, error) {
 	switch {
 	case c == nil:
 		return nil, nil
-	case depth > mostNesting:
-		return nil, badRequest.errorf("the filters are nested past the limit of %d levels", mostNesting)
+	case depth > maxNesting:
+		return nil, badRequest.errorf("the filters are nested past the limit of %d levels", maxNesting)
 	case len(c.Criteria) == 0 && c.Attribute != "":
 		return c.test()
 	}
@@ -72,8 +72,8 @@ func (c *criterion) test() (*catalog.Filter, error) {
 	if operator, ok := operators[name]; ok {
 		return new(is(operator, c.Value)), nil
 	}
-	if strings.Count(c.Value, ",") >= mostValues {
-		return nil, badValue.errorf("the list for %s is past the limit of %d values", fault.Quote(c.Attribute), mostValues)
+	if strings.Count(c.Value, ",") >= maxValues {
+		return nil, badValue.errorf("the list for %s is past the limit of %d values", fault.Quote(c.Attribute), maxValues)
 	}
 	values := commaList(c.Value)
 	tests := func(operator string) []catalog.Filter {

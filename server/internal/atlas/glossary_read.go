@@ -49,7 +49,7 @@ func page[T any](q *request, list []T, name func(T) string) ([]T, error) {
 }
 
 func listGlossaries(q *request) ([]item, error) {
-	found, err := q.search(catalog.Search{Types: []string{glossary.typeName}, Limit: mostResults + 1})
+	found, err := q.search(catalog.Search{Types: []string{glossary.typeName}, Limit: maxResults + 1})
 	if err != nil {
 		return nil, err
 	}

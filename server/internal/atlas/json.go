@@ -14,9 +14,9 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// mostItems bounds the objects and list items of a body. Three bytes of JSON can make a struct of
+// maxItems bounds the objects and list items of a body. Three bytes of JSON can make a struct of
 // hundreds.
-const mostItems = 1_000_000
+const maxItems = 1_000_000
 
 // lenient reads as Atlas does, which takes a number for a text and a text for a number.
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(json.JoinUnmarshalers(
@@ -51,18 +51,18 @@ func decode[T any](q *request) (v T, err error) {
 		return v, badRequest.errorf("the body is empty: this route takes JSON")
 	}
 	if tooManyItems(text) {
-		return v, fault.TooLarge.Errorf("the body is past the limit of %d objects and list items: split the request", mostItems)
+		return v, fault.TooLarge.Errorf("the body is past the limit of %d objects and list items: split the request", maxItems)
 	}
 	err = json.Unmarshal(text, &v, lenient)
 	return v, explain(err)
 }
 
 func tooManyItems(text []byte) bool {
-	if len(text) < 2*mostItems {
+	if len(text) < 2*maxItems {
 		return false
 	}
 	d := jsontext.NewDecoder(bytes.NewBuffer(text), lenient)
-	for items := 0; items <= mostItems; {
+	for items := 0; items <= maxItems; {
 		within, _ := d.StackIndex(d.StackDepth())
 		token, err := d.ReadToken()
 		if err != nil {

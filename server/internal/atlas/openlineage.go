@@ -10,9 +10,9 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-const mostEvents = 10_000
+const maxEvents = 10_000
 
-var errManyEvents = fault.TooLarge.Errorf("the batch is past the limit of %d events: split it", mostEvents)
+var errManyEvents = fault.TooLarge.Errorf("the batch is past the limit of %d events: split it", maxEvents)
 
 type batchReply struct {
 	Status  string `json:"status"`
@@ -66,7 +66,7 @@ func splitEvents(text []byte) ([]catalog.Props, error) {
 	}
 	count := 0
 	counted := json.UnmarshalFromFunc(func(d *jsontext.Decoder, event *catalog.Props) error {
-		if count++; count > mostEvents {
+		if count++; count > maxEvents {
 			return errManyEvents
 		}
 		value, err := d.ReadValue()

@@ -13,9 +13,9 @@ import (
 
 const (
 	defaultLimit    = 100
-	mostResults     = 10_000
+	maxResults     = 10_000
 	countTo         = 1000
-	mostSuggestions = 5
+	maxSuggestions = 5
 	// firstMarker and lastMarker stand at the ends of a search that is paged by markers.
 	firstMarker, lastMarker = "*", "-1"
 )
@@ -127,7 +127,7 @@ func (q *request) search(call catalog.Search) (all catalog.Matches, err error) {
 	if call.Limit < 0 || call.Offset < 0 {
 		return all, badRequest.errorf("the limit and the offset cannot be negative")
 	}
-	want := min(cmp.Or(call.Limit, defaultLimit), mostResults+1)
+	want := min(cmp.Or(call.Limit, defaultLimit), maxResults+1)
 	for call.CountTo = countTo; ; {
 		call.Limit = min(want-len(all.Entities), valid.MaxPage)
 		page, err := q.catalog.Search(q.ctx, call)
@@ -137,8 +137,8 @@ func (q *request) search(call catalog.Search) (all catalog.Matches, err error) {
 		all.Entities = append(all.Entities, page.Entities...)
 		all.Count, all.NextCursor = max(all.Count, page.Count, len(all.Entities)), page.NextCursor
 		switch {
-		case len(all.Entities) > mostResults:
-			return all, badRequest.errorf("the page is past the limit of %d entities: lower the limit, and go on by offset or marker", mostResults)
+		case len(all.Entities) > maxResults:
+			return all, badRequest.errorf("the page is past the limit of %d entities: lower the limit, and go on by offset or marker", maxResults)
 		case len(all.Entities) == want:
 			return all, nil
 		case page.NextCursor != "":
@@ -212,7 +212,7 @@ func suggest(q *request) (suggestions, error) {
 		if s.FieldName == "qualifiedName" {
 			name = qualifiedName(h.Attributes)
 		}
-		if len(s.Suggestions) < mostSuggestions && !slices.Contains(s.Suggestions, name) {
+		if len(s.Suggestions) < maxSuggestions && !slices.Contains(s.Suggestions, name) {
 			s.Suggestions = append(s.Suggestions, name)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 func FuzzDSL(f *testing.F) {
 	for _, seed := range []string{
 		`from t where (a = "x\"y" or t isa PII) and b >= -1.5 limit 5 offset 2`, "`a b` has c", `t a = ['x', true]`, `t where "`,
-		"t where " + strings.Repeat("(", 2000), "t " + strings.Repeat("(", mostNesting) + "a=1" + strings.Repeat(")", mostNesting), "t İ='\xff'",
+		"t where " + strings.Repeat("(", 2000), "t " + strings.Repeat("(", maxNesting) + "a=1" + strings.Repeat(")", maxNesting), "t İ='\xff'",
 	} {
 		f.Add(seed)
 	}
@@ -32,7 +32,7 @@ func FuzzDSL(f *testing.F) {
 		require.NotEmpty(t, query.source)
 		var check func(catalog.Filter, int)
 		check = func(f catalog.Filter, depth int) {
-			require.LessOrEqual(t, depth, 2*mostNesting+4)
+			require.LessOrEqual(t, depth, 2*maxNesting+4)
 			require.NotEqual(t, f.Operator == "", len(f.All)+len(f.Any) == 0, "a filter is a test or a group")
 			for _, part := range append(f.All, f.Any...) {
 				check(part, depth+1)

@@ -34,8 +34,8 @@ type support struct {
 	at   int // in Inherited
 }
 
-// RunCheck reads one snapshot of the whole catalogue, and reports its first problems.
-func RunCheck(ctx context.Context, s *store.Session) (graph.Report, error) {
+// Run reads one snapshot of the whole catalogue, and reports its first problems.
+func Run(ctx context.Context, s *store.Session) (graph.Report, error) {
 	k := &checker{Session: s, all: map[string]*store.Entity{}, singles: map[singleEnd]string{}, supports: map[support]bool{}}
 	if s.StoredRoot.Format == 0 {
 		return k.report, nil

@@ -69,14 +69,14 @@ func editedAttributes(n *store.Entity) value.Fields {
 	})
 }
 
-// HasEdits reports whether people have added anything to a dataset or a column.
-func HasEdits(s *store.Session, n *store.Entity) bool {
+// Has reports whether people have added anything to a dataset or a column.
+func Has(s *store.Session, n *store.Entity) bool {
 	return len(n.Labels)+len(n.Tags)+len(n.Custom)+len(n.Business)+len(editedAttributes(n)) > 0 ||
 		len(s.Neighbours([]*store.Entity{n}, typesys.ToTerms)[0]) > 0
 }
 
-// CopyEdits gives a dataset or a column what people have added to another.
-func CopyEdits(s *store.Session, to, from *store.Entity) {
+// Copy gives a dataset or a column what people have added to another.
+func Copy(s *store.Session, to, from *store.Entity) {
 	copyAnnotations(s, to, from)
 	custom := map[string]string{}
 	maps.Copy(custom, from.Custom)
@@ -151,9 +151,9 @@ func mergeObjects(first, others string, depth int) string {
 	return "{" + strings.Join(slice.Map(names, func(name string) string { return value.Quote(name) + ":" + texts[name] }), ",") + "}"
 }
 
-// UpgradeEdits tells a tool's texts and labels from people's, which format 1 did not. Those that an entity
+// Upgrade tells a tool's texts and labels from people's, which format 1 did not. Those that an entity
 // has had since a tool made it are the tool's. The audit trail does not say whose the others are, so they stay.
-func UpgradeEdits(s *store.Session, entities []*store.Entity, attributes []string) {
+func Upgrade(s *store.Session, entities []*store.Entity, attributes []string) {
 	entities = slice.Filter(entities, func(n *store.Entity) bool {
 		untold := len(n.Observed.Given)+len(n.Observed.Labels) == 0
 		return untold && n.Created <= s.Root.Upgraded && (len(n.Labels) > 0 || slices.ContainsFunc(attributes, func(a string) bool { return ByPerson(n, a) }))

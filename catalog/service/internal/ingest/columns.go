@@ -179,6 +179,6 @@ func (in *intake) updateColumns(t *table, budget int) int {
 func upgradeColumns(s *store.Session, n *store.Entity, columns []store.Neighbour) {
 	if n.Was.Observed.Schema != "" && n.Was.Observed.ColumnTimes == (store.ColumnTimes{}) {
 		listed := slice.Filter(columns, func(x store.Neighbour) bool { return !x.Incomplete })
-		edits.UpgradeEdits(s, slice.Map(listed, func(x store.Neighbour) *store.Entity { return x.Entity }), []string{"description"})
+		edits.Upgrade(s, slice.Map(listed, func(x store.Neighbour) *store.Entity { return x.Entity }), []string{"description"})
 	}
 }

@@ -96,8 +96,8 @@ type ingestion struct {
 	reply catalog.Ingested
 }
 
-// RunIngest stores events, up to about maxItems columns and derivations in a commit. It logs their warnings.
-func RunIngest(ctx context.Context, events []catalog.Props, write writeFunc, maxItems int, log *slog.Logger) (catalog.Ingested, error) {
+// Run stores events, up to about maxItems columns and derivations in a commit. It logs their warnings.
+func Run(ctx context.Context, events []catalog.Props, write writeFunc, maxItems int, log *slog.Logger) (catalog.Ingested, error) {
 	g := &ingestion{write: write, log: log, limit: batch{maxItems, maxGroupBytes}}
 	var group []*event
 	var size batch

@@ -60,7 +60,7 @@ func (in *intake) mergeColumn(to, from *column) {
 
 // mergeInto moves to an entity the relationships of its double and what people have added to that, and purges it.
 func (in *intake) mergeInto(keep, drop *store.Entity) {
-	edits.CopyEdits(in.Session, keep, drop)
+	edits.Copy(in.Session, keep, drop)
 	in.moveBlocks(keep, drop)
 	for _, x := range in.Neighbours([]*store.Entity{drop}, typesys.AnyEnd)[0] {
 		old := x.Link.LinkRecord

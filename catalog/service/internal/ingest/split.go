@@ -20,16 +20,16 @@ func (in *intake) copyToOldName(n *store.Entity, from openlineage.Name, reused [
 	t := in.table(n)
 	names := slices.Sorted(maps.Keys(t.columns))
 	in.Neighbours(slice.Map(names, func(name string) *store.Entity { return t.columns[name].Entity }), typesys.ToTerms)
-	edited := slice.Filter(names, func(name string) bool { return edits.HasEdits(in.Session, t.columns[name].Entity) })
-	if len(reused)+len(edited) == 0 && !edits.HasEdits(in.Session, n) {
+	edited := slice.Filter(names, func(name string) bool { return edits.Has(in.Session, t.columns[name].Entity) })
+	if len(reused)+len(edited) == 0 && !edits.Has(in.Session, n) {
 		return
 	}
 	left := in.table(in.Create(in.Registry.Entities["DataSet"], ""))
-	edits.CopyEdits(in.Session, left.Entity, n)
+	edits.Copy(in.Session, left.Entity, n)
 	for _, name := range edited {
 		c := in.column(left, name)
 		c.Listed, c.unlisted = store.BeforeAll, false
-		edits.CopyEdits(in.Session, c.Entity, t.columns[name].Entity)
+		edits.Copy(in.Session, c.Entity, t.columns[name].Entity)
 	}
 	if len(reused) == 0 {
 		left.Observed.Dropped, left.Observed.CopyOf = at, n.GUID

@@ -23,11 +23,11 @@ const (
 	// maxWalked bounds a walk with all its earlier pages, which each call takes again.
 	maxWalked = 2_000_000
 
-	lineageCursorFormat = 1
+	cursorFormat = 1
 )
 
-// ValidateLineage checks what needs no read, and returns the call with its defaults.
-func ValidateLineage(call catalog.Lineage) (catalog.Lineage, error) {
+// Validate checks what needs no read, and returns the call with its defaults.
+func Validate(call catalog.Lineage) (catalog.Lineage, error) {
 	call.Direction = cmp.Or(catalog.Direction(strings.ToUpper(string(call.Direction))), catalog.Both)
 	switch {
 	case !slices.Contains([]catalog.Direction{catalog.Upstream, catalog.Downstream, catalog.Both}, call.Direction):
@@ -40,8 +40,8 @@ func ValidateLineage(call catalog.Lineage) (catalog.Lineage, error) {
 	return call, nil
 }
 
-// WalkLineage answers a call that Validate has returned.
-func WalkLineage(s *store.Session, call catalog.Lineage) (catalog.LineageGraph, error) {
+// Walk answers a call that Validate has returned.
+func Walk(s *store.Session, call catalog.Lineage) (catalog.LineageGraph, error) {
 	entities, err := s.Resolve(false, call.Ref)
 	if err != nil {
 		return catalog.LineageGraph{}, err
@@ -72,7 +72,7 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 	scope := fmt.Sprintf("lineage%s%s%d %t %t", w.start.GUID, string(w.Direction), w.Depth, w.DirectOnly, w.IncludeDeleted)
 	if w.Cursor != "" {
 		body, ok := enc.Unseal(w.Cursor, scope)
-		if !ok || len(body) != 5 || body[0] != lineageCursorFormat {
+		if !ok || len(body) != 5 || body[0] != cursorFormat {
 			return catalog.LineageGraph{}, view.CursorError(w.Cursor)
 		}
 		if w.skip = int(enc.Uint32(body[1:])); w.skip > maxWalked {
@@ -96,11 +96,11 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 	}
 	reply := catalog.LineageGraph{BaseEntityGUID: w.start.GUID, Direction: w.Direction, Depth: w.Depth, Entities: map[string]catalog.Header{}, Relations: w.flows, Cut: w.cut}
 	guids := slice.Distinct([]string{w.start.GUID}, slice.Map(w.flows, func(f catalog.Flow) string { return f.From }), slice.Map(w.flows, func(f catalog.Flow) string { return f.To }))
-	for _, h := range view.ViewHeaders(w.Session, slice.Map(guids, w.Entity), nil) {
+	for _, h := range view.Headers(w.Session, slice.Map(guids, w.Entity), nil) {
 		reply.Entities[h.GUID] = h
 	}
 	if w.cut {
-		reply.NextCursor = enc.Seal(binary.BigEndian.AppendUint32([]byte{lineageCursorFormat}, uint32(w.skip+len(w.flows))), scope)
+		reply.NextCursor = enc.Seal(binary.BigEndian.AppendUint32([]byte{cursorFormat}, uint32(w.skip+len(w.flows))), scope)
 	}
 	return reply, nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/taograph/taograph/internal/valid"
 )
 
-// MutateClassify changes the classifications of entities.
-func MutateClassify(s *store.Session, call catalog.Classify) error {
+// Classify changes the classifications of entities.
+func Classify(s *store.Session, call catalog.Classify) error {
 	entities, err := s.Resolve(false, call.Refs...)
 	done := map[*store.Entity]bool{}
 	for _, n := range entities {
@@ -123,8 +123,8 @@ func putTag(s *store.Session, n *store.Entity, c catalog.Classification, merge b
 // MaxAnnotations bounds the labels of an entity, and the classifications that are put on it.
 const MaxAnnotations = 1000
 
-// MutateLabel changes the labels of an entity.
-func MutateLabel(s *store.Session, call catalog.Label) error {
+// Label changes the labels of an entity.
+func Label(s *store.Session, call catalog.Label) error {
 	entities, err := s.ResolveActive(call.Ref)
 	if err != nil {
 		return err

@@ -12,8 +12,8 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// MutateUnrelate removes relationships.
-func MutateUnrelate(s *store.Session, call catalog.Unrelate) error {
+// Unrelate removes relationships.
+func Unrelate(s *store.Session, call catalog.Unrelate) error {
 	for _, guid := range slice.Distinct(call.GUIDs) {
 		l, err := s.LinkByGUID(guid)
 		if err != nil {
@@ -24,8 +24,8 @@ func MutateUnrelate(s *store.Session, call catalog.Unrelate) error {
 	return nil
 }
 
-// MutateRelate creates or updates relationships, and returns them in order.
-func MutateRelate(s *store.Session, call catalog.Relate) ([]*store.Link, error) {
+// Relate creates or updates relationships, and returns them in order.
+func Relate(s *store.Session, call catalog.Relate) ([]*store.Link, error) {
 	var links []*store.Link
 	var guids []string
 	for _, r := range call.Relationships {

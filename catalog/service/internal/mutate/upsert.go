@@ -17,9 +17,9 @@ import (
 	"github.com/taograph/taograph/internal/valid"
 )
 
-// MutateUpsert creates or updates entities. It returns the guid of each, in order, and a map from each
+// Upsert creates or updates entities. It returns the guid of each, in order, and a map from each
 // guid that was given to the entity's own, where they differ.
-func MutateUpsert(s *store.Session, call catalog.Upsert) (guids []string, assignments map[string]string, err error) {
+func Upsert(s *store.Session, call catalog.Upsert) (guids []string, assignments map[string]string, err error) {
 	u := &upsert{Session: s, call: call, byGUID: map[string]*store.Entity{}}
 	if err := u.run(); err != nil {
 		return nil, nil, err
@@ -91,7 +91,7 @@ func (u *upsert) run() error {
 		u.LoadDeleted(slice.Filter(names, func(name string) bool { return u.Named(name) == nil }))
 	}
 	if u.call.Sync {
-		edits.UpgradeEdits(u.Session, slice.Filter(slice.Map(names, u.LastNamed), func(n *store.Entity) bool { return n != nil }), edits.SharedTexts)
+		edits.Upgrade(u.Session, slice.Filter(slice.Map(names, u.LastNamed), func(n *store.Entity) bool { return n != nil }), edits.SharedTexts)
 	}
 	for _, d := range u.inputs {
 		if err := u.identify(d); err != nil {

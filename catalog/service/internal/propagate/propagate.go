@@ -41,8 +41,8 @@ type Propagator struct {
 	checksOnly bool
 }
 
-// NewPropagator returns a propagator with nothing queued.
-func NewPropagator(s *store.Session) *Propagator { return &Propagator{Session: s} }
+// New returns a propagator with nothing queued.
+func New(s *store.Session) *Propagator { return &Propagator{Session: s} }
 
 func (p *Propagator) add(step int, n *store.Entity) {
 	if p.queued[step] == nil {
@@ -63,8 +63,8 @@ func (p *Propagator) take(step, atMost int) []*store.Entity {
 	return taken
 }
 
-// RunAll brings classifications in line with the session's changes, in about so many steps.
-func (p *Propagator) RunAll(budget int) {
+// Run brings classifications in line with the session's changes, in about so many steps.
+func (p *Propagator) Run(budget int) {
 	p.plan()
 	for step := stepCheck; step < steps && budget > 0 && p.Err == nil && (step < stepPull || !p.checksOnly); step++ {
 		if entities := p.take(step, budget); len(entities) > 0 {

@@ -88,7 +88,7 @@ func (q *search) accessPathOf(test catalog.Filter) (r accessPath) {
 	equal := test.Operator == "eq" || test.Operator == ""
 	switch {
 	case test.Attribute == "name" && (equal || test.Operator == "startsWith"):
-		_, together := tokenize.SplitWords(test.Value)
+		_, together := tokenize.Words(test.Value)
 		return accessPath{{term: store.NameTerm + together, prefix: !equal}}
 	case !equal:
 		return nil

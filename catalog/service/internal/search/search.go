@@ -25,8 +25,8 @@ const (
 	maxQueryBytes = 4096
 )
 
-// ValidateSearch checks what needs no read, and returns the call with its defaults.
-func ValidateSearch(call catalog.Search) (catalog.Search, error) {
+// Validate checks what needs no read, and returns the call with its defaults.
+func Validate(call catalog.Search) (catalog.Search, error) {
 	limit, err := view.CheckPage(call.Offset, call.Limit)
 	switch {
 	case err != nil:
@@ -42,8 +42,8 @@ func ValidateSearch(call catalog.Search) (catalog.Search, error) {
 	return call, nil
 }
 
-// RunSearch answers a call that Validate has returned.
-func RunSearch(s *store.Session, call catalog.Search) (catalog.Matches, error) {
+// Run answers a call that Validate has returned.
+func Run(s *store.Session, call catalog.Search) (catalog.Matches, error) {
 	q := &search{Session: s, Search: call}
 	if err := q.prepare(); err != nil {
 		return catalog.Matches{}, err
@@ -74,7 +74,7 @@ func (q *search) prepare() (err error) {
 		return err
 	}
 	q.Text = strings.TrimSpace(q.Text)
-	all, together := tokenize.SplitWords(q.Text)
+	all, together := tokenize.Words(q.Text)
 	// A word that starts another adds nothing. That is so for the last of some Chinese characters too.
 	all = slice.Distinct(all)
 	for i, word := range all {
@@ -219,7 +219,7 @@ func (q *search) hasTag(n *store.Entity) bool {
 	if q.Classification == "" || !slices.ContainsFunc(n.ClassificationNames(), wanted) {
 		return q.Classification == ""
 	}
-	return q.ClassificationWhere == nil || slices.ContainsFunc(view.ViewClassifications(q.Session, n), func(c catalog.Classification) bool {
+	return q.ClassificationWhere == nil || slices.ContainsFunc(view.Classifications(q.Session, n), func(c catalog.Classification) bool {
 		return wanted(c.TypeName) && q.tagWhere(value.Parse(string(c.Attributes)).Get)
 	})
 }
@@ -250,7 +250,7 @@ func (q *search) paged() (catalog.Matches, error) {
 	case !m.Exact:
 		m.NextCursor = scan.cursor(scan.at)
 	}
-	m.Entities = view.ViewHeaders(q.Session, page, q.Attributes)
+	m.Entities = view.Headers(q.Session, page, q.Attributes)
 	return m, nil
 }
 
@@ -274,5 +274,5 @@ func (q *search) sorted() (catalog.Matches, error) {
 		slices.Reverse(all)
 	}
 	page := all[min(q.Offset, len(all)):]
-	return catalog.Matches{Entities: view.ViewHeaders(q.Session, page[:min(q.Limit, len(page))], q.Attributes), Count: len(all), Exact: true}, nil
+	return catalog.Matches{Entities: view.Headers(q.Session, page[:min(q.Limit, len(page))], q.Attributes), Count: len(all), Exact: true}, nil
 }

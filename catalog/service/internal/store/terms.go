@@ -48,18 +48,18 @@ func LooksQualified(text string) bool { return strings.ContainsAny(text, "@./:")
 
 // DeriveTerms returns the entity's search terms, in order.
 func (n *Entity) DeriveTerms() (terms []string) {
-	all, name := tokenize.SplitWords(n.name())
+	all, name := tokenize.Words(n.name())
 	if whole := n.Text("qualifiedName"); !LooksQualified(whole) {
-		more, _ := tokenize.SplitWords(whole)
+		more, _ := tokenize.Words(whole)
 		all = append(all, more...)
 	}
 	for _, a := range n.Observed.Aliases {
-		more, _ := tokenize.SplitWords(a.Name.Name)
+		more, _ := tokenize.Words(a.Name.Name)
 		all = append(all, more...)
 	}
 	for _, attribute := range textAttributes {
 		for _, text := range Scalars(n.Attribute(attribute)) {
-			more, _ := tokenize.SplitWords(value.Unquote(text))
+			more, _ := tokenize.Words(value.Unquote(text))
 			all = append(all, more...)
 		}
 	}

@@ -77,7 +77,7 @@ type TypeCache struct{ latest atomic.Pointer[revision] }
 // registry returns the definitions of a revision, or later ones.
 func (c *TypeCache) registry(ctx context.Context, g *graph.Graph, id string) (*typesys.Registry, error) {
 	if id == "" {
-		return typesys.BuiltinTypes(), nil
+		return typesys.Builtin(), nil
 	}
 	if r := c.latest.Load(); r != nil && r.id == id {
 		return r.types, nil
@@ -107,7 +107,7 @@ func readDefs(ctx context.Context, reader graph.Reader) (map[string]storedDef, e
 		return nil, err
 	}
 	vertices, err := reader.Vertices(ctx, slice.Map(pages[0].Edges, func(e graph.Edge) string { return e.To })...)
-	defs := splitDefs(typesys.BuiltinTypes().Defs)
+	defs := splitDefs(typesys.Builtin().Defs)
 	for _, v := range vertices {
 		var d storedDef
 		if err == nil && v.Type != "" {

@@ -17,10 +17,10 @@ func Unspaced(r rune) bool {
 	return r >= 0x2e80 && (unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) || r == 'ー')
 }
 
-// SplitWords returns the words of a text in lower case, and all its letters and digits run together.
+// Words returns the words of a text in lower case, and all its letters and digits run together.
 // Chinese and Japanese give a word for each character with the next, so that any part can be found
 // without a dictionary.
-func SplitWords(text string) (words []string, together string) {
+func Words(text string) (words []string, together string) {
 	runes := []rune(norm.NFKC.String(text))
 	at := func(i int) rune {
 		if i < 0 || i >= len(runes) {

@@ -16,7 +16,7 @@ func TestSplitWords(t *testing.T) {
 		"用户订单_ods":       "用户 户订 订单 单 ods",
 		"ＡＢＣ Größe":      "abc größe",
 	} {
-		words, _ := SplitWords(text)
+		words, _ := Words(text)
 		assert.Equal(t, want, strings.Join(words, " "), text)
 	}
 }

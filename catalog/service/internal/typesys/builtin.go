@@ -25,8 +25,8 @@ type builtinEntry struct {
 	Tags, Label    string
 }
 
-// BuiltinTypes returns the registry of a catalogue that has defined nothing.
-func BuiltinTypes() *Registry { return linkedBuiltins() }
+// Builtin returns the registry of a catalogue that has defined nothing.
+func Builtin() *Registry { return linkedBuiltins() }
 
 func isBuiltinType(name string) bool {
 	_, ok := builtinDefinitions()[name]

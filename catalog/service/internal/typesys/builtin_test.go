@@ -39,7 +39,7 @@ func TestAtlasModelsLoadInAnyOrderAndTwice(t *testing.T) {
 			if turn%2 == 1 {
 				slices.Reverse(order)
 			}
-			r := BuiltinTypes()
+			r := Builtin()
 			for i, call := range slices.Concat(order, order) {
 				call.Mode = mode
 				next, err := r.Define(call, "ada", 1)
@@ -63,7 +63,7 @@ func TestBuiltinTypesAgreeWithAtlasModels(t *testing.T) {
 	compared := 0
 	for _, call := range atlasModels(t)[:4] {
 		for _, d := range flattenDefs(call.TypeDefs) {
-			ours, ok := BuiltinTypes().byName[d.Name]
+			ours, ok := Builtin().byName[d.Name]
 			if !ok {
 				continue
 			}
@@ -88,7 +88,7 @@ func TestBuiltinTypesAgreeWithAtlasModels(t *testing.T) {
 }
 
 func TestBuiltinEnds(t *testing.T) {
-	r := BuiltinTypes()
+	r := Builtin()
 	for _, c := range []struct{ typeName, name, want string }{
 		{"DataSet", "columns", "dataset_columns/0 owns legacy"},
 		{"dataset_column", "dataset", "dataset_columns/1 single legacy"},

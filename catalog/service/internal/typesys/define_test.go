@@ -25,7 +25,7 @@ const shopModel = `
 	'relationshipDefs':[{'name':'stock','propagateTags':'NONE','endDef1':{'type':'shop','name':'items','cardinality':'SET'},'endDef2':{'type':'item','name':'shop'}}]`
 
 func TestUpdateKeepsWhatIsStoredValid(t *testing.T) {
-	r := mustDefineText(t, BuiltinTypes(), shopModel)
+	r := mustDefineText(t, Builtin(), shopModel)
 	before := defsText(t, r.Defs)
 	const code = `{'name':'code','typeName':'string','isOptional':true},`
 	for _, c := range []struct{ old, edit, refusal string }{
@@ -65,7 +65,7 @@ func TestUpdateKeepsWhatIsStoredValid(t *testing.T) {
 }
 
 func TestModesMeetAnExistingType(t *testing.T) {
-	r := mustDefineText(t, BuiltinTypes(), shopModel)
+	r := mustDefineText(t, Builtin(), shopModel)
 	const more = `'entityDefs':[{'name':'shop','description':'d','attributeDefs':[{'name':'town','typeName':'string','isIndexable':true}]}]`
 	for members, want := range map[string]error{
 		`'mode':'create',` + shopModel:                  nil,
@@ -112,7 +112,7 @@ func TestPatchesApplyOnce(t *testing.T) {
 		{'action':'REMOVE_LEGACY_REF_ATTRIBUTES','typeName':'stock','params':null},
 		{'action':'UPDATE_ENUMDEF','typeName':'size','elementDefs':[{'value':'XL','ordinal':2}]},
 		{'action':'ADD_SUPER_TYPES','typeName':'shop','superTypes':['keyed']}]`
-	r := mustDefineText(t, BuiltinTypes(), shopModel+","+patches)
+	r := mustDefineText(t, Builtin(), shopModel+","+patches)
 	item := r.byName["item"]
 	assert.Equal(t, []string{"1.10", "retail", "y"}, []string{item.TypeVersion, item.ServiceType, item.Options["late"]})
 	assert.Equal(t, "code", r.Entities["item"].Display)
@@ -134,7 +134,7 @@ func TestPatchesApplyOnce(t *testing.T) {
 }
 
 func TestDroppingTypes(t *testing.T) {
-	r := mustDefineText(t, BuiltinTypes(), shopModel)
+	r := mustDefineText(t, Builtin(), shopModel)
 	for names, want := range map[string]error{
 		"absent": reason.NoType, "hive_db_ddl": reason.TypeInUse, "box": reason.TypeInUse, "size": reason.TypeInUse,
 		"item stock": reason.TypeInUse, "item sale": reason.TypeInUse, "shop sale stock": reason.TypeInUse,
@@ -145,6 +145,6 @@ func TestDroppingTypes(t *testing.T) {
 	}
 	bare, err := r.Without(strings.Fields("size box sale new keyed shop item stock"))
 	require.NoError(t, err)
-	assert.Equal(t, BuiltinTypes().Defs, bare.Defs)
+	assert.Equal(t, Builtin().Defs, bare.Defs)
 	assert.Contains(t, r.byName, "item")
 }

@@ -21,7 +21,7 @@ const (
 
 // NewRegistry checks and links stored definitions. The built-in ones may be left out.
 func NewRegistry(defs catalog.TypeDefs) (*Registry, error) {
-	byName := maps.Clone(BuiltinTypes().byName)
+	byName := maps.Clone(Builtin().byName)
 	for _, d := range flattenDefs(defs) {
 		d, err := d.normal()
 		if err != nil {

@@ -66,7 +66,7 @@ func describeEnds(t *EntityType, name string) string {
 }
 
 func TestReferenceAttributesBecomeEnds(t *testing.T) {
-	r := mustDefineText(t, BuiltinTypes(), `'entityDefs':[
+	r := mustDefineText(t, Builtin(), `'entityDefs':[
 		{'name':'shelf','superTypes':['DataSet'],'attributeDefs':[
 			{'name':'columns','typeName':'array<book>','isOptional':true,'constraints':[
 				{'type':'ownedRef'},{'type':'inverseRef','params':{'attribute':'shelf'}}]},
@@ -136,7 +136,7 @@ func TestDefinitionsThatCannotBeLinked(t *testing.T) {
 		`'relationshipDefs':[{'name':'r','propagateTags':'up',` + ends + `}]`:                   "ONE_TO_TWO",
 		`'relationshipDefs':[{'name':'r',` + strings.Replace(ends, "Asset", "no", 1) + `}]`:     `endDef1 has the type "no"`,
 	} {
-		_, err := defineText(t, BuiltinTypes(), members)
+		_, err := defineText(t, Builtin(), members)
 		require.ErrorIs(t, err, reason.BadDefinition, members)
 		assert.ErrorContains(t, err, want)
 	}
@@ -155,23 +155,23 @@ func TestLinkingIsBounded(t *testing.T) {
 		}
 		return call
 	}
-	r, err := BuiltinTypes().Define(diamonds(50), "ada", 1)
+	r, err := Builtin().Define(diamonds(50), "ada", 1)
 	require.NoError(t, err)
 	assert.Len(t, r.Entities["t99"].Attributes, 99)
 	assert.Len(t, r.Entities["t0"].Subs, 99)
 
-	_, err = BuiltinTypes().Define(diamonds(300), "ada", 1)
+	_, err = Builtin().Define(diamonds(300), "ada", 1)
 	assert.ErrorContains(t, err, "limit of 100 ancestors")
-	_, err = BuiltinTypes().Define(diamonds(maxDefinitions/2), "ada", 1)
+	_, err = Builtin().Define(diamonds(maxDefinitions/2), "ada", 1)
 	assert.ErrorContains(t, err, "holds at most 10000")
-	_, err = BuiltinTypes().Define(diamonds(maxDefinitions), "ada", 1)
+	_, err = Builtin().Define(diamonds(maxDefinitions), "ada", 1)
 	assert.ErrorContains(t, err, "takes at most 10000")
-	_, err = BuiltinTypes().Define(catalog.DefineTypes{Patches: make([]catalog.TypePatch, 101)}, "ada", 1)
+	_, err = Builtin().Define(catalog.DefineTypes{Patches: make([]catalog.TypePatch, 101)}, "ada", 1)
 	assert.ErrorContains(t, err, "more than 100 times")
 }
 
 func TestClassificationsAdmit(t *testing.T) {
-	r := mustDefineText(t, BuiltinTypes(), `'classificationDefs':[{'name':'any','entityTypes':null},
+	r := mustDefineText(t, Builtin(), `'classificationDefs':[{'name':'any','entityTypes':null},
 		{'name':'个人 信息','superTypes':['any'],'entityTypes':['DataSet','Process']},
 		{'name':'narrow','superTypes':['个人 信息'],'entityTypes':['hive_table','hive_db']}]`)
 	for name, want := range map[string][]bool{"any": {true, true, true}, "个人 信息": {true, true, false}, "narrow": {true, false, false}} {
@@ -188,16 +188,16 @@ func TestClassificationsAdmit(t *testing.T) {
 
 func TestUnknownTypeNamesTheClosest(t *testing.T) {
 	for name, want := range map[string]string{"hive_tabel": "hive_table", "dataset": "use DataSet", "zzz": ": define it first", "": ": define it first"} {
-		_, err := BuiltinTypes().Entity(name)
+		_, err := Builtin().Entity(name)
 		require.ErrorIs(t, err, reason.WrongType)
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := BuiltinTypes().Relation("hive_table")
+	_, err := Builtin().Relation("hive_table")
 	assert.ErrorIs(t, err, reason.WrongType)
 }
 
 func TestShowDerivesAndCopies(t *testing.T) {
-	r := BuiltinTypes()
+	r := Builtin()
 	before := defsText(t, r.Defs)
 	shown := r.Show([]string{"hive_table", "ddl", "absent"})
 	require.Len(t, shown.Entities, 2)

@@ -20,7 +20,7 @@ func everyValue(t testing.TB) *StructType {
 		hive_principal_type hive_order odd array<date> array<hive_order> map<int,boolean> map<string,Asset>`) {
 		attributes += `,{'name':'` + name + `','typeName':'` + name + `','isOptional':true}`
 	}
-	r := mustDefineText(t, BuiltinTypes(), `'entityDefs':[{'name':'all','attributeDefs':[`+attributes+`]}],
+	r := mustDefineText(t, Builtin(), `'entityDefs':[{'name':'all','attributeDefs':[`+attributes+`]}],
 		'structDefs':[{'name':'odd','attributeDefs':[
 			{'name':'typeName','typeName':'string','isOptional':true},{'name':'attributes','typeName':'odd','isOptional':true}]}]`)
 	return &r.Entities["all"].StructType
@@ -79,7 +79,7 @@ func TestValuesGetOneSpelling(t *testing.T) {
 }
 
 func TestMergeOntoStoredAttributes(t *testing.T) {
-	s := mustDefineText(t, BuiltinTypes(), `'classificationDefs':[{'name':'c','attributeDefs':[
+	s := mustDefineText(t, Builtin(), `'classificationDefs':[{'name':'c','attributeDefs':[
 		{'name':'id','typeName':'int'},{'name':'level','typeName':'int','defaultValue':'3'},{'name':'note','typeName':'string','isOptional':true}]}]`).Classifications["c"]
 	const stored = `{"id":1,"level":5,"note":"n"}`
 	for _, c := range []struct {
@@ -147,7 +147,7 @@ func FuzzMergeIsAFixedPoint(f *testing.F) {
 }
 
 func BenchmarkMergeColumn(b *testing.B) {
-	column := BuiltinTypes().Entities["hive_column"]
+	column := Builtin().Entities["hive_column"]
 	given := value.Parse(`{"qualifiedName":"sales.orders.total@main","name":"total","type":"decimal(9,2)","position":7,"owner":"ada","comment":null}`)
 	b.ReportAllocs()
 	for b.Loop() {

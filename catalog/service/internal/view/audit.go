@@ -11,8 +11,8 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// ViewAudit returns a page of an entity's audit trail.
-func ViewAudit(s *store.Session, call catalog.Audit, limit int) (trail catalog.AuditTrail, err error) {
+// Audit returns a page of an entity's audit trail.
+func Audit(s *store.Session, call catalog.Audit, limit int) (trail catalog.AuditTrail, err error) {
 	pages := make([]graph.Page, 2)
 	if store.ValidGUID(call.GUID) {
 		oldest := store.AuditWindow(call.GUID, 0, 1)

@@ -14,14 +14,14 @@ import (
 	"github.com/taograph/taograph/graph/value"
 )
 
-// ViewGet answers a Get.
-func ViewGet(s *store.Session, call catalog.Get) (reply catalog.Entities, err error) {
+// Get answers a Get.
+func Get(s *store.Session, call catalog.Get) (reply catalog.Entities, err error) {
 	entities, err := s.Resolve(call.SkipMissing, call.Refs...)
 	if call.Headers {
-		return catalog.Entities{Headers: ViewHeaders(s, entities, nil)}, err
+		return catalog.Entities{Headers: Headers(s, entities, nil)}, err
 	}
 	var children []*store.Entity
-	reply.Entities, children = viewEntities(s, entities, call, false)
+	reply.Entities, children = showEntities(s, entities, call, false)
 	reply.Referred = map[string]catalog.Entity{}
 	seen := map[*store.Entity]bool{}
 	unseen := func(n *store.Entity) bool {
@@ -32,7 +32,7 @@ func ViewGet(s *store.Session, call catalog.Get) (reply catalog.Entities, err er
 	slice.Filter(entities, unseen)
 	for children = slice.Filter(children, unseen); call.Children != "" && len(children) > 0; children = slice.Filter(children, unseen) {
 		var entities []catalog.Entity
-		entities, children = viewEntities(s, children, call, call.Children == "brief")
+		entities, children = showEntities(s, children, call, call.Children == "brief")
 		for _, e := range entities {
 			reply.Referred[e.GUID] = e
 		}
@@ -40,9 +40,9 @@ func ViewGet(s *store.Session, call catalog.Get) (reply catalog.Entities, err er
 	return reply, err
 }
 
-// viewEntities also returns the owned children that they list in their attributes. A brief entity has
+// showEntities also returns the owned children that they list in their attributes. A brief entity has
 // only the relationships that the session has come across, such as that to its owner.
-func viewEntities(s *store.Session, entities []*store.Entity, call catalog.Get, brief bool) (replies []catalog.Entity, children []*store.Entity) {
+func showEntities(s *store.Session, entities []*store.Entity, call catalog.Get, brief bool) (replies []catalog.Entity, children []*store.Entity) {
 	related := !brief && !call.NoRelationships
 	var types []*typesys.EntityType
 	for _, n := range entities {
@@ -65,7 +65,7 @@ func viewEntities(s *store.Session, entities []*store.Entity, call catalog.Get, 
 	for i, neighbours := range s.KnownNeighbours(entities, shown) {
 		n := entities[i]
 		e := catalog.Entity{
-			GUID: n.GUID, TypeName: n.TypeName, Status: n.Status(), Classifications: ViewClassifications(s, n), Labels: append([]string{}, n.Labels...),
+			GUID: n.GUID, TypeName: n.TypeName, Status: n.Status(), Classifications: Classifications(s, n), Labels: append([]string{}, n.Labels...),
 			CustomAttributes: n.Custom, BusinessAttributes: n.Business, Meanings: meanings[i], Incomplete: n.Incomplete, Aliases: otherNames(n),
 			CreatedBy: n.CreatedBy, CreateTime: n.Created, UpdatedBy: cmp.Or(n.UpdatedBy, n.CreatedBy), UpdateTime: cmp.Or(n.Updated, n.Created), Version: n.Version,
 		}

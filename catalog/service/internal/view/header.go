@@ -24,7 +24,7 @@ func headerOf(n *store.Entity) catalog.Header {
 	}
 }
 
-func ViewHeaders(s *store.Session, entities []*store.Entity, attributes []string) []catalog.Header {
+func Headers(s *store.Session, entities []*store.Entity, attributes []string) []catalog.Header {
 	s.LoadSources(entities)
 	headers := make([]catalog.Header, len(entities))
 	asked := s.Neighbours(entities, func(e *typesys.End) bool { return e.Name != "" && slices.Contains(attributes, e.Name) })
@@ -33,7 +33,7 @@ func ViewHeaders(s *store.Session, entities []*store.Entity, attributes []string
 		if len(attributes) > 0 {
 			h.Attributes = store.Object(slice.Distinct(headerAttributes(entities[i]), attributes), func(name string) string { return attributeJSON(entities[i], name, asked[i]) })
 		}
-		h.Classifications, h.Meanings, h.MeaningNames = ViewClassifications(s, entities[i]), meanings, slice.Map(meanings, func(m catalog.Meaning) string { return m.DisplayText })
+		h.Classifications, h.Meanings, h.MeaningNames = Classifications(s, entities[i]), meanings, slice.Map(meanings, func(m catalog.Meaning) string { return m.DisplayText })
 		headers[i] = h
 	}
 	return headers
@@ -49,8 +49,8 @@ func attributeJSON(n *store.Entity, name string, neighbours []store.Neighbour) s
 	return string(store.Encode(catalog.Refs{Items: slice.Map(listedNeighbours(n, ends[0], at), neighbourRef), Single: ends[0].Single}))
 }
 
-// ViewMutations describes a session that has been committed.
-func ViewMutations(s *store.Session) (m catalog.Mutations) {
+// Mutations describes a session that has been committed.
+func Mutations(s *store.Session) (m catalog.Mutations) {
 	for _, n := range s.Edited {
 		var into *[]catalog.Header
 		switch {
@@ -86,8 +86,8 @@ func showTag(n *store.Entity, t catalog.Classification) catalog.Classification {
 	return t
 }
 
-// ViewClassifications returns an entity's own, and then the propagated ones.
-func ViewClassifications(s *store.Session, n *store.Entity) []catalog.Classification {
+// Classifications returns an entity's own, and then the propagated ones.
+func Classifications(s *store.Session, n *store.Entity) []catalog.Classification {
 	own := slice.Map(n.Tags, func(t catalog.Classification) catalog.Classification { return showTag(n, t) })
 	return append(own, tagsAtSources(s, n.Inherited)...)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-func ViewRelationship(s *store.Session, l *store.Link) catalog.Relationship {
+func Relationship(s *store.Session, l *store.Link) catalog.Relationship {
 	ends := []*store.Entity{s.Entity(l.GUIDs[0]), s.Entity(l.GUIDs[1])}
 	r := catalog.Relationship{
 		GUID: l.GUID(), TypeName: l.Relation.Name, End1: refOf(ends[0]), End2: refOf(ends[1]), Attributes: store.Join(l.Relation.Filled(l.Attributes)),
@@ -47,8 +47,8 @@ func linkStatus(a, b *store.Entity) catalog.Status {
 	return b.Status()
 }
 
-// ViewRelated returns a page of one relationship attribute.
-func ViewRelated(s *store.Session, call catalog.Related, limit int) (page catalog.RelatedPage, err error) {
+// Related returns a page of one relationship attribute.
+func Related(s *store.Session, call catalog.Related, limit int) (page catalog.RelatedPage, err error) {
 	entities, err := s.Resolve(false, call.Ref)
 	if err != nil {
 		return page, err
@@ -73,6 +73,6 @@ func ViewRelated(s *store.Session, call catalog.Related, limit int) (page catalo
 			page.Refs, entities = append(page.Refs, refTo(n, x)), append(entities, x.Entity)
 		}
 	}
-	page.Headers = ViewHeaders(s, entities, call.Attributes)
+	page.Headers = Headers(s, entities, call.Attributes)
 	return page, nil
 }
