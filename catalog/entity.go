@@ -135,7 +135,8 @@ func (r Refs) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (r *Refs) UnmarshalJSON(b []byte) error {
-	switch *r = (Refs{Single: true}); jsontext.Value(b).Kind() {
+	*r = (Refs{Single: true})
+	switch jsontext.Value(b).Kind() {
 	case 'n':
 		return nil
 	case '[':

@@ -91,7 +91,8 @@ func (f *fixture) everything() string {
 	f.ok(err)
 	var all []catalog.Ref
 	for e, err := range g.Elements(f.ctx) {
-		if f.ok(err); e.Vertex != nil && e.Vertex.Type == "catalog.entity" {
+		f.ok(err)
+		if e.Vertex != nil && e.Vertex.Type == "catalog.entity" {
 			all = append(all, catalog.Ref{GUID: e.Vertex.ID})
 		}
 	}

@@ -71,7 +71,8 @@ func (f *fixture) check() {
 	f.t.Helper()
 	for _, check := range []func(context.Context) (graph.Report, error){f.Check, f.db.Check} {
 		report, err := check(f.ctx)
-		if f.ok(err); len(report.Problems) > 0 {
+		f.ok(err)
+		if len(report.Problems) > 0 {
 			f.t.Fatalf("problems: %q", report.Problems)
 		}
 	}

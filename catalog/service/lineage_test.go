@@ -47,7 +47,8 @@ func (m flows) walk(start string, down bool, halves int) (steps, reached map[str
 		var next []string
 		for _, from := range level {
 			for _, to := range m.next(from, down) {
-				if steps[map[bool]string{true: from + ">" + to, false: to + ">" + from}[down]] = true; !reached[to] {
+				steps[map[bool]string{true: from + ">" + to, false: to + ">" + from}[down]] = true
+				if !reached[to] {
 					reached[to], next = true, append(next, to)
 				}
 			}
@@ -65,7 +66,8 @@ func (f *fixture) steps(call catalog.Lineage) (steps []string) {
 		for _, r := range g.Relations {
 			steps = append(steps, g.Entities[r.From].DisplayText+">"+g.Entities[r.To].DisplayText)
 		}
-		if call.Cursor = g.NextCursor; !g.Cut {
+		call.Cursor = g.NextCursor
+		if !g.Cut {
 			slices.Sort(steps)
 			return steps
 		}
@@ -209,7 +211,8 @@ func (f *fixture) settle() {
 		f.ok(err)
 		f.found(catalog.Search{Limit: 1}) // any call takes up the work
 		stats, err := f.db.Stats(f.ctx)
-		if f.ok(err); stats.Edges["catalog/pending"] == 0 {
+		f.ok(err)
+		if stats.Edges["catalog/pending"] == 0 {
 			return
 		}
 	}

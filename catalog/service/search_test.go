@@ -154,7 +154,8 @@ func TestSearchAgreesWithAModel(t *testing.T) {
 		for paging := s; ; {
 			m, err := f.Search(f.ctx, paging)
 			f.ok(err)
-			if got, paging.Cursor = append(got, names(m.Entities)...), m.NextCursor; m.NextCursor == "" {
+			got, paging.Cursor = append(got, names(m.Entities)...), m.NextCursor
+			if m.NextCursor == "" {
 				break
 			}
 		}

@@ -49,7 +49,8 @@ func audit(q *request) ([]auditEvent, error) {
 			if number > next || len(events) == count {
 				continue
 			}
-			if next = number - 1; action != "" && e.Action != action {
+			next = number - 1
+			if action != "" && e.Action != action {
 				continue
 			}
 			if skip > 0 {

@@ -13,7 +13,8 @@ func dslSearch(q *request) (searchResult, error) {
 	p := &q.params
 	text, typeName, tag := p.Get("query"), p.Get("typeName"), p.Get("classification")
 	limit, offset := max(p.number("limit", 0), 0), max(p.number("offset", 0), 0) // Atlas takes -1 for none
-	if typeName = cmp.Or(typeName, tag); typeName != "" {
+	typeName = cmp.Or(typeName, tag)
+	if typeName != "" {
 		text = "`" + typeName + "` " + text
 	}
 	query, err := parseDSL(text)
@@ -32,8 +33,10 @@ func dslSearch(q *request) (searchResult, error) {
 		return searchResult{}, err
 	}
 	result := searchResult{QueryType: "DSL", QueryText: text}
-	if call.Limit, call.Offset = limit, offset; query.limited {
-		if call.Limit, call.Offset = query.limit, query.offset; query.limit == 0 {
+	call.Limit, call.Offset = limit, offset
+	if query.limited {
+		call.Limit, call.Offset = query.limit, query.offset
+		if query.limit == 0 {
 			return result, nil
 		}
 	}
@@ -50,7 +53,9 @@ func (d dslQuery) call(types catalog.TypeDefs) (catalog.Search, error) {
 		return call, expandIsa(types, d.where)
 	}
 	// The catalogue has an index for one classification, which a filter would not use.
-	call.Types, call.Classification, call.Where = []string{d.source}, required(d.where), d.where
+	call.Types = []string{d.source}
+	call.Classification = required(d.where)
+	call.Where = d.where
 	return call, expandIsa(types, d.where)
 }
 

@@ -62,8 +62,10 @@ func parseDSL(text string) (dslQuery, error) {
 	if p.accept("where") {
 		d.where = both(d.where, new(p.or(0)))
 	}
-	if d.limited = p.accept("limit"); d.limited {
-		if d.limit = p.count(); p.accept("offset") {
+	d.limited = p.accept("limit")
+	if d.limited {
+		d.limit = p.count()
+		if p.accept("offset") {
 			d.offset = p.count()
 		}
 	}
@@ -101,7 +103,8 @@ func (p *dslParser) fail(want string) {
 	if len(p.tokens) > 0 {
 		found = "has " + fault.Quote(p.tokens[0])
 	}
-	if p.tokens = nil; p.err == nil {
+	p.tokens = nil
+	if p.err == nil {
 		p.err = badDSL.errorf("the query %s where %s should be: the DSL that is served is [from] TYPE [where CONDITION] [limit N [offset N]]", found, want)
 	}
 }
@@ -168,7 +171,8 @@ func (p *dslParser) and(depth int) catalog.Filter {
 func (p *dslParser) test(depth int) catalog.Filter {
 	if p.accept("(") {
 		if depth == maxNesting {
-			p.tokens, p.err = nil, badDSL.errorf("the parentheses are nested past the limit of %d levels", maxNesting)
+			p.tokens = nil
+			p.err = badDSL.errorf("the parentheses are nested past the limit of %d levels", maxNesting)
 			return catalog.Filter{}
 		}
 		defer p.expect(")")

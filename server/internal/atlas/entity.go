@@ -34,7 +34,8 @@ func (b entities) all() []catalog.Entity {
 	}
 	for _, key := range slices.Sorted(maps.Keys(b.Referred)) {
 		e := b.Referred[key]
-		if e.GUID = cmp.Or(e.GUID, key); !listed[e.GUID] {
+		e.GUID = cmp.Or(e.GUID, key)
+		if !listed[e.GUID] {
 			list = append(list, e)
 		}
 	}
@@ -54,7 +55,10 @@ type mutations struct {
 
 func report(done catalog.Mutations) mutations {
 	m := mutations{GUIDAssignments: done.GUIDAssignments}
-	m.Entities.Created, m.Entities.Updated, m.Entities.Deleted, m.Entities.Purged = done.Created, done.Updated, done.Deleted, done.Purged
+	m.Entities.Created = done.Created
+	m.Entities.Updated = done.Updated
+	m.Entities.Deleted = done.Deleted
+	m.Entities.Purged = done.Purged
 	return m
 }
 

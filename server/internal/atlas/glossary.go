@@ -146,7 +146,8 @@ func itemOf(e catalog.Entity) (item, error) {
 	it := item{GUID: e.GUID, Classifications: e.Classifications, AssignedEntities: activeRefs(e, "assignedEntities")}
 	var anchors, parents []link
 	lists := it.lists()
-	lists["anchor"], lists["parentCategory"] = &anchors, &parents
+	lists["anchor"] = &anchors
+	lists["parentCategory"] = &parents
 	err := e.Attributes.Unmarshal(&it.itemAttributes)
 	for attribute, list := range lists {
 		if err == nil {

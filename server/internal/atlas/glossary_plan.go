@@ -49,7 +49,8 @@ func (p *plan) qualify(k *kind, it *item, old item) error {
 	if err != nil {
 		return err
 	}
-	if it.QualifiedName = it.Name + top; k == term {
+	it.QualifiedName = it.Name + top
+	if k == term {
 		return nil
 	}
 	if old.GUID != "" && old.Anchor.GlossaryGUID != it.Anchor.GlossaryGUID {
@@ -82,7 +83,8 @@ func (p *plan) place(c *item, old item, top string) error {
 		if len(above) == 0 {
 			c.QualifiedName = c.Name + "." + ancestor.QualifiedName
 		}
-		above[guid], guid = true, ancestor.Parent.CategoryGUID
+		above[guid] = true
+		guid = ancestor.Parent.CategoryGUID
 	}
 	children := each(c.Children, link.guid)
 	if above[c.GUID] || slices.ContainsFunc(children, func(guid string) bool { return above[guid] || guid == old.GUID && guid != "" }) {
@@ -205,7 +207,8 @@ func (k *kind) entity(it item) (catalog.Entity, error) {
 // ref keeps those of the link's attributes that the relationship has.
 func (l link) ref(attribute string) (catalog.Ref, error) {
 	a := l.linkAttributes
-	switch a.Status = strings.ToUpper(a.Status); attribute {
+	a.Status = strings.ToUpper(a.Status)
+	switch attribute {
 	case "childrenCategories":
 		return catalog.Ref{GUID: l.guid()}, nil
 	case "terms", "categories":

@@ -48,7 +48,8 @@ func (k *kind) create(q *request, items []item) ([]item, error) {
 			return nil, err
 		}
 		e.Classifications = it.Classifications
-		taken[it.QualifiedName], call.Entities = true, append(call.Entities, e)
+		taken[it.QualifiedName] = true
+		call.Entities = append(call.Entities, e)
 		names = append(names, catalog.Ref{TypeName: k.typeName, QualifiedName: it.QualifiedName})
 	}
 	if len(items) > 1 && len(p.renamed) > 0 {

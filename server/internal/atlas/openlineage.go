@@ -52,7 +52,10 @@ func ingest(q *request) (reply batchReply, err error) {
 		reply.Status = "partial_success"
 	}
 	s := &reply.Summary
-	s.Received, s.Successful, s.Failed, s.NonRetriable = len(events), done.Accepted, len(done.Refused), len(done.Refused)
+	s.Received = len(events)
+	s.Successful = done.Accepted
+	s.Failed = len(done.Refused)
+	s.NonRetriable = len(done.Refused)
 	reply.Failed = each(done.Refused, func(r catalog.Refusal) failedEvent { return failedEvent{Refusal: r} })
 	reply.Warnings = done.Warnings
 	return reply, nil
@@ -66,7 +69,8 @@ func splitEvents(text []byte) ([]catalog.Props, error) {
 	}
 	count := 0
 	counted := json.UnmarshalFromFunc(func(d *jsontext.Decoder, event *catalog.Props) error {
-		if count++; count > maxEvents {
+		count++
+		if count > maxEvents {
 			return errManyEvents
 		}
 		value, err := d.ReadValue()

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	defaultLimit    = 100
+	defaultLimit   = 100
 	maxResults     = 10_000
-	countTo         = 1000
+	countTo        = 1000
 	maxSuggestions = 5
 	// firstMarker and lastMarker stand at the ends of a search that is paged by markers.
 	firstMarker, lastMarker = "*", "-1"
@@ -115,7 +115,8 @@ func (s searchParameters) call() (catalog.Search, error) {
 	case "_CLASSIFIED", "_ALL_CLASSIFICATION_TYPES":
 		call.Classification = "*"
 	case "_NOT_CLASSIFIED":
-		call.Classification, where = "", both(where, &catalog.Filter{Attribute: classificationNames, Operator: "isNull"})
+		call.Classification = ""
+		where = both(where, &catalog.Filter{Attribute: classificationNames, Operator: "isNull"})
 	}
 	call.Where = where
 	call.ClassificationWhere, err = s.TagFilters.filter(0)
@@ -135,7 +136,8 @@ func (q *request) search(call catalog.Search) (all catalog.Matches, err error) {
 			return all, unknownClassification.instead(reason.NoType, unknownType.instead(reason.WrongType, err))
 		}
 		all.Entities = append(all.Entities, page.Entities...)
-		all.Count, all.NextCursor = max(all.Count, page.Count, len(all.Entities)), page.NextCursor
+		all.Count = max(all.Count, page.Count, len(all.Entities))
+		all.NextCursor = page.NextCursor
 		switch {
 		case len(all.Entities) > maxResults:
 			return all, badRequest.errorf("the page is past the limit of %d entities: lower the limit, and go on by offset or marker", maxResults)

@@ -50,7 +50,8 @@ func subTypes(t catalog.TypeDefs, name string) map[string]bool {
 	for queue := []string{name}; len(queue) > 0; queue = queue[1:] {
 		for _, sub := range direct[queue[0]] {
 			if !all[sub] {
-				all[sub], queue = true, append(queue, sub)
+				all[sub] = true
+				queue = append(queue, sub)
 			}
 		}
 	}

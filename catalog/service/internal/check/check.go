@@ -91,7 +91,8 @@ func (k *checker) checkEntity(v graph.Vertex) {
 func (k *checker) checkEdge(e graph.Edge) {
 	name, ours := strings.CutPrefix(e.Type, valid.CatalogRelationPrefix)
 	r := k.Registry.Relations[name]
-	if k.pending = k.pending || e.Type == store.PendingEdge; !ours || r == nil {
+	k.pending = k.pending || e.Type == store.PendingEdge
+	if !ours || r == nil {
 		return
 	}
 	k.report.Edges++

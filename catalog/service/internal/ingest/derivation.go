@@ -143,7 +143,8 @@ func (c *columnLineage) withdrawn(facet string, report store.DerivationReport) b
 
 // divide parts reports into those of facets that were last used up to some time, and after it.
 func (c *columnLineage) divide(reports map[string]store.DerivationReport, at store.Timestamp) (before, after map[string]store.DerivationReport) {
-	before, after = map[string]store.DerivationReport{}, map[string]store.DerivationReport{}
+	before = map[string]store.DerivationReport{}
+	after = map[string]store.DerivationReport{}
 	for facet, r := range reports {
 		if j := c.Jobs[store.Digest(r.Job)]; j != nil && j.Facets[facet].Time() > at {
 			after[facet] = r
@@ -180,7 +181,8 @@ func (in *intake) observeDerivations(t *table, e *event, p part) {
 	var columns ordered[*column, bool]
 	for _, d := range p.derivations { // even an old event makes the columns that it names
 		from, to := in.column(sources[d.From], d.Field), in.column(t, d.Column)
-		from.Listed, to.Listed = max(from.Listed, e.at+store.AsInput), max(to.Listed, e.at+store.AsInput)
+		from.Listed = max(from.Listed, e.at+store.AsInput)
+		to.Listed = max(to.Listed, e.at+store.AsInput)
 		key, report := store.KeyAt(to.GUID, in.sourcesEnd(), from.GUID), store.DerivationReport{Job: job, Indirect: d.Indirect, Transformations: slice.Distinct(d.Transformations)}
 		if first, twice := reported.values[key]; twice {
 			report = mergeReports(report, first)

@@ -65,7 +65,8 @@ func (e *event) addParts(d *openlineage.Dataset, role store.Timestamp, atMost ba
 		for p.items < len(rest) && p.fits(atMost) {
 			p.batch = p.plus(batch{1, rest[p.items].Bytes})
 		}
-		p.columns, rest = rest[:p.items], rest[p.items:]
+		p.columns = rest[:p.items]
+		rest = rest[p.items:]
 		e.parts = append(e.parts, p)
 	}
 	for rest := d.Derivations; len(rest) > 0; {
@@ -73,7 +74,8 @@ func (e *event) addParts(d *openlineage.Dataset, role store.Timestamp, atMost ba
 		for p.items < len(rest) && (p.fits(atMost) || rest[p.items].Column == rest[p.items-1].Column) {
 			p.batch = p.plus(batch{1, rest[p.items].Bytes})
 		}
-		p.derivations, rest = rest[:p.items], rest[p.items:]
+		p.derivations = rest[:p.items]
+		rest = rest[p.items:]
 		e.parts = append(e.parts, p)
 	}
 }
@@ -115,7 +117,8 @@ func Run(ctx context.Context, events []catalog.Props, write writeFunc, maxItems 
 			}
 			group, size = nil, batch{}
 		}
-		group, size = append(group, e), size.plus(own)
+		group = append(group, e)
+		size = size.plus(own)
 	}
 	if err := g.store(ctx, group); err != nil {
 		return catalog.Ingested{}, err
@@ -208,7 +211,8 @@ func (g *ingestion) storeParts(ctx context.Context, e *event, parts []part) erro
 	if len(p.columns) > 0 {
 		p.dataset.AllColumns = false
 	} else {
-		p.dataset.AllDerivations, what = false, "edges between columns"
+		p.dataset.AllDerivations = false
+		what = "edges between columns"
 	}
 	e.warn("the dataset %s: %d of its %s are left out: %v", store.Quote(p.dataset.Qualified()), p.items, what, err)
 	return nil

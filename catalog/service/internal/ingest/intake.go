@@ -73,7 +73,8 @@ func (in *intake) prefetchParts(parts []part) {
 	var names, derived []string
 	add := func(name openlineage.Name) {
 		if !named[name] {
-			named[name], names = true, append(names, datasetName(name))
+			named[name] = true
+			names = append(names, datasetName(name))
 		}
 	}
 	for _, p := range parts {

@@ -87,7 +87,8 @@ func (in *intake) moveBlocks(to, from *store.Entity) {
 				in.EditLink(x.Link).Blocked = append(kept, slice.Map(blocked, func(t store.TagName) store.TagName { return store.TagName{Type: t.Type, Source: to.GUID} })...)
 			}
 			if !reached[x.Entity] && slices.ContainsFunc(x.Inherited, func(t store.InheritedTag) bool { return t.Source == from.GUID }) {
-				reached[x.Entity], next = true, append(next, x.Entity)
+				reached[x.Entity] = true
+				next = append(next, x.Entity)
 			}
 		}
 		level = next

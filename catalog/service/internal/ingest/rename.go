@@ -56,7 +56,8 @@ func (in *intake) applyRenames(r *run) {
 	taken := map[openlineage.Name]bool{}
 	for i, m := range r.Outputs.Names {
 		if m.Previous != nil && !m.Renamed {
-			renamed, taken[m.Name] = append(renamed, &r.Outputs.Names[i]), true
+			renamed = append(renamed, &r.Outputs.Names[i])
+			taken[m.Name] = true
 		}
 	}
 	// In a swap, the name that another takes is given up first.

@@ -108,7 +108,9 @@ func (in *intake) storedRun(id string) *run {
 func (in *intake) paginate(id string, r *run) {
 	const pageBytes = valid.MaxVertexProps / 2
 	inputs, outputs := r.Inputs.Names, r.Outputs.Names
-	r.Inputs.Names, r.Outputs.Names, r.Pages = nil, nil, 0
+	r.Inputs.Names = nil
+	r.Outputs.Names = nil
+	r.Pages = 0
 	page, size := r, 0
 	for i, m := range slices.Concat(inputs, outputs) {
 		if size > pageBytes {

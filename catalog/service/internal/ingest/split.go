@@ -73,7 +73,8 @@ func (in *intake) moveFacets(to, from *table, after store.Timestamp) {
 	old.Described = min(old.Described, after)
 	for _, pair := range [][2]*store.Timestamp{{&o.Schema, &old.Schema}, {&o.Alive, &old.Alive}, {&o.Dropped, &old.Dropped}} {
 		if *pair[1] > after+store.AsOutput {
-			*pair[0], *pair[1] = *pair[1], ""
+			*pair[0] = *pair[1]
+			*pair[1] = ""
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(from.columns)) {

@@ -75,14 +75,16 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 		if !ok || len(body) != 5 || body[0] != cursorFormat {
 			return catalog.LineageGraph{}, view.CursorError(w.Cursor)
 		}
-		if w.skip = int(enc.Uint32(body[1:])); w.skip > maxWalked {
+		w.skip = int(enc.Uint32(body[1:]))
+		if w.skip > maxWalked {
 			return catalog.LineageGraph{}, fault.TooLarge.Errorf("the lineage is past the limit of %d relations: ask for less depth, and go on from where that ends", maxWalked)
 		}
 	}
 	var level []visit
 	for _, v := range []visit{{w.start, false}, {w.start, true}} {
 		if w.Direction == catalog.Both || v.down == (w.Direction == catalog.Downstream) {
-			w.reached[v], level = true, append(level, v)
+			w.reached[v] = true
+			level = append(level, v)
 		}
 	}
 	for depth := 0; len(level) > 0 && (depth < w.Depth || w.Depth == 0); depth++ {
@@ -129,7 +131,8 @@ func (w *walk) expand(visits []visit) (reached []visit) {
 		w.loadFar(pages)
 		for i, l := range lists {
 			for p := pages[i]; ; w.loadFar([]graph.Page{p}) {
-				if reached = w.take(l, p.Edges, reached); w.cut || !p.More {
+				reached = w.take(l, p.Edges, reached)
+				if w.cut || !p.More {
 					break
 				}
 				rest := store.ListAt(l.GUID, l.end).Window(laterPages)
@@ -156,19 +159,22 @@ func (w *walk) take(from adjacency, edges []graph.Edge, reached []visit) []visit
 			continue
 		}
 		if !w.taken[l] {
-			if w.cut = w.cut || len(w.flows) == cmp.Or(w.Budget, defaultFlows); w.cut {
+			w.cut = w.cut || len(w.flows) == cmp.Or(w.Budget, defaultFlows)
+			if w.cut {
 				return reached
 			}
 			flow := catalog.Flow{From: from.GUID, To: to.GUID, RelationshipID: l.GUID(), Indirect: l.Indirect()}
 			if !from.down {
 				flow.From, flow.To = flow.To, flow.From
 			}
-			if w.taken[l] = true; len(w.taken) > w.skip {
+			w.taken[l] = true
+			if len(w.taken) > w.skip {
 				w.flows = append(w.flows, flow)
 			}
 		}
 		if !w.reached[to] {
-			w.reached[to], reached = true, append(reached, to)
+			w.reached[to] = true
+			reached = append(reached, to)
 		}
 	}
 	return reached

@@ -111,7 +111,8 @@ func putTag(s *store.Session, n *store.Entity, c catalog.Classification, merge b
 	case err != nil:
 		return fmt.Errorf("the classification %s: %w", t.Name, err)
 	case has:
-		tags[at], n.Tags = stored, tags
+		tags[at] = stored
+		n.Tags = tags
 	case len(tags) == MaxAnnotations:
 		return fault.TooLarge.Errorf("it has %d classifications, which is the limit", MaxAnnotations)
 	default:
@@ -139,7 +140,8 @@ func Label(s *store.Session, call catalog.Label) error {
 var validLabel = regexp.MustCompile(`^[\pL\pM\pN_-]{1,50}$`)
 
 func setLabels(n *store.Entity, labels []string) error {
-	if labels = slice.Distinct(labels); len(labels) > MaxAnnotations {
+	labels = slice.Distinct(labels)
+	if len(labels) > MaxAnnotations {
 		return fault.TooLarge.Errorf("%d labels are past the limit of %d", len(labels), MaxAnnotations)
 	}
 	for _, label := range labels {

@@ -78,7 +78,8 @@ func (u *upsert) run() error {
 			d.target = u.Entity(d.GUID) // a partial update may not say its name
 			return d.wrapError(err)
 		}
-		u.inputs, guids = append(u.inputs, d), append(guids, d.GUID)
+		u.inputs = append(u.inputs, d)
+		guids = append(guids, d.GUID)
 	}
 	u.Load(guids)
 	for _, d := range u.inputs {
@@ -110,7 +111,8 @@ func (u *upsert) mayReturn() bool { return !u.call.Import && !u.call.Partial }
 // parse checks all that needs nothing but the types.
 func (u *upsert) parse(d *entityInput) (err error) {
 	fields, err := store.ParseObject("attributes", d.Attributes, valid.MaxRequest)
-	if d.given = fields; err != nil {
+	d.given = fields
+	if err != nil {
 		return err
 	}
 	if d.TypeName == "" && !store.Placeholder(d.GUID) { // a partial update may go by the guid alone
@@ -185,7 +187,8 @@ func (u *upsert) identify(d *entityInput) error {
 		d.deleted = cmp.Or(slice.Map(d.names, u.DeletedNamed)...)
 	}
 	if d.deleted != nil && u.call.Sync {
-		n, d.deleted = d.deleted, nil
+		n = d.deleted
+		d.deleted = nil
 	}
 	if earlier := u.byGUID[d.GUID]; earlier != nil && n != earlier {
 		return fault.Invalid.Errorf("its guid %s is also that of the %s", fault.Quote(d.GUID), earlier)
@@ -207,7 +210,8 @@ func (u *upsert) identify(d *entityInput) error {
 	case n.Type != d.entityType:
 		return reason.WrongType.Errorf("the guid %s is that of a %s, and an entity keeps its type", fault.Quote(n.GUID), n.TypeName)
 	}
-	if d.target = u.Edit(n); d.GUID != "" {
+	d.target = u.Edit(n)
+	if d.GUID != "" {
 		u.byGUID[d.GUID] = n
 	}
 	return nil
@@ -233,13 +237,18 @@ func (u *upsert) apply(d *entityInput) (err error) {
 		n.Incomplete = d.Incomplete
 		n.Created, n.CreatedBy, n.ImportedBy = u.Now.UnixMilli(), u.User, ""
 		if u.call.Import {
-			n.Created, n.CreatedBy, n.Updated, n.UpdatedBy = cmp.Or(d.CreateTime, n.Created), cmp.Or(d.CreatedBy, n.CreatedBy), d.UpdateTime, d.UpdatedBy
+			n.Created = cmp.Or(d.CreateTime, n.Created)
+			n.CreatedBy = cmp.Or(d.CreatedBy, n.CreatedBy)
+			n.Updated = d.UpdateTime
+			n.UpdatedBy = d.UpdatedBy
 		}
 		if n.CreatedBy != u.User && u.User != catalog.Anonymous {
 			n.ImportedBy = u.User
 		}
 		if n.Incomplete && !n.IsNew() { // so that sending it again changes nothing
-			n.Created, n.CreatedBy, n.ImportedBy = n.Was.Created, n.Was.CreatedBy, n.Was.ImportedBy
+			n.Created = n.Was.Created
+			n.CreatedBy = n.Was.CreatedBy
+			n.ImportedBy = n.Was.ImportedBy
 		}
 	}
 	if n.Deleted && status == catalog.Active {

@@ -93,7 +93,8 @@ func (u *upsert) refAttributes() (attributes []*refAttribute, err error) {
 			if w.ends[0].Single && len(slice.Filter(w.queries, func(q store.CheckedRef) bool { return !u.onlyKept(w, q) })) > 1 {
 				return nil, w.wrapError(reason.BadValue.Errorf("it takes one entity, not %d", len(w.queries)))
 			}
-			attributes, queries = append(attributes, w), append(queries, w.queries...)
+			attributes = append(attributes, w)
+			queries = append(queries, w.queries...)
 		}
 	}
 	if len(queries) > 4*store.MaxEntities {
@@ -101,7 +102,8 @@ func (u *upsert) refAttributes() (attributes []*refAttribute, err error) {
 	}
 	found := u.Find(queries)
 	for _, w := range attributes {
-		w.referred, found = found[:len(w.queries)], found[len(w.queries):]
+		w.referred = found[:len(w.queries)]
+		found = found[len(w.queries):]
 		for i, q := range w.queries {
 			if w.referred[i] == nil && !u.onlyKept(w, q) {
 				if w.referred[i], err = u.createIncomplete(q); err != nil {
@@ -211,7 +213,8 @@ func (u *upsert) narrowType(w *refAttribute, q store.CheckedRef, far *store.Enti
 	if t == far.Type || !t.Supers[far.TypeName] {
 		return nil, reason.BadEnd.Errorf("it takes a %s, which the %s is not", t.Name, far)
 	}
-	u.Edit(far).Type, far.TypeName = t, t.Name
+	u.Edit(far).Type = t
+	far.TypeName = t.Name
 	u.Use(t.Name)
 	u.Claim(far)
 	return u.choose(w, q, far)
@@ -286,7 +289,8 @@ func enforceSingleEnds(s *store.Session) (orphans []*store.Link, err error) {
 			} else if e.Name != "" {
 				at.ends = at.node.Type.Ends[e.Name]
 			}
-			singles, keys = append(singles, at), append(keys, slice.Map(at.ends, func(e *typesys.End) store.ListKey { return store.ListAt(l.GUIDs[i], e) })...)
+			singles = append(singles, at)
+			keys = append(keys, slice.Map(at.ends, func(e *typesys.End) store.ListKey { return store.ListAt(l.GUIDs[i], e) })...)
 		}
 	}
 	s.LoadLists(keys)

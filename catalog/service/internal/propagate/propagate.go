@@ -49,7 +49,8 @@ func (p *Propagator) add(step int, n *store.Entity) {
 		p.queued[step] = map[*store.Entity]bool{}
 	}
 	if !p.queued[step][n] && !n.Purged && (step != stepCheck || len(n.Inherited) > 0) {
-		p.queued[step][n], p.queues[step] = true, append(p.queues[step], n)
+		p.queued[step][n] = true
+		p.queues[step] = append(p.queues[step], n)
 	}
 }
 
@@ -75,7 +76,8 @@ func (p *Propagator) Run(budget int) {
 	for step, id := range [steps]string{store.PendingChecksID, store.PendingChecksID, store.PendingPullsID, store.PendingPullsID} {
 		for _, n := range p.queues[step] {
 			p.Ops = append(p.Ops, graph.PutEdge{From: id, Type: store.PendingEdge, To: n.GUID})
-			p.Deferred, p.Root.Pending = true, true
+			p.Deferred = true
+			p.Root.Pending = true
 		}
 	}
 }
@@ -128,7 +130,8 @@ func (p *Propagator) run(step int, entities []*store.Entity) (seen int) {
 	}
 	for i, neighbours := range p.Neighbours(entities, way) {
 		n := entities[i]
-		if seen += 1 + len(neighbours); step == stepCheck {
+		seen += 1 + len(neighbours)
+		if step == stepCheck {
 			p.check(n, neighbours)
 		}
 		for _, x := range neighbours {
@@ -209,7 +212,8 @@ func (p *Propagator) TakePending(budget int) {
 	if page.Count == 0 {
 		page, first = pages[1], stepPull
 	}
-	p.checksOnly, p.Root.Pending = pages[0].More, pages[0].Count+pages[1].Count > int64(len(page.Edges))
+	p.checksOnly = pages[0].More
+	p.Root.Pending = pages[0].Count+pages[1].Count > int64(len(page.Edges))
 	p.Load(slice.Map(page.Edges, func(e graph.Edge) string { return e.To }))
 	for _, e := range page.Edges {
 		p.Ops = append(p.Ops, graph.DeleteEdge{From: e.From, Type: store.PendingEdge, To: e.To})

@@ -51,7 +51,8 @@ type compiler struct {
 }
 
 func (c *compiler) compile(f *catalog.Filter) (predicate, error) {
-	if c.tests++; c.tests > maxTests {
+	c.tests++
+	if c.tests > maxTests {
 		return nil, fault.TooLarge.Errorf("a filter has more than the limit of %d parts", maxTests)
 	}
 	if f == nil || (f.Attribute == "" && f.Operator == "" && len(f.All)+len(f.Any) == 0) {
@@ -66,7 +67,8 @@ func (c *compiler) compile(f *catalog.Filter) (predicate, error) {
 	var parts []predicate
 	for _, part := range slices.Concat(f.All, f.Any) {
 		p, err := c.compile(&part)
-		if parts = append(parts, p); err != nil {
+		parts = append(parts, p)
+		if err != nil {
 			return nil, err
 		}
 	}

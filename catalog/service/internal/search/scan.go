@@ -152,7 +152,8 @@ func (q *search) shortest(paths []accessPath) (best int) {
 				if s := r[l.stage]; s.listed {
 					sizes[i] += len(s.guids)
 				} else {
-					spans, owners = append(spans, s.span(l.partition, limit)), append(owners, i)
+					spans = append(spans, s.span(l.partition, limit))
+					owners = append(owners, i)
 				}
 			}
 		}
@@ -248,7 +249,8 @@ func (q *search) plan() (*scan, error) {
 	body, _ := enc.Unseal(q.Cursor, q.scope())
 	r := enc.NewReader(body)
 	version := r.Byte()
-	s.number, s.at = int(r.Byte()), position{indexRange{int(r.Uvarint()), r.Text()}, r.Text()}
+	s.number = int(r.Byte())
+	s.at = position{indexRange{int(r.Uvarint()), r.Text()}, r.Text()}
 	if version != cursorFormat || !r.Done() || (s.number >= len(s.all) && s.number != undecided) {
 		return nil, view.CursorError(q.Cursor)
 	}
@@ -263,7 +265,8 @@ func (q *search) plan() (*scan, error) {
 
 // follow sets the legs to go, from a stage on.
 func (s *scan) follow(stage int) {
-	if s.path = s.all[0][:1]; s.number != undecided {
+	s.path = s.all[0][:1]
+	if s.number != undecided {
 		s.path = s.all[s.number]
 	}
 	s.ranges = slice.Filter(s.search.ranges(s.path), func(l indexRange) bool { return l.stage >= stage })
@@ -316,7 +319,8 @@ func (s *scan) read(ranges []indexRange, limit int) [][]graph.Entry {
 		}
 		span := stage.span(l.partition, limit)
 		span.After = after
-		spans, owners = append(spans, span), append(owners, i)
+		spans = append(spans, span)
+		owners = append(owners, i)
 	}
 	for i, found := range s.Seek(store.TermIndex, spans) {
 		entries[owners[i]] = found
@@ -328,7 +332,8 @@ func (s *scan) take(l indexRange, entries []graph.Entry, yield func(*store.Entit
 	guids := slice.Map(entries, func(e graph.Entry) string { return e.ID })
 	s.Load(guids)
 	for _, e := range entries {
-		if s.looked++; s.looked > maxLooked {
+		s.looked++
+		if s.looked > maxLooked {
 			return false
 		}
 		s.at = position{l, e.Place}

@@ -86,7 +86,8 @@ func (q *search) prepare() (err error) {
 		}
 	}
 	slices.SortStableFunc(q.words, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	if q.together = together; store.LooksQualified(q.Text) {
+	q.together = together
+	if store.LooksQualified(q.Text) {
 		q.quoted = q.byQualifiedName(q.Text)
 	}
 	if len(q.quoted) > 0 {
@@ -184,7 +185,9 @@ func (q *search) chooseTags() (err error) {
 		if err != nil {
 			return err
 		}
-		if q.tags, types = slice.Distinct(t.Subs), []*typesys.StructType{&t.StructType}; q.ExactClassification {
+		q.tags = slice.Distinct(t.Subs)
+		types = []*typesys.StructType{&t.StructType}
+		if q.ExactClassification {
 			q.tags = []string{t.Name}
 		}
 	}
@@ -237,8 +240,10 @@ func (q *search) paged() (catalog.Matches, error) {
 		offset = 0
 	}
 	m.Exact = scan.run(offset+q.Limit+1, func(n *store.Entity, at position) bool {
-		if m.Count++; m.Count > offset && len(page) < q.Limit {
-			page, last = append(page, n), at
+		m.Count++
+		if m.Count > offset && len(page) < q.Limit {
+			page = append(page, n)
+			last = at
 		}
 		return m.Count <= offset+q.Limit || m.Count < q.CountTo
 	})
@@ -262,7 +267,8 @@ func (q *search) sorted() (catalog.Matches, error) {
 	var all []*store.Entity
 	keys := map[*store.Entity]string{}
 	if !scan.run(maxSorted, func(n *store.Entity, _ position) bool {
-		all, keys[n] = append(all, n), value.Keys(property(n, q.SortBy))[0]
+		all = append(all, n)
+		keys[n] = value.Keys(property(n, q.SortBy))[0]
 		return len(all) <= maxSorted
 	}) {
 		return catalog.Matches{}, fault.TooLarge.Errorf("a search sorts up to %d matches among %d entities: narrow it, or leave out the order", maxSorted, maxLooked)

@@ -53,7 +53,8 @@ func (s *Session) auditOps(n *Entity) (ops []graph.Op) {
 		if n.Purged { // out of the way of a later entity with the same guid
 			peer = AuditPeer(0)
 		}
-		if e.User, e.Timestamp = s.User, n.Updated; len(e.Before)+len(e.After) > maxAuditBytes {
+		e.User, e.Timestamp = s.User, n.Updated
+		if len(e.Before)+len(e.After) > maxAuditBytes {
 			e.Before, e.After = "", ""
 		}
 		for len(`{"names":}`)+len(Encode(e.Names)) > maxAuditBytes/2 {

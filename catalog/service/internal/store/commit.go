@@ -40,7 +40,8 @@ func (s *Session) Changes(declared map[string]bool) ([]graph.Op, error) {
 	if len(ops) == 0 && Encode(s.Root) == Encode(s.StoredRoot) {
 		return nil, nil
 	}
-	if s.Root.Format = Format; Encode(s.Root) != Encode(s.StoredRoot) {
+	s.Root.Format = Format
+	if Encode(s.Root) != Encode(s.StoredRoot) {
 		ops = append(ops, graph.AddVertex{ID: rootID, Type: noteLabel, Props: Encode(s.Root), Replace: true})
 	}
 	return ops, s.checkDeclared(declared)
@@ -62,10 +63,12 @@ func (s *Session) checkNames() (releases []graph.Op, err error) {
 			if before := s.entities[s.owners[name]]; before != nil && before != n && slices.Contains(before.Names, name) {
 				other = before
 			} else if before != nil && before != n && !released[before] {
-				released[before], before.stored = true, ""
+				released[before] = true
+				before.stored = ""
 				releases = append(releases, graph.UpdateVertex{ID: before.GUID, Props: `{"names":null}`})
 			}
-			if taken[name] = n; other != nil {
+			taken[name] = n
+			if other != nil {
 				return nil, reason.NameTaken.Errorf("the %s would have the same unique attribute as the entity %s: %s", n, other.GUID, Quote(name))
 			}
 		}

@@ -32,14 +32,16 @@ func (s *Session) Delete(entities []*Entity, owning func(*typesys.End) bool) {
 		if n.Deleted {
 			return false
 		}
-		s.Edit(n).Deleted, n.WithOwner = true, true
+		s.Edit(n).Deleted = true
+		n.WithOwner = true
 		return true
 	})
 }
 
 func (s *Session) Restore(n *Entity, owning func(*typesys.End) bool) {
 	revive := func(n *Entity) {
-		s.Edit(n).Deleted, n.WithOwner = false, false
+		s.Edit(n).Deleted = false
+		n.WithOwner = false
 		n.events = append(n.events, catalog.AuditEvent{Action: "ENTITY_UPDATE", Names: []string{"__state"}, Before: `{"__state":"DELETED"}`, After: `{"__state":"ACTIVE"}`})
 		s.Claim(n)
 	}

@@ -116,7 +116,8 @@ func (s *Session) Load(guids []string) {
 	var wanted []string
 	for _, guid := range guids {
 		if _, known := s.entities[guid]; !known && ValidGUID(guid) && !Placeholder(guid) {
-			s.entities[guid], wanted = nil, append(wanted, guid)
+			s.entities[guid] = nil
+			wanted = append(wanted, guid)
 		}
 	}
 	for _, v := range s.Vertices(wanted) {
@@ -134,7 +135,8 @@ func (s *Session) DecodeEntity(v graph.Vertex) (*Entity, error) {
 		return nil, err
 	}
 	n.Observed.upgrade(s.Now)
-	if n.Was, n.Type = n.Record, s.Registry.Entities[n.TypeName]; n.Type == nil {
+	n.Was, n.Type = n.Record, s.Registry.Entities[n.TypeName]
+	if n.Type == nil {
 		return nil, fault.Unavailable.Errorf("the type %s of the entity %s was defined during the call, or is lost: try again", fault.Quote(n.TypeName), n.GUID)
 	}
 	return n, nil
@@ -177,7 +179,8 @@ func (s *Session) Create(t *typesys.EntityType, guid string) *Entity {
 // Edit has the commit look at an entity, and write it if it differs from what is stored.
 func (s *Session) Edit(n *Entity) *Entity {
 	if !n.edited {
-		n.edited, s.Edited = true, append(s.Edited, n)
+		n.edited = true
+		s.Edited = append(s.Edited, n)
 	}
 	return n
 }

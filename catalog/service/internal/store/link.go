@@ -104,7 +104,8 @@ func (s *Session) LoadSome(keys []ListKey, atMost int) {
 			continue
 		}
 		if l := s.list(k); !l.loaded {
-			l.loaded, wanted = true, append(wanted, k)
+			l.loaded = true
+			wanted = append(wanted, k)
 		}
 	}
 	// What a cache holds comes first, and shows the length of the rest.
@@ -114,7 +115,8 @@ func (s *Session) LoadSome(keys []ListKey, atMost int) {
 		switch {
 		case atMost > 0 && p.Count > int64(atMost):
 			oldest := k.Window(atMost)
-			oldest.Reverse, s.list(k).total = true, p.Count
+			oldest.Reverse = true
+			s.list(k).total = p.Count
 			p = s.Pages(oldest)[0]
 		case p.Count > MaxRelated:
 			s.Fail(fault.TooLarge.Errorf("%s of the entity %s holds %d entities, past the limit of %d to read at once: leave out its relationships, or read them in pages",
@@ -136,7 +138,8 @@ func (s *Session) LinkOf(e *typesys.End, edge graph.Edge) *Link {
 	l := s.links[key]
 	if l == nil {
 		l = s.addLink(key)
-		if l.Exists, l.Existed, l.Edge = true, true, edge; edge.Props != "" {
+		l.Exists, l.Existed, l.Edge = true, true, edge
+		if edge.Props != "" {
 			s.Fail(Decode(edge.From, edge.Props, &l.LinkRecord))
 		}
 	}
@@ -164,7 +167,8 @@ func (s *Session) Link(key LinkKey) *Link {
 	first := key.Relation.Ends[0]
 	if !s.list(ListAt(key.GUIDs[0], first)).loaded && !s.list(ListAt(key.GUIDs[1], first.Other())).loaded && s.Err == nil {
 		edges, err := s.reader.Between(s.ctx, key.GUIDs[0], edgeTypeAt(first), key.GUIDs[1])
-		if s.Fail(err); len(edges) > 0 {
+		s.Fail(err)
+		if len(edges) > 0 {
 			return s.LinkOf(first, edges[0])
 		}
 	}
@@ -199,14 +203,16 @@ func (s *Session) knownAt(guid string, e *typesys.End) []*Link {
 // EditLink has the commit look at a relationship, and write it if it differs from what is stored.
 func (s *Session) EditLink(l *Link) *Link {
 	if !l.edited {
-		l.edited, s.EditedLinks = true, append(s.EditedLinks, l)
+		l.edited = true
+		s.EditedLinks = append(s.EditedLinks, l)
 	}
 	return l
 }
 
 // Connect reports whether the relationship is new.
 func (s *Session) Connect(l *Link) bool {
-	if l.Requested = true; l.Exists {
+	l.Requested = true
+	if l.Exists {
 		return false
 	}
 	s.Use(l.Relation.Name)
@@ -215,7 +221,9 @@ func (s *Session) Connect(l *Link) bool {
 }
 
 func (s *Session) Disconnect(l *Link) {
-	s.EditLink(l).Exists, l.Requested, l.LinkRecord = false, false, LinkRecord{}
+	s.EditLink(l).Exists = false
+	l.Requested = false
+	l.LinkRecord = LinkRecord{}
 }
 
 func (l *Link) props() catalog.Props {
@@ -238,7 +246,8 @@ func (k LinkKey) GUID() string {
 func (s *Session) LinkByGUID(guid string) (*Link, error) {
 	text, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(guid, "r"))
 	if parts := strings.Split(string(text), "/"); err == nil && len(parts) == 3 && s.Registry.Relations[parts[0]] != nil {
-		if s.Load(parts[1:]); s.Entity(parts[1]) != nil && s.Entity(parts[2]) != nil {
+		s.Load(parts[1:])
+		if s.Entity(parts[1]) != nil && s.Entity(parts[2]) != nil {
 			if l := s.Link(KeyAt(parts[1], s.Registry.Relations[parts[0]].Ends[0], parts[2])); l.Exists {
 				return l, nil
 			}

@@ -64,13 +64,15 @@ func (s *Session) LoadNames(names []string) {
 	var spans []graph.Span
 	for _, name := range names {
 		if _, known := s.owners[name]; !known {
-			s.owners[name], spans = "", append(spans, graph.Span{Values: []string{name}})
+			s.owners[name] = ""
+			spans = append(spans, graph.Span{Values: []string{name}})
 		}
 	}
 	var guids []string
 	for i, entries := range s.Seek(nameIndex, spans) {
 		for _, e := range entries {
-			s.owners[spans[i].Values[0]], guids = e.ID, append(guids, e.ID)
+			s.owners[spans[i].Values[0]] = e.ID
+			guids = append(guids, e.ID)
 		}
 	}
 	s.Load(guids)
@@ -105,7 +107,8 @@ type CheckedRef struct {
 
 // ParseRef takes a Ref without a type to be of the usual one, which may be nil.
 func (s *Session) ParseRef(ref catalog.Ref, defaultType *typesys.EntityType) (q CheckedRef, err error) {
-	if q = (CheckedRef{Ref: ref, Type: defaultType}); ref.TypeName != "" {
+	q = (CheckedRef{Ref: ref, Type: defaultType})
+	if ref.TypeName != "" {
 		if q.Type, err = s.Registry.Entity(ref.TypeName); err != nil {
 			return q, err
 		}

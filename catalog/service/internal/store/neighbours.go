@@ -48,7 +48,8 @@ func (s *Session) KnownNeighbours(entities []*Entity, passes func(*typesys.End) 
 	for i, n := range entities {
 		for _, e := range s.EndsOf(n, passes) {
 			for _, l := range s.knownAt(n.GUID, e) {
-				found[i], guids = append(found[i], Neighbour{Link: l, End: e}), append(guids, l.Far(n.GUID))
+				found[i] = append(found[i], Neighbour{Link: l, End: e})
+				guids = append(guids, l.Far(n.GUID))
 			}
 		}
 	}

@@ -26,7 +26,8 @@ func (n *Notes[T]) Load(s *Session, ids ...string) {
 	}
 	ids = slice.Distinct(slice.Filter(ids, func(id string) bool { return n.values[id] == nil }))
 	for i, v := range s.Vertices(ids) {
-		n.values[ids[i]], n.stored[ids[i]] = new(T), v.Props
+		n.values[ids[i]] = new(T)
+		n.stored[ids[i]] = v.Props
 		s.Fail(Decode(ids[i], v.Props, n.values[ids[i]]))
 	}
 }

@@ -93,7 +93,8 @@ func (s *Session) Use(name string) {
 func (s *Session) Seek(index string, spans []graph.Span) [][]graph.Entry {
 	if len(spans) > 0 && s.Err == nil && s.StoredRoot.Format != 0 {
 		entries, err := s.index.Seek(s.ctx, EntityLabel, index, spans...)
-		if s.Fail(err); err == nil {
+		s.Fail(err)
+		if err == nil {
 			return entries
 		}
 	}
@@ -104,7 +105,8 @@ func (s *Session) Seek(index string, spans []graph.Span) [][]graph.Entry {
 func (s *Session) Pages(windows ...graph.Window) []graph.Page {
 	if len(windows) > 0 && s.Err == nil && s.StoredRoot.Format != 0 {
 		pages, err := s.reader.Pages(s.ctx, windows...)
-		if s.Fail(err); err == nil {
+		s.Fail(err)
+		if err == nil {
 			return pages
 		}
 	}
@@ -115,7 +117,8 @@ func (s *Session) Pages(windows ...graph.Window) []graph.Page {
 func (s *Session) Vertices(ids []string) []graph.Vertex {
 	if len(ids) > 0 && s.Err == nil {
 		found, err := s.reader.Vertices(s.ctx, ids...)
-		if s.Fail(err); err == nil {
+		s.Fail(err)
+		if err == nil {
 			return found
 		}
 	}

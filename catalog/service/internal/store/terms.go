@@ -66,7 +66,8 @@ func (n *Entity) DeriveTerms() (terms []string) {
 	seen := map[string]bool{}
 	for _, word := range all {
 		if !strings.HasPrefix(name, word) && !seen[word] && len(seen) < maxWords {
-			seen[word], terms = true, append(terms, WordTerm+word)
+			seen[word] = true
+			terms = append(terms, WordTerm+word)
 		}
 	}
 	terms = append(terms, NameTerm+name)

@@ -85,7 +85,8 @@ func (c *TypeCache) registry(ctx context.Context, g *graph.Graph, id string) (*t
 	var defs map[string]storedDef
 	err := g.Update(ctx, func(tx *graph.Tx) error {
 		root, err := readRoot(ctx, tx.Reader)
-		if id = root.Revision; err == nil {
+		id = root.Revision
+		if err == nil {
 			defs, err = readDefs(ctx, tx.Reader)
 		}
 		return err

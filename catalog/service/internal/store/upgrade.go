@@ -71,7 +71,8 @@ func (s Timestamp) Upgraded(now time.Time) (_ Timestamp, tie string) {
 // upgrade brings the stamps of a stored entity to this format.
 func (o *observed) upgrade(now time.Time) {
 	var description string
-	if o.Described, description = o.Described.Upgraded(now); description != "" {
+	o.Described, description = o.Described.Upgraded(now)
+	if description != "" {
 		o.Given = map[string]string{"description": description}
 	}
 	o.Schema, _ = o.Schema.Upgraded(now)

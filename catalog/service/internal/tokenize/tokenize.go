@@ -47,7 +47,9 @@ func Words(text string) (words []string, together string) {
 			all = utf8.AppendRune(all, unicode.ToLower(r))
 		}
 		if Unspaced(r) {
-			if words, start = append(words, string(r)), len(all); Unspaced(at(i + 1)) {
+			words = append(words, string(r))
+			start = len(all)
+			if Unspaced(at(i + 1)) {
 				words[len(words)-1] += string(at(i + 1))
 			}
 		}

@@ -90,10 +90,12 @@ func (b builtinEntry) definition(name, service string) definition {
 				e.Cardinality = cardinalitySet
 			}
 			if slices.Contains(flags, "owns") {
-				e.Container, d.relationshipCategory = true, composition
+				e.Container = true
+				d.relationshipCategory = composition
 			}
 			if slices.Contains(flags, "holds") {
-				e.Container, d.relationshipCategory = true, aggregation
+				e.Container = true
+				d.relationshipCategory = aggregation
 			}
 		}
 	}

@@ -59,7 +59,8 @@ func (r *Registry) Define(call catalog.DefineTypes, user string, now int64) (*Re
 		d.GUID, d.CreatedBy, d.CreateTime = old.GUID, old.CreatedBy, old.CreateTime
 		d.Version, d.UpdatedBy, d.UpdateTime = old.Version+1, user, now
 		r.dropLateIndexes(&d)
-		byName[name], changed = d, true
+		byName[name] = d
+		changed = true
 	}
 	if !changed {
 		return r, nil
@@ -103,7 +104,10 @@ func typeGUID(name string) string {
 // same compares definitions in normal form, but for what the catalogue sets.
 func (d definition) same(other definition) bool {
 	d.GUID, d.Version = other.GUID, other.Version
-	d.CreatedBy, d.CreateTime, d.UpdatedBy, d.UpdateTime = other.CreatedBy, other.CreateTime, other.UpdatedBy, other.UpdateTime
+	d.CreatedBy = other.CreatedBy
+	d.CreateTime = other.CreateTime
+	d.UpdatedBy = other.UpdatedBy
+	d.UpdateTime = other.UpdateTime
 	return reflect.DeepEqual(d, other)
 }
 

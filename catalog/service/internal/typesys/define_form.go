@@ -122,7 +122,8 @@ func (d definition) clone() definition {
 	d.attributes = append([]catalog.AttributeDef(nil), d.attributes...)
 	for i := range d.attributes {
 		a := &d.attributes[i]
-		a.Options, a.Constraints = cloneOptions(a.Options), append([]catalog.Constraint(nil), a.Constraints...)
+		a.Options = cloneOptions(a.Options)
+		a.Constraints = append([]catalog.Constraint(nil), a.Constraints...)
 	}
 	return d
 }

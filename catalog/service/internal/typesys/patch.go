@@ -27,22 +27,27 @@ func (d definition) patched(p catalog.TypePatch) (definition, error) {
 		if err != nil {
 			return d, err
 		}
-		more.attributes, fits = given.attributes, d.Category != categoryEnum
+		more.attributes = given.attributes
+		fits = d.Category != categoryEnum
 		if overwrite && action == "UPDATE_ATTRIBUTE" {
 			d.updateAttributes(given.attributes)
 		}
 	case "UPDATE_TYPEDEF_OPTIONS":
-		if more.Options = p.Options; overwrite {
+		more.Options = p.Options
+		if overwrite {
 			d.Options = overlayOptions(d.Options, p.Options)
 		}
 	case "SET_SERVICE_TYPE":
-		if more.ServiceType = p.ServiceType; overwrite {
+		more.ServiceType = p.ServiceType
+		if overwrite {
 			d.ServiceType = cmp.Or(p.ServiceType, d.ServiceType)
 		}
 	case "UPDATE_ENUMDEF":
-		more.elements, fits = p.Elements, d.Category == categoryEnum
+		more.elements = p.Elements
+		fits = d.Category == categoryEnum
 	case "ADD_SUPER_TYPES":
-		more.supers, fits = p.SuperTypes, d.Category == categoryEntity || d.Category == categoryClassification
+		more.supers = p.SuperTypes
+		fits = d.Category == categoryEntity || d.Category == categoryClassification
 	case "REMOVE_LEGACY_REF_ATTRIBUTES": // such an attribute is its relationship's end already
 	case "UPDATE_ATTRIBUTE_METADATA": // it tunes Atlas's own search indexes
 	default:
@@ -59,7 +64,10 @@ func (d *definition) updateAttributes(attributes []catalog.AttributeDef) {
 	declared := d.declared()
 	for _, a := range attributes {
 		if had := declared[a.Name]; had != nil {
-			a.TypeName, a.Unique, a.Indexable, a.Constraints = had.TypeName, had.Unique, had.Indexable, had.Constraints
+			a.TypeName = had.TypeName
+			a.Unique = had.Unique
+			a.Indexable = had.Indexable
+			a.Constraints = had.Constraints
 			a.Optional = a.Optional || had.Optional
 			*had = a
 		}

@@ -143,9 +143,13 @@ func (l *typeLinker) implyRelation(ref bareReference) error {
 	rel := &Relation{StructType: StructType{Name: name}, Label: "__" + name, implied: true}
 	far := &End{Relation: rel, Index: 1, TypeName: target.Name, Single: ref.owns}
 	if ref.inverse == ref.Name && target.Name == ref.holder && !ref.owns {
-		rel.Symmetric, far.Name, far.Single, far.legacy = true, near.Name, near.Single, true
+		rel.Symmetric = true
+		far.Name = near.Name
+		far.Single = near.Single
+		far.legacy = true
 	}
-	near.Relation, rel.Ends = rel, [2]*End{near, far}
+	near.Relation = rel
+	rel.Ends = [2]*End{near, far}
 	l.Relations[name] = rel
 	return l.attach(near)
 }

@@ -137,7 +137,8 @@ func (l *typeLinker) inherit(d definition, depth int) (*inheritance, error) {
 		if err != nil {
 			return nil, err
 		}
-		if maps.Copy(h.supers, super.supers); len(h.supers) > maxAncestors+1 {
+		maps.Copy(h.supers, super.supers)
+		if len(h.supers) > maxAncestors+1 {
 			return nil, badDefinition(d.Name, "it is past the limit of %d ancestors", maxAncestors)
 		}
 		if err := l.countInherited(len(super.supers) + len(super.attributes)); err != nil {
@@ -181,7 +182,8 @@ func (h *inheritance) take(a *Attribute) error {
 }
 
 func (l *typeLinker) countInherited(n int) error {
-	if l.inherited += n; l.inherited > maxInherited {
+	l.inherited += n
+	if l.inherited > maxInherited {
 		return reason.BadDefinition.Errorf("the types inherit more than %d attributes and relationships in all: give their supertypes fewer", maxInherited)
 	}
 	return nil

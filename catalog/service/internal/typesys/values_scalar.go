@@ -95,7 +95,8 @@ func (t *valueType) fromText(text string) (string, error) {
 			canonical = lower
 		}
 	case enumValue:
-		if canonical = t.spellings[text]; canonical == "" {
+		canonical = t.spellings[text]
+		if canonical == "" {
 			canonical = t.spellings[strings.ToLower(text)]
 		}
 	case integerValue:
@@ -119,7 +120,8 @@ func (t *valueType) mismatch(text string) error {
 	var want string
 	switch t.kind {
 	case integerValue:
-		if want = "a whole number, written out"; t.bits > 0 {
+		want = "a whole number, written out"
+		if t.bits > 0 {
 			atMost := int64(math.MaxInt64) >> (64 - t.bits)
 			want = fmt.Sprintf("a whole number from %d to %d", -atMost-1, atMost)
 		}
@@ -133,7 +135,8 @@ func (t *valueType) mismatch(text string) error {
 		want = "true or false"
 	case enumValue:
 		const atMost = 20
-		if want = "one of " + strings.Join(t.choices[:min(len(t.choices), atMost)], ", "); len(t.choices) > atMost {
+		want = "one of " + strings.Join(t.choices[:min(len(t.choices), atMost)], ", ")
+		if len(t.choices) > atMost {
 			want += " and so on"
 		}
 	default:
@@ -216,7 +219,8 @@ func parseExactNumber(text string) (d exactNumber, ok bool) {
 		return d, false
 	}
 	digits := strings.TrimLeft(m[2]+m[3], "0")
-	if d.digits = strings.TrimRight(digits, "0"); d.digits == "" {
+	d.digits = strings.TrimRight(digits, "0")
+	if d.digits == "" {
 		return d, true
 	}
 	exponent := written - int64(len(m[3])) + int64(len(digits)-len(d.digits))

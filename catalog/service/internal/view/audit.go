@@ -33,7 +33,8 @@ func Audit(s *store.Session, call catalog.Audit, limit int) (trail catalog.Audit
 		last = slices.Insert(last, 0, catalog.AuditEvent{Action: "ENTITY_CREATE", User: creatorOf(n.Record), Timestamp: n.Created})
 	}
 	for _, e := range last {
-		if trail.Total++; len(trail.Events) < limit && int64(call.Offset) < trail.Total {
+		trail.Total++
+		if len(trail.Events) < limit && int64(call.Offset) < trail.Total {
 			trail.Events = append(trail.Events, e)
 		}
 	}

@@ -33,7 +33,9 @@ func Headers(s *store.Session, entities []*store.Entity, attributes []string) []
 		if len(attributes) > 0 {
 			h.Attributes = store.Object(slice.Distinct(headerAttributes(entities[i]), attributes), func(name string) string { return attributeJSON(entities[i], name, asked[i]) })
 		}
-		h.Classifications, h.Meanings, h.MeaningNames = Classifications(s, entities[i]), meanings, slice.Map(meanings, func(m catalog.Meaning) string { return m.DisplayText })
+		h.Classifications = Classifications(s, entities[i])
+		h.Meanings = meanings
+		h.MeaningNames = slice.Map(meanings, func(m catalog.Meaning) string { return m.DisplayText })
 		headers[i] = h
 	}
 	return headers
@@ -81,7 +83,9 @@ func meaningsOf(s *store.Session, entities []*store.Entity) [][]catalog.Meaning 
 }
 
 func showTag(n *store.Entity, t catalog.Classification) catalog.Classification {
-	t.EntityGUID, t.EntityStatus, t.Propagate = n.GUID, n.Status(), new(t.Propagate == nil)
+	t.EntityGUID = n.GUID
+	t.EntityStatus = n.Status()
+	t.Propagate = new(t.Propagate == nil)
 	t.RemovePropagationsOnEntityDelete = new(t.RemovePropagationsOnEntityDelete != nil)
 	return t
 }

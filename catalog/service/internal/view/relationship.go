@@ -25,7 +25,8 @@ func Relationship(s *store.Session, l *store.Link) catalog.Relationship {
 		}),
 	}
 	if l.Existed {
-		if r.CreateTime, r.Version = l.Edge.Time.UnixMilli(), int64(l.Edge.Version); !l.Changed() {
+		r.CreateTime, r.Version = l.Edge.Time.UnixMilli(), int64(l.Edge.Version)
+		if !l.Changed() {
 			r.UpdateTime, r.Version = l.Edge.UpdateTime.UnixMilli(), r.Version-1
 		}
 	}
@@ -69,8 +70,10 @@ func Related(s *store.Session, call catalog.Related, limit int) (page catalog.Re
 	s.Load(slice.Map(found, func(x store.Neighbour) string { return x.Link.Far(n.GUID) }))
 	entities = nil
 	for _, x := range found {
-		if x.Entity = s.Entity(x.Link.Far(n.GUID)); x.Entity != nil {
-			page.Refs, entities = append(page.Refs, refTo(n, x)), append(entities, x.Entity)
+		x.Entity = s.Entity(x.Link.Far(n.GUID))
+		if x.Entity != nil {
+			page.Refs = append(page.Refs, refTo(n, x))
+			entities = append(entities, x.Entity)
 		}
 	}
 	page.Headers = Headers(s, entities, call.Attributes)
