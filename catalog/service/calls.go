@@ -44,7 +44,8 @@ func (c *service) Upsert(ctx context.Context, call catalog.Upsert) (catalog.Muta
 		return catalog.Mutations{}, err
 	}
 	if !slices.Contains([]string{"", "add", "replace"}, call.Classifications) {
-		return catalog.Mutations{}, fault.Invalid.Errorf("classifications is %s, and may be add, replace or empty", fault.Quote(call.Classifications))
+		return catalog.Mutations{}, fault.Invalid.Errorf("classifications is %s, and may be add, replace or empty",
+			fault.Quote(call.Classifications))
 	}
 	var guids []string
 	var assignments map[string]string
@@ -62,7 +63,8 @@ func (c *service) Upsert(ctx context.Context, call catalog.Upsert) (catalog.Muta
 
 func (c *service) Get(ctx context.Context, call catalog.Get) (catalog.Entities, error) {
 	if !slices.Contains([]string{"", "full", "brief"}, call.Children) || call.MostRelated < 0 || call.MostRelated > store.MaxRelated {
-		return catalog.Entities{}, fault.Invalid.Errorf("children may be full, brief or empty, and mostRelated from 0 to %d", store.MaxRelated)
+		return catalog.Entities{}, fault.Invalid.Errorf("children may be full, brief or empty, and mostRelated from 0 to %d",
+			store.MaxRelated)
 	}
 	return read(ctx, c, func(s *store.Session) (catalog.Entities, error) { return view.Get(s, call) })
 }

@@ -33,7 +33,9 @@ func TestCopiesKeepTheirTagsThroughDeletesAndPurges(t *testing.T) {
 
 func TestAPurgeLeavesATagWithItsSourceIfAnotherWayLeadsThere(t *testing.T) {
 	f := embedded(t)
-	f.ingest(runEvent(1, "j", "1", nil, []string{dataset("out", derived("x", "a.x.DIRECT", "b.x.DIRECT")), dataset("b", derived("x", "a.x.DIRECT"))}))
+	f.ingest(runEvent(1, "j", "1", nil, []string{
+		dataset("out", derived("x", "a.x.DIRECT", "b.x.DIRECT")), dataset("b", derived("x", "a.x.DIRECT")),
+	}))
 	f.markPII("a.x")
 	_, err := f.Purge(f.ctx, catalog.Purge{GUIDs: []string{f.remove("b")}})
 	f.ok(err)

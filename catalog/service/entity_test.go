@@ -110,7 +110,9 @@ func TestOwnedChildrenFollowTheirOwner(t *testing.T) {
 	moved[0].RelationshipAttributes = map[string]catalog.Refs{"columns": refs("t.a"), "partitionKeys": refs("t.c")}
 	equal(t, "deleted by a move", names(f.upsert(moved...).Deleted), nil)
 	e := f.get(named("t"))
-	equal(t, "columns", [][]string{related(e, "columns", catalog.Active), related(e, "columns", catalog.Deleted), related(e, "partitionKeys", catalog.Active)},
+	equal(t, "columns", [][]string{
+		related(e, "columns", catalog.Active), related(e, "columns", catalog.Deleted), related(e, "partitionKeys", catalog.Active),
+	},
 		[][]string{{"t.a"}, {"t.b"}, {"t.c"}})
 
 	m, err := f.Purge(f.ctx, catalog.Purge{GUIDs: guids[:1]})
@@ -148,7 +150,9 @@ func TestTheAuditTrailSaysWhoChangedWhat(t *testing.T) {
 	f.defineTags("PII")
 	guid := f.upsert(entity("DataSet", "d")).GUIDs[0]
 	f.ctx = catalog.As(f.ctx, "ann")
-	_, err := f.Upsert(f.ctx, catalog.Upsert{Partial: true, Entities: []catalog.Entity{{GUID: guid, Attributes: `{"name":"e","owner":"bo"}`}}})
+	_, err := f.Upsert(f.ctx, catalog.Upsert{
+		Partial: true, Entities: []catalog.Entity{{GUID: guid, Attributes: `{"name":"e","owner":"bo"}`}},
+	})
 	f.ok(err)
 	f.ok(f.Label(f.ctx, catalog.Label{Ref: named("d"), Add: []string{"gold"}}))
 	f.tag(named("d"), catalog.Classification{TypeName: "PII"})
@@ -217,7 +221,8 @@ func TestAnImportMayReferToWhatComesLater(t *testing.T) {
 		equal(t, "datasets", len(f.found(catalog.Search{Types: []string{"DataSet"}})), i)
 	}
 	got := f.get(named("t"))
-	equal(t, "the table", fmt.Sprintln(got.GUID, got.CreatedBy, got.CreateTime, related(got, "inputToProcesses", catalog.Active)), "own bo 7 [p]\n")
+	equal(t, "the table", fmt.Sprintln(got.GUID, got.CreatedBy, got.CreateTime, related(got, "inputToProcesses", catalog.Active)),
+		"own bo 7 [p]\n")
 }
 
 func TestALongRelationshipIsReadInPages(t *testing.T) {
@@ -248,7 +253,8 @@ func TestATypeInUseCannotBeDropped(t *testing.T) {
 		Entities: []catalog.EntityDef{{StructDef: def("topic"), SuperTypes: []string{"DataSet"}}},
 		Relationships: []catalog.RelationshipDef{{
 			StructDef: def("mirrors"), RelationshipCategory: "ASSOCIATION",
-			End1: catalog.EndDef{Type: "topic", Name: "mirrors", Cardinality: "SET"}, End2: catalog.EndDef{Type: "topic", Name: "mirrors", Cardinality: "SET"},
+			End1: catalog.EndDef{Type: "topic", Name: "mirrors", Cardinality: "SET"},
+			End2: catalog.EndDef{Type: "topic", Name: "mirrors", Cardinality: "SET"},
 		}},
 	}})
 	f.ok(err)

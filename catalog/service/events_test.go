@@ -141,7 +141,9 @@ func (f *fixture) description(name string) string {
 // write gives an entity a description, as a person would.
 func (f *fixture) write(name, description string) {
 	f.t.Helper()
-	e := catalog.Entity{GUID: f.get(named(name + "@ns")).GUID, Attributes: attributes{QualifiedName: name + "@ns", Description: description}.props()}
+	e := catalog.Entity{
+		GUID: f.get(named(name + "@ns")).GUID, Attributes: attributes{QualifiedName: name + "@ns", Description: description}.props(),
+	}
 	_, err := f.Upsert(f.ctx, catalog.Upsert{Entities: []catalog.Entity{e}, Partial: true})
 	f.ok(err)
 }

@@ -204,7 +204,8 @@ func table(name string, columns ...string) []catalog.Entity {
 	var listed catalog.Refs
 	for _, c := range columns {
 		column := catalog.Entity{
-			GUID: "-" + name + "." + c, TypeName: "hive_column", Attributes: attributes{QualifiedName: name + "." + c, Name: c, Type: "int"}.props(),
+			GUID: "-" + name + "." + c, TypeName: "hive_column",
+			Attributes:             attributes{QualifiedName: name + "." + c, Name: c, Type: "int"}.props(),
 			RelationshipAttributes: map[string]catalog.Refs{"table": catalog.To(catalog.Ref{GUID: t.GUID})},
 		}
 		all, listed.Items = append(all, column), append(listed.Items, catalog.Ref{GUID: column.GUID})

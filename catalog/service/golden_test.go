@@ -33,7 +33,8 @@ func TestCursorsKeepTheirBytes(t *testing.T) {
 
 	part := catalog.Filter{Attribute: "name", Operator: "contains", Value: "d"}
 	matches, err := f.Search(f.ctx, catalog.Search{
-		Text: "*", Types: []string{"DataSet"}, ExactTypes: true, Classification: "PII", ExactClassification: true, Label: "gold", Term: "term",
+		Text: "*", Types: []string{"DataSet"}, ExactTypes: true, Classification: "PII",
+		ExactClassification: true, Label: "gold", Term: "term",
 		Where:               &catalog.Filter{All: []catalog.Filter{part, {Any: []catalog.Filter{part}}}, Any: []catalog.Filter{}},
 		ClassificationWhere: &catalog.Filter{Attribute: "level", Operator: "isNull"},
 		IncludeDeleted:      true, Limit: 1,

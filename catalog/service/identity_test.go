@@ -13,7 +13,9 @@ func TestASymlinkMakesOneTableOfTwo(t *testing.T) {
 	f := embedded(t)
 	f.defineTags("PII")
 	f.ingest(
-		runEvent(1, "hive", "1", []string{dataset("db.t", schema("a"))}, []string{dataset("report", schema("r"), strings.Replace(derived("r", "T.a.DIRECT"), "T", "db.t", 1))}),
+		runEvent(1, "hive", "1", []string{dataset("db.t", schema("a"))}, []string{
+			dataset("report", schema("r"), strings.Replace(derived("r", "T.a.DIRECT"), "T", "db.t", 1)),
+		}),
 		runEvent(2, "spark", "2", nil, []string{dataset("/warehouse/t", schema("a"))}))
 	f.tag(named("/warehouse/t.a@ns"), catalog.Classification{TypeName: "PII"})
 	f.ingest(datasetEvent(3, dataset("/warehouse/t", symlinks("db.t"))))
@@ -53,7 +55,8 @@ func TestASharedSymlinkMakesNothingOne(t *testing.T) {
 				f.ingest(datasetEvent(2, dataset(link)))
 			} else {
 				equal(t, "whether the symlink names one", f.exists(link), false)
-				f.ingest(runEvent(2, "third", "1", nil, []string{dataset("other", derived("x", "source.url.DIRECT"))}), job("clicks", "url"))
+				f.ingest(runEvent(2, "third", "1", nil, []string{dataset("other", derived("x", "source.url.DIRECT"))}),
+					job("clicks", "url"))
 			}
 			equal(t, "columns", [][]string{f.columns("people"), f.columns("clicks")}, [][]string{{"email"}, {"url"}})
 			equal(t, "tags", f.tagged(), []string{"people.email@ns", "people@ns", "people_out.x@ns", "people_out@ns", "read people@ns"})
@@ -119,7 +122,8 @@ func TestARenameTakesEverythingAlong(t *testing.T) {
 
 func TestADropAndAWriteInOneRun(t *testing.T) {
 	f := embedded(t)
-	f.ingest(stateEvent("RUNNING", 1, "j", "1", nil, []string{dataset("t", dropped)}), runEvent(2, "j", "1", nil, []string{dataset("t", schema("a"))}))
+	f.ingest(stateEvent("RUNNING", 1, "j", "1", nil, []string{dataset("t", dropped)}),
+		runEvent(2, "j", "1", nil, []string{dataset("t", schema("a"))}))
 	equal(t, "columns", f.columns("t"), []string{"a"})
 	f.ingest(runEvent(3, "j", "2", nil, []string{dataset("t", dropped), dataset("t", strings.Replace(dropped, "DROP", "OVERWRITE", 1))}))
 	equal(t, "after both in one event", f.columns("t"), []string{"a"})
@@ -177,7 +181,9 @@ func TestABlockOutlastsAMerge(t *testing.T) {
 	f.ingest(copyEvent(2, "folder", "staging"), copyEvent(3, "staging", "hashed"))
 	f.markPII("folder.email")
 	hashed := f.get(named("hashed.email@ns"))
-	block := catalog.Relationship{GUID: hashed.RelationshipAttributes["sourceColumns"].Items[0].RelationshipGUID, Blocked: hashed.Classifications}
+	block := catalog.Relationship{
+		GUID: hashed.RelationshipAttributes["sourceColumns"].Items[0].RelationshipGUID, Blocked: hashed.Classifications,
+	}
 	_, err := f.Relate(f.ctx, catalog.Relate{Relationships: []catalog.Relationship{block}, Update: true})
 	f.ok(err)
 	f.ingest(datasetEvent(4, dataset("folder", symlinks("table"))))
@@ -196,8 +202,10 @@ func TestAnOldNameThatIsUsedAgainIsAnotherDataset(t *testing.T) {
 		}
 		equal(t, name+": columns", [][]string{f.columns("archive"), f.columns("t")}, [][]string{{"id", "email"}, {"email", "phone"}})
 		for table, reader := range map[string]string{"archive": "earlier", "t": "later"} {
-			equal(t, name+": readers", related(f.get(named(table+"@ns")), "inputToProcesses", catalog.Active), []string{"make " + reader + "@ns"})
-			equal(t, name+": copies", related(f.get(named(table+".email@ns")), "derivedColumns", catalog.Active), []string{reader + ".email@ns"})
+			equal(t, name+": readers", related(f.get(named(table+"@ns")), "inputToProcesses", catalog.Active),
+				[]string{"make " + reader + "@ns"})
+			equal(t, name+": copies", related(f.get(named(table+".email@ns")), "derivedColumns", catalog.Active),
+				[]string{reader + ".email@ns"})
 		}
 	}
 }

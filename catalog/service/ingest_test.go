@@ -151,7 +151,9 @@ func TestDeletedFacets(t *testing.T) {
 	f.ingest(runEvent(2, "make mail", "2", nil, []string{dataset("mail", `"schema":{"fields":[]}`, `"columnLineage":{"fields":{}}`)}))
 	sources := func() []string { return related(f.get(named("users.email@ns")), "derivedColumns", catalog.Active) }
 	equal(t, "after empty ones", [][]string{f.columns("mail"), sources()}, [][]string{{"id", "email"}, {"mail.email@ns"}})
-	f.ingest(runEvent(3, "make mail", "3", nil, []string{dataset("mail", deleted("columnLineage"), deleted("documentation"), deleted("symlinks"))}))
+	f.ingest(runEvent(3, "make mail", "3", nil, []string{
+		dataset("mail", deleted("columnLineage"), deleted("documentation"), deleted("symlinks")),
+	}))
 	equal(t, "column lineage", sources(), nil)
 	equal(t, "description", f.description("mail"), "")
 	equal(t, "symlinks", f.get(named("mail@ns")).Aliases, nil)

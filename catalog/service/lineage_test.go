@@ -109,7 +109,9 @@ func (m flows) change(f *fixture, r *rand.Rand) {
 		m.deleted[d] = true
 	case action < 4:
 		m.tagged[d], m.removeOnDelete[d] = r.IntN(4) > 0, r.IntN(2) == 0
-		f.tag(named(d), catalog.Classification{TypeName: "PII", Propagate: new(m.tagged[d]), RemovePropagationsOnEntityDelete: new(m.removeOnDelete[d])})
+		f.tag(named(d), catalog.Classification{
+			TypeName: "PII", Propagate: new(m.tagged[d]), RemovePropagationsOnEntityDelete: new(m.removeOnDelete[d]),
+		})
 	default:
 		active := func(names []string) []string {
 			return slices.DeleteFunc(names, func(name string) bool { return m.deleted[name] })
@@ -191,7 +193,9 @@ func TestPropagationSettlesUnderConcurrentWriters(t *testing.T) {
 		c := service.NewInSteps(f.db.Service(), 6)
 		writers.Go(func() {
 			for range 8 {
-				_, err := c.Upsert(f.ctx, catalog.Upsert{Entities: []catalog.Entity{process(fmt.Sprint("p", r.IntN(modelProcesses)), someDatasets(r), someDatasets(r))}})
+				_, err := c.Upsert(f.ctx, catalog.Upsert{
+					Entities: []catalog.Entity{process(fmt.Sprint("p", r.IntN(modelProcesses)), someDatasets(r), someDatasets(r))},
+				})
 				tag := catalog.Classification{TypeName: "PII", Propagate: new(r.IntN(2) == 0)}
 				if err := errors.Join(err, c.Classify(f.ctx, catalog.Classify{Refs: refs(someDatasets(r)...).Items, Put: []catalog.Classification{tag}})); err != nil {
 					t.Error(err)
@@ -244,7 +248,9 @@ func TestAnotherProcessFinishesAPropagation(t *testing.T) {
 	f.upsert(entities...)
 	source := dying{f.db.Service(), make(chan struct{}, 1)}
 	source.left <- struct{}{}
-	f.ok(service.NewInSteps(source, 4).Classify(f.ctx, catalog.Classify{Refs: []catalog.Ref{named("d0")}, Add: []catalog.Classification{{TypeName: "PII"}}}))
+	f.ok(service.NewInSteps(source, 4).Classify(f.ctx, catalog.Classify{
+		Refs: []catalog.Ref{named("d0")}, Add: []catalog.Classification{{TypeName: "PII"}},
+	}))
 	stats, err := f.db.Stats(f.ctx)
 	f.ok(err)
 	equal(t, "pending", stats.Edges["catalog/pending"], 1)
@@ -260,7 +266,8 @@ func TestARelationshipCanStopAClassification(t *testing.T) {
 	f.tag(named("a"), catalog.Classification{TypeName: "Gold"})
 	b := f.get(named("b"))
 	equal(t, "the attributes of the source", b.Classifications[1].Attributes, `{"level":3}`)
-	f.refused(f.Classify(f.ctx, catalog.Classify{Refs: []catalog.Ref{named("b")}, Remove: []string{"PII"}}), reason.Inherited, `DataSet "a"`)
+	f.refused(f.Classify(f.ctx, catalog.Classify{Refs: []catalog.Ref{named("b")}, Remove: []string{"PII"}}),
+		reason.Inherited, `DataSet "a"`)
 	r := catalog.Relationship{GUID: b.RelationshipAttributes["outputFromProcesses"].Items[0].RelationshipGUID}
 	for _, c := range []struct {
 		propagate string
@@ -281,7 +288,8 @@ func TestATermPassesItsClassificationsOn(t *testing.T) {
 	term.RelationshipAttributes = map[string]catalog.Refs{"assignedEntities": refs("t.a")}
 	f.upsert(append(table("t", "a", "b"), term)...)
 	f.tag(catalog.Ref{TypeName: "AtlasGlossaryTerm", QualifiedName: "Email"}, catalog.Classification{TypeName: "PII"})
-	equal(t, "by tag and by term", [][]string{f.found(catalog.Search{Classification: "PII"}), f.found(catalog.Search{Term: "Email"})}, [][]string{{"t.a"}, {"t.a"}})
+	equal(t, "by tag and by term", [][]string{f.found(catalog.Search{Classification: "PII"}), f.found(catalog.Search{Term: "Email"})},
+		[][]string{{"t.a"}, {"t.a"}})
 	meaning := f.get(named("t.a")).Meanings[0]
 	f.ok(f.Unrelate(f.ctx, catalog.Unrelate{GUIDs: []string{meaning.RelationGUID}}))
 	equal(t, "once unassigned", f.found(catalog.Search{Classification: "PII"}), nil)

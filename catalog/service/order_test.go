@@ -50,7 +50,8 @@ func (h *history) dataset(renames bool) string {
 func (h *history) schema() string {
 	var fields []string
 	for _, name := range []string{"w", "x", "y", "z"}[h.IntN(2) : 2+h.IntN(3)] {
-		fields = append(fields, fmt.Sprintf(`{"name":%q,"type":%q,"description":%q}`, name, h.pick("", "int", "text"), h.pick("", "one", "two")))
+		fields = append(fields, fmt.Sprintf(`{"name":%q,"type":%q,"description":%q}`,
+			name, h.pick("", "int", "text"), h.pick("", "one", "two")))
 	}
 	return `"schema":{"fields":[` + strings.Join(fields, ",") + `]}`
 }
@@ -69,7 +70,9 @@ func (h *history) event(renames bool) catalog.Props {
 		at := h.IntN(len(h.names))
 		old := h.names[at]
 		h.names[at], h.minute = old+"2", h.minute+2
-		return runEvent(h.minute-1, "rename", old, nil, []string{dataset(old+"2", []string{renamedFrom(old), symlinks(old + "2_link")}[:1+h.IntN(2)]...)})
+		return runEvent(h.minute-1, "rename", old, nil, []string{
+			dataset(old+"2", []string{renamedFrom(old), symlinks(old + "2_link")}[:1+h.IntN(2)]...),
+		})
 	}
 	end := h.pick("COMPLETE", "COMPLETE", "FAIL")
 	return stateEvent(h.pick("START", "RUNNING", end, end), h.minute, h.pick("j", "k"), end+h.pick("1", "2"), some(), some())

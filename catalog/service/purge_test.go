@@ -40,7 +40,9 @@ func TestWatchGivesNothingOfAPurgedEntity(t *testing.T) {
 	f.ok(err)
 	f.upsert(entity("DataSet", "public"))
 	for i := range 2 { // the second leaves a trail
-		f.upsert(catalog.Entity{GUID: "g", TypeName: "DataSet", Attributes: attributes{QualifiedName: "q", Name: fmt.Sprint("secret", i)}.props()})
+		f.upsert(catalog.Entity{
+			GUID: "g", TypeName: "DataSet", Attributes: attributes{QualifiedName: "q", Name: fmt.Sprint("secret", i)}.props(),
+		})
 	}
 	equal(t, "secret before", strings.Contains(both[1].watched(start.Token), "secret"), true)
 

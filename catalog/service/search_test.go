@@ -15,9 +15,12 @@ import (
 func TestSearchFindsNamesAsPeopleTypeThem(t *testing.T) {
 	f := embedded(t)
 	described := func(name, description string) catalog.Entity {
-		return catalog.Entity{TypeName: "DataSet", Attributes: attributes{QualifiedName: "db." + name + "@x", Name: name, Description: description}.props()}
+		return catalog.Entity{
+			TypeName: "DataSet", Attributes: attributes{QualifiedName: "db." + name + "@x", Name: name, Description: description}.props(),
+		}
 	}
-	f.upsert(append(table("orders", "customerId"), described("customer_ids", ""), described("ods_1", "每日用户订单明细"), described("vip", "Our best customers"))...)
+	f.upsert(append(table("orders", "customerId"), described("customer_ids", ""),
+		described("ods_1", "每日用户订单明细"), described("vip", "Our best customers"))...)
 	f.upsert(catalog.Entity{TypeName: "DataSet", Attributes: attributes{QualifiedName: "SKU_7", Name: "stock"}.props()})
 	for text, want := range map[string][]string{
 		"SKU_7":       {"SKU_7"},
@@ -46,7 +49,8 @@ func TestASearchGivesTheRelationshipsThatItIsAskedFor(t *testing.T) {
 		return fmt.Sprintf(`{"guid":%q,"typeName":%q,"uniqueAttributes":{"qualifiedName":%q}}`, guids[i], typeName, name)
 	}
 	equal(t, "the table", string(m.Entities[0].Attributes), `{"columns":[`+ref(1, "hive_column", "t.a")+`],"name":"t","qualifiedName":"t"}`)
-	equal(t, "the column", string(m.Entities[1].Attributes), `{"name":"a","qualifiedName":"t.a","table":`+ref(0, "hive_table", "t")+`,"type":"int"}`)
+	equal(t, "the column", string(m.Entities[1].Attributes),
+		`{"name":"a","qualifiedName":"t.a","table":`+ref(0, "hive_table", "t")+`,"type":"int"}`)
 }
 
 func TestSearchRefusesWhatItCannotMean(t *testing.T) {
@@ -86,8 +90,14 @@ func TestSearchAgreesWithAModel(t *testing.T) {
 	var entities []catalog.Entity
 	var doomed []catalog.Ref
 	for i := range items {
-		it := item{typeName: pick("DataSet", "hive_table", "dataset_column"), words: []string{word(), word(), word()}, tagged: r.IntN(4) == 0, gold: r.IntN(9) == 0, deleted: r.IntN(6) == 0}
-		it.attributes = attributes{QualifiedName: fmt.Sprint("q", i), Name: it.words[0] + "_" + it.words[1], Description: it.words[2], Owner: pick("ann", "bo", "")}
+		it := item{
+			typeName: pick("DataSet", "hive_table", "dataset_column"),
+			words:    []string{word(), word(), word()}, tagged: r.IntN(4) == 0, gold: r.IntN(9) == 0, deleted: r.IntN(6) == 0,
+		}
+		it.attributes = attributes{
+			QualifiedName: fmt.Sprint("q", i), Name: it.words[0] + "_" + it.words[1],
+			Description: it.words[2], Owner: pick("ann", "bo", ""),
+		}
 		if it.typeName == "dataset_column" {
 			it.Position = new(r.IntN(20))
 		}
@@ -143,7 +153,9 @@ func TestSearchAgreesWithAModel(t *testing.T) {
 				filter("qualifiedName", "eq", some.QualifiedName)
 				keep(func(it item) bool { return it.QualifiedName == some.QualifiedName })
 			case 8:
-				s.Where.All = append(s.Where.All, catalog.Filter{Any: []catalog.Filter{{Attribute: "position", Operator: "lt", Value: "9"}, {Attribute: "owner", Operator: "isNull"}}})
+				s.Where.All = append(s.Where.All, catalog.Filter{
+					Any: []catalog.Filter{{Attribute: "position", Operator: "lt", Value: "9"}, {Attribute: "owner", Operator: "isNull"}},
+				})
 				keep(func(it item) bool { return (it.Position != nil && *it.Position < 9) || it.Owner == "" })
 			case 9:
 				filter("name", "startsWith", "Order_")

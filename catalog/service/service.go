@@ -1,3 +1,24 @@
+// Package service implements [catalog.API] on the graphs of a store's tenants. taograph.Open calls [New].
+//
+// A call is admitted to the tenant's quotas, and then works in a session, which loads entities and
+// relationships as they are needed. A read goes through the cache. A write is one transaction of the graph,
+// run again if it conflicts, which stores what the session has changed.
+//
+// The packages beneath do the work. Each imports only those further down this list:
+//
+//	ingest       stores OpenLineage events, in whatever order they come
+//	mutate       Upsert, Relate, Unrelate, Classify and Label
+//	search       Search
+//	lineage      Lineage
+//	check        Check
+//	propagate    carries classifications along relationships
+//	view         makes replies of stored entities: Get, Related, Audit and headers
+//	edits        tells what people wrote from what tools did
+//	store        the stored form, and the session
+//	typesys      definitions of types, and the checks of values
+//	openlineage  parses events
+//	tokenize     splits text into words
+//	slice        helpers for slices
 package service
 
 import (

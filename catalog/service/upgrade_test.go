@@ -61,7 +61,8 @@ func TestTheStampsOfFormatOneStillCount(t *testing.T) {
 	f.ingest(copyEvent(11, "newer", "mail"), described(11, "mail", "newer"))
 	equal(t, "sources after newer events", sources("mail"), []string{"newer.email@ns"})
 	equal(t, "tags then", f.tagged(), nil)
-	equal(t, "texts then", []string{f.description("mail"), f.description("mail.id"), f.description("mail.email")}, []string{"newer", "New", "mine"})
+	equal(t, "texts then", []string{f.description("mail"), f.description("mail.id"), f.description("mail.email")},
+		[]string{"newer", "New", "mine"})
 
 	f.ingest(copyEvent(1, "right", "frozen"), described(2, "frozen", "thawed"))
 	equal(t, "the lineage of 2099", f.steps(catalog.Lineage{Ref: named("frozen@ns")}), []string{"make frozen>frozen", "right>make frozen"})

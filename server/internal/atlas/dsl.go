@@ -42,7 +42,7 @@ func dslSearch(q *request) (searchResult, error) {
 	}
 	found, err := q.search(call)
 	result.Entities, result.Count = found.Entities, found.Count
-	return result, badDSL.instead(fault.Invalid, err)
+	return result, badDSL.replace(fault.Invalid, err)
 }
 
 // call turns the query into a search. Its source is a type of entity or of classification.

@@ -31,7 +31,9 @@ var (
 	unescape  = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`)
 
 	comparisons = []string{"=", "!=", "<", "<=", ">", ">=", "eq", "neq", "lt", "lte", "gt", "gte", "like"}
-	keywords    = []string{"from", "where", "limit", "offset", "and", "or", "isa", "is", "has", "select", "groupby", "orderby", "as", "hasterm"}
+	keywords    = []string{
+		"from", "where", "limit", "offset", "and", "or", "isa", "is", "has", "select", "groupby", "orderby", "as", "hasterm",
+	}
 )
 
 type dslQuery struct {
@@ -105,7 +107,8 @@ func (p *dslParser) fail(want string) {
 	}
 	p.tokens = nil
 	if p.err == nil {
-		p.err = badDSL.errorf("the query %s where %s should be: the DSL that is served is [from] TYPE [where CONDITION] [limit N [offset N]]", found, want)
+		p.err = badDSL.errorf("the query %s where %s should be: "+
+			"the DSL that is served is [from] TYPE [where CONDITION] [limit N [offset N]]", found, want)
 	}
 }
 

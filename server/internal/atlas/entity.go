@@ -89,7 +89,7 @@ func upsert(q *request) (mutations, error) {
 		return mutations{}, q.params.err
 	}
 	done, err := q.catalog.Upsert(q.ctx, call)
-	return report(done), badEntity.instead(reason.BadValue, err)
+	return report(done), badEntity.replace(reason.BadValue, err)
 }
 
 func updateEntity(q *request) (mutations, error) {
@@ -129,7 +129,7 @@ func (q *request) updatePartly(body entities) (mutations, error) {
 	done, err := q.catalog.Upsert(q.ctx, catalog.Upsert{Entities: body.all(), Partial: true, KeepAnnotations: true})
 	m := report(done)
 	m.Entities.PartlyUpdated, m.Entities.Updated = done.Updated, nil
-	return m, badEntity.instead(reason.BadValue, err)
+	return m, badEntity.replace(reason.BadValue, err)
 }
 
 func getHeader(q *request) (catalog.Header, error) {

@@ -64,7 +64,8 @@ func TestEntities(t *testing.T) {
 	c := start(t)
 	const name = "s3://bucket/q 1;v=2+3@prod"
 	named := "entity/uniqueAttribute/type/DataSet?attr%3AqualifiedName=s3://bucket/q+1;v%3D2%2B3%40prod"
-	created := c.ok("POST entity/", `{"referredEntities": {"-2": {"typeName": "dataset_column", "attributes": {"name": "id", "qualifiedName": "id@prod"}}},
+	created := c.ok("POST entity/",
+		`{"referredEntities": {"-2": {"typeName": "dataset_column", "attributes": {"name": "id", "qualifiedName": "id@prod"}}},
 		"entity": {"typeName": "DataSet", "guid": -1, "status": "active", "attributes": {"name": "q1", "qualifiedName": "`+name+`", "owner": null},
 			"relationshipAttributes": {"columns": [{"guid": -2, "typeName": null, "uniqueAttributes": null}]}, "classifications": null,
 			"meanings": null, "customAttributes": null, "businessAttributes": null, "labels": null, "proxy": false}}`)
@@ -103,7 +104,8 @@ func TestEntities(t *testing.T) {
 func TestAnInvalidEntityStoresNothing(t *testing.T) {
 	c := start(t)
 	const good = `{"typeName": "DataSet", "attributes": {"name": "good", "qualifiedName": "good"}}`
-	message := c.refused("404-00-007", "POST entity/bulk/", `{"entities": [`+good+`, {"typeName": "DataSet", "attributes": {"qualifiedName": "bad@prod"}}]}`)
+	message := c.refused("404-00-007", "POST entity/bulk/",
+		`{"entities": [`+good+`, {"typeName": "DataSet", "attributes": {"qualifiedName": "bad@prod"}}]}`)
 	require.Contains(t, message, "bad@prod")
 	require.Contains(t, message, "name")
 	c.refused("400-00-014", "POST entity/bulk/", `{"entities": [`+good+`, {"typeName": "none", "attributes": {}}]}`)
@@ -212,7 +214,8 @@ func TestLineage(t *testing.T) {
 	const all = "lineage/uniqueAttribute/type/DataSet?attr:qualifiedName=0@test&depth=0&budget=6"
 	first := c.get(all).has("cut", "true").has("baseEntityGuid", sets[0])
 	rest := c.get(all+"&cursor="+url.QueryEscape(first.one("nextCursor"))).has("cut", "false")
-	c.get("lineage/"+sets[0]+"?depth=0").has("relations.*.toEntityId", append(first.all("relations.*.toEntityId"), rest.all("relations.*.toEntityId")...)...)
+	c.get("lineage/"+sets[0]+"?depth=0").has("relations.*.toEntityId",
+		append(first.all("relations.*.toEntityId"), rest.all("relations.*.toEntityId")...)...)
 	require.Contains(t, c.refused("400-00-01A", "GET lineage/"+sets[0]+"?direction=up", ""), "INPUT")
 	c.refused("400-00-01A", "GET lineage/"+sets[0]+"?depth=deep", "")
 	c.refused("404-00-005", "GET lineage/none", "")

@@ -117,8 +117,8 @@ func (c code) errorf(format string, args ...any) error {
 	return refusal{c, kind.Errorf(format, args...)}
 }
 
-// instead gives err this code if it has that cause. Atlas's code for a cause varies with the route.
-func (c code) instead(cause, err error) error {
+// replace gives err this code if it has that cause. Atlas's code for a cause varies with the route.
+func (c code) replace(cause, err error) error {
 	if errors.Is(err, cause) {
 		return refusal{c, err}
 	}

@@ -91,8 +91,9 @@ func (c *criterion) test() (*catalog.Filter, error) {
 	case name == "timerange" && len(values) == 2:
 		return &catalog.Filter{All: []catalog.Filter{is("gte", values[0]), is("lte", values[1])}}, nil
 	}
-	return nil, badOperator.errorf("%s cannot be tested by the operator %s with %s: use eq, neq, lt, lte, gt, gte, like, startsWith, endsWith, "+
-		"contains, not_contains, isNull, notNull or notEmpty; in, containsAny or containsAll with a,b,c; or timerange with FROM,TO",
+	return nil, badOperator.errorf("%s cannot be tested by the operator %s with %s: use eq, neq, lt, lte, gt, gte, "+
+		"like, startsWith, endsWith, contains, not_contains, isNull, notNull or notEmpty; "+
+		"in, containsAny or containsAll with a,b,c; or timerange with FROM,TO",
 		fault.Quote(c.Attribute), fault.Quote(c.Operator), fault.Quote(c.Value))
 }
 

@@ -169,7 +169,7 @@ func (k *kind) load(q *request, guids ...string) ([]item, error) {
 			return nil, err
 		}
 		for _, e := range found.Entities {
-			if err := k.admit(e.GUID, e.TypeName, e.Status); err != nil {
+			if err := k.checkIs(e.GUID, e.TypeName, e.Status); err != nil {
 				return nil, err
 			}
 			it, err := itemOf(e)
@@ -197,10 +197,10 @@ func (k *kind) header(q *request, guid string) (catalog.Header, error) {
 		return catalog.Header{}, err
 	}
 	h := found.Headers[0]
-	return h, k.admit(h.GUID, h.TypeName, h.Status)
+	return h, k.checkIs(h.GUID, h.TypeName, h.Status)
 }
 
-func (k *kind) admit(guid, typeName string, status catalog.Status) error {
+func (k *kind) checkIs(guid, typeName string, status catalog.Status) error {
 	if typeName != k.typeName || status == catalog.Deleted {
 		return noGUID.errorf("no %s has the guid %s", k.noun, fault.Quote(guid))
 	}

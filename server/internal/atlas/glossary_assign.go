@@ -33,7 +33,9 @@ func assignTerm(q *request) error {
 		return err
 	}
 	_, err = q.catalog.Relate(q.ctx, catalog.Relate{Update: true, Relationships: each(refs, func(r catalog.Ref) catalog.Relationship {
-		assignment := catalog.Relationship{TypeName: "AtlasGlossarySemanticAssignment", End1: catalog.Ref{GUID: q.names.guid}, End2: bare(r)}
+		assignment := catalog.Relationship{
+			TypeName: "AtlasGlossarySemanticAssignment", End1: catalog.Ref{GUID: q.names.guid}, End2: bare(r),
+		}
 		if r.RelationshipAttributes != nil {
 			assignment.Attributes = r.RelationshipAttributes.Attributes
 		}
@@ -42,7 +44,7 @@ func assignTerm(q *request) error {
 	return err
 }
 
-func withdrawTerm(q *request) error {
+func unassignTerm(q *request) error {
 	refs, err := assignees(q)
 	if err != nil || len(refs) == 0 {
 		return err
@@ -57,7 +59,8 @@ func withdrawTerm(q *request) error {
 			return m.TermGUID == q.names.guid && (refs[i].RelationshipGUID == "" || refs[i].RelationshipGUID == m.RelationGUID)
 		})
 		if at < 0 {
-			return notAssigned.errorf("the entity %s has no such assignment of the term: GET assignedEntities lists those there are", fault.Quote(h.GUID))
+			return notAssigned.errorf("the entity %s has no such assignment of the term: GET assignedEntities lists those there are",
+				fault.Quote(h.GUID))
 		}
 		call.GUIDs = append(call.GUIDs, h.Meanings[at].RelationGUID)
 	}

@@ -18,7 +18,7 @@ import (
 type plan struct {
 	q          *request
 	glossaries map[string]string // qualified names, by guid
-	placed     map[string]bool   // the categories whose names are settled
+	placed     map[string]bool   // the categories whose names are final
 	renamed    []catalog.Entity
 }
 
@@ -29,7 +29,7 @@ func newPlan(q *request) *plan {
 func (p *plan) commit(k *kind, call catalog.Upsert) (catalog.Mutations, error) {
 	call.Entities = append(call.Entities, p.renamed...)
 	done, err := p.q.catalog.Upsert(p.q.ctx, call)
-	return done, k.exists.instead(fault.Conflict, err)
+	return done, k.exists.replace(fault.Conflict, err)
 }
 
 // qualify checks an item and gives it its qualified name. For a new one, old is empty.
@@ -106,7 +106,9 @@ func (p *plan) release(c item) error {
 	if err := p.move(c, each(c.Children, link.guid), top); err != nil {
 		return err
 	}
-	childless := catalog.Entity{GUID: c.GUID, TypeName: category.typeName, RelationshipAttributes: map[string]catalog.Refs{"childrenCategories": {}}}
+	childless := catalog.Entity{
+		GUID: c.GUID, TypeName: category.typeName, RelationshipAttributes: map[string]catalog.Refs{"childrenCategories": {}},
+	}
 	_, err = p.commit(category, catalog.Upsert{Entities: []catalog.Entity{childless}, Partial: true})
 	return err
 }

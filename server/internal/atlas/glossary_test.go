@@ -6,7 +6,8 @@ import (
 )
 
 func in(glossary, name, more string) string {
-	return fmt.Sprintf(`{"guid": "-1%x", "qualifiedName": null, "name": %q, "anchor": {"glossaryGuid": %q, "relationGuid": null}%s}`, name, name, glossary, more)
+	return fmt.Sprintf(`{"guid": "-1%x", "qualifiedName": null, "name": %q, "anchor": {"glossaryGuid": %q, "relationGuid": null}%s}`,
+		name, name, glossary, more)
 }
 
 func TestGlossaryTerms(t *testing.T) {
@@ -19,10 +20,12 @@ func TestGlossaryTerms(t *testing.T) {
 	c.get("glossary?sort=ASC&limit=-1&offset=0").inOrder("*.name", "HR", "Sales")
 	c.ok("PUT glossary/"+g+"/partial", `{"usage": "daily"}`).has("usage", "daily").has("language", "en")
 
-	made := c.ok("POST glossary/terms", "["+in(g, "Revenue", `, "examples": ["a"], "classifications": [{"typeName": "PII"}]`)+","+in(g, "Cost", "")+"]")
+	made := c.ok("POST glossary/terms",
+		"["+in(g, "Revenue", `, "examples": ["a"], "classifications": [{"typeName": "PII"}]`)+","+in(g, "Cost", "")+"]")
 	made.inOrder("*.qualifiedName", "Revenue@Sales", "Cost@Sales")
 	revenue, cost := made.one("0.guid"), made.one("1.guid")
-	income := c.ok("POST glossary/term", in(g, "Income", `, "synonyms": [{"termGuid": "`+revenue+`", "status": "draft", "steward": "ada"}]`)).one("guid")
+	income := c.ok("POST glossary/term",
+		in(g, "Income", `, "synonyms": [{"termGuid": "`+revenue+`", "status": "draft", "steward": "ada"}]`)).one("guid")
 	c.refused("409-00-009", "POST glossary/terms", "["+in(g, "New", "")+","+in(g, "Cost", "")+"]")
 	c.refused("400-00-072", "POST glossary/term", `{"name": "Loose"}`)
 	c.refused("400-00-083", "POST glossary/term", in(g, "a.b", ""))

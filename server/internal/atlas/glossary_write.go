@@ -62,7 +62,8 @@ func (k *kind) create(q *request, items []item) ([]item, error) {
 		return nil, err
 	}
 	if len(found.Headers) > 0 {
-		return nil, k.exists.errorf("the %s %s exists: update it, or choose another name", k.noun, fault.Quote(qualifiedName(found.Headers[0].Attributes)))
+		return nil, k.exists.errorf("the %s %s exists: update it, or choose another name",
+			k.noun, fault.Quote(qualifiedName(found.Headers[0].Attributes)))
 	}
 	done, err := p.commit(k, call)
 	if err != nil {
@@ -94,17 +95,20 @@ func (k *kind) replace(q *request) (item, error) {
 	return k.update(p, e)
 }
 
-// amend sets some of the texts.
-func (k *kind) amend(q *request) (item, error) {
+// updateTexts sets some of the texts.
+func (k *kind) updateTexts(q *request) (item, error) {
 	changes, err := decode[map[string]string](q)
 	if err != nil {
 		return item{}, err
 	}
-	allowed := only(append([]string{"name"}, k.attributes...), func(name string) bool { return name != "examples" && name != "additionalAttributes" })
+	allowed := only(append([]string{"name"}, k.attributes...), func(name string) bool {
+		return name != "examples" && name != "additionalAttributes"
+	})
 	names := slices.Sorted(maps.Keys(changes))
 	for _, name := range names {
 		if !slices.Contains(allowed, name) {
-			return item{}, badPartialAttribute.errorf("a partial update of a %s cannot set %s: it sets %s", k.noun, fault.Quote(name), strings.Join(allowed, ", "))
+			return item{}, badPartialAttribute.errorf("a partial update of a %s cannot set %s: it sets %s",
+				k.noun, fault.Quote(name), strings.Join(allowed, ", "))
 		}
 	}
 	old, err := k.loadOne(q, q.names.guid)
@@ -149,7 +153,8 @@ func (k *kind) remove(q *request) error {
 	}
 	for _, t := range doomed {
 		if n := len(t.AssignedEntities); n > 0 {
-			return termInUse.errorf("the term %s is assigned to entities, %d in all: take it off them first", fault.Quote(t.QualifiedName), n)
+			return termInUse.errorf("the term %s is assigned to entities, %d in all: take it off them first",
+				fault.Quote(t.QualifiedName), n)
 		}
 	}
 	if len(it.Children) > 0 {

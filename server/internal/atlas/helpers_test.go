@@ -34,7 +34,9 @@ func start(t *testing.T) *client {
 	t.Parallel()
 	db, err := taograph.Open(t.Context(), t.TempDir(), taograph.Options{})
 	require.NoError(t, err)
-	s, err := server.Listen(db, server.Options{HTTP: "127.0.0.1:0", GRPC: "127.0.0.1:0", Logger: slog.New(slog.NewTextHandler(t.Output(), nil))})
+	s, err := server.Listen(db, server.Options{
+		HTTP: "127.0.0.1:0", GRPC: "127.0.0.1:0", Logger: slog.New(slog.NewTextHandler(t.Output(), nil)),
+	})
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error, 1)
@@ -175,7 +177,8 @@ func (c *client) dataSet(name string) string {
 
 func (c *client) process(name, input, output string) string {
 	c.t.Helper()
-	return c.ok("POST entity/", fmt.Sprintf(`{"entity": {"typeName": "Process", "guid": "-1", "attributes": {"name": %q, "qualifiedName": %[1]q,
+	return c.ok("POST entity/",
+		fmt.Sprintf(`{"entity": {"typeName": "Process", "guid": "-1", "attributes": {"name": %q, "qualifiedName": %[1]q,
 		"inputs": [{"guid": %q}], "outputs": [{"guid": %q}]}}}`, name, input, output)).one("guidAssignments.-1")
 }
 

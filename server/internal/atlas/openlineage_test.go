@@ -13,7 +13,8 @@ import (
 
 func (c *client) count(typeName string) string {
 	c.t.Helper()
-	return c.ok("POST search/basic", `{"typeName": "`+typeName+`", "includeSubTypes": false, "excludeDeletedEntities": true}`).one("approximateCount")
+	return c.ok("POST search/basic",
+		`{"typeName": "`+typeName+`", "includeSubTypes": false, "excludeDeletedEntities": true}`).one("approximateCount")
 }
 
 func TestMarquezEvents(t *testing.T) {

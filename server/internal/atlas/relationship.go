@@ -25,7 +25,7 @@ func relate(update bool) func(*request) (catalog.Relationship, error) {
 		r.PropagateTags = strings.ToUpper(r.PropagateTags)
 		stored, err := q.catalog.Relate(q.ctx, catalog.Relate{Relationships: []catalog.Relationship{r}, Update: update})
 		if err != nil {
-			return r, badRelationship.instead(reason.BadValue, err)
+			return r, badRelationship.replace(reason.BadValue, err)
 		}
 		return stored.Relationships[0], nil
 	}

@@ -93,7 +93,8 @@ func (q *request) uniqueAttributes() map[string]map[string]string {
 
 func uniqueRef(typeName string, attributes map[string]string) (catalog.Ref, error) {
 	if len(attributes) == 0 {
-		return catalog.Ref{}, badUniqueAttribute.errorf("no unique attribute names the %s: add ?attr:qualifiedName=NAME", fault.Quote(typeName))
+		return catalog.Ref{}, badUniqueAttribute.errorf("no unique attribute names the %s: add ?attr:qualifiedName=NAME",
+			fault.Quote(typeName))
 	}
 	props, err := graph.MarshalProps(attributes)
 	if err != nil {
@@ -104,7 +105,7 @@ func uniqueRef(typeName string, attributes map[string]string) (catalog.Ref, erro
 
 func (q *request) get(call catalog.Get) (catalog.Entities, error) {
 	found, err := q.catalog.Get(q.ctx, call)
-	return found, badUniqueAttribute.instead(reason.NoAttribute, err)
+	return found, badUniqueAttribute.replace(reason.NoAttribute, err)
 }
 
 func byGUID(guids ...string) []catalog.Ref {

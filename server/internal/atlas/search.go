@@ -65,8 +65,9 @@ func searchInURL(q *request) (searchParameters, error) {
 	p := &q.params
 	s := searchParameters{
 		Query: p.Get("query"), TypeName: p.Get("typeName"), Classification: p.Get("classification"),
-		ExcludeDeleted: p.flag("excludeDeletedEntities"), SortBy: p.Get("sortBy"), SortOrder: p.choice("sortOrder", "ASCENDING", "DESCENDING"),
-		Limit: p.number("limit", 0), Offset: p.number("offset", 0), Marker: p.Get("marker"),
+		ExcludeDeleted: p.flag("excludeDeletedEntities"), SortBy: p.Get("sortBy"),
+		SortOrder: p.choice("sortOrder", "ASCENDING", "DESCENDING"),
+		Limit:     p.number("limit", 0), Offset: p.number("offset", 0), Marker: p.Get("marker"),
 	}
 	return s, p.err
 }
@@ -133,14 +134,15 @@ func (q *request) search(call catalog.Search) (all catalog.Matches, err error) {
 		call.Limit = min(want-len(all.Entities), valid.MaxPage)
 		page, err := q.catalog.Search(q.ctx, call)
 		if err != nil {
-			return all, unknownClassification.instead(reason.NoType, unknownType.instead(reason.WrongType, err))
+			return all, unknownClassification.replace(reason.NoType, unknownType.replace(reason.WrongType, err))
 		}
 		all.Entities = append(all.Entities, page.Entities...)
 		all.Count = max(all.Count, page.Count, len(all.Entities))
 		all.NextCursor = page.NextCursor
 		switch {
 		case len(all.Entities) > maxResults:
-			return all, badRequest.errorf("the page is past the limit of %d entities: lower the limit, and go on by offset or marker", maxResults)
+			return all, badRequest.errorf("the page is past the limit of %d entities: lower the limit, and go on by offset or marker",
+				maxResults)
 		case len(all.Entities) == want:
 			return all, nil
 		case page.NextCursor != "":

@@ -29,7 +29,8 @@ func TestSearch(t *testing.T) {
 	c.get("search/basic?query=cust&excludeDeletedEntities=True&limit=1&offset=0").has(names, "customer_orders").has("approximateCount", "2")
 	c.get("search/basic?typeName=dataset_column&sortBy=position&sortOrder=descending&offset=1").inOrder(names, "email", "customerId")
 	c.get("search/quick?query=ord&typeName=DataSet&excludeDeletedEntities=false&limit=25&offset=0").has("searchResults."+names, "customer_orders")
-	c.ok("POST search/quick", `{"query": "*", "typeName": "dataset_column", "entityFilters": null, "includeSubTypes": null, "limit": null}`).
+	c.ok("POST search/quick",
+		`{"query": "*", "typeName": "dataset_column", "entityFilters": null, "includeSubTypes": null, "limit": null}`).
 		has("searchResults.approximateCount", "3")
 	c.get("search/attribute?attrValuePrefix=shop.&typeName=DataSet").has(names, "customer_orders")
 	c.get("search/fulltext?query=email").has("queryType", "FULL_TEXT").has("fullTextResult.*.entity.displayText", "email")

@@ -59,7 +59,8 @@ func TestTenantPrefix(t *testing.T) {
 func TestBadBodies(t *testing.T) {
 	c := start(t)
 	for body, cause := range map[string]string{
-		`{"entity": `: "not valid JSON", `[]`: "the body must be an object", `{"entity": {"labels": "a"}}`: `"/entity/labels" must be a list`,
+		`{"entity": `: "not valid JSON", `[]`: "the body must be an object",
+		`{"entity": {"labels": "a"}}`:    `"/entity/labels" must be a list`,
 		`{"entity": {"version": "one"}}`: "whole number",
 	} {
 		require.Contains(t, c.refused("400-00-029", "POST entity", body), cause)
@@ -69,7 +70,8 @@ func TestBadBodies(t *testing.T) {
 	c.refused("400-00-029", "POST search/basic", `{"entityFilters": `+strings.Repeat(`{"criterion": [`, 20)+strings.Repeat(`]}`, 20)+`}`)
 	require.Contains(t, c.refused("413-00-001", "POST entity/bulk", `{"entities": [`+strings.Repeat("0,", 1_000_000)+`0]}`), "1000000")
 	// Members of gzip follow each other, so one mebibyte is compressed once.
-	require.Contains(t, c.refused("413-00-001", "POST entity", strings.Repeat(gzipped(t, strings.Repeat(" ", 1<<20)), 65), "Content-Encoding", "gzip"), "64")
+	require.Contains(t, c.refused("413-00-001", "POST entity",
+		strings.Repeat(gzipped(t, strings.Repeat(" ", 1<<20)), 65), "Content-Encoding", "gzip"), "64")
 }
 
 func TestTheManualListsTheRoutes(t *testing.T) {

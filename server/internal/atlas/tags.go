@@ -32,7 +32,8 @@ func getClassification(q *request) (catalog.Classification, error) {
 	}
 	named := only(h.Classifications, func(c catalog.Classification) bool { return c.TypeName == q.names.name })
 	if len(named) == 0 {
-		return catalog.Classification{}, noClassification.errorf("the entity %s has no classification %s", fault.Quote(h.GUID), fault.Quote(q.names.name))
+		return catalog.Classification{}, noClassification.errorf("the entity %s has no classification %s",
+			fault.Quote(h.GUID), fault.Quote(q.names.name))
 	}
 	own := slices.IndexFunc(named, func(c catalog.Classification) bool { return c.EntityGUID == h.GUID })
 	return named[max(own, 0)], nil
@@ -49,7 +50,7 @@ func (q *request) classify(call catalog.Classify) error {
 }
 
 func classifyError(err error) error {
-	return noClassification.instead(reason.NoType, badParameters.instead(reason.BadValue, err))
+	return noClassification.replace(reason.NoType, badParameters.replace(reason.BadValue, err))
 }
 
 func classificationsInBody(q *request) ([]catalog.Classification, error) {
@@ -73,15 +74,16 @@ func updateClassifications(q *request) error {
 	if err != nil {
 		return err
 	}
-	return updateOfPropagated.instead(reason.Inherited, q.classify(catalog.Classify{Update: list}))
+	return updateOfPropagated.replace(reason.Inherited, q.classify(catalog.Classify{Update: list}))
 }
 
 func removeClassification(q *request) error {
 	// Without this, a request for the propagated one would take away the entity's own.
 	if source := q.params.Get("associatedEntityGuid"); source != "" && q.names.guid != "" && source != q.names.guid {
-		return removalOfPropagated.errorf("a propagated classification cannot be removed here: remove it from the entity %s", fault.Quote(source))
+		return removalOfPropagated.errorf("a propagated classification cannot be removed here: remove it from the entity %s",
+			fault.Quote(source))
 	}
-	return wrongType.instead(reason.NoType, q.classify(catalog.Classify{Remove: []string{q.names.name}}))
+	return wrongType.replace(reason.NoType, q.classify(catalog.Classify{Remove: []string{q.names.name}}))
 }
 
 func classifyMany(q *request) error {

@@ -68,7 +68,8 @@ func typeFilter(p url.Values, t catalog.TypeDefs) func(catalog.Def) bool {
 	name, super, service, notService := p.Get("name"), p.Get("supertype"), p.Get("servicetype"), p.Get("notservicetype")
 	below, notBelow := subTypes(t, super), subTypes(t, p.Get("notsupertype"))
 	return func(d catalog.Def) bool {
-		return (len(categories) == 0 || slices.Contains(categories, d.Category) || slices.Contains(categories, olderCategories[d.Category])) &&
+		inCategory := slices.Contains(categories, d.Category) || slices.Contains(categories, olderCategories[d.Category])
+		return (len(categories) == 0 || inCategory) &&
 			(name == "" || d.Name == name) && !slices.Contains(p["notname"], d.Name) &&
 			(super == "" || below[d.Name]) && !notBelow[d.Name] &&
 			(service == "" || d.ServiceType == service) && (notService == "" || d.ServiceType != notService)
@@ -89,7 +90,9 @@ func listTypes(q *request) (typeDefs, error) {
 
 func typeHeaders(q *request) ([]typeHeader, error) {
 	t, err := listTypes(q)
-	return each(definitions(t.TypeDefs), func(d definition) typeHeader { return typeHeader{d.GUID, d.Name, d.ServiceType, d.Category} }), err
+	return each(definitions(t.TypeDefs), func(d definition) typeHeader {
+		return typeHeader{d.GUID, d.Name, d.ServiceType, d.Category}
+	}), err
 }
 
 // getType admits any category if it is given none.

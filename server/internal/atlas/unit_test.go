@@ -19,7 +19,8 @@ import (
 func FuzzDSL(f *testing.F) {
 	for _, seed := range []string{
 		`from t where (a = "x\"y" or t isa PII) and b >= -1.5 limit 5 offset 2`, "`a b` has c", `t a = ['x', true]`, `t where "`,
-		"t where " + strings.Repeat("(", 2000), "t " + strings.Repeat("(", maxNesting) + "a=1" + strings.Repeat(")", maxNesting), "t İ='\xff'",
+		"t where " + strings.Repeat("(", 2000),
+		"t " + strings.Repeat("(", maxNesting) + "a=1" + strings.Repeat(")", maxNesting), "t İ='\xff'",
 	} {
 		f.Add(seed)
 	}

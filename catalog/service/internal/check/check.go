@@ -1,3 +1,4 @@
+// Package check reports where what the catalogue derives from its entities disagrees with them.
 package check
 
 import (
@@ -54,7 +55,8 @@ func Run(ctx context.Context, s *store.Session) (graph.Report, error) {
 	for _, guid := range slices.Sorted(maps.Keys(k.all)) {
 		for i, t := range k.all[guid].Inherited {
 			if !k.supports[support{guid, i}] {
-				k.tagProblems = append(k.tagProblems, fmt.Sprintf("the entity %s has %s from %s, and no path brings that", guid, t.Type, t.Source))
+				k.tagProblems = append(k.tagProblems, fmt.Sprintf("the entity %s has %s from %s, and no path brings that",
+					guid, t.Type, t.Source))
 			}
 		}
 	}
@@ -123,7 +125,8 @@ func (k *checker) crossing(tags []store.InheritedTag, to *store.Entity) {
 		if has && t.Depth < to.Inherited[at].Depth {
 			k.supports[support{to.GUID, at}] = true
 		} else if !has && to.Takes(t) && t.Source != to.GUID {
-			k.tagProblems = append(k.tagProblems, fmt.Sprintf("the entity %s lacks %s, which reaches it from %s", to.GUID, t.Type, t.Source))
+			k.tagProblems = append(k.tagProblems, fmt.Sprintf("the entity %s lacks %s, which reaches it from %s",
+				to.GUID, t.Type, t.Source))
 		}
 	}
 }

@@ -1,3 +1,7 @@
+// Package edits keeps what people have added to an entity from being lost to a tool.
+//
+// People and tools write the same attributes. An entity stores a digest of each text that a tool gave, and a
+// tool changes only those. When an entity is replaced, merged or renamed, people's edits are copied along.
 package edits
 
 import (
@@ -13,9 +17,7 @@ import (
 	"github.com/taograph/taograph/graph/value"
 )
 
-// People and tools write the same attributes. A tool changes only what a tool gave.
-
-// SharedTexts are the attributes that both write.
+// SharedTexts are the attributes that both people and tools write.
 var SharedTexts = []string{"description", "owner"}
 
 // eventAttributes are those that only events decide.
@@ -98,7 +100,8 @@ func InheritFromDeleted(s *store.Session, n, deleted *store.Entity) {
 	copyAnnotations(s, n, deleted)
 	for _, name := range []string{"description", "userDescription"} {
 		if n.Text(name) == "" && ByPerson(deleted, name) {
-			n.Attributes, _ = n.Type.Merge(n.Attributes, value.Fields{{Name: name, Text: deleted.Attribute(name)}}, false) // the two have one type
+			text := value.Field{Name: name, Text: deleted.Attribute(name)}
+			n.Attributes, _ = n.Type.Merge(n.Attributes, value.Fields{text}, false) // the two have one type
 		}
 	}
 }
@@ -156,9 +159,11 @@ func mergeObjects(first, others string, depth int) string {
 func Upgrade(s *store.Session, entities []*store.Entity, attributes []string) {
 	entities = slice.Filter(entities, func(n *store.Entity) bool {
 		untold := len(n.Observed.Given)+len(n.Observed.Labels) == 0
-		return untold && n.Created <= s.Root.Upgraded && (len(n.Labels) > 0 || slices.ContainsFunc(attributes, func(a string) bool { return ByPerson(n, a) }))
+		return untold && n.Created <= s.Root.Upgraded &&
+			(len(n.Labels) > 0 || slices.ContainsFunc(attributes, func(a string) bool { return ByPerson(n, a) }))
 	})
-	for i, trail := range s.Pages(slice.Map(entities, func(n *store.Entity) graph.Window { return store.AuditWindow(n.GUID, 0, 1000) })...) {
+	windows := slice.Map(entities, func(n *store.Entity) graph.Window { return store.AuditWindow(n.GUID, 0, 1000) })
+	for i, trail := range s.Pages(windows...) {
 		if trail.More {
 			continue
 		}

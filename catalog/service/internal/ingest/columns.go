@@ -66,7 +66,7 @@ func (in *intake) table(n *store.Entity) *table {
 	return t
 }
 
-// stored returns a column with the stamps that it leaves to its table.
+// stored returns a column with the timestamps that it leaves to its table.
 func (t *table) stored(n *store.Entity) *column {
 	c := &column{Entity: n, unlisted: n.Incomplete}
 	own := n.Observed.ColumnTimes
@@ -78,7 +78,7 @@ func (t *table) stored(n *store.Entity) *column {
 	return c
 }
 
-// given returns the column's stamps without those of the attributes that no event has given it.
+// given returns the column's timestamps without those of the attributes that no event has given it.
 func (c *column) given() store.ColumnTimes {
 	l := c.ColumnTimes
 	if c.Text("type") == "" {
@@ -130,7 +130,7 @@ func (in *intake) describeColumn(c *column, dataType, description, position stri
 	}
 }
 
-// updateColumns gives the columns of a table the state and the names that follow from their stamps. It
+// updateColumns gives the columns of a table the state and the names that follow from their timestamps. It
 // deletes or restores as many as the budget allows, and returns what is left of that.
 func (in *intake) updateColumns(t *table, budget int) int {
 	if t.Purged || len(t.Observed.Aliases) == 0 {
@@ -163,7 +163,8 @@ func (in *intake) updateColumns(t *table, budget int) int {
 		listed := differing.Listed
 		differing.Listed = ""
 		o := &c.Observed
-		if c.Deleted != deleted || c.WithOwner != withOwner || c.Incomplete != c.unlisted || o.Schema != listed || o.ColumnTimes != differing {
+		if c.Deleted != deleted || c.WithOwner != withOwner || c.Incomplete != c.unlisted ||
+			o.Schema != listed || o.ColumnTimes != differing {
 			in.Edit(c.Entity)
 			c.Deleted, c.WithOwner, c.Incomplete = deleted, withOwner, c.unlisted
 			o.Schema, o.ColumnTimes = listed, differing

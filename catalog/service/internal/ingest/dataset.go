@@ -205,16 +205,16 @@ func (in *intake) setShared(n *store.Entity, name openlineage.Name, shared bool)
 	in.claimNames(n)
 }
 
-// updateSharers is for symlinks that a dataset has given up, or passed to its heir. One that is no
+// updateSharers is for symlinks that a dataset has given up, or passed to its successor. One that is no
 // longer shared names the dataset that is left.
-func (in *intake) updateSharers(aliases []store.Alias, heir *store.Entity) {
+func (in *intake) updateSharers(aliases []store.Alias, successor *store.Entity) {
 	for _, a := range aliases {
 		note := in.NameNote(datasetName(a.Name))
 		if len(note.Sharers) == 0 {
 			continue
 		}
-		if heir != nil {
-			note.Sharers = slice.Distinct(note.Sharers, []string{heir.GUID})
+		if successor != nil {
+			note.Sharers = slice.Distinct(note.Sharers, []string{successor.GUID})
 		}
 		left := in.sharers(a.Name)
 		note.Sharers = slice.Map(left, func(n *store.Entity) string { return n.GUID })

@@ -16,18 +16,23 @@ import (
 )
 
 // A derivation holds a report from each columnLineage facet that has it, under the facet's digest. The
-// stamps are kept for whole facets, beside the dataset, so that a run which repeats the last one writes no edge.
+// timestamps are kept for whole facets, beside the dataset, so that a run which repeats the last one writes no edge.
 
 const (
 	// maxReports bounds the facets that one derivation remembers.
 	maxReports = 64
-	// A dataset remembers the stamps of so many jobs, and of so many facets of each.
+	// A dataset remembers the timestamps of so many jobs, and of so many facets of each.
 	maxJobs   = 200
 	maxFacets = 64
 )
 
+// facetReports is what facets have said of one derivation, by their digests.
+type facetReports = map[string]store.DerivationReport
+
 func mergeReports(d store.DerivationReport, other store.DerivationReport) store.DerivationReport {
-	return store.DerivationReport{Job: d.Job, Indirect: d.Indirect && other.Indirect, Transformations: slice.Distinct(d.Transformations, other.Transformations)}
+	return store.DerivationReport{
+		Job: d.Job, Indirect: d.Indirect && other.Indirect, Transformations: slice.Distinct(d.Transformations, other.Transformations),
+	}
 }
 
 // columnLineage is the facets that give a dataset its column lineage.
@@ -37,7 +42,7 @@ type columnLineage struct {
 	SweepFrom *string `json:"sweepFrom,omitzero"`
 }
 
-// jobFacets is the stamps of one job's facets, by their digests.
+// jobFacets is the timestamps of one job's facets, by their digests.
 type jobFacets struct {
 	Facets map[string]store.Timestamp `json:"facets"`
 	CutOff store.Timestamp            `json:"cutOff,omitzero"`
@@ -93,9 +98,9 @@ func (in *intake) reportsOf(n *store.Entity, job string) reports {
 }
 
 // evictOldest deletes the oldest entry of a map that is full.
-func evictOldest[V any](m map[string]V, atMost int, stampOf func(V) store.Timestamp) {
-	if len(m) >= atMost {
-		delete(m, slices.MinFunc(slices.Sorted(maps.Keys(m)), func(a, b string) int { return cmp.Compare(stampOf(m[a]), stampOf(m[b])) }))
+func evictOldest[V any](m map[string]V, limit int, timeOf func(V) store.Timestamp) {
+	if len(m) >= limit {
+		delete(m, slices.MinFunc(slices.Sorted(maps.Keys(m)), func(a, b string) int { return cmp.Compare(timeOf(m[a]), timeOf(m[b])) }))
 	}
 }
 
@@ -142,9 +147,9 @@ func (c *columnLineage) withdrawn(facet string, report store.DerivationReport) b
 }
 
 // divide parts reports into those of facets that were last used up to some time, and after it.
-func (c *columnLineage) divide(reports map[string]store.DerivationReport, at store.Timestamp) (before, after map[string]store.DerivationReport) {
-	before = map[string]store.DerivationReport{}
-	after = map[string]store.DerivationReport{}
+func (c *columnLineage) divide(reports facetReports, at store.Timestamp) (before, after facetReports) {
+	before = facetReports{}
+	after = facetReports{}
 	for facet, r := range reports {
 		if j := c.Jobs[store.Digest(r.Job)]; j != nil && j.Facets[facet].Time() > at {
 			after[facet] = r
@@ -183,7 +188,8 @@ func (in *intake) observeDerivations(t *table, e *event, p part) {
 		from, to := in.column(sources[d.From], d.Field), in.column(t, d.Column)
 		from.Listed = max(from.Listed, e.at+store.AsInput)
 		to.Listed = max(to.Listed, e.at+store.AsInput)
-		key, report := store.KeyAt(to.GUID, in.sourcesEnd(), from.GUID), store.DerivationReport{Job: job, Indirect: d.Indirect, Transformations: slice.Distinct(d.Transformations)}
+		key := store.KeyAt(to.GUID, in.sourcesEnd(), from.GUID)
+		report := store.DerivationReport{Job: job, Indirect: d.Indirect, Transformations: slice.Distinct(d.Transformations)}
 		if first, twice := reported.values[key]; twice {
 			report = mergeReports(report, first)
 		}
@@ -202,7 +208,7 @@ func (in *intake) observeDerivations(t *table, e *event, p part) {
 		return other == facet && !still
 	})
 	for _, key := range reported.keys {
-		in.addReports(in.Link(key), map[string]store.DerivationReport{facet: reported.values[key]})
+		in.addReports(in.Link(key), facetReports{facet: reported.values[key]})
 	}
 }
 
@@ -245,7 +251,7 @@ func (in *intake) sweep(n *store.Entity, budget int) int {
 }
 
 // addReports adds to those of a derivation. If they are too many for its edge, older ones make room.
-func (in *intake) addReports(l *store.Link, added map[string]store.DerivationReport) {
+func (in *intake) addReports(l *store.Link, added facetReports) {
 	all := maps.Clone(added)
 	size := 0
 	for _, r := range added {
@@ -266,7 +272,7 @@ func (in *intake) addReports(l *store.Link, added map[string]store.DerivationRep
 }
 
 // setReports makes a derivation what some facets say of it, and removes it if none does.
-func (in *intake) setReports(l *store.Link, reports map[string]store.DerivationReport) {
+func (in *intake) setReports(l *store.Link, reports facetReports) {
 	in.EditLink(l).Exists = len(reports) > 0
 	if !l.Exists {
 		l.Reports = nil // the rest stays, in case the same commit brings it back
@@ -290,7 +296,7 @@ func (in *intake) setReports(l *store.Link, reports map[string]store.DerivationR
 	in.Fail(err)
 }
 
-// upgradeReports takes over the stamp of a job's column lineage, which format 1 kept by the dataset's name.
+// upgradeReports takes over the timestamp of a job's column lineage, which format 1 kept by the dataset's name.
 func (in *intake) upgradeReports(r reports, n *store.Entity, job string) {
 	facets := slice.Map(n.Observed.Aliases, func(a store.Alias) string { return store.Digest(job, a.Qualified(), "columns") })
 	for i, v := range in.Vertices(slice.Map(facets, func(facet string) string { return store.NotePrefix + facet })) {

@@ -1,3 +1,7 @@
+// Package ingest stores OpenLineage events as datasets, columns, jobs and their lineage.
+//
+// [Run] groups events into commits, and an intake applies one group to a session. Events may come in any
+// order and more than once: [store.Timestamp] says how they still give the same catalogue.
 package ingest
 
 import (
@@ -28,7 +32,7 @@ type batch struct{ items, bytes int }
 
 func (b batch) plus(other batch) batch { return batch{b.items + other.items, b.bytes + other.bytes} }
 
-func (b batch) fits(atMost batch) bool { return b.items <= atMost.items && b.bytes <= atMost.bytes }
+func (b batch) fits(limit batch) bool { return b.items <= limit.items && b.bytes <= limit.bytes }
 
 // event is one of a call.
 type event struct {
@@ -48,21 +52,21 @@ type part struct {
 	derivations []openlineage.Derivation
 }
 
-func newEvent(parsed openlineage.Event, index int, atMost batch) *event {
+func newEvent(parsed openlineage.Event, index int, limit batch) *event {
 	e := &event{Event: parsed, index: index, at: store.TimestampOf(parsed.Time)}
 	for i := range e.Inputs {
-		e.addParts(&e.Inputs[i], store.AsInput, atMost)
+		e.addParts(&e.Inputs[i], store.AsInput, limit)
 	}
 	for i := range e.Outputs {
-		e.addParts(&e.Outputs[i], store.AsOutput, atMost)
+		e.addParts(&e.Outputs[i], store.AsOutput, limit)
 	}
 	return e
 }
 
-func (e *event) addParts(d *openlineage.Dataset, role store.Timestamp, atMost batch) {
+func (e *event) addParts(d *openlineage.Dataset, role store.Timestamp, limit batch) {
 	for rest := d.Columns; len(rest) > 0; {
 		p := part{dataset: d, role: role}
-		for p.items < len(rest) && p.fits(atMost) {
+		for p.items < len(rest) && p.fits(limit) {
 			p.batch = p.plus(batch{1, rest[p.items].Bytes})
 		}
 		p.columns = rest[:p.items]
@@ -71,7 +75,7 @@ func (e *event) addParts(d *openlineage.Dataset, role store.Timestamp, atMost ba
 	}
 	for rest := d.Derivations; len(rest) > 0; {
 		p := part{dataset: d, role: role}
-		for p.items < len(rest) && (p.fits(atMost) || rest[p.items].Column == rest[p.items-1].Column) {
+		for p.items < len(rest) && (p.fits(limit) || rest[p.items].Column == rest[p.items-1].Column) {
 			p.batch = p.plus(batch{1, rest[p.items].Bytes})
 		}
 		p.derivations = rest[:p.items]
@@ -261,7 +265,8 @@ func (g *ingestion) accept(ctx context.Context, events ...*event) {
 			g.reply.Warnings = append(g.reply.Warnings, catalog.Warning{Index: e.index, Message: warning})
 		}
 		if len(e.Warnings) > 0 {
-			g.log.Warn("an OpenLineage event was not stored as it came", "tenant", tenant.From(ctx), "job", tokenize.Truncate(e.job(), tokenize.MaxTermBytes), "warning", e.Warnings[0])
+			g.log.Warn("an OpenLineage event was not stored as it came",
+				"tenant", tenant.From(ctx), "job", tokenize.Truncate(e.job(), tokenize.MaxTermBytes), "warning", e.Warnings[0])
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/taograph/taograph/graph/value"
 )
 
-// intake is one attempt at storing some events, or parts of one. stamp.go says how it decides.
+// intake is one attempt at storing some events, or parts of one.
 type intake struct {
 	*store.Session
 	// datasets are those that the events name, and holders has them by name, deleted or not.
@@ -163,17 +163,17 @@ func (in *intake) applyCutOffs(e *event) {
 	}
 }
 
-// finish gives the entities the states that follow from their stamps. It takes away about so many
+// finish gives the entities the states that follow from their timestamps. It takes away about so many
 // derivations and columns.
-func (in *intake) finish(atMost int) {
-	budget := atMost
+func (in *intake) finish(limit int) {
+	budget := limit
 	for _, n := range in.lineages.keys {
 		budget = in.sweep(n, budget)
 	}
 	for _, n := range in.datasets.keys {
 		in.deleteOrRestore(n)
 	}
-	budget = atMost
+	budget = limit
 	for _, n := range in.tables.keys {
 		budget = in.updateColumns(in.tables.values[n], budget)
 	}
@@ -201,7 +201,7 @@ func (in *intake) set(n *store.Entity, namesAndTexts ...string) {
 }
 
 // describe gives an entity an event's description, unless it has a later one or a person's. held is
-// the stamp of the one that it has.
+// the timestamp of the one that it has.
 func (in *intake) describe(n *store.Entity, text string, held *store.Timestamp, at store.Timestamp) {
 	given := n.Observed.Given["description"]
 	if at < *held || (at == *held && (text == "" || store.Digest(text) < given)) {

@@ -30,7 +30,8 @@ func (in *intake) followSide(job *store.Entity, relation string, r *run, named s
 	if r.completed() {
 		in.replaceLineage(job, near, named)
 	}
-	in.addLineage(job, near, slice.Map(datasets, func(d openlineage.Dataset) mention { return mention{Name: d.Name, At: e.namedAt(&d)} }), e.at)
+	mentions := slice.Map(datasets, func(d openlineage.Dataset) mention { return mention{Name: d.Name, At: e.namedAt(&d)} })
+	in.addLineage(job, near, mentions, e.at)
 	if r.Running != "" { // a stream uses its datasets for as long as it runs, even if it names them only once
 		in.addLineage(job, near, named.Names, r.Running)
 	}

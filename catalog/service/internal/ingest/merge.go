@@ -38,7 +38,7 @@ func (in *intake) merge(keep, drop *store.Entity) *store.Entity {
 	return keep
 }
 
-// mergeFacets gives a dataset the stamps of another, and its description if that is the later.
+// mergeFacets gives a dataset the timestamps of another, and its description if that is the later.
 func (in *intake) mergeFacets(to, from *store.Entity) {
 	o, other := &to.Observed, from.Observed
 	if !edits.ByPerson(from, "description") && other.Described != "" {
@@ -84,7 +84,9 @@ func (in *intake) moveBlocks(to, from *store.Entity) {
 			blocked := slice.Filter(x.Link.Blocked, func(t store.TagName) bool { return t.Source == from.GUID })
 			if len(blocked) > 0 {
 				kept := slice.Filter(x.Link.Blocked, func(t store.TagName) bool { return t.Source != from.GUID })
-				in.EditLink(x.Link).Blocked = append(kept, slice.Map(blocked, func(t store.TagName) store.TagName { return store.TagName{Type: t.Type, Source: to.GUID} })...)
+				in.EditLink(x.Link).Blocked = append(kept, slice.Map(blocked, func(t store.TagName) store.TagName {
+					return store.TagName{Type: t.Type, Source: to.GUID}
+				})...)
 			}
 			if !reached[x.Entity] && slices.ContainsFunc(x.Inherited, func(t store.InheritedTag) bool { return t.Source == from.GUID }) {
 				reached[x.Entity] = true

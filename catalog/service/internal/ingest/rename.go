@@ -131,7 +131,8 @@ func (in *intake) discardCopy(n *store.Entity, name openlineage.Name) {
 		return
 	}
 	t := in.table(left)
-	toPurge := append(slice.Map(slices.Sorted(maps.Keys(t.columns)), func(name string) *store.Entity { return t.columns[name].Entity }), left)
+	toPurge := slice.Map(slices.Sorted(maps.Keys(t.columns)), func(name string) *store.Entity { return t.columns[name].Entity })
+	toPurge = append(toPurge, left)
 	for _, x := range slices.Concat(in.Neighbours(toPurge, typesys.AnyEnd)...) {
 		in.Disconnect(x.Link)
 	}

@@ -47,7 +47,7 @@ func (in *intake) copyToOldName(n *store.Entity, from openlineage.Name, reused [
 }
 
 // copySources gives a dataset the columns of another, and what they are made from. It is for two that a
-// later RENAME has merged, whose stamps do not tell which had what.
+// later RENAME has merged, whose timestamps do not tell which had what.
 func (in *intake) copySources(to, from *table) {
 	copyLinks := func(to, from *store.Entity) {
 		for _, x := range in.Neighbours([]*store.Entity{from}, (*typesys.End).Upstream)[0] {

@@ -1,3 +1,4 @@
+// Package lineage walks the flow of data upstream and downstream from an entity, a page at a time.
 package lineage
 
 import (
@@ -77,7 +78,8 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 		}
 		w.skip = int(enc.Uint32(body[1:]))
 		if w.skip > maxWalked {
-			return catalog.LineageGraph{}, fault.TooLarge.Errorf("the lineage is past the limit of %d relations: ask for less depth, and go on from where that ends", maxWalked)
+			return catalog.LineageGraph{}, fault.TooLarge.Errorf(
+				"the lineage is past the limit of %d relations: ask for less depth, and go on from where that ends", maxWalked)
 		}
 	}
 	var level []visit
@@ -96,9 +98,15 @@ func (w *walk) run() (catalog.LineageGraph, error) {
 		}
 		level = next
 	}
-	reply := catalog.LineageGraph{BaseEntityGUID: w.start.GUID, Direction: w.Direction, Depth: w.Depth, Entities: map[string]catalog.Header{}, Relations: w.flows, Cut: w.cut}
-	guids := slice.Distinct([]string{w.start.GUID}, slice.Map(w.flows, func(f catalog.Flow) string { return f.From }), slice.Map(w.flows, func(f catalog.Flow) string { return f.To }))
-	for _, h := range view.Headers(w.Session, slice.Map(guids, w.Entity), nil) {
+	reply := catalog.LineageGraph{
+		BaseEntityGUID: w.start.GUID, Direction: w.Direction, Depth: w.Depth,
+		Entities: map[string]catalog.Header{}, Relations: w.flows, Cut: w.cut,
+	}
+	guids := []string{w.start.GUID}
+	for _, f := range w.flows {
+		guids = append(guids, f.From, f.To)
+	}
+	for _, h := range view.Headers(w.Session, slice.Map(slice.Distinct(guids), w.Entity), nil) {
 		reply.Entities[h.GUID] = h
 	}
 	if w.cut {
@@ -130,7 +138,8 @@ func (w *walk) expand(visits []visit) (reached []visit) {
 		pages := w.Pages(slice.Map(lists, func(l adjacency) graph.Window { return store.ListAt(l.GUID, l.end).Window(firstPage) })...)
 		w.loadFar(pages)
 		for i, l := range lists {
-			for p := pages[i]; ; w.loadFar([]graph.Page{p}) {
+			p := pages[i]
+			for {
 				reached = w.take(l, p.Edges, reached)
 				if w.cut || !p.More {
 					break
@@ -138,6 +147,7 @@ func (w *walk) expand(visits []visit) (reached []visit) {
 				rest := store.ListAt(l.GUID, l.end).Window(laterPages)
 				rest.After = &p.Edges[len(p.Edges)-1]
 				p = w.Pages(rest)[0]
+				w.loadFar([]graph.Page{p})
 			}
 		}
 	}

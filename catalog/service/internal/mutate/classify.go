@@ -90,7 +90,9 @@ func putTag(s *store.Session, n *store.Entity, c catalog.Classification, merge b
 	if has && merge {
 		old = n.Tags[at]
 	}
-	stored := catalog.Classification{TypeName: t.Name, PropagateIndirect: c.PropagateIndirect || old.PropagateIndirect, ValidityPeriods: old.ValidityPeriods}
+	stored := catalog.Classification{
+		TypeName: t.Name, PropagateIndirect: c.PropagateIndirect || old.PropagateIndirect, ValidityPeriods: old.ValidityPeriods,
+	}
 	if propagate := cmp.Or(c.Propagate, old.Propagate); propagate != nil && !*propagate {
 		stored.Propagate = new(false)
 	}

@@ -57,7 +57,8 @@ func relateOne(s *store.Session, r catalog.Relationship, update bool) (l *store.
 	case err != nil:
 		return nil, err
 	case l.Exists && !update:
-		return nil, reason.Related.Errorf("the %s and the %s have a %s relationship already", s.Entity(l.GUIDs[0]), s.Entity(l.GUIDs[1]), l.Relation.Name)
+		return nil, reason.Related.Errorf("the %s and the %s have a %s relationship already",
+			s.Entity(l.GUIDs[0]), s.Entity(l.GUIDs[1]), l.Relation.Name)
 	}
 	s.Connect(l)
 	switch way := strings.ToUpper(r.PropagateTags); way {
@@ -65,7 +66,8 @@ func relateOne(s *store.Session, r catalog.Relationship, update bool) (l *store.
 	case l.Relation.Propagation(), "NONE":
 		l.Closed = way != l.Relation.Propagation()
 	default:
-		return nil, fault.Invalid.Errorf("propagateTags of a %s relationship may be %s or NONE, not %s", l.Relation.Name, l.Relation.Propagation(), fault.Quote(r.PropagateTags))
+		return nil, fault.Invalid.Errorf("propagateTags of a %s relationship may be %s or NONE, not %s",
+			l.Relation.Name, l.Relation.Propagation(), fault.Quote(r.PropagateTags))
 	}
 	if len(r.Blocked) > 100 {
 		return nil, fault.TooLarge.Errorf("%d blocked classifications are past the limit of 100", len(r.Blocked))
@@ -96,7 +98,8 @@ func linkByEnds(s *store.Session, r catalog.Relationship) (*store.Link, error) {
 		slices.Reverse(entities)
 	}
 	if !fits() {
-		return nil, reason.BadEnd.Errorf("%s joins a %s and a %s, not the %s and the %s", relation.Name, relation.Ends[0].TypeName, relation.Ends[1].TypeName, entities[1], entities[0])
+		return nil, reason.BadEnd.Errorf("%s joins a %s and a %s, not the %s and the %s",
+			relation.Name, relation.Ends[0].TypeName, relation.Ends[1].TypeName, entities[1], entities[0])
 	}
 	for _, n := range entities {
 		if n.Deleted {

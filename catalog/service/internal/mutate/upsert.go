@@ -1,3 +1,4 @@
+// Package mutate checks the requests that change entities and relationships, and applies them to a session.
 package mutate
 
 import (
@@ -92,7 +93,8 @@ func (u *upsert) run() error {
 		u.LoadDeleted(slice.Filter(names, func(name string) bool { return u.Named(name) == nil }))
 	}
 	if u.call.Sync {
-		edits.Upgrade(u.Session, slice.Filter(slice.Map(names, u.LastNamed), func(n *store.Entity) bool { return n != nil }), edits.SharedTexts)
+		known := slice.Filter(slice.Map(names, u.LastNamed), func(n *store.Entity) bool { return n != nil })
+		edits.Upgrade(u.Session, known, edits.SharedTexts)
 	}
 	for _, d := range u.inputs {
 		if err := u.identify(d); err != nil {
@@ -126,7 +128,8 @@ func (u *upsert) parse(d *entityInput) (err error) {
 		}
 	}
 	if d.GUID != "" && !store.Placeholder(d.GUID) && !store.ValidGUID(d.GUID) {
-		return fault.Invalid.Errorf("the guid %s is not within the limit of %d bytes of UTF-8 without a slash", fault.Quote(d.GUID), store.MaxGUID)
+		return fault.Invalid.Errorf("the guid %s is not within the limit of %d bytes of UTF-8 without a slash",
+			fault.Quote(d.GUID), store.MaxGUID)
 	}
 	if d.Status != "" && d.Status != catalog.Active && d.Status != catalog.Deleted {
 		return fault.Invalid.Errorf("the status %s is neither ACTIVE nor DELETED", fault.Quote(string(d.Status)))
@@ -160,14 +163,16 @@ func (d *entityInput) split(fields value.Fields) error {
 		}
 		var refs catalog.Refs
 		if err := refs.UnmarshalJSON([]byte(f.Text)); err != nil {
-			return reason.BadValue.Errorf("attribute %s: %s is not a reference such as {\"guid\": ...}, or a list of them", f.Name, fault.Quote(f.Text))
+			return reason.BadValue.Errorf("attribute %s: %s is not a reference such as {\"guid\": ...}, or a list of them",
+				f.Name, fault.Quote(f.Text))
 		}
 		d.refs[f.Name] = refs
 	}
 	for name, refs := range d.RelationshipAttributes {
 		null := refs.Single && len(refs.Items) == 0
 		if len(d.entityType.Ends[name]) == 0 && len(refs.Items) > 0 {
-			return reason.BadValue.Errorf("attribute %s: %s has no such relationship attribute, but has %q", fault.Quote(name), d.entityType.Name, slices.Sorted(maps.Keys(d.entityType.Ends)))
+			return reason.BadValue.Errorf("attribute %s: %s has no such relationship attribute, but has %q",
+				fault.Quote(name), d.entityType.Name, slices.Sorted(maps.Keys(d.entityType.Ends)))
 		}
 		if _, given := d.refs[name]; len(d.entityType.Ends[name]) > 0 && (!given || !null) {
 			d.refs[name] = refs
@@ -177,7 +182,7 @@ func (d *entityInput) split(fields value.Fields) error {
 	return nil
 }
 
-// identify finds the entity that a draft means, or creates it.
+// identify finds the entity that an input means, or creates it.
 func (u *upsert) identify(d *entityInput) error {
 	n := u.Entity(d.GUID)
 	if n == nil {

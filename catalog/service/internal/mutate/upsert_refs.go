@@ -34,7 +34,7 @@ func (u *upsert) setRelationships() error {
 	if err != nil {
 		return err
 	}
-	// Owners go first. A column's table is then settled, without a read for each column.
+	// Owners go first. A column's table is then known, without a read for each column.
 	owning := func(w *refAttribute) bool { return w.ends[0].Owns }
 	owners := slice.Filter(attributes, owning)
 	if err := u.linkAll(owners); err != nil {
@@ -140,7 +140,7 @@ func (u *upsert) createIncomplete(q store.CheckedRef) (*store.Entity, error) {
 	return n, nil
 }
 
-// linkedFromFarEnd reports whether a wish for one entity has been granted from that one's end.
+// linkedFromFarEnd reports whether a single reference has been linked already, from the other entity's end.
 func (u *upsert) linkedFromFarEnd(w *refAttribute) bool {
 	if !w.ends[0].Single || len(w.referred) != 1 || w.referred[0] == nil || w.queries[0].RelationshipAttributes != nil {
 		return false
@@ -200,7 +200,8 @@ func (u *upsert) choose(w *refAttribute, q store.CheckedRef, far *store.Entity) 
 	} else if len(fitting) == 0 {
 		return nil, reason.BadEnd.Errorf("it takes a %s, which the %s is not", w.ends[0].Other().TypeName, far)
 	}
-	if at := slices.IndexFunc(fitting, func(e *typesys.End) bool { return u.Registry.Relations[q.RelationshipType] == e.Relation }); at >= 0 {
+	named := u.Registry.Relations[q.RelationshipType]
+	if at := slices.IndexFunc(fitting, func(e *typesys.End) bool { return e.Relation == named }); at >= 0 {
 		fitting = fitting[at : at+1]
 	}
 	links := slice.Map(fitting, func(e *typesys.End) *store.Link { return u.Link(store.KeyAt(w.target.GUID, e, far.GUID)) })
@@ -271,23 +272,23 @@ func deleteOrphans(s *store.Session, orphans []*store.Link) {
 
 // enforceSingleEnds makes room for each new relationship at the ends that hold only one.
 func enforceSingleEnds(s *store.Session) (orphans []*store.Link, err error) {
-	type seat struct {
-		link *store.Link
-		node *store.Entity
-		ends []*typesys.End // all that go by the attribute's name
+	type singleEnd struct {
+		link   *store.Link
+		entity *store.Entity
+		ends   []*typesys.End // all that go by the attribute's name
 	}
-	var singles []seat
+	var singles []singleEnd
 	var keys []store.ListKey
 	for _, l := range s.EditedLinks {
 		for i, e := range l.Relation.Ends {
 			if !e.Single || !l.Exists || l.Existed {
 				continue
 			}
-			at := seat{l, s.Entity(l.GUIDs[i]), []*typesys.End{e}}
-			if far := s.Entity(l.GUIDs[1-i]); at.node == nil || far == nil || far.Deleted && e.Owns {
+			at := singleEnd{l, s.Entity(l.GUIDs[i]), []*typesys.End{e}}
+			if far := s.Entity(l.GUIDs[1-i]); at.entity == nil || far == nil || far.Deleted && e.Owns {
 				continue
 			} else if e.Name != "" {
-				at.ends = at.node.Type.Ends[e.Name]
+				at.ends = at.entity.Type.Ends[e.Name]
 			}
 			singles = append(singles, at)
 			keys = append(keys, slice.Map(at.ends, func(e *typesys.End) store.ListKey { return store.ListAt(l.GUIDs[i], e) })...)
@@ -296,11 +297,12 @@ func enforceSingleEnds(s *store.Session) (orphans []*store.Link, err error) {
 	s.LoadLists(keys)
 	for _, at := range singles {
 		for _, e := range at.ends {
-			for _, l := range s.LinksAt(at.node.GUID, e) {
-				switch far := l.Far(at.node.GUID); {
-				case l == at.link, l.Requested && far == at.link.Far(at.node.GUID):
+			for _, l := range s.LinksAt(at.entity.GUID, e) {
+				switch far := l.Far(at.entity.GUID); {
+				case l == at.link, l.Requested && far == at.link.Far(at.entity.GUID):
 				case l.Requested && s.Entity(far) != nil && !s.Entity(far).Deleted:
-					return nil, reason.BadValue.Errorf("the %s: attribute %s: the request gives it both the %s and the %s", at.node, e.Name, s.Entity(far), s.Entity(at.link.Far(at.node.GUID)))
+					return nil, reason.BadValue.Errorf("the %s: attribute %s: the request gives it both the %s and the %s",
+						at.entity, e.Name, s.Entity(far), s.Entity(at.link.Far(at.entity.GUID)))
 				case !l.Requested:
 					orphans = release(s, l, e.Owns, orphans)
 				}

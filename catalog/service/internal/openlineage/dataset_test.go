@@ -49,7 +49,8 @@ func TestPastTheLimitDirectSourcesAreKept(t *testing.T) {
 }
 
 func TestNestedNamesAreBoundedInBytes(t *testing.T) {
-	d, warnings := parseFacets(t, `"schema":{"fields":[{"name":"`+strings.Repeat("p", 100_000)+`","fields":[`+repeat(2000, `{"name":"c%d"}`)+`]}]}`)
+	d, warnings := parseFacets(t,
+		`"schema":{"fields":[{"name":"`+strings.Repeat("p", 100_000)+`","fields":[`+repeat(2000, `{"name":"c%d"}`)+`]}]}`)
 	require.InDelta(t, maxBytes/100_000, len(d.Columns), 2)
 	require.False(t, d.AllColumns)
 	require.Contains(t, warnings[0], "past the limit of 128 MiB")

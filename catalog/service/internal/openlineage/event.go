@@ -128,7 +128,8 @@ func Parse(text string, now time.Time) (e Event, err error) {
 // undate keeps an event whose time is wrong from overruling every other until that time.
 func (e *Event) undate() {
 	e.Warnings = append(e.Warnings, fmt.Sprintf(
-		"eventTime %s is over a day ahead, so the event counts as older than all others: check its producer's clock", e.Time.Format(time.RFC3339)))
+		"eventTime %s is over a day ahead, so the event counts as older than all others: check its producer's clock",
+		e.Time.Format(time.RFC3339)))
 	e.Time = time.Time{}
 	if e.State == Complete {
 		e.State = Running

@@ -1,3 +1,18 @@
+// Package propagate carries classifications along the relationships that pass them.
+//
+// Each entity stores the classifications that reach it, so that reading and searching need no walk. A stored
+// one has a depth. It is supported while a parent offers it at a smaller depth. Once no work is pending:
+//
+//  1. Every stored classification is supported. Depths fall along a chain of support, so the chain ends at
+//     the source, and a cycle cannot hold itself up.
+//  2. Every classification that a parent offers, and that the entity can take, is stored.
+//
+// A change queues steps for the entities that it touches, and a step may queue more. Checks run first, and take
+// away what has lost its support (1). Pulls and pushes then add what is offered and missing (2), which gives
+// back whatever still has another path.
+//
+// A step looks at one entity and its neighbours, and is right whenever it runs. So those that do not fit in a
+// commit are stored with it as pending, and any process can take them from there.
 package propagate
 
 import (
@@ -8,16 +23,6 @@ import (
 	"github.com/taograph/taograph/catalog/service/internal/typesys"
 	"github.com/taograph/taograph/graph"
 )
-
-// Each entity stores the classifications that reach it, so that reading and searching need no walk.
-//
-// A stored one has a depth, and is supported while a parent offers it at a smaller depth. Depths
-// fall along a chain of support, so the chain ends at the source, and a cycle cannot hold itself up.
-// A change first takes away what has lost its support, and then spreads what is offered and missing,
-// which gives back whatever still has another path.
-//
-// Every step is local, and right whenever it runs. So those that do not fit in a commit are stored
-// with it as pending, and any process can take them from there.
 
 // The steps, in the order in which they run.
 const (
@@ -54,8 +59,8 @@ func (p *Propagator) add(step int, n *store.Entity) {
 	}
 }
 
-func (p *Propagator) take(step, atMost int) []*store.Entity {
-	n := min(atMost, len(p.queues[step]))
+func (p *Propagator) take(step, limit int) []*store.Entity {
+	n := min(limit, len(p.queues[step]))
 	taken := p.queues[step][:n:n]
 	p.queues[step] = p.queues[step][n:]
 	for _, n := range taken {
@@ -69,7 +74,7 @@ func (p *Propagator) Run(budget int) {
 	p.plan()
 	for step := stepCheck; step < steps && budget > 0 && p.Err == nil && (step < stepPull || !p.checksOnly); step++ {
 		if entities := p.take(step, budget); len(entities) > 0 {
-			budget -= p.run(step, entities)
+			budget -= p.takeStep(step, entities)
 			step = stepCheck - 1
 		}
 	}
@@ -122,8 +127,8 @@ func (p *Propagator) plan() {
 	}
 }
 
-// run takes one step for some entities, and returns how many it looked at.
-func (p *Propagator) run(step int, entities []*store.Entity) (seen int) {
+// takeStep takes one step for some entities, and returns how many it looked at.
+func (p *Propagator) takeStep(step int, entities []*store.Entity) (seen int) {
 	way := typesys.ToChildren
 	if step == stepCheck || step == stepPull {
 		way = typesys.ToParents
@@ -223,8 +228,8 @@ func (p *Propagator) TakePending(budget int) {
 		}
 	}
 	// Both steps run whatever the budget, or the same entities could be left pending again and again.
-	p.run(first, p.take(first, len(page.Edges)))
-	p.run(first+1, p.take(first+1, len(page.Edges)))
+	p.takeStep(first, p.take(first, len(page.Edges)))
+	p.takeStep(first+1, p.take(first+1, len(page.Edges)))
 }
 
 // KeepDownstream keeps the classifications that purged entities passed on. Each becomes the own of the next

@@ -128,7 +128,8 @@ func (c *compiler) test(f *catalog.Filter) (predicate, error) {
 	} else if operator == "notNull" {
 		passes = func(string) bool { return true }
 	} else {
-		return nil, fault.Invalid.Errorf("the operator %s is none of eq, neq, lt, lte, gt, gte, startsWith, endsWith, contains, notContains, like, isNull and notNull", fault.Quote(f.Operator))
+		return nil, fault.Invalid.Errorf("the operator %s is none of eq, neq, lt, lte, gt, gte, startsWith, endsWith, "+
+			"contains, notContains, like, isNull and notNull", fault.Quote(f.Operator))
 	}
 	return func(valueOf func(string) string) bool {
 		return slices.ContainsFunc(store.Scalars(valueOf(f.Attribute)), passes) != negated

@@ -14,14 +14,21 @@ import (
 	"github.com/taograph/taograph/internal/enc"
 )
 
-// A search reads the entities that one of its conditions leads to, and tests the rest on each.
+// A search reads the entities that one of its conditions leads to, and tests the rest on each:
+//
+//  1. Each condition that an index serves gives an access path, which reaches every match.
+//  2. A short read of each path tells which has the fewest entries.
+//  3. A scan reads that path stage by stage, and each stage partition by partition. An entity may be under
+//     several of its terms, so it counts only at the first.
+//
+// A cursor holds the number of the path, and the position in it.
 
-// stage is some terms, on every shelf in turn, or else some entities.
+// stage is some terms, in every partition in turn, or else some entities.
 type stage struct {
 	term   string
 	prefix bool // whether all the terms that start so are meant
 	guids  []string
-	// onlyDeleted passes over the shelves of active entities.
+	// onlyDeleted passes over the partitions of active entities.
 	onlyDeleted bool
 	listed      bool // whether guids are meant, even if there are none
 }
@@ -117,7 +124,7 @@ func (q *search) accessPathOf(test catalog.Filter) (r accessPath) {
 	return r
 }
 
-// indexRange is a stage on one shelf.
+// indexRange is a stage in one partition.
 type indexRange struct {
 	stage     int
 	partition string
@@ -138,7 +145,7 @@ func (q *search) ranges(r accessPath) (ranges []indexRange) {
 	return ranges
 }
 
-// shortest returns the route with the fewest entries, as far as a short look can tell.
+// shortest returns the path with the fewest entries, as far as a short look can tell.
 func (q *search) shortest(paths []accessPath) (best int) {
 	for _, limit := range []int{32, 512} {
 		if len(paths) == 1 {
@@ -179,7 +186,7 @@ type position struct {
 	after string
 }
 
-// scan follows one route.
+// scan follows one path.
 type scan struct {
 	*search
 	all    []accessPath
@@ -233,13 +240,13 @@ func scopeOf(f *catalog.Filter) *filterScope {
 
 const cursorFormat = 1
 
-// undecided is the number of a route that is still to be chosen.
+// undecided is the number of a path that is still to be chosen.
 const undecided = 255
 
 func (q *search) plan() (*scan, error) {
 	s := &scan{search: q, all: q.accessPaths(), number: undecided}
 	if q.Cursor == "" {
-		// The routes of words all start with the whole text, which often fills the page by itself.
+		// The paths of words all start with the whole text, which often fills the page by itself.
 		if len(s.all) == 1 || len(s.all) != min(len(q.words), maxQueryWords) {
 			s.number = q.shortest(s.all)
 		}
@@ -263,7 +270,7 @@ func (q *search) plan() (*scan, error) {
 	return s, nil
 }
 
-// follow sets the legs to go, from a stage on.
+// follow sets the ranges to read, from a stage on.
 func (s *scan) follow(stage int) {
 	s.path = s.all[0][:1]
 	if s.number != undecided {
@@ -283,7 +290,8 @@ func (s *scan) run(wanted int, yield func(*store.Entity, position) bool) bool {
 	for ranges := range slices.Chunk(s.ranges, together) {
 		limit := min(wanted, longest/4)
 		for i, entries := range s.read(ranges, limit) {
-			for size := limit; ; entries = s.read(ranges[i:i+1], size)[0] {
+			size := limit
+			for {
 				if !s.take(ranges[i], entries, yield) || s.Err != nil {
 					return false
 				}
@@ -291,6 +299,7 @@ func (s *scan) run(wanted int, yield func(*store.Entity, position) bool) bool {
 					break
 				}
 				size = min(4*size, longest)
+				entries = s.read(ranges[i:i+1], size)[0]
 			}
 		}
 	}
@@ -302,7 +311,7 @@ func (s *scan) run(wanted int, yield func(*store.Entity, position) bool) bool {
 	return s.run(wanted, yield)
 }
 
-// read returns the next entries of each leg.
+// read returns the next entries of each range.
 func (s *scan) read(ranges []indexRange, limit int) [][]graph.Entry {
 	entries := make([][]graph.Entry, len(ranges))
 	var spans []graph.Span
@@ -314,7 +323,9 @@ func (s *scan) read(ranges []indexRange, limit int) [][]graph.Entry {
 		}
 		if stage.listed {
 			start, _ := slices.BinarySearch(stage.guids, after+"\x00")
-			entries[i] = slice.Map(stage.guids[start:min(start+limit, len(stage.guids))], func(guid string) graph.Entry { return graph.Entry{ID: guid, Place: guid} })
+			entries[i] = slice.Map(stage.guids[start:min(start+limit, len(stage.guids))], func(guid string) graph.Entry {
+				return graph.Entry{ID: guid, Place: guid}
+			})
 			continue
 		}
 		span := stage.span(l.partition, limit)
@@ -345,7 +356,7 @@ func (s *scan) take(l indexRange, entries []graph.Entry, yield func(*store.Entit
 	return true
 }
 
-// firstAt reports whether an entry is the first at which the route comes to an entity.
+// firstAt reports whether an entry is the first at which the path comes to an entity.
 func (s *scan) firstAt(n *store.Entity, l indexRange, e graph.Entry) bool {
 	for _, earlier := range s.path[:l.stage] {
 		if _, holds := earlier.first(n); holds {

@@ -1,3 +1,4 @@
+// Package search finds entities by their words, classifications, labels, terms and attributes.
 package search
 
 import (
@@ -251,7 +252,8 @@ func (q *search) paged() (catalog.Matches, error) {
 	case m.Count > offset+q.Limit:
 		m.NextCursor = scan.cursor(last)
 	case !m.Exact && m.Count < offset:
-		return catalog.Matches{}, fault.TooLarge.Errorf("the search looked at its limit of %d entities before it came to the offset: narrow it, or go by cursor", maxLooked)
+		return catalog.Matches{}, fault.TooLarge.Errorf(
+			"the search looked at its limit of %d entities before it came to the offset: narrow it, or go by cursor", maxLooked)
 	case !m.Exact:
 		m.NextCursor = scan.cursor(scan.at)
 	}
@@ -271,7 +273,8 @@ func (q *search) sorted() (catalog.Matches, error) {
 		keys[n] = value.Keys(property(n, q.SortBy))[0]
 		return len(all) <= maxSorted
 	}) {
-		return catalog.Matches{}, fault.TooLarge.Errorf("a search sorts up to %d matches among %d entities: narrow it, or leave out the order", maxSorted, maxLooked)
+		return catalog.Matches{}, fault.TooLarge.Errorf(
+			"a search sorts up to %d matches among %d entities: narrow it, or leave out the order", maxSorted, maxLooked)
 	}
 	slices.SortFunc(all, func(a, b *store.Entity) int {
 		return cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a.GUID, b.GUID))
@@ -280,5 +283,6 @@ func (q *search) sorted() (catalog.Matches, error) {
 		slices.Reverse(all)
 	}
 	page := all[min(q.Offset, len(all)):]
-	return catalog.Matches{Entities: view.Headers(q.Session, page[:min(q.Limit, len(page))], q.Attributes), Count: len(all), Exact: true}, nil
+	page = page[:min(q.Limit, len(page))]
+	return catalog.Matches{Entities: view.Headers(q.Session, page, q.Attributes), Count: len(all), Exact: true}, nil
 }

@@ -1,3 +1,4 @@
+// Package slice has the helpers for slices that the standard library lacks. None changes its arguments.
 package slice
 
 import "slices"
@@ -36,6 +37,7 @@ func Without(names, others []string) []string {
 	})
 }
 
+// CompareBools sorts false before true.
 func CompareBools(a, b bool) int {
 	switch {
 	case a == b:

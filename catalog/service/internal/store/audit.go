@@ -18,6 +18,7 @@ import (
 // An event fits an edge: its values up to this size, and its names up to half of it.
 const maxAuditBytes = 32 << 10
 
+// AuditWindow asks the graph for a page of an entity's audit events, newest first.
 func AuditWindow(guid string, offset, limit int) graph.Window {
 	return graph.Window{List: graph.List{From: auditPrefix + guid, Type: auditEdge}, Offset: offset, Limit: limit}
 }
@@ -74,7 +75,9 @@ func (n *Entity) differences() (events []catalog.AuditEvent) {
 		}
 	}
 	was, now := n.Was.audited(), n.audited()
-	changed := slice.Filter(slice.Distinct(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now))), func(name string) bool { return was[name] != now[name] })
+	changed := slice.Filter(slice.Distinct(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now))), func(name string) bool {
+		return was[name] != now[name]
+	})
 	add("ENTITY_UPDATE", slice.Distinct(changed, n.Relinked), objectOf(changed, was), objectOf(changed, now))
 	add("LABEL_ADD", slice.Without(n.Labels, n.Was.Labels), "", "")
 	add("LABEL_DELETE", slice.Without(n.Was.Labels, n.Labels), "", "")
@@ -116,5 +119,7 @@ func tagTexts(tags []catalog.Classification) map[string]string {
 }
 
 func objectOf(names []string, values map[string]string) catalog.Props {
-	return Object(slice.Filter(names, func(name string) bool { return values[name] != "" }), func(name string) string { return values[name] })
+	return Object(slice.Filter(names, func(name string) bool { return values[name] != "" }), func(name string) string {
+		return values[name]
+	})
 }

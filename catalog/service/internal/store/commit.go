@@ -31,7 +31,8 @@ func (s *Session) Changes(declared map[string]bool) ([]graph.Op, error) {
 		}
 		n.Partition, n.Terms = n.DerivePartition(), n.DeriveTerms()
 		if props := Encode(n.Record); len(props) > valid.MaxVertexProps {
-			return nil, fault.TooLarge.Errorf("the %s takes %d bytes with its classifications and search terms, past the limit of %d KiB", n, len(props), valid.MaxVertexProps>>10)
+			return nil, fault.TooLarge.Errorf("the %s takes %d bytes with its classifications and search terms, past the limit of %d KiB",
+				n, len(props), valid.MaxVertexProps>>10)
 		} else if props != n.stored {
 			puts = append(puts, graph.AddVertex{ID: n.GUID, Type: EntityLabel, Props: props, Replace: true})
 		}
@@ -69,7 +70,8 @@ func (s *Session) checkNames() (releases []graph.Op, err error) {
 			}
 			taken[name] = n
 			if other != nil {
-				return nil, reason.NameTaken.Errorf("the %s would have the same unique attribute as the entity %s: %s", n, other.GUID, Quote(name))
+				return nil, reason.NameTaken.Errorf("the %s would have the same unique attribute as the entity %s: %s",
+					n, other.GUID, Quote(name))
 			}
 		}
 	}

@@ -23,6 +23,7 @@ func (s *Session) descend(entities []*Entity, owning func(*typesys.End) bool, vi
 	}
 }
 
+// Delete marks entities as deleted, with the children at their owning ends.
 func (s *Session) Delete(entities []*Entity, owning func(*typesys.End) bool) {
 	entities = slice.Filter(entities, func(n *Entity) bool { return !n.Deleted })
 	for _, n := range entities {
@@ -38,11 +39,14 @@ func (s *Session) Delete(entities []*Entity, owning func(*typesys.End) bool) {
 	})
 }
 
+// Restore brings back a deleted entity, and the children that were deleted with it.
 func (s *Session) Restore(n *Entity, owning func(*typesys.End) bool) {
 	revive := func(n *Entity) {
 		s.Edit(n).Deleted = false
 		n.WithOwner = false
-		n.events = append(n.events, catalog.AuditEvent{Action: "ENTITY_UPDATE", Names: []string{"__state"}, Before: `{"__state":"DELETED"}`, After: `{"__state":"ACTIVE"}`})
+		n.events = append(n.events, catalog.AuditEvent{
+			Action: "ENTITY_UPDATE", Names: []string{"__state"}, Before: `{"__state":"DELETED"}`, After: `{"__state":"ACTIVE"}`,
+		})
 		s.Claim(n)
 	}
 	revive(n)

@@ -50,7 +50,7 @@ type Entity struct {
 	GUID string
 	Record
 	Type   *typesys.EntityType
-	Was    Record // with no Type if it is new
+	Was    Record // with no TypeName if it is new
 	stored catalog.Props
 
 	fields value.Fields // of parsed
@@ -62,8 +62,10 @@ type Entity struct {
 	events   []catalog.AuditEvent // beyond those that show in the record
 }
 
+// IsNew reports whether the session created it.
 func (n *Entity) IsNew() bool { return n.Was.TypeName == "" }
 
+// Status returns whether it is active or deleted.
 func (n *Entity) Status() catalog.Status {
 	if n.Deleted {
 		return catalog.Deleted
@@ -89,6 +91,7 @@ func (n *Entity) Text(name string) string {
 
 func (n *Entity) name() string { return cmp.Or(n.Text("name"), n.Text("qualifiedName")) }
 
+// DisplayText returns its name for people.
 func (n *Entity) DisplayText() string { return cmp.Or(n.Text(n.Type.Display), n.name(), n.GUID) }
 
 func (n *Entity) String() string {
@@ -103,12 +106,15 @@ func Quote(name string) string {
 	return fmt.Sprintf("%q", name)
 }
 
+// MaxGUID bounds a guid, in bytes.
 const MaxGUID = 128
 
+// ValidGUID reports whether an entity can have this guid.
 func ValidGUID(guid string) bool {
 	return len(guid) <= MaxGUID && valid.ID("guid", guid) == nil && !strings.Contains(guid, "/")
 }
 
+// Placeholder reports whether a guid only stands for an entity within one call.
 func Placeholder(guid string) bool { return strings.HasPrefix(guid, "-") }
 
 // Load reads the entities that the session lacks.
@@ -129,15 +135,18 @@ func (s *Session) Load(guids []string) {
 	}
 }
 
+// DecodeEntity returns the entity of a vertex, without adding it to the session.
 func (s *Session) DecodeEntity(v graph.Vertex) (*Entity, error) {
 	n := &Entity{GUID: v.ID, stored: v.Props}
 	if err := Decode(v.ID, v.Props, &n.Record); err != nil {
 		return nil, err
 	}
 	n.Observed.upgrade(s.Now)
-	n.Was, n.Type = n.Record, s.Registry.Entities[n.TypeName]
+	n.Was = n.Record
+	n.Type = s.Registry.Entities[n.TypeName]
 	if n.Type == nil {
-		return nil, fault.Unavailable.Errorf("the type %s of the entity %s was defined during the call, or is lost: try again", fault.Quote(n.TypeName), n.GUID)
+		return nil, fault.Unavailable.Errorf("the type %s of the entity %s was defined during the call, or is lost: try again",
+			fault.Quote(n.TypeName), n.GUID)
 	}
 	return n, nil
 }

@@ -10,11 +10,13 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
+// Encode returns JSON that is the same for equal values.
 func Encode[T any](v T) catalog.Props {
 	text, _ := json.Marshal(v, json.Deterministic(true)) // the catalogue's records hold only what has been validated
 	return catalog.Props(text)
 }
 
+// Decode reads what is stored at an id.
 func Decode[T any](id string, props catalog.Props, into *T) error {
 	if err := json.Unmarshal([]byte(props.String()), into); err != nil {
 		return fault.Corrupt.Errorf("what the catalogue stored at %s has been changed from outside: %w", fault.Quote(id), err)
@@ -33,6 +35,7 @@ func Object(names []string, valueOf func(string) string) catalog.Props {
 	return Join(members)
 }
 
+// Join returns the JSON object that has these members, or "" for none.
 func Join(members []string) catalog.Props {
 	if len(members) == 0 {
 		return ""

@@ -10,6 +10,7 @@ import (
 
 // How the catalogue lies in the graph. docs/formats.md describes it.
 
+// Format is the stored format that this release writes.
 const Format = 2
 
 // An entity's id is its guid. The graph keeps these other ids, and the types, from every other writer.
@@ -22,6 +23,7 @@ const (
 	PendingPullsID  = valid.CatalogSpreading
 )
 
+// The graph's types and indexes that the catalogue uses.
 const (
 	EntityLabel = valid.CatalogEntity
 	noteLabel   = valid.CatalogNote
@@ -61,6 +63,7 @@ func edgeDeclaration(r *typesys.Relation) graph.EdgeType {
 	return t
 }
 
+// AuditPeer returns the id that the audit event of a version leads to.
 func AuditPeer(version int64) string { return "catalog/" + strconv.FormatInt(version, 10) }
 
 // root is read by every call, and so changes seldom.
@@ -71,7 +74,7 @@ type root struct {
 	// Used names, in order, the entity types and the relations that have had instances. Readers
 	// pass over the others, and a relation has an edge type only once it is here.
 	Used []string `json:"used,omitempty"`
-	// Pending is set while classifications are still on their way: see propagate.go.
+	// Pending is set while classifications are still on their way: see the package propagate.
 	Pending bool `json:"pending,omitzero"`
 	// Upgraded is when the upgrade from format 1 began, if there was one. Upgrade is set until it is done.
 	Upgraded int64            `json:"upgraded,omitzero"`

@@ -13,7 +13,7 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// LinkKey names a relationship. Its guids are in the order of the ends or, if those are alike, sorted.
+// LinkKey names a relationship. Its GUIDs are in the order of the ends or, if those are alike, sorted.
 type LinkKey struct {
 	Relation *typesys.Relation
 	GUIDs    [2]string
@@ -27,6 +27,7 @@ func KeyAt(guid string, e *typesys.End, far string) LinkKey {
 	return LinkKey{e.Relation, [2]string{guid, far}}
 }
 
+// Far returns the guid at the other end from this one.
 func (k LinkKey) Far(guid string) string {
 	if k.GUIDs[0] == guid {
 		return k.GUIDs[1]
@@ -57,11 +58,13 @@ type Link struct {
 	Requested bool
 }
 
+// ListKey names the relationships at one end of an entity.
 type ListKey struct {
 	guid string
 	end  *typesys.End
 }
 
+// ListAt returns the key of a list. Both ends of a symmetric relation are one.
 func ListAt(guid string, e *typesys.End) ListKey {
 	if e.Relation.Symmetric {
 		e = e.Relation.Ends[0]
@@ -69,6 +72,7 @@ func ListAt(guid string, e *typesys.End) ListKey {
 	return ListKey{guid, e}
 }
 
+// Window asks the graph for the newest edges of the list.
 func (k ListKey) Window(limit int) graph.Window {
 	return graph.Window{List: graph.List{From: k.guid, Type: edgeTypeAt(k.end)}, Limit: limit}
 }
@@ -97,7 +101,7 @@ func (s *Session) list(k ListKey) *list {
 func (s *Session) LoadLists(keys []ListKey) { s.LoadSome(keys, 0) }
 
 // LoadSome reads the oldest so many links of each list, or all of them for 0.
-func (s *Session) LoadSome(keys []ListKey, atMost int) {
+func (s *Session) LoadSome(keys []ListKey, limit int) {
 	var wanted []ListKey
 	for _, k := range keys {
 		if !s.HadInstances(k.end.Relation.Name) {
@@ -113,13 +117,14 @@ func (s *Session) LoadSome(keys []ListKey, atMost int) {
 	for i, k := range wanted {
 		p := pages[i]
 		switch {
-		case atMost > 0 && p.Count > int64(atMost):
-			oldest := k.Window(atMost)
+		case limit > 0 && p.Count > int64(limit):
+			oldest := k.Window(limit)
 			oldest.Reverse = true
 			s.list(k).total = p.Count
 			p = s.Pages(oldest)[0]
 		case p.Count > MaxRelated:
-			s.Fail(fault.TooLarge.Errorf("%s of the entity %s holds %d entities, past the limit of %d to read at once: leave out its relationships, or read them in pages",
+			s.Fail(fault.TooLarge.Errorf("%s of the entity %s holds %d entities, past the limit of %d to read at once: "+
+				"leave out its relationships, or read them in pages",
 				cmp.Or(k.end.Name, k.end.Relation.Name), k.guid, p.Count, MaxRelated))
 		case p.More:
 			rest := k.Window(2 * MaxRelated)
@@ -220,6 +225,7 @@ func (s *Session) Connect(l *Link) bool {
 	return true
 }
 
+// Disconnect removes a relationship.
 func (s *Session) Disconnect(l *Link) {
 	s.EditLink(l).Exists = false
 	l.Requested = false
@@ -233,6 +239,7 @@ func (l *Link) props() catalog.Props {
 	return Encode(l.LinkRecord)
 }
 
+// Changed reports whether a relationship differs from what is stored.
 func (l *Link) Changed() bool {
 	return l.Exists != l.Existed || (l.Exists && l.props() != l.Edge.Props)
 }

@@ -19,6 +19,7 @@ func uniqueName(typeName, attribute, json string) string {
 	return typeName + "/" + attribute + "=" + json
 }
 
+// Qualified returns the unique name that a qualified name gives an entity of a type.
 func Qualified(typeName, qualifiedName string) string {
 	return uniqueName(typeName, "qualifiedName", value.Quote(qualifiedName))
 }
@@ -36,6 +37,7 @@ func (n *Entity) Holds(name string) bool {
 	return slices.Contains(n.Names, name) || slices.Contains(n.ActiveNames(), name)
 }
 
+// ActiveNames returns the unique names that the entity holds while it is active.
 func (n *Entity) ActiveNames() (names []string) {
 	for _, attribute := range n.Type.Unique {
 		if text := n.Attribute(attribute); text != "null" {
@@ -105,7 +107,7 @@ type CheckedRef struct {
 	Attribute, Value string
 }
 
-// ParseRef takes a Ref without a type to be of the usual one, which may be nil.
+// ParseRef takes a Ref without a type to be of the default one, which may be nil.
 func (s *Session) ParseRef(ref catalog.Ref, defaultType *typesys.EntityType) (q CheckedRef, err error) {
 	q = (CheckedRef{Ref: ref, Type: defaultType})
 	if ref.TypeName != "" {
@@ -130,7 +132,8 @@ func (s *Session) ParseRef(ref catalog.Ref, defaultType *typesys.EntityType) (q 
 			}
 		}
 		if ref.GUID == "" {
-			return q, reason.NoAttribute.Errorf("%s is not a unique attribute of %s, which has %q", fault.Quote(fields[0].Name), q.Type.Name, q.Type.Unique)
+			return q, reason.NoAttribute.Errorf("%s is not a unique attribute of %s, which has %q",
+				fault.Quote(fields[0].Name), q.Type.Name, q.Type.Unique)
 		}
 	case ref.GUID == "":
 		return q, fault.Invalid.Errorf("an entity is named by its guid, or by its type with a qualified name or another unique attribute")
@@ -187,6 +190,7 @@ func (s *Session) Find(queries []CheckedRef) []*Entity {
 // MaxEntities bounds the entities that one call names.
 const MaxEntities = 25_000
 
+// CheckCount refuses a call that names more than MaxEntities of something.
 func CheckCount(what string, n int) error {
 	if n > MaxEntities {
 		return fault.TooLarge.Errorf("the call names %d %s, past the limit of %d: split it", n, what, MaxEntities)
@@ -226,6 +230,7 @@ func (s *Session) ResolveActive(refs ...catalog.Ref) ([]*Entity, error) {
 	return entities, err
 }
 
+// DeletedError refuses a change to a deleted entity.
 func DeletedError(n *Entity) error {
 	return fault.Conflict.Errorf("the %s is deleted: to bring it back, upsert its guid %s with the status ACTIVE", n, n.GUID)
 }

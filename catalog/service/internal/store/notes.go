@@ -18,8 +18,10 @@ type Notes[T any] struct {
 	stored map[string]catalog.Props
 }
 
+// NoteID returns the id of the note that these parts name.
 func NoteID(parts ...string) string { return NotePrefix + Digest(parts...) }
 
+// Load reads the notes that it lacks. A missing one is empty.
 func (n *Notes[T]) Load(s *Session, ids ...string) {
 	if n.values == nil {
 		n.values, n.stored = map[string]*T{}, map[string]catalog.Props{}
@@ -32,6 +34,7 @@ func (n *Notes[T]) Load(s *Session, ids ...string) {
 	}
 }
 
+// Get returns a note, to be read or changed.
 func (n *Notes[T]) Get(s *Session, id string) *T {
 	if n.values[id] == nil {
 		n.Load(s, id)
@@ -39,6 +42,7 @@ func (n *Notes[T]) Get(s *Session, id string) *T {
 	return n.values[id]
 }
 
+// Ops returns what stores the changes.
 func (n *Notes[T]) Ops() (ops []graph.Op) {
 	const empty = "{}"
 	for _, id := range slices.Sorted(maps.Keys(n.values)) {

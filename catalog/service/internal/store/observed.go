@@ -19,7 +19,7 @@ type observed struct {
 	CopyOf string `json:"copyOf,omitzero"`
 	// Schema is the cut-off of a dataset's columns. In a column, it is the last facet that named it.
 	Schema Timestamp `json:"schema,omitzero"`
-	// ColumnTimes has, in a dataset, the latest stamps of any column. A column stores only those of its
+	// ColumnTimes has, in a dataset, the latest timestamps of any column. A column stores only those of its
 	// own that differ, so that a schema which repeats the last one writes no column.
 	ColumnTimes ColumnTimes `json:"listing,omitzero"`
 
@@ -41,7 +41,7 @@ type Alias struct {
 	Taken Timestamp `json:"taken,omitzero"`
 }
 
-// ColumnTimes has the stamps of the last facets that named a column, and that gave each of its
+// ColumnTimes has the timestamps of the last facets that named a column, and that gave each of its
 // attributes. That of the position starts with its letter, since an input's counts only for want of an output's.
 type ColumnTimes struct {
 	Listed      Timestamp `json:"listed,omitzero"`
@@ -50,6 +50,7 @@ type ColumnTimes struct {
 	Position    Timestamp `json:"position,omitzero"`
 }
 
+// Rename is a RENAME event that took a name from a dataset.
 type Rename struct {
 	At Timestamp        `json:"at"`
 	To openlineage.Name `json:"to"`
@@ -74,7 +75,9 @@ func (n *Entity) ForgetDrop() {
 	}
 }
 
-// With combines two listings stamp by stamp.
+// With combines two, field by field.
 func (l ColumnTimes) With(other ColumnTimes, fn func(a, b Timestamp) Timestamp) ColumnTimes {
-	return ColumnTimes{fn(l.Listed, other.Listed), fn(l.DataType, other.DataType), fn(l.Description, other.Description), fn(l.Position, other.Position)}
+	return ColumnTimes{
+		fn(l.Listed, other.Listed), fn(l.DataType, other.DataType), fn(l.Description, other.Description), fn(l.Position, other.Position),
+	}
 }

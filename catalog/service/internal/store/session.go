@@ -1,3 +1,8 @@
+// Package store is the catalogue as it lies in the graph, and the [Session] that reads and changes it.
+//
+// An entity is a vertex that holds a [Record], and a relationship an edge that holds a [LinkRecord].
+// docs/formats.md has the rest. [Session.Changes] derives unique names, search terms and the audit trail from
+// what a call has edited, so no caller maintains them.
 package store
 
 import (
@@ -20,7 +25,7 @@ type seeker interface {
 // Session is the part of the catalogue that one call has read, with its changes.
 //
 // Each accessor reads what it lacks, so a load beforehand only saves round trips. A failed read
-// gives an empty answer and sets err, which overrides whatever the call makes of that.
+// gives an empty answer and sets Err, which overrides whatever the call makes of that.
 type Session struct {
 	ctx    context.Context
 	Graph  *graph.Graph
@@ -48,10 +53,12 @@ type Session struct {
 	Ops []graph.Op // on what is neither an entity nor a relationship
 }
 
+// NewSession reads the catalogue's root, and the definitions unless they are cached.
 func NewSession(ctx context.Context, g *graph.Graph, types *TypeCache, reader graph.Reader, index seeker) (_ *Session, err error) {
 	s := &Session{
 		ctx: ctx, Graph: g, reader: reader, index: index, User: catalog.User(ctx), Now: time.Now(),
-		entities: map[string]*Entity{}, owners: map[string]string{}, claims: map[string]*Entity{}, lists: map[ListKey]*list{}, links: map[LinkKey]*Link{},
+		entities: map[string]*Entity{}, owners: map[string]string{}, claims: map[string]*Entity{},
+		lists: map[ListKey]*list{}, links: map[LinkKey]*Link{},
 	}
 	if s.StoredRoot, err = readRoot(ctx, reader); err != nil {
 		return nil, err
@@ -70,11 +77,13 @@ func readRoot(ctx context.Context, reader graph.Reader) (r root, err error) {
 		return r, err
 	}
 	if r.Format > Format {
-		return r, fault.Invalid.Errorf("the catalogue is stored in format %d, and this release reads up to %d: use a newer release", r.Format, Format)
+		return r, fault.Invalid.Errorf("the catalogue is stored in format %d, and this release reads up to %d: use a newer release",
+			r.Format, Format)
 	}
 	return r, nil
 }
 
+// Fail sets Err, unless err is nil or an earlier one is set.
 func (s *Session) Fail(err error) { s.Err = cmp.Or(s.Err, err) }
 
 // HadInstances reports whether a type had instances before this session.
@@ -83,6 +92,7 @@ func (s *Session) HadInstances(name string) bool {
 	return found
 }
 
+// Use notes that a type has instances.
 func (s *Session) Use(name string) {
 	if at, found := slices.BinarySearch(s.Root.Used, name); !found {
 		s.Root.Used = slices.Insert(slices.Clip(s.Root.Used), at, name)

@@ -16,6 +16,7 @@ type TagName struct {
 	Source string `json:"source"`
 }
 
+// InheritedTag is a classification that has reached an entity by propagation.
 type InheritedTag struct {
 	TagName
 	Indirect bool `json:"indirect,omitzero"`
@@ -48,6 +49,7 @@ func (r *Record) Offers(guid string) []InheritedTag {
 	return offers
 }
 
+// Indirect reports whether one column only joins, filters, groups or sorts the other.
 func (l *Link) Indirect() bool {
 	return l.Relation.Name == typesys.DerivationRelation && value.Parse(string(l.Attributes)).Get("indirect") == "true"
 }
@@ -62,8 +64,11 @@ func (l *Link) Carried(from *Entity) []InheritedTag {
 	return slice.Filter(offers, func(t InheritedTag) bool { return (t.Indirect || !indirect) && !slices.Contains(l.Blocked, t.TagName) })
 }
 
+// TagAt returns where Tags has a classification, or would have it.
 func (n *Entity) TagAt(typeName string) (at int, has bool) {
-	return slices.BinarySearchFunc(n.Tags, typeName, func(t catalog.Classification, name string) int { return cmp.Compare(t.TypeName, name) })
+	return slices.BinarySearchFunc(n.Tags, typeName, func(t catalog.Classification, name string) int {
+		return cmp.Compare(t.TypeName, name)
+	})
 }
 
 // AddTag gives an entity a stored classification. One that it has already goes at least as far afterwards.
@@ -88,10 +93,13 @@ func bothSet(a, b *bool) *bool {
 	return a
 }
 
+// ClassificationNames returns the types of its own and its propagated classifications, in order.
 func (n *Entity) ClassificationNames() []string {
-	return slice.Distinct(slice.Map(n.Tags, func(t catalog.Classification) string { return t.TypeName }), slice.Map(n.Inherited, func(t InheritedTag) string { return t.Type }))
+	return slice.Distinct(slice.Map(n.Tags, func(t catalog.Classification) string { return t.TypeName }),
+		slice.Map(n.Inherited, func(t InheritedTag) string { return t.Type }))
 }
 
+// LoadSources reads the entities that these have classifications from.
 func (s *Session) LoadSources(entities []*Entity) {
 	var guids []string
 	for _, n := range entities {

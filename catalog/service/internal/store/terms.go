@@ -8,9 +8,10 @@ import (
 	"github.com/taograph/taograph/graph/value"
 )
 
-// The search index is ordered by shelf and then by term. A shelf holds the entities of one type in
-// one state, so that a search for tables never reads a column. Each term is a stored row.
+// The search index is ordered by partition, which is stored as "shelf", and then by term. A partition holds the
+// entities of one type in one state, so that a search for tables never reads a column. Each term is a stored row.
 
+// A partition is named by its type, with one of these for entities that are not active.
 const (
 	DeletedSuffix    = "/deleted"
 	IncompleteSuffix = "/incomplete"
@@ -18,7 +19,7 @@ const (
 
 // The first letter of a term is its kind.
 const (
-	// NameTerm is all the words of the name run together. It lists the shelf in order, and stands in
+	// NameTerm is all the words of the name run together. It lists the partition in order, and stands in
 	// for the first word.
 	NameTerm      = "n"
 	WordTerm      = "w"
@@ -30,8 +31,11 @@ const (
 const maxWords = 1000
 
 // textAttributes are the attributes whose words a search finds, besides the name.
-var textAttributes = []string{"displayName", "aliases", "abbreviation", "description", "userDescription", "comment", "shortDescription", "longDescription"}
+var textAttributes = []string{
+	"displayName", "aliases", "abbreviation", "description", "userDescription", "comment", "shortDescription", "longDescription",
+}
 
+// DerivePartition returns the partition in which the entity belongs.
 func (n *Entity) DerivePartition() string {
 	switch {
 	case n.Incomplete:
@@ -86,6 +90,7 @@ func (n *Entity) DeriveTerms() (terms []string) {
 	return terms
 }
 
+// ValueTerm returns the search term for a value of an indexed attribute.
 func ValueTerm(attribute, json string) string {
 	return attributeTerm + attribute + "=" + tokenize.Truncate(json, tokenize.MaxTermBytes)
 }

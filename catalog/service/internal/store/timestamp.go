@@ -6,15 +6,15 @@ import (
 	"time"
 )
 
+// Timestamp orders the facts that events give. It is a time, and then a letter that decides between equal times.
+//
 // Events may come in any order and more than once, and most tell only a part of the truth. So:
 //
-//  1. Every event adds what it names. Each such fact keeps the stamp of the latest event that named it.
-//  2. Complete evidence, which is what a completed run said, also moves a cut-off to its own stamp. A
-//     fact holds unless its stamp is before the cut-off.
+//  1. Every event adds what it names. Each such fact keeps the timestamp of the latest event that named it.
+//  2. Complete evidence, which is what a completed run said, also moves a cut-off to its own timestamp. A
+//     fact holds unless its timestamp is before the cut-off.
 //
-// Stamps and cut-offs only ever grow, so the order in which they come does not matter.
-
-// Timestamp is a time, and then a letter that decides between equal times.
+// Timestamps and cut-offs only ever grow, so the order in which they come does not matter.
 type Timestamp string
 
 const timeLayout = "20060102T150405.000000000"
@@ -27,9 +27,10 @@ const (
 	JustAfter Timestamp = "~"
 )
 
-// BeforeAll stamps what no event has dated.
+// BeforeAll is the time of what no event has dated.
 const BeforeAll Timestamp = "0"
 
+// TimestampOf returns a time without a letter.
 func TimestampOf(t time.Time) Timestamp { return Timestamp(t.UTC().Format(timeLayout)) }
 
 // Time leaves out the letter.
@@ -37,6 +38,7 @@ func (s Timestamp) Time() Timestamp { return s[:min(len(s), len(timeLayout))] }
 
 const digestBytes = 12
 
+// Digest returns a short hash of some texts. Digests are stored, so it must not change.
 func Digest(parts ...string) string {
 	sum := sha256.Sum256([]byte(Encode(parts)))
 	return hex.EncodeToString(sum[:digestBytes])

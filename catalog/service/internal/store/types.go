@@ -130,7 +130,8 @@ func (s *Session) setTypes(next *typesys.Registry) {
 		case has[name] == storedDef{}:
 			s.Ops = append(s.Ops, graph.DeleteEdge{From: rootID, Type: definesEdge, To: id}, graph.DeleteVertex{ID: id})
 		default:
-			s.Ops = append(s.Ops, graph.AddVertex{ID: id, Type: noteLabel, Props: props, Replace: true}, graph.PutEdge{From: rootID, Type: definesEdge, To: id})
+			s.Ops = append(s.Ops, graph.AddVertex{ID: id, Type: noteLabel, Props: props, Replace: true},
+				graph.PutEdge{From: rootID, Type: definesEdge, To: id})
 		}
 		s.Root.Revision = graph.NewID()
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // In format 1 no classification passed a deleted entity, and none was found by its name. The first call
-// that can write goes through the deleted entities to mend both. Stamps are upgraded as they are read.
+// that can write goes through the deleted entities to mend both. Timestamps are upgraded as they are read.
 
 // upgradeProgress is the place in the search index from which an upgrade goes on.
 type upgradeProgress struct {
@@ -56,7 +56,7 @@ func (s *Session) UpgradeNext(limit int) []*Entity {
 	return nil
 }
 
-// Upgraded returns a stamp that format 1 may have stored, and the digest that ended it there. That
+// Upgraded returns a timestamp that format 1 may have stored, and the digest that ended it there. That
 // format also took times that were far ahead.
 func (s Timestamp) Upgraded(now time.Time) (_ Timestamp, tie string) {
 	if at := len(s) - 2*digestBytes; at >= len(timeLayout) {
@@ -68,7 +68,7 @@ func (s Timestamp) Upgraded(now time.Time) (_ Timestamp, tie string) {
 	return s, tie
 }
 
-// upgrade brings the stamps of a stored entity to this format.
+// upgrade brings the timestamps of a stored entity to this format.
 func (o *observed) upgrade(now time.Time) {
 	var description string
 	o.Described, description = o.Described.Upgraded(now)

@@ -1,3 +1,4 @@
+// Package tokenize splits text into words, in the same way for the search index and for a query.
 package tokenize
 
 import (
@@ -58,12 +59,13 @@ func Words(text string) (words []string, together string) {
 	return words, Truncate(string(all), MaxTermBytes)
 }
 
-func Truncate(text string, atMost int) string {
-	if len(text) <= atMost {
+// Truncate cuts a text to so many bytes, between characters.
+func Truncate(text string, limit int) string {
+	if len(text) <= limit {
 		return text
 	}
-	for !utf8.RuneStart(text[atMost]) {
-		atMost--
+	for !utf8.RuneStart(text[limit]) {
+		limit--
 	}
-	return text[:atMost]
+	return text[:limit]
 }

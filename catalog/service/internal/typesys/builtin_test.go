@@ -72,7 +72,8 @@ func TestBuiltinTypesAgreeWithAtlasModels(t *testing.T) {
 			require.NoError(t, err)
 			assert.Equal(t, theirs.supers, ours.supers, d.Name)
 			assert.Equal(t, theirs.elementValues(), ours.elementValues(), d.Name)
-			assert.Equal(t, []string{theirs.relationshipCategory, theirs.propagateTags}, []string{ours.relationshipCategory, ours.propagateTags}, d.Name)
+			assert.Equal(t, []string{theirs.relationshipCategory, theirs.propagateTags},
+				[]string{ours.relationshipCategory, ours.propagateTags}, d.Name)
 			for i, e := range theirs.ends {
 				e.Description = ""
 				assert.Equal(t, e, ours.ends[i], d.Name)
@@ -80,7 +81,8 @@ func TestBuiltinTypesAgreeWithAtlasModels(t *testing.T) {
 			for _, a := range theirs.attributes {
 				got := ours.declared()[a.Name]
 				require.NotNil(t, got, "%s.%s", d.Name, a.Name)
-				assert.Equal(t, []any{a.TypeName, a.Optional, a.Unique}, []any{got.TypeName, got.Optional, got.Unique}, "%s.%s", d.Name, a.Name)
+				assert.Equal(t, []any{a.TypeName, a.Optional, a.Unique},
+					[]any{got.TypeName, got.Optional, got.Unique}, "%s.%s", d.Name, a.Name)
 			}
 		}
 	}

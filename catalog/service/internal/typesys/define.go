@@ -185,7 +185,8 @@ func (d definition) replacedBy(next definition) (definition, error) {
 	fixed := func(e catalog.EndDef) catalog.EndDef {
 		return catalog.EndDef{Type: e.Type, Name: e.Name, Container: e.Container, Cardinality: e.Cardinality}
 	}
-	if next.relationshipCategory != d.relationshipCategory || next.propagateTags != d.propagateTags || fixed(next.ends[0]) != fixed(d.ends[0]) || fixed(next.ends[1]) != fixed(d.ends[1]) {
+	if next.relationshipCategory != d.relationshipCategory || next.propagateTags != d.propagateTags ||
+		fixed(next.ends[0]) != fixed(d.ends[0]) || fixed(next.ends[1]) != fixed(d.ends[1]) {
 		return d, badDefinition(d.Name, "its ends, relationshipCategory and propagateTags cannot change: define another relationship")
 	}
 	next.label = cmp.Or(next.label, d.label)
@@ -193,7 +194,8 @@ func (d definition) replacedBy(next definition) (definition, error) {
 }
 
 func retyped(typeName string, had *catalog.AttributeDef, to string) error {
-	return badDefinition(typeName, "attribute %s is %s, and cannot become %s: add another attribute", fault.Quote(had.Name), had.TypeName, fault.Quote(to))
+	return badDefinition(typeName, "attribute %s is %s, and cannot become %s: add another attribute",
+		fault.Quote(had.Name), had.TypeName, fault.Quote(to))
 }
 
 func (d definition) declared() map[string]*catalog.AttributeDef {

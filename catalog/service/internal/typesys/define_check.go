@@ -39,7 +39,8 @@ func (r *Registry) checkSuccessor(next *Registry) error {
 }
 
 func newlyRequired(typeName, name string) error {
-	return badDefinition(typeName, "attribute %s cannot become required, since what is stored may lack it: make it optional", fault.Quote(name))
+	return badDefinition(typeName, "attribute %s cannot become required, since what is stored may lack it: make it optional",
+		fault.Quote(name))
 }
 
 func (s *StructType) checkRequired(next *StructType) error {
@@ -67,7 +68,9 @@ func (t *EntityType) checkSuccessor(next *EntityType) error {
 	for _, had := range t.sorted {
 		a := next.Attributes[had.Name]
 		if a.valueType.scalar() && (a.Unique != had.Unique || a.Indexable != had.Indexable && !a.Unique && a.Name != "name") {
-			return badDefinition(t.Name, "attribute %s would inherit another isUnique or isIndexable than its values are stored with: declare it alike in the supertype", fault.Quote(a.Name))
+			return badDefinition(t.Name,
+				"attribute %s would inherit another isUnique or isIndexable than its values are stored with: "+
+					"declare it alike in the supertype", fault.Quote(a.Name))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(next.references)) {
@@ -98,8 +101,10 @@ func (rel *Relation) checkSuccessor(next *Relation) error {
 	}
 	for i, e := range rel.Ends {
 		if next == nil || next.Ends[i].Owns != e.Owns || e.Name != "" && next.Ends[i].Name != e.Name {
-			return badDefinition(e.TypeName, "attribute %s keeps its references under the relationship %s, which this change would replace: "+
-				"leave the attribute as it is, or drop the type and define it together with its relationships", fault.Quote(cmp.Or(e.Name, e.Other().Name)), rel.Name)
+			return badDefinition(e.TypeName,
+				"attribute %s keeps its references under the relationship %s, which this change would replace: "+
+					"leave the attribute as it is, or drop the type and define it together with its relationships",
+				fault.Quote(cmp.Or(e.Name, e.Other().Name)), rel.Name)
 		}
 	}
 	return nil

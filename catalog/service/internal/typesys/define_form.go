@@ -100,7 +100,9 @@ func groupDefs(all []definition) (defs catalog.TypeDefs) {
 		case categoryStruct:
 			defs.Structs = append(defs.Structs, s)
 		case categoryClassification:
-			defs.Classifications = append(defs.Classifications, catalog.ClassificationDef{StructDef: s, SuperTypes: d.supers, EntityTypes: d.entityTypes})
+			defs.Classifications = append(defs.Classifications, catalog.ClassificationDef{
+				StructDef: s, SuperTypes: d.supers, EntityTypes: d.entityTypes,
+			})
 		case categoryEntity:
 			defs.Entities = append(defs.Entities, catalog.EntityDef{StructDef: s, SuperTypes: d.supers})
 		case categoryRelationship:
@@ -204,7 +206,8 @@ func (d *definition) normaliseEnds() error {
 	}
 	for i := range d.ends {
 		e := &d.ends[i]
-		err := cmp.Or(checkDefinedName(e.Name), normaliseKeyword("cardinality", &e.Cardinality, cardinalitySingle, cardinalitySet, cardinalityList))
+		err := cmp.Or(checkDefinedName(e.Name),
+			normaliseKeyword("cardinality", &e.Cardinality, cardinalitySingle, cardinalitySet, cardinalityList))
 		if err != nil {
 			return fmt.Errorf("endDef%d: %w", i+1, err)
 		}

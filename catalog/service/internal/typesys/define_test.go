@@ -96,7 +96,8 @@ func TestModesMeetAnExistingType(t *testing.T) {
 	}, next.byName["shop"].Def)
 	assert.Equal(t, r.byName["item"], next.byName["item"])
 
-	next = mustDefineText(t, r, `'entityDefs':[{'name':'Referenceable','attributeDefs':[{'name':'comment','typeName':'string','isIndexable':true}]}]`)
+	next = mustDefineText(t, r,
+		`'entityDefs':[{'name':'Referenceable','attributeDefs':[{'name':'comment','typeName':'string','isIndexable':true}]}]`)
 	assert.Equal(t, []string{"owner"}, next.Entities["hive_column"].Indexed, "its comments are stored without an index")
 }
 

@@ -1,3 +1,6 @@
+// Package typesys is the catalogue's type system. It checks definitions and links them into a [Registry],
+// allows only those changes that leave stored entities valid, and puts values in canonical form. It reads
+// and stores nothing.
 package typesys
 
 import (
@@ -27,12 +30,14 @@ type StructType struct {
 	expected   []*Attribute // those that are required or have a default
 }
 
+// Attribute is the definition of an attribute, with its type resolved.
 type Attribute struct {
 	catalog.AttributeDef
 	valueType   *valueType
 	defaultJSON string // the default, as canonical JSON
 }
 
+// EntityType is the definition of an entity type, with all that it inherits.
 type EntityType struct {
 	StructType
 	Supers map[string]bool // itself and all that it inherits from
@@ -55,6 +60,7 @@ type classificationType struct {
 	limits map[string][]string // the EntityTypes of each of supers that has any
 }
 
+// Relation is a type of relationship.
 type Relation struct {
 	StructType
 	Label string
@@ -67,7 +73,7 @@ type Relation struct {
 // End is a relationship attribute of an entity type. Subtypes share it.
 type End struct {
 	Relation *Relation
-	Index    int    // in relation.ends
+	Index    int    // in Relation.Ends
 	Name     string // empty at the far end of a reference attribute that has no inverse
 	TypeName string // of the entity that has the attribute
 	Single   bool
@@ -76,9 +82,10 @@ type End struct {
 	legacy   bool // shown among the plain attributes too
 }
 
+// Other returns the opposite end.
 func (e *End) Other() *End { return e.Relation.Ends[1-e.Index] }
 
-// Legacy is e.legacy, or whether t is a subtype that declares the end as an attribute.
+// Legacy reports whether the end shows among the plain attributes of t, which may be a subtype that declares it as one.
 func (t *EntityType) Legacy(e *End) bool { return e.legacy || t.references[e.Name] != nil }
 
 // Requires reports whether t declares the end as a reference attribute that is not optional.
@@ -118,12 +125,12 @@ func suggestNames(name string, known []string, advice string) string {
 	}
 	name = strings.ToLower(name[:min(len(name), maxTypeName)])
 	var best []string
-	atMost := max(3, (len(name)+1)/2)
+	longest := max(3, (len(name)+1)/2)
 	for _, k := range known {
 		switch n := sharedEnds(name, strings.ToLower(k)); {
-		case n > atMost:
-			best, atMost = []string{k}, n
-		case n == atMost && len(best) < few:
+		case n > longest:
+			best, longest = []string{k}, n
+		case n == longest && len(best) < few:
 			best = append(best, k)
 		}
 	}

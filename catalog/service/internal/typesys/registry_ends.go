@@ -138,7 +138,8 @@ func (l *typeLinker) implyRelation(ref bareReference) error {
 
 	name := ref.holder + "." + ref.Name
 	if l.Relations[name] != nil {
-		return badDefinition(ref.holder, "attribute %s implies the relationship %s, whose name is taken: rename either", fault.Quote(ref.Name), name)
+		return badDefinition(ref.holder, "attribute %s implies the relationship %s, whose name is taken: rename either",
+			fault.Quote(ref.Name), name)
 	}
 	rel := &Relation{StructType: StructType{Name: name}, Label: "__" + name, implied: true}
 	far := &End{Relation: rel, Index: 1, TypeName: target.Name, Single: ref.owns}
@@ -169,7 +170,8 @@ func (t *EntityType) markReferences() {
 func (l *typeLinker) orderEnds(t *EntityType) error {
 	for _, a := range t.sorted {
 		if ends := t.Ends[a.Name]; ends != nil {
-			return badDefinition(t.Name, "attribute %s has the name of an end of the relationship %s: rename either", fault.Quote(a.Name), ends[0].Relation.Name)
+			return badDefinition(t.Name, "attribute %s has the name of an end of the relationship %s: rename either",
+				fault.Quote(a.Name), ends[0].Relation.Name)
 		}
 	}
 	nearness := func(e *End) int {

@@ -105,7 +105,9 @@ func (l *typeLinker) add(d definition) error {
 				return badDefinition(d.Name, "entityTypes has %s, which is no entity type: define it first", fault.Quote(name))
 			}
 		}
-		c := &classificationType{StructType: newStructType(d.Name, h.attributes), supers: h.supers, Subs: []string{d.Name}, limits: map[string][]string{}}
+		c := &classificationType{
+			StructType: newStructType(d.Name, h.attributes), supers: h.supers, Subs: []string{d.Name}, limits: map[string][]string{},
+		}
 		for super := range h.supers {
 			if allowed := l.byName[super].entityTypes; allowed != nil {
 				c.limits[super] = allowed
@@ -131,7 +133,8 @@ func (l *typeLinker) inherit(d definition, depth int) (*inheritance, error) {
 	h = &inheritance{supers: map[string]bool{d.Name: true}, attributes: map[string]*Attribute{}}
 	for _, name := range d.supers {
 		if l.byName[name].Category != d.Category {
-			return nil, badDefinition(d.Name, "its supertype %s is no %s type: define it first", fault.Quote(name), strings.ToLower(d.Category))
+			return nil, badDefinition(d.Name, "its supertype %s is no %s type: define it first",
+				fault.Quote(name), strings.ToLower(d.Category))
 		}
 		super, err := l.inherit(l.byName[name], depth+1)
 		if err != nil {
@@ -168,7 +171,8 @@ func (l *typeLinker) inherit(d definition, depth int) (*inheritance, error) {
 func (h *inheritance) take(a *Attribute) error {
 	if had := h.attributes[a.Name]; had != nil && had != a {
 		if had.TypeName != a.TypeName {
-			return fmt.Errorf("attribute %s is %s, and is inherited as %s too: give both one type", fault.Quote(a.Name), a.TypeName, had.TypeName)
+			return fmt.Errorf("attribute %s is %s, and is inherited as %s too: give both one type",
+				fault.Quote(a.Name), a.TypeName, had.TypeName)
 		}
 		both := *a
 		both.Optional = a.Optional && had.Optional
@@ -184,7 +188,8 @@ func (h *inheritance) take(a *Attribute) error {
 func (l *typeLinker) countInherited(n int) error {
 	l.inherited += n
 	if l.inherited > maxInherited {
-		return reason.BadDefinition.Errorf("the types inherit more than %d attributes and relationships in all: give their supertypes fewer", maxInherited)
+		return reason.BadDefinition.Errorf(
+			"the types inherit more than %d attributes and relationships in all: give their supertypes fewer", maxInherited)
 	}
 	return nil
 }

@@ -177,7 +177,8 @@ func TestClassificationsAdmit(t *testing.T) {
 	for name, want := range map[string][]bool{"any": {true, true, true}, "个人 信息": {true, true, false}, "narrow": {true, false, false}} {
 		c, err := r.Classification(name)
 		require.NoError(t, err)
-		assert.Equal(t, want, []bool{c.Admits(r.Entities["hive_table"]), c.Admits(r.Entities["Process"]), c.Admits(r.Entities["hive_db"])}, name)
+		assert.Equal(t, want, []bool{c.Admits(r.Entities["hive_table"]), c.Admits(r.Entities["Process"]), c.Admits(r.Entities["hive_db"])},
+			name)
 	}
 	assert.Equal(t, []string{"any", "narrow", "个人 信息"}, r.Classifications["any"].Subs)
 

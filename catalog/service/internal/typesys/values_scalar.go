@@ -122,8 +122,8 @@ func (t *valueType) mismatch(text string) error {
 	case integerValue:
 		want = "a whole number, written out"
 		if t.bits > 0 {
-			atMost := int64(math.MaxInt64) >> (64 - t.bits)
-			want = fmt.Sprintf("a whole number from %d to %d", -atMost-1, atMost)
+			limit := int64(math.MaxInt64) >> (64 - t.bits)
+			want = fmt.Sprintf("a whole number from %d to %d", -limit-1, limit)
 		}
 	case floatValue, decimalValue:
 		want = "a number within its range"
@@ -134,9 +134,9 @@ func (t *valueType) mismatch(text string) error {
 	case booleanValue:
 		want = "true or false"
 	case enumValue:
-		const atMost = 20
-		want = "one of " + strings.Join(t.choices[:min(len(t.choices), atMost)], ", ")
-		if len(t.choices) > atMost {
+		const limit = 20
+		want = "one of " + strings.Join(t.choices[:min(len(t.choices), limit)], ", ")
+		if len(t.choices) > limit {
 			want += " and so on"
 		}
 	default:
@@ -244,6 +244,7 @@ func (d exactNumber) format(padding int) string {
 	}
 }
 
+// Attributes without a name, to parse values of what no definition declares.
 var (
 	DateAttribute = &Attribute{valueType: primitiveTypes["date"]}
 	TextAttribute = &Attribute{valueType: primitiveTypes["string"]}

@@ -1,3 +1,4 @@
+// Package view makes the API's replies from the entities, relationships and audit trails of a session.
 package view
 
 import (
@@ -14,7 +15,7 @@ import (
 	"github.com/taograph/taograph/graph/value"
 )
 
-// Get answers a Get.
+// Get returns entities, with their owned children if the call asks.
 func Get(s *store.Session, call catalog.Get) (reply catalog.Entities, err error) {
 	entities, err := s.Resolve(call.SkipMissing, call.Refs...)
 	if call.Headers {
@@ -29,8 +30,14 @@ func Get(s *store.Session, call catalog.Get) (reply catalog.Entities, err error)
 		seen[n] = true
 		return !was
 	}
-	slice.Filter(entities, unseen)
-	for children = slice.Filter(children, unseen); call.Children != "" && len(children) > 0; children = slice.Filter(children, unseen) {
+	for _, n := range entities {
+		seen[n] = true
+	}
+	for call.Children != "" {
+		children = slice.Filter(children, unseen)
+		if len(children) == 0 {
+			break
+		}
 		var entities []catalog.Entity
 		entities, children = showEntities(s, children, call, call.Children == "brief")
 		for _, e := range entities {
@@ -42,7 +49,9 @@ func Get(s *store.Session, call catalog.Get) (reply catalog.Entities, err error)
 
 // showEntities also returns the owned children that they list in their attributes. A brief entity has
 // only the relationships that the session has come across, such as that to its owner.
-func showEntities(s *store.Session, entities []*store.Entity, call catalog.Get, brief bool) (replies []catalog.Entity, children []*store.Entity) {
+func showEntities(s *store.Session, entities []*store.Entity, call catalog.Get, brief bool) ([]catalog.Entity, []*store.Entity) {
+	var replies []catalog.Entity
+	var children []*store.Entity
 	related := !brief && !call.NoRelationships
 	var types []*typesys.EntityType
 	for _, n := range entities {
@@ -65,9 +74,11 @@ func showEntities(s *store.Session, entities []*store.Entity, call catalog.Get, 
 	for i, neighbours := range s.KnownNeighbours(entities, shown) {
 		n := entities[i]
 		e := catalog.Entity{
-			GUID: n.GUID, TypeName: n.TypeName, Status: n.Status(), Classifications: Classifications(s, n), Labels: append([]string{}, n.Labels...),
-			CustomAttributes: n.Custom, BusinessAttributes: n.Business, Meanings: meanings[i], Incomplete: n.Incomplete, Aliases: otherNames(n),
-			CreatedBy: n.CreatedBy, CreateTime: n.Created, UpdatedBy: cmp.Or(n.UpdatedBy, n.CreatedBy), UpdateTime: cmp.Or(n.Updated, n.Created), Version: n.Version,
+			GUID: n.GUID, TypeName: n.TypeName, Status: n.Status(), Incomplete: n.Incomplete, Aliases: otherNames(n),
+			Classifications: Classifications(s, n), Labels: append([]string{}, n.Labels...), Meanings: meanings[i],
+			CustomAttributes: n.Custom, BusinessAttributes: n.Business,
+			CreatedBy: n.CreatedBy, CreateTime: n.Created, Version: n.Version,
+			UpdatedBy: cmp.Or(n.UpdatedBy, n.CreatedBy), UpdateTime: cmp.Or(n.Updated, n.Created),
 		}
 		if related {
 			e.RelationshipAttributes = make(map[string]catalog.Refs, len(n.Type.Ends))
@@ -77,7 +88,9 @@ func showEntities(s *store.Session, entities []*store.Entity, call catalog.Get, 
 			ends := n.Type.Ends[name]
 			at := arrange(ends[0], slice.Filter(neighbours, func(x store.Neighbour) bool { return x.End.Name == name }))
 			if related {
-				e.RelationshipAttributes[name] = catalog.Refs{Items: slice.Map(at, func(x store.Neighbour) catalog.Ref { return refTo(n, x) }), Single: ends[0].Single}
+				e.RelationshipAttributes[name] = catalog.Refs{
+					Items: slice.Map(at, func(x store.Neighbour) catalog.Ref { return refTo(n, x) }), Single: ends[0].Single,
+				}
 			}
 			if n.Type.Legacy(ends[0]) && (!brief || len(at) > 0) {
 				listed := listedNeighbours(n, ends[0], at)
@@ -119,7 +132,8 @@ func arrange(e *typesys.End, neighbours []store.Neighbour) []store.Neighbour {
 		if e.Single {
 			return cmp.Or(slice.CompareBools(a.Deleted, b.Deleted), b.Link.Edge.Time.Compare(a.Link.Edge.Time))
 		}
-		return cmp.Or(cmp.Compare(positions[a.Entity], positions[b.Entity]), a.Link.Edge.Time.Compare(b.Link.Edge.Time), cmp.Compare(a.GUID, b.GUID))
+		return cmp.Or(cmp.Compare(positions[a.Entity], positions[b.Entity]),
+			a.Link.Edge.Time.Compare(b.Link.Edge.Time), cmp.Compare(a.GUID, b.GUID))
 	})
 	if e.Single {
 		return neighbours[:min(1, len(neighbours))]
@@ -148,5 +162,7 @@ func listedNeighbours(n *store.Entity, e *typesys.End, neighbours []store.Neighb
 }
 
 func otherNames(n *store.Entity) []string {
-	return slice.Filter(slice.Map(n.Observed.Aliases, store.Alias.Qualified), func(name string) bool { return name != n.Text("qualifiedName") })
+	return slice.Filter(slice.Map(n.Observed.Aliases, store.Alias.Qualified), func(name string) bool {
+		return name != n.Text("qualifiedName")
+	})
 }

@@ -24,6 +24,7 @@ func headerOf(n *store.Entity) catalog.Header {
 	}
 }
 
+// Headers returns entities in brief, with these further attributes.
 func Headers(s *store.Session, entities []*store.Entity, attributes []string) []catalog.Header {
 	s.LoadSources(entities)
 	headers := make([]catalog.Header, len(entities))
@@ -31,7 +32,9 @@ func Headers(s *store.Session, entities []*store.Entity, attributes []string) []
 	for i, meanings := range meaningsOf(s, entities) {
 		h := headerOf(entities[i])
 		if len(attributes) > 0 {
-			h.Attributes = store.Object(slice.Distinct(headerAttributes(entities[i]), attributes), func(name string) string { return attributeJSON(entities[i], name, asked[i]) })
+			h.Attributes = store.Object(slice.Distinct(headerAttributes(entities[i]), attributes), func(name string) string {
+				return attributeJSON(entities[i], name, asked[i])
+			})
 		}
 		h.Classifications = Classifications(s, entities[i])
 		h.Meanings = meanings

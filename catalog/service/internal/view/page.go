@@ -13,6 +13,7 @@ func CheckPage(offset, limit int) (int, error) {
 	return valid.Page(limit)
 }
 
+// CursorError refuses a cursor that cannot be used.
 func CursorError(cursor string) error {
 	return fault.Invalid.Errorf("the cursor %s is damaged, or is from another query: pass it exactly as it came", fault.Quote(cursor))
 }
