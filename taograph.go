@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph/catalog"
+	catalogservice "github.com/taograph/taograph/catalog/service"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
@@ -96,7 +97,7 @@ func openOn(ctx context.Context, backend kcv.Backend, o Options, replica bool) (
 		}
 	}
 	s := service.New(registry, o)
-	return &DB{API: calls.NewAPI(s), Admin: s, Operator: s, service: s, catalog: catalog.New(s, o.Logger)}, nil
+	return &DB{API: calls.NewAPI(s), Admin: s, Operator: s, service: s, catalog: catalogservice.New(s, o.Logger)}, nil
 }
 
 func openBackend(ctx context.Context, store string, log *slog.Logger) (kcv.Backend, error) {

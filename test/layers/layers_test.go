@@ -111,7 +111,7 @@ func uses(all map[string]pkg, p pkg, folder string) bool {
 
 func TestTheClientLinksNoStorage(t *testing.T) {
 	for _, dep := range load(t)["client"].Deps {
-		assert.NotRegexp(t, `^database/sql$|go-sql-driver|/pebble|/redis|/kcv/mysql|/tenant/meta|/service`, dep)
+		assert.NotRegexp(t, `^database/sql$|go-sql-driver|/pebble|/redis|/kcv/mysql|/tenant/meta|/service$`, dep)
 	}
 }
 
