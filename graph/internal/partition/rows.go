@@ -1,0 +1,119 @@
+package partition
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/kcv"
+)
+
+// joined reads a tenant's databases as if they were one, whose other stores are the first's.
+type joined struct {
+	set    *types.Set
+	reader func(ctx context.Context, database int) (kcv.Reader, error)
+}
+
+// rows returns the databases as they are now.
+func (g *Graph) rows(set *types.Set) kcv.Reader {
+	if len(set.Further) == 0 {
+		return g.db
+	}
+	return joined{set, func(ctx context.Context, database int) (kcv.Reader, error) {
+		p, err := g.partAt(ctx, database)
+		if err != nil {
+			return nil, err
+		}
+		return p.db, nil
+	}}
+}
+
+func (j joined) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
+	results, byDatabase := make([]kcv.Result, len(queries)), map[int][]int{}
+	for i, q := range queries {
+		n := siteOfRow(j.set, q.Row).database()
+		byDatabase[n] = append(byDatabase[n], i)
+	}
+	for n, which := range byDatabase {
+		from, err := j.reader(ctx, n)
+		if err != nil {
+			return nil, err
+		}
+		own := make([]kcv.Query, len(which))
+		for k, i := range which {
+			own[k] = queries[i]
+		}
+		got, err := from.Read(ctx, own...)
+		if err != nil {
+			return nil, err
+		}
+		for k, i := range which {
+			results[i] = got[k]
+		}
+	}
+	return results, nil
+}
+
+func (j joined) Scan(ctx context.Context, store, start, end string) iter.Seq2[kcv.Cell, error] {
+	return func(yield func(kcv.Cell, error) bool) {
+		databases := []int{0}
+		if store == layout.EdgeStore {
+			databases = append(databases, j.set.Further...)
+		}
+		scans := make([]iter.Seq2[kcv.Cell, error], len(databases))
+		for i, n := range databases {
+			from, err := j.reader(ctx, n)
+			if err != nil {
+				yield(kcv.Cell{}, err)
+				return
+			}
+			scans[i] = from.Scan(ctx, store, start, end)
+		}
+		merge(scans)(yield)
+	}
+}
+
+func compareCells(a, b kcv.Cell) int {
+	return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Column, b.Column))
+}
+
+// merge puts scans that have no key in common in one order.
+func merge(scans []iter.Seq2[kcv.Cell, error]) iter.Seq2[kcv.Cell, error] {
+	if len(scans) == 1 {
+		return scans[0]
+	}
+	type head struct {
+		next func() (kcv.Cell, error, bool)
+		kcv.Cell
+		err  error
+		more bool
+	}
+	return func(yield func(kcv.Cell, error) bool) {
+		heads := make([]head, len(scans))
+		for i, scan := range scans {
+			next, stop := iter.Pull2(scan)
+			defer stop()
+			h := &heads[i]
+			h.next = next
+			h.Cell, h.err, h.more = next()
+		}
+		for {
+			var least *head
+			for i := range heads {
+				if h := &heads[i]; h.more && h.err != nil && !errors.Is(h.err, kcv.ErrCorrupt) {
+					yield(kcv.Cell{}, h.err)
+					return
+				} else if h.more && (least == nil || h.Key < least.Key) {
+					least = h
+				}
+			}
+			if least == nil || !yield(least.Cell, least.err) {
+				return
+			}
+			least.Cell, least.err, least.more = least.next()
+		}
+	}
+}

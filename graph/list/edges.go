@@ -1,0 +1,136 @@
+package list
+
+import (
+	"cmp"
+	"encoding/binary"
+	"iter"
+	"strings"
+
+	"github.com/taograph/taograph/internal/enc"
+)
+
+// Place is where an edge stands in its list. Times are microseconds since 1970.
+type Place struct {
+	Time int64
+	// Peer is the id at the other end. In a type with parallel edges, a NUL and the edge's
+	// key follow. No id holds a NUL, so that does not change the order.
+	Peer string
+}
+
+// JoinPeer returns the Peer of an id and a key, which is empty unless edges may be parallel.
+func JoinPeer(id, key string) string {
+	if key == "" {
+		return id
+	}
+	return id + "\x00" + key
+}
+
+// SplitPeer undoes JoinPeer.
+func SplitPeer(peer string) (id, key string) {
+	if i := strings.IndexByte(peer, 0); i >= 0 {
+		return peer[:i], peer[i+1:]
+	}
+	return peer, ""
+}
+
+// Compare gives the order of lists: newest first, then by peer.
+func (p Place) Compare(q Place) int {
+	if p.Time != q.Time {
+		return cmp.Compare(q.Time, p.Time)
+	}
+	return cmp.Compare(p.Peer, q.Peer)
+}
+
+// Edge is an edge as seen from one of its ends.
+type Edge struct {
+	Place
+	Updated int64
+	Version uint64 // from 1; 0 in an Edge that stands for none
+	Props   string // a JSON object, or empty for one without fields
+}
+
+// Exists reports whether e is an edge rather than the lack of one.
+func (e Edge) Exists() bool { return e.Version != 0 }
+
+// appendHistory writes Updated as a difference, which is mostly zero.
+func (e Edge) appendHistory(b []byte) []byte {
+	return binary.AppendUvarint(binary.AppendVarint(b, e.Updated-e.Time), e.Version)
+}
+
+func (e *Edge) readHistory(r *enc.Reader) {
+	e.Updated = e.Time + r.Varint()
+	if e.Version = r.Uvarint(); e.Version == 0 {
+		r.Fail()
+	}
+}
+
+// Append appends p in the form with which a packed edge starts.
+func (p Place) Append(b []byte) []byte {
+	return enc.AppendString(binary.BigEndian.AppendUint64(b, uint64(p.Time)), p.Peer)
+}
+
+// ReadPlace undoes Place.Append.
+func ReadPlace(r *enc.Reader) Place { return Place{int64(r.Uint64()), r.Text()} }
+
+// Append appends e, packed.
+func (e Edge) Append(b []byte) []byte {
+	return enc.AppendString(e.appendHistory(e.Place.Append(b)), e.Props)
+}
+
+// Packed returns e as a list of its own.
+func (e Edge) Packed() Edges { return Edges(enc.Freeze(e.Append(nil))) }
+
+// ReadEdge undoes Edge.Append.
+func ReadEdge(r *enc.Reader) Edge {
+	e := Edge{Place: ReadPlace(r)}
+	e.readHistory(r)
+	e.Props = r.Text()
+	return e
+}
+
+// Edges is packed edges, one after another. Headers, log records, the cache and the
+// network all use this form, so that serving a page is one copy.
+type Edges string
+
+// All yields the edges. It stops early at damage, which Len reports.
+func (s Edges) All() iter.Seq[Edge] {
+	return func(yield func(Edge) bool) {
+		for r := enc.NewReader(string(s)); r.More(); {
+			if e := ReadEdge(&r); !r.OK() || !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// Len counts the edges, and reports whether they are whole.
+func (s Edges) Len() (n int, ok bool) {
+	r := enc.NewReader(string(s))
+	for ; r.More(); n++ {
+		ReadEdge(&r)
+	}
+	return n, r.OK()
+}
+
+// Find returns the edge to peer, or an Edge that does not exist.
+func (s Edges) Find(peer string) Edge {
+	for e := range s.All() {
+		if e.Peer == peer {
+			return e
+		}
+	}
+	return Edge{}
+}
+
+// Pack returns edges packed, in the order given.
+func Pack(edges []Edge) Edges {
+	size := 0
+	for i := range edges {
+		size += len(edges[i].Peer) + len(edges[i].Props) + 24
+	}
+	b := make([]byte, 0, size)
+	for i := range edges {
+		b = edges[i].Append(b)
+	}
+	return Edges(enc.Freeze(b))
+}

@@ -1,0 +1,138 @@
+package list
+
+import (
+	"encoding/binary"
+	"iter"
+	"sort"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/internal/enc"
+)
+
+// Prefix is the start of a list, indexed to answer queries without allocating. It is
+// one string, so that the garbage collector sees a single pointer however long it is:
+//
+//	version (8), count (8), n (4), n tags (1), n ends (4), n packed edges
+//
+// A tag is a byte of the hash of the id that an edge leads to. An end is the offset past an edge.
+type Prefix string
+
+const prefixFixed = 20
+
+// NewPrefix indexes the first of edges, as many as fit both bounds.
+func NewPrefix(version, count uint64, edges layout.Edges, mostEdges, mostBytes int) Prefix {
+	n, size := 0, 0
+	for r := enc.NewReader(string(edges)); r.More() && n < mostEdges; n++ {
+		layout.ReadEdge(&r)
+		end := len(edges) - len(r.Rest())
+		if end > mostBytes {
+			break
+		}
+		size = end
+	}
+	b := make([]byte, prefixFixed+5*n, prefixFixed+5*n+size)
+	binary.BigEndian.PutUint64(b, version)
+	binary.BigEndian.PutUint64(b[8:], count)
+	binary.BigEndian.PutUint32(b[16:], uint32(n))
+	r := enc.NewReader(string(edges))
+	for i := range n {
+		b[prefixFixed+i] = tag(layout.ReadEdge(&r).Peer)
+		binary.BigEndian.PutUint32(b[prefixFixed+n+4*i:], uint32(len(edges)-len(r.Rest())))
+	}
+	return Prefix(enc.Freeze(append(b, edges[:size]...)))
+}
+
+func tag(peer string) byte {
+	id, _ := layout.SplitPeer(peer)
+	return byte(xxhash.Sum64String(id))
+}
+
+// Version returns the version of the list's row.
+func (p Prefix) Version() uint64 { return enc.Uint64(string(p)) }
+
+// Count returns the length of the whole list.
+func (p Prefix) Count() uint64 { return enc.Uint64(string(p[8:])) }
+
+// Len returns the number of edges held.
+func (p Prefix) Len() int { return int(enc.Uint32(string(p[16:]))) }
+
+// Whole reports whether p holds all of the list.
+func (p Prefix) Whole() bool { return uint64(p.Len()) == p.Count() }
+
+// Edges returns the edges held.
+func (p Prefix) Edges() layout.Edges { return layout.Edges(p[prefixFixed+5*p.Len():]) }
+
+// offset returns where edge i starts.
+func (p Prefix) offset(i int) uint32 {
+	if i == 0 {
+		return 0
+	}
+	return enc.Uint32(string(p[prefixFixed+p.Len()+4*(i-1):]))
+}
+
+func (p Prefix) slice(from, to int) layout.Edges { return p.Edges()[p.offset(from):p.offset(to)] }
+
+func (p Prefix) place(i int) layout.Place {
+	r := enc.NewReader(string(p.Edges()[p.offset(i):]))
+	return layout.ReadPlace(&r)
+}
+
+// tagged yields the edges that may lead to the id in peer.
+func (p Prefix) tagged(peer string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		tags, want := string(p[prefixFixed:prefixFixed+p.Len()]), tag(peer)
+		for i := 0; ; i++ {
+			skip := strings.IndexByte(tags[i:], want)
+			if i += skip; skip < 0 || !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+// Find returns the edge to peer, empty if p does not hold one.
+func (p Prefix) Find(peer string) layout.Edges {
+	for i := range p.tagged(peer) {
+		if p.place(i).Peer == peer {
+			return p.slice(i, i+1)
+		}
+	}
+	return ""
+}
+
+// Page returns the edges in w, and whether more follow. ok is false if the answer
+// depends on edges that p does not hold.
+func (p Prefix) Page(w *Window) (edges layout.Edges, more, ok bool) {
+	n := p.Len()
+	from, to := 0, n
+	if w.High != NoHigh {
+		from = sort.Search(n, func(i int) bool { return p.place(i).Time <= w.High })
+	}
+	if w.Low != NoLow {
+		to = sort.Search(n, func(i int) bool { return p.place(i).Time < w.Low })
+	}
+	if w.After.Peer != "" && w.Oldest {
+		to = min(to, sort.Search(n, func(i int) bool { return p.place(i).Compare(w.After) >= 0 }))
+	} else if w.After.Peer != "" {
+		from = max(from, sort.Search(n, func(i int) bool { return p.place(i).Compare(w.After) > 0 }))
+	}
+	closed := to < n || p.Whole() // whether the window's old end is known
+	left := max(0, to-from) - w.Offset
+	switch {
+	case left <= 0:
+		return "", false, closed
+	case w.Oldest:
+		to -= w.Offset
+		return p.slice(to-min(left, w.Limit), to), left > w.Limit, closed
+	}
+	from += w.Offset
+	edges = p.slice(from, from+min(left, w.Limit))
+	if closed || left > w.Limit {
+		return edges, left > w.Limit, true
+	}
+	// The page ends with the last edge held. More follow, but maybe not within a bound.
+	return edges, true, left == w.Limit && w.Low == NoLow
+}

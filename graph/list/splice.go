@@ -1,0 +1,75 @@
+package list
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/internal/enc"
+)
+
+// run is consecutive edges of a Prefix.
+type run struct {
+	of       Prefix
+	from, to int
+}
+
+// Apply returns p after a delta, as far as both bounds allow. It equals layout.Edges.Apply, but copies
+// the runs between the changes without reading them, since a cache does this in every commit.
+func (p Prefix) Apply(version uint64, d *layout.Delta, mostEdges, mostBytes int) Prefix {
+	added := NewPrefix(0, 0, d.Added, math.MaxInt, math.MaxInt)
+	var runs []run
+	n, next, removed := p.Len(), 0, d.Removed
+	keepUpTo := func(place layout.Place) {
+		to := next + sort.Search(n-next, func(i int) bool { return p.place(next+i).Compare(place) >= 0 })
+		runs, next = append(runs, run{p, next, to}), to
+	}
+	for a := 0; a < added.Len() || len(removed) > 0; {
+		// An overwritten edge is added before it is removed, while there is still an edge to put it before.
+		if a < added.Len() && (len(removed) == 0 || added.place(a).Compare(removed[0]) <= 0) {
+			if keepUpTo(added.place(a)); next < n || p.Whole() {
+				runs = append(runs, run{added, a, a + 1})
+			}
+			a++
+			continue
+		}
+		if keepUpTo(removed[0]); next < n && p.place(next) == removed[0] {
+			next++
+		}
+		removed = removed[1:]
+	}
+	return join(version, d.Count, append(runs, run{p, next, n}), mostEdges, mostBytes)
+}
+
+func join(version, count uint64, runs []run, mostEdges, mostBytes int) Prefix {
+	n, size := 0, 0
+	for i := range runs {
+		r := &runs[i]
+		fitting := sort.Search(min(r.to-r.from, mostEdges-n), func(j int) bool { return size+len(r.of.slice(r.from, r.from+j+1)) > mostBytes })
+		cut := fitting < r.to-r.from
+		r.to = r.from + fitting
+		if n, size = n+fitting, size+len(r.of.slice(r.from, r.to)); cut {
+			runs = runs[:i+1]
+			break
+		}
+	}
+	b := slices.Grow([]byte(nil), prefixFixed+5*n+size)
+	b = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, version), count), uint32(n))
+	for _, r := range runs {
+		b = append(b, r.of[prefixFixed+r.from:prefixFixed+r.to]...)
+	}
+	var end uint32
+	for _, r := range runs {
+		shift := end - r.of.offset(r.from)
+		for ends := string(r.of[prefixFixed+r.of.Len():][4*r.from : 4*r.to]); ends != ""; ends = ends[4:] {
+			end = enc.Uint32(ends) + shift
+			b = binary.BigEndian.AppendUint32(b, end)
+		}
+	}
+	for _, r := range runs {
+		b = append(b, r.of.slice(r.from, r.to)...)
+	}
+	return Prefix(enc.Freeze(b))
+}
