@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"slices"
 	"time"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/internal/check"
+	"github.com/taograph/taograph/graph/internal/snapshot"
 	"github.com/taograph/taograph/graph/types"
-	"github.com/taograph/taograph/internal/valid"
 )
 
 // Element is a vertex or an edge.
@@ -22,125 +21,127 @@ type Element struct {
 	Deleted bool `json:"deleted,omitzero"`
 }
 
-// viewed yields what walk finds in a view of its own. It stops after yielding an error.
-func viewed[T any](ctx context.Context, g *Graph, walk func(v view, yield func(T) bool) error) iter.Seq2[T, error] {
+// export yields what scan finds in a view of its own. It stops after yielding an error.
+func export[T any](
+	ctx context.Context, g *Graph,
+	scan func(snapshot.View, func(snapshot.Item) bool) error,
+	convert func(*types.Set, snapshot.Item) (T, error),
+) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		v, err := g.view(ctx)
-		if err == nil {
-			defer v.Close()
-			err = walk(v, func(t T) bool { return yield(t, nil) })
-		}
+		var none T
+		v, err := snapshot.Take(ctx, g.parts, g.outbox)
 		if err != nil {
-			yield(*new(T), err)
+			yield(none, err)
+			return
+		}
+		defer v.Close()
+		var failed error
+		err = scan(v, func(it snapshot.Item) bool {
+			var t T
+			t, failed = convert(v.Schema, it)
+			return failed == nil && yield(t, nil)
+		})
+		if err = cmp.Or(err, failed); err != nil {
+			yield(none, err)
 		}
 	}
 }
 
-// Edges yields every edge of a type or an inverse as it is at one moment, by From and then newest
-// first. A symmetric edge comes once, from its smaller id. It stops after yielding an error.
-func (g *Graph) Edges(ctx context.Context, edgeType string) iter.Seq2[Edge, error] {
-	return viewed(ctx, g, func(v view, yield func(Edge) bool) error {
-		side, err := v.types.Side(edgeType)
-		if err != nil {
-			return err
-		}
-		for it, err := range v.items(ctx, "", "") {
-			if err != nil || (it.first(side) && !yield(edgeOf(it.id, edgeType, it.edge))) {
-				return err
-			}
-		}
-		return nil
-	})
+func elementOf(set *types.Set, it snapshot.Item) (Element, error) {
+	t := set.Edge(it.List.Type())
+	if t == nil {
+		v, err := vertexOf(set, it.ID, it.Vertex, it.Version)
+		return Element{Vertex: &v, Hidden: it.Vertex.Hidden}, err
+	}
+	e := edgeOf(it.ID, t.Name, it.Edge)
+	if it.Deleted {
+		e.UpdateTime = time.Time{}
+	}
+	return Element{Edge: &e, Hidden: it.List.Parked(), Deleted: it.Deleted}, nil
 }
 
 // Elements yields every vertex and then every edge, as they are at one moment. It stops after
 // yielding an error.
 func (g *Graph) Elements(ctx context.Context) iter.Seq2[Element, error] {
-	return viewed(ctx, g, func(v view, yield func(Element) bool) error {
-		for _, edges := range []bool{false, true} {
-			for it, err := range v.items(ctx, "", "") {
-				t := v.types.Edge(it.list.Type())
-				if err == nil && ((!edges && it.vertex.Visible().Label != 0) || (edges && t != nil && it.first(types.Side{Edge: t}))) {
-					var e Element
-					if e, err = v.element(it); err == nil && !yield(e) {
-						return nil
-					}
-				}
-				if err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-}
-
-// element gives an edge in its type's own direction, or from the item's id if that is symmetric.
-func (v view) element(it item) (Element, error) {
-	t := v.types.Edge(it.list.Type())
-	if t == nil {
-		vertex, err := vertexOf(v.types, it.id, it.vertex, it.version)
-		return Element{Vertex: &vertex, Hidden: it.vertex.Hidden}, err
-	}
-	e := edgeOf(it.id, t.Name, it.edge)
-	if it.list.Incoming() {
-		e.From, e.To = e.To, e.From
-	}
-	return Element{Edge: &e, Hidden: it.list.Parked()}, nil
+	scan := func(v snapshot.View, yield func(snapshot.Item) bool) error { return v.Elements(ctx, yield) }
+	return export(ctx, g, scan, elementOf)
 }
 
 // Held yields all that is stored about an id at one moment, in sight or not: its vertex, the edges
 // that leave and reach it, and the tombstones that name it. If any type is one-way or may have
 // tombstones, it reads the whole graph to find those. It stops after yielding an error.
 func (g *Graph) Held(ctx context.Context, id string) iter.Seq2[Element, error] {
-	return viewed(ctx, g, func(v view, yield func(Element) bool) error {
-		if err := valid.ID("id", id); err != nil {
-			return err
-		}
-		anyTombstones, err := mayHaveTombstones(ctx, v.types, v)
-		if err != nil {
-			return err
-		}
-		ranges := [][2]string{{id + "\x00", id + "\x01"}}
-		if anyTombstones || slices.ContainsFunc(v.types.Edges, func(t types.Edge) bool { return t.OneWay }) {
-			ranges = append(ranges, [2]string{"", id + "\x00"}, [2]string{id + "\x01", ""})
-		}
-		for _, r := range ranges {
-			if more, err := v.held(ctx, id, r[0], r[1], yield); !more {
-				return err
-			}
-		}
-		return nil
-	})
+	scan := func(v snapshot.View, yield func(snapshot.Item) bool) error { return v.Held(ctx, id, yield) }
+	return export(ctx, g, scan, elementOf)
 }
 
-func (v view) held(ctx context.Context, id, start, end string, yield func(Element) bool) (more bool, failed error) {
-	offer := func(it item, deleted bool) bool {
-		peer, _ := layout.SplitPeer(it.edge.Peer)
-		t := v.types.Edge(it.list.Type())
-		unmirrored := deleted || (t != nil && t.OneWay && !it.list.Parked())
-		if (it.id == id && it.list.Incoming() && peer == id) || (it.id != id && (peer != id || !unmirrored)) {
-			return true
-		}
-		e, err := v.element(it)
-		if e.Deleted, failed = deleted, err; deleted && err == nil {
-			e.Edge.UpdateTime = time.Time{}
-		}
-		return err == nil && yield(e)
+// Edges yields every edge of a type or an inverse as it is at one moment, by From and then newest
+// first. A symmetric edge comes once, from its smaller id. It stops after yielding an error.
+func (g *Graph) Edges(ctx context.Context, edgeType string) iter.Seq2[Edge, error] {
+	return g.SelectedEdges(ctx, EdgeSelection{Type: edgeType})
+}
+
+// EdgeSelection names some edges of a type or an inverse. With Type alone, it is all that are in sight.
+type EdgeSelection struct {
+	Type string `json:"type"`
+	// ID, unless empty, takes the edges that leave or reach an id, hidden or not, but for those in sight that reach it one way.
+	ID string `json:"id,omitzero"`
+	// Hidden takes only the edges that are out of sight.
+	Hidden bool `json:"hidden,omitzero"`
+}
+
+// SelectedEdges is [Graph.Edges] for a selection. With an ID or Hidden, they come in no set order.
+func (g *Graph) SelectedEdges(ctx context.Context, s EdgeSelection) iter.Seq2[Edge, error] {
+	scan := func(v snapshot.View, yield func(snapshot.Item) bool) error {
+		return v.Edges(ctx, s.Type, s.ID, s.Hidden, yield)
 	}
-	for c, err := range v.Scan(ctx, layout.EdgeStore, start, end) {
-		switch {
-		case err != nil:
-		case c.Column != "" && c.Column[0] == layout.Tombstone:
-			owner, list, _ := layout.SplitKey(c.Key)
-			grave, _ := layout.DecodeGrave(c.Value)
-			more = offer(item{id: owner, list: list, edge: layout.Edge{Place: layout.Place{Time: grave.Time, Peer: c.Column[1:]}}}, true)
-		default:
-			more, err = cellItems(c, func(it item) bool { return offer(it, false) })
-		}
-		if err != nil || !more {
-			return false, cmp.Or(err, failed)
-		}
+	return export(ctx, g, scan, func(_ *types.Set, it snapshot.Item) (Edge, error) { return edgeOf(it.ID, s.Type, it.Edge), nil })
+}
+
+// Stats counts a graph by type. An edge counts once, however many ends store it, and what is
+// hidden does not count.
+type Stats struct {
+	Vertices map[string]int64 `json:"vertices"`
+	Edges    map[string]int64 `json:"edges"`
+}
+
+// Stats counts the graph as it is at one moment. It reads all of it.
+func (g *Graph) Stats(ctx context.Context) (Stats, error) {
+	v, err := snapshot.Take(ctx, g.parts, g.outbox)
+	if err != nil {
+		return Stats{}, err
 	}
-	return true, nil
+	defer v.Close()
+	counts, err := v.Counts(ctx)
+	if err != nil {
+		return Stats{}, err
+	}
+	s := Stats{Vertices: map[string]int64{}, Edges: map[string]int64{}}
+	for _, l := range v.Schema.Labels {
+		s.Vertices[l.Name] = counts[l.ID]
+	}
+	for _, e := range v.Schema.Edges {
+		s.Edges[e.Name] = counts[e.ID]
+	}
+	return s, nil
+}
+
+// Report is the result of [Graph.Check].
+type Report struct {
+	Vertices int64 `json:"vertices"`
+	Edges    int64 `json:"edges"`
+	// Problems describes what is wrong, up to 100 items. It is empty for a sound graph.
+	Problems []string `json:"problems"`
+}
+
+// Check reads the whole graph as it is at one moment, while writes go on, and reports where counts,
+// inverses, indexes, filters, the ends of edges or their multiplicity disagree with the data.
+func (g *Graph) Check(ctx context.Context) (Report, error) {
+	v, err := snapshot.Take(ctx, g.parts, g.outbox)
+	if err != nil {
+		return Report{}, err
+	}
+	defer v.Close()
+	report, err := check.Run(ctx, v)
+	return Report(report), err
 }

@@ -54,7 +54,8 @@ func FuzzFindCursor(f *testing.F) {
 			for _, v := range found.Vertices {
 				ids = append(ids, v.ID)
 			}
-			if q.Cursor = found.NextCursor; q.Cursor == "" {
+			q.Cursor = found.NextCursor
+			if q.Cursor == "" {
 				return ids, err
 			}
 		}
@@ -64,14 +65,15 @@ func FuzzFindCursor(f *testing.F) {
 		{Where: `{"age":{"gte":4,"lt":8}}`}, {Where: `{"age":{"gte":4,"lt":8}}`, OrderBy: "age", Descending: true},
 		{Where: `{"city":"c0"}`}, {Where: `{"free":true}`, Scan: true}, {Where: `{"name":"n1"}`},
 	}
+	byAge, byCity, byName := label.Indexes[0].ID, label.Indexes[1].ID, label.Indexes[2].ID
+	indexes := []uint32{byAge, byAge, byCity, 0, byName} // that serve them
 	scopes, answers := make([]string, len(queries)), make([][]string, len(queries))
 	for i := range queries {
 		q := &queries[i]
 		q.Type, q.Limit = "user", 2
 		where, err := value.ParseWhere(string(q.Where))
 		check(err)
-		p, _ := choosePlan(label, where, q.OrderBy) // a scan has none
-		scopes[i] = fmt.Sprint("find", label.ID, p.index.ID, q.Descending, where)
+		scopes[i] = fmt.Sprint("find", label.ID, indexes[i], q.Descending, where)
 		answers[i], err = rest(*q, "")
 		check(err)
 		first, err := g.Find(ctx, *q)

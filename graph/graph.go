@@ -5,19 +5,23 @@
 // Every write is a list of [Op] values, and goes through one committer that commits the waiting
 // writes of all callers together. [Graph.Write] writes without reading; [Graph.Update] runs a
 // serializable transaction. The package tao reads the same data through a cache.
+//
+// This package is the model. The work is done beneath it, and a write goes down in this order:
+// internal/dispatch finds its database, internal/commit groups it with others and commits them, and
+// internal/engine works out what they change. [list] alone knows how a list of edges is stored.
 package graph
 
 import (
 	"context"
 	"log/slog"
-	"strconv"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/internal/dispatch"
+	"github.com/taograph/taograph/graph/internal/jobs"
+	"github.com/taograph/taograph/graph/internal/outbox"
+	"github.com/taograph/taograph/graph/internal/partition"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/kcv"
 )
@@ -53,22 +57,18 @@ type Edge struct {
 	Version uint64 `json:"version"`
 }
 
-func edgeOf(from, edgeType string, e layout.Edge) Edge {
-	to, key := layout.SplitPeer(e.Peer)
+func edgeOf(from, edgeType string, e list.Edge) Edge {
+	to, key := list.SplitPeer(e.Peer)
 	return Edge{from, edgeType, to, key, time.UnixMicro(e.Time).UTC(), Props(e.Props), time.UnixMicro(e.Updated).UTC(), e.Version}
 }
 
 // Graph is the graph of one tenant. It is safe for concurrent use, and any number
 // of processes may have the same graph open.
 type Graph struct {
-	*part     // the first database
-	databases Databases
-	further   *lazy.Map[*part] // by number
-	couriers  sync.Map         // by route
-	runner    runner
-	log       *slog.Logger
-	// tombstonesNoted is the epoch in which tombstonesRow was last seen to be set. A restore may clear it.
-	tombstonesNoted atomic.Uint64
+	parts      *partition.Set
+	outbox     *outbox.Outbox
+	dispatcher *dispatch.Dispatcher
+	runner     *jobs.Runner
 }
 
 // Databases is a tenant's databases, which are numbered from 0. The first holds all but the edge
@@ -89,7 +89,8 @@ func (single) Replica() bool                      { return false }
 
 func (s single) Open(_ context.Context, number int) (*kcv.DB, error) {
 	if number != 0 {
-		return nil, fault.Invalid.Errorf("the graph has several databases, and was opened on the first alone: get it from taograph.DB.Graph")
+		return nil, fault.Invalid.Errorf(
+			"the graph has several databases, and was opened on the first alone: get it from taograph.DB.Graph")
 	}
 	return s.db, nil
 }
@@ -101,25 +102,26 @@ func Open(ctx context.Context, db *kcv.DB) (*Graph, error) {
 }
 
 // OpenAcross is Open for a graph that may have several databases. It opens each when it is first needed.
-func OpenAcross(ctx context.Context, databases Databases, log *slog.Logger) (_ *Graph, err error) {
-	g := &Graph{databases: databases, log: log}
-	if g.part, err = g.openPart(ctx, 0); err != nil {
+func OpenAcross(ctx context.Context, databases Databases, log *slog.Logger) (*Graph, error) {
+	parts, err := partition.Open(ctx, databases, log)
+	if err != nil {
 		return nil, err
 	}
-	g.further = lazy.NewMap(func(ctx context.Context, number string) (*part, error) {
-		n, _ := strconv.Atoi(number) // which partAt wrote
-		return g.openPart(ctx, n)
-	})
-	g.runner.start(g)
+	g := &Graph{parts: parts, outbox: outbox.New(parts)}
+	g.dispatcher = dispatch.New(parts, g.outbox)
+	g.runner = jobs.Start(parts, g.outbox, g.dispatcher)
 	return g, nil
 }
 
 // Close waits for the writes under way, and refuses later ones. Unfinished jobs go on when the
 // graph is next open.
 func (g *Graph) Close() {
-	g.runner.stop()
-	g.committer.stop()
-	for _, p := range g.further.Close() {
-		p.committer.stop()
-	}
+	g.runner.Stop()
+	g.parts.Close()
+}
+
+// TrimLog removes the records from before a time from the log of each database, but for those that
+// another of them has yet to get a half of an edge from.
+func (g *Graph) TrimLog(ctx context.Context, before time.Time) error {
+	return g.outbox.TrimLogs(ctx, before)
 }

@@ -1,14 +1,12 @@
 package graph
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
@@ -48,6 +46,14 @@ func openEmbedded(t *testing.T) *Graph {
 	return openOn(t, b, err)
 }
 
+// own lets a test pass an Op of the graph's own among a caller's.
+type own struct{ op engine.Op }
+
+func (own) name() string                  { return "own" }
+func (o own) prepare() (engine.Op, error) { return o.op, nil }
+
+func internal(f engine.Func) Op { return own{f} }
+
 func follow(from, to string) Op {
 	return PutEdge{From: from, Type: "follows", To: to, Time: time.UnixMicro(7)}
 }
@@ -72,7 +78,7 @@ func TestOneBadTransactionDoesNotFailItsGroup(t *testing.T) {
 		{Ops: []Op{AddVertex{ID: "v", Type: "user"}, follow("poison", "b")}}, // refused by the database, not by us
 		{Ops: []Op{AddVertex{ID: "v", Type: "user"}}},                        // would conflict, had the last one been kept
 		{Ops: []Op{follow("a", "d")}},
-		{Ops: []Op{follow("a", "e"), internal(func(*draft) (Effect, error) { panic("on purpose") })}},
+		{Ops: []Op{follow("a", "e"), internal(func(*engine.Draft) (Effect, error) { panic("on purpose") })}},
 	})
 	for i, want := range []string{"<nil>", `call 2: there is no object "missing"`, "no_poison", "<nil>", "<nil>", "hit a bug"} {
 		if got := fmt.Sprint(fault.Reveal(outcomes[i].Err)); !strings.Contains(got, want) {
@@ -80,109 +86,6 @@ func TestOneBadTransactionDoesNotFailItsGroup(t *testing.T) {
 		}
 	}
 	sound(t, g, 2)
-}
-
-func TestListSpillsAndComesBack(t *testing.T) {
-	g := openEmbedded(t)
-	columns := func() int {
-		results, err := g.db.Read(t.Context(), kcv.Query{Row: layout.Row("a", layout.Out(follows))})
-		ok(t, err)
-		return len(results[0].Entries)
-	}
-	for n := 1; n <= layout.MaxInlineEdges+1; n++ {
-		ok(t, g.Write(t.Context(), follow("a", fmt.Sprint(n))).Err)
-		if want := n / (layout.MaxInlineEdges + 1) * 2 * n; columns() != want {
-			t.Fatalf("a list of %d has %d columns, want %d", n, columns(), want)
-		}
-	}
-	sound(t, g, layout.MaxInlineEdges+1)
-	for n := 1; n <= layout.MaxInlineEdges+1; n++ {
-		ok(t, g.Write(t.Context(), DeleteEdge{From: "a", Type: "follows", To: fmt.Sprint(n)}).Err)
-	}
-	ok(t, g.Write(t.Context(), follow("a", "again")).Err)
-	if columns() != 0 {
-		t.Fatalf("a list that was emptied still has %d columns", columns())
-	}
-	sound(t, g, 1)
-}
-
-func TestCheckFindsEachKindOfDamage(t *testing.T) {
-	long, short := layout.Row("star", layout.In(follows)), layout.Row("fan3", layout.Out(follows))
-	place := layout.Place{Time: 7, Peer: "fan3"}
-	spilled := layout.Header{Count: 20, Spilled: true}.Encode()
-	edge := layout.Edge{Place: layout.Place{Time: 7, Peer: "star"}, Version: 1, Props: `{"a":1}`}
-	for _, c := range []struct {
-		says     string
-		mutation kcv.Mutation
-		header   string
-	}{
-		{`list of follows to "star" has the count 21 and 20 edges`, kcv.Mutation{Row: long}, layout.Header{Count: 21, Spilled: true}.Encode()},
-		{"by time as by neighbour", kcv.Mutation{Row: long, Delete: []string{layout.PeerColumn("fan3")}}, spilled},
-		{"by time as by neighbour", kcv.Mutation{Row: long, Put: []kcv.Entry{layout.PeerEntry(layout.Place{Time: 8, Peer: "fan3"})}}, spilled},
-		{`edge from "fan3" to "star" is missing`, kcv.Mutation{Row: long, Delete: []string{layout.TimeColumn(place)}}, spilled},
-		{`edge from "fan3" to "star" is missing`, kcv.Mutation{Row: short}, ""},
-		{`edge from "fan3" to "star" is missing or different`, kcv.Mutation{Row: short}, layout.Header{Count: 1, Inline: layout.Edges(edge.Append(nil))}.Encode()},
-		{`list of follows from "fan3" is damaged`, kcv.Mutation{Row: short}, "\x00\x05junk"},
-		{`list of follows to "star" is damaged`, kcv.Mutation{Row: long, Put: []kcv.Entry{{Column: "\x09"}}}, spilled},
-		{`vertex "v" is damaged`, kcv.Mutation{Row: layout.Row("v", layout.VertexRow)}, layout.Vertex{Label: 99}.Encode()},
-	} {
-		g := openEmbedded(t)
-		var ops []Op
-		for i := range 20 {
-			ops = append(ops, follow(fmt.Sprint("fan", i), "star"))
-		}
-		ok(t, g.Write(t.Context(), ops...).Err)
-		sound(t, g, 20)
-		_, err := g.db.Write(t.Context(), nil, func(*kcv.Locked) (kcv.Batch, error) {
-			return kcv.Batch{Changes: []kcv.Change{{Mutation: c.mutation, Header: kcv.Header{Data: c.header}}}}, nil
-		})
-		ok(t, err)
-		report, err := g.Check(t.Context())
-		ok(t, err)
-		if got := strings.Join(report.Problems, "; "); !strings.Contains(got, c.says) {
-			t.Errorf("check said %q, want %q", got, c.says)
-		}
-	}
-}
-
-func TestCommitterGroupsWaitersAndKnowsWhatItHasStarted(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		groups, disk := make(chan int, 10), make(chan struct{})
-		var c committer
-		c.start(func(_ context.Context, group []*transaction) {
-			groups <- len(group)
-			<-disk
-		})
-		submit := func(ctx context.Context, ops int) chan error {
-			result := make(chan error, 1)
-			go func() {
-				result <- c.submit(ctx, &request{transactions: []*transaction{{}}, ops: ops, done: make(chan struct{})})
-			}()
-			synctest.Wait()
-			return result
-		}
-		ctx, cancel := context.WithCancel(t.Context())
-		started, queued := submit(ctx, 1), submit(ctx, 1)
-		for range 9 {
-			submit(t.Context(), 1)
-		}
-		last := submit(t.Context(), queueOps)
-		if err := <-submit(t.Context(), 1); !errors.Is(err, kcv.ErrOverloaded) {
-			t.Errorf("a write behind a full queue gave %v", err)
-		}
-		cancel()
-		if err := <-started; !errors.Is(err, kcv.ErrOutcomeUnknown) {
-			t.Errorf("a write abandoned during its commit gave %v", err)
-		}
-		if err := <-queued; !errors.Is(err, context.Canceled) || errors.Is(err, kcv.ErrOutcomeUnknown) {
-			t.Errorf("a write abandoned in the queue gave %v", err)
-		}
-		close(disk)
-		c.stop()
-		if first, second, err := <-groups, <-groups, <-last; first != 1 || second != 10 || err != nil {
-			t.Errorf("the groups had %d and %d transactions, want 1 and 10; the last gave %v", first, second, err)
-		}
-	})
 }
 
 func TestDeleteLocksOnlyTheListsThatItsVertexCanHave(t *testing.T) {
@@ -196,10 +99,10 @@ func TestDeleteLocksOnlyTheListsThatItsVertexCanHave(t *testing.T) {
 		left           int64
 	}{{"bare", "[likes runs sells]", 5}, {"ann", "[sells]", 1}, {"memo", "[runs]", 0}} {
 		var passedOver []string
-		p.do(DeleteVertex{ID: c.id}, internal(func(d *draft) (Effect, error) {
+		p.do(DeleteVertex{ID: c.id}, internal(func(d *engine.Draft) (Effect, error) {
 			passedOver = nil
-			for _, e := range d.types.Edges {
-				if d.rows[layout.Row(c.id, layout.Out(e.ID))] == nil {
+			for _, e := range d.Schema.Edges {
+				if !d.Locks(layout.Row(c.id, layout.Out(e.ID))) {
 					passedOver = append(passedOver, e.Name)
 				}
 			}
@@ -208,4 +111,20 @@ func TestDeleteLocksOnlyTheListsThatItsVertexCanHave(t *testing.T) {
 		prints(t, passedOver, c.passedOver)
 		sound(t, p.Graph, c.left)
 	}
+}
+
+// unplaced is an Op whose author has left its placement empty.
+type unplaced struct{ engine.Func }
+
+func (unplaced) Placement() engine.Placement { return engine.Placement{} }
+
+func TestAnOpWithoutAPlacementGoesToNoDatabase(t *testing.T) {
+	g := openEmbedded(t)
+	op := unplaced{func(*engine.Draft) (Effect, error) { return Effect{}, nil }}
+	refused(t, fault.Reveal(g.Write(t.Context(), follow("a", "b"), own{op}).Err), fault.Internal, "which database")
+	sound(t, g, 0)
+}
+
+func TestAPurgeGivenByPointerWaitsForWatches(t *testing.T) {
+	prints(t, Transaction{Ops: []Op{&PurgeVertex{ID: "a"}}}.prepare().Purges, "true")
 }

@@ -27,7 +27,7 @@ func TestWritesAsOfATimeAreKeptThroughHidesAndUnhides(t *testing.T) {
 	for name, declaration := range kinds {
 		t.Run(name, func(t *testing.T) {
 			p := social(t)
-			p.runner.stop()
+			p.runner.Stop()
 			declared := map[bool]string{true: "e", false: name}[name == "back"]
 			p.declare("edges: {" + declared + ": {" + declaration + " tombstones: 1h}}")
 			type write struct {
@@ -89,7 +89,7 @@ func TestWritesAsOfATimeAreKeptThroughHidesAndUnhides(t *testing.T) {
 
 func TestAWriteAsOfATimeToAHiddenIDKeepsTheOtherRules(t *testing.T) {
 	p := social(t)
-	p.runner.stop()
+	p.runner.Stop()
 	p.declare("edges: {owns: {inverse: owned_by, tombstones: 1h}}")
 	owns := func(from string) Op { return PutEdge{From: from, Type: "owns", To: "car", AsOf: time.Now()} }
 	version := func() uint64 { return p.held("ann")[0].Edge.Version }

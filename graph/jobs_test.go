@@ -10,19 +10,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/jobs"
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/kcv"
 )
 
 // severalSteps is a number of vertices or edges that takes a job three steps.
-const severalSteps = 2*stepOps + 100
+const severalSteps = 2*jobs.StepOps + 100
 
 // declare is ApplySchema without the first steps of the jobs that it returns.
 func (p process) declare(schema string) []string {
 	p.t.Helper()
-	op := &extension{wanted: p.parse(schema)}
-	p.do(op)
-	return op.jobs
+	op := p.parse(schema).extension()
+	p.do(own{op})
+	return op.Jobs
 }
 
 func addNote(i, serial int) Op {
@@ -34,11 +37,11 @@ const serialIndex = `vertices: {note: {indexes: [{name: by_serial, on: [serial],
 // stepAmidWrites takes every step of a job in a, while b writes before and during each.
 func stepAmidWrites(a, b process, id string, write func(b process) error) {
 	a.t.Helper()
-	for j := a.job(id); j.State == JobRunning; j = a.job(id) {
+	for j := a.job(id); j.State == engine.JobRunning; j = a.job(id) {
 		ok(a.t, write(b))
 		written := make(chan error)
 		go func() { written <- write(b) }()
-		stepped := a.step(a.t.Context(), j)
+		stepped := a.runner.Step(a.t.Context(), j)
 		ok(a.t, <-written)
 		ok(a.t, stepped)
 	}
@@ -51,15 +54,15 @@ func TestIndexIsBuiltUnderWrites(t *testing.T) {
 	a.do(numbered(severalSteps, func(i int) Op { serials[i] = i; return addNote(i, i) })...)
 	var id string
 	next, random := severalSteps, rand.New(rand.NewPCG(1, 2))
-	own, err := b.overtaken(newTransaction(Transaction{Ops: []Op{addNote(-1, -1)}}), func() error {
-		op := &extension{wanted: a.parse(serialIndex)}
-		if err := a.try(op).Err; err != nil {
+	ours, err := b.overtaken(Transaction{Ops: []Op{addNote(-1, -1)}}.prepare(), func() error {
+		op := a.parse(serialIndex).extension()
+		if err := a.try(own{op}).Err; err != nil {
 			return err
 		}
-		id = op.jobs[0]
-		return a.step(t.Context(), a.job(id)) // past the id that b is adding under the old schema
+		id = op.Jobs[0]
+		return a.runner.Step(t.Context(), a.job(id)) // past the id that b is adding under the old schema
 	})
-	ok(t, own.Err)
+	ok(t, ours.Err)
 	ok(t, err)
 	serials[-1] = -1
 	all := Find{Type: "note", OrderBy: "serial", Limit: 6000}
@@ -69,7 +72,8 @@ func TestIndexIsBuiltUnderWrites(t *testing.T) {
 	stepAmidWrites(a, b, id, func(b process) error {
 		return b.try(numbered(60, func(int) Op {
 			i := random.IntN(severalSteps + 100)
-			if next++; next%3 == 0 {
+			next++
+			if next%3 == 0 {
 				delete(serials, i)
 				return DeleteVertex{ID: fmt.Sprint("n", i)}
 			}
@@ -98,7 +102,7 @@ func TestFilterIsBuiltUnderWrites(t *testing.T) {
 	a.do(HideVertex{ID: "u7"})
 	a.finishJobs()
 	id, random := a.declare(levelFilter)[0], rand.New(rand.NewPCG(3, 4))
-	ok(t, a.step(t.Context(), a.job(id)))
+	ok(t, a.runner.Step(t.Context(), a.job(id)))
 	ok(t, b.Write(t.Context(), UnhideVertex{ID: "u7"}).Err)
 	_, err := b.Begin().Count(t.Context(), List{From: "u0", Type: "blocks", Where: `{"level":1}`})
 	refused(t, err, kcv.ErrConflict, "still being built", id)
@@ -127,7 +131,7 @@ func TestFilterIsBuiltUnderWrites(t *testing.T) {
 
 func (p process) indexCells() []string {
 	return p.cellsWith(func(store string, c kcv.Cell) bool {
-		return store == layout.IndexStore || (store == layout.EdgeStore && filterOf(c) != 0)
+		return store == layout.IndexStore || (store == layout.EdgeStore && list.Cell(c).Filter() != 0)
 	})
 }
 
@@ -136,7 +140,7 @@ func TestBuildFailsWithItsReasonAndLeavesNothing(t *testing.T) {
 		data         []Op
 		schema, says string
 	}{
-		"duplicate": {append(numbered(stepOps+50, func(i int) Op { return addNote(i, i) }), addNote(9999, 0)), serialIndex, `"n9999" has the same serial as "n0"`},
+		"duplicate": {append(numbered(jobs.StepOps+50, func(i int) Op { return addNote(i, i) }), addNote(9999, 0)), serialIndex, `"n9999" has the same serial as "n0"`},
 		"array":     {[]Op{PutEdge{From: "a", Type: "blocks", To: "b", Props: `{"level":[1]}`}}, levelFilter, "must be one string"},
 		"hidden":    {[]Op{PutEdge{From: "a", Type: "blocks", To: "b", Props: `{"level":[1]}`}, HideVertex{ID: "b"}}, levelFilter, "must be one string"},
 	} {
@@ -146,8 +150,8 @@ func TestBuildFailsWithItsReasonAndLeavesNothing(t *testing.T) {
 			a.finishJobs()
 			id := a.declare(c.schema)[0]
 			b.finishJobs()
-			if j := a.job(id); j.State != JobFailed || !strings.Contains(j.Reason, c.says) {
-				t.Fatalf("the job ended as %+v", j.Job)
+			if j := a.job(id); j.State != engine.JobFailed || !strings.Contains(j.Reason, c.says) {
+				t.Fatalf("the job ended as %+v", j)
 			}
 			prints(t, len(a.indexCells()), "0")
 			_, err := a.ApplySchema(t.Context(), a.parse(c.schema))
@@ -164,15 +168,16 @@ func TestDropAndCancelFreeTheSpace(t *testing.T) {
 		t.Run(c.index, func(t *testing.T) {
 			a, b := twoProcesses(t)
 			ctx := t.Context()
-			a.do(numbered(stepOps+50, func(i int) Op { return c.item(i, i) })...)
+			a.do(numbered(jobs.StepOps+50, func(i int) Op { return c.item(i, i) })...)
 			for _, cancel := range []bool{true, false} {
 				id := a.declare(c.schema)[0]
-				ok(t, a.step(ctx, a.job(id)))
-				prints(t, len(a.indexCells()) >= stepOps, "true")
-				if stale := a.job(id); cancel {
+				ok(t, a.runner.Step(ctx, a.job(id)))
+				prints(t, len(a.indexCells()) >= jobs.StepOps, "true")
+				stale := a.job(id)
+				if cancel {
 					j, err := b.CancelJob(ctx, id)
 					prints(t, []any{j.State, err}, "[cancelled <nil>]")
-					refused(t, a.step(ctx, stale), errJobMoved)
+					refused(t, a.runner.Step(ctx, stale), jobs.ErrJobMoved)
 				} else {
 					a.finishJobs()
 					ok(t, b.DropIndex(ctx, c.owner, c.index))
@@ -191,9 +196,9 @@ func TestJobGoesOnAfterItsProcessCloses(t *testing.T) {
 	a, b := twoProcesses(t)
 	b.do(fansOf("star", severalSteps)...)
 	id := b.start(DeleteVertex{ID: "star"})
-	ok(t, b.step(t.Context(), b.job(id)))
+	ok(t, b.runner.Step(t.Context(), b.job(id)))
 	b.Close()
-	prints(t, a.count("star", "followed_by"), fmt.Sprint(severalSteps-stepOps))
+	prints(t, a.count("star", "followed_by"), fmt.Sprint(severalSteps-jobs.StepOps))
 	refused(t, a.try(addUser("star", "")).Err, kcv.ErrConflict, id)
 	_, err := a.CancelJob(t.Context(), id)
 	refused(t, err, kcv.ErrConflict, "cannot be cancelled")
@@ -208,11 +213,11 @@ func TestTwoRunnersTakeEachStepOnce(t *testing.T) {
 	a, b := twoProcesses(t)
 	a.do(fansOf("star", severalSteps)...)
 	id := a.start(HideVertex{ID: "star"})
-	for j := a.job(id); j.State == JobRunning; j = a.job(id) {
+	for j := a.job(id); j.State == engine.JobRunning; j = a.job(id) {
 		var first, second error
 		var both sync.WaitGroup
-		both.Go(func() { first = a.step(t.Context(), j) })
-		both.Go(func() { second = b.step(t.Context(), j) })
+		both.Go(func() { first = a.runner.Step(t.Context(), j) })
+		both.Go(func() { second = b.runner.Step(t.Context(), j) })
 		both.Wait()
 		oneConflicts(t, first, second)
 	}
@@ -221,7 +226,7 @@ func TestTwoRunnersTakeEachStepOnce(t *testing.T) {
 
 // Two ids share so many edges that their jobs take several steps, between which calls on either come.
 func TestJobsOfAdjacentIDsInterleave(t *testing.T) {
-	const shared = stepOps + 100
+	const shared = jobs.StepOps + 100
 	for script, survive := range map[string]bool{
 		"hide:x x hide:y unhide:x y x unhide:y y":     true,
 		"hide:x x x unhide:x x hide:y y x y unhide:y": true,
@@ -246,8 +251,8 @@ func TestJobsOfAdjacentIDsInterleave(t *testing.T) {
 				p := []process{a, b}[i%2]
 				switch call, id, _ := strings.Cut(word, ":"); call {
 				case "x", "y":
-					if j := p.job(jobs[call]); j.State == JobRunning {
-						ok(t, p.step(t.Context(), j))
+					if j := p.job(jobs[call]); j.State == engine.JobRunning {
+						ok(t, p.runner.Step(t.Context(), j))
 					}
 				case "cancel":
 					_, err := p.CancelJob(t.Context(), jobs[id])
@@ -256,14 +261,15 @@ func TestJobsOfAdjacentIDsInterleave(t *testing.T) {
 					jobs[id] = p.start(map[string]Op{"hide": HideVertex{id}, "unhide": UnhideVertex{id}, "delete": DeleteVertex{id}, "purge": PurgeVertex{id}}[call])
 				}
 			}
-			if b.finishJobs(); !survive {
+			b.finishJobs()
+			if !survive {
 				want = want[:1]
 			}
 			prints(t, slices.Equal(edges(), want), "true")
 			for _, id := range []string{"x", "y"} {
 				prints(t, slices.ContainsFunc(a.held(id), func(e Element) bool { return e.Hidden }), "false")
 			}
-			set, err := a.types.Reload(t.Context())
+			set, err := a.parts.First.Schema.Reload(t.Context())
 			ok(t, err)
 			prints(t, set.Marks, "0")
 		})
@@ -305,10 +311,10 @@ func TestPurgeLeavesNoByteOfTheID(t *testing.T) {
 	a.do(HideVertex{ID: id}, UnhideVertex{ID: id})
 	a.finishJobs()
 	rows := []kcv.Query{{Row: layout.Row(id, layout.VertexRow)}}
-	for edgeType := range a.types.Get().LastID {
+	for edgeType := range a.parts.First.Schema.Get().LastID {
 		rows = append(rows, kcv.Query{Row: layout.Row(id, layout.In(edgeType+1))})
 	}
-	before, err := a.db.Read(t.Context(), rows...)
+	before, err := a.db().Read(t.Context(), rows...)
 	ok(t, err)
 
 	prints(t, b.Write(t.Context(), PurgeVertex{ID: id}).Effects[0], fmt.Sprint(Effect{Deleted: true}))
@@ -316,7 +322,7 @@ func TestPurgeLeavesNoByteOfTheID(t *testing.T) {
 	prints(t, a.check(), "{1 2 []}")
 
 	a.do(append(fansOf(id, 1), addUser(id, `{"email":"e"}`))...)
-	after, err := a.db.Read(t.Context(), rows...)
+	after, err := a.db().Read(t.Context(), rows...)
 	ok(t, err)
 	for i := range rows {
 		if was, now := before[i].Header.Version, after[i].Header.Version; now != 0 && now <= was {
@@ -329,13 +335,13 @@ func TestFilterDroppedDuringAStepOfAPurge(t *testing.T) {
 	a, b := twoProcesses(t)
 	a.do(fansOf("star", 20)...)
 	j := a.job(a.start(PurgeVertex{ID: "star"}))
-	ops, err := a.planStep(t.Context(), j)
+	ops, err := a.runner.PlanStep(t.Context(), j, jobs.StepOps)
 	ok(t, err)
-	b.do(internal(func(d *draft) (Effect, error) {
-		side, err := d.types.Side("follows")
-		return Effect{Job: d.dropIndex(side.Filters[0].ID, "follows.status", JobCancelled, "")}, err
+	b.do(internal(func(d *engine.Draft) (Effect, error) {
+		side, err := d.Schema.Side("follows")
+		return Effect{Job: d.DropIndex(side.Filters[0].ID, "follows.status", engine.JobCancelled, "")}, err
 	}))
-	refused(t, a.commitStep(t.Context(), j, ops...), errJobMoved)
+	refused(t, a.runner.CommitStep(t.Context(), j, ops...), jobs.ErrJobMoved)
 	b.finishJobs()
 	prints(t, a.cellsWith(func(_ string, c kcv.Cell) bool { return strings.Contains(c.Key, "star") }), "[]")
 }
@@ -345,9 +351,9 @@ func TestSweepRemovesOnlyWhatHasExpired(t *testing.T) {
 	ok(t, a.WriteEach(t.Context(), []Transaction{{RequestID: "r", Ops: []Op{
 		follow("a", "kept"), DeleteEdge{From: "a", Type: "follows", To: "gone"}, HideVertex{ID: "h"},
 	}}})[0].Err)
-	for i, after := range []time.Duration{0, 2 * time.Hour, requestLifetime + time.Hour, jobLifetime + time.Hour} {
+	for i, after := range []time.Duration{0, 2 * time.Hour, engine.RequestLifetime + time.Hour, jobs.Lifetime + time.Hour} {
 		b.sweepAt(time.Now().Add(after))
-		left := a.cellsWith(func(_ string, c kcv.Cell) bool { return c.Column != "" && c.Key != marksRow.Key })
+		left := a.cellsWith(func(_ string, c kcv.Cell) bool { return c.Column != "" && c.Key != engine.MarksRow.Key })
 		prints(t, len(left), fmt.Sprint(3-i))
 	}
 	prints(t, a.check().Edges, "1")

@@ -9,14 +9,17 @@ import (
 	"os/exec"
 	"runtime"
 	"testing"
+
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/jobs"
 )
 
 var killEdges = flag.Int("kill-edges", 6000, "the edges of the vertex whose delete is killed; try 1000000, with -timeout 1h")
 
 const (
 	victimVariable = "TAOGRAPH_TEST_VICTIM"
-	// mostHeap is several times what a step takes, and less than a million edges would.
-	mostHeap = 96 << 20
+	// maxHeap is several times what a step takes, and less than a million edges would.
+	maxHeap = 96 << 20
 )
 
 // The test runs itself again as the victim, which is killed with a step's rows locked.
@@ -43,7 +46,7 @@ func TestDeleteOfABigVertexSurvivesAKill(t *testing.T) {
 	prints(t, victim.Wait(), "signal: killed")
 	var id string
 	var heap uint64
-	if _, err := fmt.Sscanf(line, "job %s heap %d", &id, &heap); err != nil || heap > mostHeap {
+	if _, err := fmt.Sscanf(line, "job %s heap %d", &id, &heap); err != nil || heap > maxHeap {
 		t.Fatalf("the victim said %q", line)
 	}
 	t.Log(line)
@@ -57,16 +60,16 @@ func TestDeleteOfABigVertexSurvivesAKill(t *testing.T) {
 }
 
 func deleteUntilKilled(p process) {
-	p.runner.stop()
+	p.runner.Stop()
 	id := p.start(DeleteVertex{ID: "star"})
 	for p.job(id).Changed < int64(*killEdges+1)/2 {
-		ok(p.t, p.step(p.t.Context(), p.job(id)))
+		ok(p.t, p.runner.Step(p.t.Context(), p.job(id)))
 	}
 	j := p.job(id)
-	ops, err := p.planStep(p.t.Context(), j)
+	ops, err := p.runner.PlanStep(p.t.Context(), j, jobs.StepOps)
 	ok(p.t, err)
-	ok(p.t, p.commitStep(p.t.Context(), j, append(ops, internal(func(d *draft) (Effect, error) {
-		if d.facts.complete() {
+	ok(p.t, p.runner.CommitStep(p.t.Context(), j, append(ops, engine.Func(func(d *engine.Draft) (Effect, error) {
+		if d.Complete() {
 			var m runtime.MemStats
 			runtime.ReadMemStats(&m)
 			fmt.Println("job", id, "heap", m.HeapSys) // which never shrinks

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/pebble"
 )
@@ -20,19 +21,14 @@ func TestTroubleGoesToTheGraphsLogger(t *testing.T) {
 	g, err := OpenAcross(ctx, single{db}, slog.New(slog.NewTextHandler(&log, nil)))
 	ok(t, err)
 	defer g.Close()
-	g.runner.stop()
+	g.runner.Stop()
 
-	g.Write(ctx, internal(func(*draft) (Effect, error) { panic("on purpose") }))
-
-	c, err := g.courier(ctx, route{0, 0})
-	ok(t, err)
-	ok(t, c.load(ctx))
-	ok(t, c.rewind(ctx, kcv.ErrHistoryLost))
+	g.Write(ctx, internal(func(*engine.Draft) (Effect, error) { panic("on purpose") }))
 
 	ok(t, b.Close())
-	g.sweepIfDue(ctx, time.Now())
+	g.runner.SweepIfDue(ctx, time.Now())
 
-	for _, line := range []string{"a write panicked", "has lost what was sent", "could not be removed"} {
+	for _, line := range []string{"a write panicked", "could not be removed"} {
 		if !strings.Contains(log.String(), line) {
 			t.Errorf("the log lacks %q", line)
 		}

@@ -5,19 +5,17 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
 
-// readTogether is how many rows one read asks for.
-const readTogether = 1000
-
 func (r Reader) readAll(ctx context.Context, queries []lookup.Query) ([]lookup.Answer, error) {
 	answers := make([]lookup.Answer, len(queries))
-	for start := 0; start < len(queries); start += readTogether {
-		end := min(start+readTogether, len(queries))
+	for start := 0; start < len(queries); start += layout.BatchRows {
+		end := min(start+layout.BatchRows, len(queries))
 		if err := r.source.Read(ctx, queries[start:end], answers[start:end]); err != nil {
 			return nil, err
 		}
@@ -68,7 +66,8 @@ type Page struct {
 
 // Pages returns the page of each window, in a few batched reads.
 func (r Reader) Pages(ctx context.Context, windows ...Window) ([]Page, error) {
-	queries, open := make([]lookup.Query, len(windows)), make([]int, len(windows))
+	queries := make([]lookup.Query, len(windows))
+	open := make([]int, len(windows)) // the window of each query
 	for i, w := range windows {
 		q, err := r.query(ctx, lookup.Range, w.List)
 		if err != nil {
@@ -78,9 +77,10 @@ func (r Reader) Pages(ctx context.Context, windows ...Window) ([]Page, error) {
 			return nil, fault.Invalid.Errorf("a window has an offset of at least 0 and a limit of at least 1")
 		}
 		if e := w.After; e != nil {
-			q.Pass(layout.Edge{Place: layout.Place{Time: e.Time.UnixMicro(), Peer: layout.JoinPeer(e.To, e.Key)}, Props: string(e.Props)})
+			place := list.Place{Time: e.Time.UnixMicro(), Peer: list.JoinPeer(e.To, e.Key)}
+			q.Pass(list.Edge{Place: place, Props: string(e.Props)})
 		}
-		q.Offset, q.Limit = w.Offset, min(w.Limit, hopEdges)
+		q.Offset, q.Limit = w.Offset, min(w.Limit, lookup.FirstPage)
 		queries[i], open[i] = q, i
 	}
 	pages := make([]Page, len(windows))
@@ -99,7 +99,8 @@ func (r Reader) Pages(ctx context.Context, windows ...Window) ([]Page, error) {
 			for _, e := range edges {
 				p.Edges = append(p.Edges, edgeOf(w.From, w.Type, e))
 			}
-			if p.Count, p.More = int64(answers[at].Count), answers[at].More; p.More && len(p.Edges) < w.Limit {
+			p.Count, p.More = int64(answers[at].Count), answers[at].More
+			if p.More && len(p.Edges) < w.Limit {
 				q.Pass(edges[len(edges)-1])
 				q.Limit = min(w.Limit-len(p.Edges), valid.MaxPage)
 				queries[n], open[n] = q, i

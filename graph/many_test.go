@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -26,11 +28,11 @@ func TestVerticesAnswersEachIDInItsPlace(t *testing.T) {
 	tx := p.Begin()
 	ok(t, tx.Write(addUser("new", "")))
 	// The ids of interest lie across the end of the first read.
-	ids := append(slices.Repeat([]string{"nobody"}, readTogether-2), "ann", "shy", "memo", "new", "ann")
+	ids := append(slices.Repeat([]string{"nobody"}, layout.BatchRows-2), "ann", "shy", "memo", "new", "ann")
 	found, err := tx.Vertices(t.Context(), ids...)
 	ok(t, err)
 	var got []string
-	for _, v := range found[readTogether-3:] {
+	for _, v := range found[layout.BatchRows-3:] {
 		got = append(got, v.ID+":"+v.Type+v.Props.String())
 	}
 	prints(t, got, `[:{} ann:user{"age":3} :{} memo:note{} new:user{} ann:user{"age":3}]`)
@@ -43,7 +45,7 @@ func TestVerticesAnswersEachIDInItsPlace(t *testing.T) {
 
 func TestPagesAreSlicesOfTheirLists(t *testing.T) {
 	p := social(t)
-	const fans = hopEdges + 50
+	const fans = lookup.FirstPage + 50
 	p.do(numbered(fans, func(i int) Op { // with equal times, which a page may end among
 		return PutEdge{From: fmt.Sprint("fan", i), Type: "follows", To: "star", Time: time.UnixMicro(int64(1 + i/7)), Props: Props(fmt.Sprintf(`{"status":%d}`, i%3))}
 	})...)
@@ -63,7 +65,7 @@ func TestPagesAreSlicesOfTheirLists(t *testing.T) {
 			ok(t, err)
 			all = append(all, e)
 		}
-		for _, c := range []struct{ after, offset, limit int }{{0, 0, 1}, {0, 0, fans}, {0, 3, hopEdges + 1}, {0, fans, 1}, {10, 0, 5}, {10, 2, 2 * fans}} {
+		for _, c := range []struct{ after, offset, limit int }{{0, 0, 1}, {0, 0, fans}, {0, 3, lookup.FirstPage + 1}, {0, fans, 1}, {10, 0, 5}, {10, 2, 2 * fans}} {
 			w, rest := Window{List: list, Offset: c.offset, Limit: c.limit}, all
 			if c.after > 0 && c.after <= len(all) {
 				w.After, rest = &all[c.after-1], all[c.after:]
@@ -130,14 +132,15 @@ func TestSeekReadsSpansOfEachKindOfIndex(t *testing.T) {
 		{"by_name", Span{Prefix: "ben"}, "[bn=ben]"},
 	} {
 		// The span comes last, in a second read.
-		found, err := p.Seek(t.Context(), "place", c.index, slices.Repeat([]Span{c.span}, readTogether+1)...)
+		found, err := p.Seek(t.Context(), "place", c.index, slices.Repeat([]Span{c.span}, layout.BatchRows+1)...)
 		ok(t, err)
-		prints(t, entryTexts(found[readTogether]), c.want)
+		prints(t, entryTexts(found[layout.BatchRows]), c.want)
 
 		var paged []Entry
 		for c.span.Limit = 1; len(paged) < 10; c.span.After = paged[len(paged)-1].Place {
 			page, err := p.Seek(t.Context(), "place", c.index, c.span)
-			if ok(t, err); len(page[0]) == 0 {
+			ok(t, err)
+			if len(page[0]) == 0 {
 				break
 			}
 			paged = append(paged, page[0][0])
@@ -158,7 +161,7 @@ func TestSeekRefusesASpanThatTheIndexCannotServe(t *testing.T) {
 		{"by_land", Span{Prefix: "b"}, kcv.ErrInvalid, "all of its fields"},
 		{"by_land", Span{Values: []string{"be", "Gent"}}, kcv.ErrInvalid, "all of its fields"},
 		{"by_name", Span{Values: []string{"be", "Gent"}, Prefix: "x"}, kcv.ErrInvalid, "all of its fields"},
-		{"by_name", Span{Prefix: strings.Repeat("x", mostSpanBytes+1)}, kcv.ErrTooLarge, "600 bytes"},
+		{"by_name", Span{Prefix: strings.Repeat("x", 601)}, kcv.ErrTooLarge, "600 bytes"},
 		{"by_name", Span{Limit: -1}, kcv.ErrInvalid, "limit"},
 	} {
 		_, err := p.Seek(t.Context(), "place", c.index, c.span)

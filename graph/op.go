@@ -1,7 +1,8 @@
 package graph
 
 import (
-	"github.com/google/uuid"
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/internal/fault"
 )
 
 // Op is one step of a transaction: a value of one of this package's types whose names start with
@@ -10,29 +11,59 @@ import (
 type Op interface {
 	// name is stored in the fingerprints of requests, so it must never change.
 	name() string
-	// prepare checks what needs no schema and no data, and returns the Op to run with the size of
-	// its properties.
-	prepare() (Op, int, error)
-	// run may be called several times, and at first on rows that are not read yet: see facts.
-	run(*draft) (Effect, error)
+	// prepare checks what needs no schema and no data. Even with an error, it returns the Op in the form
+	// that runs: a twin of its type, so that the engine's methods stay out of this package's API.
+	//
+	// Those methods say in which database it is written, what else the write path must know, and what it
+	// does. So a new Op is its type and its twin, side by side, and does not compile with a method missing.
+	prepare() (engine.Op, error)
 }
 
-// internal is an Op of the graph's own.
-type internal func(*draft) (Effect, error)
-
-func (internal) name() string                    { return "internal" }
-func (op internal) prepare() (Op, int, error)    { return op, 0, nil }
-func (op internal) run(d *draft) (Effect, error) { return op(d) }
-
-// Effect is what an Op did.
-type Effect struct {
-	Created bool   `json:"created,omitzero"` // an edge that did not exist
-	Deleted bool   `json:"deleted,omitzero"` // an edge or a vertex that did
-	ID      string `json:"id,omitzero"`      // of the vertex that was added
-	Key     string `json:"key,omitzero"`     // of the parallel edge that was put
-	// Job, if not empty, is still at the rest of the work. See [Graph.WaitJob].
-	Job string `json:"job,omitzero"`
-}
+// Effect is what an Op did. It has these fields:
+//
+//	Created bool    an edge that did not exist
+//	Deleted bool    an edge or a vertex that did
+//	ID      string  of the vertex that was added
+//	Key     string  of the parallel edge that was put
+//	Job     string  unless empty, is still at the rest of the work: see Graph.WaitJob
+type Effect = engine.Effect
 
 // NewID returns an id that is unique and sorts by time: a version 7 UUID.
-func NewID() string { return uuid.Must(uuid.NewV7()).String() }
+func NewID() string { return engine.NewID() }
+
+// prepareAll returns some Ops of the graph's own, followed by a caller's in the form that runs.
+func prepareAll(own []engine.Op, ops []Op) ([]engine.Op, error) {
+	all := make([]engine.Op, len(own)+len(ops))
+	at := copy(all, own)
+	for _, op := range ops {
+		if op == nil {
+			return nil, engine.Numbered(all, at, fault.Invalid.Errorf("the operation is nil"))
+		}
+		var err error
+		if all[at], err = op.prepare(); err != nil {
+			return nil, engine.Numbered(all, at, err)
+		}
+		at++
+	}
+	return all, nil
+}
+
+func checkRequirement(absent bool, version uint64) error {
+	if absent && version != 0 {
+		return fault.Invalid.Errorf("what is required to be absent cannot have a version")
+	}
+	return nil
+}
+
+// checkVersion judges a thing whose version is 0 if it does not exist.
+func checkVersion(thing string, has uint64, absent bool, version uint64) error {
+	switch {
+	case absent && has != 0:
+		return fault.Conflict.Errorf("a requirement does not hold: the %s exists", thing)
+	case !absent && has == 0:
+		return fault.Conflict.Errorf("a requirement does not hold: there is no %s", thing)
+	case version != 0 && has != version:
+		return fault.Conflict.Errorf("a requirement does not hold: the %s has version %d, not %d", thing, has, version)
+	}
+	return nil
+}

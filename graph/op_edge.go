@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
@@ -23,6 +24,25 @@ func micros(t time.Time, otherwise int64) int64 {
 		return otherwise
 	}
 	return t.UnixMicro()
+}
+
+func checkAsOf(asOf time.Time, conditional bool) error {
+	if conditional && !asOf.IsZero() {
+		return fault.Invalid.Errorf("as_of is a condition of its own: leave out if_absent, if_newer, and the time of a delete")
+	}
+	return valid.Time("as_of", asOf)
+}
+
+// changedSince needs tombstones to know of a delete.
+func changedSince(d *engine.Draft, e *engine.Edge, asOf time.Time) (bool, error) {
+	if asOf.IsZero() {
+		return false, nil
+	}
+	if e.Type.Tombstones == 0 {
+		return false, types.Lacks(fault.Invalid.Errorf("as_of needs deletes to be remembered: give the type %s tombstones", e.Type.Name))
+	}
+	edge, tombstone := e.Get(), e.Tombstone()
+	return (edge.Exists() && edge.Updated > asOf.UnixMicro()) || (tombstone.Expires > d.Now && tombstone.Time > asOf.UnixMicro()), nil
 }
 
 // PutEdge adds an edge or overwrites it.
@@ -46,76 +66,64 @@ type PutEdge struct {
 	AsOf time.Time
 }
 
-func checkAsOf(asOf time.Time, conditional bool) error {
-	if conditional && !asOf.IsZero() {
-		return fault.Invalid.Errorf("as_of is a condition of its own: leave out if_absent, if_newer, and the time of a delete")
-	}
-	return valid.Time("as_of", asOf)
-}
-
-// changedSince needs tombstones to know of a delete.
-func (d *draft) changedSince(e *edgeDraft, asOf time.Time) (bool, error) {
-	if asOf.IsZero() {
-		return false, nil
-	} else if e.typ.Tombstones == 0 {
-		return false, types.Lacks(fault.Invalid.Errorf("as_of needs deletes to be remembered: give the type %s tombstones", e.typ.Name))
-	}
-	grave := d.grave(e)
-	return e.now.Exists() && e.now.Updated > asOf.UnixMicro() || grave.Expires > d.now && grave.Time > asOf.UnixMicro(), nil
-}
+type putEdge PutEdge
 
 func (PutEdge) name() string { return "PutEdge" }
 
-func (op PutEdge) prepare() (_ Op, _ int, err error) {
+func (op PutEdge) prepare() (_ engine.Op, err error) {
 	op.Props, err = op.Props.stored(valid.MaxEdgeProps)
-	return &putEdge{PutEdge: op}, len(op.Props), cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, op.IfNewer), checkAsOf(op.AsOf, op.IfAbsent || op.IfNewer), err)
+	err = cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, op.IfNewer), checkAsOf(op.AsOf, op.IfAbsent || op.IfNewer), err)
+	return (*putEdge)(&op), err
 }
 
-// putEdge keeps a generated key from one run to the next.
-type putEdge struct{ PutEdge }
+func (op *putEdge) Placement() engine.Placement { return engine.WithEdge(op.From, op.Type, op.To) }
 
-func (op *putEdge) run(d *draft) (Effect, error) {
-	if side, err := d.types.Side(op.Type); err == nil && side.Multi() && op.Key == "" {
+func (op *putEdge) Traits() engine.Traits {
+	return engine.Traits{Bytes: len(op.Props), ReachesParked: !op.AsOf.IsZero(), RecordsCutOver: op.Type == valid.CutOverType}
+}
+
+func (op *putEdge) Run(d *engine.Draft) (Effect, error) {
+	if side, ok := d.Schema.FindSide(op.Type); ok && side.Multi() && op.Key == "" {
 		if op.IfAbsent || op.IfNewer || !op.AsOf.IsZero() {
 			return Effect{}, fault.Invalid.Errorf("%s edges may be parallel, so as_of, if_absent and if_newer need a key", op.Type)
 		}
-		op.Key = NewID()
+		op.Key = NewID() // and later runs keep it
 	}
-	return op.PutEdge.run(d)
-}
-
-func (op PutEdge) run(d *draft) (Effect, error) {
-	e, err := d.changeable(op.From, op.Type, op.To, op.Key)
+	e, err := d.WritableEdge(op.From, op.Type, op.To, op.Key)
 	if err != nil {
 		return Effect{}, err
 	}
-	admit := d.admit
-	if !op.AsOf.IsZero() { // the other system has taken the write, so a mark cannot refuse it
-		e, admit = d.placeOfCopy(e), d.fits
+	props := string(op.Props)
+	if op.AsOf.IsZero() {
+		err = e.Check(props)
+	} else { // the other system has taken the write, so a mark cannot refuse it
+		e = d.TargetOfCopy(e)
 		if e == nil {
 			return Effect{Key: op.Key}, nil
 		}
+		err = e.CheckType(props)
 	}
-	old, at, props := e.now, micros(op.Time, d.now), string(op.Props)
+	if err != nil {
+		return Effect{}, err
+	}
+	if stale, err := changedSince(d, e, op.AsOf); stale || err != nil {
+		return Effect{Key: op.Key}, err
+	}
+	old := e.Get()
+	at := micros(op.Time, d.Now)
 	if old.Exists() {
 		at = micros(op.Time, old.Time)
 	}
-	if err := admit(e, props); err != nil {
-		return Effect{}, err
-	}
-	if stale, err := d.changedSince(e, op.AsOf); stale || err != nil {
-		return Effect{Key: op.Key}, err
-	}
-	grave := d.grave(e)
-	buried := grave.Expires > d.now && grave.Time >= at
+	tombstone := e.Tombstone()
+	deletedLater := tombstone.Expires > d.Now && tombstone.Time >= at
 	older := old.Exists() && cmp.Or(cmp.Compare(at, old.Time), cmp.Compare(props, old.Props)) < 0
-	if (op.IfAbsent && old.Exists()) || (op.IfNewer && (buried || older)) {
+	if (op.IfAbsent && old.Exists()) || (op.IfNewer && (deletedLater || older)) {
 		return Effect{Key: op.Key}, nil
 	}
-	if err = d.putEdge(e, at, props); err == nil && !op.AsOf.IsZero() { // even if nothing else changes, to keep older copies out
-		stamped := e.now
+	if err = e.Put(at, props); err == nil && !op.AsOf.IsZero() { // even if nothing else changes, to keep older copies out
+		stamped := e.Get()
 		stamped.Updated = op.AsOf.UnixMicro()
-		d.setEdge(e, stamped)
+		e.Set(stamped)
 	}
 	return Effect{Created: !old.Exists(), Key: op.Key}, err
 }
@@ -129,28 +137,35 @@ type UpdateEdge struct {
 	Props Props
 }
 
+type updateEdge UpdateEdge
+
 func (UpdateEdge) name() string { return "UpdateEdge" }
 
-func (op UpdateEdge) prepare() (_ Op, _ int, err error) {
+func (op UpdateEdge) prepare() (_ engine.Op, err error) {
 	op.Props, err = op.Props.stored(valid.MaxEdgeProps)
-	return op, len(op.Props), cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, false), err)
+	return updateEdge(op), cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, false), err)
 }
 
-func (op UpdateEdge) run(d *draft) (Effect, error) {
-	e, err := d.changeable(op.From, op.Type, op.To, op.Key)
+func (op updateEdge) Placement() engine.Placement { return engine.WithEdge(op.From, op.Type, op.To) }
+
+func (op updateEdge) Traits() engine.Traits { return engine.Traits{Bytes: len(op.Props)} }
+
+func (op updateEdge) Run(d *engine.Draft) (Effect, error) {
+	e, err := d.WritableEdge(op.From, op.Type, op.To, op.Key)
 	if err != nil {
 		return Effect{}, err
 	}
-	props := value.Merge(e.now.Props, string(op.Props))
-	switch err := d.admit(e, props); {
-	case !e.now.Exists():
-		return Effect{}, fault.NotFound.Errorf("there is no %s", e.edgeID)
+	old := e.Get()
+	props := value.Merge(old.Props, string(op.Props))
+	switch err := e.Check(props); {
+	case !old.Exists():
+		return Effect{}, fault.NotFound.Errorf("there is no %s", e.EdgeID)
 	case err != nil:
 		return Effect{}, err
 	case len(props) > valid.MaxEdgeProps:
 		return Effect{}, value.TooLarge("props, once merged,", len(props), valid.MaxEdgeProps)
 	}
-	return Effect{}, d.putEdge(e, micros(op.Time, e.now.Time), props)
+	return Effect{}, e.Put(micros(op.Time, old.Time), props)
 }
 
 // DeleteEdge deletes an edge, if it exists, even while one of its ends is hidden.
@@ -165,41 +180,55 @@ type DeleteEdge struct {
 	AsOf time.Time
 }
 
+type deleteEdge DeleteEdge
+
 func (DeleteEdge) name() string { return "DeleteEdge" }
 
-func (op DeleteEdge) prepare() (Op, int, error) {
-	return op, 0, cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, op.IfNewer), checkAsOf(op.AsOf, op.IfNewer || !op.Time.IsZero()))
+func (op DeleteEdge) prepare() (engine.Op, error) {
+	err := cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, op.IfNewer), checkAsOf(op.AsOf, op.IfNewer || !op.Time.IsZero()))
+	return deleteEdge(op), err
 }
 
-func (op DeleteEdge) run(d *draft) (Effect, error) {
-	live, err := d.changeable(op.From, op.Type, op.To, op.Key)
+func (op deleteEdge) Placement() engine.Placement { return engine.WithEdge(op.From, op.Type, op.To) }
+
+func (op deleteEdge) Traits() engine.Traits {
+	traits := engine.Traits{ReachesParked: true}
+	if op.IfNewer {
+		traits.ForcedTombstone = op.Type
+	}
+	return traits
+}
+
+func (op deleteEdge) Run(d *engine.Draft) (Effect, error) {
+	live, err := d.WritableEdge(op.From, op.Type, op.To, op.Key)
 	if err != nil {
 		return Effect{}, err
 	}
-	e, at := live, micros(op.Time, d.now)
-	from, to := d.mark(live.from), d.mark(live.to)
-	if max(from.kind, to.kind) != unmarked {
-		if parked := d.edge(live.park()); parked.now.Exists() {
+	e := live
+	mark := d.EdgeMark(live.EdgeID)
+	if mark != engine.Unmarked {
+		if parked := d.Edge(live.Park()); parked.Get().Exists() {
 			e = parked
 		}
 	}
-	if stale, err := d.changedSince(e, op.AsOf); stale || err != nil {
+	if stale, err := changedSince(d, e, op.AsOf); stale || err != nil {
 		return Effect{}, err
 	}
-	old := e.now
+	old := e.Get()
+	at := micros(op.Time, d.Now)
 	if old.Exists() {
 		if op.IfNewer && old.Time > at {
 			return Effect{}, nil
 		}
 		at = max(at, old.Time) // or a replay of its own add could bring it back
 	}
-	lifetime := live.typ.Tombstones
+	lifetime := live.Type.Tombstones
 	if op.IfNewer {
-		lifetime = cmp.Or(lifetime, defaultTombstones.Microseconds())
+		lifetime = cmp.Or(lifetime, engine.DefaultTombstones.Microseconds())
 	}
-	d.setEdge(e, layout.Edge{})
-	if from.kind != purging && to.kind != purging {
-		d.bury(live, micros(op.AsOf, at), lifetime)
+	e.Set(list.Edge{})
+	if mark != engine.Purging {
+		live.RememberDelete(micros(op.AsOf, at), lifetime)
 	}
 	return Effect{Deleted: old.Exists()}, nil
 }
@@ -210,15 +239,23 @@ type RetypeEdge struct {
 	From, Type, To, Key, NewType string
 }
 
+type retypeEdge RetypeEdge
+
 func (RetypeEdge) name() string { return "RetypeEdge" }
 
-func (op RetypeEdge) prepare() (Op, int, error) {
-	return op, 0, checkEdge(op.From, op.To, op.Key, time.Time{}, false)
+func (op RetypeEdge) prepare() (engine.Op, error) {
+	return retypeEdge(op), checkEdge(op.From, op.To, op.Key, time.Time{}, false)
 }
 
-func (op RetypeEdge) run(d *draft) (Effect, error) {
+func (op retypeEdge) Placement() engine.Placement {
+	return engine.WithTwoEdges(op.From, op.Type, op.NewType, op.To)
+}
+
+func (retypeEdge) Traits() engine.Traits { return engine.Traits{} }
+
+func (op retypeEdge) Run(d *engine.Draft) (Effect, error) {
 	key := func(typeName string) string { // either type may be the one with keys
-		if side, err := d.types.Side(typeName); err == nil && side.Multi() {
+		if side, ok := d.Schema.FindSide(typeName); ok && side.Multi() {
 			return op.Key
 		}
 		return ""
@@ -227,24 +264,24 @@ func (op RetypeEdge) run(d *draft) (Effect, error) {
 	if key(op.NewType) == "" {
 		sourceKey = op.Key // so that a key that fits neither is refused
 	}
-	source, err := d.changeable(op.From, op.Type, op.To, sourceKey)
+	source, err := d.WritableEdge(op.From, op.Type, op.To, sourceKey)
 	if err != nil {
 		return Effect{}, err
 	}
-	target, err := d.changeable(op.From, op.NewType, op.To, key(op.NewType))
+	target, err := d.WritableEdge(op.From, op.NewType, op.To, key(op.NewType))
 	if err != nil {
 		return Effect{}, err
 	}
-	old := source.now
-	switch err := d.admit(target, old.Props); {
+	old := source.Get()
+	switch err := target.Check(old.Props); {
 	case !old.Exists():
-		return Effect{}, fault.NotFound.Errorf("there is no %s", source.edgeID)
+		return Effect{}, fault.NotFound.Errorf("there is no %s", source.EdgeID)
 	case err != nil || target == source:
 		return Effect{}, err
 	}
-	d.setEdge(source, layout.Edge{})
-	d.bury(source, max(d.now, old.Time), source.typ.Tombstones)
-	return Effect{}, d.putEdge(target, old.Time, old.Props)
+	source.Set(list.Edge{})
+	source.RememberDelete(max(d.Now, old.Time), source.Type.Tombstones)
+	return Effect{}, target.Put(old.Time, old.Props)
 }
 
 // RequireEdge fails its transaction with a conflict unless an edge exists or, with Absent, does not.
@@ -255,36 +292,22 @@ type RequireEdge struct {
 	Version uint64
 }
 
+type requireEdge RequireEdge
+
 func (RequireEdge) name() string { return "RequireEdge" }
 
-func (op RequireEdge) prepare() (Op, int, error) {
-	return op, 0, cmp.Or(checkEdge(op.From, op.To, op.Key, time.Time{}, false), checkRequirement(op.Absent, op.Version))
+func (op RequireEdge) prepare() (engine.Op, error) {
+	return requireEdge(op), cmp.Or(checkEdge(op.From, op.To, op.Key, time.Time{}, false), checkRequirement(op.Absent, op.Version))
 }
 
-func (op RequireEdge) run(d *draft) (Effect, error) {
-	e, err := d.named(op.From, op.Type, op.To, op.Key)
+func (op requireEdge) Placement() engine.Placement { return engine.WithEdge(op.From, op.Type, op.To) }
+
+func (requireEdge) Traits() engine.Traits { return engine.Traits{Uncounted: true} }
+
+func (op requireEdge) Run(d *engine.Draft) (Effect, error) {
+	e, err := d.NamedEdge(op.From, op.Type, op.To, op.Key)
 	if err != nil {
 		return Effect{}, err
 	}
-	return Effect{}, judgeRequirement(e.String(), e.now.Version, op.Absent, op.Version)
-}
-
-func checkRequirement(absent bool, version uint64) error {
-	if absent && version != 0 {
-		return fault.Invalid.Errorf("what is required to be absent cannot have a version")
-	}
-	return nil
-}
-
-// judgeRequirement judges a thing whose version is 0 if it does not exist.
-func judgeRequirement(thing string, has uint64, absent bool, version uint64) error {
-	switch {
-	case absent && has != 0:
-		return fault.Conflict.Errorf("a requirement does not hold: the %s exists", thing)
-	case !absent && has == 0:
-		return fault.Conflict.Errorf("a requirement does not hold: there is no %s", thing)
-	case version != 0 && has != version:
-		return fault.Conflict.Errorf("a requirement does not hold: the %s has version %d, not %d", thing, has, version)
-	}
-	return nil
+	return Effect{}, checkVersion(e.String(), e.Get().Version, op.Absent, op.Version)
 }

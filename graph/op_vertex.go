@@ -3,8 +3,8 @@ package graph
 import (
 	"cmp"
 
+	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/layout"
-	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
@@ -20,29 +20,42 @@ type AddVertex struct {
 	Replace bool
 }
 
+type addVertex struct {
+	AddVertex
+	givenID string
+}
+
 func (AddVertex) name() string { return "AddVertex" }
 
-func (op AddVertex) prepare() (_ Op, _ int, err error) {
-	if op.ID == "" {
+func (op AddVertex) prepare() (_ engine.Op, err error) {
+	given := op.ID
+	if given == "" {
 		op.ID = NewID()
 	}
 	op.Props, err = op.Props.stored(valid.MaxVertexProps)
-	return op, len(op.Props), cmp.Or(valid.ID("id", op.ID), err)
+	return addVertex{op, given}, cmp.Or(valid.ID("id", op.ID), err)
 }
 
-func (op AddVertex) run(d *draft) (Effect, error) {
-	label, err := d.types.Label(op.Type)
-	_, v := d.vertex(op.ID)
-	if err := cmp.Or(err, d.checkOwner(op.ID, v), d.checkNewVertex(op.ID, op.Type), d.mark(op.ID).refuse(op.ID)); err != nil {
+func (addVertex) Placement() engine.Placement { return engine.WithVertices() }
+
+func (op addVertex) Traits() engine.Traits {
+	return engine.Traits{Bytes: len(op.Props), GivenID: op.givenID}
+}
+
+func (op addVertex) Run(d *engine.Draft) (Effect, error) {
+	label, err := d.Schema.Label(op.Type)
+	v := d.Vertex(op.ID)
+	if err := cmp.Or(err, d.CheckOwner(op.ID, v), d.CheckNewVertex(op.ID, op.Type), d.Mark(op.ID).Refuse(op.ID)); err != nil {
 		return Effect{}, err
 	}
 	switch {
 	case v.Label != 0 && !op.Replace:
 		return Effect{}, fault.Conflict.Errorf("the id %s is taken: update that object, or choose another id", fault.Quote(op.ID))
 	case v.Label != 0 && v.Label != label.ID:
-		return Effect{}, fault.Conflict.Errorf("the id %s is taken by an object of type %s", fault.Quote(op.ID), labelName(d.types.Stored, v.Label))
+		return Effect{}, fault.Conflict.Errorf("the id %s is taken by an object of type %s",
+			fault.Quote(op.ID), d.Schema.LabelName(v.Label))
 	}
-	return Effect{ID: op.ID}, d.setVertex(op.ID, layout.Vertex{Label: label.ID, Props: string(op.Props)})
+	return Effect{ID: op.ID}, d.SetVertex(op.ID, layout.Vertex{Label: label.ID, Props: string(op.Props)})
 }
 
 // UpdateVertex sets each field of Props in a vertex, or removes it where the value is
@@ -52,25 +65,32 @@ type UpdateVertex struct {
 	Props Props
 }
 
+type updateVertex UpdateVertex
+
 func (UpdateVertex) name() string { return "UpdateVertex" }
 
-func (op UpdateVertex) prepare() (_ Op, _ int, err error) {
+func (op UpdateVertex) prepare() (_ engine.Op, err error) {
 	op.Props, err = op.Props.stored(valid.MaxVertexProps)
-	return op, len(op.Props), cmp.Or(valid.ID("id", op.ID), err)
+	return updateVertex(op), cmp.Or(valid.ID("id", op.ID), err)
 }
 
-func (op UpdateVertex) run(d *draft) (Effect, error) {
-	_, v := d.vertex(op.ID)
-	if err := cmp.Or(d.checkOwner(op.ID, v), d.mark(op.ID).refuse(op.ID)); err != nil {
+func (updateVertex) Placement() engine.Placement { return engine.WithVertices() }
+
+func (op updateVertex) Traits() engine.Traits { return engine.Traits{Bytes: len(op.Props)} }
+
+func (op updateVertex) Run(d *engine.Draft) (Effect, error) {
+	v := d.Vertex(op.ID)
+	if err := cmp.Or(d.CheckOwner(op.ID, v), d.Mark(op.ID).Refuse(op.ID)); err != nil {
 		return Effect{}, err
 	}
 	if v.Label == 0 {
 		return Effect{}, fault.NotFound.Errorf("there is no object %s", fault.Quote(op.ID))
 	}
-	if v.Props = value.Merge(v.Props, string(op.Props)); len(v.Props) > valid.MaxVertexProps {
+	v.Props = value.Merge(v.Props, string(op.Props))
+	if len(v.Props) > valid.MaxVertexProps {
 		return Effect{}, value.TooLarge("props, once merged,", len(v.Props), valid.MaxVertexProps)
 	}
-	return Effect{}, d.setVertex(op.ID, v)
+	return Effect{}, d.SetVertex(op.ID, v)
 }
 
 // RequireVertex fails its transaction with a conflict unless a vertex exists or, with Absent, does not.
@@ -81,21 +101,20 @@ type RequireVertex struct {
 	Version uint64
 }
 
+type requireVertex RequireVertex
+
 func (RequireVertex) name() string { return "RequireVertex" }
 
-func (op RequireVertex) prepare() (Op, int, error) {
-	return op, 0, cmp.Or(valid.ID("id", op.ID), checkRequirement(op.Absent, op.Version))
+func (op RequireVertex) prepare() (engine.Op, error) {
+	return requireVertex(op), cmp.Or(valid.ID("id", op.ID), checkRequirement(op.Absent, op.Version))
 }
 
-func (op RequireVertex) run(d *draft) (Effect, error) {
-	r, v := d.vertex(op.ID)
-	version := r.stored.Version
-	if v.Visible().Label == 0 {
-		version = 0
-	} else if r.dirty {
-		version = d.version(r)
-	}
-	return Effect{}, judgeRequirement("object "+fault.Quote(op.ID), version, op.Absent, op.Version)
+func (requireVertex) Placement() engine.Placement { return engine.WithVertices() }
+
+func (requireVertex) Traits() engine.Traits { return engine.Traits{Uncounted: true} }
+
+func (op requireVertex) Run(d *engine.Draft) (Effect, error) {
+	return Effect{}, checkVersion("object "+fault.Quote(op.ID), d.VertexVersion(op.ID), op.Absent, op.Version)
 }
 
 // DeleteVertex deletes the vertex of an id, if it has one, and the edges in the id's lists. That
@@ -105,45 +124,33 @@ type DeleteVertex struct {
 	ID string
 }
 
+type deleteVertex DeleteVertex
+
 const edgesInOneCommit = 256
 
 func (DeleteVertex) name() string { return "DeleteVertex" }
 
-func (op DeleteVertex) prepare() (Op, int, error) { return op, 0, valid.ID("id", op.ID) }
+func (op DeleteVertex) prepare() (engine.Op, error) { return deleteVertex(op), valid.ID("id", op.ID) }
 
-func (op DeleteVertex) run(d *draft) (Effect, error) {
-	_, v := d.vertex(op.ID)
-	if err := d.checkOwner(op.ID, v); err != nil {
+func (deleteVertex) Placement() engine.Placement { return engine.Everywhere() }
+
+func (deleteVertex) Traits() engine.Traits { return engine.Traits{} }
+
+func (op deleteVertex) Run(d *engine.Draft) (Effect, error) {
+	v := d.Vertex(op.ID)
+	if err := d.CheckOwner(op.ID, v); err != nil {
 		return Effect{}, err
 	}
+	if m := d.Mark(op.ID); m.Kind >= engine.Deleting {
+		return Effect{Job: m.Job}, nil
+	}
 	effect := Effect{Deleted: v.Label != 0}
-	if m := d.mark(op.ID); m.kind >= deleting {
-		return Effect{Job: m.job}, nil
+	if d.DeleteEdgesOf(op.ID, v.Label, edgesInOneCommit) {
+		d.SetMark(op.ID, engine.Unmarked)
+	} else {
+		effect.Job = d.StartDelete(op.ID)
 	}
-	// An edge type that names other labels for both ends can have nothing here.
-	lists := d.listsOf(op.ID, d.anyMarks(), func(t *types.Edge) bool {
-		return len(t.Databases) == 0 && (t.From == 0 || t.To == 0 || t.From == v.Label || t.To == v.Label)
-	})
-	var edges uint64
-	for _, l := range lists {
-		edges += max(l.count, l.header.Count)
-	}
-	if edges > edgesInOneCommit || d.farEdges(op.ID) > 0 {
-		kind := deleting
-		if d.purgesEntities && !valid.CatalogID(op.ID) { // so that its edges' properties stay out of the log
-			kind = purging
-		}
-		effect.Job = d.remark(op.ID, kind)
-		return effect, d.setVertex(op.ID, layout.Vertex{})
-	}
-	for _, l := range lists {
-		for _, id := range d.members(l) {
-			id.parked = l.code.Parked()
-			d.setEdge(d.edge(id), layout.Edge{})
-		}
-	}
-	d.remark(op.ID, unmarked)
-	return effect, d.setVertex(op.ID, layout.Vertex{})
+	return effect, d.SetVertex(op.ID, layout.Vertex{})
 }
 
 // HideVertex takes an id out of sight, whether or not it has a vertex: its vertex is not found, and
@@ -153,11 +160,17 @@ type HideVertex struct {
 	ID string
 }
 
+type hideVertex HideVertex
+
 func (HideVertex) name() string { return "HideVertex" }
 
-func (op HideVertex) prepare() (Op, int, error) { return op, 0, valid.ID("id", op.ID) }
+func (op HideVertex) prepare() (engine.Op, error) { return hideVertex(op), valid.ID("id", op.ID) }
 
-func (op HideVertex) run(d *draft) (Effect, error) { return d.setHidden(op.ID, true) }
+func (hideVertex) Placement() engine.Placement { return engine.Everywhere() }
+
+func (hideVertex) Traits() engine.Traits { return engine.Traits{} }
+
+func (op hideVertex) Run(d *engine.Draft) (Effect, error) { return d.SetHidden(op.ID, true) }
 
 // UnhideVertex undoes [HideVertex]. Each edge that was not deleted meanwhile comes back as it was,
 // once its other end is in sight too.
@@ -165,32 +178,17 @@ type UnhideVertex struct {
 	ID string
 }
 
+type unhideVertex UnhideVertex
+
 func (UnhideVertex) name() string { return "UnhideVertex" }
 
-func (op UnhideVertex) prepare() (Op, int, error) { return op, 0, valid.ID("id", op.ID) }
+func (op UnhideVertex) prepare() (engine.Op, error) { return unhideVertex(op), valid.ID("id", op.ID) }
 
-func (op UnhideVertex) run(d *draft) (Effect, error) { return d.setHidden(op.ID, false) }
+func (unhideVertex) Placement() engine.Placement { return engine.Everywhere() }
 
-func (d *draft) setHidden(id string, hide bool) (Effect, error) {
-	r, v := d.vertex(id)
-	m, want, event := d.mark(id), unhiding, layout.VertexUnhidden
-	if hide {
-		if err := d.checkMarkable(id, v); err != nil {
-			return Effect{}, err
-		}
-		want, event = hidden, layout.VertexHidden
-	}
-	switch {
-	case m.kind >= deleting:
-		return Effect{}, m.refuse(id)
-	case m.kind == want, m.kind == unmarked && !hide:
-		return Effect{Job: m.job}, nil
-	}
-	v.Hidden = hide
-	d.setData(r, v.Encode())
-	d.tell(layout.Event{Kind: event, ID: id})
-	return Effect{Job: d.remark(id, want)}, nil
-}
+func (unhideVertex) Traits() engine.Traits { return engine.Traits{} }
+
+func (op unhideVertex) Run(d *engine.Draft) (Effect, error) { return d.SetHidden(op.ID, false) }
 
 // PurgeVertex erases an id, whether or not it has a vertex. Beyond what [DeleteVertex] does, a job
 // removes the one-way edges and the tombstones that name it, and the keys of its rows. The log and
@@ -199,18 +197,24 @@ type PurgeVertex struct {
 	ID string
 }
 
+type purgeVertex PurgeVertex
+
 func (PurgeVertex) name() string { return "PurgeVertex" }
 
-func (op PurgeVertex) prepare() (Op, int, error) { return op, 0, valid.ID("id", op.ID) }
+func (op PurgeVertex) prepare() (engine.Op, error) { return purgeVertex(op), valid.ID("id", op.ID) }
 
-func (op PurgeVertex) run(d *draft) (Effect, error) {
-	if m := d.mark(op.ID); m.kind == purging {
-		return Effect{Job: m.job}, nil
+func (purgeVertex) Placement() engine.Placement { return engine.Everywhere() }
+
+func (purgeVertex) Traits() engine.Traits { return engine.Traits{Purges: true} }
+
+func (op purgeVertex) Run(d *engine.Draft) (Effect, error) {
+	if m := d.Mark(op.ID); m.Kind == engine.Purging {
+		return Effect{Job: m.Job}, nil
 	}
-	_, v := d.vertex(op.ID)
-	if err := d.checkMarkable(op.ID, v); err != nil {
+	v := d.Vertex(op.ID)
+	if err := d.CheckMarkable(op.ID, v); err != nil {
 		return Effect{}, err
 	}
-	effect := Effect{Deleted: v.Label != 0, Job: d.remark(op.ID, purging)}
-	return effect, d.setVertex(op.ID, layout.Vertex{})
+	effect := Effect{Deleted: v.Label != 0, Job: d.SetMark(op.ID, engine.Purging)}
+	return effect, d.SetVertex(op.ID, layout.Vertex{})
 }

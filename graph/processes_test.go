@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
@@ -65,11 +66,13 @@ func twoProcesses(t *testing.T) (a, b process) {
 	_, err := a.ApplySchema(t.Context(), a.parse(socialSchema))
 	ok(t, err)
 	b = startProcess(t, a.url)
-	a.runner.stop()
-	b.runner.stop()
+	a.runner.Stop()
+	b.runner.Stop()
 	t.Cleanup(func() { a.check() })
 	return a, b
 }
+
+func (g *Graph) db() *kcv.DB { return g.parts.First.DB }
 
 func (p process) parse(schema string) Schema {
 	p.t.Helper()
@@ -89,7 +92,7 @@ func (p process) check() Report {
 
 // try is Write without the first steps of the jobs that it starts.
 func (p process) try(ops ...Op) Outcome {
-	return p.submit(p.t.Context(), newTransaction(Transaction{Ops: ops}))[0]
+	return Outcome(p.dispatcher.Submit(p.t.Context(), Transaction{Ops: ops}.prepare())[0])
 }
 
 func (p process) do(ops ...Op) Outcome {
@@ -109,16 +112,16 @@ func (p process) start(op Op) string {
 	return id
 }
 
-func (p process) job(id string) job {
+func (p process) job(id string) engine.Job {
 	p.t.Helper()
-	j, err := p.readJob(p.t.Context(), id)
+	j, err := p.runner.Get(p.t.Context(), id)
 	ok(p.t, err)
 	return j
 }
 
-func (p process) running() []job {
+func (p process) running() []engine.Job {
 	p.t.Helper()
-	jobs, err := p.readJobs(p.t.Context(), kcv.Slice{End: endedPrefix})
+	jobs, err := p.runner.Running(p.t.Context())
 	ok(p.t, err)
 	return jobs
 }
@@ -126,7 +129,7 @@ func (p process) running() []job {
 func (p process) finishJobs() {
 	p.t.Helper()
 	for jobs := p.running(); len(jobs) > 0; jobs = p.running() {
-		ok(p.t, p.step(p.t.Context(), jobs[0]))
+		ok(p.t, p.runner.Step(p.t.Context(), jobs[0]))
 	}
 }
 
@@ -164,8 +167,9 @@ func (p process) held(id string) (elements []Element) {
 func (p process) cellsWith(pick func(store string, c kcv.Cell) bool) (cells []string) {
 	p.t.Helper()
 	for _, store := range []string{layout.EdgeStore, layout.IndexStore, layout.SystemRows} {
-		for c, err := range p.db.Scan(p.t.Context(), store, "", "") {
-			if ok(p.t, err); pick(store, c) {
+		for c, err := range p.db().Scan(p.t.Context(), store, "", "") {
+			ok(p.t, err)
+			if pick(store, c) {
 				cells = append(cells, fmt.Sprintf("%s %q %q %q", store, c.Key, c.Column, c.Value))
 			}
 		}
@@ -175,22 +179,22 @@ func (p process) cellsWith(pick func(store string, c kcv.Cell) bool) (cells []st
 
 // overtaken commits t, but stops it between its reads and its commit, until rival has either ended
 // or come to wait in the database.
-func (p process) overtaken(t *transaction, rival func() error) (own Outcome, rivals error) {
+func (p process) overtaken(t *engine.Transaction, rival func() error) (own Outcome, rivals error) {
 	p.t.Helper()
 	decided, resume := make(chan struct{}), make(chan struct{})
-	pause, rehearsed := sync.OnceFunc(func() { close(decided); <-resume }), false
-	t.ops = append(t.ops, internal(func(d *draft) (Effect, error) {
-		if rehearsed && d.facts.complete() {
+	pause, planned := sync.OnceFunc(func() { close(decided); <-resume }), false
+	t.Ops = append(t.Ops, engine.Func(func(d *engine.Draft) (Effect, error) {
+		if planned && d.Complete() {
 			pause()
 		}
-		rehearsed = true
+		planned = true
 		return Effect{}, nil
 	}))
 	var both sync.WaitGroup
 	defer both.Wait()
 	defer close(resume)
 	ended, rivalEnded := make(chan struct{}), make(chan struct{})
-	both.Go(func() { own = p.submit(p.t.Context(), t)[0]; close(ended) })
+	both.Go(func() { own = Outcome(p.dispatcher.Submit(p.t.Context(), t)[0]); close(ended) })
 	select {
 	case <-decided:
 	case <-ended:
@@ -205,7 +209,8 @@ func (p process) overtaken(t *transaction, rival func() error) (own Outcome, riv
 		}
 		var waits bool
 		const query = "SELECT COUNT(*) > 0 FROM information_schema.processlist WHERE db = DATABASE() AND command <> 'Sleep' AND id <> CONNECTION_ID()"
-		if ok(p.t, p.raw.QueryRowContext(p.t.Context(), query).Scan(&waits)); waits {
+		ok(p.t, p.raw.QueryRowContext(p.t.Context(), query).Scan(&waits))
+		if waits {
 			busy++
 		} else {
 			busy = 0
@@ -217,7 +222,7 @@ func (p process) overtaken(t *transaction, rival func() error) (own Outcome, riv
 // race has b write theirs while a is about to commit ours.
 func race(a, b process, ours, theirs []Op) (ourError, theirError error) {
 	a.t.Helper()
-	own, theirError := a.overtaken(newTransaction(Transaction{Ops: ours}), func() error { return b.try(theirs...).Err })
+	own, theirError := a.overtaken(Transaction{Ops: ours}.prepare(), func() error { return b.try(theirs...).Err })
 	return own.Err, theirError
 }
 

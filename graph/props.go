@@ -46,7 +46,8 @@ func (p Props) MarshalJSON() ([]byte, error) { return []byte(p.String()), nil }
 
 // UnmarshalJSON implements json.Unmarshaler. A write judges whether it is an object.
 func (p *Props) UnmarshalJSON(b []byte) error {
-	if *p = Props(b); *p == "null" || *p == "{}" {
+	*p = Props(b)
+	if *p == "null" || *p == "{}" {
 		*p = ""
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
+	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -61,7 +62,8 @@ func TestAddRacingADeleteLeavesNoGhost(t *testing.T) {
 					} else {
 						deleted, added = race(a, b, remove, []Op{add})
 					}
-					if ok(t, deleted); !errors.Is(added, ErrNotFound) && !errors.Is(added, kcv.ErrConflict) {
+					ok(t, deleted)
+					if !errors.Is(added, ErrNotFound) && !errors.Is(added, kcv.ErrConflict) {
 						ok(t, added)
 					}
 					b.finishJobs()
@@ -92,7 +94,8 @@ func TestFollowUnlessBlockedAgainstBlockAndUnfollow(t *testing.T) {
 		} else {
 			blocked, followed = race(a, b, blocking, following)
 		}
-		if ok(t, blocked); followed != nil {
+		ok(t, blocked)
+		if followed != nil {
 			refused(t, followed, kcv.ErrConflict, "requirement")
 		}
 		prints(t, a.count("fan", "follows"), "0")
@@ -146,7 +149,8 @@ func TestConcurrentHistoryIsLinearizable(t *testing.T) {
 			result = 0
 			for peer := range 4 { // from the other ends, so that it takes four reads
 				n, err := tx.Count(t.Context(), List{From: fmt.Sprint(peer), Type: "followed_by"})
-				if result |= int(n) << peer; err != nil {
+				result |= int(n) << peer
+				if err != nil {
 					return err
 				}
 			}
@@ -238,7 +242,7 @@ func TestRequestTakesEffectOnce(t *testing.T) {
 		return Transaction{RequestID: id, Ops: []Op{PutEdge{From: "a", Type: "paid", To: "b", Time: time.Unix(5, 0).In(zone)}, addUser("", "")}}
 	}
 	var rivals Outcome
-	own, err := a.overtaken(newTransaction(pay("raced", time.UTC)), func() error {
+	own, err := a.overtaken(pay("raced", time.UTC).prepare(), func() error {
 		rivals = b.WriteEach(ctx, []Transaction{pay("raced", time.UTC)})[0]
 		return rivals.Err
 	})
@@ -265,14 +269,14 @@ func TestRequestTakesEffectOnce(t *testing.T) {
 func TestTheSameSchemaAppliedAtOnceIsAddedOnce(t *testing.T) {
 	a, b := twoProcesses(t)
 	schema := a.parse(placesSchema + "edges:\n  near: {from: place, to: place}\n")
-	ours := &extension{wanted: schema}
+	ours := schema.extension()
 	var theirs []string
-	own, err := a.overtaken(newTransaction(Transaction{Ops: []Op{ours}}), func() (err error) {
+	o, err := a.overtaken(&engine.Transaction{Ops: []engine.Op{ours}}, func() (err error) {
 		theirs, err = b.ApplySchema(t.Context(), schema)
 		return err
 	})
-	ok(t, errors.Join(own.Err, err))
-	prints(t, len(ours.changes)+len(theirs), "5") // the type, its three indexes and the edge type
+	ok(t, errors.Join(o.Err, err))
+	prints(t, len(ours.Changes)+len(theirs), "5") // the type, its three indexes and the edge type
 
 	// Both have the same numbers for the new types.
 	a.do(addPlace("bg", "be", ""))

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taograph/taograph/graph/internal/jobs"
+	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -22,8 +24,11 @@ func (p process) propsUpTo(next func() Commit) string {
 	for !strings.Contains(all, end) {
 		c := next()
 		for _, change := range c.Changes {
-			id, _ := change.ends()
-			all += id + string(*change.props())
+			if e, v := change.Edge, change.Vertex; e != nil {
+				all += e.From + string(e.Props)
+			} else if v != nil {
+				all += v.ID + string(v.Props)
+			}
 		}
 	}
 	return fmt.Sprintf("%d secret, %d public", strings.Count(all, string(secret)), strings.Count(all, string(public)))
@@ -72,12 +77,12 @@ func TestPurgeOutlastsARestoreAndTheSweepButNotTheLog(t *testing.T) {
 	ok(t, a.Write(t.Context(), PurgeVertex{"me"}).Err)
 	_, err := a.Restore(t.Context(), file, RestoreOptions{Replace: true})
 	ok(t, err)
-	a.sweepAt(time.Now().Add(100 * jobLifetime))
+	a.sweepAt(time.Now().Add(100 * jobs.Lifetime))
 	prints(t, b.propsUpTo(b.watcher(start)), "0 secret, 2 public")
 
-	ok(t, a.db.Trim(t.Context(), time.Now().Add(time.Hour)))
+	ok(t, a.db().Trim(t.Context(), time.Now().Add(time.Hour)))
 	a.sweepAt(time.Now())
-	prints(t, a.cellsWith(func(_ string, c kcv.Cell) bool { return c.Key == purgesRow.Key && c.Column != "" }), "[]")
+	prints(t, a.cellsWith(func(_ string, c kcv.Cell) bool { return c.Key == watch.PurgesRow.Key && c.Column != "" }), "[]")
 }
 
 func TestRepeatOfARequestBringsNothingPurgedBack(t *testing.T) {

@@ -8,6 +8,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/taograph/taograph/graph/internal/backup"
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/jobs"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
@@ -49,13 +52,13 @@ func TestReplaceLeavesNothingOldAndRepeatsNoVersion(t *testing.T) {
 	onEachRestoreTarget(t, func(t *testing.T, g *Graph) {
 		ctx, source := t.Context(), openEmbedded(t)
 		ok(t, source.Write(ctx, follow("a", "b")).Err)
-		followMany(t, g, "old", restoreCells/2+100) // a row that takes two commits to wipe
+		followMany(t, g, "old", backup.CommitCells/2+100) // a row that takes two commits to wipe
 		for _, to := range []string{"old1", "old2", "old3"} {
 			ok(t, g.Write(ctx, follow("a", to), follow("z", to)).Err)
 		}
 		own := kcv.Row{Store: "own", Key: "k"}
-		ok(t, g.db.OpenStore(ctx, own.Store))
-		_, err := g.db.Update(ctx, func(tx *kcv.Tx) error {
+		ok(t, g.db().OpenStore(ctx, own.Store))
+		_, err := g.db().Update(ctx, func(tx *kcv.Tx) error {
 			return tx.Mutate(kcv.Mutation{Row: own, Put: []kcv.Entry{{Column: "old"}}})
 		})
 		ok(t, err)
@@ -63,15 +66,17 @@ func TestReplaceLeavesNothingOldAndRepeatsNoVersion(t *testing.T) {
 		ok(t, replaceWith(t, g, source))
 		ok(t, g.Write(ctx, follow("z", "b")).Err)
 		for _, store := range []string{layout.EdgeStore, own.Store} {
-			for c, err := range g.db.Scan(ctx, store, "", "") {
-				if ok(t, err); strings.Contains(c.Key+c.Column+c.Value, "old") {
+			for c, err := range g.db().Scan(ctx, store, "", "") {
+				ok(t, err)
+				if strings.Contains(c.Key+c.Column+c.Value, "old") {
 					t.Fatalf("%s still holds %+v", store, c)
 				}
 			}
 		}
 		for row, had := range map[kcv.Row]uint64{layout.Row("a", layout.Out(follows)): 3, layout.Row("z", layout.Out(follows)): 3, own: 1} {
-			results, err := g.db.Read(ctx, kcv.Query{Row: row})
-			if ok(t, err); results[0].Header.Version <= had {
+			results, err := g.db().Read(ctx, kcv.Query{Row: row})
+			ok(t, err)
+			if results[0].Header.Version <= had {
 				t.Errorf("row %q went from version %d to %d", row.Key, had, results[0].Header.Version)
 			}
 		}
@@ -82,15 +87,15 @@ func TestReplaceLeavesNothingOldAndRepeatsNoVersion(t *testing.T) {
 func TestLaterRestoreTakesOver(t *testing.T) {
 	onEachRestoreTarget(t, func(t *testing.T, g *Graph) {
 		early, late := openEmbedded(t), openEmbedded(t)
-		followMany(t, early, "early", restoreCells/2)
+		followMany(t, early, "early", backup.CommitCells/2)
 		followMany(t, late, "late", 3)
 		var started atomic.Bool
-		defer g.db.Notify(func(r kcv.Record) {
+		defer g.db().Notify(func(r kcv.Record) {
 			if r.Changes[0].Store == layout.EdgeStore && !started.Swap(true) { // part of the early one is in
 				ok(t, replaceWith(t, g, late))
 			}
 		})()
-		if err := replaceWith(t, g, early); !errors.Is(err, errTakenOver) {
+		if err := replaceWith(t, g, early); !errors.Is(err, backup.ErrTakenOver) {
 			t.Fatalf("the early restore gave %v", err)
 		}
 		sound(t, g, 3)
@@ -100,13 +105,14 @@ func TestLaterRestoreTakesOver(t *testing.T) {
 func TestRunningJobResumesAfterRestore(t *testing.T) {
 	onEachRestoreTarget(t, func(t *testing.T, g *Graph) {
 		ctx, source := t.Context(), openEmbedded(t)
-		source.runner.stop()
-		followMany(t, source, "star", stepOps+200)
+		source.runner.Stop()
+		followMany(t, source, "star", jobs.StepOps+200)
 		ok(t, source.Write(ctx, AddVertex{ID: "star", Type: "user"}, follow("a", "b")).Err)
-		started := source.submit(ctx, newTransaction(Transaction{Ops: []Op{DeleteVertex{ID: "star"}}}))[0]
+		started := source.dispatcher.Submit(ctx, Transaction{Ops: []Op{DeleteVertex{ID: "star"}}}.prepare())[0]
 		ok(t, started.Err)
-		j, _, err := source.hurry(ctx, started.Effects[0].Job, new(1))
-		if ok(t, err); j.State != JobRunning || j.Changed == 0 {
+		j, _, err := source.runner.Run(ctx, started.Effects[0].Job, new(1))
+		ok(t, err)
+		if j.State != engine.JobRunning || j.Changed == 0 {
 			t.Fatalf("the job is not midway: %+v", j)
 		}
 

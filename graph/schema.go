@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/taograph/taograph/graph/internal/schema"
 	"github.com/taograph/taograph/internal/fault"
 )
 
@@ -90,17 +91,14 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// maxSchema bounds a schema file, and the schema that is stored.
-const maxSchema = 1 << 20
-
 // ParseSchema reads a schema file, in YAML or JSON.
 func ParseSchema(r io.Reader) (Schema, error) {
-	text, err := io.ReadAll(io.LimitReader(r, maxSchema+1))
+	text, err := io.ReadAll(io.LimitReader(r, schema.MaxBytes+1))
 	if err != nil {
 		return Schema{}, err
 	}
-	if len(text) > maxSchema {
-		return Schema{}, errSchemaTooLarge
+	if len(text) > schema.MaxBytes {
+		return Schema{}, schema.ErrTooLarge
 	}
 	d := yaml.NewDecoder(bytes.NewReader(text))
 	d.KnownFields(true)
@@ -120,8 +118,6 @@ func ParseSchema(r io.Reader) (Schema, error) {
 }
 
 var (
-	errSchemaTooLarge = fault.TooLarge.Errorf("the schema is past the limit of %d MiB", maxSchema>>20)
-
 	unknownField = regexp.MustCompile(`field (.*) not found in type (\S+)`)
 	wrongShape   = regexp.MustCompile(`cannot unmarshal !!\w+ (.*)into (\S+)`)
 	shapes       = strings.NewReplacer(
@@ -135,7 +131,8 @@ var (
 		"graph.Index", "an index (which takes name, on, unique and ordered)",
 		"graph.Schema", "a schema (which takes vertices and edges)",
 		"graph.VertexType", "a vertex type (which takes properties and indexes)",
-		"graph.EdgeType", "an edge type (which takes inverse, symmetric, one_way, tombstones, multiplicity, from, to, properties, filters and databases)")
+		"graph.EdgeType", "an edge type (which takes inverse, symmetric, one_way, tombstones, multiplicity, from, to, "+
+			"properties, filters and databases)")
 )
 
 // explain says in the file's own terms what the YAML library says in Go's.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/taograph/taograph/graph/internal/schema"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -51,7 +52,7 @@ func TestBadSchemaFileIsExplained(t *testing.T) {
 			t.Errorf("%q gave %v, want %q", file, err, says)
 		}
 	}
-	if _, err := ParseSchema(strings.NewReader(strings.Repeat("#", maxSchema+1))); !errors.Is(err, kcv.ErrTooLarge) {
+	if _, err := ParseSchema(strings.NewReader(strings.Repeat("#", schema.MaxBytes+1))); !errors.Is(err, kcv.ErrTooLarge) {
 		t.Errorf("a huge file gave %v", err)
 	}
 }

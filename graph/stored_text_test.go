@@ -7,8 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/taograph/taograph/graph/value"
 )
 
 // A repeat of a request is compared with the fingerprint that an earlier release may have stored.
@@ -29,15 +27,8 @@ func TestFingerprintsAreThoseOfFormat1(t *testing.T) {
 		"99cf2c3026f25a9d3429a0aa": UnhideVertex{ID: "a"},
 		"c26e1aacb52481a9deda57e6": PurgeVertex{ID: "a"},
 	} {
-		o, err := newOnce(Transaction{Ops: []Op{op}, RequestID: "r"})
+		sum, err := fingerprint([]Op{op})
 		require.NoError(t, err)
-		assert.Equal(t, want, hex.EncodeToString(o.fingerprint), "%T", op)
+		assert.Equal(t, want, hex.EncodeToString(sum), "%T", op)
 	}
-}
-
-func TestFindCursorsHaveTheScopeOfFormat1(t *testing.T) {
-	where, err := value.ParseWhere(`{"city":"Oslo","age":{"gte":18}}`)
-	require.NoError(t, err)
-	assert.Equal(t, "find3 4 true [{city \aOslo\x00\x01 \aOslo\x00\x01\xff true} {age \x06\x80\x00\x00\x0218\x00 \a false}]", findScope(3, 4, true, where))
-	assert.Equal(t, "find3 0 false []", findScope(3, 0, false, nil))
 }

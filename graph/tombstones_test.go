@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/test/testdb"
 )
@@ -13,7 +14,7 @@ import (
 func withoutTombstones(t *testing.T) process {
 	t.Parallel()
 	p := startProcess(t, testdb.MySQL(t))
-	p.runner.stop()
+	p.runner.Stop()
 	p.declare("edges: {blocks: {inverse: blocked_by}}")
 	t.Cleanup(func() { p.check() })
 	return p
@@ -59,7 +60,7 @@ func TestExportAndPurgeFindATombstoneThatNoTypeDeclares(t *testing.T) {
 func TestARefusedDeleteLeavesNoSignOfTombstones(t *testing.T) {
 	p := withoutTombstones(t)
 	refused(t, p.Write(t.Context(), DeleteEdge{From: "a", Type: "mistyped", To: "b", Time: time.Unix(1, 0), IfNewer: true}).Err, kcv.ErrInvalid, "mistyped")
-	some, err := mayHaveTombstones(t.Context(), p.types.Get(), p.db)
+	some, err := engine.MayHaveTombstones(t.Context(), p.parts.First.Schema.Get(), p.db())
 	ok(t, err)
 	prints(t, some, "false")
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/test/testdb"
 )
@@ -56,7 +57,8 @@ func TestTxReadsWhatItsCommitWillStore(t *testing.T) {
 			} {
 				ok(t, tx.Write(op))
 				last := inside
-				if inside = describeTx(t, tx); inside == last {
+				inside = describeTx(t, tx)
+				if inside == last {
 					t.Fatalf("the transaction does not see its %+v", op)
 				}
 			}
@@ -176,6 +178,14 @@ func TestUpdateLosesNothingUnderContention(t *testing.T) {
 	prints(t, outcomes, "map[<nil>:30 no coins left:6]")
 }
 
+// writesOf ends a transaction, and returns what its commit would submit.
+func (p process) writesOf(tx *Tx) *engine.Transaction {
+	p.t.Helper()
+	t, err := tx.state.Prepare(p.t.Context())
+	ok(p.t, err)
+	return t
+}
+
 // Each of two transactions finds that nobody has done a thing, and does it in a row of its own.
 func TestWriteSkewIsRefused(t *testing.T) {
 	find := func(where Props) func(*Tx, string) error {
@@ -207,13 +217,11 @@ func TestWriteSkewIsRefused(t *testing.T) {
 				return first.Commit(a.t.Context()).Err, second.Commit(a.t.Context()).Err
 			},
 			"in one group": func(a process, first, second *Tx) (error, error) {
-				first.all.guard, second.all.guard = first.unchanged, second.unchanged
-				outcomes := a.submit(a.t.Context(), &first.all, &second.all)
+				outcomes := a.dispatcher.Submit(a.t.Context(), a.writesOf(first), a.writesOf(second))
 				return outcomes[0].Err, outcomes[1].Err
 			},
 			"at once": func(a process, first, second *Tx) (error, error) {
-				first.all.guard = first.unchanged
-				own, err := a.overtaken(&first.all, func() error { return second.Commit(a.t.Context()).Err })
+				own, err := a.overtaken(a.writesOf(first), func() error { return second.Commit(a.t.Context()).Err })
 				return own.Err, err
 			},
 		} {
@@ -238,7 +246,8 @@ func TestHalfOfAnotherTransactionIsNeverReported(t *testing.T) {
 	runs := 0
 	total := func(tx *Tx) int {
 		x, errX := coinsOf(t, tx, "x")
-		if runs++; runs <= 2 {
+		runs++
+		if runs <= 2 {
 			b.do(setCoins("x", 10-runs), setCoins("y", runs))
 		}
 		y, errY := coinsOf(t, tx, "y")

@@ -10,14 +10,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/taograph/taograph/graph/internal/schema"
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// mostIndexes bounds the indexes or filters of a type, and the fields of an index.
-const mostIndexes = 16
-
-// mostNames bounds the types that are applied at once, and the properties of each.
-const mostNames = 2000
+// maxNames bounds the types that are applied at once, and the properties of each.
+const maxNames = 2000
 
 // inOrder yields a map by name, so that errors and numbers do not depend on chance.
 func inOrder[V any](m map[string]V) iter.Seq2[string, V] {
@@ -32,8 +30,8 @@ func inOrder[V any](m map[string]V) iter.Seq2[string, V] {
 
 // validate checks what can be told without the stored schema.
 func (s Schema) validate() error {
-	if len(s.Vertices)+len(s.Edges) > mostNames {
-		return fault.TooLarge.Errorf("the schema is past the limit of %d types", mostNames)
+	if len(s.Vertices)+len(s.Edges) > maxNames {
+		return fault.TooLarge.Errorf("the schema is past the limit of %d types", maxNames)
 	}
 	for name, t := range inOrder(s.Vertices) {
 		if err := cmp.Or(checkName(name), t.validate()); err != nil {
@@ -53,7 +51,8 @@ func (s Schema) validate() error {
 		case inverses[t.Inverse] != "":
 			err = fault.Invalid.Errorf("%s is the inverse of both %s and %s", t.Inverse, inverses[t.Inverse], name)
 		default:
-			err, inverses[t.Inverse] = checkName(t.Inverse), name
+			err = checkName(t.Inverse)
+			inverses[t.Inverse] = name
 		}
 		if err != nil {
 			return fmt.Errorf("the edge type %s: %w", fault.Quote(name), err)
@@ -88,7 +87,8 @@ func (t EdgeType) validate() error {
 	case t.OneWay && (t.To != "" || strings.HasPrefix(multiplicity, "one_to_")):
 		return fault.Invalid.Errorf("it is one_way, so nothing is stored at its to end to hold that to a type or a multiplicity")
 	case len(t.placement()) > 0 && t.From+t.To != "":
-		return fault.Invalid.Errorf("it names the types of its ends, so it must be in the first database, with the objects: leave out databases, or from and to")
+		return fault.Invalid.Errorf("it names the types of its ends, so it must be in the first database, with the objects: " +
+			"leave out databases, or from and to")
 	case len(t.placement()) > 1 && strings.Contains(multiplicity, "_to_"):
 		return fault.Invalid.Errorf("it is %s, which cannot be held to across databases: give it one", multiplicity)
 	case len(t.placement()) > 0 && t.placement()[0] < 0:
@@ -113,8 +113,8 @@ func (t EdgeType) placement() []int {
 }
 
 func checkProperties(properties map[string]Property) error {
-	if len(properties) > mostNames {
-		return fault.TooLarge.Errorf("it is past the limit of %d properties", mostNames)
+	if len(properties) > maxNames {
+		return fault.TooLarge.Errorf("it is past the limit of %d properties", maxNames)
 	}
 	for name, p := range inOrder(properties) {
 		err := cmp.Or(checkName(name), oneOf("type", p.Type, "string", "int", "float", "bool", "object"),
@@ -134,8 +134,8 @@ func oneOf(setting, given string, choices ...string) error {
 }
 
 func checkNames(what string, names []string) error {
-	if len(names) > mostIndexes {
-		return fault.Invalid.Errorf("%d %s is past the limit of %d", len(names), what, mostIndexes)
+	if len(names) > schema.MaxIndexes {
+		return fault.Invalid.Errorf("%d %s is past the limit of %d", len(names), what, schema.MaxIndexes)
 	}
 	for i, name := range names {
 		if slices.Contains(names[:i], name) {
@@ -152,7 +152,8 @@ func checkName(name string) error {
 	const longest = 255
 	unprintable := strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) })
 	if name == "" || len(name) > longest || !utf8.ValidString(name) || unprintable || name != strings.TrimSpace(name) {
-		return fault.Invalid.Errorf("the name %s is not 1 to %d bytes of printable text with no space at either end", fault.Quote(name), longest)
+		return fault.Invalid.Errorf("the name %s is not 1 to %d bytes of printable text with no space at either end",
+			fault.Quote(name), longest)
 	}
 	return nil
 }

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -65,9 +66,9 @@ func TestDeleteOfAParkedEdgeThatIsAheadOfItsRow(t *testing.T) {
 	a, _ := twoProcesses(t)
 	a.do(putEdgeOf("a", "blocks", "b"), HideVertex{"b"})
 	a.finishJobs()
-	a.do(internal(func(d *draft) (Effect, error) {
-		side, err := d.types.Side("blocks")
-		d.setEdge(d.edge(newEdgeID("a", side, "b", "").park()), layout.Edge{Version: 50})
+	a.do(internal(func(d *engine.Draft) (Effect, error) {
+		side, err := d.Schema.Side("blocks")
+		d.Edge(engine.NewEdgeID("a", side, "b", "").Park()).Set(list.Edge{Version: 50})
 		return Effect{}, err
 	}))
 	a.do(DeleteVertex{"b"})

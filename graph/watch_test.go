@@ -96,7 +96,7 @@ func TestIdleWatchGivesMarksThatMoveOn(t *testing.T) {
 	a, b := twoProcesses(t)
 	next := b.watcher(kcv.Token{})
 	next()
-	want := slices.Collect(a.do(&extension{wanted: a.parse(`vertices: {page: {}}`)}).Token.Positions())
+	want := slices.Collect(a.do(own{a.parse(`vertices: {page: {}}`).extension()}).Token.Positions())
 	for c := next(); !slices.Equal(slices.Collect(c.Token.Positions()), want); c = next() {
 		prints(t, c.Changes, "[]")
 	}
@@ -113,7 +113,7 @@ func TestWatchEnds(t *testing.T) {
 	writeAndTrim := func() {
 		a.do(addUser("", ""))
 		a.do(addUser("", ""))
-		ok(t, a.db.Trim(t.Context(), time.Now().Add(time.Hour)))
+		ok(t, a.db().Trim(t.Context(), time.Now().Add(time.Hour)))
 	}
 	old := a.do(follow("a", "b")).Token
 	refused(t, last(t.Context(), old, writeAndTrim), kcv.ErrHistoryLost, "--log-retention") // under the watch

@@ -94,7 +94,8 @@ func (f *File) checkSum(ctx context.Context) error {
 	if f.size < int64(headSize+tailSize) {
 		return errTruncated
 	}
-	tail, tailAt := make([]byte, tailSize), f.size-int64(tailSize)
+	tail := make([]byte, tailSize)
+	tailAt := f.size - int64(tailSize)
 	if _, err := f.spool.ReadAt(tail, tailAt); err != nil {
 		return err
 	}
@@ -124,7 +125,8 @@ func (f *File) Each(ctx context.Context, fn func(Cell) error) (Info, error) {
 	d := decoder{body: bufio.NewReader(interruptible{ctx, zip})}
 	micros, err := binary.ReadVarint(d.body)
 	info := Info{Time: time.UnixMicro(micros).UTC(), Bytes: f.size}
-	for d.bad = err != nil; d.next(); {
+	d.bad = err != nil
+	for d.next() {
 		if d.cell.Column == "" {
 			info.Rows++
 		}
@@ -168,24 +170,25 @@ func (d *decoder) next() bool {
 	return false
 }
 
-func (d *decoder) number(most uint64) uint64 {
+func (d *decoder) number(limit uint64) uint64 {
 	n, err := binary.ReadUvarint(d.body)
-	if d.bad = d.bad || err != nil || n > most; d.bad {
+	d.bad = d.bad || err != nil || n > limit
+	if d.bad {
 		return 0
 	}
 	return n
 }
 
-func (d *decoder) text(most uint64) string {
-	b := make([]byte, d.number(most))
+func (d *decoder) text(limit uint64) string {
+	b := make([]byte, d.number(limit))
 	_, err := io.ReadFull(d.body, b)
 	d.bad = d.bad || err != nil
 	return enc.Freeze(b)
 }
 
 // after reads a name, which must sort after the last one.
-func (d *decoder) after(last string, most uint64) string {
-	s := d.text(most)
+func (d *decoder) after(last string, limit uint64) string {
+	s := d.text(limit)
 	d.bad = d.bad || s <= last
 	return s
 }

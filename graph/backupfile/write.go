@@ -100,7 +100,8 @@ func NewWriter(to io.Writer, at time.Time) (*Writer, error) {
 func (w *Writer) Add(c Cell) error {
 	b := w.record[:0]
 	if c.Store != w.store {
-		b, w.store = enc.AppendString(append(b, storeRecord), c.Store), c.Store
+		b = enc.AppendString(append(b, storeRecord), c.Store)
+		w.store = c.Store
 	}
 	if c.Column == "" {
 		b = binary.AppendUvarint(enc.AppendString(append(b, rowRecord), c.Key), c.Version)

@@ -1,5 +1,5 @@
-// Package layout says how vertices and edges lie in kcv rows and in log records.
-// docs/formats.md describes the same for people.
+// Package layout names a graph's stores and rows, and encodes the row of a vertex. What is inside the
+// row of a list is the package list's to know. docs/formats.md describes the same for people.
 package layout
 
 import (
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -23,6 +24,15 @@ const (
 type Reader interface {
 	Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error)
 }
+
+// BatchRows is how many rows to ask a Reader for at once.
+const BatchRows = 1000
+
+// HeaderOf returns the query for a row's header alone.
+func HeaderOf(row kcv.Row) kcv.Query { return kcv.Query{Row: row, Slice: kcv.Column("")} }
+
+// Unlogged is the note of a change that no follower of the log needs to know about.
+const Unlogged = "-"
 
 // List tells apart the rows of one id: the vertex itself, and a list for each edge
 // type and direction.
@@ -67,6 +77,9 @@ func Row(id string, l List) kcv.Row {
 	return kcv.Row{Store: EdgeStore, Key: enc.Freeze(AppendKey(make([]byte, 0, len(id)+3), id, l))}
 }
 
+// KeysOf returns the range of keys that holds all the rows of an id.
+func KeysOf(id string) (start, end string) { return id + "\x00", id + "\x01" }
+
 // SplitKey undoes AppendKey.
 func SplitKey(key string) (id string, l List, ok bool) {
 	id, rest, _ := strings.Cut(key, "\x00")
@@ -75,109 +88,8 @@ func SplitKey(key string) (id string, l List, ok bool) {
 	return id, List(n), r.Done() && id != "" && n <= math.MaxUint32
 }
 
-// The first byte of a list's column says what it is. ByTime comes first, so that
-// one slice reads the header and the newest edges.
-const (
-	ByTime    = 1 // time and peer -> the rest of the edge
-	ByPeer    = 2 // peer -> time
-	Tombstone = 3 // peer -> when it was deleted, and until when that is remembered
-	ByValue   = 4 // filter, value, time and peer -> the packed edge
-	Counter   = 5 // filter and value -> the number of such ByValue columns
-)
-
-// newestFirst maps times to numbers in the opposite order, and back.
-func newestFirst(n uint64) uint64 { return n ^ math.MaxInt64 }
-
-// TimePrefix starts every ByTime column.
-const TimePrefix = string(rune(ByTime))
-
-// Column returns the column of the edge at p, among those with a prefix. They sort as places do.
-func Column(prefix string, p Place) string {
-	b := append(make([]byte, 0, len(prefix)+8+len(p.Peer)), prefix...)
-	return enc.Freeze(append(binary.BigEndian.AppendUint64(b, newestFirst(uint64(p.Time))), p.Peer...))
-}
-
-// TimeColumn returns the ByTime column of the edge at p.
-func TimeColumn(p Place) string { return Column(TimePrefix, p) }
-
-// View names the edges of a list that have one value in a filter: the filter's number, then
-// the value's key. Without a key it is the prefix of all the filter's views.
-type View string
-
-// NewView returns the View of a filter and a value's key.
-func NewView(filter uint32, key string) View {
-	return View(enc.Freeze(append(binary.AppendUvarint(nil, uint64(filter)), key...)))
-}
-
-// Filter returns the number of v's filter.
-func (v View) Filter() uint32 {
-	r := enc.NewReader(string(v))
-	return uint32(r.Uvarint())
-}
-
-// Prefix returns the start of v's ByValue columns.
-func (v View) Prefix() string { return string(rune(ByValue)) + string(v) }
-
-// Counter returns v's Counter column.
-func (v View) Counter() string { return string(rune(Counter)) + string(v) }
-
-// EncodeCount returns the value of a Counter column.
-func EncodeCount(n uint64) string { return enc.Freeze(binary.AppendUvarint(nil, n)) }
-
-// DecodeCount undoes EncodeCount. A missing column counts 0.
-func DecodeCount(value string) uint64 {
-	r := enc.NewReader(value)
-	return r.Uvarint()
-}
-
-// PeerColumn returns the column that holds the time of the edge to peer.
-func PeerColumn(peer string) string { return string(rune(ByPeer)) + peer }
-
-// TombstoneColumn returns the column that remembers a delete of the edge to peer.
-func TombstoneColumn(peer string) string { return string(rune(Tombstone)) + peer }
-
-// TimeEntry returns the ByTime column of e.
-func TimeEntry(e Edge) kcv.Entry {
-	return kcv.Entry{Column: TimeColumn(e.Place), Value: enc.Freeze(append(e.appendHistory(nil), e.Props...))}
-}
-
-// DecodeTimeEntry undoes TimeEntry.
-func DecodeTimeEntry(entry kcv.Entry) (e Edge, ok bool) {
-	column, value := enc.NewReader(entry.Column), enc.NewReader(entry.Value)
-	kind := column.Byte()
-	e.Time = int64(newestFirst(column.Uint64()))
-	e.Peer = column.Rest()
-	e.readHistory(&value)
-	e.Props = value.Rest()
-	return e, kind == ByTime && e.Peer != "" && value.OK()
-}
-
-// PeerEntry returns the ByPeer column of the edge at p.
-func PeerEntry(p Place) kcv.Entry {
-	return kcv.Entry{Column: PeerColumn(p.Peer), Value: enc.Freeze(binary.BigEndian.AppendUint64(nil, uint64(p.Time)))}
-}
-
-// DecodePeerEntry undoes PeerEntry.
-func DecodePeerEntry(entry kcv.Entry) (p Place, ok bool) {
-	column, value := enc.NewReader(entry.Column), enc.NewReader(entry.Value)
-	kind := column.Byte()
-	p = Place{Time: int64(value.Uint64()), Peer: column.Rest()}
-	return p, kind == ByPeer && p.Peer != "" && value.Done()
-}
-
-// Grave is the value of a Tombstone column. The zero Grave is none.
-type Grave struct {
-	Time    int64 // of the delete
-	Expires int64
-}
-
-// Encode returns the stored form of g.
-func (g Grave) Encode() string {
-	return enc.Freeze(binary.AppendVarint(binary.AppendVarint(nil, g.Time), g.Expires))
-}
-
-// DecodeGrave undoes Encode.
-func DecodeGrave(value string) (g Grave, ok bool) {
-	r := enc.NewReader(value)
-	return Grave{r.Varint(), r.Varint()}, r.Done()
+// Damaged returns the error for a row that makes no sense.
+func Damaged(key string) error {
+	id, _, _ := SplitKey(key)
+	return fault.Corrupt.Errorf("a row of %s is damaged or of a newer format: run taograph check", fault.Quote(id))
 }

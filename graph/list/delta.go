@@ -76,11 +76,13 @@ func DecodeDelta(note string) (d Delta, ok bool) {
 // whole list, edges added past its end are left out: others may lie between.
 func (s Edges) Apply(d Delta, whole bool) Edges {
 	b := make([]byte, 0, len(s)+len(d.Added))
-	added, removed := enc.NewReader(string(d.Added)), d.Removed
+	added := enc.NewReader(string(d.Added))
+	removed := d.Removed
 	next := ReadEdge(&added)
 	for e := range s.All() {
 		for added.OK() && next.Compare(e.Place) <= 0 {
-			b, next = next.Append(b), ReadEdge(&added)
+			b = next.Append(b)
+			next = ReadEdge(&added)
 		}
 		for len(removed) > 0 && removed[0].Compare(e.Place) < 0 {
 			removed = removed[1:]

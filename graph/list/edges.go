@@ -1,3 +1,17 @@
+// Package list is the only code that knows the bytes of an edge list, and the columns of its row.
+// docs/formats.md describes both for people.
+//
+// A short list lies inside its row's header. A longer one is spilled into columns: by time for pages,
+// by peer for point lookups, and by value, with counters, for each filter. Callers see none of that:
+//
+//   - [Edges] is a run of packed edges, [Prefix] is the start of a list as a cache holds it, and [Delta]
+//     is what a commit did to a list.
+//   - [Read] reads a count, a page or single edges from storage.
+//   - [Header] is a list as a writer finds it. It finds edges and tombstones, and turns changes of edges
+//     into a change of the row.
+//   - [Cell] tells a scan what one stored cell holds, and [Checker] whether the cells of a row agree.
+//
+// The package does no I/O: it names the slices that it needs, and is given them.
 package list
 
 import (
@@ -33,6 +47,9 @@ func SplitPeer(peer string) (id, key string) {
 	return peer, ""
 }
 
+// HasKey reports whether a peer names one of several parallel edges.
+func HasKey(peer string) bool { return strings.IndexByte(peer, 0) >= 0 }
+
 // Compare gives the order of lists: newest first, then by peer.
 func (p Place) Compare(q Place) int {
 	if p.Time != q.Time {
@@ -59,7 +76,8 @@ func (e Edge) appendHistory(b []byte) []byte {
 
 func (e *Edge) readHistory(r *enc.Reader) {
 	e.Updated = e.Time + r.Varint()
-	if e.Version = r.Uvarint(); e.Version == 0 {
+	e.Version = r.Uvarint()
+	if e.Version == 0 {
 		r.Fail()
 	}
 }
@@ -103,17 +121,32 @@ func (s Edges) All() iter.Seq[Edge] {
 	}
 }
 
+// Decoder reads packed edges one at a time, without allocating.
+type Decoder struct{ r enc.Reader }
+
+// Decoder returns a Decoder at the start of s.
+func (s Edges) Decoder() Decoder { return Decoder{enc.NewReader(string(s))} }
+
+// More reports whether there are bytes left.
+func (d *Decoder) More() bool { return d.r.More() }
+
+// Next returns the next edge. Past the end, or at damage, it returns one that means nothing.
+func (d *Decoder) Next() Edge { return ReadEdge(&d.r) }
+
+// Done reports whether every edge has been read, and was whole.
+func (d *Decoder) Done() bool { return d.r.Done() }
+
 // Len counts the edges, and reports whether they are whole.
 func (s Edges) Len() (n int, ok bool) {
-	r := enc.NewReader(string(s))
-	for ; r.More(); n++ {
-		ReadEdge(&r)
+	d := s.Decoder()
+	for ; d.More(); n++ {
+		d.Next()
 	}
-	return n, r.OK()
+	return n, d.Done()
 }
 
-// Find returns the edge to peer, or an Edge that does not exist.
-func (s Edges) Find(peer string) Edge {
+// find returns the edge to peer, or an Edge that does not exist.
+func (s Edges) find(peer string) Edge {
 	for e := range s.All() {
 		if e.Peer == peer {
 			return e

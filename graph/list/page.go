@@ -7,116 +7,132 @@ import (
 
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/value"
-	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/kcv"
 )
+
+// Window is a page of a list.
+type Window struct {
+	High, Low     int64 // inclusive bounds on time
+	After         Place // the page starts past this place, unless its Peer is empty
+	Offset, Limit int   // Limit is at least 1 in a page
+	Oldest        bool  // count from the old end
+}
+
+// Bounds of a Window that leave nothing out.
+const (
+	NoHigh = math.MaxInt64
+	NoLow  = math.MinInt64
+)
+
+// Newest returns the window of a list's first n edges.
+func Newest(n int) Window { return Window{High: NoHigh, Low: NoLow, Limit: n} }
 
 // skipStep bounds the memory that skipping an offset takes.
 const skipStep = 4096
 
-// slice returns the columns of the window, and one more to tell whether it goes on.
-func (q *Query) slice() kcv.Slice {
-	s := kcv.Slice{Limit: q.Offset + q.Limit + 1, Reverse: q.Oldest}
-	if q.Offset > skipStep {
+// pageSlice returns the columns of the window, and one more to tell whether it goes on.
+func (r *Read) pageSlice() kcv.Slice {
+	w := &r.window
+	s := kcv.Slice{Limit: w.Offset + w.Limit + 1, Reverse: w.Oldest}
+	if w.Offset > skipStep {
 		s.Limit = skipStep
 	}
-	prefix := layout.TimePrefix
-	if len(q.Where) > 0 {
-		prefix = q.Where[0].View().Prefix()
+	prefix := timePrefix
+	if r.where != nil {
+		prefix = r.where.View().prefix()
 	}
-	// No peer holds the byte ff, which is not UTF-8.
-	s.Start, s.End = layout.Column(prefix, layout.Place{Time: q.High}), layout.Column(prefix, layout.Place{Time: q.Low, Peer: "\xff"})
-	if q.Ordered() {
-		all := q.Order.View().Prefix()
-		s.Start, s.End, prefix = all, all+value.Past, all+q.AfterKey
-	} else if len(q.Where) == 0 && q.High == NoHigh {
+	s.Start = placeColumn(prefix, Place{Time: w.High})
+	s.End = placeColumn(prefix, Place{Time: w.Low, Peer: pastPeers})
+	if r.order != nil {
+		all := r.order.View().prefix()
+		s.Start, s.End = all, all+value.Past
+		prefix = all + r.afterKey
+	} else if r.where == nil && w.High == NoHigh {
 		s.Start = "" // which brings the header along
 	}
-	if q.After.Peer != "" && q.Oldest {
-		s.End = min(s.End, layout.Column(prefix, q.After))
-	} else if q.After.Peer != "" {
-		s.Start = max(s.Start, layout.Column(prefix, q.After)+"\x00")
+	if w.After.Peer != "" && w.Oldest {
+		s.End = min(s.End, placeColumn(prefix, w.After))
+	} else if w.After.Peer != "" {
+		s.Start = max(s.Start, placeColumn(prefix, w.After)+"\x00")
 	}
 	return s
 }
 
-// decodeEntry reads a ByTime or ByValue column.
-func decodeEntry(entry kcv.Entry) (layout.Edge, bool) {
-	if entry.Column[0] == layout.ByTime {
-		return layout.DecodeTimeEntry(entry)
-	}
-	r := enc.NewReader(entry.Value)
-	e := layout.ReadEdge(&r)
-	return e, r.Done()
-}
-
-func (r *reading) takePage(entries []kcv.Entry, a *Answer) (done bool, err error) {
-	if uint64(r.Offset) >= a.Count {
+func (r *Read) takePage(entries []kcv.Entry) (done bool, err error) {
+	w := &r.window
+	if uint64(w.Offset) >= r.Count {
 		return true, nil
 	}
-	if left := r.Offset - skipStep; left > 0 && len(entries) == skipStep {
-		last, ok := decodeEntry(entries[skipStep-1])
+	if w.Offset > skipStep && len(entries) == skipStep {
+		last, ok := decodeEdgeEntry(entries[skipStep-1])
 		if !ok {
-			return true, layout.Damaged(r.row.Key)
+			return true, layout.Damaged(r.key)
 		}
-		r.Query = new(*r.Query)
-		r.Pass(last)
-		r.Offset = left
+		w.After = last.Place
+		w.Offset -= skipStep
+		if r.order != nil {
+			r.afterKey = r.order.KeyOf(last)
+		}
 		return false, nil
 	}
-	entries = entries[min(r.Offset, len(entries)):]
-	if a.More = len(entries) > r.Limit; a.More {
-		entries = entries[:r.Limit]
+	entries = entries[min(w.Offset, len(entries)):]
+	r.More = len(entries) > w.Limit
+	if r.More {
+		entries = entries[:w.Limit]
 	}
-	if r.Oldest {
+	if w.Oldest {
 		slices.Reverse(entries)
 	}
-	edges := make([]layout.Edge, len(entries))
+	edges := make([]Edge, len(entries))
 	for i, entry := range entries {
 		var ok bool
-		if edges[i], ok = decodeEntry(entry); !ok {
-			return true, layout.Damaged(r.row.Key)
+		if edges[i], ok = decodeEdgeEntry(entry); !ok {
+			return true, layout.Damaged(r.key)
 		}
 	}
-	a.Edges = layout.Pack(edges)
+	r.Edges = Pack(edges)
 	return true, nil
 }
 
 // takeInline does in memory, for a short list, what the columns of a long one do.
-func (r *reading) takeInline(h layout.Header, a *Answer) {
-	w, edges := r.Window, h.Inline
-	if a.Count = h.Count; len(r.Where) == 0 && !r.Ordered() {
+func (r *Read) takeInline(h Header) {
+	w := r.window
+	edges := h.inline
+	r.Count = h.count
+	if r.where == nil && r.order == nil {
 		switch {
-		case r.Kind == Count || h.Count == 0:
+		case r.kind == readCount || h.count == 0:
 			return
-		case r.Kind == Range && w == Newest(w.Limit) && uint64(w.Limit) >= h.Count:
-			a.Edges = edges
+		case r.kind == readPage && w == Newest(w.Limit) && uint64(w.Limit) >= h.count:
+			r.Edges = edges
 			return
 		}
 	}
-	if len(r.Where) > 0 {
-		f := r.Where[0]
-		edges = layout.Pack(slices.DeleteFunc(slices.Collect(edges.All()), func(e layout.Edge) bool { return f.KeyOf(e) != f.Key }))
+	if f := r.where; f != nil {
+		edges = Pack(slices.DeleteFunc(slices.Collect(edges.All()), func(e Edge) bool { return f.KeyOf(e) != f.Key }))
 	}
 	n, _ := edges.Len()
-	if a.Count = uint64(n); r.Ordered() {
-		edges, w.After = r.inOrder(edges), layout.Place{}
+	r.Count = uint64(n)
+	if r.order != nil {
+		edges = r.inOrder(edges)
+		w.After = Place{}
 		n, _ = edges.Len()
 	}
-	switch list := NewPrefix(0, uint64(n), edges, math.MaxInt, math.MaxInt); r.Kind {
-	case Range:
-		a.Edges, a.More, _ = list.Page(&w)
-	case Get:
-		a.Edges, _ = Gather(r.Query, func(peer string) (layout.Edges, bool) { return list.FindAll(r.Query, peer), true })
+	switch r.kind {
+	case readPage:
+		r.Edges, r.More, _ = NewPrefix(0, uint64(n), edges, math.MaxInt, math.MaxInt).Page(&w)
+	case readPeers:
+		r.whole = NewPrefix(0, uint64(n), edges, math.MaxInt, math.MaxInt)
 	}
 }
 
-// inOrder sorts edges by the query's field, and leaves out those that its cursor has passed.
-func (q *Query) inOrder(packed layout.Edges) layout.Edges {
+// inOrder sorts edges by the read's field, and leaves out those that its cursor has passed.
+func (r *Read) inOrder(packed Edges) Edges {
+	w := &r.window
 	edges := slices.Collect(packed.All())
-	slices.SortStableFunc(edges, func(a, b layout.Edge) int { return cmp.Compare(q.Order.KeyOf(a), q.Order.KeyOf(b)) })
-	return layout.Pack(slices.DeleteFunc(edges, func(e layout.Edge) bool {
-		c := cmp.Or(cmp.Compare(q.Order.KeyOf(e), q.AfterKey), e.Compare(q.After))
-		return q.After.Peer != "" && (c == 0 || (c > 0) == q.Oldest)
+	slices.SortStableFunc(edges, func(a, b Edge) int { return cmp.Compare(r.order.KeyOf(a), r.order.KeyOf(b)) })
+	return Pack(slices.DeleteFunc(edges, func(e Edge) bool {
+		c := cmp.Or(cmp.Compare(r.order.KeyOf(e), r.afterKey), e.Compare(w.After))
+		return w.After.Peer != "" && (c == 0 || (c > 0) == w.Oldest)
 	}))
 }

@@ -3,12 +3,12 @@ package list
 import (
 	"encoding/binary"
 	"iter"
+	"slices"
 	"sort"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/internal/enc"
 )
 
@@ -23,12 +23,12 @@ type Prefix string
 const prefixFixed = 20
 
 // NewPrefix indexes the first of edges, as many as fit both bounds.
-func NewPrefix(version, count uint64, edges layout.Edges, mostEdges, mostBytes int) Prefix {
+func NewPrefix(version, count uint64, edges Edges, maxEdges, maxBytes int) Prefix {
 	n, size := 0, 0
-	for r := enc.NewReader(string(edges)); r.More() && n < mostEdges; n++ {
-		layout.ReadEdge(&r)
+	for r := enc.NewReader(string(edges)); r.More() && n < maxEdges; n++ {
+		ReadEdge(&r)
 		end := len(edges) - len(r.Rest())
-		if end > mostBytes {
+		if end > maxBytes {
 			break
 		}
 		size = end
@@ -39,14 +39,14 @@ func NewPrefix(version, count uint64, edges layout.Edges, mostEdges, mostBytes i
 	binary.BigEndian.PutUint32(b[16:], uint32(n))
 	r := enc.NewReader(string(edges))
 	for i := range n {
-		b[prefixFixed+i] = tag(layout.ReadEdge(&r).Peer)
+		b[prefixFixed+i] = tag(ReadEdge(&r).Peer)
 		binary.BigEndian.PutUint32(b[prefixFixed+n+4*i:], uint32(len(edges)-len(r.Rest())))
 	}
 	return Prefix(enc.Freeze(append(b, edges[:size]...)))
 }
 
 func tag(peer string) byte {
-	id, _ := layout.SplitPeer(peer)
+	id, _ := SplitPeer(peer)
 	return byte(xxhash.Sum64String(id))
 }
 
@@ -63,7 +63,7 @@ func (p Prefix) Len() int { return int(enc.Uint32(string(p[16:]))) }
 func (p Prefix) Whole() bool { return uint64(p.Len()) == p.Count() }
 
 // Edges returns the edges held.
-func (p Prefix) Edges() layout.Edges { return layout.Edges(p[prefixFixed+5*p.Len():]) }
+func (p Prefix) Edges() Edges { return Edges(p[prefixFixed+5*p.Len():]) }
 
 // offset returns where edge i starts.
 func (p Prefix) offset(i int) uint32 {
@@ -73,20 +73,22 @@ func (p Prefix) offset(i int) uint32 {
 	return enc.Uint32(string(p[prefixFixed+p.Len()+4*(i-1):]))
 }
 
-func (p Prefix) slice(from, to int) layout.Edges { return p.Edges()[p.offset(from):p.offset(to)] }
+func (p Prefix) slice(from, to int) Edges { return p.Edges()[p.offset(from):p.offset(to)] }
 
-func (p Prefix) place(i int) layout.Place {
+func (p Prefix) place(i int) Place {
 	r := enc.NewReader(string(p.Edges()[p.offset(i):]))
-	return layout.ReadPlace(&r)
+	return ReadPlace(&r)
 }
 
 // tagged yields the edges that may lead to the id in peer.
 func (p Prefix) tagged(peer string) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		tags, want := string(p[prefixFixed:prefixFixed+p.Len()]), tag(peer)
+		tags := string(p[prefixFixed : prefixFixed+p.Len()])
+		want := tag(peer)
 		for i := 0; ; i++ {
 			skip := strings.IndexByte(tags[i:], want)
-			if i += skip; skip < 0 || !yield(i) {
+			i += skip
+			if skip < 0 || !yield(i) {
 				return
 			}
 		}
@@ -94,7 +96,7 @@ func (p Prefix) tagged(peer string) iter.Seq[int] {
 }
 
 // Find returns the edge to peer, empty if p does not hold one.
-func (p Prefix) Find(peer string) layout.Edges {
+func (p Prefix) Find(peer string) Edges {
 	for i := range p.tagged(peer) {
 		if p.place(i).Peer == peer {
 			return p.slice(i, i+1)
@@ -103,9 +105,20 @@ func (p Prefix) Find(peer string) layout.Edges {
 	return ""
 }
 
+// FindParallel returns the edges to an id that p holds, by key. A limit of 0 is as in [ReadPeers].
+func (p Prefix) FindParallel(id string, limit int) Edges {
+	var edges []Edge
+	for i := range p.tagged(id) {
+		if other, _ := SplitPeer(p.place(i).Peer); other == id {
+			edges = slices.AppendSeq(edges, p.slice(i, i+1).All())
+		}
+	}
+	return byKey(edges, limit)
+}
+
 // Page returns the edges in w, and whether more follow. ok is false if the answer
 // depends on edges that p does not hold.
-func (p Prefix) Page(w *Window) (edges layout.Edges, more, ok bool) {
+func (p Prefix) Page(w *Window) (edges Edges, more, ok bool) {
 	n := p.Len()
 	from, to := 0, n
 	if w.High != NoHigh {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/internal/enc"
 )
 
@@ -16,41 +15,50 @@ type run struct {
 	from, to int
 }
 
-// Apply returns p after a delta, as far as both bounds allow. It equals layout.Edges.Apply, but copies
+// Apply returns p after a delta, as far as both bounds allow. It equals Edges.Apply, but copies
 // the runs between the changes without reading them, since a cache does this in every commit.
-func (p Prefix) Apply(version uint64, d *layout.Delta, mostEdges, mostBytes int) Prefix {
+func (p Prefix) Apply(version uint64, d *Delta, maxEdges, maxBytes int) Prefix {
 	added := NewPrefix(0, 0, d.Added, math.MaxInt, math.MaxInt)
 	var runs []run
-	n, next, removed := p.Len(), 0, d.Removed
-	keepUpTo := func(place layout.Place) {
+	n := p.Len()
+	next := 0 // the first edge of p that is in no run yet
+	removed := d.Removed
+	keepUpTo := func(place Place) {
 		to := next + sort.Search(n-next, func(i int) bool { return p.place(next+i).Compare(place) >= 0 })
-		runs, next = append(runs, run{p, next, to}), to
+		runs = append(runs, run{p, next, to})
+		next = to
 	}
 	for a := 0; a < added.Len() || len(removed) > 0; {
 		// An overwritten edge is added before it is removed, while there is still an edge to put it before.
 		if a < added.Len() && (len(removed) == 0 || added.place(a).Compare(removed[0]) <= 0) {
-			if keepUpTo(added.place(a)); next < n || p.Whole() {
+			keepUpTo(added.place(a))
+			if next < n || p.Whole() {
 				runs = append(runs, run{added, a, a + 1})
 			}
 			a++
 			continue
 		}
-		if keepUpTo(removed[0]); next < n && p.place(next) == removed[0] {
+		keepUpTo(removed[0])
+		if next < n && p.place(next) == removed[0] {
 			next++
 		}
 		removed = removed[1:]
 	}
-	return join(version, d.Count, append(runs, run{p, next, n}), mostEdges, mostBytes)
+	return join(version, d.Count, append(runs, run{p, next, n}), maxEdges, maxBytes)
 }
 
-func join(version, count uint64, runs []run, mostEdges, mostBytes int) Prefix {
+func join(version, count uint64, runs []run, maxEdges, maxBytes int) Prefix {
 	n, size := 0, 0
 	for i := range runs {
 		r := &runs[i]
-		fitting := sort.Search(min(r.to-r.from, mostEdges-n), func(j int) bool { return size+len(r.of.slice(r.from, r.from+j+1)) > mostBytes })
+		fitting := sort.Search(min(r.to-r.from, maxEdges-n), func(j int) bool {
+			return size+len(r.of.slice(r.from, r.from+j+1)) > maxBytes
+		})
 		cut := fitting < r.to-r.from
 		r.to = r.from + fitting
-		if n, size = n+fitting, size+len(r.of.slice(r.from, r.to)); cut {
+		n += fitting
+		size += len(r.of.slice(r.from, r.to))
+		if cut {
 			runs = runs[:i+1]
 			break
 		}

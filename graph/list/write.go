@@ -1,160 +1,171 @@
 package list
 
 import (
-	"cmp"
 	"slices"
 
-	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
-	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/kcv"
 )
 
-// finishList turns the changes of a list's edges into those of its columns, and returns its new
-// header and its note.
-func (d *draft) finishList(l *listDraft, m *kcv.Mutation) (header, note string) {
-	removed, added := l.difference()
-	delta := layout.Delta{Count: l.count, Added: layout.Pack(added)}
-	for _, e := range removed {
+// Row is the row of a list during a write. A column that the writer has not fetched yet reads as
+// missing. The writer notes that it was asked for, and runs the write again once it has it.
+type Row interface {
+	// Stored returns columns as they were before the write.
+	Stored(kcv.Slice) []kcv.Entry
+	// Get returns a column as the write has left it so far.
+	Get(column string) (value string, ok bool)
+	Put(column, value string)
+	Delete(column string)
+	// HasWrites reports whether any column has been put or deleted.
+	HasWrites() bool
+	// AddWrites returns m as a mutation of the row, with those columns added.
+	AddWrites(m kcv.Mutation) kcv.Mutation
+}
+
+// Find returns the stored edge to a peer, which does not exist if there is none. ok is false if the
+// row is damaged, or if what it needs has not been fetched yet.
+func (h Header) Find(row Row, peer string) (e Edge, ok bool) {
+	if !h.spilled {
+		return h.inline.find(peer), true
+	}
+	times := row.Stored(kcv.Column(peerColumn(peer)))
+	if len(times) == 0 {
+		return Edge{}, true
+	}
+	place, _ := decodePeerEntry(times[0])
+	for _, entry := range row.Stored(kcv.Column(timeColumn(place))) {
+		if e, ok := decodeTimeEntry(entry); ok {
+			return e, true
+		}
+	}
+	return Edge{}, false
+}
+
+// EachPeer visits the peer of every stored edge. It is for a list that is known to be of a modest length.
+func (h Header) EachPeer(row Row, visit func(peer string)) {
+	for e := range h.inline.All() {
+		visit(e.Peer)
+	}
+	if h.spilled {
+		for _, entry := range row.Stored(kcv.Slice{Start: peerColumn(""), End: peerColumn(pastPeers)}) {
+			place, _ := decodePeerEntry(entry)
+			visit(place.Peer)
+		}
+	}
+}
+
+// Tombstone returns that of the edge to a peer, even if it has expired.
+func (h Header) Tombstone(row Row, peer string) Tombstone {
+	if !h.tombstones && !row.HasWrites() {
+		return Tombstone{}
+	}
+	stored, _ := row.Get(tombstoneColumn(peer))
+	t, _ := decodeTombstone(stored)
+	return t
+}
+
+// SetTombstone stores that of the edge to a peer. The zero Tombstone removes it.
+func SetTombstone(row Row, peer string, t Tombstone) {
+	if t == (Tombstone{}) {
+		row.Delete(tombstoneColumn(peer))
+	} else {
+		row.Put(tombstoneColumn(peer), t.encode())
+	}
+}
+
+// Update is what a write does to the edges of a list. An edge that is overwritten is both removed and added.
+type Update struct {
+	Removed, Added []Edge // in any order
+	Count          uint64 // of the list, afterwards
+	Filters        []types.Index
+}
+
+// Apply returns the change that makes an update, with all else that has been written to the row. The
+// change's note is a [Delta]. Its version is left to the caller.
+func (h Header) Apply(row Row, u Update) kcv.Change {
+	inListOrder := func(a, b Edge) int { return a.Compare(b.Place) }
+	slices.SortFunc(u.Removed, inListOrder)
+	slices.SortFunc(u.Added, inListOrder)
+	delta := Delta{Count: u.Count, Added: Pack(u.Added)}
+	for _, e := range u.Removed {
 		delta.Removed = append(delta.Removed, e.Place)
 	}
-	h := l.header
-	h.Count = l.count
-	filters := d.filtersOf(l)
-	columns := added
-	if h.Spilled {
-		for _, e := range removed {
-			m.Delete = append(m.Delete, layout.TimeColumn(e.Place), layout.PeerColumn(e.Peer))
-		}
-		counts := d.file(l, filters, removed, added)
-		delta.Views = views(filters, removed, added, counts)
-		h.Spilled = h.Count > 0
+
+	next := h
+	next.count = u.Count
+	var leaving, entering []Edge // the columns
+	var counts map[View]uint64
+	if h.spilled {
+		leaving, entering = u.Removed, u.Added
+		counts = h.updateViews(row, u.Filters, leaving, entering)
+		next.spilled = u.Count > 0
 	} else {
-		h.Inline, columns = h.Inline.Apply(delta, true), nil
-		delta.Views = views(filters, removed, added, countViews(filters, h.Inline))
-		if h.Count > layout.MaxInlineEdges || len(h.Inline) > layout.MaxInlineBytes {
-			columns = slices.Collect(h.Inline.All())
-			h.Spilled, h.Inline = true, ""
-			d.file(l, filters, nil, columns)
+		next.inline = h.inline.Apply(delta, true)
+		counts = countViews(u.Filters, next.inline)
+		if u.Count > maxInlineEdges || len(next.inline) > maxInlineBytes {
+			entering = slices.Collect(next.inline.All())
+			h.updateViews(row, u.Filters, nil, entering)
+			next.spilled = true
+			next.inline = ""
 		}
 	}
-	for _, e := range columns {
-		m.Put = append(m.Put, layout.TimeEntry(e), layout.PeerEntry(e.Place))
+	delta.Views = viewDeltas(u.Filters, u.Removed, u.Added, counts)
+
+	var m kcv.Mutation
+	for _, e := range leaving {
+		m.Delete = append(m.Delete, timeColumn(e.Place), peerColumn(e.Peer))
 	}
-	for column, c := range l.row.cells {
-		h.Tombstones = h.Tombstones || (c.present && column[0] == layout.Tombstone)
+	for _, e := range entering {
+		m.Put = append(m.Put, timeEntry(e), peerEntry(e.Place))
 	}
-	return h.Encode(), delta.Encode()
+	m = row.AddWrites(m)
+	if slices.ContainsFunc(m.Put, func(e kcv.Entry) bool { return e.Column[0] == tombstone }) {
+		next.tombstones = true
+	}
+	return kcv.Change{Mutation: m, Header: kcv.Header{Data: next.encode()}, Note: delta.Encode()}
 }
 
-// difference returns the edges that leave and enter the list, in list order.
-func (l *listDraft) difference() (removed, added []layout.Edge) {
-	for _, h := range l.halves {
-		was, now := h.edge.was, h.edge.now
-		if was == now && !h.edge.refresh {
-			continue
-		}
-		if was.Peer = h.peer; was.Exists() {
-			removed = append(removed, was)
-		}
-		if now.Peer = h.peer; now.Exists() {
-			added = append(added, now)
-		}
-	}
-	inListOrder := func(a, b layout.Edge) int { return a.Compare(b.Place) }
-	slices.SortFunc(removed, inListOrder)
-	slices.SortFunc(added, inListOrder)
-	return removed, added
-}
-
-func (d *draft) filtersOf(l *listDraft) []types.Index {
-	if t := d.types.Edge(l.code.Type()); t != nil && !l.code.Parked() {
-		return t.Filters
-	}
-	return nil
-}
-
-// viewsOf returns the view that each filter puts an edge in.
-func viewsOf(filters []types.Index, e layout.Edge) []layout.View {
+// updateViews keeps up the byValue columns and their counters, and returns the counts that it touched.
+func (h Header) updateViews(row Row, filters []types.Index, removed, added []Edge) map[View]uint64 {
 	if len(filters) == 0 {
 		return nil
 	}
-	fields, in := value.Parse(e.Props), make([]layout.View, len(filters))
-	for i, f := range filters {
-		key, _ := value.FilterKey(fields.Get(f.Name))
-		in[i] = layout.NewView(f.ID, key)
-	}
-	return in
-}
-
-func countViews(filters []types.Index, edges layout.Edges) map[layout.View]uint64 {
-	if len(filters) == 0 {
-		return nil
-	}
-	counts := map[layout.View]uint64{}
-	for e := range edges.All() {
-		for _, v := range viewsOf(filters, e) {
-			counts[v]++
-		}
-	}
-	return counts
-}
-
-// file keeps up the ByValue columns of a spilled list and their counters, and returns the counts
-// that it touched.
-func (d *draft) file(l *listDraft, filters []types.Index, removed, added []layout.Edge) map[layout.View]uint64 {
-	if len(filters) == 0 {
-		return nil
-	}
-	counts := map[layout.View]uint64{}
-	count := func(v layout.View) uint64 {
+	counts := map[View]uint64{}
+	count := func(v View) uint64 {
 		n, known := counts[v]
-		if !known && l.header.Spilled {
-			n = layout.DecodeCount(d.get(l.row, v.Counter()).value)
+		if !known && h.spilled {
+			stored, _ := row.Get(v.counterColumn())
+			n = decodeCount(stored)
 		}
 		return n
 	}
 	for _, e := range removed {
 		for i, v := range viewsOf(filters, e) {
-			column := layout.Column(v.Prefix(), e.Place)
-			// A build may not have come to this edge yet.
-			if counts[v] = count(v); filters[i].Job == "" || d.get(l.row, column).present {
+			counts[v] = count(v)
+			column := placeColumn(v.prefix(), e.Place)
+			present := true
+			if filters[i].Job != "" { // a build may not have come to this edge yet
+				_, present = row.Get(column)
+			}
+			if present {
 				counts[v]--
-				d.drop(l.row, column)
+				row.Delete(column)
 			}
 		}
 	}
 	for _, e := range added {
 		for _, v := range viewsOf(filters, e) {
 			counts[v] = count(v) + 1
-			d.put(l.row, layout.Column(v.Prefix(), e.Place), string(e.Packed()))
+			entry := valueEntry(v, e)
+			row.Put(entry.Column, entry.Value)
 		}
 	}
 	for v, n := range counts {
-		d.write(l.row, v.Counter(), cell{layout.EncodeCount(n), n > 0})
+		if n > 0 {
+			row.Put(v.counterColumn(), encodeCount(n))
+		} else {
+			row.Delete(v.counterColumn())
+		}
 	}
 	return counts
-}
-
-// views tells caches of each view that a change touches.
-func views(filters []types.Index, removed, added []layout.Edge, counts map[layout.View]uint64) (deltas []layout.ViewDelta) {
-	if len(filters) == 0 {
-		return nil
-	}
-	touched := map[layout.View][]int{}
-	for _, e := range removed {
-		for _, v := range viewsOf(filters, e) {
-			touched[v] = nil
-		}
-	}
-	for i, e := range added {
-		for _, v := range viewsOf(filters, e) {
-			touched[v] = append(touched[v], i)
-		}
-	}
-	for v, which := range touched {
-		deltas = append(deltas, layout.ViewDelta{View: v, Count: counts[v], Added: which})
-	}
-	slices.SortFunc(deltas, func(a, b layout.ViewDelta) int { return cmp.Compare(a.View, b.View) })
-	return deltas
 }

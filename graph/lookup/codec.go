@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/internal/enc"
 )
 
@@ -16,11 +17,13 @@ func appendBool(b []byte, set bool) []byte {
 	return append(b, 0)
 }
 
-func (f Filter) append(b []byte) []byte {
+func appendFilter(b []byte, f list.Filter) []byte {
 	return enc.AppendString(enc.AppendString(binary.AppendUvarint(b, uint64(f.ID)), f.Field), f.Key)
 }
 
-func readFilter(r *enc.Reader) Filter { return Filter{uint32(r.Uvarint()), r.Text(), r.Text()} }
+func readFilter(r *enc.Reader) list.Filter {
+	return list.Filter{ID: uint32(r.Uvarint()), Field: r.Text(), Key: r.Text()}
+}
 
 // Append appends q.
 func (q *Query) Append(b []byte) []byte {
@@ -29,9 +32,9 @@ func (q *Query) Append(b []byte) []byte {
 		b = binary.AppendVarint(b, n)
 	}
 	b = appendBool(appendBool(enc.AppendString(enc.AppendString(b, q.After.Peer), q.AfterKey), q.Oldest), q.Multi)
-	b = binary.AppendUvarint(q.Order.append(b), uint64(len(q.Where)))
+	b = binary.AppendUvarint(appendFilter(b, q.Order), uint64(len(q.Where)))
 	for _, f := range q.Where {
-		b = f.append(b)
+		b = appendFilter(b, f)
 	}
 	b = binary.AppendUvarint(b, uint64(len(q.Peers)))
 	for _, peer := range q.Peers {
@@ -42,9 +45,15 @@ func (q *Query) Append(b []byte) []byte {
 
 // ReadQuery undoes Query.Append.
 func ReadQuery(r *enc.Reader) (q Query) {
-	q.Kind, q.ID, q.List = Kind(r.Byte()), r.Text(), layout.List(r.Uvarint())
-	q.High, q.Low, q.After.Time, q.Offset, q.Limit = r.Varint(), r.Varint(), r.Varint(), int(r.Varint()), int(r.Varint())
-	q.After.Peer, q.AfterKey, q.Oldest, q.Multi, q.Order = r.Text(), r.Text(), r.Byte() == 1, r.Byte() == 1, readFilter(r)
+	q.Kind = Kind(r.Byte())
+	q.ID, q.List = r.Text(), layout.List(r.Uvarint())
+	q.High, q.Low = r.Varint(), r.Varint()
+	q.After.Time = r.Varint()
+	q.Offset, q.Limit = int(r.Varint()), int(r.Varint())
+	q.After.Peer, q.AfterKey = r.Text(), r.Text()
+	q.Oldest = r.Byte() == 1
+	q.Multi = r.Byte() == 1
+	q.Order = readFilter(r)
 	for range r.Count() {
 		q.Where = append(q.Where, readFilter(r))
 	}
@@ -66,7 +75,7 @@ func (a *Answer) Append(b []byte) []byte {
 // ReadAnswer undoes Answer.Append.
 func ReadAnswer(r *enc.Reader) Answer {
 	return Answer{
-		Version: r.Uvarint(), Count: r.Uvarint(), Edges: layout.Edges(r.Text()), More: r.Byte() == 1,
+		Version: r.Uvarint(), Count: r.Uvarint(), Edges: list.Edges(r.Text()), More: r.Byte() == 1,
 		Vertex: layout.Vertex{Label: uint32(r.Uvarint()), Props: r.Text()},
 	}
 }

@@ -4,9 +4,9 @@ package lookup
 
 import (
 	"context"
-	"math"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 )
 
 // Kind is what a Query asks for.
@@ -20,43 +20,29 @@ const (
 	Get                // the edges to Peers between Window's times, in the order asked
 )
 
+// FirstPage is how many edges to ask for at first, of a list that may be long: what a cache holds of it.
+const FirstPage = 1000
+
 // Query is a question about one row.
 type Query struct {
 	Kind Kind
 	ID   string
 	List layout.List
-	Window
+	list.Window
 	Peers []string
 	Multi bool // whether the list may hold parallel edges
 
-	Where []Filter // makes a Count or a Range one of the edges that have these values
-	Order Filter   // unless zero, sorts a Range by a field, and then as usual
+	Where []list.Filter // makes a Count or a Range one of the edges that have these values
+	Order list.Filter   // unless zero, sorts a Range by a field, and then as usual
 	// AfterKey goes with After in a Range that has an Order.
 	AfterKey string
 }
-
-// Window is a page of a list.
-type Window struct {
-	High, Low     int64        // inclusive bounds on time
-	After         layout.Place // the page starts past this place, unless its Peer is empty
-	Offset, Limit int          // Limit is at least 1 in a Range
-	Oldest        bool         // count from the old end
-}
-
-// Bounds of a Window that leave nothing out.
-const (
-	NoHigh = math.MaxInt64
-	NoLow  = math.MinInt64
-)
-
-// Newest returns the window of a list's first n edges.
-func Newest(n int) Window { return Window{High: NoHigh, Low: NoLow, Limit: n} }
 
 // Answer answers a Query.
 type Answer struct {
 	Version uint64 // of the row
 	Count   uint64
-	Edges   layout.Edges
+	Edges   list.Edges
 	More    bool // whether a Range goes on past its page; see also TooMany
 	Vertex  layout.Vertex
 }

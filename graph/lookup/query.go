@@ -5,28 +5,12 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
-
-// Filter is an index of a list, with the key of a value if the query asks for one.
-type Filter struct {
-	ID    uint32
-	Field string
-	Key   string
-}
-
-// View returns the name of the edges that f selects.
-func (f Filter) View() layout.View { return layout.NewView(f.ID, f.Key) }
-
-// KeyOf returns the key under which f files an edge.
-func (f Filter) KeyOf(e layout.Edge) string {
-	key, _ := value.FilterKey(value.Parse(e.Props).Get(f.Field))
-	return key
-}
 
 // Set makes q a query of a list as a caller named it, with no bounds on time.
 func (q *Query) Set(set *types.Set, kind Kind, from, edgeType, where, orderBy string) error {
@@ -38,13 +22,13 @@ func (q *Query) Set(set *types.Set, kind Kind, from, edgeType, where, orderBy st
 		return err
 	}
 	*q = Query{Kind: kind, ID: from, List: side.List(), Multi: side.Multi()}
-	q.High, q.Low = NoHigh, NoLow
+	q.High, q.Low = list.NoHigh, list.NoLow
 	if orderBy != "" {
 		index, err := side.Filter(orderBy)
 		if err != nil {
 			return err
 		}
-		q.Order = Filter{ID: index.ID, Field: orderBy}
+		q.Order = list.Filter{ID: index.ID, Field: orderBy}
 	}
 	if where == "" {
 		return nil
@@ -59,9 +43,10 @@ func (q *Query) Set(set *types.Set, kind Kind, from, edgeType, where, orderBy st
 			return err
 		}
 		if !c.Equal || !value.FitsFilter(c.Low) {
-			return fault.Invalid.Errorf("where on a list gives %s one value, within the limit of %d bytes", fault.Quote(c.Field), valid.MaxFilterValue)
+			return fault.Invalid.Errorf("where on a list gives %s one value, within the limit of %d bytes",
+				fault.Quote(c.Field), valid.MaxFilterValue)
 		}
-		q.Where = append(q.Where, Filter{index.ID, c.Field, c.Low})
+		q.Where = append(q.Where, list.Filter{ID: index.ID, Field: c.Field, Key: c.Low})
 	}
 	return nil
 }
@@ -69,12 +54,14 @@ func (q *Query) Set(set *types.Set, kind Kind, from, edgeType, where, orderBy st
 // Ordered reports whether q reads in the order of a field rather than of time.
 func (q *Query) Ordered() bool { return q.Order.ID != 0 }
 
-// Compound reports whether q needs more than one index, and so goes to Sift.
+// Compound reports whether q needs more than one index, and so goes to ReadCompound.
 func (q *Query) Compound() bool { return len(q.Where) > 1 || (len(q.Where) == 1 && q.Ordered()) }
 
 // Pass moves q's window on, to start past e.
-func (q *Query) Pass(e layout.Edge) {
-	if q.After, q.Offset = e.Place, 0; q.Ordered() {
+func (q *Query) Pass(e list.Edge) {
+	q.After = e.Place
+	q.Offset = 0
+	if q.Ordered() {
 		q.AfterKey = q.Order.KeyOf(e)
 	}
 }
@@ -88,8 +75,8 @@ func One(ctx context.Context, from Source, q Query) (Answer, error) {
 
 // Pages yields a list from the start of q's window to its end, in the order of reading. The first
 // page has q's Limit, and later ones grow.
-func Pages(ctx context.Context, from Source, q Query) iter.Seq2[[]layout.Edge, error] {
-	return func(yield func([]layout.Edge, error) bool) {
+func Pages(ctx context.Context, from Source, q Query) iter.Seq2[[]list.Edge, error] {
+	return func(yield func([]list.Edge, error) bool) {
 		for q.Kind = Range; ; q.Limit = min(4*q.Limit, valid.MaxPage) {
 			a, err := One(ctx, from, q)
 			if err == nil {
@@ -107,28 +94,31 @@ func Pages(ctx context.Context, from Source, q Query) iter.Seq2[[]layout.Edge, e
 	}
 }
 
-// Sift answers a compound query by reading one index and testing the rest on each edge: the index
-// of its order, or else that with the fewest edges.
-func Sift(ctx context.Context, from Source, q Query) (a Answer, err error) {
+// ReadCompound answers a compound query by reading one index and testing the rest on each edge: the
+// index of its order, or else that with the fewest edges.
+func ReadCompound(ctx context.Context, from Source, q Query) (a Answer, err error) {
 	drive := q
-	drive.Where, drive.Offset, drive.Limit = nil, 0, 256
+	drive.Where = nil
+	drive.Offset, drive.Limit = 0, 256
 	if !q.Ordered() {
 		if drive.Where, err = smallest(ctx, from, q); err != nil {
 			return a, err
 		}
 	}
-	var kept []layout.Edge
+	var kept []list.Edge
 pages:
 	for page, err := range Pages(ctx, from, drive) {
 		if err != nil {
 			return a, err
 		}
 		for _, e := range page {
-			if slices.ContainsFunc(q.Where, func(f Filter) bool { return f.KeyOf(e) != f.Key }) {
+			if slices.ContainsFunc(q.Where, func(f list.Filter) bool { return f.KeyOf(e) != f.Key }) {
 				continue
 			}
-			if a.Count++; q.Kind == Range && a.Count > uint64(q.Offset) {
-				if a.More = len(kept) == q.Limit; a.More {
+			a.Count++
+			if q.Kind == Range && a.Count > uint64(q.Offset) {
+				a.More = len(kept) == q.Limit
+				if a.More {
 					break pages
 				}
 				kept = append(kept, e)
@@ -138,11 +128,11 @@ pages:
 	if q.Oldest {
 		slices.Reverse(kept)
 	}
-	a.Edges = layout.Pack(kept)
+	a.Edges = list.Pack(kept)
 	return a, nil
 }
 
-func smallest(ctx context.Context, from Source, q Query) ([]Filter, error) {
+func smallest(ctx context.Context, from Source, q Query) ([]list.Filter, error) {
 	counts, answers := make([]Query, len(q.Where)), make([]Answer, len(q.Where))
 	for i := range counts {
 		counts[i] = Query{Kind: Count, ID: q.ID, List: q.List, Where: q.Where[i : i+1]}

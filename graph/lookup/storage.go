@@ -2,9 +2,9 @@ package lookup
 
 import (
 	"context"
-	"slices"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -19,33 +19,34 @@ const fewQueries = 2
 
 // reading is a query under way.
 type reading struct {
-	*Query // whose Window moves on, in a copy, as an offset is skipped
+	query  *Query
 	answer *Answer
 	row    kcv.Row
-	long   bool // whether the list is taken to have columns
-	asked  int  // the number of slices in this round
-	chase
+	asked  int       // the number of slices in this round
+	read   list.Read // unless the query is of a vertex
 }
 
 // Read implements Source.
 func (s Storage) Read(ctx context.Context, queries []Query, answers []Answer) (err error) {
 	open := make([]reading, 0, len(queries))
 	for i := range queries {
-		if q := &queries[i]; !q.Compound() {
-			open = append(open, reading{Query: q, answer: &answers[i], row: layout.Row(q.ID, q.List)})
-			if len(queries) <= fewQueries || q.After.Peer != "" || q.Offset > layout.MaxInlineEdges {
-				open[len(open)-1].expectColumns()
+		q := &queries[i]
+		if q.Compound() {
+			if answers[i], err = ReadCompound(ctx, s, *q); err != nil {
+				return err
 			}
-		} else if answers[i], err = Sift(ctx, s, *q); err != nil {
-			return err
+			continue
 		}
+		r := newReading(q, &answers[i])
+		if len(queries) <= fewQueries {
+			r.read.Prefetch()
+		}
+		open = append(open, r)
 	}
 	for len(open) > 0 {
 		round := make([]kcv.Query, 0, len(open))
 		for i := range open {
-			r, before := &open[i], len(round)
-			r.ask(func(s kcv.Slice) { round = append(round, kcv.Query{Row: r.row, Slice: s}) })
-			r.asked = len(round) - before
+			round = open[i].ask(round)
 		}
 		results, err := s.Reader.Read(ctx, round...)
 		if err != nil {
@@ -54,11 +55,12 @@ func (s Storage) Read(ctx context.Context, queries []Query, answers []Answer) (e
 		still := open[:0]
 		for i := range open {
 			r := &open[i]
-			done, err := r.take(results[:r.asked], r.answer)
+			done, err := r.take(results[:r.asked])
 			if err != nil {
 				return err
 			}
-			if results = results[r.asked:]; !done {
+			results = results[r.asked:]
+			if !done {
 				still = append(still, *r)
 			}
 		}
@@ -67,57 +69,49 @@ func (s Storage) Read(ctx context.Context, queries []Query, answers []Answer) (e
 	return nil
 }
 
-func (r *reading) expectColumns() {
-	r.long, r.peers = true, slices.Compact(slices.Sorted(slices.Values(r.Peers)))
-}
-
-// ask names the slices of the next round. Each brings the header again, since the list may have changed.
-func (r *reading) ask(slice func(kcv.Slice)) {
-	if r.long && r.Kind == Range {
-		slice(r.slice())
-	} else {
-		slice(kcv.Column(""))
+func newReading(q *Query, a *Answer) reading {
+	r := reading{query: q, answer: a, row: layout.Row(q.ID, q.List)}
+	var where, order *list.Filter
+	if len(q.Where) > 0 {
+		where = &q.Where[0]
 	}
-	if r.long && len(r.Where) > 0 {
-		slice(kcv.Column(r.Where[0].View().Counter()))
+	if q.Ordered() {
+		order = &q.Order
 	}
-	r.askEdges(slice)
-}
-
-func (r *reading) take(results []kcv.Result, a *Answer) (done bool, err error) {
-	stored := results[0].Header
-	*a = Answer{Version: stored.Version}
-	if r.Kind == Vertex {
-		v, err := layout.DecodeVertex(r.row.Key, stored.Data)
-		a.Vertex = v.Visible()
-		return true, err
-	}
-	h, err := layout.DecodeHeader(r.row.Key, stored.Data)
-	if err != nil {
-		return true, err
-	}
-	if !h.Spilled {
-		r.takeInline(h, a)
-		return true, nil
-	}
-	if a.Count = h.Count; r.Kind == Count && len(r.Where) == 0 {
-		return true, nil
-	}
-	if !r.long {
-		r.expectColumns()
-		return false, nil
-	}
-	if len(r.Where) > 0 {
-		a.Count = 0
-		for _, counter := range results[1].Entries {
-			a.Count = layout.DecodeCount(counter.Value)
-		}
-	}
-	switch r.Kind {
+	switch q.Kind {
+	case Count:
+		r.read = list.ReadCount(r.row.Key, where)
 	case Range:
-		return r.takePage(results[0].Entries, a)
+		r.read = list.ReadPage(r.row.Key, q.Window, where, order, q.AfterKey)
 	case Get:
-		return r.takeEdges(results[1:], a)
+		r.read = list.ReadPeers(r.row.Key, q.Peers, q.Multi, q.Limit)
 	}
-	return true, nil
+	return r
+}
+
+// ask adds to a round what the query needs next.
+func (r *reading) ask(round []kcv.Query) []kcv.Query {
+	before := len(round)
+	if r.query.Kind == Vertex {
+		round = append(round, layout.HeaderOf(r.row))
+	} else {
+		r.read.Ask(func(s kcv.Slice) { round = append(round, kcv.Query{Row: r.row, Slice: s}) })
+	}
+	r.asked = len(round) - before
+	return round
+}
+
+func (r *reading) take(results []kcv.Result) (done bool, err error) {
+	stored := results[0].Header
+	if r.query.Kind == Vertex {
+		v, err := layout.DecodeVertex(r.row.Key, stored.Data)
+		*r.answer = Answer{Version: stored.Version, Vertex: v.Visible()}
+		return true, err
+	}
+	done, err = r.read.Take(results)
+	*r.answer = Answer{Version: stored.Version, Count: r.read.Count, Edges: r.read.Edges, More: r.read.More}
+	if done && err == nil && r.query.Kind == Get {
+		r.answer.Edges, _ = Gather(r.query, func(peer string) (list.Edges, bool) { return r.read.Found(peer), true })
+	}
+	return done, err
 }

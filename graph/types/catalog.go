@@ -3,14 +3,15 @@ package types
 import "github.com/taograph/taograph/internal/valid"
 
 // CatalogLabel reports whether the vertex type with that number is the catalogue's.
-func (s *Set) CatalogLabel(id uint32) bool { return valid.CatalogVertexType(s.labelName(id)) }
+func (s *Set) CatalogLabel(id uint32) bool { return valid.CatalogVertexType(s.LabelName(id)) }
 
 // CatalogEdge reports whether an edge type is the catalogue's.
 func (s *Set) CatalogEdge(e *Edge) bool {
-	return valid.CatalogEdgeName(e.Name) && valid.CatalogEdgeType(e.Name, s.labelName(e.From))
+	return valid.CatalogEdgeName(e.Name) && valid.CatalogEdgeType(e.Name, s.LabelName(e.From))
 }
 
-func (s *Set) labelName(id uint32) string {
+// LabelName is [Stored.LabelName], without the search.
+func (s *Set) LabelName(id uint32) string {
 	if l := s.labelsByID[id]; l != nil {
 		return l.Name
 	}

@@ -81,7 +81,8 @@ func (c *Current) Forget() {
 
 func forgotten(restored uint64) *Set {
 	s, _ := Decode("") // cannot fail
-	s.Restored, s.forgotten = restored, true
+	s.Restored = restored
+	s.forgotten = true
 	return s
 }
 
@@ -123,7 +124,9 @@ func (s *Set) Fixed() *View { return &View{Set: s} }
 func (v *View) Refresh(ctx context.Context) error {
 	if v.current != nil {
 		set, err := v.current.Reload(ctx)
-		if v.current, v.err = nil, err; err == nil {
+		v.current = nil
+		v.err = err
+		if err == nil {
 			v.Set = set
 		}
 	}

@@ -20,7 +20,8 @@ import (
 var RestoreRow = kcv.Row{Store: layout.SystemRows, Key: "restore"}
 
 // ErrRestoring stands in for the schema from a restore's first commit until its last.
-var ErrRestoring = fault.Unavailable.Errorf("the tenant is being restored from a backup: wait for that to end or, if it was interrupted, run taograph restore again")
+var ErrRestoring = fault.Unavailable.Errorf(
+	"the tenant is being restored from a backup: wait for that to end or, if it was interrupted, run taograph restore again")
 
 // ErrRestored is for a call whose rows and schema turn out not to fit.
 var ErrRestored = fault.Unavailable.Errorf("the tenant was restored from a backup during the call: try again")
@@ -50,7 +51,7 @@ func (c Checked) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, 
 	if len(queries) == 0 {
 		return nil, nil
 	}
-	results, err := c.From.Read(ctx, append(slices.Clip(queries), kcv.Query{Row: RestoreRow, Slice: kcv.Column("")})...)
+	results, err := c.From.Read(ctx, append(slices.Clip(queries), layout.HeaderOf(RestoreRow))...)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func (c Checked) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, 
 
 // ReadWhole reads rows that need no schema, unless a restore is under way.
 func ReadWhole(ctx context.Context, from layout.Reader, queries ...kcv.Query) ([]kcv.Result, error) {
-	results, err := from.Read(ctx, append(slices.Clip(queries), kcv.Query{Row: RestoreRow, Slice: kcv.Column("")})...)
+	results, err := from.Read(ctx, append(slices.Clip(queries), layout.HeaderOf(RestoreRow))...)
 	if err != nil {
 		return nil, err
 	}
@@ -75,24 +76,24 @@ func ReadWhole(ctx context.Context, from layout.Reader, queries ...kcv.Query) ([
 	return results[:len(queries)], nil
 }
 
-// Historian gives a reader of the log a schema that fits each record, even across restores.
-type Historian struct {
+// LogSchema gives a reader of the log a schema that fits each record, even across restores.
+type LogSchema struct {
 	DB  *kcv.DB
 	set *Set
 }
 
 // Use calls fn, and again with a fresh schema if it lacked something. It must see every record, in order.
-func (h *Historian) Use(ctx context.Context, r kcv.Record, fn func(*Set) error) (err error) {
-	if h.set == nil || restoreChange(r) != nil {
-		h.set = forgotten(0)
+func (l *LogSchema) Use(ctx context.Context, r kcv.Record, fn func(*Set) error) (err error) {
+	if l.set == nil || restoreChange(r) != nil {
+		l.set = forgotten(0)
 	}
-	if err := fn(h.set); !Lacking(err) {
+	if err := fn(l.set); !Lacking(err) {
 		return err
 	}
-	if h.set, err = at(ctx, h.DB, r.Position); err != nil {
+	if l.set, err = at(ctx, l.DB, r.Position); err != nil {
 		return err
 	}
-	return fn(h.set)
+	return fn(l.set)
 }
 
 func restoreChange(r kcv.Record) *kcv.Change {

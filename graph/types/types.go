@@ -143,6 +143,21 @@ func (s Stored) SameTypes(t Stored) bool {
 	return s.Restored == t.Restored && s.LastID == t.LastID && reflect.DeepEqual(s.Labels, t.Labels) && reflect.DeepEqual(s.Edges, t.Edges)
 }
 
+// LabelName returns the name of the vertex type with that number, or "".
+func (s Stored) LabelName(id uint32) string {
+	if i := slices.IndexFunc(s.Labels, func(l Label) bool { return l.ID == id }); i >= 0 {
+		return s.Labels[i].Name
+	}
+	return ""
+}
+
+// Batch returns the batch that makes some changes, stores s and begins its epoch.
+func (s Stored) Batch(changes ...kcv.Change) (kcv.Batch, error) {
+	data, err := s.Encode()
+	changes = append(slices.Clip(changes), kcv.Change{Mutation: kcv.Mutation{Row: Row}, Header: kcv.Header{Data: data}})
+	return kcv.Batch{Changes: changes, Epoch: s.Epoch - 1, NextEpoch: true}, err
+}
+
 // IndexLists yields the indexes or filters of each type, with the type's number.
 func (s Stored) IndexLists() iter.Seq2[*[]Index, uint32] {
 	return func(yield func(*[]Index, uint32) bool) {
@@ -203,11 +218,13 @@ func Decode(data string) (*Set, error) {
 	}
 	for i := range s.Labels {
 		l := &s.Labels[i]
-		s.labels[l.Name], s.labelsByID[l.ID] = l, l
+		s.labels[l.Name] = l
+		s.labelsByID[l.ID] = l
 	}
 	for i := range s.Edges {
 		e := &s.Edges[i]
-		s.edges[e.ID], s.sides[e.Name] = e, Side{Edge: e}
+		s.edges[e.ID] = e
+		s.sides[e.Name] = Side{Edge: e}
 		if e.Inverse != "" {
 			s.sides[e.Inverse] = Side{e, true}
 		}
@@ -220,7 +237,7 @@ func Decode(data string) (*Set, error) {
 
 // Load reads the schema.
 func Load(ctx context.Context, from layout.Reader) (*Set, error) {
-	results, err := from.Read(ctx, kcv.Query{Row: Row, Slice: kcv.Column("")})
+	results, err := from.Read(ctx, layout.HeaderOf(Row))
 	if err != nil {
 		return nil, err
 	}
@@ -264,7 +281,8 @@ func (s *Set) Edge(id uint32) *Edge { return s.edges[id] }
 func (e *Edge) Filter(field string) (Index, error) {
 	i := slices.IndexFunc(e.Filters, func(f Index) bool { return f.Name == field })
 	if i < 0 {
-		return Index{}, Lacks(fault.Invalid.Errorf("the edge type %s has no index on %s: add the field to its filters", e.Name, fault.Quote(field)))
+		return Index{}, Lacks(fault.Invalid.Errorf("the edge type %s has no index on %s: add the field to its filters",
+			e.Name, fault.Quote(field)))
 	}
 	return e.Filters[i], e.Filters[i].Ready()
 }
@@ -278,12 +296,13 @@ func (x Index) Ready() error {
 }
 
 func unknown(kind, name string, known []string) error {
-	const most = 100
+	const maxNames = 100
 	if len(known) == 0 {
-		return Lacks(fault.Invalid.Errorf("unknown %s type %s: the tenant has none yet, so declare it with taograph schema apply", kind, fault.Quote(name)))
+		return Lacks(fault.Invalid.Errorf("unknown %s type %s: the tenant has none yet, so declare it with taograph schema apply",
+			kind, fault.Quote(name)))
 	}
-	if len(known) > most {
-		known = append(known[:most], "and more")
+	if len(known) > maxNames {
+		known = append(known[:maxNames], "and more")
 	}
 	return Lacks(fault.Invalid.Errorf("unknown %s type %s: the known ones are %s", kind, fault.Quote(name), strings.Join(known, ", ")))
 }

@@ -104,7 +104,7 @@ func Keys(text string) []string {
 	return slices.Compact(keys)
 }
 
-// FilterKey returns the key under which a list's filter files a value. ok is false, and the key
+// FilterKey returns the key under which a list's filter holds a value. ok is false, and the key
 // is Null, for a value that a filter cannot hold.
 func FilterKey(text string) (key string, ok bool) {
 	if key, ok = Key(text); !ok || !FitsFilter(key) {

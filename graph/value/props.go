@@ -30,7 +30,8 @@ func Compact(field, text string, limit int) (string, error) {
 		}
 		return "", fault.Invalid.Errorf("%s is not valid JSON, nested at most %d deep: %w", field, valid.MaxDepth, err)
 	}
-	switch text = enc.Freeze(value); {
+	text = enc.Freeze(value)
+	switch {
 	case value.Kind() != '{':
 		return "", fault.Invalid.Errorf("%s must be a JSON object, and %s is not", field, fault.Quote(text))
 	case len(text) > limit:
@@ -71,7 +72,8 @@ func Elements(text string) (elements []string) {
 	for i, start, depth, last := 1, 1, 0, len(text)-1; i <= last; i++ {
 		switch c := text[i]; {
 		case i == last, depth == 0 && (c == ',' || c == ':'):
-			elements, start = append(elements, text[start:i]), i+1
+			elements = append(elements, text[start:i])
+			start = i + 1
 		case c == '"':
 			for i++; i < last && text[i] != '"'; i++ {
 				if text[i] == '\\' {

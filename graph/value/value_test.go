@@ -60,7 +60,8 @@ func FuzzProps(f *testing.F) {
 			return
 		}
 		var members map[string]json.RawMessage
-		if _ = json.Unmarshal([]byte(props), &members); len(Parse(props)) != len(members) {
+		_ = json.Unmarshal([]byte(props), &members)
+		if len(Parse(props)) != len(members) {
 			t.Fatalf("%s was split into %q", props, Parse(props))
 		}
 		for _, f := range Parse(props) {

@@ -18,7 +18,7 @@ type Where []Condition
 
 const (
 	whereBytes = 64 << 10
-	mostFields = 32
+	maxFields  = 32
 )
 
 // ParseWhere reads {field: value}, where a value may be an object of the operators gt, gte, lt,
@@ -29,8 +29,8 @@ func ParseWhere(text string) (Where, error) {
 		return nil, err
 	}
 	fields := Parse(text)
-	if len(fields) > mostFields {
-		return nil, fault.Invalid.Errorf("where names %d fields, past the limit of %d", len(fields), mostFields)
+	if len(fields) > maxFields {
+		return nil, fault.Invalid.Errorf("where names %d fields, past the limit of %d", len(fields), maxFields)
 	}
 	var w Where
 	for _, f := range fields {
@@ -47,7 +47,9 @@ func ParseWhere(text string) (Where, error) {
 }
 
 func parseOperators(f Field) (Condition, error) {
-	bad := fault.Invalid.Errorf("where gives %s neither one value nor an object of gt, gte, lt, lte (with a number or a string) and prefix (with a string)", fault.Quote(f.Name))
+	bad := fault.Invalid.Errorf(
+		"where gives %s neither one value nor an object of gt, gte, lt, lte (with a number or a string) and prefix (with a string)",
+		fault.Quote(f.Name))
 	if f.Text[0] != '{' || f.Text == "{}" {
 		return Condition{}, bad
 	}

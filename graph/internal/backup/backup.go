@@ -1,3 +1,5 @@
+// Package backup copies all of a graph's stores to a file, and back. The package backupfile has the
+// file's format.
 package backup
 
 import (
@@ -7,80 +9,72 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph/backupfile"
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/internal/outbox"
+	"github.com/taograph/taograph/graph/internal/partition"
+	"github.com/taograph/taograph/graph/internal/snapshot"
+	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
 )
 
-// BackupInfo describes a backup.
-type BackupInfo struct {
-	// Time is when the graph was as the backup has it.
-	Time time.Time `json:"time"`
-	// Rows counts the stored rows, and Bytes is the size of the file.
-	Rows  int64 `json:"rows"`
-	Bytes int64 `json:"bytes"`
-}
-
-var graphStores = []string{layout.EdgeStore, layout.IndexStore, layout.SystemRows}
-
 // logRows tell of places in the logs, which a backup lacks.
-var logRows = []kcv.Row{types.RestoreRow, cursorsRow, purgesRow}
+var logRows = []kcv.Row{types.RestoreRow, outbox.CursorsRow, watch.PurgesRow}
 
-// Backup writes all the graph's stores, as if in one database and without a log, as they are at one moment.
-// Writes go on meanwhile. After an error, what it wrote is a file that Restore refuses.
-func (g *Graph) Backup(ctx context.Context, w io.Writer) (BackupInfo, error) {
-	snapshot, stores, err := g.viewAll(ctx)
+// Write writes a backup of the graph as it is at one moment.
+func Write(ctx context.Context, parts *partition.Set, o *outbox.Outbox, w io.Writer) (backupfile.Info, error) {
+	v, stores, err := viewAll(ctx, parts, o)
 	if err != nil {
-		return BackupInfo{}, err
+		return backupfile.Info{}, err
 	}
-	defer snapshot.Close()
+	defer v.Close()
 	file, err := backupfile.NewWriter(w, time.Now())
 	if err != nil {
-		return BackupInfo{}, err
+		return backupfile.Info{}, err
 	}
 	for _, store := range stores {
-		for c, err := range snapshot.Scan(ctx, store, "", "") {
-			if cell := (backupfile.Cell{Store: store, Cell: c}); err == nil && !slices.Contains(logRows, cell.Row()) {
+		for c, err := range v.Scan(ctx, store, "", "") {
+			cell := backupfile.Cell{Store: store, Cell: c}
+			if err == nil && !slices.Contains(logRows, cell.Row()) {
 				err = file.Add(cell)
 			}
 			if err != nil {
-				return BackupInfo{}, err
+				return backupfile.Info{}, err
 			}
 		}
 	}
-	info, err := file.Close()
-	return BackupInfo(info), err
+	return file.Close()
 }
 
 // viewAll returns a view with all its stores. They must be open before it is taken, so it
 // starts again if one has appeared meanwhile.
-func (g *Graph) viewAll(ctx context.Context) (view, []string, error) {
+func viewAll(ctx context.Context, parts *partition.Set, o *outbox.Outbox) (snapshot.View, []string, error) {
 	for {
-		stores, err := g.openStores(ctx)
+		stores, err := openStores(ctx, parts.First.DB)
 		if err != nil {
-			return view{}, nil, err
+			return snapshot.View{}, nil, err
 		}
-		snapshot, err := g.view(ctx)
+		v, err := snapshot.Take(ctx, parts, o)
 		if err != nil {
-			return view{}, nil, err
+			return snapshot.View{}, nil, err
 		}
-		since, err := g.openStores(ctx)
+		since, err := openStores(ctx, parts.First.DB)
 		if err == nil && slices.Equal(stores, since) {
-			return snapshot, stores, nil
+			return v, stores, nil
 		}
-		if snapshot.Close(); err != nil {
-			return view{}, nil, err
+		v.Close()
+		if err != nil {
+			return snapshot.View{}, nil, err
 		}
 	}
 }
 
 // openStores opens all the namespace's stores, and returns their names in order.
-func (p *part) openStores(ctx context.Context) ([]string, error) {
-	stores, err := p.db.Stores(ctx)
-	stores = append(stores, graphStores...)
+func openStores(ctx context.Context, db *kcv.DB) ([]string, error) {
+	stores, err := db.Stores(ctx)
+	stores = append(stores, partition.Stores...)
 	slices.Sort(stores)
 	for i := 0; i < len(stores) && err == nil; i++ {
-		err = p.db.OpenStore(ctx, stores[i])
+		err = db.OpenStore(ctx, stores[i])
 	}
 	return slices.Compact(stores), err
 }

@@ -8,68 +8,71 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/graph/backupfile"
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/event"
+	"github.com/taograph/taograph/graph/internal/outbox"
+	"github.com/taograph/taograph/graph/internal/partition"
+	"github.com/taograph/taograph/graph/internal/snapshot"
+	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
 
-// RestoreOptions say how to restore.
-type RestoreOptions struct {
-	// Replace discards the data that the graph has. Without it, a graph with data is a conflict.
-	Replace bool `json:"replace,omitzero"`
-}
-
 // A commit of a restore ends at the first of these bounds.
 const (
-	restoreCells = 5000
-	restoreBytes = 2 << 20
+	CommitCells = 5000
+	commitBytes = 2 << 20
 )
 
-var (
-	errHasData   = fault.Conflict.Errorf("the tenant has data: restore under another name, or discard the data with --replace")
-	errTakenOver = fault.Conflict.Errorf("another restore of the tenant has taken over from this one")
-)
+var errHasData = fault.Conflict.Errorf("the tenant has data: restore under another name, or discard the data with --replace")
 
-// Restore makes the graph what a backup holds. It first copies r to a temporary file, and changes
-// nothing unless all of that is good: a damaged, truncated, foreign or newer file is kcv.ErrInvalid.
+// ErrTakenOver is for a restore that has been stopped by a later one.
+var ErrTakenOver = fault.Conflict.Errorf("another restore of the tenant has taken over from this one")
+
+// Restore makes the graph what a backup holds, once it has found all of that to be good. Unless replace
+// is set, a graph with data is a conflict. It goes through these stages:
 //
-// From then until it ends, calls on the graph fail with kcv.ErrUnavailable in every process. If it is
-// interrupted they go on failing until a restore is run again, which then needs no Replace.
-func (g *Graph) Restore(ctx context.Context, r io.Reader, o RestoreOptions) (BackupInfo, error) {
+//  1. begin takes the schema away from each database, the first first. Calls now fail in every process.
+//  2. wipe erases what is stored, and raises the floor of versions above all of it.
+//  3. load writes the backup's cells, with their versions above that floor.
+//  4. finish stores the backup's schema, in the first database last. Calls work again.
+func Restore(ctx context.Context, parts *partition.Set, o *outbox.Outbox, r io.Reader, replace bool) (backupfile.Info, error) {
 	file, err := backupfile.Spool(ctx, r)
 	if err != nil {
-		return BackupInfo{}, err
+		return backupfile.Info{}, err
 	}
 	defer file.Close()
-	x := &restore{g: g, file: file}
+	x := &restore{parts: parts, outbox: o, file: file}
 	if err := x.inspect(ctx); err != nil {
-		return BackupInfo{}, err
+		return backupfile.Info{}, err
 	}
 	for _, store := range x.stores {
-		if err := g.db.OpenStore(ctx, store); err != nil {
-			return BackupInfo{}, err
+		if err := parts.First.DB.OpenStore(ctx, store); err != nil {
+			return backupfile.Info{}, err
 		}
 	}
-	if err := x.begin(ctx, o.Replace); err != nil {
-		return BackupInfo{}, err
+	if err := x.begin(ctx, replace); err != nil {
+		return backupfile.Info{}, err
 	}
-	g.types.Forget()
+	parts.First.Schema.Forget()
 	for _, stage := range []func(context.Context) error{x.beginFurther, x.wipe, x.load, x.finish} {
 		if err := stage(ctx); errors.Is(err, kcv.ErrEpoch) {
-			return BackupInfo{}, errTakenOver
+			return backupfile.Info{}, ErrTakenOver
 		} else if err != nil {
-			return BackupInfo{}, fmt.Errorf("the restore stopped midway, and the tenant is unavailable until it is run again: %w", err)
+			return backupfile.Info{}, fmt.Errorf("the restore stopped midway, and the tenant is unavailable until it is run again: %w", err)
 		}
 	}
-	g.runner.kick()
-	return BackupInfo(x.info), nil
+	return x.info, nil
 }
 
 // restore is one run of Restore. Each of its commits names the epoch that the last one left, so once
 // another restore has begun it can change nothing.
 type restore struct {
-	g       *Graph
+	parts   *partition.Set
+	outbox  *outbox.Outbox
 	file    *backupfile.File
 	info    backupfile.Info
 	stores  []string
@@ -79,7 +82,7 @@ type restore struct {
 
 // target is one database under a restore.
 type target struct {
-	*part
+	*partition.Partition
 	state types.Stored // what stands in the schema's place meanwhile
 	began uint64       // the number of its first record
 
@@ -90,7 +93,7 @@ type target struct {
 
 // bookkeeping reports whether the row is one that a restore writes by itself, or leaves as it is.
 func bookkeeping(row kcv.Row) bool {
-	return row == types.Row || row == types.RestoreRow || row == purgesRow
+	return row == types.Row || row == types.RestoreRow || row == watch.PurgesRow
 }
 
 // inspect reads the whole file, so that nothing in it can stop the restore later.
@@ -112,12 +115,12 @@ func (x *restore) inspect(ctx context.Context) (err error) {
 	if err != nil || stored.Restoring || stored.Copied != 0 {
 		return fault.Invalid.Errorf("the backup's schema is damaged, or needs a newer release")
 	}
-	parts, err := x.g.allParts(ctx)
+	parts, err := x.parts.All(ctx)
 	if err != nil {
 		return err
 	}
 	for _, p := range parts {
-		x.targets = append(x.targets, &target{part: p})
+		x.targets = append(x.targets, &target{Partition: p})
 	}
 	for i, t := range stored.Edges { // one that names a database which this tenant lacks goes in the first
 		if slices.ContainsFunc(t.Databases, func(n int) bool { return n < 0 || n >= len(parts) }) {
@@ -134,7 +137,7 @@ func (x *restore) begin(ctx context.Context, replace bool) error {
 	var hasRows bool
 	if !replace {
 		var err error
-		if hasRows, err = x.g.hasRows(ctx); err != nil {
+		if hasRows, err = holdsRows(ctx, x.parts.First.DB); err != nil {
 			return err
 		}
 	}
@@ -150,8 +153,9 @@ func (x *restore) begin(ctx context.Context, replace bool) error {
 func (x *restore) beginFurther(ctx context.Context) (err error) {
 	for i := 1; i < len(x.targets) && err == nil; i++ {
 		err = x.targets[i].begin(ctx, func(types.Stored) error {
-			results, err := x.g.db.Read(ctx, kcv.Query{Row: types.Row, Slice: kcv.Column("")})
-			if own, _ := x.targets[0].state.Encode(); err == nil && results[0].Header.Data != own {
+			results, err := x.parts.First.DB.Read(ctx, layout.HeaderOf(types.Row))
+			own, _ := x.targets[0].state.Encode() // as begin did
+			if err == nil && results[0].Header.Data != own {
 				return kcv.ErrEpoch
 			}
 			return err
@@ -160,9 +164,14 @@ func (x *restore) beginFurther(ctx context.Context) (err error) {
 	return err
 }
 
+// stamp returns the change by which readers learn what a schema says of restores.
+func stamp(s types.Stored, note string) kcv.Change {
+	return kcv.Change{Mutation: kcv.Mutation{Row: types.RestoreRow}, Header: kcv.Header{Data: s.Stamp()}, Note: note}
+}
+
 // begin takes the schema away, which turns back every write in flight.
 func (t *target) begin(ctx context.Context, allowed func(old types.Stored) error) error {
-	at, err := t.db.Write(ctx, []kcv.Row{types.Row, types.RestoreRow}, func(l *kcv.Locked) (kcv.Batch, error) {
+	at, err := t.DB.Write(ctx, []kcv.Row{types.Row, types.RestoreRow}, func(l *kcv.Locked) (kcv.Batch, error) {
 		h, err := l.Header(types.Row)
 		if err != nil {
 			return kcv.Batch{}, err
@@ -175,27 +184,20 @@ func (t *target) begin(ctx context.Context, allowed func(old types.Stored) error
 			return kcv.Batch{}, err
 		}
 		t.state = types.Stored{Format: old.Format, Epoch: old.Epoch + 1, Floor: old.Floor, Restoring: true}
-		return moveTo(t.state, kcv.Change{Mutation: kcv.Mutation{Row: types.RestoreRow}, Header: kcv.Header{Data: t.state.Stamp()}, Note: h.Data})
+		return t.state.Batch(stamp(t.state, h.Data))
 	})
 	t.began = at.Seq
 	return err
 }
 
-// moveTo returns the batch that makes changes and begins the epoch of a schema.
-func moveTo(s types.Stored, changes ...kcv.Change) (kcv.Batch, error) {
-	data, err := s.Encode()
-	changes = append(slices.Clip(changes), kcv.Change{Mutation: kcv.Mutation{Row: types.Row}, Header: kcv.Header{Data: data}})
-	return kcv.Batch{Changes: changes, Epoch: s.Epoch - 1, NextEpoch: true}, err
-}
-
-// hasRows reports whether any row holds anything.
-func (g *Graph) hasRows(ctx context.Context) (bool, error) {
-	stores, err := g.openStores(ctx)
+// holdsRows reports whether any row holds anything.
+func holdsRows(ctx context.Context, db *kcv.DB) (bool, error) {
+	stores, err := openStores(ctx, db)
 	if err != nil {
 		return false, err
 	}
 	for _, store := range stores {
-		for c, err := range g.db.Scan(ctx, store, "", "") {
+		for c, err := range db.Scan(ctx, store, "", "") {
 			if err != nil || ((c.Column != "" || c.Value != "") && !bookkeeping(kcv.Row{Store: store, Key: c.Key})) {
 				return true, err
 			}
@@ -206,7 +208,7 @@ func (g *Graph) hasRows(ctx context.Context) (bool, error) {
 
 func (x *restore) wipe(ctx context.Context) error {
 	for _, t := range x.targets {
-		stores, err := t.openStores(ctx)
+		stores, err := openStores(ctx, t.DB)
 		for i := 0; i < len(stores) && err == nil; i++ {
 			err = t.wipeStore(ctx, stores[i])
 		}
@@ -228,8 +230,8 @@ func (x *restore) wipe(ctx context.Context) error {
 // wipeStore erases the graph's rows, keys and all, since the floor keeps their versions from
 // repeating. A program's own stores know no floor, so their rows keep an empty header.
 func (t *target) wipeStore(ctx context.Context, store string) error {
-	endRow := func() { t.changes[len(t.changes)-1].Erase = slices.Contains(graphStores, store) }
-	for c, err := range t.db.Scan(ctx, store, "", "") {
+	endRow := func() { t.changes[len(t.changes)-1].Erase = slices.Contains(partition.Stores, store) }
+	for c, err := range t.DB.Scan(ctx, store, "", "") {
 		if err != nil && !errors.Is(err, kcv.ErrCorrupt) { // columns without a header must go too
 			return err
 		}
@@ -245,7 +247,10 @@ func (t *target) wipeStore(ctx context.Context, store string) error {
 			return err
 		}
 		if store == layout.EdgeStore {
-			t.wiped = max(t.wiped, highestEdgeVersion(c))
+			_, _ = snapshot.EachItem(c, func(it snapshot.Item) bool { // a damaged cell has served no version
+				t.wiped = max(t.wiped, it.Edge.Version)
+				return true
+			})
 		}
 		if c.Column != "" {
 			change.Delete = append(change.Delete, c.Column)
@@ -263,10 +268,10 @@ func (x *restore) load(ctx context.Context) error {
 		if bookkeeping(c.Row()) {
 			return nil
 		}
-		site := siteOfRow(x.schema, c.Row())
-		t := x.targets[site.database()]
-		if site.typ != nil && t.state.Floor > 0 && !x.schema.CatalogEdge(site.typ) {
-			c.Value = aboveFloor(c.Cell, t.state.Floor)
+		site := engine.SiteOf(x.schema, c.Row())
+		t := x.targets[site.Database()]
+		if edgeType := site.EdgeType(); edgeType != nil && t.state.Floor > 0 && !x.schema.CatalogEdge(edgeType) {
+			c.Value = list.Cell(c.Cell).RaiseVersions(t.state.Floor)
 		}
 		change, err := t.change(ctx, c.Row(), len(c.Column)+len(c.Value))
 		if err != nil {
@@ -274,8 +279,11 @@ func (x *restore) load(ctx context.Context) error {
 		}
 		if c.Column != "" {
 			change.Put = append(change.Put, c.Entry)
-		} else if header = (kcv.Header{Version: c.Version, Data: c.Value}); slices.Contains(graphStores, c.Store) {
-			header.Version = max(c.Version, t.state.Floor+1)
+		} else {
+			header = kcv.Header{Version: c.Version, Data: c.Value}
+			if slices.Contains(partition.Stores, c.Store) {
+				header.Version = max(c.Version, t.state.Floor+1)
+			}
 		}
 		change.Header = header
 		return nil
@@ -288,15 +296,16 @@ func (x *restore) load(ctx context.Context) error {
 
 // change makes room for one more cell, and returns the change of its row.
 func (t *target) change(ctx context.Context, row kcv.Row, size int) (*kcv.Change, error) {
-	if t.cells >= restoreCells || t.bytes >= restoreBytes {
+	if t.cells >= CommitCells || t.bytes >= commitBytes {
 		if err := t.flush(ctx); err != nil {
 			return nil, err
 		}
 	}
 	if len(t.changes) == 0 || t.changes[len(t.changes)-1].Row != row {
-		t.changes = append(t.changes, kcv.Change{Mutation: kcv.Mutation{Row: row}, Note: unlogged})
+		t.changes = append(t.changes, kcv.Change{Mutation: kcv.Mutation{Row: row}, Note: layout.Unlogged})
 	}
-	t.cells, t.bytes = t.cells+1, t.bytes+len(row.Key)+size
+	t.cells++
+	t.bytes += len(row.Key) + size
 	return &t.changes[len(t.changes)-1], nil
 }
 
@@ -311,43 +320,50 @@ func (t *target) flush(ctx context.Context) error {
 		rows = append(rows, c.Row)
 	}
 	var next types.Stored
-	_, err := t.db.Write(ctx, rows, func(l *kcv.Locked) (kcv.Batch, error) {
+	_, err := t.DB.Write(ctx, rows, func(l *kcv.Locked) (kcv.Batch, error) {
 		next = t.state
 		if t.wiped > next.Floor {
-			next.Epoch, next.Floor = t.state.Epoch+1, t.wiped
+			next.Epoch = t.state.Epoch + 1
+			next.Floor = t.wiped
 		}
 		for _, c := range t.changes {
 			if c.Erase {
 				h, _ := l.Header(c.Row) // which is locked
-				next.Epoch, next.Floor = t.state.Epoch+1, max(next.Floor, h.Version)
+				next.Epoch = t.state.Epoch + 1
+				next.Floor = max(next.Floor, h.Version)
 			}
 		}
 		if next.Epoch == t.state.Epoch {
 			return kcv.Batch{Changes: t.changes, Epoch: next.Epoch}, nil
 		}
-		return moveTo(next, t.changes...)
+		return next.Batch(t.changes...)
 	})
-	t.state, t.changes, t.cells, t.bytes = next, nil, 0, 0
+	t.state = next
+	t.changes = nil
+	t.cells, t.bytes = 0, 0
 	return err
 }
 
 // finish gives the graph the backup's schema, in the first database last.
 func (x *restore) finish(ctx context.Context) error {
-	if err := x.g.startCursors(ctx, routesOf(x.schema.Edges)); err != nil {
+	if err := x.outbox.StartCursors(ctx, x.schema.Edges); err != nil {
 		return err
 	}
 	for _, t := range slices.Backward(x.targets) {
-		schema := x.schema.Stored
-		schema.Restored, schema.Epoch, schema.Floor = x.targets[0].began, t.state.Epoch+1, max(schema.Floor, t.state.Floor)
-		if t.number != 0 {
-			schema.Copied, schema.Began = x.targets[0].state.Epoch+1, t.began
+		next := x.schema.Stored
+		next.Restored = x.targets[0].began
+		next.Epoch = t.state.Epoch + 1
+		next.Floor = max(next.Floor, t.state.Floor)
+		if t.Number != 0 {
+			next.Copied = x.targets[0].state.Epoch + 1
+			next.Began = t.began
 		}
-		batch, err := moveTo(schema, kcv.Change{Mutation: kcv.Mutation{Row: types.RestoreRow}, Header: kcv.Header{Data: schema.Stamp()}})
-		if t.number == 0 {
-			batch.Note = string(layout.Event{Kind: layout.Restored}.Append(nil))
+		batch, err := next.Batch(stamp(next, ""))
+		if t.Number == 0 {
+			batch.Note = string(event.Event{Kind: event.Restored}.Append(nil))
 		}
 		if err == nil {
-			_, err = t.db.Write(ctx, []kcv.Row{types.Row, types.RestoreRow}, func(*kcv.Locked) (kcv.Batch, error) { return batch, nil })
+			_, err = t.DB.Write(ctx, []kcv.Row{types.Row, types.RestoreRow}, func(*kcv.Locked) (kcv.Batch, error) { return batch, nil })
 		}
 		if err != nil {
 			return err

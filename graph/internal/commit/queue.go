@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/internal/fault"
 )
 
@@ -18,60 +19,55 @@ const (
 	queueBytes = 256 << 20
 	// A group waits for callers who are likely to come for a quarter of the last commit's time,
 	// within these bounds.
-	leastGather = 500 * time.Microsecond
-	mostGather  = 3 * time.Millisecond
-	// commitTimeout is for a database that hangs.
-	commitTimeout = 2 * time.Minute
+	minGather = 500 * time.Microsecond
+	maxGather = 3 * time.Millisecond
 )
 
 // request is the transactions of one call. They stay together and in order.
 type request struct {
-	transactions []*transaction
+	transactions []*engine.Transaction
 	ops, bytes   int
 	done         chan struct{}
 }
 
-// committer commits waiting requests as groups, one group at a time, so that many
-// callers share one flush to disk and never wait for each other's locks.
-type committer struct {
-	commit  func(context.Context, []*transaction)
-	wake    chan struct{}
-	stopped chan struct{}
+// queue holds the requests that wait for a group. Any goroutine may submit. One calls next and release, in turn.
+type queue struct {
+	wake chan struct{}
+
+	// Callers who are answered tend to write again at once. Without waiting for them, the callers would
+	// split into two groups that take turns. These say how many the next group waits for, and how long.
+	expected int
+	gather   time.Duration
 
 	mu         sync.Mutex
-	queue      []*request
-	ops, bytes int // in queue
-	wanted     int // the length of queue at which to wake the loop
+	waiting    []*request
+	ops, bytes int // in waiting
+	wanted     int // the length of waiting at which to wake next
 	closed     bool
 }
 
-func (c *committer) start(commit func(context.Context, []*transaction)) {
-	c.commit, c.wake, c.stopped = commit, make(chan struct{}, 1), make(chan struct{})
-	go c.loop()
+func newQueue() *queue { return &queue{wake: make(chan struct{}, 1)} }
+
+func (q *queue) close() {
+	q.mu.Lock()
+	q.closed = true
+	q.mu.Unlock()
+	q.signal()
 }
 
-// stop returns once all that is queued has been settled.
-func (c *committer) stop() {
-	c.mu.Lock()
-	c.closed = true
-	c.mu.Unlock()
-	c.signal()
-	<-c.stopped
-}
-
-func (c *committer) signal() {
+func (q *queue) signal() {
 	select {
-	case c.wake <- struct{}{}:
+	case q.wake <- struct{}{}:
 	default:
 	}
 }
 
-// submit returns nil once every transaction of r has its outcome.
-func (c *committer) submit(ctx context.Context, r *request) error {
+// submit returns nil once r has been released.
+func (q *queue) submit(ctx context.Context, r *request) error {
 	if err := ctx.Err(); err != nil || len(r.transactions) == 0 {
 		return err
 	}
-	if err := c.enqueue(r); err != nil {
+	if err := q.add(r); err != nil {
 		return err
 	}
 	select {
@@ -79,98 +75,92 @@ func (c *committer) submit(ctx context.Context, r *request) error {
 		return nil
 	case <-ctx.Done():
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if i := slices.Index(c.queue, r); i >= 0 {
-		c.queue = slices.Delete(c.queue, i, i+1)
-		c.ops, c.bytes = c.ops-r.ops, c.bytes-r.bytes
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if i := slices.Index(q.waiting, r); i >= 0 {
+		q.waiting = slices.Delete(q.waiting, i, i+1)
+		q.ops -= r.ops
+		q.bytes -= r.bytes
 		return ctx.Err()
 	}
 	return fault.OutcomeUnknown.Errorf("the write was being committed when the call ended, and may or may not have happened: %w", ctx.Err())
 }
 
-func (c *committer) enqueue(r *request) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.closed {
+func (q *queue) add(r *request) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.closed {
 		return fault.Unavailable.Errorf("the store is closed")
 	}
-	if c.ops >= queueOps || c.bytes >= queueBytes {
-		return fault.Overloaded.Errorf("%d writes are waiting for the database already: slow down and try again", c.ops)
+	if q.ops >= queueOps || q.bytes >= queueBytes {
+		return fault.Overloaded.Errorf("%d writes are waiting for the database already: slow down and try again", q.ops)
 	}
-	c.queue = append(c.queue, r)
-	c.ops, c.bytes = c.ops+r.ops, c.bytes+r.bytes
-	if c.ready(c.wanted) {
-		c.signal()
+	q.waiting = append(q.waiting, r)
+	q.ops += r.ops
+	q.bytes += r.bytes
+	if q.ready() {
+		q.signal()
 	}
 	return nil
 }
 
-func (c *committer) ready(wanted int) bool {
-	return len(c.queue) >= wanted || c.ops >= groupOps || c.closed
-}
+func (q *queue) ready() bool { return len(q.waiting) >= q.wanted || q.ops >= groupOps || q.closed }
 
-func (c *committer) loop() {
-	defer close(c.stopped)
-	var took time.Duration
-	for expected := 1; ; {
-		c.await(1, nil)
-		if expected > 1 {
-			c.await(expected, time.After(min(max(took/4, leastGather), mostGather)))
+// next waits for the requests of the next group. open is false once the queue is closed and empty.
+func (q *queue) next() (requests []*request, open bool) {
+	for {
+		q.await(1, nil)
+		if q.expected > 1 {
+			q.await(q.expected, time.After(q.gather))
 		}
-		requests, closed := c.take()
-		if len(requests) == 0 && closed {
-			return
+		requests, closed := q.take()
+		if len(requests) > 0 || closed {
+			return requests, len(requests) > 0
 		}
-		var group []*transaction
-		for _, r := range requests {
-			group = append(group, r.transactions...)
-		}
-		if len(group) > 0 {
-			ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
-			start := time.Now()
-			c.commit(ctx, group)
-			took = time.Since(start)
-			cancel()
-		}
-		// Callers who are answered tend to write again at once. Without waiting for them,
-		// the callers would split into two groups that take turns.
-		c.mu.Lock()
-		expected = len(requests) + len(c.queue)
-		c.mu.Unlock()
-		for _, r := range requests {
-			close(r.done)
-		}
+		q.expected = 0 // those who were waiting have given up
 	}
 }
 
-// await returns when that many requests are queued, or at the timeout.
-func (c *committer) await(requests int, timeout <-chan time.Time) {
+// release answers the requests of a group whose commit took so long.
+func (q *queue) release(requests []*request, took time.Duration) {
+	q.gather = min(max(took/4, minGather), maxGather)
+	q.mu.Lock()
+	q.expected = len(requests) + len(q.waiting)
+	q.mu.Unlock()
+	for _, r := range requests {
+		close(r.done)
+	}
+}
+
+// await returns when that many requests are waiting, or at the timeout.
+func (q *queue) await(requests int, timeout <-chan time.Time) {
 	for {
-		c.mu.Lock()
-		c.wanted = requests
-		ready := c.ready(requests)
-		c.mu.Unlock()
+		q.mu.Lock()
+		q.wanted = requests
+		ready := q.ready()
+		q.mu.Unlock()
 		if ready {
 			return
 		}
 		select {
-		case <-c.wake:
+		case <-q.wake:
 		case <-timeout:
 			return
 		}
 	}
 }
 
-func (c *committer) take() (requests []*request, closed bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	n, ops, bytes := 0, 0, 0
-	for ; n < len(c.queue) && ops < groupOps && bytes < groupBytes; n++ {
-		ops, bytes = ops+c.queue[n].ops, bytes+c.queue[n].bytes
+func (q *queue) take() (requests []*request, closed bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	var n, ops, bytes int
+	for ; n < len(q.waiting) && ops < groupOps && bytes < groupBytes; n++ {
+		ops += q.waiting[n].ops
+		bytes += q.waiting[n].bytes
 	}
-	requests = slices.Clone(c.queue[:n])
-	c.queue = slices.Delete(c.queue, 0, n)
-	c.ops, c.bytes = c.ops-ops, c.bytes-bytes
-	return requests, c.closed
+	requests = slices.Clone(q.waiting[:n])
+	q.waiting = slices.Delete(q.waiting, 0, n)
+	q.ops -= ops
+	q.bytes -= bytes
+	return requests, q.closed
 }

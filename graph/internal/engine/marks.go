@@ -1,118 +1,160 @@
 package engine
 
 import (
+	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
 )
 
-// marksRow has a column for each id that is hidden, or that a job is at work on. A mark is set
+// MarksRow has a column for each id that is hidden, or that a job is at work on. A mark is set
 // before the job starts and refuses new edges, so the job's one pass misses none.
-var marksRow = kcv.Row{Store: layout.SystemRows, Key: "marks"}
+var MarksRow = kcv.Row{Store: layout.SystemRows, Key: "marks"}
 
-// markKind is stored. Where the two ends of an edge differ, the higher one decides.
-type markKind byte
+// MarkKind is stored. Where the two ends of an edge differ, the higher one decides.
+type MarkKind byte
 
+// The kinds of Mark.
 const (
-	unmarked markKind = iota
-	unhiding
-	hidden
-	deleting
-	purging
+	Unmarked MarkKind = iota
+	Unhiding
+	Hidden
+	Deleting
+	Purging
 )
 
-var markJobs = [...]string{unhiding: "unhide", hidden: "hide", deleting: "delete", purging: "purge"}
+var markJobs = [...]string{Unhiding: UnhideJob, Hidden: HideJob, Deleting: DeleteJob, Purging: PurgeJob}
 
-type mark struct {
-	kind markKind
-	job  string // that it was set for, which may have ended
+// Mark is that of an id.
+type Mark struct {
+	Kind MarkKind
+	Job  string // that it was set for, which may have ended
 }
 
-func decodeMark(value string) mark {
-	if value == "" {
-		return mark{}
+// DecodeMark reads a column of MarksRow.
+func DecodeMark(stored string) Mark {
+	if stored == "" {
+		return Mark{}
 	}
-	return mark{markKind(value[0]), value[1:]}
+	return Mark{MarkKind(stored[0]), stored[1:]}
 }
 
-// refuse returns the error for a write to an id with this mark, nil if there is no mark.
-func (m mark) refuse(id string) error {
-	switch m.kind {
-	case unmarked:
+// Refuse returns the error for a write to an id with this mark, nil if there is no mark.
+func (m Mark) Refuse(id string) error {
+	switch m.Kind {
+	case Unmarked:
 		return nil
-	case hidden:
+	case Hidden:
 		return fault.Conflict.Errorf("%s is hidden: unhide it first", fault.Quote(id))
 	}
-	return fault.Conflict.Errorf("a job is at work on %s: taograph job wait %s", fault.Quote(id), m.job)
+	return fault.Conflict.Errorf("a job is at work on %s: taograph job wait %s", fault.Quote(id), m.Job)
 }
 
 // anyMarks reports whether any id may be marked, or any edge parked.
-func (d *draft) anyMarks() bool { return d.types.Marks > 0 || d.next != nil }
+func (d *Draft) anyMarks() bool { return d.Schema.Marks > 0 || d.next != nil }
 
-func (d *draft) mark(id string) mark {
-	if d.next != nil && d.rows[marksRow] != nil {
-		if c, written := d.rows[marksRow].cells[id]; written {
-			return decodeMark(c.value)
+// Mark returns the mark of an id. It takes no lock.
+func (d *Draft) Mark(id string) Mark {
+	if d.next != nil && d.rows[MarksRow] != nil {
+		if c, written := d.rows[MarksRow].cells[id]; written {
+			return DecodeMark(c.value)
 		}
 	}
-	if d.types.Marks == 0 {
-		return mark{}
+	if d.Schema.Marks == 0 {
+		return Mark{}
 	}
-	return recall(d.facts.marks, &d.facts.wantedMarks, id)
+	return getOrWant(d.reads.marks, &d.reads.wantedMarks, id)
 }
 
-// remark replaces an id's mark, and with it the job. It returns the new job, if there is one.
-func (d *draft) remark(id string, kind markKind) (jobID string) {
-	old, schema := d.mark(id), d.schema()
-	if old.kind == unmarked && kind == unmarked {
+// EdgeMark returns the kind of mark that decides where an edge belongs.
+func (d *Draft) EdgeMark(id EdgeID) MarkKind { return max(d.Mark(id.From).Kind, d.Mark(id.To).Kind) }
+
+// SetMark replaces an id's mark, and with it the job. It returns the new job, if there is one.
+func (d *Draft) SetMark(id string, kind MarkKind) (jobID string) {
+	old := d.Mark(id)
+	if old.Kind == Unmarked && kind == Unmarked {
 		return ""
 	}
-	if old.kind != unmarked {
-		d.endJob(old.job, JobCancelled, "a later call on the same id took over")
-		schema.Marks--
+	next := d.NextSchema()
+	if old.Kind != Unmarked {
+		d.EndJob(old.Job, JobCancelled, "a later call on the same id took over")
+		next.Marks--
 	}
-	if kind == unmarked {
-		d.drop(d.row(marksRow), id)
+	if kind == Unmarked {
+		d.Row(MarksRow).Delete(id)
 	} else {
-		jobID = d.startJob(job{Job: Job{Kind: markJobs[kind], Target: id}})
-		d.put(d.row(marksRow), id, string(rune(kind))+jobID)
-		schema.Marks++
+		jobID = d.StartJob(Job{Kind: markJobs[kind], Target: id})
+		d.Row(MarksRow).Put(id, string(rune(kind))+jobID)
+		next.Marks++
 	}
-	d.setSchema(schema)
+	d.SetSchema(next)
 	return jobID
 }
 
-// settle puts an edge where the marks of its ends say that it belongs. It is all that the jobs on
-// ids do to edges, so those of its two ends can run in any order.
-func (d *draft) settle(id edgeID) {
-	live, parked := d.edge(id), d.edge(id.park())
+// StartDelete marks an id for a job to delete its edges, and returns the job.
+func (d *Draft) StartDelete(id string) (jobID string) {
+	if d.transaction.Catalog && d.transaction.Purges && !valid.CatalogID(id) { // so that its edges' properties stay out of the log
+		return d.SetMark(id, Purging)
+	}
+	return d.SetMark(id, Deleting)
+}
+
+// SetHidden hides or unhides an id, and starts the job that moves its edges.
+func (d *Draft) SetHidden(id string, hide bool) (Effect, error) {
+	r, v := d.vertex(id)
+	m := d.Mark(id)
+	want, change := Unhiding, event.VertexUnhidden
+	if hide {
+		if err := d.CheckMarkable(id, v); err != nil {
+			return Effect{}, err
+		}
+		want, change = Hidden, event.VertexHidden
+	}
+	switch {
+	case m.Kind >= Deleting:
+		return Effect{}, m.Refuse(id)
+	case m.Kind == want, m.Kind == Unmarked && !hide:
+		return Effect{Job: m.Job}, nil
+	}
+	v.Hidden = hide
+	r.SetData(v.Encode())
+	d.Emit(event.Event{Kind: change, ID: id})
+	return Effect{Job: d.SetMark(id, want)}, nil
+}
+
+// ApplyMarks puts an edge where the marks of its ends say that it belongs: in its lists, in the parked
+// ones, or nowhere. It is all that the jobs on ids do to edges, so those of its two ends can run in any order.
+func (d *Draft) ApplyMarks(id EdgeID) {
+	live, parked := d.Edge(id), d.Edge(id.Park())
 	edge := live.now
 	if !edge.Exists() {
 		edge = parked.now
 	}
-	var visible, waiting layout.Edge
-	switch max(d.mark(id.from).kind, d.mark(id.to).kind) {
-	case unmarked, unhiding:
+	var visible, waiting list.Edge
+	switch d.EdgeMark(id) {
+	case Unmarked, Unhiding:
 		visible = edge
-	case hidden:
+	case Hidden:
 		waiting = edge
 	}
-	d.setEdge(live, visible)
-	d.setEdge(parked, waiting)
+	live.Set(visible)
+	parked.Set(waiting)
 }
 
-// placeOfCopy returns where a write with AsOf is to put an edge. It returns nil while a job takes an
+// TargetOfCopy returns where a write with AsOf is to put an edge. It returns nil while a job takes an
 // end's edges away, since that would have taken this one too, had it come a moment sooner.
-func (d *draft) placeOfCopy(live *edgeDraft) *edgeDraft {
-	kind := max(d.mark(live.from).kind, d.mark(live.to).kind)
-	if kind >= deleting {
+func (d *Draft) TargetOfCopy(live *Edge) *Edge {
+	kind := d.EdgeMark(live.EdgeID)
+	if kind >= Deleting {
 		return nil
 	}
-	if kind != unmarked {
-		d.settle(live.edgeID) // the job may not have come to it yet
+	if kind != Unmarked {
+		d.ApplyMarks(live.EdgeID) // the job may not have come to it yet
 	}
-	if kind == hidden {
-		return d.edge(live.park())
+	if kind == Hidden {
+		return d.Edge(live.Park())
 	}
 	return live
 }

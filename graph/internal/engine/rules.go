@@ -42,7 +42,8 @@ func checkField(p types.Property, text string) (want string) {
 	seen := map[string]bool{}
 	for _, element := range value.Elements(text) {
 		key, _ := value.Key(element)
-		if key = cmp.Or(key, element); !hasType(element, p.Type) {
+		key = cmp.Or(key, element)
+		if !hasType(element, p.Type) {
 			return "a " + p.Cardinality + " of " + p.Type + ", and " + fault.Quote(element) + " is none"
 		}
 		if p.Cardinality == "set" && seen[key] {
@@ -69,61 +70,69 @@ func hasType(text, name string) bool {
 	return signed == nil || unsigned == nil
 }
 
-func checkFilters(id edgeID, filters []types.Index, props string) error {
+// CheckFilters checks that some filters can hold the edge with these properties.
+func (e *Edge) CheckFilters(filters []types.Index, props string) error {
 	if len(filters) == 0 {
 		return nil
 	}
 	fields := value.Parse(props)
 	for _, f := range filters {
 		if _, ok := value.FilterKey(fields.Get(f.Name)); !ok {
-			return fault.Invalid.Errorf("%s is a filter, so in the %s it must be one string, number or boolean, within the limit of %d bytes", f.Name, id, valid.MaxFilterValue)
+			return fault.Invalid.Errorf(
+				"%s is a filter, so in the %s it must be one string, number or boolean, within the limit of %d bytes",
+				f.Name, e.EdgeID, valid.MaxFilterValue)
 		}
 	}
 	return nil
 }
 
-// admit checks that an edge may be written with these properties.
-func (d *draft) admit(e *edgeDraft, props string) error {
-	var to mark
-	if !e.typ.OneWay || !d.catalog { // an audit trail's edges lead to names that anybody may use as ids
-		to = d.mark(e.to)
+// Check checks that the edge may be written with these properties.
+func (e *Edge) Check(props string) error {
+	d := e.draft()
+	var to Mark
+	if !e.Type.OneWay || !d.transaction.Catalog { // an audit trail's edges lead to names that anybody may use as ids
+		to = d.Mark(e.To)
 	}
-	return cmp.Or(d.mark(e.from).refuse(e.from), to.refuse(e.to), d.fits(e, props))
+	return cmp.Or(d.Mark(e.From).Refuse(e.From), to.Refuse(e.To), e.CheckType(props))
 }
 
-// fits is admit, whatever the marks of the ends.
-func (d *draft) fits(e *edgeDraft, props string) error {
+// CheckType is Check, whatever the marks of the ends.
+func (e *Edge) CheckType(props string) error {
 	return cmp.Or(
-		d.checkEnd(e, e.from, e.typ.From), d.checkEnd(e, e.to, e.typ.To),
-		checkFields(e.typ.Name, e.typ.Properties, props), checkFilters(e.edgeID, e.typ.Filters, props))
+		e.checkEnd(e.From, e.Type.From), e.checkEnd(e.To, e.Type.To),
+		checkFields(e.Type.Name, e.Type.Properties, props), e.CheckFilters(e.Type.Filters, props))
 }
 
 // checkEnd locks the vertex, so that it cannot be deleted under the edge.
-func (d *draft) checkEnd(e *edgeDraft, id string, label uint32) error {
+func (e *Edge) checkEnd(id string, label uint32) error {
 	if label == 0 {
 		return nil
 	}
-	switch _, v := d.vertex(id); v.Label {
+	d := e.draft()
+	switch has := d.Vertex(id).Label; has {
 	case label:
 		return nil
 	case 0:
-		return fault.NotFound.Errorf("the %s needs the object %s of type %s: add that first", e.edgeID, fault.Quote(id), labelName(d.types.Stored, label))
+		return fault.NotFound.Errorf("the %s needs the object %s of type %s: add that first",
+			e.EdgeID, fault.Quote(id), d.Schema.LabelName(label))
 	default:
-		return fault.Invalid.Errorf("the %s needs %s to be of type %s, not %s", e.edgeID, fault.Quote(id), labelName(d.types.Stored, label), labelName(d.types.Stored, v.Label))
+		return fault.Invalid.Errorf("the %s needs %s to be of type %s, not %s",
+			e.EdgeID, fault.Quote(id), d.Schema.LabelName(label), d.Schema.LabelName(has))
 	}
 }
 
-// checkRoom checks that the multiplicity allows one more edge. A parked edge keeps its place.
-func (d *draft) checkRoom(e *edgeDraft) error {
+// checkMultiplicity checks that the type allows one more edge. A parked edge keeps its place.
+func (e *Edge) checkMultiplicity() error {
 	for _, h := range e.halves {
-		if l := h.list; e.typ.Single(l.code.Incoming()) && l.count+d.parkedCount(l.id, l.code) > 0 {
-			return fault.Conflict.Errorf("%s is %s, and %s has such an edge already: delete that first", e.typ.Name, e.typ.Multiplicity, fault.Quote(l.id))
+		if l := h.list; e.Type.Single(l.code.Incoming()) && l.count+e.draft().parkedCount(l.id, l.code) > 0 {
+			return fault.Conflict.Errorf("%s is %s, and %s has such an edge already: delete that first",
+				e.Type.Name, e.Type.Multiplicity, fault.Quote(l.id))
 		}
 	}
 	return nil
 }
 
-func (d *draft) parkedCount(id string, code layout.List) uint64 {
+func (d *Draft) parkedCount(id string, code layout.List) uint64 {
 	if !d.anyMarks() {
 		return 0
 	}

@@ -1,18 +1,23 @@
+// Package event encodes the note of a commit: its changes in the order in which they happened, which
+// its changes of rows do not tell. Watches read it, and so does the outbox.
 package event
 
 import (
 	"encoding/binary"
 	"math"
 
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
 )
 
-// EventKind is what an Event did. The numbers are stored.
-type EventKind uint8
+// Kind is what an Event did. The numbers are stored.
+type Kind uint8
 
 // The kinds of Event.
 const (
-	EdgePut EventKind = iota + 1
+	EdgePut Kind = iota + 1
 	EdgeDeleted
 	VertexPut
 	VertexDeleted
@@ -26,17 +31,19 @@ const (
 )
 
 // OfEdge reports whether the event's Type is an edge type.
-func (k EventKind) OfEdge() bool { return k <= EdgeDeleted || k >= ParkedPut }
+func (k Kind) OfEdge() bool { return k <= EdgeDeleted || k.Parked() }
 
-// Event is one change, for those who watch. A commit's note is its events in the order in which
-// they happened, which its changes of rows do not tell.
+// Parked reports whether the event is of a parked edge.
+func (k Kind) Parked() bool { return k >= ParkedPut }
+
+// Event is one change.
 type Event struct {
-	Kind EventKind
+	Kind Kind
 	ID   string // a vertex's, or an edge's from
 	Type uint32
 	// Edge is the edge as it was put or as it was before its delete. For a vertex that was put, it
 	// has only Props and Version.
-	Edge Edge
+	Edge list.Edge
 }
 
 // Append appends e to a note.
@@ -48,19 +55,24 @@ func (e Event) Append(b []byte) []byte {
 	return b
 }
 
-// DecodeEvents reads a note.
-func DecodeEvents(note string) (events []Event, ok bool) {
-	r := enc.NewReader(note)
+// Decode returns the events of a log record.
+func Decode(record kcv.Record) ([]Event, error) {
+	var events []Event
+	r := enc.NewReader(record.Note)
 	for r.More() {
-		kind, id, typ := EventKind(r.Byte()), r.Text(), r.Uvarint()
-		if kind == 0 || kind > ParkedDeleted || typ > math.MaxUint32 {
-			return nil, false
+		e := Event{Kind: Kind(r.Byte()), ID: r.Text()}
+		typ := r.Uvarint()
+		if e.Kind == 0 || e.Kind > ParkedDeleted || typ > math.MaxUint32 {
+			r.Fail()
 		}
-		e := Event{Kind: kind, ID: id, Type: uint32(typ)}
-		if kind.OfEdge() || kind == VertexPut {
-			e.Edge = ReadEdge(&r)
+		e.Type = uint32(typ)
+		if e.Kind.OfEdge() || e.Kind == VertexPut {
+			e.Edge = list.ReadEdge(&r)
 		}
 		events = append(events, e)
 	}
-	return events, r.OK()
+	if !r.OK() {
+		return nil, fault.Corrupt.Errorf("log record %d is damaged or of a newer format", record.Position.Seq)
+	}
+	return events, nil
 }

@@ -1,3 +1,5 @@
+// Package find reads vertices by their properties: it plans which part of which index serves a query,
+// and reads that.
 package find
 
 import (
@@ -8,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/graph/internal/index"
+	"github.com/taograph/taograph/graph/internal/snapshot"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
@@ -18,104 +22,77 @@ import (
 	"github.com/taograph/taograph/kcv"
 )
 
-// Find asks for the vertices of a type by their properties.
-type Find struct {
-	Type string `json:"type"`
-	// Where maps each field to a value, or to an object of gt, gte, lt, lte and prefix:
-	// {"city": "Oslo", "age": {"gte": 18}}. null matches a missing field, and an array matches if
-	// one of its elements does. An index must serve some of it; the rest is tested on each vertex.
-	Where Props `json:"where,omitzero"`
-	// OrderBy names a field of an ordered index, all of whose earlier fields Where fixes. Without it,
-	// the order is that of whichever index is used.
-	OrderBy    string `json:"order_by,omitzero"`
-	Descending bool   `json:"descending,omitzero"`
-	// Limit is 100 if zero, and at most 6,000.
-	Limit int `json:"limit,omitzero"`
-	// Cursor is the NextCursor of the page before.
-	Cursor string `json:"cursor,omitzero"`
-	// Scan reads the whole graph, in the order of ids, if no index serves. Without it that is an error.
-	Scan bool `json:"scan,omitzero"`
+// Query asks for the vertices of a type: see graph.Find.
+type Query struct {
+	Type, Where, OrderBy string
+	Descending           bool
+	Limit                int
+	Cursor               string
+	Scan                 bool
 }
 
-// Found is a page of vertices.
-type Found struct {
-	Vertices []Vertex `json:"objects"`
-	// NextCursor is empty on the last page.
-	NextCursor string `json:"next_cursor"`
-}
-
-// Find returns a page of vertices as they are at one moment.
-func (g *Graph) Find(ctx context.Context, f Find) (Found, error) {
-	take := g.db.BriefSnapshot // so that no export or backup holds it up
-	if f.Scan {
-		take = g.db.Snapshot
-	}
-	v, err := viewOf(ctx, take)
-	if err != nil {
-		return Found{}, err
-	}
-	defer v.Close()
-	return f.run(ctx, v.types, v, &v)
-}
-
-// candidate is a vertex that may match, and the place from which a cursor goes on after it.
-type candidate struct {
-	id, place string
+// Match is a vertex that may match, and the place from which a cursor goes on after it.
+type Match struct {
+	ID string
 	lookup.Answer
+	place string
 }
 
 const (
-	findCursorFormat = 1
+	cursorFormat = 1
 	// A page ends early, with a cursor, once it holds this much.
-	findPageBytes = 64 << 20
+	pageBytes = 64 << 20
 )
 
-func (f Find) run(ctx context.Context, set *types.Set, rows layout.Reader, scannable *view) (found Found, err error) {
-	label, labelErr := set.Label(f.Type)
-	where, whereErr := value.ParseWhere(string(f.Where))
-	limit, limitErr := valid.Page(f.Limit)
+// Run visits one page of vertices, and returns the cursor of the next. Without a view, it cannot scan.
+func (q Query) Run(ctx context.Context, set *types.Set, rows layout.Reader, v *snapshot.View, visit func(Match)) (next string, _ error) {
+	label, labelErr := set.Label(q.Type)
+	where, whereErr := value.ParseWhere(q.Where)
+	limit, limitErr := valid.Page(q.Limit)
 	if err := cmp.Or(labelErr, whereErr, limitErr); err != nil {
-		return found, err
+		return "", err
 	}
-	p, err := choosePlan(label, where, f.OrderBy)
-	scan := err != nil && f.Scan && f.OrderBy == "" && !f.Descending
-	if scan && scannable == nil {
-		return found, fault.Invalid.Errorf("a transaction cannot scan, since it could not tell that nothing has been added: use an index")
+	p, err := choosePlan(label, where, q.OrderBy)
+	scan := err != nil && q.Scan && q.OrderBy == "" && !q.Descending
+	if scan && v == nil {
+		return "", fault.Invalid.Errorf("a transaction cannot scan, since it could not tell that nothing has been added: use an index")
 	} else if err != nil && !scan {
-		return found, err
+		return "", err
 	}
-	scope := findScope(label.ID, p.index.ID, f.Descending, where)
+	scope := cursorScope(label.ID, p.index.ID, q.Descending, where)
 	var after string
-	if f.Cursor != "" {
-		body, ok := enc.Unseal(f.Cursor, scope)
-		if !ok || len(body) < 2 || body[0] != findCursorFormat || !p.holds(body[1:], scan) {
-			return found, fault.Invalid.Errorf("the cursor %s is damaged, or is from another query or index: pass next_cursor exactly as it came", fault.Quote(f.Cursor))
+	if q.Cursor != "" {
+		body, ok := enc.Unseal(q.Cursor, scope)
+		if !ok || len(body) < 2 || body[0] != cursorFormat || !p.holds(body[1:], scan) {
+			return "", fault.Invalid.Errorf(
+				"the cursor %s is damaged, or is from another query or index: pass next_cursor exactly as it came", fault.Quote(q.Cursor))
 		}
 		after = body[1:]
 	}
-	candidates := p.candidates(ctx, rows, after, limit+1, f.Descending)
+	candidates := p.candidates(ctx, rows, after, limit+1, q.Descending)
 	if scan {
-		candidates = scannable.candidates(ctx, after)
+		candidates = allVertices(ctx, v, after)
 	}
-	size := 0
+	var found, size int
 	for c, err := range candidates {
 		switch {
 		case err != nil:
-			return Found{}, err
+			return "", err
 		case c.Vertex.Label != label.ID || !where.Match(c.Vertex.Props):
-		case len(found.Vertices) == limit || size > findPageBytes:
-			found.NextCursor = enc.Seal(append([]byte{findCursorFormat}, after...), scope)
-			return found, nil
+		case found == limit || size > pageBytes:
+			return enc.Seal(append([]byte{cursorFormat}, after...), scope), nil
 		default:
-			found.Vertices = append(found.Vertices, Vertex{ID: c.id, Type: label.Name, Props: Props(c.Vertex.Props), Version: c.Version})
-			after, size = c.place, size+len(c.Vertex.Props)
+			visit(c)
+			after = c.place
+			found++
+			size += len(c.Vertex.Props)
 		}
 	}
-	return found, nil
+	return "", nil
 }
 
-// findScope is what a cursor is sealed to. Callers keep cursors, so this text must never change.
-func findScope(label, index uint32, descending bool, where value.Where) string {
+// cursorScope is what a cursor is sealed to. Callers keep cursors, so this text must never change.
+func cursorScope(label, index uint32, descending bool, where value.Where) string {
 	conditions := make([]string, len(where))
 	for i, c := range where {
 		conditions[i] = fmt.Sprintf("{%s %s %s %t}", c.Field, c.Low, c.High, c.Equal)
@@ -136,7 +113,7 @@ func (p plan) holds(place string, scan bool) bool {
 	if scan {
 		return len(place) <= valid.MaxID
 	}
-	return len(place) <= orderedBytes+valid.MaxID && place >= p.Start && (p.End == "" || place < p.End)
+	return len(place) <= index.OrderedBytes+valid.MaxID && place >= p.Start && (p.End == "" || place < p.End)
 }
 
 func choosePlan(label *types.Label, where value.Where, orderBy string) (best plan, err error) {
@@ -159,14 +136,16 @@ func choosePlan(label *types.Label, where value.Where, orderBy string) (best pla
 	if orderBy != "" {
 		way = "declare an ordered one whose fields before " + orderBy + " are all fixed by where"
 	}
-	return best, cmp.Or(unready, fault.Invalid.Errorf("no index of %s serves this query (it has %s): %s", label.Name, cmp.Or(strings.Join(have, "; "), "none"), way))
+	return best, cmp.Or(unready, fault.Invalid.Errorf("no index of %s serves this query (it has %s): %s",
+		label.Name, cmp.Or(strings.Join(have, "; "), "none"), way))
 }
 
 // planFor returns a plan with the score 0 if the index does not serve.
 func planFor(x types.Index, where value.Where, orderBy string) plan {
 	var keys string
 	var next *value.Condition
-	fixed, whole := 0, true
+	fixed := 0
+	whole := true
 	for ; fixed < len(x.On); fixed++ {
 		i := slices.IndexFunc(where, func(c value.Condition) bool { return c.Field == x.On[fixed] })
 		if i >= 0 && (!where[i].Equal || x.On[fixed] == orderBy) {
@@ -175,34 +154,40 @@ func planFor(x types.Index, where value.Where, orderBy string) plan {
 		if i < 0 || next != nil {
 			break
 		}
-		keys, whole = keys+where[i].Low, whole && where[i].Low != value.Null
+		keys += where[i].Low
+		whole = whole && where[i].Low != value.Null
 	}
 	whole = whole && fixed == len(x.On) && orderBy == ""
 	switch {
 	case whole && x.Unique:
-		return plan{x, hashedRow(x.ID, keys), kcv.Column(""), 1000}
+		return plan{x, index.HashedRow(x.ID, keys), kcv.Column(""), 1000}
 	case whole && !x.Ordered:
-		return plan{x, hashedRow(x.ID, keys), kcv.Slice{}, 2*fixed + 1}
-	case !x.Ordered, orderBy != "" && (fixed == len(x.On) || x.On[fixed] != orderBy), orderBy == "" && fixed == 0 && next == nil && len(where) > 0:
+		return plan{x, index.HashedRow(x.ID, keys), kcv.Slice{}, 2*fixed + 1}
+	case !x.Ordered,
+		orderBy != "" && (fixed == len(x.On) || x.On[fixed] != orderBy),
+		orderBy == "" && fixed == 0 && next == nil && len(where) > 0:
 		return plan{}
 	}
-	p := plan{x, orderedRow(x.ID), kcv.Slice{Start: keys, End: keys + value.Past}, 2*fixed + 1}
+	p := plan{x, index.OrderedRow(x.ID), kcv.Slice{Start: keys, End: keys + value.Past}, 2*fixed + 1}
 	if next != nil {
-		p.Start, p.End, p.score = keys+next.Low, keys+next.High, p.score+1
+		p.Start, p.End = keys+next.Low, keys+next.High
+		p.score++
 	}
-	if p.Start = cutKeys(p.Start); len(p.End) > orderedBytes {
-		p.End = cutKeys(p.End) + value.Past
+	p.Start = index.Truncate(p.Start)
+	if len(p.End) > index.OrderedBytes {
+		p.End = index.Truncate(p.End) + value.Past
 	}
 	return p
 }
 
 // candidates yields the vertices of the plan's entries past a cursor, each one once.
-func (p plan) candidates(ctx context.Context, rows layout.Reader, after string, page int, descending bool) iter.Seq2[candidate, error] {
-	return func(yield func(candidate, error) bool) {
+func (p plan) candidates(ctx context.Context, rows layout.Reader, after string, page int, descending bool) iter.Seq2[Match, error] {
+	return func(yield func(Match, error) bool) {
 		// Arrays give a vertex several entries. It is yielded at the first, and read only until that is known.
 		firsts := map[string]string{}
 		s := p.Slice
-		for s.Limit, s.Reverse = min(page, 256), descending; ; s.Limit = 256 {
+		s.Reverse = descending
+		for s.Limit = min(page, 256); ; s.Limit = 256 {
 			if after != "" && descending {
 				s.End = after
 			} else if after != "" {
@@ -210,15 +195,16 @@ func (p plan) candidates(ctx context.Context, rows layout.Reader, after string, 
 			}
 			entries, vertices, err := p.read(ctx, rows, s, firsts)
 			if err != nil {
-				yield(candidate{}, err)
+				yield(Match{}, err)
 				return
 			}
 			for _, e := range entries {
-				c := candidate{e.Value, e.Column, vertices[e.Value]}
-				if firsts[c.id] == "" && p.row == orderedRow(p.index.ID) && strings.Contains(c.Vertex.Props, "[") {
-					firsts[c.id] = p.first(c, descending)
+				c := Match{e.Value, vertices[e.Value], e.Column}
+				if firsts[c.ID] == "" && p.row == index.OrderedRow(p.index.ID) && strings.Contains(c.Vertex.Props, "[") {
+					firsts[c.ID] = p.first(c, descending)
 				}
-				if after = c.place; cmp.Or(firsts[c.id], c.place) == c.place && !yield(c, nil) {
+				after = c.place
+				if cmp.Or(firsts[c.ID], c.place) == c.place && !yield(c, nil) {
 					return
 				}
 			}
@@ -229,7 +215,9 @@ func (p plan) candidates(ctx context.Context, rows layout.Reader, after string, 
 	}
 }
 
-func (p plan) read(ctx context.Context, rows layout.Reader, s kcv.Slice, firsts map[string]string) ([]kcv.Entry, map[string]lookup.Answer, error) {
+func (p plan) read(
+	ctx context.Context, rows layout.Reader, s kcv.Slice, firsts map[string]string,
+) ([]kcv.Entry, map[string]lookup.Answer, error) {
 	results, err := rows.Read(ctx, kcv.Query{Row: p.row, Slice: s})
 	if err != nil {
 		return nil, nil, err
@@ -242,7 +230,8 @@ func (p plan) read(ctx context.Context, rows layout.Reader, s kcv.Slice, firsts 
 	vertices := map[string]lookup.Answer{}
 	for _, e := range entries {
 		if _, asked := vertices[e.Value]; !asked && firsts[e.Value] == "" {
-			vertices[e.Value], queries = lookup.Answer{}, append(queries, lookup.Query{Kind: lookup.Vertex, ID: e.Value})
+			vertices[e.Value] = lookup.Answer{}
+			queries = append(queries, lookup.Query{Kind: lookup.Vertex, ID: e.Value})
 		}
 	}
 	answers := make([]lookup.Answer, len(queries))
@@ -254,24 +243,24 @@ func (p plan) read(ctx context.Context, rows layout.Reader, s kcv.Slice, firsts 
 }
 
 // first returns the first of a vertex's entries in the plan, which may lie before the cursor.
-func (p plan) first(c candidate, descending bool) string {
-	entries, _ := indexEntries(p.index, c.id, value.Parse(c.Vertex.Props))
-	for _, e := range entries {
-		if e.row == p.row && e.column >= p.Start && e.column < p.End && (e.column > c.place) == descending {
-			c.place = e.column
+func (p plan) first(c Match, descending bool) string {
+	entries, _ := index.Entries(p.index, c.ID, c.Vertex)
+	for e := range entries {
+		if e.Row == p.row && e.Column >= p.Start && e.Column < p.End && (e.Column > c.place) == descending {
+			c.place = e.Column
 		}
 	}
 	return c.place
 }
 
-// candidates yields every vertex whose id is past a cursor.
-func (v view) candidates(ctx context.Context, after string) iter.Seq2[candidate, error] {
-	return func(yield func(candidate, error) bool) {
+// allVertices yields every vertex whose id is past a cursor.
+func allVertices(ctx context.Context, v *snapshot.View, after string) iter.Seq2[Match, error] {
+	return func(yield func(Match, error) bool) {
 		if after != "" {
 			after += "\x01"
 		}
-		for it, err := range v.items(ctx, after, "") {
-			c := candidate{it.id, it.id, lookup.Answer{Version: it.version, Vertex: it.vertex.Visible()}}
+		for it, err := range v.Items(ctx, after, "") {
+			c := Match{it.ID, lookup.Answer{Version: it.Version, Vertex: it.Vertex.Visible()}, it.ID}
 			if (err != nil || c.Vertex.Label != 0) && !yield(c, err) {
 				return
 			}

@@ -9,14 +9,19 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/taograph/taograph/graph/internal/dispatch"
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/outbox"
+	"github.com/taograph/taograph/graph/internal/partition"
 	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
 
 const (
-	// promptSteps is how many steps of jobs a write takes itself before it answers, so that
+	// InlineSteps is how many steps of jobs a write takes itself before it answers, so that
 	// work on a small vertex or graph is simply done.
-	promptSteps = 8
+	InlineSteps = 8
 	// lease is how long after a step the job is left to the process that took it.
 	lease = 3 * time.Second
 	// idlePause is how soon a job is noticed that a dead process left.
@@ -25,43 +30,65 @@ const (
 	// almost no SQL.
 	quietPause    = 15 * time.Minute
 	recoveryPause = time.Second
-	runningPage   = 100
 )
 
-// runner carries on the stored jobs and the sweep in the background.
-type runner struct {
+// Runner carries on a graph's stored jobs and its sweep in the background.
+type Runner struct {
+	parts      *partition.Set
+	outbox     *outbox.Outbox
+	dispatcher *dispatch.Dispatcher
+
 	id     uint64
 	wake   chan struct{}
 	cancel context.CancelFunc
 	work   sync.WaitGroup
 
-	committed atomic.Bool // since the last rest
+	committed atomic.Bool // since the last sleep
 }
 
-func (r *runner) start(g *Graph) {
+// Start returns a Runner, which runs until Stop. On a replica it does nothing by itself.
+func Start(parts *partition.Set, o *outbox.Outbox, d *dispatch.Dispatcher) *Runner {
 	ctx, cancel := context.WithCancel(context.Background())
-	r.id, r.wake, r.cancel = rand.Uint64(), make(chan struct{}, 1), cancel
-	if g.databases.Replica() {
-		return
+	r := &Runner{parts: parts, outbox: o, dispatcher: d, id: rand.Uint64(), wake: make(chan struct{}, 1), cancel: cancel}
+	if parts.Databases.Replica() {
+		return r
 	}
 	r.work.Go(func() {
-		defer g.db.Notify(func(kcv.Record) { r.committed.Store(true) })()
-		for levelled := (kcv.Token{}); ctx.Err() == nil; {
-			r.rest(ctx, min(g.runJobs(ctx), g.recover(ctx, &levelled)))
+		defer parts.First.DB.Notify(func(kcv.Record) { r.committed.Store(true) })()
+		var drained kcv.Token
+		for ctx.Err() == nil {
+			r.sleep(ctx, min(r.stepEach(ctx), r.drainOutbox(ctx, &drained)))
 		}
 	})
 	r.work.Go(func() {
 		for ctx.Err() == nil {
-			backoff.Sleep(ctx, g.sweepIfDue(ctx, time.Now()))
+			backoff.Sleep(ctx, r.SweepIfDue(ctx, time.Now()))
 		}
 	})
+	return r
 }
 
-func (r *runner) rest(ctx context.Context, pause time.Duration) {
+// Stop ends the work in the background. Callers can still take steps.
+func (r *Runner) Stop() {
+	r.cancel()
+	r.work.Wait()
+}
+
+// Wake has the Runner look for work now.
+func (r *Runner) Wake() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (r *Runner) sleep(ctx context.Context, pause time.Duration) {
 	for start := time.Now(); ; {
 		select {
 		case <-time.After(pause):
 		case <-r.wake:
+			return
+		case <-r.dispatcher.SchemaChanged():
 			return
 		case <-ctx.Done():
 			return
@@ -72,29 +99,17 @@ func (r *runner) rest(ctx context.Context, pause time.Duration) {
 	}
 }
 
-func (r *runner) stop() {
-	r.cancel()
-	r.work.Wait()
-}
-
-func (r *runner) kick() {
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
-}
-
-// runJobs takes one step of each job that is free, and returns how long to pause.
-func (g *Graph) runJobs(ctx context.Context) (pause time.Duration) {
-	jobs, err := g.readJobs(ctx, kcv.Slice{End: endedPrefix, Limit: runningPage})
+// stepEach takes one step of each job that is free, and returns how long to pause.
+func (r *Runner) stepEach(ctx context.Context) (pause time.Duration) {
+	jobs, err := r.Running(ctx)
 	if err != nil {
 		return lease
 	}
 	pause = idlePause
 	for _, j := range jobs {
-		if j.Runner != g.runner.id && j.Runner != 0 && time.Since(j.Updated).Abs() < lease {
+		if j.Runner != r.id && j.Runner != 0 && time.Since(j.Updated).Abs() < lease {
 			pause = min(pause, lease/3)
-		} else if err := g.step(ctx, j); err == nil || errors.Is(err, errJobMoved) {
+		} else if err := r.Step(ctx, j); err == nil || errors.Is(err, ErrJobMoved) {
 			pause = 0
 		} else {
 			pause = min(pause, lease)
@@ -103,24 +118,25 @@ func (g *Graph) runJobs(ctx context.Context) (pause time.Duration) {
 	return pause
 }
 
-// recover finishes what dead processes left between databases, and returns how long to pause. levelled is
+// drainOutbox finishes what dead processes left between databases, and returns how long to pause. drained is
 // where the logs stood when it last did. A database that is down is told of by the calls that need it.
-func (g *Graph) recover(ctx context.Context, levelled *kcv.Token) (pause time.Duration) {
-	if head, err := g.head(ctx); err != nil || head != *levelled {
-		if set, err := g.types.Reload(ctx); err == nil && g.level(ctx, set) == nil {
-			*levelled = head
+func (r *Runner) drainOutbox(ctx context.Context, drained *kcv.Token) (pause time.Duration) {
+	current := r.parts.First.Schema
+	if head, err := r.parts.Head(ctx); err != nil || head != *drained {
+		if set, err := current.Reload(ctx); err == nil && r.outbox.Drain(ctx, set) == nil {
+			*drained = head
 		}
 	}
-	if len(g.types.Get().Further) == 0 {
+	if len(current.Get().Further) == 0 {
 		return idlePause
 	}
 	return recoveryPause
 }
 
-// hurryJobs takes the first steps of the jobs that writes have started, and clears the Job of each
+// RunInline takes the first steps of the jobs that writes have started, and clears the Job of each
 // effect whose job has ended. The writes stand, whatever becomes of that.
-func (g *Graph) hurryJobs(ctx context.Context, outcomes []Outcome) {
-	steps := promptSteps
+func (r *Runner) RunInline(ctx context.Context, outcomes []engine.Outcome) {
+	steps := InlineSteps
 	for i := range outcomes {
 		o := &outcomes[i]
 		for e := range o.Effects {
@@ -128,29 +144,30 @@ func (g *Graph) hurryJobs(ctx context.Context, outcomes []Outcome) {
 				continue
 			}
 			if steps == 0 {
-				g.runner.kick()
+				r.Wake()
 				return
 			}
-			j, token, err := g.hurry(ctx, o.Effects[e].Job, &steps)
-			if o.Token = o.Token.Merge(token); errors.Is(err, ErrNotFound) || (err == nil && j.State != JobRunning) {
+			j, token, err := r.Run(ctx, o.Effects[e].Job, &steps)
+			o.Token = o.Token.Merge(token)
+			if errors.Is(err, fault.NotFound) || (err == nil && j.State != engine.JobRunning) {
 				o.Effects[e].Job = ""
 			}
 		}
 	}
 }
 
-// hurry runs a job until it ends or the steps are used up. The token covers what has been done.
-func (g *Graph) hurry(ctx context.Context, id string, steps *int) (j job, token kcv.Token, err error) {
-	defer g.runner.kick() // for what is left, or for a job that this one has started
+// Run runs a job until it ends or the steps are used up. The token covers what has been done.
+func (r *Runner) Run(ctx context.Context, id string, steps *int) (j engine.Job, token kcv.Token, err error) {
+	defer r.Wake() // for what is left, or for a job that this one has started
 	for {
-		if j, err = g.readJob(ctx, id); err != nil || j.State != JobRunning || *steps == 0 {
+		if j, err = r.Get(ctx, id); err != nil || j.State != engine.JobRunning || *steps == 0 {
 			break
 		}
 		*steps--
-		if err = g.step(ctx, j); err != nil && !errors.Is(err, errJobMoved) {
+		if err = r.Step(ctx, j); err != nil && !errors.Is(err, ErrJobMoved) {
 			break
 		}
 	}
-	token, headErr := g.head(ctx)
+	token, headErr := r.parts.Head(ctx)
 	return j, token, cmp.Or(headErr, err)
 }

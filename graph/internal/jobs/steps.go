@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
@@ -13,100 +16,124 @@ import (
 
 // A step is one commit. It ends at the first of these bounds.
 const (
-	stepOps   = 1000
+	StepOps   = 1000
 	stepCells = 20_000
 	stepBytes = 4 << 20
 )
 
-var errJobMoved = fault.Conflict.Errorf("the job or the schema changed during that step")
+// ErrJobMoved is for a step that came too late, and did nothing.
+var ErrJobMoved = fault.Conflict.Errorf("the job or the schema changed during that step")
 
-// phase is a pass over some rows. It reads without locks, so each Op that it gives must look again.
-type phase struct {
-	store      string
-	start, end string
-	visit      func(kcv.Cell) ([]Op, error)
-}
-
-// step does the next part of a job, and stores its progress in the same commit.
-func (g *Graph) step(ctx context.Context, j job) error {
-	ops, err := g.planStep(ctx, j)
-	if err == nil {
-		err = g.commitStep(ctx, j, ops...)
+// Step does the next part of a job, and stores its progress in the same commit.
+func (r *Runner) Step(ctx context.Context, j engine.Job) (err error) {
+	for maxOps := StepOps; ; maxOps /= 4 {
+		var ops []engine.Op
+		if ops, err = r.PlanStep(ctx, j, max(1, maxOps)); err == nil {
+			err = r.CommitStep(ctx, j, ops...)
+		}
+		if !errors.Is(err, engine.ErrTooMuchWork) || maxOps == 0 {
+			break
+		}
 	}
-	if errors.Is(err, errTooMuchWork) && j.shrunk < 10 {
-		j.shrunk += 2
-		return g.step(ctx, j)
-	}
-	code := fault.CodeOf(err)
-	if err == nil || errors.Is(err, errJobMoved) || ctx.Err() != nil || j.Reason == err.Error() {
+	if err == nil || errors.Is(err, ErrJobMoved) || ctx.Err() != nil || j.Reason == err.Error() {
 		return err
 	}
 	// Data that an index cannot hold fails its build. Anything else may pass, so it is only noted.
-	hopeless := j.Kind == buildIndex && (code == fault.Conflict || code == fault.Invalid || code == fault.TooLarge)
-	noted := g.commitStep(ctx, j, internal(func(d *draft) (Effect, error) {
-		if stuck := j; hopeless {
-			d.dropIndex(j.Index, j.Target, JobFailed, err.Error())
-		} else {
-			stuck.Reason = err.Error()
-			d.saveJob(stuck)
-		}
-		return Effect{}, nil
-	}))
-	if hopeless {
-		return noted
+	code := fault.CodeOf(err)
+	if j.Kind == engine.BuildIndexJob && (code == fault.Conflict || code == fault.Invalid || code == fault.TooLarge) {
+		return r.CommitStep(ctx, j, do(func(d *engine.Draft) { d.DropIndex(j.Index, j.Target, engine.JobFailed, err.Error()) }))
 	}
+	stuck := j
+	stuck.Reason = err.Error()
+	_ = r.CommitStep(ctx, j, do(func(d *engine.Draft) { d.SaveJob(stuck) })) // the next step notes it again
 	return err
 }
 
-func (g *Graph) planStep(ctx context.Context, j job) ([]Op, error) {
-	set, err := g.types.Reload(ctx)
+// do returns an Op that cannot fail.
+func do(fn func(*engine.Draft)) engine.Op {
+	return engine.Func(func(d *engine.Draft) (engine.Effect, error) {
+		fn(d)
+		return engine.Effect{}, nil
+	})
+}
+
+// PlanStep returns the Ops of a job's next step for CommitStep. It commits those for other databases itself.
+func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engine.Op, error) {
+	set, err := r.parts.First.Schema.Reload(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// Then no write that began before the job can still reach any database.
-	if err := g.level(ctx, set); err != nil {
+	if err := r.outbox.Drain(ctx, set); err != nil {
 		return nil, err
 	}
-	j.Runner, j.Reason = g.runner.id, ""
 	var anyTombstones bool
-	var record []Op
-	if j.Kind == markJobs[purging] {
-		if anyTombstones, err = mayHaveTombstones(ctx, set, g.db); err != nil {
+	var record []engine.Op
+	if j.Kind == engine.PurgeJob {
+		if anyTombstones, err = engine.MayHaveTombstones(ctx, set, r.parts.First.DB); err != nil {
 			return nil, err
 		}
-		if record, err = g.recordPurges(ctx, j.Target); err != nil {
+		if record, err = watch.RecordPurges(ctx, r.parts, j.Target); err != nil {
 			return nil, err
 		}
 	}
-	ops, ended, err := j.advance(ctx, set, g.rows(set), j.phases(set, anyTombstones))
-	ops = append(ops, record...)
-	if ended {
-		ops = append(ops, j.lastOps(set)...)
+	s := step{Progress: j.Progress, maxOps: maxOps}
+	if err := s.gather(ctx, set, r.parts.Rows(set), phasesOf(j, set, anyTombstones)); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		ops, err = g.commitPlaced(ctx, set, ops)
+	j.Runner = r.id
+	j.Reason = ""
+	j.Progress = s.Progress
+	j.Scanned += int64(s.cells)
+	j.Changed += int64(len(s.ops))
+
+	ops := slices.Concat(s.ops, record)
+	if s.ended {
+		ops = append(ops, lastOps(j, set)...)
 	}
-	return append(ops, internal(func(d *draft) (Effect, error) {
+	if ops, err = r.commitPlaced(ctx, set, ops); err != nil {
+		return nil, err
+	}
+	return append(ops, engine.Func(func(d *engine.Draft) (engine.Effect, error) {
 		if err := sameTypes(d, set); err != nil {
-			return Effect{}, err
+			return engine.Effect{}, err
 		}
-		if d.saveJob(j); ended {
-			j.finish(d)
+		d.SaveJob(j)
+		if s.ended {
+			finish(d, j)
 		}
-		return Effect{}, nil
-	})), err
+		return engine.Effect{}, nil
+	})), nil
+}
+
+// CommitStep commits only if the job is still as it was read.
+func (r *Runner) CommitStep(ctx context.Context, j engine.Job, ops ...engine.Op) error {
+	return r.dispatcher.Submit(ctx, &engine.Transaction{Ops: ops, Guard: func(d *engine.Draft) error {
+		if !d.JobUnchanged(j) {
+			return ErrJobMoved
+		}
+		return nil
+	}})[0].Err
+}
+
+// sameTypes is for a pass that may have read half of a restore, or the columns of a filter that is now dropped.
+func sameTypes(d *engine.Draft, set *types.Set) error {
+	if !d.Schema.SameTypes(set.Stored) {
+		return ErrJobMoved
+	}
+	return nil
 }
 
 // placed is an Op of a job on a type that has databases of its own. It cannot commit with the job's
-// cursor, so it commits before, and must do no harm if it runs again or late.
+// progress, so it commits before, and must do no harm if it runs again or late.
 type placed struct {
-	Op
+	engine.Op
 	database int
 	last     bool // it waits until the others have reached both halves of their edges
 }
 
 // place puts an Op in the database of an id's list, unless it has been placed.
-func place(t *types.Edge, id string, op Op) Op {
+func place(t *types.Edge, id string, op engine.Op) engine.Op {
 	if _, done := op.(placed); done || t == nil || len(t.Databases) == 0 {
 		return op
 	}
@@ -114,8 +141,8 @@ func place(t *types.Edge, id string, op Op) Op {
 }
 
 // commitPlaced returns the Ops that are left for the first database.
-func (g *Graph) commitPlaced(ctx context.Context, set *types.Set, ops []Op) (rest []Op, _ error) {
-	rounds := [2]map[int][]Op{{}, {}}
+func (r *Runner) commitPlaced(ctx context.Context, set *types.Set, ops []engine.Op) (rest []engine.Op, _ error) {
+	rounds := [2]map[int][]engine.Op{{}, {}}
 	for _, op := range ops {
 		if p, ok := op.(placed); !ok {
 			rest = append(rest, op)
@@ -125,18 +152,19 @@ func (g *Graph) commitPlaced(ctx context.Context, set *types.Set, ops []Op) (res
 			rounds[0][p.database] = append(rounds[0][p.database], p.Op)
 		}
 	}
+	guard := func(d *engine.Draft) error { return sameTypes(d, set) }
 	for _, round := range rounds {
 		for n, ops := range round {
-			p, err := g.current(ctx, set, n)
+			p, err := r.parts.Current(ctx, set, n)
 			if err == nil {
-				err = p.enqueue(ctx, &transaction{ops: ops, guard: func(d *draft) error { return sameTypes(d, set) }})[0].Err
+				err = p.Committer.Submit(ctx, &engine.Transaction{Ops: ops, Guard: guard})[0].Err
 			}
 			if err != nil {
 				return nil, err
 			}
 		}
 		if len(round) > 0 {
-			if err := g.level(ctx, set); err != nil {
+			if err := r.outbox.Drain(ctx, set); err != nil {
 				return nil, err
 			}
 		}
@@ -144,52 +172,53 @@ func (g *Graph) commitPlaced(ctx context.Context, set *types.Set, ops []Op) (res
 	return rest, nil
 }
 
-// sameTypes is for a pass that may have read half of a restore, or the columns of a filter that is now dropped.
-func sameTypes(d *draft, set *types.Set) error {
-	if !d.types.SameTypes(set.Stored) {
-		return errJobMoved
-	}
-	return nil
+// phase is a pass over some rows. It reads without locks, so each Op that it gives must look again.
+type phase struct {
+	store      string
+	start, end string
+	visit      func(kcv.Cell) ([]engine.Op, error)
 }
 
-// commitStep commits only if the job is still as it was read.
-func (g *Graph) commitStep(ctx context.Context, j job, ops ...Op) error {
-	return g.submit(ctx, &transaction{ops: ops, guard: func(d *draft) error {
-		if d.runningJob(j.ID).stored != j.stored {
-			return errJobMoved
-		}
-		return nil
-	}})[0].Err
+// step is the work of one commit, as it is gathered.
+type step struct {
+	engine.Progress
+	maxOps int
+
+	ops          []engine.Op
+	cells, bytes int
+	ended        bool // whether it is the last
 }
 
-// advance gathers the Ops of one step, and moves the job's cursor past them.
-func (j *job) advance(ctx context.Context, set *types.Set, rows kcv.Reader, phases []phase) (ops []Op, ended bool, err error) {
-	defer func() { j.Changed += int64(len(ops)) }()
-	cells, bytes := 0, 0
-	for ; j.Phase < len(phases); j.Phase, j.Key, j.Column = j.Phase+1, nil, nil {
-		p := phases[j.Phase]
-		for c, err := range p.cells(ctx, rows, max(p.start, string(j.Key)), string(j.Column)) {
+// gather visits cells until the step is full, and moves its Progress past them.
+func (s *step) gather(ctx context.Context, set *types.Set, rows kcv.Reader, phases []phase) error {
+	for s.Phase < len(phases) {
+		p := phases[s.Phase]
+		for c, err := range p.cells(ctx, rows, max(p.start, string(s.Key)), string(s.Column)) {
 			if err != nil {
-				return nil, false, err
+				return err
 			}
-			if len(ops) >= max(1, stepOps>>j.shrunk) || cells >= stepCells || bytes >= stepBytes {
-				j.Key, j.Column = []byte(c.Key), []byte(c.Column)
-				return ops, false, nil
+			if len(s.ops) >= s.maxOps || s.cells >= stepCells || s.bytes >= stepBytes {
+				s.Key, s.Column = []byte(c.Key), []byte(c.Column)
+				return nil
 			}
-			more, err := p.visit(c)
+			ops, err := p.visit(c)
 			if err != nil {
-				return nil, false, err
+				return err
 			}
-			if id, list, _ := layout.SplitKey(c.Key); p.store == layout.EdgeStore {
-				for i := range more {
-					more[i] = place(set.Edge(list.Type()), id, more[i])
+			if p.store == layout.EdgeStore {
+				id, code, _ := layout.SplitKey(c.Key)
+				for i := range ops {
+					ops[i] = place(set.Edge(code.Type()), id, ops[i])
 				}
 			}
-			ops, cells, bytes = append(ops, more...), cells+1, bytes+len(c.Value)
-			j.Scanned++
+			s.ops = append(s.ops, ops...)
+			s.cells++
+			s.bytes += len(c.Value)
 		}
+		s.Progress = engine.Progress{Phase: s.Phase + 1}
 	}
-	return ops, true, nil
+	s.ended = true
+	return nil
 }
 
 // cells is a scan that can start in the middle of a row, which may have millions of columns.
@@ -203,7 +232,8 @@ func (p phase) cells(ctx context.Context, rows kcv.Reader, key, column string) i
 				return
 			}
 			for _, e := range results[0].Entries {
-				if column = e.Column + "\x00"; !yield(kcv.Cell{Key: key, Entry: e}, nil) {
+				column = e.Column + "\x00"
+				if !yield(kcv.Cell{Key: key, Entry: e}, nil) {
 					return
 				}
 			}

@@ -13,20 +13,23 @@ import (
 	"github.com/taograph/taograph/kcv"
 )
 
-// cursorsRow has a column for each database that sends halves to this one.
-var cursorsRow = kcv.Row{Store: layout.SystemRows, Key: "cursors"}
+// CursorsRow has a column for each database that sends halves to this one.
+var CursorsRow = kcv.Row{Store: layout.SystemRows, Key: "cursors"}
 
-type route struct{ from, to int }
+// Route leads from the database that holds the first halves of some edges to the one that holds the second.
+type Route struct{ From, To int }
 
-func (r route) column() string { return strconv.Itoa(r.from) }
+func (r Route) column() string { return strconv.Itoa(r.From) }
 
-func routesOf(edges []types.Edge) (routes []route) {
-	seen := map[route]bool{}
+// Routes returns those that some edge types need.
+func Routes(edges []types.Edge) (routes []Route) {
+	seen := map[Route]bool{}
 	for _, t := range edges {
 		for _, from := range t.Databases {
 			for _, to := range t.Databases {
-				if r := (route{from, to}); from != to && !seen[r] {
-					routes, seen[r] = append(routes, r), true
+				if r := (Route{from, to}); from != to && !seen[r] {
+					routes = append(routes, r)
+					seen[r] = true
 				}
 			}
 		}
@@ -54,8 +57,8 @@ func (c cursor) encode() string {
 }
 
 // readCursor also returns it as it is stored. One that is missing stands at the start of the log.
-func readCursor(ctx context.Context, r route, from *kcv.DB, to layout.Reader) (c cursor, stored string, _ error) {
-	results, err := to.Read(ctx, kcv.Query{Row: cursorsRow, Slice: kcv.Column(r.column())})
+func readCursor(ctx context.Context, r Route, from *kcv.DB, to layout.Reader) (c cursor, stored string, _ error) {
+	results, err := to.Read(ctx, kcv.Query{Row: CursorsRow, Slice: kcv.Column(r.column())})
 	if err != nil {
 		return c, "", err
 	}
@@ -63,29 +66,33 @@ func readCursor(ctx context.Context, r route, from *kcv.DB, to layout.Reader) (c
 		first, err := from.Before(ctx, time.Time{})
 		return cursor{After: first.Token()}, "", err
 	}
-	if stored = results[0].Entries[0].Value; json.Unmarshal([]byte(stored), &c) != nil || c.After.IsZero() {
-		return c, "", fault.Corrupt.Errorf("the cursor of the database %d in the log of the database %d is damaged", r.to, r.from)
+	stored = results[0].Entries[0].Value
+	if json.Unmarshal([]byte(stored), &c) != nil || c.After.IsZero() {
+		return c, "", fault.Corrupt.Errorf("the cursor of the database %d in the log of the database %d is damaged", r.To, r.From)
 	}
 	return c, stored, nil
 }
 
-// startCursors gives the routes that have no cursor one at the present, since nothing has been sent on them.
-func (g *Graph) startCursors(ctx context.Context, routes []route) error {
-	for _, r := range routes {
-		c, err := g.courier(ctx, r)
+// StartCursors gives the routes of some edge types that have no cursor one at the present, since nothing
+// has been sent on them.
+func (o *Outbox) StartCursors(ctx context.Context, edges []types.Edge) error {
+	for _, route := range Routes(edges) {
+		r, err := o.relay(ctx, route)
 		if err != nil {
 			return err
 		}
-		head, err := c.from.db.Head(ctx)
+		head, err := r.from.DB.Head(ctx)
 		if err != nil {
 			return err
 		}
-		_, err = c.to.db.Write(ctx, []kcv.Row{cursorsRow}, func(l *kcv.Locked) (kcv.Batch, error) {
-			if results, err := l.Read(ctx, kcv.Query{Row: cursorsRow, Slice: kcv.Column(r.column())}); err != nil || len(results[0].Entries) > 0 {
+		_, err = r.to.DB.Write(ctx, []kcv.Row{CursorsRow}, func(l *kcv.Locked) (kcv.Batch, error) {
+			results, err := l.Read(ctx, kcv.Query{Row: CursorsRow, Slice: kcv.Column(route.column())})
+			if err != nil || len(results[0].Entries) > 0 {
 				return kcv.Batch{}, err
 			}
-			start := kcv.Entry{Column: r.column(), Value: cursor{After: head.Token(), Time: time.Now().UTC()}.encode()}
-			return kcv.Batch{Changes: []kcv.Change{{Mutation: kcv.Mutation{Row: cursorsRow, Put: []kcv.Entry{start}}, Note: unlogged}}}, nil
+			start := kcv.Entry{Column: route.column(), Value: cursor{After: head.Token(), Time: time.Now().UTC()}.encode()}
+			change := kcv.Change{Mutation: kcv.Mutation{Row: CursorsRow, Put: []kcv.Entry{start}}, Note: layout.Unlogged}
+			return kcv.Batch{Changes: []kcv.Change{change}}, nil
 		})
 		if err != nil {
 			return err

@@ -3,49 +3,51 @@ package outbox
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
 )
 
-// TrimLog removes the records from before a time from the log of each database, but for those that
-// another of them has yet to get a half of an edge from.
-func (g *Graph) TrimLog(ctx context.Context, before time.Time) error {
-	if g.databases.Replica() {
+// TrimLogs removes the records from before a time from the log of each database, but for those that
+// another of them has yet to get a half from.
+func (o *Outbox) TrimLogs(ctx context.Context, before time.Time) error {
+	if o.parts.Databases.Replica() {
 		return nil
 	}
-	set, err := g.types.Reload(ctx)
+	set, err := o.parts.First.Schema.Reload(ctx)
 	if errors.Is(err, types.ErrRestoring) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	for _, n := range append([]int{0}, set.Further...) {
-		err = errors.Join(err, g.trim(ctx, set, n, before))
+		err = errors.Join(err, o.trim(ctx, set, n, before))
 	}
 	return err
 }
 
-func (g *Graph) trim(ctx context.Context, set *types.Set, database int, before time.Time) error {
-	p, err := g.partAt(ctx, database)
+func (o *Outbox) trim(ctx context.Context, set *types.Set, database int, before time.Time) error {
+	p, err := o.parts.At(ctx, database)
 	if err != nil {
 		return err
 	}
 	var keep []kcv.Position
-	for _, r := range slices.DeleteFunc(routesOf(set.Edges), func(r route) bool { return r.from != database }) {
-		err := g.with(ctx, r, func(c *courier) error {
-			err := c.catchUp(ctx)
-			if err == nil && c.at != c.kept && c.kept.Time.Before(before) {
-				err = c.commit(ctx, set, c.at, nil)
+	for _, route := range Routes(set.Edges) {
+		if route.From != database {
+			continue
+		}
+		err := o.with(ctx, route, func(r *relay) error {
+			err := r.catchUp(ctx)
+			if err == nil && r.at != r.kept && r.kept.Time.Before(before) {
+				err = r.commit(ctx, set, r.at, nil)
 			}
-			keep = append(keep, c.kept.position())
+			keep = append(keep, r.kept.position())
 			return err
 		})
 		if err != nil && !errors.Is(err, errCursorMoved) {
 			return err
 		}
 	}
-	return p.db.Trim(ctx, before, keep...)
+	return p.DB.Trim(ctx, before, keep...)
 }

@@ -1,65 +1,136 @@
+// Package partition opens the databases of a graph, and keeps their copies of the schema current.
 package partition
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"strconv"
 
+	"github.com/taograph/taograph/graph/internal/commit"
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/kcv"
 )
 
-// part is the share of a graph that is in one database. Each has a log, an epoch and a committer of its
+// Stores are those that a graph has in each of its databases.
+var Stores = []string{layout.EdgeStore, layout.IndexStore, layout.SystemRows}
+
+// Partition is the share of a graph that is in one database. Each has a log, an epoch and a committer of its
 // own. All but the first have a copy of the schema, so that their epochs turn back stale writers too.
-type part struct {
-	graph     *Graph
-	number    int
-	db        *kcv.DB
-	types     *types.Current
-	committer committer
-	copying   chan struct{} // holds a value while the schema is copied
-	recent    recent
+type Partition struct {
+	Number    int
+	DB        *kcv.DB
+	Schema    *types.Current
+	Engine    *engine.Engine
+	Committer *commit.Committer
+
+	copying chan struct{} // holds a value while the schema is copied
 }
 
-func (g *Graph) openPart(ctx context.Context, number int) (_ *part, err error) {
-	p := &part{graph: g, number: number, copying: make(chan struct{}, 1)}
-	if p.db, err = g.databases.Open(ctx, number); err != nil {
+// Databases is where a Set gets its databases: see graph.Databases.
+type Databases interface {
+	Count(ctx context.Context) (int, error)
+	Open(ctx context.Context, number int) (*kcv.DB, error)
+	Replica() bool
+}
+
+// Set is the partitions of one graph.
+type Set struct {
+	// First holds the original of the schema, and all else but the edge types that name other databases.
+	First     *Partition
+	Databases Databases
+	Log       *slog.Logger
+
+	further *lazy.Map[*Partition] // by number
+}
+
+// Open opens the first partition. It opens each of the others when that is first needed.
+func Open(ctx context.Context, databases Databases, log *slog.Logger) (_ *Set, err error) {
+	s := &Set{Databases: databases, Log: log}
+	if s.First, err = s.open(ctx, 0); err != nil {
 		return nil, err
 	}
-	for _, store := range graphStores {
-		if err := p.db.OpenStore(ctx, store); err != nil {
+	s.further = lazy.NewMap(func(ctx context.Context, number string) (*Partition, error) {
+		n, _ := strconv.Atoi(number) // which At wrote
+		return s.open(ctx, n)
+	})
+	return s, nil
+}
+
+func (s *Set) open(ctx context.Context, number int) (*Partition, error) {
+	db, err := s.Databases.Open(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	for _, store := range Stores {
+		if err := db.OpenStore(ctx, store); err != nil {
 			return nil, err
 		}
 	}
-	if p.types, err = types.NewCurrent(ctx, p.db); err != nil {
+	current, err := types.NewCurrent(ctx, db)
+	if err != nil {
 		return nil, err
 	}
-	p.committer.start(p.commit)
-	return p, nil
+	e := &engine.Engine{Database: number, Graph: s, Log: s.Log}
+	return &Partition{number, db, current, e, commit.Start(db, current, e), make(chan struct{}, 1)}, nil
 }
 
-func (g *Graph) partAt(ctx context.Context, number int) (*part, error) {
+// Close waits for the writes under way, and refuses later ones.
+func (s *Set) Close() {
+	s.First.Committer.Stop()
+	for _, p := range s.further.Close() {
+		p.Committer.Stop()
+	}
+}
+
+// At returns the partition with a number.
+func (s *Set) At(ctx context.Context, number int) (*Partition, error) {
 	if number == 0 {
-		return g.part, nil
+		return s.First, nil
 	}
-	return g.further.Get(ctx, strconv.Itoa(number))
+	return s.further.Get(ctx, strconv.Itoa(number))
 }
 
-// allParts has those too that no type is in.
-func (g *Graph) allParts(ctx context.Context) ([]*part, error) {
-	count, err := g.databases.Count(ctx)
-	parts := make([]*part, count)
+// All returns every partition, even those that no type is in.
+func (s *Set) All(ctx context.Context) ([]*Partition, error) {
+	count, err := s.Databases.Count(ctx)
+	all := make([]*Partition, count)
 	for n := 0; n < count && err == nil; n++ {
-		parts[n], err = g.partAt(ctx, n)
+		all[n], err = s.At(ctx, n)
 	}
-	return parts, err
+	return all, err
 }
 
-// current returns a part whose schema is no older than set.
-func (g *Graph) current(ctx context.Context, set *types.Set, number int) (*part, error) {
-	p, err := g.partAt(ctx, number)
-	if err != nil || number == 0 || p.types.Get().Copied == set.Epoch {
+// CheckPlacement opens the databases of an edge type, so that no schema names one that cannot be used.
+func (s *Set) CheckPlacement(ctx context.Context, t types.Edge) error {
+	if len(t.Databases) == 0 {
+		return nil
+	}
+	count, err := s.Databases.Count(ctx)
+	if err != nil {
+		return err
+	}
+	if last := slices.Max(t.Databases); last >= count {
+		return fault.Invalid.Errorf(
+			"the edge type %s names the database %d, and the tenant's last is %d: add one with taograph tenant extend",
+			t.Name, last, count-1)
+	}
+	for _, n := range t.Databases {
+		if _, err := s.At(ctx, n); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Current returns a partition whose schema is no older than set.
+func (s *Set) Current(ctx context.Context, set *types.Set, number int) (*Partition, error) {
+	p, err := s.At(ctx, number)
+	if err != nil || number == 0 || p.Schema.Get().Copied == set.Epoch {
 		return p, err
 	}
 	select {
@@ -68,64 +139,44 @@ func (g *Graph) current(ctx context.Context, set *types.Set, number int) (*part,
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if p.types.Get().Copied == max(set.Epoch, g.types.Get().Epoch) { // by whoever was first
+	if p.Schema.Get().Copied == max(set.Epoch, s.First.Schema.Get().Epoch) { // by whoever was first
 		return p, nil
 	}
-	return p, p.copySchema(ctx)
+	return p, s.copySchema(ctx, p)
 }
 
 // copySchema reads the original under the copy's lock, so that an older one never replaces a newer.
-func (p *part) copySchema(ctx context.Context) error {
-	_, err := p.db.Write(ctx, []kcv.Row{types.Row}, func(l *kcv.Locked) (kcv.Batch, error) {
+func (s *Set) copySchema(ctx context.Context, p *Partition) error {
+	_, err := p.DB.Write(ctx, []kcv.Row{types.Row}, func(l *kcv.Locked) (kcv.Batch, error) {
 		h, _ := l.Header(types.Row) // which is locked
 		old, err := types.Decode(h.Data)
 		if err != nil {
 			return kcv.Batch{}, err
 		}
-		original, err := p.graph.types.Reload(ctx)
+		original, err := s.First.Schema.Reload(ctx)
 		if err != nil || (old.Copied == original.Epoch && old.SameTypes(original.Stored)) {
 			return kcv.Batch{}, err
 		}
 		next := original.Stored
-		next.Copied, next.Epoch, next.Floor, next.Began = original.Epoch, old.Epoch+1, old.Floor, old.Began
-		return moveTo(next)
+		next.Copied = original.Epoch
+		next.Epoch = old.Epoch + 1
+		next.Floor, next.Began = old.Floor, old.Began
+		return next.Batch()
 	})
 	if err == nil {
-		_, err = p.types.Reload(ctx)
+		_, err = p.Schema.Reload(ctx)
 	}
 	return err
 }
 
-// prepareDatabases comes before a schema is stored, so that it names none that cannot be used.
-func (g *Graph) prepareDatabases(ctx context.Context, s Schema) error {
-	var placed []types.Edge
-	for name, t := range inOrder(s.Edges) {
-		numbers := t.placement()
-		if len(numbers) == 0 {
-			continue
-		}
-		count, err := g.databases.Count(ctx)
-		if last := slices.Max(numbers); err == nil && last >= count {
-			err = fault.Invalid.Errorf("the edge type %s names the database %d, and the tenant's last is %d: add one with taograph tenant extend", name, last, count-1)
-		}
-		for i := 0; i < len(numbers) && err == nil; i++ {
-			_, err = g.partAt(ctx, numbers[i])
-		}
-		if placed = append(placed, types.Edge{Databases: numbers}); err != nil {
-			return err
-		}
-	}
-	return g.startCursors(ctx, routesOf(placed))
-}
-
-// head returns a token that covers all that has been committed.
-func (g *Graph) head(ctx context.Context) (token kcv.Token, _ error) {
-	for _, n := range append([]int{0}, g.types.Get().Further...) {
-		p, err := g.partAt(ctx, n)
+// Head returns a token that covers all that has been committed.
+func (s *Set) Head(ctx context.Context) (token kcv.Token, _ error) {
+	for _, n := range append([]int{0}, s.First.Schema.Get().Further...) {
+		p, err := s.At(ctx, n)
 		if err != nil {
 			return token, err
 		}
-		head, err := p.db.Head(ctx)
+		head, err := p.DB.Head(ctx)
 		if err != nil {
 			return token, err
 		}

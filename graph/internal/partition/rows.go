@@ -1,11 +1,11 @@
 package partition
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"iter"
 
+	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
@@ -17,24 +17,30 @@ type joined struct {
 	reader func(ctx context.Context, database int) (kcv.Reader, error)
 }
 
-// rows returns the databases as they are now.
-func (g *Graph) rows(set *types.Set) kcv.Reader {
+// Join returns a reader of all the databases of a schema, given a reader of each.
+func Join(set *types.Set, readers map[int]kcv.Reader) kcv.Reader {
+	return joined{set, func(_ context.Context, database int) (kcv.Reader, error) { return readers[database], nil }}
+}
+
+// Rows returns a reader of all the databases of a schema, as they are now.
+func (s *Set) Rows(set *types.Set) kcv.Reader {
 	if len(set.Further) == 0 {
-		return g.db
+		return s.First.DB
 	}
 	return joined{set, func(ctx context.Context, database int) (kcv.Reader, error) {
-		p, err := g.partAt(ctx, database)
+		p, err := s.At(ctx, database)
 		if err != nil {
 			return nil, err
 		}
-		return p.db, nil
+		return p.DB, nil
 	}}
 }
 
 func (j joined) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
-	results, byDatabase := make([]kcv.Result, len(queries)), map[int][]int{}
+	results := make([]kcv.Result, len(queries))
+	byDatabase := map[int][]int{}
 	for i, q := range queries {
-		n := siteOfRow(j.set, q.Row).database()
+		n := engine.SiteOf(j.set, q.Row).Database()
 		byDatabase[n] = append(byDatabase[n], i)
 	}
 	for n, which := range byDatabase {
@@ -74,10 +80,6 @@ func (j joined) Scan(ctx context.Context, store, start, end string) iter.Seq2[kc
 		}
 		merge(scans)(yield)
 	}
-}
-
-func compareCells(a, b kcv.Cell) int {
-	return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Column, b.Column))
 }
 
 // merge puts scans that have no key in common in one order.

@@ -1,3 +1,5 @@
+// Package traverse walks a graph within a budget of edges, with one batched read for each hop. It reads
+// through a [lookup.Source], so it runs alike on storage, in a transaction and on a cache.
 package traverse
 
 import (
@@ -7,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
@@ -16,94 +18,105 @@ import (
 )
 
 const (
-	usualBudget  = 1_000_000
-	mostBudget   = 10_000_000
-	usualTimeout = 30 * time.Second
-	// A hop reads up to so many lists at once, and at first so many edges of each: what a cache holds.
+	defaultBudget  = 1_000_000
+	maxBudget      = 10_000_000
+	defaultTimeout = 30 * time.Second
+	// hopLists is how many lists a hop reads at once.
 	hopLists = 1024
-	hopEdges = 1000
 )
 
-// explorer reads for one walk, within its effort.
-type explorer struct {
-	Reader
+// Walk reads for one traversal or search, within its budget.
+type Walk struct {
+	source          lookup.Source
 	budget, visited int
 }
 
-// explore calls walk with an explorer and a context that are bounded by e.
-func (r Reader) explore(ctx context.Context, e Effort, walk func(context.Context, *explorer) error) error {
-	if e.Budget < 0 || e.Budget > mostBudget || e.Timeout < 0 {
-		return fault.Invalid.Errorf("a budget is from 1 to the limit of %d, and a timeout is not negative", mostBudget)
+// Within calls fn with a Walk and a context that are bounded by a budget and a timeout. Each has a default for 0.
+func Within(ctx context.Context, from lookup.Source, budget int, timeout time.Duration, fn func(context.Context, *Walk) error) error {
+	if budget < 0 || budget > maxBudget || timeout < 0 {
+		return fault.Invalid.Errorf("a budget is from 1 to the limit of %d, and a timeout is not negative", maxBudget)
 	}
-	timeout := cmp.Or(time.Duration(e.Timeout), usualTimeout)
+	timeout = cmp.Or(timeout, defaultTimeout)
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err := walk(bounded, &explorer{Reader: r, budget: cmp.Or(e.Budget, usualBudget)})
+	err := fn(bounded, &Walk{source: from, budget: cmp.Or(budget, defaultBudget)})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return fault.TooLarge.Errorf("the walk ran past its timeout of %v: narrow it, or raise timeout", timeout)
 	}
 	return err
 }
 
-func (x *explorer) spend(n int) error {
-	if n > x.budget-x.visited {
-		return fault.TooLarge.Errorf("the walk needs more than its budget of %d edges: narrow it with dedup, limit or newest, or raise budget", x.budget)
+func (w *Walk) spend(n int) error {
+	if n > w.budget-w.visited {
+		return fault.TooLarge.Errorf("the walk needs more than its budget of %d edges: narrow it with dedup, limit or newest, or raise budget",
+			w.budget)
 	}
-	x.visited += n
+	w.visited += n
 	return nil
 }
 
-// hop is a Hop that has been checked against the schema.
-type hop struct {
+func (w *Walk) read(ctx context.Context, queries []lookup.Query) ([]lookup.Answer, error) {
+	answers := make([]lookup.Answer, len(queries))
+	return answers, cmp.Or(ctx.Err(), w.source.Read(ctx, queries, answers))
+}
+
+// Hop is the edges to follow from a vertex.
+type Hop struct {
 	sides  []types.Side
 	where  value.Where
 	newest int
 }
 
-func (h Hop) empty() bool { return len(h.Out)+len(h.In)+len(h.Both) == 0 }
-
-func (h Hop) compile(set *types.Set) (out hop, err error) {
-	const mostTypes = 100
-	if n := len(h.Out) + len(h.In) + len(h.Both); n == 0 || n > mostTypes || h.Newest < 0 {
-		return out, fault.Invalid.Errorf("a hop names from 1 to %d edge types in out, in or both, and its newest is not negative", mostTypes)
+// NewHop checks a hop against the schema. It is given the types to follow in each direction, a condition on
+// the edges' properties, and how many edges of each list to look at, which is all for 0.
+func NewHop(set *types.Set, out, in, both []string, where string, newest int) (h Hop, err error) {
+	const maxTypes = 100
+	if n := len(out) + len(in) + len(both); n == 0 || n > maxTypes || newest < 0 {
+		return h, fault.Invalid.Errorf("a hop names from 1 to %d edge types in out, in or both, and its newest is not negative",
+			maxTypes)
 	}
-	for direction, names := range [][]string{h.Out, h.In, h.Both} {
+	for direction, names := range [][]string{out, in, both} {
 		for _, name := range names {
 			side, err := set.Side(name)
 			if err != nil {
-				return out, err
+				return h, err
 			}
 			if direction > 0 && side.OneWay {
-				return out, fault.Invalid.Errorf("%s is one_way, so it can be followed only with out", name)
+				return h, fault.Invalid.Errorf("%s is one_way, so it can be followed only with out", name)
 			}
 			for _, s := range [][]types.Side{{side}, {side.Opposite()}, {side, side.Opposite()}}[direction] {
-				if !slices.Contains(out.sides, s) {
-					out.sides = append(out.sides, s)
+				if !slices.Contains(h.sides, s) {
+					h.sides = append(h.sides, s)
 				}
 			}
 		}
 	}
-	out.newest = h.Newest
-	out.where, err = value.ParseWhere(string(h.Where))
-	return out, err
+	h.newest = newest
+	h.where, err = value.ParseWhere(where)
+	return h, err
 }
 
+// answerFunc takes the answer for a list of the id at an index.
+type answerFunc func(at int, q lookup.Query, a lookup.Answer) error
+
 // eachList asks one question of every list that a hop reads at some ids, many at a time.
-func (x *explorer) eachList(ctx context.Context, h hop, ids []string, kind lookup.Kind, take func(at int, q lookup.Query, a lookup.Answer) error) error {
-	window := lookup.Newest(min(cmp.Or(h.newest, hopEdges), hopEdges))
-	for start, n := 0, max(1, hopLists/len(h.sides)); start < len(ids); start += n {
+func (w *Walk) eachList(ctx context.Context, h Hop, ids []string, kind lookup.Kind, take answerFunc) error {
+	window := list.Newest(min(cmp.Or(h.newest, lookup.FirstPage), lookup.FirstPage))
+	n := max(1, hopLists/len(h.sides))
+	for start := 0; start < len(ids); start += n {
 		var queries []lookup.Query
 		for _, id := range ids[start:min(start+n, len(ids))] {
 			for _, side := range h.sides {
 				queries = append(queries, lookup.Query{Kind: kind, ID: id, List: side.List(), Window: window})
 			}
 		}
-		answers := make([]lookup.Answer, len(queries))
-		if err := cmp.Or(ctx.Err(), x.source.Read(ctx, queries, answers)); err != nil {
+		answers, err := w.read(ctx, queries)
+		if err != nil {
 			return err
 		}
 		for i, a := range answers {
-			if a.Count = min(a.Count, uint64(cmp.Or(h.newest, mostBudget+1))); a.Count > 0 {
+			a.Count = min(a.Count, uint64(cmp.Or(h.newest, maxBudget+1)))
+			if a.Count > 0 {
 				if err := take(start+i/len(h.sides), queries[i], a); err != nil {
 					return err
 				}
@@ -115,28 +128,31 @@ func (x *explorer) eachList(ctx context.Context, h hop, ids []string, kind looku
 
 // neighbours returns the ids that a hop leads to from each of some ids, once for each edge. A list
 // is paid for by its count, so a supernode is refused before it is read.
-func (x *explorer) neighbours(ctx context.Context, h hop, ids []string) ([][]string, error) {
+func (w *Walk) neighbours(ctx context.Context, h Hop, ids []string) ([][]string, error) {
 	reached := make([][]string, len(ids))
-	err := x.eachList(ctx, h, ids, lookup.Range, func(at int, q lookup.Query, a lookup.Answer) error {
+	err := w.eachList(ctx, h, ids, lookup.Range, func(at int, q lookup.Query, a lookup.Answer) error {
 		left := int(a.Count)
-		if err := x.spend(left); err != nil {
+		if err := w.spend(left); err != nil {
 			return err
 		}
 		for {
 			for e := range a.Edges.All() {
-				if id, _ := layout.SplitPeer(e.Peer); h.where.Match(e.Props) {
+				if h.where.Match(e.Props) {
+					id, _ := list.SplitPeer(e.Peer)
 					reached[at] = append(reached[at], id)
 				}
-				q.After, left = e.Place, left-1
+				q.After = e.Place
+				left--
 			}
 			if !a.More || (h.newest > 0 && left <= 0) {
 				return nil
 			}
-			if q.Limit = valid.MaxPage; h.newest > 0 {
+			q.Limit = valid.MaxPage
+			if h.newest > 0 {
 				q.Limit = min(left, q.Limit)
 			}
 			var err error
-			if a, err = lookup.One(ctx, x.source, q); err != nil {
+			if a, err = lookup.One(ctx, w.source, q); err != nil {
 				return err
 			}
 		}

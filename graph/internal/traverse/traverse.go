@@ -3,7 +3,6 @@ package traverse
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/valid"
 )
 
 // walker stands for so many walkers on one id. Merging them makes the cost of a hop that of its
@@ -22,122 +20,188 @@ type walker struct {
 	before *walker
 }
 
-type stage func(context.Context, []*walker) ([]*walker, error)
+// Stage turns the walkers before a step into the walkers after it.
+type Stage func(context.Context, []*walker) ([]*walker, error)
 
-type traverser struct {
-	*explorer
+// Traverser makes the stages of one traversal, and then runs them.
+type Traverser struct {
+	walk    *Walk
+	start   []string
 	tracked bool // whether paths matter
 	sets    map[string]map[string]bool
-	steps   int
-	hops    int
 }
 
-// Traverse runs a traversal, with one batched read for each hop.
-func (r Reader) Traverse(ctx context.Context, t Traversal) (result Traversed, err error) {
-	if err := oneOf("return", cmp.Or(t.Return, "ids"), "ids", "paths", "count", "rank"); err != nil {
-		return result, err
+// NewTraverser returns a Traverser from some ids. Unless paths is set, its result may have none.
+func NewTraverser(w *Walk, start []string, paths bool) *Traverser {
+	ids := map[string]bool{}
+	for _, id := range start {
+		ids[id] = true
 	}
-	if len(t.Start) == 0 || len(t.Start) > valid.MaxBatch || t.Limit < 0 {
-		return result, fault.Invalid.Errorf("start holds from 1 to the limit of %d ids, and limit is not negative", valid.MaxBatch)
-	}
-	walkers := make([]*walker, len(t.Start))
-	for i, id := range t.Start {
-		if err := valid.ID("an id in start", id); err != nil {
-			return result, err
-		}
+	return &Traverser{walk: w, start: start, tracked: paths, sets: map[string]map[string]bool{"start": ids}}
+}
+
+// Run runs a stage from the start.
+func (t *Traverser) Run(ctx context.Context, s Stage) (*Result, error) {
+	walkers := make([]*walker, len(t.start))
+	for i, id := range t.start {
 		walkers[i] = &walker{id: id, bulk: 1}
 	}
-	err = r.explore(ctx, t.Effort, func(ctx context.Context, x *explorer) error {
-		var tr *traverser
-		var run stage
-		err := r.use(ctx, func(set *types.Set) (err error) {
-			tr = &traverser{explorer: x, tracked: t.Return == "paths", sets: map[string]map[string]bool{"start": {}}}
-			run, err = tr.compile(set, t.Steps)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		for _, id := range t.Start {
-			tr.sets["start"][id] = true
-		}
-		if walkers, err = run(ctx, walkers); err == nil {
-			result, err = tr.result(t, walkers)
-		}
-		return err
-	})
-	return result, err
+	walkers, err := s(ctx, walkers)
+	if err != nil {
+		return nil, err
+	}
+	return t.result(walkers)
 }
 
-func (t *traverser) compile(set *types.Set, steps []Step) (stage, error) {
-	stages := make([]stage, len(steps))
-	for i, s := range steps {
-		var err error
-		if stages[i], err = t.compileStep(set, s); err != nil {
-			return nil, fmt.Errorf("step %d: %w", i+1, err)
-		}
-	}
+// Sequence takes some stages in turn.
+func Sequence(stages []Stage) Stage {
 	return func(ctx context.Context, walkers []*walker) (_ []*walker, err error) {
 		for i := 0; i < len(stages) && err == nil; i++ {
 			walkers, err = stages[i](ctx, walkers)
 		}
 		return walkers, err
-	}, nil
+	}
 }
 
-func (t *traverser) compileStep(set *types.Set, s Step) (stage, error) {
-	moves := !s.empty() || s.Where != "" || s.Newest != 0
-	actions := []bool{moves, s.Has != nil, s.Dedup, s.SimplePath, s.Remember != "", s.Except != "", s.Limit > 0, s.Repeat != nil}
-	if t.steps++; t.steps > valid.MaxSteps {
-		return nil, fault.Invalid.Errorf("the traversal is past the limit of %d steps", valid.MaxSteps)
-	}
-	if first := slices.Index(actions, true); first < 0 || slices.Contains(actions[first+1:], true) {
-		return nil, fault.Invalid.Errorf("a step is exactly one of a hop (out, in, both), has, dedup, simple_path, remember, except, limit and repeat")
-	}
-	switch {
-	case moves:
-		h, err := s.compile(set)
-		t.hops++
-		return func(ctx context.Context, walkers []*walker) ([]*walker, error) { return t.move(ctx, h, walkers) }, err
-	case s.Has != nil:
-		return t.compileHas(set, *s.Has)
-	case s.Repeat != nil:
-		return t.compileRepeat(set, *s.Repeat)
-	case s.Limit > 0:
-		return func(_ context.Context, walkers []*walker) ([]*walker, error) { return first(walkers, s.Limit), nil }, nil
-	case s.SimplePath:
-		t.tracked = true
-		return keep(func(w *walker) bool { return w.before == nil || !w.before.passed(w.id) }), nil
-	case s.Except != "":
-		ids := t.sets[s.Except]
-		if ids == nil {
-			return nil, fault.Invalid.Errorf("no step before it remembers a set %s", fault.Quote(s.Except))
+// Repeat takes a stage so many times or, for 0, until no walker is left. With emit, it keeps the walkers of every round.
+func Repeat(body Stage, times int, emit bool) Stage {
+	return func(ctx context.Context, walkers []*walker) (emitted []*walker, err error) {
+		for round := 0; len(walkers) > 0 && (times == 0 || round < times); round++ {
+			if walkers, err = body(ctx, walkers); err != nil {
+				return nil, err
+			}
+			if emit {
+				emitted = append(emitted, walkers...)
+			}
 		}
-		return keep(func(w *walker) bool { return !ids[w.id] }), nil
-	}
-	ids := map[string]bool{}
-	if s.Remember != "" {
-		if t.sets[s.Remember] == nil {
-			t.sets[s.Remember] = ids
+		if emit {
+			return emitted, nil
 		}
-		ids = t.sets[s.Remember]
+		return walkers, nil
 	}
+}
+
+// Limit keeps the first n walkers.
+func Limit(n int) Stage {
+	return func(_ context.Context, walkers []*walker) ([]*walker, error) { return first(walkers, n), nil }
+}
+
+// Dedup keeps the first walker on each id, however often it runs.
+func Dedup() Stage {
+	seen := map[string]bool{}
 	return keep(func(w *walker) bool {
-		seen := ids[w.id]
-		if ids[w.id] = true; s.Dedup {
-			w.bulk = 1
+		if seen[w.id] {
+			return false
 		}
-		return !s.Dedup || !seen
-	}), nil
+		seen[w.id] = true
+		w.bulk = 1
+		return true
+	})
 }
 
-func keep(wanted func(*walker) bool) stage {
+// SimplePath drops the walkers that have been on their id before.
+func (t *Traverser) SimplePath() Stage {
+	t.tracked = true
+	return keep(func(w *walker) bool { return !w.before.passed(w.id) })
+}
+
+// Remember adds the walkers' ids to a named set.
+func (t *Traverser) Remember(name string) Stage {
+	if t.sets[name] == nil {
+		t.sets[name] = map[string]bool{}
+	}
+	ids := t.sets[name]
+	return keep(func(w *walker) bool {
+		ids[w.id] = true
+		return true
+	})
+}
+
+// Except drops the walkers on ids in a named set.
+func (t *Traverser) Except(name string) (Stage, error) {
+	ids := t.sets[name]
+	if ids == nil {
+		return nil, fault.Invalid.Errorf("no step before it remembers a set %s", fault.Quote(name))
+	}
+	return keep(func(w *walker) bool { return !ids[w.id] }), nil
+}
+
+// Has keeps the walkers on stored vertices of a type, unless that is empty, whose properties match.
+func (t *Traverser) Has(set *types.Set, vertexType, whereText string) (Stage, error) {
+	where, err := value.ParseWhere(whereText)
+	label := &types.Label{}
+	if vertexType != "" && err == nil {
+		label, err = set.Label(vertexType)
+	}
+	return func(ctx context.Context, walkers []*walker) ([]*walker, error) {
+		ids, _ := distinct(walkers)
+		matches := map[string]bool{}
+		for chunk := range slices.Chunk(ids, hopLists) {
+			queries := make([]lookup.Query, len(chunk))
+			for i, id := range chunk {
+				queries[i] = lookup.Query{Kind: lookup.Vertex, ID: id}
+			}
+			answers, err := t.walk.read(ctx, queries)
+			if err != nil {
+				return nil, err
+			}
+			for i, a := range answers {
+				v := a.Vertex
+				matches[chunk[i]] = v.Label != 0 && v.Label == cmp.Or(label.ID, v.Label) && where.Match(v.Props)
+			}
+		}
+		return keep(func(w *walker) bool { return matches[w.id] })(ctx, walkers)
+	}, err
+}
+
+// Move moves each walker along every edge of a hop.
+func (t *Traverser) Move(h Hop) Stage {
+	return func(ctx context.Context, walkers []*walker) ([]*walker, error) { return t.move(ctx, h, walkers) }
+}
+
+var errTooManyPaths = fault.TooLarge.Errorf("there are more paths than 64 bits can count: add dedup, or repeat fewer times")
+
+func (t *Traverser) move(ctx context.Context, h Hop, walkers []*walker) (moved []*walker, err error) {
+	ids, at := distinct(walkers)
+	reached, err := t.walk.neighbours(ctx, h, ids)
+	if err != nil {
+		return nil, err
+	}
+	merged := map[string]*walker{}
+	paid := make([]bool, len(ids))
+	for _, w := range walkers {
+		i := at[w.id]
+		if paid[i] { // reading the list paid for one walker
+			if err := t.walk.spend(len(reached[i])); err != nil {
+				return nil, err
+			}
+		}
+		paid[i] = true
+		for _, id := range reached[i] {
+			switch there := merged[id]; {
+			case t.tracked:
+				moved = append(moved, &walker{id, 1, w})
+			case there == nil:
+				merged[id] = &walker{id: id, bulk: w.bulk}
+				moved = append(moved, merged[id])
+			case there.bulk > math.MaxInt64-w.bulk:
+				return nil, errTooManyPaths
+			default:
+				there.bulk += w.bulk
+			}
+		}
+	}
+	return moved, nil
+}
+
+func keep(wanted func(*walker) bool) Stage {
 	return func(ctx context.Context, walkers []*walker) (kept []*walker, err error) {
 		for i, w := range walkers {
 			if i%1024 == 0 && ctx.Err() != nil {
 				return nil, ctx.Err()
 			}
-			if own := *w; wanted(&own) { // a copy, since a repeat may have emitted the walker
+			own := *w // a copy, since a repeat may have emitted the walker
+			if wanted(&own) {
 				kept = append(kept, &own)
 			}
 		}
@@ -161,7 +225,8 @@ func first(walkers []*walker, n int) (kept []*walker) {
 		if w.bulk >= left {
 			return append(kept, &walker{w.id, left, w.before})
 		}
-		kept, left = append(kept, w), left-w.bulk
+		kept = append(kept, w)
+		left -= w.bulk
 	}
 	return kept
 }
@@ -171,152 +236,9 @@ func distinct(walkers []*walker) (ids []string, at map[string]int) {
 	at = make(map[string]int, len(walkers))
 	for _, w := range walkers {
 		if _, seen := at[w.id]; !seen {
-			at[w.id], ids = len(ids), append(ids, w.id)
+			at[w.id] = len(ids)
+			ids = append(ids, w.id)
 		}
 	}
 	return ids, at
-}
-
-var errTooManyPaths = fault.TooLarge.Errorf("there are more paths than 64 bits can count: add dedup, or repeat fewer times")
-
-func (t *traverser) move(ctx context.Context, h hop, walkers []*walker) (moved []*walker, err error) {
-	ids, at := distinct(walkers)
-	reached, err := t.neighbours(ctx, h, ids)
-	if err != nil {
-		return nil, err
-	}
-	merged, paid := map[string]*walker{}, make([]bool, len(ids))
-	for _, w := range walkers {
-		i := at[w.id]
-		if paid[i] { // reading the list paid for one walker
-			if err := t.spend(len(reached[i])); err != nil {
-				return nil, err
-			}
-		}
-		paid[i] = true
-		for _, id := range reached[i] {
-			switch there := merged[id]; {
-			case t.tracked:
-				moved = append(moved, &walker{id, 1, w})
-			case there == nil:
-				merged[id] = &walker{id: id, bulk: w.bulk}
-				moved = append(moved, merged[id])
-			case there.bulk > math.MaxInt64-w.bulk:
-				return nil, errTooManyPaths
-			default:
-				there.bulk += w.bulk
-			}
-		}
-	}
-	return moved, nil
-}
-
-func (t *traverser) compileHas(set *types.Set, has Has) (stage, error) {
-	where, err := value.ParseWhere(string(has.Where))
-	label := &types.Label{}
-	if has.Type != "" && err == nil {
-		label, err = set.Label(has.Type)
-	}
-	return func(ctx context.Context, walkers []*walker) ([]*walker, error) {
-		ids, _ := distinct(walkers)
-		matches := map[string]bool{}
-		for chunk := range slices.Chunk(ids, hopLists) {
-			queries, answers := make([]lookup.Query, len(chunk)), make([]lookup.Answer, len(chunk))
-			for i, id := range chunk {
-				queries[i] = lookup.Query{Kind: lookup.Vertex, ID: id}
-			}
-			if err := cmp.Or(ctx.Err(), t.source.Read(ctx, queries, answers)); err != nil {
-				return nil, err
-			}
-			for i, a := range answers {
-				v := a.Vertex
-				matches[chunk[i]] = v.Label != 0 && v.Label == cmp.Or(label.ID, v.Label) && where.Match(v.Props)
-			}
-		}
-		return keep(func(w *walker) bool { return matches[w.id] })(ctx, walkers)
-	}, err
-}
-
-// compileRepeat insists on a hop, so that each round that leaves a walker costs some of the budget.
-func (t *traverser) compileRepeat(set *types.Set, r Repeat) (stage, error) {
-	hops := t.hops
-	body, err := t.compile(set, r.Steps)
-	if err == nil && (t.hops == hops || r.Times < 0 || (r.Times == 0 && !r.Emit)) {
-		err = fault.Invalid.Errorf("a repeat needs a hop among its steps, and either times or emit")
-	}
-	return func(ctx context.Context, walkers []*walker) (emitted []*walker, err error) {
-		for round := 0; len(walkers) > 0 && (r.Times == 0 || round < r.Times); round++ {
-			if walkers, err = body(ctx, walkers); err != nil {
-				return nil, err
-			}
-			if r.Emit {
-				emitted = append(emitted, walkers...)
-			}
-		}
-		if r.Emit {
-			return emitted, nil
-		}
-		return walkers, nil
-	}, err
-}
-
-func (t *traverser) result(asked Traversal, walkers []*walker) (r Traversed, err error) {
-	for _, w := range walkers {
-		if r.Count > math.MaxInt64-w.bulk {
-			return r, errTooManyPaths
-		}
-		r.Count += w.bulk
-	}
-	r.Visited = t.visited
-	// What is returned is bounded too: merged walkers and shared paths can stand for far more.
-	room := int64(max(t.budget, len(asked.Start)))
-	tooMuch := fault.TooLarge.Errorf("the result holds more ids than the budget of %d: set limit, or ask for a count", t.budget)
-	bytes := int64(valid.MaxReply / 2)
-	fits := func(id string, times int64) bool {
-		if room -= times; room < 0 {
-			return false
-		}
-		if bytes -= times * int64(len(id)); bytes < 0 {
-			tooMuch = fault.TooLarge.Errorf("the result is past the limit of %d MiB: set limit, or ask for a count", valid.MaxReply>>21)
-		}
-		return bytes >= 0
-	}
-	switch asked.Return {
-	case "count":
-	case "rank":
-		r.Ranks = rank(walkers, asked.Limit)
-	case "paths":
-		r.Paths = [][]string{}
-		for _, w := range first(walkers, asked.Limit) {
-			var path []string
-			for ; w != nil; w = w.before {
-				if path = append(path, w.id); w.before != nil && !fits(w.id, 1) {
-					return Traversed{}, tooMuch
-				}
-			}
-			slices.Reverse(path)
-			r.Paths = append(r.Paths, path)
-		}
-	default:
-		r.IDs = []string{}
-		for _, w := range first(walkers, asked.Limit) {
-			if !fits(w.id, w.bulk) {
-				return Traversed{}, tooMuch
-			}
-			for range w.bulk {
-				r.IDs = append(r.IDs, w.id)
-			}
-		}
-	}
-	return r, nil
-}
-
-func rank(walkers []*walker, top int) []Rank {
-	ids, at := distinct(walkers)
-	ranks := make([]Rank, len(ids))
-	for _, w := range walkers {
-		ranks[at[w.id]] = Rank{w.id, ranks[at[w.id]].Paths + w.bulk}
-	}
-	slices.SortFunc(ranks, func(a, b Rank) int { return cmp.Or(cmp.Compare(b.Paths, a.Paths), cmp.Compare(a.ID, b.ID)) })
-	return ranks[:min(len(ranks), cmp.Or(top, len(ranks)))]
 }

@@ -1,40 +1,40 @@
+// Package txn keeps the state of an optimistic transaction: the version of each row that it has read, and
+// its writes. The committer checks those versions under its locks, so the transaction holds none.
+//
+// Its writes are worked out early only if a read follows them, so blind writes never conflict.
 package txn
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/partition"
+	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
-	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
 
-// Tx is a serializable transaction. It reads from the database, sees its own writes, and at commit
-// fails with kcv.ErrConflict if a vertex, a list or an index value that it read has changed, or
-// the schema. What it reads may be inconsistent until Commit has succeeded, so a read-only Tx must
-// commit too.
-//
-// It holds no connection or lock, so it can stay open for any time. It is safe for concurrent use.
-//
-// It works in one of a tenant's databases, and cannot read a type that is spread over several.
-type Tx struct {
-	Reader
-	g *Graph
+// ErrStaleRead marks the conflicts that running again can cure.
+var ErrStaleRead = fault.Conflict.Errorf("another transaction changed what this one read")
 
-	mu   sync.Mutex
-	done bool
-	set  *types.Set // from the first read on
-	all  transaction
-	site *site // of the first row that it read, if it has read any
-	// shown counts the Ops whose effects are in the overlay. They are worked out only when a read
-	// needs them, so that writes with no read after them depend on nothing.
+var errDone = fault.Invalid.Errorf("the transaction has already been committed or rolled back")
+
+// Txn is a transaction. It is safe for concurrent use.
+type Txn struct {
+	parts *partition.Set
+
+	mu     sync.Mutex
+	done   bool
+	schema *types.Set           // from the first read on
+	site   *engine.Site         // of the first row that it read, if it has read any
+	part   *partition.Partition // that site's, or else the first
+	writes engine.Transaction
+	// shown counts the Ops whose effects are in the overlay.
 	shown int
 	// marked is set once those Ops change a mark, which later Ops see only in the same run.
 	marked  bool
@@ -46,142 +46,127 @@ type overlay struct {
 	cells    *kcv.Tx // never committed
 	headers  map[kcv.Row]kcv.Header
 	versions map[kcv.Row]uint64
-	used     map[kcv.Row]uint64 // see facts
+	retired  map[kcv.Row]uint64 // see engine.Group
 }
-
-var (
-	errTxDone = fault.Invalid.Errorf("the transaction has already been committed or rolled back")
-	// errStaleRead marks the conflicts that running again can cure.
-	errStaleRead = fault.Conflict.Errorf("another transaction changed what this one read")
-)
 
 // Begin starts a transaction.
-func (g *Graph) Begin() *Tx {
-	tx := &Tx{g: g, overlay: overlay{nil, map[kcv.Row]kcv.Header{}, map[kcv.Row]uint64{}, map[kcv.Row]uint64{}}}
-	tx.Reader = Reader{lookup.Storage{Reader: txRows{tx}}, tx.view}
-	return tx
+func Begin(parts *partition.Set) *Txn {
+	return &Txn{parts: parts, part: parts.First, overlay: overlay{
+		headers:  map[kcv.Row]kcv.Header{},
+		versions: map[kcv.Row]uint64{},
+		retired:  map[kcv.Row]uint64{},
+	}}
 }
 
-// Update runs fn in a transaction and commits it. While what fn read keeps changing, it runs fn
-// again, for up to 30 seconds. An error from fn rolls back, and is returned only if what fn read
-// was consistent.
-func (g *Graph) Update(ctx context.Context, fn func(*Tx) error) Outcome {
-	for retry := backoff.Until(30 * time.Second); ; {
-		if o := g.attempt(ctx, fn); !errors.Is(o.Err, errStaleRead) || !retry.Wait(ctx) {
-			return o
-		}
-	}
-}
-
-func (g *Graph) attempt(ctx context.Context, fn func(*Tx) error) Outcome {
-	tx := g.Begin()
-	if err := fn(tx); err != nil {
-		tx.Rollback()
-		return Outcome{Err: cmp.Or(tx.validate(ctx), err)}
-	}
-	return tx.Commit(ctx)
-}
-
-// Write adds ops to the transaction: all of them or, if one is malformed, none. An error that
-// depends on the data, such as an id that is taken, comes from the next read or from Commit.
-func (tx *Tx) Write(ops ...Op) error {
-	t := newTransaction(Transaction{Ops: ops})
-	if t.Err != nil {
-		return t.Err
-	}
+// Write adds Ops to the transaction.
+func (tx *Txn) Write(ops []engine.Op) error {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	if tx.done {
-		return errTxDone
+		return errDone
 	}
-	tx.all.ops, tx.all.bytes = append(tx.all.ops, t.ops...), tx.all.bytes+t.bytes
-	tx.all.purges = tx.all.purges || t.purges
+	tx.writes.Add(ops)
 	return nil
 }
 
-// Find is [Graph.Find] within the transaction, where it cannot scan.
-func (tx *Tx) Find(ctx context.Context, f Find) (Found, error) {
-	v, err := tx.view(ctx)
-	if err != nil {
-		return Found{}, err
-	}
-	return f.run(ctx, v.Set, txRows{tx}, nil)
+// ActForCatalog lets the transaction change the catalogue. With purges, what it deletes is purged.
+func (tx *Txn) ActForCatalog(purges bool) {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	tx.writes.Catalog = true
+	tx.writes.Purges = tx.writes.Purges || purges
 }
 
-func (tx *Tx) view(ctx context.Context) (*types.View, error) {
+// Schema returns the schema that the transaction goes by.
+func (tx *Txn) Schema(ctx context.Context) (*types.View, error) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	if err := tx.catchUp(ctx); err != nil {
 		return nil, err
 	}
-	return tx.set.Fixed(), nil
+	return tx.schema.Fixed(), nil
 }
 
-// txRows keeps Read out of Tx's exported methods.
-type txRows struct{ tx *Tx }
-
-func (r txRows) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
-	r.tx.mu.Lock()
-	defer r.tx.mu.Unlock()
-	if err := r.tx.catchUp(ctx); err != nil {
+// Read implements layout.Reader. It sees the transaction's writes.
+func (tx *Txn) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if err := tx.catchUp(ctx); err != nil {
 		return nil, err
 	}
 	for _, q := range queries {
-		if err := r.tx.stay(ctx, siteOfRow(r.tx.set, q.Row)); err != nil {
+		if err := tx.pin(ctx, engine.SiteOf(tx.schema, q.Row)); err != nil {
 			return nil, err
 		}
 	}
 	if len(queries) == 0 {
 		return nil, nil
 	}
-	return r.tx.overlay.Read(ctx, queries...)
+	return tx.overlay.Read(ctx, queries...)
 }
 
-// stay keeps the transaction's reads to one database.
-func (tx *Tx) stay(ctx context.Context, s site) (err error) {
+// pin keeps the transaction's reads to one database.
+func (tx *Txn) pin(ctx context.Context, s engine.Site) error {
 	switch {
-	case len(s.databases()) > 1:
-		return fault.Invalid.Errorf("a transaction cannot read %s, since no one commit could cover them: use an atomic write with requirements", s)
+	case s.Spread():
+		return fault.Invalid.Errorf(
+			"a transaction cannot read %s, since no one commit could cover them: use an atomic write with requirements", s)
 	case tx.site != nil:
-		return tx.site.admit(s)
+		return tx.site.CheckTogether(s)
 	}
-	if tx.all.on, err = tx.g.current(ctx, tx.set, s.database()); err == nil {
-		tx.site, tx.overlay.cells = &s, tx.all.on.db.Begin()
+	p, err := tx.parts.Current(ctx, tx.schema, s.Database())
+	if err != nil {
+		return err
 	}
-	return err
+	tx.site = new(s)
+	tx.part = p
+	tx.overlay.cells = p.DB.Begin()
+	tx.writes.Pinned = true
+	tx.writes.Database = p.Number
+	return nil
 }
 
-// catchUp brings the overlay up to the last write.
-func (tx *Tx) catchUp(ctx context.Context) (err error) {
-	if tx.done {
-		return errTxDone
-	}
-	if tx.set == nil {
-		if tx.set, err = tx.g.types.Reload(ctx); err != nil {
+// pinNewWrites is pin for the Ops that are not in the overlay yet.
+func (tx *Txn) pinNewWrites(ctx context.Context) error {
+	for s, err := range engine.Sites(tx.schema, tx.writes.Ops[tx.shown:]) {
+		if err == nil {
+			err = tx.pin(ctx, s)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if tx.shown == len(tx.all.ops) {
+	return nil
+}
+
+// catchUp brings the overlay up to the last write.
+func (tx *Txn) catchUp(ctx context.Context) (err error) {
+	if tx.done {
+		return errDone
+	}
+	if tx.schema == nil {
+		if tx.schema, err = tx.parts.First.Schema.Reload(ctx); err != nil {
+			return err
+		}
+	}
+	all := &tx.writes
+	if tx.shown == len(all.Ops) {
 		return nil
 	}
-	if err := tx.stayFor(ctx, tx.all.ops[tx.shown:]); err != nil {
+	if err := tx.pinNewWrites(ctx); err != nil {
 		return err
 	}
 	if tx.marked {
-		tx.shown, tx.overlay.cells = 0, tx.all.on.db.Begin()
+		tx.shown = 0
+		tx.overlay.cells = tx.part.DB.Begin()
 		clear(tx.overlay.headers)
-		clear(tx.overlay.used)
+		clear(tx.overlay.retired)
 	}
-	tx.all.now = cmp.Or(tx.all.now, time.Now().UnixMicro()) // so that the commit stores the times that were read
-	t := &transaction{ops: tx.all.ops[tx.shown:], now: tx.all.now, catalog: tx.all.catalog, purges: tx.all.purges}
-	var last *draft
-	t.guard = func(d *draft) error {
-		last = d
-		return nil
-	}
-	f := newFacts(tx.all.on.number, 0)
-	f.used = tx.overlay.used
-	batch, err := tx.all.on.solve(ctx, tx.set, f, &tx.overlay, []*transaction{t})
+	all.Now = cmp.Or(all.Now, time.Now().UnixMicro()) // so that the commit stores the times that were read
+	t := &engine.Transaction{Ops: all.Ops[tx.shown:], Now: all.Now, Catalog: all.Catalog, Purges: all.Purges}
+	group := tx.part.Engine.NewGroup(tx.schema, t)
+	group.Retired = tx.overlay.retired
+	batch, err := group.Solve(ctx, &tx.overlay)
 	if err = cmp.Or(err, t.Err); err != nil {
 		return err
 	}
@@ -192,35 +177,21 @@ func (tx *Tx) catchUp(ctx context.Context) (err error) {
 		// However many times the transaction changes a row, its commit does so once.
 		c.Header.Version = cmp.Or(tx.overlay.headers[c.Row].Version, c.Header.Version)
 		tx.overlay.headers[c.Row] = c.Header
-		if l := last.rows[c.Row].list; l != nil {
-			tx.overlay.used[c.Row] = l.used
-		}
 	}
-	tx.shown, tx.marked = len(tx.all.ops), batch.NextEpoch
-	return nil
-}
-
-func (tx *Tx) stayFor(ctx context.Context, ops []Op) error {
-	for s, err := range sitesOf(tx.set, ops) {
-		if err == nil {
-			err = tx.stay(ctx, s)
-		}
-		if err != nil {
-			return err
-		}
-	}
+	tx.shown = len(all.Ops)
+	tx.marked = batch.NextEpoch
 	return nil
 }
 
 func (o *overlay) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
 	results, err := o.cells.Read(ctx, queries...)
 	if errors.Is(err, kcv.ErrConflict) {
-		return nil, errStaleRead
+		return nil, ErrStaleRead
 	}
 	for i := range results {
 		row := queries[i].Row
 		if seen, read := o.versions[row]; read && seen != results[i].Header.Version {
-			return nil, errStaleRead // cells may be newer than the first read
+			return nil, ErrStaleRead // cells may be newer than the first read
 		}
 		o.versions[row] = results[i].Header.Version
 		if h, written := o.headers[row]; written {
@@ -230,77 +201,77 @@ func (o *overlay) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result,
 	return results, err
 }
 
-// Rollback ends the transaction without writing. After Commit it does nothing.
-func (tx *Tx) Rollback() { tx.finish() }
-
-// finish reports whether the transaction was still open.
-func (tx *Tx) finish() bool {
+// End refuses further reads and writes. It fails if the transaction has ended already.
+func (tx *Txn) End() error {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	open := !tx.done
+	if tx.done {
+		return errDone
+	}
 	tx.done = true
-	return open
+	return nil
 }
 
-// Commit validates the transaction and writes it durably. The outcome has an Effect for each Op
-// that was written, in order.
-func (tx *Tx) Commit(ctx context.Context) Outcome {
-	if !tx.finish() {
-		return Outcome{Err: errTxDone}
+// Prepare ends the transaction, and returns what is to be committed, guarded by what it read. That is nil
+// if it wrote nothing, and then CommitReads is all that is left.
+func (tx *Txn) Prepare(ctx context.Context) (*engine.Transaction, error) {
+	if err := tx.End(); err != nil || len(tx.writes.Ops) == 0 {
+		return nil, err
 	}
-	if len(tx.all.ops) == 0 {
-		if err := tx.validate(ctx); err != nil {
-			return Outcome{Err: err}
-		}
-		head, err := cmp.Or(tx.all.on, tx.g.part).db.Head(ctx)
-		return Outcome{Token: head.Token(), Err: err}
-	}
-	if tx.set != nil {
-		tx.all.guard = tx.unchanged
+	if tx.schema != nil {
+		tx.writes.Guard = tx.unchanged
 	}
 	if tx.site != nil {
 		// An unknown type is left to the commit, which may have a newer schema.
-		if err := tx.stayFor(ctx, tx.all.ops[tx.shown:]); err != nil && !types.Lacking(err) {
-			return Outcome{Err: err}
+		if err := tx.pinNewWrites(ctx); err != nil && !types.Lacking(err) {
+			return nil, err
 		}
 	}
-	return tx.g.complete(ctx, &tx.all)[0]
+	return &tx.writes, nil
+}
+
+// CommitReads validates a transaction that has ended without a write, and returns a token that covers its reads.
+func (tx *Txn) CommitReads(ctx context.Context) (kcv.Token, error) {
+	if err := tx.Validate(ctx); err != nil {
+		return kcv.Token{}, err
+	}
+	head, err := tx.part.DB.Head(ctx)
+	return head.Token(), err
 }
 
 // unchanged validates under the commit's locks. A row that an earlier transaction of the same group
 // has written has changed as surely as one with a new version.
-func (tx *Tx) unchanged(d *draft) (err error) {
-	if !d.schema().SameTypes(tx.set.Stored) {
-		err = errStaleRead
+func (tx *Txn) unchanged(d *engine.Draft) (err error) {
+	if !d.NextSchema().SameTypes(tx.schema.Stored) {
+		err = ErrStaleRead
 	}
 	for row, version := range tx.overlay.versions {
-		if r := d.row(row); r.stored.Version != version || r.dirty {
-			err = errStaleRead
+		if !d.Row(row).Unchanged(version) {
+			err = ErrStaleRead
 		}
 	}
 	return err
 }
 
-// validate checks, without locks, that all that was read is true at one moment.
-func (tx *Tx) validate(ctx context.Context) error {
-	if tx.set == nil {
+// Validate checks, without locks, that all that an ended transaction read is true at one moment.
+func (tx *Txn) Validate(ctx context.Context) error {
+	if tx.schema == nil {
 		return nil
 	}
-	queries := []kcv.Query{{Row: types.Row, Slice: kcv.Column("")}}
-	rows := slices.Collect(maps.Keys(tx.overlay.versions))
-	for _, row := range rows {
-		queries = append(queries, kcv.Query{Row: row, Slice: kcv.Column("")})
+	queries := []kcv.Query{layout.HeaderOf(types.Row)}
+	for row := range tx.overlay.versions {
+		queries = append(queries, layout.HeaderOf(row))
 	}
-	results, err := cmp.Or(tx.all.on, tx.g.part).db.Read(ctx, queries...)
+	results, err := tx.part.DB.Read(ctx, queries...)
 	if err != nil {
 		return err
 	}
-	if set, err := types.Decode(results[0].Header.Data); err != nil || !set.SameTypes(tx.set.Stored) {
-		return cmp.Or(err, errStaleRead)
+	if set, err := types.Decode(results[0].Header.Data); err != nil || !set.SameTypes(tx.schema.Stored) {
+		return cmp.Or(err, ErrStaleRead)
 	}
-	for i, row := range rows {
-		if results[i+1].Header.Version != tx.overlay.versions[row] {
-			return errStaleRead
+	for i := 1; i < len(queries); i++ {
+		if results[i].Header.Version != tx.overlay.versions[queries[i].Row] {
+			return ErrStaleRead
 		}
 	}
 	return nil

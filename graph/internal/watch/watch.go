@@ -1,12 +1,14 @@
+// Package watch follows the logs of a graph, and gives their events without the properties of purged ids.
 package watch
 
 import (
 	"context"
 	"errors"
-	"iter"
 	"slices"
 	"time"
 
+	"github.com/taograph/taograph/graph/internal/event"
+	"github.com/taograph/taograph/graph/internal/partition"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
@@ -15,71 +17,55 @@ import (
 
 // Commit is the changes that one commit made, in order, or a mark without any.
 type Commit struct {
-	// Token resumes a watch after this commit, and makes a read show it.
-	Token   kcv.Token `json:"token"`
-	Time    time.Time `json:"time"`
-	Changes []Change  `json:"changes"`
+	Token   kcv.Token
+	Time    time.Time
+	Changes []Change
 }
 
-// Change is one change of the graph. A write that changed nothing has none.
+// Change is an event, with the name that its type had then, if it has a type.
 type Change struct {
-	// Kind is one of:
-	//
-	//	assoc_put      Edge was added or changed, or came back with an id that was unhidden
-	//	assoc_delete   Edge, given as it was, is gone: deleted, or taken along by an id
-	//	object_put     Vertex was added or changed
-	//	object_delete  Vertex, of which only ID and Type are given, was deleted
-	//	object_hide, object_unhide, object_purge   happened to Vertex.ID
-	//	restore        the whole graph was replaced from a backup
-	Kind string `json:"kind"`
-	// Edge is given once, in its type's own direction, and from the smaller id if that is symmetric.
-	Edge   *Edge   `json:"assoc,omitzero"`
-	Vertex *Vertex `json:"object,omitzero"`
-}
-
-var changeKinds = [...]string{
-	layout.EdgePut: "assoc_put", layout.EdgeDeleted: "assoc_delete", layout.VertexPut: "object_put", layout.VertexDeleted: "object_delete",
-	layout.VertexHidden: "object_hide", layout.VertexUnhidden: "object_unhide", layout.VertexPurged: "object_purge", layout.Restored: "restore",
+	event.Event
+	TypeName string
 }
 
 const (
-	watchPoll = 100 * time.Millisecond
-	markPause = 2 * time.Second
+	pollInterval = 100 * time.Millisecond
+	markInterval = 2 * time.Second
 )
-
-// Watch yields every commit after a token, or from now on for the zero token, in order and until ctx
-// ends. It starts with a mark, and yields another every two seconds in which nothing changed. A token
-// that is older than the log's retention, or from lost history, is kcv.ErrHistoryLost. It stops after
-// yielding an error.
-//
-// The changes of an id that has been purged since, and of its edges, come without their properties.
-//
-// Commits in different databases come in no set order. In a database of which the token says nothing,
-// the watch starts at the token's time.
-func (g *Graph) Watch(ctx context.Context, after kcv.Token) iter.Seq2[Commit, error] {
-	return func(yield func(Commit, error) bool) {
-		err := g.watch(ctx, after, func(c Commit) bool { return yield(c, nil) })
-		if errors.Is(err, kcv.ErrTrimmed) {
-			err = fault.TokenLost.Errorf("the log no longer reaches back to the watch's token: read the data afresh, and keep the log for longer with taograph limits set --log-retention")
-		}
-		if err != nil {
-			yield(Commit{}, err)
-		}
-	}
-}
 
 // watcher follows the log of each database.
 type watcher struct {
-	g      *Graph
-	logs   []*watched // by number
-	wake   chan struct{}
-	listen []func() // each stops a Notify
+	parts *partition.Set
+	logs  []*tail // by number
+	wake  chan struct{}
 }
 
-type watched struct {
+// tail is a place in one log.
+type tail struct {
 	db     *kcv.DB
 	at     kcv.Position
-	schema types.Historian
+	schema types.LogSchema
+	stop   func() // ends the notices of its commits
+}
+
+// Run yields every commit after a token, or from now on for the zero token, until ctx ends or yield
+// returns false. It starts with a mark, and yields another whenever nothing has changed for a while.
+func Run(ctx context.Context, parts *partition.Set, after kcv.Token, yield func(Commit) bool) error {
+	w := &watcher{parts: parts, wake: make(chan struct{}, 1)}
+	defer func() {
+		for _, l := range w.logs {
+			l.stop()
+		}
+	}()
+	err := w.start(ctx, after)
+	if err == nil {
+		err = w.follow(ctx, yield)
+	}
+	if errors.Is(err, kcv.ErrTrimmed) {
+		return fault.TokenLost.Errorf("the log no longer reaches back to the watch's token: " +
+			"read the data afresh, and keep the log for longer with taograph limits set --log-retention")
+	}
+	return err
 }
 
 func (w *watcher) token() (t kcv.Token) {
@@ -89,29 +75,43 @@ func (w *watcher) token() (t kcv.Token) {
 	return t
 }
 
+func (w *watcher) notify(kcv.Record) {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
 // extend adds the databases that it does not follow yet, each from where start says.
-func (w *watcher) extend(ctx context.Context, start func(*kcv.DB) (kcv.Position, error)) error {
-	parts, err := w.g.allParts(ctx)
-	for i := len(w.logs); i < len(parts) && err == nil; i++ {
-		l := &watched{db: parts[i].db, schema: types.Historian{DB: parts[i].db}}
-		w.logs, w.listen = append(w.logs, l), append(w.listen, l.db.Notify(func(kcv.Record) {
-			select {
-			case w.wake <- struct{}{}:
-			default:
-			}
-		}))
-		l.at, err = start(l.db)
+func (w *watcher) extend(ctx context.Context, start locator) error {
+	all, err := w.parts.All(ctx)
+	for i := len(w.logs); i < len(all) && err == nil; i++ {
+		db := all[i].DB
+		l := &tail{db: db, schema: types.LogSchema{DB: db}, stop: db.Notify(w.notify)}
+		w.logs = append(w.logs, l)
+		l.at, err = start(ctx, db)
 	}
 	return err
 }
 
+// locator finds a position in a log.
+type locator func(context.Context, *kcv.DB) (kcv.Position, error)
+
+func head(ctx context.Context, db *kcv.DB) (kcv.Position, error) { return db.Head(ctx) }
+
+// oldest returns the earliest position after which a log can be read.
+func oldest(ctx context.Context, db *kcv.DB) (kcv.Position, error) {
+	return db.Before(ctx, time.Time{})
+}
+
 func (w *watcher) start(ctx context.Context, after kcv.Token) error {
-	if err := w.extend(ctx, func(db *kcv.DB) (kcv.Position, error) { return db.Head(ctx) }); err != nil || after.IsZero() {
+	if err := w.extend(ctx, head); err != nil || after.IsZero() {
 		return err
 	}
-	unplaced, since := slices.Clone(w.logs), time.Now()
+	unplaced := slices.Clone(w.logs)
+	since := time.Now()
 	for p := range after.Positions() {
-		l := w.logs[max(0, slices.IndexFunc(w.logs, func(l *watched) bool { return l.at.Log == p.Log }))]
+		l := w.logs[max(0, slices.IndexFunc(w.logs, func(l *tail) bool { return l.at.Log == p.Log }))]
 		if err := l.db.Verify(ctx, p); err != nil {
 			return err
 		}
@@ -119,7 +119,9 @@ func (w *watcher) start(ctx context.Context, after kcv.Token) error {
 		if err != nil {
 			return err
 		}
-		if l.at, unplaced = p, slices.DeleteFunc(unplaced, func(u *watched) bool { return u == l }); written.Before(since) {
+		l.at = p
+		unplaced = slices.DeleteFunc(unplaced, func(u *tail) bool { return u == l })
+		if written.Before(since) {
 			since = written
 		}
 	}
@@ -132,57 +134,52 @@ func (w *watcher) start(ctx context.Context, after kcv.Token) error {
 	return nil
 }
 
-func (g *Graph) watch(ctx context.Context, after kcv.Token, yield func(Commit) bool) error {
-	w := &watcher{g: g, wake: make(chan struct{}, 1)}
-	defer func() {
-		for _, stop := range w.listen {
-			stop()
-		}
-	}()
-	err := w.start(ctx, after)
-	for spoke := (time.Time{}); err == nil; {
-		if time.Since(spoke) >= markPause {
-			if spoke = time.Now(); !yield(Commit{Token: w.token(), Time: spoke.UTC().Truncate(time.Microsecond)}) {
-				return nil
-			}
-		}
-		idle, stopped := true, false
-		for i := 0; i < len(w.logs) && err == nil && !stopped; i++ {
-			before := w.logs[i].at
-			err = w.advance(ctx, w.logs[i], func(c Commit) bool {
-				spoke, stopped = time.Now(), !yield(c)
-				return !stopped
-			})
-			idle = idle && w.logs[i].at == before
-		}
-		if stopped {
+func (w *watcher) follow(ctx context.Context, yield func(Commit) bool) error {
+	var last time.Time // of the last yield
+	stopped := false
+	give := func(c Commit) bool {
+		last = time.Now()
+		stopped = !yield(c)
+		return !stopped
+	}
+	for {
+		if time.Since(last) >= markInterval && !give(Commit{Token: w.token(), Time: time.Now().UTC().Truncate(time.Microsecond)}) {
 			return nil
 		}
-		if idle && err == nil {
+		idle := true
+		for i := 0; i < len(w.logs); i++ { // which may grow
+			l := w.logs[i]
+			before := l.at
+			if err := w.advance(ctx, l, give); err != nil || stopped {
+				return err
+			}
+			idle = idle && l.at == before
+		}
+		if idle {
 			select {
 			case <-w.wake:
-			case <-time.After(watchPoll):
+			case <-time.After(pollInterval):
 			case <-ctx.Done():
 				return ctx.Err()
 			}
 		}
 	}
-	return err
 }
 
 // advance yields the commits in one page of a log.
-func (w *watcher) advance(ctx context.Context, l *watched, yield func(Commit) bool) error {
+func (w *watcher) advance(ctx context.Context, l *tail, yield func(Commit) bool) error {
 	records, failed := l.db.Log(ctx, l.at, 64)
-	page := redactor{rows: w.g.db, records: records}
+	page := redactor{rows: w.parts.First.DB, records: records}
 	for i := 0; i < len(records) && failed == nil; i++ {
-		var c Commit
-		if c, failed = commitOf(ctx, &l.schema, records[i]); failed == nil {
-			page.commits = append(page.commits, c)
+		var changes []Change
+		changes, failed = changesOf(ctx, &l.schema, records[i])
+		if failed == nil {
+			page.changes = append(page.changes, changes)
 		}
 	}
-	for i, c := range page.commits {
+	for i, changes := range page.changes {
 		if w.outgrown(records[i]) {
-			if err := w.extend(ctx, func(db *kcv.DB) (kcv.Position, error) { return db.Before(ctx, time.Time{}) }); err != nil {
+			if err := w.extend(ctx, oldest); err != nil {
 				return err
 			}
 		}
@@ -190,8 +187,7 @@ func (w *watcher) advance(ctx context.Context, l *watched, yield func(Commit) bo
 			return err
 		}
 		l.at = records[i].Position
-		c.Token = w.token()
-		if len(c.Changes) > 0 && !yield(c) {
+		if len(changes) > 0 && !yield(Commit{w.token(), records[i].Time.UTC(), changes}) {
 			return nil
 		}
 	}
@@ -209,32 +205,29 @@ func (w *watcher) outgrown(r kcv.Record) bool {
 	})
 }
 
-func commitOf(ctx context.Context, schema *types.Historian, r kcv.Record) (Commit, error) {
-	c := Commit{Time: r.Time.UTC()}
-	events, ok := layout.DecodeEvents(r.Note)
-	if !ok {
-		return c, fault.Corrupt.Errorf("log record %d is damaged or of a newer format", r.Position.Seq)
+func changesOf(ctx context.Context, names *types.LogSchema, r kcv.Record) ([]Change, error) {
+	events, err := event.Decode(r)
+	if err != nil {
+		return nil, err
 	}
-	events = slices.DeleteFunc(events, func(e layout.Event) bool { return e.Kind >= layout.ParkedPut })
-	err := schema.Use(ctx, r, func(set *types.Set) error {
-		c.Changes = make([]Change, len(events))
+	events = slices.DeleteFunc(events, func(e event.Event) bool { return e.Kind.Parked() })
+	changes := make([]Change, len(events))
+	return changes, names.Use(ctx, r, func(set *types.Set) error {
 		for i, e := range events {
-			change := &c.Changes[i]
-			switch t := set.Edge(e.Type); {
-			case e.Kind == layout.Restored:
-			case e.Kind > layout.VertexDeleted:
-				change.Vertex = &Vertex{ID: e.ID}
-			case t != nil:
-				change.Edge = new(edgeOf(e.ID, t.Name, e.Edge))
-			default:
-				v, err := vertexOf(set, e.ID, layout.Vertex{Label: e.Type, Props: e.Edge.Props}, e.Edge.Version)
-				if change.Vertex = &v; err != nil {
-					return err
-				}
+			changes[i].Event = e
+			if e.Kind > event.VertexDeleted { // which has no type
+				continue
 			}
-			change.Kind = changeKinds[e.Kind]
+			if t := set.Edge(e.Type); t != nil {
+				changes[i].TypeName = t.Name
+				continue
+			}
+			label, err := set.LabelOf(layout.Vertex{Label: e.Type})
+			if err != nil {
+				return err
+			}
+			changes[i].TypeName = label.Name
 		}
 		return nil
 	})
-	return c, err
 }

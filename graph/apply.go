@@ -1,0 +1,148 @@
+package graph
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/jobs"
+	"github.com/taograph/taograph/graph/internal/schema"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// Schema returns the stored schema, with the indexes that are still being built.
+func (g *Graph) Schema(ctx context.Context) (Schema, error) {
+	set, err := g.parts.First.Schema.Reload(ctx)
+	if err != nil {
+		return Schema{}, err
+	}
+	s := Schema{Vertices: map[string]VertexType{}, Edges: map[string]EdgeType{}}
+	for _, l := range set.Labels {
+		t := VertexType{Properties: propertiesOf(l.Properties)}
+		for _, x := range l.Indexes {
+			t.Indexes = append(t.Indexes, Index{x.Name, slices.Clone(x.On), x.Unique, x.Ordered})
+		}
+		s.Vertices[l.Name] = t
+	}
+	for _, e := range set.Edges {
+		t := EdgeType{
+			Inverse: e.Inverse, Symmetric: e.Symmetric, OneWay: e.OneWay,
+			Tombstones:   Duration(e.Tombstones) * Duration(time.Microsecond),
+			Multiplicity: e.Multiplicity,
+			From:         set.LabelName(e.From), To: set.LabelName(e.To),
+			Properties: propertiesOf(e.Properties),
+			Databases:  slices.Clone(e.Databases),
+		}
+		for _, f := range e.Filters {
+			t.Filters = append(t.Filters, f.Name)
+		}
+		s.Edges[e.Name] = t
+	}
+	return s, nil
+}
+
+func propertiesOf(stored []types.Property) (properties map[string]Property) {
+	for _, p := range stored {
+		if properties == nil {
+			properties = map[string]Property{}
+		}
+		properties[p.Name] = Property{p.Type, p.Cardinality, p.Required}
+	}
+	return properties
+}
+
+// ApplySchema adds what s declares to the stored schema, all of it or none, and returns a line for
+// each change. It never drops anything that s leaves out. A declaration that would change the
+// meaning of stored edges is a conflict.
+//
+// An index added to a type that exists is built by a job while writes go on. On a small graph that
+// is done before ApplySchema returns; otherwise a line names the job.
+func (g *Graph) ApplySchema(ctx context.Context, s Schema) (changes []string, err error) {
+	if err := s.validate(); err != nil {
+		return nil, err
+	}
+	if text, err := json.Marshal(s); err != nil || len(text) > schema.MaxBytes {
+		return nil, cmp.Or(err, schema.ErrTooLarge)
+	}
+	op := s.extension()
+	var edges []types.Edge
+	for _, t := range op.Edges {
+		if err := g.parts.CheckPlacement(ctx, t.Edge); err != nil {
+			return nil, err
+		}
+		edges = append(edges, t.Edge)
+	}
+	if err := g.outbox.StartCursors(ctx, edges); err != nil {
+		return nil, err
+	}
+	if err := g.commitOwn(ctx, op); err != nil {
+		return nil, err
+	}
+	steps := jobs.InlineSteps
+	for _, id := range op.Jobs {
+		j, _, err := g.runner.Run(ctx, id, &steps)
+		if err == nil && j.State == engine.JobFailed {
+			return nil, fault.Conflict.Errorf("the rest of the schema was applied, but the index %s could not be built: %s",
+				j.Target, j.Reason)
+		}
+		if err != nil || j.State == engine.JobRunning {
+			op.Changes = append(op.Changes, "an index is being built: taograph job wait "+id)
+		}
+	}
+	return op.Changes, nil
+}
+
+// extension returns the Op that applies s.
+func (s Schema) extension() *schema.Extension {
+	op := &schema.Extension{}
+	for name, t := range inOrder(s.Vertices) {
+		label := types.Label{Name: name, Properties: storedProperties(t.Properties)}
+		for _, x := range t.Indexes {
+			label.Indexes = append(label.Indexes, types.Index{Name: x.Name, On: slices.Clone(x.On), Unique: x.Unique, Ordered: x.Ordered})
+		}
+		op.Vertices = append(op.Vertices, schema.VertexType{Label: label, Reserved: t.checkReserved(name)})
+	}
+	for name, t := range inOrder(s.Edges) {
+		edge := types.Edge{
+			Name: name, Inverse: t.Inverse, Symmetric: t.Symmetric, OneWay: t.OneWay,
+			Tombstones: time.Duration(t.Tombstones).Microseconds(),
+			Properties: storedProperties(t.Properties),
+			Databases:  t.placement(),
+		}
+		if t.Multiplicity != "simple" {
+			edge.Multiplicity = t.Multiplicity
+		}
+		for _, field := range t.Filters {
+			edge.Filters = append(edge.Filters, types.Index{Name: field})
+		}
+		op.Edges = append(op.Edges, schema.EdgeType{
+			Edge: edge, FromName: t.From, ToName: t.To,
+			StatesMultiplicity: t.Multiplicity != "", StatesDatabases: len(t.Databases) > 0,
+			Reserved: t.checkReserved(name),
+		})
+	}
+	return op
+}
+
+func storedProperties(properties map[string]Property) (stored []types.Property) {
+	for name, p := range inOrder(properties) {
+		if p.Cardinality == "single" {
+			p.Cardinality = ""
+		}
+		stored = append(stored, types.Property{Name: name, Type: p.Type, Cardinality: p.Cardinality, Required: p.Required})
+	}
+	return stored
+}
+
+// DropIndex removes an index of a vertex type, or a filter of an edge type. A job frees its space.
+func (g *Graph) DropIndex(ctx context.Context, typeName, index string) error {
+	if isEntityIndex(typeName, index) {
+		return engine.ReservedForCatalog("index", typeName+"."+index)
+	}
+	return g.commitOwn(ctx, schema.DropIndex(typeName, index))
+}

@@ -1,0 +1,137 @@
+// Package engine works out what a group of transactions changes. It commits nothing itself.
+//
+// What a write must lock and read depends on what it finds: the old index entry of a vertex, say. So an
+// [Op] never waits for the database. It is a function of a read set, which holds what has been read so
+// far, and it writes to a [Draft]:
+//
+//  1. The group runs on a new Draft. An Op that asks for something unread gets an empty answer, and the
+//     read set notes the question.
+//  2. All that was noted is read at once.
+//  3. The group runs again, on another Draft, until a run asks for nothing new.
+//
+// Only the last run counts: its outcomes are the transactions', and its Draft becomes the batch. So an Op
+// must bear being run many times, at first on rows that look empty, and must change nothing but the Draft.
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
+)
+
+// Engine runs transactions in one of a graph's databases.
+type Engine struct {
+	Database int
+	Graph    Graph
+	Log      *slog.Logger
+}
+
+// Graph gives an Engine what it reads without locks, which may lie in other databases.
+type Graph interface {
+	// Rows reads all the databases of a schema as if they were one.
+	Rows(*types.Set) kcv.Reader
+}
+
+// Group is some transactions that run in order under one schema, with all that they have read.
+type Group struct {
+	// Retired, unless nil, joins this group to earlier ones whose commit will make them all in one run. For
+	// each list, it has a version at or above that of every edge that has left. Solve brings it up to date.
+	Retired map[kcv.Row]uint64
+
+	engine       *Engine
+	schema       *types.Set
+	transactions []*Transaction
+	reads        readSet
+}
+
+// NewGroup returns a Group that has read nothing yet.
+func (e *Engine) NewGroup(set *types.Set, transactions ...*Transaction) *Group {
+	return &Group{engine: e, schema: set, transactions: transactions, reads: newReadSet(2 * len(transactions))}
+}
+
+// Plan makes the first run, with nothing read, and returns the rows that it shows must be locked.
+func (g *Group) Plan(ctx context.Context) ([]kcv.Row, error) {
+	if _, err := g.run(); errors.Is(err, ErrTooMuchWork) { // any other error may come of what is unread
+		return nil, err
+	}
+	if err := g.reads.fetchUnlocked(ctx, g.engine.Graph, g.schema); err != nil {
+		return nil, err
+	}
+	return g.reads.wantedHeaders, nil
+}
+
+// Invalidate has all that was read under locks read again, for an attempt that takes them anew.
+func (g *Group) Invalidate() { g.reads.invalidate() }
+
+// maxRuns bounds a group whose transactions each find out what the next must read.
+const maxRuns = 64
+
+// Solve runs the group until it has read all that it needs from rows. It gives each transaction its
+// outcome, and returns the changes of those that succeeded. An error is the whole group's.
+func (g *Group) Solve(ctx context.Context, rows layout.Reader) (kcv.Batch, error) {
+	for range maxRuns {
+		if err := g.reads.fetch(ctx, rows); err != nil {
+			return kcv.Batch{}, err
+		}
+		if err := g.reads.fetchUnlocked(ctx, g.engine.Graph, g.schema); err != nil {
+			return kcv.Batch{}, err
+		}
+		batch, err := g.run()
+		if g.reads.complete() || errors.Is(err, ErrTooMuchWork) {
+			return batch, err
+		}
+	}
+	return kcv.Batch{}, fault.Conflict.Errorf("the write still needed more rows after %d rounds: split it", maxRuns)
+}
+
+// DryRun returns what some Ops would change in rows, which need not be locked.
+func (e *Engine) DryRun(ctx context.Context, set *types.Set, rows layout.Reader, ops []Op) (kcv.Batch, error) {
+	if len(ops) == 0 {
+		return kcv.Batch{}, nil
+	}
+	return e.NewGroup(set, &Transaction{Ops: ops}).Solve(ctx, rows)
+}
+
+// run runs the group once, on what has been read.
+func (g *Group) run() (_ kcv.Batch, err error) {
+	defer func() { // nothing has been written, so a bug need cost only the transaction that met it
+		if cause := recover(); cause != nil {
+			g.engine.Log.Error("a write panicked", "panic", cause, "stack", string(debug.Stack()))
+			err = fault.Internal.Errorf("the write hit a bug, which the log describes")
+		}
+	}()
+	d := &Draft{
+		Schema:   g.schema,
+		Database: g.engine.Database,
+		reads:    &g.reads,
+		retired:  g.Retired,
+		rows:     make(map[kcv.Row]*Row, max(len(g.reads.headers), 2*len(g.transactions))),
+		edges:    make(map[EdgeID]*Edge, len(g.transactions)),
+	}
+	now := time.Now().UnixMicro()
+	for _, t := range g.transactions {
+		d.begin(t, now)
+		t.run(d)
+		if t.Err != nil {
+			d.rollBack()
+		}
+		if d.exhausted() {
+			return kcv.Batch{}, ErrTooMuchWork
+		}
+	}
+	if len(g.reads.wantedHeaders) > 0 { // too little is known for the batch to ask anything useful
+		return kcv.Batch{}, nil
+	}
+	batch := d.batch()
+	if g.Retired != nil && g.reads.complete() && d.damage == nil {
+		d.saveRetired()
+	}
+	return batch, d.damage
+}

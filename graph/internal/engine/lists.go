@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/kcv"
+)
+
+// edgeList is a list in a Draft.
+type edgeList struct {
+	row    *Row
+	id     string
+	code   layout.List
+	header list.Header // as stored
+	count  uint64
+	halves []half // of the edges that the group has looked at
+	// retired is at least the version of every edge that has left the list.
+	retired uint64
+}
+
+// half is an edge as one of its lists sees it.
+type half struct {
+	list *edgeList
+	peer string
+	edge *Edge
+}
+
+func (d *Draft) list(id string, code layout.List) *edgeList {
+	r := d.Row(layout.Row(id, code))
+	if r.list == nil {
+		h, err := list.DecodeHeader(r.id.Key, r.stored.Data)
+		d.fail(err)
+		r.list = &edgeList{row: r, id: id, code: code, header: h, count: h.Count(), retired: r.lastVersion()}
+		if retired, known := d.retired[r.id]; known {
+			r.list.retired = retired
+		}
+	}
+	return r.list
+}
+
+// change turns the changes of the list's edges into one of its row.
+func (l *edgeList) change() kcv.Change {
+	u := list.Update{Count: l.count}
+	if t := l.row.draft.Schema.Edge(l.code.Type()); t != nil && !l.code.Parked() {
+		u.Filters = t.Filters
+	}
+	for _, h := range l.halves {
+		was, now := h.edge.was, h.edge.now
+		if was == now && !h.edge.rewrite {
+			continue
+		}
+		was.Peer, now.Peer = h.peer, h.peer
+		if was.Exists() {
+			u.Removed = append(u.Removed, was)
+		}
+		if now.Exists() {
+			u.Added = append(u.Added, now)
+		}
+	}
+	return l.header.Apply(l.row, u)
+}
+
+// members returns the edges of a list that is known to be of a modest length.
+func (l *edgeList) members() (ids []EdgeID) {
+	t := l.row.draft.Schema.Edge(l.code.Type())
+	add := func(peer string) {
+		id := EdgeAt(t, l.id, l.code, peer)
+		id.Parked = l.code.Parked()
+		ids = append(ids, id)
+	}
+	l.header.EachPeer(l.row, add)
+	for _, h := range l.halves {
+		if !h.edge.was.Exists() && h.edge.now.Exists() {
+			add(h.peer)
+		}
+	}
+	return ids
+}
+
+// listsOf returns every list that an id can have in this database, of the types that are wanted.
+func (d *Draft) listsOf(id string, parkedToo bool, wanted func(*types.Edge) bool) (lists []*edgeList) {
+	for i := range d.Schema.Edges {
+		t := &d.Schema.Edges[i]
+		if wanted(t) && t.Database(id) == d.Database {
+			for _, code := range codesOf(t, parkedToo) {
+				lists = append(lists, d.list(id, code))
+			}
+		}
+	}
+	return lists
+}
+
+func codesOf(t *types.Edge, parkedToo bool) (codes []layout.List) {
+	for _, code := range []layout.List{layout.Out(t.ID), layout.In(t.ID)} {
+		if code.Incoming() && t.Symmetric {
+			continue
+		}
+		if !code.Incoming() || !t.OneWay {
+			codes = append(codes, code)
+		}
+		if parkedToo {
+			codes = append(codes, code.Park())
+		}
+	}
+	return codes
+}
+
+// DeleteEdgesOf deletes the edges in the lists of an id, whose vertex has a label or none. It does
+// nothing, and returns false, if they are more than limit or if any is of a type with databases of its own.
+func (d *Draft) DeleteEdgesOf(id string, label uint32, limit uint64) (deleted bool) {
+	// An edge type that names other labels for both ends can have nothing here.
+	lists := d.listsOf(id, d.anyMarks(), func(t *types.Edge) bool {
+		return len(t.Databases) == 0 && (t.From == 0 || t.To == 0 || t.From == label || t.To == label)
+	})
+	var edges uint64
+	for _, l := range lists {
+		edges += max(l.count, l.header.Count())
+	}
+	if edges > limit || d.remoteEdges(id) > 0 {
+		return false
+	}
+	for _, l := range lists {
+		for _, member := range l.members() {
+			d.Edge(member).Set(list.Edge{})
+		}
+	}
+	return true
+}
+
+// remoteEdges counts an id's edges of the types that have databases of their own. It locks nothing: such
+// an edge needs no vertex, so one that is added meanwhile simply comes after this write.
+func (d *Draft) remoteEdges(id string) (edges uint64) {
+	for _, t := range d.Schema.Edges {
+		if len(t.Databases) > 0 {
+			for _, code := range codesOf(&t, d.anyMarks()) {
+				edges += getOrWant(d.reads.counts, &d.reads.wantedCounts, layout.Row(id, code))
+			}
+		}
+	}
+	return edges
+}
+
+// EraseRowsOf removes the emptied rows of an id, whose keys would still hold it.
+func (d *Draft) EraseRowsOf(id string) {
+	rows := []*Row{d.Row(layout.Row(id, layout.VertexRow))}
+	for _, l := range d.listsOf(id, true, func(*types.Edge) bool { return true }) {
+		// Outside the first database the job's guard does not hold, and the id may be in use again.
+		if d.Database == 0 || len(l.row.Stored(kcv.Slice{Limit: 1})) == 0 {
+			rows = append(rows, l.row)
+		}
+	}
+	next := d.NextSchema()
+	for _, r := range rows {
+		if r.stored.Version != 0 {
+			r.Erase()
+			next.Floor = max(next.Floor, r.nextVersion())
+		}
+	}
+	d.SetSchema(next)
+}

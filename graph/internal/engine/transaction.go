@@ -1,0 +1,96 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/taograph/taograph/kcv"
+)
+
+// Transaction is Ops to apply in order: all of them, or on an error none.
+type Transaction struct {
+	Ops   []Op
+	Bytes int // of the properties of the Ops that were given to Add
+	// Request, unless nil, makes it take effect once.
+	Request *Request
+	// Guard, unless nil, runs first, and fails the transaction as a whole.
+	Guard func(*Draft) error
+	// Now, unless 0, is the time that it goes by.
+	Now int64
+	// Catalog is set if it is the catalogue's, which alone may change that.
+	Catalog bool
+	// Purges is set if it purges an id: see Traits.
+	Purges bool
+
+	// Pinned keeps it in Database, wherever its Ops are placed.
+	Pinned   bool
+	Database int
+	// Mirrors has the other databases that hold a half of one of its edges, as Locate last found them.
+	Mirrors []int
+
+	Outcome
+}
+
+// Outcome is the result of a transaction.
+type Outcome struct {
+	Err     error
+	Effects []Effect
+	Token   kcv.Token
+}
+
+// Add appends a caller's Ops. It may keep the slice.
+func (t *Transaction) Add(ops []Op) {
+	if t.Ops == nil {
+		t.Ops = ops
+	} else {
+		t.Ops = append(t.Ops, ops...)
+	}
+	for _, op := range ops {
+		traits := op.Traits()
+		t.Bytes += traits.Bytes
+		t.Purges = t.Purges || traits.Purges
+	}
+}
+
+// Numbered returns the error of the Op at an index, with its number where there is a choice.
+func Numbered(ops []Op, at int, err error) error {
+	counts := func(op Op) bool { return op == nil || !op.Traits().Uncounted }
+	if len(ops) == 1 || !counts(ops[at]) {
+		return err
+	}
+	n := 0
+	for _, op := range ops[:at+1] {
+		if counts(op) {
+			n++
+		}
+	}
+	return fmt.Errorf("call %d: %w", n, err)
+}
+
+func (t *Transaction) run(d *Draft) {
+	t.Outcome = Outcome{}
+	if t.Request != nil && t.replay(d) {
+		return
+	}
+	if t.Guard != nil {
+		t.Err = t.Guard(d)
+	}
+	effects := make([]Effect, len(t.Ops))
+	for i, op := range t.Ops {
+		// An error that may come of something unread does not stop it from asking for the rest.
+		if d.exhausted() || (t.Err != nil && d.Complete()) {
+			break
+		}
+		var err error
+		effects[i], err = op.Run(d)
+		if err != nil && t.Err == nil {
+			t.Err = Numbered(t.Ops, i, err)
+		}
+	}
+	if t.Err != nil {
+		return
+	}
+	t.Effects = effects
+	if t.Request != nil {
+		t.saveReceipt(d)
+	}
+}

@@ -1,0 +1,52 @@
+package layout
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/taograph/taograph/internal/enc"
+)
+
+// Vertex is the data in the header of a vertex's row. A row without data is no vertex.
+type Vertex struct {
+	Label  uint32 // from 1; 0 in a Vertex that stands for none
+	Hidden bool
+	Props  string // a JSON object, or empty for one without fields
+}
+
+// The bits of the first byte of a vertex.
+const hidden = 1
+
+// Visible returns v as readers see it.
+func (v Vertex) Visible() Vertex {
+	if v.Hidden {
+		return Vertex{}
+	}
+	return v
+}
+
+// Encode returns v as a header's data.
+func (v Vertex) Encode() string {
+	if v.Label == 0 {
+		return ""
+	}
+	b := make([]byte, 1, 4+len(v.Props))
+	if v.Hidden {
+		b[0] = hidden
+	}
+	return enc.Freeze(append(binary.AppendUvarint(b, uint64(v.Label)), v.Props...))
+}
+
+// DecodeVertex undoes Encode, for the row with that key or id.
+func DecodeVertex(key, data string) (Vertex, error) {
+	if data == "" {
+		return Vertex{}, nil
+	}
+	r := enc.NewReader(data)
+	flags := r.Byte()
+	label := r.Uvarint()
+	if flags > hidden || label == 0 || label > math.MaxUint32 {
+		return Vertex{}, Damaged(key)
+	}
+	return Vertex{uint32(label), flags == hidden, r.Rest()}, nil
+}

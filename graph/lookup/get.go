@@ -1,0 +1,76 @@
+package lookup
+
+import (
+	"slices"
+
+	"github.com/taograph/taograph/graph/list"
+	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// Parallel reports whether a peer of q stands for all the edges to an id, whatever their keys.
+func (q *Query) Parallel(peer string) bool { return q.Multi && !list.HasKey(peer) }
+
+// FindIn returns the edges in p that a peer of a Get stands for.
+func (q *Query) FindIn(p list.Prefix, peer string) list.Edges {
+	if q.Parallel(peer) {
+		return p.FindParallel(peer, q.Limit)
+	}
+	return p.Find(peer)
+}
+
+// Gather returns the edges that find gives for the peers of a Get, as its answer.
+// ok is false if find does not know of one.
+func Gather(q *Query, find func(peer string) (edges list.Edges, known bool)) (edges list.Edges, ok bool) {
+	var joined []byte
+	parallel := 0
+	for _, peer := range q.Peers {
+		if parallel > valid.MaxPage { // which is refused
+			break
+		}
+		found, known := find(peer)
+		if !known {
+			return "", false
+		}
+		found = q.within(found)
+		if q.Multi {
+			n, _ := found.Len()
+			parallel += n
+		}
+		switch {
+		case found == "":
+		case edges == "": // one edge needs no copy
+			edges = found
+		case len(edges) <= valid.MaxReply: // past which the reply is refused anyway
+			if joined == nil {
+				joined = append(joined, edges...)
+			}
+			joined = append(joined, found...)
+			edges = list.Edges(enc.Freeze(joined))
+		}
+	}
+	return edges, true
+}
+
+// TooMany reports whether a is the answer to a Get that found more parallel edges than a page holds.
+func (q *Query) TooMany(a *Answer) bool {
+	if q.Kind != Get || !q.Multi {
+		return false
+	}
+	n, _ := a.Edges.Len()
+	return a.More || n > valid.MaxPage
+}
+
+// within returns those of edges that are within q's bounds on time.
+func (q *Query) within(edges list.Edges) list.Edges {
+	if q.Low == list.NoLow && q.High == list.NoHigh {
+		return edges
+	}
+	outside := func(e list.Edge) bool { return e.Time < q.Low || e.Time > q.High }
+	for e := range edges.All() {
+		if outside(e) {
+			return list.Pack(slices.DeleteFunc(slices.Collect(edges.All()), outside))
+		}
+	}
+	return edges
+}

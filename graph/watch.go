@@ -1,0 +1,79 @@
+package graph
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/taograph/taograph/graph/internal/event"
+	"github.com/taograph/taograph/graph/internal/watch"
+	"github.com/taograph/taograph/kcv"
+)
+
+// Commit is the changes that one commit made, in order, or a mark without any.
+type Commit struct {
+	// Token resumes a watch after this commit, and makes a read show it.
+	Token   kcv.Token `json:"token"`
+	Time    time.Time `json:"time"`
+	Changes []Change  `json:"changes"`
+}
+
+// Change is one change of the graph. A write that changed nothing has none.
+type Change struct {
+	// Kind is one of:
+	//
+	//	assoc_put      Edge was added or changed, or came back with an id that was unhidden
+	//	assoc_delete   Edge, given as it was, is gone: deleted, or taken along by an id
+	//	object_put     Vertex was added or changed
+	//	object_delete  Vertex, of which only ID and Type are given, was deleted
+	//	object_hide, object_unhide, object_purge   happened to Vertex.ID
+	//	restore        the whole graph was replaced from a backup
+	Kind string `json:"kind"`
+	// Edge is given once, in its type's own direction, and from the smaller id if that is symmetric.
+	Edge   *Edge   `json:"assoc,omitzero"`
+	Vertex *Vertex `json:"object,omitzero"`
+}
+
+var changeKinds = [...]string{
+	event.EdgePut:        "assoc_put",
+	event.EdgeDeleted:    "assoc_delete",
+	event.VertexPut:      "object_put",
+	event.VertexDeleted:  "object_delete",
+	event.VertexHidden:   "object_hide",
+	event.VertexUnhidden: "object_unhide",
+	event.VertexPurged:   "object_purge",
+	event.Restored:       "restore",
+}
+
+// Watch yields every commit after a token, or from now on for the zero token, in order and until ctx
+// ends. It starts with a mark, and yields another every two seconds in which nothing changed. A token
+// that is older than the log's retention, or from lost history, is kcv.ErrHistoryLost. It stops after
+// yielding an error.
+//
+// The changes of an id that has been purged since, and of its edges, come without their properties.
+//
+// Commits in different databases come in no set order. In a database of which the token says nothing,
+// the watch starts at the token's time.
+func (g *Graph) Watch(ctx context.Context, after kcv.Token) iter.Seq2[Commit, error] {
+	return func(yield func(Commit, error) bool) {
+		err := watch.Run(ctx, g.parts, after, func(c watch.Commit) bool { return yield(commitOf(c), nil) })
+		if err != nil {
+			yield(Commit{}, err)
+		}
+	}
+}
+
+func commitOf(c watch.Commit) Commit {
+	changes := slices.Grow([]Change(nil), len(c.Changes))
+	for _, e := range c.Changes {
+		change := Change{Kind: changeKinds[e.Kind]}
+		if e.Kind.OfEdge() {
+			change.Edge = new(edgeOf(e.ID, e.TypeName, e.Edge))
+		} else if e.Kind != event.Restored {
+			change.Vertex = &Vertex{ID: e.ID, Type: e.TypeName, Props: Props(e.Edge.Props), Version: e.Edge.Version}
+		}
+		changes = append(changes, change)
+	}
+	return Commit{c.Token, c.Time, changes}
+}
