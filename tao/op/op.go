@@ -7,7 +7,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
@@ -55,8 +55,8 @@ type Call struct {
 	Peers                     []string
 	Time, High, Low, AsOf     Time
 	Limit, Offset             int
-	After                     layout.Place // from a cursor
-	AfterKey                  string       // likewise
+	After                     list.Place // from a cursor
+	AfterKey                  string     // likewise
 	Key, RequestID            string
 	Where, OrderBy            string
 	Body                      *Body
@@ -142,8 +142,8 @@ type Result struct {
 	Err                    error
 	Created, Deleted, More bool
 	Count                  uint64
-	Edges                  layout.Edges // in list order, even when read oldest first
-	ID, Type, Props        string       // of an object
+	Edges                  list.Edges // in list order, even when read oldest first
+	ID, Type, Props        string     // of an object
 	Version                uint64
 	Token                  kcv.Token
 	Key, Job               string

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
@@ -153,7 +153,7 @@ func ask(set *types.Set, c *op.Call, q *lookup.Query) (err error) {
 	if err := q.Set(set, lookup.Count, c.ID, c.Type, c.Where, c.OrderBy); err != nil {
 		return err
 	}
-	q.High, q.Low = c.High.Or(lookup.NoHigh), c.Low.Or(lookup.NoLow)
+	q.High, q.Low = c.High.Or(list.NoHigh), c.Low.Or(list.NoLow)
 	switch {
 	case c.Kind.Lookup == lookup.Count:
 		return nil
@@ -185,7 +185,7 @@ func askPeers(c *op.Call, q *lookup.Query) error {
 	}
 	q.Peers = make([]string, len(c.Peers))
 	for i, id := range c.Peers {
-		q.Peers[i] = layout.JoinPeer(id, c.Key)
+		q.Peers[i] = list.JoinPeer(id, c.Key)
 	}
 	return valid.Key("key", c.Key)
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/taograph/taograph/graph/layout"
-	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -13,7 +13,7 @@ import (
 type change struct {
 	version uint64
 	entry   string
-	delta   *layout.Delta
+	delta   *list.Delta
 	// A view hears only of the commits that touch it, so its versions have gaps.
 	view bool
 }
@@ -35,7 +35,7 @@ func (c *Cache) Apply(changes []kcv.Change) {
 
 func (c *Cache) applyRow(row kcv.Change) (understood bool) {
 	version := row.Header.Version
-	_, list, ok := layout.SplitKey(row.Key)
+	_, code, ok := layout.SplitKey(row.Key)
 	if !ok {
 		return false
 	}
@@ -45,12 +45,12 @@ func (c *Cache) applyRow(row kcv.Change) (understood bool) {
 			c.update(key, func() change { return change{version: math.MaxUint64} })
 		}
 	}
-	if list == layout.VertexRow {
+	if code == layout.VertexRow {
 		v, err := layout.DecodeVertex(row.Key, row.Header.Data)
 		update(row.Key, func() change { return change{version: version, entry: vertexEntry(version, v.Visible())} })
 		return err == nil && row.Note == ""
 	}
-	delta, ok := layout.DecodeDelta(row.Note)
+	delta, ok := list.DecodeDelta(row.Note)
 	if !ok {
 		return false
 	}
@@ -58,7 +58,7 @@ func (c *Cache) applyRow(row kcv.Change) (understood bool) {
 	for _, v := range delta.Views {
 		update(row.Key+viewMark+string(v.View), func() change { return change{version: version, delta: new(delta.Of(v)), view: true} })
 		for _, order := range []string{ascendingMark, descendingMark} {
-			update(row.Key+order+string(layout.NewView(v.View.Filter(), "")), func() change { return change{version: version} })
+			update(row.Key+order+string(list.NewView(v.View.Filter(), "")), func() change { return change{version: version} })
 		}
 	}
 	// Additions go first: the removal of an overwritten edge is then no longer news.
@@ -99,7 +99,7 @@ func (c *Cache) changed(entry string, ch change) string {
 	case ch.delta == nil || (ch.version != version+1 && !ch.view):
 		return ""
 	}
-	next := lookup.Prefix(entry).Apply(ch.version, ch.delta, c.listEdges, listBytes)
+	next := list.Prefix(entry).Apply(ch.version, ch.delta, c.listEdges, listBytes)
 	// Deletes wear the start of a long list away, since nothing moves up to replace them.
 	if !next.Whole() && next.Len() <= c.listEdges/2 && len(next) < listBytes/2 {
 		return ""

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/workpool"
@@ -110,18 +111,18 @@ func (c *Cache) answer(q *lookup.Query, entry string, p *probe, a *lookup.Answer
 		*a = lookup.Answer{Version: versionOf(entry), Vertex: vertexOf(entry)}
 		return true
 	}
-	list := lookup.Prefix(entry)
-	*a = lookup.Answer{Version: list.Version(), Count: list.Count()}
+	prefix := list.Prefix(entry)
+	*a = lookup.Answer{Version: prefix.Version(), Count: prefix.Count()}
 	switch {
 	case q.Compound():
 	case q.Ordered(): // the entry is the end of the order from which the query reads
-		if ok = q.After.Peer == "" && (list.Whole() || q.Offset+q.Limit < list.Len()); ok {
-			a.Edges, a.More, _ = list.Page(&q.Window)
+		if ok = q.After.Peer == "" && (prefix.Whole() || q.Offset+q.Limit < prefix.Len()); ok {
+			a.Edges, a.More, _ = prefix.Page(&q.Window)
 		}
 	case q.Kind == lookup.Range:
-		a.Edges, a.More, ok = list.Page(&q.Window)
+		a.Edges, a.More, ok = prefix.Page(&q.Window)
 	case q.Kind == lookup.Get:
-		a.Edges, ok = lookup.Gather(q, func(peer string) (layout.Edges, bool) { return c.edges(q, list, peer, p) })
+		a.Edges, ok = lookup.Gather(q, func(peer string) (list.Edges, bool) { return c.edges(q, prefix, peer, p) })
 	default:
 		ok = true
 	}
@@ -129,8 +130,8 @@ func (c *Cache) answer(q *lookup.Query, entry string, p *probe, a *lookup.Answer
 }
 
 // edges returns the edges that a peer stands for, and whether they are known.
-func (c *Cache) edges(q *lookup.Query, list lookup.Prefix, peer string, p *probe) (edges layout.Edges, known bool) {
-	if edges = list.FindAll(q, peer); list.Whole() || (edges != "" && !q.Parallel(peer)) {
+func (c *Cache) edges(q *lookup.Query, prefix list.Prefix, peer string, p *probe) (edges list.Edges, known bool) {
+	if edges = q.FindIn(prefix, peer); prefix.Whole() || (edges != "" && !q.Parallel(peer)) {
 		return edges, true
 	}
 	p.key = append(layout.AppendKey(p.key[:0], q.ID, q.List), peer...)
@@ -152,7 +153,7 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 	for i := range queries {
 		q := &queries[i]
 		if q.Compound() {
-			if answers[i], err = lookup.Sift(ctx, c, *q); err != nil {
+			if answers[i], err = lookup.ReadCompound(ctx, c, *q); err != nil {
 				return err
 			}
 			continue
@@ -200,11 +201,11 @@ func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []s
 		q := &queries[i]
 		entries[g] = make([]string, len(q.Peers))
 		for j, peer := range q.Peers {
-			if edge, known := c.edges(q, lookup.Prefix(lists[i]), peer, &p); known {
+			if edge, known := c.edges(q, list.Prefix(lists[i]), peer, &p); known {
 				entries[g][j] = edgeEntry(0, edge)
 				continue
 			}
-			single := lookup.Query{Kind: lookup.Get, ID: q.ID, List: q.List, Window: lookup.Newest(1), Peers: []string{peer}}
+			single := lookup.Query{Kind: lookup.Get, ID: q.ID, List: q.List, Window: list.Newest(1), Peers: []string{peer}}
 			missing = append(missing, want{string(p.key), single, &entries[g][j]})
 		}
 	}
@@ -217,7 +218,7 @@ func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []s
 			continue
 		}
 		j := -1
-		answers[i].Edges, _ = lookup.Gather(&queries[i], func(string) (layout.Edges, bool) {
+		answers[i].Edges, _ = lookup.Gather(&queries[i], func(string) (list.Edges, bool) {
 			j++
 			return edgeOf(entries[g][j]), true
 		})

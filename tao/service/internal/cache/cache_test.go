@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/kcv"
 )
@@ -20,7 +21,7 @@ import (
 type source struct {
 	mu      sync.Mutex
 	version uint64
-	edges   layout.Edges
+	edges   list.Edges
 	err     error
 
 	gate  chan struct{}
@@ -34,15 +35,15 @@ func (s *source) Read(_ context.Context, queries []lookup.Query, answers []looku
 	s.reads.Add(1)
 	s.mu.Lock()
 	n, _ := s.edges.Len()
-	list, err := lookup.NewPrefix(s.version, uint64(n), s.edges, n, len(s.edges)), s.err
+	prefix, err := list.NewPrefix(s.version, uint64(n), s.edges, n, len(s.edges)), s.err
 	s.mu.Unlock()
 	for i := range queries {
 		a := &answers[i]
-		*a = lookup.Answer{Version: list.Version(), Count: list.Count()}
+		*a = lookup.Answer{Version: prefix.Version(), Count: prefix.Count()}
 		if q := &queries[i]; q.Kind == lookup.Get {
-			a.Edges, _ = lookup.Gather(q, func(peer string) (layout.Edges, bool) { return list.Find(peer), true })
+			a.Edges, _ = lookup.Gather(q, func(peer string) (list.Edges, bool) { return prefix.Find(peer), true })
 		} else if q.Kind == lookup.Range {
-			a.Edges, a.More, _ = list.Page(&q.Window)
+			a.Edges, a.More, _ = prefix.Page(&q.Window)
 		}
 	}
 	if s.gate != nil {
@@ -56,19 +57,19 @@ func (s *source) add(peer string, time int64) []kcv.Change {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	n, _ := s.edges.Len()
-	delta := layout.Delta{Count: uint64(n + 1), Added: layout.Edge{Place: layout.Place{Time: time, Peer: peer}, Version: 1}.Packed()}
+	delta := list.Delta{Count: uint64(n + 1), Added: list.Edge{Place: list.Place{Time: time, Peer: peer}, Version: 1}.Packed()}
 	s.edges, s.version = s.edges.Apply(delta, true), s.version+1
-	return []kcv.Change{{Mutation: kcv.Mutation{Row: layout.Row("a", list)}, Header: kcv.Header{Version: s.version}, Note: delta.Encode()}}
+	return []kcv.Change{{Mutation: kcv.Mutation{Row: layout.Row("a", follows)}, Header: kcv.Header{Version: s.version}, Note: delta.Encode()}}
 }
 
-var list = layout.Out(1)
+var follows = layout.Out(1)
 
 func newest(id string) lookup.Query {
-	return lookup.Query{Kind: lookup.Range, ID: id, List: list, Window: lookup.Newest(2)}
+	return lookup.Query{Kind: lookup.Range, ID: id, List: follows, Window: list.Newest(2)}
 }
 
 func get(peer string) lookup.Query {
-	return lookup.Query{Kind: lookup.Get, ID: "a", List: list, Window: lookup.Newest(1), Peers: []string{peer}}
+	return lookup.Query{Kind: lookup.Get, ID: "a", List: follows, Window: list.Newest(1), Peers: []string{peer}}
 }
 
 func ask(t *testing.T, c *Cache, q lookup.Query) string {
@@ -261,10 +262,10 @@ func TestFillOfOneEdgeThatRacesAnEraseIsReadAgain(t *testing.T) {
 		c := New(s, NewBudget(1<<20), 1)
 		defer c.Close()
 		expect(t, c, get("new"), "new", 1)
-		erase := layout.Delta{Removed: []layout.Place{{Time: 2, Peer: "new"}, {Time: 1, Peer: "old"}}}
+		erase := list.Delta{Removed: []list.Place{{Time: 2, Peer: "new"}, {Time: 1, Peer: "old"}}}
 		duringFill(t, c, get("old"), func() {
 			s.edges, s.version = "", 0
-			c.Apply([]kcv.Change{{Mutation: kcv.Mutation{Row: layout.Row("a", list)}, Erase: true, Note: erase.Encode()}})
+			c.Apply([]kcv.Change{{Mutation: kcv.Mutation{Row: layout.Row("a", follows)}, Erase: true, Note: erase.Encode()}})
 		})
 		expect(t, c, get("old"), "", 4)
 	})

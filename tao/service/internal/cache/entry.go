@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/enc"
 )
@@ -15,7 +16,7 @@ import (
 //	NUL, v, a view         the start of a filtered list
 //	NUL, a or d, a filter  the start of the list in ascending or descending order of a field
 //
-// Every entry starts with the version of its row. The rest of a list's is a lookup.Prefix; of a
+// Every entry starts with the version of its row. The rest of a list's is a list.Prefix; of a
 // vertex's, its label and properties; of a single edge's, the packed edge. A vertex or an edge that
 // does not exist has an entry too.
 const (
@@ -46,7 +47,7 @@ func appendKey(b []byte, q *lookup.Query) []byte {
 
 // filling returns the query that reads that entry.
 func (c *Cache) filling(q *lookup.Query) lookup.Query {
-	f := lookup.Query{Kind: lookup.Range, ID: q.ID, List: q.List, Window: lookup.Newest(c.listEdges), Where: q.Where, Order: q.Order}
+	f := lookup.Query{Kind: lookup.Range, ID: q.ID, List: q.List, Window: list.Newest(c.listEdges), Where: q.Where, Order: q.Order}
 	if q.Kind == lookup.Vertex {
 		f.Kind = lookup.Vertex
 	} else if q.Ordered() {
@@ -62,9 +63,9 @@ func (c *Cache) entryOf(q *lookup.Query, a lookup.Answer) string {
 	case q.Kind == lookup.Get:
 		return edgeEntry(a.Version, a.Edges)
 	case q.Ordered():
-		return string(lookup.NewPrefix(a.Version, a.Count, a.Edges, orderEdges, len(a.Edges)))
+		return string(list.NewPrefix(a.Version, a.Count, a.Edges, orderEdges, len(a.Edges)))
 	}
-	return string(lookup.NewPrefix(a.Version, a.Count, a.Edges, c.listEdges, listBytes))
+	return string(list.NewPrefix(a.Version, a.Count, a.Edges, c.listEdges, listBytes))
 }
 
 func versionOf(entry string) uint64 { return enc.Uint64(entry) }
@@ -78,8 +79,8 @@ func vertexOf(entry string) layout.Vertex {
 	return layout.Vertex{Label: enc.Uint32(entry[8:]), Props: entry[12:]}
 }
 
-func edgeEntry(version uint64, edge layout.Edges) string {
+func edgeEntry(version uint64, edge list.Edges) string {
 	return enc.Freeze(append(binary.BigEndian.AppendUint64(make([]byte, 0, 8+len(edge)), version), edge...))
 }
 
-func edgeOf(entry string) layout.Edges { return layout.Edges(entry[8:]) }
+func edgeOf(entry string) list.Edges { return list.Edges(entry[8:]) }

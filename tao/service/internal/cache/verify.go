@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
@@ -91,15 +92,15 @@ func (c *Cache) queryOf(key string, j Judge) (q lookup.Query, ok bool) {
 		q.Kind = lookup.Vertex
 	case rest == "":
 	case rest[0] != 0:
-		return lookup.Query{Kind: lookup.Get, ID: id, List: q.List, Window: lookup.Newest(1), Peers: []string{rest}}, true
+		return lookup.Query{Kind: lookup.Get, ID: id, List: q.List, Window: list.Newest(1), Peers: []string{rest}}, true
 	default:
 		r = enc.NewReader(rest[len(viewMark):])
-		f := lookup.Filter{ID: uint32(r.Uvarint()), Key: r.Rest()}
+		f := list.Filter{ID: uint32(r.Uvarint()), Key: r.Rest()}
 		if f.Field, ok = j.Field(q.List, f.ID); !ok {
 			return q, false
 		}
 		if strings.HasPrefix(rest, viewMark) {
-			q.Where = []lookup.Filter{f}
+			q.Where = []list.Filter{f}
 		} else {
 			q.Order, q.Oldest = f, strings.HasPrefix(rest, descendingMark)
 		}
@@ -119,7 +120,7 @@ func differs(q *lookup.Query, entry string, stored lookup.Answer) string {
 		}
 	default:
 		// Deletes may have worn the entry's start of the list shorter than the stored one.
-		held := lookup.Prefix(entry)
+		held := list.Prefix(entry)
 		if held.Count() != stored.Count || !strings.HasPrefix(string(stored.Edges), string(held.Edges())) {
 			return fmt.Sprintf("is cached with %d edges as of version %d, and differs in the database, with %d at version %d",
 				held.Count(), held.Version(), stored.Count, stored.Version)
