@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
@@ -45,13 +45,13 @@ type side struct {
 	selected string // the condition
 }
 
-func (s side) edge(r Row) (e layout.Edge, ours bool) {
+func (s side) edge(r Row) (e list.Edge, ours bool) {
 	near, far := r.From, r.To
 	if s.inverse {
 		near, far = far, near
 	}
 	at := r.Time.UnixMicro()
-	return layout.Edge{Place: layout.Place{Time: at, Peer: far}, Updated: at, Version: 1, Props: string(r.Props)}, r.Live() && near == s.id
+	return list.Edge{Place: list.Place{Time: at, Peer: far}, Updated: at, Version: 1, Props: string(r.Props)}, r.Live() && near == s.id
 }
 
 func (l Lists) sides(c *op.Call) (sides []side, _ error) {
@@ -90,9 +90,9 @@ func (l Lists) answer(ctx context.Context, c *op.Call) (r op.Result, err error) 
 		return r, err
 	}
 	sides, err := l.sides(c)
-	var edges []layout.Edge
+	var edges []list.Edge
 	for i := 0; i < len(sides) && err == nil; i++ {
-		var some []layout.Edge
+		var some []list.Edge
 		var count uint64
 		switch c.Kind.Lookup {
 		case lookup.Count:
@@ -113,12 +113,12 @@ func (l Lists) answer(ctx context.Context, c *op.Call) (r op.Result, err error) 
 	for _, e := range edges {
 		packed = e.Append(packed)
 	}
-	r.Edges = layout.Edges(packed)
+	r.Edges = list.Edges(packed)
 	return r, err
 }
 
-func inOrderAsked(found []layout.Edge, peers []string) (edges []layout.Edge) {
-	byPeer := map[string]layout.Edge{}
+func inOrderAsked(found []list.Edge, peers []string) (edges []list.Edge) {
+	byPeer := map[string]list.Edge{}
 	for _, e := range found {
 		if other, has := byPeer[e.Peer]; !has || cmp.Or(cmp.Compare(e.Time, other.Time), cmp.Compare(e.Props, other.Props)) > 0 {
 			byPeer[e.Peer] = e
@@ -133,8 +133,8 @@ func inOrderAsked(found []layout.Edge, peers []string) (edges []layout.Edge) {
 }
 
 // page is in list order, even when it is read oldest first.
-func page(edges []layout.Edge, c *op.Call, limit int) (_ []layout.Edge, more bool) {
-	slices.SortFunc(edges, func(a, b layout.Edge) int { return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Peer, b.Peer)) })
+func page(edges []list.Edge, c *op.Call, limit int) (_ []list.Edge, more bool) {
+	slices.SortFunc(edges, func(a, b list.Edge) int { return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Peer, b.Peer)) })
 	edges = slices.Compact(edges)
 	rest := max(0, len(edges)-c.Offset)
 	n := min(rest, limit)
@@ -156,7 +156,7 @@ func (s side) count(ctx context.Context) (uint64, error) {
 	return strconv.ParseUint(rows[0][0], 10, 64)
 }
 
-func (s side) get(ctx context.Context, c *op.Call) (edges []layout.Edge, _ error) {
+func (s side) get(ctx context.Context, c *op.Call) (edges []list.Edge, _ error) {
 	pairs, found := make([]Pair, len(c.Peers)), Found{Rows: map[Pair][]Row{}}
 	for i, peer := range c.Peers {
 		if pairs[i] = (Pair{c.ID, peer}); s.inverse {
@@ -189,7 +189,7 @@ func (s side) compare(operator string, micros int64) string {
 }
 
 // first returns at least the first n edges of a range.
-func (s side) first(ctx context.Context, c *op.Call, n int) ([]layout.Edge, error) {
+func (s side) first(ctx context.Context, c *op.Call, n int) ([]list.Edge, error) {
 	for limit := n; ; limit *= 2 {
 		rows, err := s.firstRows(ctx, c, limit)
 		all := len(rows) < limit
@@ -199,7 +199,7 @@ func (s side) first(ctx context.Context, c *op.Call, n int) ([]layout.Edge, erro
 		if err != nil {
 			return nil, err
 		}
-		var edges []layout.Edge
+		var edges []list.Edge
 		for _, r := range rows {
 			if e, ours := s.edge(r); ours {
 				edges = append(edges, e)

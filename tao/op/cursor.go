@@ -1,8 +1,7 @@
 package op
 
 import (
-	"github.com/taograph/taograph/graph/layout"
-	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
@@ -21,10 +20,10 @@ func cursorScope(c *Call) string {
 	return c.ID + "\x00" + c.Type + direction + c.OrderBy
 }
 
-func newCursor(c *Call, last layout.Edge) string {
+func newCursor(c *Call, last list.Edge) string {
 	var key string
 	if c.OrderBy != "" {
-		key = lookup.Filter{Field: c.OrderBy}.KeyOf(last)
+		key = list.Filter{Field: c.OrderBy}.KeyOf(last)
 	}
 	return SealCursor(last.Place, key, cursorScope(c))
 }
@@ -43,18 +42,18 @@ func (c *Call) SetCursor(cursor string) (err error) {
 
 // SealCursor returns the cursor of a place, which only the same scope opens. It also keeps whatever
 // else says where the place is: a value's key, or a list.
-func SealCursor(p layout.Place, context, scope string) string {
+func SealCursor(p list.Place, context, scope string) string {
 	b := append(make([]byte, 0, 16+len(p.Peer)+len(context)), cursorFormat)
 	return enc.Seal(append(p.Append(b), context...), scope)
 }
 
 // OpenCursor undoes SealCursor.
-func OpenCursor(cursor, scope string) (p layout.Place, context string, err error) {
+func OpenCursor(cursor, scope string) (p list.Place, context string, err error) {
 	if len(cursor) <= 4*valid.MaxID {
 		body, sealed := enc.Unseal(cursor, scope)
 		r := enc.NewReader(body)
 		if format := r.Byte(); sealed && format == cursorFormat {
-			p = layout.ReadPlace(&r)
+			p = list.ReadPlace(&r)
 			if r.OK() && len(p.Peer) <= valid.MaxID+1+valid.MaxKey {
 				return p, r.Rest(), nil
 			}

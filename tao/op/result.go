@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
-	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao"
@@ -42,10 +41,10 @@ func (r *Result) page(c *Call) (tao.Page, error) {
 	if n > 0 {
 		p.Assocs = make([]tao.Assoc, n)
 	}
-	packed := enc.NewReader(string(r.Edges))
-	var last layout.Edge
+	packed := r.Edges.Decoder()
+	var last list.Edge
 	for i := range p.Assocs {
-		e := layout.ReadEdge(&packed)
+		e := packed.Next()
 		SetAssoc(&p.Assocs[i], c.ID, c.Type, &e)
 		if i == 0 || !c.Oldest {
 			last = e
@@ -64,8 +63,8 @@ func (r *Result) page(c *Call) (tao.Page, error) {
 }
 
 // SetAssoc makes a the association that e is in a list.
-func SetAssoc(a *tao.Assoc, from, assocType string, e *layout.Edge) {
+func SetAssoc(a *tao.Assoc, from, assocType string, e *list.Edge) {
 	a.From, a.Type, a.Props, a.Version = from, assocType, tao.Props(e.Props), e.Version
-	a.To, a.Key = layout.SplitPeer(e.Peer)
+	a.To, a.Key = list.SplitPeer(e.Peer)
 	a.Time, a.UpdateTime = time.UnixMicro(e.Time).UTC(), time.UnixMicro(e.Updated).UTC()
 }

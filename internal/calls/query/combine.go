@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
@@ -62,7 +62,7 @@ func Combine(ctx context.Context, env op.Env, kind Operation, call tao.AssocInte
 	if err != nil {
 		return reply, err
 	}
-	for examined := 0; driver < len(c.lists); driver, after = driver+1, (layout.Place{}) {
+	for examined := 0; driver < len(c.lists); driver, after = driver+1, (list.Place{}) {
 		q := c.lists[driver]
 		q.After, q.Limit = after, max(limit+1, 64)
 		for page, err := range lookup.Pages(ctx, c.source, q) {
@@ -103,13 +103,13 @@ func combinationScope(call string, lists []tao.List) string {
 }
 
 // start returns the list to read first. A cursor remembers it, since the shortest may have changed.
-func (c combination) start(ctx context.Context, cursor, scope string) (driver int, after layout.Place, err error) {
+func (c combination) start(ctx context.Context, cursor, scope string) (driver int, after list.Place, err error) {
 	if cursor != "" {
-		after, list, err := op.OpenCursor(cursor, scope)
-		if err != nil || len(list) != 1 || int(list[0]) >= len(c.lists) {
+		after, which, err := op.OpenCursor(cursor, scope)
+		if err != nil || len(which) != 1 || int(which[0]) >= len(c.lists) {
 			return 0, after, op.BadCursor(cursor)
 		}
-		return int(list[0]), after, nil
+		return int(which[0]), after, nil
 	}
 	if c.kind == Intersect {
 		counts := make([]lookup.Answer, len(c.lists))
@@ -124,10 +124,10 @@ func (c combination) start(ctx context.Context, cursor, scope string) (driver in
 }
 
 // filter returns, by peer, what to say for those edges of the driver's page that belong in the result.
-func (c combination) filter(ctx context.Context, driver int, page []layout.Edge) (map[string]tao.Assoc, error) {
+func (c combination) filter(ctx context.Context, driver int, page []list.Edge) (map[string]tao.Assoc, error) {
 	ids := make([]string, len(page))
 	for i, e := range page {
-		ids[i], _ = layout.SplitPeer(e.Peer)
+		ids[i], _ = list.SplitPeer(e.Peer)
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(ids)))
 	var asked []int
@@ -143,11 +143,11 @@ func (c combination) filter(ctx context.Context, driver int, page []layout.Edge)
 	if err := c.source.Read(ctx, queries, answers); err != nil {
 		return nil, err
 	}
-	found := make([]map[string]layout.Edge, len(c.lists))
+	found := make([]map[string]list.Edge, len(c.lists))
 	for j, i := range asked {
-		found[i] = map[string]layout.Edge{}
+		found[i] = map[string]list.Edge{}
 		for e := range answers[j].Edges.All() {
-			id, _ := layout.SplitPeer(e.Peer)
+			id, _ := list.SplitPeer(e.Peer)
 			found[i][id] = e
 		}
 	}
@@ -162,12 +162,12 @@ func (c combination) filter(ctx context.Context, driver int, page []layout.Edge)
 			}
 		}
 		if keep {
-			list, shown := driver, e
+			which, shown := driver, e
 			if c.kind == Intersect && driver != 0 {
-				list, shown = 0, found[0][ids[n]]
+				which, shown = 0, found[0][ids[n]]
 			}
 			var a tao.Assoc
-			op.SetAssoc(&a, c.names[list].From, c.names[list].Type, &shown)
+			op.SetAssoc(&a, c.names[which].From, c.names[which].Type, &shown)
 			kept[e.Peer] = a
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
@@ -23,7 +23,7 @@ const (
 
 type feedItem struct {
 	from string
-	layout.Edge
+	list.Edge
 }
 
 func (a feedItem) compare(b feedItem) int {
@@ -39,13 +39,13 @@ func Feed(ctx context.Context, env op.Env, call tao.AssocFeed) (reply tao.Result
 		}
 	}
 	source := env.Source
-	var via, list lookup.Query
+	var via, items lookup.Query
 	var high, low op.Time
 	limit, err := valid.Page(call.Limit)
 	err = cmp.Or(err, high.Put("high", call.High), low.Put("low", call.Low), env.Schema.Use(ctx, func(set *types.Set) error {
 		return cmp.Or(
 			via.Set(set, lookup.Count, call.From, call.Via, "", ""),
-			list.Set(set, lookup.Range, call.From, call.Type, string(call.Where), ""))
+			items.Set(set, lookup.Range, call.From, call.Type, string(call.Where), ""))
 	}))
 	var last feedItem
 	scope := "feed\x00" + call.From + "\x00" + call.Via + "\x00" + call.Type
@@ -55,7 +55,7 @@ func Feed(ctx context.Context, env op.Env, call tao.AssocFeed) (reply tao.Result
 	if err != nil {
 		return reply, err
 	}
-	list.High, list.Low, list.Limit = high.Or(lookup.NoHigh), low.Or(lookup.NoLow), limit+1
+	items.High, items.Low, items.Limit = high.Or(list.NoHigh), low.Or(list.NoLow), limit+1
 	sources, err := feedSources(ctx, source, via)
 	if err != nil {
 		return reply, err
@@ -64,7 +64,7 @@ func Feed(ctx context.Context, env op.Env, call tao.AssocFeed) (reply tao.Result
 	for chunk := range slices.Chunk(sources, min(feedChunkLists, 1+feedChunkEdges/limit)) {
 		queries, answers := make([]lookup.Query, len(chunk)), make([]lookup.Answer, len(chunk))
 		for i, id := range chunk {
-			queries[i] = last.resume(list, id)
+			queries[i] = last.resume(items, id)
 		}
 		if err := cmp.Or(ctx.Err(), source.Read(ctx, queries, answers)); err != nil {
 			return reply, err
@@ -76,7 +76,7 @@ func Feed(ctx context.Context, env op.Env, call tao.AssocFeed) (reply tao.Result
 		}
 		slices.SortFunc(best, feedItem.compare)
 		if len(best) > limit {
-			best, list.Low = best[:limit+1], best[limit].Time
+			best, items.Low = best[:limit+1], best[limit].Time
 		}
 	}
 	if len(best) > limit {
@@ -122,7 +122,7 @@ func feedSources(ctx context.Context, source lookup.Source, via lookup.Query) (i
 			return nil, err
 		}
 		for _, e := range page {
-			id, _ := layout.SplitPeer(e.Peer)
+			id, _ := list.SplitPeer(e.Peer)
 			ids = append(ids, id)
 		}
 	}

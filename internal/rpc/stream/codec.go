@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
@@ -210,7 +210,7 @@ func (d *decoder) call(c *op.Call) {
 	}
 	c.To, c.Props, c.Time, c.High, c.Low, c.Offset = d.text(), d.text(), d.time(), d.time(), d.time(), d.int()
 	if d.flag() {
-		c.After = layout.ReadPlace(&d.r)
+		c.After = list.ReadPlace(&d.r)
 	}
 	c.NewType, c.IfAbsent, c.IfNewer, c.Oldest = d.text(), d.flag(), d.flag(), d.flag()
 	c.Replace, c.AfterKey, c.Key, c.RequestID = d.flag(), d.text(), d.text(), d.text()
@@ -267,7 +267,7 @@ func (d *decoder) Reply(body string, results []op.Result) error {
 
 func (d *decoder) result(r *op.Result) {
 	d.mask = d.r.Uvarint()
-	*r = op.Result{Edges: layout.Edges(d.text()), More: d.flag(), Count: d.uint(), Type: d.text(), Props: d.text(), Version: d.uint()}
+	*r = op.Result{Edges: list.Edges(d.text()), More: d.flag(), Count: d.uint(), Type: d.text(), Props: d.text(), Version: d.uint()}
 	if d.flag() {
 		r.Err = fault.Code(d.r.Text()).Relay(d.r.Text(), fault.Guard(d.r.Text()), time.Duration(d.r.Uvarint())*time.Second)
 	}
