@@ -1,5 +1,9 @@
 // Package tenant describes tenants, with their quotas and keys, and carries the tenant of a call in
 // its context. The calls that manage them are those of tao.Operator.
+//
+// A store keeps all of this in its Meta table, which is the package
+// [github.com/taograph/taograph/tenant/meta]: start there to see how it is stored, and how a change
+// reaches every process. [github.com/taograph/taograph/tenant/quota] enforces the quotas.
 package tenant
 
 import "time"

@@ -4,20 +4,24 @@ import (
 	"context"
 	"time"
 
+	"github.com/jonboulle/clockwork"
+
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/tenant"
 )
 
-// strangerPace bounds the queries that wrong keys can cause, however many come.
-const strangerPace = 50 * time.Millisecond
+// lookupInterval bounds the queries that wrong keys can cause, however many come.
+const lookupInterval = 50 * time.Millisecond
 
 var (
 	errNoKey = fault.Unauthenticated.Refuse(fault.ByKey, 0,
 		"this server needs a key: give it with --key, as Authorization: Bearer KEY, or as the password of Basic authentication")
-	errWrongKey = fault.Unauthenticated.Refuse(fault.ByKey, 0, "the key is not one of this store's: check it, or make one with taograph key create")
+	errWrongKey = fault.Unauthenticated.Refuse(fault.ByKey, 0,
+		"the key is not one of this store's: check it, or make one with taograph key create")
 
-	// anybody is every caller, until the store has keys.
-	anybody = &keyRecord{Key: tenant.Key{Role: tenant.Operator}}
+	// anonymous is every caller, until the store has keys.
+	anonymous = &keyRecord{Key: tenant.Key{Role: tenant.Operator}}
 )
 
 // Keyed reports whether calls to a server need a key.
@@ -44,9 +48,9 @@ func (r *Registry) Identify(ctx context.Context, secret string) *Caller {
 	c.id = c.hash.id()
 	if v := r.view.Load(); v.Keyed && v.keys[c.id] == nil {
 		// A round that was cancelled would not count towards the pace, and would cost its connection.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+		ctx, cancel := clock.WithTimeout(context.WithoutCancel(ctx), r.clock, refreshTimeout)
 		defer cancel()
-		_ = r.refresh(ctx, strangerPace) // without it, the key stays unknown
+		_ = r.refresh(ctx, lookupInterval) // without it, the key stays unknown
 	}
 	return c
 }
@@ -66,7 +70,7 @@ func (c *Caller) key(v *view) (*keyRecord, error) {
 		return nil, err
 	}
 	if !v.Keyed || c.node || c.region {
-		return anybody, nil
+		return anonymous, nil
 	}
 	if c.id == "" {
 		return nil, errNoKey
@@ -75,21 +79,23 @@ func (c *Caller) key(v *view) (*keyRecord, error) {
 	if k == nil || k.Hash != c.hash {
 		return nil, errWrongKey
 	}
-	return k, k.spent()
+	return k, k.checkValid(c.registry.clock)
 }
 
-// spent returns why a key no longer works, or nil.
-func (k *keyRecord) spent() error {
+// checkValid returns why a key no longer works, or nil.
+func (k *keyRecord) checkValid(c clockwork.Clock) error {
 	switch {
 	case !k.Revoked.IsZero():
-		return fault.Unauthenticated.Refuse(fault.ByKey, 0, "the key %s was revoked at %s: ask for a new one", k.ID, k.Revoked.Format(time.RFC3339))
-	case !k.Expires.IsZero() && !time.Now().Before(k.Expires):
-		return fault.Unauthenticated.Refuse(fault.ByKey, 0, "the key %s expired at %s: ask for a new one", k.ID, k.Expires.Format(time.RFC3339))
+		return fault.Unauthenticated.Refuse(fault.ByKey, 0, "the key %s was revoked at %s: ask for a new one",
+			k.ID, k.Revoked.Format(time.RFC3339))
+	case !k.Expires.IsZero() && !c.Now().Before(k.Expires):
+		return fault.Unauthenticated.Refuse(fault.ByKey, 0, "the key %s expired at %s: ask for a new one",
+			k.ID, k.Expires.Format(time.RFC3339))
 	}
 	return nil
 }
 
-// May returns nil if the caller has at least this role in the named tenant. It tells a stranger
+// May returns nil if the caller has at least this role in the named tenant. It tells another tenant's caller
 // nothing of whether that tenant exists.
 func (c *Caller) May(role tenant.Role, name string) error {
 	v := c.registry.view.Load()
@@ -102,7 +108,8 @@ func (c *Caller) May(role tenant.Role, name string) error {
 	case own.ID != k.TenantID || own.meter == nil:
 		return errWrongKey
 	case role != tenant.Operator && name != k.Tenant:
-		return fault.Forbidden.Refuse(fault.ByRole, 0, "the key belongs to the tenant %s, not %s: name that tenant, as with --tenant %[1]s", k.Tenant, fault.Quote(name))
+		return fault.Forbidden.Refuse(fault.ByRole, 0, "the key belongs to the tenant %s, not %s: name that tenant, as with --tenant %[1]s",
+			k.Tenant, fault.Quote(name))
 	case rank(role) == 0 || rank(k.Role) < rank(role):
 		return fault.Forbidden.Refuse(fault.ByRole, 0, "this call needs the role %s, and the key has %s: use another key", role, k.Role)
 	}

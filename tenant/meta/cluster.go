@@ -12,22 +12,25 @@ import (
 	"github.com/taograph/taograph/tenant"
 )
 
-// mostRoutes is for one tenant.
-const mostRoutes = 1000
+// maxRoutes is for one tenant.
+const maxRoutes = 1000
 
 // NodeSecret returns what the nodes of a cluster on this store know each other by, making it if need be.
 // Whoever can read it can read the data too.
 func (r *Registry) NodeSecret(ctx context.Context) (secret string, err error) {
-	if secret = r.view.Load().NodeSecret; secret != "" {
+	secret = r.view.Load().NodeSecret
+	if secret != "" {
 		return secret, nil
 	}
 	err = r.update(ctx, []string{settingsKey}, func(e *edit) error {
 		s, err := get[settings](e, settingsKey)
-		if secret = s.NodeSecret; err != nil || secret != "" {
+		secret = s.NodeSecret
+		if err != nil || secret != "" {
 			return err
 		}
 		secret = rand.Text() + rand.Text()
-		s.Format, s.NodeSecret = format, secret
+		s.Format = format
+		s.NodeSecret = secret
 		return put(e, settingsKey, s)
 	})
 	return secret, err
@@ -40,7 +43,7 @@ func (r *Registry) Node() *Caller { return &Caller{registry: r, node: true} }
 func (c *Caller) IsNode() bool { return c != nil && c.node }
 
 // Age returns how long ago the Meta table was last read.
-func (r *Registry) Age() time.Duration { return time.Since(*r.read.Load()) }
+func (r *Registry) Age() time.Duration { return r.clock.Since(*r.syncedAt.Load()) }
 
 // Routes returns the routes of each tenant that has any. They must not be changed.
 func (r *Registry) Routes() map[string]map[string]string { return r.view.Load().routes }
@@ -48,7 +51,8 @@ func (r *Registry) Routes() map[string]map[string]string { return r.view.Load().
 // CheckCluster refuses a name that no cluster can have.
 func CheckCluster(name string) error {
 	if !validName.MatchString(name) {
-		return fault.Invalid.Errorf("the cluster name %s is not 1 to 32 lower-case letters, digits and hyphens, starting with a letter", fault.Quote(name))
+		return fault.Invalid.Errorf("the cluster name %s is not 1 to 32 lower-case letters, digits and hyphens, starting with a letter",
+			fault.Quote(name))
 	}
 	return nil
 }
@@ -65,13 +69,15 @@ func (r *Registry) SetRoute(ctx context.Context, route tenant.Route) (_ tenant.I
 		return tenant.Info{}, err
 	}
 	return r.change(ctx, route.Name, func(rec *tenantRecord) error {
-		routes := map[string]string{route.Type: route.Cluster}
-		delete(rec.Routes, route.Type)
-		if maps.Copy(routes, rec.Routes); route.Cluster == "" {
+		routes := map[string]string{}
+		maps.Copy(routes, rec.Routes)
+		routes[route.Type] = route.Cluster
+		if route.Cluster == "" {
 			delete(routes, route.Type)
 		}
-		if rec.Routes = routes; len(routes) > mostRoutes {
-			return fault.Invalid.Errorf("the tenant %s has reached the limit of %d routes", route.Name, mostRoutes)
+		rec.Routes = routes
+		if len(routes) > maxRoutes {
+			return fault.Invalid.Errorf("the tenant %s has reached the limit of %d routes", route.Name, maxRoutes)
 		}
 		if len(routes) == 0 {
 			rec.Routes = nil
@@ -80,8 +86,8 @@ func (r *Registry) SetRoute(ctx context.Context, route tenant.Route) (_ tenant.I
 	})
 }
 
-// Divide shares the limit on queries among so many nodes, this one among them.
-func (r *Registry) Divide(nodes int) {
+// SetNodeCount divides the limit on queries among so many nodes, this one among them.
+func (r *Registry) SetNodeCount(nodes int) {
 	if n := int64(max(nodes, 1)); r.nodes.Swap(n) != n {
 		r.tuneAll()
 	}

@@ -13,10 +13,10 @@ import (
 	"github.com/taograph/taograph/tenant"
 )
 
-// mostDatabases is for one tenant. A token has a position for each.
-const mostDatabases = 64
+// maxDatabases is for one tenant. A token has a position for each.
+const maxDatabases = 64
 
-var errManyDatabases = fault.Invalid.Errorf("a tenant has at most %d databases", mostDatabases)
+var errManyDatabases = fault.Invalid.Errorf("a tenant has at most %d databases", maxDatabases)
 
 // place is where one of a tenant's databases lies: a namespace, with a log of its own.
 type place struct {
@@ -62,7 +62,8 @@ func (p place) shown() string {
 // checkNoPassword keeps passwords out of the Meta table, and so out of its dumps and replicas.
 func checkNoPassword(url string) error {
 	if dburl.HasPassword(url) {
-		return fault.Invalid.Errorf("the URL of a tenant's database is stored, so it may hold no password: put that in a file on every server, and add ?password_file=PATH")
+		return fault.Invalid.Errorf("the URL of a tenant's database is stored, so it may hold no password: " +
+			"put that in a file on every server, and add ?password_file=PATH")
 	}
 	return nil
 }
@@ -72,11 +73,13 @@ func (r *Registry) warnOfPasswords() {
 	for name, e := range r.view.Load().tenants {
 		for number, p := range e.Places {
 			if dburl.HasPassword(p.URL) {
-				r.log.Warn("the Meta table holds a database's password: remove it with taograph tenant move NAME --repoint --number N --database URL?password_file=PATH", "tenant", name, "number", number)
+				r.log.Warn("the Meta table holds a database's password: "+
+					"remove it with taograph tenant move NAME --repoint --number N --database URL?password_file=PATH", "tenant", name, "number", number)
 			}
 		}
 		if e.Move != nil && dburl.HasPassword(e.Move.To.URL) && !slices.Contains(e.Places, e.Move.To) {
-			r.log.Warn("the record of a move holds a database's password: once the move has ended, any repointing or taograph tenant set removes it", "tenant", name)
+			r.log.Warn("the record of a move holds a database's password: "+
+				"once the move has ended, any repointing or taograph tenant set removes it", "tenant", name)
 		}
 	}
 }
@@ -87,9 +90,11 @@ func (r *Registry) makePlace(ctx context.Context, name string, rec tenantRecord,
 	if r.Replica() {
 		return p, nil, fault.Unavailable.Errorf("the store is a replica, and takes no writes: make this call in the primary region")
 	}
-	if p = (place{URL: url, Shards: cmp.Or(shards, 1)}); url == "" {
+	if url == "" {
 		return p, nil, fault.Invalid.Errorf("a database is missing: give a mysql:// URL, or %s", tenant.MainDatabase)
-	} else if url == tenant.MainDatabase {
+	}
+	p = place{URL: url, Shards: cmp.Or(shards, 1)}
+	if url == tenant.MainDatabase {
 		p.URL = ""
 	}
 	if err := checkNoPassword(url); err != nil {
@@ -105,7 +110,8 @@ func (r *Registry) makePlace(ctx context.Context, name string, rec tenantRecord,
 		return p, nil, err
 	}
 	head, err := db.Head(ctx)
-	if p.Log = head.Log; head.Seq > 0 {
+	p.Log = head.Log
+	if head.Seq > 0 {
 		occupied = fault.Conflict.Errorf("the database already holds data of a tenant named %s: choose another name or database", name)
 	}
 	return p, occupied, err
@@ -119,7 +125,7 @@ func (r *Registry) Extend(ctx context.Context, x tenant.Extension) (tenant.Info,
 	was := r.view.Load().tenants[x.Name].tenantRecord
 	if len(was.Places) == 0 {
 		return tenant.Info{}, noTenant(x.Name)
-	} else if len(was.Places) == mostDatabases {
+	} else if len(was.Places) == maxDatabases {
 		return tenant.Info{}, errManyDatabases
 	}
 	p, occupied, err := r.makePlace(ctx, x.Name, was, x.Database, cmp.Or(x.Shards, was.Places[0].Shards))
@@ -186,11 +192,11 @@ func (d *Databases) load(ctx context.Context, number string) (*kcv.DB, error) {
 	if n >= len(d.places()) {
 		return nil, fault.Invalid.Errorf("the tenant %s has no database %d", d.name, n)
 	}
-	f := &follower{Databases: d, number: n, turn: make(chan struct{}, 1)}
-	if _, err := f.current(ctx); err != nil {
+	m := &movableDriver{Databases: d, number: n, changing: make(chan struct{}, 1)}
+	if _, err := m.current(ctx); err != nil {
 		return nil, err
 	}
-	return kcv.NewDB(f), nil
+	return kcv.NewDB(m), nil
 }
 
 // Load is what the tenant asks of its databases' connections.
@@ -202,7 +208,10 @@ func (d *Databases) Load() (sum kcv.Load) {
 		}
 		if pool, ok := backend.(kcv.Pooled); ok {
 			l := pool.Load(p.namespace(d.name))
-			sum = kcv.Load{Queries: sum.Queries + l.Queries, Retries: sum.Retries + l.Retries, Running: sum.Running + l.Running, Waiting: sum.Waiting + l.Waiting}
+			sum.Queries += l.Queries
+			sum.Retries += l.Retries
+			sum.Running += l.Running
+			sum.Waiting += l.Waiting
 		}
 	}
 	return sum

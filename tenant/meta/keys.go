@@ -12,6 +12,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/jonboulle/clockwork"
+
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/tenant"
 )
@@ -20,11 +22,11 @@ const (
 	// secretPrefix lets people and scanners recognise a key that has leaked.
 	secretPrefix = "tgk_"
 	idBytes      = 8
-	mostKeyName  = 100
-	// mostKeys is for one tenant, whose admin could otherwise fill the memory of every process.
-	mostKeys = 1000
+	maxKeyName   = 100
+	// maxKeys is for one tenant, whose admin could otherwise fill the memory of every process.
+	maxKeys = 1000
 
-	leastSecret, mostSecret = 32, 256
+	minSecret, maxSecret = 32, 256
 )
 
 // digest is a plain SHA-256: a secret is long and random, so there is no guessing to slow down.
@@ -39,7 +41,7 @@ func (r *Registry) CreateKey(ctx context.Context, s tenant.KeySpec) (tenant.Key,
 	if s.Role != tenant.Operator {
 		s.Tenant = cmp.Or(s.Tenant, tenant.Default)
 	}
-	if err := checkKey(s); err != nil {
+	if err := checkKey(s, r.clock.Now()); err != nil {
 		return tenant.Key{}, err
 	}
 	secret := secretPrefix + strings.ToLower(rand.Text())
@@ -51,13 +53,13 @@ func (r *Registry) CreateKey(ctx context.Context, s tenant.KeySpec) (tenant.Key,
 	return key, nil
 }
 
-func checkKey(s tenant.KeySpec) error {
+func checkKey(s tenant.KeySpec, now time.Time) error {
 	switch {
 	case rank(s.Role) == 0:
 		return fault.Invalid.Errorf("the role %s is not read, write, admin or operator", fault.Quote(string(s.Role)))
-	case len(s.Name) > mostKeyName || !utf8.ValidString(s.Name) || strings.ContainsFunc(s.Name, unicode.IsControl):
-		return fault.Invalid.Errorf("a key's name is one line of up to %d bytes", mostKeyName)
-	case !s.Expires.IsZero() && !s.Expires.After(time.Now()):
+	case len(s.Name) > maxKeyName || !utf8.ValidString(s.Name) || strings.ContainsFunc(s.Name, unicode.IsControl):
+		return fault.Invalid.Errorf("a key's name is one line of up to %d bytes", maxKeyName)
+	case !s.Expires.IsZero() && !s.Expires.After(now):
 		return fault.Invalid.Errorf("the key would have expired already, at %s: give a later time", s.Expires.UTC().Format(time.RFC3339))
 	case s.Role != tenant.Operator:
 		return checkName(s.Tenant)
@@ -70,8 +72,10 @@ func checkKey(s tenant.KeySpec) error {
 // Bootstrap makes a secret of the operator's choosing an operator key, unless it has been a key before.
 // So one that was revoked stays revoked.
 func (r *Registry) Bootstrap(ctx context.Context, secret string) (tenant.Key, error) {
-	if len(secret) < leastSecret || len(secret) > mostSecret || strings.ContainsFunc(secret, func(c rune) bool { return c <= ' ' || c > '~' }) {
-		return tenant.Key{}, fault.Invalid.Errorf("a bootstrap key is %d to %d printable ASCII characters without spaces: make one with openssl rand -hex 32", leastSecret, mostSecret)
+	unprintable := func(c rune) bool { return c <= ' ' || c > '~' }
+	if len(secret) < minSecret || len(secret) > maxSecret || strings.ContainsFunc(secret, unprintable) {
+		return tenant.Key{}, fault.Invalid.Errorf("a bootstrap key is %d to %d printable ASCII characters without spaces: "+
+			"make one with openssl rand -hex 32", minSecret, maxSecret)
 	}
 	if known := r.view.Load().keys[hash(secret).id()]; known != nil { // so a restart needs no write, as on a full disk
 		return known.Key, nil
@@ -83,47 +87,52 @@ func (r *Registry) addKey(ctx context.Context, s tenant.KeySpec, secret string) 
 	if err := r.refresh(ctx, 0); err != nil {
 		return key, err
 	}
-	spent, err := r.view.Load().roomForKey(s.Tenant)
+	invalid, err := r.view.Load().roomForKey(s.Tenant, r.clock)
 	if err != nil {
 		return key, err
 	}
 	rec := keyRecord{Format: format, Hash: hash(secret)}
-	rec.Key = tenant.Key{ID: rec.Hash.id(), Role: s.Role, Tenant: s.Tenant, Name: s.Name, Created: now(), Expires: s.Expires.UTC()}
-	err = r.update(ctx, append(spent, settingsKey, keyPrefix+rec.ID), func(e *edit) error {
+	rec.Key = tenant.Key{ID: rec.Hash.id(), Role: s.Role, Tenant: s.Tenant, Name: s.Name, Expires: s.Expires.UTC()}
+	rec.Created = timestamp(r.clock.Now())
+	err = r.update(ctx, append(invalid, settingsKey, keyPrefix+rec.ID), func(e *edit) error {
 		if old, err := get[keyRecord](e, keyPrefix+rec.ID); err != nil || old.ID != "" {
 			key = old.Key
 			return err
 		}
-		if key = rec.Key; s.Tenant != "" {
-			owner, err := e.living(s.Tenant)
-			if rec.TenantID = owner.ID; err != nil {
+		key = rec.Key
+		if s.Tenant != "" {
+			owner, err := e.existing(s.Tenant)
+			if err != nil {
 				return err
 			}
+			rec.TenantID = owner.ID
 		}
 		all, err := get[settings](e, settingsKey)
-		all.Format, all.Keyed = format, true
-		return cmp.Or(err, put(e, settingsKey, all), put(e, keyPrefix+rec.ID, rec), e.erase(spent))
+		all.Format = format
+		all.Keyed = true
+		return cmp.Or(err, put(e, settingsKey, all), put(e, keyPrefix+rec.ID, rec), e.erase(invalid))
 	})
 	return key, err
 }
 
 // roomForKey returns the rows to erase: a tenant's revoked and expired keys, once it has too many.
-func (v *view) roomForKey(name string) (spent []string, err error) {
+func (v *view) roomForKey(name string, c clockwork.Clock) (invalid []string, err error) {
 	held := 0
 	for id, k := range v.keys {
 		if name != "" && k.Tenant == name {
-			if held++; k.spent() != nil {
-				spent = append(spent, keyPrefix+id)
+			held++
+			if k.checkValid(c) != nil {
+				invalid = append(invalid, keyPrefix+id)
 			}
 		}
 	}
-	if held < mostKeys {
+	if held < maxKeys {
 		return nil, nil
 	}
-	if held-len(spent) >= mostKeys {
-		return nil, fault.Conflict.Errorf("the tenant %s has reached the limit of %d keys: revoke some", name, mostKeys)
+	if held-len(invalid) >= maxKeys {
+		return nil, fault.Conflict.Errorf("the tenant %s has reached the limit of %d keys: revoke some", name, maxKeys)
 	}
-	return spent, nil
+	return invalid, nil
 }
 
 // Keys returns the keys of a tenant, or all for "", by tenant and then oldest first.
@@ -163,7 +172,7 @@ func (r *Registry) RevokeKey(ctx context.Context, id, of string) (tenant.Key, er
 		if !rec.Revoked.IsZero() {
 			return nil
 		}
-		rec.Revoked = now()
+		rec.Revoked = timestamp(r.clock.Now())
 		return put(e, keyPrefix+id, rec)
 	})
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	mostQueries      = 10_000
+	maxQueries       = 10_000
 	defaultEdgeQueue = 1000
 )
 
@@ -47,15 +47,16 @@ func (r *Registry) SetLimits(ctx context.Context, c tenant.LimitsChange) (tenant
 	err := r.update(ctx, []string{settingsKey, logKey}, func(e *edit) error {
 		s, err := get[settings](e, settingsKey)
 		err = cmp.Or(err,
-			assign(&s.Limits.Queries, c.Queries, "queries", kcv.LeastQueries, mostQueries),
+			assign(&s.Limits.Queries, c.Queries, "queries", kcv.LeastQueries, maxQueries),
 			assign(&s.Limits.Queue, c.Queue, "queue", 1, 1e6),
 			assign(&s.Limits.WaitMillis, c.WaitMillis, "wait_ms", 1, 60_000),
 			assign(&s.Limits.EdgeQueue, c.EdgeQueue, "edge_queue", 1, 1e6),
 			e.setLogRetention(c.LogRetentionMillis),
 		)
-		if s.Format = format; err != nil {
+		if err != nil {
 			return err
 		}
+		s.Format = format
 		return put(e, settingsKey, s)
 	})
 	if err != nil {

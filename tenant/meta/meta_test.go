@@ -110,7 +110,7 @@ func TestATenantsKeysAreBoundedAndSpentOnesMakeRoom(t *testing.T) {
 	require.NoError(t, err)
 	rec := *all[0].view.Load().keys[first.ID]
 	var rows []string
-	for i := range mostKeys - 1 {
+	for i := range maxKeys - 1 {
 		rows = append(rows, keyPrefix+hash(strings.Repeat("k", i)).id())
 	}
 	require.NoError(t, all[0].update(ctx, rows, func(e *edit) error {
@@ -125,7 +125,7 @@ func TestATenantsKeysAreBoundedAndSpentOnesMakeRoom(t *testing.T) {
 	require.NoError(t, failure(all[1].CreateKey(ctx, spec)))
 	keys, err := all[0].Keys(ctx, tenant.Default)
 	require.NoError(t, err)
-	require.Len(t, keys, mostKeys)
+	require.Len(t, keys, maxKeys)
 }
 
 func TestADeletionThatWasCutOffIsFinished(t *testing.T) {
@@ -179,7 +179,7 @@ func TestAStrangerWhoHangsUpCountsTowardsThePace(t *testing.T) {
 	r.Identify(gone, "wrong")
 	r.refreshing <- struct{}{}
 	defer func() { <-r.refreshing }()
-	require.True(t, r.began.After(came))
+	require.True(t, r.lastRound.After(came))
 }
 
 func TestBootstrapWritesNothingForAKeyThatIsKnown(t *testing.T) {

@@ -24,7 +24,7 @@ type moveRecord struct {
 	State   tenant.MoveState `json:"state"`
 	Started time.Time        `json:"started"`
 
-	// Runner is the one run of one process that may change the record. It counts Beat up while it lives.
+	// Runner is the one run of one process that may change the record. Beat counts its heartbeats.
 	Runner string `json:"runner,omitzero"`
 	Beat   int    `json:"beat,omitzero"`
 
@@ -75,7 +75,8 @@ func (r *Registry) Move(ctx context.Context, x tenant.Move) (tenant.Info, error)
 	}
 	was := t.record()
 	if x.Number < 0 || x.Number >= len(was.Places) {
-		return tenant.Info{}, fault.Invalid.Errorf("the tenant %s has no database %d: its %d are numbered from 0", x.Name, x.Number, len(was.Places))
+		return tenant.Info{}, fault.Invalid.Errorf("the tenant %s has no database %d: its %d are numbered from 0",
+			x.Name, x.Number, len(was.Places))
 	}
 	from := was.Places[x.Number]
 	to := from.changedBy(x)
@@ -99,7 +100,7 @@ func (r *Registry) Move(ctx context.Context, x tenant.Move) (tenant.Info, error)
 		case rec.Move.running():
 			err = rec.Move.checkSame(x)
 		default:
-			err = rec.startMove(x)
+			err = rec.startMove(x, r.clock.Now())
 		}
 		if err == nil {
 			rec.Move.Runner = runner
@@ -115,13 +116,15 @@ func (r *Registry) Move(ctx context.Context, x tenant.Move) (tenant.Info, error)
 }
 
 func (p place) changedBy(x tenant.Move) place {
-	if p.URL, p.Shards = cmp.Or(x.Database, p.URL), cmp.Or(x.Shards, p.Shards); p.URL == tenant.MainDatabase {
+	p.URL = cmp.Or(x.Database, p.URL)
+	p.Shards = cmp.Or(x.Shards, p.Shards)
+	if p.URL == tenant.MainDatabase {
 		p.URL = ""
 	}
 	return p
 }
 
-func (rec *tenantRecord) startMove(x tenant.Move) error {
+func (rec *tenantRecord) startMove(x tenant.Move, now time.Time) error {
 	from := rec.Places[x.Number]
 	to := from.changedBy(x)
 	if x.Database == "" && x.Shards == 0 {
@@ -131,11 +134,11 @@ func (rec *tenantRecord) startMove(x tenant.Move) error {
 	}
 	to.Slot = rec.freeSlot()
 	rec.NextSlot = (to.Slot + 1) % slots
-	id := uint64(time.Now().UnixMicro()) // which goes on growing though this table is put back to an earlier time
+	id := uint64(now.UnixMicro()) // which goes on growing though this table is put back to an earlier time
 	if rec.Move != nil {
 		id = max(id, rec.Move.ID+1)
 	}
-	rec.Move = &moveRecord{ID: id, Number: x.Number, From: from, To: to, State: tenant.MoveCopying, Started: now()}
+	rec.Move = &moveRecord{ID: id, Number: x.Number, From: from, To: to, State: tenant.MoveCopying, Started: timestamp(now)}
 	return nil
 }
 
@@ -143,9 +146,11 @@ func (m *moveRecord) checkSame(x tenant.Move) error {
 	switch {
 	case x == tenant.Move{Name: x.Name}:
 	case m.State == tenant.MoveUndoing:
-		return fault.Conflict.Errorf("the last move of the tenant %s is being undone: wait for that with taograph tenant move %[1]s --wait", x.Name)
+		return fault.Conflict.Errorf("the last move of the tenant %s is being undone: wait for that with taograph tenant move %[1]s --wait",
+			x.Name)
 	case x.Number != m.Number || m.To.changedBy(x) != m.To:
-		return fault.Conflict.Errorf("database %d of the tenant %s is moving to %s, in %d shards: let that end, or stop it with taograph tenant move %[2]s --cancel",
+		return fault.Conflict.Errorf(
+			"database %d of the tenant %s is moving to %s, in %d shards: let that end, or stop it with taograph tenant move %[2]s --cancel",
 			m.Number, x.Name, m.To.shown(), m.To.Shards)
 	}
 	return nil
@@ -165,7 +170,8 @@ func (rec *tenantRecord) cancelMove(x tenant.Move) error {
 // repoint is allowed during a move, whose source may be the database that failed.
 func (r *Registry) repoint(ctx context.Context, x tenant.Move, from, to place) (tenant.Info, error) {
 	if _, err := r.openPlace(ctx, x.Name, to); errors.Is(err, kcv.ErrNotFound) {
-		return tenant.Info{}, fault.Conflict.Errorf("%s is no replica of database %d of the tenant %s: to copy the data there, move it without repointing (%w)", to.shown(), x.Number, x.Name, err)
+		return tenant.Info{}, fault.Conflict.Errorf("%s is no replica of database %d of the tenant %s: "+
+			"to copy the data there, move it without repointing (%w)", to.shown(), x.Number, x.Name, err)
 	} else if err != nil && !gone(err) { // a sealed source still leads to its copy
 		return tenant.Info{}, err
 	}
@@ -173,7 +179,8 @@ func (r *Registry) repoint(ctx context.Context, x tenant.Move, from, to place) (
 		if x.Number >= len(rec.Places) || rec.Places[x.Number] != from {
 			return errPlacesChanged(x.Name)
 		}
-		if rec.Places[x.Number] = to; rec.Move.pending(x.Number) {
+		rec.Places[x.Number] = to
+		if rec.Move.pending(x.Number) {
 			rec.Move.From = to
 		}
 		return nil
@@ -185,7 +192,8 @@ func (r *Registry) side(ctx context.Context, name string, id uint64, p place) (k
 	backend, err := r.backend(ctx, p.URL)
 	movable, canMove := backend.(kcv.Mover)
 	if err == nil && !canMove {
-		err = fault.Invalid.Errorf("an embedded store has no shards, and a tenant cannot move into or out of one while in use: take a taograph backup, and restore it")
+		err = fault.Invalid.Errorf("an embedded store has no shards, and a tenant cannot move into or out of one while in use: " +
+			"take a taograph backup, and restore it")
 	}
 	return movable, kcv.MoveSide{Move: id, Log: p.Log, Namespace: p.namespace(name), Shards: p.Shards}, err
 }

@@ -10,19 +10,19 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tenant"
 )
 
 const (
-	beatInterval = 2 * time.Second
+	heartbeatInterval = 2 * time.Second
 	// moveLease is how long a move's record may stand still before another process takes it over. Only
 	// speed depends on it.
 	moveLease = 20 * time.Second
-	// dropPatience is how long a move tries to reach a database only to drop tables in it.
-	dropPatience = time.Minute
+	// dropTimeout is how long a move tries to reach a database only to drop tables in it.
+	dropTimeout = time.Minute
 )
 
 // moves is what one process does about moves.
@@ -30,12 +30,12 @@ type moves struct {
 	ctx     context.Context // ends with the Registry
 	running sync.WaitGroup
 
-	mu    sync.Mutex
-	beats map[string]beat // of the moves under way, by tenant
+	mu         sync.Mutex
+	heartbeats map[string]heartbeat // of the moves under way, by tenant
 }
 
-// beat is judged by this process's own clock.
-type beat struct {
+// heartbeat is judged by this process's own clock.
+type heartbeat struct {
 	runner string
 	count  int
 	seen   time.Time
@@ -49,19 +49,21 @@ func (m *moves) wait() {
 
 // ResumeMoves takes over the moves whose records have stood still for longer than lease, since an earlier call.
 func (r *Registry) ResumeMoves(ctx context.Context, lease time.Duration) {
-	beats, abandoned := map[string]beat{}, map[string]beat{}
+	heartbeats, abandoned := map[string]heartbeat{}, map[string]heartbeat{}
 	r.moves.mu.Lock()
 	for name, e := range r.view.Load().tenants {
 		if !e.Move.running() || e.State == tenant.Deleting {
 			continue
 		}
-		if b := r.moves.beats[name]; b.runner != e.Move.Runner || b.count != e.Move.Beat {
-			beats[name] = beat{e.Move.Runner, e.Move.Beat, time.Now()}
-		} else if beats[name] = b; time.Since(b.seen) >= lease {
+		b := r.moves.heartbeats[name]
+		if b.runner != e.Move.Runner || b.count != e.Move.Beat {
+			b = heartbeat{e.Move.Runner, e.Move.Beat, r.clock.Now()}
+		} else if r.clock.Since(b.seen) >= lease {
 			abandoned[name] = b
 		}
+		heartbeats[name] = b
 	}
-	r.moves.beats = beats
+	r.moves.heartbeats = heartbeats
 	r.moves.mu.Unlock()
 	for name, b := range abandoned {
 		runner := rand.Text()
@@ -86,9 +88,16 @@ type runner struct {
 	progress atomic.Pointer[kcv.MoveProgress]
 }
 
-var phaseStates = [...]tenant.MoveState{kcv.MoveCopying: tenant.MoveCopying, kcv.MoveVerifying: tenant.MoveVerifying, kcv.MoveSwitching: tenant.MoveSwitching}
+// moveEdit changes a move's record, and its tenant's.
+type moveEdit func(*moveRecord, *tenantRecord)
 
-var errRelieved = errors.New("the move has ended, or has another runner")
+var phaseStates = [...]tenant.MoveState{
+	kcv.MoveCopying:   tenant.MoveCopying,
+	kcv.MoveVerifying: tenant.MoveVerifying,
+	kcv.MoveSwitching: tenant.MoveSwitching,
+}
+
+var errSuperseded = errors.New("the move has ended, or has another runner")
 
 func (r *Registry) runMove(name, id string) {
 	r.moves.mu.Lock()
@@ -103,71 +112,78 @@ func (r *runner) run() {
 	var beating sync.WaitGroup
 	beating.Go(func() {
 		defer cancel()
-		for backoff.Sleep(ctx, beatInterval) {
-			if _, err := r.edit(ctx, nil); errors.Is(err, errRelieved) {
+		for clock.Sleep(ctx, r.clock, heartbeatInterval) {
+			if _, err := r.edit(ctx, nil); errors.Is(err, errSuperseded) {
 				return
 			}
 		}
 	})
 	var last *moveRecord
 	var trouble error
-	for troubled := time.Now(); ctx.Err() == nil; {
+	for failingSince := r.clock.Now(); ctx.Err() == nil; {
 		m, err := r.edit(ctx, func(m *moveRecord, _ *tenantRecord) {
 			if trouble != nil {
 				m.Trouble = trouble.Error()
 			}
 		})
-		if errors.Is(err, errRelieved) {
+		if errors.Is(err, errSuperseded) {
 			break
 		}
 		if err == nil {
-			last, err = m, fault.Reveal(r.step(ctx, m, time.Since(troubled) > dropPatience))
+			last = m
+			err = fault.Reveal(r.step(ctx, m, r.clock.Since(failingSince) > dropTimeout))
 		}
 		if trouble == nil {
-			troubled = time.Now()
+			failingSince = r.clock.Now()
 		}
-		if trouble = err; err != nil && !errors.Is(err, errRelieved) {
-			backoff.Sleep(ctx, pollInterval)
+		trouble = err
+		if err != nil && !errors.Is(err, errSuperseded) {
+			clock.Sleep(ctx, r.clock, pollInterval)
 		}
 	}
 	cancel()
 	beating.Wait()
-	r.tidy(last)
+	r.dropLeftovers(last)
 }
 
-// edit beats, stores the progress, and then lets fn, which may be nil, change the record.
-func (r *runner) edit(ctx context.Context, fn func(*moveRecord, *tenantRecord)) (m *moveRecord, err error) {
+// edit counts a heartbeat, stores the progress, and then lets fn, which may be nil, change the record.
+func (r *runner) edit(ctx context.Context, fn moveEdit) (m *moveRecord, err error) {
 	_, err = r.change(ctx, r.name, func(rec *tenantRecord) error {
-		if m = rec.Move; !m.running() || m.Runner != r.id {
-			return errRelieved
+		m = rec.Move
+		if !m.running() || m.Runner != r.id {
+			return errSuperseded
 		}
 		m.Beat++
 		if p := r.progress.Load(); p != nil && m.pending(m.Number) && m.State != tenant.MoveUndoing {
-			m.State, m.Copied, m.Verified, m.PausedMillis, m.Trouble = phaseStates[p.Phase], p.Copied, p.Verified, p.Paused.Milliseconds(), ""
+			m.State = phaseStates[p.Phase]
+			m.Copied, m.Verified = p.Copied, p.Verified
+			m.PausedMillis = p.Paused.Milliseconds()
+			m.Trouble = ""
 		}
 		if fn != nil {
 			fn(m, rec)
 		}
-		m.Failure, m.Trouble = strings.ToValidUTF8(m.Failure, "?"), strings.ToValidUTF8(m.Trouble, "?") // a server may quote a key
+		m.Failure = strings.ToValidUTF8(m.Failure, "?") // a server may quote a key
+		m.Trouble = strings.ToValidUTF8(m.Trouble, "?")
 		return nil
 	})
 	if errors.Is(err, fault.NotFound) && !gone(err) { // the tenant is being deleted
-		return nil, errRelieved
+		return nil, errSuperseded
 	}
 	return m, err
 }
 
 // step takes the move to its next stored state. An error is one to try again after.
-func (r *runner) step(ctx context.Context, m *moveRecord, outOfPatience bool) error {
-	var next func(*moveRecord, *tenantRecord)
+func (r *runner) step(ctx context.Context, m *moveRecord, timedOut bool) error {
+	var next moveEdit
 	var err error
 	switch m.State {
 	case tenant.MoveDropping:
-		// Other processes get the time to let go of the tables, and to settle commits by their log.
-		backoff.Sleep(ctx, 2*pollInterval)
-		next, err = r.end(ctx, m, m.From, tenant.MoveDone, outOfPatience)
+		// Other processes get the time to let go of the tables, and to look in their log for commits whose replies were lost.
+		clock.Sleep(ctx, r.clock, 2*pollInterval)
+		next, err = r.end(ctx, m, m.From, tenant.MoveDone, timedOut)
 	case tenant.MoveUndoing:
-		next, err = r.undo(ctx, m, outOfPatience)
+		next, err = r.undo(ctx, m, timedOut)
 	default:
 		next, err = r.copy(ctx, m)
 	}
@@ -178,20 +194,23 @@ func (r *runner) step(ctx context.Context, m *moveRecord, outOfPatience bool) er
 }
 
 func switchPlace(m *moveRecord, rec *tenantRecord) {
-	rec.Places[m.Number], m.State, m.Failure, m.Trouble = m.To, tenant.MoveDropping, "", ""
+	rec.Places[m.Number] = m.To
+	m.State = tenant.MoveDropping
+	m.Failure, m.Trouble = "", ""
 }
 
-func (r *runner) copy(ctx context.Context, m *moveRecord) (func(*moveRecord, *tenantRecord), error) {
+func (r *runner) copy(ctx context.Context, m *moveRecord) (moveEdit, error) {
 	err := fault.Reveal(r.moveOut(ctx, m))
 	if err == nil {
 		return switchPlace, nil
 	}
-	r.progress.Store(nil) // or the next beat would take it for a sign that the trouble is over
+	r.progress.Store(nil) // or the next heartbeat would take it for a sign that the trouble is over
 	if code := fault.CodeOf(err); code == fault.Unavailable || code == fault.Overloaded || ctx.Err() != nil {
 		return nil, err
 	}
 	return func(m *moveRecord, _ *tenantRecord) {
-		m.State, m.Failure, m.Trouble = tenant.MoveUndoing, err.Error(), ""
+		m.State = tenant.MoveUndoing
+		m.Failure, m.Trouble = err.Error(), ""
 	}, nil
 }
 
@@ -208,7 +227,7 @@ func (r *runner) moveOut(ctx context.Context, m *moveRecord) error {
 }
 
 // undo never gives up on the source, which alone knows whether the copy has taken over.
-func (r *runner) undo(ctx context.Context, m *moveRecord, outOfPatience bool) (func(*moveRecord, *tenantRecord), error) {
+func (r *runner) undo(ctx context.Context, m *moveRecord, timedOut bool) (moveEdit, error) {
 	from, source, err := r.side(ctx, r.name, m.ID, m.From)
 	if err != nil {
 		return nil, err
@@ -217,33 +236,36 @@ func (r *runner) undo(ctx context.Context, m *moveRecord, outOfPatience bool) (f
 		return switchPlace, err
 	}
 	if m.Failure != "" {
-		return r.end(ctx, m, m.To, tenant.MoveFailed, outOfPatience)
+		return r.end(ctx, m, m.To, tenant.MoveFailed, timedOut)
 	}
-	return r.end(ctx, m, m.To, tenant.MoveCancelled, outOfPatience)
+	return r.end(ctx, m, m.To, tenant.MoveCancelled, timedOut)
 }
 
 // end drops the side that is spare. It waits for a snapshot however long that lasts, but a database that
 // is gone must not bar every later move.
-func (r *runner) end(ctx context.Context, m *moveRecord, spare place, state tenant.MoveState, outOfPatience bool) (func(*moveRecord, *tenantRecord), error) {
+func (r *runner) end(ctx context.Context, m *moveRecord, spare place, state tenant.MoveState, timedOut bool) (moveEdit, error) {
 	var left string
 	if err := fault.Reveal(r.dropSpare(ctx, r.name, m)); err != nil {
-		if code := fault.CodeOf(err); code == fault.Conflict || !outOfPatience && code != fault.Forbidden && code != fault.Invalid {
+		if code := fault.CodeOf(err); code == fault.Conflict || !timedOut && code != fault.Forbidden && code != fault.Invalid {
 			return nil, err
 		}
 		left = fmt.Sprintf("any tables %s_* in %s are left, for you to drop: %v", spare.namespace(r.name), spare.shown(), err)
 	}
 	return func(m *moveRecord, _ *tenantRecord) {
-		m.State, m.Trouble, m.From, m.Runner, m.Beat = state, left, place{}, "", 0
+		m.State = state
+		m.Trouble = left
+		m.From = place{}
+		m.Runner, m.Beat = "", 0
 	}, nil
 }
 
-// tidy drops the tables that r may have made after another process, which cancelled the move or deleted
+// dropLeftovers drops the tables that r may have made after another process, which cancelled the move or deleted
 // the tenant, had dropped the copy.
-func (r *runner) tidy(last *moveRecord) {
+func (r *runner) dropLeftovers(last *moveRecord) {
 	if last == nil || !last.pending(last.Number) || last.State == tenant.MoveUndoing {
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.moves.ctx, dropPatience)
+	ctx, cancel := clock.WithTimeout(r.moves.ctx, r.clock, dropTimeout)
 	defer cancel()
 	if r.refresh(ctx, 0) != nil {
 		return

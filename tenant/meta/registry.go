@@ -1,5 +1,3 @@
-// Package meta keeps the Meta table: a store's tenants, with their databases, quotas and keys. Each
-// process holds a copy that follows the table's log.
 package meta
 
 import (
@@ -12,6 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jonboulle/clockwork"
+
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/kcv"
@@ -19,15 +20,15 @@ import (
 	"github.com/taograph/taograph/tenant/quota"
 )
 
-// patience is how long a call waits for news of the table before it goes by what is known.
-const patience = 2 * time.Second
+// refreshTimeout is how long a call waits to read the table before it goes by what is known.
+const refreshTimeout = 2 * time.Second
 
 var validName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,31}$`)
 
 // Dialer opens the database that a URL names.
 type Dialer func(ctx context.Context, url string) (kcv.Backend, error)
 
-// Registry is the Meta table of one store. It is safe for concurrent use, and several processes may
+// Registry is one process's copy of a store's Meta table. It is safe for concurrent use, and several processes may
 // share the store.
 type Registry struct {
 	main      kcv.Backend
@@ -35,17 +36,17 @@ type Registry struct {
 	databases *lazy.Map[kcv.Backend]
 	replicas  atomic.Pointer[replicas]
 	log       *slog.Logger
-	retention time.Duration // of the table's log; a process that is further behind reads the table
-	created   bool          // whether this process set the store up
+	clock     clockwork.Clock
+	created   bool // whether this process set the store up
 
 	maxStaleness time.Duration
 	lag          atomic.Pointer[func() time.Duration] // of a further region
 
 	view       atomic.Pointer[view]
 	refreshing chan struct{} // holds a value during a round, and guards the next two
-	began      time.Time
-	outcome    error
-	read       atomic.Pointer[time.Time] // when the last round that worked began
+	lastRound  time.Time     // when that began
+	lastErr    error
+	syncedAt   atomic.Pointer[time.Time] // when the last round that worked began
 
 	tuning sync.Mutex
 	caps   map[string]int // the queries that each database's URL allows
@@ -62,6 +63,8 @@ type Options struct {
 	Logger *slog.Logger
 	// MaxStaleness is DefaultMaxStaleness unless it is positive.
 	MaxStaleness time.Duration
+	// Clock is the real one if nil.
+	Clock clockwork.Clock
 }
 
 // Open opens the Meta table in main, and creates it and the default tenant if they are missing. dial
@@ -74,8 +77,16 @@ func Open(ctx context.Context, main kcv.Backend, dial Dialer, o Options) (*Regis
 	if err := db.OpenStore(ctx, store); err != nil {
 		return nil, err
 	}
-	r := &Registry{main: main, db: db, databases: lazy.NewMap(dial), log: o.Logger, retention: time.Hour, refreshing: make(chan struct{}, 1), caps: map[string]int{}}
-	r.maxStaleness = cmp.Or(max(o.MaxStaleness, 0), DefaultMaxStaleness)
+	r := &Registry{
+		main:         main,
+		db:           db,
+		databases:    lazy.NewMap(dial),
+		log:          o.Logger,
+		clock:        clock.OrReal(o.Clock),
+		maxStaleness: cmp.Or(max(o.MaxStaleness, 0), DefaultMaxStaleness),
+		refreshing:   make(chan struct{}, 1),
+		caps:         map[string]int{},
+	}
 	r.view.Store(&view{logChanged: make(chan struct{})})
 	r.replicas.Store(&replicas{backends: lazy.NewMap(dial)})
 	// Reading comes before any write, so that a store of a newer format is left untouched.
@@ -148,7 +159,7 @@ func (r *Registry) OpenTenant(ctx context.Context, name string) (Tenant, error) 
 	wait := ctx
 	if r.Knows(name) {
 		var cancel context.CancelFunc
-		wait, cancel = context.WithTimeout(ctx, patience)
+		wait, cancel = clock.WithTimeout(ctx, r.clock, refreshTimeout)
 		defer cancel()
 	}
 	stale := r.refresh(wait, 0)
@@ -187,7 +198,8 @@ func (r *Registry) conceal(ctx context.Context, err error) error {
 
 func checkName(name string) error {
 	if !validName.MatchString(name) {
-		return fault.Invalid.Errorf("the tenant name %s is not 1 to 32 lower-case letters, digits and hyphens, starting with a letter", fault.Quote(name))
+		return fault.Invalid.Errorf("the tenant name %s is not 1 to 32 lower-case letters, digits and hyphens, starting with a letter",
+			fault.Quote(name))
 	}
 	if name == namespace {
 		return fault.Invalid.Errorf("the tenant name %s is reserved: choose another", name)

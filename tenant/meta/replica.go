@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/kcv"
@@ -35,9 +36,10 @@ type replicas struct {
 func (r *Registry) UseReplicas(ctx context.Context, use Replicas) error {
 	r.replicas.Store(&replicas{use, lazy.NewMap(use.Dial)})
 	for i := range use.URLs {
-		brief, cancel := context.WithTimeout(ctx, patience)
+		brief, cancel := clock.WithTimeout(ctx, r.clock, refreshTimeout)
 		_, err := r.replica(brief, i)
-		if cancel(); errors.Is(err, fault.Unavailable) || errors.Is(err, context.DeadlineExceeded) {
+		cancel()
+		if errors.Is(err, fault.Unavailable) || errors.Is(err, context.DeadlineExceeded) {
 			r.log.Warn("a replica does not answer, and will be used once it does", "replica", place{URL: use.URLs[i]}.shown(), "error", err)
 		} else if err != nil {
 			return err
@@ -97,31 +99,31 @@ func (r *Registry) nearest(ctx context.Context, name string, p place) (kcv.Backe
 	return nil, fault.Unavailable.Errorf("no replica here answers with the tenant %s's data: name one with --replica", name)
 }
 
-// Numbered returns the number of the database that has a log, or -1.
-func (d *Databases) Numbered(ctx context.Context, log uint64) (int, error) {
+// NumberOf returns the number of the database that has a log, or -1.
+func (d *Databases) NumberOf(ctx context.Context, log uint64) (int, error) {
 	find := func() int { return slices.IndexFunc(d.places(), func(p place) bool { return p.Log == log }) }
 	if n := find(); n >= 0 {
 		return n, nil
 	}
-	err := d.registry.refresh(ctx, strangerPace)
+	err := d.registry.refresh(ctx, lookupInterval)
 	return find(), err
 }
 
 // Position returns how much of the Meta table's log this process has read.
 func (r *Registry) Position() kcv.Position { return r.view.Load().at }
 
-// Behind is the function of that name, for the Meta table.
+// Behind is BehindIn for the Meta table's own log.
 func (r *Registry) Behind(ctx context.Context, at kcv.Position) (time.Duration, error) {
-	return Behind(ctx, r.db, at)
+	return r.BehindIn(ctx, r.db, at)
 }
 
-// Behind returns the age of the oldest commit in db that a reader at a position lacks, or zero.
-func Behind(ctx context.Context, db *kcv.DB, at kcv.Position) (time.Duration, error) {
+// BehindIn returns the age of the oldest commit in db that a reader at a position lacks, or zero.
+func (r *Registry) BehindIn(ctx context.Context, db *kcv.DB, at kcv.Position) (time.Duration, error) {
 	if head, err := db.Head(ctx); err != nil || head.Log != at.Log || head.Seq <= at.Seq {
 		return 0, err
 	}
 	written, err := db.Time(ctx, kcv.Position{Log: at.Log, Seq: at.Seq + 1})
-	return max(0, time.Since(written)), err
+	return max(0, r.clock.Since(written)), err
 }
 
 // regionPrefix tells a region's pass from a key.
@@ -139,7 +141,8 @@ func (r *Registry) RegionPass(ctx context.Context) (string, error) {
 	if secret := r.view.Load().NodeSecret; secret != "" {
 		return regionPass(secret), nil
 	}
-	return "", cmp.Or(err, fault.Unavailable.Errorf("the replica shows no sign of a server in the primary region: start one there, and let the replica catch up"))
+	return "", cmp.Or(err, fault.Unavailable.Errorf(
+		"the replica shows no sign of a server in the primary region: start one there, and let the replica catch up"))
 }
 
 // Region returns the caller that a further region is, or nil if what it presented does not look like a pass.
@@ -150,7 +153,8 @@ func (r *Registry) Region(presented string) (*Caller, error) {
 	case !strings.HasPrefix(presented, regionPrefix):
 		return nil, nil
 	case secret == "" || !hmac.Equal([]byte(presented), []byte(regionPass(secret))):
-		return nil, fault.Unauthenticated.Refuse(fault.ByKey, 0, "the two regions have different stores: check --store and --primary-region")
+		return nil, fault.Unauthenticated.Refuse(fault.ByKey, 0,
+			"the two regions have different stores: check --store and --primary-region")
 	case r.Replica():
 		return nil, fault.Forbidden.Refuse(fault.ByRole, 0, "the server that --primary-region names is itself in a further region")
 	}

@@ -10,7 +10,7 @@ import (
 
 const (
 	defaultLogRetention = 24 * time.Hour
-	mostLogRetention    = 100 * 365 * 24 * time.Hour
+	maxLogRetention     = 100 * 365 * 24 * time.Hour
 )
 
 // logSettings has a row of its own, since format 1 refuses a new field in the store's.
@@ -33,7 +33,7 @@ func (r *Registry) LogRetention() (time.Duration, <-chan struct{}) {
 // only if no other process can be relying on it.
 func (r *Registry) AskLogRetention(ctx context.Context, asked time.Duration) error {
 	_, shared := r.main.(kcv.Pooled)
-	want := logSettings{Format: format, RetentionMillis: max(1, min(asked, mostLogRetention).Milliseconds())}
+	want := logSettings{Format: format, RetentionMillis: max(1, min(asked, maxLogRetention).Milliseconds())}
 	changes := func(stored logSettings) bool {
 		return want.retention() > stored.retention() || want.retention() < stored.retention() && (r.created || !shared)
 	}
@@ -47,7 +47,8 @@ func (r *Registry) AskLogRetention(ctx context.Context, asked time.Duration) err
 		})
 	}
 	if kept, _ := r.LogRetention(); err == nil && kept > want.retention() {
-		r.log.Warn("the store keeps its log for longer than this process asked: shorten that with taograph limits set --log-retention", "asked", asked, "kept", kept)
+		r.log.Warn("the store keeps its log for longer than this process asked: shorten that with taograph limits set --log-retention",
+			"asked", asked, "kept", kept)
 	}
 	return err
 }
@@ -57,7 +58,7 @@ func (e *edit) setLogRetention(millis *int64) error {
 		return nil
 	}
 	s := logSettings{Format: format}
-	if err := assign(&s.RetentionMillis, millis, "log_retention_ms", 1000, mostLogRetention.Milliseconds()); err != nil {
+	if err := assign(&s.RetentionMillis, millis, "log_retention_ms", 1000, maxLogRetention.Milliseconds()); err != nil {
 		return err
 	}
 	return put(e, logKey, s)

@@ -13,8 +13,7 @@ import (
 	"github.com/taograph/taograph/tenant"
 )
 
-// The Meta table is the store meta of a namespace that no tenant may have. Each tenant and each key
-// is a row, so that it can be locked alone. A row whose header has no data is absent.
+// Each tenant and each key is a row, so that it can be locked alone. A row whose header has no data is absent.
 const (
 	namespace    = "taograph"
 	store        = "meta"
@@ -23,6 +22,9 @@ const (
 	tenantPrefix = "tenant/"
 	keyPrefix    = "key/"
 	format       = 1
+
+	// tableLogRetention is of the table's own log. A process that is further behind reads the whole table.
+	tableLogRetention = time.Hour
 )
 
 // settings is what holds for the whole store.
@@ -48,9 +50,11 @@ type tenantRecord struct {
 }
 
 func (r tenantRecord) info(name string) tenant.Info {
-	info := tenant.Info{Name: name, State: r.State, Created: r.Created, Quotas: r.Quotas, Routes: maps.Clone(r.Routes), Move: r.Move.status()}
+	info := tenant.Info{Name: name, State: r.State, Created: r.Created, Quotas: r.Quotas, Routes: maps.Clone(r.Routes)}
+	info.Move = r.Move.status()
 	for _, p := range slices.Backward(r.Places) {
-		if info.Shards = p.Shards; p.URL != "" || len(r.Places) > 1 {
+		info.Shards = p.Shards
+		if p.URL != "" || len(r.Places) > 1 {
 			info.Databases = slices.Insert(info.Databases, 0, p.shown())
 		}
 	}
@@ -80,7 +84,8 @@ func decode[R record](key, data string) (r R, err error) {
 		Format int `json:"format"`
 	}
 	if json.Unmarshal([]byte(data), &version) == nil && version.Format > format {
-		return r, fault.Invalid.Errorf("the row %s of the Meta table is stored in format %d, and this release reads up to %d: use a newer release", key, version.Format, format)
+		return r, fault.Invalid.Errorf("the row %s of the Meta table is stored in format %d, and this release reads up to %d: "+
+			"use a newer release", key, version.Format, format)
 	}
 	if version.Format != format || json.Unmarshal([]byte(data), &r, json.RejectUnknownMembers(true)) != nil {
 		return *new(R), fault.Corrupt.Errorf("the row %s of the Meta table is damaged, or needs a newer release", key)
@@ -128,10 +133,11 @@ func (r *Registry) update(ctx context.Context, keys []string, fn func(*edit) err
 		return kcv.Batch{Changes: e.changes}, err
 	})
 	if err == nil {
-		_ = r.refresh(ctx, 0)                            // the change stands, and the next poll brings it
-		_ = r.db.Trim(ctx, time.Now().Add(-r.retention)) // the next change tries again
+		_ = r.refresh(ctx, 0)                                     // the change stands, and the next poll brings it
+		_ = r.db.Trim(ctx, r.clock.Now().Add(-tableLogRetention)) // the next change tries again
 	}
 	return err
 }
 
-func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
+// timestamp is t as the table stores it.
+func timestamp(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }

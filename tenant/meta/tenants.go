@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/internal/dburl"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
@@ -27,11 +27,11 @@ func (r *Registry) Create(ctx context.Context, s tenant.Spec) (tenant.Info, erro
 		return tenant.Info{}, taken
 	}
 	// The namespaces come first, so that a tenant is never listed that cannot open.
-	rec := tenantRecord{Format: format, ID: rand.Text(), State: tenant.Active, Created: now()}
+	rec := tenantRecord{Format: format, ID: rand.Text(), State: tenant.Active, Created: timestamp(r.clock.Now())}
 	if len(s.Databases) == 0 {
 		s.Databases = []string{tenant.MainDatabase}
 	}
-	if len(s.Databases) > mostDatabases {
+	if len(s.Databases) > maxDatabases {
 		return tenant.Info{}, errManyDatabases
 	}
 	for _, url := range s.Databases {
@@ -45,7 +45,8 @@ func (r *Registry) Create(ctx context.Context, s tenant.Spec) (tenant.Info, erro
 		if err != nil {
 			return tenant.Info{}, err
 		}
-		rec.Places, occupied = append(rec.Places, p), cmp.Or(occupied, used)
+		rec.Places = append(rec.Places, p)
+		occupied = cmp.Or(occupied, used)
 	}
 	key := tenantPrefix + s.Name
 	err := r.update(ctx, []string{key}, func(e *edit) error {
@@ -93,19 +94,19 @@ func (r *Registry) Set(ctx context.Context, c tenant.Change) (tenant.Info, error
 			assign(&q.ReadsPerSecond, c.ReadsPerSecond, "reads_per_second", 1, 1e9),
 			assign(&q.WritesPerSecond, c.WritesPerSecond, "writes_per_second", 1, 1e9),
 			assign(&q.StoredBytes, c.StoredBytes, "stored_bytes", 1, 1<<60),
-			assign(&q.Connections, c.Connections, "connections", 2, mostQueries),
+			assign(&q.Connections, c.Connections, "connections", 2, maxQueries),
 			assign(&q.CacheBytes, c.CacheBytes, "cache_bytes", 1, 1<<60),
 		)
 	})
 }
 
 // assign takes a new value that is zero or within bounds, and leaves the old one for nil.
-func assign(old, given *int64, name string, least, most int64) error {
+func assign(old, given *int64, name string, low, high int64) error {
 	if given == nil {
 		return nil
 	}
-	if *given != 0 && (*given < least || *given > most) {
-		return fault.Invalid.Errorf("%s is %d, and must be from %d to %d, or 0 to unset it", name, *given, least, most)
+	if *given != 0 && (*given < low || *given > high) {
+		return fault.Invalid.Errorf("%s is %d, and must be from %d to %d, or 0 to unset it", name, *given, low, high)
 	}
 	*old = *given
 	return nil
@@ -124,16 +125,17 @@ func (r *Registry) change(ctx context.Context, name string, fn func(*tenantRecor
 		return info, err
 	}
 	err = r.update(ctx, []string{tenantPrefix + name}, func(e *edit) error {
-		rec, err := e.living(name)
+		rec, err := e.existing(name)
 		if err == nil {
 			err = fn(&rec)
+		}
+		if err != nil {
+			return err
 		}
 		if rec.Move != nil && !rec.Move.running() { // whose destination is now only shown
 			rec.Move.To.URL = dburl.WithoutPassword(rec.Move.To.URL)
 		}
-		if info = rec.info(name); err != nil {
-			return err
-		}
+		info = rec.info(name)
 		return put(e, tenantPrefix+name, rec)
 	})
 	if err != nil {
@@ -142,8 +144,8 @@ func (r *Registry) change(ctx context.Context, name string, fn func(*tenantRecor
 	return info, nil
 }
 
-// living returns a tenant that exists and is not being deleted.
-func (e *edit) living(name string) (tenantRecord, error) {
+// existing returns a tenant that exists and is not being deleted.
+func (e *edit) existing(name string) (tenantRecord, error) {
 	rec, err := get[tenantRecord](e, tenantPrefix+name)
 	switch {
 	case err != nil:
@@ -168,11 +170,11 @@ func (r *Registry) Delete(ctx context.Context, name string) error {
 	if err := r.refresh(ctx, 0); err != nil {
 		return unfinished(name, err)
 	}
-	doomed := r.view.Load().tenants[name]
-	if doomed.State != tenant.Deleting {
+	deleting := r.view.Load().tenants[name]
+	if deleting.State != tenant.Deleting {
 		return marking
 	}
-	return unfinished(name, r.remove(ctx, name, doomed.tenantRecord))
+	return unfinished(name, r.remove(ctx, name, deleting.tenantRecord))
 }
 
 func unfinished(name string, err error) error {
@@ -183,7 +185,8 @@ func unfinished(name string, err error) error {
 }
 
 func (r *Registry) remove(ctx context.Context, name string, rec tenantRecord) error {
-	backends, shared := make([]kcv.Backend, len(rec.Places)), false
+	backends := make([]kcv.Backend, len(rec.Places))
+	shared := false
 	for i, p := range rec.Places {
 		var err error
 		if backends[i], err = r.backend(ctx, p.URL); err != nil {
@@ -193,10 +196,8 @@ func (r *Registry) remove(ctx context.Context, name string, rec tenantRecord) er
 		shared = shared || pooled
 	}
 	// Other processes get the time to let go of the tables, before those go and the name is free.
-	if shared {
-		if !backoff.Sleep(ctx, 2*pollInterval) {
-			return ctx.Err()
-		}
+	if shared && !clock.Sleep(ctx, r.clock, 2*pollInterval) {
+		return ctx.Err()
 	}
 	// Another caller may have finished meanwhile, and the tables be a new tenant's.
 	if err := r.refresh(ctx, 0); err != nil || r.view.Load().tenants[name].ID != rec.ID {

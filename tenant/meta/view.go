@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/tenant/quota"
@@ -18,8 +18,8 @@ const (
 	// however many tenants there are.
 	pollInterval = time.Second
 	pollTimeout  = 10 * time.Second
-	// mostRecords is the backlog past which reading the table is cheaper than reading its log.
-	mostRecords = 256
+	// maxBacklog is the backlog past which reading the table is cheaper than reading its log.
+	maxBacklog = 256
 )
 
 // view is the Meta table as of a position of its log, or later. It never changes, so calls are
@@ -43,16 +43,18 @@ type entry struct {
 
 func (r *Registry) poll(ctx context.Context) {
 	for failing := false; ; {
-		if !backoff.Sleep(ctx, min(pollInterval, r.maxStaleness/4)) {
+		if !clock.Sleep(ctx, r.clock, min(pollInterval, r.maxStaleness/4)) {
 			return
 		}
-		brief, cancel := context.WithTimeout(ctx, pollTimeout)
+		brief, cancel := clock.WithTimeout(ctx, r.clock, pollTimeout)
 		err := r.refresh(brief, 0)
 		if err == nil && !r.Replica() {
 			r.ResumeMoves(brief, moveLease)
 		}
-		if cancel(); err != nil && !failing && ctx.Err() == nil {
-			r.log.Warn("the Meta table cannot be read, so keys and quotas stay as they last were, until max_staleness", "max_staleness", r.maxStaleness, "error", err)
+		cancel()
+		if err != nil && !failing && ctx.Err() == nil {
+			r.log.Warn("the Meta table cannot be read, so keys and quotas stay as they last were, until max_staleness",
+				"max_staleness", r.maxStaleness, "error", err)
 		} else if err == nil && failing {
 			r.log.Info("the Meta table can be read again")
 		}
@@ -63,24 +65,24 @@ func (r *Registry) poll(ctx context.Context) {
 // refresh returns once the view has all that was committed before the call. Callers share a round
 // that begins after they came, and at least pace after the one before.
 func (r *Registry) refresh(ctx context.Context, pace time.Duration) error {
-	came := time.Now()
+	came := r.clock.Now()
 	select {
 	case r.refreshing <- struct{}{}:
 		defer func() { <-r.refreshing }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if r.began.After(came) {
-		return r.outcome
+	if r.lastRound.After(came) {
+		return r.lastErr
 	}
-	time.Sleep(pace - time.Since(r.began))
-	began := time.Now()
+	r.clock.Sleep(pace - r.clock.Since(r.lastRound))
+	began := r.clock.Now()
 	err := r.advance(ctx)
 	if err == nil {
-		r.read.Store(&began)
+		r.syncedAt.Store(&began)
 	}
 	if ctx.Err() == nil {
-		r.began, r.outcome = began, err
+		r.lastRound, r.lastErr = began, err
 	}
 	return err
 }
@@ -91,7 +93,7 @@ func (r *Registry) advance(ctx context.Context) error {
 	if err != nil || head == old.at {
 		return err
 	}
-	next, err := r.follow(ctx, old, head)
+	next, err := r.readChanges(ctx, old, head)
 	if next == nil && err == nil {
 		next, err = r.scan(ctx, head)
 	}
@@ -101,12 +103,12 @@ func (r *Registry) advance(ctx context.Context) error {
 	return err
 }
 
-// follow reads the rows that the log names. It returns nil if the log cannot tell which they are.
-func (r *Registry) follow(ctx context.Context, old *view, head kcv.Position) (*view, error) {
+// readChanges reads the rows that the log names. It returns nil if the log cannot tell which they are.
+func (r *Registry) readChanges(ctx context.Context, old *view, head kcv.Position) (*view, error) {
 	if old.at == (kcv.Position{}) {
 		return nil, nil
 	}
-	records, err := r.db.Log(ctx, old.at, mostRecords)
+	records, err := r.db.Log(ctx, old.at, maxBacklog)
 	if err != nil && !errors.Is(err, kcv.ErrHistoryLost) && !errors.Is(err, kcv.ErrTrimmed) {
 		return nil, err
 	}
@@ -120,7 +122,13 @@ func (r *Registry) follow(ctx context.Context, old *view, head kcv.Position) (*v
 		}
 	}
 	results, err := r.db.Read(ctx, queries...)
-	next := &view{at: records[len(records)-1].Position, settings: old.settings, log: old.log, tenants: maps.Clone(old.tenants), keys: maps.Clone(old.keys)}
+	next := &view{
+		at:       records[len(records)-1].Position,
+		settings: old.settings,
+		log:      old.log,
+		tenants:  maps.Clone(old.tenants),
+		keys:     maps.Clone(old.keys),
+	}
 	for i := 0; i < len(results) && err == nil; i++ {
 		err = next.set(queries[i].Key, results[i].Header.Data)
 	}
@@ -144,12 +152,14 @@ func (v *view) set(key, data string) (err error) {
 	if name, ok := strings.CutPrefix(key, tenantPrefix); ok {
 		var e entry
 		e.tenantRecord, e.err = decode[tenantRecord](key, data)
-		if v.tenants[name] = e; data == "" {
+		v.tenants[name] = e
+		if data == "" {
 			delete(v.tenants, name)
 		}
 	} else if id, ok := strings.CutPrefix(key, keyPrefix); ok {
 		k, unreadable := decode[keyRecord](key, data)
-		if v.keys[id] = &k; data == "" || unreadable != nil {
+		v.keys[id] = &k
+		if data == "" || unreadable != nil {
 			delete(v.keys, id)
 		}
 	} else if key == settingsKey {
@@ -178,13 +188,16 @@ func (r *Registry) publish(old, next *view) {
 		if e.meter != nil || e.err != nil {
 			continue
 		}
-		if e.meter = quota.New(name); old.tenants[name].ID == e.ID {
-			e.meter = old.tenants[name].meter
+		if was := old.tenants[name]; was.ID == e.ID {
+			e.meter = was.meter
+		} else {
+			e.meter = quota.New(name, r.clock)
 		}
 		e.meter.Set(e.State, e.Quotas)
 		next.tenants[name] = e
 	}
-	if next.logChanged = old.logChanged; next.log != old.log {
+	next.logChanged = old.logChanged
+	if next.log != old.log {
 		next.logChanged = make(chan struct{})
 		defer close(old.logChanged)
 	}

@@ -19,13 +19,13 @@ func (b *bucket) wait(now time.Duration) time.Duration {
 	return max(0, time.Duration(b.paid.Load())-now-burst)
 }
 
-// spend adds no debt past most.
-func (b *bucket) spend(now time.Duration, calls int, perSecond int64, most time.Duration) {
+// spend adds no debt past limit.
+func (b *bucket) spend(now time.Duration, calls int, perSecond int64, limit time.Duration) {
 	cost := int64(calls) * int64(time.Second) / perSecond
 	for {
 		paid := b.paid.Load()
 		from := max(paid, int64(now))
-		if b.paid.CompareAndSwap(paid, max(from, min(from+cost, int64(now+burst+most)))) {
+		if b.paid.CompareAndSwap(paid, max(from, min(from+cost, int64(now+burst+limit)))) {
 			return
 		}
 	}

@@ -28,10 +28,10 @@ func TestAFloodGetsItsRateAndNoMore(t *testing.T) {
 
 func TestWorkOwedIsCappedAndABatchIsNot(t *testing.T) {
 	var b bucket
-	b.spend(0, 1e6, 10, mostOwed)
-	assert.Equal(t, mostOwed, b.wait(0))
+	b.spend(0, 1e6, 10, maxOwed)
+	assert.Equal(t, maxOwed, b.wait(0))
 	b.spend(0, 1000, 10, forever)
-	b.spend(0, 1e6, 10, mostOwed)
-	assert.Equal(t, mostOwed+100*time.Second, b.wait(0))
-	assert.Zero(t, b.wait(mostOwed+100*time.Second))
+	b.spend(0, 1e6, 10, maxOwed)
+	assert.Equal(t, maxOwed+100*time.Second, b.wait(0))
+	assert.Zero(t, b.wait(maxOwed+100*time.Second))
 }

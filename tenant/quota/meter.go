@@ -6,18 +6,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jonboulle/clockwork"
+
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/tenant"
 )
 
 const (
-	// mostOwed keeps one large traversal from shutting its tenant out for minutes.
-	mostOwed = 10 * time.Second
-	forever  = 100 * 365 * 24 * time.Hour
+	// maxOwed keeps one large traversal from shutting its tenant out for minutes.
+	maxOwed = 10 * time.Second
+	forever = 100 * 365 * 24 * time.Hour
 )
-
-// Times are measured since epoch: that reads one clock, where time.Now reads two.
-var epoch = time.Now()
 
 // Cost is what a request asks for.
 type Cost struct {
@@ -31,13 +30,15 @@ type Cost struct {
 // Meter admits the requests of one tenant, and counts them. It is safe for concurrent use.
 type Meter struct {
 	name          string
+	clock         clockwork.Clock
+	epoch         time.Time // from which rates count
 	rules         atomic.Pointer[rules]
 	reads, writes flow
 	stored        atomic.Int64
 	refused       atomic.Int64
 
 	mu       sync.Mutex
-	follower func(tenant.State, tenant.Quotas)
+	listener func(tenant.State, tenant.Quotas)
 }
 
 type flow struct {
@@ -53,22 +54,31 @@ type rules struct {
 	tooManyReads, tooManyWrites error
 }
 
-// New returns the meter of an active tenant without quotas.
-func New(name string) *Meter {
-	m := &Meter{name: name}
+// New returns the meter of an active tenant without quotas, whose rates go by c.
+func New(name string, c clockwork.Clock) *Meter {
+	m := &Meter{name: name, clock: c, epoch: c.Now()}
 	m.rules.Store(&rules{state: tenant.Active})
 	return m
 }
+
+// now reads the monotonic clock alone, where Now would read the wall clock too.
+func (m *Meter) now() time.Duration { return m.clock.Since(m.epoch) }
 
 // Set changes the rules. A new rate starts without debt.
 func (m *Meter) Set(state tenant.State, q tenant.Quotas) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	r := &rules{Quotas: q, state: state, tooManyReads: m.tooMany(fault.ByReads, q.ReadsPerSecond, 0), tooManyWrites: m.tooMany(fault.ByWrites, q.WritesPerSecond, 0)}
+	r := &rules{
+		Quotas:        q,
+		state:         state,
+		tooManyReads:  m.tooMany(fault.ByReads, q.ReadsPerSecond, 0),
+		tooManyWrites: m.tooMany(fault.ByWrites, q.WritesPerSecond, 0),
+	}
 	switch state {
 	case tenant.Active:
 	case tenant.Suspended:
-		r.closed = fault.Forbidden.Refuse(fault.BySuspension, 0, "the tenant %s is suspended: an operator can resume it with taograph tenant resume", m.name)
+		r.closed = fault.Forbidden.Refuse(fault.BySuspension, 0,
+			"the tenant %s is suspended: an operator can resume it with taograph tenant resume", m.name)
 	default:
 		r.closed = fault.NotFound.Errorf("the tenant %s has been deleted", m.name)
 	}
@@ -79,8 +89,8 @@ func (m *Meter) Set(state tenant.State, q tenant.Quotas) {
 	if old.WritesPerSecond != q.WritesPerSecond {
 		m.writes.paid.Store(0)
 	}
-	if m.follower != nil {
-		m.follower(state, q)
+	if m.listener != nil {
+		m.listener(state, q)
 	}
 }
 
@@ -88,7 +98,7 @@ func (m *Meter) Set(state tenant.State, q tenant.Quotas) {
 func (m *Meter) Follow(fn func(tenant.State, tenant.Quotas)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.follower = fn
+	m.listener = fn
 	r := m.rules.Load()
 	fn(r.state, r.Quotas)
 }
@@ -129,7 +139,8 @@ func (m *Meter) check(r *rules, c Cost) error {
 	}
 	if c.Grows && r.StoredBytes > 0 && m.stored.Load() >= r.StoredBytes {
 		return fault.StorageFull.Refuse(fault.ByStorage, time.Minute,
-			"the tenant %s has stored about %d bytes, and its quota is %d: delete some data, or have an operator raise it with taograph tenant set",
+			"the tenant %s has stored about %d bytes, and its quota is %d: "+
+				"delete some data, or have an operator raise it with taograph tenant set",
 			m.name, m.stored.Load(), r.StoredBytes)
 	}
 	if c.Reads > 0 && r.ReadsPerSecond > 0 {
@@ -144,7 +155,7 @@ func (m *Meter) check(r *rules, c Cost) error {
 }
 
 func (m *Meter) checkRate(f *flow, by fault.Guard, perSecond int64, soon error) error {
-	switch wait := f.wait(time.Since(epoch)); {
+	switch wait := f.wait(m.now()); {
 	case wait == 0:
 		return nil
 	case wait <= time.Second:
@@ -157,27 +168,29 @@ func (m *Meter) checkRate(f *flow, by fault.Guard, perSecond int64, soon error) 
 func (m *Meter) tooMany(by fault.Guard, perSecond int64, wait time.Duration) error {
 	wait = wait.Truncate(time.Second) + time.Second
 	return fault.Overloaded.Refuse(by, wait,
-		"the tenant %s is past its quota of %d %s a second: try again in %v, or have an operator raise it with taograph tenant set", m.name, perSecond, by, wait)
+		"the tenant %s is past its quota of %d %s a second: try again in %v, or have an operator raise it with taograph tenant set",
+		m.name, perSecond, by, wait)
 }
 
 // Charge counts a request that runs.
 func (m *Meter) Charge(c Cost) { m.spend(c, forever) }
 
 // Owe counts work that a request turned out to need.
-func (m *Meter) Owe(c Cost) { m.spend(c, mostOwed) }
+func (m *Meter) Owe(c Cost) { m.spend(c, maxOwed) }
 
-func (m *Meter) spend(c Cost, most time.Duration) {
+func (m *Meter) spend(c Cost, limit time.Duration) {
 	r := m.rules.Load()
-	m.reads.add(c.Reads, r.ReadsPerSecond, most)
-	m.writes.add(c.Writes, r.WritesPerSecond, most)
+	m.count(&m.reads, c.Reads, r.ReadsPerSecond, limit)
+	m.count(&m.writes, c.Writes, r.WritesPerSecond, limit)
 }
 
-func (f *flow) add(calls int, perSecond int64, most time.Duration) {
+func (m *Meter) count(f *flow, calls int, perSecond int64, limit time.Duration) {
 	if calls == 0 {
 		return
 	}
-	if f.count.Add(int64(calls)); perSecond > 0 {
-		f.spend(time.Since(epoch), calls, perSecond, most)
+	f.count.Add(int64(calls))
+	if perSecond > 0 {
+		f.spend(m.now(), calls, perSecond, limit)
 	}
 }
 

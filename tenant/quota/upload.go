@@ -20,9 +20,10 @@ type upload struct {
 func (u *upload) Read(b []byte) (int, error) {
 	n, err := u.Reader.Read(b)
 	u.size += int64(n)
-	if most := u.meter.Quotas().StoredBytes; most > 0 && u.size > most {
+	if limit := u.meter.Quotas().StoredBytes; limit > 0 && u.size > limit {
 		return 0, fault.StorageFull.Refuse(fault.ByStorage, time.Minute,
-			"the file alone is larger than the %d bytes that the tenant %s may store: have an operator raise that with taograph tenant set", most, u.meter.name)
+			"the file alone is larger than the %d bytes that the tenant %s may store: have an operator raise that with taograph tenant set",
+			limit, u.meter.name)
 	}
 	return n, err
 }

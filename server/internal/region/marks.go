@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/peer"
@@ -53,7 +54,8 @@ func (m *marks) clear(req *op.Request, done kcv.Token) {
 
 func (m *marks) set(slot int, t kcv.Token) {
 	for {
-		was, next := m[slot].Load(), t
+		was := m[slot].Load()
+		next := t
 		if was != nil {
 			next = t.Merge(*was)
 		}
@@ -63,32 +65,27 @@ func (m *marks) set(slot int, t kcv.Token) {
 	}
 }
 
-// written is the marks of one write.
-type written struct {
-	tenant string
-	token  kcv.Token
-	slots  []int
-}
-
-// note returns once every cache node of the region that answers has the marks.
-func (r *Region) note(ctx context.Context, w written) {
-	if w.token.IsZero() {
+// mark leaves a write's token on slots. It returns once every cache node of the region that answers has it.
+func (r *Region) mark(ctx context.Context, tenantName string, token kcv.Token, slots []int) {
+	if token.IsZero() {
 		return
 	}
-	token, _ := w.token.AppendBinary(nil) // cannot fail
-	body := enc.AppendString(enc.AppendString(nil, w.tenant), enc.Freeze(token))
-	for _, slot := range w.slots {
+	packed, _ := token.AppendBinary(nil) // cannot fail
+	body := enc.AppendString(enc.AppendString(nil, tenantName), enc.Freeze(packed))
+	for _, slot := range slots {
 		body = binary.AppendUvarint(body, uint64(slot))
 	}
-	if _ = r.Wrote(body); r.Tell != nil { // which reads what was written above
-		r.Tell(ctx, body)
+	_ = r.Wrote(body) // cannot fail on what was encoded above
+	if r.Broadcast != nil {
+		r.Broadcast(ctx, body)
 	}
 }
 
 // Wrote answers a peer.Wrote.
 func (r *Region) Wrote(body []byte) error {
 	in := enc.NewReader(enc.Freeze(body))
-	name, token := in.Text(), kcv.Token{}
+	name := in.Text()
+	var token kcv.Token
 	if token.UnmarshalBinary([]byte(in.Text())) != nil || !in.OK() {
 		return fault.Invalid.Errorf("a message between nodes is damaged, or from another release")
 	}
@@ -97,19 +94,21 @@ func (r *Region) Wrote(body []byte) error {
 		first, _ := r.marks.LoadOrStore(strings.Clone(name), new(marks))
 		m = first.(*marks)
 	}
-	for m.set(op.AnySlot, token); in.More(); {
+	m.set(op.AnySlot, token)
+	for in.More() {
 		m.set(int(min(in.Uvarint(), op.WideSlot)), token)
 	}
 	return nil
 }
 
-// Settle marks all of a tenant, after a change that gave no token.
-func (r *Region) Settle(ctx context.Context, tenantName string) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+// MarkTenant marks all of a tenant, after a change that gave no token.
+func (r *Region) MarkTenant(ctx context.Context, tenantName string) {
+	ctx, cancel := clock.WithTimeout(ctx, r.Clock, probeTimeout)
 	defer cancel()
-	w := written{tenant: tenantName, slots: []int{op.WideSlot}}
-	// Without this, the change shows once it has been replicated.
-	if heads, err := r.conn.Ask(ctx, peer.Heads, enc.AppendString(nil, tenantName)); err == nil && w.token.UnmarshalBinary(heads) == nil {
-		r.note(ctx, w)
+	heads, err := r.primary.Ask(ctx, peer.Heads, enc.AppendString(nil, tenantName))
+	var token kcv.Token
+	if err != nil || token.UnmarshalBinary(heads) != nil {
+		return // and the change shows once it has been replicated
 	}
+	r.mark(ctx, tenantName, token, []int{op.WideSlot})
 }

@@ -17,7 +17,7 @@ func forPrimary(req *op.Request) bool { return req.Strong || req.Atomic || req.W
 func (r *Region) marked(req *op.Request) (*op.Request, *marks, kcv.Token) {
 	m := r.marksOf(req.Tenant)
 	own := m.of(req)
-	if own.IsZero() || r.news.Load().silent() || len(req.After) >= valid.MaxTokens {
+	if own.IsZero() || r.status.Load().silent() || len(req.After) >= valid.MaxTokens {
 		return req, m, kcv.Token{}
 	}
 	after := *req
@@ -31,7 +31,8 @@ func (r *Region) Try(req *op.Request, results []op.Result) (answered bool, err e
 		return false, nil
 	}
 	marked, m, own := r.marked(req)
-	if answered, err = r.service.Try(marked, results); answered && err == nil {
+	answered, err = r.service.Try(marked, results)
+	if answered && err == nil {
 		m.clear(req, own)
 	}
 	return answered, err
@@ -42,13 +43,13 @@ func (r *Region) Run(ctx context.Context, req *op.Request, results []op.Result) 
 	if forPrimary(req) {
 		err := r.forward(ctx, req, results)
 		if err == nil && req.Writes() {
-			r.note(ctx, written{req.Tenant, op.TokenOf(results), req.WrittenSlots(results)})
+			r.mark(ctx, req.Tenant, op.TokenOf(results), req.WrittenSlots(results))
 		}
 		return err
 	}
 	marked, m, own := r.marked(req)
 	err := r.service.Run(ctx, marked, results)
-	if !wanting(err, results) {
+	if !replicaMayLack(err, results) {
 		if err == nil {
 			m.clear(req, own)
 		}
@@ -65,8 +66,8 @@ func (r *Region) Run(ctx context.Context, req *op.Request, results []op.Result) 
 	return err
 }
 
-// wanting reports whether a read may have failed only for what the replicas lack.
-func wanting(err error, results []op.Result) bool {
+// replicaMayLack reports whether a read may have failed only for what the replicas lack.
+func replicaMayLack(err error, results []op.Result) bool {
 	if err != nil {
 		return errors.Is(err, fault.Unavailable) || errors.Is(err, fault.TokenLost) || errors.Is(err, fault.NotFound)
 	}

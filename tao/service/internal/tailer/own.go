@@ -1,9 +1,9 @@
 package tailer
 
 import (
-	"context"
 	"slices"
 
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -11,47 +11,47 @@ import (
 // log cannot be read for those, only what the commit changed is evicted: the rest of the cache is
 // needed most when the database is away.
 
-// mostEarly bounds the commits that wait for their turn.
-const mostEarly = 64
+// maxPending bounds the commits that wait for their turn.
+const maxPending = 64
 
 // committed is told of each commit of this process.
-func (f *Tailer) committed(r kcv.Record) {
-	f.offer(r)
-	f.applying.Lock()
-	if !f.Has(r.Position) {
-		f.early = append(f.early, r)
+func (t *Tailer) committed(r kcv.Record) {
+	t.apply(r)
+	t.applying.Lock()
+	if !t.Has(r.Position) {
+		t.pending = append(t.pending, r)
 	}
-	waiting := len(f.early)
-	f.applying.Unlock()
-	if waiting > mostEarly || waiting > 0 && !f.awake.Load() {
-		f.evictEarly()
+	waiting := len(t.pending)
+	t.applying.Unlock()
+	if waiting > maxPending || waiting > 0 && !t.active.Load() {
+		t.evictPending()
 	}
 }
 
 // Wrote makes sure that the cache shows a write made through this process. Mostly it does
 // already; not so if another process committed just before.
-func (f *Tailer) Wrote(p kcv.Position) {
-	if f.Has(p) {
+func (t *Tailer) Wrote(p kcv.Position) {
+	if t.Has(p) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(f.ctx, wakePatience)
+	ctx, cancel := clock.WithTimeout(t.ctx, t.Clock, wakeTimeout)
 	defer cancel()
-	if f.CatchUp(ctx) != nil {
-		f.evictEarly()
+	if t.CatchUp(ctx) != nil {
+		t.evictPending()
 	}
 }
 
-func (f *Tailer) evictEarly() {
-	f.applying.Lock()
-	defer f.applying.Unlock()
-	for _, r := range f.early {
-		f.changed.raise(r.Position)
-		f.sink.Evict(r.Changes)
+func (t *Tailer) evictPending() {
+	t.applying.Lock()
+	defer t.applying.Unlock()
+	for _, r := range t.pending {
+		t.lastChanges.raise(r.Position)
+		t.sink.Evict(r.Changes)
 	}
-	f.early = nil
+	t.pending = nil
 }
 
-// forgetEarly is called under applying, with each record's position.
-func (f *Tailer) forgetEarly(p kcv.Position) {
-	f.early = slices.DeleteFunc(f.early, func(r kcv.Record) bool { return r.Position == p })
+// forgetPending is called under applying, with each record's position.
+func (t *Tailer) forgetPending(p kcv.Position) {
+	t.pending = slices.DeleteFunc(t.pending, func(r kcv.Record) bool { return r.Position == p })
 }

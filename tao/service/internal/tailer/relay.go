@@ -7,6 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jonboulle/clockwork"
+
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
@@ -23,11 +26,11 @@ type Upstream func(ctx context.Context, pull []byte) (reply []byte, err error)
 const (
 	pullHold = 500 * time.Millisecond
 	// pullTimeout leaves the leader as long as a reader would wait for it to wake.
-	pullTimeout = pullHold + 2*wakePatience
-	// pushPatience is how long a token that is just ahead waits for its record before the log is asked.
-	pushPatience = 25 * time.Millisecond
-	// mostRelayedLag is how far behind a leader may be before its followers look for themselves.
-	mostRelayedLag = 2 * time.Second
+	pullTimeout = pullHold + 2*wakeTimeout
+	// relayTimeout is how long a token that is just ahead waits for its record before the log is asked.
+	relayTimeout = 25 * time.Millisecond
+	// maxRelayedLag is how far behind a leader may be before its followers look for themselves.
+	maxRelayedLag = 2 * time.Second
 
 	recentRecords = 4096
 	recentBytes   = 16 << 20
@@ -48,21 +51,23 @@ type recent struct {
 }
 
 type relayed struct {
-	previous, position kcv.Position
-	encoded            []byte
+	previous kcv.Position
+	encoded  []byte
 }
 
-func (r *recent) add(record kcv.Record) {
-	if time.Since(r.pulled) > idleAfter {
+func (r *recent) add(record kcv.Record, c clockwork.Clock) {
+	if c.Since(r.pulled) > idleAfter {
 		*r = recent{}
 		return
 	}
 	record.Note = ""                       // which only a watch reads
 	encoded, _ := record.AppendBinary(nil) // cannot fail
-	r.records, r.bytes = append(r.records, relayed{record.Previous, record.Position, encoded}), r.bytes+len(encoded)
+	r.records = append(r.records, relayed{record.Previous, encoded})
+	r.bytes += len(encoded)
 	for len(r.records) > recentRecords || r.bytes > recentBytes {
 		r.bytes -= len(r.records[0].encoded)
-		r.records[0], r.records = relayed{}, r.records[1:]
+		r.records[0] = relayed{}
+		r.records = r.records[1:]
 	}
 }
 
@@ -73,7 +78,8 @@ func (r *recent) after(p kcv.Position) (encoded [][]byte) {
 		return nil
 	}
 	for size := 0; i < len(r.records) && size < pullBytes; i++ {
-		encoded, size = append(encoded, r.records[i].encoded), size+len(r.records[i].encoded)
+		encoded = append(encoded, r.records[i].encoded)
+		size += len(r.records[i].encoded)
 	}
 	return encoded
 }
@@ -89,61 +95,65 @@ func ReadPosition(r *enc.Reader) kcv.Position {
 }
 
 // Serve answers a pull: with the leader's position and lag, and then records.
-func (f *Tailer) Serve(ctx context.Context, pull string) ([]byte, error) {
+func (t *Tailer) Serve(ctx context.Context, pull string) ([]byte, error) {
 	r := enc.NewReader(pull)
-	after, fresh := ReadPosition(&r), r.Byte() == 1
+	after := ReadPosition(&r)
+	fresh := r.Byte() == 1
 	if !r.Done() {
 		return nil, errDamaged
 	}
-	if f.Upstream() != nil { // two nodes that each took the other for the leader would wait for ever
+	if t.Upstream() != nil { // two nodes that each took the other for the leader would wait for ever
 		return nil, errNotLeader
 	}
-	f.mu.Lock()
-	f.recent.pulled = time.Now()
-	f.mu.Unlock()
+	t.mu.Lock()
+	t.recent.pulled = t.Clock.Now()
+	t.mu.Unlock()
 	var err error
-	if fresh || after.Seq > f.position().Seq {
-		f.read.Store(true)
-		err = f.CatchUp(ctx)
-	} else if !f.Ready() {
-		err = f.Freshen(ctx)
+	if fresh || after.Seq > t.position().Seq {
+		t.hadReader.Store(true)
+		err = t.CatchUp(ctx)
+	} else if !t.Ready() {
+		err = t.Freshen(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if !fresh {
-		f.wait(ctx, pullHold, func() bool { return f.history.last != after })
+		t.wait(ctx, pullHold, func() bool { return t.history.last != after })
 	}
-	f.mu.RLock()
-	last, records, held := f.history.last, f.recent.after(after), len(f.recent.records)
-	f.mu.RUnlock()
+	t.mu.RLock()
+	last := t.history.last
+	records := t.recent.after(after)
+	held := len(t.recent.records)
+	t.mu.RUnlock()
 	if len(records) == 0 && last != after {
-		f.Logger.Debug("a follower is behind the recent records, and turns to the database", "position", after.Seq, "head", last.Seq, "held", held)
+		t.Logger.Debug("a follower is behind the recent records, and turns to the database",
+			"position", after.Seq, "head", last.Seq, "held", held)
 		return nil, errNotRecent
 	}
-	reply := binary.AppendUvarint(AppendPosition(nil, last), uint64(f.age()))
+	reply := binary.AppendUvarint(AppendPosition(nil, last), uint64(t.age()))
 	for _, record := range records {
 		reply = enc.AppendString(reply, enc.Freeze(record))
 	}
 	return reply, nil
 }
 
-// wait returns when done, which is called under mu, holds; or after patience.
-func (f *Tailer) wait(ctx context.Context, patience time.Duration, done func() bool) {
+// wait returns when done, which is called under mu, holds; or after limit.
+func (t *Tailer) wait(ctx context.Context, limit time.Duration, done func() bool) {
 	var timeout <-chan time.Time
 	for {
-		f.mu.Lock()
+		t.mu.Lock()
 		if done() {
-			f.mu.Unlock()
+			t.mu.Unlock()
 			return
 		}
-		if f.moved == nil {
-			f.moved = make(chan struct{})
+		if t.moved == nil {
+			t.moved = make(chan struct{})
 		}
-		moved := f.moved
-		f.mu.Unlock()
+		moved := t.moved
+		t.mu.Unlock()
 		if timeout == nil {
-			timeout = time.After(patience)
+			timeout = t.Clock.After(limit)
 		}
 		select {
 		case <-moved:
@@ -155,21 +165,21 @@ func (f *Tailer) wait(ctx context.Context, patience time.Duration, done func() b
 	}
 }
 
-// announce wakes those who wait. It is called under mu.
-func (f *Tailer) announce() {
-	if f.moved != nil {
-		close(f.moved)
-		f.moved = nil
+// wakeWaiters wakes those who wait. It is called under mu.
+func (t *Tailer) wakeWaiters() {
+	if t.moved != nil {
+		close(t.moved)
+		t.moved = nil
 	}
 }
 
 // pull applies what the leader has. With fresh, that is all that was committed before the call.
-func (f *Tailer) pull(upstream Upstream, fresh bool) error {
-	ctx, cancel := context.WithTimeout(f.ctx, pullTimeout)
+func (t *Tailer) pull(upstream Upstream, fresh bool) error {
+	ctx, cancel := clock.WithTimeout(t.ctx, t.Clock, pullTimeout)
 	defer cancel()
-	began := time.Now()
+	var began time.Time
 	for goal := (kcv.Position{}); ; fresh = false {
-		request := append(AppendPosition(nil, f.position()), 0)
+		request := append(AppendPosition(nil, t.position()), 0)
 		if fresh {
 			request[len(request)-1] = 1
 		}
@@ -178,35 +188,37 @@ func (f *Tailer) pull(upstream Upstream, fresh bool) error {
 			return err
 		}
 		r := enc.NewReader(enc.Freeze(reply))
-		last, lag := ReadPosition(&r), time.Duration(r.Uvarint())
+		last := ReadPosition(&r)
+		lag := time.Duration(r.Uvarint())
 		for r.More() {
 			var record kcv.Record
 			if record.UnmarshalBinary([]byte(r.Text())) != nil {
 				return errDamaged
 			}
-			f.offer(record)
+			t.apply(record)
 		}
 		if !r.Done() {
 			return errDamaged
 		}
 		if goal == (kcv.Position{}) {
-			goal, began = last, time.Now().Add(-lag)
+			goal = last
+			began = t.Clock.Now().Add(-lag)
 		}
-		if lag > mostRelayedLag {
+		if lag > maxRelayedLag {
 			return errNotRecent
 		}
-		if f.position().Seq >= goal.Seq {
-			f.current.Store(&began)
+		if t.position().Seq >= goal.Seq {
+			t.syncedAt.Store(&began)
 			return nil
 		}
 	}
 }
 
-// listen pulls until the feed goes idle, this node leads, or a pull fails. Then the next poll takes over.
-func (f *Tailer) listen() {
-	defer f.listening.Store(false)
-	for upstream := f.Upstream(); upstream != nil && f.awake.Load(); upstream = f.Upstream() {
-		if f.pull(upstream, false) != nil {
+// keepPulling pulls until the Tailer goes idle, this node leads, or a pull fails. Then the next poll takes over.
+func (t *Tailer) keepPulling() {
+	defer t.pulling.Store(false)
+	for upstream := t.Upstream(); upstream != nil && t.active.Load(); upstream = t.Upstream() {
+		if t.pull(upstream, false) != nil {
 			return
 		}
 	}
@@ -214,21 +226,21 @@ func (f *Tailer) listen() {
 
 // Applied returns a position up to which the sink has had every record, and past which it has had none.
 // A fill that is registered before the call therefore hears of all that follows it.
-func (f *Tailer) Applied() kcv.Position {
-	f.applying.Lock()
-	defer f.applying.Unlock()
-	return f.position()
+func (t *Tailer) Applied() kcv.Position {
+	t.applying.Lock()
+	defer t.applying.Unlock()
+	return t.position()
 }
 
 // Reach returns once the sink has had the record at p, which another node has had.
-func (f *Tailer) Reach(ctx context.Context, p kcv.Position) error {
-	// A position from before this feed began needs no proof: were its history lost, its holder would
+func (t *Tailer) Reach(ctx context.Context, p kcv.Position) error {
+	// A position from before this Tailer began needs no proof: were its history lost, its holder would
 	// find that out from the log, and flush.
-	f.mu.RLock()
-	older := f.history.predates(p)
-	f.mu.RUnlock()
+	t.mu.RLock()
+	older := t.history.predates(p)
+	t.mu.RUnlock()
 	if older {
-		return f.Await(ctx)
+		return t.Await(ctx)
 	}
-	return f.Await(ctx, p)
+	return t.Await(ctx, p)
 }
