@@ -83,7 +83,7 @@ func (e *engine) partOf(ctx context.Context, log uint64) (*part, error) {
 			return p, nil
 		}
 	}
-	n, err := e.databases.Numbered(ctx, log)
+	n, err := e.databases.NumberOf(ctx, log)
 	if err != nil {
 		return nil, err
 	}

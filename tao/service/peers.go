@@ -99,7 +99,7 @@ func (p *part) fillFromLeader(ctx context.Context, leader peer.Node, queries []l
 		answers[i] = lookup.ReadAnswer(&r)
 	}
 	for r.More() {
-		if !p.tailer.Saw(tailer.ReadPosition(&r)) {
+		if !p.tailer.AcceptFill(tailer.ReadPosition(&r)) {
 			return errOtherHistory
 		}
 	}

@@ -175,7 +175,7 @@ func (n *Node) beat(ctx context.Context) {
 	}
 	n.Follow(plan)
 	n.clients.keep(plan.Members)
-	registry.Divide(caches)
+	registry.SetNodeCount(caches)
 }
 
 // Drain gives up this node's shards, and returns once the others have had the time to notice.
@@ -192,7 +192,7 @@ func (n *Node) Close() {
 	n.cancel()
 	n.work.Wait()
 	n.service.Join(nil)
-	n.service.Registry().Divide(1)
+	n.service.Registry().SetNodeCount(1)
 	n.Router.Close()
 	n.clients.close()
 	ctx, cancel := context.WithTimeout(context.Background(), n.Lease/2)
