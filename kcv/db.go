@@ -93,7 +93,8 @@ func Drop(ctx context.Context, b Backend, namespace string) error {
 
 func checkNamespace(name string) error {
 	if !namespaceName.MatchString(name) {
-		return fault.Invalid.Errorf("the name %s is not 1 to 32 lower-case letters, digits and hyphens, starting with a letter", fault.Quote(name))
+		return fault.Invalid.Errorf("the name %s is not 1 to 32 lower-case letters, digits and hyphens, starting with a letter",
+			fault.Quote(name))
 	}
 	return nil
 }
@@ -109,7 +110,8 @@ func (db *DB) OpenStore(ctx context.Context, name string) error {
 		return fault.Invalid.Errorf("the store tx_log is the log: read it with Log")
 	}
 	if len(name) > maxStoreName || !storeName.MatchString(name) {
-		return fault.Invalid.Errorf("the store name %s is not up to %d characters of lower-case words, each starting with a letter, joined by underscores", fault.Quote(name), maxStoreName)
+		return fault.Invalid.Errorf("the store name %s is not up to %d characters of lower-case words, each starting with a letter, "+
+			"joined by underscores", fault.Quote(name), maxStoreName)
 	}
 	if err := db.driver.OpenStore(ctx, name); err != nil {
 		return err

@@ -2,14 +2,14 @@ package kcv
 
 import "time"
 
-// LeastQueries is the lowest cap on queries: two connections each for reads, for
+// MinQueries is the lowest cap on queries: two connections each for reads, for
 // writes and for the log.
-const LeastQueries = 6
+const MinQueries = 6
 
 // Limits protect a database from its callers. Zero fields take the back end's defaults.
 type Limits struct {
 	// Queries is the most that run at once, each on a connection of its own. A
-	// number below LeastQueries counts as that.
+	// number below MinQueries counts as that.
 	Queries int
 	// Queue is the most calls of one namespace that wait for a connection. More
 	// fail at once with ErrOverloaded.

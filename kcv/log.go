@@ -128,7 +128,8 @@ func (db *DB) Before(ctx context.Context, t time.Time) (Position, error) {
 	for young := head.Seq + 1; err == nil && found.Time.Before(t) && found.Seq+1 < young; {
 		middle := found.Seq + (young-found.Seq)/2
 		r, exists, failed := db.driver.Locate(ctx, middle)
-		if err = failed; exists && r.Time.Before(t) {
+		err = failed
+		if exists && r.Time.Before(t) {
 			found = r
 		} else {
 			young = middle
@@ -159,7 +160,8 @@ const recordFormat = 1
 
 // AppendBinary implements encoding.BinaryAppender, for passing records on to other processes.
 func (r Record) AppendBinary(b []byte) ([]byte, error) {
-	for _, n := range [...]uint64{r.Position.Log, r.Position.Seq, r.Position.Commit, r.Previous.Log, r.Previous.Seq, r.Previous.Commit, uint64(r.Time.UnixMicro())} {
+	at, before := r.Position, r.Previous
+	for _, n := range [...]uint64{at.Log, at.Seq, at.Commit, before.Log, before.Seq, before.Commit, uint64(r.Time.UnixMicro())} {
 		b = binary.BigEndian.AppendUint64(b, n)
 	}
 	return append(b, encodeRecord(r.Changes, r.Note)...), nil
@@ -168,10 +170,12 @@ func (r Record) AppendBinary(b []byte) ([]byte, error) {
 // UnmarshalBinary undoes AppendBinary.
 func (r *Record) UnmarshalBinary(b []byte) error {
 	in := enc.NewReader(string(b))
-	r.Position, r.Previous = Position{in.Uint64(), in.Uint64(), in.Uint64()}, Position{in.Uint64(), in.Uint64(), in.Uint64()}
+	r.Position = Position{in.Uint64(), in.Uint64(), in.Uint64()}
+	r.Previous = Position{in.Uint64(), in.Uint64(), in.Uint64()}
 	r.Time = time.UnixMicro(int64(in.Uint64()))
 	var ok bool
-	if r.Changes, r.Note, ok = decodeRecord(in.Rest()); !ok {
+	r.Changes, r.Note, ok = decodeRecord(in.Rest())
+	if !ok {
 		return fault.Corrupt.Errorf("the log record is damaged or of a newer format")
 	}
 	return nil
@@ -184,11 +188,13 @@ func encodeRecord(changes []Change, note string) string {
 		if c.Store == store {
 			b = enc.AppendString(b, "") // the same store as the last change
 		} else {
-			b, store = enc.AppendString(b, c.Store), c.Store
+			b = enc.AppendString(b, c.Store)
+			store = c.Store
 		}
 		b = enc.AppendString(b, c.Key)
 		b = binary.AppendUvarint(b, c.Header.Version)
-		if b = enc.AppendString(b, c.Note); c.Note != "" {
+		b = enc.AppendString(b, c.Note)
+		if c.Note != "" {
 			continue
 		}
 		b = enc.AppendString(b, c.Header.Data)
@@ -215,8 +221,12 @@ func decodeRecord(body string) (changes []Change, note string, ok bool) {
 			store = s
 		}
 		var c Change
-		c.Store, c.Key, c.Header.Version, c.Note = store, r.Text(), r.Uvarint(), r.Text()
-		if c.Erase = c.Header.Version == 0; c.Note == "" {
+		c.Store = store
+		c.Key = r.Text()
+		c.Header.Version = r.Uvarint()
+		c.Note = r.Text()
+		c.Erase = c.Header.Version == 0
+		if c.Note == "" {
 			c.Header.Data = r.Text()
 			for range r.Count() {
 				c.Delete = append(c.Delete, r.Text())

@@ -141,7 +141,8 @@ func (r reader) Scan(ctx context.Context, store, start, end string) iter.Seq2[Ce
 			case c.Key != key:
 				h, err = Header{}, fault.Corrupt.Errorf("row %s in %s has columns but no header", fault.Quote(c.Key), store)
 			}
-			key, c.Version = c.Key, h.Version
+			key = c.Key
+			c.Version = h.Version
 			if !yield(c, err) || (err != nil && !errors.Is(err, ErrCorrupt)) {
 				return
 			}
@@ -160,7 +161,8 @@ func (r reader) Keys(ctx context.Context, store, start, end string, s Slice) ite
 				return
 			}
 			if c.Key != last && c.Column != "" && s.contains(c.Column) {
-				if last = c.Key; !yield(c.Key, nil) {
+				last = c.Key
+				if !yield(c.Key, nil) {
 					return
 				}
 			}

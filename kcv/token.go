@@ -62,11 +62,14 @@ func (t Token) Merge(u Token) Token {
 		p, q := a[:positionSize], b[:positionSize]
 		switch cmp.Compare(p[:8], q[:8]) {
 		case -1:
-			merged, a = append(merged, p...), a[positionSize:]
+			merged = append(merged, p...)
+			a = a[positionSize:]
 		case 1:
-			merged, b = append(merged, q...), b[positionSize:]
+			merged = append(merged, q...)
+			b = b[positionSize:]
 		default:
-			merged, a, b = append(merged, max(p, q)...), a[positionSize:], b[positionSize:]
+			merged = append(merged, max(p, q)...)
+			a, b = a[positionSize:], b[positionSize:]
 		}
 	}
 	return Token{enc.Freeze(append(append(merged, a...), b...))}

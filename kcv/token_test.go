@@ -31,7 +31,8 @@ func TestMergeKeepsTheLatestOfEachLog(t *testing.T) {
 		}
 		var logs []uint64
 		for p := range merged.Positions() {
-			if logs = append(logs, p.Log); p.Seq != latest[p.Log] {
+			logs = append(logs, p.Log)
+			if p.Seq != latest[p.Log] {
 				t.Fatalf("log %d is at %d, want %d", p.Log, p.Seq, latest[p.Log])
 			}
 		}

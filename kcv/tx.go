@@ -225,7 +225,7 @@ func (tx *Tx) Commit(ctx context.Context) (Position, error) {
 				return Batch{}, cmp.Or(err, errStaleRead)
 			}
 		}
-		if err := tx.judge(ctx, l); err != nil {
+		if err := tx.checkExpectations(ctx, l); err != nil {
 			return Batch{}, err
 		}
 		return tx.batch(l)
@@ -247,7 +247,7 @@ func (tx *Tx) validate(ctx context.Context) error {
 	return err
 }
 
-func (tx *Tx) judge(ctx context.Context, l *Locked) error {
+func (tx *Tx) checkExpectations(ctx context.Context, l *Locked) error {
 	queries := make([]Query, len(tx.expects))
 	for i, e := range tx.expects {
 		queries[i] = e.Query

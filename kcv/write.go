@@ -102,7 +102,8 @@ func (l *Locked) Read(ctx context.Context, queries ...Query) ([]Result, error) {
 	}
 	for i := range results {
 		if results[i].Header.Version > 0 {
-			results[i].Entries, entries = entries[0], entries[1:]
+			results[i].Entries = entries[0]
+			entries = entries[1:]
 		}
 	}
 	return results, nil
@@ -128,7 +129,7 @@ func (db *DB) Write(ctx context.Context, rows []Row, compute func(*Locked) (Batc
 		}
 		var l *Locked
 		var record Record
-		receipt, err := db.driver.Write(ctx, rows, func(headers []string, read func(context.Context, []Query) ([][]Entry, error)) (plan Plan, err error) {
+		attempt := func(headers []string, read func(context.Context, []Query) ([][]Entry, error)) (plan Plan, err error) {
 			l = &Locked{db: db, rows: rows, headers: make([]Header, len(rows)), slices: read}
 			for i, stored := range headers {
 				if stored == "" {
@@ -145,7 +146,8 @@ func (db *DB) Write(ctx context.Context, rows []Row, compute func(*Locked) (Batc
 			}
 			plan, record, err = l.plan(batch)
 			return plan, err
-		})
+		}
+		receipt, err := db.driver.Write(ctx, rows, attempt)
 		if errors.Is(err, errMoreRows) {
 			rows = append(rows, l.missing...)
 			continue
@@ -188,9 +190,11 @@ func (l *Locked) plan(b Batch) (Plan, Record, error) {
 		plan.Rows[i] = RowPlan{Index: at, Header: c.Header.encode(), Delete: c.Delete, Put: c.Put}
 		if c.Erase {
 			if !b.NextEpoch || len(c.Put) > 0 {
-				return Plan{}, Record{}, fault.Invalid.Errorf("a change that erases a row must add no column, and its batch must move the epoch")
+				return Plan{}, Record{}, fault.Invalid.Errorf(
+					"a change that erases a row must add no column, and its batch must move the epoch")
 			}
-			plan.Rows[i].Header, c.Header = "", Header{}
+			plan.Rows[i].Header = ""
+			c.Header = Header{}
 		}
 		if c.Note != "" {
 			c.Delete, c.Put, c.Header.Data = nil, nil, ""

@@ -84,7 +84,8 @@ func testDropAmongWriters(f *fixture) {
 			return err
 		}
 		for i := 0; err == nil; i++ {
-			if _, err = f.update(put(fmt.Sprint(worker, "-", i), "c", "v")); i == 0 {
+			_, err = f.update(put(fmt.Sprint(worker, "-", i), "c", "v"))
+			if i == 0 {
 				writing <- true
 			}
 		}

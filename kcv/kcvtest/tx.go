@@ -122,10 +122,12 @@ func testTornReads(f *fixture) {
 		var a, b string
 		_, err := f.db.Update(f.ctx, func(tx *kcv.Tx) error {
 			a = f.get(tx, "a")
-			if runs++; runs == 1 {
+			runs++
+			if runs == 1 {
 				setBoth(name)
 			}
-			if b = f.get(tx, "b"); a != b {
+			b = f.get(tx, "b")
+			if a != b {
 				return onTorn
 			}
 			return nil

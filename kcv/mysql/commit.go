@@ -65,7 +65,7 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 	default:
 		discard(a.conn)
 		a.conn = nil
-		if at.Seq, err = a.settle(ctx, at.Commit, err); err != nil {
+		if at.Seq, err = a.resolveLostCommit(ctx, at.Commit, err); err != nil {
 			return kcv.Receipt{}, err
 		}
 	}
@@ -94,7 +94,7 @@ func (a *attempt) refused(ctx context.Context, err error) bool {
 
 func (a *attempt) writeTable(ctx context.Context, g group, plans []*kcv.RowPlan) error {
 	// An absent row that is only read is claimed too, or it could be made meanwhile.
-	unclaimed := func(i int) bool { return a.hopeful && a.headers[i] == "" }
+	unclaimed := func(i int) bool { return a.optimistic && a.headers[i] == "" }
 	claims := a.inserter(g.table, "")
 	for _, i := range g.items {
 		if unclaimed(i) {
@@ -107,7 +107,8 @@ func (a *attempt) writeTable(ctx context.Context, g group, plans []*kcv.RowPlan)
 	var deletes []address
 	puts := a.inserter(g.table, overwrite)
 	for _, i := range g.items {
-		key, p := a.rows[i].Key, plans[i]
+		key := a.rows[i].Key
+		p := plans[i]
 		if p == nil {
 			if a.headers[i] == "" {
 				deletes = append(deletes, address{key: key})
@@ -133,7 +134,7 @@ func (a *attempt) writeTable(ctx context.Context, g group, plans []*kcv.RowPlan)
 }
 
 func (a *attempt) deleteCells(ctx context.Context, table string, cells []address) error {
-	for chunk := range slices.Chunk(cells, mostCells) {
+	for chunk := range slices.Chunk(cells, maxCells) {
 		if err := a.makeRoom(ctx); err != nil {
 			return err
 		}
@@ -158,7 +159,8 @@ func (a *attempt) insertParts(ctx context.Context, key, prefix, text string) (pa
 // between round trips. A wrong epoch or state makes a NULL, which stops them. So does
 // a demotion, which read_only alone would not hold a privileged user to.
 func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, commit uint64) (err error) {
-	body, parts := plan.Record, 0
+	body := plan.Record
+	parts := 0
 	if len(body) > partBytes {
 		if parts, err = a.insertParts(ctx, "p", bigEndian(commit), body); err != nil {
 			return err
@@ -172,16 +174,19 @@ func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, commit uint64
 	eightBytes := func(number string) string { return "UNHEX(LPAD(HEX(" + number + "), 16, '0'))" }
 	const seq, epoch, log = "LEFT(g_value, 8)", "MID(g_value, 17, 8)", "MID(g_value, 25)"
 
-	s := a.out.next().sql("UPDATE ", a.log, " SET g_value = CONCAT(", eightBytes("LAST_INSERT_ID("+plusOne(seq)+")"), ",").bytes(bigEndian(commit))
+	s := a.out.next().sql("UPDATE ", a.log, " SET g_value = CONCAT(", eightBytes("LAST_INSERT_ID("+plusOne(seq)+")"), ",")
+	s.bytes(bigEndian(commit))
 	if plan.NextEpoch {
 		s.sql(",", eightBytes(plusOne(epoch)), ",", log, ")")
 	} else {
 		s.sql(",", epoch, ",", log, ")")
 	}
-	if s.sql(" WHERE g_key = 'h' AND g_column = '' AND ", isWritable, " AND MID(g_value, 33) = ").bytes(a.head.state.encode()); plan.Epoch != 0 {
+	s.sql(" WHERE g_key = 'h' AND g_column = '' AND ", isWritable, " AND MID(g_value, 33) = ").bytes(a.head.state.encode())
+	if plan.Epoch != 0 {
 		s.sql(" AND ", epoch, " = ").bytes(bigEndian(plan.Epoch))
 	}
-	s.next().insertInto(a.log).sql("('r', IF(ROW_COUNT() = 1, CONCAT(", eightBytes("LAST_INSERT_ID()"), ",").bytes(stamp(commit, plan.Time, parts))
+	s.next().insertInto(a.log).sql("('r', IF(ROW_COUNT() = 1, CONCAT(", eightBytes("LAST_INSERT_ID()"), ",")
+	s.bytes(stamp(commit, plan.Time, parts))
 	s.sql("), NULL),").bytes(body).sql(")").next().sql("COMMIT")
 	return nil
 }

@@ -139,7 +139,8 @@ func classOf(err error) class {
 		return readOnly
 	case setting:
 		return misconfigured
-	case network, errors.Is(err, errNoConnection), errors.Is(err, errReplaced), errors.Is(err, mysql.ErrInvalidConn), errors.Is(err, sqldriver.ErrBadConn),
+	case network, errors.Is(err, errNoConnection), errors.Is(err, errReplaced),
+		errors.Is(err, mysql.ErrInvalidConn), errors.Is(err, sqldriver.ErrBadConn),
 		errors.Is(err, sql.ErrConnDone), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return disconnected
 	}
@@ -196,10 +197,12 @@ func (b *Backend) describe(err error) (summary string, detail error) {
 	case noHost:
 		return choice.summary, fault.Unavailable.Errorf("%w", err)
 	case untrusted:
-		return unreachable, fault.Unavailable.Errorf("the certificate of the database %s is not trusted: give its authority as tls_ca in the URL, "+
-			"and if it is for another name or for none, add tls_server_name=NAME or tls=verify-ca (%w)", b.name, certificate.Err)
+		return unreachable, fault.Unavailable.Errorf(
+			"the certificate of the database %s is not trusted: give its authority as tls_ca in the URL, "+
+				"and if it is for another name or for none, add tls_server_name=NAME or tls=verify-ca (%w)", b.name, certificate.Err)
 	case errors.Is(err, mysql.ErrNoTLS):
-		return unreachable, fault.Unavailable.Errorf("the database %s offers no TLS: give the server a certificate, or take the tls options out of the URL", b.name)
+		return unreachable, fault.Unavailable.Errorf(
+			"the database %s offers no TLS: give the server a certificate, or take the tls options out of the URL", b.name)
 	case n == errNeedsTLS:
 		return unreachable, fault.Unavailable.Errorf("the database %s requires TLS: add tls=true or tls_ca=PATH to the URL", b.name)
 	case n == errNoDatabase && b.replica:
@@ -209,14 +212,18 @@ func (b *Backend) describe(err error) (summary string, detail error) {
 	case c == disconnected:
 		return unreachable, fault.Unavailable.Errorf("the database %s is out of service: %w", b.name, err)
 	case c == readOnly:
-		return "the database is read-only", fault.Unavailable.Errorf("the database %s is read-only: make it writable, or lead its name to the primary (%w)", b.name, err)
+		return "the database is read-only", fault.Unavailable.Errorf(
+			"the database %s is read-only: make it writable, or lead its name to the primary (%w)", b.name, err)
 	case c == denied:
 		return "the database denies the store access",
-			fault.Forbidden.Errorf("the database %s refused the user: check the password, the grants, and whether it needs TLS or a client certificate (%w)", b.name, err)
+			fault.Forbidden.Errorf("the database %s refused the user: "+
+				"check the password, the grants, and whether it needs TLS or a client certificate (%w)", b.name, err)
 	case c == exhausted:
-		return "the database has reached one of its limits", fault.Unavailable.Errorf("the database %s has reached a limit: raise it, or lower the URL's connections (%w)", b.name, err)
+		return "the database has reached one of its limits", fault.Unavailable.Errorf(
+			"the database %s has reached a limit: raise it, or lower the URL's connections (%w)", b.name, err)
 	case c == diskFull:
-		return "the database's disk is full", fault.Unavailable.Errorf("the database %s cannot write to its disk, which is likely full (%w)", b.name, err)
+		return "the database's disk is full", fault.Unavailable.Errorf(
+			"the database %s cannot write to its disk, which is likely full (%w)", b.name, err)
 	case c == misconfigured:
 		return "the database has a setting under which writes fail", fault.Invalid.Errorf("the database %s cannot be used: %w", b.name, err)
 	}

@@ -41,10 +41,10 @@ func (b *Backend) Writable(ctx context.Context) error {
 	if last := b.failure.Load(); last != nil && time.Since(last.at) < failureMemory {
 		return last.err
 	}
-	if err := b.own.follows.enter(ctx); err != nil {
+	if err := b.own.logReads.enter(ctx); err != nil {
 		return err
 	}
-	defer b.own.follows.leave()
+	defer b.own.logReads.leave()
 	return b.retry(ctx, b.own, func() error {
 		// The pools may live on old connections long after the server has begun to refuse new ones.
 		if b.hosts.refused.Load() {
@@ -54,7 +54,7 @@ func (b *Backend) Writable(ctx context.Context) error {
 			}
 			_ = conn.Close() // it has nothing open
 		}
-		conn, err := b.followers.db.Connx(ctx)
+		conn, err := b.logReaders.db.Connx(ctx)
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,8 @@ func (b *Backend) checkCommits(ctx context.Context, on *sqlx.Conn) error {
 		return err
 	}
 	const summary = "the database holds up commits, as when its disk is full or it waits for a replica"
-	return callerError{b.conceal(fault.Unavailable, summary, fault.Unavailable.Errorf("%s: one has waited in %s for over %d seconds", summary, b.name, stuckSeconds))}
+	return callerError{b.conceal(fault.Unavailable, summary, fault.Unavailable.Errorf("%s: one has waited in %s for over %d seconds",
+		summary, b.name, stuckSeconds))}
 }
 
 // explainWait turns a wait for a lock into an outage if a stuck commit is what holds that.

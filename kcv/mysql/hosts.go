@@ -32,12 +32,12 @@ type hosts struct {
 	config
 	logger *slog.Logger
 
-	verdict atomic.Pointer[verdict]
-	asks    chan chan struct{} // each is closed after a round that began later
-	stalls  chan struct{}      // holds a value once stalled has grown
-	stalled atomic.Int64       // the calls that are past stallTime
-	refused atomic.Bool        // whether a connection has failed to open since a writer's last did
-	moved   atomic.Bool        // whether the probe's connection may be to a server that the name has left
+	selection atomic.Pointer[selection]
+	asks      chan chan struct{} // each is closed after a round that began later
+	stalls    chan struct{}      // holds a value once stalled has grown
+	stalled   atomic.Int64       // the calls that are past stallTime
+	refused   atomic.Bool        // whether a connection has failed to open since a writer's last did
+	moved     atomic.Bool        // whether the probe's connection may be to a server that the name has left
 
 	// Only rounds use these.
 	last   *term      // the latest there was
@@ -48,8 +48,8 @@ type hosts struct {
 	watching sync.WaitGroup
 }
 
-// verdict is the outcome of a round of probes: a term, or why there is none.
-type verdict struct {
+// selection is the outcome of a round of probes: a term, or why there is none.
+type selection struct {
 	term *term
 	err  error
 }
@@ -64,7 +64,8 @@ type term struct {
 }
 
 func newHosts(c config, logger *slog.Logger) *hosts {
-	h := &hosts{config: c, logger: logger, asks: make(chan chan struct{}), stalls: make(chan struct{}, 1), probes: make([]*session, len(c.url.Addrs))}
+	h := &hosts{config: c, logger: logger, asks: make(chan chan struct{}), stalls: make(chan struct{}, 1)}
+	h.probes = make([]*session, len(c.url.Addrs))
 	h.ctx, h.stop = context.WithCancel(context.Background())
 	return h
 }
@@ -73,7 +74,8 @@ func (h *hosts) several() bool { return len(h.url.Addrs) > 1 }
 
 // start makes the first choice, and goes on watching if there was one.
 func (h *hosts) start(ctx context.Context) error {
-	if h.round(ctx); ctx.Err() != nil {
+	h.round(ctx)
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	t, err := h.current()
@@ -85,7 +87,7 @@ func (h *hosts) start(ctx context.Context) error {
 }
 
 func (h *hosts) current() (*term, error) {
-	v := h.verdict.Load()
+	v := h.selection.Load()
 	return v.term, v.err
 }
 
@@ -160,7 +162,7 @@ func (h *hosts) watch() {
 }
 
 // recheck is for a call that failed with cause. If that may mean another server, it waits for a new
-// verdict, unless there is known to be no server.
+// selection, unless there is known to be no server.
 func (h *hosts) recheck(ctx context.Context, cause error) {
 	if _, err := h.current(); err != nil {
 		return
@@ -190,7 +192,7 @@ func (h *hosts) round(ctx context.Context) {
 	case err != nil && old != nil && !h.several() && classOf(err) != readOnly:
 		// There is no other host to turn to, so each call may as well try for itself.
 	case err != nil:
-		h.verdict.Store(&verdict{err: err})
+		h.selection.Store(&selection{err: err})
 		return
 	case old == nil || old.host != host || old.server.id != on.id:
 		h.last = &term{host: host, server: on}
@@ -200,10 +202,11 @@ func (h *hosts) round(ctx context.Context) {
 			h.logger.Info("the database has failed over", "host", h.url.Addrs[host], "database", h.url.Database)
 		}
 		if on.fragile != "" && !h.replica {
-			h.logger.Warn("the database is not durable, and a crash of its machine can lose acknowledged writes: set these to 1", "host", h.url.Addrs[host], "settings", on.fragile)
+			h.logger.Warn("the database is not durable, and a crash of its machine can lose acknowledged writes: set these to 1",
+				"host", h.url.Addrs[host], "settings", on.fragile)
 		}
 	}
-	h.verdict.Store(&verdict{term: h.last})
+	h.selection.Store(&selection{term: h.last})
 }
 
 func (h *hosts) close() {

@@ -107,8 +107,8 @@ func (d *driver) readHead(ctx context.Context, from sqlx.QueryerContext) (head, 
 }
 
 func (d *driver) head(ctx context.Context) (h head, err error) {
-	err = d.run(ctx, d.follows, func() (err error) {
-		h, err = d.readHead(ctx, d.follows.db)
+	err = d.run(ctx, d.logReads, func() (err error) {
+		h, err = d.readHead(ctx, d.logReads.db)
 		return err
 	})
 	return h, err
@@ -131,8 +131,8 @@ func (s *statement) partsOf(commit uint64) *statement {
 }
 
 func (d *driver) Locate(ctx context.Context, seq uint64) (r kcv.RawRecord, found bool, err error) {
-	err = d.run(ctx, d.follows, func() (err error) {
-		r, found, err = d.locate(ctx, d.follows.db, seq)
+	err = d.run(ctx, d.logReads, func() (err error) {
+		r, found, err = d.locate(ctx, d.logReads.db, seq)
 		return err
 	})
 	return r, found, err
@@ -149,15 +149,16 @@ func (d *driver) locate(ctx context.Context, from sqlx.QueryerContext, seq uint6
 }
 
 func (d *driver) Records(ctx context.Context, seq uint64, limit int) (records []kcv.RawRecord, err error) {
-	const mostRecords = 256 // at partBytes each, 64 MiB
-	query := new(statement).sql("SELECT 0, g_column, g_value").fromRecords(d.log, seq).firstRecords(min(limit, mostRecords)).String()
-	err = d.run(ctx, d.follows, func() error {
+	const maxRecords = 256 // at partBytes each, 64 MiB
+	query := new(statement).sql("SELECT 0, g_column, g_value").fromRecords(d.log, seq).firstRecords(min(limit, maxRecords)).String()
+	err = d.run(ctx, d.logReads, func() error {
 		records = nil
 		split := false // a split record ends the page, since it may be of any size
-		err := eachCell(ctx, d.follows.db, query, func(_ int, column, value sql.RawBytes) {
+		err := eachCell(ctx, d.logReads.db, query, func(_ int, column, value sql.RawBytes) {
 			if !split {
 				r, parts := decodeColumn(string(column))
-				r.Body, split = string(value), parts > 0
+				r.Body = string(value)
+				split = parts > 0
 				records = append(records, r)
 			}
 		})
@@ -167,7 +168,7 @@ func (d *driver) Records(ctx context.Context, seq uint64, limit int) (records []
 		last := &records[len(records)-1]
 		var body []byte
 		parts := new(statement).sql("SELECT 0, g_column, g_value FROM ", d.log).partsOf(last.Commit).sql(" ORDER BY g_column")
-		err = eachCell(ctx, d.follows.db, parts.String(), func(_ int, _, value sql.RawBytes) { body = append(body, value...) })
+		err = eachCell(ctx, d.logReads.db, parts.String(), func(_ int, _, value sql.RawBytes) { body = append(body, value...) })
 		last.Body = enc.Freeze(body)
 		return err
 	})
@@ -182,7 +183,8 @@ func (d *driver) lockLayout() string {
 // Trim deletes in small transactions of its own, which block no writer. It does nothing
 // during a move, which copies the log and catches up by it.
 func (d *driver) Trim(ctx context.Context, seq uint64) error {
-	oldest := new(statement).sql("SELECT g_column").fromRecords(d.log, 0).sql(" AND g_column < ").bytes(bigEndian(seq)).firstRecords(mostCells).String()
+	oldest := new(statement).sql("SELECT g_column").fromRecords(d.log, 0).sql(" AND g_column < ").bytes(bigEndian(seq)).
+		firstRecords(maxCells).String()
 	for done := d.replica; !done; {
 		err := d.run(ctx, d.writes, func() error {
 			conn, err := d.writes.db.Connx(ctx)
@@ -194,14 +196,16 @@ func (d *driver) Trim(ctx context.Context, seq uint64) error {
 				return err
 			}
 			h, err := d.readHead(ctx, conn)
-			if done = h.stage != settled; done || err != nil {
+			done = h.stage != settled
+			if done || err != nil {
 				return err
 			}
 			var columns []string
 			if err := conn.SelectContext(ctx, &columns, oldest); err != nil {
 				return err
 			}
-			if done = len(columns) == 0; done {
+			done = len(columns) == 0
+			if done {
 				return nil
 			}
 			var s statement

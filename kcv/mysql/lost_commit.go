@@ -17,9 +17,13 @@ var (
 	errNoTrace   = errors.New("the log was trimmed past the commit")
 )
 
-// settle finds out whether a commit happened although its reply was cause. It
-// returns the commit's number if so, and cause if not.
-func (a *attempt) settle(ctx context.Context, commit uint64, cause error) (uint64, error) {
+// resolveLostCommit finds out whether a commit happened, when its reply was lost with the error cause.
+//
+//  1. If the log has the commit's id, it happened, and its number is returned.
+//  2. If the server that took it lacks the id, and the session that sent it has ended, it never will
+//     happen, and cause is returned. While that session lives, the search is repeated.
+//  3. Otherwise the outcome is unknown: on another server, after a trim, or once the time is up.
+func (a *attempt) resolveLostCommit(ctx context.Context, commit uint64, cause error) (uint64, error) {
 	timeout := a.writerIdle + 5*time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -36,7 +40,8 @@ func (a *attempt) settle(ctx context.Context, commit uint64, cause error) (uint6
 		if errors.Is(err, errNoTrace) || errors.Is(err, errElsewhere) || errors.Is(err, errHeldUp) || a.closed.Load() || !loop.Wait(ctx) {
 			a.series.end()
 			detail := fault.OutcomeUnknown.Errorf("the database %s was lost during a commit (%w), and then: %w", a.name, cause, err)
-			return 0, callerError{a.conceal(fault.OutcomeUnknown, "the database was lost during a commit, which may or may not have happened, so read to find out", detail)}
+			return 0, callerError{a.conceal(fault.OutcomeUnknown,
+				"the database was lost during a commit, which may or may not have happened, so read to find out", detail)}
 		}
 	}
 }
@@ -45,7 +50,7 @@ func (a *attempt) settle(ctx context.Context, commit uint64, cause error) (uint6
 // It uses the log's connections, which no snapshot or slow writer can hold, and
 // stands in no queue that could refuse it.
 func (a *attempt) findCommit(ctx context.Context, commit uint64) (uint64, error) {
-	db, err := a.followers.db.Connx(ctx)
+	db, err := a.logReaders.db.Connx(ctx)
 	if err != nil {
 		return 0, err
 	}

@@ -45,7 +45,8 @@ func expectSession(mock sqlmock.Sqlmock, id int, variables ...string) {
 	}
 	mock.ExpectQuery("SHOW SESSION VARIABLES").WillReturnRows(shown)
 	mock.ExpectQuery("wsrep_cluster_state_uuid").WillReturnRows(mock.NewRows([]string{"name", "value"}))
-	mock.ExpectExec("^SET SESSION sql_mode[^;]*; ?SET SESSION TRANSACTION ISOLATION LEVEL [A-Z ]+$").WillReturnResult(sqldriver.ResultNoRows)
+	mock.ExpectExec(
+		"^SET SESSION sql_mode[^;]*; ?SET SESSION TRANSACTION ISOLATION LEVEL [A-Z ]+$").WillReturnResult(sqldriver.ResultNoRows)
 	mock.ExpectExec("^ROLLBACK$").WillReturnResult(sqldriver.ResultNoRows)
 }
 
@@ -114,13 +115,13 @@ func TestXtraDBClusterLosesItsQuorumDuringACommit(t *testing.T) {
 func TestAMemberIsExpelledFromItsGroupDuringACommit(t *testing.T) {
 	t.Parallel()
 	d, mock := mocked(t, "group_replication_group_name", "g")
-	const settlingSession = 4 // after the probe, the reader and the writer
+	const resolvingSession = 4 // after the probe, the reader and the writer
 	commitFails(mock, 1, errGroupRollback, "Plugin instructed the server to rollback the current transaction.")
 	for range 2 { // it is read-only by now, and lacks the commit
 		mock.ExpectQuery("^SELECT -1").WillReturnRows(mock.NewRows([]string{"n", "column", "value"}).AddRow(int64(headCell), []byte{}, []byte(demoted)))
 	}
 	listed := mock.NewRows([]string{"Id", "User", "Host", "db", "Command", "Time", "State", "Info"})
-	mock.ExpectQuery("PROCESSLIST").WillReturnRows(listed.AddRow(settlingSession, "app", "", "graph", "Query", 0, "", "SHOW PROCESSLIST"))
+	mock.ExpectQuery("PROCESSLIST").WillReturnRows(listed.AddRow(resolvingSession, "app", "", "graph", "Query", 0, "", "SHOW PROCESSLIST"))
 	mock.ExpectQuery(`MID\(g_column`).WillReturnRows(mock.NewRows([]string{"column"}))
 	mock.ExpectQuery("^SELECT g_column").WillReturnRows(mock.NewRows([]string{"column"}).AddRow(bigEndian(1)))
 	require.Equal(t, fault.OutcomeUnknown, fault.CodeOf(writeOne(t, d)))

@@ -15,9 +15,9 @@ import (
 //
 //   - Every write to the copy is of cells just read from the source, and commits with the progress. A
 //     cell that changes later is named by a capture that is still to be replayed.
-//   - Such a write needs the turn, which the latest mover has taken.
-//   - A mover takes the turn, then thaws the source, and only then writes. So a freeze that can still be
-//     sealed has a copy that nobody has touched since it was complete.
+//   - Such a write checks a fencing token, which each new mover replaces with its own.
+//   - A mover replaces the token, then thaws the source, and only then writes. So a freeze that can still
+//     be sealed has a copy that nobody has touched since it was complete.
 type mover struct {
 	id       uint64
 	from, to *driver
@@ -33,20 +33,24 @@ var _ kcv.Mover = (*Backend)(nil)
 // side has an account of its own, which takes turns with the tenant's and uses up none of its share.
 func (b *Backend) side(s kcv.MoveSide) *driver {
 	d := b.newDriver(s.Namespace, b.newAccount())
-	d.shards, d.sharder, d.logID, d.moving = s.Shards, defaultSharder, s.Log, true
+	d.shards, d.sharder = s.Shards, defaultSharder
+	d.logID = s.Log
+	d.moving = true
 	return d
 }
 
 var errSealed = errors.New("the source is sealed")
 
 // MoveOut implements kcv.Mover.
-func (b *Backend) MoveOut(ctx context.Context, source kcv.MoveSide, to kcv.Mover, target kcv.MoveSide, report func(kcv.MoveProgress)) error {
+func (b *Backend) MoveOut(
+	ctx context.Context, source kcv.MoveSide, to kcv.Mover, target kcv.MoveSide, report func(kcv.MoveProgress),
+) error {
 	other, ok := to.(*Backend)
 	if !ok {
 		return fault.Invalid.Errorf("a namespace in MySQL can move only to MySQL")
 	}
 	m := &mover{id: source.Move, from: b.side(source), to: other.side(target), stores: map[string]bool{logStore: true}, report: report}
-	for _, step := range []func(context.Context) error{m.checkEnds, m.capture, m.takeTurn, m.capture, m.copy, m.verify, m.switchOver} {
+	for _, step := range []func(context.Context) error{m.checkEnds, m.capture, m.takeFence, m.capture, m.copy, m.verify, m.switchOver} {
 		if err := step(ctx); errors.Is(err, errSealed) {
 			break
 		} else if err != nil {
@@ -63,7 +67,8 @@ func (m *mover) checkEnds(ctx context.Context) error {
 	return m.from.run(ctx, m.from.reads, func() error {
 		l, err := m.from.readLayout(ctx)
 		if err == nil && l != (layout{m.from.shards, m.from.sharder.Name}) {
-			return callerError{fault.Conflict.Errorf("%s is stored in %d shards by %s, which is not what the move expects", m.from.namespace, l.shards, l.sharder)}
+			return callerError{fault.Conflict.Errorf("%s is stored in %d shards by %s, which is not what the move expects",
+				m.from.namespace, l.shards, l.sharder)}
 		}
 		return err
 	})
@@ -80,7 +85,7 @@ func (m *mover) capture(ctx context.Context) error {
 		case h.stage == sealed, h.move > m.id, h.move == m.id && h.stage == settled:
 			return fault.Conflict.Errorf("the move of %s was cancelled, or overtaken by another", m.from.namespace)
 		}
-		h, err = m.from.shift(ctx, h.state, want)
+		h, err = m.from.swapState(ctx, h.state, want)
 	}
 	if err != nil {
 		return err
@@ -93,10 +98,10 @@ func (m *mover) capture(ctx context.Context) error {
 }
 
 const (
-	// A round of catching up that is this short leaves little for the freeze. Past mostRounds the mover
+	// A round of catching up that is this short leaves little for the freeze. Past maxRounds the mover
 	// freezes anyway, since writers that outrun it would otherwise keep it going for ever.
 	shortRound = 100 * time.Millisecond
-	mostRounds = 20
+	maxRounds  = 20
 )
 
 func (m *mover) switchOver(ctx context.Context) error {
@@ -104,7 +109,7 @@ func (m *mover) switchOver(ctx context.Context) error {
 		if _, err := m.storesFrom(ctx, ""); err != nil {
 			return err
 		}
-		for range mostRounds {
+		for range maxRounds {
 			began := time.Now()
 			if err := m.catchUp(ctx, nil); err != nil {
 				return err
@@ -124,15 +129,16 @@ func (m *mover) switchOver(ctx context.Context) error {
 
 // seal reports false if the freeze was thawed first.
 func (m *mover) seal(ctx context.Context) (done bool, _ error) {
-	began, freeze := time.Now(), state{stage: frozen, move: m.id, freeze: rand.Uint64()}
+	began := time.Now()
+	freeze := state{stage: frozen, move: m.id, freeze: rand.Uint64()}
 	defer func() {
 		if !done { // which only spares writers the wait
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 			defer cancel()
-			_, _ = m.from.shift(ctx, freeze, freeze.thawed())
+			_, _ = m.from.swapState(ctx, freeze, freeze.thawed())
 		}
 	}()
-	last, err := m.from.shift(ctx, freeze.thawed(), freeze)
+	last, err := m.from.swapState(ctx, freeze.thawed(), freeze)
 	if err != nil || last.state != freeze {
 		return false, err
 	}
@@ -143,19 +149,20 @@ func (m *mover) seal(ctx context.Context) (done bool, _ error) {
 	if err := m.apply(ctx, m.progress, last, nil); err != nil {
 		return false, err
 	}
-	now, err := m.from.shift(ctx, freeze, state{stage: sealed, move: m.id})
-	if done = err == nil && now.stage == sealed; done {
-		m.tell(time.Since(began))
+	now, err := m.from.swapState(ctx, freeze, state{stage: sealed, move: m.id})
+	done = err == nil && now.stage == sealed
+	if done {
+		m.reportProgress(time.Since(began))
 	}
 	return done, err
 }
 
-func (m *mover) tell(paused time.Duration) {
+func (m *mover) reportProgress(paused time.Duration) {
 	m.report(kcv.MoveProgress{Phase: m.progress.phase, Copied: m.progress.copied, Verified: m.progress.verified, Paused: paused})
 }
 
-// look reads the source's head, and makes sure that a failover has taken back nothing that was copied.
-func (m *mover) look(ctx context.Context) (head, error) {
+// readSource reads the source's head, and makes sure that a failover has taken back nothing that was copied.
+func (m *mover) readSource(ctx context.Context) (head, error) {
 	h, err := m.from.head(ctx)
 	if err != nil || h.Position == m.seen {
 		return h, err
@@ -172,5 +179,6 @@ func (m *mover) look(ctx context.Context) (head, error) {
 }
 
 func (m *mover) errRewound() error {
-	return fault.Conflict.Errorf("the database %s lost commits during the move, by a restore or a failover: start the move again", m.from.name)
+	return fault.Conflict.Errorf("the database %s lost commits during the move, by a restore or a failover: start the move again",
+		m.from.name)
 }

@@ -81,7 +81,8 @@ func (m *mover) copy(ctx context.Context) error {
 
 func (m *mover) enter(ctx context.Context, p kcv.MovePhase) error {
 	next := m.progress
-	next.phase, next.next = p, cellAt{}
+	next.phase = p
+	next.next = cellAt{}
 	return m.advance(ctx, next, nil)
 }
 
@@ -93,7 +94,8 @@ func (m *mover) copyStore(ctx context.Context, store string) error {
 			return nil
 		}
 		next := m.progress
-		next.next, next.copied = after(store, chunk[len(chunk)-1]), next.copied+int64(size)
+		next.next = after(store, chunk[len(chunk)-1])
+		next.copied += int64(size)
 		err := m.advance(ctx, next, func(a *attempt) error { return a.putCells(ctx, store, chunk) })
 		chunk, size = chunk[:0], 0
 		return err
@@ -102,7 +104,9 @@ func (m *mover) copyStore(ctx context.Context, store string) error {
 		if err != nil {
 			return err
 		}
-		if chunk, size = append(chunk, c), size+sizeOf(c); len(chunk) == chunkCells || size >= chunkBytes {
+		chunk = append(chunk, c)
+		size += sizeOf(c)
+		if len(chunk) == chunkCells || size >= chunkBytes {
 			if err := flush(); err != nil {
 				return err
 			}
@@ -146,11 +150,13 @@ func (m *mover) verify(ctx context.Context) error {
 			return err
 		}
 		for c := range w.differing {
-			return fault.Corrupt.Errorf("the copy in %s differs from its source, as in row %s of %s: if something else writes to their tables, stop it, and start the move again",
+			return fault.Corrupt.Errorf("the copy in %s differs from its source, as in row %s of %s: "+
+				"if something else writes to their tables, stop it, and start the move again",
 				m.to.name, fault.Quote(c.Key), c.Store)
 		}
 		next := m.progress
-		next.next, next.verified = w.next, next.verified+w.bytes
+		next.next = w.next
+		next.verified += w.bytes
 		if err := m.advance(ctx, next, nil); err != nil {
 			return err
 		}
@@ -189,8 +195,10 @@ func (m *mover) compare(ctx context.Context, store string) (window, error) {
 		if more && order(theirs, c) == 0 {
 			theirs, failed, more = pull()
 		}
-		w.next, w.bytes = after(store, c), w.bytes+int64(sizeOf(c))
-		if cells++; cells == windowCells || w.bytes >= windowBytes {
+		w.next = after(store, c)
+		w.bytes += int64(sizeOf(c))
+		cells++
+		if cells == windowCells || w.bytes >= windowBytes {
 			return w, nil
 		}
 	}

@@ -15,14 +15,15 @@ func (b *Backend) MoveUndo(ctx context.Context, source kcv.MoveSide) (bool, erro
 	want := state{move: source.Move}
 	h, err := d.head(ctx)
 	for err == nil && h.stage != sealed && h.move <= source.Move && h.state != want {
-		h, err = d.shift(ctx, h.state, want)
+		h, err = d.swapState(ctx, h.state, want)
 	}
 	if err != nil || h.stage == sealed {
 		return h.move == source.Move, err
 	}
 	var s statement
-	s.sql("DELETE FROM ", d.log, " WHERE g_key > 'c' AND g_key < ").bytes(captureKey(source.Move+1, 0)).sql(" ORDER BY g_key, g_column LIMIT ").int(mostCells)
-	for deleted := int64(mostCells); err == nil && deleted == mostCells; {
+	s.sql("DELETE FROM ", d.log, " WHERE g_key > 'c' AND g_key < ").bytes(captureKey(source.Move+1, 0))
+	s.sql(" ORDER BY g_key, g_column LIMIT ").int(maxCells)
+	for deleted := int64(maxCells); err == nil && deleted == maxCells; {
 		err = d.run(ctx, d.reads, func() error {
 			result, err := d.reads.db.ExecContext(ctx, s.String())
 			if err == nil {
@@ -34,12 +35,11 @@ func (b *Backend) MoveUndo(ctx context.Context, source kcv.MoveSide) (bool, erro
 	return false, err
 }
 
-// MoveDrop, unlike Drop, takes the log first and alone: a snapshot has that open, and
-// would lose a deadlock with a statement that held its other tables.
-// MoveDrop implements kcv.Mover.
+// MoveDrop implements kcv.Mover. Unlike Drop, it takes the log first and alone: a snapshot has that
+// open, and would lose a deadlock with a statement that held its other tables.
 func (b *Backend) MoveDrop(ctx context.Context, side kcv.MoveSide, only kcv.DropCondition) error {
 	d := b.side(side)
-	doomed := func(h head) bool {
+	droppable := func(h head) bool {
 		return h.Log == side.Log && h.move == side.Move &&
 			(only == kcv.DropAlways || only == kcv.DropIfSealed && h.stage == sealed || only == kcv.DropIfPartial && h.stage == incoming)
 	}
@@ -54,7 +54,7 @@ func (b *Backend) MoveDrop(ctx context.Context, side kcv.MoveSide, only kcv.Drop
 		} else if stored == demoted {
 			return errDemoted
 		}
-		if h, ok := parseHead(stored); stored != "" && (!ok || !doomed(h)) {
+		if h, ok := parseHead(stored); stored != "" && (!ok || !droppable(h)) {
 			return nil
 		}
 		if err == nil {

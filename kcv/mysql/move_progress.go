@@ -12,7 +12,7 @@ import (
 
 // progress is stored in the copy's log table, and commits with what it describes.
 type progress struct {
-	turn             uint64 // of the mover that may write
+	fence            uint64 // the fencing token: a random number, of the one mover that may write
 	step             uint64 // counts those writes
 	phase            kcv.MovePhase
 	next             cellAt       // where the phase goes on
@@ -23,7 +23,9 @@ type progress struct {
 
 func (p progress) encode() string {
 	var b []byte
-	for _, n := range [...]uint64{p.turn, p.step, p.replayed.Seq, p.replayed.Commit, p.seen.Seq, p.seen.Commit, uint64(p.copied), uint64(p.verified)} {
+	for _, n := range [...]uint64{
+		p.fence, p.step, p.replayed.Seq, p.replayed.Commit, p.seen.Seq, p.seen.Commit, uint64(p.copied), uint64(p.verified),
+	} {
 		b = binary.BigEndian.AppendUint64(b, n)
 	}
 	b = enc.AppendString(append(b, byte(p.phase)), p.next.Store)
@@ -33,8 +35,13 @@ func (p progress) encode() string {
 func (m *mover) decodeProgress(stored string) (p progress, err error) {
 	r := enc.NewReader(stored)
 	position := func() kcv.Position { return kcv.Position{Log: m.to.logID, Seq: r.Uint64(), Commit: r.Uint64()} }
-	p.turn, p.step, p.replayed, p.seen = r.Uint64(), r.Uint64(), position(), position()
-	p.copied, p.verified, p.phase = int64(r.Uint64()), int64(r.Uint64()), kcv.MovePhase(r.Byte())
+	p.fence = r.Uint64()
+	p.step = r.Uint64()
+	p.replayed = position()
+	p.seen = position()
+	p.copied = int64(r.Uint64())
+	p.verified = int64(r.Uint64())
+	p.phase = kcv.MovePhase(r.Byte())
 	p.next.Store, p.next.Key, p.next.column = r.Text(), r.Text(), r.Text()
 	if !r.Done() || p.phase > kcv.MoveSwitching {
 		return p, callerError{fault.Corrupt.Errorf("the progress of the move in %s is damaged", m.to.log)}
@@ -44,13 +51,14 @@ func (m *mover) decodeProgress(stored string) (p progress, err error) {
 
 const whereProgress = " WHERE g_key = 'm' AND g_column = ''"
 
-// takeTurn makes the copy's log if it is missing, and shuts out every other mover.
-func (m *mover) takeTurn(ctx context.Context) error {
+// takeFence makes the copy's log if it is missing, and shuts out every other mover.
+func (m *mover) takeFence(ctx context.Context) error {
 	start, err := m.from.head(ctx)
 	if err != nil {
 		return err
 	}
-	d, turn := m.to, rand.Uint64()
+	d := m.to
+	fence := rand.Uint64()
 	return d.run(ctx, d.reads, func() error {
 		stored, err := d.storedHead(ctx, d.reads.db)
 		if number(err) == errNoTable {
@@ -64,12 +72,14 @@ func (m *mover) takeTurn(ctx context.Context) error {
 		case stored == demoted:
 			return errDemoted
 		case stored == "":
-			first := progress{turn: turn, replayed: start.Position, seen: start.Position}
-			s.insertInto(d.log).cell("h", "", m.partial(first).encode()).sql(",").cell("l", "", d.encodeLayout()).sql(",").cell("m", "", first.encode())
+			first := progress{fence: fence, replayed: start.Position, seen: start.Position}
+			s.insertInto(d.log).cell("h", "", m.partial(first).encode())
+			s.sql(",").cell("l", "", d.encodeLayout()).sql(",").cell("m", "", first.encode())
 		case h.Log != d.logID || h.move != m.id:
-			return callerError{fault.Conflict.Errorf("the database %s already has tables named %s_*: start the move again, which takes other names", d.name, d.namespace)}
+			return callerError{fault.Conflict.Errorf(
+				"the database %s already has tables named %s_*: start the move again, which takes other names", d.name, d.namespace)}
 		default:
-			s.sql("UPDATE ", d.log, " SET g_value = CONCAT(").bytes(bigEndian(turn)).sql(", MID(g_value, 9))", whereProgress)
+			s.sql("UPDATE ", d.log, " SET g_value = CONCAT(").bytes(bigEndian(fence)).sql(", MID(g_value, 9))", whereProgress)
 		}
 		if _, err := d.reads.db.ExecContext(ctx, s.String()); err != nil {
 			return err
@@ -78,7 +88,8 @@ func (m *mover) takeTurn(ctx context.Context) error {
 			return err
 		}
 		m.progress, err = m.decodeProgress(stored)
-		m.progress.turn, m.seen = turn, m.progress.seen
+		m.progress.fence = fence
+		m.seen = m.progress.seen
 		return err
 	})
 }
@@ -93,8 +104,8 @@ func (m *mover) advance(ctx context.Context, next progress, fill func(*attempt) 
 	return m.apply(ctx, next, m.partial(next), fill)
 }
 
-// apply commits what fill writes to the copy, with its progress and head, if m still has the turn. That
-// can be repeated, so a lost reply needs no settling. fill must mark the source's errors as callerError.
+// apply commits what fill writes to the copy, with its progress and head, if the fencing token is still m's. That
+// can be repeated, so a lost reply needs no resolving. fill must mark the source's errors as callerError.
 func (m *mover) apply(ctx context.Context, next progress, h head, fill func(*attempt) error) error {
 	next.step = m.progress.step + 1
 	err := m.to.run(ctx, m.to.writes, func() error {
@@ -110,7 +121,7 @@ func (m *mover) apply(ctx context.Context, next progress, h head, fill func(*att
 		}
 		if p, err := m.decodeProgress(stored); err != nil {
 			return err
-		} else if p.turn != next.turn || p.step < m.progress.step {
+		} else if p.fence != next.fence || p.step < m.progress.step {
 			return callerError{fault.Unavailable.Errorf("another process has taken over the move, or %s has failed over", a.name)}
 		}
 		if fill != nil {
@@ -118,7 +129,7 @@ func (m *mover) apply(ctx context.Context, next progress, h head, fill func(*att
 				return err
 			}
 		}
-		if _, err := m.look(ctx); err != nil {
+		if _, err := m.readSource(ctx); err != nil {
 			return callerError{err}
 		}
 		next.seen = m.seen
@@ -128,7 +139,7 @@ func (m *mover) apply(ctx context.Context, next progress, h head, fill func(*att
 	})
 	if err == nil {
 		m.progress = next
-		m.tell(0)
+		m.reportProgress(0)
 	}
 	return err
 }

@@ -18,7 +18,7 @@ const replayCommits, replayBytes = 500, 256 << 10
 
 // catchUp replays the commits that the source has now, and takes the cells that they name out of unexplained.
 func (m *mover) catchUp(ctx context.Context, unexplained map[cellAt]bool) error {
-	h, err := m.look(ctx)
+	h, err := m.readSource(ctx)
 	for err == nil && m.progress.replayed.Seq < h.Seq {
 		err = m.replay(ctx, h.Seq, unexplained)
 	}
@@ -58,7 +58,9 @@ func (m *mover) replay(ctx context.Context, until uint64, unexplained map[cellAt
 }
 
 // readCaptures returns the cells that the next commits changed, their records among them, and the last of those commits.
-func (m *mover) readCaptures(ctx context.Context, from sqlx.QueryerContext, until uint64) (changed map[cellAt]bool, last kcv.Position, _ error) {
+func (m *mover) readCaptures(
+	ctx context.Context, from sqlx.QueryerContext, until uint64,
+) (changed map[cellAt]bool, last kcv.Position, _ error) {
 	last = m.progress.replayed
 	var columns []string
 	page := new(statement).sql("SELECT g_column").fromRecords(m.from.log, last.Seq+1).firstRecords(int(min(replayCommits, until-last.Seq)))
@@ -80,7 +82,8 @@ func (m *mover) readCaptures(ctx context.Context, from sqlx.QueryerContext, unti
 		return eachCell(ctx, from, s.sql(") ", order).String(), func(_ int, key, value sql.RawBytes) { fn(string(key), value) })
 	}
 	sizes := map[string]int{}
-	if err := each("SUM(LENGTH(g_value))", "GROUP BY g_key", func(key string, sum sql.RawBytes) { sizes[key], _ = strconv.Atoi(string(sum)) }); err != nil {
+	setSize := func(key string, sum sql.RawBytes) { sizes[key], _ = strconv.Atoi(string(sum)) }
+	if err := each("SUM(LENGTH(g_value))", "GROUP BY g_key", setSize); err != nil {
 		return nil, last, err
 	}
 	n := 0
@@ -89,7 +92,8 @@ func (m *mover) readCaptures(ctx context.Context, from sqlx.QueryerContext, unti
 	}
 	keys = keys[:n]
 	captures := map[string][]byte{}
-	if err := each("g_value", "ORDER BY g_key, g_column", func(key string, part sql.RawBytes) { captures[key] = append(captures[key], part...) }); err != nil {
+	addPart := func(key string, part sql.RawBytes) { captures[key] = append(captures[key], part...) }
+	if err := each("g_value", "ORDER BY g_key, g_column", addPart); err != nil {
 		return nil, last, err
 	}
 	changed = map[cellAt]bool{}
@@ -114,12 +118,13 @@ func (m *mover) readCaptures(ctx context.Context, from sqlx.QueryerContext, unti
 func (m *mover) recopy(ctx context.Context, a *attempt, store string, cells []address) error {
 	byTable := func(d *driver, cells []address) (tables []string, chunks [][]address) {
 		for _, g := range d.byTable(len(cells), func(i int) kcv.Row { return kcv.Row{Store: store, Key: cells[i].key} }) {
-			for items := range slices.Chunk(g.items, mostCells) {
+			for items := range slices.Chunk(g.items, maxCells) {
 				chunk := make([]address, len(items))
 				for n, i := range items {
 					chunk[n] = address{n, cells[i].key, cells[i].column}
 				}
-				tables, chunks = append(tables, g.table), append(chunks, chunk)
+				tables = append(tables, g.table)
+				chunks = append(chunks, chunk)
 			}
 		}
 		return tables, chunks
@@ -135,16 +140,21 @@ func (m *mover) recopy(ctx context.Context, a *attempt, store string, cells []ad
 			return callerError{err}
 		}
 		present := make([]bool, len(chunk))
-		err := eachCell(ctx, m.from.reads.db, new(statement).selectCells(tables[i], chunk, m.from.mariaDB).String(), func(n int, _, value sql.RawBytes) {
+		query := new(statement).selectCells(tables[i], chunk, m.from.mariaDB).String()
+		err := eachCell(ctx, m.from.reads.db, query, func(n int, _, value sql.RawBytes) {
 			c := kcv.Cell{Key: chunk[n].key, Entry: kcv.Entry{Column: chunk[n].column, Value: string(value)}}
-			if present[n], found, size = true, append(found, c), size+sizeOf(c); size >= chunkBytes {
+			present[n] = true
+			found = append(found, c)
+			size += sizeOf(c)
+			if size >= chunkBytes {
 				if failed == nil {
 					failed = a.putCells(ctx, store, found)
 				}
 				found, size = found[:0], 0
 			}
 		})
-		if m.from.reads.leave(); err != nil {
+		m.from.reads.leave()
+		if err != nil {
 			return callerError{m.from.report(ctx, err)}
 		} else if failed != nil {
 			return failed

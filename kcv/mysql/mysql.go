@@ -90,7 +90,8 @@ func OpenWith(ctx context.Context, url string, o Options) (*Backend, error) {
 }
 
 func open(ctx context.Context, c config, logger *slog.Logger) (*Backend, error) {
-	b := &Backend{hosts: newHosts(c, logger), logger: logger, name: strings.Join(c.url.Addrs, ",") + "/" + c.url.Database, writerIdle: c.writerIdle, replica: c.replica}
+	b := &Backend{hosts: newHosts(c, logger), logger: logger, writerIdle: c.writerIdle, replica: c.replica}
+	b.name = strings.Join(c.url.Addrs, ",") + "/" + c.url.Database
 	b.pools = newPools(c, b.hosts)
 	b.own = b.newAccount()
 	if err := b.hosts.start(ctx); err != nil {
@@ -124,11 +125,11 @@ func (b *Backend) errNotArrived(what string) error {
 func checkVersion(version string, mariaDB bool) error {
 	var major, minor, patch int
 	_, _ = fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch) // what is unread stays 0
-	least := 8_00_19
+	oldest := 8_00_19
 	if mariaDB {
-		least = 10_05_00
+		oldest = 10_05_00
 	}
-	if major*1_00_00+minor*1_00+patch < least {
+	if major*1_00_00+minor*1_00+patch < oldest {
 		return fault.Invalid.Errorf("the server's version %s is too old: use MySQL 8.4 or MariaDB 10.11", version)
 	}
 	return nil
@@ -138,5 +139,5 @@ func checkVersion(version string, mariaDB bool) error {
 func (b *Backend) Close() error {
 	b.closed.Store(true)
 	defer b.hosts.close()
-	return errors.Join(b.readers.db.Close(), b.writers.db.Close(), b.followers.db.Close())
+	return errors.Join(b.readers.db.Close(), b.writers.db.Close(), b.logReaders.db.Close())
 }

@@ -38,15 +38,15 @@ func onBoth(t *testing.T, test func(t *testing.T, url string)) {
 	}
 }
 
-// patient limits keep a busy machine from failing a test.
-var patient = kcv.Limits{Wait: time.Minute}
+// generousLimits keep a busy machine from failing a test.
+var generousLimits = kcv.Limits{Wait: time.Minute}
 
 func connect(t *testing.T, url string) *mysql.Backend {
 	t.Helper()
 	b, err := mysql.OpenWith(t.Context(), url, mysql.Options{Logger: slog.New(slog.DiscardHandler)})
 	check(t, err)
 	t.Cleanup(func() { check(t, b.Close()) })
-	b.SetLimits(patient)
+	b.SetLimits(generousLimits)
 	return b
 }
 

@@ -43,7 +43,7 @@ type driver struct {
 	series series
 
 	moving    bool // whether it is a mover's, which no stage turns away
-	firstSeen atomic.Pointer[sighting]
+	firstSeen atomic.Pointer[freezeSeen]
 }
 
 func (b *Backend) newDriver(namespace string, a *account) *driver {
@@ -108,7 +108,8 @@ func (d *driver) readLayout(ctx context.Context) (layout, error) {
 	}
 	r := enc.NewReader(stored)
 	if f := r.Byte(); f > format {
-		return layout{}, callerError{fault.Invalid.Errorf("%s is stored in format %d, and this release reads up to %d: use a newer release", d.namespace, f, format)}
+		return layout{}, callerError{fault.Invalid.Errorf("%s is stored in format %d, and this release reads up to %d: use a newer release",
+			d.namespace, f, format)}
 	}
 	l := layout{int(r.Uvarint()), r.Text()}
 	if !r.Done() || l.shards < 1 || l.shards > kcv.MaxShards {
@@ -207,8 +208,10 @@ func (d *driver) byTable(n int, row func(i int) kcv.Row) []group {
 		}
 		if g < 0 || p != last {
 			var known bool
-			if g, known = at[p]; !known {
-				g, at[p] = len(groups), len(groups)
+			g, known = at[p]
+			if !known {
+				g = len(groups)
+				at[p] = g
 				groups = append(groups, group{d.table(p.store, p.shard), make([]int, 0, (n-i)/d.shards)})
 			}
 			last = p
@@ -220,7 +223,7 @@ func (d *driver) byTable(n int, row func(i int) kcv.Row) []group {
 }
 
 // run calls attempt in the retry loop, with the right to one of l's connections.
-func (d *driver) run(ctx context.Context, l *lane, attempt func() error) error {
+func (d *driver) run(ctx context.Context, l *queue, attempt func() error) error {
 	if err := d.enter(ctx, l); err != nil {
 		return err
 	}
@@ -229,7 +232,7 @@ func (d *driver) run(ctx context.Context, l *lane, attempt func() error) error {
 }
 
 // enter waits for a connection, and fails if the namespace is gone by then.
-func (d *driver) enter(ctx context.Context, l *lane) error {
+func (d *driver) enter(ctx context.Context, l *queue) error {
 	if err := l.enter(ctx); err != nil {
 		return err
 	}

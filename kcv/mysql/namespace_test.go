@@ -28,14 +28,17 @@ func TestTables(t *testing.T) {
 		openNamespace(t, b, "one", kcv.Options{})
 		openNamespace(t, b, "t-2", kcv.Options{Shards: 2})
 		const tables = "one_s, one_tx_log, t-2_s_0, t-2_s_1, t-2_tx_log"
-		equal(t, "tables", list(t, url, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND engine = 'InnoDB' ORDER BY 1"), tables)
+		equal(t, "tables", list(t, url,
+			"SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND engine = 'InnoDB' ORDER BY 1"), tables)
 		for table := range strings.SplitSeq(tables, ", ") {
 			where := " WHERE table_schema = DATABASE() AND table_name = '" + table + "' ORDER BY "
 			equal(t, "columns of "+table,
-				list(t, url, "SELECT TRIM(CONCAT_WS(' ', column_name, REPLACE(column_type, '(20)', ''), extra)) FROM information_schema.columns"+where+"ordinal_position"),
+				list(t, url, "SELECT TRIM(CONCAT_WS(' ', column_name, REPLACE(column_type, '(20)', ''), "+
+					"extra)) FROM information_schema.columns"+where+"ordinal_position"),
 				"id bigint unsigned auto_increment, g_key varbinary(1280), g_column varbinary(1792), g_value longblob")
 			equal(t, "indexes of "+table,
-				list(t, url, "SELECT CONCAT(index_name, ' ', column_name) FROM information_schema.statistics"+where+"non_unique, seq_in_index"),
+				list(t, url,
+					"SELECT CONCAT(index_name, ' ', column_name) FROM information_schema.statistics"+where+"non_unique, seq_in_index"),
 				"PRIMARY g_key, PRIMARY g_column, id id")
 		}
 	})
@@ -91,7 +94,8 @@ func TestManyProcessesOpenANewNamespace(t *testing.T) {
 				if err == nil {
 					err = db.OpenStore(t.Context(), "s")
 				}
-				if errs[i] = err; err == nil {
+				errs[i] = err
+				if err == nil {
 					logs[i], errs[i] = process{db, t}.tryAdd("a", "as", "asdf")
 				}
 			})

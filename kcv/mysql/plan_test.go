@@ -12,7 +12,7 @@ import (
 // rowsRead returns how many rows the server has read for b's sessions, of which
 // each pool must have one. Unlike EXPLAIN, it shows a scan behind an index's name.
 func rowsRead(t *testing.T, b *Backend) (total int) {
-	for _, p := range []*pool{&b.readers, &b.writers, &b.followers} {
+	for _, p := range []*pool{&b.readers, &b.writers, &b.logReaders} {
 		var counters []struct {
 			Name  string `db:"Variable_name"`
 			Value int    `db:"Value"`
@@ -35,7 +35,7 @@ func TestStatementsUseThePrimaryKey(t *testing.T) {
 }
 
 func testPlans(t *testing.T, url string) {
-	const size, mostRead = 3000, 200
+	const size, maxRead = 3000, 200
 	ctx := t.Context()
 	must := func(err error) {
 		t.Helper()
@@ -65,7 +65,7 @@ func testPlans(t *testing.T, url string) {
 	start, err := db.Head(ctx)
 	must(err)
 	var middle kcv.Position
-	for i := range 2 * mostRead {
+	for i := range 2 * maxRead {
 		must(update(load[0]))
 		if i == 10 {
 			middle, err = db.Head(ctx)
@@ -118,15 +118,15 @@ func testPlans(t *testing.T, url string) {
 			return db.Trim(ctx, records[2].Time)
 		},
 		"a scan's next page in a wide row": func() error {
-			return (&pager{table: "n_s", key: "wide", column: "2000", limit: 16, bytes: 1 << 20}).turn(ctx, b.readers.db)
+			return (&pager{table: "n_s", key: "wide", column: "2000", limit: 16, bytes: 1 << 20}).nextPage(ctx, b.readers.db)
 		},
 	}
 	for _, statistics := range []string{"stale", "fresh"} {
 		for what, call := range calls {
 			first, before := rowsRead(t, b), rowsRead(t, b)
 			must(call())
-			if n := rowsRead(t, b) - before - (before - first); n < 1 || n > mostRead {
-				t.Errorf("%s, with %s statistics: the server read %d rows, want 1 to %d", what, statistics, n, mostRead)
+			if n := rowsRead(t, b) - before - (before - first); n < 1 || n > maxRead {
+				t.Errorf("%s, with %s statistics: the server read %d rows, want 1 to %d", what, statistics, n, maxRead)
 			}
 		}
 		_, err := testdb.SQL(t, url).ExecContext(ctx, "ANALYZE TABLE n_s, n_tx_log")

@@ -16,25 +16,25 @@ import (
 const (
 	defaultQueue = 4096
 	defaultWait  = 2 * time.Second
-	// patientWait is the least that a snapshot or a read of the log may wait.
-	patientWait = 10 * time.Second
+	// longWait is the least that a snapshot or a read of the log may wait.
+	longWait = 10 * time.Second
 
-	followerConnections = 2
-	leastShare          = 2 // a backup reads while it holds a snapshot
+	logConnections = 2
+	minShare       = 2 // a backup reads while it holds a snapshot
 )
 
 // pools divides a database's connections among kinds of call, and among namespaces.
 type pools struct {
 	readers, writers pool
-	// followers are kept back for the log, so that a flood of reads or writes cannot
+	// logReaders are kept back for the log, so that a flood of reads or writes cannot
 	// make caches stale.
-	followers pool
+	logReaders pool
 
 	defaultQueries int
 	// resizing is taken before mu, and held while connections are closed.
 	resizing sync.Mutex
 
-	mu       sync.Mutex // guards what follows, and all that pools, lanes and accounts count
+	mu       sync.Mutex // guards what follows, and all that pools, queues and accounts count
 	limits   kcv.Limits
 	accounts map[string]*account
 }
@@ -43,34 +43,35 @@ type pools struct {
 type pool struct {
 	db *sqlx.DB
 	quota
-	ready list.List // the lanes that have waiters, in the order of their turns
+	ready list.List // the queues that have waiters, in the order of their turns
 }
 
 // quota counts the calls that hold connections, of a pool or of a share of one.
 type quota struct {
-	most    int
+	limit   int
 	running int
 	long    int // of those running, the snapshots
 }
 
 // overdue counts the snapshots that are left over from a higher limit. They count
 // against no other call, or lowering a limit would stop all reads until they end.
-func (q *quota) overdue() int { return max(0, q.long-q.most/2) }
+func (q *quota) overdue() int { return max(0, q.long-q.limit/2) }
 
 func (q *quota) admits(long bool) bool {
-	return q.running-q.overdue() < q.most && (!long || q.long < q.most/2)
+	return q.running-q.overdue() < q.limit && (!long || q.long < q.limit/2)
 }
 
 func (q *quota) add(n int, long bool) {
-	if q.running += n; long {
+	q.running += n
+	if long {
 		q.long += n
 	}
 }
 
 // account is what a Backend remembers of a namespace.
 type account struct {
-	reads, snapshots, writes, follows *lane
-	readShare                         int // as SetShare gave it
+	reads, snapshots, writes, logReads *queue
+	readShare                          int // as SetShare gave it
 
 	queries, retries atomic.Uint64
 	dropped          atomic.Bool
@@ -83,7 +84,8 @@ func newPools(c config, h *hosts) *pools {
 		db.SetConnMaxIdleTime(idle)
 		return db
 	}
-	p.readers.db, p.followers.db = open(false, time.Minute), open(false, time.Minute)
+	p.readers.db = open(false, time.Minute)
+	p.logReaders.db = open(false, time.Minute)
 	p.writers.db = open(true, c.writerIdle/2) // hangs up before the server does
 	p.SetLimits(kcv.Limits{})
 	return p
@@ -91,10 +93,10 @@ func newPools(c config, h *hosts) *pools {
 
 func (p *pools) newAccount() *account {
 	a, reads := new(account), new(quota)
-	a.reads = &lane{pools: p, pool: &p.readers, account: a, share: reads}
-	a.snapshots = &lane{pools: p, pool: &p.readers, account: a, share: reads, long: true}
-	a.writes = &lane{pools: p, pool: &p.writers, account: a, share: new(quota)}
-	a.follows = &lane{pools: p, pool: &p.followers, account: a, share: new(quota)}
+	a.reads = &queue{pools: p, pool: &p.readers, account: a, share: reads}
+	a.snapshots = &queue{pools: p, pool: &p.readers, account: a, share: reads, long: true}
+	a.writes = &queue{pools: p, pool: &p.writers, account: a, share: new(quota)}
+	a.logReads = &queue{pools: p, pool: &p.logReaders, account: a, share: new(quota)}
 	return a
 }
 
@@ -121,16 +123,18 @@ func (p *pools) forget(namespace string) {
 // SetLimits implements kcv.Pooled. Calls that hold a connection keep it, and those
 // that wait keep their place and their deadline.
 func (p *pools) SetLimits(l kcv.Limits) {
-	l.Queries = max(kcv.LeastQueries, cmp.Or(max(0, l.Queries), p.defaultQueries))
-	l.Queue, l.Wait = cmp.Or(max(0, l.Queue), defaultQueue), cmp.Or(max(0, l.Wait), defaultWait)
+	l.Queries = max(kcv.MinQueries, cmp.Or(max(0, l.Queries), p.defaultQueries))
+	l.Queue = cmp.Or(max(0, l.Queue), defaultQueue)
+	l.Wait = cmp.Or(max(0, l.Wait), defaultWait)
 	p.mu.Lock()
 	p.limits = l
-	p.writers.most, p.followers.most = l.Queries/3, followerConnections
-	p.readers.most = l.Queries - p.writers.most - p.followers.most
+	p.writers.limit = l.Queries / 3
+	p.logReaders.limit = logConnections
+	p.readers.limit = l.Queries - p.writers.limit - p.logReaders.limit
 	p.mu.Unlock()
 	p.resize(&p.readers)
 	p.resize(&p.writers)
-	p.resize(&p.followers)
+	p.resize(&p.logReaders)
 }
 
 // resize closes the idle connections past a pool's limit, and admits whom it has room for.
@@ -138,10 +142,10 @@ func (p *pools) resize(one *pool) {
 	p.resizing.Lock()
 	defer p.resizing.Unlock()
 	p.mu.Lock()
-	most, overdue := one.most, one.overdue()
+	limit, overdue := one.limit, one.overdue()
 	p.mu.Unlock()
-	one.db.SetMaxOpenConns(most + overdue)
-	one.db.SetMaxIdleConns(most)
+	one.db.SetMaxOpenConns(limit + overdue)
+	one.db.SetMaxIdleConns(limit)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	one.dispatch()
@@ -173,8 +177,8 @@ func (p *pools) Load(namespace string) kcv.Load {
 	}
 	return kcv.Load{
 		Queries: a.queries.Load(), Retries: a.retries.Load(),
-		Running: a.reads.share.running + a.writes.share.running + a.follows.share.running,
-		Waiting: a.queued() + a.follows.waiters.Len(),
+		Running: a.reads.share.running + a.writes.share.running + a.logReads.share.running,
+		Waiting: a.queued() + a.logReads.waiters.Len(),
 	}
 }
 

@@ -88,7 +88,7 @@ func TestLimitsAndTheirDefaults(t *testing.T) {
 	for given, want := range map[kcv.Limits]kcv.Limits{
 		{}:                                 defaults,
 		{Queries: -1, Queue: -1, Wait: -1}: defaults,
-		{Queries: 1, Queue: 1, Wait: 1}:    {Queries: kcv.LeastQueries, Queue: 1, Wait: 1},
+		{Queries: 1, Queue: 1, Wait: 1}:    {Queries: kcv.MinQueries, Queue: 1, Wait: 1},
 	} {
 		b.SetLimits(given)
 		equal(t, "limits", b.Limits(), want)
@@ -195,7 +195,7 @@ func TestWaitersKeepTheirOrderAndNamespacesTakeTurns(t *testing.T) {
 func TestSnapshotsTakeHalfAtMost(t *testing.T) {
 	b := connect(t, testdb.MySQL(t)+smallPool)
 	p, q := openNamespace(t, b, "p", kcv.Options{}), openNamespace(t, b, "q", kcv.Options{})
-	b.SetLimits(kcv.Limits{Wait: time.Nanosecond}) // snapshots are more patient
+	b.SetLimits(kcv.Limits{Wait: time.Nanosecond}) // snapshots wait longer
 	snapshot := func(p process) func(context.Context) error {
 		return func(ctx context.Context) error {
 			s, err := p.Snapshot(ctx)
@@ -234,7 +234,7 @@ func TestLimitChangesWithCallsUnderWay(t *testing.T) {
 	for _, s := range held[:5] {
 		check(t, s.Close())
 	}
-	b.SetLimits(patient)
+	b.SetLimits(generousLimits)
 	fails(t, p.tryRead(briefly(t)), context.DeadlineExceeded)
 	for _, s := range held[5:] {
 		_, err := s.Head(t.Context())

@@ -84,7 +84,8 @@ func (h *hosts) ask(ctx context.Context, host int) (_ server, err error) {
 	s := h.probes[host]
 	if h.several() {
 		answer, err := s.show(ctx, probeQuery)
-		if s.server.writable = answer.on("writable"); err != nil {
+		s.server.writable = answer.on("writable")
+		if err != nil {
 			return server{}, err
 		}
 	}
@@ -110,13 +111,15 @@ func (h *hosts) choose(servers []server, errs []error) (host int, _ error) {
 		case err == nil && (h.replica || h.last != nil && h.last.host == i):
 			return i, nil
 		case err == nil:
-			fit, writable = append(fit, i), append(writable, h.url.Addrs[i])
+			fit = append(fit, i)
+			writable = append(writable, h.url.Addrs[i])
 		default:
 			unfit = append(unfit, h.url.Addrs[i]+": "+err.Error())
 		}
 	}
 	if slices.ContainsFunc(fit, func(i int) bool { return !servers[fit[0]].agrees(servers[i]) }) {
-		return 0, noHostError{"several database hosts are writable at once: set super_read_only on all but the primary", strings.Join(writable, " and ")}
+		return 0, noHostError{"several database hosts are writable at once: set super_read_only on all but the primary",
+			strings.Join(writable, " and ")}
 	} else if len(fit) > 0 {
 		return fit[0], nil
 	}

@@ -9,57 +9,57 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// lane is the queue of one namespace for one kind of call. Its waiters are served in
-// the order of their coming, and the lanes of a pool take turns, so a flood in one
-// delays another by one call at a time.
+// queue holds the calls of one namespace and one kind that wait for a connection. They are served
+// first come, first served, and the queues of a pool round-robin, so a flood in one delays another by
+// one call at a time.
 //
 // Whoever makes room hands it to the waiters, so a call that finds room overtakes nobody.
-type lane struct {
+type queue struct {
 	*pool
 	pools   *pools
 	account *account
 	share   *quota // of the pool; reads and snapshots have one between them
-	long    bool   // whether it is the lane of snapshots
+	long    bool   // whether it is the queue of snapshots
 
 	waiters list.List     // of channels, each closed to admit its waiter
-	turn    *list.Element // in pool.ready, while there are waiters
+	inReady *list.Element // in pool.ready, while there are waiters
 }
 
 // take claims a connection if there is room, in the pool and in the share.
-func (l *lane) take() bool {
-	l.share.most = max(1, l.most*2/3) // never all, so that others mostly need not wait
-	if l.pool == &l.pools.readers {
-		l.share.most = max(leastShare, cmp.Or(l.account.readShare, l.share.most))
+func (q *queue) take() bool {
+	q.share.limit = max(1, q.limit*2/3) // never all, so that others mostly need not wait
+	if q.pool == &q.pools.readers {
+		q.share.limit = max(minShare, cmp.Or(q.account.readShare, q.share.limit))
 	}
-	if !l.admits(l.long) || !l.share.admits(l.long) {
+	if !q.admits(q.long) || !q.share.admits(q.long) {
 		return false
 	}
-	l.add(1, l.long)
-	l.share.add(1, l.long)
+	q.add(1, q.long)
+	q.share.add(1, q.long)
 	return true
 }
 
 // enter waits for the right to one connection, which leave gives back.
-func (l *lane) enter(ctx context.Context) error {
-	p := l.pools
+func (q *queue) enter(ctx context.Context) error {
+	p := q.pools
 	p.mu.Lock()
-	if l.take() {
+	if q.take() {
 		p.mu.Unlock()
 		return nil
 	}
-	waiting, most, patience := l.bounds()
-	if waiting >= most {
+	waiting, limit, timeout := q.bounds()
+	if waiting >= limit {
 		p.mu.Unlock()
 		return refuse("%d calls are waiting for a database connection already", waiting)
 	}
 	admitted := make(chan struct{})
-	place := l.waiters.PushBack(admitted)
-	if l.turn == nil {
-		l.turn = l.ready.PushBack(l)
+	place := q.waiters.PushBack(admitted)
+	if q.inReady == nil {
+		q.inReady = q.ready.PushBack(q)
 	}
 	p.mu.Unlock()
 
-	timer := time.NewTimer(patience)
+	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	select {
 	case <-admitted:
@@ -73,65 +73,67 @@ func (l *lane) enter(ctx context.Context) error {
 	case <-admitted: // at the last moment
 		return nil
 	default:
-		l.remove(place)
+		q.remove(place)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if l.long {
-		return refuse("no database connection came free in %v for a snapshot, and exports, backups and checks may hold only half of them", patience)
+	if q.long {
+		return refuse("no database connection came free in %v for a snapshot, and exports, backups and checks may hold only half of them",
+			timeout)
 	}
-	return refuse("no database connection came free in %v", patience)
+	return refuse("no database connection came free in %v", timeout)
 }
 
 // bounds says how many calls wait, how many may, and for how long. The log has a queue
 // of its own, which tight limits leave alone: caches depend on it.
-func (l *lane) bounds() (waiting, most int, patience time.Duration) {
-	limits := l.pools.limits
+func (q *queue) bounds() (waiting, limit int, timeout time.Duration) {
+	limits := q.pools.limits
 	switch {
-	case l == l.account.follows:
-		return l.waiters.Len(), max(limits.Queue, defaultQueue), max(limits.Wait, patientWait)
-	case l.long:
-		return l.account.queued(), limits.Queue, max(limits.Wait, patientWait)
+	case q == q.account.logReads:
+		return q.waiters.Len(), max(limits.Queue, defaultQueue), max(limits.Wait, longWait)
+	case q.long:
+		return q.account.queued(), limits.Queue, max(limits.Wait, longWait)
 	}
-	return l.account.queued(), limits.Queue, limits.Wait
+	return q.account.queued(), limits.Queue, limits.Wait
 }
 
 func refuse(format string, args ...any) error {
 	return fault.Overloaded.Refuse(fault.ByQueue, time.Second, format+": slow down, or raise the limit with `taograph limits set`", args...)
 }
 
-func (l *lane) leave() {
-	l.pools.mu.Lock()
-	shrink := l.long && l.overdue() > 0
-	l.add(-1, l.long)
-	l.share.add(-1, l.long)
-	l.dispatch()
-	l.pools.mu.Unlock()
+func (q *queue) leave() {
+	q.pools.mu.Lock()
+	shrink := q.long && q.overdue() > 0
+	q.add(-1, q.long)
+	q.share.add(-1, q.long)
+	q.dispatch()
+	q.pools.mu.Unlock()
 	if shrink {
-		l.pools.resize(l.pool)
+		q.pools.resize(q.pool)
 	}
 }
 
-func (l *lane) remove(place *list.Element) {
-	if l.waiters.Remove(place); l.waiters.Len() == 0 {
-		l.ready.Remove(l.turn)
-		l.turn = nil
+func (q *queue) remove(place *list.Element) {
+	q.waiters.Remove(place)
+	if q.waiters.Len() == 0 {
+		q.ready.Remove(q.inReady)
+		q.inReady = nil
 	}
 }
 
 // dispatch admits waiters for as long as there is room.
 func (p *pool) dispatch() {
-	for turn := p.ready.Front(); turn != nil && p.admits(false); {
-		l := turn.Value.(*lane)
-		if !l.take() {
-			turn = turn.Next()
+	for next := p.ready.Front(); next != nil && p.admits(false); {
+		q := next.Value.(*queue)
+		if !q.take() {
+			next = next.Next()
 			continue
 		}
-		first := l.waiters.Front()
+		first := q.waiters.Front()
 		close(first.Value.(chan struct{}))
-		p.ready.MoveToBack(turn)
-		l.remove(first)
-		turn = p.ready.Front()
+		p.ready.MoveToBack(next)
+		q.remove(first)
+		next = p.ready.Front()
 	}
 }

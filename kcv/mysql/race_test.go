@@ -36,7 +36,8 @@ func TestTwoWritersFindAnAbsentRowFree(t *testing.T) {
 				}
 				results, err := l.Read(t.Context(), kcv.Query{Row: row(key)})
 				check(t, err)
-				if seen = append(seen, fmt.Sprint(results[0].Header.Version, results[0].Entries)); results[0].Header.Version == 0 {
+				seen = append(seen, fmt.Sprint(results[0].Header.Version, results[0].Entries))
+				if results[0].Header.Version == 0 {
 					return ifFree(key)
 				}
 				return kcv.Batch{}, nil
@@ -66,7 +67,8 @@ func TestRetryLocksAbsentRows(t *testing.T) {
 		p, rival := start(t, url), start(t, url)
 		var held []bool
 		_, err := p.Write(t.Context(), rows("a", "b", "unwritten"), func(l *kcv.Locked) (kcv.Batch, error) {
-			if held = append(held, locked(t, url, "b"), locked(t, url, "unwritten")); len(held) == 2 {
+			held = append(held, locked(t, url, "b"), locked(t, url, "unwritten"))
+			if len(held) == 2 {
 				rival.add("a")
 			}
 			return p.increments(l, "a", "b")
@@ -90,7 +92,8 @@ func TestRowsToLockChangeBetweenRounds(t *testing.T) {
 			results, err := l.Read(t.Context(), kcv.Query{Row: row("pointer")})
 			check(t, err)
 			target := results[0].Entries[0].Value
-			if targets = append(targets, target); len(targets) == 1 {
+			targets = append(targets, target)
+			if len(targets) == 1 {
 				before(proxy, "FOR UPDATE", func() { moved <- <-rival.addLater("pointer") })
 			}
 			b, err := p.increments(l, target)

@@ -11,9 +11,9 @@ import (
 	"github.com/taograph/taograph/kcv"
 )
 
-// mostSlices bounds the branches of a UNION, which the server parses and plans
+// maxSlices bounds the branches of a UNION, which the server parses and plans
 // one by one.
-const mostSlices = 256
+const maxSlices = 256
 
 func (d *driver) Slices(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry, error) {
 	results, _, err := d.SlicesAt(ctx, queries)
@@ -22,7 +22,8 @@ func (d *driver) Slices(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry
 
 // SlicesAt reads the log's head as one more cell of the last statement.
 func (d *driver) SlicesAt(ctx context.Context, queries []kcv.Query) (results [][]kcv.Entry, _ kcv.Position, err error) {
-	statements, headOnly := d.selects(queries), new(statement).selectHead(d).String()
+	statements := d.selects(queries)
+	headOnly := new(statement).selectHead(d).String()
 	if len(statements) == 0 {
 		statements = []string{headOnly}
 	} else {
@@ -51,7 +52,7 @@ func (d *driver) SlicesAt(ctx context.Context, queries []kcv.Query) (results [][
 // selects returns the fewest statements that answer queries. Each yields rows of
 // a query's index, a column and a value.
 func (d *driver) selects(queries []kcv.Query) (statements []string) {
-	s := statement{make([]byte, 0, 512+48*min(len(queries), mostCells))} // about what headers take
+	s := statement{make([]byte, 0, 512+48*min(len(queries), maxCells))} // about what headers take
 	var ranges, cells int
 	flush := func() {
 		if len(s.b) > 0 {
@@ -60,7 +61,7 @@ func (d *driver) selects(queries []kcv.Query) (statements []string) {
 		s, ranges, cells = statement{}, 0, 0
 	}
 	branch := func() *statement {
-		if ranges >= mostSlices || cells >= mostCells {
+		if ranges >= maxSlices || cells >= maxCells {
 			flush()
 		}
 		if len(s.b) > 0 {
@@ -79,7 +80,7 @@ func (d *driver) selects(queries []kcv.Query) (statements []string) {
 				ranges++
 			}
 		}
-		for chunk := range slices.Chunk(singles, mostCells) {
+		for chunk := range slices.Chunk(singles, maxCells) {
 			branch().selectCells(g.table, chunk, d.mariaDB)
 			cells += len(chunk)
 		}
@@ -95,7 +96,8 @@ func (s *statement) selectSlice(table string, n int, q kcv.Query) {
 		s.sql(" AND g_column < ").bytes(q.End)
 	}
 	if q.Limit > 0 {
-		if s.sql(" ORDER BY g_column"); q.Reverse {
+		s.sql(" ORDER BY g_column")
+		if q.Reverse {
 			s.sql(" DESC")
 		}
 		s.sql(" LIMIT ").int(q.Limit)
@@ -104,7 +106,9 @@ func (s *statement) selectSlice(table string, n int, q kcv.Query) {
 }
 
 // readSlices also returns the log's head as it is stored, if a statement asks for that.
-func readSlices(ctx context.Context, from sqlx.QueryerContext, statements []string, queries []kcv.Query) (results [][]kcv.Entry, head string, _ error) {
+func readSlices(
+	ctx context.Context, from sqlx.QueryerContext, statements []string, queries []kcv.Query,
+) (results [][]kcv.Entry, head string, _ error) {
 	results = make([][]kcv.Entry, len(queries))
 	for _, s := range statements {
 		err := eachCell(ctx, from, s, func(n int, column, value sql.RawBytes) {

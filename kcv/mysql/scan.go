@@ -26,21 +26,24 @@ func (d *driver) pooled(ctx context.Context, read func(sqlx.QueryerContext) erro
 // scan merges the shards' pages into key order. It holds no connection of its own
 // while its caller works. If current is set, the first page comes with the head, which
 // shows whether the tables are still the ones to read.
-func (d *driver) scan(ctx context.Context, tables []string, start address, end string, current bool, with access) iter.Seq2[kcv.Cell, error] {
+func (d *driver) scan(
+	ctx context.Context, tables []string, start address, end string, current bool, with access,
+) iter.Seq2[kcv.Cell, error] {
 	return func(yield func(kcv.Cell, error) bool) {
 		pagers := make([]pager, len(tables))
+		pageBytes := max(64<<10, 4<<20/len(tables))
 		for i, table := range tables {
-			pagers[i] = pager{table: table, key: start.key, column: start.column, end: end, limit: 16, bytes: max(64<<10, 4<<20/len(tables))}
+			pagers[i] = pager{table: table, key: start.key, column: start.column, end: end, limit: 16, bytes: pageBytes}
 		}
 		if current {
-			pagers[0].vouch = d
+			pagers[0].headOf = d
 		}
 		for {
 			var least *pager
 			for i := range pagers {
 				p := &pagers[i]
 				if len(p.page) == 0 && !p.done {
-					if err := with(ctx, func(from sqlx.QueryerContext) error { return p.turn(ctx, from) }); err != nil {
+					if err := with(ctx, func(from sqlx.QueryerContext) error { return p.nextPage(ctx, from) }); err != nil {
 						yield(kcv.Cell{}, err)
 						return
 					}
@@ -66,13 +69,13 @@ type pager struct {
 	bytes       int // the most that a page should hold
 	page        []kcv.Cell
 	done        bool
-	vouch       *driver // whose head is to be read before the next page
+	headOf      *driver // whose head is to be read before the next page
 }
 
-func (p *pager) turn(ctx context.Context, from sqlx.QueryerContext) error {
+func (p *pager) nextPage(ctx context.Context, from sqlx.QueryerContext) error {
 	var s statement
-	if p.vouch != nil {
-		s.selectHead(p.vouch).next()
+	if p.headOf != nil {
+		s.selectHead(p.headOf).next()
 	}
 	s.sql("SELECT g_key, g_column, g_value FROM ", p.table, " FORCE INDEX (PRIMARY) WHERE (g_key > ").bytes(p.key)
 	s.sql(" OR (g_key = ").bytes(p.key).sql(" AND g_column >= ").bytes(p.column).sql("))")
@@ -84,8 +87,8 @@ func (p *pager) turn(ctx context.Context, from sqlx.QueryerContext) error {
 		return err
 	}
 	defer rows.Close()
-	if p.vouch != nil {
-		if err := p.vouch.passHead(rows); err != nil {
+	if p.headOf != nil {
+		if err := p.headOf.passHead(rows); err != nil {
 			return err
 		}
 	}
@@ -102,7 +105,9 @@ func (p *pager) turn(ctx context.Context, from sqlx.QueryerContext) error {
 	if err := rows.Err(); err != nil {
 		return err
 	}
-	p.page, p.done, p.vouch = page, len(page) < p.limit && size < p.bytes, nil
+	p.page = page
+	p.done = len(page) < p.limit && size < p.bytes
+	p.headOf = nil
 	if !p.done {
 		last := page[len(page)-1]
 		p.key, p.column = last.Key, last.Column+"\x00"
@@ -129,18 +134,18 @@ func (d *driver) passHead(rows *sql.Rows) error {
 // snapshot is a read-only transaction on a connection of its own.
 type snapshot struct {
 	*driver
-	lane  *lane
+	queue *queue
 	conn  *sqlx.Conn
 	head  head
 	close sync.Once
 }
 
 func (d *driver) Snapshot(ctx context.Context, brief bool) (kcv.RawSnapshot, error) {
-	s := &snapshot{driver: d, lane: d.snapshots}
+	s := &snapshot{driver: d, queue: d.snapshots}
 	if brief {
-		s.lane = d.reads
+		s.queue = d.reads
 	}
-	if err := d.enter(ctx, s.lane); err != nil {
+	if err := d.enter(ctx, s.queue); err != nil {
 		return nil, err
 	}
 	err := d.retry(ctx, d.account, func() (err error) {
@@ -153,7 +158,7 @@ func (d *driver) Snapshot(ctx context.Context, brief bool) (kcv.RawSnapshot, err
 		return err
 	})
 	if err != nil {
-		s.lane.leave()
+		s.queue.leave()
 		return nil, err
 	}
 	return s, nil
@@ -165,7 +170,8 @@ func (d *driver) beginSnapshot(ctx context.Context) (*sqlx.Conn, error) {
 		return nil, err
 	}
 	// Whoever reads a snapshot may pause, as an export into a pager does.
-	if _, err := conn.ExecContext(ctx, "SET SESSION wait_timeout = 28800; START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"); err != nil {
+	const begin = "SET SESSION wait_timeout = 28800; START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
+	if _, err := conn.ExecContext(ctx, begin); err != nil {
 		discard(conn)
 		return nil, err
 	}
@@ -209,7 +215,7 @@ func (s *snapshot) Head(ctx context.Context) (kcv.Position, error) {
 func (s *snapshot) Close() error {
 	s.close.Do(func() {
 		rollback(s.conn)
-		s.lane.leave()
+		s.queue.leave()
 	})
 	return nil
 }

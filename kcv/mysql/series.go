@@ -41,7 +41,9 @@ func (s *series) next(t *term) uint64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.term != t {
-		s.ids, s.term, s.last = commitid.Series{}, t, lastCommit{}
+		s.ids = commitid.Series{}
+		s.term = t
+		s.last = lastCommit{}
 	}
 	return s.ids.Next()
 }
@@ -67,9 +69,10 @@ func (a *attempt) commitID(ctx context.Context) (uint64, error) {
 	kept := last.Seq == 0 || a.head.Position == last.Position || a.head.Seq > last.Seq && time.Since(last.at) < restoreTime
 	if !kept && a.head.Seq > last.Seq {
 		r, _, err := a.locate(ctx, a.conn, last.Seq)
-		if kept = r.Commit == last.Commit; err != nil {
+		if err != nil {
 			return 0, err
 		}
+		kept = r.Commit == last.Commit
 	}
 	if !kept {
 		a.series.end()
@@ -95,8 +98,8 @@ func (d *driver) readSeries(ctx context.Context, from sqlx.QueryerContext, commi
 
 // Lost implements kcv.History.
 func (d *driver) Lost(ctx context.Context, p kcv.Position) (lost bool, err error) {
-	err = d.run(ctx, d.follows, func() error {
-		span, reached, err := d.readSeries(ctx, d.follows.db, p.Commit)
+	err = d.run(ctx, d.logReads, func() error {
+		span, reached, err := d.readSeries(ctx, d.logReads.db, p.Commit)
 		lost = span.Lost(p.Seq, reached)
 		return err
 	})
@@ -109,7 +112,8 @@ func (d *driver) recordSeries(ctx context.Context, conn *sqlx.Conn, s *statement
 	reached := map[uint64]uint64{}
 	for _, column := range columns {
 		r, _ := decodeColumn(column)
-		reached[commitid.SeriesOf(r.Commit)], span = r.Seq, span.Extend(r.Seq, r.Seq)
+		reached[commitid.SeriesOf(r.Commit)] = r.Seq
+		span = span.Extend(r.Seq, r.Seq)
 	}
 	s.insertInto(d.log).cell(seriesKey, "", bigEndian(span.From)+bigEndian(span.To))
 	for _, id := range slices.Sorted(maps.Keys(reached)) {

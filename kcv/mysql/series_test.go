@@ -28,7 +28,8 @@ func TestLostCommitsAreKnownAfterATrim(t *testing.T) {
 			kept = append(kept, write(8)...)
 			execute(t, url, "CREATE TABLE saved_s AS SELECT * FROM n_s", "CREATE TABLE saved_log AS SELECT * FROM n_tx_log")
 			lost = append(lost, write(6)...)
-			execute(t, url, "DELETE FROM n_s", "DELETE FROM n_tx_log", "INSERT INTO n_s SELECT * FROM saved_s", "INSERT INTO n_tx_log SELECT * FROM saved_log", "DROP TABLE saved_s, saved_log")
+			execute(t, url, "DELETE FROM n_s", "DELETE FROM n_tx_log", "INSERT INTO n_s SELECT * FROM saved_s",
+				"INSERT INTO n_tx_log SELECT * FROM saved_log", "DROP TABLE saved_s, saved_log")
 			time.Sleep(time.Second) // as any restore takes
 			newcomer := start(t, url)
 			for range 7 { // past the positions that the others last took

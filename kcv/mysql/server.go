@@ -57,7 +57,8 @@ func (s *session) inspect(ctx context.Context) error {
 	}
 	if v.on("wsrep_on") && v["wsrep_provider"] != "none" {
 		status, err := s.show(ctx, "SHOW GLOBAL STATUS LIKE 'wsrep_cluster_state_uuid'")
-		s.server.cluster, s.server.causality = status["wsrep_cluster_state_uuid"], "wsrep_sync_wait = 7"
+		s.server.cluster = status["wsrep_cluster_state_uuid"]
+		s.server.causality = "wsrep_sync_wait = 7"
 		return err
 	}
 	return nil
@@ -76,7 +77,8 @@ func (s *session) show(ctx context.Context, query string) (variables, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, fields := variables{}, make([]sqldriver.Value, 2)
+	v := variables{}
+	fields := make([]sqldriver.Value, 2)
 	for err = rows.Next(fields); err == nil; err = rows.Next(fields) {
 		name, _ := fields[0].([]byte)
 		value, _ := fields[1].([]byte)
@@ -101,9 +103,11 @@ func (v variables) unfit() error {
 	case v.on("log_bin") && v["binlog_format"] == "STATEMENT":
 		return settingError("binlog_format is STATEMENT, which cannot log a write under READ COMMITTED: set it to ROW")
 	case below("max_allowed_packet", 16<<20):
-		return settingError(fmt.Sprintf("max_allowed_packet is %s, too small for a large write: set it to 16M or more", v["max_allowed_packet"]))
+		return settingError(fmt.Sprintf("max_allowed_packet is %s, too small for a large write: set it to 16M or more",
+			v["max_allowed_packet"]))
 	case below("innodb_page_size", 16<<10):
-		return settingError(fmt.Sprintf("innodb_page_size is %s, too small for the tables' keys: use a server with pages of 16K or more", v["innodb_page_size"]))
+		return settingError(fmt.Sprintf("innodb_page_size is %s, too small for the tables' keys: use a server with pages of 16K or more",
+			v["innodb_page_size"]))
 	case v.on("innodb_force_recovery"):
 		return settingError("innodb_force_recovery is on, which forbids writes: restart the server without it")
 	}

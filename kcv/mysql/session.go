@@ -47,7 +47,7 @@ func (s *session) ResetSession(ctx context.Context) error {
 	return s.driverConn.ResetSession(ctx)
 }
 
-func (s *session) outdated() bool { return s.hosts.verdict.Load().term != s.term }
+func (s *session) outdated() bool { return s.hosts.selection.Load().term != s.term }
 
 // sever ends a statement that waits for the server.
 func (s *session) sever() {
@@ -117,8 +117,9 @@ func (c config) setup(on server, writer bool) string {
 	if !writer {
 		return setup + "autocommit = 1; SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"
 	}
-	return setup + fmt.Sprintf("autocommit = 0, innodb_lock_wait_timeout = 2, wait_timeout = %[1]d, net_read_timeout = %[1]d, net_write_timeout = %[1]d;"+
-		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", int(c.writerIdle.Seconds()))
+	return setup + fmt.Sprintf(
+		"autocommit = 0, innodb_lock_wait_timeout = 2, wait_timeout = %[1]d, net_read_timeout = %[1]d, net_write_timeout = %[1]d;"+
+			"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", int(c.writerIdle.Seconds()))
 }
 
 // explain marks a failure to connect as an outage unless the server gave its reason: the
@@ -163,7 +164,8 @@ func (c connector) Connect(ctx context.Context) (sqldriver.Conn, error) {
 	if c.writer {
 		c.hosts.refused.Store(false)
 	}
-	s.hosts, s.term, s.release = c.hosts, t, context.AfterFunc(t.ctx, s.sever)
+	s.hosts, s.term = c.hosts, t
+	s.release = context.AfterFunc(t.ctx, s.sever)
 	return s, nil
 }
 

@@ -57,14 +57,14 @@ func (d *driver) checkServed(s state) error {
 
 var stageNames = [...]string{"settled", "capturing", "frozen", "sealed"}
 
-// shift changes the state if it is from, and returns the head as it is afterwards.
-func (d *driver) shift(ctx context.Context, from, to state) (h head, err error) {
+// swapState changes the state if it is from, and returns the head as it is afterwards.
+func (d *driver) swapState(ctx context.Context, from, to state) (h head, err error) {
 	var s statement
 	s.sql("UPDATE /* ", stageNames[to.stage], " */ ", d.log, " SET g_value = CONCAT(LEFT(g_value, 32),").bytes(to.encode())
 	s.sql(") WHERE g_key = 'h' AND g_column = '' AND MID(g_value, 25) = ").bytes(bigEndian(d.logID) + from.encode()).next().selectHead(d)
-	err = d.run(ctx, d.follows, func() error {
+	err = d.run(ctx, d.logReads, func() error {
 		var stored string
-		err := eachCell(ctx, d.follows.db, s.String(), func(_ int, _, value sql.RawBytes) { stored = string(value) })
+		err := eachCell(ctx, d.logReads.db, s.String(), func(_ int, _, value sql.RawBytes) { stored = string(value) })
 		if err == nil {
 			h, err = d.decodeHead(stored)
 		}
@@ -75,12 +75,12 @@ func (d *driver) shift(ctx context.Context, from, to state) (h head, err error) 
 
 var errFrozen = errors.New("writes are paused for a move")
 
-// longestFreeze is how long writers wait before they take the mover for dead.
-const longestFreeze = 3 * time.Second
+// maxFreeze is how long writers wait before they take the mover for dead.
+const maxFreeze = 3 * time.Second
 
-// sighting is when this process first saw a freeze. Writers share it, so that those with short
+// freezeSeen is when this process first saw a freeze. Writers share it, so that those with short
 // deadlines thaw it too.
-type sighting struct {
+type freezeSeen struct {
 	state
 	at time.Time
 }
@@ -94,12 +94,12 @@ func (d *driver) awaitThaw(ctx context.Context) error {
 		}
 		first := d.firstSeen.Load()
 		if first == nil || first.state != h.state {
-			first = &sighting{h.state, time.Now()}
+			first = &freezeSeen{h.state, time.Now()}
 			d.firstSeen.Store(first)
 		}
 		waited := time.Since(first.at)
-		if waited > longestFreeze {
-			_, err := d.shift(ctx, h.state, h.thawed())
+		if waited > maxFreeze {
+			_, err := d.swapState(ctx, h.state, h.thawed())
 			return err
 		}
 		select {

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// mostCells bounds a statement that lists cells. At the longest key and column it
+	// maxCells bounds a statement that lists cells. At the longest key and column it
 	// stays well within MariaDB's default packet of 16 MiB.
-	mostCells = 1000
+	maxCells = 1000
 	// packetBytes is the size past which the statements gathered so far are sent.
 	packetBytes = 1 << 20
 )
@@ -81,19 +81,23 @@ func (s *statement) fromCells(table string, cells []address, mariaDB bool) *stat
 		if !headers {
 			s.sql(",").bytes(cells[0].column).sql(" column_2")
 		}
-		cells, row = cells[1:], " UNION ALL VALUES ("
+		cells = cells[1:]
+		row = " UNION ALL VALUES ("
 	}
 	for _, c := range cells {
-		if s.sql(row).int(c.n).sql(",").bytes(c.key); !headers {
+		s.sql(row).int(c.n).sql(",").bytes(c.key)
+		if !headers {
 			s.sql(",").bytes(c.column)
 		}
-		if s.sql(")"); mariaDB {
+		s.sql(")")
+		if mariaDB {
 			row = ",("
 		} else {
 			row = ",ROW("
 		}
 	}
-	if s.sql(") v STRAIGHT_JOIN ", table, " t FORCE INDEX (PRIMARY) ON t.g_key = v.column_1 AND t.g_column = "); headers {
+	s.sql(") v STRAIGHT_JOIN ", table, " t FORCE INDEX (PRIMARY) ON t.g_key = v.column_1 AND t.g_column = ")
+	if headers {
 		return s.sql("''")
 	}
 	return s.sql("v.column_2")
@@ -101,7 +105,8 @@ func (s *statement) fromCells(table string, cells []address, mariaDB bool) *stat
 
 // selectCells writes a query for the number, column and value of each cell found.
 func (s *statement) selectCells(table string, cells []address, mariaDB bool) *statement {
-	if s.sql("SELECT "); len(cells) == 1 {
+	s.sql("SELECT ")
+	if len(cells) == 1 {
 		s.int(cells[0].n)
 	} else {
 		s.sql("v.column_0")

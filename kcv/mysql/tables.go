@@ -110,7 +110,8 @@ func (d *driver) Size(ctx context.Context) (size int64, err error) {
 		}
 		for _, r := range reports {
 			if strings.EqualFold(r.Kind, "error") {
-				return callerError{d.conceal(fault.Unavailable, "the database could not measure a table", fault.Unavailable.Errorf("measure %s in %s: %s", r.Table, d.name, r.Text))}
+				detail := fault.Unavailable.Errorf("measure %s in %s: %s", r.Table, d.name, r.Text)
+				return callerError{d.conceal(fault.Unavailable, "the database could not measure a table", detail)}
 			}
 		}
 		return d.reads.db.GetContext(ctx, &size, "SELECT COALESCE(SUM(data_length + index_length), 0) FROM information_schema.tables"+
@@ -156,9 +157,11 @@ func (d *driver) dropTables(ctx context.Context, tables []storeTable) error {
 		return err
 	}
 	defer discard(conn) // with its setting
-	_, err = conn.ExecContext(ctx, fmt.Sprintf("SET SESSION lock_wait_timeout = %d; DROP TABLE IF EXISTS %s", dropWaitSeconds, quoted(tables, "`")))
+	drop := fmt.Sprintf("SET SESSION lock_wait_timeout = %d; DROP TABLE IF EXISTS %s", dropWaitSeconds, quoted(tables, "`"))
+	_, err = conn.ExecContext(ctx, drop)
 	if number(err) == errLockTimeout {
-		return callerError{fault.Conflict.Errorf("%s cannot be dropped while an export, a backup or another transaction has its tables open: let that end, and try again", d.namespace)}
+		return callerError{fault.Conflict.Errorf("%s cannot be dropped while an export, "+
+			"a backup or another transaction has its tables open: let that end, and try again", d.namespace)}
 	}
 	return err
 }

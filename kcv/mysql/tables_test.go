@@ -10,7 +10,8 @@ import (
 
 func tablesOf(t *testing.T, url string) string {
 	t.Helper()
-	return list(t, url, "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY CAST(table_name AS BINARY)")
+	return list(t, url,
+		"SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY CAST(table_name AS BINARY)")
 }
 
 func TestDropTakesOnlyItsOwnTables(t *testing.T) {

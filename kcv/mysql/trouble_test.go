@@ -23,7 +23,7 @@ func connectLogged(t *testing.T, url string) (*mysql.Backend, *testdb.Log) {
 	b, err := mysql.OpenWith(t.Context(), url, mysql.Options{Logger: log.Logger()})
 	check(t, err)
 	t.Cleanup(func() { check(t, b.Close()) })
-	b.SetLimits(patient)
+	b.SetLimits(generousLimits)
 	return b, log
 }
 
@@ -41,7 +41,8 @@ func outage(t *testing.T, err error, url, text string) {
 // newUser returns the URL of an account whose password is in a file, and a way to alter that account.
 func newUser(t *testing.T, admin string) (url string, alter func(string)) {
 	u, user := parse(t, admin), "kcv_"+rand.Text()[:12]
-	execute(t, admin, "CREATE USER "+user+" IDENTIFIED BY 'first'", "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP ON "+u.Path[1:]+".* TO "+user)
+	execute(t, admin, "CREATE USER "+user+" IDENTIFIED BY 'first'",
+		"GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP ON "+u.Path[1:]+".* TO "+user)
 	db := testdb.SQL(t, admin)
 	t.Cleanup(func() {
 		_, err := db.Exec("DROP USER " + user)

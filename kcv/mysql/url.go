@@ -33,15 +33,16 @@ func parseURL(text string) (c config, err error) {
 func (c *config) set(name, value string) (err error) {
 	switch name {
 	case "connections":
-		if c.connections, err = strconv.Atoi(value); err != nil || c.connections < kcv.LeastQueries {
-			return fault.Invalid.Errorf("connections in the database URL must be a number, at least %d", kcv.LeastQueries)
+		if c.connections, err = strconv.Atoi(value); err != nil || c.connections < kcv.MinQueries {
+			return fault.Invalid.Errorf("connections in the database URL must be a number, at least %d", kcv.MinQueries)
 		}
 	case "writer_idle":
 		if c.writerIdle, err = time.ParseDuration(value); err != nil || c.writerIdle < time.Second || c.writerIdle > 24*time.Hour {
 			return fault.Invalid.Errorf("writer_idle in the database URL must be a duration from 1s to 24h")
 		}
 	default:
-		return fault.Invalid.Errorf("the database URL has the unknown option %s: the options are connections, writer_idle, %s", fault.Quote(name), dburl.Options)
+		return fault.Invalid.Errorf("the database URL has the unknown option %s: the options are connections, writer_idle, %s",
+			fault.Quote(name), dburl.Options)
 	}
 	return nil
 }

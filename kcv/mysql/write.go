@@ -14,7 +14,7 @@ import (
 
 // Write takes two round trips: one locks the headers, the other writes and commits.
 //
-// READ COMMITTED cannot lock a row that is absent. The first attempt is hopeful: it
+// READ COMMITTED cannot lock a row that is absent. The first attempt is optimistic: it
 // inserts the absent headers with the rest of the batch, and a duplicate-key error
 // shows that another writer came first. Later attempts insert an empty placeholder
 // for each absent header before they read anything. Placeholders never outlive
@@ -24,12 +24,13 @@ func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute)
 		return receipt, err
 	}
 	tables := d.byTable(len(rows), func(i int) kcv.Row { return rows[i] })
-	hopeful := true
+	optimistic := true
 	var cause error
 	try := func() error {
-		a := &attempt{rows: rows, tables: tables, hopeful: hopeful}
-		hopeful = false
-		if receipt, err = d.attempt(ctx, a, compute); a.session != nil {
+		a := &attempt{rows: rows, tables: tables, optimistic: optimistic}
+		optimistic = false
+		receipt, err = d.attempt(ctx, a, compute)
+		if a.session != nil {
 			cause = err
 		}
 		return err
@@ -47,7 +48,9 @@ func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute)
 }
 
 func (d *driver) attempt(ctx context.Context, a *attempt, compute kcv.Compute) (_ kcv.Receipt, err error) {
-	a.driver, a.headers, a.previous = d, make([]string, len(a.rows)), d.series.latest()
+	a.driver = d
+	a.headers = make([]string, len(a.rows))
+	a.previous = d.series.latest()
 	if a.conn, err = d.writes.db.Connx(ctx); err != nil {
 		return kcv.Receipt{}, err
 	}
@@ -62,12 +65,12 @@ func (d *driver) attempt(ctx context.Context, a *attempt, compute kcv.Compute) (
 // attempt is one SQL transaction.
 type attempt struct {
 	*driver
-	conn     *sqlx.Conn // nil once given up
-	session  *session
-	rows     []kcv.Row
-	tables   []group
-	hopeful  bool
-	previous lastCommit // of this driver, from before the head was read
+	conn       *sqlx.Conn // nil once given up
+	session    *session
+	rows       []kcv.Row
+	tables     []group
+	optimistic bool
+	previous   lastCommit // of this driver, from before the head was read
 
 	headers []string // by row; empty where absent
 	head    head     // as it was after the locks were taken
@@ -104,7 +107,7 @@ func (a *attempt) write(ctx context.Context, compute kcv.Compute) (kcv.Receipt, 
 
 func (a *attempt) lock(ctx context.Context) error {
 	for _, g := range a.tables {
-		if !a.hopeful {
+		if !a.optimistic {
 			placeholders := a.inserter(g.table, " ON DUPLICATE KEY UPDATE g_key = g_key")
 			for _, i := range g.items {
 				placeholders.add(ctx, a.rows[i].Key, "", "")
@@ -142,7 +145,7 @@ func (a *attempt) readHeaders(ctx context.Context, wanted func(row int) bool, lo
 				cells = append(cells, address{n: i, key: a.rows[i].Key})
 			}
 		}
-		for chunk := range slices.Chunk(cells, mostCells) {
+		for chunk := range slices.Chunk(cells, maxCells) {
 			if len(a.out.b) >= packetBytes {
 				if err := send(); err != nil {
 					return err
@@ -159,7 +162,7 @@ func (a *attempt) readHeaders(ctx context.Context, wanted func(row int) bool, lo
 // one that does. Within an epoch no header is deleted, so a row that is still absent
 // was so all along.
 func (a *attempt) confirmAbsent(ctx context.Context) error {
-	if !a.hopeful || !slices.Contains(a.headers, "") {
+	if !a.optimistic || !slices.Contains(a.headers, "") {
 		return nil
 	}
 	appeared := false

@@ -42,7 +42,7 @@ func (d *divertingFS) failed() bool { return d.failure.Load() != nil }
 
 func (d *divertingFS) fail(cause error) {
 	d.mu.Lock()
-	f := &failure{cause: cause, room: leastRoom + d.unlistedBytes}
+	f := &failure{cause: cause, room: minRoom + d.unlistedBytes}
 	d.mu.Unlock()
 	if d.failure.CompareAndSwap(nil, f) {
 		d.disk.onFailure()

@@ -19,8 +19,8 @@ import (
 // Reads use the old instance until the new one is open, and a snapshot until it is closed.
 
 const (
-	// leastRoom keeps a store from starting to write only to stop again.
-	leastRoom = 4 << 20
+	// minRoom keeps a store from starting to write only to stop again.
+	minRoom = 4 << 20
 	// reopenPause follows an attempt that failed, since each reads the whole WAL.
 	reopenPause = time.Second
 )
@@ -39,7 +39,8 @@ func (f *failure) refusal() error {
 		cause = errno
 	}
 	if errors.Is(cause, syscall.ENOSPC) || errors.Is(cause, syscall.EDQUOT) {
-		return fault.Unavailable.Errorf("the store's disk is full (%w), so writes are refused until %d MiB are free", cause, (f.room-1)>>20+1)
+		return fault.Unavailable.Errorf("the store's disk is full (%w), so writes are refused until %d MiB are free",
+			cause, (f.room-1)>>20+1)
 	}
 	return fault.Unavailable.Errorf("the store's disk cannot be written (%w), so writes are refused until it can", cause)
 }

@@ -42,7 +42,8 @@ func (d *fillingDisk) try(op, name string) error {
 	defer d.mu.Unlock()
 	failed := d.full.Load() && op != "sync"
 	if op == d.op && strings.Contains(name, d.file) {
-		if d.skip--; d.skip < 0 {
+		d.skip--
+		if d.skip < 0 {
 			d.op, failed = "", true
 			d.full.Store(true)
 			d.onFull()

@@ -29,7 +29,8 @@ func checkFormat(dir string) (marked bool, err error) {
 	}
 	var stored uint64
 	if _, err := fmt.Sscanf(string(text), markerText, &stored); err != nil {
-		return false, fault.Corrupt.Errorf("%s is damaged: it should be the line \"kcv format N\", as the release that last used the store wrote it", path)
+		return false, fault.Corrupt.Errorf(
+			"%s is damaged: it should be the line \"kcv format N\", as the release that last used the store wrote it", path)
 	}
 	return true, checkNotNewer("the store in "+dir, stored)
 }

@@ -120,7 +120,7 @@ func (in *instance) commit(namespace string, batch *pebble.Batch) (stored bool, 
 	return err == nil, errors.Join(err, v.release())
 }
 
-// logger drops Pebble's routine news, which would clutter a command's output.
+// logger drops Pebble's routine messages, which would clutter a command's output.
 type logger struct{ log *slog.Logger }
 
 func (logger) Infof(string, ...any) {}

@@ -98,7 +98,8 @@ func (d *driver) Records(ctx context.Context, seq uint64, limit int) ([]kcv.RawR
 	prefix := recordPrefix(d.namespace)
 	err := d.iterate(ctx, recordKey(d.namespace, seq), past(prefix), func(it *pebble.Iterator) {
 		for ok, size := it.First(), 0; ok && len(records) < limit && size < pageBytes; ok = it.Next() {
-			key, value := enc.NewReader(string(it.Key()[len(prefix):])), enc.NewReader(string(it.Value()))
+			key := enc.NewReader(string(it.Key()[len(prefix):]))
+			value := enc.NewReader(string(it.Value()))
 			r := kcv.RawRecord{Seq: key.Uint64(), Commit: value.Uint64(), Time: time.UnixMicro(int64(value.Uint64()))}
 			r.Body = value.Rest()
 			records = append(records, r)

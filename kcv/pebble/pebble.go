@@ -84,7 +84,8 @@ func openOn(fs vfs.FS, dir string, memTableSize uint64, log *slog.Logger) (*Back
 	}
 	err = b.start()
 	if errors.Is(err, syscall.EAGAIN) {
-		return nil, fault.Unavailable.Errorf("the store in %s is in use by another process: stop it or, if it is a server, talk to that server", dir)
+		return nil, fault.Unavailable.Errorf(
+			"the store in %s is in use by another process: stop it or, if it is a server, talk to that server", dir)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, errors.Join(err, b.disk.unlock()))

@@ -127,7 +127,8 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	fails(t, err, kcv.ErrInvalid, "use a newer release")
 	fails(t, kcv.Drop(t.Context(), b, "future"), kcv.ErrInvalid, "use a newer release")
 	stored, err := get(b.current.db, headKey("future"))
-	if check(t, err); stored != string(rune(format+1)) {
+	check(t, err)
+	if stored != string(rune(format+1)) {
 		t.Errorf("the head is now %q", stored)
 	}
 }
@@ -154,7 +155,8 @@ func TestNewerFolderIsLeftUntouched(t *testing.T) {
 		b, _ := open(t, dir)
 		check(t, b.Close())
 		text, err := os.ReadFile(marker)
-		if check(t, err); string(text) != "kcv format 1\n" {
+		check(t, err)
+		if string(text) != "kcv format 1\n" {
 			t.Fatalf("the marker is %q", text)
 		}
 		check(t, os.Remove(marker))
@@ -184,7 +186,8 @@ func TestSizeIsTheSumOfKeysAndValues(t *testing.T) {
 	wantSize := func(want int) {
 		t.Helper()
 		got, err := db.Size(t.Context())
-		if check(t, err); got != int64(want) {
+		check(t, err)
+		if got != int64(want) {
 			t.Fatalf("the size is %d, want %d", got, want)
 		}
 	}

@@ -165,7 +165,8 @@ type snapshot struct{ reader }
 func (d *driver) Snapshot(ctx context.Context, _ bool) (kcv.RawSnapshot, error) {
 	s := snapshot{d.reader}
 	err := d.use(ctx, func() error {
-		s.view, s.viewLife = d.backend.current.view(d.namespace), new(lifetime)
+		s.view = d.backend.current.view(d.namespace)
+		s.viewLife = new(lifetime)
 		d.backend.snapshots.Store(s, true)
 		return nil
 	})

@@ -18,7 +18,7 @@ type meter struct {
 	counted  bool
 	base     int64 // the sum when following began
 
-	following bool // guarded by driver.turn
+	following bool // guarded by driver.writer
 	grown     atomic.Int64
 }
 
@@ -39,13 +39,13 @@ func (d *driver) Size(ctx context.Context) (size int64, err error) {
 
 // count sums a snapshot, and has the commits after it followed.
 func (d *driver) count(ctx context.Context) (size int64, err error) {
-	if err := d.turn.lock(ctx); err != nil {
+	if err := d.writer.lock(ctx); err != nil {
 		return 0, err
 	}
 	s, err := d.Snapshot(ctx, false)
 	d.size.following = true
 	d.size.grown.Store(0)
-	d.turn.unlock()
+	d.writer.unlock()
 	if err != nil {
 		return 0, err
 	}

@@ -36,13 +36,16 @@ func (d *driver) trimSome(ctx context.Context, seq uint64) (more bool, _ error) 
 	if err != nil {
 		return false, err
 	}
-	prefix, reached := recordPrefix(d.namespace), map[uint64]uint64{}
+	prefix := recordPrefix(d.namespace)
+	reached := map[uint64]uint64{}
 	err = d.iterate(ctx, prefix, recordKey(d.namespace, seq), func(it *pebble.Iterator) {
 		more = it.First()
 		for n := 0; more && n < trimRecords; n++ {
-			key, value := enc.NewReader(string(it.Key()[len(prefix):])), enc.NewReader(enc.Freeze(it.Value()))
+			key := enc.NewReader(string(it.Key()[len(prefix):]))
+			value := enc.NewReader(enc.Freeze(it.Value()))
 			at := key.Uint64()
-			reached[commitid.SeriesOf(value.Uint64())], span = at, span.Extend(at, at)
+			reached[commitid.SeriesOf(value.Uint64())] = at
+			span = span.Extend(at, at)
 			more = it.Next()
 		}
 	})
@@ -53,7 +56,8 @@ func (d *driver) trimSome(ctx context.Context, seq uint64) (more bool, _ error) 
 		if err := d.backend.refusal(); err != nil {
 			return err
 		}
-		batch, number := d.backend.current.db.NewBatch(), binary.BigEndian.AppendUint64
+		number := binary.BigEndian.AppendUint64
+		batch := d.backend.current.db.NewBatch()
 		defer batch.Close()
 		err := errors.Join(
 			batch.DeleteRange(prefix, recordKey(d.namespace, span.To), nil),
@@ -76,7 +80,8 @@ func (d *driver) readSeries(ctx context.Context, commit uint64) (span commitid.S
 			storedSpan, err := get(from, spanKey(d.namespace))
 			storedReached, failed := get(from, seriesKey(d.namespace, commitid.SeriesOf(commit)))
 			r, s := enc.NewReader(storedSpan), enc.NewReader(storedReached)
-			span, reached = commitid.Span{From: r.Uint64(), To: r.Uint64()}, s.Uint64()
+			span = commitid.Span{From: r.Uint64(), To: r.Uint64()}
+			reached = s.Uint64()
 			return errors.Join(err, failed)
 		})
 	})

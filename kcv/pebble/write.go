@@ -13,9 +13,9 @@ import (
 
 type driver struct {
 	reader
-	// turn admits one writer at a time, which stands in for locks on rows.
-	turn     mutex
-	ids      commitid.Series // under turn. Nothing puts a folder back to an earlier time while it is open
+	// writer admits one writer at a time, which stands in for locks on rows.
+	writer   mutex
+	ids      commitid.Series // under writer. Nothing puts a folder back to an earlier time while it is open
 	trimming mutex
 	size     meter
 }
@@ -23,7 +23,7 @@ type driver struct {
 func newDriver(b *Backend, namespace string) *driver {
 	return &driver{
 		reader:   reader{backend: b, namespace: namespace, life: new(lifetime)},
-		turn:     make(mutex, 1),
+		writer:   make(mutex, 1),
 		trimming: make(mutex, 1),
 		size:     meter{counting: make(mutex, 1)},
 	}
@@ -49,10 +49,10 @@ func (d *driver) OpenStore(ctx context.Context, _ string) error {
 }
 
 func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute) (kcv.Receipt, error) {
-	if err := d.turn.lock(ctx); err != nil {
+	if err := d.writer.lock(ctx); err != nil {
 		return kcv.Receipt{}, err
 	}
-	defer d.turn.unlock()
+	defer d.writer.unlock()
 	if err := d.backend.Writable(ctx); err != nil {
 		return kcv.Receipt{}, err
 	}

@@ -74,7 +74,8 @@ func (r *Registry) warnOfPasswords() {
 		for number, p := range e.Places {
 			if dburl.HasPassword(p.URL) {
 				r.log.Warn("the Meta table holds a database's password: "+
-					"remove it with taograph tenant move NAME --repoint --number N --database URL?password_file=PATH", "tenant", name, "number", number)
+					"remove it with taograph tenant move NAME --repoint --number N --database URL?password_file=PATH",
+					"tenant", name, "number", number)
 			}
 		}
 		if e.Move != nil && dburl.HasPassword(e.Move.To.URL) && !slices.Contains(e.Places, e.Move.To) {

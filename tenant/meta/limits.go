@@ -47,7 +47,7 @@ func (r *Registry) SetLimits(ctx context.Context, c tenant.LimitsChange) (tenant
 	err := r.update(ctx, []string{settingsKey, logKey}, func(e *edit) error {
 		s, err := get[settings](e, settingsKey)
 		err = cmp.Or(err,
-			assign(&s.Limits.Queries, c.Queries, "queries", kcv.LeastQueries, maxQueries),
+			assign(&s.Limits.Queries, c.Queries, "queries", kcv.MinQueries, maxQueries),
 			assign(&s.Limits.Queue, c.Queue, "queue", 1, 1e6),
 			assign(&s.Limits.WaitMillis, c.WaitMillis, "wait_ms", 1, 60_000),
 			assign(&s.Limits.EdgeQueue, c.EdgeQueue, "edge_queue", 1, 1e6),
@@ -87,7 +87,7 @@ func (r *Registry) tune(url string, b kcv.Backend) {
 	if r.caps[url] == 0 {
 		r.caps[url] = pool.Limits().Queries
 	}
-	queries := max(kcv.LeastQueries, cmp.Or(int(v.Limits.Queries), r.caps[url])/int(max(1, r.nodes.Load())))
+	queries := max(kcv.MinQueries, cmp.Or(int(v.Limits.Queries), r.caps[url])/int(max(1, r.nodes.Load())))
 	pool.SetLimits(kcv.Limits{Queries: queries, Queue: int(v.Limits.Queue), Wait: time.Duration(v.Limits.WaitMillis) * time.Millisecond})
 	for name, e := range v.tenants {
 		for _, p := range e.Places {

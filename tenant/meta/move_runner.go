@@ -275,6 +275,7 @@ func (r *runner) dropLeftovers(last *moveRecord) {
 		return
 	}
 	if err := r.dropSide(ctx, r.name, last.ID, last.To, kcv.DropIfPartial); err != nil && ctx.Err() == nil {
-		r.log.Warn("a move that has ended may have left tables", "tables", last.To.namespace(r.name)+"_*", "database", last.To.shown(), "error", err)
+		r.log.Warn("a move that has ended may have left tables",
+			"tables", last.To.namespace(r.name)+"_*", "database", last.To.shown(), "error", err)
 	}
 }
