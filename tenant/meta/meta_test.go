@@ -1,8 +1,6 @@
 package meta
 
 import (
-	"context"
-	"log/slog"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -11,26 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/kcv"
-	"github.com/taograph/taograph/kcv/pebble"
 	"github.com/taograph/taograph/tenant"
 )
-
-// processes returns registries that share one store.
-func processes(t *testing.T, n int) (all []*Registry) {
-	backend, err := pebble.Open(t.TempDir())
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, backend.Close()) })
-	for range n {
-		r, err := Open(t.Context(), backend, nil, Options{Logger: slog.New(slog.DiscardHandler)})
-		require.NoError(t, err)
-		t.Cleanup(func() { require.NoError(t, r.Close()) })
-		all = append(all, r)
-	}
-	return all
-}
-
-func failure[T any](_ T, err error) error { return err }
 
 func TestAccessAgreesWithAModel(t *testing.T) {
 	type heldKey struct {
@@ -83,8 +63,9 @@ func TestAccessAgreesWithAModel(t *testing.T) {
 			require.NoError(t, judge.refresh(ctx, 0))
 			for _, k := range keys {
 				role, on := roles[random.IntN(4)], names[random.IntN(len(names))]
-				want := !k.dead && (k.Role == tenant.Operator || (on == k.Tenant && states[on] == tenant.Active && rank(role) <= rank(k.Role)))
-				caller := &Caller{registry: judge, hash: hash(k.Secret), id: k.ID}
+				own := on == k.Tenant && states[on] == tenant.Active && rank(role) <= rank(k.Role)
+				want := !k.dead && (k.Role == tenant.Operator || own)
+				caller := &Caller{registry: judge.Registry, hash: hash(k.Secret), id: k.ID}
 				require.Equal(t, want, caller.May(role, on) == nil, "seed %d: %+v as %s in %s", seed, k, role, on)
 			}
 		}
@@ -133,7 +114,8 @@ func TestADeletionThatWasCutOffIsFinished(t *testing.T) {
 	require.NoError(t, failure(r.Create(ctx, tenant.Spec{Name: "acme"})))
 	require.NoError(t, failure(r.SetState(ctx, "acme", tenant.Deleting)))
 	for _, err := range []error{
-		failure(r.OpenTenant(ctx, "acme")), failure(r.Create(ctx, tenant.Spec{Name: "acme"})), failure(r.SetState(ctx, "acme", tenant.Active)),
+		failure(r.OpenTenant(ctx, "acme")), failure(r.Create(ctx, tenant.Spec{Name: "acme"})),
+		failure(r.SetState(ctx, "acme", tenant.Active)),
 		failure(r.CreateKey(ctx, tenant.KeySpec{Role: tenant.Read, Tenant: "acme"})),
 	} {
 		require.ErrorContains(t, err, "finish it with taograph tenant delete")
@@ -147,7 +129,7 @@ func TestBadKeySpecs(t *testing.T) {
 	for says, spec := range map[string]tenant.KeySpec{
 		"role":            {Role: "root"},
 		"one line":        {Role: tenant.Read, Name: "a\nb"},
-		"expired already": {Role: tenant.Read, Expires: time.Now()},
+		"expired already": {Role: tenant.Read, Expires: r.clock.Now()},
 		"no tenant":       {Role: tenant.Operator, Tenant: tenant.Default},
 		"cannot be":       {Role: tenant.Read, Expires: time.Date(10_000, 1, 1, 0, 0, 0, 0, time.UTC)},
 		"nobody":          {Role: tenant.Read, Tenant: "nobody"},
@@ -157,37 +139,12 @@ func TestBadKeySpecs(t *testing.T) {
 	require.False(t, r.Keyed())
 }
 
-func TestTheLogIsTrimmedAndAProcessBehindItCatchesUp(t *testing.T) {
-	ctx, all := t.Context(), processes(t, 2)
-	all[0].retention = -time.Hour
-	start := all[1].view.Load().at
-	for range 3 {
-		require.NoError(t, failure(all[0].CreateKey(ctx, tenant.KeySpec{Role: tenant.Read})))
-	}
-	require.ErrorIs(t, failure(all[0].db.Log(ctx, start, 10)), kcv.ErrTrimmed)
-	keys, err := all[1].Keys(ctx, "")
-	require.NoError(t, err)
-	require.Len(t, keys, 3)
-}
-
-func TestAStrangerWhoHangsUpCountsTowardsThePace(t *testing.T) {
-	r := processes(t, 1)[0]
-	require.NoError(t, failure(r.CreateKey(t.Context(), tenant.KeySpec{Role: tenant.Read})))
-	gone, hangUp := context.WithCancel(t.Context())
-	hangUp()
-	came := time.Now()
-	r.Identify(gone, "wrong")
-	r.refreshing <- struct{}{}
-	defer func() { <-r.refreshing }()
-	require.True(t, r.lastRound.After(came))
-}
-
 func TestBootstrapWritesNothingForAKeyThatIsKnown(t *testing.T) {
 	const secret = "0123456789abcdef0123456789abcdef"
 	r := processes(t, 1)[0]
 	made, err := r.Bootstrap(t.Context(), secret)
 	require.NoError(t, err)
-	require.NoError(t, r.main.Close())
+	require.NoError(t, r.database.Backend.Close())
 	again, err := r.Bootstrap(t.Context(), secret)
 	require.NoError(t, err)
 	require.Equal(t, made.ID, again.ID)
