@@ -87,6 +87,7 @@ func agreeWithModel(w *world, random *rand.Rand) {
 		case action == 14:
 			w.pass(time.Duration(random.IntN(1500)) * time.Millisecond)
 		default:
+			leader.down.Store(false) // or its follower may trust it, for up to maxRelayedLag
 			n.down.Store(false)
 			require.NoError(w, n.CatchUp(w.ctx))
 			require.Equal(w, w.log.head(), n.Applied(), "step %d", step)
