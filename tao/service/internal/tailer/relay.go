@@ -190,6 +190,9 @@ func (t *Tailer) pull(upstream Upstream, fresh bool) error {
 		r := enc.NewReader(enc.Freeze(reply))
 		last := ReadPosition(&r)
 		lag := time.Duration(r.Uvarint())
+		if lag > maxRelayedLag { // so its records may be ones that a failover has since lost
+			return errNotRecent
+		}
 		for r.More() {
 			var record kcv.Record
 			if record.UnmarshalBinary([]byte(r.Text())) != nil {
@@ -203,9 +206,6 @@ func (t *Tailer) pull(upstream Upstream, fresh bool) error {
 		if goal == (kcv.Position{}) {
 			goal = last
 			began = t.Clock.Now().Add(-lag)
-		}
-		if lag > maxRelayedLag {
-			return errNotRecent
 		}
 		if t.position().Seq >= goal.Seq {
 			t.syncedAt.Store(&began)

@@ -139,6 +139,20 @@ func TestAFollowerNoticesAFailover(t *testing.T) {
 	})
 }
 
+func TestALeaderThatMissedAFailoverDoesNotBringLostCommitsBack(t *testing.T) {
+	run(t, func(w *world) {
+		leader := w.idle(Options{})
+		f := w.follow(leader)
+		lost := w.commit("lost")
+		w.pass(interval)
+		leader.down.Store(true)
+		w.log.failOver(0)
+		w.pass(maxRelayedLag + 2*pullHold)
+		require.Equal(w, "lost flush", f.told())
+		require.ErrorIs(w, f.Await(w.ctx, lost), kcv.ErrHistoryLost)
+	})
+}
+
 func TestOnlyALeaderServesPulls(t *testing.T) {
 	run(t, func(w *world) {
 		leader := w.idle(Options{})
