@@ -144,7 +144,7 @@ func TestBootstrapWritesNothingForAKeyThatIsKnown(t *testing.T) {
 	r := processes(t, 1)[0]
 	made, err := r.Bootstrap(t.Context(), secret)
 	require.NoError(t, err)
-	require.NoError(t, r.database.Backend.Close())
+	require.NoError(t, r.main.Close())
 	again, err := r.Bootstrap(t.Context(), secret)
 	require.NoError(t, err)
 	require.Equal(t, made.ID, again.ID)

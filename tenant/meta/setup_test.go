@@ -72,7 +72,8 @@ func newStore(t *testing.T) *database {
 func start(t *testing.T, d *database, main kcv.Backend, maxStaleness time.Duration) *process {
 	p := &process{database: d, clock: clockwork.NewFakeClock()}
 	var err error
-	p.Registry, err = Open(t.Context(), main, nil, Options{Logger: slog.New(slog.DiscardHandler), MaxStaleness: maxStaleness, Clock: p.clock})
+	o := Options{Logger: slog.New(slog.DiscardHandler), MaxStaleness: maxStaleness, Clock: p.clock}
+	p.Registry, err = Open(t.Context(), main, nil, o)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, p.Close()) })
 	return p
