@@ -74,7 +74,7 @@ func (s *Server) newNode(c Cluster) (*cluster.Node, error) {
 	defer cancel()
 	node, err := cluster.New(ctx, s.dispatcher.Service, o)
 	if err == nil && s.dispatcher.Region != nil {
-		s.dispatcher.Region.Tell = node.Wrote
+		s.dispatcher.Region.Broadcast = node.Wrote
 	}
 	return node, err
 }

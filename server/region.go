@@ -35,10 +35,10 @@ func (s *Server) joinRegion(r *Region) (err error) {
 	case !replica:
 		return fault.Invalid.Errorf("a further region never writes to its store: open that with taograph.OpenReplica")
 	}
-	if s.dispatcher.Region, err = region.New(ctx, s.dispatcher.Service, r.Primary, r.TLS, s.dispatcher.Log); err != nil {
+	if s.dispatcher.Region, err = region.New(ctx, s.dispatcher.Service, region.Options{Primary: r.Primary, TLS: r.TLS, Logger: s.dispatcher.Log}); err != nil {
 		return err
 	}
 	s.dispatcher.Local = s.dispatcher.Region
-	s.dispatcher.Registry.Trail(s.dispatcher.Region.Lag)
+	s.dispatcher.Registry.SetRegionLag(s.dispatcher.Region.Lag)
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/service/internal/tailer"
-	"github.com/taograph/taograph/tenant/meta"
 )
 
 // This file answers what another region needs to know of the logs.
@@ -69,7 +68,7 @@ func (s *Service) behindIn(ctx context.Context, name string, at kcv.Position) (t
 	if err != nil {
 		return 0, err
 	}
-	return meta.Behind(ctx, p.db, at)
+	return s.registry.BehindIn(ctx, p.db, at)
 }
 
 // heads returns a token of all that has been committed.

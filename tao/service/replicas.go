@@ -79,7 +79,7 @@ func (w *positionReader) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.
 	results, at, err := w.db.ReadAt(ctx, queries...)
 	if err == nil {
 		w.minSeq = min(w.minSeq, at.Seq)
-		w.foreign = w.foreign || !w.part.tailer.Saw(at)
+		w.foreign = w.foreign || !w.part.tailer.AcceptFill(at)
 	}
 	return results, err
 }

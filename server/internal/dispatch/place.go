@@ -31,7 +31,7 @@ func (d *Dispatcher) place(ctx context.Context, c *calls.Call, work Work) error 
 		}
 	case !fromNode && d.forPrimary(c):
 		err = d.Region.OnPrimary(ctx, func(ctx context.Context, primary *client.Client) error { return work(ctx, primary) })
-		catchUp = d.Region.Settle
+		catchUp = d.Region.MarkTenant
 	case d.Node == nil:
 		err = work(ctx, d.Store)
 		catchUp = d.catchUp

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/client"
+	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/internal/rpc/stream"
@@ -23,13 +24,7 @@ import (
 
 // request makes every op.Call of these tests. An association goes from its id to "to".
 func request(call, id string) *op.Request {
-	kind := map[string]op.Kind{
-		"object_get":    op.ObjectGet,
-		"object_update": op.ObjectUpdate,
-		"object_delete": op.ObjectDelete,
-		"assoc_add":     op.AssocAdd,
-		"traverse":      op.Traverse,
-	}[call]
+	kind := calls.Named(call).Kind
 	return &op.Request{Tenant: "acme", Calls: []op.Call{{Kind: kind, ID: id, To: "to"}}}
 }
 
