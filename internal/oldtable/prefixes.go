@@ -10,7 +10,8 @@ import (
 	"github.com/taograph/taograph/tao"
 )
 
-// Prefixes say which of a type's edges may be a table's.
+// Prefixes say which of a type's edges may be a table's. CutOver stores a hash of their JSON, so the
+// fields must keep their JSON names and their order, and a new one must be left out when it is zero.
 type Prefixes struct {
 	FromPrefix string `json:"from_prefix,omitzero"`
 	ToPrefix   string `json:"to_prefix,omitzero"`

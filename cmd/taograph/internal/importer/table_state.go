@@ -84,10 +84,17 @@ func (f flags) spec() oldtable.Spec {
 	}
 }
 
-// mapping returns the hash of the flags, had they that zone.
+// mapping returns the hash of the flags, had they that zone. Checkpoints hold it, so the hashed text must never change.
 func (f flags) mapping(zone string) string {
-	f.Zone = zone
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", f.spec())))
+	text := fmt.Appendf(nil, `{"" %q %q %q %q %q %q %q %q}`,
+		f.Tables, f.Columns, f.Where, f.Deleted, f.FromPrefix, f.ToPrefix, f.TimeUnit, zone)
+	return fmt.Sprintf("%.8x", sha256.Sum256(text))
+}
+
+// defaultName returns the name of the checkpoint of an import that the user has not named. It is stored, as mapping is.
+func (f flags) defaultName() string {
+	text := fmt.Appendf(nil, "{%q %q %q %q %q {%q %q}}", f.Database, f.Tables, f.From, f.To, f.Where, f.FromPrefix, f.ToPrefix)
+	return fmt.Sprintf("%s#%.4x", f.tables(), sha256.Sum256(text))
 }
 
 // readsAs reports whether a checkpoint's import makes the same edge of each row.
@@ -248,7 +255,7 @@ func (t *Table) save(ctx context.Context, urgent bool) error {
 		return nil
 	}
 	f := t.state.Flags
-	name := cmp.Or(t.o.Name, t.name, fmt.Sprintf("%s#%.4x", f.tables(), sha256.Sum256(fmt.Appendf(nil, "%q", f.selection))))
+	name := cmp.Or(t.o.Name, t.name, f.defaultName())
 	changes := map[string]*state{name: &t.state}
 	if t.name != "" && t.name != name {
 		changes[t.name] = nil
