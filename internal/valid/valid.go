@@ -18,7 +18,7 @@ const (
 	MaxEdgeProps   = 64 << 10
 	MaxVertexProps = 1 << 20
 	MaxDepth       = 64
-	UsualPage      = 100
+	DefaultPage      = 100
 	MaxPage        = 6000
 	MaxBatch       = 10000
 	MaxSteps       = 100 // of a traversal, with those inside its repeats
@@ -56,7 +56,7 @@ func Page(limit int) (int, error) {
 	if limit < 0 || limit > MaxPage {
 		return 0, fault.Invalid.Errorf("limit is %d, and a page holds from 1 to the limit of %d: go on with next_cursor", limit, MaxPage)
 	}
-	return cmp.Or(limit, UsualPage), nil
+	return cmp.Or(limit, DefaultPage), nil
 }
 
 // Time checks that the time in the named field can be written in RFC 3339.

@@ -4,42 +4,42 @@ package workpool
 
 import "time"
 
-// linger is how long a goroutine waits for more work.
-const linger = time.Second
+// idleTimeout is how long a goroutine waits for more work.
+const idleTimeout = time.Second
 
-// Crew is as many goroutines as have lately been busy at once.
-type Crew struct {
+// Pool is as many goroutines as have lately been busy at once.
+type Pool struct {
 	idle chan func()
 	done <-chan struct{}
 }
 
-// New returns a Crew whose idle goroutines leave at once when done is closed.
-func New(done <-chan struct{}) Crew { return Crew{make(chan func()), done} }
+// New returns a Pool whose idle goroutines leave at once when done is closed.
+func New(done <-chan struct{}) Pool { return Pool{make(chan func()), done} }
 
 // Go runs fn at once, as the go statement would.
-func (c Crew) Go(fn func()) {
+func (p Pool) Go(fn func()) {
 	select {
-	case c.idle <- fn:
+	case p.idle <- fn:
 	default:
-		go c.work(fn)
+		go p.work(fn)
 	}
 }
 
-func (c Crew) work(fn func()) {
+func (p Pool) work(fn func()) {
 	fn()
-	bored := time.NewTicker(linger)
-	defer bored.Stop()
+	expiry := time.NewTicker(idleTimeout)
+	defer expiry.Stop()
 	for worked := true; ; {
 		select {
-		case fn := <-c.idle:
+		case fn := <-p.idle:
 			fn()
 			worked = true
-		case <-bored.C:
+		case <-expiry.C:
 			if !worked {
 				return
 			}
 			worked = false
-		case <-c.done:
+		case <-p.done:
 			return
 		}
 	}

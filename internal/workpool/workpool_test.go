@@ -10,12 +10,12 @@ import (
 // The bubble fails the test if a goroutine is left in it.
 func TestRunsAllAtOnceAndThenLeaves(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := New(nil)
+		p := New(nil)
 		for _, n := range []int64{3, 10, 1} {
 			var started atomic.Int64
 			release := make(chan struct{})
 			for range n {
-				c.Go(func() { started.Add(1); <-release })
+				p.Go(func() { started.Add(1); <-release })
 			}
 			if synctest.Wait(); started.Load() != n {
 				t.Errorf("%d of %d functions are running", started.Load(), n)
@@ -23,6 +23,6 @@ func TestRunsAllAtOnceAndThenLeaves(t *testing.T) {
 			close(release)
 			synctest.Wait()
 		}
-		time.Sleep(2*linger + time.Millisecond)
+		time.Sleep(2*idleTimeout + time.Millisecond)
 	})
 }

@@ -22,7 +22,7 @@ const (
 	Plan
 	Fill
 	Pull
-	Settle
+	CatchUp
 	Figures
 	Check
 	// Wrote tells a node of a write that its region has passed on.

@@ -19,24 +19,24 @@ import (
 	"github.com/taograph/taograph/internal/rpc/wire"
 )
 
-// Door is the transport credentials of a gRPC server that takes sockets.
-type Door struct {
+// Listener is the transport credentials of a gRPC server that takes sockets.
+type Listener struct {
 	credentials.TransportCredentials
 
 	mu       sync.Mutex
 	expected map[string]net.Conn // by ticket; nil until it comes
 }
 
-// NewDoor returns a Door whose connections, of either kind, first shake hands by transport.
-func NewDoor(transport credentials.TransportCredentials) *Door {
-	return &Door{TransportCredentials: transport, expected: map[string]net.Conn{}}
+// NewListener returns a Listener whose connections, of either kind, first shake hands by transport.
+func NewListener(transport credentials.TransportCredentials) *Listener {
+	return &Listener{TransportCredentials: transport, expected: map[string]net.Conn{}}
 }
 
 var errNoTicket = errors.New("no call expects this socket")
 
 // ServerHandshake keeps the sockets, and leaves all other connections to gRPC.
-func (d *Door) ServerHandshake(raw net.Conn) (net.Conn, credentials.AuthInfo, error) {
-	conn, auth, err := d.TransportCredentials.ServerHandshake(rawconn.Wrap(raw))
+func (l *Listener) ServerHandshake(raw net.Conn) (net.Conn, credentials.AuthInfo, error) {
+	conn, auth, err := l.TransportCredentials.ServerHandshake(rawconn.Wrap(raw))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -51,20 +51,20 @@ func (d *Door) ServerHandshake(raw net.Conn) (net.Conn, credentials.AuthInfo, er
 	if _, err := io.ReadFull(conn, ticket); err != nil {
 		return nil, nil, err
 	}
-	if !d.admit(string(ticket), conn) {
+	if !l.admit(string(ticket), conn) {
 		return nil, nil, errNoTicket
 	}
 	_, _ = conn.Write(ticket) // if this fails, the client stays on its call
 	return nil, nil, credentials.ErrConnDispatched
 }
 
-func (d *Door) admit(ticket string, conn net.Conn) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if earlier, expected := d.expected[ticket]; !expected || earlier != nil {
+func (l *Listener) admit(ticket string, conn net.Conn) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if earlier, expected := l.expected[ticket]; !expected || earlier != nil {
 		return false
 	}
-	d.expected[ticket] = conn
+	l.expected[ticket] = conn
 	return true
 }
 
@@ -84,8 +84,8 @@ func (p *peeked) Read(b []byte) (int, error) {
 }
 
 // Serve calls serve with the frames of a Stream call, wherever its client has them travel.
-func (d *Door) Serve(call grpc.ServerStream, serve func(stream.Conn) error) error {
-	conn, err := d.offer(call)
+func (l *Listener) Serve(call grpc.ServerStream, serve func(stream.Conn) error) error {
+	conn, err := l.offer(call)
 	if err != nil {
 		return err
 	} else if conn == nil {
@@ -102,23 +102,23 @@ func (d *Door) Serve(call grpc.ServerStream, serve func(stream.Conn) error) erro
 }
 
 // offer returns nil if the frames stay on the call.
-func (d *Door) offer(call grpc.ServerStream) (conn net.Conn, err error) {
+func (l *Listener) offer(call grpc.ServerStream) (conn net.Conn, err error) {
 	if len(metadata.ValueFromIncomingContext(call.Context(), metadataKey)) == 0 {
 		return nil, nil
 	}
 	ticket := rand.Text()
-	d.mu.Lock()
-	d.expected[ticket] = nil
-	d.mu.Unlock()
+	l.mu.Lock()
+	l.expected[ticket] = nil
+	l.mu.Unlock()
 
 	var verdict []byte
 	if err = call.SendHeader(metadata.Pairs(metadataKey, ticket)); err == nil {
 		verdict, err = wire.NewConn(call).Recv()
 	}
-	d.mu.Lock()
-	conn = d.expected[ticket]
-	delete(d.expected, ticket)
-	d.mu.Unlock()
+	l.mu.Lock()
+	conn = l.expected[ticket]
+	delete(l.expected, ticket)
+	l.mu.Unlock()
 
 	switch wanted := len(verdict) == 1 && verdict[0] == moved; {
 	case wanted && conn == nil:

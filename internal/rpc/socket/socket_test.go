@@ -31,7 +31,7 @@ import (
 type echo struct {
 	net.Listener
 	pb.UnimplementedTaographServer
-	door  *Door
+	listener  *Listener
 	ended chan error
 	// second, unless nil, takes the connections after the first.
 	second   func(net.Conn)
@@ -49,7 +49,7 @@ func (e *echo) Accept() (net.Conn, error) {
 }
 
 func (e *echo) Stream(call grpc.BidiStreamingServer[pb.Frame, pb.Frame]) error {
-	err := e.door.Serve(call, func(c stream.Conn) error {
+	err := e.listener.Serve(call, func(c stream.Conn) error {
 		for {
 			frame, err := c.Recv()
 			if string(frame) == "fail" {
@@ -71,8 +71,8 @@ func (e *echo) start(t *testing.T, transport credentials.TransportCredentials) *
 	var err error
 	e.Listener, err = net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	e.door, e.ended = NewDoor(transport), make(chan error, 1)
-	server := grpc.NewServer(append(wire.ServerOptions(), grpc.Creds(e.door))...)
+	e.listener, e.ended = NewListener(transport), make(chan error, 1)
+	server := grpc.NewServer(append(wire.ServerOptions(), grpc.Creds(e.listener))...)
 	pb.RegisterTaographServer(server, e)
 	go func() { _ = server.Serve(e) }()
 	t.Cleanup(server.Stop)
@@ -110,7 +110,7 @@ func converse(t *testing.T, e *echo, c stream.ClientConn) {
 	}
 	_, err := c.Recv()
 	require.ErrorIs(t, err, io.EOF)
-	require.Empty(t, e.door.expected)
+	require.Empty(t, e.listener.expected)
 }
 
 func TestFramesMoveToASocket(t *testing.T) {
@@ -133,7 +133,7 @@ func TestFramesMoveToASocket(t *testing.T) {
 }
 
 func TestFramesStayOnTheCall(t *testing.T) {
-	other := NewDoor(plain)
+	other := NewListener(plain)
 	for name, second := range map[string]func(net.Conn){
 		"the socket is cut": func(c net.Conn) { c.Close() },
 		"it meets a proxy":  func(c net.Conn) { _, _ = c.Write(make([]byte, 100)) },

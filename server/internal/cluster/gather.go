@@ -54,12 +54,12 @@ func gather[T any](ctx context.Context, n *Node, kind peer.Kind, tenantName stri
 	return answers
 }
 
-// Settle has every cache node catch up with a tenant's log, or for no name with the Meta table, after a
+// CatchUp has every cache node catch up with a tenant's log, or for no name with the Meta table, after a
 // change that gives its caller no token. A node that misses this catches up by itself a moment later.
-func (n *Node) Settle(ctx context.Context, tenantName string) {
+func (n *Node) CatchUp(ctx context.Context, tenantName string) {
 	ctx, cancel := context.WithTimeout(ctx, gatherTimeout)
 	defer cancel()
-	gather[struct{}](ctx, n, peer.Settle, tenantName)
+	gather[struct{}](ctx, n, peer.CatchUp, tenantName)
 }
 
 // Wrote tells the other cache nodes of a write that this region has passed on. One that misses it shows the

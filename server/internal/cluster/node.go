@@ -91,8 +91,8 @@ func New(ctx context.Context, service *service.Service, o Options) (*Node, error
 	return n, nil
 }
 
-// Holds reports whether this is a cache node.
-func (n *Node) Holds() bool { return n.Self.Cluster != "" }
+// IsCache reports whether this is a cache node.
+func (n *Node) IsCache() bool { return n.Self.Cluster != "" }
 
 // pass is what a node shows to m. It is good for that node alone, and only until it restarts.
 func (n *Node) pass(m route.Member) string { return passPrefix + n.roster.secret.sign("pass", m.ID) }
@@ -117,7 +117,7 @@ func (n *Node) Join() {
 	ctx, cancel := context.WithCancel(context.Background())
 	n.cancel = cancel
 	n.work.Go(func() { every(ctx, route.Beat(n.Lease), n.beat) })
-	if n.Holds() {
+	if n.IsCache() {
 		n.work.Go(func() { every(ctx, samplePause, n.service.SampleCache) })
 	}
 }

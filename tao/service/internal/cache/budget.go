@@ -39,8 +39,8 @@ func (b *Budget) leave(c *Cache) {
 	delete(b.shares, c)
 }
 
-// SetMost bounds the cache's part of the budget from now on. Zero lifts the bound.
-func (c *Cache) SetMost(bytes uint64) {
+// SetMax bounds the cache's part of the budget from now on. Zero lifts the bound.
+func (c *Cache) SetMax(bytes uint64) {
 	b := c.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -28,8 +28,8 @@ func (c *Cache) Keys() iter.Seq[string] {
 	}
 }
 
-// Judge is what an entry is compared with.
-type Judge struct {
+// Reference is what an entry is compared with.
+type Reference struct {
 	Storage lookup.Source
 	// Lagging says that entries may come from a replica that is ahead of Storage.
 	Lagging bool
@@ -39,8 +39,8 @@ type Judge struct {
 	Field func(list layout.List, filter uint32) (string, bool)
 }
 
-// Wrong is an entry that disagreed with the database.
-type Wrong struct {
+// Mismatch is an entry that disagreed with the database.
+type Mismatch struct {
 	ID   string
 	List layout.List
 	What string
@@ -49,31 +49,31 @@ type Wrong struct {
 // Verify compares the entries of keys with the database, and drops those that are wrong. It passes over
 // a row that changes meanwhile: the database is read before the cache catches up and after the entry
 // is taken, and only if both agree must the entry.
-func (c *Cache) Verify(ctx context.Context, j Judge, keys []string) (compared int, wrong []Wrong, err error) {
+func (c *Cache) Verify(ctx context.Context, ref Reference, keys []string) (compared int, wrong []Mismatch, err error) {
 	var queries []lookup.Query
 	var asked []string
 	for _, key := range keys {
-		if q, ok := c.queryOf(key, j); ok {
+		if q, ok := c.queryOf(key, ref); ok {
 			queries, asked = append(queries, q), append(asked, key)
 		}
 	}
 	before, after, entries := make([]lookup.Answer, len(queries)), make([]lookup.Answer, len(queries)), make([]string, len(queries))
-	if err = j.Storage.Read(ctx, queries, before); err == nil {
-		err = j.CatchUp(ctx)
+	if err = ref.Storage.Read(ctx, queries, before); err == nil {
+		err = ref.CatchUp(ctx)
 	}
 	for i, key := range asked {
 		entries[i], _ = c.entries.peek(key)
 	}
 	if err == nil {
-		err = j.Storage.Read(ctx, queries, after)
+		err = ref.Storage.Read(ctx, queries, after)
 	}
 	for i := 0; i < len(queries) && err == nil; i++ {
-		if entries[i] == "" || before[i] != after[i] || (j.Lagging && versionOf(entries[i]) > after[i].Version) {
+		if entries[i] == "" || before[i] != after[i] || (ref.Lagging && versionOf(entries[i]) > after[i].Version) {
 			continue
 		}
 		compared++
 		if what := differs(&queries[i], entries[i], after[i]); what != "" {
-			wrong = append(wrong, Wrong{strings.Clone(queries[i].ID), queries[i].List, what})
+			wrong = append(wrong, Mismatch{strings.Clone(queries[i].ID), queries[i].List, what})
 			c.mu.Lock()
 			c.entries.delete(asked[i])
 			c.mu.Unlock()
@@ -83,7 +83,7 @@ func (c *Cache) Verify(ctx context.Context, j Judge, keys []string) (compared in
 }
 
 // queryOf undoes appendKey and filling.
-func (c *Cache) queryOf(key string, j Judge) (q lookup.Query, ok bool) {
+func (c *Cache) queryOf(key string, ref Reference) (q lookup.Query, ok bool) {
 	id, rest, _ := strings.Cut(key, "\x00")
 	r := enc.NewReader(rest)
 	q = lookup.Query{Kind: lookup.Range, ID: id, List: layout.List(r.Uvarint())}
@@ -95,8 +95,8 @@ func (c *Cache) queryOf(key string, j Judge) (q lookup.Query, ok bool) {
 		return lookup.Query{Kind: lookup.Get, ID: id, List: q.List, Window: list.Newest(1), Peers: []string{rest}}, true
 	default:
 		r = enc.NewReader(rest[len(viewMark):])
-		f := list.Filter{ID: uint32(r.Uvarint()), Key: r.Rest()}
-		if f.Field, ok = j.Field(q.List, f.ID); !ok {
+		f := lookup.Filter{ID: uint32(r.Uvarint()), Key: r.Rest()}
+		if f.Field, ok = ref.Field(q.List, f.ID); !ok {
 			return q, false
 		}
 		if strings.HasPrefix(rest, viewMark) {
