@@ -182,7 +182,7 @@ func (s *Service) Answer(ctx context.Context, kind peer.Kind, body []byte) ([]by
 		return s.reached(), nil
 	case peer.Behind:
 		return s.behind(ctx, &r)
-	case peer.Settle:
+	case peer.CatchUp:
 		if name == "" {
 			return nil, s.registry.Refresh(ctx)
 		}

@@ -60,8 +60,8 @@ func (e *engine) verify(ctx context.Context, limit int) (tao.CacheReport, error)
 	}
 	var keys []string
 	compare := func() error {
-		judge := cache.Judge{Storage: stored{e}, Lagging: e.databases.Replica(), CatchUp: e.catchUp, Field: e.filterField}
-		compared, wrong, err := e.cache.Verify(ctx, judge, keys)
+		reference := cache.Reference{Storage: stored{e}, Lagging: e.databases.Replica(), CatchUp: e.catchUp, Field: e.filterField}
+		compared, wrong, err := e.cache.Verify(ctx, reference, keys)
 		keys, report.Entries = keys[:0], report.Entries+int64(compared)
 		e.verified.Add(uint64(compared))
 		e.wrong.Add(uint64(len(wrong)))

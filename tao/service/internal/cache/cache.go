@@ -24,7 +24,7 @@ type Cache struct {
 	source    lookup.Source
 	budget    *Budget
 	listEdges int
-	loaders   workpool.Crew
+	loaders   workpool.Pool
 	dismiss   context.CancelFunc
 
 	// Entries never change, so that readers take no lock.
