@@ -5,7 +5,7 @@
 set -euo pipefail
 
 # Not "vendor": Go leaves folders of that name out of a module.
-lib=$(cd "$(dirname "$0")/.." && pwd)/internal/console/static/lib
+lib=$(cd "$(dirname "$0")/.." && pwd)/server/internal/console/static/lib
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/lib"
