@@ -49,7 +49,7 @@ func (f *fake) Do(_ context.Context, ops []gen.Op, answers []gen.Answer) error {
 }
 
 func (*fake) Audit(context.Context, int64) error                { return nil }
-func (*fake) Settle(context.Context) error                      { return nil }
+func (*fake) WaitIdle(context.Context) error                    { return nil }
 func (*fake) Counters(context.Context) (system.Counters, error) { return system.Counters{}, nil }
 func (*fake) Processes() proc.Group                             { return nil }
 

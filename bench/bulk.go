@@ -39,8 +39,8 @@ type bulkLoad struct {
 	timings
 }
 
-func newBulkLoad(a *arm, edges []gen.Edge, mostInPart int) *bulkLoad {
-	parts := (len(edges) + mostInPart - 1) / mostInPart
+func newBulkLoad(a *arm, edges []gen.Edge, maxInPart int) *bulkLoad {
+	parts := (len(edges) + maxInPart - 1) / maxInPart
 	return &bulkLoad{arm: a, parts: slices.Collect(slices.Chunk(edges, (len(edges)+parts-1)/parts))}
 }
 

@@ -63,10 +63,10 @@ const (
 	loaders = 3
 	// loadEntities is about how many entities are loaded in one call.
 	loadEntities = 4000
-	// stint is how many tables a server is asked about before it is replaced. Over many more, the
+	// tablesPerServer is how many tables a server is asked about before it is replaced. Over many more, the
 	// smaller catalogue's cold calls would find their neighbours in the cache.
-	stint = 25
-	// warmUps are the first of a stint. They are not timed, since they open the tenant and connections.
+	tablesPerServer = 25
+	// warmUps are the first tables on each server. They are not timed, since they open the tenant and connections.
 	warmUps    = 5
 	wideRounds = 3
 )
@@ -109,7 +109,7 @@ func (l *lab) catalog(ctx context.Context, _ workload) (rows []row, err error) {
 			return nil, fmt.Errorf("load: %w", err)
 		}
 	}
-	if err := c.server.Settle(ctx); err != nil {
+	if err := c.server.WaitIdle(ctx); err != nil {
 		return nil, err
 	}
 	for i, p := range probes {
@@ -194,10 +194,10 @@ func (c catalogLab) measure(ctx context.Context, p probe, sites [2]site, r *rand
 	tables := [2][]int{r.Perm(sites[0].Tables), r.Perm(sites[1].Tables)}
 	for n := 0; len(timed[0][0].rounds) < c.samples; n++ {
 		into := timed
-		if n%stint < warmUps {
+		if n%tablesPerServer < warmUps {
 			into = make([][2]timings, len(names))
 		}
-		if n%stint == 0 {
+		if n%tablesPerServer == 0 {
 			if err := c.server.Restart(ctx); err != nil {
 				return nil, err
 			}

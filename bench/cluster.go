@@ -19,16 +19,16 @@ type clusterScale struct {
 	clusterVertices int
 	deaths          int           // of each kind
 	longFreezes     int           // with the default writer_idle, which each may take
-	aftermath       time.Duration // for which the load goes on after a death or a flush, at least
+	loadAfterFault  time.Duration // for which the load goes on after a death or a flush, at least
 	flushes         int
 	flushCallers    int
-	mostFollowers   int // none is compared with the powers of two up to this
+	maxFollowers    int // none is compared with the powers of two up to this
 	coldLists       int
 	commits         int
 }
 
-// usualFollowers is the default, and makes for three cache nodes.
-const usualFollowers = 2
+// defaultFollowers is the default, and makes for three cache nodes.
+const defaultFollowers = 2
 
 // clusterLab is a lab with a graph and servers of its own.
 type clusterLab struct {
@@ -114,7 +114,7 @@ func (c *clusterLab) paths(ctx context.Context) (rows []row, err error) {
 	if err := alone.Load(ctx, c.graph.Vertices, c.graph.Edges()); err != nil {
 		return nil, err
 	}
-	if err := c.nodes.Form(ctx, c.binary, usualFollowers); err != nil {
+	if err := c.nodes.Form(ctx, c.binary, defaultFollowers); err != nil {
 		return nil, err
 	}
 	router, err1 := c.nodes.Connect(false)

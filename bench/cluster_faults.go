@@ -97,7 +97,7 @@ func (c *clusterLab) request(ctx context.Context, s system.System, kind, caller 
 // underLoad causes a fault once so many callers of each kind have all been answered through the router.
 // It returns when each kind had service again.
 func (c *clusterLab) underLoad(ctx context.Context, callers [callerKinds]int, fault func() error) (back [callerKinds]time.Duration, err error) {
-	ctx, cancel := context.WithTimeout(ctx, c.aftermath+2*patience)
+	ctx, cancel := context.WithTimeout(ctx, c.loadAfterFault+2*requestTimeout)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 	var (
@@ -107,7 +107,7 @@ func (c *clusterLab) underLoad(ctx context.Context, callers [callerKinds]int, fa
 		end    atomic.Pointer[time.Time]
 		calls  [callerKinds][][]call
 		// A client each, so that the writers' tokens do not hold up the readers.
-		routers [callerKinds]*system.Entrance
+		routers [callerKinds]*system.Endpoint
 	)
 	for kind := range routers {
 		if routers[kind], err = c.nodes.Connect(false); err != nil {
@@ -137,10 +137,10 @@ func (c *clusterLab) underLoad(ctx context.Context, callers [callerKinds]int, fa
 		}
 	}
 	warm.Wait()
-	time.Sleep(c.aftermath / 10) // for the callers to fall out of step
+	time.Sleep(c.loadAfterFault / 10) // for the callers to fall out of step
 	at := time.Now()
 	err = fault()
-	end.Store(new(time.Now().Add(c.aftermath)))
+	end.Store(new(time.Now().Add(c.loadAfterFault)))
 	if err = errors.Join(err, group.Wait()); err != nil {
 		return back, err
 	}

@@ -50,7 +50,7 @@ func (f followerCost) note() string {
 }
 
 func (c *clusterLab) followerCosts(ctx context.Context) (rows []row, err error) {
-	for followers := 0; followers <= c.mostFollowers; followers = max(1, 2*followers) {
+	for followers := 0; followers <= c.maxFollowers; followers = max(1, 2*followers) {
 		f, err := c.followerCost(ctx, followers)
 		if err != nil {
 			return nil, fmt.Errorf("%d followers: %w", followers, err)
@@ -90,7 +90,7 @@ func (c *clusterLab) followerCost(ctx context.Context, followers int) (f followe
 	if err != nil {
 		return f, err
 	}
-	rest := max(c.aftermath, time.Millisecond)
+	rest := max(c.loadAfterFault, time.Millisecond)
 	f.SQLAtRest, err = c.statements(ctx, rest.Seconds(), func() error { return pause(ctx, rest) })
 	return f, err
 }
@@ -163,7 +163,7 @@ func (t *commitTimer) next(ctx context.Context) (fromAck, fromSend time.Duration
 				if err := node.Do(ctx, []gen.Op{{Kind: gen.Count, List: add.List}}, answers); err != nil {
 					return err
 				}
-				if got := answers[0].Count; got > t.count || got < t.count-1 || time.Since(acked) > patience {
+				if got := answers[0].Count; got > t.count || got < t.count-1 || time.Since(acked) > requestTimeout {
 					return fmt.Errorf("node %d counts %d edges after %d were added", i, got, t.count)
 				}
 			}

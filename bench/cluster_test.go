@@ -13,7 +13,7 @@ import (
 func TestClusterOnRealServers(t *testing.T) {
 	o := options{seed: 3, workloads: []string{"cluster"}}
 	o.checked, o.rounds, o.round = 100, 1, 10*time.Millisecond
-	o.clusterScale = clusterScale{clusterVertices: 100, deaths: 1, flushes: 1, flushCallers: 16, mostFollowers: 1, coldLists: 100, commits: 5}
+	o.clusterScale = clusterScale{clusterVertices: 100, deaths: 1, flushes: 1, flushCallers: 16, maxFollowers: 1, coldLists: 100, commits: 5}
 	rows := runClean(t, o)
 	require.Len(t, rows, 12)
 

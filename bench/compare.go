@@ -70,8 +70,8 @@ func (l *lab) warmDrivers(ctx context.Context, w workload, arms []*arm) (drivers
 		return nil, err
 	}
 	return drivers, together(ctx, arms, func(ctx context.Context, a *arm) error {
-		if w.settles {
-			if err := a.Settle(ctx); err != nil {
+		if w.waitsIdle {
+			if err := a.WaitIdle(ctx); err != nil {
 				return err
 			}
 		}
@@ -79,13 +79,13 @@ func (l *lab) warmDrivers(ctx context.Context, w workload, arms []*arm) (drivers
 	})
 }
 
-// inTurn runs an arm alone for a spell that adds a round to t.
-func (l *lab) inTurn(ctx context.Context, a *arm, t *timings, spell func() error) error {
+// inTurn runs an arm alone for a run that adds a round to t.
+func (l *lab) inTurn(ctx context.Context, a *arm, t *timings, run func() error) error {
 	runtime.GC() // of what the last client left
 	if err := l.only(a); err != nil {
 		return err
 	}
-	if err := l.profiled(ctx, a, spell); err != nil {
+	if err := l.profiled(ctx, a, run); err != nil {
 		return fmt.Errorf("%s: %w", a.name, err)
 	}
 	r := t.rounds[len(t.rounds)-1]

@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	// mostRequests ends a round early, and so bounds the memory for latencies.
-	mostRequests = 5_000_000
+	// maxRequests ends a round early, and so bounds the memory for latencies.
+	maxRequests = 5_000_000
 	// spotCheck is one in how many timed requests has its answers checked. Checking all
 	// would take the cores from the servers.
 	spotCheck = 101
-	// patience is how long a request may outlast its round.
-	patience = time.Minute
+	// requestTimeout is how long a request may outlast its round.
+	requestTimeout = time.Minute
 )
 
 // driver sends one workload's stream to one system, each round going on from the last.
@@ -66,18 +66,18 @@ func (d *driver) request(ctx context.Context, c caller, n int, check bool) (sent
 	return sent, answered, err
 }
 
-// patient ends a context well after a spell. It sets no deadline, which clients would work to pass on with every call.
-func patient(ctx context.Context, spell time.Duration) (context.Context, context.CancelFunc) {
+// withWatchdog ends a context well after a run should have ended. It sets no deadline, which clients would work to pass on with every call.
+func withWatchdog(ctx context.Context, duration time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	timer := time.AfterFunc(spell+patience, cancel)
+	timer := time.AfterFunc(duration+requestTimeout, cancel)
 	return ctx, func() { timer.Stop(); cancel() }
 }
 
 // send runs the workload's callers until so many requests or so much time is spent, but for
 // one request each at least. It returns how long each request took.
-func (d *driver) send(ctx context.Context, requests int, spell time.Duration, checkEvery int) ([]time.Duration, error) {
-	last, end := d.sent.Load()+int64(requests), time.Now().Add(spell)
-	ctx, cancel := patient(ctx, spell)
+func (d *driver) send(ctx context.Context, requests int, duration time.Duration, checkEvery int) ([]time.Duration, error) {
+	last, end := d.sent.Load()+int64(requests), time.Now().Add(duration)
+	ctx, cancel := withWatchdog(ctx, duration)
 	defer cancel()
 
 	latencies := make([][]time.Duration, d.workload.callers)
@@ -107,18 +107,18 @@ func (d *driver) send(ctx context.Context, requests int, spell time.Duration, ch
 
 // warmUp opens the connections, prepares the statements and checks every answer.
 func (d *driver) warmUp(ctx context.Context) error {
-	w, spell := d.workload, patience
+	w, duration := d.workload, requestTimeout
 	if w.writes && w.size == 1 { // so many commits would take longer than all the rounds
-		spell = w.round / 2
+		duration = w.round / 2
 	}
-	_, err := d.send(ctx, w.checked/w.size, spell, 1)
+	_, err := d.send(ctx, w.checked/w.size, duration, 1)
 	return err
 }
 
 // time runs one round.
 func (d *driver) time(ctx context.Context) error {
 	send := func(ctx context.Context) ([]time.Duration, error) {
-		return d.send(ctx, mostRequests, d.workload.round, spotCheck)
+		return d.send(ctx, maxRequests, d.workload.round, spotCheck)
 	}
 	if d.workload.rate > 0 {
 		send = d.sendAtRate

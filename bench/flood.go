@@ -89,8 +89,8 @@ func (l *lab) flood(ctx context.Context, w workload) ([]row, error) {
 		if err := f.load(ctx, g); err != nil {
 			return nil, fmt.Errorf("load: %w", err)
 		}
-		if l.settle > 0 {
-			if err := f.server.Settle(ctx); err != nil {
+		if l.idleFirst > 0 {
+			if err := f.server.WaitIdle(ctx); err != nil {
 				return nil, err
 			}
 		}
@@ -135,13 +135,13 @@ func (f *floodLab) load(ctx context.Context, g *gen.Graph) error {
 	return f.server.SetRates(ctx, flooder, int64(floodKinds[0].quota), int64(floodKinds[1].quota))
 }
 
-func (f *floodLab) phase(ctx context.Context, timesQuota int, spell time.Duration, into *floodState) error {
+func (f *floodLab) phase(ctx context.Context, timesQuota int, duration time.Duration, into *floodState) error {
 	defer holdCollector()()
 	return into.record(ctx, f.neighbour[0].tenant, func() (int, error) {
 		group, ctx := errgroup.WithContext(ctx)
 		for i, kind := range floodKinds {
-			group.Go(func() error { return f.neighbour[i].send(ctx, kind.neighbour, spell, &into.neighbour[i]) })
-			group.Go(func() error { return f.flooder[i].send(ctx, timesQuota*kind.quota, spell, &into.flooder[i]) })
+			group.Go(func() error { return f.neighbour[i].send(ctx, kind.neighbour, duration, &into.neighbour[i]) })
+			group.Go(func() error { return f.flooder[i].send(ctx, timesQuota*kind.quota, duration, &into.flooder[i]) })
 		}
 		return 0, group.Wait()
 	})

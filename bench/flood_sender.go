@@ -30,12 +30,12 @@ type tally struct {
 	offered int
 	// These are of the calls that were served, from when each was due: to its answer, and to its sending.
 	latencies, delays []time.Duration
-	// steady is the latencies without those of each spell's first second, in which a flooder spends its burst.
+	// steady is the latencies without those of each run's first second, in which a flooder spends its burst.
 	steady []time.Duration
 }
 
-func (s *sender) send(ctx context.Context, perSecond int, spell time.Duration, into *tally) error {
-	p := pace{perSecond: perSecond, spell: spell, callers: floodCallers, overtime: patience, coarse: s.throttled}
+func (s *sender) send(ctx context.Context, perSecond int, duration time.Duration, into *tally) error {
+	p := pace{perSecond: perSecond, duration: duration, callers: floodCallers, overtime: requestTimeout, coarse: s.throttled}
 	made, err := p.run(ctx, func() func(context.Context, dueCall) error {
 		op := make([]gen.Op, 1)
 		return func(ctx context.Context, c dueCall) error {

@@ -18,8 +18,8 @@ const (
 	herdEdges  = 100
 	// herdConnections is enough for the full herd, since a stream carries at most 8,192 slow requests.
 	herdConnections = 4
-	// herdPatience is less than the server gives the query that fills its cache.
-	herdPatience = 20 * time.Second
+	// herdTimeout is less than the server gives the query that fills its cache.
+	herdTimeout = 20 * time.Second
 )
 
 // herdCount is what the row of herd counted.
@@ -109,8 +109,8 @@ func (h *herdLab) stampede(ctx context.Context, read gen.Op, callers int, releas
 			case misses == int64(callers):
 				released = time.Now()
 				return release()
-			case time.Since(began) > herdPatience:
-				return fmt.Errorf("after %v the server has counted %d misses, not %d", herdPatience, misses, callers)
+			case time.Since(began) > herdTimeout:
+				return fmt.Errorf("after %v the server has counted %d misses, not %d", herdTimeout, misses, callers)
 			}
 		}
 	})

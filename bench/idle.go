@@ -47,8 +47,8 @@ func (l *lab) idle(ctx context.Context, w workload) ([]row, error) {
 			}
 			rows = append(rows, noteRow(w.name, row{Idle: &idleCost{Tenants: tenants}}))
 		}
-		l.log.Info("leaving them alone", "to_settle", l.settle, "to_measure", l.watch)
-		if err := pause(ctx, l.settle); err != nil {
+		l.log.Info("leaving them alone", "to_settle", l.idleFirst, "to_measure", l.watch)
+		if err := pause(ctx, l.idleFirst); err != nil {
 			return nil, err
 		}
 		var group errgroup.Group
@@ -80,12 +80,12 @@ func populate(ctx context.Context, s *system.Tenants, tenants int) error {
 }
 
 // measure asks the server nothing until its CPU and memory have been read.
-func (c *idleCost) measure(ctx context.Context, s *system.Tenants, spell time.Duration) (err error) {
+func (c *idleCost) measure(ctx context.Context, s *system.Tenants, duration time.Duration) (err error) {
 	statements, err1 := s.Statements(ctx)
 	cpu, err2 := s.Server().CPU()
 	start := time.Now()
 	for i := range time.Duration(idleSamples) {
-		if err := pause(ctx, time.Until(start.Add(spell*(i+1)/idleSamples))); err != nil {
+		if err := pause(ctx, time.Until(start.Add(duration*(i+1)/idleSamples))); err != nil {
 			return err
 		}
 		if c.Connections, err = s.Connections(ctx); err != nil {
@@ -103,7 +103,7 @@ func (c *idleCost) measure(ctx context.Context, s *system.Tenants, spell time.Du
 	if c.RSS, err = proc.RSS(s.Server()[0]); err != nil {
 		return err
 	}
-	vitals, err := s.Vitals(ctx)
-	c.Goroutines = vitals.Goroutines
+	metrics, err := s.Metrics(ctx)
+	c.Goroutines = metrics.Goroutines
 	return err
 }

@@ -24,7 +24,7 @@ type lab struct {
 	graph *gen.Graph                      // every edge that any system holds
 	arms  []*arm
 	hosts [2]*system.Host // for the workloads of tenants, each started on first use
-	// profiles is the files of the CPU profile, one for each spell.
+	// profiles is the files of the CPU profile, one for each run.
 	profiles []string
 }
 

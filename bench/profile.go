@@ -11,15 +11,15 @@ import (
 	"github.com/taograph/taograph/bench/internal/system"
 )
 
-// profiled runs a spell of an arm's. If that is taograph and a CPU profile is wanted, it takes one meanwhile.
-// The server must be told a profile's length beforehand, so it takes one after another until the spell is over.
-func (l *lab) profiled(ctx context.Context, a *arm, spell func() error) error {
+// profiled calls run. If the arm is taograph and a CPU profile is wanted, it takes one meanwhile.
+// The server must be told a profile's length beforehand, so it takes one after another until the run is over.
+func (l *lab) profiled(ctx context.Context, a *arm, run func() error) error {
 	server, ok := a.System.(system.Profiled)
 	if l.cpuProfile == "" || !ok {
-		return spell()
+		return run()
 	}
 	ended := make(chan error, 1)
-	go func() { ended <- spell() }()
+	go func() { ended <- run() }()
 	for {
 		file := filepath.Join(l.dir, fmt.Sprint("cpu-", len(l.profiles)))
 		profile, err := server.Profile(ctx, l.round)

@@ -37,11 +37,11 @@ type backlog struct {
 func (d *driver) sendAtRate(ctx context.Context) ([]time.Duration, error) {
 	w := d.workload
 	// A short round's overtime is long enough for any pause that says nothing of keeping up.
-	p := pace{perSecond: w.rate, spell: w.round, callers: w.callers, overtime: max(w.round, time.Second)}
-	ctx, cancel := patient(ctx, p.spell+p.overtime)
+	p := pace{perSecond: w.rate, duration: w.round, callers: w.callers, overtime: max(w.round, time.Second)}
+	ctx, cancel := withWatchdog(ctx, p.duration+p.overtime)
 	defer cancel()
 	var mu sync.Mutex
-	first, latencies := int(d.sent.Load()), make([]time.Duration, 0, min(p.calls(), mostRequests))
+	first, latencies := int(d.sent.Load()), make([]time.Duration, 0, min(p.calls(), maxRequests))
 	made, err := p.run(ctx, func() func(context.Context, dueCall) error {
 		room := d.newCaller()
 		return func(ctx context.Context, c dueCall) error {

@@ -47,7 +47,7 @@ func TestAStallCountsAgainstEveryRequestThatWasDue(t *testing.T) {
 }
 
 func TestPaceIsNeverEarlyAndGivesUpAfterItsOvertime(t *testing.T) {
-	p := pace{perSecond: 1000, spell: 10 * time.Millisecond, callers: 1, overtime: time.Minute}
+	p := pace{perSecond: 1000, duration: 10 * time.Millisecond, callers: 1, overtime: time.Minute}
 	var due []time.Time
 	made, err := p.run(t.Context(), func() func(context.Context, dueCall) error {
 		return func(_ context.Context, c dueCall) error {
@@ -62,7 +62,7 @@ func TestPaceIsNeverEarlyAndGivesUpAfterItsOvertime(t *testing.T) {
 
 	p.overtime = time.Millisecond
 	made, err = p.run(t.Context(), func() func(context.Context, dueCall) error {
-		return func(ctx context.Context, _ dueCall) error { return pause(ctx, 2*p.spell) }
+		return func(ctx context.Context, _ dueCall) error { return pause(ctx, 2*p.duration) }
 	})
 	require.NoError(t, err)
 	assert.LessOrEqual(t, made, 2)

@@ -20,8 +20,8 @@ const (
 	residentSample = 10_000
 )
 
-// residence is how a server bore a large and full cache. Sizes are in bytes.
-type residence struct {
+// residentStats is how a server bore a large and full cache. Sizes are in bytes.
+type residentStats struct {
 	Evicting bool `json:"evicting"` // whether the lists read are more than the cache holds
 
 	Edges   int64 `json:"cached_edges"` // by the cache's bytes at the end
@@ -36,14 +36,14 @@ type residence struct {
 	CollectingBusy float64 `json:"gc_share_without_idle"`
 }
 
-func (r residence) String() string {
+func (r residentStats) String() string {
 	if r.Evicting {
 		return "evicting"
 	}
 	return "all cached"
 }
 
-func (r residence) note() string {
+func (r residentStats) note() string {
 	note := fmt.Sprintf("about %d edges fill %s of a budget of %s, with a live heap of %s. The server's RSS peaked at %s, which is %s times the budget.",
 		r.Edges, mebibytes(r.Cache), mebibytes(r.Budget), mebibytes(r.Heap), mebibytes(r.PeakRSS), figure(float64(r.PeakRSS)/float64(r.Budget)))
 	if r.Collections == 0 {
@@ -58,14 +58,14 @@ func (l *lab) resident(ctx context.Context, w workload) (rows []row, err error) 
 	if err = errors.Join(err, l.only()); err != nil {
 		return nil, err
 	}
-	cached := l.cachedEdges / gen.ShelfEdges
-	shelf := gen.Shelf(float64(cached) * residentSurplus)
-	loader, err := system.StartShelved(ctx, binary, cmp.Or(l.settings.Pool, residentPool), shelf)
+	cached := l.cachedEdges / gen.SyntheticEdges
+	synthetic := gen.Synthetic(float64(cached) * residentSurplus)
+	loader, err := system.StartSynthetic(ctx, binary, cmp.Or(l.settings.Pool, residentPool), synthetic)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, loader.Close()) }()
-	l.log.Info("loading", "edges", int(shelf)*gen.ShelfEdges)
+	l.log.Info("loading", "edges", int(synthetic)*gen.SyntheticEdges)
 	if err := loader.Fill(ctx); err != nil {
 		return nil, fmt.Errorf("load: %w", err)
 	}
@@ -73,7 +73,7 @@ func (l *lab) resident(ctx context.Context, w workload) (rows []row, err error) 
 	if err != nil {
 		return nil, err
 	}
-	r := residence{Budget: (int64(perList*float64(cached)*residentRoom)>>10 + 1) << 10}
+	r := residentStats{Budget: (int64(perList*float64(cached)*residentRoom)>>10 + 1) << 10}
 	l.log.Info("filling the cache", "budget", mebibytes(r.Budget))
 	server, err := loader.WithCache(ctx, r.Budget)
 	if err != nil {
@@ -81,9 +81,9 @@ func (l *lab) resident(ctx context.Context, w workload) (rows []row, err error) 
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
 
-	for _, lists := range []gen.Shelf{gen.Shelf(cached), shelf} {
-		r.Evicting = lists == shelf
-		measured, err := l.readShelf(ctx, w, server, lists, r, perList)
+	for _, lists := range []gen.Synthetic{gen.Synthetic(cached), synthetic} {
+		r.Evicting = lists == synthetic
+		measured, err := l.readSynthetic(ctx, w, server, lists, r, perList)
 		if err != nil {
 			return nil, err
 		}
@@ -92,13 +92,13 @@ func (l *lab) resident(ctx context.Context, w workload) (rows []row, err error) 
 	return rows, nil
 }
 
-// readShelf reads each of the first so many lists, and then times reads by their popularity.
-func (l *lab) readShelf(ctx context.Context, w workload, server system.Shelved, lists gen.Shelf, r residence, perList float64) (_ row, err error) {
-	var seen []system.Vitals
+// readSynthetic reads each of the first so many lists, and then times reads by their popularity.
+func (l *lab) readSynthetic(ctx context.Context, w workload, server system.SyntheticStore, lists gen.Synthetic, r residentStats, perList float64) (_ row, err error) {
+	var seen []system.Metrics
 	var rows []row
 	w.stream, w.round = lists.Reads, l.residentFor/time.Duration(w.rounds)
 	w.between = func(ctx context.Context) error {
-		v, err := server.Vitals(ctx)
+		v, err := server.Metrics(ctx)
 		seen = append(seen, v)
 		return err
 	}
@@ -113,7 +113,7 @@ func (l *lab) readShelf(ctx context.Context, w workload, server system.Shelved, 
 		return row{}, err
 	}
 	first, last := seen[0], seen[len(seen)-1]
-	r.Edges, r.Cache, r.Heap, r.Collections = int64(float64(last.Cache)/perList)*gen.ShelfEdges, last.Cache, last.Heap, last.Collections-first.Collections
+	r.Edges, r.Cache, r.Heap, r.Collections = int64(float64(last.Cache)/perList)*gen.SyntheticEdges, last.Cache, last.Heap, last.Collections-first.Collections
 	collecting, idle, cpu := last.Collecting-first.Collecting, last.CollectingIdle-first.CollectingIdle, last.CPU-first.CPU
 	r.Collecting, r.CollectingBusy = float64(collecting)/float64(cpu), float64(collecting-idle)/float64(cpu)
 	rows[0].Resident = &r
@@ -121,12 +121,12 @@ func (l *lab) readShelf(ctx context.Context, w workload, server system.Shelved, 
 }
 
 // bytesPerList has another server cache a sample of the lists.
-func bytesPerList(ctx context.Context, loader system.Shelved) (_ float64, err error) {
+func bytesPerList(ctx context.Context, loader system.SyntheticStore) (_ float64, err error) {
 	server, err := loader.WithCache(ctx, system.DefaultCache)
 	if err != nil {
 		return 0, err
 	}
-	lists, errRead := server.ReadEvery(ctx, int64(server.Shelf)/residentSample+1, int64(server.Shelf))
-	v, err := server.Vitals(ctx)
+	lists, errRead := server.ReadEvery(ctx, int64(server.Synthetic)/residentSample+1, int64(server.Synthetic))
+	v, err := server.Metrics(ctx)
 	return float64(v.Cache) / float64(lists), errors.Join(errRead, err, server.Close())
 }

@@ -27,22 +27,22 @@ type row struct {
 	Disk *system.Disk `json:"disk,omitempty"`
 
 	// Each of these belongs to one workload.
-	Memory    *memory       `json:"memory,omitempty"`
-	Size      *size         `json:"size,omitempty"`
-	Growth    *growthStep   `json:"growth,omitempty"`
-	Resident  *residence    `json:"resident,omitempty"`
-	Soak      *soakRun      `json:"soak,omitempty"`
-	List      *listQuery    `json:"list,omitempty"`
-	Catalog   *catalogCall  `json:"catalog,omitempty"`
-	Flood     *floodCalls   `json:"flood,omitempty"`
-	Herd      *herdCount    `json:"herd,omitempty"`
-	Idle      *idleCost     `json:"idle,omitempty"`
-	Path      *pathCost     `json:"path,omitempty"`
-	Failover  *failover     `json:"failover,omitempty"`
-	Flush     *flushPeak    `json:"flush,omitempty"`
-	Followers *followerCost `json:"followers,omitempty"`
-	Region    *regionCall   `json:"region,omitempty"`
-	Import    *importRun    `json:"import,omitempty"`
+	Memory    *memory        `json:"memory,omitempty"`
+	Size      *size          `json:"size,omitempty"`
+	Growth    *growthStep    `json:"growth,omitempty"`
+	Resident  *residentStats `json:"resident,omitempty"`
+	Soak      *soakRun       `json:"soak,omitempty"`
+	List      *listQuery     `json:"list,omitempty"`
+	Catalog   *catalogCall   `json:"catalog,omitempty"`
+	Flood     *floodCalls    `json:"flood,omitempty"`
+	Herd      *herdCount     `json:"herd,omitempty"`
+	Idle      *idleCost      `json:"idle,omitempty"`
+	Path      *pathCost      `json:"path,omitempty"`
+	Failover  *failover      `json:"failover,omitempty"`
+	Flush     *flushPeak     `json:"flush,omitempty"`
+	Followers *followerCost  `json:"followers,omitempty"`
+	Region    *regionCall    `json:"region,omitempty"`
+	Import    *importRun     `json:"import,omitempty"`
 
 	tail []float64 // the latencies at as many of tailPercentiles as there were requests for
 }

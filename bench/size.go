@@ -97,10 +97,10 @@ func (l *lab) holdInCache(ctx context.Context, first *system.Taograph, g *gen.Gr
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
 	// The first pass opens the tenant, the second fills the cache, and the third shows that it holds everything.
-	var after []system.Vitals
+	var after []system.Metrics
 	for _, reads := range [][]gen.Op{{{Kind: gen.Count, Stored: true}}, heads, heads} {
 		errRead := newArm(taograph, server, g).read(ctx, reads)
-		v, err := server.CollectedVitals(ctx)
+		v, err := server.MetricsAfterGC(ctx)
 		if err = errors.Join(errRead, err); err != nil {
 			return 0, 0, err
 		}

@@ -51,7 +51,7 @@ func (l *lab) cacheOfAll(ctx context.Context, a *arm) (int64, error) {
 	if err := l.only(a); err != nil {
 		return 0, err
 	}
-	v, err := a.System.(*system.Taograph).Vitals(ctx)
+	v, err := a.System.(*system.Taograph).Metrics(ctx)
 	if budget := cmp.Or(l.settings.Cache, system.DefaultCache); v.Cache > budget/10*9 {
 		return 0, fmt.Errorf("a cache of %s is too small for all the data: raise --cache", mebibytes(budget))
 	}
@@ -79,7 +79,7 @@ func (l *lab) withCache(ctx context.Context, w workload, bytes int64, m *memory)
 	if rows, err = l.measure(ctx, w, arms); err != nil || m == nil {
 		return rows, err
 	}
-	v, err := second.Vitals(ctx)
+	v, err := second.Metrics(ctx)
 	m.Cache, m.RSS, rows[0].Memory = v.Cache, v.RSS, m
 	return rows, err
 }

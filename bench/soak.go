@@ -71,13 +71,13 @@ func (l *lab) soak(ctx context.Context, w workload) ([]row, error) {
 		}
 		server, run := a.System.(*system.Taograph), soakRun{Retention: settings.LogRetention.Seconds(), Cache: settings.Cache}
 		var began time.Time
-		w.rounds, w.round, w.rate, w.settles = soakRounds, l.soakFor/soakRounds, cmp.Or(w.rate, soakRate), false
+		w.rounds, w.round, w.rate, w.waitsIdle = soakRounds, l.soakFor/soakRounds, cmp.Or(w.rate, soakRate), false
 		w.between = func(ctx context.Context) error {
 			began = cmp.Or(began, time.Now())
-			v, errVitals := server.Vitals(ctx)
+			v, errMetrics := server.Metrics(ctx)
 			logRows, errLog := server.LogRows(ctx)
 			run.Samples = append(run.Samples, soakSample{time.Since(began).Seconds(), v.RSS, v.Heap, v.Goroutines, logRows})
-			return errors.Join(errVitals, errLog)
+			return errors.Join(errMetrics, errLog)
 		}
 		rows, err := l.measure(ctx, w, arms)
 		if err == nil {

@@ -16,9 +16,9 @@ type tenantScale struct {
 	graphVertices int // of each tenant in flood
 	herdCallers   int
 	idleTenants   int
-	// These are how long idle leaves them alone before it measures, and while it does. If settle is
+	// These are how long idle leaves them alone before it measures, and while it does. If idleFirst is
 	// zero, flood does not wait for InnoDB either.
-	settle, watch time.Duration
+	idleFirst, watch time.Duration
 }
 
 // onServers runs a workload on so many new servers that ask for keys, each on a MySQL to itself.

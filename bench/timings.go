@@ -18,7 +18,7 @@ type timings struct {
 	counted   system.Counters // during the rounds
 }
 
-// round is what one timed spell took.
+// round is what one timed run took.
 type round struct {
 	ops       int
 	wall, cpu time.Duration
@@ -35,15 +35,15 @@ type metered interface {
 	Processes() proc.Group
 }
 
-// record runs a spell, and adds it as a round.
-func (t *timings) record(ctx context.Context, servers metered, spell func() (ops int, _ error)) error {
+// record times run, and adds it as a round.
+func (t *timings) record(ctx context.Context, servers metered, run func() (ops int, _ error)) error {
 	before, err1 := servers.Counters(ctx)
 	cpu, err2 := servers.Processes().CPU()
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
 	start := time.Now()
-	ops, err := spell()
+	ops, err := run()
 	wall := time.Since(start)
 	if err != nil {
 		return err

@@ -85,8 +85,8 @@ func Open(ctx context.Context, table Table, graph Assocs, o Options) (*Proxy, er
 	o.Patience, o.Connections = cmp.Or(max(0, o.Patience), 2*time.Second), cmp.Or(max(0, o.Connections), 16)
 	source.DB.SetMaxOpenConns(o.Connections)
 	source.DB.SetMaxIdleConns(o.Connections)
-	p := &Proxy{o: o, source: source, graph: graph, comparing: make(chan struct{}, mostComparisons)}
-	p.old = calls.NewAPI(oldtable.Lists{Source: source, Inverse: o.Inverse, TableOf: p.tableOf})
+	p := &Proxy{o: o, source: source, graph: graph, comparing: make(chan struct{}, maxComparisons)}
+	p.old = core.Over(oldtable.Lists{Source: source, Inverse: o.Inverse, TableOf: p.tableOf})
 	p.ctx, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	p.phase.Store(int32(o.Phase))
 	return p, nil

@@ -131,14 +131,14 @@ const simple = "CREATE TABLE f (a INT, b INT, t DATETIME(6), n INT, PRIMARY KEY 
 
 var simpleTable = migrate.Table{Name: "f", Columns: "from=a,to=b,time=t,n"}
 
-// frail is a graph that can be down, or hold an add up.
-type frail struct {
+// faultyGraph is a graph that can be down, or hold an add up.
+type faultyGraph struct {
 	migrate.Assocs
 	down      atomic.Bool
 	beforeAdd func()
 }
 
-func (f *frail) AssocAdd(ctx context.Context, c tao.AssocAdd) (tao.Written, error) {
+func (f *faultyGraph) AssocAdd(ctx context.Context, c tao.AssocAdd) (tao.Written, error) {
 	if f.down.Load() {
 		return tao.Written{}, tao.ErrUnavailable
 	} else if f.beforeAdd != nil {
@@ -147,7 +147,7 @@ func (f *frail) AssocAdd(ctx context.Context, c tao.AssocAdd) (tao.Written, erro
 	return f.Assocs.AssocAdd(ctx, c)
 }
 
-func (f *frail) AssocCount(ctx context.Context, c tao.AssocCount) (int64, error) {
+func (f *faultyGraph) AssocCount(ctx context.Context, c tao.AssocCount) (int64, error) {
 	if f.down.Load() {
 		return 0, tao.ErrUnavailable
 	}
@@ -167,7 +167,7 @@ func add(t *testing.T, s migrate.Assocs, from, to string) {
 
 func TestEachPhaseUsesItsStoresAndCountsWhatGoesWrong(t *testing.T) {
 	t.Parallel()
-	g := &frail{Assocs: newGraph(t)}
+	g := &faultyGraph{Assocs: newGraph(t)}
 	p, raw := newProxy(t, simple, simpleTable, g, migrate.Options{})
 	add(t, p, "1", "2")
 	assert.Equal(t, []int64{1, 0}, []int64{count(t, p, "1"), count(t, g, "1")})
@@ -208,7 +208,7 @@ func TestEachPhaseUsesItsStoresAndCountsWhatGoesWrong(t *testing.T) {
 
 func TestASecondWriteThatIsOvertakenChangesNothing(t *testing.T) {
 	t.Parallel()
-	g := &frail{Assocs: newGraph(t)}
+	g := &faultyGraph{Assocs: newGraph(t)}
 	p, _ := newProxy(t, simple, simpleTable, g, migrate.Options{Phase: migrate.ServeGraph})
 	g.beforeAdd = func() {
 		w, err := p.AssocDelete(t.Context(), tao.AssocDelete{From: "1", Type: "follows", To: "2"})
@@ -297,7 +297,7 @@ func TestAWriteKeepsTheDigitsThatItsColumnsHold(t *testing.T) {
 func TestTheLastStepIsRecordedBeforeAnyWriteThatTheTableLacks(t *testing.T) {
 	t.Parallel()
 	db := newGraph(t)
-	g := &frail{Assocs: db}
+	g := &faultyGraph{Assocs: db}
 	recorded := func(ctx context.Context) bool {
 		n, _ := db.AssocCount(ctx, tao.AssocCount{From: "import.mysql/graph-only/follows", Type: "import.mysql/graph-only"})
 		return n == 1

@@ -11,11 +11,11 @@ import (
 	"github.com/taograph/taograph/tao"
 )
 
-// mostComparisons bounds what comparing adds to the load of both sides.
-const mostComparisons = 32
+// maxComparisons bounds what comparing adds to the load of both sides.
+const maxComparisons = 32
 
-// secondLooks are the pauses before a difference is looked at again. They outlast a write in flight.
-var secondLooks = [...]time.Duration{100 * time.Millisecond, 400 * time.Millisecond, 1500 * time.Millisecond}
+// recheckPauses are the pauses before a difference is looked at again. They outlast a write in flight.
+var recheckPauses = [...]time.Duration{100 * time.Millisecond, 400 * time.Millisecond, 1500 * time.Millisecond}
 
 // AssocGet implements [Assocs].
 func (p *Proxy) AssocGet(ctx context.Context, c tao.AssocGet) ([]tao.Assoc, error) {
@@ -99,8 +99,8 @@ func (p *Proxy) compare(ctx context.Context, call, old string, ask func(context.
 		defer context.AfterFunc(p.ctx, cancel)()
 		graph, err := look(p.graph)
 		steady := true
-		for i := 0; err == nil && graph != old && steady && i < len(secondLooks); i++ {
-			backoff.Sleep(ctx, secondLooks[i])
+		for i := 0; err == nil && graph != old && steady && i < len(recheckPauses); i++ {
+			backoff.Sleep(ctx, recheckPauses[i])
 			wasOld, wasGraph := old, graph
 			if old, err = look(p.old); err == nil {
 				graph, err = look(p.graph)

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	mostSamples = 100
+	maxSamples  = 100
 	sampleRunes = 1000
 )
 
@@ -18,7 +18,7 @@ type Stats struct {
 	Agreed      int64 `json:"agreed"`
 	Differences int64 `json:"differences"`
 	Skipped     int64 `json:"skipped"`
-	// FailedWrites counts the writes that reached the old table and not taograph. The follower mends them.
+	// FailedWrites counts the writes that reached the old table and not taograph. The follower repairs them.
 	FailedWrites int64 `json:"failed_writes"`
 	// FailedReads counts the comparisons that failed, and the reads that the old table answered in taograph's place.
 	FailedReads int64 `json:"failed_reads"`
@@ -64,5 +64,5 @@ func (p *Proxy) note(figure *int64, s Sample) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	*figure++
-	p.stats.Samples = append(p.stats.Samples[max(0, len(p.stats.Samples)-mostSamples+1):], s)
+	p.stats.Samples = append(p.stats.Samples[max(0, len(p.stats.Samples)-maxSamples+1):], s)
 }

@@ -25,8 +25,8 @@ type entityArgs struct {
 	Type   string `nonempty:"" placeholder:"TYPE" help:"The entity's type or a supertype, where a name fits several."`
 }
 
-// mostCandidates is how many entities are listed for a name that fits several.
-const mostCandidates = 20
+// maxCandidates is how many entities are listed for a name that fits several.
+const maxCandidates = 20
 
 // withEntity runs fn on the one entity that the arguments name.
 func (e entityArgs) withEntity(ctx context.Context, a *app, fn func(catalog.API, catalog.Header) error) error {
@@ -41,13 +41,13 @@ func (e entityArgs) withEntity(ctx context.Context, a *app, fn func(catalog.API,
 			return fn(s.Catalog(), found[0])
 		}
 		var rows [][]string
-		for _, h := range found[:min(len(found), mostCandidates)] {
+		for _, h := range found[:min(len(found), maxCandidates)] {
 			rows = append(rows, []string{h.TypeName, nameOf(h), h.GUID})
 		}
 		printColumns(a.stderr, "", rows)
 		many := fmt.Sprint(len(found))
-		if len(found) > mostCandidates {
-			many = fmt.Sprint("over ", mostCandidates)
+		if len(found) > maxCandidates {
+			many = fmt.Sprint("over ", maxCandidates)
 		}
 		return fmt.Errorf("%q names %s entities, as listed: give a qualified name, a guid or --type", e.Entity, many)
 	})
@@ -76,16 +76,16 @@ func (e entityArgs) candidates(ctx context.Context, api catalog.API) (found []ca
 	return found, err
 }
 
-// having returns the entities whose attribute is the argument, or more than mostCandidates of them.
+// having returns the entities whose attribute is the argument, or more than maxCandidates of them.
 func (e entityArgs) having(ctx context.Context, api catalog.API, attribute string) (found []catalog.Header, err error) {
 	search := catalog.Search{
-		Text: e.Entity, Types: strings.Fields(e.Type), Limit: mostCandidates + 1,
+		Text: e.Entity, Types: strings.Fields(e.Type), Limit: maxCandidates + 1,
 		Where: &catalog.Filter{Attribute: attribute, Operator: "eq", Value: e.Entity},
 	}
 	for {
 		page, err := api.Search(ctx, search)
 		found, search.Cursor = append(found, page.Entities...), page.NextCursor
-		if err != nil || page.NextCursor == "" || len(found) > mostCandidates {
+		if err != nil || page.NextCursor == "" || len(found) > maxCandidates {
 			return found, err
 		}
 	}

@@ -113,14 +113,14 @@ func newLineageTree(w way, g catalog.LineageGraph) *lineageTree {
 	return t
 }
 
-// mostIndents keeps the output of a long chain from growing with the square of its length.
-const mostIndents = 32
+// maxIndents keeps the output of a long chain from growing with the square of its length.
+const maxIndents = 32
 
 func (t *lineageTree) printBranches(a *app, guid string, level int) {
 	t.above[guid] = true
 	defer delete(t.above, guid)
-	lead := strings.Repeat("  ", min(level, mostIndents))
-	if level > mostIndents {
+	lead := strings.Repeat("  ", min(level, maxIndents))
+	if level > maxIndents {
 		lead += fmt.Sprintf("(level %d) ", level)
 	}
 	for _, b := range t.branches[guid] {

@@ -24,8 +24,8 @@ type catalogShowCmd struct {
 }
 
 const (
-	mostRelated      = 100 // that are read of a relationship attribute, but for columns
-	mostRelatedShown = 5
+	maxRelated      = 100 // that are read of a relationship attribute, but for columns
+	maxRelatedShown = 5
 )
 
 // columnLists are the relationship attributes that are shown as a table of columns.
@@ -36,7 +36,7 @@ func (c *catalogShowCmd) Run(ctx context.Context, a *app) error {
 		if c.History {
 			return c.history(ctx, a, api, h.GUID)
 		}
-		get := catalog.Get{Refs: []catalog.Ref{{GUID: h.GUID}}, Children: "brief", MostRelated: mostRelated}
+		get := catalog.Get{Refs: []catalog.Ref{{GUID: h.GUID}}, Children: "brief", MostRelated: maxRelated}
 		got, err := api.Get(ctx, get)
 		if err == nil && got.Entities[0].RelatedCounts["columns"] > 0 {
 			get.MostRelated = int(got.Entities[0].RelatedCounts["columns"])
@@ -206,7 +206,7 @@ func (s *entitySheet) relatedRows() (rows [][]string) {
 		}
 		refs := s.related(attribute)
 		var names []string
-		for _, r := range refs[:min(len(refs), mostRelatedShown)] {
+		for _, r := range refs[:min(len(refs), maxRelatedShown)] {
 			names = append(names, cmp.Or(r.QualifiedName, r.DisplayText, r.GUID))
 		}
 		if more := cmp.Or(s.RelatedCounts[attribute], int64(len(refs))) - int64(len(names)); more > 0 {

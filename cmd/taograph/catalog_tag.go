@@ -104,7 +104,7 @@ func (c *catalogTagCmd) attributeTypes(ctx context.Context, api catalog.API, val
 }
 
 // typedProps takes a value for JSON where it can be, unless its attribute is a string. The
-// catalogue judges the rest.
+// catalogue checks the rest.
 func typedProps(values, types map[string]string) (catalog.Props, error) {
 	typed := attributes{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -126,8 +126,8 @@ func someOf(names []string) string {
 	switch {
 	case len(names) == 0:
 		return "none"
-	case len(names) > mostCandidates:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostCandidates], ", "), len(names)-mostCandidates)
+	case len(names) > maxCandidates:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxCandidates], ", "), len(names)-maxCandidates)
 	}
 	return strings.Join(names, ", ")
 }

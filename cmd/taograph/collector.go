@@ -27,6 +27,6 @@ func repace() {
 }
 
 func gcPercent(live uint64) int {
-	const headroom, smallestHeap, leastPercent = 64 << 20, 4 << 20, 12
-	return max(int(100*headroom/max(live, smallestHeap)), leastPercent)
+	const headroom, smallestHeap, minPercent = 64 << 20, 4 << 20, 12
+	return max(int(100*headroom/max(live, smallestHeap)), minPercent)
 }

@@ -29,8 +29,8 @@ func (c *demoCmd) Run(ctx context.Context, a *app) error {
 	if a.Store != "" {
 		a.note("The demo has a temporary store of its own. To serve --store, run taograph serve.")
 	}
-	if c.Nodes < 0 || c.Nodes > mostDemoNodes {
-		return fmt.Errorf("--nodes must be from 1 to %d", mostDemoNodes)
+	if c.Nodes < 0 || c.Nodes > maxDemoNodes {
+		return fmt.Errorf("--nodes must be from 1 to %d", maxDemoNodes)
 	}
 	dir, err := os.MkdirTemp("", "taograph-demo-")
 	if err != nil {

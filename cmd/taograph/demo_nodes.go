@@ -15,7 +15,7 @@ import (
 	"github.com/taograph/taograph/server"
 )
 
-const mostDemoNodes = 16
+const maxDemoNodes = 16
 
 // demoCluster is cache nodes inside this process. They share one folder, and meet in a Redis that is
 // written in Go.

@@ -37,8 +37,8 @@ func (f typeFlags) Validate() error {
 	return nil
 }
 
-func (f typeFlags) options(m importer.Manner) importer.Options {
-	return importer.Options{Type: f.Type, Declaration: importer.Declaration{Inverse: f.Inverse, Symmetric: f.Symmetric, OneWay: f.OneWay}, Manner: m}
+func (f typeFlags) options(m importer.RunOptions) importer.Options {
+	return importer.Options{Type: f.Type, Declaration: importer.Declaration{Inverse: f.Inverse, Symmetric: f.Symmetric, OneWay: f.OneWay}, RunOptions: m}
 }
 
 type importEdgesCmd struct {
@@ -100,8 +100,8 @@ func (c *importEdgesCmd) Run(ctx context.Context, a *app) error {
 	}
 	return a.withCreated(ctx, func(s store) error {
 		start, bar := time.Now(), a.newProgress(in.size, inBytes)
-		o := c.options(importer.Manner{
-			Patience: c.RetryFor,
+		o := c.options(importer.RunOptions{
+			RetryFor: c.RetryFor,
 			Notify:   func(message string) { bar.clear(); a.note(message) },
 			Progress: func(rows int64) { bar.show(count(rows, "row"), in.read.Load()) },
 		})
@@ -163,8 +163,8 @@ func (c *importGraphCmd) Run(ctx context.Context, a *app) error {
 	return a.withCreated(ctx, func(s store) error {
 		bar := a.newProgress(files.Len(), inItems)
 		o := importer.GraphOptions{Multi: c.Multi, MergeParallel: c.MergeParallel, OverrideDirection: c.OverrideDirection}
-		o.Manner = importer.Manner{
-			Patience: c.RetryFor,
+		o.RunOptions = importer.RunOptions{
+			RetryFor: c.RetryFor,
 			Notify:   func(message string) { bar.clear(); a.note(message) },
 			Progress: func(stored int64) { bar.show("storing", stored) },
 		}

@@ -72,7 +72,7 @@ func (c catalogFiles) gather(ctx context.Context, a *app, wanted catalogfile.Nam
 
 func (c catalogFiles) target(a *app, s store, bar progress) catalogfile.Target {
 	return catalogfile.Target{
-		API: s.Catalog(), Patience: c.RetryFor,
+		API: s.Catalog(), RetryFor: c.RetryFor,
 		Notify:   func(message string) { bar.clear(); a.note(message) },
 		Progress: func(sent int64) { bar.show("storing", sent) },
 	}

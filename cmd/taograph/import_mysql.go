@@ -68,8 +68,8 @@ func (c *importMySQLCmd) Run(ctx context.Context, a *app) error {
 	return open(ctx, func(s store) error {
 		bar := a.newProgress(-1, inItems)
 		defer bar.clear()
-		o := c.options(importer.Manner{
-			Patience: c.RetryFor,
+		o := c.options(importer.RunOptions{
+			RetryFor: c.RetryFor,
 			Notify:   func(message string) { bar.clear(); a.note(message) },
 			Progress: func(rows int64) { bar.show(count(rows, "row"), rows) },
 		})
@@ -99,7 +99,7 @@ func (c *importMySQLCmd) Run(ctx context.Context, a *app) error {
 // follow takes an interruption for the end that it is.
 func (a *app) follow(ctx context.Context, t *importer.Table) error {
 	var shown time.Time
-	err := t.Follow(ctx, func(s importer.Standing) {
+	err := t.Follow(ctx, func(s importer.FollowStatus) {
 		if time.Since(shown) < lagPause {
 			return
 		}

@@ -16,8 +16,8 @@ import (
 	"github.com/taograph/taograph/test/testdb"
 )
 
-// standing runs a follower, of a table that has been copied, until its first line.
-func (o *oldTable) standing() importer.Standing {
+// followStatus runs a follower, of a table that has been copied, until its first line.
+func (o *oldTable) followStatus() importer.FollowStatus {
 	ctx, cancel := context.WithCancel(o.t.Context())
 	out, stdout := io.Pipe()
 	var stderr strings.Builder
@@ -29,7 +29,7 @@ func (o *oldTable) standing() importer.Standing {
 	cancel()
 	_, _ = io.Copy(io.Discard, out)
 	require.NotEmpty(o.t, line, stderr.String())
-	return decode[importer.Standing](o.t, line)
+	return decode[importer.FollowStatus](o.t, line)
 }
 
 func TestAReplicaIsFollowedOnlyWhileItsLogHasThePrimarysChanges(t *testing.T) {
@@ -73,7 +73,7 @@ func TestAReplicaIsFollowedOnlyWhileItsLogHasThePrimarysChanges(t *testing.T) {
 	require.Eventually(t, func() bool {
 		return strings.Contains(o.run("import mysql --verify --retry-for 1ms", o.args[:len(o.args)-2]...).stderr, "behind its primary")
 	}, time.Minute, 100*time.Millisecond)
-	assert.Positive(t, o.standing().LagSeconds)
+	assert.Positive(t, o.followStatus().LagSeconds)
 	replica.Exec(t, "STOP REPLICA", "CHANGE REPLICATION SOURCE TO SOURCE_DELAY = 0")
 
 	for _, filter := range []string{

@@ -181,7 +181,7 @@ func cutOffAt(o *oldTable, key string) string {
 	return string(props)
 }
 
-func TestAFollowerMendsWhatChangedWhileACopyWasCutOff(t *testing.T) {
+func TestAFollowerRepairsWhatChangedWhileACopyWasCutOff(t *testing.T) {
 	t.Parallel()
 	o := newOldTable(t, testdb.MySQL(t), `CREATE TABLE f_0 (id INT PRIMARY KEY, a INT, b INT, t INT, KEY (a, b));
 		INSERT INTO f_0 VALUES (2, 0, 1, 10), (3, 0, NULL, 10), (4, 0, 2, 10)`, "--table", "f_0", "--columns", "from=a,to=b,time=t")

@@ -74,12 +74,12 @@ func (keyListCmd) Run(ctx context.Context, a *app) error {
 	}{keys}
 	return a.print(reply, func() {
 		for _, k := range keys {
-			a.row(k.ID, string(k.Role), cmp.Or(k.Tenant, "*"), "created="+k.Created.Format(time.RFC3339), standing(k), k.Name)
+			a.row(k.ID, string(k.Role), cmp.Or(k.Tenant, "*"), "created="+k.Created.Format(time.RFC3339), keyState(k), k.Name)
 		}
 	})
 }
 
-func standing(k tenant.Key) string {
+func keyState(k tenant.Key) string {
 	switch {
 	case !k.Revoked.IsZero():
 		return "revoked=" + k.Revoked.Format(time.RFC3339)

@@ -42,11 +42,11 @@ func (c *tenantMoveCmd) Run(ctx context.Context, a *app) error {
 		if err := a.print(info, func() { a.row(info.Name, describeMove(info.Move)) }); err != nil {
 			return err
 		}
-		return c.judge(info.Move)
+		return c.outcome(info.Move)
 	})
 }
 
-func (c *tenantMoveCmd) judge(m *tenant.MoveStatus) error {
+func (c *tenantMoveCmd) outcome(m *tenant.MoveStatus) error {
 	switch {
 	case c.Cancel && m.State == tenant.MoveDone:
 		return fmt.Errorf("the tenant %s had switched to its new place already: to go back, move it again", c.Name)

@@ -39,8 +39,8 @@ func main() {
 
 func run() error {
 	var pace controller.Pace
-	flag.DurationVar(&pace.Settle, "settle", 30*time.Second, "how long a new pod must have been ready before the next is stopped")
-	flag.DurationVar(&pace.Patience, "patience", 3*time.Minute, "how long a rollout waits for health before it is reported as halted")
+	flag.DurationVar(&pace.MinReady, "settle", 30*time.Second, "how long a new pod must have been ready before the next is stopped")
+	flag.DurationVar(&pace.ProgressDeadline, "patience", 3*time.Minute, "how long a rollout waits for health before it is reported as halted")
 	probes := flag.String("health", "127.0.0.1:8081", "where to serve /healthz")
 	leases := flag.String("lease-namespace", "", "where copies of the operator elect one; that of its pod unless given")
 	flag.Parse()

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	firstPause   = time.Millisecond
-	longestPause = 200 * time.Millisecond
+	firstPause = time.Millisecond
+	maxPause   = 200 * time.Millisecond
 )
 
 // Loop is the state of one bounded retry loop.
@@ -34,7 +34,7 @@ func (l *Loop) Wait(ctx context.Context) bool {
 		return false
 	}
 	pause := rand.N(l.pause)
-	l.pause = min(2*l.pause, longestPause)
+	l.pause = min(2*l.pause, maxPause)
 	return Sleep(ctx, pause)
 }
 

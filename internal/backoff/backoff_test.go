@@ -13,7 +13,7 @@ func TestLoopEndsAtItsDeadline(t *testing.T) {
 		for loop := Until(time.Minute); loop.Wait(t.Context()); {
 			waits++
 		}
-		if took := time.Since(start); took < time.Minute || took > time.Minute+longestPause {
+		if took := time.Since(start); took < time.Minute || took > time.Minute+maxPause {
 			t.Errorf("the loop took %v", took)
 		}
 		if waits > 2000 { // about 600 if the pauses grow, 120,000 if not

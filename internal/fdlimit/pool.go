@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// leastIdle lets a new connection make its first call, and a reply leave after its call has ended.
-	leastIdle = 250 * time.Millisecond
+	// minIdle lets a new connection make its first call, and a reply leave after its call has ended.
+	minIdle = 250 * time.Millisecond
 	// sampled is how many idle connections are compared to find one to close.
 	sampled = 32
 )
@@ -72,7 +72,7 @@ func (p *Pool) idlest() (oldest *Conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	flooded := p.unused.Load() > int64(p.size/4)
-	latest := int64(time.Since(p.start) - leastIdle)
+	latest := int64(time.Since(p.start) - minIdle)
 	seen := 0
 	for c := range p.conns { // in a random order
 		since := c.idleSince.Load()
@@ -112,7 +112,7 @@ func (l *listener) Accept() (net.Conn, error) {
 		}
 		select {
 		case <-freed:
-		case <-time.After(leastIdle / 4):
+		case <-time.After(minIdle / 4):
 		case <-l.closed:
 			_ = tcp.Close() // nothing was read from it
 			return nil, net.ErrClosed

@@ -12,8 +12,8 @@ import (
 const (
 	cascade = "CASCADE"
 	setNull = "SET NULL"
-	// deepestCascade is MySQL's limit, and so ends a cycle.
-	deepestCascade = 15
+	// maxCascadeDepth is MySQL's limit, and so ends a cycle.
+	maxCascadeDepth = 15
 
 	errUnknownVariable = 1193
 )
@@ -105,7 +105,7 @@ func (c *Cascades) trace(ctx context.Context, ch child) error {
 			deletes: k.onDelete == cascade && ch.deletes || k.onDelete == setNull && changes,
 			updates: (k.onUpdate == cascade || k.onUpdate == setNull) && changes,
 		}
-		if !p.deletes && !p.updates || ch.depth == deepestCascade {
+		if !p.deletes && !p.updates || ch.depth == maxCascadeDepth {
 			continue
 		}
 		i := slices.IndexFunc(k.columns, func(name string) bool { return ch.ids[name].column != nil })

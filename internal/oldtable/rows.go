@@ -191,9 +191,9 @@ func (t *Table) find(ctx context.Context, q Querier, pairs []Pair, lock string) 
 	return t.read(ctx, q, "FORCE INDEX ("+quote(t.index)+") WHERE "+cmp.Or(strings.Join(conditions, " OR "), "FALSE")+lock)
 }
 
-// findSettled waits for the transactions that have changed the rows: a commit is in the binary log before
+// findLocking waits for the transactions that have changed the rows: a commit is in the binary log before
 // it can be read. It never waits while it holds many locks, so it makes no deadlock for the application.
-func (t *Table) findSettled(ctx context.Context, pairs []Pair) ([]Row, time.Time, error) {
+func (t *Table) findLocking(ctx context.Context, pairs []Pair) ([]Row, time.Time, error) {
 	if len(pairs) == 1 {
 		return t.find(ctx, t.source.DB, pairs, " FOR SHARE")
 	}
@@ -201,10 +201,10 @@ func (t *Table) findSettled(ctx context.Context, pairs []Pair) ([]Row, time.Time
 	if Number(err) != errLocked {
 		return rows, began, err
 	}
-	if rows, began, err = t.findSettled(ctx, pairs[:len(pairs)/2]); err != nil {
+	if rows, began, err = t.findLocking(ctx, pairs[:len(pairs)/2]); err != nil {
 		return nil, began, err
 	}
-	more, _, err := t.findSettled(ctx, pairs[len(pairs)/2:])
+	more, _, err := t.findLocking(ctx, pairs[len(pairs)/2:])
 	return append(rows, more...), began, err
 }
 
@@ -218,21 +218,21 @@ type Found struct {
 const pairsTogether = 256
 
 // Look adds the pairs' rows to into. It looks in every table, since any may have a pair's newest.
-func (s *Source) Look(ctx context.Context, pairs []Pair, settled bool, into *Found) error {
+func (s *Source) Look(ctx context.Context, pairs []Pair, locking bool, into *Found) error {
 	for _, t := range s.Tables {
-		if err := t.look(ctx, pairs, settled, into); err != nil {
+		if err := t.look(ctx, pairs, locking, into); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Table) look(ctx context.Context, pairs []Pair, settled bool, into *Found) (err error) {
+func (t *Table) look(ctx context.Context, pairs []Pair, locking bool, into *Found) (err error) {
 	for some := range slices.Chunk(pairs, pairsTogether) {
 		var rows []Row
 		var began time.Time
-		if settled {
-			rows, began, err = t.findSettled(ctx, some)
+		if locking {
+			rows, began, err = t.findLocking(ctx, some)
 		} else {
 			rows, began, err = t.find(ctx, t.source.DB, some, "")
 		}

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// mostBytes bounds one system call, for which the garbage collector may have to wait.
-	mostBytes    = 256 << 10
-	longestSleep = 50 * time.Millisecond
+	// maxBytes bounds one system call, for which the garbage collector may have to wait.
+	maxBytes = 256 << 10
+	maxSleep = 50 * time.Millisecond
 )
 
 type conn struct {
@@ -77,7 +77,7 @@ func (c *conn) finish(op string, t *transfer, err error) (int, error) {
 }
 
 func (t *transfer) receive(fd uintptr) (done bool) {
-	b := t.parts[0][:min(len(t.parts[0]), mostBytes)]
+	b := t.parts[0][:min(len(t.parts[0]), maxBytes)]
 	var n uintptr
 	var errno syscall.Errno
 	if monitorMayOversleep() {
@@ -96,7 +96,7 @@ func (t *transfer) receive(fd uintptr) (done bool) {
 func (t *transfer) send(fd uintptr) (done bool) {
 	for len(t.parts[0])+len(t.parts[1]) > 0 {
 		var vectors [2]syscall.Iovec
-		room := mostBytes
+		room := maxBytes
 		for i, part := range t.parts {
 			vectors[i].Base = unsafe.SliceData(part)
 			vectors[i].SetLen(min(len(part), room))
@@ -124,6 +124,6 @@ func monitorMayOversleep() bool {
 	if alarmSet.Load() || alarmSet.Swap(true) {
 		return false
 	}
-	time.AfterFunc(longestSleep, func() { alarmSet.Store(false) })
+	time.AfterFunc(maxSleep, func() { alarmSet.Store(false) })
 	return true
 }

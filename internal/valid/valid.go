@@ -18,7 +18,7 @@ const (
 	MaxEdgeProps   = 64 << 10
 	MaxVertexProps = 1 << 20
 	MaxDepth       = 64
-	DefaultPage      = 100
+	DefaultPage    = 100
 	MaxPage        = 6000
 	MaxBatch       = 10000
 	MaxSteps       = 100 // of a traversal, with those inside its repeats

@@ -7,7 +7,7 @@ import "time"
 // idleTimeout is how long a goroutine waits for more work.
 const idleTimeout = time.Second
 
-// Pool is as many goroutines as have lately been busy at once.
+// Pool has as many goroutines as have lately been busy at once.
 type Pool struct {
 	idle chan func()
 	done <-chan struct{}

@@ -206,13 +206,13 @@ func TestInterruptedRestoreIsUnavailableUntilRunAgain(t *testing.T) {
 	must(db.ObjectUpdate(ctx, tao.ObjectUpdate{ID: "a", Props: `{"late":true}`}))(t)
 	equal(t, must(other.ObjectGet(ctx, tao.ObjectGet{ID: "a"}))(t).Version, 2)
 
-	doomed, cancel := context.WithCancel(ctx)
+	interrupted, cancel := context.WithCancel(ctx)
 	defer must(db.KCV(ctx))(t).Notify(func(r kcv.Record) {
 		if r.Changes[0].Erase {
 			cancel()
 		}
 	})()
-	_, err := db.Restore(doomed, first, replacing)
+	_, err := db.Restore(interrupted, first, replacing)
 	wantError(t, err, context.Canceled, "run again")
 
 	for _, p := range []*taograph.DB{db, other, open(t, url, deaf)} {

@@ -138,14 +138,14 @@ func TestOppositeWritesToASymmetricPairSurviveKillsBetweenTheHalves(t *testing.T
 	must(first.SchemaApply(ctx, graph.Schema{Edges: map[string]graph.EdgeType{"friend": {Symmetric: true, Databases: spreadTypes["friend"]}}}))(t)
 	equal(t, first.Close(), nil)
 
-	// This one never writes, and so mends nothing.
-	onlooker := must(taograph.OpenReplica(ctx, main, taograph.Options{Replicas: []string{far}, CacheBytes: tao.NoCache}))(t)
-	defer onlooker.Close()
+	// This one never writes, and so repairs nothing.
+	observer := must(taograph.OpenReplica(ctx, main, taograph.Options{Replicas: []string{far}, CacheBytes: tao.NoCache}))(t)
+	defer observer.Close()
 	half := func(from string) (text string) {
-		for _, e := range must(onlooker.AssocRange(ctx, tao.AssocRange{From: from, Type: "friend"}))(t).Assocs {
+		for _, e := range must(observer.AssocRange(ctx, tao.AssocRange{From: from, Type: "friend"}))(t).Assocs {
 			text += fmt.Sprint(e.Time, e.Props, e.Version, e.UpdateTime)
 		}
-		return fmt.Sprint(count(ctx, t, onlooker, from, "friend"), text)
+		return fmt.Sprint(count(ctx, t, observer, from, "friend"), text)
 	}
 	cursor, torn := []byte(hex.EncodeToString([]byte("cursors"))), 0
 	for round := 0; round < 3 || torn == 0; round++ {
@@ -181,7 +181,7 @@ func TestOppositeWritesToASymmetricPairSurviveKillsBetweenTheHalves(t *testing.T
 		survivor := must(taograph.Open(ctx, main, taograph.Options{}))(t)
 		count(ctx, t, survivor, "anybody", "friend")
 		eventually(t, "the halves agree", func() bool { return half(a) == half(b) })
-		equal(t, checkedEdges(ctx, t, survivor), count(ctx, t, onlooker, a, "friend"))
+		equal(t, checkedEdges(ctx, t, survivor), count(ctx, t, observer, a, "friend"))
 		equal(t, survivor.Close(), nil)
 		equal(t, round < 20, true)
 	}

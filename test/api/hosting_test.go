@@ -89,9 +89,9 @@ func TestRetentionBelongsToTheStore(t *testing.T) {
 	log := must(first.KCV(ctx))(t)
 	oldest := func() uint64 { return must(log.Before(ctx, time.Time{}))(t).Seq }
 
-	hasty := open(t, url, taograph.Options{LogRetention: time.Millisecond})
-	equal(t, count(ctx, t, hasty, "a", "follows"), 5)
-	equal(t, retention(hasty), 24*time.Hour)
+	shortRetention := open(t, url, taograph.Options{LogRetention: time.Millisecond})
+	equal(t, count(ctx, t, shortRetention, "a", "follows"), 5)
+	equal(t, retention(shortRetention), 24*time.Hour)
 	equal(t, retention(open(t, url, taograph.Options{LogRetention: 72 * time.Hour})), 72*time.Hour)
 	equal(t, retention(first), 72*time.Hour)
 	equal(t, oldest(), 0)

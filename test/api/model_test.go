@@ -27,8 +27,8 @@ edges:
 
 // model is what the API promises, in the plainest form: one map of edges, searched whole.
 type model struct {
-	edges  map[edgeKey]tao.Assoc
-	graves map[edgeKey]time.Time
+	edges      map[edgeKey]tao.Assoc
+	tombstones map[edgeKey]time.Time
 	// changes counts those of each edge, through its deletes too. It stands for the version.
 	changes map[edgeKey]uint64
 	objects map[string]object
@@ -51,7 +51,7 @@ func newModel() *model {
 }
 
 func (m *model) clone() *model {
-	return &model{maps.Clone(m.edges), maps.Clone(m.graves), maps.Clone(m.changes), maps.Clone(m.objects), maps.Clone(m.hidden), m.databases}
+	return &model{maps.Clone(m.edges), maps.Clone(m.tombstones), maps.Clone(m.changes), maps.Clone(m.objects), maps.Clone(m.hidden), m.databases}
 }
 
 func keyOf(from, typ, to, key string) edgeKey {
@@ -143,14 +143,14 @@ func (m *model) put(k edgeKey, when time.Time, props tao.Props) error {
 	if !exists || !old.Time.Equal(when) || old.Props != props {
 		m.changes[k]++
 		m.edges[k] = tao.Assoc{Time: when, Props: props, Version: m.changes[k]}
-		delete(m.graves, k)
+		delete(m.tombstones, k)
 	}
 	return nil
 }
 
 func (m *model) remove(k edgeKey, when time.Time, ifNewer bool) {
 	if k.typ == "follows" || ifNewer {
-		m.graves[k] = slices.MaxFunc([]time.Time{when, m.edges[k].Time, m.graves[k]}, time.Time.Compare)
+		m.tombstones[k] = slices.MaxFunc([]time.Time{when, m.edges[k].Time, m.tombstones[k]}, time.Time.Compare)
 	}
 	delete(m.edges, k)
 }
@@ -165,7 +165,7 @@ func (m *model) do(call tao.Call) (r tao.Result) {
 		older := exists && (c.Time.Before(old.Time) || (c.Time.Equal(old.Time) && c.Props < old.Props))
 		if !m.visible(k) {
 			r.Err = tao.ErrConflict
-		} else if skipped := (c.IfAbsent && exists) || (c.IfNewer && (older || !c.Time.After(m.graves[k]))); !skipped {
+		} else if skipped := (c.IfAbsent && exists) || (c.IfNewer && (older || !c.Time.After(m.tombstones[k]))); !skipped {
 			r.Err = m.put(k, cmp.Or(c.Time, old.Time), c.Props)
 			r.Created = !exists && r.Err == nil
 		}
@@ -235,14 +235,14 @@ func (m *model) whole(call tao.Call) (all []tao.Assoc) {
 		slices.SortFunc(all, inListOrder)
 	case tao.AssocUnion:
 		for i, l := range c.Lists {
-			all = append(all, m.sifted(l, c.Lists[:i], false)...)
+			all = append(all, m.filterBy(l, c.Lists[:i], false)...)
 		}
 	case tao.AssocDifference:
-		all = m.sifted(c.Lists[0], c.Lists[1:], false)
+		all = m.filterBy(c.Lists[0], c.Lists[1:], false)
 	case tao.AssocIntersect:
 		shortest := slices.MinFunc(c.Lists, func(a, b tao.List) int { return len(m.list(a.From, a.Type, "")) - len(m.list(b.From, b.Type, "")) })
 		shown := m.firsts(c.Lists[0])
-		for _, a := range m.sifted(shortest, c.Lists, true) {
+		for _, a := range m.filterBy(shortest, c.Lists, true) {
 			all = append(all, shown[a.To])
 		}
 	}
@@ -260,8 +260,8 @@ func (m *model) firsts(l tao.List) map[string]tao.Assoc {
 	return firsts
 }
 
-// sifted returns those firsts of a list whose ids are in all of the others, or in none.
-func (m *model) sifted(l tao.List, others []tao.List, in bool) []tao.Assoc {
+// filterBy returns those firsts of a list whose ids are in all of the others, or in none.
+func (m *model) filterBy(l tao.List, others []tao.List, in bool) []tao.Assoc {
 	list := slices.SortedFunc(maps.Values(m.firsts(l)), inListOrder)
 	for _, other := range others {
 		ids := m.firsts(other)
@@ -317,7 +317,7 @@ func (m *model) doObject(call tao.Call) (r tao.Result) {
 		delete(m.hidden, c.ID)
 	case tao.ObjectPurge:
 		maps.DeleteFunc(m.edges, func(k edgeKey, _ tao.Assoc) bool { return k.from == c.ID || k.to == c.ID })
-		maps.DeleteFunc(m.graves, func(k edgeKey, _ time.Time) bool { return k.from == c.ID || k.to == c.ID })
+		maps.DeleteFunc(m.tombstones, func(k edgeKey, _ time.Time) bool { return k.from == c.ID || k.to == c.ID })
 		return m.doObject(tao.ObjectDelete{ID: c.ID})
 	case tao.ObjectHide:
 		m.hidden[c.ID] = true

@@ -82,7 +82,7 @@ type run struct {
 	model  *model
 	long   int // the length around which the hub's list moves
 	token  tao.Token
-	seen   map[edgeKey]sighting
+	seen   map[edgeKey]seenVersion
 }
 
 var (
@@ -368,8 +368,8 @@ func (r *run) walk(ctx context.Context) {
 	}
 }
 
-// sighting is the version that an edge had after so many changes.
-type sighting struct{ changes, version uint64 }
+// seenVersion is the version that an edge had after so many changes.
+type seenVersion struct{ changes, version uint64 }
 
 // changesOf returns the model's count of changes if the edge's version has grown just when that has, or else 0.
 func (r *run) changesOf(a tao.Assoc, changes uint64) uint64 {
@@ -378,9 +378,9 @@ func (r *run) changesOf(a tao.Assoc, changes uint64) uint64 {
 		return 0
 	}
 	if r.seen == nil {
-		r.seen = map[edgeKey]sighting{}
+		r.seen = map[edgeKey]seenVersion{}
 	}
-	r.seen[k] = sighting{changes, a.Version}
+	r.seen[k] = seenVersion{changes, a.Version}
 	return changes
 }
 

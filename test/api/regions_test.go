@@ -276,7 +276,7 @@ func cutOffRegionReadsOn(t *testing.T, r *testdb.Replication, database string) {
 	equal(t, regexp.MustCompile(`^ok\ncut off from the primary region, and up to [\d.]+ s behind it\n$`).MatchString(further.page(t, "/readyz")), true)
 	equal(t, strings.Contains(fmt.Sprint(must(reader.ClusterStatus(ctx))(t).Problems), "cut off"), true)
 
-	between.Mend()
+	between.Heal()
 	eventually(t, "writes work again", func() bool { return failure(further.AssocAdd(ctx, follow("x", "y"))) == nil })
 	equal(t, count(ctx, t, reader, "a", "follows"), 2)
 	resume()

@@ -13,14 +13,14 @@ import (
 var (
 	runFor = flag.Duration("chaos.for", 0, "how long TestFaults goes on with random faults, after one of each")
 	seed   = flag.Uint64("chaos.seed", 1, "the seed of the faults and the load; 0 for a random one")
-	only   = flag.String("chaos.only", "", "leave out the episodes whose names lack this")
+	only   = flag.String("chaos.only", "", "leave out the faults whose names lack this")
 	race   = flag.Bool("chaos.race", false, "build the nodes with the race detector")
 )
 
 const (
 	shortLease = time.Second
 	// longLease is for the rolling restart, in which no node may be given up for being slow.
-	longLease = patience
+	longLease = waitTimeout
 )
 
 func TestFaults(t *testing.T) {
@@ -32,7 +32,7 @@ func TestFaults(t *testing.T) {
 		o.buildFlags = []string{"-race"}
 	}
 	t.Logf("seed %d", o.seed)
-	s := newScene(t, o)
+	s := newHarness(t, o)
 	for end := now() + *runFor; ; {
 		s.everyFault()
 		for i := 0; i < 20 && now() < end; i++ {
@@ -41,32 +41,32 @@ func TestFaults(t *testing.T) {
 		if now() >= end {
 			break
 		}
-		s.episode("kill every node", func() { s.relaunch(longLease) })
+		s.underLoad("kill every node", func() { s.relaunch(longLease) })
 	}
 	s.finish()
 }
 
 // everyFault starts with the long lease, and goes through each fault alone.
-func (s *scene) everyFault() {
+func (s *harness) everyFault() {
 	if strings.Contains("a rolling restart", *only) {
-		s.episode("a rolling restart", s.rollingRestart)
+		s.underLoad("a rolling restart", s.rollingRestart)
 	}
-	s.episode("kill every node", func() { s.relaunch(shortLease) })
+	s.underLoad("kill every node", func() { s.relaunch(shortLease) })
 	all := faults()
 	for _, i := range s.random.Perm(len(all)) {
 		if f := all[i]; strings.Contains(f.name, *only) {
-			s.episode(f.name, func() {
+			s.underLoad(f.name, func() {
 				n := s.victims()[f.target]
-				mend := f.strike(s, n)
+				heal := f.inject(s, n)
 				f.shown(s, n)
-				mend()
+				heal()
 			})
 		}
 	}
 }
 
-// overlap strikes two to four targets, and mends them in any order, with pauses of any length between.
-func (s *scene) overlap() {
+// overlap faults two to four targets, and heals them in any order, with pauses of any length between.
+func (s *harness) overlap() {
 	var chosen []fault
 	var names []string
 	for all, want := faults(), 2+s.random.IntN(3); len(chosen) < want; {
@@ -76,10 +76,10 @@ func (s *scene) overlap() {
 		}
 	}
 	wait := func() { time.Sleep(time.Duration(s.random.Int64N(int64(2 * s.lease)))) }
-	s.episode(strings.Join(names, " + "), func() {
-		victims, mends := s.victims(), make([]func(), len(chosen))
+	s.underLoad(strings.Join(names, " + "), func() {
+		victims, heals := s.victims(), make([]func(), len(chosen))
 		for i, f := range chosen {
-			mends[i] = f.strike(s, victims[f.target])
+			heals[i] = f.inject(s, victims[f.target])
 			wait()
 		}
 		order := s.random.Perm(len(chosen))
@@ -88,7 +88,7 @@ func (s *scene) overlap() {
 			order[0], order[i] = order[i], order[0]
 		}
 		for _, i := range order {
-			mends[i]()
+			heals[i]()
 			wait()
 		}
 	})

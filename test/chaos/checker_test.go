@@ -11,12 +11,12 @@ import (
 	"github.com/taograph/taograph/tao"
 )
 
-// judge returns the promises that a history breaks. A lost write shows as a strong read that lacks it,
+// checkHistory returns the promises that a history breaks. A lost write shows as a strong read that lacks it,
 // so a history should end with a strong read of every key.
-func judge(history []*event) (broken []string) {
+func checkHistory(history []*event) (broken []string) {
 	byKey := map[string][]*event{}
 	for _, e := range history {
-		if byKey[e.key] = append(byKey[e.key], e); !excusable(e) {
+		if byKey[e.key] = append(byKey[e.key], e); !allowedError(e) {
 			broken = append(broken, fmt.Sprintf("no fault excuses the error of %v", e))
 		} else if e.repeated {
 			broken = append(broken, fmt.Sprintf("a write took effect twice: %v", e))
@@ -28,7 +28,7 @@ func judge(history []*event) (broken []string) {
 			if e.err != nil || e.verb.writes() {
 				continue
 			}
-			if err := w.judgeRead(e); err != nil {
+			if err := w.checkRead(e); err != nil {
 				broken = append(broken, fmt.Sprintf("%v: the read %v", err, e))
 			}
 		}
@@ -39,9 +39,9 @@ func judge(history []*event) (broken []string) {
 	return broken
 }
 
-func excusable(e *event) bool {
+func allowedError(e *event) bool {
 	return e.err == nil || errors.Is(e.err, tao.ErrUnavailable) || errors.Is(e.err, tao.ErrOverloaded) ||
-		(e.unknown() && e.verb.writes()) || (e.hasty && errors.Is(e.err, context.DeadlineExceeded))
+		(e.unknown() && e.verb.writes()) || (e.shortDeadline && errors.Is(e.err, context.DeadlineExceeded))
 }
 
 // writes are those of one key, by value.
@@ -73,12 +73,12 @@ func precedes(a, b *event) bool {
 	return a.err == nil && (a.end < b.start || (a.seq < b.seq && !b.retriable))
 }
 
-func (w writes) judgeRead(read *event) error {
+func (w writes) checkRead(read *event) error {
 	switch read.verb {
 	case get:
-		return w.judgeGet(read)
+		return w.checkGet(read)
 	case list:
-		return w.judgeList(read)
+		return w.checkList(read)
 	}
 	least, most := 0, 0
 	for value, made := range w.made {
@@ -92,7 +92,7 @@ func (w writes) judgeRead(read *event) error {
 	return unless(least <= read.count && read.count <= most, "the count is %d, of a list with %d to %d edges", read.count, least, most)
 }
 
-func (w writes) judgeGet(read *event) error {
+func (w writes) checkGet(read *event) error {
 	seen := w.made[read.value]
 	if read.value != "" && !mayShow(read, seen) {
 		return fmt.Errorf("%q was refused or not yet written (%v)", read.value, seen)
@@ -105,7 +105,7 @@ func (w writes) judgeGet(read *event) error {
 	return nil
 }
 
-func (w writes) judgeList(read *event) error {
+func (w writes) checkList(read *event) error {
 	for i, value := range read.edges {
 		switch {
 		case !mayShow(read, w.made[value]):
@@ -132,7 +132,7 @@ var register = porcupine.Model{
 	},
 }
 
-// linearizable judges the writes and the strong reads of a register.
+// linearizable checks the writes and the strong reads of a register.
 func linearizable(events []*event) bool {
 	firstSeen := map[string]*event{}
 	for _, e := range events {

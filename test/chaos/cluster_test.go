@@ -89,7 +89,7 @@ func (v view) state(n *node) string {
 func (v view) leads(n *node) bool { return len(v.Tenants) > 0 && v.Tenants[0].Leader == n.addr() }
 
 func (c *cluster) view(from *node) (view, error) {
-	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(c.t.Context(), waitTimeout)
 	defer cancel()
 	status, err := from.admin.ClusterStatus(ctx)
 	return view{status}, err

@@ -14,20 +14,20 @@ func TestFaultsOfAFailoverBehindOneName(t *testing.T) {
 	name := testdb.NewProxy(t, r.Primary().URL(r.Database(t)))
 	o := setting{seed: cmp.Or(*seed, rand.Uint64N(1e9)+1), caches: 2, lease: shortLease, store: name.URL()}
 	t.Logf("seed %d", o.seed)
-	s := newScene(t, o)
+	s := newHarness(t, o)
 	failOver := func(to *testdb.Node) {
 		r.Primary().Demote(t)
 		r.CatchUp(t, to)
 		r.Promote(t, to)
 		name.MoveTo(to.Addr)
 	}
-	s.episode("the old primary is read-only, and its connections stay open", func() {
+	s.underLoad("the old primary is read-only, and its connections stay open", func() {
 		failOver(r.Nodes[1])
 		r.Nodes[0].StopReceiving(t) // so that whatever it still answered would be stale
 		s.load.awaitService(s.callers...)
 	})
 	r.Nodes[0].StartReceiving(t)
-	s.episode("the old primary falls silent", func() {
+	s.underLoad("the old primary falls silent", func() {
 		name.FreezeOpen()
 		failOver(r.Nodes[0])
 		s.load.awaitService(s.callers...)

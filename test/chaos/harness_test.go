@@ -14,8 +14,8 @@ import (
 	"github.com/taograph/taograph/test/localdb"
 )
 
-// scene is a cluster, its servers and its callers. It goes through episodes, each with a load of its own.
-type scene struct {
+// harness is a cluster, its servers and its callers. Each fault runs under a load of its own.
+type harness struct {
 	*cluster
 	mysql, redis *localdb.Server
 	random       *rand.Rand
@@ -26,7 +26,7 @@ type scene struct {
 	only           map[*node]*caller
 	callers        []*caller
 
-	load  *load // of this episode
+	load  *load // of the current fault
 	loads []*load
 }
 
@@ -36,12 +36,12 @@ type setting struct {
 	caches     int
 	lease      time.Duration
 	buildFlags []string
-	store      string // if empty, the scene starts a MySQL
+	store      string // if empty, the harness starts a MySQL
 }
 
-func newScene(t *testing.T, o setting) *scene {
+func newHarness(t *testing.T, o setting) *harness {
 	binary := build(t, o.buildFlags...)
-	s := &scene{random: rand.New(rand.NewPCG(o.seed, 0)), only: map[*node]*caller{}}
+	s := &harness{random: rand.New(rand.NewPCG(o.seed, 0)), only: map[*node]*caller{}}
 	if o.store == "" {
 		// A commit reaches the operating system, which is enough to outlive mysqld.
 		s.mysql = startServer(t, localdb.MySQL, "--innodb-flush-log-at-trx-commit=2", "--skip-log-bin", "--innodb-doublewrite=OFF", "--performance-schema=OFF", "--max-connections=1000")
@@ -73,8 +73,8 @@ func newScene(t *testing.T, o setting) *scene {
 	return s
 }
 
-// episode runs trouble under load. trouble must mend what it breaks. Then all must be as promised.
-func (s *scene) episode(name string, trouble func()) {
+// underLoad runs trouble under load. trouble must heal what it breaks. Then all must be as promised.
+func (s *harness) underLoad(name string, trouble func()) {
 	s.t.Helper()
 	began := now()
 	s.t.Logf("%s: %s", time.Now().Format("15:04:05.000"), name)
@@ -97,13 +97,13 @@ func (s *scene) episode(name string, trouble func()) {
 	s.t.Logf("    %.1f s; %v", (now() - began).Seconds(), calls)
 }
 
-// verify reads every key of a load that has stopped, and judges its history.
-func (s *scene) verify(l *load) {
+// verify reads every key of a load that has stopped, and checks its history.
+func (s *harness) verify(l *load) {
 	s.t.Helper()
 	keys := l.keys()
 	eventually(s.t, "every node's cached reads match the database", func() error {
 		truth := readsOf(true, keys...)
-		if l.run(s.either, patience, tao.Token{}, truth...); firstError(truth) != nil {
+		if l.run(s.either, waitTimeout, tao.Token{}, truth...); firstError(truth) != nil {
 			return firstError(truth)
 		}
 		for i, e := range truth {
@@ -113,7 +113,7 @@ func (s *scene) verify(l *load) {
 		}
 		for _, n := range s.nodes() {
 			cached := readsOf(false, keys...)
-			l.run(n.tokenless(), patience, tao.Token{}, cached...)
+			l.run(n.tokenless(), waitTimeout, tao.Token{}, cached...)
 			for i, e := range cached {
 				if err := unless(e.err == nil && e.answer() == truth[i].answer(), "%s has %s (%v), and the database %s", n.name, e.answer(), e.err, truth[i].answer()); err != nil {
 					return err
@@ -122,15 +122,15 @@ func (s *scene) verify(l *load) {
 		}
 		return nil
 	})
-	broken := judge(l.since(0))
+	broken := checkHistory(l.since(0))
 	require.Empty(s.t, broken[:min(len(broken), 10)], "%d promises were broken", len(broken))
 }
 
 // checkCaches may ask again, but fails at the first wrong entry, since a check drops those that it finds.
-func (s *scene) checkCaches() {
+func (s *harness) checkCaches() {
 	s.t.Helper()
 	eventually(s.t, "every cache is checked", func() error {
-		ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+		ctx, cancel := context.WithTimeout(s.t.Context(), waitTimeout)
 		defer cancel()
 		report, err := s.either.CheckCaches(ctx)
 		require.Empty(s.t, report.Problems)
@@ -138,8 +138,8 @@ func (s *scene) checkCaches() {
 	})
 }
 
-// finish makes sure that no later fault took what an earlier episode wrote.
-func (s *scene) finish() {
+// finish makes sure that no later fault took what an earlier load wrote.
+func (s *harness) finish() {
 	var calls tally
 	for _, l := range s.loads {
 		calls.add(l.since(0))
@@ -151,7 +151,7 @@ func (s *scene) finish() {
 		require.Empty(s.t, report.Problems)
 		return unless(err == nil && report.Edges > 0, "%+v, %v", report, err)
 	})
-	s.t.Logf("%d episodes; %v", len(s.loads), calls)
+	s.t.Logf("%d loads; %v", len(s.loads), calls)
 }
 
 func (n *node) tokenless() *caller { return &caller{name: n.name + "'s admin", Client: n.admin} }

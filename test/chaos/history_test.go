@@ -30,8 +30,8 @@ type event struct {
 	key        string
 	start, end time.Duration
 	err        error
-	// hasty is for a call whose deadline was meant to pass.
-	hasty bool
+	// shortDeadline is for a call whose deadline was meant to pass.
+	shortDeadline bool
 
 	// value is what was written or removed, or what get returned.
 	value string

@@ -78,7 +78,7 @@ func (l *load) fill() {
 				writes = append(writes, l.write(add, list))
 			}
 		}
-		l.run(l.callers[0], patience, tao.Token{}, writes...)
+		l.run(l.callers[0], waitTimeout, tao.Token{}, writes...)
 		return firstError(writes)
 	})
 }
@@ -118,12 +118,12 @@ func (l *load) work(ctx context.Context, caller int, r *rand.Rand) {
 			for _, e := range reads {
 				e.handed = true
 			}
-			l.run(c, patience, h.token, reads...)
+			l.run(c, waitTimeout, h.token, reads...)
 		case <-next:
 			if r.IntN(5) < 2 {
 				l.writeOne(caller, r)
 			} else {
-				l.run(c, patience, tao.Token{}, readsOf(r.IntN(2) == 0, l.anyKey(r), l.anyKey(r))...)
+				l.run(c, waitTimeout, tao.Token{}, readsOf(r.IntN(2) == 0, l.anyKey(r), l.anyKey(r))...)
 			}
 			next = time.After(time.Duration(r.Int64N(int64(2 * pause))))
 		}
@@ -138,7 +138,7 @@ func (l *load) anyKey(r *rand.Rand) string {
 }
 
 func (l *load) writeOne(caller int, r *rand.Rand) {
-	e, within := l.write(set, l.anyKey(r)), patience
+	e, within := l.write(set, l.anyKey(r)), waitTimeout
 	if strings.HasPrefix(e.key, listKey) {
 		l.mu.Lock()
 		if edges := l.removable[e.key]; r.IntN(2) == 0 && len(edges) > 0 {
@@ -148,7 +148,7 @@ func (l *load) writeOne(caller int, r *rand.Rand) {
 		}
 		l.mu.Unlock()
 	}
-	if e.retriable, e.hasty = r.IntN(2) == 0, r.IntN(20) == 0; e.hasty {
+	if e.retriable, e.shortDeadline = r.IntN(2) == 0, r.IntN(20) == 0; e.shortDeadline {
 		within = time.Duration(r.Int64N(int64(5 * time.Millisecond)))
 	}
 	if token := l.run(l.callers[caller], within, tao.Token{}, e); e.err == nil {

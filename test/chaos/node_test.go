@@ -104,7 +104,7 @@ var commitsMetric = regexp.MustCompile(`(?m)^taograph_commits_total\{tenant="def
 
 // commits returns how many groups of writes this process has itself committed.
 func (n *node) commits() (float64, error) {
-	reply, err := (&http.Client{Timeout: patience}).Get("http://" + n.http + "/metrics")
+	reply, err := (&http.Client{Timeout: waitTimeout}).Get("http://" + n.http + "/metrics")
 	if err != nil {
 		return 0, err
 	}

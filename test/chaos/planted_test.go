@@ -53,7 +53,7 @@ func TestTheJudgeFindsPlantedFaults(t *testing.T) {
 			e.start, e.end = time.Duration(2*i), time.Duration(2*i+1)
 			history = append(history, &e)
 		}
-		if broken := strings.Join(judge(history), "\n"); c.want == "" {
+		if broken := strings.Join(checkHistory(history), "\n"); c.want == "" {
 			assert.Empty(t, broken, name)
 		} else {
 			assert.Contains(t, broken, c.want, name)

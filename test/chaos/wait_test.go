@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// patience bounds every wait. Nothing here asserts a speed.
-const patience = 2 * time.Minute
+// waitTimeout bounds every wait. Nothing here asserts a speed.
+const waitTimeout = 2 * time.Minute
 
 // eventually tries until there is no error. It does so on the test's goroutine, so try may fail the test.
 func eventually(t *testing.T, what string, try func() error) {
@@ -19,8 +19,8 @@ func eventually(t *testing.T, what string, try func() error) {
 		if err == nil {
 			return
 		}
-		if time.Since(start) > patience {
-			t.Fatalf("waited %v until %s: %v", patience, what, err)
+		if time.Since(start) > waitTimeout {
+			t.Fatalf("waited %v until %s: %v", waitTimeout, what, err)
 		}
 	}
 }

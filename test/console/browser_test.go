@@ -64,7 +64,7 @@ var startBrowser = sync.OnceValues(func() (context.Context, error) {
 	path, _ := findBrowser()
 	// chromedp adds --no-sandbox, for root alone.
 	ctx, stopProcess := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1360, 900), chromedp.StartTimeout(patience), chromedp.Env("TZ=UTC"),
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1360, 900), chromedp.StartTimeout(waitTimeout), chromedp.Env("TZ=UTC"),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.Flag("force-prefers-reduced-motion", true), // so that nothing moves from under a click

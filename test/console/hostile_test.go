@@ -17,7 +17,7 @@ const markup = `<img src=x onerror=alert(1)>"'`
 // onlyText checks that no markup came alive, that no prototype changed, and that no text made the page too wide.
 func onlyText(b *tab) {
 	b.t.Helper()
-	b.settle()
+	b.awaitIdle()
 	assert.Empty(b.t, eval[[]string](b, `() => [
 		...[...document.querySelectorAll('main img, main script')].map((e) => e.outerHTML),
 		...Object.keys(Object.prototype),

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// patience is spent only by a test that fails.
-const patience = time.Minute
+// waitTimeout is spent only by a test that fails.
+const waitTimeout = time.Minute
 
 // tab uses the console as a person would. Its test fails if the page throws, logs an error, breaks its
 // security policy or asks for anything from another server.
@@ -94,7 +94,7 @@ func (b *tab) fetched() (n int64) {
 
 func (b *tab) do(actions ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, waitTimeout)
 	defer cancel()
 	require.NoError(b.t, chromedp.Do(ctx, actions...))
 }
@@ -102,7 +102,7 @@ func (b *tab) do(actions ...chromedp.Action[chromedp.Void]) {
 // eval calls a JavaScript function in the page, and awaits it.
 func eval[T any](b *tab, function string, args ...any) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, waitTimeout)
 	defer cancel()
 	list, err := json.Marshal(args)
 	require.NoError(b.t, err)
@@ -119,7 +119,7 @@ func (b *tab) until(check func() (complaint string)) {
 		if complaint == "" {
 			return
 		}
-		if time.Since(start) > patience {
+		if time.Since(start) > waitTimeout {
 			b.t.Fatalf("%s\nThe page shows:\n%s", complaint, eval[string](b, `() => location.hash + '\n' + document.body.innerText`))
 		}
 	}
@@ -161,8 +161,8 @@ func (b *tab) says(selector string, parts ...string) {
 	}
 }
 
-// settle waits until nothing is loading.
-func (b *tab) settle() {
+// awaitIdle waits until nothing is loading.
+func (b *tab) awaitIdle() {
 	b.t.Helper()
 	b.shows("[aria-busy]")
 }

@@ -27,8 +27,8 @@ func (l Link) Addr() string { return l.proxy.Listen }
 // Cut drops every byte both ways and closes nothing, so each end hears only silence.
 func (l Link) Cut() error { return l.bothWays("timeout", "{}") }
 
-// Lengthen adds to the time of a round trip.
-func (l Link) Lengthen(by time.Duration) error {
+// AddLatency adds to the time of a round trip.
+func (l Link) AddLatency(by time.Duration) error {
 	return l.bothWays("latency", fmt.Sprintf(`{"latency": %d}`, by.Milliseconds()/2))
 }
 
@@ -41,8 +41,8 @@ func (l Link) bothWays(toxic, attributes string) error {
 	return nil
 }
 
-// Mend closes the connections that lost bytes, and lets new ones through.
-func (l Link) Mend() { l.proxy.Toxics.ResetToxics(context.Background()) }
+// Heal closes the connections that lost bytes, and lets new ones through.
+func (l Link) Heal() { l.proxy.Toxics.ResetToxics(context.Background()) }
 
 // Close ends every connection.
 func (l Link) Close() { l.proxy.Stop() }

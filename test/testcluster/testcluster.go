@@ -21,8 +21,8 @@ import (
 	"github.com/taograph/taograph/server"
 )
 
-// patience is also the lease, so that no node of a busy test is taken for dead.
-const patience = time.Minute
+// waitTimeout is also the lease, so that no node of a busy test is taken for dead.
+const waitTimeout = time.Minute
 
 var quiet = slog.New(slog.DiscardHandler)
 
@@ -92,7 +92,7 @@ func (c *Cluster) Open() (db *taograph.DB) {
 
 // Start adds a node, and does not wait for the others to know of it.
 func (c *Cluster) Start(role server.Cluster) *Node {
-	role.Redis, role.Lease = "redis://"+c.Redis.Addr(), patience
+	role.Redis, role.Lease = "redis://"+c.Redis.Addr(), waitTimeout
 	o := server.Options{HTTP: "127.0.0.1:0", GRPC: "127.0.0.1:0", Logger: quiet, Cluster: &role}
 	if c.Options != nil {
 		c.Options(&o)
@@ -134,7 +134,7 @@ func (c *Cluster) Await(nodes ...*Node) {
 			for _, node := range status.Nodes {
 				require.True(t, node.State == "serving" && (node.Role == "router" || node.Leads > 0), "%+v", node)
 			}
-		}, patience, 20*time.Millisecond)
+		}, waitTimeout, 20*time.Millisecond)
 	}
 }
 

@@ -68,15 +68,15 @@ func (r rig) wantLocked(t *testing.T) {
 }
 
 const (
-	committed = "SELECT COUNT(*) FROM t"
-	settled   = "SELECT COUNT(*) FROM t FOR UPDATE" // waits for open transactions to end
+	committed   = "SELECT COUNT(*) FROM t"
+	lockingRead = "SELECT COUNT(*) FROM t FOR UPDATE" // waits for open transactions to end
 )
 
 func TestDropRequest(t *testing.T) {
 	withRig(t, func(t *testing.T, r rig) {
 		exec(t, r.conn, "BEGIN; INSERT INTO t VALUES (1)")
 		r.fail(t, "COMMIT", DropRequest)
-		r.wantRows(t, settled, 0)
+		r.wantRows(t, lockingRead, 0)
 
 		exec(t, r.proxied, "BEGIN; INSERT INTO t VALUES (1); COMMIT") // the fault is used up
 		r.wantRows(t, committed, 1)
@@ -127,7 +127,7 @@ func TestFreeze(t *testing.T) {
 		}
 		r.wantLocked(t)
 		r.proxy.SetDown(true)
-		r.wantRows(t, settled, 0)
+		r.wantRows(t, lockingRead, 0)
 	})
 }
 

@@ -169,14 +169,14 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
-func TestAShelfKnowsItsAnswers(t *testing.T) {
-	shelf := Shelf(100)
-	ops := request(shelf.Reads(NewGraph(1, 10), "shelf"), 0, 2)
-	answers := []Answer{{Entries: shelf.List(ops[0].ID)}, {Entries: shelf.List(ops[1].ID)}}
-	if err := shelf.Verify(ops, answers); err != nil || !slices.IsSortedFunc(answers[0].Entries, NewestFirst) {
+func TestSyntheticListsKnowTheirAnswers(t *testing.T) {
+	synthetic := Synthetic(100)
+	ops := request(synthetic.Reads(NewGraph(1, 10), "shelf"), 0, 2)
+	answers := []Answer{{Entries: synthetic.List(ops[0].ID)}, {Entries: synthetic.List(ops[1].ID)}}
+	if err := synthetic.Verify(ops, answers); err != nil || !slices.IsSortedFunc(answers[0].Entries, NewestFirst) {
 		t.Errorf("got %v for %v", err, answers)
 	}
-	if answers[1].Entries[3].Peer++; shelf.Verify(ops, answers) == nil {
+	if answers[1].Entries[3].Peer++; synthetic.Verify(ops, answers) == nil {
 		t.Error("a wrong neighbour passed")
 	}
 }

@@ -87,7 +87,7 @@ func inOrder(next func() Op) Stream {
 
 // writer draws writes that all change something: it adds what is missing, and updates or deletes what is there.
 type writer struct {
-	*novelty
+	*newEdges
 	mix             mix
 	lists, vertices popularity
 	peers           map[int64][]int64 // of the lists that it has drawn
@@ -97,7 +97,7 @@ type writer struct {
 }
 
 func newWriter(g *Graph, r *rand.Rand, m mix, firstVertex int64) *writer {
-	return &writer{novelty: newNovelty(g, r), mix: m, peers: map[int64][]int64{}, added: firstVertex, deleted: firstVertex}
+	return &writer{newEdges: newEdgesOf(g, r), mix: m, peers: map[int64][]int64{}, added: firstVertex, deleted: firstVertex}
 }
 
 func (w *writer) stream() Stream { return inOrder(w.next) }

@@ -21,20 +21,20 @@ func HotAdds(g *Graph, name string) Stream {
 }
 
 func adds(g *Graph, r *rand.Rand, ends func() (from, to int64)) Stream {
-	n := newNovelty(g, r)
+	n := newEdgesOf(g, r)
 	return inOrder(func() Op { return n.add(ends) })
 }
 
-// novelty makes edges that are not in a graph, and times that are later than all of its.
-type novelty struct {
+// newEdges makes edges that are not in a graph, and times that are later than all of its.
+type newEdges struct {
 	g     *Graph
 	r     *rand.Rand
 	taken map[[2]int64]bool
 	last  int64
 }
 
-func newNovelty(g *Graph, r *rand.Rand) *novelty {
-	n := &novelty{g: g, r: r, taken: map[[2]int64]bool{}, last: now}
+func newEdgesOf(g *Graph, r *rand.Rand) *newEdges {
+	n := &newEdges{g: g, r: r, taken: map[[2]int64]bool{}, last: now}
 	for _, e := range g.Edges() {
 		n.taken[[2]int64{e.From, e.Peer}] = true
 		n.last = max(n.last, e.Time)
@@ -42,13 +42,13 @@ func newNovelty(g *Graph, r *rand.Rand) *novelty {
 	return n
 }
 
-func (n *novelty) later() int64 {
+func (n *newEdges) later() int64 {
 	n.last++
 	return n.last
 }
 
 // add draws ends until they make a new edge.
-func (n *novelty) add(ends func() (from, to int64)) Op {
+func (n *newEdges) add(ends func() (from, to int64)) Op {
 	for {
 		if from, to := ends(); from != to && !n.taken[[2]int64{from, to}] {
 			n.taken[[2]int64{from, to}] = true

@@ -47,7 +47,7 @@ func (c *Catalog) Restart(ctx context.Context) error {
 		return err
 	}
 	last := c.Taograph
-	c.Taograph, last.borrowed = next, true
+	c.Taograph, last.sharesDatabase = next, true
 	return last.Close()
 }
 

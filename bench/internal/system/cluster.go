@@ -52,7 +52,7 @@ func StartCluster(ctx context.Context) (*Cluster, error) {
 // Form ends all nodes and their clients, and starts a router and so many cache nodes that each holds
 // every shard.
 func (c *Cluster) Form(ctx context.Context, binary string, followers int) (err error) {
-	c.disband()
+	c.stopNodes()
 	leases := redis.NewClient(&redis.Options{Addr: c.redis.Addr})
 	if err := errors.Join(leases.FlushAll(ctx).Err(), leases.Close()); err != nil {
 		return err
@@ -182,7 +182,7 @@ func (c *Cluster) CheckCaches(ctx context.Context) error {
 	return err
 }
 
-func (c *Cluster) disband() {
+func (c *Cluster) stopNodes() {
 	for _, closer := range c.closers {
 		closer()
 	}
@@ -196,6 +196,6 @@ func (c *Cluster) disband() {
 
 // Close stops the processes and removes their files.
 func (c *Cluster) Close() error {
-	c.disband()
+	c.stopNodes()
 	return errors.Join(c.redis.Stop(), c.close())
 }

@@ -67,9 +67,9 @@ func (d *database) Statements(ctx context.Context) (int64, error) {
 	return n - d.asked.Add(1), err
 }
 
-// Settle waits for InnoDB to write out every changed page, which also means that purge has
+// WaitIdle waits for InnoDB to write out every changed page, which also means that purge has
 // stopped changing them.
-func (d *database) Settle(ctx context.Context) error {
+func (d *database) WaitIdle(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	for {

@@ -13,27 +13,27 @@ import (
 	"github.com/taograph/taograph/tao/op"
 )
 
-// Entrance is a System that is one way to a cluster's data. Its processes are taograph's alone, since
-// all entrances share the MySQL.
-type Entrance struct {
+// Endpoint is a System that is one way to a cluster's data. Its processes are taograph's alone, since
+// all endpoints share the MySQL.
+type Endpoint struct {
 	*Taograph
 	servers func() []*process
 	close   func() error
 }
 
 // Connect returns a new client of the router, or one that asks it only where the shards are. It ends with the nodes.
-func (c *Cluster) Connect(direct bool) (*Entrance, error) {
+func (c *Cluster) Connect(direct bool) (*Endpoint, error) {
 	dialled, err := c.dial(c.router, client.Options{Direct: direct})
 	if err != nil {
 		return nil, err
 	}
 	servers := func() []*process { return append([]*process{c.router}, c.nodes...) }
-	return &Entrance{&Taograph{database: c.database, client: dialled}, servers, dialled.Close}, nil
+	return &Endpoint{&Taograph{database: c.database, client: dialled}, servers, dialled.Close}, nil
 }
 
 // Alone starts a server on the same database that is no node, and applies the schema.
-func (c *Cluster) Alone(ctx context.Context, binary string) (*Entrance, error) {
-	t := &Taograph{database: c.database, borrowed: true, binary: binary}
+func (c *Cluster) Alone(ctx context.Context, binary string) (*Endpoint, error) {
+	t := &Taograph{database: c.database, sharesDatabase: true, binary: binary}
 	if err := t.start(ctx, DefaultCache); err != nil {
 		return nil, err
 	}
@@ -41,16 +41,16 @@ func (c *Cluster) Alone(ctx context.Context, binary string) (*Entrance, error) {
 		_ = t.Close() // cannot fail
 		return nil, err
 	}
-	return &Entrance{t, func() []*process { return []*process{t.process} }, t.Close}, nil
+	return &Endpoint{t, func() []*process { return []*process{t.process} }, t.Close}, nil
 }
 
-// Settle implements [System]. It has nothing to wait for, as MySQL's work is not counted.
-func (*Entrance) Settle(context.Context) error { return nil }
+// WaitIdle implements [System]. It has nothing to wait for, as MySQL's work is not counted.
+func (*Endpoint) WaitIdle(context.Context) error { return nil }
 
 // Counters implements [System].
-func (e *Entrance) Counters(ctx context.Context) (sum Counters, err error) {
+func (e *Endpoint) Counters(ctx context.Context) (sum Counters, err error) {
 	for _, p := range e.servers() {
-		cache, err := p.vitals(ctx, "")
+		cache, err := p.metrics(ctx, "")
 		if err != nil {
 			return sum, err
 		}
@@ -61,7 +61,7 @@ func (e *Entrance) Counters(ctx context.Context) (sum Counters, err error) {
 }
 
 // Processes implements [System].
-func (e *Entrance) Processes() (group proc.Group) {
+func (e *Endpoint) Processes() (group proc.Group) {
 	for _, p := range e.servers() {
 		group = append(group, p.cmd.Process.Pid)
 	}
@@ -69,7 +69,7 @@ func (e *Entrance) Processes() (group proc.Group) {
 }
 
 // Close implements [System].
-func (e *Entrance) Close() error { return e.close() }
+func (e *Endpoint) Close() error { return e.close() }
 
 // Pinned has one cache node answer everything itself, as it answers a router. Its reads carry no token.
 type Pinned struct{ api tao.API }

@@ -37,8 +37,8 @@ func (p *process) get(ctx context.Context, path string) ([]byte, error) {
 	return io.ReadAll(reply.Body)
 }
 
-// Vitals is what a server says of its cache and of itself. Sizes are in bytes.
-type Vitals struct {
+// Metrics is what a server says of its cache and of itself. Sizes are in bytes.
+type Metrics struct {
 	Hits, Misses, Cache int64
 	RSS, Goroutines     int64
 	CPU                 time.Duration
@@ -50,16 +50,16 @@ type Vitals struct {
 	Collecting, CollectingIdle time.Duration
 }
 
-// vitals gives the cache's figures for one tenant or, for "", for all together.
-func (p *process) vitals(ctx context.Context, tenantName string) (Vitals, error) {
+// metrics gives the cache's figures for one tenant or, for "", for all together.
+func (p *process) metrics(ctx context.Context, tenantName string) (Metrics, error) {
 	page, err := p.get(ctx, "/metrics")
 	if err != nil {
-		return Vitals{}, err
+		return Metrics{}, err
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(bytes.NewReader(page))
 	if err != nil {
-		return Vitals{}, fmt.Errorf("read /metrics: %w", err)
+		return Metrics{}, fmt.Errorf("read /metrics: %w", err)
 	}
 	sum := func(name string) (total float64) {
 		for _, m := range families[name].GetMetric() {
@@ -77,29 +77,29 @@ func (p *process) vitals(ctx context.Context, tenantName string) (Vitals, error)
 	seconds := func(name string) time.Duration { return time.Duration(sum(name) * float64(time.Second)) }
 	rss, errRSS := proc.RSS(p.cmd.Process.Pid)
 	cpu, errCPU := proc.Group{p.cmd.Process.Pid}.CPU()
-	return Vitals{
+	return Metrics{
 		Hits: whole("taograph_cache_hits_total"), Misses: whole("taograph_cache_misses_total"), Cache: whole("taograph_cache_bytes"),
 		RSS: rss, CPU: cpu, Goroutines: whole("go_goroutines"), Heap: whole("go_gc_heap_live_bytes"), Collections: whole("go_gc_cycles_total_gc_cycles_total"),
 		Collecting: seconds("go_cpu_classes_gc_total_cpu_seconds_total"), CollectingIdle: seconds("go_cpu_classes_gc_mark_idle_cpu_seconds_total"),
 	}, errors.Join(errRSS, errCPU)
 }
 
-// Vitals scrapes /metrics, which takes the server a little time and memory.
-func (t *Taograph) Vitals(ctx context.Context) (Vitals, error) {
-	return t.process.vitals(ctx, t.tenant)
+// Metrics scrapes /metrics, which takes the server a little time and memory.
+func (t *Taograph) Metrics(ctx context.Context) (Metrics, error) {
+	return t.process.metrics(ctx, t.tenant)
 }
 
-// CollectedVitals is Vitals after a forced collection, so that Heap is of now.
-func (t *Taograph) CollectedVitals(ctx context.Context) (Vitals, error) {
+// MetricsAfterGC is Metrics after a forced collection, so that Heap is of now.
+func (t *Taograph) MetricsAfterGC(ctx context.Context) (Metrics, error) {
 	for range 2 { // what a sync.Pool holds outlives one
 		if _, err := t.process.get(ctx, "/debug/pprof/heap?gc=1"); err != nil {
-			return Vitals{}, err
+			return Metrics{}, err
 		}
 	}
-	return t.Vitals(ctx)
+	return t.Metrics(ctx)
 }
 
-// Profile returns a CPU profile of the server's next spell, rounded up to whole seconds.
-func (t *Taograph) Profile(ctx context.Context, spell time.Duration) ([]byte, error) {
-	return t.process.get(ctx, fmt.Sprint("/debug/pprof/profile?seconds=", math.Ceil(spell.Seconds())))
+// Profile returns a CPU profile of the server's next run, rounded up to whole seconds.
+func (t *Taograph) Profile(ctx context.Context, duration time.Duration) ([]byte, error) {
+	return t.process.get(ctx, fmt.Sprint("/debug/pprof/profile?seconds=", math.Ceil(duration.Seconds())))
 }

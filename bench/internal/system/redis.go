@@ -182,8 +182,8 @@ func decodeRedis(op gen.Op, cmd redis.Cmder, a *gen.Answer) error {
 // Audit implements [System]. Redis keeps no count apart from a list, so reads show all there is.
 func (*Redis) Audit(context.Context, int64) error { return nil }
 
-// Settle implements [System].
-func (*Redis) Settle(context.Context) error { return nil }
+// WaitIdle implements [System].
+func (*Redis) WaitIdle(context.Context) error { return nil }
 
 // Counters implements [System].
 func (*Redis) Counters(context.Context) (Counters, error) { return Counters{}, nil }

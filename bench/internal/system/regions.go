@@ -24,7 +24,7 @@ type Regions struct {
 
 // StartRegions starts them a round trip apart, and applies the schema.
 func StartRegions(ctx context.Context, binary string, roundTrip time.Duration) (r *Regions, err error) {
-	r = &Regions{Primary: &Taograph{binary: binary, borrowed: true}, Further: &Taograph{binary: binary, borrowed: true}}
+	r = &Regions{Primary: &Taograph{binary: binary, sharesDatabase: true}, Further: &Taograph{binary: binary, sharesDatabase: true}}
 	var starting errgroup.Group
 	for i, t := range []*Taograph{r.Primary, r.Further} {
 		starting.Go(func() (err error) {
@@ -53,7 +53,7 @@ func (r *Regions) link(to string, roundTrip time.Duration) (addr string, _ error
 		return "", err
 	}
 	r.closers = append(r.closers, func() error { l.Close(); return nil })
-	return l.Addr(), l.Lengthen(roundTrip)
+	return l.Addr(), l.AddLatency(roundTrip)
 }
 
 func (r *Regions) connect(ctx context.Context, roundTrip time.Duration) error {

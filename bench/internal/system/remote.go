@@ -82,8 +82,8 @@ func (r *Remote) Do(ctx context.Context, ops []gen.Op, answers []gen.Answer) err
 // Audit implements [System].
 func (r *Remote) Audit(ctx context.Context, edges int64) error { return r.own.Audit(r.in(ctx), edges) }
 
-// Settle implements [System]. It cannot see the database.
-func (*Remote) Settle(context.Context) error { return nil }
+// WaitIdle implements [System]. It cannot see the database.
+func (*Remote) WaitIdle(context.Context) error { return nil }
 
 // Counters implements [System], without the statements.
 func (r *Remote) Counters(ctx context.Context) (Counters, error) {

@@ -18,8 +18,8 @@ type System interface {
 	Do(ctx context.Context, ops []gen.Op, answers []gen.Answer) error
 	// Audit checks that what is stored agrees with itself, and comes to so many edges.
 	Audit(ctx context.Context, edges int64) error
-	// Settle returns once the background work that writes left behind is done.
-	Settle(ctx context.Context) error
+	// WaitIdle returns once the background work that writes left behind is done.
+	WaitIdle(ctx context.Context) error
 	Counters(ctx context.Context) (Counters, error)
 	Processes() proc.Group
 	// Close stops the processes and removes their files.
@@ -36,7 +36,7 @@ type Store interface {
 
 // Profiled is a System whose server is taograph.
 type Profiled interface {
-	Profile(ctx context.Context, spell time.Duration) ([]byte, error)
+	Profile(ctx context.Context, duration time.Duration) ([]byte, error)
 }
 
 // Settings are what a run may change in a system. Sizes are in bytes, and zero takes the default.

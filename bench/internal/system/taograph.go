@@ -32,11 +32,11 @@ var schema = graph.Schema{
 // Taograph is taograph serve on a MySQL, used through the Go client.
 type Taograph struct {
 	*database
-	borrowed bool // whether the database is another's to close
-	binary   string
-	process  *process
-	client   *client.Client
-	tenant   string // whose cache it reports on; if empty, everyone's
+	sharesDatabase bool // whether the database is another's to close
+	binary         string
+	process        *process
+	client         *client.Client
+	tenant         string // whose cache it reports on; if empty, everyone's
 }
 
 // StartTaograph starts a MySQL and a server, and applies the schema.
@@ -66,7 +66,7 @@ func startTaographOn(ctx context.Context, d *database, binary string, s Settings
 
 // WithCache starts a second server on the same database, with a cache of whole KiB.
 func (t *Taograph) WithCache(ctx context.Context, bytes int64) (*Taograph, error) {
-	second := &Taograph{database: t.database, borrowed: true, binary: t.binary}
+	second := &Taograph{database: t.database, sharesDatabase: true, binary: t.binary}
 	if err := second.start(ctx, bytes); err != nil {
 		return nil, err
 	}
@@ -215,7 +215,7 @@ func (t *Taograph) CatchUp(ctx context.Context) error {
 
 // Counters implements [System].
 func (t *Taograph) Counters(ctx context.Context) (Counters, error) {
-	cache, err := t.Vitals(ctx)
+	cache, err := t.Metrics(ctx)
 	if err != nil {
 		return Counters{}, err
 	}
@@ -240,7 +240,7 @@ func (t *Taograph) Processes() proc.Group { return proc.Group{t.process.cmd.Proc
 func (t *Taograph) Close() error {
 	err := t.client.Close()
 	t.process.kill()
-	if t.borrowed {
+	if t.sharesDatabase {
 		return err
 	}
 	return errors.Join(err, t.close())

@@ -41,7 +41,7 @@ func (h *Host) Serve(ctx context.Context, binary string) (*Tenants, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Tenants{Taograph: &Taograph{database: h.database, borrowed: true, binary: binary}, store: db.Name}
+	s := &Tenants{Taograph: &Taograph{database: h.database, sharesDatabase: true, binary: binary}, store: db.Name}
 	if err := s.startOn(ctx, db.URL, DefaultCache); err != nil {
 		return nil, err
 	}

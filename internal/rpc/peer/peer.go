@@ -16,14 +16,20 @@ const Format = 1
 // Kind is what a request asks for.
 type Kind byte
 
-// The kinds. Only the first two are open to clients.
+// The kinds. Their numbers are sent, so add new ones at the end. Only the first two are open to clients.
 const (
 	Ping Kind = iota
+	// Plan asks for the cluster's members and routes.
 	Plan
+	// Fill asks a leader for rows that a follower's cache lacks.
 	Fill
+	// Pull asks a leader for the records of the log after a position.
 	Pull
+	// CatchUp has a node read a tenant's log to its head or, for no tenant, the Meta table's.
 	CatchUp
+	// Figures asks for a node's counters.
 	Figures
+	// Check has a node compare its cache with the database.
 	Check
 	// Wrote tells a node of a write that its region has passed on.
 	Wrote

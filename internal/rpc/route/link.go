@@ -28,14 +28,14 @@ type Link struct {
 	failure error
 
 	up, adrift atomic.Bool
-	spell      atomic.Pointer[spell]
+	session    atomic.Pointer[session]
 	stop       context.CancelFunc
 	pinging    sync.WaitGroup
 	confirmed  sync.Map // of *atomic.Uint64, by *writes
 }
 
-// spell is the time until a node next falls silent. Its end fails the calls that wait for the node.
-type spell struct {
+// session is a stream to the node. It ends when the node falls silent, which fails the calls that wait for it.
+type session struct {
 	ctx    context.Context
 	end    context.CancelFunc
 	stream *stream.Client
@@ -57,30 +57,30 @@ func (l *Link) Failure() error {
 // Local reports whether the node is this process.
 func (l *Link) Local() bool { return l.conn == nil }
 
-// renew starts a spell, and ends the one before.
+// renew starts a session, and ends the one before.
 func (l *Link) renew() {
-	s := &spell{stream: stream.NewClient(l.conn.OpenStream)}
+	s := &session{stream: stream.NewClient(l.conn.OpenStream)}
 	s.ctx, s.end = context.WithCancel(context.Background())
 	context.AfterFunc(s.ctx, s.stream.Close)
-	if old := l.spell.Swap(s); old != nil {
+	if old := l.session.Swap(s); old != nil {
 		old.end()
 	}
 }
 
-// Beat is the time between a node's signs of life. A long lease makes for patience, not for slow news.
+// Beat is the time between a node's heartbeats. It is capped, so that a long lease does not delay changes of membership.
 func Beat(lease time.Duration) time.Duration { return min(lease/8, 250*time.Millisecond) }
 
 func (l *Link) ping(ctx context.Context, lease time.Duration) {
 	for ctx.Err() == nil {
-		patient, cancel := context.WithTimeout(ctx, lease*3/4)
+		pingCtx, cancel := context.WithTimeout(ctx, lease*3/4)
 		start := time.Now()
-		_, err := l.conn.Ask(patient, peer.Ping, nil)
+		_, err := l.conn.Ask(pingCtx, peer.Ping, nil)
 		cancel()
 		// A ping that is very late says that this process was frozen, and nothing of the other.
 		if time.Since(start) > lease*5/4 {
 			continue
 		}
-		// Only silence ends a spell. A node that refuses the ping may be finishing its last calls.
+		// Only silence ends a session. A node that refuses the ping may be finishing its last calls.
 		if l.set(err); errors.Is(err, context.DeadlineExceeded) {
 			l.renew()
 		}
@@ -104,7 +104,7 @@ func (l *Link) close() {
 	if l.conn != nil {
 		l.stop()
 		l.pinging.Wait()
-		l.spell.Load().end()
+		l.session.Load().end()
 		l.conn.Close()
 	}
 }
@@ -114,14 +114,14 @@ func (l *Link) run(ctx context.Context, req *op.Request, results []op.Result) er
 	if l.Local() {
 		return l.router.Local.Run(ctx, req, results)
 	}
-	return l.spell.Load().stream.Run(ctx, req, results)
+	return l.session.Load().stream.Run(ctx, req, results)
 }
 
 // While runs fn with a context that also ends if the node falls silent.
 func (l *Link) While(ctx context.Context, fn func(context.Context) error) error {
 	bound, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(l.spell.Load().ctx, cancel)()
+	defer context.AfterFunc(l.session.Load().ctx, cancel)()
 	err := fn(bound)
 	if err != nil && bound.Err() != nil && ctx.Err() == nil && !errors.Is(err, fault.OutcomeUnknown) {
 		return fault.Unavailable.Errorf("the node %s stopped answering: try again", l.member.Addr)

@@ -88,8 +88,8 @@ func TestOneZoneIsAsGoodAsNone(t *testing.T) {
 func TestANodeThatIsAdriftLeadsOnlyIfAllAre(t *testing.T) {
 	links := nodes(MainCluster, 3)
 	view := func() tenantView { return newView(Plan{}, links).of("acme") }
-	usual := view()
-	lost := usual.logLeader()
+	readerOf := view()
+	lost := readerOf.logLeader()
 	lost.adrift.Store(true)
 	now := view()
 	assert.NotSame(t, lost, now.logLeader())
@@ -102,7 +102,7 @@ func TestANodeThatIsAdriftLeadsOnlyIfAllAre(t *testing.T) {
 	now = view()
 	assert.Same(t, lost, now.logLeader())
 	for i, s := range &now.home.shards {
-		require.Same(t, usual.home.shards[i].leader, s.leader)
+		require.Same(t, readerOf.home.shards[i].leader, s.leader)
 	}
 }
 
@@ -111,7 +111,7 @@ func TestRoutesPickTheCluster(t *testing.T) {
 	v := newView(plan, slices.Concat(nodes(MainCluster, 2), nodes("own", 2), nodes("hot", 2)))
 	cluster := func(tenant string, c op.Call) string {
 		view := v.of(tenant)
-		l, _, _ := view.usual(&c, false)
+		l, _, _ := view.readerOf(&c, false)
 		return l.member.Cluster
 	}
 	for edgeType, want := range map[string]string{"likes": "hot", "follows": "own", "viewed": "own"} {
@@ -125,9 +125,9 @@ func TestAnIDStaysOnOneFollowerAndIsReadStronglyOnItsLeader(t *testing.T) {
 	view, used := newView(Plan{}, nodes(MainCluster, 5)).of("acme"), map[*Link]bool{}
 	for i := range 200 {
 		id := strconv.Itoa(i)
-		object, key, _ := view.usual(&op.Call{Kind: calls.Named("object_get").Kind, ID: id}, false)
-		list, _, _ := view.usual(&op.Call{Kind: calls.Named("assoc_range").Kind, ID: id, Type: "follows"}, false)
-		strong, _, _ := view.usual(&op.Call{Kind: calls.Named("assoc_range").Kind, ID: id, Type: "follows"}, true)
+		object, key, _ := view.readerOf(&op.Call{Kind: op.ObjectGet, ID: id}, false)
+		list, _, _ := view.readerOf(&op.Call{Kind: op.AssocRange, ID: id, Type: "follows"}, false)
+		strong, _, _ := view.readerOf(&op.Call{Kind: op.AssocRange, ID: id, Type: "follows"}, true)
 		require.Same(t, object, list)
 		require.Contains(t, view.home.shard(key).readers, list)
 		require.Same(t, view.home.shard(key).leader, strong)
@@ -139,11 +139,11 @@ func TestAnIDStaysOnOneFollowerAndIsReadStronglyOnItsLeader(t *testing.T) {
 // Nodes of two releases must agree on it, or a rolling upgrade would cache everything twice.
 func TestPlacementIsTheSameInEveryProcess(t *testing.T) {
 	view := newView(Plan{}, nodes(MainCluster, 5)).of("acme")
-	l, key, _ := view.usual(&op.Call{Kind: calls.Named("object_get").Kind, ID: "user:1"}, false)
+	l, key, _ := view.readerOf(&op.Call{Kind: op.ObjectGet, ID: "user:1"}, false)
 	assert.Equal(t, "534 main-4:7421 main-3:7421", fmt.Sprint(key%Shards, " ", l.member.Addr, " ", view.logLeader().member.Addr))
 }
 
 func TestHeatCountsEachSecondAnew(t *testing.T) {
-	h := new(heat)
+	h := new(readCounter)
 	assert.Equal(t, []uint32{1, 2, 1, 1}, []uint32{h.touch(1<<32, 7), h.touch(1<<32, 7), h.touch(2<<32, 7), h.touch(1<<32, 8)})
 }

@@ -79,7 +79,7 @@ func TestAReadThatIsSentAgainHoldsUpNoOther(t *testing.T) {
 		l := r.newLink(member)
 		l.conn = &link.Conn{}
 		l.up.Store(true)
-		l.spell.Store(&spell{stream: node})
+		l.session.Store(&session{stream: node})
 		r.plan, r.links[member.ID] = Plan{Members: []Member{member}}, l
 		r.rebuild()
 		caller := connect(relaying{r})

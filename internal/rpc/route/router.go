@@ -36,7 +36,7 @@ type Options struct {
 type Router struct {
 	Options
 	view    atomic.Pointer[view]
-	heat    heat
+	reads   readCounter
 	written sync.Map // of *writes, by tenant
 
 	mu      sync.Mutex

@@ -13,13 +13,13 @@ import (
 	"github.com/taograph/taograph/tao/op"
 )
 
-// mostNodes bounds the nodes on which one call is tried.
-const mostNodes = 4
+// maxNodes bounds the nodes on which one call is tried.
+const maxNodes = 4
 
-// usual returns the node for one read, and the key and the pool of one that may be hot.
-func (t *tenantView) usual(c *op.Call, strong bool) (*Link, uint64, *pool) {
-	if c.Kind.IsQuery() {
-		if strong || c.Kind.Scope == op.Uncached { // which go to the database
+// readerOf returns the node for one read, and the key and the pool of one that may be hot.
+func (t *tenantView) readerOf(c *op.Call, strong bool) (*Link, uint64, *pool) {
+	if c.Kind.HasBody() {
+		if strong || c.Kind == op.ObjectFind { // which go to the database
 			return t.logLeader(), 0, nil
 		}
 		// It gathers its rows from their leaders. A repeat finds them where it left them.
@@ -42,7 +42,7 @@ func (r *Router) IsLocal(req *op.Request) bool {
 		return t.logLeader() == r.self
 	}
 	for i := range req.Calls {
-		if l, _, _ := t.usual(&req.Calls[i], req.Strong); l != r.self {
+		if l, _, _ := t.readerOf(&req.Calls[i], req.Strong); l != r.self {
 			return false
 		}
 	}
@@ -59,7 +59,7 @@ func (r *Router) Run(ctx context.Context, req *op.Request, results []op.Result) 
 		return err
 	}
 	if !whole(req) {
-		return r.read(ctx, req, results, mostNodes)
+		return r.read(ctx, req, results, maxNodes)
 	}
 	routed := *req
 	routed.Routed = true
@@ -76,7 +76,7 @@ func (r *Router) send(ctx context.Context, l *Link, req *op.Request, results []o
 	if req.Reads() && !req.Atomic { // the leader may be a new one
 		w = l.unseen(req)
 	}
-	err = r.confirm(ctx, l, w, req, results, l.run(ctx, showing(w, req), results))
+	err = r.confirm(ctx, l, w, req, results, l.run(ctx, withToken(w, req), results))
 	return r.broke(ctx, l, err), err
 }
 
@@ -91,7 +91,7 @@ func (r *Router) broke(ctx context.Context, l *Link, err error) bool {
 // write tries the next leader only with what never left, or is safe to repeat.
 func (r *Router) write(ctx context.Context, req *op.Request, results []op.Result) error {
 	var doubt error
-	for left := mostNodes; ; left-- {
+	for left := maxNodes; ; left-- {
 		l, err := r.LogLeader(req.Tenant)
 		if err != nil {
 			return cmp.Or(doubt, err)
@@ -148,9 +148,9 @@ func (r *Router) divide(req *op.Request, left int) *split {
 	s, now := splits.Get().(*split), second()
 	s.router, s.left, s.parts = r, left, s.parts[:0]
 	for i := range req.Calls {
-		l, key, spread := t.usual(&req.Calls[i], req.Strong)
+		l, key, spread := t.readerOf(&req.Calls[i], req.Strong)
 		if spread != nil {
-			if n := r.heat.touch(key, now); n > hotReads {
+			if n := r.reads.touch(key, now); n > hotReads {
 				l = spread.links[int(n)%len(spread.links)]
 			}
 		}
@@ -172,7 +172,7 @@ func (r *Router) read(ctx context.Context, req *op.Request, results []op.Result,
 	// All are sent before any is waited for, so the nodes work at once with no goroutine here.
 	for i := range s.parts {
 		if p := &s.parts[i]; !p.link.Local() {
-			p.sent = p.link.spell.Load().stream.Send(ctx, showing(p.unseen, &p.request))
+			p.sent = p.link.session.Load().stream.Send(ctx, withToken(p.unseen, &p.request))
 		}
 	}
 	return s.Finish(ctx, results)
@@ -186,19 +186,19 @@ func (r *Router) Pass(ctx context.Context, round *stream.Round, req *op.Request)
 	if len(req.After) > valid.MaxTokens { // the one limit that a small request from a stream can be past
 		return nil
 	}
-	s := r.divide(req, mostNodes)
+	s := r.divide(req, maxNodes)
 	if s == nil {
 		return nil
 	}
 	for i := range s.parts {
-		if l := s.parts[i].link; l.Local() || !l.spell.Load().stream.Free() {
+		if l := s.parts[i].link; l.Local() || !l.session.Load().stream.Free() {
 			splits.Put(s)
 			return nil
 		}
 	}
 	for i := range s.parts {
 		p := &s.parts[i]
-		p.sent = round.Send(ctx, p.link.spell.Load().stream, showing(p.unseen, &p.request))
+		p.sent = round.Send(ctx, p.link.session.Load().stream, withToken(p.unseen, &p.request))
 	}
 	return s
 }
@@ -235,7 +235,7 @@ func (s *split) Finish(ctx context.Context, results []op.Result) error {
 func (r *Router) gather(ctx context.Context, p *part, results []op.Result, left int) (err error) {
 	p.results = slices.Grow(p.results[:0], len(p.at))[:len(p.at)]
 	if p.link.Local() {
-		err = r.Local.Run(ctx, showing(p.unseen, &p.request), p.results)
+		err = r.Local.Run(ctx, withToken(p.unseen, &p.request), p.results)
 	} else {
 		err = p.sent.Receive(ctx, p.results)
 	}

@@ -90,8 +90,8 @@ func (l *Link) seen(all *writes) *atomic.Uint64 {
 	return found.(*atomic.Uint64)
 }
 
-// showing returns req as a request that shows w, which may be nil.
-func showing(w *write, req *op.Request) *op.Request {
+// withToken returns req as a request that shows w, which may be nil.
+func withToken(w *write, req *op.Request) *op.Request {
 	if w == nil {
 		return req
 	}

@@ -21,11 +21,11 @@ import (
 
 const (
 	dialTimeout = 2 * time.Second
-	// statusPatience is how long a broken socket waits for its call to say why.
-	statusPatience = 250 * time.Millisecond
-	// A socket is given up after so many spells of a heartbeat's length in which nothing came. They
-	// are counted, so that a client that was itself frozen does not blame the server.
-	silentSpells = 4
+	// statusTimeout is how long a broken socket waits for its call to say why.
+	statusTimeout = 250 * time.Millisecond
+	// A socket is given up after so many heartbeat intervals in which nothing came. They are counted,
+	// not timed, so that a client that was itself frozen does not blame the server.
+	maxMissedHeartbeats = 4
 )
 
 // Ask returns the context with which to open a Stream call that is to move to a socket.
@@ -50,7 +50,7 @@ func Open(ctx context.Context, call grpc.ClientStream, transport credentials.Tra
 		return own
 	}
 	_ = own.Send([]byte{moved})
-	c := &clientEnd{framed: newFramed(conn, &watched{conn: conn}, wire.MaxReply), ended: make(chan struct{})}
+	c := &clientEnd{framed: newFramed(conn, &heartbeatReader{conn: conn}, wire.MaxReply), ended: make(chan struct{})}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 	go func() {
 		defer close(c.ended)
@@ -85,29 +85,29 @@ func dial(call context.Context, transport credentials.TransportCredentials, tick
 	if err != nil {
 		return nil, err
 	}
-	spare := context.AfterFunc(ctx, func() { _ = raw.Close() })
+	stopClosing := context.AfterFunc(ctx, func() { _ = raw.Close() })
 	conn, _, err := transport.ClientHandshake(ctx, name, rawconn.Wrap(raw))
 	if err == nil {
-		_, err = conn.Write(append([]byte{knock}, ticket...))
+		_, err = conn.Write(append([]byte{preface}, ticket...))
 	}
 	answer := make([]byte, len(ticket))
 	if err == nil {
 		_, err = io.ReadFull(conn, answer)
 	}
-	if err != nil || string(answer) != ticket || !spare() {
+	if err != nil || string(answer) != ticket || !stopClosing() {
 		return nil, cmp.Or(err, errNoTicket)
 	}
 	return conn, nil
 }
 
-// watched reads a connection on which the server is never silent for long.
-type watched struct {
+// heartbeatReader reads a connection on which the server is never silent for long.
+type heartbeatReader struct {
 	conn   net.Conn
 	timed  bool
 	silent int
 }
 
-func (w *watched) Read(b []byte) (int, error) {
+func (w *heartbeatReader) Read(b []byte) (int, error) {
 	for {
 		if !w.timed {
 			w.timed = w.conn.SetReadDeadline(time.Now().Add(heartbeat)) == nil
@@ -117,7 +117,7 @@ func (w *watched) Read(b []byte) (int, error) {
 			w.silent = 0
 			return n, nil // an error comes again
 		}
-		if !errors.Is(err, os.ErrDeadlineExceeded) || w.silent == silentSpells {
+		if !errors.Is(err, os.ErrDeadlineExceeded) || w.silent == maxMissedHeartbeats {
 			return 0, err
 		}
 		w.timed, w.silent = false, w.silent+1
@@ -153,7 +153,7 @@ func (c *clientEnd) Recv() ([]byte, error) {
 	select {
 	case <-c.ended:
 		return nil, cmp.Or(c.status, err)
-	case <-time.After(statusPatience):
+	case <-time.After(statusTimeout):
 		return nil, err
 	}
 }

@@ -27,8 +27,8 @@ import (
 
 const (
 	metadataKey = "taograph-socket"
-	// knock starts a socket. No HTTP/2 connection starts with it.
-	knock = 0
+	// preface starts a socket. No HTTP/2 connection starts with it.
+	preface = 0
 
 	stayed, moved = 0, 1
 
@@ -42,16 +42,16 @@ const (
 
 // framed is a connection on which each frame follows its length, in four bytes.
 type framed struct {
-	conn net.Conn
-	in   *bufio.Reader
-	most uint32
+	conn     net.Conn
+	in       *bufio.Reader
+	maxFrame uint32
 
 	sending sync.Mutex
 	out     [smallFrame]byte
 }
 
-func newFramed(conn net.Conn, from io.Reader, most uint32) *framed {
-	return &framed{conn: conn, in: bufio.NewReaderSize(from, readBuffer), most: most}
+func newFramed(conn net.Conn, from io.Reader, maxFrame uint32) *framed {
+	return &framed{conn: conn, in: bufio.NewReaderSize(from, readBuffer), maxFrame: maxFrame}
 }
 
 func (f *framed) Send(frame []byte) error {
@@ -66,8 +66,8 @@ func (f *framed) receive() ([]byte, error) {
 		return nil, err
 	}
 	n := binary.BigEndian.Uint32(length)
-	if n > f.most {
-		return nil, fmt.Errorf("a frame of %d bytes is past the limit of %d", n, f.most)
+	if n > f.maxFrame {
+		return nil, fmt.Errorf("a frame of %d bytes is past the limit of %d", n, f.maxFrame)
 	}
 	_, _ = f.in.Discard(4) // which are buffered
 	frame := make([]byte, n)

@@ -19,7 +19,8 @@ import (
 	"github.com/taograph/taograph/internal/rpc/wire"
 )
 
-// Listener is the transport credentials of a gRPC server that takes sockets.
+// Listener accepts sockets on a gRPC server's own port. It is given to the server as its transport credentials,
+// and so sees each new connection first.
 type Listener struct {
 	credentials.TransportCredentials
 
@@ -44,7 +45,7 @@ func (l *Listener) ServerHandshake(raw net.Conn) (net.Conn, credentials.AuthInfo
 	if _, err := io.ReadFull(conn, first); err != nil {
 		return nil, nil, err
 	}
-	if first[0] != knock {
+	if first[0] != preface {
 		return &peeked{conn, first}, auth, nil
 	}
 	ticket := make([]byte, len(rand.Text()))
@@ -111,16 +112,16 @@ func (l *Listener) offer(call grpc.ServerStream) (conn net.Conn, err error) {
 	l.expected[ticket] = nil
 	l.mu.Unlock()
 
-	var verdict []byte
+	var choice []byte
 	if err = call.SendHeader(metadata.Pairs(metadataKey, ticket)); err == nil {
-		verdict, err = wire.NewConn(call).Recv()
+		choice, err = wire.NewConn(call).Recv()
 	}
 	l.mu.Lock()
 	conn = l.expected[ticket]
 	delete(l.expected, ticket)
 	l.mu.Unlock()
 
-	switch wanted := len(verdict) == 1 && verdict[0] == moved; {
+	switch wanted := len(choice) == 1 && choice[0] == moved; {
 	case wanted && conn == nil:
 		return nil, fault.Invalid.Errorf("the stream's socket never came")
 	case wanted:

@@ -31,8 +31,8 @@ import (
 type echo struct {
 	net.Listener
 	pb.UnimplementedTaographServer
-	listener  *Listener
-	ended chan error
+	listener *Listener
+	ended    chan error
 	// second, unless nil, takes the connections after the first.
 	second   func(net.Conn)
 	accepted atomic.Int64
@@ -212,7 +212,7 @@ func TestCancellingEndsBothSides(t *testing.T) {
 func TestASilentSocketIsGivenUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		near, far := net.Pipe()
-		c := &clientEnd{framed: newFramed(near, &watched{conn: near}, 100), ended: make(chan struct{})}
+		c := &clientEnd{framed: newFramed(near, &heartbeatReader{conn: near}, 100), ended: make(chan struct{})}
 		const alive = time.Hour
 		ctx, cancel := context.WithTimeout(t.Context(), alive)
 		defer cancel()

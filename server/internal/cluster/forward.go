@@ -26,7 +26,7 @@ func (n *Node) OnLeader(ctx context.Context, tenantName string, fn func(context.
 	if l.Local() {
 		return fn(ctx, nil)
 	}
-	c, err := n.clients.of(l.Member(), client.Options{Key: n.pass(l.Member()), TLS: n.TLS})
+	c, err := n.clients.of(l.Member(), client.Options{Key: n.credential(l.Member()), TLS: n.TLS})
 	if err != nil {
 		return err
 	}

@@ -115,12 +115,12 @@ func (n *Node) Status(ctx context.Context) tao.ClusterStatus {
 	defer cancel()
 	answers, places := gather[tao.Figures](ctx, n, peer.Figures, ""), n.Places()
 	n.mu.Lock()
-	leases, trouble := n.leases, n.trouble
+	leases, redisErr := n.leases, n.redisErr
 	n.mu.Unlock()
 
-	s := tao.ClusterStatus{Self: n.Self.Addr, Shards: route.Shards}
-	if trouble != nil {
-		s.Problems = append(s.Problems, "Redis does not answer, so no node can join: "+trouble.Error())
+	s := client.ClusterStatus{Self: n.Self.Addr, Shards: route.Shards}
+	if redisErr != nil {
+		s.Problems = append(s.Problems, "Redis does not answer, so no node can join: "+redisErr.Error())
 	}
 	if !n.Ready() {
 		s.Problems = append(s.Problems, "no cache node answers")

@@ -35,28 +35,28 @@ type lease struct {
 	Started time.Time `json:"started"`
 }
 
-// roster is the nodes that hold a lease: those whose entry in one Redis hash keeps changing.
+// membership is the nodes that hold a lease: those whose entry in one Redis hash keeps changing.
 //
-// Each node judges that by its own clock, and only over the time in which Redis answered it. So no two
+// Each node decides that by its own clock, and only over the time in which Redis answered it. So no two
 // clocks have to agree, and a Redis that is down or emptied takes nobody's lease.
-type roster struct {
+type membership struct {
 	redis  redis.UniversalClient
 	secret secret
 	key    string
 	length time.Duration
 	log    *slog.Logger
 
-	seen   map[string]*sighting // by ID
-	looked time.Time
+	seen     map[string]*observedLease // by ID
+	lastBeat time.Time
 }
 
-type sighting struct {
+type observedLease struct {
 	lease
 	silent time.Duration
 }
 
-// beat renews own, and returns the leases that stand, by address.
-func (r *roster) beat(ctx context.Context, own lease) ([]lease, error) {
+// beat renews own, and returns the live leases, by address.
+func (r *membership) beat(ctx context.Context, own lease) ([]lease, error) {
 	text, _ := json.Marshal(own) // its text is validated
 	var all *redis.MapStringStringCmd
 	_, err := r.redis.Pipelined(ctx, func(p redis.Pipeliner) error {
@@ -69,16 +69,16 @@ func (r *roster) beat(ctx context.Context, own lease) ([]lease, error) {
 		return nil, err
 	}
 	// An outage, or a pause of this process, counts as one beat at most.
-	passed := min(time.Since(r.looked), route.Beat(r.length)*3/2)
-	r.looked = time.Now()
-	if lapsed := r.observe(all.Val(), passed); len(lapsed) > 0 {
-		r.redis.HDel(ctx, r.key, lapsed...) // or the next beat will
+	passed := min(time.Since(r.lastBeat), route.Beat(r.length)*3/2)
+	r.lastBeat = time.Now()
+	if expired := r.observe(all.Val(), passed); len(expired) > 0 {
+		r.redis.HDel(ctx, r.key, expired...) // or the next beat will
 	}
-	return r.standing(), nil
+	return r.live(), nil
 }
 
-// observe returns the entries that have lapsed.
-func (r *roster) observe(entries map[string]string, passed time.Duration) (lapsed []string) {
+// observe returns the entries that have expired.
+func (r *membership) observe(entries map[string]string, passed time.Duration) (expired []string) {
 	for _, s := range r.seen {
 		s.silent += passed
 	}
@@ -87,24 +87,24 @@ func (r *roster) observe(entries map[string]string, passed time.Duration) (lapse
 		mac, text, _ := strings.Cut(entry, " ")
 		if !hmac.Equal([]byte(mac), []byte(r.secret.sign("lease", text))) || json.Unmarshal([]byte(text), &l) != nil || l.ID != id {
 			r.log.Warn("an entry in Redis is not from a node of this store, and is removed")
-			lapsed = append(lapsed, id)
+			expired = append(expired, id)
 		} else if s := r.seen[id]; s == nil || l.Beat > s.Beat {
-			r.seen[id] = &sighting{lease: l}
+			r.seen[id] = &observedLease{lease: l}
 		}
 	}
 	for id, s := range r.seen {
 		_, listed := entries[id]
 		if s.silent >= r.length && listed {
-			lapsed = append(lapsed, id)
+			expired = append(expired, id)
 		} else if s.silent >= r.length || (s.Draining && !listed) { // which has left
 			delete(r.seen, id)
 		}
 	}
-	return lapsed
+	return expired
 }
 
-// standing keeps, of the leases for one address, that of the node which started last.
-func (r *roster) standing() []lease {
+// live keeps, of the leases for one address, that of the node which started last.
+func (r *membership) live() []lease {
 	var leases []lease
 	for s := range maps.Values(r.seen) {
 		if s.silent < r.length {

@@ -14,26 +14,26 @@ import (
 
 // member is a node whose time passes only with its beats: each is as late as a beat can count for.
 type member struct {
-	roster
+	membership
 	own lease
 }
 
-// beatsToLapse is how many such beats a lease lasts.
-const beatsToLapse = 6
+// beatsToExpire is how many such beats a lease lasts.
+const beatsToExpire = 6
 
 func newMember(t *testing.T, redisURL string, shared secret, addr string) *member {
 	redis, err := dialRedis(redisURL, time.Minute)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = redis.Close() })
 	return &member{
-		roster{redis: redis, secret: shared, key: "nodes", length: 2 * time.Second, log: slog.New(slog.DiscardHandler), seen: map[string]*sighting{}},
+		membership{redis: redis, secret: shared, key: "nodes", length: 2 * time.Second, log: slog.New(slog.DiscardHandler), seen: map[string]*observedLease{}},
 		lease{Member: route.Member{Addr: addr, ID: addr + "/" + string(shared)}, Started: time.Now()},
 	}
 }
 
 func (m *member) sees(t *testing.T) (ids []string) {
 	m.own.Beat++
-	m.looked = time.Time{}
+	m.lastBeat = time.Time{}
 	leases, err := m.beat(t.Context(), m.own)
 	require.NoError(t, err)
 	for _, l := range leases {
@@ -50,9 +50,9 @@ func pair(t *testing.T) (redis *miniredis.Miniredis, a, b *member) {
 	return redis, a, b
 }
 
-func TestALeaseLapsesInSilenceAndComesBack(t *testing.T) {
+func TestALeaseExpiresInSilenceAndComesBack(t *testing.T) {
 	redis, a, b := pair(t)
-	for range beatsToLapse - 1 {
+	for range beatsToExpire - 1 {
 		require.Len(t, a.sees(t), 2)
 	}
 	assert.Equal(t, []string{"a/s"}, a.sees(t))
@@ -64,12 +64,12 @@ func TestALeaseLapsesInSilenceAndComesBack(t *testing.T) {
 func TestRedisDownOrEmptiedTakesNoLease(t *testing.T) {
 	redis, a, b := pair(t)
 	redis.SetError("LOADING")
-	for range 10 * beatsToLapse {
+	for range 10 * beatsToExpire {
 		_, err := a.beat(t.Context(), a.own)
 		require.Error(t, err)
 	}
 	redis.SetError("")
-	for range 3 * beatsToLapse {
+	for range 3 * beatsToExpire {
 		redis.FlushAll()
 		require.Len(t, a.sees(t), 2)
 		b.sees(t)

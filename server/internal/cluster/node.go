@@ -21,10 +21,10 @@ import (
 )
 
 const (
-	// adriftAfter is how long a node may have no news of the Meta table and still lead.
+	// adriftAfter is how long a node may go without reading the Meta table and still lead.
 	adriftAfter = 2500 * time.Millisecond
-	// passPrefix tells a node's pass from a key.
-	passPrefix = "tgn_"
+	// credentialPrefix tells a node's credential from a key.
+	credentialPrefix = "tgn_"
 )
 
 // Options describe a node.
@@ -48,15 +48,15 @@ type Options struct {
 type Node struct {
 	*route.Router
 	Options
-	service *service.Service
-	roster  roster
-	clients clients
+	service    core.Service
+	membership membership
+	clients    clients
 
-	beating sync.Mutex // held for a beat, and guards roster
-	mu      sync.Mutex
-	own     lease
-	leases  []lease
-	trouble error // of the last beat
+	beating  sync.Mutex // held for a beat, and guards membership
+	mu       sync.Mutex
+	own      lease
+	leases   []lease
+	redisErr error // of the last beat
 
 	cancel context.CancelFunc
 	work   sync.WaitGroup
@@ -80,9 +80,9 @@ func New(ctx context.Context, service *service.Service, o Options) (*Node, error
 	o.Self.ID = rand.Text()
 	n := &Node{Options: o, service: service, own: lease{Member: o.Self, Started: time.Now().UTC()}, cancel: func() {}}
 	// The key follows from the secret, so stores can share a Redis.
-	n.roster = roster{redis: redis, secret: secret(shared), length: o.Lease, log: o.Log, seen: map[string]*sighting{}}
-	n.roster.key = "taograph:" + n.roster.secret.sign("store", strconv.FormatBool(o.Further))[:16] + ":nodes"
-	routing := route.Options{Log: o.Log, Dial: func(m route.Member) (*link.Conn, error) { return link.Dial(m.Addr, n.pass(m), o.TLS) }}
+	n.membership = membership{redis: redis, secret: secret(shared), length: o.Lease, log: o.Log, seen: map[string]*observedLease{}}
+	n.membership.key = "taograph:" + n.membership.secret.sign("store", strconv.FormatBool(o.Further))[:16] + ":nodes"
+	routing := route.Options{Log: o.Log, Dial: func(m route.Member) (*link.Conn, error) { return link.Dial(m.Addr, n.credential(m), o.TLS) }}
 	routing.ReadYourWrites = !o.Further // where the cache nodes see to it, and give it up when cut off
 	if o.Self.Cluster != "" {
 		routing.Self, routing.Local = o.Self, o.Local
@@ -94,19 +94,21 @@ func New(ctx context.Context, service *service.Service, o Options) (*Node, error
 // IsCache reports whether this is a cache node.
 func (n *Node) IsCache() bool { return n.Self.Cluster != "" }
 
-// pass is what a node shows to m. It is good for that node alone, and only until it restarts.
-func (n *Node) pass(m route.Member) string { return passPrefix + n.roster.secret.sign("pass", m.ID) }
+// credential is what a node shows to m. It is good for that node alone, and only until it restarts.
+func (n *Node) credential(m route.Member) string {
+	return credentialPrefix + n.membership.secret.sign("pass", m.ID)
+}
 
-var errStalePass = fault.Unavailable.Errorf("the node has restarted, or belongs to another store: try again")
+var errStaleCredential = fault.Unavailable.Errorf("the node has restarted, or belongs to another store: try again")
 
-// Admits reports whether a secret is the pass of another node. One that looks like a pass and is not
+// Admits reports whether a secret is the credential of another node. One that looks like a credential and is not
 // this node's is an error.
 func (n *Node) Admits(presented string) (bool, error) {
-	if !strings.HasPrefix(presented, passPrefix) {
+	if !strings.HasPrefix(presented, credentialPrefix) {
 		return false, nil
 	}
-	if !hmac.Equal([]byte(presented), []byte(n.pass(n.Self))) {
-		return false, errStalePass
+	if !hmac.Equal([]byte(presented), []byte(n.credential(n.Self))) {
+		return false, errStaleCredential
 	}
 	return true, nil
 }
@@ -153,13 +155,13 @@ func (n *Node) beat(ctx context.Context) {
 
 	brief, cancel := context.WithTimeout(ctx, n.Lease/2)
 	defer cancel()
-	leases, err := n.roster.beat(brief, own)
+	leases, err := n.membership.beat(brief, own)
 	n.mu.Lock()
 	if err == nil {
 		n.leases = leases
 	}
-	was := n.trouble
-	n.trouble, leases = err, n.leases
+	was := n.redisErr
+	n.redisErr, leases = err, n.leases
 	n.mu.Unlock()
 	if err != nil && was == nil && ctx.Err() == nil {
 		n.Log.Warn("Redis does not answer, so the nodes stay as they last were", "error", err)
@@ -198,7 +200,7 @@ func (n *Node) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), n.Lease/2)
 	defer cancel()
 	if n.own.Beat > 0 {
-		n.roster.redis.HDel(ctx, n.roster.key, n.own.ID) // or another node will
+		n.membership.redis.HDel(ctx, n.membership.key, n.own.ID) // or another node will
 	}
-	_ = n.roster.redis.Close() // fails only when closed already
+	_ = n.membership.redis.Close() // fails only when closed already
 }

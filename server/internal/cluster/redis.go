@@ -27,7 +27,7 @@ type quietRedis struct{}
 
 func (quietRedis) Printf(context.Context, string, ...any) {}
 
-var quieten sync.Once
+var silenceRedis sync.Once
 
 // parseRedis reads the URL that docs/cluster.md describes.
 func parseRedis(text string) (*redis.UniversalOptions, error) {
@@ -94,14 +94,14 @@ func setRedisOption(o *redis.UniversalOptions, name string, values []string) err
 	return err
 }
 
-// dialRedis returns a client that gives up within patience, since the next beat is the retry.
-func dialRedis(text string, patience time.Duration) (redis.UniversalClient, error) {
+// dialRedis returns a client that gives up within timeout, since the next beat is the retry.
+func dialRedis(text string, timeout time.Duration) (redis.UniversalClient, error) {
 	o, err := parseRedis(text)
 	if err != nil {
 		return nil, err
 	}
-	quieten.Do(func() { redis.SetLogger(quietRedis{}) })
-	o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.ContextTimeoutEnabled = patience, patience, patience, true
+	silenceRedis.Do(func() { redis.SetLogger(quietRedis{}) })
+	o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.ContextTimeoutEnabled = timeout, timeout, timeout, true
 	o.MaxRetries, o.DialerRetries, o.PoolSize = -1, 1, 2
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	return redis.NewUniversalClient(o), nil

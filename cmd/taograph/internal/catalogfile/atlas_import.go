@@ -15,8 +15,8 @@ import (
 
 // A document stays in one call unless it passes these, which leave room for what references add.
 const (
-	mostEntities  = 25_000
-	mostCallBytes = 40 << 20
+	maxEntities  = 25_000
+	maxCallBytes = 40 << 20
 )
 
 // AtlasSummary says what an import read and did.
@@ -40,7 +40,7 @@ type Missing struct {
 
 type atlasImport struct {
 	Target
-	roster     *roster
+	index      *entityIndex
 	references map[string]map[string]bool // see referenceAttributes
 	outside    map[catalog.Ref]string     // references that lead out of the files, with their first places
 	summary    AtlasSummary
@@ -49,14 +49,14 @@ type atlasImport struct {
 // Import stores what has been read: the types, and then the entities. It stops at the first
 // document that is refused.
 func (a *Atlas) Import(ctx context.Context, t Target) (AtlasSummary, error) {
-	a.roster.settle()
-	im := &atlasImport{Target: t, roster: &a.roster, outside: map[catalog.Ref]string{}}
+	a.index.mergeDuplicates()
+	im := &atlasImport{Target: t, index: &a.index, outside: map[catalog.Ref]string{}}
 	err := im.define(ctx, a.models)
 	if err == nil {
 		err = im.prepare(ctx)
 	}
 	if err == nil {
-		err = im.load(ctx, &a.spool, cmp.Or(a.callSize, mostEntities))
+		err = im.load(ctx, &a.spool, cmp.Or(a.callSize, maxEntities))
 	}
 	if err == nil {
 		err = im.keepPropagated(ctx, &a.spool)
@@ -76,7 +76,7 @@ func (im *atlasImport) prepare(ctx context.Context) error {
 	}
 	im.references = referenceAttributes(defs)
 	var gone, named []catalog.Ref
-	for _, e := range im.roster.entries {
+	for _, e := range im.index.entries {
 		if e.deleted {
 			gone = append(gone, catalog.Ref{GUID: e.guid})
 		} else if e.qualified != "" && im.references[e.typeName] != nil { // an unknown type is refused later, with its place
@@ -90,9 +90,9 @@ func (im *atlasImport) prepare(ctx context.Context) error {
 		}
 	}
 	return im.headers(ctx, named, func(h catalog.Header) {
-		e := im.roster.byName[entityName{h.TypeName, qualifiedName(h.Attributes)}]
+		e := im.index.byName[entityName{h.TypeName, qualifiedName(h.Attributes)}]
 		// One that the files know by its guid is there under another name, so it is being renamed.
-		if known := im.roster.byGUID[scopedGUID{guid: h.GUID}]; e != nil && (known == nil || known == e) {
+		if known := im.index.byGUID[scopedGUID{guid: h.GUID}]; e != nil && (known == nil || known == e) {
 			e.guid = h.GUID
 		}
 	})
@@ -114,7 +114,7 @@ func (im *atlasImport) headers(ctx context.Context, all []catalog.Ref, visit fun
 
 // latest reports whether a record is the one of its entity that is stored.
 func (im *atlasImport) latest(r record) bool {
-	return im.roster.byGUID[scoped(r.File, r.Entity.GUID)].record == r.Number
+	return im.index.byGUID[scoped(r.File, r.Entity.GUID)].record == r.Number
 }
 
 // load sends the records in batches of whole documents.
@@ -126,7 +126,7 @@ func (im *atlasImport) load(ctx context.Context, records *spool, callSize int) e
 		if !im.latest(r) {
 			return nil
 		}
-		if first && (entities >= batchItems || bytes >= batchBytes) || entities == callSize || bytes+size > mostCallBytes {
+		if first && (entities >= batchItems || bytes >= batchBytes) || entities == callSize || bytes+size > maxCallBytes {
 			if err := im.send(ctx, batch); err != nil {
 				return err
 			}
@@ -166,7 +166,7 @@ func (im *atlasImport) send(ctx context.Context, documents [][]record) error {
 		return fmt.Errorf("%s: %w (entities stored before it: %d; the import is safe to run again)", records[0].Place, err, im.summary.Entities)
 	}
 	for i, guid := range done.GUIDs { // one may have been found by another unique attribute
-		im.roster.byGUID[scoped(records[i].File, records[i].Entity.GUID)].guid = guid
+		im.index.byGUID[scoped(records[i].File, records[i].Entity.GUID)].guid = guid
 	}
 	im.summary.add(done)
 	im.summary.Entities += int64(len(entities))
@@ -177,10 +177,10 @@ func (im *atlasImport) send(ctx context.Context, documents [][]record) error {
 // resolve returns a record's entity with the catalogue's guids in place of the file's.
 func (im *atlasImport) resolve(r record) catalog.Entity {
 	e := r.Entity
-	self := im.roster.byGUID[scoped(r.File, e.GUID)]
+	self := im.index.byGUID[scoped(r.File, e.GUID)]
 	e.GUID, e.Classifications = self.guid, slices.Clone(e.Classifications)
 	for i, c := range e.Classifications {
-		if im.roster.byGUID[scoped(r.File, c.EntityGUID)] == self {
+		if im.index.byGUID[scoped(r.File, c.EntityGUID)] == self {
 			e.Classifications[i].EntityGUID = e.GUID
 		}
 	}
@@ -208,7 +208,7 @@ func (im *atlasImport) resolve(r record) catalog.Entity {
 func (im *atlasImport) follow(r record, refs catalog.Refs) catalog.Refs {
 	refs.Items = slices.Clone(refs.Items)
 	for i, ref := range refs.Items {
-		if e := im.roster.find(r.File, ref); e != nil {
+		if e := im.index.find(r.File, ref); e != nil {
 			refs.Items[i].GUID, refs.Items[i].TypeName = e.guid, e.typeName
 			continue
 		}

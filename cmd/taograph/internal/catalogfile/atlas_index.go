@@ -12,9 +12,9 @@ import (
 	"github.com/taograph/taograph/cmd/taograph/internal/textfile"
 )
 
-// A roster knows every entity in the files, by each way in which they refer to it. That lets a
+// An entityIndex knows every entity in the files, by each way in which they refer to it. That lets a
 // reference be given its final guid before the entity is sent, in whichever batch.
-type roster struct {
+type entityIndex struct {
 	entries []*entry
 	byGUID  map[scopedGUID]*entry
 	byName  map[entityName]*entry // the active ones
@@ -49,9 +49,9 @@ type entry struct {
 }
 
 // add enters a record, and gives its entity a guid if it has none.
-func (ro *roster) add(r *record, referred bool) error {
-	if ro.byGUID == nil {
-		ro.byGUID = map[scopedGUID]*entry{}
+func (x *entityIndex) add(r *record, referred bool) error {
+	if x.byGUID == nil {
+		x.byGUID = map[scopedGUID]*entry{}
 	}
 	e := &r.Entity
 	e.GUID = cmp.Or(e.GUID, fmt.Sprint("-/", r.Number))
@@ -60,7 +60,7 @@ func (ro *roster) add(r *record, referred bool) error {
 		entityName: entityName{e.TypeName, qualifiedName(e.Attributes)}, guid: e.GUID,
 		record: r.Number, updated: e.UpdateTime, referred: referred, deleted: e.Status == catalog.Deleted,
 	}
-	known := ro.byGUID[key]
+	known := x.byGUID[key]
 	if known != nil && isPlaceholder(e.GUID) && known.entityName != next.entityName {
 		return fmt.Errorf("the guid %s stands for %s too; give each entity in a file its own", textfile.Show(e.GUID), textfile.Show(known.qualified))
 	}
@@ -69,7 +69,7 @@ func (ro *roster) add(r *record, referred bool) error {
 		if isPlaceholder(next.guid) {
 			next.guid = newGUID(next.entityName, e.Attributes)
 		}
-		ro.entries, ro.byGUID[key] = append(ro.entries, &next), &next
+		x.entries, x.byGUID[key] = append(x.entries, &next), &next
 	case next.beats(known):
 		next.guid = known.guid
 		*known = next
@@ -92,29 +92,29 @@ func newGUID(name entityName, attributes catalog.Props) string {
 	return uuid.NewSHA1(uuid.Nil, []byte(name.typeName+attributes.String())).String()
 }
 
-// settle makes one entity of the active ones that have the same name, once all are known.
-func (ro *roster) settle() {
-	ro.byName = map[entityName]*entry{}
+// mergeDuplicates makes one entity of the active ones that have the same name, once all are known.
+func (x *entityIndex) mergeDuplicates() {
+	x.byName = map[entityName]*entry{}
 	named := func(e *entry) bool { return e.qualified != "" && !e.deleted }
-	for _, e := range ro.entries {
-		if best := ro.byName[e.entityName]; named(e) && (best == nil || e.beats(best)) {
-			ro.byName[e.entityName] = e
+	for _, e := range x.entries {
+		if best := x.byName[e.entityName]; named(e) && (best == nil || e.beats(best)) {
+			x.byName[e.entityName] = e
 		}
 	}
-	for key, e := range ro.byGUID {
+	for key, e := range x.byGUID {
 		if named(e) {
-			ro.byGUID[key] = ro.byName[e.entityName]
+			x.byGUID[key] = x.byName[e.entityName]
 		}
 	}
-	ro.entries = slices.DeleteFunc(ro.entries, func(e *entry) bool { return named(e) && ro.byName[e.entityName] != e })
+	x.entries = slices.DeleteFunc(x.entries, func(e *entry) bool { return named(e) && x.byName[e.entityName] != e })
 }
 
 // find returns the entity that a reference in some file leads to, or nil.
-func (ro *roster) find(file int, ref catalog.Ref) *entry {
-	if e := ro.byGUID[scoped(file, ref.GUID)]; e != nil || ref.GUID != "" && !isPlaceholder(ref.GUID) {
+func (x *entityIndex) find(file int, ref catalog.Ref) *entry {
+	if e := x.byGUID[scoped(file, ref.GUID)]; e != nil || ref.GUID != "" && !isPlaceholder(ref.GUID) {
 		return e
 	}
-	return ro.byName[entityName{ref.TypeName, nameIn(ref)}]
+	return x.byName[entityName{ref.TypeName, nameIn(ref)}]
 }
 
 func nameIn(ref catalog.Ref) string {

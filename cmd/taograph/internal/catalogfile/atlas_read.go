@@ -24,11 +24,11 @@ const (
 // Entities wait in a temporary file until Close.
 type Atlas struct {
 	models  []model
-	roster  roster
+	index   entityIndex
 	spool   spool
 	files   int
 	records int64
-	// callSize, unless zero, stands in for mostEntities.
+	// callSize, unless zero, stands in for maxEntities.
 	callSize int
 }
 
@@ -41,7 +41,7 @@ type model struct {
 }
 
 // Len returns the number of entities that have been read.
-func (a *Atlas) Len() int64 { return int64(len(a.roster.entries)) }
+func (a *Atlas) Len() int64 { return int64(len(a.index.entries)) }
 
 // Close removes the temporary file.
 func (a *Atlas) Close() { a.spool.close() }
@@ -141,7 +141,7 @@ func (f *atlasFile) document() error {
 			return read()
 		}
 		value, err := f.value()
-		if rest[name], restBytes = value.Clone(), restBytes+len(name)+len(value); restBytes > mostValueBytes {
+		if rest[name], restBytes = value.Clone(), restBytes+len(name)+len(value); restBytes > maxValueBytes {
 			return fmt.Errorf("line %d: %w", f.start, errTooLong)
 		}
 		return err
@@ -223,7 +223,7 @@ func (f *atlasFile) add(e catalog.Entity, line int, referred bool) error {
 	f.records++
 	r := record{Number: f.records, File: f.files, Place: fmt.Sprintf("%s: line %d", f.file, f.start), First: !f.started, Entity: e}
 	f.started = true
-	if err := f.roster.add(&r, referred); err != nil {
+	if err := f.index.add(&r, referred); err != nil {
 		return fmt.Errorf("line %d: %w", line, err)
 	}
 	return f.spool.add(r)

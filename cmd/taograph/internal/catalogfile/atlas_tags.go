@@ -21,9 +21,9 @@ func (im *atlasImport) keepPropagated(ctx context.Context, records *spool) error
 		return err
 	}
 	err := records.each(func(r record, size int) error {
-		self := im.roster.byGUID[scoped(r.File, r.Entity.GUID)]
+		self := im.index.byGUID[scoped(r.File, r.Entity.GUID)]
 		for _, c := range r.Entity.Classifications {
-			if im.latest(r) && c.EntityGUID != "" && im.roster.byGUID[scoped(r.File, c.EntityGUID)] != self {
+			if im.latest(r) && c.EntityGUID != "" && im.index.byGUID[scoped(r.File, c.EntityGUID)] != self {
 				c.EntityGUID = ""
 				propagated[self.guid] = append(propagated[self.guid], c)
 			}

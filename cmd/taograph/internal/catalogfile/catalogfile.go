@@ -22,8 +22,8 @@ const (
 // Target is the catalogue to import into, and who hears how it goes.
 type Target struct {
 	catalog.API
-	// Patience is how long one call is retried while the catalogue is out of reach.
-	Patience time.Duration
+	// RetryFor is how long one call is retried while the catalogue is out of reach.
+	RetryFor time.Duration
 	// Notify is told of what is refused or left out, and of each wait for the catalogue.
 	Notify func(message string)
 	// Progress is called after each batch, with the number of events or entities sent so far.
@@ -32,13 +32,13 @@ type Target struct {
 
 // call makes a call that is safe to repeat.
 func call[In, Out any](ctx context.Context, t Target, method func(context.Context, In) (Out, error), in In) (Out, error) {
-	retry := backoff.Until(t.Patience)
+	retry := backoff.Until(t.RetryFor)
 	for first := true; ; first = false {
 		out, err := method(ctx, in)
 		switch fault.CodeOf(err) {
 		case fault.Overloaded, fault.Unavailable, fault.OutcomeUnknown:
 			if first && ctx.Err() == nil {
-				t.Notify(backoff.Explain(t.Patience, err))
+				t.Notify(backoff.Explain(t.RetryFor, err))
 			}
 			if !retry.After(ctx, err) {
 				return out, cmp.Or(ctx.Err(), err)
@@ -83,6 +83,6 @@ func qualifiedName(attributes catalog.Props) string {
 	var a struct {
 		Name string `json:"qualifiedName"`
 	}
-	_ = unmarshal([]byte(attributes.String()), &a) // the catalogue judges attributes
+	_ = unmarshal([]byte(attributes.String()), &a) // the catalogue checks attributes
 	return a.Name
 }

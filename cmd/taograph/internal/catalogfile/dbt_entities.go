@@ -84,8 +84,8 @@ func (im *dbtImport) labels(tags ...[]string) []string {
 	return slices.Compact(labels)
 }
 
-// borrowed reports whether a node only stands for a model of another project, which describes it.
-func (im *dbtImport) borrowed(node dbtNode) bool {
+// isExternal reports whether a node only stands for a model of another project, which describes it.
+func (im *dbtImport) isExternal(node dbtNode) bool {
 	return node.Path == "" && node.Package != im.manifest.metadata.Project
 }
 
@@ -94,7 +94,7 @@ func (im *dbtImport) borrowed(node dbtNode) bool {
 func (im *dbtImport) resource(id string, stored storedColumns) []catalog.Entity {
 	node := im.manifest.nodes[id]
 	a := attributes{QualifiedName: dbtName(id), Name: node.Name, Package: node.Package}
-	if im.borrowed(node) {
+	if im.isExternal(node) {
 		return []catalog.Entity{a.entity(dbtTypeOf(id), nil)}
 	}
 	built, remembered := im.built[id], len(stored.built) > 0
@@ -180,7 +180,7 @@ func joinColumns(built, documented map[string]dbtColumn) []*column {
 // build returns the process that makes a model or a snapshot, or nothing.
 func (im *dbtImport) build(id string) []catalog.Entity {
 	node := im.manifest.nodes[id]
-	if t := dbtTypeOf(id); t != dbtModel && t != dbtSnapshot || im.borrowed(node) {
+	if t := dbtTypeOf(id); t != dbtModel && t != dbtSnapshot || im.isExternal(node) {
 		return nil
 	}
 	var inputs []catalog.Ref

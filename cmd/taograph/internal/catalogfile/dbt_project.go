@@ -10,8 +10,8 @@ import (
 	"github.com/taograph/taograph/graph"
 )
 
-// mostAhead is how far a file's time may be in the future. A later one would shut out every other file until then.
-const mostAhead = 24 * time.Hour
+// maxAhead is how far a file's time may be in the future. A later one would shut out every other file until then.
+const maxAhead = 24 * time.Hour
 
 // project is the attributes of a dbt_project.
 type project struct {
@@ -24,7 +24,7 @@ type project struct {
 // that does not say when it was written may.
 func (a *artifact) newest(held *time.Time) bool {
 	generated, err := time.Parse(time.RFC3339, a.metadata.Generated)
-	if err != nil || time.Until(generated) > mostAhead {
+	if err != nil || time.Until(generated) > maxAhead {
 		return true
 	}
 	if generated.Before(*held) {

@@ -11,8 +11,8 @@ import (
 	"github.com/taograph/taograph/catalog"
 )
 
-// mostMalformed is how many broken lines a file may have. Going on after one reads some text again.
-const mostMalformed = 100
+// maxMalformed is how many broken lines a file may have. Going on after one reads some text again.
+const maxMalformed = 100
 
 // EventFile is a file of OpenLineage events: one, an array, or several in a row.
 type EventFile struct {
@@ -57,7 +57,7 @@ func (e *Events) Read(ctx context.Context, f *EventFile) error {
 		} else {
 			err = e.take(ctx, f)
 		}
-		if _, ok := errors.AsType[malformed](err); ok && !inArray && broken < mostMalformed {
+		if _, ok := errors.AsType[malformed](err); ok && !inArray && broken < maxMalformed {
 			broken++
 			e.refuse(f.place(line), err.Error())
 			err = f.resume()

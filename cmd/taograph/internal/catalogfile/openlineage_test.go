@@ -71,12 +71,12 @@ func TestBadEventsAreNamedAndTheRestLoad(t *testing.T) {
 
 func TestEventsGoInBatchesAndAreRetried(t *testing.T) {
 	s, k := sinkSite(t)
-	s.Patience, k.failures = time.Minute, 2
+	s.RetryFor, k.failures = time.Minute, 2
 	require.EqualValues(t, 2500, must(s, s.tryEvents, file{"log", strings.Repeat(jobEvent("a")+"\n", 2500)}).Accepted)
 	require.Len(t, k.batches, 3)
 	require.Equal(t, []string{"retrying for up to 1m0s: the server is down"}, s.notes)
 
-	s.Patience, k.failures = 0, 100
+	s.RetryFor, k.failures = 0, 100
 	_, err := s.tryEvents(file{"log", jobEvent("a")})
 	require.ErrorIs(t, err, fault.Unavailable)
 }
@@ -105,11 +105,11 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 
 func TestTheLimitIsOnAValueAndNotOnItsFile(t *testing.T) {
 	s, _ := sinkSite(t)
-	const most = 64 << 10
-	f, err := OpenEvents("f", strings.NewReader(strings.Repeat(jobEvent(strings.Repeat("x", most/2))+"\n", 5)+jobEvent(strings.Repeat("x", 2*most))))
+	const maxBytes = 64 << 10
+	f, err := OpenEvents("f", strings.NewReader(strings.Repeat(jobEvent(strings.Repeat("x", maxBytes/2))+"\n", 5)+jobEvent(strings.Repeat("x", 2*maxBytes))))
 	require.NoError(t, err)
-	require.EqualValues(t, mostValueBytes, f.most)
-	f.most = most
+	require.EqualValues(t, maxValueBytes, f.maxBytes)
+	f.maxBytes = maxBytes
 	err = (&Events{Target: s.Target}).Read(s.ctx, f)
 	require.ErrorIs(t, err, errTooLong)
 	require.ErrorContains(t, err, "f: line 6")
@@ -135,8 +135,8 @@ func FuzzReaders(f *testing.F) {
 		var a Atlas
 		defer a.Close()
 		atlasErr := a.Read("f", strings.NewReader(text))
-		if a.roster.settle(); atlasErr == nil {
-			im := atlasImport{roster: &a.roster, outside: map[catalog.Ref]string{}, references: map[string]map[string]bool{"DataSet": {"columns": true}}}
+		if a.index.mergeDuplicates(); atlasErr == nil {
+			im := atlasImport{index: &a.index, outside: map[catalog.Ref]string{}, references: map[string]map[string]bool{"DataSet": {"columns": true}}}
 			require.NoError(t, a.spool.each(func(r record, _ int) error {
 				require.False(t, isPlaceholder(im.resolve(r).GUID))
 				return nil

@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// mostValueBytes bounds one event, entity or dbt node, so that it fits a call with room to spare.
-	mostValueBytes = 32 << 20
-	headBytes      = 64 << 10
+	// maxValueBytes bounds one event, entity or dbt node, so that it fits a call with room to spare.
+	maxValueBytes = 32 << 20
+	headBytes     = 64 << 10
 )
 
 var (
@@ -69,13 +69,13 @@ func unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, lenien
 
 // A source is a JSON text that is read a piece at a time. Its errors name their lines.
 type source struct {
-	in    *bufio.Reader
-	dec   *jsontext.Decoder
-	zip   bool
-	again []byte // taken back from a decoder that failed
-	given int64  // bytes that dec has had
-	lines int    // line ends that have been read
-	most  int64  // bytes of one value
+	in       *bufio.Reader
+	dec      *jsontext.Decoder
+	zip      bool
+	again    []byte // taken back from a decoder that failed
+	given    int64  // bytes that dec has had
+	lines    int    // line ends that have been read
+	maxBytes int64  // bytes of one value
 }
 
 // open reads a file that should be of some kind. It may be gzipped, and have a byte-order mark.
@@ -84,7 +84,7 @@ func open(r io.Reader, k kind) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &source{in: bufio.NewReaderSize(text, headBytes), most: mostValueBytes}
+	s := &source{in: bufio.NewReaderSize(text, headBytes), maxBytes: maxValueBytes}
 	head, err := s.in.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, textfile.ReadError(1+bytes.Count(head, newline), err)
@@ -95,7 +95,7 @@ func open(r io.Reader, k kind) (*source, error) {
 
 // Read feeds the decoder, in small pieces so that little is ever unread.
 func (s *source) Read(p []byte) (n int, err error) {
-	if s.given-s.dec.InputOffset() > s.most {
+	if s.given-s.dec.InputOffset() > s.maxBytes {
 		return 0, errTooLong
 	}
 	p = p[:min(len(p), 8<<10)]

@@ -16,9 +16,9 @@ const (
 
 var missingValues = set(`na n/a nan null none nil unknown - ? \n #n/a`)
 
-// judge tells a header from an edge by how the row differs from those below it.
+// classifyRow tells a header from an edge by how the row differs from those below it.
 // The cases run from the strongest evidence to the weakest.
-func (s sample) judge(r row, body []row) verdict {
+func (s sample) classifyRow(r row, body []row) verdict {
 	a, b := r.At(s.from), r.At(s.to)
 	numbered := s.numberedAlike(a, b, body)
 	named := namesBoth(a, b) && !numbered

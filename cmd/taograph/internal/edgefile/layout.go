@@ -158,7 +158,7 @@ func (l *layout) findTable(s sample, o Options) error {
 	}
 	if hasCommented && o.Header != no {
 		l.setHeader(commented)
-	} else if i := s.firstFit(); o.Header == "" && s.fits(s.rows[i]) && s.judge(s.rows[i], s.below(i)) != isEdge {
+	} else if i := s.firstFit(); o.Header == "" && s.fits(s.rows[i]) && s.classifyRow(s.rows[i], s.below(i)) != isEdge {
 		return fmt.Errorf("line %d: %s may be a header or an edge; give --header yes or --header no", s.rows[i].Line, textfile.Show(s.rows[i].Text))
 	}
 	return nil

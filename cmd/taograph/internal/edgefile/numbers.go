@@ -92,14 +92,14 @@ func (t *tally) read(text, decimal string, line int) (_ string, ok bool) {
 // checkNumbers refuses, once the whole file is read, a column whose numbers may have been read wrongly.
 func (r *Reader) checkNumbers() error {
 	for _, p := range r.layout.columns.properties {
-		if e, why := r.doubt(p); why != "" {
+		if e, why := r.ambiguity(p); why != "" {
 			return fmt.Errorf("line %d: %w", e.line, r.numberError(p, e.text, why))
 		}
 	}
 	return nil
 }
 
-func (r *Reader) doubt(p property) (example, string) {
+func (r *Reader) ambiguity(p property) (example, string) {
 	t, c := p.tally, &r.layout.columns
 	const giveDecimal = "give --decimal comma if 1.200,5 is how the file writes numbers, or --decimal point if 1,200.5 is"
 	plain := t.count[asWhole] + t.count[asDecimal] + t.count[asEither]

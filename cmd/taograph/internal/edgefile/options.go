@@ -10,7 +10,7 @@ import (
 	"github.com/taograph/taograph/cmd/taograph/internal/textfile"
 )
 
-// Options settle what a file leaves open. The zero value works everything out from the file.
+// Options decide what a file leaves open. The zero value works everything out from the file.
 // Each field is a flag of the import command, and error messages call it by that name.
 type Options struct {
 	Columns    []string // --columns: from, to, time, props, "-" to skip, or a property's name

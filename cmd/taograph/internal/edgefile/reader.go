@@ -259,7 +259,7 @@ func (r *Reader) checkStray(in row) error {
 	return nil
 }
 
-// joinClock mends a date and a clock time that spaces have cut into two cells.
+// joinClock joins a date and a clock time that spaces have cut into two cells.
 func joinClock(cells []cell, c *columns) []cell {
 	if c.time < 0 || len(cells) != len(c.names)+1 || !clockPattern.MatchString(cells[c.time+1].Text) {
 		return cells

@@ -80,7 +80,7 @@ func (s sample) findHeader() int {
 			return i
 		}
 		// Giving up a row that has an edge's shape takes strong evidence.
-		if found < 0 && s.fits(r) && (!pastEdgeShape || allNumeric(body, s.from, s.to)) && s.judge(r, body) == isHeader {
+		if found < 0 && s.fits(r) && (!pastEdgeShape || allNumeric(body, s.from, s.to)) && s.classifyRow(r, body) == isHeader {
 			found = i
 		}
 		if !s.mayBeTitle(i, body) {

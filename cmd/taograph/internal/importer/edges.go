@@ -20,7 +20,7 @@ type Options struct {
 	Declaration Declaration
 	// OverrideDirection goes by Declaration or the stored type where the file gives its edges another direction.
 	OverrideDirection bool
-	Manner
+	RunOptions
 }
 
 // Declaration is the part of a [graph.EdgeType] that an import can ask for.
@@ -128,7 +128,7 @@ func (f *EdgeFile) Import(ctx context.Context, target Target, o Options) (Summar
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	l := &loader{sender: sender{target: target, Manner: o.Manner}, name: o.Type, edgeType: t}
+	l := &loader{sender: sender{target: target, RunOptions: o.RunOptions}, name: o.Type, edgeType: t}
 	defer l.repeats.close()
 	defer l.copies.close()
 	if err := l.load(ctx, f.chunks(ctx)); err != nil {

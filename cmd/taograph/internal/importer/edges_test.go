@@ -150,7 +150,7 @@ func TestARefusedRowIsNamed(t *testing.T) {
 		b.Calls[1].(*tao.AssocAdd).Props = "[]"
 		return g.DB.Batch(ctx, b)
 	}
-	summary, err := g.load(t, strings.NewReader("from,to\n"+numbered(3, "")), Options{Manner: Manner{Patience: time.Hour}})
+	summary, err := g.load(t, strings.NewReader("from,to\n"+numbered(3, "")), Options{RunOptions: RunOptions{RetryFor: time.Hour}})
 	require.ErrorIs(t, err, tao.ErrInvalid)
 	require.ErrorContains(t, err, "line 3:")
 	require.EqualValues(t, 1, summary.Rows)
@@ -173,7 +173,7 @@ func TestRetriesKeepTheOrder(t *testing.T) {
 		}
 		return g.DB.Batch(ctx, b)
 	}
-	summary := g.mustLoad(t, "from,to,w\na,b,1\na,b,2\nc,d,3\n", Options{Manner: Manner{Patience: time.Hour}})
+	summary := g.mustLoad(t, "from,to,w\na,b,1\na,b,2\nc,d,3\n", Options{RunOptions: RunOptions{RetryFor: time.Hour}})
 	require.Equal(t, Summary{Rows: 3, Created: 2}, summary)
 	require.Equal(t, map[string]string{"ab": `{"w":2}`, "cd": `{"w":3}`}, g.props(t))
 	require.Contains(t, g.notes, "retrying for up to 1h0m0s: down")
@@ -184,7 +184,7 @@ func TestRetriesEnd(t *testing.T) {
 	g.batch = func(context.Context, tao.Batch) (tao.BatchResult, error) {
 		return tao.BatchResult{}, fault.Unavailable.Errorf("down")
 	}
-	summary, err := g.load(t, strings.NewReader("1,2\n"), Options{Manner: Manner{Patience: time.Millisecond}})
+	summary, err := g.load(t, strings.NewReader("1,2\n"), Options{RunOptions: RunOptions{RetryFor: time.Millisecond}})
 	require.ErrorIs(t, err, tao.ErrUnavailable)
 	require.Zero(t, summary)
 }

@@ -54,7 +54,7 @@ type GraphOptions struct {
 	MergeParallel bool
 	// OverrideDirection goes by a stored type where the files give its edges another direction.
 	OverrideDirection bool
-	Manner
+	RunOptions
 }
 
 // GraphSummary is what an import stored.
@@ -166,7 +166,7 @@ func (g *Graph) Import(ctx context.Context, target Target, o GraphOptions) (Grap
 	if err != nil {
 		return GraphSummary{}, fmt.Errorf("%w (nothing was stored)", err)
 	}
-	l := &graphLoader{sender: sender{target: target, Manner: o.Manner}, graph: g}
+	l := &graphLoader{sender: sender{target: target, RunOptions: o.RunOptions}, graph: g}
 	err = g.vertices.each(func(e element) error {
 		if g.reservedVertices[e.Label] {
 			return nil

@@ -22,7 +22,7 @@ func (g *Graph) declare(ctx context.Context, target Target, o GraphOptions) (edg
 	if err != nil {
 		return nil, err
 	}
-	g.leaveOutReserved(schema, o.Manner)
+	g.leaveOutReserved(schema, o.RunOptions)
 	types, missing := edgeTypes{}, graph.Schema{Vertices: map[string]graph.VertexType{}, Edges: map[string]graph.EdgeType{}}
 	for label := range g.vertexLabels {
 		if _, exists := schema.Vertices[label]; !exists && !g.reservedVertices[label] {
@@ -65,7 +65,7 @@ func (g *Graph) declare(ctx context.Context, target Target, o GraphOptions) (edg
 }
 
 // leaveOutReserved notes the labels that are not to be stored.
-func (g *Graph) leaveOutReserved(schema graph.Schema, m Manner) {
+func (g *Graph) leaveOutReserved(schema graph.Schema, m RunOptions) {
 	g.reservedVertices, g.reservedEdges = map[string]bool{}, map[string]bool{}
 	for label := range g.vertexLabels {
 		if valid.CatalogVertexType(label) || label == valid.ImportType {

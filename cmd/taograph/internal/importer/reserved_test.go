@@ -35,8 +35,8 @@ func TestImportOfAnExportLeavesOutWhatIsReserved(t *testing.T) {
 	defer g.Close()
 	require.NoError(t, g.Read("export", strings.NewReader(file.String()), func() {}))
 	into := newTarget(t)
-	manner := Manner{Notify: func(note string) { into.notes = append(into.notes, note) }, Progress: func(int64) {}}
-	summary, err := g.Import(t.Context(), into, GraphOptions{Manner: manner})
+	run := RunOptions{Notify: func(note string) { into.notes = append(into.notes, note) }, Progress: func(int64) {}}
+	summary, err := g.Import(t.Context(), into, GraphOptions{RunOptions: run})
 	require.NoError(t, err)
 	require.Equal(t, GraphSummary{Vertices: 1, Edges: 1, Created: 1}, summary)
 	require.Contains(t, into.notes[0], "catalog.entity, catalog.note, import.mysql, catalog.relation, catalog/audit")

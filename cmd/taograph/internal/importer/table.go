@@ -23,8 +23,8 @@ import (
 const (
 	// tombstones is given to a type that has none. It outlasts any write that is delayed.
 	tombstones = 24 * time.Hour
-	// mostSkew is what the clocks may differ by without a warning.
-	mostSkew = 2 * time.Second
+	// maxSkew is what the clocks may differ by without a warning.
+	maxSkew = 2 * time.Second
 )
 
 // TableTarget is the graph to import a table into.
@@ -65,9 +65,9 @@ type Table struct {
 
 // NewTable changes nothing yet.
 func NewTable(ctx context.Context, source *oldtable.Source, target TableTarget, o TableOptions) (*Table, error) {
-	t := &Table{sender: sender{target: target, Manner: o.Manner}, o: o, graph: target, source: source}
+	t := &Table{sender: sender{target: target, RunOptions: o.RunOptions}, o: o, graph: target, source: source}
 	now, err := source.Now(ctx)
-	if t.skew = time.Until(now); err == nil && t.skew.Abs() > mostSkew {
+	if t.skew = time.Until(now); err == nil && t.skew.Abs() > maxSkew {
 		t.Notify(fmt.Sprintf("the clock of %s differs from this one by %v: bring it and taograph's in step, or writes may be taken in the wrong order", source.Config.Addr, t.skew.Round(time.Second)))
 	}
 	return t, err
@@ -110,10 +110,10 @@ func (t *Table) declare(ctx context.Context, create bool) error {
 // persist repeats fn while the source is out of reach.
 func (t *Table) persist(ctx context.Context, fn func() error) error {
 	err := fn()
-	if passing(err) && ctx.Err() == nil {
-		t.Notify(backoff.Explain(t.Patience, err))
+	if transient(err) && ctx.Err() == nil {
+		t.Notify(backoff.Explain(t.RetryFor, err))
 	}
-	for retry := backoff.Until(t.Patience); passing(err) && retry.After(ctx, err); {
+	for retry := backoff.Until(t.RetryFor); transient(err) && retry.After(ctx, err); {
 		err = fn()
 	}
 	return err
@@ -133,7 +133,7 @@ func (t *Table) covers(p oldtable.Pair) bool {
 }
 
 // look returns all the rows of some edges, by edgeOf. Those that other imports take from the same tables count too.
-func (t *Table) look(ctx context.Context, edges []oldtable.Pair, settled bool) (found oldtable.Found, _ error) {
+func (t *Table) look(ctx context.Context, edges []oldtable.Pair, locking bool) (found oldtable.Found, _ error) {
 	pairs := slices.Clone(edges)
 	for _, p := range edges {
 		if t.symmetric && p.From != p.To {
@@ -143,7 +143,7 @@ func (t *Table) look(ctx context.Context, edges []oldtable.Pair, settled bool) (
 	err := t.persist(ctx, func() error {
 		found = oldtable.Found{Rows: map[oldtable.Pair][]oldtable.Row{}}
 		for _, s := range append([]*oldtable.Source{t.source}, t.siblings...) {
-			if err := s.Look(ctx, pairs, settled, &found); err != nil {
+			if err := s.Look(ctx, pairs, locking, &found); err != nil {
 				return err
 			}
 		}

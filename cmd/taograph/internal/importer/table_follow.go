@@ -20,8 +20,8 @@ const (
 	checkPause = time.Second
 )
 
-// Standing is how far a follower is.
-type Standing struct {
+// FollowStatus is how far a follower is.
+type FollowStatus struct {
 	Position string `json:"position"`
 	// Changes counts the edges that this run has written.
 	Changes int64 `json:"changes"`
@@ -55,7 +55,7 @@ func (log *followable) refresh(ctx context.Context, s *oldtable.Source) (err err
 // follower is one run of Follow.
 type follower struct {
 	*Table
-	Standing
+	FollowStatus
 	log     followable
 	checked time.Time
 	reader  *binlog.Reader
@@ -64,7 +64,7 @@ type follower struct {
 
 // Follow applies the binary log from where Copy or an earlier run left it, until ctx ends or it cannot.
 // It calls report many times a second.
-func (t *Table) Follow(ctx context.Context, report func(Standing)) error {
+func (t *Table) Follow(ctx context.Context, report func(FollowStatus)) error {
 	f := &follower{Table: t}
 	for worked := time.Now(); ; {
 		if err := t.persist(ctx, func() error { return f.open(ctx) }); err != nil {
@@ -75,19 +75,19 @@ func (t *Table) Follow(ctx context.Context, report func(Standing)) error {
 		from := r.Position
 		for broken == nil && err == nil && !r.Outdated {
 			if broken, err = f.followSome(ctx); broken == nil && err == nil {
-				report(f.Standing)
+				report(f.FollowStatus)
 			}
 		}
 		r.Close()
 		if broken == nil && err == nil {
 			continue
-		} else if err != nil || !passing(broken) {
+		} else if err != nil || !transient(broken) {
 			return t.dropPosition(ctx, cmp.Or(err, broken))
 		}
 		// An event that cannot be read ends every connection at the same place.
-		if r.Position != from || time.Since(opened) > followerPatience || f.log.Stopped != nil {
+		if r.Position != from || time.Since(opened) > followerTimeout || f.log.Stopped != nil {
 			worked = time.Now()
-		} else if time.Since(worked) > t.Patience {
+		} else if time.Since(worked) > t.RetryFor {
 			return fmt.Errorf("following gets no further than %s: %w", from, broken)
 		}
 		t.Notify(broken.Error() + "; connecting again")

@@ -79,7 +79,7 @@ func (t *Table) openSibling(ctx context.Context, f flags) (s *oldtable.Source, _
 		s, err = t.source.With(ctx, f.spec())
 		return err
 	})
-	if passing(err) {
+	if transient(err) {
 		return nil, err
 	} else if err != nil || s.Indexed() != nil {
 		return nil, nil

@@ -18,14 +18,14 @@ import (
 const (
 	// suspectsTogether bounds the memory of a verification.
 	suspectsTogether = 20_000
-	mostSamples      = 20
+	maxSamples       = 20
 	// A difference is real once it has stood through so many looks in a row with no change to its rows.
-	quietLooks = 2
-	mostLooks  = 6
-	// flight is how long a write of the application's proxy may take to reach its second store.
-	flight = 500 * time.Millisecond
-	// followerPatience is the silence after which a follower counts as stopped.
-	followerPatience = 5 * savePause
+	quietRechecks = 2
+	maxRechecks   = 6
+	// inFlightTime is how long a write of the application's proxy may take to reach its second store.
+	inFlightTime = 500 * time.Millisecond
+	// followerTimeout is the silence after which a follower counts as stopped.
+	followerTimeout = 5 * savePause
 )
 
 // Verdict is the outcome of a verification.
@@ -75,7 +75,7 @@ func (t *Table) Verify(ctx context.Context, repair bool) (Verdict, error) {
 		err = v.checkEdges(ctx)
 	}
 	if err == nil {
-		err = v.judge(ctx, 1)
+		err = v.confirm(ctx, 1)
 	}
 	if err == nil {
 		err = t.readCutOver(ctx)
@@ -151,7 +151,7 @@ func (v *verifier) checkRows(ctx context.Context, rows []oldtable.Row) error {
 	}
 	v.Rows += int64(len(rows))
 	v.Progress(v.Rows)
-	return v.judge(ctx, suspectsTogether)
+	return v.confirm(ctx, suspectsTogether)
 }
 
 // checkEdges looks for those that have no row.
@@ -178,7 +178,7 @@ func (v *verifier) checkEdges(ctx context.Context) error {
 		pace.wait(ctx, make([]oldtable.Row, len(some)))
 		v.Edges, some = v.Edges+int64(len(some)), some[:0]
 		v.Progress(v.Rows + v.Edges)
-		return v.judge(ctx, suspectsTogether)
+		return v.confirm(ctx, suspectsTogether)
 	}
 	err := v.eachEdge(ctx, func(e tao.Assoc) error {
 		if some = append(some, pairOf(e)); len(some) < pace.limit {
@@ -192,8 +192,8 @@ func (v *verifier) checkEdges(ctx context.Context) error {
 	return flush()
 }
 
-// judge looks again at the suspects, if there are so many.
-func (v *verifier) judge(ctx context.Context, least int) error {
+// confirm looks again at the suspects, if there are so many.
+func (v *verifier) confirm(ctx context.Context, least int) error {
 	if len(v.suspects) < least {
 		return nil
 	}
@@ -202,8 +202,8 @@ func (v *verifier) judge(ctx context.Context, least int) error {
 	}
 	seen, quiet := map[oldtable.Pair]string{}, map[oldtable.Pair]int{}
 	confirmed := map[oldtable.Pair]bool{}
-	for look := 0; look < mostLooks && len(v.suspects) > 0; look++ {
-		differences, touched, err := v.lookAgain(ctx)
+	for look := 0; look < maxRechecks && len(v.suspects) > 0; look++ {
+		differences, touched, err := v.recheck(ctx)
 		if err != nil {
 			return err
 		}
@@ -214,12 +214,12 @@ func (v *verifier) judge(ctx context.Context, least int) error {
 			if seen[p] = differences[p]; !touched[p] {
 				quiet[p]++
 			}
-			if seen[p] != "" && quiet[p] == quietLooks {
-				if confirmed[p] = true; len(v.Samples) < mostSamples {
+			if seen[p] != "" && quiet[p] == quietRechecks {
+				if confirmed[p] = true; len(v.Samples) < maxSamples {
 					v.Samples = append(v.Samples, fmt.Sprintf("%q to %q %s", p.From, p.To, seen[p]))
 				}
 			}
-			if seen[p] == "" || quiet[p] == quietLooks {
+			if seen[p] == "" || quiet[p] == quietRechecks {
 				delete(v.suspects, p)
 			}
 		}
@@ -230,17 +230,17 @@ func (v *verifier) judge(ctx context.Context, least int) error {
 	if v.Differences += int64(len(confirmed)); !v.repair || len(confirmed) == 0 {
 		return nil
 	}
-	return v.mend(ctx, confirmed)
+	return v.repairPairs(ctx, confirmed)
 }
 
-// lookAgain compares the suspects once all that was committed before has had the time to arrive. touched
+// recheck compares the suspects once all that was committed before has had the time to arrive. touched
 // has those that were written meanwhile, if the binary log can tell.
-func (v *verifier) lookAgain(ctx context.Context) (differences map[oldtable.Pair]string, touched map[oldtable.Pair]bool, _ error) {
+func (v *verifier) recheck(ctx context.Context) (differences map[oldtable.Pair]string, touched map[oldtable.Pair]bool, _ error) {
 	if err := v.awaitReplica(ctx); err != nil {
 		return nil, nil, err
 	}
 	start, noLog := binlog.Current(ctx, v.source)
-	if sleep(ctx, flight); noLog == nil {
+	if sleep(ctx, inFlightTime); noLog == nil {
 		if err := v.awaitFollower(ctx, start.End); err != nil {
 			return nil, nil, err
 		}
@@ -295,10 +295,10 @@ func (v *verifier) replica(ctx context.Context) (binlog.Replica, error) {
 
 // awaitReplica waits until the source has what its primary has now. Taograph may have that already, from the proxy.
 func (v *verifier) awaitReplica(ctx context.Context) error {
-	for began := time.Now(); !v.outdated; sleep(ctx, flight/5) {
+	for began := time.Now(); !v.outdated; sleep(ctx, inFlightTime/5) {
 		r, err := v.replica(ctx)
 		waited := time.Since(began)
-		if err == nil && r.Lag > waited && waited >= v.Patience {
+		if err == nil && r.Lag > waited && waited >= v.RetryFor {
 			err = fault.Unavailable.Errorf("the replica %s is %v behind its primary: wait for it, or name the primary",
 				v.source.Config.Addr, r.Lag)
 		}
@@ -316,7 +316,7 @@ func (v *verifier) awaitReplica(ctx context.Context) error {
 }
 
 func (v *verifier) awaitFollower(ctx context.Context, goal binlog.Position) error {
-	for last, heard := v.silent, time.Now(); ; sleep(ctx, flight/5) {
+	for last, heard := v.silent, time.Now(); ; sleep(ctx, inFlightTime/5) {
 		all, err := v.states(ctx, v.o.Type)
 		s := all[v.name]
 		if err != nil || !s.Position.Before(goal) || s.Followed.Equal(v.silent) {
@@ -324,7 +324,7 @@ func (v *verifier) awaitFollower(ctx context.Context, goal binlog.Position) erro
 		}
 		if !s.Followed.Equal(last) {
 			last, heard = s.Followed, time.Now()
-		} else if time.Since(heard) > followerPatience {
+		} else if time.Since(heard) > followerTimeout {
 			v.silent = last
 			v.Notify("the follower has stopped, or is held up, so changes since " + last.Format(time.RFC3339) + " count as differences")
 		}
@@ -354,7 +354,7 @@ func (v *verifier) touchedSince(ctx context.Context, start binlog.Position) (map
 	return touched, err
 }
 
-func (v *verifier) mend(ctx context.Context, pairs map[oldtable.Pair]bool) error {
+func (v *verifier) repairPairs(ctx context.Context, pairs map[oldtable.Pair]bool) error {
 	replica, err := v.replica(ctx)
 	if err != nil {
 		return err
@@ -379,7 +379,7 @@ func (v *verifier) mend(ctx context.Context, pairs map[oldtable.Pair]bool) error
 		return err
 	}
 	left, err := v.compare(ctx, pairs)
-	mended := int64(len(pairs) - len(left))
-	v.Repaired, v.Differences = v.Repaired+mended, v.Differences-mended
+	repaired := int64(len(pairs) - len(left))
+	v.Repaired, v.Differences = v.Repaired+repaired, v.Differences-repaired
 	return err
 }

@@ -29,17 +29,17 @@ type Target interface {
 	SchemaApply(context.Context, graph.Schema) (changes []string, err error)
 }
 
-// Manner says how long an import waits, and who hears of its progress.
-type Manner struct {
-	// Patience is how long one batch is retried while the target is out of reach.
-	Patience time.Duration
+// RunOptions says how long an import waits, and who hears of its progress.
+type RunOptions struct {
+	// RetryFor is how long one batch is retried while the target is out of reach.
+	RetryFor time.Duration
 	// Notify is told of each change to the schema, and of each wait for the target.
 	Notify func(message string)
 	// Progress is called after each batch, with the number of rows or elements stored so far.
 	Progress func(stored int64)
 }
 
-func (m Manner) apply(ctx context.Context, target Target, schema graph.Schema) error {
+func (m RunOptions) apply(ctx context.Context, target Target, schema graph.Schema) error {
 	changes, err := target.SchemaApply(ctx, schema)
 	for _, change := range changes {
 		m.Notify(change)
@@ -62,7 +62,7 @@ func typeNamed(schema graph.Schema, name string) (graph.EdgeType, bool) {
 // sender sends batches of calls that are safe to repeat.
 type sender struct {
 	target Target
-	Manner
+	RunOptions
 	created int64 // edges
 }
 
@@ -70,10 +70,10 @@ type sender struct {
 // effect too. It retries a batch as a whole, to keep its order.
 func (s *sender) send(ctx context.Context, calls []tao.Call) ([]tao.Result, error) {
 	stored, err := s.try(ctx, calls)
-	if passing(err) && ctx.Err() == nil {
-		s.Notify(backoff.Explain(s.Patience, err))
+	if transient(err) && ctx.Err() == nil {
+		s.Notify(backoff.Explain(s.RetryFor, err))
 	}
-	for retry := backoff.Until(s.Patience); passing(err) && retry.After(ctx, err); {
+	for retry := backoff.Until(s.RetryFor); transient(err) && retry.After(ctx, err); {
 		stored, err = s.try(ctx, calls)
 	}
 	if err != nil {
@@ -101,7 +101,7 @@ func (s *sender) try(ctx context.Context, calls []tao.Call) (stored []tao.Result
 	return stored, err
 }
 
-func passing(err error) bool {
+func transient(err error) bool {
 	code := fault.CodeOf(err)
 	return code == fault.Overloaded || code == fault.Unavailable || code == fault.OutcomeUnknown
 }

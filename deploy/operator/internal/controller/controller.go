@@ -32,10 +32,10 @@ const (
 
 // Pace has the times of a rollout.
 type Pace struct {
-	// Settle is how long a new pod must have been ready before the next is stopped.
-	Settle time.Duration
-	// Patience is how long a rollout may wait for health before it is reported as halted.
-	Patience time.Duration
+	// MinReady is how long a new pod must have been ready before the next is stopped.
+	MinReady time.Duration
+	// ProgressDeadline is how long a rollout may wait for health before it is reported as halted.
+	ProgressDeadline time.Duration
 }
 
 type reconciler struct {
@@ -91,7 +91,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 // advance takes one step towards the spec, and describes the cluster in t's status.
 func (r *reconciler) advance(ctx context.Context, t *v1.Taograph) error {
-	pods, err := r.tendPods(ctx, t)
+	pods, err := r.reconcilePods(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (r *reconciler) advance(ctx context.Context, t *v1.Taograph) error {
 		return err
 	}
 	report := health.Check(ctx, t, secrets.Credentials, members(t, sets, pods))
-	step := rollout.Next(t, report, time.Now().Add(-r.Settle))
+	step := rollout.Next(t, report, time.Now().Add(-r.MinReady))
 	if !sets.observed() {
 		// Which pods are outdated is not known yet, and one that was stopped might come back as it was.
 		step = rollout.Step{Work: applying}
@@ -114,6 +114,6 @@ func (r *reconciler) advance(ctx context.Context, t *v1.Taograph) error {
 			return err
 		}
 	}
-	describe(t, report, step, r.Patience)
+	describe(t, report, step, r.ProgressDeadline)
 	return nil
 }

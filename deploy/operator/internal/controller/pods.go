@@ -18,8 +18,8 @@ import (
 	"github.com/taograph/taograph/deploy/operator/internal/workload"
 )
 
-// tendPods returns the cluster's pods by name. It gives each its zone, and clears away those that are lost.
-func (r *reconciler) tendPods(ctx context.Context, t *v1.Taograph) (map[string]*corev1.Pod, error) {
+// reconcilePods returns the cluster's pods by name. It gives each its zone, and clears away those that are lost.
+func (r *reconciler) reconcilePods(ctx context.Context, t *v1.Taograph) (map[string]*corev1.Pod, error) {
 	var list corev1.PodList
 	if err := r.List(ctx, &list, client.InNamespace(t.Namespace), client.MatchingLabels(workload.Labels(t, ""))); err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (r *reconciler) stop(ctx context.Context, step rollout.Step, set *appsv1.St
 	if step.Work == rollout.Scaling {
 		err = r.shrink(ctx, set, m.Ordinal)
 	} else {
-		// The budget settles a race with whoever drains a host.
+		// The budget decides a race with whoever drains a host.
 		eviction := &policyv1.Eviction{DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &m.Pod.UID}}}
 		err = r.SubResource("eviction").Create(ctx, m.Pod, eviction)
 	}

@@ -23,8 +23,8 @@ import (
 const (
 	// applying is the work of waiting for Kubernetes to take up a change.
 	applying rollout.Work = "Applying"
-	// mostTroubles bounds those that a message lists.
-	mostTroubles = 5
+	// maxProblems bounds those that a message lists.
+	maxProblems = 5
 	// quietAfter is how long a cluster is watched closely once it has stopped being ready.
 	quietAfter = 10 * time.Minute
 )
@@ -41,7 +41,7 @@ func setRefused(t *v1.Taograph, r *refusal) {
 	}
 }
 
-func describe(t *v1.Taograph, r *health.Report, step rollout.Step, patience time.Duration) {
+func describe(t *v1.Taograph, r *health.Report, step rollout.Step, deadline time.Duration) {
 	t.Status.Router, t.Status.Cache = count(r.Of(workload.Router)), count(r.Of(workload.Cache))
 	if t.Status.Router.Serving > 0 && t.Status.Cache.Serving > 0 {
 		set(t, v1.Available, metav1.ConditionTrue, "Serving", "at least one router and one cache node serve")
@@ -66,7 +66,7 @@ func describe(t *v1.Taograph, r *health.Report, step rollout.Step, patience time
 		notReady(step.Work, "stopping "+step.Stop.Name)
 	case step.Work != rollout.None && troubles == "":
 		notReady(step.Work, "waiting for the newest pod to settle, or for the disruption budget")
-	case step.Work != rollout.None && time.Since(since.Time) < patience:
+	case step.Work != rollout.None && time.Since(since.Time) < deadline:
 		notReady(step.Work, "waiting, since "+troubles)
 	case step.Work != rollout.None:
 		notReady("Halted", strings.ToLower(string(step.Work))+" goes on once the cluster is healthy: "+troubles)
@@ -109,8 +109,8 @@ func count(members []*health.Member) (c v1.Count) {
 }
 
 func summary(troubles []string) string {
-	if more := len(troubles) - mostTroubles; more > 0 {
-		troubles = append(troubles[:mostTroubles], fmt.Sprintf("and %d more", more))
+	if more := len(troubles) - maxProblems; more > 0 {
+		troubles = append(troubles[:maxProblems], fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(troubles, "; ")
 }

@@ -153,7 +153,7 @@ func (c *cluster) awaitReady() v1.Status {
 // assertStopped checks which pods were told to stop, and that each was then the only one away.
 func (c *cluster) assertStopped(want ...string) {
 	c.t.Helper()
-	stopped, mostDown := c.history()
+	stopped, maxDown := c.history()
 	require.Equal(c.t, want, stopped)
-	require.LessOrEqual(c.t, mostDown, 1)
+	require.LessOrEqual(c.t, maxDown, 1)
 }

@@ -139,7 +139,7 @@ func replaceFile(path string, data []byte) error {
 }
 
 // prober verifies no certificate, as a kubelet does not.
-var prober = &http.Client{Timeout: patience, Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+var prober = &http.Client{Timeout: waitTimeout, Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
 
 func (c *container) probe(p *corev1.Probe) bool {
 	reply, err := prober.Get(fmt.Sprintf("%s://%s:%d%s", strings.ToLower(string(p.HTTPGet.Scheme)), c.ip, p.HTTPGet.Port.IntVal, p.HTTPGet.Path))

@@ -34,9 +34,9 @@ type kubelet struct {
 	containers map[types.UID]*container
 	lost       map[string]bool // hosts
 	held       map[string]bool // pods that cannot start
-	// stopped has the pods that were told to stop, in order, and mostDown the most that were away at such a time.
-	stopped  []string
-	mostDown int
+	// stopped has the pods that were told to stop, in order, and maxDown the most that were away at such a time.
+	stopped []string
+	maxDown int
 }
 
 var addresses atomic.Uint32
@@ -98,7 +98,7 @@ func (k *kubelet) sync(ctx context.Context) error {
 			err = c.keepRunning(ctx, k.held[pod.Name])
 		} else {
 			if c.told.IsZero() {
-				c.told, k.stopped, k.mostDown = time.Now(), append(k.stopped, pod.Name), max(k.mostDown, len(pods)-len(serving(pods)))
+				c.told, k.stopped, k.maxDown = time.Now(), append(k.stopped, pod.Name), max(k.maxDown, len(pods)-len(serving(pods)))
 			}
 			err = c.stop(ctx)
 		}
@@ -119,12 +119,12 @@ func serving(pods []corev1.Pod) (ready []corev1.Pod) {
 	return ready
 }
 
-// history returns stopped and mostDown, and starts them anew.
-func (k *kubelet) history() (stopped []string, mostDown int) {
+// history returns stopped and maxDown, and starts them anew.
+func (k *kubelet) history() (stopped []string, maxDown int) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	stopped, mostDown, k.stopped, k.mostDown = k.stopped, k.mostDown, nil, 0
-	return stopped, mostDown
+	stopped, maxDown, k.stopped, k.maxDown = k.stopped, k.maxDown, nil, 0
+	return stopped, maxDown
 }
 
 // crash kills a pod's process, and with loseHost its kubelet too.

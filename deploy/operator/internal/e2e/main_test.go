@@ -89,7 +89,7 @@ func setUp(plane *envtest.Environment) (err error) {
 
 func startControlPlane(plane *envtest.Environment) (err error) {
 	plane.UseExistingCluster = new(false) // whatever the environment says
-	plane.ControlPlaneStartTimeout, plane.ControlPlaneStopTimeout = patience, patience
+	plane.ControlPlaneStartTimeout, plane.ControlPlaneStopTimeout = waitTimeout, waitTimeout
 	plane.ControlPlane.Etcd = &envtest.Etcd{}
 	if plane.ControlPlane.Etcd.Path, err = exec.LookPath("etcd"); err != nil {
 		return err
@@ -176,12 +176,12 @@ func readManifest(path string) (objects []*unstructured.Unstructured, _ error) {
 	}
 }
 
-// patience only bounds a test that has failed.
-const patience = 2 * time.Minute
+// waitTimeout only bounds a test that has failed.
+const waitTimeout = 2 * time.Minute
 
 // await returns nil as soon as check does.
 func await(check func() error) error {
-	for end := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+	for end := time.Now().Add(waitTimeout); ; time.Sleep(100 * time.Millisecond) {
 		if err := check(); err == nil || time.Now().After(end) {
 			return err
 		}

@@ -20,7 +20,7 @@ import (
 const (
 	// askTimeout is more than the 2 seconds for which a node waits for the others.
 	askTimeout = 5 * time.Second
-	mostBytes  = 64 << 20
+	maxBytes   = 64 << 20
 )
 
 var errKeyRefused = errors.New("the key of keySecret is refused")
@@ -70,7 +70,7 @@ func (c Credentials) ask(ctx context.Context, ip, host string) (*view, error) {
 	switch reply.StatusCode {
 	case http.StatusOK:
 		var v view
-		if err := json.NewDecoder(io.LimitReader(reply.Body, mostBytes)).Decode(&v); err != nil {
+		if err := json.NewDecoder(io.LimitReader(reply.Body, maxBytes)).Decode(&v); err != nil {
 			return nil, fmt.Errorf("read the cluster's status: %w", err)
 		}
 		return &v, nil

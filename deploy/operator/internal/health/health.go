@@ -1,4 +1,4 @@
-// Package health judges a cluster's pods, by what Kubernetes and the cluster's own nodes say of them.
+// Package health checks a cluster's pods, by what Kubernetes and the cluster's own nodes say of them.
 package health
 
 import (
@@ -69,14 +69,14 @@ func (r *Report) Of(role workload.Role) []*Member {
 func Check(ctx context.Context, t *v1.Taograph, c Credentials, members []*Member) *Report {
 	r := &Report{Members: members}
 	for _, m := range members {
-		m.judgePod()
+		m.checkPod()
 	}
 	views := r.gather(ctx, t, c, workload.Router)
 	if len(views) == 0 { // the cache nodes may know why
 		views = r.gather(ctx, t, c, workload.Cache)
 	}
 	for _, m := range members {
-		m.judgePlace(workload.Addr(t, m.Name), views)
+		m.checkViews(workload.Addr(t, m.Name), views)
 	}
 	slices.Sort(r.Problems)
 	r.Problems = slices.Compact(r.Problems)
@@ -104,8 +104,8 @@ func (r *Report) gather(ctx context.Context, t *v1.Taograph, c Credentials, role
 	return slices.DeleteFunc(views, func(v *view) bool { return v == nil })
 }
 
-// judgePlace wants the member to be serving in every view.
-func (m *Member) judgePlace(addr string, views []*view) {
+// checkViews wants the member to be serving in every view.
+func (m *Member) checkViews(addr string, views []*view) {
 	fault, listed := "", false
 	for _, v := range views {
 		i := slices.IndexFunc(v.Nodes, func(n node) bool { return n.Addr == addr })

@@ -20,7 +20,7 @@ func TestAMemberMustServeInEveryView(t *testing.T) {
 		{nil, Member{}}, // if nobody can be asked, nobody is taken for idle
 	} {
 		var m Member
-		m.judgePlace("a:1", c.views)
+		m.checkViews("a:1", c.views)
 		assert.Equal(t, c.want, m)
 	}
 }

@@ -6,11 +6,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// mostDetail bounds what a fault quotes of another program's words.
-const mostDetail = 400
+// maxDetail bounds what a fault quotes of another program's words.
+const maxDetail = 400
 
-// judgePod goes by what Kubernetes says.
-func (m *Member) judgePod() {
+// checkPod goes by what Kubernetes says.
+func (m *Member) checkPod() {
 	if m.Pod == nil {
 		m.Fault, m.Idle = "does not exist", true
 		return
@@ -54,5 +54,5 @@ func detail(text string) string {
 	if text == "" {
 		return ""
 	}
-	return ": " + strings.ToValidUTF8(text[:min(len(text), mostDetail)], "")
+	return ": " + strings.ToValidUTF8(text[:min(len(text), maxDetail)], "")
 }

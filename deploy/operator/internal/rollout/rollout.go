@@ -32,8 +32,8 @@ type Step struct {
 	Stop *health.Member
 }
 
-// Next stops no pod that serves while another has a fault, or became ready after settled.
-func Next(t *v1.Taograph, r *health.Report, settled time.Time) Step {
+// Next stops no pod that serves while another has a fault, or became ready after readyBy.
+func Next(t *v1.Taograph, r *health.Report, readyBy time.Time) Step {
 	var surplus, last []*health.Member
 	for _, role := range []workload.Role{workload.Cache, workload.Router} {
 		if all, want := r.Of(role), int(workload.Replicas(t, role)); len(all) > want {
@@ -50,9 +50,9 @@ func Next(t *v1.Taograph, r *health.Report, settled time.Time) Step {
 	}
 
 	faulty := slices.DeleteFunc(slices.Clone(r.Members), func(m *health.Member) bool { return m.Fault == "" })
-	unsettled := func(m *health.Member) bool { return m.Leaving() || m.ReadySince.After(settled) }
+	notYetAvailable := func(m *health.Member) bool { return m.Leaving() || m.ReadySince.After(readyBy) }
 	// One slow answer is a fault too, and must not cost a leader or the only router its place in the order.
-	lasting := unhealthySince(t, settled) && !slices.ContainsFunc(r.Members, func(m *health.Member) bool { return m.Fault == "" && unsettled(m) })
+	lasting := unhealthySince(t, readyBy) && !slices.ContainsFunc(r.Members, func(m *health.Member) bool { return m.Fault == "" && notYetAvailable(m) })
 	// Stopping these makes nothing worse, and is how a spec that was wrong is put right.
 	expendable := func(m *health.Member) bool {
 		return !m.Leaving() && (m.Idle || (lasting && len(faulty) == 1 && faulty[0] == m))
@@ -66,7 +66,7 @@ func Next(t *v1.Taograph, r *health.Report, settled time.Time) Step {
 
 	routers := r.Of(workload.Router)
 	switch {
-	case slices.ContainsFunc(r.Members, unsettled):
+	case slices.ContainsFunc(r.Members, notYetAvailable):
 	case r.KeyRefused && len(faulty) == 0 && !slices.ContainsFunc(routers, func(m *health.Member) bool { return !m.Outdated }):
 		// The store learns a new key only from a pod that starts with it.
 		return Step{Upgrading, routers[0]}

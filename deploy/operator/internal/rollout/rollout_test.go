@@ -14,7 +14,7 @@ import (
 	"github.com/taograph/taograph/deploy/operator/internal/workload"
 )
 
-var settled = time.Unix(1000, 0)
+var readyBy = time.Unix(1000, 0)
 
 // parse reads pods such as c0:old,leads and r1, and the words problem and refused.
 func parse(text string) *health.Report {
@@ -36,7 +36,7 @@ func parse(text string) *health.Report {
 			m.Pod.DeletionTimestamp = &metav1.Time{}
 		}
 		if has("fresh") {
-			m.ReadySince = settled.Add(time.Second)
+			m.ReadySince = readyBy.Add(time.Second)
 		}
 		r.Members = append(r.Members, m)
 	}
@@ -53,13 +53,13 @@ func resource(healthy metav1.ConditionStatus, since time.Time) *v1.Taograph {
 
 func TestABriefFaultDoesNotChangeTheOrder(t *testing.T) {
 	report := parse("c0:old c1:old r0:old,sick")
-	assert.Nil(t, Next(resource(metav1.ConditionTrue, settled), report, settled).Stop)
-	assert.Nil(t, Next(resource(metav1.ConditionFalse, settled.Add(time.Second)), report, settled).Stop)
-	assert.Same(t, report.Members[2], Next(resource(metav1.ConditionFalse, settled), report, settled).Stop)
+	assert.Nil(t, Next(resource(metav1.ConditionTrue, readyBy), report, readyBy).Stop)
+	assert.Nil(t, Next(resource(metav1.ConditionFalse, readyBy.Add(time.Second)), report, readyBy).Stop)
+	assert.Same(t, report.Members[2], Next(resource(metav1.ConditionFalse, readyBy), report, readyBy).Stop)
 }
 
 func TestNext(t *testing.T) {
-	want := resource(metav1.ConditionFalse, settled)
+	want := resource(metav1.ConditionFalse, readyBy)
 	for state, next := range map[string]string{
 		"c0 c1 r0":      "",
 		"c0:sick c1 r0": "",
@@ -88,7 +88,7 @@ func TestNext(t *testing.T) {
 		"c0:sick c1 c2:idle r0":       "Scaling c2",
 		"c0:old,idle c1 c2 r0":        "Upgrading c0",
 	} {
-		step := Next(want, parse(state), settled)
+		step := Next(want, parse(state), readyBy)
 		got := string(step.Work)
 		if step.Stop != nil {
 			got += " " + step.Stop.Name

@@ -25,8 +25,8 @@ const (
 	user    = 65532
 	// routerLinger is the seconds for which a router goes on serving while its Service forgets it.
 	routerLinger = 5
-	// hostPatience is the seconds for which a pod stays on a host that is lost. It has no data to wait for.
-	hostPatience = 30
+	// lostHostSeconds is the seconds for which a pod stays on a host that is lost. It has no data to wait for.
+	lostHostSeconds = 30
 )
 
 func pod(t *v1.Taograph, role Role) corev1.PodSpec {
@@ -44,7 +44,7 @@ func pod(t *v1.Taograph, role Role) corev1.PodSpec {
 			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
 	}
-	// Spreading is a wish, so that a pod can leave a zone that is lost. The cache nodes themselves keep
+	// Spreading is only a preference, so that a pod can leave a zone that is lost. The cache nodes themselves keep
 	// followers out of the leader's zone, wherever they are.
 	peers := &metav1.LabelSelector{MatchLabels: Labels(t, role)}
 	spread := func(key string) {
@@ -161,7 +161,7 @@ func tolerations(t *v1.Taograph) []corev1.Toleration {
 	all := slices.Clone(t.Spec.Tolerations)
 	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		if !slices.ContainsFunc(all, func(given corev1.Toleration) bool { return given.Key == taint }) {
-			all = append(all, corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(hostPatience))})
+			all = append(all, corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(lostHostSeconds))})
 		}
 	}
 	return all

@@ -61,7 +61,7 @@ func (c *Cache) applyRow(row kcv.Change) (understood bool) {
 			update(row.Key+order+string(list.NewView(v.View.Filter(), "")), func() change { return change{version: version} })
 		}
 	}
-	// Additions go first: the removal of an overwritten edge is then no longer news.
+	// Additions go first: the removal of an overwritten edge then finds its entry at this version, and leaves it.
 	for e := range delta.Added.All() {
 		update(row.Key+e.Peer, func() change { return change{version: version, entry: edgeEntry(version, e.Packed())} })
 	}

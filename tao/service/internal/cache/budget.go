@@ -19,9 +19,9 @@ type Budget struct {
 type share struct {
 	cache *Cache
 	// room is how much more may be filled before the budget is looked at again.
-	room uint64
-	need uint64
-	most uint64 // unless 0
+	room  uint64
+	need  uint64
+	quota uint64 // unless 0
 }
 
 // NewBudget returns a budget of that many bytes.
@@ -44,8 +44,8 @@ func (c *Cache) SetMax(bytes uint64) {
 	b := c.budget
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if s := b.shares[c]; s != nil && s.most != bytes {
-		s.most = bytes
+	if s := b.shares[c]; s != nil && s.quota != bytes {
+		s.quota = bytes
 		b.divide(s)
 	}
 }
@@ -73,7 +73,7 @@ func (b *Budget) divide(growing *share) {
 		if s.need = 2*held + 64<<10; s == growing {
 			s.need = math.MaxUint64
 		}
-		s.need = min(s.need, cmp.Or(s.most, math.MaxUint64))
+		s.need = min(s.need, cmp.Or(s.quota, math.MaxUint64))
 		shares = append(shares, s)
 	}
 	slices.SortFunc(shares, func(s, t *share) int { return cmp.Compare(s.need, t.need) })
@@ -83,8 +83,8 @@ func (b *Budget) divide(growing *share) {
 		left -= limit
 		s.cache.setLimit(limit)
 		// Half of what is free allows for the table's doubling. A cache that has all it can get goes on
-		// filling as it evicts, and need not ask each time.
-		if s.room = (limit - min(limit, s.cache.entries.bytes.Load())) / 2; limit < s.need || limit == s.most {
+		// fillQuery as it evicts, and need not ask each time.
+		if s.room = (limit - min(limit, s.cache.entries.bytes.Load())) / 2; limit < s.need || limit == s.quota {
 			s.room = max(s.room, limit/8)
 		}
 	}

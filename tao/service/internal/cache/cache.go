@@ -21,11 +21,11 @@ import (
 
 // Cache implements lookup.Source in front of another.
 type Cache struct {
-	source    lookup.Source
-	budget    *Budget
-	listEdges int
-	loaders   workpool.Pool
-	dismiss   context.CancelFunc
+	source      lookup.Source
+	budget      *Budget
+	listEdges   int
+	loaders     workpool.Pool
+	stopLoaders context.CancelFunc
 
 	// Entries never change, so that readers take no lock.
 	entries *table
@@ -41,7 +41,7 @@ type Cache struct {
 func New(source lookup.Source, budget *Budget, listEdges int) *Cache {
 	c := &Cache{source: source, budget: budget, listEdges: listEdges, entries: newTable(), fills: map[string]*fill{}}
 	var open context.Context
-	open, c.dismiss = context.WithCancel(context.Background())
+	open, c.stopLoaders = context.WithCancel(context.Background())
 	c.loaders = workpool.New(open.Done())
 	budget.join(c)
 	return c
@@ -49,7 +49,7 @@ func New(source lookup.Source, budget *Budget, listEdges int) *Cache {
 
 // Close gives back the cache's memory.
 func (c *Cache) Close() {
-	c.dismiss()
+	c.stopLoaders()
 	c.budget.leave(c)
 	c.Flush()
 }
@@ -143,7 +143,7 @@ func (c *Cache) edges(q *lookup.Query, prefix list.Prefix, peer string, p *probe
 }
 
 // Read implements lookup.Source. It fills the entries that are missing, then the single
-// edges, and passes on what is left, such as pages that reach past the start of a long list.
+// edges, and reads from the source what is left, such as pages that reach past the start of a long list.
 func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) (err error) {
 	p := probes.Get().(*probe)
 	defer probes.Put(p)
@@ -161,7 +161,7 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 		var held bool
 		p.keys = appendKey(p.keys[:0], q)
 		if entries[i], held = c.get(p.keys); !held {
-			missing = append(missing, want{string(p.keys), c.filling(q), &entries[i]})
+			missing = append(missing, want{string(p.keys), c.fillQuery(q), &entries[i]})
 		}
 		if held && c.answer(q, entries[i], p, &answers[i]) {
 			c.hits.Add(1)
@@ -184,16 +184,16 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 			rest = append(rest, i)
 		}
 	}
-	overtaken, err := c.readEdges(ctx, queries, entries, gets, answers)
+	invalidated, err := c.readEdges(ctx, queries, entries, gets, answers)
 	if err != nil {
 		return err
 	}
-	return c.passOn(ctx, queries, append(rest, overtaken...), answers)
+	return c.readThrough(ctx, queries, append(rest, invalidated...), answers)
 }
 
 // readEdges answers Gets on long lists, filling the single edges that are missing. It returns
-// those whose fills came to nothing.
-func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []string, gets []int, answers []lookup.Answer) (overtaken []int, err error) {
+// those whose fills a change has invalidated.
+func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []string, gets []int, answers []lookup.Answer) (invalidated []int, err error) {
 	var p probe
 	var missing []want
 	entries := make([][]string, len(gets))
@@ -214,7 +214,7 @@ func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []s
 	}
 	for g, i := range gets {
 		if slices.Contains(entries[g], "") {
-			overtaken = append(overtaken, i)
+			invalidated = append(invalidated, i)
 			continue
 		}
 		j := -1
@@ -223,10 +223,10 @@ func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []s
 			return edgeOf(entries[g][j]), true
 		})
 	}
-	return overtaken, nil
+	return invalidated, nil
 }
 
-func (c *Cache) passOn(ctx context.Context, queries []lookup.Query, which []int, answers []lookup.Answer) error {
+func (c *Cache) readThrough(ctx context.Context, queries []lookup.Query, which []int, answers []lookup.Answer) error {
 	asked, got := make([]lookup.Query, len(which)), make([]lookup.Answer, len(which))
 	for j, i := range which {
 		asked[j] = queries[i]

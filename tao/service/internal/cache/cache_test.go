@@ -182,7 +182,7 @@ func TestFailedFillIsNotCached(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	s.err = context.DeadlineExceeded
-	if err := c.Read(t.Context(), []lookup.Query{newest("a")}, make([]lookup.Answer, 1)); !errors.Is(err, errSilent) {
+	if err := c.Read(t.Context(), []lookup.Query{newest("a")}, make([]lookup.Answer, 1)); !errors.Is(err, errFillTimeout) {
 		t.Fatalf("the fill's own time-out gave %v", err)
 	}
 	s.err = nil

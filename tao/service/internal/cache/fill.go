@@ -12,14 +12,14 @@ import (
 // fillTimeout bounds a fill, which outlives a caller who gives up.
 const fillTimeout = 30 * time.Second
 
-// errSilent stands for that time-out, which callers would take for their own.
-var errSilent = fault.Unavailable.Errorf("the database gave no answer in %v: try again", fillTimeout)
+// errFillTimeout stands for that time-out, which callers would take for their own.
+var errFillTimeout = fault.Unavailable.Errorf("the database gave no answer in %v: try again", fillTimeout)
 
 // want is an entry that a reader needs.
 type want struct {
 	key   string
 	query lookup.Query
-	into  *string // is left empty if the entry was overtaken beyond repair
+	into  *string // is left empty if a change came during the fill that could not be applied
 }
 
 // fill is an entry being read from the database. It is registered before the query is
@@ -102,7 +102,7 @@ func (c *Cache) load(done chan struct{}, wants []want, fills []*fill) {
 	for i, f := range fills {
 		f.entry, f.err = entries[i], failures.Of(i)
 		if errors.Is(f.err, context.DeadlineExceeded) {
-			f.err = errSilent
+			f.err = errFillTimeout
 		}
 		for j := 0; j < len(f.missed) && f.entry != ""; j++ {
 			f.entry = c.changed(f.entry, f.missed[j])

@@ -32,14 +32,14 @@ type table struct {
 type slot struct {
 	record atomic.Pointer[byte] // nil if the slot is free
 	hash   atomic.Uint32
-	// uses counts hits, up to mostUses. Eviction takes one away, and removes an entry that has none.
+	// uses counts hits, up to maxUses. Eviction takes one away, and removes an entry that has none.
 	uses atomic.Uint32
 }
 
 const (
-	slotBytes  = uint64(unsafe.Sizeof(slot{}))
-	leastSlots = 16
-	mostUses   = 7
+	slotBytes = uint64(unsafe.Sizeof(slot{}))
+	minSlots  = 16
+	maxUses   = 7
 	// A record is one allocation without pointers: its size (4), the key's (4), the key and the entry.
 	recordFixed = 8
 )
@@ -51,8 +51,8 @@ func newTable() *table {
 }
 
 func (t *table) clear() {
-	t.slots.Store(new(make([]slot, leastSlots)))
-	t.bytes.Store(leastSlots * slotBytes)
+	t.slots.Store(new(make([]slot, minSlots)))
+	t.bytes.Store(minSlots * slotBytes)
 	t.count = 0
 }
 
@@ -63,7 +63,7 @@ func openRecord(p *byte) (key, entry string) {
 	return rest[:n], rest[n:]
 }
 
-// weigh allows for the allocator's rounding.
+// weigh returns the memory of a record. It allows for the allocator's rounding.
 func weigh(key, entry string) uint64 {
 	n := uint64(recordFixed + len(key) + len(entry))
 	return n + n/8 + 8
@@ -90,7 +90,7 @@ func find(slots []slot, hash uint32, key string) (s *slot, entry string, found b
 // get returns an entry, and counts a use of it.
 func (t *table) get(hash uint32, key string) (entry string, found bool) {
 	s, entry, found := find(*t.slots.Load(), hash, key)
-	if uses := s.uses.Load(); found && uses < mostUses {
+	if uses := s.uses.Load(); found && uses < maxUses {
 		s.uses.Store(uses + 1)
 	}
 	return entry, found
@@ -187,7 +187,7 @@ func (t *table) fit() {
 		switch {
 		case crowded && t.bytes.Load()+uint64(n)*slotBytes <= t.limit.Load():
 			t.resize(slots, 2*n)
-		case 8*t.count < n && n > leastSlots:
+		case 8*t.count < n && n > minSlots:
 			t.resize(slots, n/2)
 		case t.count > 0 && (crowded || t.bytes.Load() > t.limit.Load()):
 			t.evict(slots)

@@ -82,7 +82,7 @@ func (c *Cache) Verify(ctx context.Context, ref Reference, keys []string) (compa
 	return compared, wrong, err
 }
 
-// queryOf undoes appendKey and filling.
+// queryOf is the inverse of appendKey and fillQuery.
 func (c *Cache) queryOf(key string, ref Reference) (q lookup.Query, ok bool) {
 	id, rest, _ := strings.Cut(key, "\x00")
 	r := enc.NewReader(rest)
@@ -105,7 +105,7 @@ func (c *Cache) queryOf(key string, ref Reference) (q lookup.Query, ok bool) {
 			q.Order, q.Oldest = f, strings.HasPrefix(rest, descendingMark)
 		}
 	}
-	return c.filling(&q), true
+	return c.fillQuery(&q), true
 }
 
 func differs(q *lookup.Query, entry string, stored lookup.Answer) string {

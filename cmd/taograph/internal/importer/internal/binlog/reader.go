@@ -172,12 +172,12 @@ func (r *Reader) takeStatement(statement, schema string) error {
 	if !r.begun || statement == "COMMIT" || statement == "ROLLBACK" {
 		r.within = false
 	}
-	if err := judge(statement, schema, r.o.Cascades.Has); err != nil && writes(statement) {
+	if err := checkStatement(statement, schema, r.o.Cascades.Has); err != nil && writes(statement) {
 		return err
 	} else if err != nil {
 		r.Outdated = true
 	}
-	return judge(statement, schema, r.source.Has)
+	return checkStatement(statement, schema, r.source.Has)
 }
 
 func (r *Reader) takeRows(ctx context.Context, e *replication.RowsEvent, into *Touched) error {

@@ -43,8 +43,8 @@ func writes(statement string) bool {
 	return len(words) > 0 && slices.Contains(writeVerbs, words[0].keyword)
 }
 
-// judge returns an error if a statement changes a table of the family in a way that no row event tells of.
-func judge(statement, schema string, has func(schema, table string) bool) error {
+// checkStatement returns an error if a statement changes a table of the family in a way that no row event tells of.
+func checkStatement(statement, schema string, has func(schema, table string) bool) error {
 	words := wordsOf(statement, schema)
 	if len(words) < 2 {
 		return nil

@@ -33,7 +33,7 @@ func TestOnlyStatementsOnTheTableStopAFollower(t *testing.T) {
 		"DROP DATABASE other":                         "",
 		"COMMIT":                                      "",
 	} {
-		if err := judge(statement, "app", follows); says == "" {
+		if err := checkStatement(statement, "app", follows); says == "" {
 			assert.NoError(t, err, statement)
 		} else {
 			assert.Contains(t, fmt.Sprint(err), says, statement)
@@ -44,7 +44,7 @@ func TestOnlyStatementsOnTheTableStopAFollower(t *testing.T) {
 func FuzzStatement(f *testing.F) {
 	f.Add("ALTER TABLE `a``b`.\"c\" /* ' */ RENAME x")
 	f.Fuzz(func(t *testing.T, statement string) {
-		assert.NoError(t, judge(statement, "app", func(string, string) bool { return false }))
+		assert.NoError(t, checkStatement(statement, "app", func(string, string) bool { return false }))
 	})
 }
 
