@@ -18,7 +18,8 @@ func (l *lab) bulk(ctx context.Context, w workload) ([]row, error) {
 	return l.withArms(ctx, l.settings, w.systems, func(arms []*arm) ([]row, error) {
 		var loads []*bulkLoad
 		for _, a := range arms {
-			if a.truth = gen.NewLedger(g); a.name != redis {
+			a.truth = gen.NewLedger(g)
+			if a.name != redis {
 				loads = append(loads, newBulkLoad(a, g.Edges(), bulkPart))
 			}
 		}

@@ -138,7 +138,8 @@ func (c *clusterLab) paths(ctx context.Context) (rows []row, err error) {
 		}
 		for i := range measured {
 			r := &measured[i]
-			if r.Workload, r.Path = c.name, (&pathCost{Reads: w.name, Via: vias[i]}); i > 0 {
+			r.Workload, r.Path = c.name, (&pathCost{Reads: w.name, Via: vias[i]})
+			if i > 0 {
 				r.Path.VsAlone = r.over(measured[0]).CPUPerOp
 			}
 		}

@@ -49,7 +49,8 @@ func (l *lab) measure(ctx context.Context, w workload, arms []*arm) (rows []row,
 		}
 		rows = append(rows, r)
 	}
-	if addRatios(rows); w.writes {
+	addRatios(rows)
+	if w.writes {
 		return rows, l.verifyWrites(ctx, arms)
 	}
 	return rows, nil
@@ -60,7 +61,8 @@ func (l *lab) warmDrivers(ctx context.Context, w workload, arms []*arm) (drivers
 	for _, a := range arms {
 		g := cmp.Or(a.graph, l.graph)
 		if streams[g] == nil {
-			if streams[g] = w.stream(g, w.name); a.truth != nil && l.log.Enabled(ctx, slog.LevelDebug) {
+			streams[g] = w.stream(g, w.name)
+			if a.truth != nil && l.log.Enabled(ctx, slog.LevelDebug) {
 				l.log.Debug("stream", "workload", w.name, "mix", g.Shares(streams[g], w.size))
 			}
 		}
@@ -94,8 +96,10 @@ func (l *lab) inTurn(ctx context.Context, a *arm, t *timings, run func() error) 
 }
 
 func (l *lab) rowOf(ctx context.Context, d *driver) (r row, err error) {
-	if r = d.row(d.workload.name, d.name); d.workload.rate > 0 {
-		if r.Rate = d.fixedRate(); d.enoughFor(99.9) {
+	r = d.row(d.workload.name, d.name)
+	if d.workload.rate > 0 {
+		r.Rate = d.fixedRate()
+		if d.enoughFor(99.9) {
 			r.P999 = percentile(d.latencies, 99.9)
 		}
 	}

@@ -31,7 +31,8 @@ type deployment struct {
 // no run goes to a server that it was not aimed at.
 func (d *deployment) define(flags *flag.FlagSet) {
 	flags.Func("server", "measure the running server with this gRPC `address`, in place of starting any", func(addr string) error {
-		if d.server = addr; addr == "" {
+		d.server = addr
+		if addr == "" {
 			return errors.New("give host:port")
 		}
 		return nil
@@ -41,7 +42,8 @@ func (d *deployment) define(flags *flag.FlagSet) {
 	flags.BoolVar(&d.tls, "tls", false, "with --server: call it over TLS")
 	flags.Func("tls-ca", "with --server: call it over TLS, and trust the authorities in this PEM `file`", func(path string) error {
 		pem, err := os.ReadFile(path)
-		if d.tls, d.authorities = true, x509.NewCertPool(); err == nil && !d.authorities.AppendCertsFromPEM(pem) {
+		d.tls, d.authorities = true, x509.NewCertPool()
+		if err == nil && !d.authorities.AppendCertsFromPEM(pem) {
 			return errors.New("it holds no certificate in PEM")
 		}
 		return err

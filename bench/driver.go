@@ -52,15 +52,18 @@ func (d *driver) request(ctx context.Context, c caller, n int, check bool) (sent
 	do := func() error { return d.Do(ctx, ops, c.answers[:len(ops)]) }
 	writes := ops[0].Kind.Writes()
 	var mark gen.Mark
-	if check = check && d.truth != nil && !writes; check {
+	check = check && d.truth != nil && !writes
+	if check {
 		mark = d.truth.Now()
 	}
-	if sent = time.Now(); writes {
+	sent = time.Now()
+	if writes {
 		err = d.truth.Write(ops[0], do)
 	} else {
 		err = do()
 	}
-	if answered = time.Now(); check && err == nil {
+	answered = time.Now()
+	if check && err == nil {
 		err = d.truth.Verify(mark, ops, c.answers)
 	}
 	return sent, answered, err

@@ -62,7 +62,8 @@ func parseFlags(args []string, stderr io.Writer) (options, error) {
 		}
 		return o, err
 	}
-	if o.scale = fullScale; *quick {
+	o.scale = fullScale
+	if *quick {
 		o.scale = quickScale
 	}
 	o.override(given, tables)

@@ -119,7 +119,8 @@ func (h *herdLab) stampede(ctx context.Context, read gen.Op, callers int, releas
 	}
 	latencies := make([]time.Duration, callers)
 	for i, at := range answered {
-		if latencies[i] = at.Sub(released); latencies[i] < 0 {
+		latencies[i] = at.Sub(released)
+		if latencies[i] < 0 {
 			return nil, fmt.Errorf("caller %d had its answer while the table was locked", i)
 		}
 	}

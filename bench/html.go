@@ -76,7 +76,8 @@ func leadPlots(rows []row) []barPlot {
 		for _, peer := range peers {
 			if v, ok := r.Ratios[peer]; ok && r.System == taograph {
 				label := r.Workload + " vs " + peer
-				if cpu = append(cpu, bar{Label: label, Class: peer, value: 1 / v.CPUPerOp}); r.Rate == nil {
+				cpu = append(cpu, bar{Label: label, Class: peer, value: 1 / v.CPUPerOp})
+				if r.Rate == nil {
 					rate = append(rate, bar{Label: label, Class: peer, value: v.OpsPerS})
 				}
 			}

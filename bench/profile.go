@@ -26,7 +26,8 @@ func (l *lab) profiled(ctx context.Context, a *arm, run func() error) error {
 		if err = errors.Join(err, os.WriteFile(file, profile, 0o600)); err != nil {
 			return errors.Join(err, <-ended)
 		}
-		if l.profiles = append(l.profiles, file); len(ended) > 0 {
+		l.profiles = append(l.profiles, file)
+		if len(ended) > 0 {
 			return <-ended
 		}
 	}

@@ -50,7 +50,8 @@ func (l *lab) sources(ctx context.Context, w workload) (rows []row, err error) {
 	}
 	for _, r := range []importRun{{From: "file"}, {From: "table"}, {From: "table"}, {From: "file"}, {From: "table", Edges: len(lines) / 4}} {
 		args := []string{"edges", file}
-		if r.Edges = cmp.Or(r.Edges, len(lines)); r.From == "table" {
+		r.Edges = cmp.Or(r.Edges, len(lines))
+		if r.From == "table" {
 			args = []string{"mysql", url, "--table", "follows", "--columns", "from=a,to=b,time=t", "--where", fmt.Sprint("id <= ", r.Edges)}
 		}
 		run, err := s.ImportApart(ctx, int64(r.Edges), args...)

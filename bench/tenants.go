@@ -62,7 +62,8 @@ func (l *lab) onServers(ctx context.Context, n int, run func([]*system.Tenants) 
 // ask runs one operation and, if it is a read, checks the answer.
 func ask(ctx context.Context, t system.Tenant, truth *gen.Graph, op gen.Op) (answered time.Time, err error) {
 	answer, err := t.Do(ctx, op)
-	if answered = time.Now(); err == nil && op.Kind != gen.Add {
+	answered = time.Now()
+	if err == nil && op.Kind != gen.Add {
 		err = truth.Verify([]gen.Op{op}, []gen.Answer{answer})
 	}
 	return answered, err

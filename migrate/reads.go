@@ -63,7 +63,8 @@ func read[C, R any](ctx context.Context, p *Proxy, edgeType string, call C, ask 
 	if phase == ServeGraph {
 		brief, cancel := context.WithTimeout(ctx, p.o.Patience)
 		defer cancel()
-		if answer, failure = ask(p.graph, brief, call); failure == nil || ctx.Err() != nil {
+		answer, failure = ask(p.graph, brief, call)
+		if failure == nil || ctx.Err() != nil {
 			return answer, failure
 		}
 	}

@@ -98,7 +98,8 @@ func (p *Proxy) write(ctx context.Context, phase Phase, e edge, decide oldtable.
 	if err != nil {
 		return w, err
 	}
-	if w.Created, w.Deleted = c.Before == nil && c.After != nil, c.Before != nil && c.After == nil; phase == OldOnly {
+	w.Created, w.Deleted = c.Before == nil && c.After != nil, c.Before != nil && c.After == nil
+	if phase == OldOnly {
 		return w, nil
 	}
 	// The write stands, so a caller who gives up now should not keep it from taograph.
@@ -110,7 +111,8 @@ func (p *Proxy) write(ctx context.Context, phase Phase, e edge, decide oldtable.
 	} else {
 		second, err = p.graph.AssocAdd(ctx, tao.AssocAdd{From: pair.From, Type: p.o.Type, To: pair.To, Time: c.After.Time, Props: c.After.Props, AsOf: c.AsOf})
 	}
-	if w.Token = second.Token; err != nil {
+	w.Token = second.Token
+	if err != nil {
 		p.note(&p.stats.FailedWrites, Sample{Kind: "write", Call: fault.Quote(pair.From) + " to " + fault.Quote(pair.To), Graph: err.Error()})
 	}
 	return w, nil

@@ -133,7 +133,8 @@ func (t *lineageTree) printBranches(a *app, guid string, level int) {
 		} else if !b.first && len(t.branches[b.to]) > 0 {
 			line += " (continued elsewhere)"
 		}
-		if a.row(line); b.first {
+		a.row(line)
+		if b.first {
 			t.printBranches(a, b.to, level+1)
 		}
 	}

@@ -111,7 +111,8 @@ func typedProps(values, types map[string]string) (catalog.Props, error) {
 		if types[name] == "" {
 			return "", fmt.Errorf("the classification has no attribute %q: it has %s", name, someOf(slices.Sorted(maps.Keys(types))))
 		}
-		if typed[name] = jsontext.Value(values[name]); types[name] == "string" || !typed[name].IsValid() {
+		typed[name] = jsontext.Value(values[name])
+		if types[name] == "string" || !typed[name].IsValid() {
 			quoted, err := jsontext.AppendQuote(nil, values[name])
 			if err != nil {
 				return "", fmt.Errorf("the value of %s is not UTF-8, which it must be", name)

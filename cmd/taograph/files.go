@@ -39,7 +39,8 @@ func (a *app) open(ctx context.Context, name string) (*input, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w; check the path, or give - for standard input", name, pathless(err))
 		}
-		if in.name = name; info.Mode().IsRegular() && info.Size() > 0 {
+		in.name = name
+		if info.Mode().IsRegular() && info.Size() > 0 {
 			in.size = info.Size()
 			return in, nil
 		}
@@ -62,7 +63,8 @@ func (in *input) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := in.source.Read(p)
-	if read := in.read.Add(int64(n)); in.onRead != nil {
+	read := in.read.Add(int64(n))
+	if in.onRead != nil {
 		in.onRead(read)
 	}
 	return n, pathless(err)

@@ -107,7 +107,8 @@ func (c *importEdgesCmd) Run(ctx context.Context, a *app) error {
 		})
 		o.Declaration.Multi, o.OverrideDirection = c.Multi, c.OverrideDirection
 		summary, err := file.Import(ctx, s, o)
-		if bar.clear(); err != nil {
+		bar.clear()
+		if err != nil {
 			return fmt.Errorf("%s: %w", in.name, err)
 		}
 		return a.printImport(summary, time.Since(start))
@@ -169,7 +170,8 @@ func (c *importGraphCmd) Run(ctx context.Context, a *app) error {
 			Progress: func(stored int64) { bar.show("storing", stored) },
 		}
 		summary, err := files.Import(ctx, s, o)
-		if bar.clear(); err != nil {
+		bar.clear()
+		if err != nil {
 			return err
 		}
 		return a.printGraphImport(summary, time.Since(start))

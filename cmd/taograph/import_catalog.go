@@ -122,7 +122,8 @@ func (c *importOpenLineageCmd) Run(ctx context.Context, a *app) error {
 		err = cmp.Or(err, events.Flush(ctx), s.Close())
 	}
 	sum := events.Summary
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return fmt.Errorf("%w (stored %s)", err, count(sum.Accepted, "event"))
 	}
 	if err := printTimed(a, sum, start, "stored "+count(sum.Accepted, "event")); err != nil || sum.Refused == 0 {
@@ -143,7 +144,8 @@ func (c *importAtlasCmd) Run(ctx context.Context, a *app) error {
 	return a.withCreated(ctx, func(s store) error {
 		bar := a.newProgress(max(files.Len(), 1), inItems)
 		sum, err := files.Import(ctx, c.target(a, s, bar))
-		if bar.clear(); err != nil {
+		bar.clear()
+		if err != nil {
 			return err
 		}
 		a.noteMissing(sum.Missing)
@@ -181,7 +183,8 @@ func (c *importDBTCmd) Run(ctx context.Context, a *app) error {
 	return a.withCreated(ctx, func(s store) error {
 		bar := a.newProgress(project.Len(), inItems)
 		sum, err := project.Import(ctx, c.target(a, s, bar))
-		if bar.clear(); err != nil {
+		bar.clear()
+		if err != nil {
 			return err
 		}
 		return printTimed(a, sum, start, fmt.Sprintf("read %s, %s, %s, %s and %s: %v", count(sum.Models, "model"), count(sum.Seeds, "seed"),

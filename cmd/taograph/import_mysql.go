@@ -79,14 +79,16 @@ func (c *importMySQLCmd) Run(ctx context.Context, a *app) error {
 		}
 		if c.Verify || c.Repair {
 			verdict, err := t.Verify(ctx, c.Repair)
-			if bar.clear(); err != nil {
+			bar.clear()
+			if err != nil {
 				return err
 			}
 			return a.printVerdict(verdict, c.Repair)
 		}
 		start := time.Now()
 		summary, err := t.Copy(ctx, c.Follow)
-		if bar.clear(); err == nil && (summary.Rows > 0 || !c.Follow) {
+		bar.clear()
+		if err == nil && (summary.Rows > 0 || !c.Follow) {
 			err = a.printImport(summary, time.Since(start))
 		}
 		if err != nil || !c.Follow {

@@ -94,7 +94,8 @@ func (c *serveCmd) Run(ctx context.Context, a *app) error {
 	}
 	open, region := taograph.Open, (*server.Region)(nil)
 	if c.PrimaryRegion != "" {
-		if open, region = taograph.OpenReplica, (&server.Region{Primary: c.PrimaryRegion, TLS: toPeers}); encryption != nil {
+		open, region = taograph.OpenReplica, (&server.Region{Primary: c.PrimaryRegion, TLS: toPeers})
+		if encryption != nil {
 			region.TLS = cmp.Or(toPeers, &tls.Config{})
 		}
 	}

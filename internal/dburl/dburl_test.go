@@ -19,7 +19,8 @@ func TestHosts(t *testing.T) {
 		text := "mysql://u:se,cr@et@" + hosts + "/db?connections=8"
 		u, addrs, ok := split(text)
 		require.Equal(t, want, strings.Join(addrs, " "))
-		if require.Equal(t, want != "", ok); !ok {
+		require.Equal(t, want != "", ok)
+		if !ok {
 			require.Equal(t, "(unreadable)", Redacted(text))
 			continue
 		}

@@ -49,7 +49,8 @@ func tlsConfig(options url.Values, mode, host string) (*tls.Config, error) {
 		if err != nil {
 			return nil, fault.Invalid.Errorf("read the database's tls_ca: %w", err)
 		}
-		if c.RootCAs = x509.NewCertPool(); !c.RootCAs.AppendCertsFromPEM(pem) {
+		c.RootCAs = x509.NewCertPool()
+		if !c.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fault.Invalid.Errorf("the database's tls_ca holds no certificate in PEM form")
 		}
 	}

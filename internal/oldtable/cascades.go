@@ -133,7 +133,8 @@ func (c *Cascades) Changed(table Name, before Image, after *Image) (left, reache
 
 func (p parent) appendEnd(ends []End, image Image) []End {
 	id, has := p.id.logged(image.Values[p.id.ordinal])
-	if id = p.end.prefix() + id; !has || valid.ID("", id) != nil {
+	id = p.end.prefix() + id
+	if !has || valid.ID("", id) != nil {
 		return ends
 	}
 	return append(ends, End{p.end.isTo(), id})

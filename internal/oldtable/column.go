@@ -159,7 +159,8 @@ func (c *column) logged(value any) (string, bool) {
 	case c.charset == "latin1":
 		runes := make([]rune, len(raw))
 		for i, b := range raw {
-			if runes[i] = charmap.Windows1252.DecodeByte(b); runes[i] == utf8.RuneError {
+			runes[i] = charmap.Windows1252.DecodeByte(b)
+			if runes[i] == utf8.RuneError {
 				runes[i] = rune(b)
 			}
 		}

@@ -58,7 +58,8 @@ func (l Lists) sides(c *op.Call) (sides []side, _ error) {
 	tables, inverse := l.Source.Tables, c.Type == l.Inverse
 	if !inverse && l.TableOf != nil {
 		t, err := l.TableOf(c.ID)
-		if tables = []*Table{t}; err != nil {
+		tables = []*Table{t}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -159,7 +160,8 @@ func (s side) count(ctx context.Context) (uint64, error) {
 func (s side) get(ctx context.Context, c *op.Call) (edges []list.Edge, _ error) {
 	pairs, found := make([]Pair, len(c.Peers)), Found{Rows: map[Pair][]Row{}}
 	for i, peer := range c.Peers {
-		if pairs[i] = (Pair{c.ID, peer}); s.inverse {
+		pairs[i] = (Pair{c.ID, peer})
+		if s.inverse {
 			pairs[i] = Pair{peer, c.ID}
 		}
 	}

@@ -99,7 +99,8 @@ func (s *Source) Login(ctx context.Context) (*mysql.Config, error) {
 		return c, err
 	}
 	var name, cipher string
-	if err = s.DB.QueryRowContext(ctx, "SHOW SESSION STATUS LIKE 'Ssl_cipher'").Scan(&name, &cipher); cipher == "" {
+	err = s.DB.QueryRowContext(ctx, "SHOW SESSION STATUS LIKE 'Ssl_cipher'").Scan(&name, &cipher)
+	if cipher == "" {
 		c.TLS = nil
 	}
 	return c, s.Explain(err)

@@ -49,7 +49,8 @@ func (s Spec) parse(database string) (m mapping, err error) {
 		m.patterns = append(m.patterns, p)
 	}
 	var known bool
-	if m.unit, known = units[s.TimeUnit]; !known {
+	m.unit, known = units[s.TimeUnit]
+	if !known {
 		return m, fault.Invalid.Errorf("the time unit %s is not s, ms, us or ns", fault.Quote(s.TimeUnit))
 	}
 	if m.zone, err = parseZone(s.Zone); err != nil {
@@ -63,10 +64,12 @@ func (m *mapping) parseColumns() error {
 	for item := range strings.SplitSeq(m.Columns, ",") {
 		name, column, _ := strings.Cut(item, "=")
 		name = strings.TrimSpace(name)
-		if column = cmp.Or(strings.TrimSpace(column), name); name == "" || slices.Contains(seen, name) {
+		column = cmp.Or(strings.TrimSpace(column), name)
+		if name == "" || slices.Contains(seen, name) {
 			return fault.Invalid.Errorf("the columns %s have an empty or repeated name: give them as from=a,to=b,time=t,PROPERTY=c", fault.Quote(m.Columns))
 		}
-		switch seen = append(seen, name); name {
+		seen = append(seen, name)
+		switch name {
 		case "from":
 			m.from = column
 		case "to":

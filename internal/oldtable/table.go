@@ -65,7 +65,8 @@ func (t *Table) describe(ctx context.Context) (err error) {
 func (t *Table) column(name string) (*column, error) {
 	var names []string
 	for _, c := range t.columns {
-		if names = append(names, c.name); strings.EqualFold(c.name, name) {
+		names = append(names, c.name)
+		if strings.EqualFold(c.name, name) {
 			return c, nil
 		}
 	}
@@ -104,7 +105,8 @@ func (t *Table) readIndexes(ctx context.Context) error {
 		c, _ := t.column(r[1]) // an expression has none
 		indexes[r[0]] = append(indexes[r[0]], c)
 	}
-	if t.key = indexes["PRIMARY"]; err == nil && (len(t.key) == 0 || slices.ContainsFunc(t.key, func(c *column) bool { return c == nil || c.kind == unknown })) {
+	t.key = indexes["PRIMARY"]
+	if err == nil && (len(t.key) == 0 || slices.ContainsFunc(t.key, func(c *column) bool { return c == nil || c.kind == unknown })) {
 		return fault.Invalid.Errorf("%s has no primary key that it can be read by, in parts: add one", t)
 	}
 	best := 0

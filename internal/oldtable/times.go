@@ -47,7 +47,8 @@ func (c *column) parseTime(value string) (t time.Time, err error) {
 		n, _ := new(big.Rat).SetString(value) // which the server wrote
 		n.Mul(n, big.NewRat(int64(cmp.Or(c.unit(), unitBySize(value))), int64(time.Microsecond)))
 		micros := new(big.Int).Div(n.Num(), n.Denom())
-		if t = time.UnixMicro(micros.Int64()); !micros.IsInt64() {
+		t = time.UnixMicro(micros.Int64())
+		if !micros.IsInt64() {
 			err = strconv.ErrRange
 		}
 	}

@@ -90,7 +90,8 @@ func (t *Table) tryChange(ctx context.Context, p Pair, fixed map[string]string, 
 			return c, err
 		}
 	}
-	if c.After = Newest(living); next != nil && c.After == nil {
+	c.After = Newest(living)
+	if next != nil && c.After == nil {
 		return c, fault.Invalid.Errorf("%s would not show the new row: check that its ids fit their columns, and that the fixed values and the defaults pass the filter", t)
 	}
 	if err := tx.Commit(); err != nil {

@@ -70,7 +70,8 @@ func (t *transfer) begin(first, second []byte) func(uintptr) bool {
 
 func (c *conn) finish(op string, t *transfer, err error) (int, error) {
 	defer t.mu.Unlock()
-	if t.parts = [2][]byte{}; err == nil && t.errno != 0 {
+	t.parts = [2][]byte{}
+	if err == nil && t.errno != 0 {
 		err = &net.OpError{Op: op, Net: "tcp", Source: c.LocalAddr(), Addr: c.RemoteAddr(), Err: os.NewSyscallError(op, t.errno)}
 	}
 	return t.n, err
@@ -105,11 +106,14 @@ func (t *transfer) send(fd uintptr) (done bool) {
 		n, _, errno := syscall.RawSyscall(syscall.SYS_WRITEV, fd, uintptr(unsafe.Pointer(&vectors)), uintptr(len(vectors)))
 		if errno == syscall.EAGAIN {
 			return false
-		} else if t.errno = errno; errno != 0 {
+		}
+		if errno != 0 {
+			t.errno = errno
 			break
 		}
 		first := min(int(n), len(t.parts[0]))
-		t.parts[0], t.parts[1], t.n = t.parts[0][first:], t.parts[1][int(n)-first:], t.n+int(n)
+		t.parts[0], t.parts[1] = t.parts[0][first:], t.parts[1][int(n)-first:]
+		t.n += int(n)
 	}
 	return true
 }

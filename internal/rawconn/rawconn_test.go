@@ -39,7 +39,8 @@ func TestBytesArriveWhateverTheirSize(t *testing.T) {
 					head, body := make([]byte, sizes[0], sizes[0]+50), make([]byte, sizes[1])
 					_, _ = rand.Read(head)
 					_, _ = rand.Read(body)
-					if want = append(append(want, head...), body...); err == nil {
+					want = append(append(want, head...), body...)
+					if err == nil {
 						err = WriteBoth(out, head, body)
 					}
 				}

@@ -17,7 +17,8 @@ func TestRunsAllAtOnceAndThenLeaves(t *testing.T) {
 			for range n {
 				p.Go(func() { started.Add(1); <-release })
 			}
-			if synctest.Wait(); started.Load() != n {
+			synctest.Wait()
+			if started.Load() != n {
 				t.Errorf("%d of %d functions are running", started.Load(), n)
 			}
 			close(release)

@@ -184,7 +184,8 @@ func TestReplaceBesideOtherProcesses(t *testing.T) {
 	var seen []string
 	for commit, err := range lagging.Watch(ctx, start) {
 		for _, c := range must(commit, err)(t).Changes {
-			if seen = append(seen, c.Kind); c.Edge != nil {
+			seen = append(seen, c.Kind)
+			if c.Edge != nil {
 				seen[len(seen)-1] = c.Edge.Type + " " + c.Edge.To
 			}
 		}

@@ -86,7 +86,8 @@ func TestCursorHoldsItsPlaceWhileTheListChanges(t *testing.T) {
 		for call := (tao.AssocRange{From: "a", Type: "follows", Limit: 5}); ; {
 			page := must(s.AssocRange(ctx, call))(t)
 			got = append(got, strings.Split(peers(page.Assocs), ",")...)
-			if call.Cursor = page.NextCursor; call.Cursor == "" {
+			call.Cursor = page.NextCursor
+			if call.Cursor == "" {
 				equal(t, len(page.Assocs), 5) // a full last page has no cursor either
 				break
 			}

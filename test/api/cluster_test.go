@@ -334,7 +334,8 @@ func TestNodesKnowEachOtherOverTLSAndKeysHoldThroughARouter(t *testing.T) {
 		wantError(t, err, tao.ErrUnauthenticated)
 		_, err = ask("tgn_"+strings.Repeat("0", 64), kind)
 		wantError(t, err, tao.ErrUnavailable, "another store")
-		if _, err = ask(c.Key, kind); kind > peer.Plan {
+		_, err = ask(c.Key, kind)
+		if kind > peer.Plan {
 			wantError(t, err, tao.ErrForbidden, "only a node")
 		}
 	}

@@ -117,7 +117,8 @@ func TestWritesAsOfATimeEndAtTheLatestInAnyOrder(t *testing.T) {
 				must(s.Do(ctx, call))(t)
 			}
 			got := must(s.AssocGet(ctx, tao.AssocGet{From: to, Type: "followed_by", To: []string{"a"}}))(t)
-			if equal(t, len(got), min(1, len(order)-2)); len(got) > 0 {
+			equal(t, len(got), min(1, len(order)-2))
+			if len(got) > 0 {
 				equal(t, fmt.Sprint(got[0].Props, got[0].UpdateTime), fmt.Sprint(tao.Props(`{"n":1}`), at(4)))
 			}
 		}
@@ -193,7 +194,8 @@ vertices:
 				for _, o := range found.Vertices {
 					ids += o.ID
 				}
-				if f.Cursor = found.NextCursor; f.Cursor == "" {
+				f.Cursor = found.NextCursor
+				if f.Cursor == "" {
 					return ids, err
 				}
 			}

@@ -112,10 +112,12 @@ edges:
 		if (k.from != from && k.to != from) || !m.visible(k) {
 			continue
 		}
-		if a.To = k.to; k.to == from {
+		a.To = k.to
+		if k.to == from {
 			a.To = k.from
 		}
-		if a.From, a.Type, a.Key = from, typ, k.key; keyOf(from, typ, a.To, k.key) != k {
+		a.From, a.Type, a.Key = from, typ, k.key
+		if keyOf(from, typ, a.To, k.key) != k {
 			continue
 		}
 		for field, want := range conditions {
@@ -222,7 +224,8 @@ func (m *model) do(call tao.Call) (r tao.Result) {
 func (m *model) whole(call tao.Call) (all []tao.Assoc) {
 	switch c := call.(type) {
 	case tao.AssocRange:
-		if all = m.list(c.From, c.Type, c.Where); c.OrderBy != "" {
+		all = m.list(c.From, c.Type, c.Where)
+		if c.OrderBy != "" {
 			slices.SortStableFunc(all, func(a, b tao.Assoc) int { return compareNumbers(numbers(a.Props).N, numbers(b.Props).N) })
 		}
 		if c.OldestFirst {
@@ -275,7 +278,8 @@ func between(a tao.Assoc, low, high time.Time) bool {
 }
 
 func firstPage(list []tao.Assoc, limit int) tao.Page {
-	if limit = cmp.Or(limit, 100); len(list) > limit {
+	limit = cmp.Or(limit, 100)
+	if len(list) > limit {
 		return tao.Page{Assocs: list[:limit], NextCursor: "more"}
 	}
 	return tao.Page{Assocs: list}
@@ -342,7 +346,8 @@ func patched(props map[string]int, patch tao.Props) map[string]int {
 	next := map[string]int{}
 	maps.Copy(next, props)
 	for name, value := range changes {
-		if delete(next, name); value != nil {
+		delete(next, name)
+		if value != nil {
 			next[name] = *value
 		}
 	}

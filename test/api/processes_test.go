@@ -83,7 +83,8 @@ func TestSixteenWritersInOppositeOrders(t *testing.T) {
 						var calls []tao.Call
 						for i := range 20 {
 							from, to := fmt.Sprint("v", (i+round)%5), fmt.Sprint("v", i, "-", round/3)
-							if calls = append(calls, follow(from, to)); (i+w+round)%4 == 0 {
+							calls = append(calls, follow(from, to))
+							if (i+w+round)%4 == 0 {
 								calls[i] = tao.AssocDelete{From: to, Type: "followed_by", To: from}
 							}
 						}
@@ -94,7 +95,8 @@ func TestSixteenWritersInOppositeOrders(t *testing.T) {
 						if err == nil {
 							_, err = s.AssocRange(ctx, tao.AssocRange{From: "v0", Type: "follows"})
 						}
-						if tokens[w] = result.Token; err != nil {
+						tokens[w] = result.Token
+						if err != nil {
 							t.Error(err)
 							return
 						}

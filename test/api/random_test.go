@@ -311,7 +311,8 @@ func (r *run) batch(ctx context.Context, atomic bool) {
 	for range 1 + r.IntN(12) {
 		call := r.read()
 		if atomic || r.IntN(2) == 0 {
-			if call = r.write(trial); atomic && len(calls) > 0 && trial.siteOf(call) != trial.siteOf(calls[0]) {
+			call = r.write(trial)
+			if atomic && len(calls) > 0 && trial.siteOf(call) != trial.siteOf(calls[0]) {
 				continue
 			}
 			// A call that no commit can cover is refused before any is tried.

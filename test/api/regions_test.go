@@ -164,7 +164,8 @@ func serve(t *testing.T, db *taograph.DB, region *server.Region) running {
 	stopped := make(chan error)
 	go func() { stopped <- s.Serve(ctx) }()
 	s.stop = sync.OnceFunc(func() {
-		if stop(); <-stopped != nil {
+		stop()
+		if <-stopped != nil {
 			t.Error("the server failed")
 		}
 	})

@@ -49,7 +49,8 @@ func TestTraversalSteps(t *testing.T) {
 		} {
 			r := must(s.Traverse(ctx, tao.Traverse{Traversal: traversal}))(t)
 			got := map[string]string{"": fmt.Sprint(r.IDs), "paths": fmt.Sprint(r.Paths), "rank": fmt.Sprint(r.Ranks)}[traversal.Return]
-			if got = fmt.Sprint(got, " ", r.Count); got != want {
+			got = fmt.Sprint(got, " ", r.Count)
+			if got != want {
 				t.Errorf("%+v gave %s, want %s", traversal, got, want)
 			}
 		}

@@ -80,7 +80,8 @@ func (c *caller) run(ctx context.Context, after tao.Token, events ...*event) tao
 	defer c.mu.Unlock()
 	c.own = max(c.own, seqOf(reply.Token))
 	for i, e := range events {
-		if e.end, e.err = now(), err; err == nil {
+		e.end, e.err = now(), err
+		if err == nil {
 			e.take(reply.Results[i])
 		}
 	}
@@ -91,7 +92,8 @@ func (e *event) take(r tao.Result) {
 	if e.verb == get && errors.Is(r.Err, tao.ErrNotFound) { // which is the empty value
 		return
 	}
-	if e.err = r.Err; e.err != nil {
+	e.err = r.Err
+	if e.err != nil {
 		return
 	}
 	switch e.verb {

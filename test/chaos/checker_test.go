@@ -16,7 +16,8 @@ import (
 func checkHistory(history []*event) (broken []string) {
 	byKey := map[string][]*event{}
 	for _, e := range history {
-		if byKey[e.key] = append(byKey[e.key], e); !allowedError(e) {
+		byKey[e.key] = append(byKey[e.key], e)
+		if !allowedError(e) {
 			broken = append(broken, fmt.Sprintf("no fault excuses the error of %v", e))
 		} else if e.repeated {
 			broken = append(broken, fmt.Sprintf("a write took effect twice: %v", e))

@@ -103,7 +103,8 @@ func (s *harness) verify(l *load) {
 	keys := l.keys()
 	eventually(s.t, "every node's cached reads match the database", func() error {
 		truth := readsOf(true, keys...)
-		if l.run(s.either, waitTimeout, tao.Token{}, truth...); firstError(truth) != nil {
+		l.run(s.either, waitTimeout, tao.Token{}, truth...)
+		if firstError(truth) != nil {
 			return firstError(truth)
 		}
 		for i, e := range truth {

@@ -100,7 +100,8 @@ func (l *load) run(c *caller, within time.Duration, after tao.Token, events ...*
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, e := range events {
-		if l.events = append(l.events, e); e.verb == add && e.err == nil {
+		l.events = append(l.events, e)
+		if e.verb == add && e.err == nil {
 			l.removable[e.key] = append(l.removable[e.key], e.value)
 		}
 	}
@@ -148,7 +149,8 @@ func (l *load) writeOne(caller int, r *rand.Rand) {
 		}
 		l.mu.Unlock()
 	}
-	if e.retriable, e.shortDeadline = r.IntN(2) == 0, r.IntN(20) == 0; e.shortDeadline {
+	e.retriable, e.shortDeadline = r.IntN(2) == 0, r.IntN(20) == 0
+	if e.shortDeadline {
 		within = time.Duration(r.Int64N(int64(5 * time.Millisecond)))
 	}
 	if token := l.run(l.callers[caller], within, tao.Token{}, e); e.err == nil {

@@ -80,7 +80,8 @@ func TestLongListIsPagedAndBounded(t *testing.T) {
 	for i := range 2000 {
 		edge := tao.AssocAdd{From: fmt.Sprint("fan:", i), Type: "follows", To: "star", Time: time.Unix(int64(1+i), 0)}
 		calls = append(calls, edge)
-		if edge.Type = "blocks"; i < 60 {
+		edge.Type = "blocks"
+		if i < 60 {
 			calls = append(calls, edge)
 		}
 	}

@@ -85,7 +85,8 @@ func (w *world) cells(scan iter.Seq2[kcv.Cell, error]) (cells []kcv.Cell) {
 func (w *world) records(db *kcv.DB, after kcv.Position) (records []kcv.Record) {
 	for {
 		page, err := db.Log(w.ctx, after, 100)
-		if require.NoError(w, err); len(page) == 0 {
+		require.NoError(w, err)
+		if len(page) == 0 {
 			return records
 		}
 		records, after = append(records, page...), page[len(page)-1].Position
@@ -167,7 +168,8 @@ func readsUnderWay(w *world, db *kcv.DB) {
 	var scanned []kcv.Cell
 	for c, err := range db.Scan(w.ctx, "s", "", "") {
 		require.NoError(w, err)
-		if scanned = append(scanned, c); len(scanned) > 1 {
+		scanned = append(scanned, c)
+		if len(scanned) > 1 {
 			continue
 		}
 		require.NoError(w, failure(w.operator.Move(w.ctx, w.away())))

@@ -149,7 +149,8 @@ func (c *Cluster) Dial(addr string, o client.Options) *client.Client {
 	if o.Key == "" {
 		o.Key = c.Key
 	}
-	if nodes := (server.Options{Cluster: &server.Cluster{}}); c.Options != nil && o.TLS == nil {
+	if c.Options != nil && o.TLS == nil {
+		nodes := server.Options{Cluster: &server.Cluster{}}
 		c.Options(&nodes)
 		o.TLS = nodes.Cluster.TLS
 	}

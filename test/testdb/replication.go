@@ -175,7 +175,8 @@ func (n *Node) received(t testing.TB) (gtids string) {
 	require.NoError(t, err)
 	into := make([]any, len(columns))
 	for i, name := range columns {
-		if into[i] = new(sql.RawBytes); name == "Retrieved_Gtid_Set" {
+		into[i] = new(sql.RawBytes)
+		if name == "Retrieved_Gtid_Set" {
 			into[i] = &gtids
 		}
 	}

@@ -176,7 +176,8 @@ func TestSyntheticListsKnowTheirAnswers(t *testing.T) {
 	if err := synthetic.Verify(ops, answers); err != nil || !slices.IsSortedFunc(answers[0].Entries, NewestFirst) {
 		t.Errorf("got %v for %v", err, answers)
 	}
-	if answers[1].Entries[3].Peer++; synthetic.Verify(ops, answers) == nil {
+	answers[1].Entries[3].Peer++
+	if synthetic.Verify(ops, answers) == nil {
 		t.Error("a wrong neighbour passed")
 	}
 }

@@ -86,7 +86,8 @@ func (m mix) draw(r *rand.Rand) Kind {
 	}
 	x := total * r.Float64()
 	for _, part := range m {
-		if x -= part.weight; x < 0 {
+		x -= part.weight
+		if x < 0 {
 			return part.kind
 		}
 	}

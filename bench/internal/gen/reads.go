@@ -11,7 +11,8 @@ type Stream func(n int, ops []Op)
 
 // Request returns the nth request: as many reads as room holds, or one write.
 func (s Stream) Request(n int, room []Op) []Op {
-	if s(n, room); room[0].Kind.Writes() {
+	s(n, room)
+	if room[0].Kind.Writes() {
 		return room[:1]
 	}
 	return room

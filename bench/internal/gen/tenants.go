@@ -12,7 +12,8 @@ const (
 func ReadsWithMisses(g *Graph, name string, every int) Stream {
 	cached := TAOReads(g, name)
 	return func(n int, ops []Op) {
-		if cached(n, ops); n%every == 0 {
+		cached(n, ops)
+		if n%every == 0 {
 			ops[0] = Op{Kind: Range, List: List{ID: firstUnread + int64(n)}, Limit: pageSize}
 		}
 	}

@@ -59,7 +59,8 @@ func (t *Taograph) LoadList(ctx context.Context, edges int) (*List, error) {
 	var page tao.Page
 	for step, next := edges/listCursors, 0; next+step < edges && err == nil; {
 		page, err = t.client.AssocRange(ctx, tao.AssocRange{From: l.id, Type: listType, Limit: step, Cursor: page.NextCursor})
-		if next += step; next >= edges/2 && next+listPage <= edges {
+		next += step
+		if next >= edges/2 && next+listPage <= edges {
 			l.deep = append(l.deep, cursor{page.NextCursor, next})
 		}
 	}

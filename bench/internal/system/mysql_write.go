@@ -202,7 +202,8 @@ func linkRows(halves []gen.Half) (args []any) {
 func countRows(halves []gen.Half, step int) (args []any) {
 	change := 0
 	for i, h := range halves {
-		if change += step; i+1 == len(halves) || halves[i+1].List != h.List {
+		change += step
+		if i+1 == len(halves) || halves[i+1].List != h.List {
 			args, change = append(args, linkType(h.List), h.ID, change), 0
 		}
 	}

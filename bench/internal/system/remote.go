@@ -54,7 +54,8 @@ func (r *Remote) create(ctx context.Context) error {
 	r.tenant = "bench-" + strings.ToLower(rand.Text()[:12])
 	r.log.Info("creating a tenant for the run", "tenant", r.tenant)
 	_, err := r.own.client.TenantCreate(ctx, tenant.Spec{Name: r.tenant})
-	if r.created = err == nil; errors.Is(err, tao.ErrForbidden) {
+	r.created = err == nil
+	if errors.Is(err, tao.ErrForbidden) {
 		return fmt.Errorf("%w (give an operator's key, or name an empty tenant with --tenant)", err)
 	}
 	return err

@@ -60,7 +60,8 @@ func Dial(addr, key string, encryption *tls.Config) (*Conn, error) {
 		transport = credentials.NewTLS(encryption)
 	}
 	options := append(wire.DialOptions(), grpc.WithTransportCredentials(transport), grpc.WithConnectParams(reconnect))
-	if key = strings.TrimSpace(key); strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' }) {
+	key = strings.TrimSpace(key)
+	if strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' }) {
 		return nil, fault.Invalid.Errorf("the key has a space or a character that no key has: copy it again")
 	} else if key != "" {
 		options = append(options, grpc.WithPerRPCCredentials(bearer{"authorization": "Bearer " + key}))

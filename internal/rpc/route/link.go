@@ -81,7 +81,8 @@ func (l *Link) ping(ctx context.Context, lease time.Duration) {
 			continue
 		}
 		// Only silence ends a session. A node that refuses the ping may be finishing its last calls.
-		if l.set(err); errors.Is(err, context.DeadlineExceeded) {
+		l.set(err)
+		if errors.Is(err, context.DeadlineExceeded) {
 			l.renew()
 		}
 		select {
@@ -95,7 +96,8 @@ func (l *Link) ping(ctx context.Context, lease time.Duration) {
 func (l *Link) set(failure error) {
 	l.router.mu.Lock()
 	defer l.router.mu.Unlock()
-	if l.failure = failure; l.up.Swap(failure == nil) != (failure == nil) {
+	l.failure = failure
+	if l.up.Swap(failure == nil) != (failure == nil) {
 		l.router.changed(l, failure)
 	}
 }

@@ -64,7 +64,8 @@ func newPool(links []*Link) *pool {
 	for i := range p.shards {
 		ranked := p.rank(mix(uint64(i) + 1))
 		s := &p.shards[i]
-		if s.leader, s.readers = leaderOf(ranked), followersOf(ranked, followers); len(s.readers) == 0 {
+		s.leader, s.readers = leaderOf(ranked), followersOf(ranked, followers)
+		if len(s.readers) == 0 {
 			s.readers = ranked[:1]
 		}
 	}
@@ -149,7 +150,8 @@ func newView(plan Plan, usable []*Link) *view {
 	}
 	first := ""
 	for name, links := range byCluster {
-		if v.pools[name] = newPool(links); first == "" || name < first {
+		v.pools[name] = newPool(links)
+		if first == "" || name < first {
 			first = name
 		}
 	}

@@ -111,7 +111,8 @@ func (r *Router) changed(l *Link, failure error) {
 	if r.links[l.member.ID] != l {
 		return
 	}
-	if r.rebuild(); failure == nil {
+	r.rebuild()
+	if failure == nil {
 		r.Log.Info("a node answers", "node", l.member.Addr)
 	} else if !slices.ContainsFunc(r.plan.Members, func(m Member) bool { return m.ID == l.member.ID && m.Draining }) {
 		r.Log.Warn("a node does not answer, and its shards go to others", "node", l.member.Addr, "error", failure)
@@ -209,7 +210,8 @@ func (r *Router) Places() map[string]Place {
 			place.Leads++
 			places[s.leader.member.ID] = place
 			for _, l := range s.readers {
-				if place := places[l.member.ID]; l != s.leader {
+				if l != s.leader {
+					place := places[l.member.ID]
 					place.Follows++
 					places[l.member.ID] = place
 				}

@@ -225,7 +225,8 @@ func (s *split) Finish(ctx context.Context, results []op.Result) error {
 	}
 	room := valid.MaxReply
 	for i := range results {
-		if room -= results[i].Size(); room < 0 {
+		room -= results[i].Size()
+		if room < 0 {
 			results[i] = op.Result{Err: valid.ErrReplyTooLarge}
 		}
 	}

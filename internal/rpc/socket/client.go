@@ -55,7 +55,8 @@ func Open(ctx context.Context, call grpc.ClientStream, transport credentials.Tra
 	go func() {
 		defer close(c.ended)
 		// After a call that ends well, the last replies may still be on their way.
-		if _, c.status = own.Recv(); !errors.Is(c.status, io.EOF) {
+		_, c.status = own.Recv()
+		if !errors.Is(c.status, io.EOF) {
 			_ = conn.Close()
 		}
 	}()
@@ -120,7 +121,8 @@ func (w *heartbeatReader) Read(b []byte) (int, error) {
 		if !errors.Is(err, os.ErrDeadlineExceeded) || w.silent == maxMissedHeartbeats {
 			return 0, err
 		}
-		w.timed, w.silent = false, w.silent+1
+		w.timed = false
+		w.silent++
 	}
 }
 

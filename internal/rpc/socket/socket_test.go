@@ -61,7 +61,8 @@ func (e *echo) Stream(call grpc.BidiStreamingServer[pb.Frame, pb.Frame]) error {
 			}
 		}
 	})
-	if e.ended <- err; errors.Is(err, io.EOF) {
+	e.ended <- err
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return wire.Status(err)

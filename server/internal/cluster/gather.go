@@ -36,7 +36,8 @@ func gather[T any](ctx context.Context, n *Node, kind peer.Kind, tenantName stri
 		asking.Go(func() {
 			a := &answers[i]
 			var reply []byte
-			switch a.from = l.Member(); {
+			a.from = l.Member()
+			switch {
 			case l.Local():
 				reply, a.err = n.service.Answer(ctx, kind, body)
 			case l.Up():
@@ -96,7 +97,8 @@ func (n *Node) CheckCaches(ctx context.Context, tenantName string) (all tao.Cach
 		if a.err != nil && !n.left(a.from.ID) {
 			return tao.CacheReport{}, fmt.Errorf("the cache of the node %s cannot be checked: %w", a.from.Addr, a.err)
 		}
-		all.Caches, all.Entries = all.Caches+a.value.Caches, all.Entries+a.value.Entries
+		all.Caches += a.value.Caches
+		all.Entries += a.value.Entries
 		for _, problem := range a.value.Problems {
 			all.Problems = append(all.Problems, a.from.Addr+": "+problem)
 		}

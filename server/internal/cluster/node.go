@@ -161,7 +161,8 @@ func (n *Node) beat(ctx context.Context) {
 		n.leases = leases
 	}
 	was := n.redisErr
-	n.redisErr, leases = err, n.leases
+	n.redisErr = err
+	leases = n.leases
 	n.mu.Unlock()
 	if err != nil && was == nil && ctx.Err() == nil {
 		n.Log.Warn("Redis does not answer, so the nodes stay as they last were", "error", err)
@@ -171,7 +172,8 @@ func (n *Node) beat(ctx context.Context) {
 
 	plan, caches := route.Plan{Routes: registry.Routes(), LeaseMillis: n.Lease.Milliseconds()}, 0
 	for _, l := range leases {
-		if plan.Members = append(plan.Members, l.Member); l.Cluster != "" && !l.Draining {
+		plan.Members = append(plan.Members, l.Member)
+		if l.Cluster != "" && !l.Draining {
 			caches++
 		}
 	}

@@ -85,7 +85,8 @@ func setRedisOption(o *redis.UniversalOptions, name string, values []string) err
 		if err != nil {
 			return err
 		}
-		if o.TLSConfig = (&tls.Config{RootCAs: x509.NewCertPool()}); !o.TLSConfig.RootCAs.AppendCertsFromPEM([]byte(pem)) {
+		o.TLSConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+		if !o.TLSConfig.RootCAs.AppendCertsFromPEM([]byte(pem)) {
 			return fault.Invalid.Errorf("the tls_ca of the Redis URL holds no certificate in PEM")
 		}
 	default:
@@ -101,8 +102,10 @@ func dialRedis(text string, timeout time.Duration) (redis.UniversalClient, error
 		return nil, err
 	}
 	silenceRedis.Do(func() { redis.SetLogger(quietRedis{}) })
-	o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.ContextTimeoutEnabled = timeout, timeout, timeout, true
-	o.MaxRetries, o.DialerRetries, o.PoolSize = -1, 1, 2
+	o.DialTimeout, o.ReadTimeout, o.WriteTimeout = timeout, timeout, timeout
+	o.ContextTimeoutEnabled = true
+	o.MaxRetries, o.DialerRetries = -1, 1
+	o.PoolSize = 2
 	o.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	return redis.NewUniversalClient(o), nil
 }

@@ -85,7 +85,8 @@ func (im *atlasImport) prepare(ctx context.Context) error {
 	}
 	for refs := range slices.Chunk(gone, batchItems) {
 		done, err := call(ctx, im.Target, im.Delete, catalog.Delete{Refs: refs})
-		if im.summary.add(done); err != nil {
+		im.summary.add(done)
+		if err != nil {
 			return err
 		}
 	}
@@ -225,7 +226,8 @@ func (im *atlasImport) follow(r record, refs catalog.Refs) catalog.Refs {
 
 func (im *atlasImport) findMissing(ctx context.Context) error {
 	err := im.headers(ctx, slices.Collect(maps.Keys(im.outside)), func(h catalog.Header) {
-		if name := qualifiedName(h.Attributes); h.Incomplete {
+		if h.Incomplete {
+			name := qualifiedName(h.Attributes)
 			place := cmp.Or(im.outside[catalog.Ref{GUID: h.GUID}], im.outside[catalog.Ref{TypeName: h.TypeName, QualifiedName: name}])
 			im.summary.Missing = append(im.summary.Missing, Missing{h.GUID, h.TypeName, name, place})
 		}

@@ -141,7 +141,8 @@ func (f *atlasFile) document() error {
 			return read()
 		}
 		value, err := f.value()
-		if rest[name], restBytes = value.Clone(), restBytes+len(name)+len(value); restBytes > maxValueBytes {
+		rest[name], restBytes = value.Clone(), restBytes+len(name)+len(value)
+		if restBytes > maxValueBytes {
 			return fmt.Errorf("line %d: %w", f.start, errTooLong)
 		}
 		return err

@@ -78,7 +78,8 @@ func (im *atlasImport) tag(ctx context.Context, add catalog.Upsert) (int, error)
 	for half := range slices.Chunk(add.Entities, (len(add.Entities)+1)/2) {
 		add.Entities = half
 		n, err := im.tag(ctx, add)
-		if tagged += n; err != nil {
+		tagged += n
+		if err != nil {
 			return tagged, err
 		}
 	}

@@ -118,7 +118,8 @@ func (im *dbtImport) resource(id string, stored storedColumns) []catalog.Entity 
 			Owner:       firstOf(person(c.documented.Meta.Owner), person(c.documented.Config.Meta.Owner)),
 		}
 		if i < len(built.Columns) {
-			if *a.Position = number(i); remembered {
+			*a.Position = number(i)
+			if remembered {
 				a.keep()
 			}
 		}

@@ -187,7 +187,8 @@ func (im *dbtImport) prune(ctx context.Context) error {
 	}
 	for refs := range slices.Chunk(gone, batchNodes) {
 		done, err := call(ctx, im.Target, im.Delete, catalog.Delete{Refs: refs})
-		if im.summary.add(done); err != nil {
+		im.summary.add(done)
+		if err != nil {
 			return err
 		}
 	}

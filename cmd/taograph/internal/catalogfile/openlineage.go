@@ -85,7 +85,8 @@ func (e *Events) take(ctx context.Context, f *EventFile) error {
 		e.refuse(place, "an event is a JSON object")
 		return nil
 	}
-	if event = event.Clone(); event.Compact(jsontext.AllowDuplicateNames(false)) != nil {
+	event = event.Clone()
+	if event.Compact(jsontext.AllowDuplicateNames(false)) != nil {
 		e.refuse(place, "an object has two members of the same name; remove one")
 		return nil
 	}
@@ -106,7 +107,8 @@ func (e *Events) refuse(place, reason string) {
 // Flush sends the events that are waiting.
 func (e *Events) Flush(ctx context.Context) error {
 	batch, places := e.batch, e.places
-	if e.batch, e.places, e.bytes = nil, nil, 0; len(batch) == 0 {
+	e.batch, e.places, e.bytes = nil, nil, 0
+	if len(batch) == 0 {
 		return nil
 	}
 	reply, err := call(ctx, e.Target, e.Target.Ingest, catalog.Ingest{Events: batch})

@@ -28,7 +28,8 @@ type sink struct {
 }
 
 func (k *sink) Ingest(_ context.Context, in catalog.Ingest) (catalog.Ingested, error) {
-	if k.failures--; k.failures >= 0 {
+	k.failures--
+	if k.failures >= 0 {
 		return catalog.Ingested{}, fault.Unavailable.New("the server is down")
 	}
 	k.batches = append(k.batches, in.Events)
@@ -135,7 +136,8 @@ func FuzzReaders(f *testing.F) {
 		var a Atlas
 		defer a.Close()
 		atlasErr := a.Read("f", strings.NewReader(text))
-		if a.index.mergeDuplicates(); atlasErr == nil {
+		a.index.mergeDuplicates()
+		if atlasErr == nil {
 			im := atlasImport{index: &a.index, outside: map[catalog.Ref]string{}, references: map[string]map[string]bool{"DataSet": {"columns": true}}}
 			require.NoError(t, a.spool.each(func(r record, _ int) error {
 				require.False(t, isPlaceholder(im.resolve(r).GUID))

@@ -165,7 +165,8 @@ func (s *source) resume() error {
 		if last == '\n' && s.again[0] == '{' {
 			break
 		}
-		if last, s.again = s.again[0], s.again[1:]; last == '\n' {
+		last, s.again = s.again[0], s.again[1:]
+		if last == '\n' {
 			s.lines++
 		}
 	}

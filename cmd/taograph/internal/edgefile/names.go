@@ -120,7 +120,8 @@ func pairStem(a, b string) []string {
 	}
 	for i := 1; i < len(wa); i++ {
 		if marks := wa[i] + " " + wb[i]; marks == "1 2" || marks == "0 1" || marks == "a b" {
-			if wa, wb = slices.Delete(wa, i, i+1), slices.Delete(wb, i, i+1); slices.Equal(wa, wb) {
+			wa, wb = slices.Delete(wa, i, i+1), slices.Delete(wb, i, i+1)
+			if slices.Equal(wa, wb) {
 				return wa
 			}
 			break

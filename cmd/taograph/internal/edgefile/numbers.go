@@ -73,7 +73,8 @@ func (t *tally) read(text, decimal string, line int) (_ string, ok bool) {
 	if s == asText && len(text) <= len("unknown") && missingValues[lower(text)] {
 		return text, true
 	}
-	if t.count[s]++; t.count[s] == 1 {
+	t.count[s]++
+	if t.count[s] == 1 {
 		t.first[s] = example{text, line}
 	}
 	t.endZero = t.endZero || s == asEither && strings.HasSuffix(text, "0")

@@ -70,7 +70,8 @@ func bareComment(line string) string {
 // checkLater refuses the preamble of another file that was joined on, if its edges are of another kind.
 func (p *preamble) checkLater(c row) error {
 	var later preamble
-	if later.read(c.Text); later.word == "" || (later.direction == Undirected) == (p.direction == Undirected) {
+	later.read(c.Text)
+	if later.word == "" || (later.direction == Undirected) == (p.direction == Undirected) {
 		return nil
 	}
 	return fmt.Errorf("line %d: %s gives the edges another direction than the top of the file does; "+
@@ -122,7 +123,8 @@ func (l *layout) followDeclarations() error {
 	}
 	// The header's word counts even where --columns renames or skips the column.
 	isType := func(name string) bool { return lower(name) == "type" }
-	if l.typeColumn = slices.IndexFunc(header, isType); l.typeColumn < 0 {
+	l.typeColumn = slices.IndexFunc(header, isType)
+	if l.typeColumn < 0 {
 		l.typeColumn = slices.IndexFunc(c.names, isType)
 	}
 	for _, names := range [][]string{header, c.given} {

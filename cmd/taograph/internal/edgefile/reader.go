@@ -157,7 +157,8 @@ func (r *Reader) checkEntries() error {
 func (r *Reader) checkLabel(in row) error {
 	c := &r.layout.columns
 	label := in.At(c.label)
-	if r.label = cmp.Or(r.label, label); label != "" && label != r.label {
+	r.label = cmp.Or(r.label, label)
+	if label != "" && label != r.label {
 		return fmt.Errorf("the file has edges of the types %s and %s; use import graph to keep them apart, "+
 			"or give --columns %s to make them one",
 			textfile.Show(r.label), textfile.Show(label), c.suggest(c.label, skipped))
@@ -211,7 +212,8 @@ func (r *Reader) edge(in row) (e Edge, err error) {
 		return e, err
 	}
 	object := in.At(c.props)
-	if e.Key = in.At(c.key); guarded {
+	e.Key = in.At(c.key)
+	if guarded {
 		object, e.Key = strings.TrimPrefix(object, guard), strings.TrimPrefix(e.Key, guard)
 	}
 	if r.props, err = r.appendProps(r.props[:0], in, object); err != nil {

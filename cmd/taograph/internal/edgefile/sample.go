@@ -41,8 +41,10 @@ func readSample(s textfile.Splitter) sample {
 		case len(out.rows) == 0:
 			out.comments = append(out.comments, r)
 		}
-		if n := len(r.Cells); r.Filled() >= 2 {
-			if counts[n]++; counts[n] >= counts[out.width] {
+		if r.Filled() >= 2 {
+			n := len(r.Cells)
+			counts[n]++
+			if counts[n] >= counts[out.width] {
 				out.width = n
 			}
 		}

@@ -56,7 +56,8 @@ func (w *Writer) Write(e Edge) error {
 	if !when.IsZero() {
 		b = when.AppendFormat(b, time.RFC3339Nano)
 	}
-	if b = appendCell(append(b, ','), e.Props); w.keyed {
+	b = appendCell(append(b, ','), e.Props)
+	if w.keyed {
 		b = appendCell(append(b, ','), e.Key)
 	}
 	w.row = append(b, '\n')

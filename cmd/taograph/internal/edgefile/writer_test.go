@@ -35,7 +35,8 @@ func checkRoundTrip(t rapid.TB, edges []edgefile.Edge) {
 		t.Fatalf("read %d of %d edges from %q: %v", len(got), len(edges), file, err)
 	}
 	for i, want := range edges {
-		if want.Line = got[i].Line; got[i] != want {
+		want.Line = got[i].Line
+		if got[i] != want {
 			t.Fatalf("got %#v\nwant %#v", got[i], want)
 		}
 	}

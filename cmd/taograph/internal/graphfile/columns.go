@@ -152,7 +152,8 @@ func (d Dialect) column(name string) (Column, error) {
 	case d == Gremlin && strings.HasPrefix(name, "~"):
 		return c, errors.New("only ~id, ~label, ~from and ~to start with a tilde; rename it")
 	case d == Gremlin:
-		if m = gremlinProperty.FindStringSubmatch(name); m == nil {
+		m = gremlinProperty.FindStringSubmatch(name)
+		if m == nil {
 			return c,
 				errors.New(`write name, name:Type, name:Type[], name:Type(single) or name:Type(set), with \: for a colon in the name`)
 		}

@@ -83,7 +83,8 @@ func (c *bulkCSV) checkTitle(lines []string) error {
 			continue
 		}
 		e, err := c.element(row)
-		if c.props.take(); err == nil && e.check(func(string) bool { return true }) == nil {
+		c.props.take()
+		if err == nil && e.check(func(string) bool { return true }) == nil {
 			return fmt.Errorf("line %d: %s is above the header but would do as a row; move it below, or remove it", row.Line, textfile.Show(row.Text))
 		}
 	}

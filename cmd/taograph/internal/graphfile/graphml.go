@@ -79,7 +79,8 @@ func (g *graphML) next() (Element, error) {
 		case g.depth == inRoot && name == "graph":
 			direction := cmp.Or(attr(start, "edgedefault"), "directed")
 			g.defaulted = attr(start, "edgedefault") != ""
-			if g.undirected = direction == "undirected"; !g.undirected && direction != "directed" {
+			g.undirected = direction == "undirected"
+			if !g.undirected && direction != "directed" {
 				err = g.errorf("edgedefault is %s; write directed or undirected", textfile.Show(direction))
 			}
 		case name == "key":

@@ -85,7 +85,8 @@ func (g *graphML) readKey(start xml.StartElement) (err error) {
 func (g *graphML) declare(id, domain string, k key) error {
 	d := &g.keys
 	d.count++
-	if d.bytes += len(id) + len(k.name) + len(k.fallback); d.count > maxKeys || d.bytes > maxKeyBytes {
+	d.bytes += len(id) + len(k.name) + len(k.fallback)
+	if d.count > maxKeys || d.bytes > maxKeyBytes {
 		return g.errorf("the keys are over the limit of 100,000, or of 16 MiB together; declare fewer")
 	}
 	hasDefault := strings.TrimSpace(k.fallback) != ""

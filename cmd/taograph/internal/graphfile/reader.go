@@ -85,7 +85,8 @@ func (r *Reader) Read() (Element, error) {
 			err = e.fail(err)
 		}
 	}
-	if r.err = err; err != nil {
+	r.err = err
+	if err != nil {
 		return Element{}, err
 	}
 	e.Label = cmp.Or(e.Label, e.noun())

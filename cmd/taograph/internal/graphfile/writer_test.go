@@ -33,7 +33,8 @@ func export(firstPass, secondPass []Element) (string, error) {
 // requireHolds compares numbers by their digits, and ignores the order of properties.
 func requireHolds(t require.TestingT, file string, want []Element) {
 	normal := func(e Element) Element {
-		if e.Line = 0; e.Props != "" {
+		e.Line = 0
+		if e.Props != "" {
 			var object map[string]any
 			d := json.NewDecoder(strings.NewReader(e.Props))
 			d.UseNumber()

@@ -65,7 +65,8 @@ func (s *scanner) token() (xml.Token, error) {
 	}
 	switch token.(type) {
 	case xml.StartElement:
-		if s.depth++; s.depth > maxXMLDepth {
+		s.depth++
+		if s.depth > maxXMLDepth {
 			return nil, s.errorf("XML elements are nested deeper than the limit of %d; flatten them", maxXMLDepth)
 		}
 	case xml.EndElement:
@@ -91,7 +92,8 @@ func (s *scanner) explain(err error) error {
 // children calls f at each child of the element just opened, up to its end. f has to consume the child.
 func (s *scanner) children(f func(xml.StartElement) error) error {
 	text, err := s.content(f)
-	if text = strings.TrimSpace(text); err == nil && text != "" {
+	text = strings.TrimSpace(text)
+	if err == nil && text != "" {
 		return s.strayText(text)
 	}
 	return err

@@ -103,7 +103,8 @@ func (f *EdgeFile) start(r io.Reader, o edgefile.Options) (err error) {
 	if f.reader, err = edgefile.NewReader(r, o); err != nil {
 		return err
 	}
-	if f.next, f.err = f.reader.Read(); f.Empty() {
+	f.next, f.err = f.reader.Read()
+	if f.Empty() {
 		return nil
 	}
 	return f.err

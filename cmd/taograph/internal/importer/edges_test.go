@@ -159,7 +159,8 @@ func TestARefusedRowIsNamed(t *testing.T) {
 func TestRetriesKeepTheOrder(t *testing.T) {
 	g, attempt := newTarget(t), 0
 	g.batch = func(ctx context.Context, b tao.Batch) (tao.BatchResult, error) {
-		switch attempt++; attempt {
+		attempt++
+		switch attempt {
 		case 1:
 			return tao.BatchResult{}, fault.Unavailable.Errorf("down")
 		case 2: // only the first row is turned away

@@ -78,7 +78,8 @@ func (g *Graph) Close() {
 
 // Read adds a file, whose name is for messages. It calls progress now and then.
 func (g *Graph) Read(name string, r io.Reader, progress func()) error {
-	if g.files = append(g.files, name); g.vertexLabels == nil {
+	g.files = append(g.files, name)
+	if g.vertexLabels == nil {
 		g.vertexLabels, g.edgeLabels, g.spaces = map[string]bool{}, map[string]usage{}, map[string]bool{}
 	}
 	file, err := graphfile.NewReader(r)
@@ -98,7 +99,8 @@ func (g *Graph) Read(name string, r io.Reader, progress func()) error {
 		if len(g.vertexLabels)+len(g.edgeLabels) > maxLabels {
 			err = fmt.Errorf("line %d: there are over %d labels, and each would become a type: make them a property", e.Line, maxLabels)
 		}
-		if g.read++; g.read%chunkRows == 0 {
+		g.read++
+		if g.read%chunkRows == 0 {
 			progress()
 		}
 	}
@@ -184,7 +186,8 @@ func (g *Graph) Import(ctx context.Context, target Target, o GraphOptions) (Grap
 	if err == nil {
 		err = l.flush(ctx)
 	}
-	if l.Created = l.created; err != nil {
+	l.Created = l.created
+	if err != nil {
 		err = fmt.Errorf("%w (part of the graph may be stored; it is safe to run the import again)", err)
 	}
 	return l.GraphSummary, err

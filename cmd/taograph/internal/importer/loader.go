@@ -117,7 +117,8 @@ func (l *loader) overwrite(ctx context.Context) error {
 		return err
 	}
 	err := l.repeats.each(func(e edgefile.Edge) error {
-		if c.add(e); c.full() {
+		c.add(e)
+		if c.full() {
 			return flush()
 		}
 		return nil

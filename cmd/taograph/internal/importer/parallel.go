@@ -38,7 +38,8 @@ func (g *Graph) declare(ctx context.Context, target Target, o GraphOptions) (edg
 		case err != nil:
 			return nil, err
 		case !exists:
-			if t.Symmetric = symmetric; o.Multi || u.multi && !o.MergeParallel {
+			t.Symmetric = symmetric
+			if o.Multi || u.multi && !o.MergeParallel {
 				t.Multiplicity = multi
 			}
 			missing.Edges[label] = t
@@ -148,7 +149,8 @@ func (g *Graph) eachEdge(ctx context.Context, types edgeTypes, visit func(elemen
 		default:
 			return fmt.Errorf("%s: the edge %s has the same id and ends as that in %s, but other data: give each its own id", g.place(e), fault.Quote(e.ID), g.place(r.previous))
 		}
-		if r.edges++; r.edges == 1 || cmp.Or(e.Time.Compare(r.latest.Time), cmp.Compare(e.Serial, r.latest.Serial)) > 0 {
+		r.edges++
+		if r.edges == 1 || cmp.Or(e.Time.Compare(r.latest.Time), cmp.Compare(e.Serial, r.latest.Serial)) > 0 {
 			r.latest = e
 		}
 		err := visit(e, r)

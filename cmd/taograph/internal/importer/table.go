@@ -67,7 +67,8 @@ type Table struct {
 func NewTable(ctx context.Context, source *oldtable.Source, target TableTarget, o TableOptions) (*Table, error) {
 	t := &Table{sender: sender{target: target, RunOptions: o.RunOptions}, o: o, graph: target, source: source}
 	now, err := source.Now(ctx)
-	if t.skew = time.Until(now); err == nil && t.skew.Abs() > maxSkew {
+	t.skew = time.Until(now)
+	if err == nil && t.skew.Abs() > maxSkew {
 		t.Notify(fmt.Sprintf("the clock of %s differs from this one by %v: bring it and taograph's in step, or writes may be taken in the wrong order", source.Config.Addr, t.skew.Round(time.Second)))
 	}
 	return t, err

@@ -61,7 +61,8 @@ func (f *follower) cascade(ctx context.Context, b batch) error {
 			return f.rewrite(ctx, edges)
 		}
 		add := func(p oldtable.Pair) error {
-			if edges[f.edgeOf(p)] = b.cascaded; len(edges) < chunkRows {
+			edges[f.edgeOf(p)] = b.cascaded
+			if len(edges) < chunkRows {
 				return nil
 			}
 			return flush()
@@ -118,7 +119,8 @@ func (f *follower) sweep(ctx context.Context, committed time.Time) error {
 		return err
 	}
 	err = f.eachEdge(ctx, func(e tao.Assoc) error {
-		if edges[pairOf(e)] = &e; len(edges) < pace.limit {
+		edges[pairOf(e)] = &e
+		if len(edges) < pace.limit {
 			return nil
 		}
 		return flush()
@@ -181,7 +183,8 @@ func (f *follower) searchEdgesAt(ctx context.Context, parents map[bool][]string,
 		return nil
 	}
 	err := f.eachEdge(ctx, func(e tao.Assoc) error {
-		if some = append(some, pairOf(e)); len(some) < chunkRows {
+		some = append(some, pairOf(e))
+		if len(some) < chunkRows {
 			return nil
 		}
 		return flush()

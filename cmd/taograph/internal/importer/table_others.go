@@ -72,7 +72,8 @@ func (t *Table) openSibling(ctx context.Context, f flags) (s *oldtable.Source, _
 	if f.tables() != flagsOf(t.source).tables() {
 		return nil, nil
 	}
-	if s = t.opened[f]; s != nil && len(s.Tables) >= len(t.source.Tables) {
+	s = t.opened[f]
+	if s != nil && len(s.Tables) >= len(t.source.Tables) {
 		return s, nil
 	}
 	err := t.persist(ctx, func() (err error) {

@@ -45,10 +45,12 @@ func (t *Table) scan(
 				} else {
 					_ = read() // a snapshot is lost with its connection
 				}
-				if chunks <- c; c.err != nil {
+				chunks <- c
+				if c.err != nil {
 					return
 				}
-				if more = len(c.rows) == limit; more {
+				more = len(c.rows) == limit
+				if more {
 					key = c.rows[limit-1].Key()
 				}
 				pace.wait(ctx, c.rows)

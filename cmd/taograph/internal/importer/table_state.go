@@ -195,7 +195,8 @@ func (t *Table) loadState(ctx context.Context) error {
 		return err
 	}
 	f := flagsOf(t.source)
-	if t.state = all[t.name]; t.name == "" || t.o.Restart {
+	t.state = all[t.name]
+	if t.name == "" || t.o.Restart {
 		t.state = state{Format: stateFormat, Mapping: f.mapping(f.Zone), Server: t.source.Server, Named: t.state.Named}
 	}
 	t.state.Flags, t.state.Named = f, t.state.Named || t.o.Name != ""
@@ -261,7 +262,8 @@ func (t *Table) save(ctx context.Context, urgent bool) error {
 		changes[t.name] = nil
 	}
 	props, err := graph.MarshalProps(changes)
-	if t.saved = time.Now(); err == nil {
+	t.saved = time.Now()
+	if err == nil {
 		_, err = t.send(ctx, []tao.Call{tao.ObjectUpdate{ID: stateID(t.o.Type), Props: props}})
 	}
 	if err == nil {

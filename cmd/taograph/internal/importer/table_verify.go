@@ -181,7 +181,8 @@ func (v *verifier) checkEdges(ctx context.Context) error {
 		return v.confirm(ctx, suspectsTogether)
 	}
 	err := v.eachEdge(ctx, func(e tao.Assoc) error {
-		if some = append(some, pairOf(e)); len(some) < pace.limit {
+		some = append(some, pairOf(e))
+		if len(some) < pace.limit {
 			return nil
 		}
 		return flush()
@@ -211,11 +212,13 @@ func (v *verifier) confirm(ctx context.Context, least int) error {
 			if touched[p] || differences[p] != seen[p] {
 				quiet[p] = 0
 			}
-			if seen[p] = differences[p]; !touched[p] {
+			seen[p] = differences[p]
+			if !touched[p] {
 				quiet[p]++
 			}
 			if seen[p] != "" && quiet[p] == quietRechecks {
-				if confirmed[p] = true; len(v.Samples) < maxSamples {
+				confirmed[p] = true
+				if len(v.Samples) < maxSamples {
 					v.Samples = append(v.Samples, fmt.Sprintf("%q to %q %s", p.From, p.To, seen[p]))
 				}
 			}
@@ -227,7 +230,8 @@ func (v *verifier) confirm(ctx context.Context, least int) error {
 	v.InFlight += int64(len(v.suspects))
 	clear(v.suspects)
 	slices.Sort(v.Samples)
-	if v.Differences += int64(len(confirmed)); !v.repair || len(confirmed) == 0 {
+	v.Differences += int64(len(confirmed))
+	if !v.repair || len(confirmed) == 0 {
 		return nil
 	}
 	return v.repairPairs(ctx, confirmed)
@@ -240,7 +244,8 @@ func (v *verifier) recheck(ctx context.Context) (differences map[oldtable.Pair]s
 		return nil, nil, err
 	}
 	start, noLog := binlog.Current(ctx, v.source)
-	if sleep(ctx, inFlightTime); noLog == nil {
+	sleep(ctx, inFlightTime)
+	if noLog == nil {
 		if err := v.awaitFollower(ctx, start.End); err != nil {
 			return nil, nil, err
 		}

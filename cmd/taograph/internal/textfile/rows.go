@@ -81,7 +81,8 @@ func (s Splitter) Next(cells []Cell) (Row, error) {
 		}
 		line = strings.TrimPrefix(line, "\ufeff") // where files were joined
 		r := Row{Line: s.Lines.Number, Text: chomp(line)}
-		if r.Comment = s.Comments && isComment(line); r.Comment {
+		r.Comment = s.Comments && isComment(line)
+		if r.Comment {
 			return r, nil
 		}
 		if r.Cells, err = s.split(line, cells[:0]); err != nil || r.Width() > 0 {
@@ -95,7 +96,8 @@ func (s Splitter) split(rest string, cells []Cell) ([]Cell, error) {
 	for {
 		var c Cell
 		rest = s.Delimiter.skipPadding(rest)
-		if c.Quoted = strings.HasPrefix(rest, `"`); c.Quoted {
+		c.Quoted = strings.HasPrefix(rest, `"`)
+		if c.Quoted {
 			var err error
 			if c.Text, rest, err = s.unquote(rest[1:], first, &size); err != nil {
 				return nil, err

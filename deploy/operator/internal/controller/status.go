@@ -84,7 +84,8 @@ func describeSpread(t *v1.Taograph, r *health.Report) {
 		if m.Fault != "" {
 			continue
 		}
-		if zones[m.Zone] = true; m.Zone == "" {
+		zones[m.Zone] = true
+		if m.Zone == "" {
 			set(t, v1.Spread, metav1.ConditionFalse, "NoZone", m.Name+" knows of no zone: its host needs the label topology.kubernetes.io/zone")
 			return
 		}

@@ -62,7 +62,8 @@ func startKubelet(t *testing.T, namespace string) *kubelet {
 		syncing.Wait()
 		for _, c := range k.containers {
 			if c.process != nil {
-				if c.kill(); t.Failed() {
+				c.kill()
+				if t.Failed() {
 					t.Logf("the end of the log of %s:\n%s", c.pod.Name, c.tail())
 				}
 			}
@@ -94,7 +95,8 @@ func (k *kubelet) sync(ctx context.Context) error {
 			c = &container{ip: newIP(), dir: filepath.Join(k.dir, string(pod.UID)), proxy: k.dns.URL}
 			k.containers[pod.UID] = c
 		}
-		if c.pod = &pod; pod.DeletionTimestamp == nil {
+		c.pod = &pod
+		if pod.DeletionTimestamp == nil {
 			err = c.keepRunning(ctx, k.held[pod.Name])
 		} else {
 			if c.told.IsZero() {

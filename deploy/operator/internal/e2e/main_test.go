@@ -48,7 +48,8 @@ func TestMain(m *testing.M) {
 		code = m.Run()
 	}
 	for _, d := range shared.daemons {
-		if d.kill(); code != 0 {
+		d.kill()
+		if code != 0 {
 			fmt.Printf("--- the end of the log of %s\n%s\n", filepath.Base(d.cmd.Path), d.tail())
 		}
 	}

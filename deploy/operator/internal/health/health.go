@@ -113,7 +113,8 @@ func (m *Member) checkViews(addr string, views []*view) {
 			fault = "has not joined the cluster"
 			continue
 		}
-		if listed, m.Zone = true, v.Nodes[i].Zone; v.Nodes[i].State != "serving" {
+		listed, m.Zone = true, v.Nodes[i].Zone
+		if v.Nodes[i].State != "serving" {
 			fault = "is " + v.Nodes[i].State
 		}
 		leads := 0

@@ -70,7 +70,8 @@ func (b *Budget) divide(growing *share) {
 	shares := make([]*share, 0, len(b.shares))
 	for _, s := range b.shares {
 		held := s.cache.entries.bytes.Load()
-		if s.need = 2*held + 64<<10; s == growing {
+		s.need = 2*held + 64<<10
+		if s == growing {
 			s.need = math.MaxUint64
 		}
 		s.need = min(s.need, cmp.Or(s.quota, math.MaxUint64))
@@ -84,14 +85,16 @@ func (b *Budget) divide(growing *share) {
 		s.cache.setLimit(limit)
 		// Half of what is free allows for the table's doubling. A cache that has all it can get goes on
 		// fillQuery as it evicts, and need not ask each time.
-		if s.room = (limit - min(limit, s.cache.entries.bytes.Load())) / 2; limit < s.need || limit == s.quota {
+		s.room = (limit - min(limit, s.cache.entries.bytes.Load())) / 2
+		if limit < s.need || limit == s.quota {
 			s.room = max(s.room, limit/8)
 		}
 	}
 }
 
 func (c *Cache) setLimit(limit uint64) {
-	if c.entries.limit.Store(limit); c.entries.bytes.Load() > limit {
+	c.entries.limit.Store(limit)
+	if c.entries.bytes.Load() > limit {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.entries.fit()

@@ -130,8 +130,9 @@ func (c *Cache) answer(q *lookup.Query, entry string, p *probe, a *lookup.Answer
 }
 
 // edges returns the edges that a peer stands for, and whether they are known.
-func (c *Cache) edges(q *lookup.Query, prefix list.Prefix, peer string, p *probe) (edges list.Edges, known bool) {
-	if edges = q.FindIn(prefix, peer); prefix.Whole() || (edges != "" && !q.Parallel(peer)) {
+func (c *Cache) edges(q *lookup.Query, list lookup.Prefix, peer string, p *probe) (edges layout.Edges, known bool) {
+	edges = list.FindAll(q, peer)
+	if list.Whole() || (edges != "" && !q.Parallel(peer)) {
 		return edges, true
 	}
 	p.key = append(layout.AppendKey(p.key[:0], q.ID, q.List), peer...)
@@ -160,7 +161,8 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 		}
 		var held bool
 		p.keys = appendKey(p.keys[:0], q)
-		if entries[i], held = c.get(p.keys); !held {
+		entries[i], held = c.get(p.keys)
+		if !held {
 			missing = append(missing, want{string(p.keys), c.fillQuery(q), &entries[i]})
 		}
 		if held && c.answer(q, entries[i], p, &answers[i]) {

@@ -34,7 +34,8 @@ const (
 
 // appendKey appends the key of the entry that a query needs first.
 func appendKey(b []byte, q *lookup.Query) []byte {
-	switch b = layout.AppendKey(b, q.ID, q.List); {
+	b = layout.AppendKey(b, q.ID, q.List)
+	switch {
 	case q.Ordered() && q.Oldest:
 		return append(append(b, descendingMark...), q.Order.View()...)
 	case q.Ordered():

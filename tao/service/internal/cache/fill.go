@@ -46,7 +46,8 @@ func (c *Cache) fill(ctx context.Context, wants []want) error {
 	waits := make([]*fill, len(wants))
 	c.mu.Lock()
 	for i, w := range wants {
-		if waits[i] = c.fills[w.key]; waits[i] != nil {
+		waits[i] = c.fills[w.key]
+		if waits[i] != nil {
 			continue
 		}
 		// Another fill may have ended since the caller looked.

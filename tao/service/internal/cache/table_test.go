@@ -17,7 +17,8 @@ func TestTableAgreesWithAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		table, plain := newTable(), map[string]string{}
 		roomy := rapid.Bool().Draw(t, "roomy")
-		if table.limit.Store(2000); roomy {
+		table.limit.Store(2000)
+		if roomy {
 			table.limit.Store(1 << 20)
 		}
 		for _, n := range rapid.SliceOfN(rapid.IntRange(0, 1<<16), 200, 600).Draw(t, "steps") {

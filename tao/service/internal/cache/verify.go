@@ -87,7 +87,8 @@ func (c *Cache) queryOf(key string, ref Reference) (q lookup.Query, ok bool) {
 	id, rest, _ := strings.Cut(key, "\x00")
 	r := enc.NewReader(rest)
 	q = lookup.Query{Kind: lookup.Range, ID: id, List: layout.List(r.Uvarint())}
-	switch rest = r.Rest(); {
+	rest = r.Rest()
+	switch {
 	case q.List == layout.VertexRow:
 		q.Kind = lookup.Vertex
 	case rest == "":
