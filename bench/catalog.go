@@ -205,7 +205,8 @@ func (c catalogLab) measure(ctx context.Context, p probe, sites [2]site, r *rand
 		for _, i := range []int{n % 2, 1 - n%2} {
 			for touch := range names {
 				call := p.prepare(sites[i].Warehouse, tables[i][n], touch)
-				if err := c.time(ctx, &into[touch][i], func() error { return call(tenant.With(ctx, sites[i].tenant), c.server.API()) }); err != nil {
+				ask := func() error { return call(tenant.With(ctx, sites[i].tenant), c.server.API()) }
+				if err := c.time(ctx, &into[touch][i], ask); err != nil {
 					return nil, fmt.Errorf("%s: %w", sites[i].Ref(tables[i][n]).QualifiedName, err)
 				}
 			}
@@ -213,7 +214,8 @@ func (c catalogLab) measure(ctx context.Context, p probe, sites [2]site, r *rand
 	}
 	for touch, name := range names {
 		for i, s := range sites {
-			rows = append(rows, timed[touch][i].catalogRow(taograph, catalogCall{Call: name, Tables: s.Tables, RowsPerColumn: s.rowsPerColumn}))
+			rows = append(rows,
+				timed[touch][i].catalogRow(taograph, catalogCall{Call: name, Tables: s.Tables, RowsPerColumn: s.rowsPerColumn}))
 		}
 		small, large := rows[len(rows)-2], rows[len(rows)-1]
 		large.Catalog.VsSmall = large.P50 / small.P50

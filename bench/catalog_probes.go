@@ -68,7 +68,8 @@ const searchPage = 10
 func search(text string, types []string) catalogFunc {
 	return func(ctx context.Context, api catalog.API) error {
 		page, err := api.Search(ctx, catalog.Search{Text: text, Types: types, Limit: searchPage})
-		if err == nil && !slices.ContainsFunc(page.Entities, func(h catalog.Header) bool { return strings.Contains(string(h.Attributes), `:"`+text) }) {
+		if err == nil &&
+			!slices.ContainsFunc(page.Entities, func(h catalog.Header) bool { return strings.Contains(string(h.Attributes), `:"`+text) }) {
 			err = fmt.Errorf("none of the %d matches starts with %s", len(page.Entities), text)
 		}
 		return err

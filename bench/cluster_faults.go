@@ -96,7 +96,9 @@ func (c *clusterLab) request(ctx context.Context, s system.System, kind, caller 
 
 // underLoad causes a fault once so many callers of each kind have all been answered through the router.
 // It returns when each kind had service again.
-func (c *clusterLab) underLoad(ctx context.Context, callers [callerKinds]int, fault func() error) (back [callerKinds]time.Duration, err error) {
+func (c *clusterLab) underLoad(
+	ctx context.Context, callers [callerKinds]int, fault func() error,
+) (back [callerKinds]time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, c.loadAfterFault+2*requestTimeout)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
@@ -163,7 +165,8 @@ type failover struct {
 
 func (f failover) note() string {
 	span := func(ms []float64) string { return figure(slices.Min(ms)) + " to " + figure(slices.Max(ms)) + " ms" }
-	return fmt.Sprintf("%s of the log's leader, with writer_idle at %s, trials %d: cached reads were back after %s, strong reads after %s, and writes after %s (the target is 3 s).",
+	return fmt.Sprintf("%s of the log's leader, with writer_idle at %s, trials %d: "+
+		"cached reads were back after %s, strong reads after %s, and writes after %s (the target is 3 s).",
 		f.Signal, cmp.Or(f.WriterIdle, "its default"), len(f.Writes), span(f.CachedReads), span(f.StrongReads), span(f.Writes))
 }
 
@@ -220,7 +223,8 @@ type flushPeak struct {
 }
 
 func (f flushPeak) note() string {
-	return fmt.Sprintf("every cache node restarted at once under %d readers, trials %d, with a cap of %d queries: MySQL had at most %d connections from all nodes.",
+	return fmt.Sprintf("every cache node restarted at once under %d readers, trials %d, with a cap of %d queries: "+
+		"MySQL had at most %d connections from all nodes.",
 		f.Callers, len(f.Connections), f.Cap, slices.Max(f.Connections))
 }
 
@@ -235,7 +239,8 @@ func (c *clusterLab) flushPeaks(ctx context.Context) (rows []row, err error) {
 		}
 		for range trial.flushes {
 			peak, err := c.nodes.PeakConnections(ctx, func() error {
-				_, err := c.underLoad(ctx, [callerKinds]int{cachedReads: c.flushCallers, writes: 4}, func() error { return c.nodes.Restart(ctx, c.nodes.All()...) })
+				restartAll := func() error { return c.nodes.Restart(ctx, c.nodes.All()...) }
+				_, err := c.underLoad(ctx, [callerKinds]int{cachedReads: c.flushCallers, writes: 4}, restartAll)
 				return err
 			})
 			if err != nil {

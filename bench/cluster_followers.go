@@ -115,7 +115,8 @@ func (c *clusterLab) readCold(ctx context.Context, nodes []system.Pinned) error 
 		for caller := range coldCallers {
 			group.Go(func() (err error) {
 				for i := caller; i < c.coldLists && err == nil; i += coldCallers {
-					ops, answers := []gen.Op{{Kind: gen.Range, List: gen.List{ID: c.graph.Vertices[i].ID}, Limit: 20}}, make([]gen.Answer, 1)
+					ops := []gen.Op{{Kind: gen.Range, List: gen.List{ID: c.graph.Vertices[i].ID}, Limit: 20}}
+					answers := make([]gen.Answer, 1)
 					if err = node.Do(ctx, ops, answers); err == nil {
 						err = c.graph.Verify(ops, answers)
 					}

@@ -60,7 +60,8 @@ func (d deployment) check(o options) error {
 	case d.tenant == tenant.Default:
 		return errors.New("the harness keeps out of the default tenant: leave out --tenant, or name an empty one")
 	case o.settings != system.Settings{} || o.cpuProfile != "" || len(o.systems) > 0:
-		return errors.New("--pool, --cache, --cpuprofile and --system are for servers that the harness starts: leave them out with --server")
+		return errors.New("--pool, --cache, --cpuprofile and --system are for servers that the harness starts: " +
+			"leave them out with --server")
 	}
 	for _, w := range workloads {
 		if w.run != nil && slices.Contains(o.workloads, w.name) {

@@ -61,7 +61,8 @@ func (c floodCalls) note() string {
 		note += fmt.Sprintf(" After each phase's first second, p99 is %s µs.", figure(c.SteadyP99))
 	}
 	if c.TimesQuota > 0 {
-		note += fmt.Sprintf(" With a quota of %d a second the flooder offered %s and got %s. The neighbour's p99 is %s times that with it silent",
+		note += fmt.Sprintf(" With a quota of %d a second the flooder offered %s and got %s. "+
+			"The neighbour's p99 is %s times that with it silent",
 			c.Quota, figure(c.OfferedPerS), figure(c.ServedPerS), figure(c.VsSilent))
 		if c.VsAtQuota > 0 {
 			note += fmt.Sprintf(" (the target is at most 2), and %s times that with it at its quota", figure(c.VsAtQuota))

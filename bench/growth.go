@@ -21,7 +21,8 @@ func (s growthStep) note() string {
 	if s.VsSmall == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s at ten times the data takes %s times the CPU an operation, and runs at %s times the rate.", s.Of, figure(s.VsSmall.CPUPerOp), figure(s.VsSmall.OpsPerS))
+	return fmt.Sprintf("%s at ten times the data takes %s times the CPU an operation, and runs at %s times the rate.",
+		s.Of, figure(s.VsSmall.CPUPerOp), figure(s.VsSmall.OpsPerS))
 }
 
 // growth has two servers import and serve graphs of one shape, of which the second is ten times the first.

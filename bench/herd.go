@@ -29,7 +29,8 @@ type herdCount struct {
 }
 
 func (h herdCount) note() string {
-	return fmt.Sprintf("%d concurrent misses on one list; queries on its table, at most in %d rounds: %d (the target is 1).", h.Misses, len(h.Queries), slices.Max(h.Queries))
+	return fmt.Sprintf("%d concurrent misses on one list; queries on its table, at most in %d rounds: %d (the target is 1).",
+		h.Misses, len(h.Queries), slices.Max(h.Queries))
 }
 
 // herdLab is a tenant with a list for each round, and connections to it.

@@ -48,8 +48,9 @@ func describeRun(o options) runFacts {
 	}
 	return runFacts{
 		Command: strings.Join(words, " "),
-		Machine: fmt.Sprintf("%d cores of %s, %s, %s", runtime.NumCPU(), cmp.Or(proc.Processor(), runtime.GOARCH), runtime.GOOS, runtime.Version()),
-		Ended:   time.Now().UTC().Format("2 January 2006, 15:04 UTC"),
+		Machine: fmt.Sprintf("%d cores of %s, %s, %s",
+			runtime.NumCPU(), cmp.Or(proc.Processor(), runtime.GOARCH), runtime.GOOS, runtime.Version()),
+		Ended: time.Now().UTC().Format("2 January 2006, 15:04 UTC"),
 	}
 }
 

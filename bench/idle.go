@@ -32,8 +32,10 @@ type idleCost struct {
 }
 
 func (c idleCost) note() string {
-	return fmt.Sprintf("tenants %d, over %s s: MySQL connections %d (at most %d), statements a second %s, the server's CPU %s ms a second, RSS %s, goroutines %d.",
-		c.Tenants, figure(c.Seconds), c.Connections, c.PeakConnections, figure(c.SQLPerS), figure(c.CPUPerS), mebibytes(c.RSS), c.Goroutines)
+	return fmt.Sprintf("tenants %d, over %s s: MySQL connections %d (at most %d), statements a second %s, "+
+		"the server's CPU %s ms a second, RSS %s, goroutines %d.",
+		c.Tenants, figure(c.Seconds), c.Connections, c.PeakConnections,
+		figure(c.SQLPerS), figure(c.CPUPerS), mebibytes(c.RSS), c.Goroutines)
 }
 
 // idle watches a server of one tenant and a server of many, over the same time.

@@ -110,7 +110,9 @@ func (l *lab) startSystem(ctx context.Context, settings system.Settings, name st
 }
 
 // withArms runs a workload on new and empty systems of its own, with the lab's others suspended.
-func (l *lab) withArms(ctx context.Context, settings system.Settings, names []string, run func([]*arm) ([]row, error)) (rows []row, err error) {
+func (l *lab) withArms(
+	ctx context.Context, settings system.Settings, names []string, run func([]*arm) ([]row, error),
+) (rows []row, err error) {
 	if err := l.only(); err != nil {
 		return nil, err
 	}

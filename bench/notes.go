@@ -76,7 +76,8 @@ func (r row) ownNotes() []string {
 }
 
 func poolNote(system string, d system.Disk) string {
-	note := fmt.Sprintf("%s's tables take %s, which is %s times its buffer pool of %s.", system, mebibytes(d.Data), figure(float64(d.Data)/float64(d.Pool)), mebibytes(d.Pool))
+	note := fmt.Sprintf("%s's tables take %s, which is %s times its buffer pool of %s.",
+		system, mebibytes(d.Data), figure(float64(d.Data)/float64(d.Pool)), mebibytes(d.Pool))
 	if d.Log > 0 {
 		note += fmt.Sprintf(" Its log takes %s more.", mebibytes(d.Log))
 	}

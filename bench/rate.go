@@ -21,7 +21,8 @@ type fixedRate struct {
 
 func (f fixedRate) note(system string) string {
 	if f.KeptUp {
-		return fmt.Sprintf("%s kept up with %d requests a second. At p99 they were sent %s µs after they were due.", system, f.Offered, figure(f.SendP99))
+		return fmt.Sprintf("%s kept up with %d requests a second. At p99 they were sent %s µs after they were due.",
+			system, f.Offered, figure(f.SendP99))
 	}
 	return fmt.Sprintf("%s COULD NOT KEEP UP with %d requests a second: it answered %s, and %d were never sent."+
 		" Its latencies are those of a queue, and would grow with the round.", system, f.Offered, figure(f.Answered), f.Unsent)

@@ -44,12 +44,15 @@ func (r residentStats) String() string {
 }
 
 func (r residentStats) note() string {
-	note := fmt.Sprintf("about %d edges fill %s of a budget of %s, with a live heap of %s. The server's RSS peaked at %s, which is %s times the budget.",
-		r.Edges, mebibytes(r.Cache), mebibytes(r.Budget), mebibytes(r.Heap), mebibytes(r.PeakRSS), figure(float64(r.PeakRSS)/float64(r.Budget)))
+	note := fmt.Sprintf("about %d edges fill %s of a budget of %s, with a live heap of %s. "+
+		"The server's RSS peaked at %s, which is %s times the budget.",
+		r.Edges, mebibytes(r.Cache), mebibytes(r.Budget), mebibytes(r.Heap),
+		mebibytes(r.PeakRSS), figure(float64(r.PeakRSS)/float64(r.Budget)))
 	if r.Collections == 0 {
 		return note + " No collection ended in the rounds: raise --duration."
 	}
-	return note + fmt.Sprintf(" %d collections took %s of its CPU, or %s without their work on idle cores.", r.Collections, percent(&r.Collecting), percent(&r.CollectingBusy))
+	return note + fmt.Sprintf(" %d collections took %s of its CPU, or %s without their work on idle cores.",
+		r.Collections, percent(&r.Collecting), percent(&r.CollectingBusy))
 }
 
 // resident reads from a server whose cache is full of many edges: first those alone, and then more than it holds.
@@ -93,7 +96,9 @@ func (l *lab) resident(ctx context.Context, w workload) (rows []row, err error) 
 }
 
 // readSynthetic reads each of the first so many lists, and then times reads by their popularity.
-func (l *lab) readSynthetic(ctx context.Context, w workload, server system.SyntheticStore, lists gen.Synthetic, r residentStats, perList float64) (_ row, err error) {
+func (l *lab) readSynthetic(
+	ctx context.Context, w workload, server system.SyntheticStore, lists gen.Synthetic, r residentStats, perList float64,
+) (_ row, err error) {
 	var seen []system.Metrics
 	var rows []row
 	w.stream, w.round = lists.Reads, l.residentFor/time.Duration(w.rounds)
@@ -113,7 +118,10 @@ func (l *lab) readSynthetic(ctx context.Context, w workload, server system.Synth
 		return row{}, err
 	}
 	first, last := seen[0], seen[len(seen)-1]
-	r.Edges, r.Cache, r.Heap, r.Collections = int64(float64(last.Cache)/perList)*gen.SyntheticEdges, last.Cache, last.Heap, last.Collections-first.Collections
+	r.Edges = int64(float64(last.Cache)/perList) * gen.SyntheticEdges
+	r.Cache = last.Cache
+	r.Heap = last.Heap
+	r.Collections = last.Collections - first.Collections
 	collecting, idle, cpu := last.Collecting-first.Collecting, last.CollectingIdle-first.CollectingIdle, last.CPU-first.CPU
 	r.Collecting, r.CollectingBusy = float64(collecting)/float64(cpu), float64(collecting-idle)/float64(cpu)
 	rows[0].Resident = &r

@@ -34,7 +34,8 @@ func (s size) note(system string) string {
 	case redis:
 		return fmt.Sprintf("redis takes %s bytes of memory for an edge in one list, in sorted sets alone.", figure(s.Memory))
 	case mysqlBatched:
-		return fmt.Sprintf("mysql takes %s bytes of disk for an edge with its inverse, in links and counts with their indexes.", figure(s.Disk))
+		return fmt.Sprintf("mysql takes %s bytes of disk for an edge with its inverse, in links and counts with their indexes.",
+			figure(s.Disk))
 	}
 	return fmt.Sprintf("taograph takes %s bytes of disk for an edge with its inverse%s, and %s more in its log until that is trimmed."+
 		" Its cache counts %s bytes for an edge in one list%s, and its live heap grew by %s.",

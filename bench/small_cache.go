@@ -19,7 +19,8 @@ type memory struct {
 }
 
 func (m memory) note() string {
-	return fmt.Sprintf("a cache of %s for %s of data held %s, and the server's RSS was %s.", mebibytes(m.Budget), mebibytes(m.Data), mebibytes(m.Cache), mebibytes(m.RSS))
+	return fmt.Sprintf("a cache of %s for %s of data held %s, and the server's RSS was %s.",
+		mebibytes(m.Budget), mebibytes(m.Data), mebibytes(m.Cache), mebibytes(m.RSS))
 }
 
 // cold compares with taograph's cache off.

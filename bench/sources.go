@@ -22,7 +22,8 @@ type importRun struct {
 }
 
 func (r importRun) note() string {
-	return fmt.Sprintf("%d edges from a %s: %s a second, and the command's RSS peaked at %s.", r.Edges, r.From, figure(r.EdgesPerS), mebibytes(r.PeakRSS))
+	return fmt.Sprintf("%d edges from a %s: %s a second, and the command's RSS peaked at %s.",
+		r.Edges, r.From, figure(r.EdgesPerS), mebibytes(r.PeakRSS))
 }
 
 // sources has each source go first once, and ends with a quarter of the table to show how memory grows.
@@ -48,7 +49,9 @@ func (l *lab) sources(ctx context.Context, w workload) (rows []row, err error) {
 	if err = errors.Join(err, os.WriteFile(file, []byte("from,to,time\n"+strings.Join(lines, "\n")), 0o600)); err != nil {
 		return nil, err
 	}
-	for _, r := range []importRun{{From: "file"}, {From: "table"}, {From: "table"}, {From: "file"}, {From: "table", Edges: len(lines) / 4}} {
+	for _, r := range []importRun{
+		{From: "file"}, {From: "table"}, {From: "table"}, {From: "file"}, {From: "table", Edges: len(lines) / 4},
+	} {
 		args := []string{"edges", file}
 		r.Edges = cmp.Or(r.Edges, len(lines))
 		if r.From == "table" {

@@ -42,7 +42,9 @@ func (l *lab) supernode(ctx context.Context, w workload) (rows []row, err error)
 	}
 	w.checked /= 100 // there is no cache to warm, and the rounds check every answer
 	for _, q := range system.ListQueries {
-		pair, err := l.measure(ctx, w, []*arm{{System: lists[0].Asking(q), name: server.name}, {System: lists[1].Asking(q), name: server.name}})
+		pair, err := l.measure(ctx, w, []*arm{
+			{System: lists[0].Asking(q), name: server.name}, {System: lists[1].Asking(q), name: server.name},
+		})
 		if err != nil {
 			return nil, err
 		}

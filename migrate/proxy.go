@@ -110,7 +110,8 @@ func (p *Proxy) tableOf(from string) (*oldtable.Table, error) {
 	if t := p.source.Table(schema, table); t != nil {
 		return t, nil
 	}
-	return nil, fault.Invalid.Errorf("the table %s, of the id %s, is not of the family %s", fault.Quote(name), fault.Quote(from), p.source.Name)
+	return nil, fault.Invalid.Errorf("the table %s, of the id %s, is not of the family %s",
+		fault.Quote(name), fault.Quote(from), p.source.Name)
 }
 
 func (p *Proxy) checkType(edgeType string) error {

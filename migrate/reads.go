@@ -52,7 +52,9 @@ func showAssocs(assocs []tao.Assoc) string {
 
 func showPage(p tao.Page) string { return showAssocs(p.Assocs) + p.NextCursor }
 
-func read[C, R any](ctx context.Context, p *Proxy, edgeType string, call C, ask func(Assocs, context.Context, C) (R, error), show func(R) string) (answer R, err error) {
+func read[C, R any](
+	ctx context.Context, p *Proxy, edgeType string, call C, ask func(Assocs, context.Context, C) (R, error), show func(R) string,
+) (answer R, err error) {
 	phase := p.phaseOf(ctx)
 	if phase == GraphOnly {
 		return ask(p.graph, ctx, call)

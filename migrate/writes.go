@@ -18,7 +18,8 @@ func (p *Proxy) AssocAdd(ctx context.Context, c tao.AssocAdd) (tao.Written, erro
 	if phase == GraphOnly {
 		return afterCutOver(ctx, p, c, p.addToGraph)
 	}
-	return p.write(ctx, phase, edge{c.From, c.Type, c.To, c.Key, c.Time, c.AsOf, c.IfNewer}, func(old *oldtable.Row) (*oldtable.Row, error) {
+	e := edge{c.From, c.Type, c.To, c.Key, c.Time, c.AsOf, c.IfNewer}
+	return p.write(ctx, phase, e, func(old *oldtable.Row) (*oldtable.Row, error) {
 		if old == nil {
 			return &oldtable.Row{Time: cmp.Or(c.Time, time.Now()), Props: c.Props}, nil
 		} else if c.IfAbsent || c.IfNewer && cmp.Or(c.Time.Compare(old.Time), cmp.Compare(c.Props, old.Props)) < 0 {
@@ -50,7 +51,8 @@ func (p *Proxy) AssocUpdate(ctx context.Context, c tao.AssocUpdate) (tao.Written
 	if err != nil {
 		return tao.Written{}, err
 	}
-	return p.write(ctx, phase, edge{from: c.From, edgeType: c.Type, to: c.To, key: c.Key, time: c.Time}, func(old *oldtable.Row) (*oldtable.Row, error) {
+	e := edge{from: c.From, edgeType: c.Type, to: c.To, key: c.Key, time: c.Time}
+	return p.write(ctx, phase, e, func(old *oldtable.Row) (*oldtable.Row, error) {
 		if old == nil {
 			return nil, fault.NotFound.Errorf("there is no %s edge from %s to %s", c.Type, fault.Quote(c.From), fault.Quote(c.To))
 		}
@@ -64,7 +66,8 @@ func (p *Proxy) AssocDelete(ctx context.Context, c tao.AssocDelete) (tao.Written
 	if phase == GraphOnly {
 		return afterCutOver(ctx, p, c, p.graph.AssocDelete)
 	}
-	return p.write(ctx, phase, edge{c.From, c.Type, c.To, c.Key, c.Time, c.AsOf, c.IfNewer}, func(old *oldtable.Row) (*oldtable.Row, error) {
+	e := edge{c.From, c.Type, c.To, c.Key, c.Time, c.AsOf, c.IfNewer}
+	return p.write(ctx, phase, e, func(old *oldtable.Row) (*oldtable.Row, error) {
 		if old != nil && c.IfNewer && old.Time.After(c.Time) {
 			return old, nil
 		}
@@ -109,11 +112,15 @@ func (p *Proxy) write(ctx context.Context, phase Phase, e edge, decide oldtable.
 	if c.After == nil {
 		second, err = p.graph.AssocDelete(ctx, tao.AssocDelete{From: pair.From, Type: p.o.Type, To: pair.To, AsOf: c.AsOf})
 	} else {
-		second, err = p.graph.AssocAdd(ctx, tao.AssocAdd{From: pair.From, Type: p.o.Type, To: pair.To, Time: c.After.Time, Props: c.After.Props, AsOf: c.AsOf})
+		second, err = p.graph.AssocAdd(ctx, tao.AssocAdd{
+			From: pair.From, Type: p.o.Type, To: pair.To, Time: c.After.Time, Props: c.After.Props, AsOf: c.AsOf,
+		})
 	}
 	w.Token = second.Token
 	if err != nil {
-		p.note(&p.stats.FailedWrites, Sample{Kind: "write", Call: fault.Quote(pair.From) + " to " + fault.Quote(pair.To), Graph: err.Error()})
+		p.note(&p.stats.FailedWrites, Sample{
+			Kind: "write", Call: fault.Quote(pair.From) + " to " + fault.Quote(pair.To), Graph: err.Error(),
+		})
 	}
 	return w, nil
 }

@@ -131,7 +131,9 @@ type assocGetCmd struct {
 }
 
 func (c *assocGetCmd) Run(ctx context.Context, a *app) error {
-	call := tao.AssocGet{From: c.From, Type: c.Type, To: c.To, Key: c.EdgeKey, High: c.High, Low: c.Low, Consistency: tao.Consistency(c.readFlags)}
+	call := tao.AssocGet{
+		From: c.From, Type: c.Type, To: c.To, Key: c.EdgeKey, High: c.High, Low: c.Low, Consistency: tao.Consistency(c.readFlags),
+	}
 	return a.do(ctx, call, a.printAssocs)
 }
 

@@ -36,7 +36,8 @@ func (e entityArgs) withEntity(ctx context.Context, a *app, fn func(catalog.API,
 		case err != nil:
 			return err
 		case len(found) == 0:
-			return fmt.Errorf("no %s has the guid, qualified name or name %q: look for it with taograph catalog search", cmp.Or(e.Type, "entity"), e.Entity)
+			return fmt.Errorf("no %s has the guid, qualified name or name %q: look for it with taograph catalog search",
+				cmp.Or(e.Type, "entity"), e.Entity)
 		case len(found) == 1:
 			return fn(s.Catalog(), found[0])
 		}

@@ -47,7 +47,8 @@ func (c *catalogLineageCmd) Run(ctx context.Context, a *app) error {
 	return c.withEntity(ctx, a, func(api catalog.API, h catalog.Header) error {
 		for _, w := range ways {
 			g, err := api.Lineage(ctx, catalog.Lineage{
-				Ref: catalog.Ref{GUID: h.GUID}, Direction: w.direction, Depth: c.Depth, DirectOnly: c.Direct, Budget: c.Budget, Cursor: c.Cursor,
+				Ref: catalog.Ref{GUID: h.GUID}, Direction: w.direction, Depth: c.Depth,
+				DirectOnly: c.Direct, Budget: c.Budget, Cursor: c.Cursor,
 			})
 			if err == nil {
 				err = a.print(g, func() { w.print(a, h, g) })

@@ -60,7 +60,8 @@ var (
 func parseWhere(test string) (catalog.Filter, error) {
 	m := whereTest.FindStringSubmatch(test)
 	if m == nil {
-		return catalog.Filter{}, fmt.Errorf("--where %q is not a test: write one such as owner=ada or 'position>=3', in quotes if it has < or >", test)
+		return catalog.Filter{}, fmt.Errorf("--where %q is not a test: "+
+			"write one such as owner=ada or 'position>=3', in quotes if it has < or >", test)
 	}
 	filter := catalog.Filter{Attribute: m[1], Operator: operators[m[2]], Value: m[3]}
 	switch m[2] + m[3] {

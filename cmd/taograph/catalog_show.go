@@ -228,7 +228,8 @@ func (s *entitySheet) columnRows(list string) [][]string {
 			v := attributesOf(e.Attributes)
 			position, _ := strconv.Atoi(v.text("position")) // without one, they stay in the list's order
 			columns = append(columns, column{position, []string{
-				v.text("name"), cmp.Or(v.text("type"), v.text("data_type")), s.tags(e), termsOf(e), cmp.Or(v.text("description"), v.text("comment")),
+				v.text("name"), cmp.Or(v.text("type"), v.text("data_type")), s.tags(e),
+				termsOf(e), cmp.Or(v.text("description"), v.text("comment")),
 			}})
 		}
 	}

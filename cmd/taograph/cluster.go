@@ -41,12 +41,14 @@ func (f nodeFlags) cluster(store string, encryption *tls.Config) (*server.Cluste
 	case f.Redis == "":
 		return nil, nil
 	case isFolder(store):
-		return nil, errors.New("the nodes of a cluster share a MySQL database, and a folder is for one process: give --store mysql://..., or try taograph demo --nodes 3")
+		return nil, errors.New("the nodes of a cluster share a MySQL database, and a folder is for one process: " +
+			"give --store mysql://..., or try taograph demo --nodes 3")
 	case f.Followers < 0:
 		return nil, errors.New("--followers must be 0 or more")
 	}
 	return &server.Cluster{
-		Redis: f.Redis, Router: f.Role == "router", Name: f.Cluster, Followers: cmp.Or(f.Followers, -1), Advertise: f.Advertise, Lease: f.Lease, TLS: encryption,
+		Redis: f.Redis, Router: f.Role == "router", Name: f.Cluster,
+		Followers: cmp.Or(f.Followers, -1), Advertise: f.Advertise, Lease: f.Lease, TLS: encryption,
 		Zone: f.Zone, ZoneFile: f.ZoneFile,
 	}, nil
 }
@@ -84,8 +86,10 @@ func (a *app) printCluster(s tao.ClusterStatus) {
 			cells = append(cells, "zone="+n.Zone)
 		}
 		if n.Role == "cache" {
-			cells = append(cells, "cluster="+n.Cluster, "leads="+strconv.Itoa(n.Leads), "follows="+strconv.Itoa(n.Follows), "cache="+showSize(n.CacheBytes),
-				"reads="+showCount(n.Reads), "writes="+showCount(n.Writes), "lag="+time.Duration(n.LogLagSeconds*float64(time.Second)).Round(time.Millisecond).String())
+			cells = append(cells, "cluster="+n.Cluster, "leads="+strconv.Itoa(n.Leads),
+				"follows="+strconv.Itoa(n.Follows), "cache="+showSize(n.CacheBytes),
+				"reads="+showCount(n.Reads), "writes="+showCount(n.Writes),
+				"lag="+time.Duration(n.LogLagSeconds*float64(time.Second)).Round(time.Millisecond).String())
 		}
 		a.row(cells...)
 	}

@@ -67,7 +67,8 @@ func (a *app) do(ctx context.Context, call tao.Call, text func(tao.Result)) erro
 func (a *app) connect(ctx context.Context) (store, error) {
 	switch {
 	case a.Store != "" && a.Server != "":
-		return nil, errors.New("both a server and a store are named: give only one of --server and --store, which then overrides TAOGRAPH_SERVER and TAOGRAPH_STORE")
+		return nil, errors.New("both a server and a store are named: " +
+			"give only one of --server and --store, which then overrides TAOGRAPH_SERVER and TAOGRAPH_STORE")
 	case a.Store != "":
 		// One command has no use for a cache, and leaves the log to the servers.
 		return taograph.Open(ctx, a.Store, taograph.Options{CacheBytes: tao.NoCache, LogRetention: tao.NoTrim, Logger: a.log})

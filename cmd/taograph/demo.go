@@ -54,7 +54,8 @@ func (c *demoCmd) show(ctx context.Context, a *app, backend kcv.Backend, db *tao
 	}
 	var o server.Options
 	if c.Nodes > 0 {
-		nodes, err := startDemoCluster(ctx, backend, c.Nodes, slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelError})))
+		nodes, err := startDemoCluster(ctx, backend, c.Nodes,
+			slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelError})))
 		if err != nil {
 			return err
 		}
@@ -65,7 +66,9 @@ func (c *demoCmd) show(ctx context.Context, a *app, backend kcv.Backend, db *tao
 		command := program() + a.flagsToReach(s.GRPCAddr())
 		fmt.Fprint(a.stdout, demo.Guide(command, s.HTTPAddr()))
 		if c.Nodes > 0 {
-			fmt.Fprintf(a.stdout, "\nThis is a router in front of %s. Look at them, and at what they hold:\n\n  %s cluster status\n  %[2]s check --caches\n", count(int64(c.Nodes), "cache node"), command)
+			fmt.Fprintf(a.stdout, "\nThis is a router in front of %s. "+
+				"Look at them, and at what they hold:\n\n  %s cluster status\n  %[2]s check --caches\n",
+				count(int64(c.Nodes), "cache node"), command)
 		}
 		fmt.Fprintln(a.stdout, "\nCtrl-C stops the demo and deletes its data.")
 		_ = a.stdout.Flush() // the demo goes on without its guide

@@ -38,7 +38,9 @@ func (f typeFlags) Validate() error {
 }
 
 func (f typeFlags) options(m importer.RunOptions) importer.Options {
-	return importer.Options{Type: f.Type, Declaration: importer.Declaration{Inverse: f.Inverse, Symmetric: f.Symmetric, OneWay: f.OneWay}, RunOptions: m}
+	return importer.Options{
+		Type: f.Type, Declaration: importer.Declaration{Inverse: f.Inverse, Symmetric: f.Symmetric, OneWay: f.OneWay}, RunOptions: m,
+	}
 }
 
 type importEdgesCmd struct {
@@ -125,7 +127,8 @@ func (a *app) printImport(s importer.Summary, took time.Duration) error {
 		reply.Rate = math.Round(float64(s.Rows) / took.Seconds())
 	}
 	return a.print(reply, func() {
-		fmt.Fprintf(a.stdout, "read %s and created %s in %.1f s (%.0f rows/s)\n", count(s.Rows, "row"), count(s.Created, "edge"), reply.Seconds, reply.Rate)
+		fmt.Fprintf(a.stdout, "read %s and created %s in %.1f s (%.0f rows/s)\n",
+			count(s.Rows, "row"), count(s.Created, "edge"), reply.Seconds, reply.Rate)
 	})
 }
 

@@ -129,7 +129,8 @@ func (c *importOpenLineageCmd) Run(ctx context.Context, a *app) error {
 	if err := printTimed(a, sum, start, "stored "+count(sum.Accepted, "event")); err != nil || sum.Refused == 0 {
 		return err
 	}
-	return cmp.Or(a.stdout.Flush(), fmt.Errorf("refused %s, as listed above; the import is safe to run again once that is mended", count(sum.Refused, "event")))
+	return cmp.Or(a.stdout.Flush(),
+		fmt.Errorf("refused %s, as listed above; the import is safe to run again once that is mended", count(sum.Refused, "event")))
 }
 
 type importAtlasCmd struct{ catalogFiles }
@@ -164,7 +165,8 @@ func countAs(n int64, one, many string) string {
 func (a *app) noteMissing(missing []catalogfile.Missing) {
 	const most = 20
 	for _, m := range missing[:min(len(missing), most)] {
-		a.note(fmt.Sprintf("%s: refers to the %s %s, which is in none of the files", m.Place, m.TypeName, showID(cmp.Or(m.QualifiedName, m.GUID))))
+		a.note(fmt.Sprintf("%s: refers to the %s %s, which is in none of the files",
+			m.Place, m.TypeName, showID(cmp.Or(m.QualifiedName, m.GUID))))
 	}
 	if len(missing) > 0 {
 		a.note(countAs(int64(len(missing)), "entity stays", "entities stay") + " incomplete until imported; --json lists all")

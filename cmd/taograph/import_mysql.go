@@ -123,7 +123,8 @@ func (a *app) printVerdict(v importer.Verdict, repairing bool) error {
 		for _, sample := range v.Samples {
 			a.row(sample)
 		}
-		fmt.Fprintf(a.stdout, "%s in %s and %s", count(v.Differences+v.Repaired, "difference"), count(v.Rows, "row"), count(v.Edges, "edge"))
+		fmt.Fprintf(a.stdout, "%s in %s and %s",
+			count(v.Differences+v.Repaired, "difference"), count(v.Rows, "row"), count(v.Edges, "edge"))
 		if repairing {
 			fmt.Fprintf(a.stdout, ", %d repaired", v.Repaired)
 		}
@@ -140,7 +141,8 @@ func (a *app) printVerdict(v importer.Verdict, repairing bool) error {
 			"the application has been graph-only since %s, so the table is out of date",
 			count(v.Differences, "difference"), v.CutOver.Format(time.RFC3339))
 	case repairing:
-		return fmt.Errorf("%s could not be repaired: run it again, and check that the clocks of MySQL and taograph agree", count(v.Differences, "difference"))
+		return fmt.Errorf("%s could not be repaired: run it again, and check that the clocks of MySQL and taograph agree",
+			count(v.Differences, "difference"))
 	}
 	return fmt.Errorf("the table and taograph have %s: mend them with --repair", count(v.Differences, "difference"))
 }

@@ -53,7 +53,8 @@ func (c checkCmd) Run(ctx context.Context, a *app) error {
 		}
 	})
 	if len(report.Problems) > 0 {
-		return errors.New("the stored graph disagrees with itself, as listed: restore the store from a backup, or import its data into a new one")
+		return errors.New("the stored graph disagrees with itself, as listed: " +
+			"restore the store from a backup, or import its data into a new one")
 	}
 	return err
 }
@@ -85,11 +86,13 @@ func checkCaches(ctx context.Context, a *app) error {
 			a.row(problem)
 		}
 		if len(report.Problems) == 0 {
-			a.row(fmt.Sprintf("ok: what %s held agrees with the database, in %s", count(report.Caches, "cache"), count(report.Entries, "row")))
+			a.row(fmt.Sprintf("ok: what %s held agrees with the database, in %s",
+				count(report.Caches, "cache"), count(report.Entries, "row")))
 		}
 	})
 	if len(report.Problems) > 0 {
-		return errors.New("the caches held what the database does not, as listed, and have dropped it: if nothing changed the tables from outside, this is a bug to report")
+		return errors.New("the caches held what the database does not, as listed, and have dropped it: " +
+			"if nothing changed the tables from outside, this is a bug to report")
 	}
 	return err
 }

@@ -26,7 +26,8 @@ type keyCreateCmd struct {
 func (c *keyCreateCmd) Run(ctx context.Context, a *app) error {
 	spec := tenant.KeySpec{Role: tenant.Role(c.Role), Tenant: a.namedTenant, Name: c.Name, Expires: c.Expires.at}
 	if spec.Role == tenant.Operator && spec.Tenant != "" {
-		return fmt.Errorf("an operator key is for every tenant: for %s alone give --role admin, or else leave out --tenant and TAOGRAPH_TENANT", spec.Tenant)
+		return fmt.Errorf("an operator key is for every tenant: "+
+			"for %s alone give --role admin, or else leave out --tenant and TAOGRAPH_TENANT", spec.Tenant)
 	}
 	return a.withCreated(ctx, func(s store) error {
 		// Afterwards, a caller without a key could not look.

@@ -22,7 +22,9 @@ type tenantMoveCmd struct {
 
 func (c *tenantMoveCmd) Run(ctx context.Context, a *app) error {
 	return a.with(ctx, func(s store) error {
-		info, err := s.TenantMove(ctx, tenant.Move{Name: c.Name, Number: c.Number, Database: c.Database, Shards: c.Shards, Repoint: c.Repoint, Cancel: c.Cancel})
+		info, err := s.TenantMove(ctx, tenant.Move{
+			Name: c.Name, Number: c.Number, Database: c.Database, Shards: c.Shards, Repoint: c.Repoint, Cancel: c.Cancel,
+		})
 		switch {
 		case err != nil:
 			return err
@@ -81,7 +83,9 @@ func (a *app) awaitMove(ctx context.Context, s store, info tenant.Info) (tenant.
 		if err != nil {
 			return info, err
 		}
-		i := slices.IndexFunc(tenants, func(t tenant.Info) bool { return t.Name == info.Name && t.State != tenant.Deleting && t.Move != nil })
+		i := slices.IndexFunc(tenants, func(t tenant.Info) bool {
+			return t.Name == info.Name && t.State != tenant.Deleting && t.Move != nil
+		})
 		if i < 0 {
 			return info, errDeletedInMove
 		}

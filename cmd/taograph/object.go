@@ -101,7 +101,8 @@ type objectFindCmd struct {
 
 func (c *objectFindCmd) Run(ctx context.Context, a *app) error {
 	return a.do(ctx, tao.ObjectFind{Find: graph.Find{
-		Type: c.Type, Where: tao.Props(c.Where), OrderBy: c.OrderBy, Descending: c.Descending, Scan: c.Scan, Limit: c.Limit, Cursor: c.Cursor,
+		Type: c.Type, Where: tao.Props(c.Where), OrderBy: c.OrderBy,
+		Descending: c.Descending, Scan: c.Scan, Limit: c.Limit, Cursor: c.Cursor,
 	}}, func(r tao.Result) {
 		for _, o := range r.Objects {
 			a.row(objectCells(o)...)

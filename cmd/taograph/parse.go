@@ -33,7 +33,10 @@ func parse(grammar *commands, args []string, help io.Writer) (*kong.Context, err
 		kong.Writers(help, help),
 		kong.Exit(func(int) { helped = true }),
 		kong.DefaultEnvars(envPrefix),
-		kong.Vars{"http": defaultHTTP, "grpc": defaultGRPC, "retry": "How long to retry a batch while the database or the server is out of reach."},
+		kong.Vars{
+			"http": defaultHTTP, "grpc": defaultGRPC,
+			"retry": "How long to retry a batch while the database or the server is out of reach.",
+		},
 		// kong's own mappers replace bytes that are not UTF-8, and read 010 as 8.
 		mapper(func(text string) (string, error) { return text, nil }),
 		mapper(parseInt), mapper(parseTime), mapper(parseDuration),

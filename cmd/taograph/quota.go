@@ -64,7 +64,8 @@ func (c *tenantSetCmd) Run(ctx context.Context, a *app) error {
 		Connections: c.Connections.value, CacheBytes: c.CacheBytes.value,
 	}
 	if change == (tenant.Change{Name: c.Name}) {
-		return errors.New("there is nothing to set: give --reads, --writes, --stored-bytes, --connections or --cache-bytes, with 0 to lift a quota")
+		return errors.New("there is nothing to set: " +
+			"give --reads, --writes, --stored-bytes, --connections or --cache-bytes, with 0 to lift a quota")
 	}
 	info, err := ask(ctx, a, func(s store, ctx context.Context) (tenant.Info, error) { return s.TenantSet(ctx, change) })
 	if err != nil {
@@ -106,8 +107,10 @@ func (c *tenantUsageCmd) Run(ctx context.Context, a *app) error {
 		perSecond := func(n int64) string { return showCount(n) + "/s" }
 		a.row("tenant", u.Tenant.Name, string(u.Tenant.State))
 		a.row("stored", showSize(u.StoredBytes), "quota="+showQuota(q.StoredBytes, showSize))
-		a.row("cache", showSize(u.CacheBytes), "quota="+showQuota(q.CacheBytes, showSize), "hits="+showCount(u.Hits), "misses="+showCount(u.Misses))
-		a.row("reads", showCount(u.Reads), "quota="+showQuota(q.ReadsPerSecond, perSecond), "connections="+showQuota(q.Connections, showCount))
+		a.row("cache", showSize(u.CacheBytes), "quota="+showQuota(q.CacheBytes, showSize),
+			"hits="+showCount(u.Hits), "misses="+showCount(u.Misses))
+		a.row("reads", showCount(u.Reads), "quota="+showQuota(q.ReadsPerSecond, perSecond),
+			"connections="+showQuota(q.Connections, showCount))
 		a.row("writes", showCount(u.Writes), "quota="+showQuota(q.WritesPerSecond, perSecond))
 		a.row("refused", showCount(u.Refused))
 	})
@@ -134,7 +137,8 @@ type limitsSetCmd struct {
 
 func (c *limitsSetCmd) Run(ctx context.Context, a *app) error {
 	change := tenant.LimitsChange{
-		Queries: c.Queries.value, Queue: c.Queue.value, WaitMillis: c.Wait.value, EdgeQueue: c.EdgeQueue.value, LogRetentionMillis: c.LogRetention.value,
+		Queries: c.Queries.value, Queue: c.Queue.value, WaitMillis: c.Wait.value,
+		EdgeQueue: c.EdgeQueue.value, LogRetentionMillis: c.LogRetention.value,
 	}
 	if change == (tenant.LimitsChange{}) {
 		return errors.New("there is nothing to set: give --queries, --queue, --wait, --edge-queue or --log-retention")

@@ -75,7 +75,8 @@ func (c *serveCmd) Run(ctx context.Context, a *app) error {
 	case c.LogRetention != nil && *c.LogRetention <= 0:
 		return errors.New("--log-retention must be more than zero, such as 24h")
 	case isFolder(a.Store) && (len(c.Replica) > 0 || c.PrimaryRegion != ""):
-		return errors.New("--replica and --primary-region need MySQL's replication, and the store is a folder: give --store mysql://user:password@host:port/database")
+		return errors.New("--replica and --primary-region need MySQL's replication, and the store is a folder: " +
+			"give --store mysql://user:password@host:port/database")
 	case c.PrimaryRegion != "" && c.BootstrapKeyFile != "":
 		return errors.New("keys are made in the primary region, and hold in every one: leave out --bootstrap-key-file here")
 	}
@@ -107,7 +108,9 @@ func (c *serveCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	if err = c.bootstrap(ctx, a, db); err == nil {
-		o := server.Options{Cluster: cluster, Region: region, Metrics: c.Metrics, TLS: encryption, Pprof: c.Pprof, SlowCall: cmp.Or(c.SlowCall, -1)}
+		o := server.Options{
+			Cluster: cluster, Region: region, Metrics: c.Metrics, TLS: encryption, Pprof: c.Pprof, SlowCall: cmp.Or(c.SlowCall, -1),
+		}
 		err = c.serve(ctx, a, db, o, func(*server.Server) {})
 	}
 	return cmp.Or(err, db.Close())

@@ -81,7 +81,9 @@ type tenantArg struct {
 	Name string `arg:"" help:"The tenant."`
 }
 
-func (t tenantArg) change(ctx context.Context, a *app, done string, method func(store, context.Context, string) (tenant.Info, error)) error {
+func (t tenantArg) change(
+	ctx context.Context, a *app, done string, method func(store, context.Context, string) (tenant.Info, error),
+) error {
 	info, err := ask(ctx, a, func(s store, ctx context.Context) (tenant.Info, error) { return method(s, ctx, t.Name) })
 	if err != nil {
 		return err

@@ -40,7 +40,8 @@ func main() {
 func run() error {
 	var pace controller.Pace
 	flag.DurationVar(&pace.MinReady, "settle", 30*time.Second, "how long a new pod must have been ready before the next is stopped")
-	flag.DurationVar(&pace.ProgressDeadline, "patience", 3*time.Minute, "how long a rollout waits for health before it is reported as halted")
+	flag.DurationVar(&pace.ProgressDeadline, "patience", 3*time.Minute,
+		"how long a rollout waits for health before it is reported as halted")
 	probes := flag.String("health", "127.0.0.1:8081", "where to serve /healthz")
 	leases := flag.String("lease-namespace", "", "where copies of the operator elect one; that of its pod unless given")
 	flag.Parse()
@@ -56,7 +57,8 @@ func run() error {
 		return fmt.Errorf("find the API server (outside a pod, give --kubeconfig): %w", err)
 	}
 	scheme := runtime.NewScheme()
-	if err := errors.Join(v1.AddToScheme(scheme), corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), policyv1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(v1.AddToScheme(scheme), corev1.AddToScheme(scheme),
+		appsv1.AddToScheme(scheme), policyv1.AddToScheme(scheme)); err != nil {
 		return err
 	}
 	own := cache.ByObject{Label: labels.SelectorFromSet(labels.Set{workload.ManagedBy: workload.Manager})}

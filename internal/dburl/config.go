@@ -32,7 +32,8 @@ type URL struct {
 func Parse(text string, other func(name, value string) error) (*URL, error) {
 	parsed, addrs, ok := split(text)
 	if !ok {
-		return nil, fault.Invalid.Errorf("the database URL is not of the form mysql://user:password@host:port/database (percent-encode any / ? # or %% in the password)")
+		return nil, fault.Invalid.Errorf("the database URL is not of the form mysql://user:password@host:port/database " +
+			"(percent-encode any / ? # or %% in the password)")
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(addrs)))) < len(addrs) {
 		return nil, fault.Invalid.Errorf("the database URL names a host twice: name each once")

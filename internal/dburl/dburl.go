@@ -18,7 +18,8 @@ func split(text string) (u *url.URL, addrs []string, ok bool) {
 		var err error
 		u, err = url.Parse(scheme + "://" + rest[:start] + host + rest[end:])
 		// An @ past the host means that a / ? or # in the password was taken as syntax.
-		if err != nil || u.Scheme != "mysql" || u.Hostname() == "" || u.Fragment != "" || strings.Contains(u.EscapedPath()+u.RawQuery, "@") {
+		if err != nil || u.Scheme != "mysql" || u.Hostname() == "" ||
+			u.Fragment != "" || strings.Contains(u.EscapedPath()+u.RawQuery, "@") {
 			return nil, nil, false
 		}
 		addrs = append(addrs, net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306")))

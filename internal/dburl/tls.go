@@ -24,7 +24,8 @@ func tlsMode(options url.Values, host string) (string, error) {
 	case hasCert != options.Has("tls_key"):
 		return "", fault.Invalid.Errorf("the database URL needs both tls_cert and tls_key, or neither")
 	case hasCA && !verifies, hasCert && mode == "false":
-		return "", fault.Invalid.Errorf("tls=%s in the database URL would ignore the certificate that it names: take out one or the other", mode)
+		return "", fault.Invalid.Errorf("tls=%s in the database URL would ignore the certificate that it names: take out one or the other",
+			mode)
 	case hasName && mode != "" && mode != "true":
 		return "", fault.Invalid.Errorf("tls=%s in the database URL would ignore tls_server_name: take out one or the other", mode)
 	case hasName && options.Get("tls_server_name") == "":

@@ -160,7 +160,7 @@ func (s side) count(ctx context.Context) (uint64, error) {
 func (s side) get(ctx context.Context, c *op.Call) (edges []list.Edge, _ error) {
 	pairs, found := make([]Pair, len(c.Peers)), Found{Rows: map[Pair][]Row{}}
 	for i, peer := range c.Peers {
-		pairs[i] = (Pair{c.ID, peer})
+		pairs[i] = Pair{c.ID, peer}
 		if s.inverse {
 			pairs[i] = Pair{peer, c.ID}
 		}
@@ -245,13 +245,15 @@ func (s side) firstRows(ctx context.Context, c *op.Call, n int) ([]Row, error) {
 		where += " AND " + s.compare(">=", c.Low.Micros)
 	}
 	if at := c.After; at.Peer != "" {
-		where += fmt.Sprintf(" AND (%s OR %s AND %s %s x'%x')", s.compare(timeGoes, at.Time), s.compare("=", at.Time), peer, peerGoes, at.Peer)
+		where += fmt.Sprintf(" AND (%s OR %s AND %s %s x'%x')",
+			s.compare(timeGoes, at.Time), s.compare("=", at.Time), peer, peerGoes, at.Peer)
 	}
 	rows, err := s.list(ctx, s.source.DB, fmt.Sprint(where, " ORDER BY ", quote(s.time.name), byTime, " LIMIT ", n+1))
 	if err == nil && len(rows) > n && rows[n].Time.Equal(rows[n-1].Time) {
 		last := rows[n].Time
 		var ties []Row
-		ties, err = s.list(ctx, s.source.DB, fmt.Sprint(where, " AND ", s.compare("=", last.UnixMicro()), " ORDER BY ", peer, byPeer, " LIMIT ", n))
+		ties, err = s.list(ctx, s.source.DB,
+			fmt.Sprint(where, " AND ", s.compare("=", last.UnixMicro()), " ORDER BY ", peer, byPeer, " LIMIT ", n))
 		return append(slices.DeleteFunc(rows, func(r Row) bool { return r.Time.Equal(last) }), ties...), err
 	}
 	return rows[:min(n, len(rows))], err

@@ -107,7 +107,8 @@ func (s *Source) Now(ctx context.Context) (time.Time, error) {
 
 // read returns the rows that the rest of a statement selects, and when the server began it.
 func (t *Table) read(ctx context.Context, q Querier, rest string) (rows []Row, began time.Time, _ error) {
-	query := fmt.Sprintf("(SELECT %s FROM %s %s) UNION ALL SELECT NULL, %s%s", t.selects, t.quoted(), rest, clock, strings.Repeat(", NULL", 2+len(t.props)+len(t.key)))
+	query := fmt.Sprintf("(SELECT %s FROM %s %s) UNION ALL SELECT NULL, %s%s",
+		t.selects, t.quoted(), rest, clock, strings.Repeat(", NULL", 2+len(t.props)+len(t.key)))
 	err := t.source.each(ctx, q, query, func(cells []sql.NullString) error {
 		if !cells[0].Valid {
 			micros, err := strconv.ParseInt(cells[1].String, 10, 64)
@@ -165,7 +166,8 @@ func (t *Table) Scan(ctx context.Context, q Querier, after []string, limit int) 
 			later = append(later, strings.Join(append(equal[:i:i], greater[i]), " AND "))
 		}
 	}
-	return t.list(ctx, q, fmt.Sprintf("FORCE INDEX (PRIMARY) WHERE %s ORDER BY %s LIMIT %d", cmp.Or(strings.Join(later, " OR "), "TRUE"), strings.Join(order, ", "), limit))
+	return t.list(ctx, q, fmt.Sprintf("FORCE INDEX (PRIMARY) WHERE %s ORDER BY %s LIMIT %d",
+		cmp.Or(strings.Join(later, " OR "), "TRUE"), strings.Join(order, ", "), limit))
 }
 
 // end returns a condition on from or to, or false if no row can have the id there.

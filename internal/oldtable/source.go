@@ -112,7 +112,9 @@ func (s *Source) identify(ctx context.Context) error {
 		return s.Explain(err)
 	}
 	if strings.Contains(version, "MariaDB") || strings.HasPrefix(version, "5.") {
-		return fault.Invalid.Errorf("%s is version %s, and a source must be MySQL 8 or later: the binary logs of MariaDB and of older servers lack the times of commits. Dump the table to a file, and use import edges", s.Config.Addr, version)
+		return fault.Invalid.Errorf("%s is version %s, and a source must be MySQL 8 or later: "+
+			"the binary logs of MariaDB and of older servers lack the times of commits. Dump the table to a file, and use import edges",
+			s.Config.Addr, version)
 	}
 	return s.Explain(s.DB.QueryRowContext(ctx, "SELECT @@server_uuid").Scan(&s.Server))
 }
@@ -127,7 +129,9 @@ func (s *Source) like(pattern, name string) bool {
 
 // Has reports whether a table of that name would be of the family. An empty one stands for any in the schema.
 func (s *Source) Has(schema, table string) bool {
-	return slices.ContainsFunc(s.patterns, func(p pattern) bool { return s.like(p.schema, schema) && (table == "" || s.like(p.table, table)) })
+	return slices.ContainsFunc(s.patterns, func(p pattern) bool {
+		return s.like(p.schema, schema) && (table == "" || s.like(p.table, table))
+	})
 }
 
 // SameName reports whether the server takes two names of databases or tables for one.
@@ -135,7 +139,8 @@ func (s *Source) SameName(a, b string) bool { return a == b || s.foldCase && str
 
 // Table returns nil for one that Reload has not seen.
 func (s *Source) Table(schema, name string) *Table {
-	if i, found := slices.BinarySearchFunc(s.Tables, schema+"."+name, func(t *Table, name string) int { return strings.Compare(t.String(), name) }); found {
+	byName := func(t *Table, name string) int { return strings.Compare(t.String(), name) }
+	if i, found := slices.BinarySearchFunc(s.Tables, schema+"."+name, byName); found {
 		return s.Tables[i]
 	}
 	return nil
@@ -144,16 +149,18 @@ func (s *Source) Table(schema, name string) *Table {
 // Reload finds the family's tables again.
 func (s *Source) Reload(ctx context.Context) error {
 	var tables []*Table
-	err := s.each(ctx, s.DB, "SELECT table_schema, table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE'", func(cells []sql.NullString) error {
-		if s.Has(cells[0].String, cells[1].String) {
-			tables = append(tables, &Table{source: s, Name: Name{cells[0].String, cells[1].String}})
-		}
-		return nil
-	})
+	err := s.each(ctx, s.DB, "SELECT table_schema, table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE'",
+		func(cells []sql.NullString) error {
+			if s.Has(cells[0].String, cells[1].String) {
+				tables = append(tables, &Table{source: s, Name: Name{cells[0].String, cells[1].String}})
+			}
+			return nil
+		})
 	for _, p := range s.patterns {
 		matches := func(t *Table) bool { return s.like(p.schema, t.Schema) && s.like(p.table, t.Table) }
 		if err == nil && !slices.ContainsFunc(tables, matches) {
-			err = fault.NotFound.Errorf("%s has no table %s.%s that the user may read: check the name, and GRANT SELECT on it", s.Config.Addr, p.schema, p.table)
+			err = fault.NotFound.Errorf("%s has no table %s.%s that the user may read: check the name, and GRANT SELECT on it",
+				s.Config.Addr, p.schema, p.table)
 		}
 	}
 	slices.SortFunc(tables, func(a, b *Table) int { return strings.Compare(a.String(), b.String()) })
@@ -252,7 +259,8 @@ func (s *Source) Explain(err error) error {
 	case 0, 1040, 1053, 1205, 1290, 1317, errDeadlock, errLocked, 4031:
 		return fault.Unavailable.Errorf("the old table's server %s failed: %w", s.Config.Addr, err)
 	case 1044, 1045, 1142, 1143, 1227, 1524:
-		return fault.Forbidden.Errorf("the old table's server %s refused the user: check the password and the grants (%w)", s.Config.Addr, err)
+		return fault.Forbidden.Errorf("the old table's server %s refused the user: check the password and the grants (%w)",
+			s.Config.Addr, err)
 	case errDuplicate:
 		return fault.Conflict.Errorf("the old table has such a row already: %w", err)
 	}

@@ -44,7 +44,8 @@ func (s Spec) parse(database string) (m mapping, err error) {
 			p = pattern{schema, table}
 		}
 		if _, err := path.Match(p.schema+"."+p.table, ""); err != nil || p.table == "" {
-			return m, fault.Invalid.Errorf("the table %s is not a name, or a pattern such as follows_* or shard_*.follows", fault.Quote(name))
+			return m, fault.Invalid.Errorf("the table %s is not a name, or a pattern such as follows_* or shard_*.follows",
+				fault.Quote(name))
 		}
 		m.patterns = append(m.patterns, p)
 	}
@@ -66,7 +67,8 @@ func (m *mapping) parseColumns() error {
 		name = strings.TrimSpace(name)
 		column = cmp.Or(strings.TrimSpace(column), name)
 		if name == "" || slices.Contains(seen, name) {
-			return fault.Invalid.Errorf("the columns %s have an empty or repeated name: give them as from=a,to=b,time=t,PROPERTY=c", fault.Quote(m.Columns))
+			return fault.Invalid.Errorf("the columns %s have an empty or repeated name: give them as from=a,to=b,time=t,PROPERTY=c",
+				fault.Quote(m.Columns))
 		}
 		seen = append(seen, name)
 		switch name {
@@ -81,7 +83,8 @@ func (m *mapping) parseColumns() error {
 		}
 	}
 	if m.from == "" || m.to == "" {
-		return fault.Invalid.Errorf("the columns %s do not say which are from and to: give them as from=a,to=b,time=t", fault.Quote(m.Columns))
+		return fault.Invalid.Errorf("the columns %s do not say which are from and to: give them as from=a,to=b,time=t",
+			fault.Quote(m.Columns))
 	}
 	return nil
 }

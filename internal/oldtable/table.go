@@ -81,7 +81,8 @@ func (t *Table) pick() (err error) {
 		}
 		var c *column
 		if c, err = t.column(name); err == nil && !fits(c) {
-			err = fault.Invalid.Errorf("the column %s of %s is %s, which cannot be %s", c.name, t, strings.TrimSpace(c.charset+" "+c.typ), role)
+			err = fault.Invalid.Errorf("the column %s of %s is %s, which cannot be %s",
+				c.name, t, strings.TrimSpace(c.charset+" "+c.typ), role)
 		}
 		return c
 	}
@@ -90,7 +91,9 @@ func (t *Table) pick() (err error) {
 	t.from, t.to = as(m.from, anID, (*column).holdsIDs), as(m.to, anID, (*column).holdsIDs)
 	t.time = as(m.time, "the time: that takes DATETIME, TIMESTAMP, DATE or an epoch number", (*column).holdsTimes)
 	name, _, valued := strings.Cut(m.Deleted, "=")
-	t.deleted = as(name, "the mark of a deleted row by itself: give the value that marks one, as "+name+"=VALUE", func(c *column) bool { return valued || c.holdsTimes() })
+	t.deleted = as(name, "the mark of a deleted row by itself: give the value that marks one, as "+name+"=VALUE", func(c *column) bool {
+		return valued || c.holdsTimes()
+	})
 	for _, f := range m.props {
 		t.props = append(t.props, as(f.column, "a property", func(c *column) bool { return c.kind != unknown }))
 	}
@@ -154,7 +157,8 @@ func (t *Table) compose() {
 func (s *Source) Indexed() error {
 	for _, t := range s.Tables {
 		if t.index == "" {
-			return fault.Invalid.Errorf("%s has no index that starts with %s or %s, so its rows cannot be looked up: add one on (%[2]s, %[3]s)", t, t.from.name, t.to.name)
+			return fault.Invalid.Errorf("%s has no index that starts with %s or %s, so its rows cannot be looked up: "+
+				"add one on (%[2]s, %[3]s)", t, t.from.name, t.to.name)
 		}
 	}
 	return nil

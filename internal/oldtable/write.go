@@ -92,7 +92,8 @@ func (t *Table) tryChange(ctx context.Context, p Pair, fixed map[string]string, 
 	}
 	c.After = Newest(living)
 	if next != nil && c.After == nil {
-		return c, fault.Invalid.Errorf("%s would not show the new row: check that its ids fit their columns, and that the fixed values and the defaults pass the filter", t)
+		return c, fault.Invalid.Errorf("%s would not show the new row: "+
+			"check that its ids fit their columns, and that the fixed values and the defaults pass the filter", t)
 	}
 	if err := tx.Commit(); err != nil {
 		return c, fault.OutcomeUnknown.Errorf("the old table may or may not have the write: %v", err)
@@ -148,7 +149,8 @@ func (t *Table) insert(ctx context.Context, tx *sql.Tx, p Pair, sets []string, f
 	from, fromFits := t.end(t.from, p.From)
 	to, toFits := t.end(t.to, p.To)
 	if !fromFits || !toFits {
-		return fault.Invalid.Errorf("%s cannot hold the ids %s and %s: check their prefixes and their form", t, fault.Quote(p.From), fault.Quote(p.To))
+		return fault.Invalid.Errorf("%s cannot hold the ids %s and %s: check their prefixes and their form",
+			t, fault.Quote(p.From), fault.Quote(p.To))
 	}
 	for _, name := range slices.Sorted(maps.Keys(fixed)) {
 		sets = append(sets, quote(name)+" = "+textLiteral(fixed[name]))

@@ -64,7 +64,8 @@ func (c *conn) writeBoth(first, second []byte) (int, error) {
 
 func (t *transfer) begin(first, second []byte) func(uintptr) bool {
 	t.mu.Lock()
-	t.parts, t.n, t.errno = [2][]byte{first, second}, 0, 0
+	t.parts = [2][]byte{first, second}
+	t.n, t.errno = 0, 0
 	return t.try
 }
 

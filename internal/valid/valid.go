@@ -89,4 +89,5 @@ func RequestID(id string) error {
 }
 
 // ErrTooManyParallel is the error for a get that finds more than a page of edges.
-var ErrTooManyParallel = fault.TooLarge.Errorf("there are more parallel edges than the limit of %d: give a key, or read the list in pages", MaxPage)
+var ErrTooManyParallel = fault.TooLarge.Errorf("there are more parallel edges than the limit of %d: give a key, or read the list in pages",
+	MaxPage)

@@ -34,7 +34,8 @@ func (l Link) AddLatency(by time.Duration) error {
 
 func (l Link) bothWays(toxic, attributes string) error {
 	for _, way := range []string{"upstream", "downstream"} {
-		if _, err := l.proxy.Toxics.AddToxicJson(strings.NewReader(fmt.Sprintf(`{"type": %q, "stream": %q, "attributes": %s}`, toxic, way, attributes))); err != nil {
+		spec := fmt.Sprintf(`{"type": %q, "stream": %q, "attributes": %s}`, toxic, way, attributes)
+		if _, err := l.proxy.Toxics.AddToxicJson(strings.NewReader(spec)); err != nil {
 			return err
 		}
 	}

@@ -58,7 +58,8 @@ func (q sqlServer) initialise(ctx context.Context) error {
 		return err
 	}
 	// --force does without resolveip, which is packaged apart from the server.
-	return run(ctx, q.dir, installer, q.commandLine("--force", "--skip-test-db", "--innodb-log-file-size=8M", "--auth-root-authentication-method=normal"))
+	return run(ctx, q.dir, installer,
+		q.commandLine("--force", "--skip-test-db", "--innodb-log-file-size=8M", "--auth-root-authentication-method=normal"))
 }
 
 func (q sqlServer) args(port string) []string {

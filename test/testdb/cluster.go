@@ -40,26 +40,31 @@ func startNode(t testing.TB, kind localdb.Kind, flags ...string) *Node {
 	return &Node{Addr: server.Addr, Admin: SQL(t, server.URL+"?multiStatements=true"), server: server}
 }
 
-const createSharedUser = "CREATE USER " + sharedUser + " IDENTIFIED BY '" + sharedPassword + "'; GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP ON *.* TO " + sharedUser
+const createSharedUser = "CREATE USER " + sharedUser + " IDENTIFIED BY '" + sharedPassword +
+	"'; GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP ON *.* TO " + sharedUser
 
 // GroupReplication starts a group of MySQL servers, with one primary or with three.
 func GroupReplication(t testing.TB, singlePrimary bool) *Cluster {
 	t.Helper()
 	c, addrs := new(Cluster), freeAddrs(t)
 	for i, addr := range addrs {
-		n := startNode(t, localdb.MySQL, "--performance-schema=ON", "--gtid-mode=ON", "--enforce-gtid-consistency", fmt.Sprint("--server-id=", i+1),
+		n := startNode(t, localdb.MySQL, "--performance-schema=ON", "--gtid-mode=ON",
+			"--enforce-gtid-consistency", fmt.Sprint("--server-id=", i+1),
 			"--report-host=127.0.0.1", "--plugin-load-add=group_replication.so", "--group-replication-start-on-boot=OFF",
 			"--group-replication-group-name=aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa", "--group-replication-recovery-get-public-key",
 			"--group-replication-local-address="+addr, "--group-replication-group-seeds="+strings.Join(addrs, ","),
 			"--group-replication-ip-allowlist=127.0.0.1", fmt.Sprint("--group-replication-single-primary-mode=", singlePrimary))
-		n.Exec(t, "SET sql_log_bin = 0", createSharedUser, "CREATE USER member IDENTIFIED BY 'member'", "GRANT REPLICATION SLAVE, CONNECTION_ADMIN ON *.* TO member", "SET sql_log_bin = 1")
-		n.Exec(t, fmt.Sprint("SET GLOBAL group_replication_bootstrap_group = ", i == 0), "START GROUP_REPLICATION USER = 'member', PASSWORD = 'member'",
+		n.Exec(t, "SET sql_log_bin = 0", createSharedUser, "CREATE USER member IDENTIFIED BY 'member'",
+			"GRANT REPLICATION SLAVE, CONNECTION_ADMIN ON *.* TO member", "SET sql_log_bin = 1")
+		n.Exec(t, fmt.Sprint("SET GLOBAL group_replication_bootstrap_group = ", i == 0),
+			"START GROUP_REPLICATION USER = 'member', PASSWORD = 'member'",
 			"SET GLOBAL group_replication_bootstrap_group = OFF")
 		c.Nodes = append(c.Nodes, n)
 	}
 	require.Eventually(t, func() bool {
 		var online int
-		err := c.Nodes[0].Admin.QueryRow("SELECT COUNT(*) FROM performance_schema.replication_group_members WHERE member_state = 'ONLINE'").Scan(&online)
+		const query = "SELECT COUNT(*) FROM performance_schema.replication_group_members WHERE member_state = 'ONLINE'"
+		err := c.Nodes[0].Admin.QueryRow(query).Scan(&online)
 		return err == nil && online == clusterNodes
 	}, 3*time.Minute, 100*time.Millisecond)
 	return c
@@ -104,10 +109,12 @@ func Galera(t testing.TB) *Cluster {
 	c, addrs, transfers := new(Cluster), freeAddrs(t), freeAddrs(t)
 	for i, addr := range addrs {
 		_, port, _ := net.SplitHostPort(addr)
-		c.Nodes = append(c.Nodes, startNode(t, localdb.MariaDB, "--wsrep-on", "--binlog-format=ROW", "--innodb-autoinc-lock-mode=2", "--wsrep-sst-method=cp",
-			"--wsrep-provider="+filepath.Join(root, ".tools/galera/usr/lib/galera/libgalera_smm.so"),
-			"--wsrep-cluster-address=gcomm://"+strings.Join(addrs[:i], ","), "--wsrep-node-address="+addr,
-			fmt.Sprintf("--wsrep-provider-options=base_port=%s;gmcast.listen_addr=tcp://%s;ist.recv_addr=%s;gcache.size=32M", port, addr, transfers[i])))
+		c.Nodes = append(c.Nodes,
+			startNode(t, localdb.MariaDB, "--wsrep-on", "--binlog-format=ROW", "--innodb-autoinc-lock-mode=2", "--wsrep-sst-method=cp",
+				"--wsrep-provider="+filepath.Join(root, ".tools/galera/usr/lib/galera/libgalera_smm.so"),
+				"--wsrep-cluster-address=gcomm://"+strings.Join(addrs[:i], ","), "--wsrep-node-address="+addr,
+				fmt.Sprintf("--wsrep-provider-options=base_port=%s;gmcast.listen_addr=tcp://%s;ist.recv_addr=%s;gcache.size=32M",
+					port, addr, transfers[i])))
 	}
 	c.Nodes[0].Exec(t, createSharedUser)
 	return c

@@ -49,7 +49,9 @@ func Replicated(t testing.TB, replicas int, semiSync bool) *Replication {
 	for i := range r.Nodes {
 		n := new(Node)
 		r.Nodes[i] = n
-		flags := slices.Concat(fastFlags[localdb.MySQL], []string{"--gtid-mode=ON", "--enforce-gtid-consistency", fmt.Sprint("--server-id=", i+1)})
+		flags := slices.Concat(fastFlags[localdb.MySQL], []string{
+			"--gtid-mode=ON", "--enforce-gtid-consistency", fmt.Sprint("--server-id=", i+1),
+		})
 		starting.Go(func() (err error) {
 			if n.server, err = localdb.Start(t.Context(), localdb.MySQL, flags...); err == nil {
 				t.Cleanup(func() { require.NoError(t, n.server.Stop()) })
@@ -61,7 +63,8 @@ func Replicated(t testing.TB, replicas int, semiSync bool) *Replication {
 	for _, n := range r.Nodes {
 		n.Addr, n.Admin = n.server.Addr, SQL(t, n.server.URL+"?multiStatements=true")
 		n.Exec(t, "SET sql_log_bin = 0",
-			"INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'", "INSTALL PLUGIN rpl_semi_sync_replica SONAME 'semisync_replica.so'",
+			"INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'",
+			"INSTALL PLUGIN rpl_semi_sync_replica SONAME 'semisync_replica.so'",
 			"SET GLOBAL rpl_semi_sync_replica_enabled = ON, GLOBAL rpl_semi_sync_source_timeout = 4294967295",
 			"CREATE USER "+sharedUser+" IDENTIFIED BY '"+sharedPassword+"'",
 			"GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, REPLICATION SLAVE ON *.* TO "+sharedUser, "SET sql_log_bin = 1")
@@ -161,7 +164,8 @@ func (n *Node) Follow(t testing.TB, source *Node) {
 	host, port, err := net.SplitHostPort(source.Addr)
 	require.NoError(t, err)
 	n.Exec(t, "SET GLOBAL super_read_only = ON, GLOBAL rpl_semi_sync_source_enabled = OFF",
-		fmt.Sprintf("CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %s, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1",
+		fmt.Sprintf("CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %s, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', "+
+			"SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1",
 			host, port, sharedUser, sharedPassword), "START REPLICA")
 }
 

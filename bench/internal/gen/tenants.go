@@ -24,6 +24,9 @@ func Followers(g *Graph, name string) Stream {
 	seed := g.random(name).Uint64()
 	return func(n int, ops []Op) {
 		r := rand.New(rand.NewPCG(seed, uint64(n)))
-		ops[0] = Op{Kind: Add, List: List{ID: firstFollower + int64(n)}, Entry: Entry{Peer: g.anyVertex(r), Time: now + int64(n), Data: edgePayload.draw(r)}}
+		ops[0] = Op{
+			Kind: Add, List: List{ID: firstFollower + int64(n)},
+			Entry: Entry{Peer: g.anyVertex(r), Time: now + int64(n), Data: edgePayload.draw(r)},
+		}
 	}
 }

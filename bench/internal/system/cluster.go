@@ -136,7 +136,8 @@ func (c *Cluster) await(ctx context.Context, p *process) error {
 		case len(leaders) == len(c.nodes) && len(status.Problems) == 0:
 			return nil
 		case time.Since(began) > time.Minute:
-			return fmt.Errorf("after a minute %s uses %d of %d cache nodes, and reports %q", p.grpc, len(leaders), len(c.nodes), status.Problems)
+			return fmt.Errorf("after a minute %s uses %d of %d cache nodes, and reports %q",
+				p.grpc, len(leaders), len(c.nodes), status.Problems)
 		}
 	}
 }

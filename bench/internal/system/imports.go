@@ -25,7 +25,8 @@ type Imported struct {
 // OldTable puts the rows, each as (from, to, epoch seconds), in the table follows beside the store. It
 // returns the URL of its database.
 func (t *Taograph) OldTable(ctx context.Context, rows []string) (url string, err error) {
-	_, err = t.admin.ExecContext(ctx, "CREATE TABLE follows (id BIGINT AUTO_INCREMENT PRIMARY KEY, a BIGINT UNSIGNED, b BIGINT UNSIGNED, t BIGINT, KEY (a, b))")
+	_, err = t.admin.ExecContext(ctx,
+		"CREATE TABLE follows (id BIGINT AUTO_INCREMENT PRIMARY KEY, a BIGINT UNSIGNED, b BIGINT UNSIGNED, t BIGINT, KEY (a, b))")
 	for ; len(rows) > 0 && err == nil; rows = rows[min(len(rows), 5000):] {
 		_, err = t.admin.ExecContext(ctx, "INSERT INTO follows (a, b, t) VALUES ("+strings.Join(rows[:min(len(rows), 5000)], "),(")+")")
 	}
@@ -34,7 +35,9 @@ func (t *Taograph) OldTable(ctx context.Context, rows []string) (url string, err
 
 // Import runs taograph import on the tenant that ctx names.
 func (t *Taograph) Import(ctx context.Context, args ...string) (run Imported, err error) {
-	cmd := exec.CommandContext(ctx, t.binary, append([]string{"import", "--server", t.process.grpc, "--tenant", tenant.From(ctx), "--type", edgeType, "--inverse", inverseType}, args...)...)
+	cmd := exec.CommandContext(ctx, t.binary, append([]string{
+		"import", "--server", t.process.grpc, "--tenant", tenant.From(ctx), "--type", edgeType, "--inverse", inverseType,
+	}, args...)...)
 	var output bytes.Buffer
 	cmd.Env, cmd.Stdout, cmd.Stderr = []string{}, &output, &output
 	began := time.Now()

@@ -48,11 +48,15 @@ type cursor struct {
 // LoadList stores a list in a type of its own. Its length must be a multiple of 200.
 func (t *Taograph) LoadList(ctx context.Context, edges int) (*List, error) {
 	l := &List{server: t, id: fmt.Sprint("list", edges), edges: edges}
-	_, err := t.client.SchemaApply(ctx, graph.Schema{Edges: map[string]graph.EdgeType{listType: {OneWay: true, Filters: []string{listFilter}}}})
+	_, err := t.client.SchemaApply(ctx, graph.Schema{
+		Edges: map[string]graph.EdgeType{listType: {OneWay: true, Filters: []string{listFilter}}},
+	})
 	for first := 0; first < edges && err == nil; first += loadBatch {
 		var calls []tao.Call
 		for i := first; i < min(first+loadBatch, edges); i++ {
-			calls = append(calls, tao.AssocAdd{From: l.id, Type: listType, To: strconv.Itoa(i), Time: time.Unix(int64(edges-i), 0), Props: stars(i)})
+			calls = append(calls, tao.AssocAdd{
+				From: l.id, Type: listType, To: strconv.Itoa(i), Time: time.Unix(int64(edges-i), 0), Props: stars(i),
+			})
 		}
 		_, err = t.client.Batch(ctx, tao.Batch{Calls: calls, Atomic: true})
 	}
@@ -93,7 +97,9 @@ func (a asker) Do(ctx context.Context, ops []gen.Op, _ []gen.Answer) error {
 		call = tao.AssocGet{From: l.id, Type: listType, To: []string{fmt.Sprint(n*stride%l.edges, "-", n)}, Consistency: strong}
 	case deepPage:
 		c := l.deep[n%len(l.deep)]
-		call, wantEdges, first = tao.AssocRange{From: l.id, Type: listType, Limit: listPage, Cursor: c.text, Consistency: strong}, listPage, c.next
+		call = tao.AssocRange{From: l.id, Type: listType, Limit: listPage, Cursor: c.text, Consistency: strong}
+		wantEdges = listPage
+		first = c.next
 	}
 	r, err := a.client.Do(ctx, call)
 	if err != nil {

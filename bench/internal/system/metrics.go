@@ -79,8 +79,10 @@ func (p *process) metrics(ctx context.Context, tenantName string) (Metrics, erro
 	cpu, errCPU := proc.Group{p.cmd.Process.Pid}.CPU()
 	return Metrics{
 		Hits: whole("taograph_cache_hits_total"), Misses: whole("taograph_cache_misses_total"), Cache: whole("taograph_cache_bytes"),
-		RSS: rss, CPU: cpu, Goroutines: whole("go_goroutines"), Heap: whole("go_gc_heap_live_bytes"), Collections: whole("go_gc_cycles_total_gc_cycles_total"),
-		Collecting: seconds("go_cpu_classes_gc_total_cpu_seconds_total"), CollectingIdle: seconds("go_cpu_classes_gc_mark_idle_cpu_seconds_total"),
+		RSS: rss, CPU: cpu, Goroutines: whole("go_goroutines"), Heap: whole("go_gc_heap_live_bytes"),
+		Collections:    whole("go_gc_cycles_total_gc_cycles_total"),
+		Collecting:     seconds("go_cpu_classes_gc_total_cpu_seconds_total"),
+		CollectingIdle: seconds("go_cpu_classes_gc_mark_idle_cpu_seconds_total"),
 	}, errors.Join(errRSS, errCPU)
 }
 

@@ -13,9 +13,12 @@ const newestLinks = "(SELECT ?, id2, time, data FROM links FORCE INDEX (by_time)
 var readShapes = map[gen.Kind]shape{
 	gen.Range:     {part: newestLinks + " ORDER BY time DESC LIMIT ?)", between: " UNION ALL "},
 	gen.TimeRange: {part: newestLinks + " AND time BETWEEN ? AND ? ORDER BY time DESC LIMIT ?)", between: " UNION ALL "},
-	gen.Get:       {head: "SELECT id1, id2, time, data FROM links FORCE INDEX (PRIMARY) WHERE type = ? AND (id1, id2) IN (", part: "(?, ?)", between: ",", tail: ")"},
-	gen.Count:     {head: "SELECT id, count FROM counts WHERE type = ? AND id IN (", part: "?", between: ",", tail: ")"},
-	gen.Object:    {head: "SELECT id, data FROM nodes WHERE id IN (", part: "?", between: ",", tail: ")"},
+	gen.Get: {
+		head: "SELECT id1, id2, time, data FROM links FORCE INDEX (PRIMARY) WHERE type = ? AND (id1, id2) IN (",
+		part: "(?, ?)", between: ",", tail: ")",
+	},
+	gen.Count:  {head: "SELECT id, count FROM counts WHERE type = ? AND id IN (", part: "?", between: ",", tail: ")"},
+	gen.Object: {head: "SELECT id, data FROM nodes WHERE id IN (", part: "?", between: ",", tail: ")"},
 }
 
 // readGroup is the reads of a request that one statement serves.

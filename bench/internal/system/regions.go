@@ -72,7 +72,8 @@ func (r *Regions) connect(ctx context.Context, roundTrip time.Duration) error {
 	host, port, _ := net.SplitHostPort(toMySQL)
 	password, _ := admin.User.Password()
 	for _, statement := range []string{
-		fmt.Sprintf("CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %s, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1",
+		fmt.Sprintf("CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %s, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', "+
+			"SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1",
 			host, port, admin.User.Username(), password),
 		"START REPLICA",
 	} {
@@ -84,7 +85,8 @@ func (r *Regions) connect(ctx context.Context, roundTrip time.Duration) error {
 		return err
 	}
 	replica.Path = "/" + r.Primary.Name
-	if r.Further.process, err = serve(ctx, r.Further.binary, replica.String(), anyPort, DefaultCache, "--primary-region", toServer); err != nil {
+	r.Further.process, err = serve(ctx, r.Further.binary, replica.String(), anyPort, DefaultCache, "--primary-region", toServer)
+	if err != nil {
 		return err
 	}
 	if r.Further.client, err = client.Dial(r.Further.process.grpc, client.Options{}); err != nil {

@@ -19,11 +19,14 @@ type SyntheticStore struct {
 
 // StartSynthetic starts a MySQL that is not durable, and a server with no cache, and loads the lists with no inverses.
 func StartSynthetic(ctx context.Context, binary string, pool int64, synthetic gen.Synthetic) (SyntheticStore, error) {
-	d, err := startDatabase(ctx, pool, "--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=OFF", "--skip-log-bin", "--innodb-redo-log-capacity=2G")
+	d, err := startDatabase(ctx, pool, "--innodb-flush-log-at-trx-commit=0",
+		"--innodb-doublewrite=OFF", "--skip-log-bin", "--innodb-redo-log-capacity=2G")
 	if err != nil {
 		return SyntheticStore{}, err
 	}
-	t, err := startTaographOn(ctx, d, binary, Settings{Cache: NoCache}, graph.Schema{Edges: map[string]graph.EdgeType{edgeType: {OneWay: true}}})
+	t, err := startTaographOn(ctx, d, binary, Settings{Cache: NoCache}, graph.Schema{
+		Edges: map[string]graph.EdgeType{edgeType: {OneWay: true}},
+	})
 	return SyntheticStore{t, synthetic}, err
 }
 

@@ -99,7 +99,9 @@ func taoCall(op gen.Op) tao.Call {
 	case gen.Range:
 		return tao.AssocRange{From: id, Type: typ, Limit: op.Limit, Consistency: fresh}
 	case gen.TimeRange:
-		return tao.AssocTimeRange{From: id, Type: typ, High: time.UnixMicro(op.High), Low: time.UnixMicro(op.Low), Limit: op.Limit, Consistency: fresh}
+		return tao.AssocTimeRange{
+			From: id, Type: typ, High: time.UnixMicro(op.High), Low: time.UnixMicro(op.Low), Limit: op.Limit, Consistency: fresh,
+		}
 	case gen.Get:
 		return tao.AssocGet{From: id, Type: typ, To: []string{formatID(op.Peer)}, Consistency: fresh}
 	case gen.Count:

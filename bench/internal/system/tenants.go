@@ -128,7 +128,8 @@ func (s *Tenants) CountHeld(ctx context.Context, name string, run func(release f
 		return nil
 	}
 	release, table := func() error { return exec("UNLOCK TABLES") }, name+"_"+layout.EdgeStore
-	err = exec("TRUNCATE mysql.general_log", "LOCK TABLES `"+s.store+"`.`"+table+"` WRITE", "SET GLOBAL log_output = 'TABLE', GLOBAL general_log = ON")
+	err = exec("TRUNCATE mysql.general_log", "LOCK TABLES `"+s.store+"`.`"+table+"` WRITE",
+		"SET GLOBAL log_output = 'TABLE', GLOBAL general_log = ON")
 	if err == nil {
 		err = run(release)
 	}
@@ -136,7 +137,8 @@ func (s *Tenants) CountHeld(ctx context.Context, name string, run func(release f
 		return 0, err
 	}
 	s.asked.Add(1)
-	err = conn.QueryRowContext(ctx, "SELECT COUNT(*) FROM mysql.general_log WHERE command_type IN ('Query', 'Execute') AND INSTR(argument, '"+table+"')").Scan(&queries)
+	err = conn.QueryRowContext(ctx,
+		"SELECT COUNT(*) FROM mysql.general_log WHERE command_type IN ('Query', 'Execute') AND INSTR(argument, '"+table+"')").Scan(&queries)
 	return queries, err
 }
 

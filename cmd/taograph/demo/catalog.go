@@ -32,7 +32,8 @@ func loadCatalog(ctx context.Context, api catalog.API) error {
 	}}}); err != nil {
 		return err
 	}
-	if err := api.Classify(ctx, catalog.Classify{Refs: columnRefs(personal), Add: []catalog.Classification{{TypeName: "PII"}}}); err != nil {
+	pii := catalog.Classify{Refs: columnRefs(personal), Add: []catalog.Classification{{TypeName: "PII"}}}
+	if err := api.Classify(ctx, pii); err != nil {
 		return err
 	}
 	if _, err := api.Upsert(ctx, catalog.Upsert{Entities: owners(), Partial: true}); err != nil {
@@ -58,7 +59,9 @@ func columnRefs(names []string) (refs []catalog.Ref) {
 
 func owners() (entities []catalog.Entity) {
 	for _, t := range warehouse {
-		entities = append(entities, catalog.Entity{TypeName: "DataSet", Attributes: props(map[string]string{"qualifiedName": qualified(t.name), "owner": t.owner})})
+		entities = append(entities, catalog.Entity{
+			TypeName: "DataSet", Attributes: props(map[string]string{"qualifiedName": qualified(t.name), "owner": t.owner}),
+		})
 	}
 	return entities
 }

@@ -100,5 +100,6 @@ Tag a column, and find what is derived from it through Apache Atlas's API:
 
   %[1]s catalog tag raw.products.cost_cents@shop Confidential
   curl -sS 'http://%[7]s/api/atlas/v2/search/basic?classification=Confidential'
-`, program, "http://"+httpAddr+"/v1/tenants/default", users, posts, "curl -sS -H 'Content-Type: application/json'", len(warehouse), httpAddr)
+`, program, "http://"+httpAddr+"/v1/tenants/default", users, posts,
+		"curl -sS -H 'Content-Type: application/json'", len(warehouse), httpAddr)
 }

@@ -20,7 +20,8 @@ func col(name, dataType, description string, from ...string) column {
 
 var warehouse = []table{
 	{
-		name: "raw.customers", owner: "storefront", description: "Everyone with an account at the shop, copied nightly from the storefront.",
+		name: "raw.customers", owner: "storefront",
+		description: "Everyone with an account at the shop, copied nightly from the storefront.",
 		columns: []column{
 			col("id", "bigint", "The account's number."),
 			col("email", "varchar", "The address that the customer signs in with."),
@@ -92,7 +93,8 @@ var warehouse = []table{
 			col("sku", "varchar", "The product that was sold.", "raw.order_lines.sku"),
 			col("quantity", "int", "How many were sold.", "raw.order_lines.quantity"),
 			col("revenue", "decimal(12,2)", "Quantity times price.", "raw.order_lines.quantity", "raw.order_lines.price_cents"),
-			col("margin", "decimal(12,2)", "Revenue less cost.", "raw.order_lines.quantity", "raw.order_lines.price_cents", "raw.products.cost_cents"),
+			col("margin", "decimal(12,2)", "Revenue less cost.", "raw.order_lines.quantity",
+				"raw.order_lines.price_cents", "raw.products.cost_cents"),
 			col("sold_on", "date", "The day of the order.", "raw.orders.placed_at"),
 		},
 	},
@@ -142,7 +144,10 @@ var glossary = []struct {
 	term, category, meaning string
 	columns                 []string
 }{
-	{"Revenue", "Finance", "What customers pay for products, after discounts and before tax.", []string{"core.sales.revenue", "marts.daily_revenue.revenue"}},
+	{
+		"Revenue", "Finance", "What customers pay for products, after discounts and before tax.",
+		[]string{"core.sales.revenue", "marts.daily_revenue.revenue"},
+	},
 	{"Margin", "Finance", "Revenue less what the shop paid for the products.", []string{"core.sales.margin", "marts.daily_revenue.margin"}},
 	{"Customer", "Marketing", "A person with an account, whether or not they have ordered.", []string{"core.customers.customer_id"}},
 	{"Lifetime value", "Marketing", "All the revenue from one customer so far.", []string{"marts.customer_value.lifetime_value"}},

@@ -85,7 +85,8 @@ func Dial(addr, key string, encryption *tls.Config) (*Conn, error) {
 	if len(all.Addresses) > 1 {
 		several := manual.NewBuilderWithScheme("several")
 		several.InitialState(all)
-		target, options = "several:///taograph", append(options, grpc.WithResolvers(several), grpc.WithDefaultServiceConfig(anyAddress))
+		target = "several:///taograph"
+		options = append(options, grpc.WithResolvers(several), grpc.WithDefaultServiceConfig(anyAddress))
 	}
 	conn, err := grpc.NewClient(target, options...)
 	if err != nil {
@@ -161,7 +162,8 @@ func (c *Conn) Unreachable(err error) error {
 	if c.Closed() {
 		return fault.Unavailable.Errorf("the client is closed")
 	}
-	return fault.Unavailable.Errorf("no taograph server answers at %s: start one with taograph serve, or check that this is its gRPC address and that both or neither use TLS (%s)",
+	return fault.Unavailable.Errorf("no taograph server answers at %s: "+
+		"start one with taograph serve, or check that this is its gRPC address and that both or neither use TLS (%s)",
 		c.addr, status.Convert(err).Message())
 }
 

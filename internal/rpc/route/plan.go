@@ -64,7 +64,8 @@ func newPool(links []*Link) *pool {
 	for i := range p.shards {
 		ranked := p.rank(mix(uint64(i) + 1))
 		s := &p.shards[i]
-		s.leader, s.readers = leaderOf(ranked), followersOf(ranked, followers)
+		s.leader = leaderOf(ranked)
+		s.readers = followersOf(ranked, followers)
 		if len(s.readers) == 0 {
 			s.readers = ranked[:1]
 		}

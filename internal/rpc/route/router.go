@@ -19,7 +19,8 @@ import (
 )
 
 // ErrNoNode is the answer of a router that reaches no cache node.
-var ErrNoNode = fault.Unavailable.Errorf("no cache node answers: start one with taograph serve --role cache, and see taograph cluster status")
+var ErrNoNode = fault.Unavailable.Errorf("no cache node answers: start one with taograph serve --role cache, " +
+	"and see taograph cluster status")
 
 // Options say how a Router reaches the nodes.
 type Options struct {
@@ -70,7 +71,8 @@ func (r *Router) Follow(plan Plan) {
 		return
 	}
 	gone := r.links
-	r.plan, r.links = plan, map[string]*Link{}
+	r.plan = plan
+	r.links = map[string]*Link{}
 	for _, m := range plan.Members {
 		if l := r.linkTo(m, gone[m.ID]); l != nil {
 			l.adrift.Store(m.Adrift)
@@ -144,7 +146,9 @@ func (r *Router) Close() {
 	for _, l := range r.links {
 		r.closing.Go(l.close)
 	}
-	r.closed, r.links, r.plan = true, nil, Plan{}
+	r.closed = true
+	r.links = nil
+	r.plan = Plan{}
 	r.rebuild()
 	r.mu.Unlock()
 	r.closing.Wait()

@@ -25,7 +25,8 @@ func (t *tenantView) readerOf(c *op.Call, strong bool) (*Link, uint64, *pool) {
 		// It gathers its rows from their leaders. A repeat finds them where it left them.
 		return best(t.home.links, mix(t.key^c.Body.Hash()), false), 0, nil
 	}
-	p, key := t.pool(c.Type), keyOf(t.key, c.ID)
+	p := t.pool(c.Type)
+	key := keyOf(t.key, c.ID)
 	if strong {
 		return p.shard(key).leader, 0, nil
 	}
@@ -145,7 +146,8 @@ func (r *Router) divide(req *op.Request, left int) *split {
 	if t.home == nil {
 		return nil
 	}
-	s, now := splits.Get().(*split), second()
+	s := splits.Get().(*split)
+	now := second()
 	s.router, s.left, s.parts = r, left, s.parts[:0]
 	for i := range req.Calls {
 		l, key, spread := t.readerOf(&req.Calls[i], req.Strong)
@@ -155,7 +157,8 @@ func (r *Router) divide(req *op.Request, left int) *split {
 			}
 		}
 		p := s.of(l, req)
-		p.request.Calls, p.at = append(p.request.Calls, req.Calls[i]), append(p.at, i)
+		p.request.Calls = append(p.request.Calls, req.Calls[i])
+		p.at = append(p.at, i)
 	}
 	for i := range s.parts {
 		p := &s.parts[i]

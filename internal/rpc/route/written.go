@@ -50,7 +50,8 @@ func (r *Router) note(req *op.Request, results []op.Result) {
 	if !known {
 		found, _ = r.written.LoadOrStore(strings.Clone(req.Tenant), new(writes))
 	}
-	all, slots := found.(*writes), req.WrittenSlots(results)
+	all := found.(*writes)
+	slots := req.WrittenSlots(results)
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.count++

@@ -29,7 +29,8 @@ type answer[T any] struct {
 
 // gather asks every cache node at once about a tenant, and returns their answers by address.
 func gather[T any](ctx context.Context, n *Node, kind peer.Kind, tenantName string) []answer[T] {
-	links, body := n.Links(), enc.AppendString(nil, tenantName)
+	links := n.Links()
+	body := enc.AppendString(nil, tenantName)
 	answers := make([]answer[T], len(links))
 	var asking sync.WaitGroup
 	for i, l := range links {
@@ -115,7 +116,8 @@ func (n *Node) left(id string) bool {
 func (n *Node) Status(ctx context.Context) tao.ClusterStatus {
 	ctx, cancel := context.WithTimeout(ctx, gatherTimeout)
 	defer cancel()
-	answers, places := gather[tao.Figures](ctx, n, peer.Figures, ""), n.Places()
+	answers := gather[tao.Figures](ctx, n, peer.Figures, "")
+	places := n.Places()
 	n.mu.Lock()
 	leases, redisErr := n.leases, n.redisErr
 	n.mu.Unlock()
@@ -128,20 +130,29 @@ func (n *Node) Status(ctx context.Context) tao.ClusterStatus {
 		s.Problems = append(s.Problems, "no cache node answers")
 	}
 	for _, l := range leases {
-		node := tao.Node{Addr: l.Addr, Role: "router", Cluster: l.Cluster, Zone: l.Zone, State: "serving", Started: l.Started.Truncate(time.Second)}
+		node := client.Node{
+			Addr: l.Addr, Role: "router", Cluster: l.Cluster, Zone: l.Zone, State: "serving", Started: l.Started.Truncate(time.Second),
+		}
 		if i := slices.IndexFunc(answers, func(a answer[tao.Figures]) bool { return a.from.ID == l.ID }); i >= 0 {
 			f, place := answers[i].value, places[l.ID]
 			node.Role, node.Leads, node.Follows = "cache", place.Leads, place.Follows
-			node.Reads, node.Writes, node.Hits, node.Misses = int64(f.Reads), int64(f.Writes), int64(f.Hits), int64(f.Misses)
-			node.CacheBytes, node.Queries, node.LogLagSeconds = int64(f.CacheBytes), int64(f.Database.Queries), f.LogLag.Seconds()
+			node.Reads = int64(f.Reads)
+			node.Writes = int64(f.Writes)
+			node.Hits = int64(f.Hits)
+			node.Misses = int64(f.Misses)
+			node.CacheBytes = int64(f.CacheBytes)
+			node.Queries = int64(f.Database.Queries)
+			node.LogLagSeconds = f.LogLag.Seconds()
 			if err := answers[i].err; err != nil && !l.Draining {
-				node.State, s.Problems = "unreachable", append(s.Problems, "the node "+l.Addr+" has a lease, but "+s.Self+" cannot reach it ("+err.Error()+")")
+				node.State = "unreachable"
+				s.Problems = append(s.Problems, "the node "+l.Addr+" has a lease, but "+s.Self+" cannot reach it ("+err.Error()+")")
 			}
 		}
 		if l.Draining {
 			node.State = "draining"
 		} else if l.Adrift {
-			node.State, s.Problems = "adrift", append(s.Problems, "the node "+l.Addr+" cannot reach the database")
+			node.State = "adrift"
+			s.Problems = append(s.Problems, "the node "+l.Addr+" cannot reach the database")
 		}
 		s.Nodes = append(s.Nodes, node)
 	}
@@ -151,8 +162,9 @@ func (n *Node) Status(ctx context.Context) tao.ClusterStatus {
 			placed.Leader = l.Member().Addr
 		}
 		for _, name := range slices.Compact(slices.Sorted(maps.Values(t.Routes))) {
-			if !slices.ContainsFunc(s.Nodes, func(node tao.Node) bool { return node.Cluster == name && node.Leads+node.Follows > 0 }) {
-				s.Problems = append(s.Problems, "the tenant "+t.Name+" is routed to the cluster "+name+", which has no node, so another serves it")
+			if !slices.ContainsFunc(s.Nodes, func(node client.Node) bool { return node.Cluster == name && node.Leads+node.Follows > 0 }) {
+				s.Problems = append(s.Problems,
+					"the tenant "+t.Name+" is routed to the cluster "+name+", which has no node, so another serves it")
 			}
 		}
 		s.Tenants = append(s.Tenants, placed)

@@ -82,7 +82,9 @@ func New(ctx context.Context, service *service.Service, o Options) (*Node, error
 	// The key follows from the secret, so stores can share a Redis.
 	n.membership = membership{redis: redis, secret: secret(shared), length: o.Lease, log: o.Log, seen: map[string]*observedLease{}}
 	n.membership.key = "taograph:" + n.membership.secret.sign("store", strconv.FormatBool(o.Further))[:16] + ":nodes"
-	routing := route.Options{Log: o.Log, Dial: func(m route.Member) (*link.Conn, error) { return link.Dial(m.Addr, n.credential(m), o.TLS) }}
+	routing := route.Options{
+		Log: o.Log, Dial: func(m route.Member) (*link.Conn, error) { return link.Dial(m.Addr, n.credential(m), o.TLS) },
+	}
 	routing.ReadYourWrites = !o.Further // where the cache nodes see to it, and give it up when cut off
 	if o.Self.Cluster != "" {
 		routing.Self, routing.Local = o.Self, o.Local
@@ -170,7 +172,8 @@ func (n *Node) beat(ctx context.Context) {
 		n.Log.Info("Redis answers again")
 	}
 
-	plan, caches := route.Plan{Routes: registry.Routes(), LeaseMillis: n.Lease.Milliseconds()}, 0
+	plan := route.Plan{Routes: registry.Routes(), LeaseMillis: n.Lease.Milliseconds()}
+	caches := 0
 	for _, l := range leases {
 		plan.Members = append(plan.Members, l.Member)
 		if l.Cluster != "" && !l.Draining {

@@ -20,7 +20,8 @@ import (
 )
 
 // errRedisURL does not quote the URL, which may hold a password.
-var errRedisURL = fault.Invalid.Errorf("the Redis URL is not of the form redis://user:password@host:port/0, or rediss:// for TLS (percent-encode any / ? # or %% in the password)")
+var errRedisURL = fault.Invalid.Errorf("the Redis URL is not of the form redis://user:password@host:port/0, " +
+	"or rediss:// for TLS (percent-encode any / ? # or %% in the password)")
 
 // quietRedis keeps go-redis from writing to standard error what also comes back as an error.
 type quietRedis struct{}
@@ -32,7 +33,8 @@ var silenceRedis sync.Once
 // parseRedis reads the URL that docs/cluster.md describes.
 func parseRedis(text string) (*redis.UniversalOptions, error) {
 	u, err := url.Parse(text)
-	if err != nil || (u.Scheme != "redis" && u.Scheme != "rediss") || u.Hostname() == "" || u.Fragment != "" || strings.Contains(u.EscapedPath()+u.RawQuery, "@") {
+	if err != nil || (u.Scheme != "redis" && u.Scheme != "rediss") || u.Hostname() == "" ||
+		u.Fragment != "" || strings.Contains(u.EscapedPath()+u.RawQuery, "@") {
 		return nil, errRedisURL
 	}
 	query, err := url.ParseQuery(u.RawQuery)
@@ -90,7 +92,8 @@ func setRedisOption(o *redis.UniversalOptions, name string, values []string) err
 			return fault.Invalid.Errorf("the tls_ca of the Redis URL holds no certificate in PEM")
 		}
 	default:
-		return fault.Invalid.Errorf("the Redis URL has the unknown option %s: the options are addr, sentinel, cluster, password_file, sentinel_password_file and tls_ca", fault.Quote(name))
+		return fault.Invalid.Errorf("the Redis URL has the unknown option %s: "+
+			"the options are addr, sentinel, cluster, password_file, sentinel_password_file and tls_ca", fault.Quote(name))
 	}
 	return err
 }

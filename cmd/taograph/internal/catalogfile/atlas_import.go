@@ -164,7 +164,8 @@ func (im *atlasImport) send(ctx context.Context, documents [][]record) error {
 		return im.send(ctx, documents[half:])
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w (entities stored before it: %d; the import is safe to run again)", records[0].Place, err, im.summary.Entities)
+		return fmt.Errorf("%s: %w (entities stored before it: %d; the import is safe to run again)",
+			records[0].Place, err, im.summary.Entities)
 	}
 	for i, guid := range done.GUIDs { // one may have been found by another unique attribute
 		im.index.byGUID[scoped(records[i].File, records[i].Entity.GUID)].guid = guid
@@ -232,7 +233,9 @@ func (im *atlasImport) findMissing(ctx context.Context) error {
 			im.summary.Missing = append(im.summary.Missing, Missing{h.GUID, h.TypeName, name, place})
 		}
 	})
-	slices.SortFunc(im.summary.Missing, func(a, b Missing) int { return cmp.Or(cmp.Compare(a.Place, b.Place), cmp.Compare(a.GUID, b.GUID)) })
+	slices.SortFunc(im.summary.Missing, func(a, b Missing) int {
+		return cmp.Or(cmp.Compare(a.Place, b.Place), cmp.Compare(a.GUID, b.GUID))
+	})
 	im.summary.Missing = slices.Compact(im.summary.Missing)
 	return err
 }

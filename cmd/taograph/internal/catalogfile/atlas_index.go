@@ -62,7 +62,8 @@ func (x *entityIndex) add(r *record, referred bool) error {
 	}
 	known := x.byGUID[key]
 	if known != nil && isPlaceholder(e.GUID) && known.entityName != next.entityName {
-		return fmt.Errorf("the guid %s stands for %s too; give each entity in a file its own", textfile.Show(e.GUID), textfile.Show(known.qualified))
+		return fmt.Errorf("the guid %s stands for %s too; give each entity in a file its own",
+			textfile.Show(e.GUID), textfile.Show(known.qualified))
 	}
 	switch {
 	case known == nil:

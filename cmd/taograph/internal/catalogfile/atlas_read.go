@@ -151,7 +151,8 @@ func (f *atlasFile) document() error {
 	case err != nil, known, len(rest) == 0: // a migration's array ends with {}
 		return err
 	case rest["typeName"] == nil:
-		return fmt.Errorf(`line %d: expected Atlas's "entity", "entities", "typeName", "patches" or definitions such as "entityDefs"`, f.start)
+		return fmt.Errorf(`line %d: expected Atlas's "entity", "entities", "typeName", "patches" or definitions such as "entityDefs"`,
+			f.start)
 	}
 	var e catalog.Entity
 	bare, err := json.Marshal(rest, lenient)

@@ -40,7 +40,8 @@ func (im *atlasImport) keepPropagated(ctx context.Context, records *spool) error
 		err = flush()
 	}
 	if kept > 0 {
-		im.Notify(fmt.Sprintf("entities that now have a propagated classification as their own, since the files lack its source or its path: %d", kept))
+		im.Notify(fmt.Sprintf("entities that now have a propagated classification as their own, "+
+			"since the files lack its source or its path: %d", kept))
 	}
 	return err
 }
@@ -53,9 +54,13 @@ func (im *atlasImport) addMissing(ctx context.Context, wanted map[string][]catal
 	}
 	add := catalog.Upsert{Partial: true, Classifications: "add"}
 	err := im.headers(ctx, refs, func(h catalog.Header) {
-		missing := slices.DeleteFunc(wanted[h.GUID], func(c catalog.Classification) bool { return slices.Contains(h.ClassificationNames, c.TypeName) })
+		missing := slices.DeleteFunc(wanted[h.GUID], func(c catalog.Classification) bool {
+			return slices.Contains(h.ClassificationNames, c.TypeName)
+		})
 		if len(missing) > 0 {
-			add.Entities = append(add.Entities, catalog.Entity{GUID: h.GUID, TypeName: h.TypeName, Status: h.Status, Classifications: missing})
+			add.Entities = append(add.Entities, catalog.Entity{
+				GUID: h.GUID, TypeName: h.TypeName, Status: h.Status, Classifications: missing,
+			})
 		}
 	})
 	if err != nil || len(add.Entities) == 0 {

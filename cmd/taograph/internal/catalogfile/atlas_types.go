@@ -26,10 +26,12 @@ func (im *atlasImport) define(ctx context.Context, models []model) error {
 		all.Relationships = append(all.Relationships, m.Relationships...)
 		all.Patches = append(all.Patches, m.patches...)
 		for _, def := range m.businessMetadata {
-			im.Notify(fmt.Sprintf("%s: the business metadata definition %s is not loaded; entities keep their values without it", m.file, textfile.Show(def.Name)))
+			im.Notify(fmt.Sprintf("%s: the business metadata definition %s is not loaded; entities keep their values without it",
+				m.file, textfile.Show(def.Name)))
 		}
 	}
-	im.summary.Types, im.summary.Patches = int64(len(slices.Compact(slices.Sorted(slices.Values(names(all.TypeDefs)))))), int64(len(all.Patches))
+	im.summary.Types = int64(len(slices.Compact(slices.Sorted(slices.Values(names(all.TypeDefs))))))
+	im.summary.Patches = int64(len(all.Patches))
 	_, err := call(ctx, im.Target, im.DefineTypes, all)
 	if refused(err) {
 		return fmt.Errorf("%s: %w (nothing was stored)", blame(models, err), err)

@@ -103,7 +103,8 @@ func (im *dbtImport) resource(id string, stored storedColumns) []catalog.Entity 
 	}
 	a.Path, a.Materialized, a.Relation = node.Path, firstOf(node.Config.Materialized), firstOf(node.relation())
 	a.Description = firstOf(node.Description, built.Table.Comment)
-	a.Owner = firstOf(person(node.Meta.Owner), person(node.Config.Meta.Owner), person(node.SourceMeta.Owner), im.manifest.owners[node.Group], built.Table.Owner)
+	a.Owner = firstOf(person(node.Meta.Owner), person(node.Config.Meta.Owner),
+		person(node.SourceMeta.Owner), im.manifest.owners[node.Group], built.Table.Owner)
 	if remembered {
 		a.keep()
 	}

@@ -102,7 +102,8 @@ func (im *dbtImport) send(ctx context.Context, ids []string, groups [][]catalog.
 		return im.send(ctx, ids[half:], groups[half:])
 	}
 	if err != nil {
-		return fmt.Errorf("%s: line %d: %s: %w (the import is safe to run again)", im.manifest.file, im.manifest.nodes[ids[0]].line, ids[0], err)
+		return fmt.Errorf("%s: line %d: %s: %w (the import is safe to run again)",
+			im.manifest.file, im.manifest.nodes[ids[0]].line, ids[0], err)
 	}
 	im.summary.add(done)
 	for _, group := range groups {

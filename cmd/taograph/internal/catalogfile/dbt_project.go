@@ -49,7 +49,8 @@ func (im *dbtImport) checkAge(ctx context.Context, built *artifact) (bool, error
 	}
 	stored := p
 	leaveOut := func(a *artifact, newer time.Time) {
-		im.Notify(fmt.Sprintf("%s is left out: dbt wrote it at %s, and one of %s has been imported. To go back to it, run dbt docs generate again",
+		im.Notify(fmt.Sprintf("%s is left out: dbt wrote it at %s, and one of %s has been imported. "+
+			"To go back to it, run dbt docs generate again",
 			a.file, a.metadata.Generated, newer.Format(time.RFC3339Nano)))
 	}
 	if !im.manifest.newest(&p.Manifest) {

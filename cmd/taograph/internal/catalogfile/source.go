@@ -143,7 +143,10 @@ func (s *source) explain(err error) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return malformed{fmt.Errorf("line %d: the JSON is cut short; fetch the file again", s.lineAt(syntax.ByteOffset))}
 	}
-	return malformed{fmt.Errorf("line %d: not valid JSON: %w; mend it, or save it again as plain JSON in UTF-8", s.lineAt(syntax.ByteOffset), syntax.Err)}
+	return malformed{
+		fmt.Errorf("line %d: not valid JSON: %w; mend it, or save it again as plain JSON in UTF-8",
+			s.lineAt(syntax.ByteOffset), syntax.Err),
+	}
 }
 
 // resume goes on after a malformed value, at the next line that starts with a brace.
@@ -255,7 +258,8 @@ func (s *source) within(start, end jsontext.Kind, what string, read func() error
 		return s.explain(err)
 	}
 	if token.Kind() != start {
-		return fmt.Errorf("line %d: expected %s, not %s; mend it, or export the file again", s.lineAt(0), what, textfile.Show(token.String()))
+		return fmt.Errorf("line %d: expected %s, not %s; mend it, or export the file again",
+			s.lineAt(0), what, textfile.Show(token.String()))
 	}
 	for s.dec.PeekKind() != end {
 		if err := read(); err != nil {

@@ -153,7 +153,8 @@ func (c *columns) findEnds() error {
 	case mirrorFrom >= 0:
 		doubt = "two further on have such names"
 	case slices.Contains(froms, c.to), slices.Contains(tos, c.from),
-		len(froms)+len(tos) > 0 && !slices.Contains(froms, c.from) && !slices.Contains(tos, c.to) && !namesBoth(c.names[c.from], c.names[c.to]):
+		len(froms)+len(tos) > 0 && !slices.Contains(froms, c.from) &&
+			!slices.Contains(tos, c.to) && !namesBoth(c.names[c.from], c.names[c.to]):
 		doubt = "only one end is named, and not in its usual place"
 	case saysTime(c.names[c.from]), saysTime(c.names[c.to]):
 		doubt = "one of the first two is a time"
@@ -181,7 +182,8 @@ func (c *columns) called(word string) []int {
 }
 
 func (c *columns) unclearEnds(why string) error {
-	return fmt.Errorf("cannot tell which of the columns %s are from and to, as %s; name each in order with --columns, such as --columns -,from,to,time",
+	return fmt.Errorf("cannot tell which of the columns %s are from and to, as %s; "+
+		"name each in order with --columns, such as --columns -,from,to,time",
 		textfile.Show(strings.Join(c.names, ",")), why)
 }
 
@@ -241,7 +243,8 @@ func (c *columns) roles() []string {
 // check refuses a row with too few cells, or with something in a column that has no name.
 func (c *columns) check(r row) error {
 	if len(r.Cells) < len(c.names) {
-		return fmt.Errorf("%s has %d of the %d cells expected; mend it, give the right --delimiter or --columns, or pass over a title with --skip LINES",
+		return fmt.Errorf("%s has %d of the %d cells expected; "+
+			"mend it, give the right --delimiter or --columns, or pass over a title with --skip LINES",
 			textfile.Show(r.Text), len(r.Cells), len(c.names))
 	}
 	if r.Width() <= len(c.names) && !slices.ContainsFunc(c.unnamed, func(i int) bool { return r.At(i) != "" }) {
@@ -255,7 +258,8 @@ func (c *columns) check(r row) error {
 			roles = append(roles, skipped)
 		}
 	}
-	return fmt.Errorf("%s has a column without a name; give --columns %s (- skips a column, a name keeps it as a property), or check --delimiter and the quotes",
+	return fmt.Errorf("%s has a column without a name; "+
+		"give --columns %s (- skips a column, a name keeps it as a property), or check --delimiter and the quotes",
 		textfile.Show(r.Text), c.flagValue(roles))
 }
 

@@ -73,7 +73,8 @@ func findLayout(in *textfile.Lines, skipped preamble, o Options) (layout, error)
 		return l, err
 	}
 	if first := edges[0]; isBracketed(first) && !o.LiteralIDs {
-		return l, fmt.Errorf("line %d: %s looks like JSON or code; convert it to one row of cells for each edge, or give --literal-ids", first.Line, textfile.Show(first.Text))
+		return l, fmt.Errorf("line %d: %s looks like JSON or code; convert it to one row of cells for each edge, or give --literal-ids",
+			first.Line, textfile.Show(first.Text))
 	}
 	if when := edges[0].At(l.columns.time); isDate(when) {
 		l.note("times without a zone are %s", cmp.Or(l.columns.zone, o.Zone, "UTC"))
@@ -159,7 +160,8 @@ func (l *layout) findTable(s sample, o Options) error {
 	if hasCommented && o.Header != no {
 		l.setHeader(commented)
 	} else if i := s.firstFit(); o.Header == "" && s.fits(s.rows[i]) && s.classifyRow(s.rows[i], s.below(i)) != isEdge {
-		return fmt.Errorf("line %d: %s may be a header or an edge; give --header yes or --header no", s.rows[i].Line, textfile.Show(s.rows[i].Text))
+		return fmt.Errorf("line %d: %s may be a header or an edge; give --header yes or --header no",
+			s.rows[i].Line, textfile.Show(s.rows[i].Text))
 	}
 	return nil
 }
@@ -172,7 +174,8 @@ func (l *layout) checkHeaderEnd() error {
 	}
 	last := l.header.Cells[l.header.Width()-1]
 	if name := strings.TrimRight(last.Text, ",;|"); name != last.Text && !last.Quoted {
-		return fmt.Errorf("line %d: the file is %s-separated, but its header ends in a stray %q; remove that from the end of each line, or name the columns with --columns",
+		return fmt.Errorf("line %d: the file is %s-separated, but its header ends in a stray %q; "+
+			"remove that from the end of each line, or name the columns with --columns",
 			l.header.Line, l.delimiter, last.Text[len(name):])
 	}
 	return nil

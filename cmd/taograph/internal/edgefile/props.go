@@ -42,7 +42,8 @@ func (r *Reader) appendProps(b []byte, in row, object string) (_ []byte, err err
 	if object != "" {
 		v := jsontext.Value(object)
 		if v.Compact(jsontext.AllowDuplicateNames(false)) != nil || v.Kind() != '{' {
-			return nil, fmt.Errorf("the props cell %s is not a JSON object with distinct names; mend it, or rename or skip the column with --columns", textfile.Show(object))
+			return nil, fmt.Errorf("the props cell %s is not a JSON object with distinct names; "+
+				"mend it, or rename or skip the column with --columns", textfile.Show(object))
 		}
 		if value.TooDeep(string(v)) {
 			return nil, errors.New("the properties are nested deeper than the limit of 64; flatten them")
@@ -56,7 +57,8 @@ func (r *Reader) appendProps(b []byte, in row, object string) (_ []byte, err err
 	}
 	b[len(b)-1] = '}'
 	if len(b) > valid.MaxEdgeProps {
-		return nil, fmt.Errorf("the properties take %d bytes, over an edge's limit of 64 KiB; shorten them, or skip a column with --columns", len(b))
+		return nil, fmt.Errorf("the properties take %d bytes, over an edge's limit of 64 KiB; "+
+			"shorten them, or skip a column with --columns", len(b))
 	}
 	if merged && object != "" && !jsontext.Value(b).IsValid(jsontext.AllowInvalidUTF8(true)) {
 		return nil, errors.New("a name in the props cell is also the name of a column; rename or skip that column with --columns")

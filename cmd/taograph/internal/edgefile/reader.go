@@ -74,7 +74,10 @@ func NewReader(r io.Reader, o Options) (*Reader, error) {
 	if err := in.SkipTo(l.start); err != nil {
 		return nil, err
 	}
-	reader := &Reader{options: o, layout: l, rows: textfile.Splitter{Lines: in, Delimiter: l.delimiter, Comments: o.Comments != no}, guarded: l.columns.props}
+	reader := &Reader{
+		options: o, layout: l, guarded: l.columns.props,
+		rows: textfile.Splitter{Lines: in, Delimiter: l.delimiter, Comments: o.Comments != no},
+	}
 	if reader.guarded < 0 { // --columns may skip it
 		reader.guarded = slices.Index(l.names(), "props")
 	}
@@ -177,7 +180,8 @@ func (r *Reader) checkComment(c row) error {
 		return nil
 	}
 	if textfile.IsPlaceholder(as.At(0)) {
-		return fmt.Errorf("line %d: %s is a spreadsheet's error value; mend it, or give --comments yes to pass over the row", c.Line, textfile.Show(as.At(0)))
+		return fmt.Errorf("line %d: %s is a spreadsheet's error value; mend it, or give --comments yes to pass over the row",
+			c.Line, textfile.Show(as.At(0)))
 	}
 	if bare := textfile.SplitText(strings.TrimLeft(c.Text, "#% \t"), c.Line, l.delimiter); l.numeric || namesEnds(bare) {
 		return nil
@@ -256,7 +260,8 @@ func (r *Reader) checkStray(in row) error {
 		return nil
 	}
 	if afterNumbers && (namesBoth(from, to) || strings.HasPrefix(lower(from), "total")) || isEndPair(from, to) {
-		return fmt.Errorf("%s looks like a header or a total; remove it, pass over a title above it with --skip LINES, or give --literal-ids if it is an edge", textfile.Show(in.Text))
+		return fmt.Errorf("%s looks like a header or a total; "+
+			"remove it, pass over a title above it with --skip LINES, or give --literal-ids if it is an edge", textfile.Show(in.Text))
 	}
 	return nil
 }

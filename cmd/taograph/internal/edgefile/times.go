@@ -31,7 +31,10 @@ type timeParser struct {
 
 func newTimeParser(o Options, column string) (*timeParser, error) {
 	zone, err := o.location()
-	p := &timeParser{unit: o.TimeUnit, order: o.DateOrder, dated: !timeWords[lower(column)], written: textfile.NewTimes(zone, orderedLayouts[o.DateOrder]...)}
+	p := &timeParser{
+		unit: o.TimeUnit, order: o.DateOrder, dated: !timeWords[lower(column)],
+		written: textfile.NewTimes(zone, orderedLayouts[o.DateOrder]...),
+	}
 	return p, err
 }
 
@@ -47,11 +50,14 @@ func (p *timeParser) parse(text string) (time.Time, error) {
 	}
 	switch {
 	case p.order != "dmy" && p.order != "mdy" && yearLastPattern.MatchString(text):
-		return time.Time{}, fmt.Errorf("the date %s may start with the day or the month; give --date-order dmy or --date-order mdy", textfile.Show(text))
+		return time.Time{}, fmt.Errorf("the date %s may start with the day or the month; give --date-order dmy or --date-order mdy",
+			textfile.Show(text))
 	case textfile.IsRounded(text):
-		return time.Time{}, fmt.Errorf("the time %s looks like a number that a spreadsheet has rounded; save the column as text", textfile.Show(text))
+		return time.Time{}, fmt.Errorf("the time %s looks like a number that a spreadsheet has rounded; save the column as text",
+			textfile.Show(text))
 	}
-	return time.Time{}, fmt.Errorf("%s is not a time; write ISO 8601 (2024-01-31T09:30:00Z) or an epoch number, or rename or skip the column with --columns", textfile.Show(text))
+	return time.Time{}, fmt.Errorf("%s is not a time; write ISO 8601 (2024-01-31T09:30:00Z) or an epoch number, "+
+		"or rename or skip the column with --columns", textfile.Show(text))
 }
 
 // epoch works in integers, because a float64 loses the last digits of a fraction.
@@ -83,7 +89,8 @@ func (p *timeParser) guessUnit(text string, n int64) (perSecond int64, err error
 	case isPackedDate(text):
 		return 0, fmt.Errorf("the time %s may be a date or an epoch number; give --date-order ymd or --time-unit s", textfile.Show(text))
 	case p.dated && 20_000 <= n && n < 60_000:
-		return 0, fmt.Errorf("the time %s looks like a spreadsheet's day number; save the column as ISO 8601 dates, or give --time-unit s", textfile.Show(text))
+		return 0, fmt.Errorf("the time %s looks like a spreadsheet's day number; save the column as ISO 8601 dates, or give --time-unit s",
+			textfile.Show(text))
 	case n < 1e10:
 		return 1, nil
 	case 1e11 <= n && n < 1e13:

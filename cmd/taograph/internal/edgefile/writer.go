@@ -43,7 +43,8 @@ func (w *Writer) Write(e Edge) error {
 	}
 	when := e.Time.UTC()
 	if year := when.Year(); year < 0 || year > 9999 {
-		return fmt.Errorf("the edge from %s to %s is dated in the year %d, which ISO 8601 cannot hold", textfile.Show(e.From), textfile.Show(e.To), year)
+		return fmt.Errorf("the edge from %s to %s is dated in the year %d, which ISO 8601 cannot hold",
+			textfile.Show(e.From), textfile.Show(e.To), year)
 	}
 	if e.Props != "" && e.Props[0] != '{' {
 		return fmt.Errorf("the properties %s are not a JSON object", textfile.Show(e.Props))

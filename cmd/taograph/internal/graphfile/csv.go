@@ -85,7 +85,8 @@ func (c *bulkCSV) checkTitle(lines []string) error {
 		e, err := c.element(row)
 		c.props.take()
 		if err == nil && e.check(func(string) bool { return true }) == nil {
-			return fmt.Errorf("line %d: %s is above the header but would do as a row; move it below, or remove it", row.Line, textfile.Show(row.Text))
+			return fmt.Errorf("line %d: %s is above the header but would do as a row; move it below, or remove it",
+				row.Line, textfile.Show(row.Text))
 		}
 	}
 	return nil
@@ -100,7 +101,8 @@ func (c *bulkCSV) next() (Element, error) {
 		case row.SameCells(c.header.row):
 		case textfile.IsRemark(row.Text):
 			if width := c.header.width; len(row.Cells) >= width && row.Filled() >= min(width, 2) {
-				return Element{}, fmt.Errorf("line %d: %s may be a comment or a row; remove it, or quote its first cell", row.Line, textfile.Show(row.Text))
+				return Element{}, fmt.Errorf("line %d: %s may be a comment or a row; remove it, or quote its first cell",
+					row.Line, textfile.Show(row.Text))
 			}
 		case IsHeader(row):
 			if c.header, err = parseHeader(row); err != nil {
@@ -157,7 +159,8 @@ func (c *bulkCSV) element(row textfile.Row) (e Element, err error) {
 // checkThousands refuses 1.200 between semicolons, which is how a spreadsheet with decimal commas saves 1200.
 func (c *bulkCSV) checkThousands(row textfile.Row, col column) error {
 	text := row.At(col.index)
-	if c.rows.Delimiter != textfile.Semicolon || col.kind != doubleKind || !thousandsPattern.MatchString(text) || row.Cells[col.index].Quoted {
+	if c.rows.Delimiter != textfile.Semicolon || col.kind != doubleKind ||
+		!thousandsPattern.MatchString(text) || row.Cells[col.index].Quoted {
 		return nil
 	}
 	return fmt.Errorf("%s in the column %s may have a point between thousands; remove the point, or quote the cell if it is a decimal",

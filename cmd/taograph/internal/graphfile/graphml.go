@@ -132,7 +132,8 @@ func (g *graphML) readElement(start xml.StartElement) (Element, error) {
 		k, declared := g.keys.byID[keyID{e.Edge, id}]
 		if !declared {
 			if id != neo4jKey {
-				return g.errorf(`the key %s is not declared; add a <key> with that id and for="%s" above the <graph>`, textfile.Show(id), start.Name.Local)
+				return g.errorf(`the key %s is not declared; add a <key> with that id and for="%s" above the <graph>`,
+					textfile.Show(id), start.Name.Local)
 			}
 			k = key{name: id, kind: stringKind}
 		}
@@ -177,7 +178,8 @@ func (g *graphML) readEnds(e *Element, start xml.StartElement) error {
 
 func (g *graphML) readText(k key) (string, error) {
 	return g.content(func(child xml.StartElement) error {
-		return g.errorf("the value of %s holds the XML element <%.60s>; escape it as text, or remove it", textfile.Show(k.name), child.Name.Local)
+		return g.errorf("the value of %s holds the XML element <%.60s>; escape it as text, or remove it",
+			textfile.Show(k.name), child.Name.Local)
 	})
 }
 

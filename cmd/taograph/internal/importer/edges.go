@@ -147,7 +147,8 @@ func (f *EdgeFile) declare(ctx context.Context, target Target, o Options) (graph
 	d := o.Declaration
 	have, exists := typeNamed(schema, o.Type)
 	if exists && f.reader.Keyed() && have.Multiplicity != multi {
-		return have, fmt.Errorf("the column edge_key tells parallel edges apart, which the type %s cannot hold: import into a new type, or skip or rename the column with --columns", o.Type)
+		return have, fmt.Errorf("the column edge_key tells parallel edges apart, which the type %s cannot hold: "+
+			"import into a new type, or skip or rename the column with --columns", o.Type)
 	}
 	if d.Symmetric, err = f.symmetric(o, have, exists); err != nil {
 		return have, fmt.Errorf("%w (nothing was stored)", err)

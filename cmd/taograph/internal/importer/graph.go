@@ -124,7 +124,8 @@ func (g *Graph) addVertex(e element) error {
 	if first.ID != "" && (first.Props != e.Props || first.Label != e.Label) {
 		e.Props = value.Merge(first.Props, e.Props)
 		if first.Label != e.Label || value.Merge(e.Props, first.Props) != e.Props {
-			return fmt.Errorf("line %d: the vertex %s has another label, or another value of a property, in %s: make them agree, or give each its own id",
+			return fmt.Errorf("line %d: the vertex %s has another label, or another value of a property, in %s: "+
+				"make them agree, or give each its own id",
 				e.Line, fault.Quote(e.ID), g.place(first))
 		}
 	}

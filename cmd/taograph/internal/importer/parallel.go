@@ -52,7 +52,8 @@ func (g *Graph) declare(ctx context.Context, target Target, o GraphOptions) (edg
 			return nil
 		}
 		if _, isNew := missing.Edges[e.Label]; !isNew {
-			return fmt.Errorf("%s: the edge from %s to %s is parallel to that in %s, and the type %s holds one edge a pair: import into another tenant, change the label, or give --merge-parallel to keep the latest",
+			return fmt.Errorf("%s: the edge from %s to %s is parallel to that in %s, and the type %s holds one edge a pair: "+
+				"import into another tenant, change the label, or give --merge-parallel to keep the latest",
 				g.place(e), fault.Quote(e.From), fault.Quote(e.To), g.place(r.previous), e.Label)
 		}
 		t.Multiplicity = multi
@@ -81,7 +82,8 @@ func (g *Graph) leaveOutReserved(schema graph.Schema, m RunOptions) {
 	}
 	labels := slices.Concat(slices.Sorted(maps.Keys(g.reservedVertices)), slices.Sorted(maps.Keys(g.reservedEdges)))
 	if len(labels) > 0 {
-		m.Notify("left out the labels " + strings.Join(labels, ", ") + ", which are reserved: a backup carries the catalogue and the state of import mysql")
+		m.Notify("left out the labels " + strings.Join(labels, ", ") +
+			", which are reserved: a backup carries the catalogue and the state of import mysql")
 	}
 }
 
@@ -147,7 +149,8 @@ func (g *Graph) eachEdge(ctx context.Context, types edgeTypes, visit func(elemen
 		case e.Props == r.previous.Props && e.Time.Equal(r.previous.Time):
 			return nil
 		default:
-			return fmt.Errorf("%s: the edge %s has the same id and ends as that in %s, but other data: give each its own id", g.place(e), fault.Quote(e.ID), g.place(r.previous))
+			return fmt.Errorf("%s: the edge %s has the same id and ends as that in %s, but other data: give each its own id",
+				g.place(e), fault.Quote(e.ID), g.place(r.previous))
 		}
 		r.edges++
 		if r.edges == 1 || cmp.Or(e.Time.Compare(r.latest.Time), cmp.Compare(e.Serial, r.latest.Serial)) > 0 {

@@ -69,7 +69,8 @@ func NewTable(ctx context.Context, source *oldtable.Source, target TableTarget, 
 	now, err := source.Now(ctx)
 	t.skew = time.Until(now)
 	if err == nil && t.skew.Abs() > maxSkew {
-		t.Notify(fmt.Sprintf("the clock of %s differs from this one by %v: bring it and taograph's in step, or writes may be taken in the wrong order", source.Config.Addr, t.skew.Round(time.Second)))
+		t.Notify(fmt.Sprintf("the clock of %s differs from this one by %v: "+
+			"bring it and taograph's in step, or writes may be taken in the wrong order", source.Config.Addr, t.skew.Round(time.Second)))
 	}
 	return t, err
 }
@@ -88,7 +89,8 @@ func (t *Table) declare(ctx context.Context, create bool) error {
 	case !exists && !create:
 		return fault.NotFound.Errorf("there is no edge type %s: check --type and --tenant, or import the table first", fault.Quote(name))
 	case have.Multiplicity == multi:
-		return fault.Invalid.Errorf("%s edges may be parallel, and a table's rows are told apart by their ids alone: import into another type", name)
+		return fault.Invalid.Errorf("%s edges may be parallel, and a table's rows are told apart by their ids alone: "+
+			"import into another type", name)
 	case exists && d.metBy(have) && own:
 		want = have
 	case exists && d.metBy(have):

@@ -84,7 +84,8 @@ func (t *Table) beginCopy(ctx context.Context, toFollow bool) (needed bool, _ er
 	}
 	switch {
 	case toFollow && begun && !placed:
-		return false, fault.Conflict.Errorf("the binary log could not be read when the table was copied, or has lacked its changes since, " +
+		return false, fault.Conflict.Errorf("the binary log could not be read when the table was copied, " +
+			"or has lacked its changes since, " +
 			"so there is no place to follow from: give --restart, and then run it with --repair")
 	case toFollow && len(t.foreign) > 0 && len(log.cascades.Parents()) > 0:
 		return false, t.errForeignCascade(log.cascades)

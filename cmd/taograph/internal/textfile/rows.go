@@ -113,7 +113,8 @@ func (s Splitter) split(rest string, cells []Cell) ([]Cell, error) {
 			return cells, nil
 		}
 		if !s.Delimiter.is(rest[0]) {
-			return nil, fmt.Errorf("line %d: %s follows a closing quote; quote the whole cell and double each quote inside it, or check the delimiter",
+			return nil, fmt.Errorf("line %d: %s follows a closing quote; "+
+				"quote the whole cell and double each quote inside it, or check the delimiter",
 				first, Show(chomp(rest)))
 		}
 		rest = rest[1:]

@@ -6,7 +6,9 @@ import (
 	"time"
 )
 
-var plainDateLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"}
+var plainDateLayouts = []string{
+	"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006",
+}
 
 // Times reads dates and times that are written out.
 type Times struct {

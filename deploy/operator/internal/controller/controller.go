@@ -47,12 +47,16 @@ type reconciler struct {
 
 // Add makes m run the controller.
 func Add(m manager.Manager, pace Pace) error {
-	direct, err := client.New(m.GetConfig(), client.Options{Scheme: m.GetScheme(), Mapper: m.GetRESTMapper(), HTTPClient: m.GetHTTPClient()})
+	direct, err := client.New(m.GetConfig(), client.Options{
+		Scheme: m.GetScheme(), Mapper: m.GetRESTMapper(), HTTPClient: m.GetHTTPClient(),
+	})
 	if err != nil {
 		return err
 	}
 	toOwner := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetLabels()[workload.Instance]}}}
+		return []reconcile.Request{
+			{NamespacedName: types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetLabels()[workload.Instance]}},
+		}
 	})
 	return builder.ControllerManagedBy(m).
 		For(&v1.Taograph{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).

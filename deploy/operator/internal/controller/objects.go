@@ -76,7 +76,9 @@ func (r *reconciler) claim(ctx context.Context, t *v1.Taograph, name string, int
 	if err != nil {
 		return err
 	}
-	return &refusal{"NameTaken", fmt.Sprintf("the %s %s is not this resource's: delete it, or give the resource another name", kind.Kind, name)}
+	return &refusal{
+		"NameTaken", fmt.Sprintf("the %s %s is not this resource's: delete it, or give the resource another name", kind.Kind, name),
+	}
 }
 
 // apply sets the fields that o has, keeps those that others have set, and reads the outcome into o.

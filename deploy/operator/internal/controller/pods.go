@@ -34,7 +34,8 @@ func (r *reconciler) reconcilePods(ctx context.Context, t *v1.Taograph) (map[str
 		}
 		// The time is the end of the grace period. A StatefulSet would wait for ever for the word of a
 		// host that is lost, lest the pod still run. Here two nodes of one name do no harm.
-		if err == nil && pod.DeletionTimestamp != nil && time.Now().After(pod.DeletionTimestamp.Time) && *pod.DeletionGracePeriodSeconds > 0 {
+		if err == nil && pod.DeletionTimestamp != nil &&
+			time.Now().After(pod.DeletionTimestamp.Time) && *pod.DeletionGracePeriodSeconds > 0 {
 			log.FromContext(ctx).Info("giving up a pod that has not stopped", "pod", pod.Name)
 			err = r.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
 		}

@@ -31,7 +31,9 @@ const (
 
 func set(t *v1.Taograph, kind string, status metav1.ConditionStatus, reason, message string) {
 	t.Status.ObservedGeneration = t.Generation
-	meta.SetStatusCondition(&t.Status.Conditions, metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message, ObservedGeneration: t.Generation})
+	meta.SetStatusCondition(&t.Status.Conditions, metav1.Condition{
+		Type: kind, Status: status, Reason: reason, Message: message, ObservedGeneration: t.Generation,
+	})
 }
 
 func setRefused(t *v1.Taograph, r *refusal) {
@@ -46,7 +48,8 @@ func describe(t *v1.Taograph, r *health.Report, step rollout.Step, deadline time
 	if t.Status.Router.Serving > 0 && t.Status.Cache.Serving > 0 {
 		set(t, v1.Available, metav1.ConditionTrue, "Serving", "at least one router and one cache node serve")
 	} else {
-		set(t, v1.Available, metav1.ConditionFalse, "NotServing", fmt.Sprintf("%d routers and %d cache nodes serve", t.Status.Router.Serving, t.Status.Cache.Serving))
+		set(t, v1.Available, metav1.ConditionFalse, "NotServing",
+			fmt.Sprintf("%d routers and %d cache nodes serve", t.Status.Router.Serving, t.Status.Cache.Serving))
 	}
 	troubles := summary(r.Troubles())
 	if troubles == "" {
@@ -86,7 +89,8 @@ func describeSpread(t *v1.Taograph, r *health.Report) {
 		}
 		zones[m.Zone] = true
 		if m.Zone == "" {
-			set(t, v1.Spread, metav1.ConditionFalse, "NoZone", m.Name+" knows of no zone: its host needs the label topology.kubernetes.io/zone")
+			set(t, v1.Spread, metav1.ConditionFalse, "NoZone",
+				m.Name+" knows of no zone: its host needs the label topology.kubernetes.io/zone")
 			return
 		}
 	}

@@ -52,7 +52,8 @@ func Next(t *v1.Taograph, r *health.Report, readyBy time.Time) Step {
 	faulty := slices.DeleteFunc(slices.Clone(r.Members), func(m *health.Member) bool { return m.Fault == "" })
 	notYetAvailable := func(m *health.Member) bool { return m.Leaving() || m.ReadySince.After(readyBy) }
 	// One slow answer is a fault too, and must not cost a leader or the only router its place in the order.
-	lasting := unhealthySince(t, readyBy) && !slices.ContainsFunc(r.Members, func(m *health.Member) bool { return m.Fault == "" && notYetAvailable(m) })
+	lasting := unhealthySince(t, readyBy) &&
+		!slices.ContainsFunc(r.Members, func(m *health.Member) bool { return m.Fault == "" && notYetAvailable(m) })
 	// Stopping these makes nothing worse, and is how a spec that was wrong is put right.
 	expendable := func(m *health.Member) bool {
 		return !m.Leaving() && (m.Idle || (lasting && len(faulty) == 1 && faulty[0] == m))

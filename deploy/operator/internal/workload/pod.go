@@ -31,8 +31,10 @@ const (
 
 func pod(t *v1.Taograph, role Role) corev1.PodSpec {
 	p := corev1.PodSpec{
-		Containers:                   []corev1.Container{container(t, role)},
-		Volumes:                      append(volumes(t), corev1.Volume{Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}),
+		Containers: []corev1.Container{container(t, role)},
+		Volumes: append(volumes(t), corev1.Volume{
+			Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}},
+		}),
 		ImagePullSecrets:             t.Spec.ImagePullSecrets,
 		NodeSelector:                 t.Spec.NodeSelector,
 		Tolerations:                  tolerations(t),
@@ -56,7 +58,9 @@ func pod(t *v1.Taograph, role Role) corev1.PodSpec {
 		spread(corev1.LabelHostname)
 	} else {
 		p.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: corev1.LabelHostname, LabelSelector: peers}},
+			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+				{TopologyKey: corev1.LabelHostname, LabelSelector: peers},
+			},
 		}}
 	}
 	return p
@@ -70,7 +74,9 @@ func container(t *v1.Taograph, role Role) corev1.Container {
 			fmt.Sprint("--http=:", HTTPPort), fmt.Sprint("--grpc=:", GRPCPort), fmt.Sprint("--metrics=:", MetricsPort),
 			"--bootstrap-key-file=key/" + KeyKey, "--zone-file=pod/zone",
 		},
-		Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: HTTPPort}, {Name: "grpc", ContainerPort: GRPCPort}, {Name: "metrics", ContainerPort: MetricsPort}},
+		Ports: []corev1.ContainerPort{
+			{Name: "http", ContainerPort: HTTPPort}, {Name: "grpc", ContainerPort: GRPCPort}, {Name: "metrics", ContainerPort: MetricsPort},
+		},
 		// Only the start asks /readyz. It fails while MySQL is down, which would take every router out
 		// of the Service, and the cached reads with them.
 		StartupProbe:             probe(t, "/readyz", 2, 150),
@@ -102,7 +108,9 @@ func container(t *v1.Taograph, role Role) corev1.Container {
 // env keeps the URLs, which hold passwords, out of the pod's own text.
 func env(t *v1.Taograph) []corev1.EnvVar {
 	url := func(secret v1.SecretName) *corev1.EnvVarSource {
-		return &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: string(secret)}, Key: URLKey}}
+		return &corev1.EnvVarSource{
+			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: string(secret)}, Key: URLKey},
+		}
 	}
 	vars := []corev1.EnvVar{
 		{Name: "POD_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: field("metadata.name")}},
@@ -124,10 +132,18 @@ func field(path string) *corev1.ObjectFieldSelector {
 
 func volumes(t *v1.Taograph) []corev1.Volume {
 	zone := corev1.DownwardAPIVolumeFile{Path: "zone", FieldRef: field("metadata.labels['" + corev1.LabelTopologyZone + "']")}
-	all := []corev1.Volume{{Name: "pod", VolumeSource: corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{zone}}}}}
+	all := []corev1.Volume{
+		{
+			Name: "pod", VolumeSource: corev1.VolumeSource{
+				DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{zone}},
+			},
+		},
+	}
 	add := func(name string, secret v1.SecretName) {
 		if secret != "" {
-			all = append(all, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: string(secret)}}})
+			all = append(all, corev1.Volume{
+				Name: name, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: string(secret)}},
+			})
 		}
 	}
 	add("mysql", t.Spec.MySQLSecret)
@@ -142,7 +158,9 @@ func probe(t *v1.Taograph, path string, period, failures int32) *corev1.Probe {
 	if t.Spec.TLSSecret != "" {
 		get.Scheme = corev1.URISchemeHTTPS
 	}
-	return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: get}, PeriodSeconds: period, FailureThreshold: failures, TimeoutSeconds: 3}
+	return &corev1.Probe{
+		ProbeHandler: corev1.ProbeHandler{HTTPGet: get}, PeriodSeconds: period, FailureThreshold: failures, TimeoutSeconds: 3,
+	}
 }
 
 // requesting adds the memory that a node with this cache needs, unless the spec has a figure.
@@ -161,7 +179,10 @@ func tolerations(t *v1.Taograph) []corev1.Toleration {
 	all := slices.Clone(t.Spec.Tolerations)
 	for _, taint := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
 		if !slices.ContainsFunc(all, func(given corev1.Toleration) bool { return given.Key == taint }) {
-			all = append(all, corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(lostHostSeconds))})
+			all = append(all, corev1.Toleration{
+				Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute,
+				TolerationSeconds: new(int64(lostHostSeconds)),
+			})
 		}
 	}
 	return all

@@ -89,8 +89,10 @@ func StatefulSet(t *v1.Taograph, role Role, replicas int32, digest string) *apps
 			PodManagementPolicy: appsv1.ParallelPodManagement,
 			UpdateStrategy:      appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType},
 			Template: corev1.PodTemplateSpec{
-				ObjectMeta: metav1.ObjectMeta{Labels: Labels(t, role), Annotations: map[string]string{v1.GroupVersion.Group + "/secrets": digest}},
-				Spec:       pod(t, role),
+				ObjectMeta: metav1.ObjectMeta{
+					Labels: Labels(t, role), Annotations: map[string]string{v1.GroupVersion.Group + "/secrets": digest},
+				},
+				Spec: pod(t, role),
 			},
 		},
 	}
@@ -112,7 +114,9 @@ func Budget(t *v1.Taograph, role Role) *policyv1.PodDisruptionBudget {
 func Service(t *v1.Taograph) *corev1.Service {
 	return &corev1.Service{
 		ObjectMeta: meta(t, t.Name, Router),
-		Spec:       corev1.ServiceSpec{Selector: Labels(t, Router), Ports: []corev1.ServicePort{port("http", HTTPPort), port("grpc", GRPCPort)}},
+		Spec: corev1.ServiceSpec{
+			Selector: Labels(t, Router), Ports: []corev1.ServicePort{port("http", HTTPPort), port("grpc", GRPCPort)},
+		},
 	}
 }
 

@@ -84,10 +84,13 @@ func (c *Cache) Try(queries []lookup.Query, answers []lookup.Answer) bool {
 	defer probes.Put(p)
 	for at := 0; at < len(queries); at += probeRun {
 		run := queries[at:min(at+probeRun, len(queries))]
-		p.keys, p.ends, p.hashes = p.keys[:0], append(p.ends[:0], 0), p.hashes[:0]
+		p.keys = p.keys[:0]
+		p.ends = append(p.ends[:0], 0)
+		p.hashes = p.hashes[:0]
 		for i := range run {
 			p.keys = appendKey(p.keys, &run[i])
-			p.ends, p.hashes = append(p.ends, len(p.keys)), append(p.hashes, c.entries.hash(enc.Freeze(p.keys[p.ends[i]:])))
+			p.ends = append(p.ends, len(p.keys))
+			p.hashes = append(p.hashes, c.entries.hash(enc.Freeze(p.keys[p.ends[i]:])))
 		}
 		runtime.KeepAlive(c.entries.warm(p.hashes))
 		for i := range run {
@@ -195,7 +198,9 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 
 // readEdges answers Gets on long lists, filling the single edges that are missing. It returns
 // those whose fills a change has invalidated.
-func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []string, gets []int, answers []lookup.Answer) (invalidated []int, err error) {
+func (c *Cache) readEdges(
+	ctx context.Context, queries []lookup.Query, lists []string, gets []int, answers []lookup.Answer,
+) (invalidated []int, err error) {
 	var p probe
 	var missing []want
 	entries := make([][]string, len(gets))
@@ -229,7 +234,8 @@ func (c *Cache) readEdges(ctx context.Context, queries []lookup.Query, lists []s
 }
 
 func (c *Cache) readThrough(ctx context.Context, queries []lookup.Query, which []int, answers []lookup.Answer) error {
-	asked, got := make([]lookup.Query, len(which)), make([]lookup.Answer, len(which))
+	asked := make([]lookup.Query, len(which))
+	got := make([]lookup.Answer, len(which))
 	for j, i := range which {
 		asked[j] = queries[i]
 	}

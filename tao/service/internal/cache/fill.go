@@ -57,7 +57,8 @@ func (c *Cache) fill(ctx context.Context, wants []want) error {
 		}
 		waits[i] = &fill{done: done}
 		c.fills[w.key] = waits[i]
-		own, started = append(own, w), append(started, waits[i])
+		own = append(own, w)
+		started = append(started, waits[i])
 	}
 	c.mu.Unlock()
 
@@ -83,7 +84,8 @@ func (c *Cache) fill(ctx context.Context, wants []want) error {
 
 func (c *Cache) load(done chan struct{}, wants []want, fills []*fill) {
 	defer close(done)
-	queries, answers := make([]lookup.Query, len(wants)), make([]lookup.Answer, len(wants))
+	queries := make([]lookup.Query, len(wants))
+	answers := make([]lookup.Answer, len(wants))
 	for i, w := range wants {
 		queries[i] = w.query
 	}
@@ -91,7 +93,8 @@ func (c *Cache) load(done chan struct{}, wants []want, fills []*fill) {
 	defer cancel()
 	failures := lookup.ReadEach(ctx, c.source, queries, answers)
 
-	entries, weight := make([]string, len(wants)), uint64(0)
+	entries := make([]string, len(wants))
+	weight := uint64(0)
 	for i, a := range answers {
 		entries[i] = c.entryOf(&queries[i], a)
 		weight += weigh(wants[i].key, entries[i]) + 2*slotBytes
@@ -101,7 +104,8 @@ func (c *Cache) load(done chan struct{}, wants []want, fills []*fill) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i, f := range fills {
-		f.entry, f.err = entries[i], failures.Of(i)
+		f.entry = entries[i]
+		f.err = failures.Of(i)
 		if errors.Is(f.err, context.DeadlineExceeded) {
 			f.err = errFillTimeout
 		}

@@ -215,7 +215,8 @@ func (t *table) evict(slots []slot) {
 
 // resize leaves the old slots as they are for the readers who are still on them.
 func (t *table) resize(old []slot, n int) {
-	slots, mask := make([]slot, n), uint32(n-1)
+	slots := make([]slot, n)
+	mask := uint32(n - 1)
 	for i := range old {
 		if s := &old[i]; s.record.Load() != nil {
 			at := s.hash.Load()

@@ -54,10 +54,13 @@ func (c *Cache) Verify(ctx context.Context, ref Reference, keys []string) (compa
 	var asked []string
 	for _, key := range keys {
 		if q, ok := c.queryOf(key, ref); ok {
-			queries, asked = append(queries, q), append(asked, key)
+			queries = append(queries, q)
+			asked = append(asked, key)
 		}
 	}
-	before, after, entries := make([]lookup.Answer, len(queries)), make([]lookup.Answer, len(queries)), make([]string, len(queries))
+	before := make([]lookup.Answer, len(queries))
+	after := make([]lookup.Answer, len(queries))
+	entries := make([]string, len(queries))
 	if err = ref.Storage.Read(ctx, queries, before); err == nil {
 		err = ref.CatchUp(ctx)
 	}
@@ -103,7 +106,8 @@ func (c *Cache) queryOf(key string, ref Reference) (q lookup.Query, ok bool) {
 		if strings.HasPrefix(rest, viewMark) {
 			q.Where = []list.Filter{f}
 		} else {
-			q.Order, q.Oldest = f, strings.HasPrefix(rest, descendingMark)
+			q.Order = f
+			q.Oldest = strings.HasPrefix(rest, descendingMark)
 		}
 	}
 	return c.fillQuery(&q), true

@@ -32,7 +32,8 @@ const StartAgain = "run the import with --restart, and then with --repair, which
 const errSyntax = 1064
 
 func errGrant(s *oldtable.Source, cause error) error {
-	return fault.Forbidden.Errorf("the user %s may not read the binary log: GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* to it (%v)", s.Config.User, cause)
+	return fault.Forbidden.Errorf("the user %s may not read the binary log: GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* to it (%v)",
+		s.Config.User, cause)
 }
 
 // ErrIncomplete is a log that the server leaves the table's changes out of. No position from before is of use after it.

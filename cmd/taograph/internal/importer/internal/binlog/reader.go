@@ -71,7 +71,8 @@ func Open(ctx context.Context, s *oldtable.Source, from Position, o Options) (*R
 	host, port, _ := net.SplitHostPort(s.Config.Addr) // which dburl joined
 	number, _ := strconv.ParseUint(port, 10, 16)
 	config := replication.BinlogSyncerConfig{
-		ServerID: 1<<31 + rand.Uint32N(1<<31), Host: host, Port: uint16(number), User: login.User, Password: login.Passwd, TLSConfig: login.TLS,
+		ServerID: 1<<31 + rand.Uint32N(1<<31), Host: host, Port: uint16(number),
+		User: login.User, Password: login.Passwd, TLSConfig: login.TLS,
 		HeartbeatPeriod: heartbeat, ReadTimeout: silence, DisableRetrySync: true, VerifyChecksum: true, EventCacheCount: eventsAhead,
 		Logger: slog.New(slog.DiscardHandler),
 		RowsEventDecodeFunc: func(e *replication.RowsEvent, data []byte) error {
