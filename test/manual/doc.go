@@ -1,6 +1,7 @@
-// Package manual has only tests. They list all that the public packages export, which every later
-// release must keep, and compare that with testdata.
+// Package manual has only tests. It holds the Go names that the manual and its examples show, which every later
+// release must keep. No other exported name is promised.
 //
-// After adding to the API, run go test ./test/manual -update and read the diff. A line that
-// changes or goes there breaks somebody's program.
+// The files named for a page use each name as that page shows it. Their functions are never called: a name that
+// has gone, or has changed its type, fails to compile. Add to them when the manual shows a new name, and never
+// take away what a release has shown. pages_test.go fails if the manual shows a name that they lack.
 package manual
