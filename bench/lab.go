@@ -13,6 +13,7 @@ import (
 	"github.com/taograph/taograph/bench/internal/gen"
 	"github.com/taograph/taograph/bench/internal/proc"
 	"github.com/taograph/taograph/bench/internal/system"
+	"github.com/taograph/taograph/test/localdb"
 )
 
 // lab is the systems of one run.
@@ -34,7 +35,7 @@ func run(ctx context.Context, o options, log *slog.Logger) (rows []row, err erro
 	if l.dir, err = os.MkdirTemp("", "taograph-bench-"); err != nil {
 		return nil, err
 	}
-	l.build = sync.OnceValues(func() (string, error) { return system.Build(ctx, l.dir) })
+	l.build = sync.OnceValues(func() (string, error) { return localdb.Build(ctx, l.dir) })
 	defer func() { err = errors.Join(err, l.close()) }()
 	if o.deployment.server != "" {
 		var release func()

@@ -3,8 +3,6 @@ package chaos
 import (
 	"context"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -19,12 +17,13 @@ import (
 
 // build compiles the program in the background.
 func build(t *testing.T, flags ...string) (wait func() (binary string)) {
-	binary := filepath.Join(t.TempDir(), "taograph")
-	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", binary}, flags, []string{"../../cmd/taograph"})
+	var binary string
+	dir := t.TempDir()
 	built := make(chan error, 1)
 	go func() {
-		output, err := exec.CommandContext(t.Context(), "go", args...).CombinedOutput()
-		built <- unless(err == nil, "go build: %v\n%s", err, output)
+		var err error
+		binary, err = localdb.Build(t.Context(), dir, append([]string{"-buildvcs=false"}, flags...)...)
+		built <- err
 	}()
 	return func() string {
 		require.NoError(t, <-built)

@@ -1,4 +1,5 @@
-// Package faultnet is a stretch of loopback network that tests and benchmarks can cut or lengthen.
+// Package faultnet is a stretch of loopback network that tests and benchmarks can cut or slow down. It works on
+// bytes, for any protocol. To fail one chosen MySQL packet, use testdb.Proxy.
 package faultnet
 
 import (

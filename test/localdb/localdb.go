@@ -2,7 +2,9 @@
 //
 // Each server listens on a free loopback port and keeps its files in a temporary folder.
 // Its binary comes from PATH or /usr/sbin, or else from .tools at the module root, where
-// it is installed on first use.
+// it is installed on first use. The package also builds and runs other programs beside them.
+//
+// A test that needs only an empty database should ask testdb, which shares one server.
 package localdb
 
 import (

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -30,7 +31,7 @@ func spawn(dir, binary string, args []string) (*process, error) {
 
 	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
-	cmd.SysProcAttr = dieWithParent()
+	cmd.SysProcAttr = DieWithParent()
 	p := &process{cmd: cmd, exited: make(chan struct{})}
 	started := make(chan error)
 	go func() {
@@ -86,6 +87,21 @@ func (p *process) logTail() string {
 	}
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
 	return strings.Join(lines[max(0, len(lines)-logTailLines):], "\n")
+}
+
+// Build builds this checkout's taograph in dir, and returns its path. The flags go to go build.
+func Build(ctx context.Context, dir string, flags ...string) (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	binary := filepath.Join(dir, "taograph")
+	build := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-o", binary}, flags, []string{"./cmd/taograph"})...)
+	build.Dir = root
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build taograph: %w\n%s", err, out)
+	}
+	return binary, nil
 }
 
 // Child is any other program that a test runs beside its servers. On Linux it dies with the test.

@@ -2,6 +2,7 @@ package localdb
 
 import "syscall"
 
-func dieWithParent() *syscall.SysProcAttr {
+// DieWithParent returns the attributes of a child that must not outlive this process.
+func DieWithParent() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 }

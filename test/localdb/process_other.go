@@ -4,5 +4,5 @@ package localdb
 
 import "syscall"
 
-// Only Linux has a parent-death signal.
-func dieWithParent() *syscall.SysProcAttr { return nil }
+// DieWithParent returns nil: only Linux has a parent-death signal.
+func DieWithParent() *syscall.SysProcAttr { return nil }

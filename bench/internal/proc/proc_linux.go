@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +13,3 @@ func cpu(pid int) (time.Duration, error) {
 	err := unix.ClockGettime(int32(^pid<<3|scheduler), &t) // the id that clock_getcpuclockid(3) gives
 	return time.Duration(t.Nano()), err
 }
-
-// DieWithParent returns the attributes of a child that must not outlive this process.
-func DieWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

@@ -3,7 +3,6 @@
 package proc
 
 import (
-	"syscall"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -16,6 +15,3 @@ func cpu(pid int) (time.Duration, error) {
 	}
 	return time.Duration((times.User + times.System) * float64(time.Second)), nil
 }
-
-// DieWithParent returns nil: only Linux has a parent-death signal.
-func DieWithParent() *syscall.SysProcAttr { return nil }

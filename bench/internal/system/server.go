@@ -8,30 +8,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/taograph/taograph/bench/internal/proc"
 	"github.com/taograph/taograph/test/localdb"
 )
-
-// Build builds this checkout's taograph in dir, and returns its path.
-func Build(ctx context.Context, dir string) (string, error) {
-	root, err := localdb.Root()
-	if err != nil {
-		return "", err
-	}
-	binary := filepath.Join(dir, "taograph")
-	build := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/taograph")
-	build.Dir = root
-	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build taograph: %w\n%s", err, out)
-	}
-	return binary, nil
-}
 
 // process is a running taograph serve.
 type process struct {
@@ -55,7 +38,7 @@ func serve(ctx context.Context, binary, store, grpc string, cacheBytes int64, fl
 	// The user's own settings must not reach the server, nor the password a list of processes.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TAOGRAPH_") })
 	cmd.Env = append(cmd.Env, "TAOGRAPH_STORE="+store)
-	cmd.SysProcAttr = proc.DieWithParent()
+	cmd.SysProcAttr = localdb.DieWithParent()
 	log, err := cmd.StderrPipe()
 	if err != nil {
 		return nil, err
