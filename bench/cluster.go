@@ -27,7 +27,7 @@ type clusterScale struct {
 	commits         int
 }
 
-// defaultFollowers is the default, and makes for three cache nodes.
+// defaultFollowers is taograph's own default, and makes for three cache nodes.
 const defaultFollowers = 2
 
 // clusterLab is a lab with a graph and servers of its own.

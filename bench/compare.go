@@ -81,7 +81,7 @@ func (l *lab) warmDrivers(ctx context.Context, w workload, arms []*arm) (drivers
 	})
 }
 
-// inTurn runs an arm alone for a run that adds a round to t.
+// inTurn calls run with the arm running alone, to add a round to t.
 func (l *lab) inTurn(ctx context.Context, a *arm, t *timings, run func() error) error {
 	runtime.GC() // of what the last client left
 	if err := l.only(a); err != nil {

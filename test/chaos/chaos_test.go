@@ -65,7 +65,7 @@ func (s *harness) everyFault() {
 	}
 }
 
-// overlap faults two to four targets, and heals them in any order, with pauses of any length between.
+// overlap injects faults into two to four targets, and heals them in any order, with pauses of any length between.
 func (s *harness) overlap() {
 	var chosen []fault
 	var names []string

@@ -14,7 +14,7 @@ import (
 	"github.com/taograph/taograph/tao"
 )
 
-// target is what a fault faults. Faults that overlap have different ones.
+// target is what a fault hits. Faults that overlap have different ones.
 type target string
 
 const (

@@ -101,7 +101,7 @@ func (t *Taograph) MetricsAfterGC(ctx context.Context) (Metrics, error) {
 	return t.Metrics(ctx)
 }
 
-// Profile returns a CPU profile of the server's next run, rounded up to whole seconds.
+// Profile returns a CPU profile of the server from now on, for a duration that is rounded up to whole seconds.
 func (t *Taograph) Profile(ctx context.Context, duration time.Duration) ([]byte, error) {
 	return t.process.get(ctx, fmt.Sprint("/debug/pprof/profile?seconds=", math.Ceil(duration.Seconds())))
 }

@@ -23,9 +23,9 @@ const (
 	// workDir has a folder for each secret, so a URL can name a file of its secret as mysql/ca.crt.
 	workDir = "/etc/taograph"
 	user    = 65532
-	// routerLinger is the seconds for which a router goes on serving while its Service forgets it.
+	// routerLinger is how long a router goes on serving while its Service forgets it.
 	routerLinger = 5
-	// lostHostSeconds is the seconds for which a pod stays on a host that is lost. It has no data to wait for.
+	// lostHostSeconds is how long a pod stays on a host that is lost. It has no data to wait for.
 	lostHostSeconds = 30
 )
 

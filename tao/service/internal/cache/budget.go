@@ -84,7 +84,7 @@ func (b *Budget) divide(growing *share) {
 		left -= limit
 		s.cache.setLimit(limit)
 		// Half of what is free allows for the table's doubling. A cache that has all it can get goes on
-		// fillQuery as it evicts, and need not ask each time.
+		// filling as it evicts, and need not ask each time.
 		s.room = (limit - min(limit, s.cache.entries.bytes.Load())) / 2
 		if limit < s.need || limit == s.quota {
 			s.room = max(s.room, limit/8)
