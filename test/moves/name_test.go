@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -110,6 +111,11 @@ func frozenBehindOneName(t *testing.T, r *testdb.Replication) {
 	db := open(t, name.URL())
 	require.NoError(t, failure(db.SchemaApply(ctx, schema)))
 	require.NoError(t, failure(db.AssocAdd(ctx, tao.AssocAdd{From: "ada", Type: "follows", To: "before"})))
+	// New connections must meet silence too. One that reached the demoted server would learn that it is read-only.
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer silent.Close()
+	name.MoveTo(silent.Addr().String())
 	name.FreezeOpen()
 	switchOver(t, r, next)
 	name.MoveTo(next.Addr)
