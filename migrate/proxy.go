@@ -86,7 +86,7 @@ func Open(ctx context.Context, table Table, graph Assocs, o Options) (*Proxy, er
 	source.DB.SetMaxOpenConns(o.Connections)
 	source.DB.SetMaxIdleConns(o.Connections)
 	p := &Proxy{o: o, source: source, graph: graph, comparing: make(chan struct{}, maxComparisons)}
-	p.old = core.Over(oldtable.Lists{Source: source, Inverse: o.Inverse, TableOf: p.tableOf})
+	p.old = calls.NewAPI(oldtable.Lists{Source: source, Inverse: o.Inverse, TableOf: p.tableOf})
 	p.ctx, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	p.phase.Store(int32(o.Phase))
 	return p, nil

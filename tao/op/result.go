@@ -33,7 +33,7 @@ func (r *Result) Unpack(c *Call, into *tao.Result) {
 }
 
 func (r *Result) page(c *Call) (tao.Page, error) {
-	n := cmp.Or(c.Limit, valid.UsualPage) // a page with more behind it is full
+	n := cmp.Or(c.Limit, valid.DefaultPage) // a page with more behind it is full
 	if !r.More {
 		n, _ = r.Edges.Len()
 	}

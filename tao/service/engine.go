@@ -106,7 +106,7 @@ func (s *Service) open(ctx context.Context, name string) (*engine, error) {
 		e.trimming.Go(func() { e.trim(s.registry) })
 	}
 	e.meter.Follow(func(state tenant.State, q tenant.Quotas) {
-		e.cache.SetMost(uint64(q.CacheBytes))
+		e.cache.SetMax(uint64(q.CacheBytes))
 		if state == tenant.Deleting {
 			go s.retire(e)
 		}

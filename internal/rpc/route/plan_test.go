@@ -125,9 +125,9 @@ func TestAnIDStaysOnOneFollowerAndIsReadStronglyOnItsLeader(t *testing.T) {
 	view, used := newView(Plan{}, nodes(MainCluster, 5)).of("acme"), map[*Link]bool{}
 	for i := range 200 {
 		id := strconv.Itoa(i)
-		object, key, _ := view.readerOf(&op.Call{Kind: op.ObjectGet, ID: id}, false)
-		list, _, _ := view.readerOf(&op.Call{Kind: op.AssocRange, ID: id, Type: "follows"}, false)
-		strong, _, _ := view.readerOf(&op.Call{Kind: op.AssocRange, ID: id, Type: "follows"}, true)
+		object, key, _ := view.readerOf(&op.Call{Kind: calls.Named("object_get").Kind, ID: id}, false)
+		list, _, _ := view.readerOf(&op.Call{Kind: calls.Named("assoc_range").Kind, ID: id, Type: "follows"}, false)
+		strong, _, _ := view.readerOf(&op.Call{Kind: calls.Named("assoc_range").Kind, ID: id, Type: "follows"}, true)
 		require.Same(t, object, list)
 		require.Contains(t, view.home.shard(key).readers, list)
 		require.Same(t, view.home.shard(key).leader, strong)
@@ -139,7 +139,7 @@ func TestAnIDStaysOnOneFollowerAndIsReadStronglyOnItsLeader(t *testing.T) {
 // Nodes of two releases must agree on it, or a rolling upgrade would cache everything twice.
 func TestPlacementIsTheSameInEveryProcess(t *testing.T) {
 	view := newView(Plan{}, nodes(MainCluster, 5)).of("acme")
-	l, key, _ := view.readerOf(&op.Call{Kind: op.ObjectGet, ID: "user:1"}, false)
+	l, key, _ := view.readerOf(&op.Call{Kind: calls.Named("object_get").Kind, ID: "user:1"}, false)
 	assert.Equal(t, "534 main-4:7421 main-3:7421", fmt.Sprint(key%Shards, " ", l.member.Addr, " ", view.logLeader().member.Addr))
 }
 

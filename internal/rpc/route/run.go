@@ -18,8 +18,8 @@ const maxNodes = 4
 
 // readerOf returns the node for one read, and the key and the pool of one that may be hot.
 func (t *tenantView) readerOf(c *op.Call, strong bool) (*Link, uint64, *pool) {
-	if c.Kind.HasBody() {
-		if strong || c.Kind == op.ObjectFind { // which go to the database
+	if c.Kind.IsQuery() {
+		if strong || c.Kind.Scope == op.Uncached { // which go to the database
 			return t.logLeader(), 0, nil
 		}
 		// It gathers its rows from their leaders. A repeat finds them where it left them.

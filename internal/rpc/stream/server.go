@@ -49,7 +49,7 @@ type serving struct {
 	replies []byte
 
 	// The others get a goroutine each.
-	workers    workpool.Crew
+	workers    workpool.Pool
 	work       sync.WaitGroup
 	allowed    *semaphore.Weighted
 	running    running

@@ -122,7 +122,7 @@ func (n *Node) Status(ctx context.Context) tao.ClusterStatus {
 	leases, redisErr := n.leases, n.redisErr
 	n.mu.Unlock()
 
-	s := client.ClusterStatus{Self: n.Self.Addr, Shards: route.Shards}
+	s := tao.ClusterStatus{Self: n.Self.Addr, Shards: route.Shards}
 	if redisErr != nil {
 		s.Problems = append(s.Problems, "Redis does not answer, so no node can join: "+redisErr.Error())
 	}
@@ -130,7 +130,7 @@ func (n *Node) Status(ctx context.Context) tao.ClusterStatus {
 		s.Problems = append(s.Problems, "no cache node answers")
 	}
 	for _, l := range leases {
-		node := client.Node{
+		node := tao.Node{
 			Addr: l.Addr, Role: "router", Cluster: l.Cluster, Zone: l.Zone, State: "serving", Started: l.Started.Truncate(time.Second),
 		}
 		if i := slices.IndexFunc(answers, func(a answer[tao.Figures]) bool { return a.from.ID == l.ID }); i >= 0 {
@@ -162,7 +162,7 @@ func (n *Node) Status(ctx context.Context) tao.ClusterStatus {
 			placed.Leader = l.Member().Addr
 		}
 		for _, name := range slices.Compact(slices.Sorted(maps.Values(t.Routes))) {
-			if !slices.ContainsFunc(s.Nodes, func(node client.Node) bool { return node.Cluster == name && node.Leads+node.Follows > 0 }) {
+			if !slices.ContainsFunc(s.Nodes, func(node tao.Node) bool { return node.Cluster == name && node.Leads+node.Follows > 0 }) {
 				s.Problems = append(s.Problems,
 					"the tenant "+t.Name+" is routed to the cluster "+name+", which has no node, so another serves it")
 			}

@@ -48,7 +48,7 @@ type Options struct {
 type Node struct {
 	*route.Router
 	Options
-	service    core.Service
+	service    *service.Service
 	membership membership
 	clients    clients
 

@@ -27,7 +27,7 @@ func (d *Dispatcher) place(ctx context.Context, c *calls.Call, work Work) error 
 	case c.Placement == calls.Global:
 		err = d.metaLock.run(ctx, OwnTenant(ctx), func() error { return work(ctx, d.Store) })
 		if d.Node != nil {
-			catchUp, tenantName = d.Node.Settle, ""
+			catchUp, tenantName = d.Node.CatchUp, ""
 		}
 	case !fromNode && d.forPrimary(c):
 		err = d.Region.OnPrimary(ctx, func(ctx context.Context, primary *client.Client) error { return work(ctx, primary) })
@@ -44,7 +44,7 @@ func (d *Dispatcher) place(ctx context.Context, c *calls.Call, work Work) error 
 			}
 			return work(ctx, clustered{leader, d.Node})
 		})
-		catchUp = d.Node.Settle
+		catchUp = d.Node.CatchUp
 	}
 	// These calls give no token to read after, so the caches must show what they did before they return.
 	if err == nil && catchUp != nil && (c.Writes() || c.Duration == calls.Waiting) {
@@ -93,7 +93,7 @@ const catchUpTimeout = 2 * time.Second
 func (d *Dispatcher) catchUp(ctx context.Context, tenantName string) {
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
-	_, _ = d.Service.Answer(ctx, peer.Settle, enc.AppendString(nil, tenantName)) // or the next poll will
+	_, _ = d.Service.Answer(ctx, peer.CatchUp, enc.AppendString(nil, tenantName)) // or the next poll will
 }
 
 // clustered is a store whose calls about caches cover every node's.

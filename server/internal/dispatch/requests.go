@@ -35,13 +35,13 @@ func (d *Dispatcher) Run(ctx context.Context, r *op.Request, results []op.Result
 // staysHere reports whether a request passes by the router. What has been routed once is not passed on again,
 // so nodes that disagree about the placement cannot send a request in circles.
 func (d *Dispatcher) staysHere(r *op.Request) bool {
-	return d.Node == nil || r.Routed && d.Node.Holds()
+	return d.Node == nil || r.Routed && d.Node.IsCache()
 }
 
 // Session returns the handler of the caller's stream.
 func (d *Dispatcher) Session(ctx context.Context) stream.Handler {
 	s := session{d, callerOf(ctx)}
-	if d.Node != nil && !d.Node.Holds() {
+	if d.Node != nil && !d.Node.IsCache() {
 		return relay{s}
 	}
 	return s

@@ -50,7 +50,7 @@ func New(d *dispatch.Dispatcher, o Options) *grpc.Server {
 	if o.TLS != nil {
 		transport = credentials.NewTLS(o.TLS)
 	}
-	sockets := socket.NewDoor(transport)
+	sockets := socket.NewListener(transport)
 	frames := func(call grpc.ServerStream) error {
 		conn := connOf(call.Context())
 		conn.Begin() // or its own socket might take the place of a connection that was idle until now

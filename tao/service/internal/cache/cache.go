@@ -133,9 +133,9 @@ func (c *Cache) answer(q *lookup.Query, entry string, p *probe, a *lookup.Answer
 }
 
 // edges returns the edges that a peer stands for, and whether they are known.
-func (c *Cache) edges(q *lookup.Query, list lookup.Prefix, peer string, p *probe) (edges layout.Edges, known bool) {
-	edges = list.FindAll(q, peer)
-	if list.Whole() || (edges != "" && !q.Parallel(peer)) {
+func (c *Cache) edges(q *lookup.Query, prefix list.Prefix, peer string, p *probe) (edges list.Edges, known bool) {
+	edges = q.FindIn(prefix, peer)
+	if prefix.Whole() || (edges != "" && !q.Parallel(peer)) {
 		return edges, true
 	}
 	p.key = append(layout.AppendKey(p.key[:0], q.ID, q.List), peer...)

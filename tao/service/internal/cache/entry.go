@@ -48,7 +48,7 @@ func appendKey(b []byte, q *lookup.Query) []byte {
 
 // fillQuery returns the query that reads that entry.
 func (c *Cache) fillQuery(q *lookup.Query) lookup.Query {
-	f := lookup.Query{Kind: lookup.Range, ID: q.ID, List: q.List, Window: lookup.Newest(c.listEdges), Where: q.Where, Order: q.Order}
+	f := lookup.Query{Kind: lookup.Range, ID: q.ID, List: q.List, Window: list.Newest(c.listEdges), Where: q.Where, Order: q.Order}
 	if q.Kind == lookup.Vertex {
 		f.Kind = lookup.Vertex
 	} else if q.Ordered() {

@@ -99,7 +99,7 @@ func (c *Cache) queryOf(key string, ref Reference) (q lookup.Query, ok bool) {
 		return lookup.Query{Kind: lookup.Get, ID: id, List: q.List, Window: list.Newest(1), Peers: []string{rest}}, true
 	default:
 		r = enc.NewReader(rest[len(viewMark):])
-		f := lookup.Filter{ID: uint32(r.Uvarint()), Key: r.Rest()}
+		f := list.Filter{ID: uint32(r.Uvarint()), Key: r.Rest()}
 		if f.Field, ok = ref.Field(q.List, f.ID); !ok {
 			return q, false
 		}
