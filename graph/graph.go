@@ -7,7 +7,7 @@
 // serializable transaction. The package tao reads the same data through a cache.
 //
 // This package is the model. The work is done beneath it, and a write goes down in this order:
-// internal/dispatch finds its database, internal/commit groups it with others and commits them, and
+// internal/router finds its database, internal/commit groups it with others and commits them, and
 // internal/engine works out what they change. [list] alone knows how a list of edges is stored.
 package graph
 
@@ -16,10 +16,10 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/taograph/taograph/graph/internal/dispatch"
 	"github.com/taograph/taograph/graph/internal/jobs"
 	"github.com/taograph/taograph/graph/internal/outbox"
 	"github.com/taograph/taograph/graph/internal/partition"
+	"github.com/taograph/taograph/graph/internal/router"
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/loglimit"
@@ -65,10 +65,10 @@ func edgeOf(from, edgeType string, e list.Edge) Edge {
 // Graph is the graph of one tenant. It is safe for concurrent use, and any number
 // of processes may have the same graph open.
 type Graph struct {
-	parts      *partition.Set
-	outbox     *outbox.Outbox
-	dispatcher *dispatch.Dispatcher
-	runner     *jobs.Runner
+	parts  *partition.Set
+	outbox *outbox.Outbox
+	router *router.Router
+	runner *jobs.Runner
 }
 
 // Databases is a tenant's databases, which are numbered from 0. The first holds all but the edge
@@ -108,8 +108,8 @@ func OpenAcross(ctx context.Context, databases Databases, log *slog.Logger) (*Gr
 		return nil, err
 	}
 	g := &Graph{parts: parts, outbox: outbox.New(parts)}
-	g.dispatcher = dispatch.New(parts, g.outbox)
-	g.runner = jobs.Start(parts, g.outbox, g.dispatcher)
+	g.router = router.New(parts, g.outbox)
+	g.runner = jobs.Start(parts, g.outbox, g.router)
 	return g, nil
 }
 

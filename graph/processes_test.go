@@ -92,7 +92,7 @@ func (p process) check() Report {
 
 // try is Write without the first steps of the jobs that it starts.
 func (p process) try(ops ...Op) Outcome {
-	return Outcome(p.dispatcher.Submit(p.t.Context(), Transaction{Ops: ops}.prepare())[0])
+	return Outcome(p.router.Submit(p.t.Context(), Transaction{Ops: ops}.prepare())[0])
 }
 
 func (p process) do(ops ...Op) Outcome {
@@ -194,7 +194,7 @@ func (p process) overtaken(t *engine.Transaction, rival func() error) (own Outco
 	defer both.Wait()
 	defer close(resume)
 	ended, rivalEnded := make(chan struct{}), make(chan struct{})
-	both.Go(func() { own = Outcome(p.dispatcher.Submit(p.t.Context(), t)[0]); close(ended) })
+	both.Go(func() { own = Outcome(p.router.Submit(p.t.Context(), t)[0]); close(ended) })
 	select {
 	case <-decided:
 	case <-ended:

@@ -108,7 +108,7 @@ func TestRunningJobResumesAfterRestore(t *testing.T) {
 		source.runner.Stop()
 		followMany(t, source, "star", jobs.StepOps+200)
 		ok(t, source.Write(ctx, AddVertex{ID: "star", Type: "user"}, follow("a", "b")).Err)
-		started := source.dispatcher.Submit(ctx, Transaction{Ops: []Op{DeleteVertex{ID: "star"}}}.prepare())[0]
+		started := source.router.Submit(ctx, Transaction{Ops: []Op{DeleteVertex{ID: "star"}}}.prepare())[0]
 		ok(t, started.Err)
 		j, _, err := source.runner.Run(ctx, started.Effects[0].Job, new(1))
 		ok(t, err)

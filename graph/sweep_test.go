@@ -37,7 +37,7 @@ func (p process) tombstones() int {
 func (p process) leaveExpiredTombstones(n int) {
 	t := Transaction{Ops: numbered(n, func(i int) Op { return DeleteEdge{From: "a", Type: "follows", To: fmt.Sprint(i)} })}.prepare()
 	t.Now = time.Now().Add(-24 * time.Hour).UnixMicro()
-	ok(p.t, p.dispatcher.Submit(p.t.Context(), t)[0].Err)
+	ok(p.t, p.router.Submit(p.t.Context(), t)[0].Err)
 }
 
 func TestAProcessThatStartsTakesUpASweepThatIsDue(t *testing.T) {

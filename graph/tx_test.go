@@ -217,7 +217,7 @@ func TestWriteSkewIsRefused(t *testing.T) {
 				return first.Commit(a.t.Context()).Err, second.Commit(a.t.Context()).Err
 			},
 			"in one group": func(a process, first, second *Tx) (error, error) {
-				outcomes := a.dispatcher.Submit(a.t.Context(), a.writesOf(first), a.writesOf(second))
+				outcomes := a.router.Submit(a.t.Context(), a.writesOf(first), a.writesOf(second))
 				return outcomes[0].Err, outcomes[1].Err
 			},
 			"at once": func(a process, first, second *Tx) (error, error) {

@@ -50,7 +50,7 @@ func (g *Graph) WriteEach(ctx context.Context, transactions []Transaction) []Out
 	}
 	outcomes := make([]Outcome, 0, len(all))
 	for len(all) > 0 {
-		n := g.dispatcher.Together(ctx, all)
+		n := g.router.Together(ctx, all)
 		for _, o := range g.commit(ctx, all[:n]...) {
 			outcomes = append(outcomes, Outcome(o))
 		}
@@ -61,7 +61,7 @@ func (g *Graph) WriteEach(ctx context.Context, transactions []Transaction) []Out
 
 // commit submits a caller's transactions, and does what must follow before they are answered.
 func (g *Graph) commit(ctx context.Context, all ...*engine.Transaction) []engine.Outcome {
-	outcomes := g.dispatcher.Submit(ctx, all...)
+	outcomes := g.router.Submit(ctx, all...)
 	committed := time.Now()
 	g.runner.RunInline(ctx, outcomes)
 	if slices.ContainsFunc(all, func(t *engine.Transaction) bool { return t.Purges }) {

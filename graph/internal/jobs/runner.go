@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/taograph/taograph/graph/internal/dispatch"
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/internal/outbox"
 	"github.com/taograph/taograph/graph/internal/partition"
+	"github.com/taograph/taograph/graph/internal/router"
 	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
@@ -34,9 +34,9 @@ const (
 
 // Runner carries on a graph's stored jobs and its sweep in the background.
 type Runner struct {
-	parts      *partition.Set
-	outbox     *outbox.Outbox
-	dispatcher *dispatch.Dispatcher
+	parts  *partition.Set
+	outbox *outbox.Outbox
+	router *router.Router
 
 	id     uint64
 	wake   chan struct{}
@@ -47,9 +47,9 @@ type Runner struct {
 }
 
 // Start returns a Runner, which runs until Stop. On a replica it does nothing by itself.
-func Start(parts *partition.Set, o *outbox.Outbox, d *dispatch.Dispatcher) *Runner {
+func Start(parts *partition.Set, o *outbox.Outbox, d *router.Router) *Runner {
 	ctx, cancel := context.WithCancel(context.Background())
-	r := &Runner{parts: parts, outbox: o, dispatcher: d, id: rand.Uint64(), wake: make(chan struct{}, 1), cancel: cancel}
+	r := &Runner{parts: parts, outbox: o, router: d, id: rand.Uint64(), wake: make(chan struct{}, 1), cancel: cancel}
 	if parts.Databases.Replica() {
 		return r
 	}
@@ -88,7 +88,7 @@ func (r *Runner) sleep(ctx context.Context, pause time.Duration) {
 		case <-time.After(pause):
 		case <-r.wake:
 			return
-		case <-r.dispatcher.SchemaChanged():
+		case <-r.router.SchemaChanged():
 			return
 		case <-ctx.Done():
 			return

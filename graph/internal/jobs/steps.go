@@ -108,7 +108,7 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 
 // CommitStep commits only if the job is still as it was read.
 func (r *Runner) CommitStep(ctx context.Context, j engine.Job, ops ...engine.Op) error {
-	return r.dispatcher.Submit(ctx, &engine.Transaction{Ops: ops, Guard: func(d *engine.Draft) error {
+	return r.router.Submit(ctx, &engine.Transaction{Ops: ops, Guard: func(d *engine.Draft) error {
 		if !d.JobUnchanged(j) {
 			return ErrJobMoved
 		}

@@ -1,6 +1,6 @@
-// Package dispatch takes each transaction to the committer of its database, and waits until the other
+// Package router takes each transaction to the committer of its database, and waits until the other
 // halves of its edges are in theirs. With one database that is little more than a call of the committer.
-package dispatch
+package router
 
 import (
 	"cmp"
@@ -19,8 +19,8 @@ import (
 	"github.com/taograph/taograph/kcv"
 )
 
-// Dispatcher submits the transactions of one graph.
-type Dispatcher struct {
+// Router submits the transactions of one graph.
+type Router struct {
 	parts         *partition.Set
 	outbox        *outbox.Outbox
 	schemaChanged chan struct{}
@@ -28,16 +28,16 @@ type Dispatcher struct {
 	tombstonesNoted atomic.Uint64
 }
 
-// New returns the Dispatcher of some partitions.
-func New(parts *partition.Set, o *outbox.Outbox) *Dispatcher {
-	return &Dispatcher{parts: parts, outbox: o, schemaChanged: make(chan struct{}, 1)}
+// New returns the Router of some partitions.
+func New(parts *partition.Set, o *outbox.Outbox) *Router {
+	return &Router{parts: parts, outbox: o, schemaChanged: make(chan struct{}, 1)}
 }
 
 // SchemaChanged has a value when the further databases may have been left with an old copy of the schema.
-func (d *Dispatcher) SchemaChanged() <-chan struct{} { return d.schemaChanged }
+func (d *Router) SchemaChanged() <-chan struct{} { return d.schemaChanged }
 
 // Together returns how many of some transactions keep their order if they are submitted at once.
-func (d *Dispatcher) Together(ctx context.Context, all []*engine.Transaction) int {
+func (d *Router) Together(ctx context.Context, all []*engine.Transaction) int {
 	first := all[0].ReachesEverywhere()
 	n := slices.IndexFunc(all, func(t *engine.Transaction) bool { return t.ReachesEverywhere() != first })
 	if n < 0 {
@@ -62,7 +62,7 @@ func locate(ctx context.Context, view *types.View, t *engine.Transaction) (datab
 }
 
 // Submit commits each transaction in its database, and returns once the other halves of its edges are in theirs.
-func (d *Dispatcher) Submit(ctx context.Context, all ...*engine.Transaction) []engine.Outcome {
+func (d *Router) Submit(ctx context.Context, all ...*engine.Transaction) []engine.Outcome {
 	first := d.parts.First
 	view := first.Schema.View()
 	databases := make([]int, len(all))
@@ -90,7 +90,7 @@ func (d *Dispatcher) Submit(ctx context.Context, all ...*engine.Transaction) []e
 }
 
 // prepare returns the database of a transaction, and commits what must come before it.
-func (d *Dispatcher) prepare(ctx context.Context, view *types.View, t *engine.Transaction) (database int, err error) {
+func (d *Router) prepare(ctx context.Context, view *types.View, t *engine.Transaction) (database int, err error) {
 	database, err = locate(ctx, view, t)
 	if types.Lacking(err) {
 		err = d.declareCutOver(ctx, t) // any other unknown type the first database reports, with the call's number
@@ -102,7 +102,7 @@ func (d *Dispatcher) prepare(ctx context.Context, view *types.View, t *engine.Tr
 }
 
 // declareCutOver declares the importer's edge type if t needs it, since an application's key may not change the schema.
-func (d *Dispatcher) declareCutOver(ctx context.Context, t *engine.Transaction) error {
+func (d *Router) declareCutOver(ctx context.Context, t *engine.Transaction) error {
 	if !slices.ContainsFunc(t.Ops, func(op engine.Op) bool { return op.Traits().RecordsCutOver }) {
 		return nil
 	}
@@ -112,7 +112,7 @@ func (d *Dispatcher) declareCutOver(ctx context.Context, t *engine.Transaction) 
 
 // noteTombstones commits engine.NoteTombstones if a transaction needs that. It takes a commit of its own, since
 // the transaction may be for another database, and comes first, so that no purge can miss the tombstone.
-func (d *Dispatcher) noteTombstones(ctx context.Context, view *types.View, t *engine.Transaction) error {
+func (d *Router) noteTombstones(ctx context.Context, view *types.View, t *engine.Transaction) error {
 	undeclared := func(op engine.Op) bool {
 		edgeType := op.Traits().ForcedTombstone
 		if edgeType == "" {
@@ -137,7 +137,7 @@ func (d *Dispatcher) noteTombstones(ctx context.Context, view *types.View, t *en
 }
 
 // scatter commits in several databases at once.
-func (d *Dispatcher) scatter(ctx context.Context, set *types.Set, all []*engine.Transaction, databases []int) []engine.Outcome {
+func (d *Router) scatter(ctx context.Context, set *types.Set, all []*engine.Transaction, databases []int) []engine.Outcome {
 	byDatabase := map[int][]int{}
 	for i, n := range databases {
 		byDatabase[n] = append(byDatabase[n], i)
@@ -159,7 +159,7 @@ func (d *Dispatcher) scatter(ctx context.Context, set *types.Set, all []*engine.
 	return outcomes
 }
 
-func (d *Dispatcher) commitIn(ctx context.Context, set *types.Set, database int, all []*engine.Transaction) []engine.Outcome {
+func (d *Router) commitIn(ctx context.Context, set *types.Set, database int, all []*engine.Transaction) []engine.Outcome {
 	p, err := d.parts.Current(ctx, set, database)
 	if err != nil {
 		outcomes := make([]engine.Outcome, len(all))
@@ -175,7 +175,7 @@ func (d *Dispatcher) commitIn(ctx context.Context, set *types.Set, database int,
 
 // awaitMirrors has the other halves of some transactions' edges delivered, and adds that to their outcomes.
 // Even a write that changed nothing waits, since what it found may not have reached its other half.
-func (d *Dispatcher) awaitMirrors(ctx context.Context, database int, all []*engine.Transaction, outcomes []engine.Outcome) {
+func (d *Router) awaitMirrors(ctx context.Context, database int, all []*engine.Transaction, outcomes []engine.Outcome) {
 	through := map[int]kcv.Token{}
 	for i, t := range all {
 		for _, to := range t.Mirrors {
