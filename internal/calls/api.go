@@ -15,10 +15,10 @@ import (
 )
 
 // NewAPI returns the typed calls on top of a runner: the service in this process, or a stream to a server.
-func NewAPI(runner op.Runner) tao.API { return api{runner} }
+func NewAPI(runner op.Runner) API { return API{runner} }
 
-// api is the one implementation of tao.API. Its other methods are generated, and all call Do.
-type api struct{ runner op.Runner }
+// API is the one implementation of tao.API. Its other methods are generated, and all call Do.
+type API struct{ runner op.Runner }
 
 // flat is the working memory of one request.
 type flat struct {
@@ -73,7 +73,8 @@ func (f *flat) release() {
 	flats.Put(f)
 }
 
-func (a api) Do(ctx context.Context, call tao.Call) (r tao.Result, err error) {
+// Do implements tao.API.
+func (a API) Do(ctx context.Context, call tao.Call) (r tao.Result, err error) {
 	f := newFlat(ctx)
 	defer f.release()
 	if err := f.add(call); err != nil {
@@ -89,7 +90,8 @@ func (a api) Do(ctx context.Context, call tao.Call) (r tao.Result, err error) {
 	return r, nil
 }
 
-func (a api) Batch(ctx context.Context, b tao.Batch) (tao.BatchResult, error) {
+// Batch implements tao.API.
+func (a API) Batch(ctx context.Context, b tao.Batch) (tao.BatchResult, error) {
 	if err := valid.Batch(len(b.Calls)); err != nil {
 		return tao.BatchResult{}, err
 	}

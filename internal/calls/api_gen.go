@@ -60,112 +60,112 @@ func rowOf(call tao.Call) *Call {
 	return nil
 }
 
-func (a api) AssocAdd(ctx context.Context, call tao.AssocAdd) (tao.Written, error) {
+func (a API) AssocAdd(ctx context.Context, call tao.AssocAdd) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }
 
-func (a api) AssocDelete(ctx context.Context, call tao.AssocDelete) (tao.Written, error) {
+func (a API) AssocDelete(ctx context.Context, call tao.AssocDelete) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }
 
-func (a api) AssocChangeType(ctx context.Context, call tao.AssocChangeType) (tao.Written, error) {
+func (a API) AssocChangeType(ctx context.Context, call tao.AssocChangeType) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }
 
-func (a api) AssocGet(ctx context.Context, call tao.AssocGet) ([]tao.Assoc, error) {
+func (a API) AssocGet(ctx context.Context, call tao.AssocGet) ([]tao.Assoc, error) {
 	r, err := a.Do(ctx, call)
 	return r.Assocs, err
 }
 
-func (a api) AssocRange(ctx context.Context, call tao.AssocRange) (tao.Page, error) {
+func (a API) AssocRange(ctx context.Context, call tao.AssocRange) (tao.Page, error) {
 	r, err := a.Do(ctx, call)
 	return r.Page, err
 }
 
-func (a api) AssocTimeRange(ctx context.Context, call tao.AssocTimeRange) (tao.Page, error) {
+func (a API) AssocTimeRange(ctx context.Context, call tao.AssocTimeRange) (tao.Page, error) {
 	r, err := a.Do(ctx, call)
 	return r.Page, err
 }
 
-func (a api) AssocCount(ctx context.Context, call tao.AssocCount) (int64, error) {
+func (a API) AssocCount(ctx context.Context, call tao.AssocCount) (int64, error) {
 	r, err := a.Do(ctx, call)
 	return r.Count, err
 }
 
-func (a api) AssocUpdate(ctx context.Context, call tao.AssocUpdate) (tao.Written, error) {
+func (a API) AssocUpdate(ctx context.Context, call tao.AssocUpdate) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }
 
-func (a api) AssocIntersect(ctx context.Context, call tao.AssocIntersect) (tao.Page, error) {
+func (a API) AssocIntersect(ctx context.Context, call tao.AssocIntersect) (tao.Page, error) {
 	r, err := a.Do(ctx, call)
 	return r.Page, err
 }
 
-func (a api) AssocUnion(ctx context.Context, call tao.AssocUnion) (tao.Page, error) {
+func (a API) AssocUnion(ctx context.Context, call tao.AssocUnion) (tao.Page, error) {
 	r, err := a.Do(ctx, call)
 	return r.Page, err
 }
 
-func (a api) AssocDifference(ctx context.Context, call tao.AssocDifference) (tao.Page, error) {
+func (a API) AssocDifference(ctx context.Context, call tao.AssocDifference) (tao.Page, error) {
 	r, err := a.Do(ctx, call)
 	return r.Page, err
 }
 
-func (a api) AssocFeed(ctx context.Context, call tao.AssocFeed) (tao.Page, error) {
+func (a API) AssocFeed(ctx context.Context, call tao.AssocFeed) (tao.Page, error) {
 	r, err := a.Do(ctx, call)
 	return r.Page, err
 }
 
-func (a api) ObjectAdd(ctx context.Context, call tao.ObjectAdd) (tao.Written, error) {
+func (a API) ObjectAdd(ctx context.Context, call tao.ObjectAdd) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }
 
-func (a api) ObjectGet(ctx context.Context, call tao.ObjectGet) (tao.Object, error) {
+func (a API) ObjectGet(ctx context.Context, call tao.ObjectGet) (tao.Object, error) {
 	r, err := a.Do(ctx, call)
 	return r.Object, err
 }
 
-func (a api) ObjectUpdate(ctx context.Context, call tao.ObjectUpdate) (tao.Written, error) {
+func (a API) ObjectUpdate(ctx context.Context, call tao.ObjectUpdate) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }
 
-func (a api) ObjectDelete(ctx context.Context, call tao.ObjectDelete) (tao.Written, error) {
+func (a API) ObjectDelete(ctx context.Context, call tao.ObjectDelete) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }
 
-func (a api) ObjectHide(ctx context.Context, call tao.ObjectHide) (tao.Written, error) {
+func (a API) ObjectHide(ctx context.Context, call tao.ObjectHide) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }
 
-func (a api) ObjectUnhide(ctx context.Context, call tao.ObjectUnhide) (tao.Written, error) {
+func (a API) ObjectUnhide(ctx context.Context, call tao.ObjectUnhide) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }
 
-func (a api) ObjectPurge(ctx context.Context, call tao.ObjectPurge) (tao.Written, error) {
+func (a API) ObjectPurge(ctx context.Context, call tao.ObjectPurge) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }
 
-func (a api) ObjectFind(ctx context.Context, call tao.ObjectFind) (graph.Found, error) {
+func (a API) ObjectFind(ctx context.Context, call tao.ObjectFind) (graph.Found, error) {
 	r, err := a.Do(ctx, call)
 	return ReplyTo(call, r).(graph.Found), err
 }
 
-func (a api) Traverse(ctx context.Context, call tao.Traverse) (graph.Traversed, error) {
+func (a API) Traverse(ctx context.Context, call tao.Traverse) (graph.Traversed, error) {
 	r, err := a.Do(ctx, call)
 	return ReplyTo(call, r).(graph.Traversed), err
 }
 
-func (a api) ShortestPath(ctx context.Context, call tao.ShortestPath) ([]string, error) {
+func (a API) ShortestPath(ctx context.Context, call tao.ShortestPath) ([]string, error) {
 	r, err := a.Do(ctx, call)
 	return r.Path, err
 }

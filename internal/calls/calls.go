@@ -38,8 +38,8 @@ type Call struct {
 	// The JSON of Request and Reply is that of HTTP. Their protobuf messages have fields of the same names.
 	Request, Reply reflect.Type
 
-	// The handler is Run for a call with one reply, and Items for an export or a watch. Each takes a pointer
-	// to a Request. A backup and a restore have none, as each protocol carries a file in its own way.
+	// The handler is in Kind for a call of Data. Otherwise it is Run, or Items for an export or a watch. Each takes
+	// a pointer to a Request. A backup and a restore have none, as each protocol carries a file in its own way.
 	Run   func(ctx context.Context, s Store, request any) (reply any, err error)
 	Items func(ctx context.Context, s Store, request any) iter.Seq2[any, error]
 
@@ -115,7 +115,7 @@ const (
 func (c *Call) Writes() bool { return c.Effect != op.Reads }
 
 // Streams reports whether the request or the reply has no bound on its size.
-func (c *Call) Streams() bool { return c.Run == nil }
+func (c *Call) Streams() bool { return c.Form != Unary && c.Form != Catalog }
 
 // RoleFor returns the least role that may make a request.
 func (c *Call) RoleFor(request any) tenant.Role {

@@ -31,7 +31,7 @@ func TestEveryRowHasEveryTrait(t *testing.T) {
 		for _, trait := range strings.Fields("Name Summary Role Effect Placement Duration Form Request Reply") {
 			assert.False(t, row.FieldByName(trait).IsZero(), "%s has no %s", c.Name, trait)
 		}
-		assert.Equal(t, c.Form == calls.Unary || c.Form == calls.Catalog, c.Run != nil, c.Name)
+		assert.Equal(t, !c.Streams() && c.Kind == nil, c.Run != nil, c.Name)
 		assert.Equal(t, c.Form == calls.Export || c.Form == calls.Watch, c.Items != nil, c.Name)
 		assert.False(t, c.Writes() && c.Role == tenant.Read, "%s lets a reader write", c.Name)
 		assert.Equal(t, c.Kind != nil || c.Name == "batch", c.Placement == calls.ByScope, c.Name)
@@ -168,10 +168,16 @@ func TestARequestStaysAGoValueWithinAProcess(t *testing.T) {
 
 type embedded struct{ *taograph.DB }
 
-func (embedded) ClusterStatus(context.Context) (tao.ClusterStatus, error) { return tao.ClusterStatus{}, nil }
+func (embedded) ClusterStatus(context.Context) (tao.ClusterStatus, error) {
+	return tao.ClusterStatus{}, nil
+}
 
 // run makes a call with an empty request.
 func run(ctx context.Context, s calls.Store, c *calls.Call) (err error) {
+	if c.Kind != nil {
+		_, err = s.Do(ctx, c.NewRequest().(tao.Call))
+		return err
+	}
 	switch c.Form {
 	case calls.Backup:
 		_, err = s.Backup(ctx, io.Discard)

@@ -127,11 +127,10 @@ func data[In tao.Call, Out any](
 	kind *op.Kind, summary string, role tenant.Role, reply func(tao.Result) Out,
 	flatten func(In, *op.Call, *op.Request) error,
 ) *Call {
-	c := unary(kind.Name, summary, role, kind.Effect, ByScope, Brief, func(s Store, ctx context.Context, in In) (Out, error) {
-		result, err := s.Do(ctx, in)
-		return reply(result), err
-	})
-	c.Kind = kind
+	c := &Call{
+		Name: kind.Name, Summary: summary, Role: role, Effect: kind.Effect, Placement: ByScope, Duration: Brief, Form: Unary,
+		Request: reflect.TypeFor[In](), Reply: reflect.TypeFor[Out](), Kind: kind,
+	}
 	c.reply = func(r tao.Result) any { return reply(r) }
 	c.flatten = func(call tao.Call, flat *op.Call, r *op.Request) (err error) {
 		if in, isValue := call.(In); isValue {

@@ -96,7 +96,7 @@ func rowOf(call tao.Call) *Call {
 	return nil
 }
 {{range .}}
-func (a api) {{.Method}}(ctx context.Context, call {{.Params}}) ({{.Returns}}, error) {
+func (a API) {{.Method}}(ctx context.Context, call {{.Params}}) ({{.Returns}}, error) {
 	r, err := a.Do(ctx, call)
 	return {{.Result}}, err
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/taograph/taograph/server/internal/cluster"
 	"github.com/taograph/taograph/server/internal/metrics"
 	"github.com/taograph/taograph/server/internal/region"
+	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/service"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/tenant/meta"
@@ -46,6 +47,7 @@ type Dispatcher struct {
 	Draining atomic.Bool
 	Stopping chan struct{}
 
+	api      calls.API
 	pings    singleflight.Group
 	metaLock tenantLocks
 }
@@ -54,14 +56,21 @@ type Dispatcher struct {
 func New(db *taograph.DB, log *slog.Logger, slowCall time.Duration) (_ *Dispatcher, err error) {
 	s := db.Service()
 	d := &Dispatcher{Service: s, Registry: s.Registry(), Log: log, SlowCall: slowCall, Local: s, Stopping: make(chan struct{})}
-	d.Store = store{API: calls.NewAPI(d), Admin: s, Operator: s, catalog: db.Catalog(), d: d}
+	d.api = calls.NewAPI(d)
+	d.Store = store{API: d.api, Admin: s, Operator: s, catalog: db.Catalog(), d: d}
 	d.Metrics, err = metrics.New(metrics.Store{Figures: s.Figures, Knows: d.Registry.Knows, RegionLag: d.regionLag})
 	return d, err
 }
 
 // Call runs a call that has one reply. request is a pointer to its Request.
 func (d *Dispatcher) Call(ctx context.Context, c *calls.Call, request any) (reply any, err error) {
-	if c.Placement == calls.ByScope { // which comes back as a request, to Run
+	// The calls of tao.API are flattened, and come back as a request to Run.
+	if c.Kind != nil {
+		call := request.(tao.Call)
+		result, err := d.api.Do(ctx, call)
+		return calls.ReplyTo(call, result), err
+	}
+	if c.Placement == calls.ByScope { // a batch of them
 		return c.Run(ctx, d.Store, request)
 	}
 	key, _ := Key(ctx) // now, since the call may revoke it
