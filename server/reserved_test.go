@@ -37,6 +37,11 @@ func TestAWriteKeyCannotChangeReservedObjects(t *testing.T) {
 		assert.ErrorIs(t, err, tao.ErrForbidden, "%+v in a batch", call)
 	}
 	assert.Equal(t, 403, s.do("POST", "/v1/tenants/acme/object_delete", `{"id":"`+state+`"}`, bearer(key.Secret)...).status)
+	// No role may hide it, so that fails alone, and does not ask for another key.
+	done, err := writer.Batch(ctx, tao.Batch{Calls: []tao.Call{tao.ObjectDelete{ID: "other"}, tao.ObjectHide{ID: state}}})
+	require.NoError(t, err)
+	assert.NoError(t, done.Results[0].Err)
+	assert.ErrorContains(t, done.Results[1].Err, "reserved")
 	for _, call := range importers {
 		_, err := admin.Do(ctx, call)
 		assert.NoError(t, err, "%+v", call)

@@ -40,7 +40,7 @@ func TestEveryRowHasEveryTrait(t *testing.T) {
 		k := c.Kind
 		assert.Same(t, k, calls.Numbered(k.Number), "the number of %s is taken twice", c.Name)
 		assert.Equal(t, k.Writes(), k.Write != nil, c.Name)
-		assert.Equal(t, k.Writes(), slices.Contains([]op.Scope{op.OneObject, op.OneEdge, op.NewEdge, op.Neighbours}, k.Scope), c.Name)
+		assert.Equal(t, k.Writes(), slices.Contains([]op.Scope{op.OneObject, op.OneEdge, op.NewEdge, op.Neighbours, op.Marks}, k.Scope), c.Name)
 		assert.Equal(t, k.IsQuery(), k.Scope == op.ManyRows || k.Scope == op.Uncached, c.Name)
 	}
 }
@@ -144,7 +144,9 @@ func TestACallNamesTheIDsOfItsScope(t *testing.T) {
 			}
 		}
 		edge, object := strings.Fields("id type to request_id"), strings.Fields("id request_id")
-		needs := map[op.Scope][]string{op.OneRow: {"id"}, op.OneEdge: edge, op.NewEdge: edge, op.OneObject: object, op.Neighbours: object}
+		needs := map[op.Scope][]string{
+			op.OneRow: {"id"}, op.OneEdge: edge, op.NewEdge: edge, op.OneObject: object, op.Neighbours: object, op.Marks: object,
+		}
 		assert.Subset(t, named, needs[c.Kind.Scope], c.Name)
 		assert.False(t, c.Kind.Scope == op.OneObject && slices.Contains(named, "to"), "%s writes an edge", c.Name)
 	}

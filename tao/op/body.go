@@ -2,16 +2,15 @@ package op
 
 import (
 	"reflect"
-	"time"
-	"unicode/utf8"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/tao"
 )
 
 // Body is a request or a reply that does not fit the fields of Call or Result. Within a process it
@@ -22,15 +21,17 @@ type Body struct {
 	size  int
 }
 
-var errUnsendable = fault.Invalid.Errorf("the call holds text that is not UTF-8, a where that is not JSON, or a time out of range")
-
-// NewBody holds a request. It refuses one that has no JSON, so that an embedded store takes what a server does.
+// NewBody holds a request, which a handler will see as it would have come through JSON.
 func NewBody(request any) (*Body, error) {
-	size, ok := walk(reflect.ValueOf(request), 0, hasJSON)
-	if !ok {
-		return nil, errUnsendable
+	if size, ok := walk(reflect.ValueOf(request), 0, survivesJSON); ok {
+		return &Body{value: request, size: size}, nil
 	}
-	return &Body{value: request, size: size}, nil
+	// JSON would refuse or change it, and an embedded store must do as a server does.
+	text, err := json.Marshal(request, asGiven)
+	if err != nil {
+		return nil, fault.Invalid.Errorf("the call holds text that is not UTF-8, a where that is not JSON, or a time out of range: %w", err)
+	}
+	return ReceivedBody(enc.Freeze(text)), nil
 }
 
 // ReceivedBody holds JSON from the network. Empty text is no body.
@@ -41,13 +42,19 @@ func ReceivedBody(text string) *Body {
 	return &Body{text: text, size: len(text)}
 }
 
-// Reply holds the reply to b, in the form that b came in.
-func (b *Body) Reply(reply any) (*Body, error) {
+// Reply holds the reply to b, in the form that b came in. It takes over the reply's slices.
+func (b *Body) Reply(reply tao.Result) (*Body, error) {
 	if b.value == nil {
 		text, err := json.Marshal(reply, asGiven, json.OmitZeroStructFields(true))
 		return ReceivedBody(enc.Freeze(text)), err
 	}
-	size, _ := walk(reflect.ValueOf(reply), 0, func(reflect.Value) bool { return true })
+	// An id is a part of the page that it was read from, and would keep all of that in memory.
+	size, _ := walk(reflect.ValueOf(&reply), 0, func(leaf reflect.Value) bool {
+		if leaf.Kind() == reflect.String {
+			leaf.SetString(strings.Clone(leaf.String()))
+		}
+		return true
+	})
 	return &Body{value: reply, size: size}, nil
 }
 
@@ -98,72 +105,4 @@ func (b *Body) Hash() uint64 {
 		return true
 	})
 	return digest.Sum64()
-}
-
-const (
-	// maxNesting is far past the deepest traversal that is allowed. It stops a value that contains itself.
-	maxNesting = 4000
-	// scalarSize is the longest JSON of a number, a time or a token of one log.
-	scalarSize = 40
-)
-
-// walk calls visit for each string, number and time in v, until that returns false. It returns about
-// the length of v's JSON.
-func walk(v reflect.Value, depth int, visit func(reflect.Value) bool) (size int, ok bool) {
-	if depth > maxNesting {
-		return 0, false
-	}
-	ok = true
-	add := func(inner reflect.Value, punctuation int) {
-		var n int
-		n, ok = walk(inner, depth+1, visit)
-		size += n + punctuation
-	}
-	switch kind := v.Kind(); {
-	case kind == reflect.String:
-		return quotedSize(v.String()), visit(v)
-	case kind == reflect.Pointer && !v.IsNil():
-		add(v.Elem(), 0)
-	case kind == reflect.Slice:
-		for i := 0; i < v.Len() && ok; i++ {
-			add(v.Index(i), len("[],"))
-		}
-	case kind == reflect.Struct && v.NumField() > 0 && v.Field(0).CanInterface(): // which a time and a token are not
-		for i := 0; i < v.NumField() && ok; i++ {
-			if field := v.Field(i); field.IsZero() {
-				size += fieldNameSize
-			} else {
-				add(field, fieldNameSize)
-			}
-		}
-	default:
-		return scalarSize, visit(v)
-	}
-	return size, ok
-}
-
-// fieldNameSize is room for a name with its quotes, colon and comma.
-const fieldNameSize = 16
-
-func quotedSize(text string) int {
-	size := len(text) + len(`""`)
-	for i := range len(text) {
-		if c := text[i]; c < ' ' {
-			size += len(`u0000`)
-		} else if c == '"' || c == '\\' {
-			size++
-		}
-	}
-	return size
-}
-
-func hasJSON(leaf reflect.Value) bool {
-	switch leaf.Type() {
-	case reflect.TypeFor[graph.Props]():
-		return jsontext.Value(leaf.String()).IsValid()
-	case reflect.TypeFor[time.Time]():
-		_, err := leaf.Interface().(time.Time).MarshalText()
-		return err == nil
-	}
-	return leaf.Kind() != reflect.String || utf8.ValidString(leaf.String())
 }

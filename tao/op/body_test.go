@@ -1,9 +1,11 @@
 package op
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,19 +27,48 @@ func TestARequestWithoutJSONIsRefusedInProcessToo(t *testing.T) {
 		_, err := NewBody(request)
 		assert.ErrorIs(t, err, fault.Invalid, name)
 	}
+	_, err := NewBody(tao.AssocFeed{Where: `{"a":1,"a":2}`})
+	assert.ErrorContains(t, err, `duplicate object member name "a" within "/where"`)
 }
 
-// The limit on a request keeps its frame within that of a stream.
-func TestTheSizeOfABodyCoversItsJSON(t *testing.T) {
-	for _, id := range []string{"", "user:1", strings.Repeat("\x01\"", 500)} {
-		lists := make([]tao.List, 100)
-		for i := range lists {
-			lists[i].From = id
-		}
-		body, err := NewBody(tao.AssocUnion{Lists: lists, Limit: 5})
+func TestAnEmptyWhereIsNone(t *testing.T) {
+	for _, where := range []tao.Props{"null", "{}", " { } "} {
+		body, err := NewBody(tao.AssocFeed{From: "a", Where: where})
+		require.NoError(t, err)
+		got, err := Decode[tao.AssocFeed](body)
+		require.NoError(t, err)
+		assert.Equal(t, tao.AssocFeed{From: "a"}, got)
+	}
+}
+
+func TestAReplyKeepsNoPageAlive(t *testing.T) {
+	page := strings.Repeat("x", 1<<10)
+	request, err := NewBody(tao.Traverse{})
+	require.NoError(t, err)
+	body, err := request.Reply(tao.Result{
+		Page: tao.Page{Assocs: []tao.Assoc{{To: page[:2], Props: tao.Props(page[:2])}}}, Path: []string{page[:2]},
+		Traversed: &graph.Traversed{Paths: [][]string{{page[:2]}}},
+	})
+	require.NoError(t, err)
+	got, err := Decode[tao.Result](body)
+	require.NoError(t, err)
+	for _, text := range []string{got.Assocs[0].To, string(got.Assocs[0].Props), got.Path[0], got.Traversed.Paths[0][0]} {
+		assert.Equal(t, "xx", text)
+		assert.NotSame(t, unsafe.StringData(page), unsafe.StringData(text))
+	}
+}
+
+// A size that is too small would let a frame outgrow its stream, and one that is too large would refuse a good request.
+func TestTheSizeOfABodyIsAboutThatOfItsJSON(t *testing.T) {
+	for _, request := range []tao.Call{
+		tao.AssocUnion{Lists: make([]tao.List, 100), Limit: 5},
+		tao.AssocUnion{Lists: slices.Repeat([]tao.List{{From: "user:1", Type: strings.Repeat("\x01\"", 500)}}, 100)},
+		tao.Traverse{Traversal: graph.Traversal{Steps: slices.Repeat([]graph.Step{{Dedup: true}}, 100)}},
+	} {
+		body, err := NewBody(request)
 		require.NoError(t, err)
 		assert.GreaterOrEqual(t, body.Size(), len(body.JSON()))
-		assert.Less(t, body.Size(), 3*len(body.JSON()))
+		assert.Less(t, body.Size(), len(body.JSON())*5/4)
 	}
 }
 

@@ -63,6 +63,8 @@ const (
 	NewEdge
 	// Neighbours writes the object of Call.ID, and the lists of any id that has an edge with it.
 	Neighbours
+	// Marks is Neighbours for a call that hides, unhides or purges the id. The graph refuses that for reserved ids.
+	Marks
 )
 
 // Env is what a query reads.

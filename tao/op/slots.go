@@ -47,7 +47,7 @@ func (r *Request) WrittenSlots(results []Result) (slots []int) {
 			slots = append(slots, slotOf(cmp.Or(results[i].ID, c.ID)))
 		case OneEdge, NewEdge:
 			slots = append(slots, slotOf(c.ID), slotOf(c.To))
-		default: // Neighbours, and the safe answer for any other
+		default: // Neighbours and Marks, and the safe answer for any other
 			slots = append(slots, WideSlot)
 		}
 	}

@@ -94,7 +94,7 @@ func roleFor(r *op.Request) tenant.Role {
 		}
 		role = tenant.Write
 		switch c.Kind.Scope {
-		case op.NewEdge:
+		case op.NewEdge, op.Marks:
 		case op.OneEdge:
 			if c.Type == valid.CutOverType {
 				return tenant.Admin
