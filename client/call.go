@@ -102,6 +102,11 @@ func (c *Client) ClusterStatus(ctx context.Context) (status tao.ClusterStatus, e
 	return status, err
 }
 
+// IndexDrop implements [tao.Admin].
+func (c *Client) IndexDrop(ctx context.Context, typeName, index string) error {
+	return c.call(ctx, "index_drop", calls.IndexName{TypeName: typeName, Index: index}, &struct{}{})
+}
+
 // TenantDelete implements [tao.Operator].
 func (c *Client) TenantDelete(ctx context.Context, name string) error {
 	err := c.call(ctx, "tenant_delete", calls.ByName{Name: name}, &struct{}{})

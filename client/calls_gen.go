@@ -48,11 +48,6 @@ func (c *Client) CheckCaches(ctx context.Context) (tao.CacheReport, error) {
 	return reply, err
 }
 
-// IndexDrop implements [tao.Admin].
-func (c *Client) IndexDrop(ctx context.Context, typeName string, index string) error {
-	return c.call(ctx, "index_drop", calls.IndexName{TypeName: typeName, Index: index}, &struct{}{})
-}
-
 // JobList implements [tao.Admin].
 func (c *Client) JobList(ctx context.Context) ([]graph.Job, error) {
 	var reply calls.JobList

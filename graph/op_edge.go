@@ -120,7 +120,8 @@ func (op *putEdge) Run(d *engine.Draft) (Effect, error) {
 	if (op.IfAbsent && old.Exists()) || (op.IfNewer && (deletedLater || older)) {
 		return Effect{Key: op.Key}, nil
 	}
-	if err = e.Put(at, props); err == nil && !op.AsOf.IsZero() { // even if nothing else changes, to keep older copies out
+	err = e.Put(at, props)
+	if err == nil && !op.AsOf.IsZero() { // even if nothing else changes, to keep older copies out
 		stamped := e.Get()
 		stamped.Updated = op.AsOf.UnixMicro()
 		e.Set(stamped)

@@ -147,7 +147,7 @@ func (db *DB) checkRow(row Row) error {
 
 // Notify calls fn with the record of each commit made through db, before that
 // commit returns, until stop is called. Concurrent commits may arrive out of
-// order. It saves a follower of the log from reading back its own writes; fn must
+// order. It saves a reader of the log from reading back its own writes; fn must
 // be quick and must not change the record.
 func (db *DB) Notify(fn func(Record)) (stop func()) {
 	db.mu.Lock()

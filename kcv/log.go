@@ -139,7 +139,7 @@ func (db *DB) Before(ctx context.Context, t time.Time) (Position, error) {
 }
 
 // Trim removes the log's records from before a time, but for the last of them,
-// from which a follower that is up to date can still go on. It also spares the
+// from which a reader that is up to date can still go on. It also spares the
 // records of the positions in keep, and all that follow them.
 func (db *DB) Trim(ctx context.Context, before time.Time, keep ...Position) error {
 	oldest, _, err := db.driver.Locate(ctx, 0)

@@ -204,11 +204,11 @@ func TestPropagationSettlesUnderConcurrentWriters(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	processes[0].settle()
+	processes[0].awaitPropagation()
 }
 
-// settle waits until nothing is pending, so that the check covers propagation.
-func (f *fixture) settle() {
+// awaitPropagation waits until nothing is pending, so that the check covers propagation.
+func (f *fixture) awaitPropagation() {
 	g, err := f.db.Graph(f.ctx)
 	f.ok(err)
 	for _, err := range g.Watch(f.ctx, tao.Token{}) {
@@ -254,7 +254,7 @@ func TestAnotherProcessFinishesAPropagation(t *testing.T) {
 	stats, err := f.db.Stats(f.ctx)
 	f.ok(err)
 	equal(t, "pending", stats.Edges["catalog/pending"], 1)
-	f.settle()
+	f.awaitPropagation()
 	equal(t, "tagged", len(f.found(catalog.Search{Classification: "PII"})), 21)
 }
 

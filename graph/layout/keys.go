@@ -31,7 +31,7 @@ const BatchRows = 1000
 // HeaderOf returns the query for a row's header alone.
 func HeaderOf(row kcv.Row) kcv.Query { return kcv.Query{Row: row, Slice: kcv.Column("")} }
 
-// Unlogged is the note of a change that no follower of the log needs to know about.
+// Unlogged is the note of a change that no reader of the log needs to know about.
 const Unlogged = "-"
 
 // List tells apart the rows of one id: the vertex itself, and a list for each edge

@@ -136,6 +136,33 @@ func (d *Decoder) Next() Edge { return ReadEdge(&d.r) }
 // Done reports whether every edge has been read, and was whole.
 func (d *Decoder) Done() bool { return d.r.Done() }
 
+// HasPrefix reports whether s starts with the edges of start.
+func (s Edges) HasPrefix(start Edges) bool { return strings.HasPrefix(string(s), string(start)) }
+
+// Builder joins runs of edges. The zero value is empty.
+type Builder struct {
+	edges  Edges
+	joined []byte // nil until there is a second run
+}
+
+// Add appends a run.
+func (b *Builder) Add(run Edges) {
+	switch {
+	case run == "":
+	case b.edges == "": // one run needs no copy
+		b.edges = run
+	default:
+		if b.joined == nil {
+			b.joined = append(b.joined, b.edges...)
+		}
+		b.joined = append(b.joined, run...)
+		b.edges = Edges(enc.Freeze(b.joined))
+	}
+}
+
+// Edges returns all that has been added.
+func (b *Builder) Edges() Edges { return b.edges }
+
 // Len counts the edges, and reports whether they are whole.
 func (s Edges) Len() (n int, ok bool) {
 	d := s.Decoder()

@@ -86,7 +86,8 @@ func (r *Read) takePage(entries []kcv.Entry) (done bool, err error) {
 	edges := make([]Edge, len(entries))
 	for i, entry := range entries {
 		var ok bool
-		if edges[i], ok = decodeEdgeEntry(entry); !ok {
+		edges[i], ok = decodeEdgeEntry(entry)
+		if !ok {
 			return true, layout.Damaged(r.key)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/graph/list"
-	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/valid"
 )
 
@@ -22,7 +21,7 @@ func (q *Query) FindIn(p list.Prefix, peer string) list.Edges {
 // Gather returns the edges that find gives for the peers of a Get, as its answer.
 // ok is false if find does not know of one.
 func Gather(q *Query, find func(peer string) (edges list.Edges, known bool)) (edges list.Edges, ok bool) {
-	var joined []byte
+	var joined list.Builder
 	parallel := 0
 	for _, peer := range q.Peers {
 		if parallel > valid.MaxPage { // which is refused
@@ -37,19 +36,11 @@ func Gather(q *Query, find func(peer string) (edges list.Edges, known bool)) (ed
 			n, _ := found.Len()
 			parallel += n
 		}
-		switch {
-		case found == "":
-		case edges == "": // one edge needs no copy
-			edges = found
-		case len(edges) <= valid.MaxReply: // past which the reply is refused anyway
-			if joined == nil {
-				joined = append(joined, edges...)
-			}
-			joined = append(joined, found...)
-			edges = list.Edges(enc.Freeze(joined))
+		if len(joined.Edges()) <= valid.MaxReply { // past which the reply is refused anyway
+			joined.Add(found)
 		}
 	}
-	return edges, true
+	return joined.Edges(), true
 }
 
 // TooMany reports whether a is the answer to a Get that found more parallel edges than a page holds.

@@ -107,7 +107,8 @@ func Keys(text string) []string {
 // FilterKey returns the key under which a list's filter holds a value. ok is false, and the key
 // is Null, for a value that a filter cannot hold.
 func FilterKey(text string) (key string, ok bool) {
-	if key, ok = Key(text); !ok || !FitsFilter(key) {
+	key, ok = Key(text)
+	if !ok || !FitsFilter(key) {
 		return Null, false
 	}
 	return key, true

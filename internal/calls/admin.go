@@ -65,7 +65,7 @@ var adminCalls = []*Call{
 	},
 }
 
-// A method that takes no request type has its arguments in one of these, in order. One that returns no
+// A method that takes no request type has its arguments in one of these. One that returns no
 // reply type has its result in the only field of another.
 type (
 	// ByID names an object, a job or a key.

@@ -55,7 +55,8 @@ func (f *flat) add(call tao.Call) error {
 }
 
 func (f *flat) require(requirements []tao.Requirement) (err error) {
-	if err = valid.Batch(len(requirements)); err == nil && len(requirements) > 0 {
+	err = valid.Batch(len(requirements))
+	if err == nil && len(requirements) > 0 {
 		f.Require, err = op.NewBody(requirements)
 	}
 	return err

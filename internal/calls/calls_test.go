@@ -99,6 +99,10 @@ func withField(c *calls.Call, f calls.Field) any {
 		v.SetBool(true)
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+	case v.CanFloat():
+		v.SetFloat(1)
+	case v.CanUint():
+		v.SetUint(1)
 	default:
 		v.SetInt(1)
 	}
@@ -137,6 +141,7 @@ func TestACallNamesTheIDsOfItsScope(t *testing.T) {
 				continue
 			}
 			call := flat.Calls[0]
+			assert.False(t, f.JSON == "key" && c.Writes() && call.Key == "", "%s does not name its key", c.Name)
 			for part, value := range map[string]string{"id": call.ID, "type": call.Type, "to": call.To, "request_id": call.RequestID} {
 				if value != "" {
 					named = append(named, part)
@@ -150,6 +155,69 @@ func TestACallNamesTheIDsOfItsScope(t *testing.T) {
 		assert.Subset(t, named, needs[c.Kind.Scope], c.Name)
 		assert.False(t, c.Kind.Scope == op.OneObject && slices.Contains(named, "to"), "%s writes an edge", c.Name)
 	}
+}
+
+// nonZero sets v, or each field of a struct.
+func nonZero(v reflect.Value) {
+	switch {
+	case v.Type() == reflect.TypeFor[tao.Token]():
+		v.Set(reflect.ValueOf(kcv.Position{Log: 1, Seq: 1, Commit: 1}.Token()))
+	case v.Kind() == reflect.Struct:
+		for i := range v.NumField() {
+			nonZero(v.Field(i))
+		}
+	case v.Kind() == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		nonZero(v.Elem())
+	case v.Kind() == reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+	case v.Kind() == reflect.String:
+		v.SetString("x")
+	case v.Kind() == reflect.Bool:
+		v.SetBool(true)
+	case v.Kind() != reflect.Interface:
+		v.Set(reflect.ValueOf(1).Convert(v.Type()))
+	}
+}
+
+func TestEveryFieldOfAReplyIsFilled(t *testing.T) {
+	var full tao.Result
+	nonZero(reflect.ValueOf(&full).Elem())
+	for _, c := range calls.Data {
+		for f, v := range reflect.ValueOf(calls.ReplyTo(c.NewRequest().(tao.Call), full)).Fields() {
+			assert.False(t, v.IsZero(), "the reply of %s drops %s", c.Name, f.Name)
+		}
+	}
+}
+
+// On one database, an operation that names the wrong one works by accident.
+func TestEveryWriteGoesToTheDatabaseOfItsIDs(t *testing.T) {
+	db, err := taograph.Open(t.Context(), t.TempDir(), taograph.Options{})
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.TenantCreate(t.Context(), tenant.Spec{Name: "two", Databases: []string{tenant.MainDatabase, tenant.MainDatabase}})
+	require.NoError(t, err)
+	ctx := tenant.With(t.Context(), "two")
+	_, err = db.SchemaApply(ctx, graph.Schema{
+		Vertices: map[string]graph.VertexType{"far": {}}, Edges: map[string]graph.EdgeType{"far": {Databases: []int{1}}},
+	})
+	require.NoError(t, err)
+	for _, c := range calls.Data {
+		if !c.Writes() {
+			continue
+		}
+		request := c.NewRequest()
+		for _, f := range calls.Fields(c.Request) {
+			if f.Type.Kind() == reflect.String && !f.Optional {
+				reflect.ValueOf(request).Elem().FieldByIndex(f.Index).SetString("far")
+			}
+		}
+		_, err := db.Do(ctx, request.(tao.Call))
+		assert.True(t, err == nil || errors.Is(err, tao.ErrNotFound), "%s: %v", c.Name, err)
+	}
+	report, err := db.Check(ctx)
+	require.NoError(t, err)
+	assert.Empty(t, report.Problems)
 }
 
 func TestARequestStaysAGoValueWithinAProcess(t *testing.T) {

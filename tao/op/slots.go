@@ -1,7 +1,6 @@
 package op
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
@@ -44,7 +43,11 @@ func (r *Request) WrittenSlots(results []Result) (slots []int) {
 		switch c := &r.Calls[i]; c.Kind.Scope {
 		case OneRow, ManyRows, Uncached:
 		case OneObject:
-			slots = append(slots, slotOf(cmp.Or(results[i].ID, c.ID)))
+			id := c.ID
+			if id == "" {
+				id = results[i].ID
+			}
+			slots = append(slots, slotOf(id))
 		case OneEdge, NewEdge:
 			slots = append(slots, slotOf(c.ID), slotOf(c.To))
 		default: // Neighbours and Marks, and the safe answer for any other

@@ -116,7 +116,8 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 				result.Body, result.Err = query(ctx, env, c)
 				spend(result)
 			default:
-				if result.Err = schema.Use(ctx, func(set *types.Set) error { return ask(set, c, q) }); result.Err == nil {
+				result.Err = schema.Use(ctx, func(set *types.Set) error { return ask(set, c, q) })
+				if result.Err == nil {
 					asked, edges = append(asked, next), edges+q.Limit+len(q.Peers)
 				}
 			}

@@ -130,7 +130,8 @@ func gone(err error) bool {
 func follow[T any](ctx context.Context, m *movableDriver, call func(*placeDriver) (T, error)) (result T, _ error) {
 	s, err := m.current(ctx)
 	for hops := 0; err == nil; hops++ {
-		if result, err = call(s); err == nil || !gone(err) || hops == maxHops {
+		result, err = call(s)
+		if err == nil || !gone(err) || hops == maxHops {
 			break
 		}
 		s, err = m.relocate(ctx, s, err)

@@ -166,7 +166,8 @@ func (r *Registry) RevokeKey(ctx context.Context, id, of string) (tenant.Key, er
 	}
 	var rec keyRecord
 	err := r.update(ctx, []string{keyPrefix + id}, func(e *edit) (err error) {
-		if rec, err = get[keyRecord](e, keyPrefix+id); err != nil || rec.ID == "" || (of != "" && rec.Tenant != of) {
+		rec, err = get[keyRecord](e, keyPrefix+id)
+		if err != nil || rec.ID == "" || (of != "" && rec.Tenant != of) {
 			return cmp.Or(err, missing)
 		}
 		if !rec.Revoked.IsZero() {

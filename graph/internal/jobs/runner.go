@@ -160,11 +160,13 @@ func (r *Runner) RunInline(ctx context.Context, outcomes []engine.Outcome) {
 func (r *Runner) Run(ctx context.Context, id string, steps *int) (j engine.Job, token kcv.Token, err error) {
 	defer r.Wake() // for what is left, or for a job that this one has started
 	for {
-		if j, err = r.Get(ctx, id); err != nil || j.State != engine.JobRunning || *steps == 0 {
+		j, err = r.Get(ctx, id)
+		if err != nil || j.State != engine.JobRunning || *steps == 0 {
 			break
 		}
 		*steps--
-		if err = r.Step(ctx, j); err != nil && !errors.Is(err, ErrJobMoved) {
+		err = r.Step(ctx, j)
+		if err != nil && !errors.Is(err, ErrJobMoved) {
 			break
 		}
 	}

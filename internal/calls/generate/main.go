@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"go/format"
+	"go/token"
 	"log"
 	"os"
 	"path/filepath"
@@ -126,7 +127,11 @@ func dataMethods() (methods []method) {
 		case c.Writes():
 			m.Returns, m.Result = "tao.Written", "r.Written"
 		case c.Reply.NumField() == 1:
-			m.Returns, m.Result = typeName(c.Reply.Field(0).Type), "r."+c.Reply.Field(0).Name
+			only := c.Reply.Field(0)
+			m.Returns, m.Result = typeName(only.Type), "ReplyTo(call, r).("+typeName(c.Reply)+")."+only.Name
+			if same, found := reflect.TypeFor[tao.Result]().FieldByName(only.Name); found && same.Type == only.Type {
+				m.Result = "r." + only.Name
+			}
 		case c.Reply == reflect.TypeFor[tao.Page]():
 			m.Returns, m.Result = "tao.Page", "r.Page"
 		default:
@@ -156,6 +161,10 @@ func clientMethods(dir string) (methods []method, _ error) {
 		if !found {
 			return nil, fmt.Errorf("the call %s needs the method %s in tao.Admin, tao.Operator or catalog.API", c.Name, m.Method)
 		}
+		// Nothing would say which of two arguments belongs in which field.
+		if declared.Type.NumIn() > 2 {
+			return nil, fmt.Errorf("%s takes several arguments: give it one request type instead", m.Method)
+		}
 		m.describe(declared.Type)
 		methods = append(methods, m)
 	}
@@ -183,16 +192,18 @@ func (m *method) describe(signature reflect.Type) {
 			m.Doc = m.Method + " implements [" + owner.String() + "]."
 		}
 	}
-	if signature.NumIn() == 2 && signature.In(1) == m.Request {
+	switch {
+	case signature.NumIn() == 1:
+		m.Argument = "struct{}{}"
+	case signature.In(1) == m.Request:
 		m.Params, m.Argument = ", request "+typeName(m.Request), "request"
-	} else {
-		var values []string
-		for f := range m.Request.Fields() {
-			param := strings.Replace(strings.ToLower(f.Name[:1])+f.Name[1:], "iD", "id", 1)
-			m.Params += ", " + param + " " + typeName(f.Type)
-			values = append(values, f.Name+": "+param)
+	default:
+		only := m.Request.Field(0)
+		param := strings.Replace(strings.ToLower(only.Name[:1])+only.Name[1:], "iD", "id", 1)
+		if token.IsKeyword(param) {
+			param += "Name"
 		}
-		m.Argument = typeName(m.Request) + "{" + strings.Join(values, ", ") + "}"
+		m.Params, m.Argument = ", "+param+" "+typeName(only.Type), typeName(m.Request)+"{"+only.Name+": "+param+"}"
 	}
 	result := signature.Out(0)
 	m.Returns, m.ReplyType = typeName(result), typeName(m.Reply)

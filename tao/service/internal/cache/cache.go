@@ -119,7 +119,8 @@ func (c *Cache) answer(q *lookup.Query, entry string, p *probe, a *lookup.Answer
 	switch {
 	case q.Compound():
 	case q.Ordered(): // the entry is the end of the order from which the query reads
-		if ok = q.After.Peer == "" && (prefix.Whole() || q.Offset+q.Limit < prefix.Len()); ok {
+		ok = q.After.Peer == "" && (prefix.Whole() || q.Offset+q.Limit < prefix.Len())
+		if ok {
 			a.Edges, a.More, _ = prefix.Page(&q.Window)
 		}
 	case q.Kind == lookup.Range:

@@ -126,7 +126,7 @@ func differs(q *lookup.Query, entry string, stored lookup.Answer) string {
 	default:
 		// Deletes may have worn the entry's start of the list shorter than the stored one.
 		held := list.Prefix(entry)
-		if held.Count() != stored.Count || !strings.HasPrefix(string(stored.Edges), string(held.Edges())) {
+		if held.Count() != stored.Count || !stored.Edges.HasPrefix(held.Edges()) {
 			return fmt.Sprintf("is cached with %d edges as of version %d, and differs in the database, with %d at version %d",
 				held.Count(), held.Version(), stored.Count, stored.Version)
 		}
