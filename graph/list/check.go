@@ -5,6 +5,8 @@ import (
 	"hash/maphash"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 )
@@ -61,6 +63,9 @@ func (c *Checker) addEdge(e Edge) bool {
 	if c.typ == nil || (c.edges > 0 && c.last.Compare(e.Place) >= 0) {
 		return false
 	}
+	if len(c.typ.Filters) > 0 && !hasValidProps(e) {
+		return false
+	}
 	c.edges++
 	c.last = e.Place
 	c.places += maphash.Comparable(c.seed, e.Place)
@@ -75,6 +80,8 @@ func (c *Checker) addEdge(e Edge) bool {
 	return true
 }
 
+func hasValidProps(e Edge) bool { return e.Props == "" || jsontext.Value(e.Props).IsValid() }
+
 func (c *Checker) addFilterCell(cell Cell) bool {
 	filters := c.typ.Filters
 	i := slices.IndexFunc(filters, func(f types.Index) bool { return f.ID == cell.Filter() })
@@ -86,6 +93,9 @@ func (c *Checker) addFilterCell(cell Cell) bool {
 		return true
 	}
 	for e := range Edges(cell.Value).All() {
+		if !hasValidProps(e) {
+			return false
+		}
 		c.counters += maphash.Comparable(c.seed, viewsOf(filters[i:i+1], e)[0])
 	}
 	if filters[i].Job == "" {

@@ -102,3 +102,22 @@ func TestCheckFindsEachKindOfDamage(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckReportsPropertiesThatAFilterCannotRead(t *testing.T) {
+	g, db := open(t)
+	_, err := g.ApplySchema(t.Context(), graph.Schema{Edges: map[string]graph.EdgeType{"follows": {Filters: []string{"a"}}}})
+	require.NoError(t, err)
+	for i := range 20 {
+		require.NoError(t, g.Write(t.Context(), follow(fmt.Sprint("fan", i), "star")).Err)
+	}
+	const props = `{"a":"x"}`
+	for n := 1; n < len(props); n++ {
+		cut := list.TimeEntry(list.Edge{Place: list.Place{Time: 7, Peer: "fan3"}, Version: 1, Props: props[:n]})
+		damage := kcv.Mutation{Row: layout.Row("star", layout.In(follows)), Put: []kcv.Entry{cut}}
+		_, err = db.Write(t.Context(), nil, func(*kcv.Locked) (kcv.Batch, error) {
+			return kcv.Batch{Changes: []kcv.Change{{Mutation: damage, Header: kcv.Header{Data: list.SpilledHeader(20)}}}}, nil
+		})
+		require.NoError(t, err)
+		require.Contains(t, report(t, g).Problems, `the list of follows to "star" is damaged`, props[:n])
+	}
+}

@@ -26,8 +26,11 @@ const (
 	Past = "\xff"
 )
 
-// Key returns the key of a value. Arrays and objects have none.
+// Key returns the key of a value. Arrays and objects have none, nor has the empty text that damage can leave.
 func Key(text string) (key string, ok bool) {
+	if text == "" {
+		return "", false
+	}
 	switch text[0] {
 	case '[', '{':
 		return "", false
@@ -88,7 +91,7 @@ func numberKey(text string) string {
 // has none counts as Null.
 func Keys(text string) []string {
 	elements := []string{text}
-	if text[0] == '[' {
+	if strings.HasPrefix(text, "[") {
 		elements = Elements(text)
 	}
 	var keys []string
