@@ -40,6 +40,8 @@ func TestEveryRowHasEveryTrait(t *testing.T) {
 		k := c.Kind
 		assert.Same(t, k, calls.Numbered(k.Number), "the number of %s is taken twice", c.Name)
 		assert.Equal(t, k.Writes(), k.Write != nil, c.Name)
+		_, hasProps := c.Request.FieldByName("Props")
+		assert.False(t, hasProps && k.Effect != op.Grows, "%s stores properties, and escapes the quota of stored bytes", c.Name)
 		assert.Equal(t, k.Writes(), slices.Contains([]op.Scope{op.OneObject, op.OneEdge, op.NewEdge, op.Neighbours, op.Marks}, k.Scope), c.Name)
 		assert.Equal(t, k.IsQuery(), k.Scope == op.ManyRows || k.Scope == op.Uncached, c.Name)
 	}
