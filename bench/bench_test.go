@@ -42,7 +42,7 @@ func printed(t *testing.T, rows []row) string {
 // One run serves all these checks, since each run has to build the server.
 func TestWorkloadsOnRealServers(t *testing.T) {
 	o := options{seed: 3, settings: system.Settings{Pool: 64 << 20}, scale: scale{
-		vertices: 2000, schedule: schedule{checked: 1000, rounds: 2, round: 10 * time.Millisecond},
+		vertices: 2000, longList: 40, schedule: schedule{checked: 1000, rounds: 2, round: 10 * time.Millisecond},
 		lists: [2]int{200, 1000}, cachedEdges: 20_000, residentFor: 20 * time.Millisecond, soakFor: 120 * time.Millisecond,
 	}}
 	usual := o.plan()
@@ -60,7 +60,7 @@ func TestWorkloadsOnRealServers(t *testing.T) {
 
 	t.Run("comparisons", func(t *testing.T) {
 		for _, w := range usual {
-			if w.name != "import" {
+			if !strings.HasPrefix(w.name, "import") {
 				checkComparison(t, w, rows[w.name])
 			}
 		}
@@ -73,6 +73,10 @@ func TestWorkloadsOnRealServers(t *testing.T) {
 		assert.Equal(t, rows["import"][0].Ops, rows["import"][1].Ops)
 		assert.Contains(t, rows["import"][0].Ratios, mysqlBatched)
 		require.Len(t, rows["size"], 3)
+		require.Len(t, rows["import-long"], 2)
+		assert.Equal(t, 2*o.longList*o.longList, rows["import-long"][0].Ops)
+		assert.Equal(t, o.longList, rows["size-long"][0].Size.ListLength)
+		assert.Positive(t, rows["size-long"][0].Size.VsMySQL)
 		own, onDisk, inMemory := rows["size"][0].Size, rows["size"][1].Size, rows["size"][2].Size
 		assert.InEpsilon(t, own.Disk/onDisk.Disk, own.VsMySQL, 1e-9)
 		assert.InEpsilon(t, own.Memory/inMemory.Memory, own.VsRedis, 1e-9)
@@ -124,6 +128,7 @@ func checkComparison(t *testing.T, w workload, rows []row) {
 			"latency":    r.P50 > 0,
 			"hit rate":   w.name == "cold" || (r.HitRate != nil) == (r.System == taograph && !onlyWrites),
 			"statements": r.SQLPerOp > 0 || r.System == redis || r.System == taograph && !w.writes && w.name != "cold",
+			"binary log": (r.BinlogPerOp > 16) == onlyWrites,
 			"ratios":     r.System != taograph || len(r.Ratios) == len(rows)-1,
 		} {
 			assert.True(t, ok, "wrong %s in %+v", what, r)

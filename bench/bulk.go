@@ -14,7 +14,10 @@ const bulkPart = 50_000
 
 // bulk is the import workload: it loads the graph's edges into empty systems, and then weighs them.
 func (l *lab) bulk(ctx context.Context, w workload) ([]row, error) {
-	g := gen.NewGraph(l.seed, l.vertices)
+	return l.importGraph(ctx, w, gen.NewGraph(l.seed, l.vertices))
+}
+
+func (l *lab) importGraph(ctx context.Context, w workload, g *gen.Graph) ([]row, error) {
 	return l.withArms(ctx, l.settings, w.systems, func(arms []*arm) ([]row, error) {
 		var loads []*bulkLoad
 		for _, a := range arms {
@@ -60,7 +63,9 @@ func (l *lab) loadInTurns(ctx context.Context, workload string, loads []*bulkLoa
 	var arms []*arm
 	for _, b := range loads {
 		b.rounds = []round{b.total()} // the parts differ in shape, so their median would mean little
-		arms, rows = append(arms, b.arm), append(rows, b.row(workload, b.name))
+		r := b.row(workload, b.name)
+		r.BinlogPerOp = b.binlogPerOp()
+		arms, rows = append(arms, b.arm), append(rows, r)
 	}
 	if err := l.only(arms...); err != nil {
 		return nil, err

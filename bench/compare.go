@@ -97,6 +97,9 @@ func (l *lab) inTurn(ctx context.Context, a *arm, t *timings, run func() error) 
 
 func (l *lab) rowOf(ctx context.Context, d *driver) (r row, err error) {
 	r = d.row(d.workload.name, d.name)
+	if d.workload.writes && !d.workload.reads {
+		r.BinlogPerOp = d.binlogPerOp()
+	}
 	if d.workload.rate > 0 {
 		r.Rate = d.fixedRate()
 		if d.enoughFor(99.9) {

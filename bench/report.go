@@ -47,20 +47,20 @@ type column struct {
 }
 
 func columns() []column {
-	latency := func(us float64) string {
-		if us == 0 {
+	unlessZero := func(x float64) string {
+		if x == 0 {
 			return ""
 		}
-		return figure(us)
+		return figure(x)
 	}
 	all := []column{
 		{name: "workload", cell: func(r row) string { return strings.TrimSuffix(r.Workload+": "+r.variant(), ": ") }},
 		{name: "system", cell: func(r row) string { return r.System }},
 		{name: "ops/s", cell: func(r row) string { return figure(r.OpsPerS) }},
 		{name: "CPU µs/op", cell: func(r row) string { return figure(r.CPUPerOp) }},
-		{name: "p50 µs", cell: func(r row) string { return latency(r.P50) }},
-		{name: "p99 µs", cell: func(r row) string { return latency(r.P99) }},
-		{name: "p99.9 µs", cell: func(r row) string { return latency(r.P999) }, optional: true},
+		{name: "p50 µs", cell: func(r row) string { return unlessZero(r.P50) }},
+		{name: "p99 µs", cell: func(r row) string { return unlessZero(r.P99) }},
+		{name: "p99.9 µs", cell: func(r row) string { return unlessZero(r.P999) }, optional: true},
 		{name: "kept up", optional: true, cell: func(r row) string {
 			if r.Rate == nil {
 				return ""
@@ -69,6 +69,7 @@ func columns() []column {
 		}},
 		{name: "hit rate", cell: func(r row) string { return percent(r.HitRate) }},
 		{name: "SQL/op", cell: func(r row) string { return figure(r.SQLPerOp) }},
+		{name: "binlog B/op", cell: func(r row) string { return unlessZero(r.BinlogPerOp) }, optional: true},
 	}
 	for _, peer := range peers {
 		all = append(all, column{name: "vs " + peer, optional: true, cell: func(r row) string {

@@ -23,6 +23,8 @@ type row struct {
 	SQLPerOp reading          `json:"sql_per_op"`
 	Ratios   map[string]ratio `json:"ratios"` // by peer
 
+	BinlogPerOp float64 `json:"binlog_bytes_per_op,omitempty"` // in a workload that only writes
+
 	Rate *fixedRate   `json:"rate,omitempty"`
 	Disk *system.Disk `json:"disk,omitempty"`
 

@@ -7,6 +7,7 @@ type scale struct {
 	vertices int
 	schedule
 	lists       [2]int // the lengths that supernode compares
+	longList    int    // the length of every list in write-long and import-long
 	cachedEdges int    // in resident
 	// These are how long resident and soak are timed for.
 	residentFor, soakFor time.Duration
@@ -26,7 +27,7 @@ type schedule struct {
 
 var (
 	fullScale = scale{
-		vertices: 100_000, schedule: schedule{waitsIdle: true, checked: 100_000, rounds: 7, round: 1500 * time.Millisecond},
+		vertices: 100_000, longList: 100, schedule: schedule{waitsIdle: true, checked: 100_000, rounds: 7, round: 1500 * time.Millisecond},
 		lists: [2]int{10_000, 1_000_000}, cachedEdges: 20_000_000, residentFor: 45 * time.Second, soakFor: 10 * time.Minute,
 		catalogScale: catalogScale{tables: [2]int{10_000, 100_000}, samples: 300, wide: 10_000, pool: 12 << 30},
 		tenantScale: tenantScale{
@@ -38,7 +39,7 @@ var (
 		},
 	}
 	quickScale = scale{
-		vertices: 5_000, schedule: schedule{checked: 6_000, rounds: 3, round: 150 * time.Millisecond},
+		vertices: 5_000, longList: 100, schedule: schedule{checked: 6_000, rounds: 3, round: 150 * time.Millisecond},
 		lists: [2]int{1500, 10_000}, cachedEdges: 200_000, residentFor: 3 * time.Second, soakFor: 20 * time.Second,
 		catalogScale: catalogScale{tables: [2]int{100, 300}, samples: 15, wide: 300, pool: 1 << 30},
 		tenantScale: tenantScale{

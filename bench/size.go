@@ -11,6 +11,8 @@ import (
 
 // size is the bytes that a system takes for an edge.
 type size struct {
+	ListLength int `json:"list_length,omitempty"` // if all lists have the same
+
 	// These are for an edge with its inverse and its share of the counts.
 	Disk float64 `json:"disk_bytes_per_edge,omitempty"`
 	Log  float64 `json:"log_bytes_per_edge,omitempty"`
@@ -24,6 +26,13 @@ type size struct {
 }
 
 func (s size) note(system string) string {
+	if s.ListLength > 0 {
+		return fmt.Sprintf("In lists of %d, %s", s.ListLength, s.figures(system))
+	}
+	return s.figures(system)
+}
+
+func (s size) figures(system string) string {
 	against := func(ratio float64, peer string) string {
 		if ratio == 0 {
 			return ""

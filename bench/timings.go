@@ -83,6 +83,8 @@ func (t *timings) row(workload, system string) row {
 	return r
 }
 
+func (t *timings) binlogPerOp() float64 { return float64(t.counted.Binlog) / float64(t.total().ops) }
+
 // tailPercentiles are those that the HTML report plots.
 var tailPercentiles = []float64{50, 75, 90, 97, 99, 99.7, 99.9, 99.97, 99.99}
 

@@ -31,6 +31,7 @@ type workload struct {
 	callers int // goroutines, each with one request under way
 	size    int // operations a request
 	writes  bool
+	reads   bool // as well as writes
 	apart   bool // it starts its own servers
 	extra   bool // it runs only when it is named
 	// run, if set, takes the place of lab.compare.
@@ -68,13 +69,16 @@ var workloads = []workload{
 		systems: durable, stream: gen.TAOReads, callers: 8, size: 50, run: (*lab).cold,
 	}, {
 		name: "tao", about: "TAO's reads and writes, with a cache a tenth of the data.",
-		systems: durable, stream: gen.TAO, callers: 8, size: 50, writes: true, run: (*lab).tao,
+		systems: durable, stream: gen.TAO, callers: 8, size: 50, writes: true, reads: true, run: (*lab).tao,
 	}, {
 		name: "linkbench", about: "LinkBench's mix, of which 31% is writes, from 64 callers.",
-		systems: durable, stream: gen.LinkBench, callers: 64, size: 1, writes: true,
+		systems: durable, stream: gen.LinkBench, callers: 64, size: 1, writes: true, reads: true,
 	}, {
 		name: "write", about: "Durable new edges with their inverses, one a call, from 64 callers.",
 		systems: writers, stream: gen.Adds, callers: 64, size: 1, writes: true,
+	}, {
+		name: "write-long", about: "As write, between lists that hold 100 edges or more.",
+		systems: writers, stream: gen.LongAdds, callers: 64, size: 1, writes: true, apart: true, run: (*lab).writeLong,
 	}, {
 		name: "hot", about: "Durable new edges that all lead to one vertex, from 64 callers.",
 		systems: writers, stream: gen.HotAdds, callers: 64, size: 1, writes: true,
@@ -88,11 +92,14 @@ var workloads = []workload{
 		name: "import", about: "A bulk load of edges, with their inverses and counts.",
 		systems: []string{taograph, mysqlBatched, redis}, apart: true, run: (*lab).bulk,
 	}, {
+		name: "import-long", about: "A bulk load of lists that hold 100 edges.",
+		systems: []string{taograph, mysqlBatched}, apart: true, run: (*lab).importLong,
+	}, {
 		name: "resident", about: "Reads of a large and full cache.",
 		systems: alone, stream: numbers, callers: 8, size: 50, apart: true, extra: true, run: (*lab).resident,
 	}, {
 		name: "soak", about: "LinkBench's mix at a steady rate, for a long time.",
-		systems: alone, stream: gen.LinkBench, callers: 64, size: 1, writes: true, apart: true, extra: true, run: (*lab).soak,
+		systems: alone, stream: gen.LinkBench, callers: 64, size: 1, writes: true, reads: true, apart: true, extra: true, run: (*lab).soak,
 	},
 	trial("growth", "Imports and cached reads, of a graph and of one ten times its size.", (*lab).growth),
 	trial("catalog", "Calls of the data catalogue, at two sizes.", (*lab).catalog),

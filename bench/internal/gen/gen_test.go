@@ -207,3 +207,20 @@ func TestMixesHaveTheirShareOfWrites(t *testing.T) {
 		near(t, name+"'s adds among those", adds/writes, c.addShare, 0.06)
 	}
 }
+
+func TestLongAddsStayBetweenLongLists(t *testing.T) {
+	g := NewGraph(1, 2000).Dense(120, 50)
+	for list, entries := range g.lists {
+		if len(entries) != 50 {
+			t.Fatalf("%+v holds %d edges", list, len(entries))
+		}
+	}
+	stream, added := LongAdds(g, "write-long"), make([]Op, g.Room())
+	for n := range added {
+		stream(n, added[n:n+1])
+	}
+	after := g.WithAll(added)
+	if len(after.lists) != 240 || len(after.Edges()) != 120*50+len(added) {
+		t.Errorf("%d adds left %d edges in %d lists", len(added), len(after.Edges()), len(after.lists))
+	}
+}

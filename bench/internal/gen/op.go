@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -143,13 +144,10 @@ func (g *Graph) ReadAll() []Op {
 
 // ReadHeads returns a read of the head of every list, in both directions.
 func (g *Graph) ReadHeads() (ops []Op) {
-	for _, v := range g.Vertices {
-		for _, list := range []List{{ID: v.ID}, {ID: v.ID, Inverse: true}} {
-			if len(g.lists[list]) > 0 {
-				ops = append(ops, Op{Kind: Range, List: list, Limit: Head})
-			}
-		}
+	for list := range g.lists {
+		ops = append(ops, Op{Kind: Range, List: list, Limit: Head})
 	}
+	slices.SortFunc(ops, func(a, b Op) int { return cmp.Compare(a.ID, b.ID) })
 	return ops
 }
 

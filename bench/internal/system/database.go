@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
+
 	"github.com/taograph/taograph/test/localdb"
 )
 
@@ -65,6 +67,25 @@ func (d *database) status(ctx context.Context, name string) (value int64, err er
 func (d *database) Statements(ctx context.Context) (int64, error) {
 	n, err := d.status(ctx, "Questions")
 	return n - d.asked.Add(1), err
+}
+
+var errNoBinlog = &mysql.MySQLError{Number: 1381}
+
+// counters returns those that MySQL keeps.
+func (d *database) counters(ctx context.Context) (c Counters, err error) {
+	d.asked.Add(1)
+	err = d.eachRow(ctx, "SHOW BINARY LOGS", func(rows *sql.Rows) error {
+		var name, encrypted string
+		var size int64
+		err := rows.Scan(&name, &size, &encrypted)
+		c.Binlog += size
+		return err
+	})
+	if err != nil && !errors.Is(err, errNoBinlog) {
+		return c, err
+	}
+	c.Statements, err = d.Statements(ctx)
+	return c, err
 }
 
 // WaitIdle waits for InnoDB to write out every changed page, which also means that purge has

@@ -135,8 +135,7 @@ func (m *MySQL) Audit(ctx context.Context, edges int64) error {
 
 // Counters implements [System].
 func (m *MySQL) Counters(ctx context.Context) (Counters, error) {
-	n, err := m.Statements(ctx)
-	return Counters{Statements: n}, err
+	return m.counters(ctx)
 }
 
 // Processes implements [System].

@@ -55,17 +55,18 @@ const (
 // Counters are running totals, each zero in a system that has no such thing.
 type Counters struct {
 	Statements   int64 // SQL statements run
+	Binlog       int64 // bytes of MySQL's binary log
 	Hits, Misses int64 // of the cache
 }
 
 // Plus adds two sets of counts.
 func (c Counters) Plus(d Counters) Counters {
-	return Counters{c.Statements + d.Statements, c.Hits + d.Hits, c.Misses + d.Misses}
+	return Counters{c.Statements + d.Statements, c.Binlog + d.Binlog, c.Hits + d.Hits, c.Misses + d.Misses}
 }
 
 // Less returns how far the counters have risen since before.
 func (c Counters) Less(before Counters) Counters {
-	return Counters{c.Statements - before.Statements, c.Hits - before.Hits, c.Misses - before.Misses}
+	return Counters{c.Statements - before.Statements, c.Binlog - before.Binlog, c.Hits - before.Hits, c.Misses - before.Misses}
 }
 
 // loadBatch is how many vertices or edges are loaded at once.

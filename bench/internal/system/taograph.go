@@ -221,8 +221,9 @@ func (t *Taograph) Counters(ctx context.Context) (Counters, error) {
 	if err != nil {
 		return Counters{}, err
 	}
-	n, err := t.Statements(ctx)
-	return Counters{Statements: n, Hits: cache.Hits, Misses: cache.Misses}, err
+	c, err := t.counters(ctx)
+	c.Hits, c.Misses = cache.Hits, cache.Misses
+	return c, err
 }
 
 // LogRows counts those of the default tenant's log.
