@@ -38,7 +38,9 @@ func export[T any](
 		var failed error
 		err = scan(v, func(it snapshot.Item) bool {
 			var t T
-			t, failed = convert(v.Schema, it)
+			if it, failed = v.WithProps(ctx, it); failed == nil {
+				t, failed = convert(v.Schema, it)
+			}
 			return failed == nil && yield(t, nil)
 		})
 		if err = cmp.Or(err, failed); err != nil {

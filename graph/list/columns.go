@@ -4,89 +4,73 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/taograph/taograph/graph/list/internal/btree"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/enc"
-	"github.com/taograph/taograph/kcv"
 )
 
-// The first byte of a list's column says what it is. byTime comes first, so that
-// one slice reads the header and the newest edges.
+// The first byte of a list's column says what it is. The others below 6 are format 1's. An edge only ever
+// moves to a later column, from the header or from those, so that a scan in several steps misses none.
 const (
-	byTime    = 1 // time and peer -> the rest of the edge
-	byPeer    = 2 // peer -> time
-	tombstone = 3 // peer -> when it was deleted, and until when that is remembered
-	byValue   = 4 // filter, value, time and peer -> the packed edge
-	counter   = 5 // filter and value -> the number of such byValue columns
+	tombstone  = 3 // peer -> when it was deleted, and until when that is remembered
+	byTime     = 6 // a tree of time and peer -> the rest of the edge
+	byPeer     = 7 // a tree of peer -> time
+	byValue    = 8 // for each filter, a tree of value, time and peer -> the rest of the edge
+	largeProps = 9 // peer -> properties
 )
 
-const (
-	timePrefix = string(rune(byTime))
-	// pastPeers sorts after every peer, since the byte ff is not UTF-8.
-	pastPeers = "\xff"
+var (
+	// The leaves of a tree of edges are the list's blocks.
+	edgeShape = btree.Shape{Bytes: 4096, Entries: 64, Children: 64}
+	// Peers come in any order, so their tree is buffered.
+	peerShape = btree.Shape{Bytes: 4096, Entries: 256, Children: 24, BufferBytes: 2048}
 )
+
+// pastPeers sorts after every peer, since the byte ff is not UTF-8.
+const pastPeers = "\xff"
 
 // newestFirst maps times to numbers in the opposite order, and back.
 func newestFirst(n uint64) uint64 { return n ^ math.MaxInt64 }
 
-// placeColumn returns the column of the edge at p, among those with a prefix. They sort as places do.
-func placeColumn(prefix string, p Place) string {
+// placeKey returns the key of the edge at p, among those with a prefix. They sort as places do.
+func placeKey(prefix string, p Place) string {
 	b := append(make([]byte, 0, len(prefix)+8+len(p.Peer)), prefix...)
 	return enc.Freeze(append(binary.BigEndian.AppendUint64(b, newestFirst(uint64(p.Time))), p.Peer...))
 }
 
-func timeColumn(p Place) string { return placeColumn(timePrefix, p) }
-
-func timeEntry(e Edge) kcv.Entry {
-	return kcv.Entry{Column: timeColumn(e.Place), Value: enc.Freeze(append(e.appendHistory(nil), e.Props...))}
+// edgeEntry returns an edge as a tree holds it, under the key of a filter's value or else none.
+func edgeEntry(valueKey string, e Edge) btree.Entry {
+	rest := append(e.appendHistory(make([]byte, 0, 16+len(e.Props))), e.Props...)
+	return btree.Entry{Key: placeKey(valueKey, e.Place), Value: enc.Freeze(rest)}
 }
 
-func decodeTimeEntry(entry kcv.Entry) (e Edge, ok bool) {
-	column, value := enc.NewReader(entry.Column), enc.NewReader(entry.Value)
-	kind := column.Byte()
-	e.Time = int64(newestFirst(column.Uint64()))
-	e.Peer = column.Rest()
-	e.readHistory(&value)
-	e.Props = value.Rest()
-	return e, kind == byTime && e.Peer != "" && value.OK()
+// decodeEdgeEntry undoes edgeEntry for an entry without the key of a value.
+func decodeEdgeEntry(entry btree.Entry) (e Edge, ok bool) {
+	key, rest := enc.NewReader(entry.Key), enc.NewReader(entry.Value)
+	e.Time = int64(newestFirst(key.Uint64()))
+	e.Peer = key.Rest()
+	e.readHistory(&rest)
+	e.Props = rest.Rest()
+	return e, e.Peer != "" && rest.OK()
 }
 
-func peerColumn(peer string) string { return string(rune(byPeer)) + peer }
-
-func peerEntry(p Place) kcv.Entry {
-	return kcv.Entry{Column: peerColumn(p.Peer), Value: enc.Freeze(binary.BigEndian.AppendUint64(nil, uint64(p.Time)))}
+// decodeValueEntry undoes edgeEntry for an entry of a filter.
+func decodeValueEntry(entry btree.Entry) (valueKey string, e Edge, ok bool) {
+	valueKey, entry.Key = value.CutKey(entry.Key)
+	e, ok = decodeEdgeEntry(entry)
+	return valueKey, e, ok && valueKey != ""
 }
 
-func decodePeerEntry(entry kcv.Entry) (p Place, ok bool) {
-	column, value := enc.NewReader(entry.Column), enc.NewReader(entry.Value)
-	kind := column.Byte()
-	p = Place{Time: int64(value.Uint64()), Peer: column.Rest()}
-	return p, kind == byPeer && p.Peer != "" && value.Done()
+func peerEntry(p Place) btree.Entry {
+	return btree.Entry{Key: p.Peer, Value: enc.Freeze(binary.AppendVarint(nil, p.Time))}
 }
 
-func (v View) prefix() string { return string(rune(byValue)) + string(v) }
-
-func (v View) counterColumn() string { return string(rune(counter)) + string(v) }
-
-func valueEntry(v View, e Edge) kcv.Entry {
-	return kcv.Entry{Column: placeColumn(v.prefix(), e.Place), Value: string(e.Packed())}
+func decodePeerEntry(entry btree.Entry) (p Place, ok bool) {
+	r := enc.NewReader(entry.Value)
+	return Place{Time: r.Varint(), Peer: entry.Key}, r.Done()
 }
 
-// decodeEdgeEntry reads a byTime or byValue column.
-func decodeEdgeEntry(entry kcv.Entry) (Edge, bool) {
-	if entry.Column[0] == byTime {
-		return decodeTimeEntry(entry)
-	}
-	d := Edges(entry.Value).Decoder()
-	e := d.Next()
-	return e, d.Done()
-}
-
-func encodeCount(n uint64) string { return enc.Freeze(binary.AppendUvarint(nil, n)) }
-
-// decodeCount reads a counter column. A missing one counts 0.
-func decodeCount(value string) uint64 {
-	r := enc.NewReader(value)
-	return r.Uvarint()
-}
+func propsColumn(peer string) string { return string(rune(largeProps)) + peer }
 
 // Tombstone remembers the delete of an edge. The zero Tombstone is none.
 type Tombstone struct {

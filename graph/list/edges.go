@@ -1,8 +1,9 @@
 // Package list is the only code that knows the bytes of an edge list, and the columns of its row.
 // docs/formats.md describes both for people.
 //
-// A short list lies inside its row's header. A longer one is spilled into columns: by time for pages,
-// by peer for point lookups, and by value, with counters, for each filter. Callers see none of that:
+// A list's newest edges lie inside its row's header, and for nearly every list that is all of them. Older ones
+// lie in blocks, which are the leaves of a B+tree by time. Further trees hold them by peer, for point
+// lookups, and by value for each filter. Large properties have columns of their own. Callers see none of that:
 //
 //   - [Edges] is a run of packed edges, [Prefix] is the start of a list as a cache holds it, and [Delta]
 //     is what a commit did to a list.
@@ -135,9 +136,6 @@ func (d *Decoder) Next() Edge { return ReadEdge(&d.r) }
 
 // Done reports whether every edge has been read, and was whole.
 func (d *Decoder) Done() bool { return d.r.Done() }
-
-// HasPrefix reports whether s starts with the edges of start.
-func (s Edges) HasPrefix(start Edges) bool { return strings.HasPrefix(string(s), string(start)) }
 
 // Builder joins runs of edges. The zero value is empty.
 type Builder struct {

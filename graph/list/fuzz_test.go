@@ -1,6 +1,7 @@
 package list
 
 import (
+	"hash/maphash"
 	"math"
 	"reflect"
 	"slices"
@@ -9,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/graph/internal/fuzzseed"
+	"github.com/taograph/taograph/graph/list/internal/btree"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
@@ -28,7 +31,8 @@ func same[T any](t *testing.T, got, want T, ok bool) {
 
 func FuzzListHeader(f *testing.F) {
 	fuzzseed.AddPrefixes(f, Header{count: 3, inline: Pack(sampleEdges)}.encode(),
-		Header{count: 1 << 40, spilled: true, tombstones: true}.encode(), "\x04\x00")
+		Header{count: 1 << 40, unconverted: 1 << 40, tombstones: true}.encode(),
+		Header{count: 9, inBlocks: 6, newest: -4, indexed: true, inline: Pack(sampleEdges)}.encode(), "\x10\x00")
 	f.Fuzz(func(t *testing.T, data string) {
 		h, err := DecodeHeader(data, data)
 		if err != nil {
@@ -37,7 +41,7 @@ func FuzzListHeader(f *testing.F) {
 		}
 		again, err := DecodeHeader("id", h.encode())
 		same(t, again, h, err == nil)
-		if n := uint64(len(slices.Collect(h.inline.All()))); h.spilled && n > 0 || !h.spilled && n != h.count {
+		if n := uint64(len(slices.Collect(h.inline.All()))); n+h.inBlocks+h.unconverted != h.count {
 			t.Fatalf("%+v holds %d edges", h, n)
 		}
 	})
@@ -66,27 +70,29 @@ func FuzzEdges(f *testing.F) {
 
 func FuzzColumn(f *testing.F) {
 	for _, e := range sampleEdges {
-		for _, entry := range []kcv.Entry{timeEntry(e), peerEntry(e.Place), {Column: tombstoneColumn(e.Peer), Value: Tombstone{e.Time, e.Updated}.encode()}} {
-			f.Add(entry.Column, entry.Value)
-			f.Add(entry.Column[:1], entry.Value)
-			f.Add("", entry.Value)
+		for _, entry := range []btree.Entry{edgeEntry("", e), edgeEntry("\x07a\x00\x01", e), peerEntry(e.Place), {Key: e.Peer, Value: Tombstone{e.Time, e.Updated}.encode()}} {
+			for kind := range byte(largeProps + 1) {
+				f.Add(kind, entry.Key, entry.Value)
+			}
 		}
 	}
-	f.Fuzz(func(t *testing.T, column, value string) {
-		entry := kcv.Entry{Column: column, Value: value}
-		if e, ok := decodeTimeEntry(entry); ok {
-			again, ok := decodeTimeEntry(timeEntry(e))
-			same(t, again, e, ok && e.Exists() && timeColumn(e.Place) == column)
-		}
-		if p, ok := decodePeerEntry(entry); ok {
-			same(t, peerEntry(p), entry, p.Peer != "")
+	f.Fuzz(func(t *testing.T, kind byte, key, value string) {
+		entry := btree.Entry{Key: key, Value: value}
+		if valueKey, e, ok := decodeValueEntry(entry); ok {
+			_, again, ok := decodeValueEntry(edgeEntry(valueKey, e))
+			same(t, again, e, ok && e.Exists() && placeKey(valueKey, e.Place) == key)
 		}
 		if g, ok := decodeTombstone(value); ok {
 			again, ok := decodeTombstone(g.encode())
 			same(t, again, g, ok)
 		}
-		n := decodeCount(value)
-		same(t, decodeCount(encodeCount(n)), n, true)
+		cell := Cell{Entry: kcv.Entry{Column: string([]byte{kind}) + key, Value: value}}
+		cell.Value = cell.RaiseVersions(7)
+		c := Checker{seed: maphash.MakeSeed(), typ: &types.Edge{Filters: []types.Index{{ID: 1}}}, filters: []Filter{{ID: 1, Field: "n"}}}
+		c.Add(cell, func(e Edge) bool {
+			require.Greater(t, e.Version, uint64(7))
+			return true
+		})
 	})
 }
 

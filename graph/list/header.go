@@ -7,8 +7,8 @@ import (
 	"github.com/taograph/taograph/internal/enc"
 )
 
-// A list within both bounds stays inside its header, as nearly all do. Once past
-// either it is spilled into columns, until it is empty again.
+// A header holds edges within both bounds, which for nearly every list is all of them. Past either, they
+// are cut off into blocks. The bounds are low because MySQL's binary log has a header twice for each write.
 const (
 	maxInlineEdges = 16
 	maxInlineBytes = 2048
@@ -16,37 +16,54 @@ const (
 
 // The bits of the first byte of a list's header. Any other bit is a newer format.
 const (
-	spilledFlag = 1 << iota
+	unconvertedFlag = 1 << iota
 	tombstonesFlag
+	blocksFlag
+	indexedFlag
+	unknownFlags = ^byte(1<<iota - 1)
 )
 
 // Header is a list as the header of its row describes it. The zero Header is an empty list.
 type Header struct {
-	count      uint64
-	spilled    bool
-	tombstones bool  // whether the row may have tombstone columns
-	inline     Edges // the whole list, unless it is spilled
+	count       uint64
+	inline      Edges  // the newest edges: none while any are unconverted
+	inBlocks    uint64 // how many are in the tree by time
+	unconverted uint64 // how many are in the columns of format 1
+	newest      int64  // no edge in a block is later than this, and every inline one is
+	indexed     bool   // whether there is a tree by peer, as there is once the one by time has split
+	tombstones  bool   // whether the row may have tombstone columns
 }
 
 // Count returns the length of the list.
 func (h Header) Count() uint64 { return h.count }
 
-// Short reports whether the list's edges and views can be had without reading or writing any column.
-func (h Header) Short() bool { return !h.spilled }
+// Short reports whether the list's edges and views can be had without reading any column.
+func (h Header) Short() bool { return h.inBlocks+h.unconverted == 0 }
+
+// Unconverted reports whether any of the list's edges are still in the columns of format 1.
+func (h Header) Unconverted() bool { return h.unconverted > 0 }
+
+// Mixed reports whether some are, and others are not. A scan then meets each kind in list order, but not all.
+func (h Header) Mixed() bool { return h.unconverted > 0 && h.inBlocks > 0 }
+
+func flag(bit byte, set bool) byte {
+	if set {
+		return bit
+	}
+	return 0
+}
 
 func (h Header) encode() string {
-	var flags byte
-	if h.spilled {
-		flags |= spilledFlag
-	}
-	if h.tombstones {
-		flags |= tombstonesFlag
-	}
+	flags := flag(unconvertedFlag, h.unconverted > 0) | flag(tombstonesFlag, h.tombstones) |
+		flag(blocksFlag, h.inBlocks > 0) | flag(indexedFlag, h.indexed)
 	if flags == 0 && h.count == 0 {
 		return ""
 	}
-	b := append(make([]byte, 0, 4+len(h.inline)), flags)
-	return enc.Freeze(append(binary.AppendUvarint(b, h.count), h.inline...))
+	b := binary.AppendUvarint(append(make([]byte, 0, 16+len(h.inline)), flags), h.count)
+	if h.inBlocks > 0 {
+		b = binary.AppendVarint(binary.AppendUvarint(b, h.inBlocks), h.newest)
+	}
+	return enc.Freeze(append(b, h.inline...))
 }
 
 // DecodeHeader reads the data in the header of the row with that key.
@@ -56,10 +73,21 @@ func DecodeHeader(key, data string) (Header, error) {
 	}
 	r := enc.NewReader(data)
 	flags := r.Byte()
-	h := Header{count: r.Uvarint(), spilled: flags&spilledFlag != 0, tombstones: flags&tombstonesFlag != 0, inline: Edges(r.Rest())}
+	h := Header{count: r.Uvarint(), indexed: flags&indexedFlag != 0, tombstones: flags&tombstonesFlag != 0}
+	if flags&blocksFlag != 0 {
+		h.inBlocks = r.Uvarint()
+		h.newest = r.Varint()
+	}
+	h.inline = Edges(r.Rest())
 	n, whole := h.inline.Len()
-	fits := (h.spilled && n == 0) || (!h.spilled && uint64(n) == h.count)
-	if !r.OK() || !whole || !fits || flags&^(spilledFlag|tombstonesFlag) != 0 {
+	rest := h.count - h.inBlocks
+	fits := uint64(n) == rest
+	if flags&unconvertedFlag != 0 {
+		h.unconverted = rest
+		fits = n == 0 && rest > 0
+	}
+	blocksFit := h.inBlocks <= h.count && (h.inBlocks > 0 || flags&(blocksFlag|indexedFlag) == 0)
+	if !r.OK() || !whole || !fits || !blocksFit || flags&unknownFlags != 0 {
 		return Header{}, layout.Damaged(key)
 	}
 	return h, nil

@@ -5,8 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/taograph/taograph/graph/layout"
-	"github.com/taograph/taograph/graph/value"
+	"github.com/taograph/taograph/graph/list/internal/btree"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -27,72 +26,81 @@ const (
 // Newest returns the window of a list's first n edges.
 func Newest(n int) Window { return Window{High: NoHigh, Low: NoLow, Limit: n} }
 
-// skipStep bounds the memory that skipping an offset takes.
-const skipStep = 4096
-
-// pageSlice returns the columns of the window, and one more to tell whether it goes on.
-func (r *Read) pageSlice() kcv.Slice {
+// treeRange returns the tree that holds the read's window, as for edgeTree, and the window's keys in it.
+func (r *Read) treeRange() (*Filter, btree.Range) {
 	w := &r.window
-	s := kcv.Slice{Limit: w.Offset + w.Limit + 1, Reverse: w.Oldest}
-	if w.Offset > skipStep {
-		s.Limit = skipStep
+	keys := btree.Range{Reverse: w.Oldest, Skip: w.Offset - r.long.skipped, Limit: w.Limit, MaxBytes: r.detail.MaxBytes}
+	f, valueKey := r.order, r.afterKey
+	if f == nil {
+		f, valueKey = r.where, ""
+		if f != nil {
+			valueKey = f.Key
+		}
+		if f != nil || w.High != NoHigh {
+			keys.Start = placeKey(valueKey, Place{Time: w.High})
+		}
+		if f != nil || w.Low != NoLow {
+			keys.End = placeKey(valueKey, Place{Time: w.Low, Peer: pastPeers})
+		}
 	}
-	prefix := timePrefix
-	if r.where != nil {
-		prefix = r.where.View().prefix()
+	after := r.long.passed
+	if after == "" && w.After.Peer != "" {
+		after = placeKey(valueKey, w.After)
 	}
-	s.Start = placeColumn(prefix, Place{Time: w.High})
-	s.End = placeColumn(prefix, Place{Time: w.Low, Peer: pastPeers})
-	if r.order != nil {
-		all := r.order.View().prefix()
-		s.Start, s.End = all, all+value.Past
-		prefix = all + r.afterKey
-	} else if r.where == nil && w.High == NoHigh {
-		s.Start = "" // which brings the header along
+	switch {
+	case after == "":
+	case w.Oldest:
+		keys.End = min(cmp.Or(keys.End, after), after)
+	default:
+		keys.Start = max(keys.Start, after+"\x00")
 	}
-	if w.After.Peer != "" && w.Oldest {
-		s.End = min(s.End, placeColumn(prefix, w.After))
-	} else if w.After.Peer != "" {
-		s.Start = max(s.Start, placeColumn(prefix, w.After)+"\x00")
-	}
-	return s
+	return f, keys
 }
 
-func (r *Read) takePage(entries []kcv.Entry) (done bool, err error) {
-	w := &r.window
-	if uint64(w.Offset) >= r.Count {
-		return true, nil
+// page returns the window of a long list, in the order of reading.
+func (r *Read) page(l *longList) (edges []Edge) {
+	state := r.long
+	r.More = false
+	if uint64(r.window.Offset) >= r.Count {
+		return nil
 	}
-	if w.Offset > skipStep && len(entries) == skipStep {
-		last, ok := decodeEdgeEntry(entries[skipStep-1])
-		if !ok {
-			return true, layout.Damaged(r.key)
+	f, keys := r.treeRange()
+	for l.unconverted > 0 && keys.Skip > oldSkipStep {
+		_, last, more := l.read(f, btree.Range{Start: keys.Start, End: keys.End, Reverse: keys.Reverse, Limit: oldSkipStep})
+		if !more || l.failed || len(state.wanted) > 0 {
+			return nil
 		}
-		w.After = last.Place
-		w.Offset -= skipStep
-		if r.order != nil {
-			r.afterKey = r.order.KeyOf(last)
+		*state = longRead{header: state.header, fetched: map[kcv.Slice][]kcv.Entry{}, skipped: state.skipped + oldSkipStep, passed: last}
+		f, keys = r.treeRange()
+	}
+	edges, _, r.More = l.read(f, keys)
+	bytes := 0
+	for i, e := range edges {
+		if keys.MaxBytes > 0 && bytes >= keys.MaxBytes {
+			r.More = true
+			return edges[:i]
 		}
-		return false, nil
-	}
-	entries = entries[min(w.Offset, len(entries)):]
-	r.More = len(entries) > w.Limit
-	if r.More {
-		entries = entries[:w.Limit]
-	}
-	if w.Oldest {
-		slices.Reverse(entries)
-	}
-	edges := make([]Edge, len(entries))
-	for i, entry := range entries {
-		var ok bool
-		edges[i], ok = decodeEdgeEntry(entry)
-		if !ok {
-			return true, layout.Damaged(r.key)
+		if !e.HasStub() || r.detail.wants(i) {
+			bytes += e.Size()
 		}
 	}
-	r.Edges = Pack(edges)
-	return true, nil
+	return edges
+}
+
+// prefetchPage asks for the blocks that a page is likely to need before the nodes that lead to them are at
+// hand. In a list that keeps changing, that is how the page catches up with its newest blocks, or its offset.
+func (r *Read) prefetchPage(l *longList) {
+	f, keys := r.treeRange()
+	switch tree := l.edgeTree(f); {
+	case !l.indexed: // there is only the root
+	case keys.Skip == 0:
+		r.long.Stored(tree.Leaves(keys))
+	case r.long.changes > 0:
+		margin := edgeShape.Entries << min(r.long.changes, 6)
+		keys.Skip = max(0, keys.Skip-margin)
+		keys.Limit += 2 * margin
+		tree.Read(keys, nil)
+	}
 }
 
 // takeInline does in memory, for a short list, what the columns of a long one do.
@@ -100,6 +108,7 @@ func (r *Read) takeInline(h Header) {
 	w := r.window
 	edges := h.inline
 	r.Count = h.count
+	r.More = false // an earlier round may have found it longer
 	if r.where == nil && r.order == nil {
 		switch {
 		case r.kind == readCount || h.count == 0:

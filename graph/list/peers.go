@@ -4,29 +4,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/taograph/taograph/graph/layout"
-	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
 )
 
-// peerLookup is the state of a read by peer. In a long list, a peer's column gives the time, and that
+// peerLookup is the state of a read by peer. In a long list, the tree by peer gives the time, and that
 // leads to the edge.
 type peerLookup struct {
 	asked []string
 	multi bool
 	limit int
 
-	peers  []string // whose times are to be read
-	places []Place  // whose edges are
-	rounds int
-
 	found map[string][]Edge // by id, in a long list
 	whole Prefix            // a short list, unless it is empty
 }
-
-// maxRounds bounds the lookup of an edge whose time keeps changing.
-const maxRounds = 100
 
 func (l *peerLookup) parallel(peer string) bool { return l.multi && !HasKey(peer) }
 
@@ -37,65 +28,49 @@ func parallelLimit(limit int) int {
 	return valid.MaxPage + 1
 }
 
-func (l *peerLookup) askPeers(slice func(kcv.Slice)) {
-	for _, peer := range l.peers {
-		column := peerColumn(peer)
-		if l.parallel(peer) {
-			slice(kcv.Slice{Start: column + "\x00", End: column + "\x01", Limit: parallelLimit(l.limit)})
-		} else {
-			slice(kcv.Column(column))
+// lookUp returns the edges to the peers in a long list.
+func (r *Read) lookUp(l *longList) (edges []Edge) {
+	var places []Place
+	for _, peer := range slices.Compact(slices.Sorted(slices.Values(r.asked))) {
+		if r.parallel(peer) {
+			places = append(places, l.parallelPlaces(peer, parallelLimit(r.limit))...)
+		} else if p, found := l.place(peer); found {
+			places = append(places, p)
+		}
+		r.More = r.limit == 0 && len(places) > valid.MaxPage
+		if r.More {
+			return nil
 		}
 	}
-	for _, place := range l.places {
-		slice(kcv.Column(timeColumn(place)))
+	for _, p := range places {
+		edges = append(edges, l.at(p))
+		if r.alone && len(places) == 1 && len(r.long.wanted) > 0 {
+			r.long.prefetch(l.edgeTree(nil).Path(placeKey("", p)))
+		}
+	}
+	return edges
+}
+
+// prefetchPeers saves the lookup of one peer a round for each level of the trees.
+func (r *Read) prefetchPeers(l *longList) {
+	if r.alone && len(r.asked) == 1 && l.indexed {
+		l.edgeTree(nil) // for its root
+		r.long.prefetch(l.peerTree().Path(r.asked[0]))
 	}
 }
 
-// takePeers moves each peer one step on: from its time to its edge or, if the edge has moved
-// between two rounds, back to its time.
-func (r *Read) takePeers(results []kcv.Result) (done bool, err error) {
-	var peers []string
-	var places []Place
-	for _, result := range results[:len(r.peers)] {
-		for _, entry := range result.Entries {
-			place, ok := decodePeerEntry(entry)
-			if !ok {
-				return true, layout.Damaged(r.key)
-			}
-			places = append(places, place)
-		}
+func (l *longRead) prefetch(slices []kcv.Slice) {
+	for _, s := range slices {
+		l.Stored(s)
 	}
-	if r.limit == 0 && len(places) > valid.MaxPage {
-		r.More = true
-		r.found = nil
-		return true, nil
-	}
-	for i, result := range results[len(r.peers):] {
-		if len(result.Entries) == 0 {
-			peers = append(peers, r.places[i].Peer)
-			continue
-		}
-		e, ok := decodeTimeEntry(result.Entries[0])
-		if !ok {
-			return true, layout.Damaged(r.key)
-		}
-		if r.found == nil {
-			r.found = map[string][]Edge{}
-		}
+}
+
+func (l *peerLookup) keepFound(edges []Edge) {
+	l.found = make(map[string][]Edge, len(edges))
+	for _, e := range edges {
 		id, _ := SplitPeer(e.Peer)
-		r.found[id] = append(r.found[id], e)
+		l.found[id] = append(l.found[id], e)
 	}
-	r.peers, r.places = peers, places
-	if len(peers)+len(places) == 0 {
-		return true, nil
-	}
-	r.rounds++
-	if r.rounds > maxRounds {
-		id, _, _ := layout.SplitKey(r.key)
-		return true, fault.Overloaded.Errorf(
-			"an edge of %s kept moving while it was read: try again, and if that fails run taograph check", fault.Quote(id))
-	}
-	return false, nil
 }
 
 // Found returns the edges that a peer of a finished [ReadPeers] stands for.

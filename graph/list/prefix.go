@@ -17,10 +17,14 @@ import (
 //
 //	version (8), count (8), n (4), n tags (1), n ends (4), n packed edges
 //
-// A tag is a byte of the hash of the id that an edge leads to. An end is the offset past an edge.
+// A tag is a byte of the hash of the id that an edge leads to. An end is the offset past an edge. The top
+// bit of n is set if any edge may have a stub.
 type Prefix string
 
-const prefixFixed = 20
+const (
+	prefixFixed = 20
+	stubsBit    = 1 << 31
+)
 
 // NewPrefix indexes the first of edges, as many as fit both bounds.
 func NewPrefix(version, count uint64, edges Edges, maxEdges, maxBytes int) Prefix {
@@ -36,12 +40,17 @@ func NewPrefix(version, count uint64, edges Edges, maxEdges, maxBytes int) Prefi
 	b := make([]byte, prefixFixed+5*n, prefixFixed+5*n+size)
 	binary.BigEndian.PutUint64(b, version)
 	binary.BigEndian.PutUint64(b[8:], count)
-	binary.BigEndian.PutUint32(b[16:], uint32(n))
+	length := uint32(n)
 	r := enc.NewReader(string(edges))
 	for i := range n {
-		b[prefixFixed+i] = tag(ReadEdge(&r).Peer)
+		e := ReadEdge(&r)
+		if e.HasStub() {
+			length |= stubsBit
+		}
+		b[prefixFixed+i] = tag(e.Peer)
 		binary.BigEndian.PutUint32(b[prefixFixed+n+4*i:], uint32(len(edges)-len(r.Rest())))
 	}
+	binary.BigEndian.PutUint32(b[16:], length)
 	return Prefix(enc.Freeze(append(b, edges[:size]...)))
 }
 
@@ -57,7 +66,10 @@ func (p Prefix) Version() uint64 { return enc.Uint64(string(p)) }
 func (p Prefix) Count() uint64 { return enc.Uint64(string(p[8:])) }
 
 // Len returns the number of edges held.
-func (p Prefix) Len() int { return int(enc.Uint32(string(p[16:]))) }
+func (p Prefix) Len() int { return int(enc.Uint32(string(p[16:])) &^ stubsBit) }
+
+// MayHaveStubs reports, without reading the edges, whether any may have a stub.
+func (p Prefix) MayHaveStubs() bool { return enc.Uint32(string(p[16:]))&stubsBit != 0 }
 
 // Whole reports whether p holds all of the list.
 func (p Prefix) Whole() bool { return uint64(p.Len()) == p.Count() }

@@ -3,6 +3,8 @@ package list
 import (
 	"slices"
 
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -16,7 +18,16 @@ const (
 
 // Read is one read of a list from storage. It takes rounds: the caller reads the slices that Ask names,
 // gives their results to Take, and repeats until that is done. So many reads can share each statement.
+//
+// Its answer is of one version of the row, though the rounds take no lock and share no snapshot:
+//
+//  1. Each round brings the header. What earlier rounds brought is kept only if that has not changed.
+//  2. Once it has, every round asks again for all that has been asked for, and for what lies near it.
+//     So a list that changes between any two rounds is soon read in one.
+//  3. Large properties come last. They are known by their stubs, and so may be read from a later version.
 type Read struct {
+	// Version is that of the row.
+	Version uint64
 	// Count is the length of the list, or of the view that a filter selects.
 	Count uint64
 	// Edges is the page, in list order.
@@ -24,16 +35,58 @@ type Read struct {
 	// More is set if the list goes on past the page, or if a lookup found too many parallel edges.
 	More bool
 
-	kind readKind
-	key  string // of the row
-	long bool   // whether the list is taken to have columns
+	kind   readKind
+	key    string // of the row
+	detail Detail
+	alone  bool
 
-	window       Window // which moves on as an offset is skipped
+	window       Window
 	where, order *Filter
 	afterKey     string
 
 	peerLookup
+	long *longRead // nil until the list proves to be long
 }
+
+// Detail bounds the bytes that a read takes.
+type Detail struct {
+	// Brief leaves large properties as stubs (see [Edge.HasStub]), but for those of the first Full edges read.
+	Brief bool
+	Full  int
+	// MaxBytes, unless 0, may end a page early, with the edge that reaches it.
+	MaxBytes int
+}
+
+// wants reports whether the edge at an index is to have all its properties.
+func (d Detail) wants(i int) bool { return !d.Brief || i < d.Full }
+
+// longRead is what a read of a long list keeps between rounds.
+type longRead struct {
+	header  kcv.Header
+	fetched map[kcv.Slice][]kcv.Entry // of that version, and nil for what is wanted
+	wanted  []kcv.Slice
+	asked   []kcv.Slice // in earlier rounds
+	rounds  int
+	changes int // of the header between rounds
+
+	skipped int    // edges of the offset, of a list that is being converted
+	passed  string // the key of the last of them
+	edges   []Edge // the answer, in the order of reading
+	stubs   []int  // those of its edges whose properties are wanted
+}
+
+// Stored implements Columns.
+func (l *longRead) Stored(s kcv.Slice) []kcv.Entry {
+	entries, known := l.fetched[s]
+	if !known {
+		l.fetched[s] = nil
+		l.wanted = append(l.wanted, s)
+	}
+	return entries
+}
+
+// maxRounds bounds the read of a list whose every change defeats it.
+const maxRounds = 100
 
 // ReadCount starts a read of the length of the list in a row. Unless where is nil, only the edges that
 // have its value count.
@@ -43,46 +96,43 @@ func ReadCount(key string, where *Filter) Read {
 
 // ReadPage starts a read of a window. It takes at most one of where, as in ReadCount, and order, which
 // sorts by a field first. With order, afterKey is the key of that field in the edge at w.After.
-func ReadPage(key string, w Window, where, order *Filter, afterKey string) Read {
-	long := w.After.Peer != "" || w.Offset > maxInlineEdges
-	return Read{kind: readPage, key: key, long: long, window: w, where: where, order: order, afterKey: afterKey}
+func ReadPage(key string, w Window, where, order *Filter, afterKey string, d Detail) Read {
+	return Read{kind: readPage, key: key, window: w, where: where, order: order, afterKey: afterKey, detail: d}
 }
 
 // ReadPeers starts a read of the edges to some peers, which [Read.Found] then gives. In a list with
 // parallel edges (multi), a peer without a key stands for all the edges to its id, up to a limit. The
 // limit 0 is one more than a page holds, so that the excess can be refused.
-func ReadPeers(key string, peers []string, multi bool, limit int) Read {
-	return Read{kind: readPeers, key: key, peerLookup: peerLookup{asked: peers, multi: multi, limit: limit}}
+func ReadPeers(key string, peers []string, multi bool, limit int, d Detail) Read {
+	return Read{kind: readPeers, key: key, detail: d, peerLookup: peerLookup{asked: peers, multi: multi, limit: limit}}
 }
 
-// Prefetch makes the next round ask for what a long list would need. Otherwise the first round reads
-// only the header, which is cheaper, and a long list takes one round more.
-func (r *Read) Prefetch() {
-	r.long = true
-	r.peers = slices.Compact(slices.Sorted(slices.Values(r.asked)))
-}
+// Alone says that the read shares its statements with few others. It then spends slices to save rounds.
+func (r *Read) Alone() { r.alone = true }
 
-// Ask names the slices of the next round. The first always brings the header, since the list may have changed.
+// Ask names the slices of the next round. The first round reads only the header, which is all of nearly every list.
 func (r *Read) Ask(slice func(kcv.Slice)) {
-	if r.long && r.kind == readPage {
-		slice(r.pageSlice())
-	} else {
+	if r.long == nil {
 		slice(kcv.Column(""))
+		return
 	}
-	if r.long && r.where != nil {
-		slice(kcv.Column(r.where.View().counterColumn()))
+	for _, s := range r.long.wanted {
+		slice(s)
 	}
-	r.askPeers(slice)
 }
 
 // Take takes the result of each slice that Ask named, and reports whether the read is done.
 func (r *Read) Take(results []kcv.Result) (done bool, err error) {
-	h, err := DecodeHeader(r.key, results[0].Header.Data)
+	if r.long != nil && r.takeProps(results) {
+		return true, nil
+	}
+	stored := results[0].Header
+	h, err := DecodeHeader(r.key, stored.Data)
 	if err != nil {
 		return true, err
 	}
-	if !h.spilled {
-		r.found = nil // by earlier rounds, when it was longer
+	r.Version = stored.Version
+	if h.Short() {
 		r.takeInline(h)
 		return true, nil
 	}
@@ -90,21 +140,139 @@ func (r *Read) Take(results []kcv.Result) (done bool, err error) {
 	if r.kind == readCount && r.where == nil {
 		return true, nil
 	}
-	if !r.long {
-		r.Prefetch()
-		return false, nil
+	if r.long == nil {
+		r.long = &longRead{header: stored, fetched: map[kcv.Slice][]kcv.Entry{}}
 	}
+	r.long.keep(results)
+	if r.long.rounds > maxRounds {
+		id, _, _ := layout.SplitKey(r.key)
+		return true, fault.Overloaded.Errorf("a list of %s kept changing while it was read: try again", fault.Quote(id))
+	}
+	return r.takeLong(h)
+}
+
+// keep adds a round to what has been fetched.
+func (l *longRead) keep(results []kcv.Result) {
+	if results[0].Header != l.header {
+		l.header = results[0].Header
+		clear(l.fetched)
+		if l.rounds > 1 { // or nothing is lost
+			l.changes++
+		}
+	}
+	for i, s := range l.wanted {
+		entries := results[i].Entries
+		l.fetched[s] = entries
+		for j := 0; j < len(entries) && !s.Single(); j++ {
+			l.fetched[kcv.Column(entries[j].Column)] = entries[j : j+1]
+		}
+	}
+	l.asked = append(l.asked, l.wanted...)
+	l.wanted = nil
+	l.rounds++
+}
+
+// takeLong answers from what has been fetched, or works out the next round.
+func (r *Read) takeLong(h Header) (done bool, err error) {
+	state := r.long
+	l := &longList{Header: h, row: state}
 	if r.where != nil {
-		r.Count = 0
-		for _, counter := range results[1].Entries {
-			r.Count = decodeCount(counter.Value)
+		r.Count = l.countOutside(r.where.View())
+		for e := range h.inline.All() {
+			if r.where.KeyOf(e) == r.where.Key {
+				r.Count++
+			}
 		}
 	}
 	switch r.kind {
 	case readPage:
-		return r.takePage(results[0].Entries)
+		state.edges = r.page(l)
 	case readPeers:
-		return r.takePeers(results[1:])
+		state.edges = r.lookUp(l)
 	}
+	if len(state.wanted) > 0 {
+		r.prefetch(l)
+		state.askAgain()
+		return false, nil
+	}
+	if !l.failed && r.wantProps(l) {
+		return false, nil
+	}
+	if l.failed {
+		return true, layout.Damaged(r.key)
+	}
+	r.finish()
 	return true, nil
+}
+
+func (r *Read) prefetch(l *longList) {
+	switch r.kind {
+	case readPage:
+		r.prefetchPage(l)
+	case readPeers:
+		r.prefetchPeers(l)
+	}
+}
+
+// askAgain adds all that earlier rounds asked for, once the row has been seen to change.
+func (l *longRead) askAgain() {
+	if l.changes == 0 {
+		return
+	}
+	included := map[kcv.Slice]bool{}
+	l.wanted = slices.DeleteFunc(append(l.wanted, l.asked...), func(s kcv.Slice) bool {
+		repeated := included[s]
+		included[s] = true
+		return repeated
+	})
+	l.asked = nil
+}
+
+// wantProps gives the edges the large properties that have been fetched, and reports whether it wants more.
+func (r *Read) wantProps(l *longList) bool {
+	state := r.long
+	for i, e := range state.edges {
+		if !e.HasStub() || !r.detail.wants(i) {
+			continue
+		}
+		wanted := len(state.wanted)
+		whole, ok := e.WithProps(state.Stored(e.PropsColumn()))
+		state.edges[i] = whole
+		if len(state.wanted) > wanted {
+			state.stubs = append(state.stubs, i)
+		} else {
+			l.require(ok)
+		}
+	}
+	return len(state.stubs) > 0 && !l.failed
+}
+
+// takeProps ends the read if a round has brought the properties of all the stubs, whatever else has changed.
+func (r *Read) takeProps(results []kcv.Result) (done bool) {
+	state := r.long
+	stubs := state.stubs
+	state.stubs = nil
+	for n, i := range stubs {
+		whole, ok := state.edges[i].WithProps(results[n].Entries)
+		if !ok {
+			return false
+		}
+		state.edges[i] = whole
+	}
+	if len(stubs) > 0 {
+		r.finish()
+	}
+	return len(stubs) > 0
+}
+
+func (r *Read) finish() {
+	edges := r.long.edges
+	if r.kind == readPeers {
+		r.keepFound(edges)
+		return
+	}
+	if r.window.Oldest {
+		slices.Reverse(edges)
+	}
+	r.Edges = Pack(edges)
 }

@@ -1,84 +1,130 @@
 package list_test
 
 import (
-	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
-	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/graph/types"
 )
 
-// lists is a layout.Reader of lists by id. It notes how many slices of columns each round asked for.
-type lists struct {
-	edges  map[string][]list.Edge
-	slices []int
-	after  func() // runs after each round
+// numbered returns edges whose times and peers are their numbers.
+func numbered(from, to int, padding string) (edges []list.Edge) {
+	for i := from; i < to; i++ {
+		props := fmt.Sprintf(`{"kind":%d,"pad":"%s"}`, i%3, padding)
+		edges = append(edges, list.Edge{Place: list.Place{Time: int64(i), Peer: fmt.Sprint("user:", i)}, Updated: int64(i), Version: 1, Props: props})
+	}
+	return edges
 }
 
-func (l *lists) Read(_ context.Context, queries ...kcv.Query) (results []kcv.Result, _ error) {
-	defer l.after()
-	l.slices = append(l.slices, 0)
-	for _, q := range queries {
-		id, _, _ := layout.SplitKey(q.Key)
-		edges := l.edges[id]
-		result := kcv.Result{Header: kcv.Header{Data: list.SpilledHeader(len(edges))}}
-		if len(edges) <= list.MaxInlineEdges {
-			result.Header.Data = list.InlineHeader(edges...)
-			edges = nil
-		}
-		for _, e := range edges {
-			for _, entry := range []kcv.Entry{list.TimeEntry(e), list.PeerEntry(e.Place)} {
-				if entry.Column >= q.Start && entry.Column < q.End && (q.Limit == 0 || len(result.Entries) < q.Limit) {
-					result.Entries = append(result.Entries, entry)
-				}
-			}
-		}
-		if q.Slice != kcv.Column("") {
-			l.slices[len(l.slices)-1]++
-		}
-		results = append(results, result)
-	}
-	return results, nil
+func page(offset, limit int) lookup.Query {
+	q := lookup.Query{Kind: lookup.Range, Window: list.Newest(limit)}
+	q.Offset = offset
+	return q
 }
 
-func TestABatchReadsColumnsOnlyOfLongLists(t *testing.T) {
-	var edges []list.Edge
-	for i := range 40 {
-		edges = append(edges, list.Edge{Place: list.Place{Time: int64(-i), Peer: fmt.Sprint("p", i)}, Version: 1})
-	}
-	queries := []lookup.Query{
-		{Kind: lookup.Range, ID: "short", Window: list.Newest(5)},
-		{Kind: lookup.Range, ID: "none", Window: list.Newest(5)},
-		{Kind: lookup.Count, ID: "long"},
-		{Kind: lookup.Range, ID: "long", Window: list.Newest(5)},
-		{Kind: lookup.Get, ID: "long", Window: list.Newest(1), Peers: []string{"p30", "p1"}},
-	}
-	read := func(l *lists, queries []lookup.Query) []lookup.Answer {
-		l.edges = map[string][]list.Edge{"short": edges[:3], "long": edges}
-		answers, asked := make([]lookup.Answer, len(queries)), slices.Clone(queries)
-		require.NoError(t, lookup.Storage{Reader: l}.Read(t.Context(), asked, answers))
-		require.Equal(t, queries, asked)
-		return answers
-	}
-	short := lookup.Answer{Count: 3, Edges: list.Pack(edges[:3])}
+func get(peers ...string) lookup.Query {
+	return lookup.Query{Kind: lookup.Get, Window: list.Newest(1), Peers: peers}
+}
 
-	l := &lists{after: func() {}}
-	require.Equal(t, []lookup.Answer{
-		short, {}, {Count: 40}, {Count: 40, Edges: list.Pack(edges[:5]), More: true}, {Count: 40, Edges: edges[30].Packed() + edges[1].Packed()},
-	}, read(l, queries))
-	require.Equal(t, []int{0, 3, 2}, l.slices)
+var kindZero = []list.Filter{{ID: byKind.ID, Field: byKind.Field, Key: byKind.KeyOf(list.Edge{Props: `{"kind":0}`})}}
 
-	l = &lists{after: func() {}}
-	read(l, queries[3:4])
-	require.Equal(t, []int{1}, l.slices, "a query alone takes one statement")
+func times(a lookup.Answer) (times []int64) {
+	for e := range a.Edges.All() {
+		times = append(times, e.Time)
+	}
+	return times
+}
 
-	l = &lists{}
-	l.after = func() { l.edges["long"] = edges[:3] }
-	require.Equal(t, []lookup.Answer{short, {Count: 3, Edges: edges[1].Packed()}}, read(l, queries)[3:], "a list that became short meanwhile")
+func TestReadsOfALongListCostLittleMoreThanTheirAnswers(t *testing.T) {
+	const n = 30_000
+	r := newRow(t, types.Index{ID: byKind.ID, Name: byKind.Field})
+	r.write(t, numbered(0, n, ""), 0)
+	costs := func(rounds, bytes int) {
+		t.Helper()
+		require.LessOrEqual(t, r.rounds, rounds)
+		require.LessOrEqual(t, r.bytes, bytes)
+	}
+	require.EqualValues(t, n, r.ask(t, lookup.Query{Kind: lookup.Count}).Count)
+	costs(1, 0)
+	require.EqualValues(t, n/3, r.ask(t, lookup.Query{Kind: lookup.Count, Where: kindZero}).Count)
+	costs(4, 10<<10)
+	require.Equal(t, []int64{n - 1, n - 2}, times(r.ask(t, page(0, 2))))
+	costs(3, 10<<10)
+	require.Equal(t, []int64{999, 998}, times(r.ask(t, page(n-1000, 2))))
+	costs(4, 10<<10)
+	require.Equal(t, []int64{777}, times(r.ask(t, get("user:777"))))
+	costs(4, 15<<10)
+	require.Empty(t, r.ask(t, get("user:777x")).Edges)
+	costs(3, 15<<10)
+}
+
+func TestLargePropertiesAreReadOnlyForThoseWhoWantThem(t *testing.T) {
+	const size = 20_000
+	r := newRow(t, types.Index{ID: byKind.ID, Name: byKind.Field})
+	r.write(t, numbered(0, 300, strings.Repeat("x", size)), 0)
+	for _, c := range []struct {
+		query        lookup.Query
+		detail       list.Detail
+		edges, whole int
+	}{
+		{lookup.Query{Kind: lookup.Count, Where: kindZero}, list.Detail{}, 0, 0},
+		{page(0, 300), list.Detail{Brief: true}, 300, 0},
+		{get("user:1", "user:2"), list.Detail{Brief: true}, 2, 0},
+		{page(0, 300), list.Detail{Brief: true, Full: 2}, 300, 2},
+		{page(0, 300), list.Detail{MaxBytes: 3 * size}, 3, 3},
+		{page(100, 1), list.Detail{}, 1, 1},
+		{get("user:1"), list.Detail{}, 1, 1},
+	} {
+		c.query.Detail = c.detail
+		edges := slices.Collect(r.ask(t, c.query).Edges.All())
+		require.Len(t, edges, c.edges)
+		require.Len(t, slices.DeleteFunc(edges, list.Edge.HasStub), c.whole)
+		require.Equal(t, c.whole, r.bytes/size, "%+v", c.query)
+	}
+}
+
+func TestAListThatChangesBetweenAnyTwoRoundsIsStillRead(t *testing.T) {
+	for _, padding := range []string{"", strings.Repeat("x", 600)} {
+		r := newRow(t, types.Index{ID: byKind.ID, Name: byKind.Field})
+		n := 4200
+		r.write(t, numbered(0, n, padding), 0)
+		lengths := map[uint64]int64{}
+		r.afterRound = func() {
+			lengths[r.header.Version] = int64(n)
+			r.write(t, numbered(n, n+150, padding), 0)
+			n += 150
+		}
+		for _, offset := range []int{0, 2000} {
+			a := r.ask(t, page(offset, 100))
+			require.Equal(t, lengths[a.Version]-1-int64(offset), times(a)[0])
+			require.LessOrEqual(t, r.rounds, 10)
+		}
+		require.Equal(t, []int64{77}, times(r.ask(t, get("user:77"))))
+		require.LessOrEqual(t, r.rounds, 10)
+	}
+}
+
+func TestADeepOffsetOfAListInFormat1IsSkippedInSteps(t *testing.T) {
+	r := newRow(t)
+	r.startInFormat1(numbered(0, 9000, ""), nil)
+	r.write(t, numbered(9000, 9100, ""), 500)
+	require.Equal(t, []int64{99, 98}, times(r.ask(t, page(9000, 2))))
+	oldest := page(9000, 2)
+	oldest.Oldest = true
+	require.Equal(t, []int64{9001, 9000}, times(r.ask(t, oldest)))
+}
+
+func TestABatchOfShortListsTakesOneRound(t *testing.T) {
+	r := newRow(t)
+	r.write(t, numbered(0, list.MaxInlineEdges, ""), 0)
+	answers := make([]lookup.Answer, 3)
+	require.NoError(t, lookup.Storage{Reader: r}.Read(t.Context(), []lookup.Query{page(1, 1), get("user:3"), {Kind: lookup.Count}}, answers))
+	require.Equal(t, []int64{14, 3, 16}, []int64{times(answers[0])[0], times(answers[1])[0], int64(answers[2].Count)})
+	require.Equal(t, 1, r.rounds)
 }

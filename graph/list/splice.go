@@ -64,7 +64,11 @@ func join(version, count uint64, runs []run, maxEdges, maxBytes int) Prefix {
 		}
 	}
 	b := slices.Grow([]byte(nil), prefixFixed+5*n+size)
-	b = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, version), count), uint32(n))
+	length := uint32(n)
+	if slices.ContainsFunc(runs, func(r run) bool { return r.of.MayHaveStubs() }) {
+		length |= stubsBit
+	}
+	b = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, version), count), length)
 	for _, r := range runs {
 		b = append(b, r.of[prefixFixed+r.from:prefixFixed+r.to]...)
 	}

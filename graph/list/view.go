@@ -36,9 +36,12 @@ func NewView(filter uint32, key string) View {
 }
 
 // Filter returns the number of v's filter.
-func (v View) Filter() uint32 {
+func (v View) Filter() uint32 { return v.filter().ID }
+
+// filter lacks the name of the field.
+func (v View) filter() Filter {
 	r := enc.NewReader(string(v))
-	return uint32(r.Uvarint())
+	return Filter{ID: uint32(r.Uvarint()), Key: r.Rest()}
 }
 
 // viewsOf returns the view that each filter puts an edge in.
@@ -55,37 +58,39 @@ func viewsOf(filters []types.Index, e Edge) []View {
 	return views
 }
 
-func countViews(filters []types.Index, edges Edges) map[View]uint64 {
-	if len(filters) == 0 {
+// viewDeltas tells caches of each view that an update touches.
+func (l *longList) viewDeltas(u Update) (deltas []ViewDelta) {
+	if len(u.Filters) == 0 {
 		return nil
 	}
-	counts := map[View]uint64{}
-	for e := range edges.All() {
-		for _, v := range viewsOf(filters, e) {
-			counts[v]++
+	touched := map[View]*ViewDelta{}
+	touch := func(v View) *ViewDelta {
+		if touched[v] == nil {
+			touched[v] = &ViewDelta{View: v, Count: l.countOutside(v)}
+		}
+		return touched[v]
+	}
+	for i, e := range u.Added {
+		for _, v := range viewsOf(u.Filters, e) {
+			d := touch(v)
+			d.Count++
+			d.Added = append(d.Added, i)
 		}
 	}
-	return counts
-}
-
-// viewDeltas tells caches of each view that a change touches.
-func viewDeltas(filters []types.Index, removed, added []Edge, counts map[View]uint64) (deltas []ViewDelta) {
-	if len(filters) == 0 {
-		return nil
-	}
-	touched := map[View][]int{}
-	for _, e := range removed {
-		for _, v := range viewsOf(filters, e) {
-			touched[v] = nil
+	for _, e := range u.Removed {
+		for _, v := range viewsOf(u.Filters, e) {
+			touch(v).Count-- // which is wrong only while the filter is being built, and so has no reader
 		}
 	}
-	for i, e := range added {
-		for _, v := range viewsOf(filters, e) {
-			touched[v] = append(touched[v], i)
+	for e := range l.inline.All() {
+		for _, v := range viewsOf(u.Filters, e) {
+			if d := touched[v]; d != nil {
+				d.Count++
+			}
 		}
 	}
-	for v, which := range touched {
-		deltas = append(deltas, ViewDelta{View: v, Count: counts[v], Added: which})
+	for _, d := range touched {
+		deltas = append(deltas, *d)
 	}
 	slices.SortFunc(deltas, func(a, b ViewDelta) int { return cmp.Compare(a.View, b.View) })
 	return deltas

@@ -1,17 +1,17 @@
 package list
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/taograph/taograph/graph/list/internal/btree"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
 )
 
-// Row is the row of a list during a write. A column that the writer has not fetched yet reads as
-// missing. The writer notes that it was asked for, and runs the write again once it has it.
+// Row is the row of a list during a write. Its Columns are as they were before the write.
 type Row interface {
-	// Stored returns columns as they were before the write.
-	Stored(kcv.Slice) []kcv.Entry
+	Columns
 	// Get returns a column as the write has left it so far.
 	Get(column string) (value string, ok bool)
 	Put(column, value string)
@@ -24,34 +24,31 @@ type Row interface {
 
 // Find returns the stored edge to a peer, which does not exist if there is none. ok is false if the
 // row is damaged, or if what it needs has not been fetched yet.
-func (h Header) Find(row Row, peer string) (e Edge, ok bool) {
-	if !h.spilled {
+func (h Header) Find(row Columns, peer string) (e Edge, ok bool) {
+	if h.Short() {
 		return h.inline.find(peer), true
 	}
-	times := row.Stored(kcv.Column(peerColumn(peer)))
-	if len(times) == 0 {
-		return Edge{}, true
+	l := longList{Header: h, row: row}
+	e = l.find(peer)
+	if e.HasStub() {
+		e, ok = e.WithProps(row.Stored(e.PropsColumn()))
+		l.require(ok)
 	}
-	place, _ := decodePeerEntry(times[0])
-	for _, entry := range row.Stored(kcv.Column(timeColumn(place))) {
-		if e, ok := decodeTimeEntry(entry); ok {
-			return e, true
-		}
+	if l.failed {
+		return Edge{}, false
 	}
-	return Edge{}, false
+	return e, true
 }
 
 // EachPeer visits the peer of every stored edge. It is for a list that is known to be of a modest length.
-func (h Header) EachPeer(row Row, visit func(peer string)) {
-	for e := range h.inline.All() {
+// ok is as in Find.
+func (h Header) EachPeer(row Columns, visit func(peer string)) (ok bool) {
+	l := longList{Header: h, row: row}
+	edges, _, _ := l.read(nil, btree.Range{})
+	for _, e := range edges {
 		visit(e.Peer)
 	}
-	if h.spilled {
-		for _, entry := range row.Stored(kcv.Slice{Start: peerColumn(""), End: peerColumn(pastPeers)}) {
-			place, _ := decodePeerEntry(entry)
-			visit(place.Peer)
-		}
-	}
+	return !l.failed
 }
 
 // Tombstone returns that of the edge to a peer, even if it has expired.
@@ -75,97 +72,185 @@ func SetTombstone(row Row, peer string, t Tombstone) {
 
 // Update is what a write does to the edges of a list. An edge that is overwritten is both removed and added.
 type Update struct {
-	Removed, Added []Edge // in any order
+	Removed, Added []Edge // in any order, and without stubs
 	Count          uint64 // of the list, afterwards
 	Filters        []types.Index
+	// Convert is how many edges to move from the columns of format 1 into blocks, if there are any.
+	Convert int
 }
 
+func inListOrder(a, b Edge) int { return a.Compare(b.Place) }
+
 // Apply returns the change that makes an update, with all else that has been written to the row. The
-// change's note is a [Delta]. Its version is left to the caller.
-func (h Header) Apply(row Row, u Update) kcv.Change {
-	inListOrder := func(a, b Edge) int { return a.Compare(b.Place) }
+// change's note is a [Delta]. Its version is left to the caller. ok is as in Find.
+func (h Header) Apply(row Row, u Update) (_ kcv.Change, ok bool) {
 	slices.SortFunc(u.Removed, inListOrder)
 	slices.SortFunc(u.Added, inListOrder)
 	delta := Delta{Count: u.Count, Added: Pack(u.Added)}
 	for _, e := range u.Removed {
 		delta.Removed = append(delta.Removed, e.Place)
 	}
-
 	next := h
 	next.count = u.Count
-	var leaving, entering []Edge // the columns
-	var counts map[View]uint64
-	if h.spilled {
-		leaving, entering = u.Removed, u.Added
-		counts = h.updateViews(row, u.Filters, leaving, entering)
-		next.spilled = u.Count > 0
-	} else {
-		next.inline = h.inline.Apply(delta, true)
-		counts = countViews(u.Filters, next.inline)
-		if u.Count > maxInlineEdges || len(next.inline) > maxInlineBytes {
-			entering = slices.Collect(next.inline.All())
-			h.updateViews(row, u.Filters, nil, entering)
-			next.spilled = true
-			next.inline = ""
-		}
+
+	inline := delta
+	added := h.countInline(u.Added)
+	if added < len(u.Added) {
+		inline.Added = Pack(u.Added[:added])
 	}
-	delta.Views = viewDeltas(u.Filters, u.Removed, u.Added, counts)
+	next.inline = h.inline.Apply(inline, true)
+	leaving, entering := u.Removed[h.countInline(u.Removed):], u.Added[added:]
+	if n, _ := next.inline.Len(); n > maxInlineEdges || len(next.inline) > maxInlineBytes {
+		entering = append(slices.Collect(next.inline.All()), entering...)
+		next.inline = ""
+	}
 
 	var m kcv.Mutation
-	for _, e := range leaving {
-		m.Delete = append(m.Delete, timeColumn(e.Place), peerColumn(e.Peer))
-	}
-	for _, e := range entering {
-		m.Put = append(m.Put, timeEntry(e), peerEntry(e.Place))
+	ok = true
+	if len(leaving)+len(entering)+len(u.Filters)+u.Convert > 0 {
+		w := blockWriter{longList: longList{Header: h, row: row}, filters: u.Filters, next: next}
+		delta.Views = w.viewDeltas(u)
+		w.write(w.convert(leaving, entering, u.Convert))
+		next, m, ok = w.next, w.mutation, !w.failed
 	}
 	m = row.AddWrites(m)
 	if slices.ContainsFunc(m.Put, func(e kcv.Entry) bool { return e.Column[0] == tombstone }) {
 		next.tombstones = true
 	}
-	return kcv.Change{Mutation: m, Header: kcv.Header{Data: next.encode()}, Note: delta.Encode()}
+	return kcv.Change{Mutation: m, Header: kcv.Header{Data: next.encode()}, Note: delta.Encode()}, ok
 }
 
-// updateViews keeps up the byValue columns and their counters, and returns the counts that it touched.
-func (h Header) updateViews(row Row, filters []types.Index, removed, added []Edge) map[View]uint64 {
-	if len(filters) == 0 {
-		return nil
+// countInline returns how many of some edges, which are in list order, belong in the header.
+func (h Header) countInline(edges []Edge) (n int) {
+	for n < len(edges) && h.unconverted == 0 && (h.inBlocks == 0 || edges[n].Time > h.newest) {
+		n++
 	}
-	counts := map[View]uint64{}
-	count := func(v View) uint64 {
-		n, known := counts[v]
-		if !known && h.spilled {
-			stored, _ := row.Get(v.counterColumn())
-			n = decodeCount(stored)
-		}
-		return n
+	return n
+}
+
+// blockWriter works out the change of a list's columns.
+type blockWriter struct {
+	longList
+	filters []types.Index
+
+	next     Header
+	mutation kcv.Mutation
+}
+
+// convert removes from the columns of format 1 the edges that leave them, and n more. It returns what
+// then leaves and enters the blocks.
+func (w *blockWriter) convert(leaving, entering []Edge, n int) (_, _ []Edge) {
+	if w.unconverted == 0 {
+		return leaving, entering
 	}
-	for _, e := range removed {
-		for i, v := range viewsOf(filters, e) {
-			counts[v] = count(v)
-			column := placeColumn(v.prefix(), e.Place)
-			present := true
-			if filters[i].Job != "" { // a build may not have come to this edge yet
-				_, present = row.Get(column)
-			}
-			if present {
-				counts[v]--
-				row.Delete(column)
-			}
-		}
-	}
-	for _, e := range added {
-		for _, v := range viewsOf(filters, e) {
-			counts[v] = count(v) + 1
-			entry := valueEntry(v, e)
-			row.Put(entry.Column, entry.Value)
-		}
-	}
-	for v, n := range counts {
-		if n > 0 {
-			row.Put(v.counterColumn(), encodeCount(n))
+	var old, fromBlocks []Edge
+	for _, e := range leaving {
+		if _, found := w.oldPlace(e.Peer); found {
+			old = append(old, e)
 		} else {
-			row.Delete(v.counterColumn())
+			fromBlocks = append(fromBlocks, e)
 		}
 	}
-	return counts
+	entering = slices.Clip(entering)
+	if n > 0 {
+		entries := w.oldEdges(nil, btree.Range{Limit: n})
+		for _, entry := range entries[:min(n, len(entries))] {
+			e, _ := decodeEdgeEntry(entry) // which oldEdges has checked
+			if _, leaves := slices.BinarySearchFunc(leaving, e, inListOrder); !leaves {
+				old = append(old, e)
+				entering = append(entering, e)
+			}
+		}
+	}
+	w.removeOld(old, w.filters, &w.mutation)
+	w.next.unconverted -= uint64(len(old))
+	return fromBlocks, entering
+}
+
+// write takes edges out of the blocks, and puts others in.
+func (w *blockWriter) write(leaving, entering []Edge) {
+	if len(leaving)+len(entering) == 0 {
+		return
+	}
+	w.next.inBlocks += uint64(len(entering)) - uint64(len(leaving))
+	for i, e := range entering {
+		if e.Time > w.next.newest || (i == 0 && w.inBlocks == 0) {
+			w.next.newest = e.Time
+		}
+	}
+
+	asStored := func(e Edge) btree.Entry { return edgeEntry("", e.Stubbed(MaxBlockProps)) }
+	height := w.edgeTree(nil).Write(changed(leaving, entering, asStored), &w.mutation)
+	w.writeProps(leaving, entering)
+	for _, x := range w.filters {
+		f := Filter{ID: x.ID, Field: x.Name}
+		byKey := func(e Edge) btree.Entry { return edgeEntry(f.KeyOf(e), e.Stubbed(MaxBlockProps)) }
+		// An edge that is written as it was still goes in: that is how a filter is built.
+		w.edgeTree(&f).Write(changesOf(leaving, entering, byKey, true), &w.mutation)
+	}
+
+	byPeer := func(e Edge) btree.Entry { return peerEntry(e.Place) }
+	switch {
+	case w.indexed:
+		if changes := changed(leaving, entering, byPeer); len(changes) > 0 {
+			w.peerTree().Write(changes, &w.mutation)
+		}
+	case height > 0:
+		gone := func(e Edge) bool { return slices.ContainsFunc(leaving, func(l Edge) bool { return l.Peer == e.Peer }) }
+		all := append(slices.DeleteFunc(slices.Clone(w.onlyBlock()), gone), entering...)
+		w.peerTree().Write(changed(nil, all, byPeer), &w.mutation)
+	}
+	w.next.indexed = w.next.inBlocks > 0 && (w.indexed || height > 0)
+}
+
+func (w *blockWriter) writeProps(leaving, entering []Edge) {
+	large := func(edges []Edge) (picked []Edge) {
+		for _, e := range edges {
+			if len(e.Props) > MaxBlockProps {
+				picked = append(picked, e)
+			}
+		}
+		return picked
+	}
+	column := func(e Edge) btree.Entry { return btree.Entry{Key: propsColumn(e.Peer), Value: e.Props} }
+	for _, c := range changed(large(leaving), large(entering), column) {
+		if c.Delete {
+			w.mutation.Delete = append(w.mutation.Delete, c.Key)
+		} else {
+			w.mutation.Put = append(w.mutation.Put, kcv.Entry{Column: c.Key, Value: c.Value})
+		}
+	}
+}
+
+// changed is changesOf without the entries that stay as they are.
+func changed(leaving, entering []Edge, entryOf func(Edge) btree.Entry) []btree.Change {
+	return changesOf(leaving, entering, entryOf, false)
+}
+
+// changesOf returns, in order, one change for each key among the entries of some edges.
+func changesOf(leaving, entering []Edge, entryOf func(Edge) btree.Entry, evenSame bool) []btree.Change {
+	all := make([]btree.Change, 0, len(leaving)+len(entering))
+	for _, e := range leaving {
+		all = append(all, btree.Change{Entry: entryOf(e), Delete: true})
+	}
+	for _, e := range entering {
+		all = append(all, btree.Change{Entry: entryOf(e), New: true})
+	}
+	slices.SortFunc(all, func(a, b btree.Change) int { return cmp.Compare(a.Key, b.Key) })
+	changes := all[:0]
+	for i := 0; i < len(all); i++ {
+		c := all[i]
+		if i+1 < len(all) && all[i+1].Key == c.Key {
+			i++
+			if c.Value == all[i].Value && !evenSame {
+				continue
+			}
+			if c.Delete {
+				c = all[i]
+			}
+			c.New = false
+		}
+		changes = append(changes, c)
+	}
+	return changes
 }

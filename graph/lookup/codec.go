@@ -25,9 +25,18 @@ func readFilter(r *enc.Reader) list.Filter {
 	return list.Filter{ID: uint32(r.Uvarint()), Field: r.Text(), Key: r.Text()}
 }
 
+// hasDetail is set in the kind of a query whose Detail follows it.
+const hasDetail = 0x80
+
 // Append appends q.
 func (q *Query) Append(b []byte) []byte {
-	b = binary.AppendUvarint(enc.AppendString(append(b, byte(q.Kind)), q.ID), uint64(q.List))
+	if q.Detail == (list.Detail{}) {
+		b = append(b, byte(q.Kind))
+	} else {
+		b = appendBool(append(b, byte(q.Kind)|hasDetail), q.Brief)
+		b = binary.AppendVarint(binary.AppendVarint(b, int64(q.Full)), int64(q.MaxBytes))
+	}
+	b = binary.AppendUvarint(enc.AppendString(b, q.ID), uint64(q.List))
 	for _, n := range [...]int64{q.High, q.Low, q.After.Time, int64(q.Offset), int64(q.Limit)} {
 		b = binary.AppendVarint(b, n)
 	}
@@ -45,7 +54,11 @@ func (q *Query) Append(b []byte) []byte {
 
 // ReadQuery undoes Query.Append.
 func ReadQuery(r *enc.Reader) (q Query) {
-	q.Kind = Kind(r.Byte())
+	kind := r.Byte()
+	q.Kind = Kind(kind &^ hasDetail)
+	if kind&hasDetail != 0 {
+		q.Detail = list.Detail{Brief: r.Byte() == 1, Full: int(r.Varint()), MaxBytes: int(r.Varint())}
+	}
 	q.ID, q.List = r.Text(), layout.List(r.Uvarint())
 	q.High, q.Low = r.Varint(), r.Varint()
 	q.After.Time = r.Varint()

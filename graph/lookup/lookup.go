@@ -23,6 +23,9 @@ const (
 // FirstPage is how many edges to ask for at first, of a list that may be long: what a cache holds of it.
 const FirstPage = 1000
 
+// ScanBytes is a MaxBytes for the pages of a list that is read through.
+const ScanBytes = 1 << 20
+
 // Query is a question about one row.
 type Query struct {
 	Kind Kind
@@ -36,6 +39,9 @@ type Query struct {
 	Order list.Filter   // unless zero, sorts a Range by a field, and then as usual
 	// AfterKey goes with After in a Range that has an Order.
 	AfterKey string
+
+	// Detail bounds the bytes of a Range or a Get. Whoever needs no properties sets Brief.
+	list.Detail
 }
 
 // Answer answers a Query.

@@ -77,6 +77,7 @@ func One(ctx context.Context, from Source, q Query) (Answer, error) {
 // page has q's Limit, and later ones grow.
 func Pages(ctx context.Context, from Source, q Query) iter.Seq2[[]list.Edge, error] {
 	return func(yield func([]list.Edge, error) bool) {
+		q.Brief = q.Brief && !q.Ordered() // the next page starts past a value
 		for q.Kind = Range; ; q.Limit = min(4*q.Limit, valid.MaxPage) {
 			a, err := One(ctx, from, q)
 			if err == nil {
@@ -100,6 +101,7 @@ func ReadCompound(ctx context.Context, from Source, q Query) (a Answer, err erro
 	drive := q
 	drive.Where = nil
 	drive.Offset, drive.Limit = 0, 256
+	drive.Detail = list.Detail{MaxBytes: ScanBytes}
 	if !q.Ordered() {
 		if drive.Where, err = smallest(ctx, from, q); err != nil {
 			return a, err
@@ -120,6 +122,9 @@ pages:
 				a.More = len(kept) == q.Limit
 				if a.More {
 					break pages
+				}
+				if q.Brief {
+					e = e.Stubbed(list.MaxBlockProps)
 				}
 				kept = append(kept, e)
 			}

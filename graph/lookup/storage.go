@@ -14,7 +14,7 @@ import (
 // batch first reads headers alone, and only the long lists take further rounds.
 type Storage struct{ layout.Reader }
 
-// fewQueries is the most for which a wasted slice is cheaper than the risk of a second statement.
+// fewQueries is the most for which a wasted slice is cheaper than a further statement.
 const fewQueries = 2
 
 // reading is a query under way.
@@ -39,7 +39,7 @@ func (s Storage) Read(ctx context.Context, queries []Query, answers []Answer) (e
 		}
 		r := newReading(q, &answers[i])
 		if len(queries) <= fewQueries {
-			r.read.Prefetch()
+			r.read.Alone()
 		}
 		open = append(open, r)
 	}
@@ -82,9 +82,9 @@ func newReading(q *Query, a *Answer) reading {
 	case Count:
 		r.read = list.ReadCount(r.row.Key, where)
 	case Range:
-		r.read = list.ReadPage(r.row.Key, q.Window, where, order, q.AfterKey)
+		r.read = list.ReadPage(r.row.Key, q.Window, where, order, q.AfterKey, q.Detail)
 	case Get:
-		r.read = list.ReadPeers(r.row.Key, q.Peers, q.Multi, q.Limit)
+		r.read = list.ReadPeers(r.row.Key, q.Peers, q.Multi, q.Limit, q.Detail)
 	}
 	return r
 }
@@ -109,7 +109,7 @@ func (r *reading) take(results []kcv.Result) (done bool, err error) {
 		return true, err
 	}
 	done, err = r.read.Take(results)
-	*r.answer = Answer{Version: stored.Version, Count: r.read.Count, Edges: r.read.Edges, More: r.read.More}
+	*r.answer = Answer{Version: r.read.Version, Count: r.read.Count, Edges: r.read.Edges, More: r.read.More}
 	if done && err == nil && r.query.Kind == Get {
 		r.answer.Edges, _ = Gather(r.query, func(peer string) (list.Edges, bool) { return r.read.Found(peer), true })
 	}

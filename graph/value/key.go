@@ -54,6 +54,29 @@ func TextKey(s string) string { return TextStart(s) + textEnd }
 // TextStart returns how the key of every string that starts with s starts.
 func TextStart(s string) string { return stringTag + strings.ReplaceAll(s, "\x00", "\x00\xff") }
 
+// CutKey splits the first key from what follows it. The key is empty if there is none.
+func CutKey(keys string) (key, rest string) {
+	const power = 4 // the bytes between a number's tag and its digits
+	through := func(skip int, end string) int {
+		if at := strings.Index(keys[min(skip, len(keys)):], end); at >= 0 {
+			return skip + at + len(end)
+		}
+		return 0
+	}
+	n := 0
+	switch keys[:min(1, len(keys))] {
+	case Null, falseKey, trueKey, zeroKey:
+		n = 1
+	case negativeTag:
+		n = through(1+power, "\xff")
+	case positiveTag:
+		n = through(1+power, "\x00")
+	case stringTag:
+		n = through(1, textEnd)
+	}
+	return keys[:n], keys[n:]
+}
+
 // Text returns the string whose key comes first in keys, or "" if that is another kind of value.
 func Text(keys string) string {
 	keys, ok := strings.CutPrefix(keys, stringTag)

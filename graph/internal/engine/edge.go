@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/taograph/taograph/graph/internal/event"
@@ -136,14 +137,11 @@ func (d *Draft) Edge(id EdgeID) *Edge {
 	return e
 }
 
-// stored looks in a short list if either end has one: the two halves agree, so either will do.
+// stored looks in the shorter list: the two halves agree, so either will do.
 func (e *Edge) stored() list.Edge {
-	short := slices.IndexFunc(e.halves, func(h half) bool { return h.list.header.Short() })
-	h := e.halves[max(short, 0)]
+	h := slices.MinFunc(e.halves, func(a, b half) int { return cmp.Compare(a.list.header.Count(), b.list.header.Count()) })
 	found, ok := h.list.header.Find(h.list.row, h.peer)
-	if !ok {
-		e.draft().fail(layout.Damaged(h.list.row.id.Key))
-	}
+	h.list.require(ok)
 	return found
 }
 

@@ -17,6 +17,7 @@ type edgeList struct {
 	halves []half // of the edges that the group has looked at
 	// retired is at least the version of every edge that has left the list.
 	retired uint64
+	convert int // see list.Update
 }
 
 // half is an edge as one of its lists sees it.
@@ -41,7 +42,7 @@ func (d *Draft) list(id string, code layout.List) *edgeList {
 
 // change turns the changes of the list's edges into one of its row.
 func (l *edgeList) change() kcv.Change {
-	u := list.Update{Count: l.count}
+	u := list.Update{Count: l.count, Convert: l.convert}
 	if t := l.row.draft.Schema.Edge(l.code.Type()); t != nil && !l.code.Parked() {
 		u.Filters = t.Filters
 	}
@@ -58,7 +59,24 @@ func (l *edgeList) change() kcv.Change {
 			u.Added = append(u.Added, now)
 		}
 	}
-	return l.header.Apply(l.row, u)
+	change, ok := l.header.Apply(l.row, u)
+	l.require(ok)
+	return change
+}
+
+// require is for what the list could not tell. That is damage, unless the run has more to read.
+func (l *edgeList) require(ok bool) {
+	if !ok && l.row.draft.damage == nil {
+		l.row.draft.fail(layout.Damaged(l.row.id.Key))
+	}
+}
+
+// ConvertList moves up to n more edges of a list from the columns of format 1 into blocks.
+func (d *Draft) ConvertList(id string, code layout.List, n int) {
+	if l := d.list(id, code); l.header.Unconverted() {
+		l.row.touch()
+		set(d, &l.convert, l.convert+n)
+	}
 }
 
 // members returns the edges of a list that is known to be of a modest length.
@@ -69,7 +87,7 @@ func (l *edgeList) members() (ids []EdgeID) {
 		id.Parked = l.code.Parked()
 		ids = append(ids, id)
 	}
-	l.header.EachPeer(l.row, add)
+	l.require(l.header.EachPeer(l.row, add))
 	for _, h := range l.halves {
 		if !h.edge.was.Exists() && h.edge.now.Exists() {
 			add(h.peer)

@@ -193,14 +193,19 @@ type step struct {
 func (s *step) gather(ctx context.Context, set *types.Set, rows kcv.Reader, phases []phase) error {
 	for s.Phase < len(phases) {
 		p := phases[s.Phase]
+		var last kcv.Cell
 		for c, err := range p.cells(ctx, rows, max(p.start, string(s.Key)), string(s.Column)) {
 			if err != nil {
 				return err
 			}
 			if len(s.ops) >= s.maxOps || s.cells >= stepCells || s.bytes >= stepBytes {
 				s.Key, s.Column = []byte(c.Key), []byte(c.Column)
+				if c.Key == last.Key { // a block that splits meanwhile leaves edges between the two
+					s.Column = []byte(last.Column + "\x00")
+				}
 				return nil
 			}
+			last = c
 			ops, err := p.visit(c)
 			if err != nil {
 				return err

@@ -16,9 +16,12 @@ type Item struct {
 	List    layout.List
 	Version uint64 // of the row
 	Vertex  layout.Vertex
-	Edge    list.Edge
+	Edge    list.Edge // which may have a stub: see View.WithProps
 	// Deleted is set on a tombstone, whose Edge has only its peer and the time of its delete.
 	Deleted bool
+
+	stubs *stubs // nil unless Edge has a stub
+	stub  int    // its index there
 }
 
 // EachItem visits the vertex or the edges in a cell of the edge store, for as long as visit returns true.
@@ -32,8 +35,18 @@ func EachItem(c kcv.Cell, visit func(Item) bool) (more bool, err error) {
 		it.Vertex, err = layout.DecodeVertex(c.Key, c.Value)
 		return it.Vertex.Label == 0 || visit(it), err
 	}
+	var large *stubs
+	met := 0
 	return list.Cell(c).EachEdge(func(e list.Edge) bool {
 		it.Edge = e
+		it.stubs = nil
+		if e.HasStub() {
+			if large == nil {
+				large = stubsOf(c)
+			}
+			it.stubs, it.stub = large, met
+			met++
+		}
 		return visit(it)
 	})
 }
@@ -42,9 +55,15 @@ func EachItem(c kcv.Cell, visit func(Item) bool) (more bool, err error) {
 // yielding an error.
 func (v View) Items(ctx context.Context, start, end string) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
+		var merged string // the key of the last row that was
 		for c, err := range v.Scan(ctx, layout.EdgeStore, start, end) {
 			more := true
-			if err == nil {
+			switch {
+			case err != nil, c.Key == merged:
+			case isMixed(c):
+				merged = c.Key
+				more = v.mergeRow(ctx, c.Key, yield)
+			default:
 				more, err = EachItem(c, func(it Item) bool { return yield(it, nil) })
 			}
 			if err != nil {
@@ -56,6 +75,56 @@ func (v View) Items(ctx context.Context, start, end string) iter.Seq2[Item, erro
 			}
 		}
 	}
+}
+
+// isMixed reports whether a cell is the header of a list that the upgrade has begun to convert.
+func isMixed(c kcv.Cell) bool {
+	if c.Column != "" {
+		return false
+	}
+	_, code, _ := layout.SplitKey(c.Key)
+	h, _ := list.DecodeHeader(c.Key, c.Value) // EachItem reports damage
+	return code != layout.VertexRow && h.Mixed()
+}
+
+// mergeRow yields the edges of such a list in order, from one scan for each kind of column.
+func (v View) mergeRow(ctx context.Context, key string, yield func(Item, error) bool) (more bool) {
+	scan := func(unconverted bool) iter.Seq2[Item, error] {
+		return func(yield func(Item, error) bool) {
+			for c, err := range v.Scan(ctx, layout.EdgeStore, key, key+"\x00") {
+				more := true
+				if err == nil && list.Cell(c).Unconverted() == unconverted {
+					more, err = EachItem(c, func(it Item) bool { return yield(it, nil) })
+				}
+				if err != nil {
+					yield(Item{}, err)
+				}
+				if err != nil || !more {
+					return
+				}
+			}
+		}
+	}
+	next, stop := iter.Pull2(scan(false))
+	defer stop()
+	converted, failed, left := next()
+	for it, err := range scan(true) {
+		for err == nil && left && (failed != nil || converted.Edge.Compare(it.Edge.Place) < 0) {
+			if !yield(converted, failed) || failed != nil {
+				return false
+			}
+			converted, failed, left = next()
+		}
+		if !yield(it, err) || err != nil {
+			return false
+		}
+	}
+	for ; left; converted, failed, left = next() {
+		if !yield(converted, failed) || failed != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // OtherID returns the id at the other end of an edge.

@@ -11,7 +11,7 @@ import (
 	"github.com/taograph/taograph/kcv"
 )
 
-// patched is a snapshot whose scans of the edge store show some changes.
+// patched is a snapshot whose scans of the edge store, and reads of its single columns, show some changes.
 type patched struct {
 	*kcv.Snapshot
 	cells []patchCell // in order
@@ -43,6 +43,25 @@ func patch(s *kcv.Snapshot, changes []kcv.Change) patched {
 	slices.SortStableFunc(p.cells, func(a, b patchCell) int { return compareCells(a.Cell, b.Cell) })
 	p.cells = slices.CompactFunc(p.cells, func(a, b patchCell) bool { return compareCells(a.Cell, b.Cell) == 0 })
 	return p
+}
+
+func (p patched) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
+	results, err := p.Snapshot.Read(ctx, queries...)
+	for i := range results {
+		q := queries[i]
+		at, found := slices.BinarySearchFunc(p.cells, kcv.Cell{Key: q.Key, Entry: kcv.Entry{Column: q.Start}},
+			func(c patchCell, wanted kcv.Cell) int { return compareCells(c.Cell, wanted) })
+		switch {
+		case !found || q.Store != layout.EdgeStore || !q.Single():
+		case q.Start == "":
+			results[i].Header = kcv.Header{Version: p.cells[at].Version, Data: p.cells[at].Value}
+		case p.cells[at].deleted:
+			results[i].Entries = nil
+		default:
+			results[i].Entries = []kcv.Entry{p.cells[at].Entry}
+		}
+	}
+	return results, err
 }
 
 func (p patched) Scan(ctx context.Context, store, start, end string) iter.Seq2[kcv.Cell, error] {

@@ -54,6 +54,8 @@ func (c *Cache) applyRow(row kcv.Change) (understood bool) {
 	if !ok {
 		return false
 	}
+	added := delta.Added
+	delta.Added = added.Stubbed(loggedProps)
 	update(row.Key, func() change { return change{version: version, delta: &delta} })
 	for _, v := range delta.Views {
 		update(row.Key+viewMark+string(v.View), func() change { return change{version: version, delta: new(delta.Of(v)), view: true} })
@@ -62,7 +64,7 @@ func (c *Cache) applyRow(row kcv.Change) (understood bool) {
 		}
 	}
 	// Additions go first: the removal of an overwritten edge then finds its entry at this version, and leaves it.
-	for e := range delta.Added.All() {
+	for e := range added.All() {
 		update(row.Key+e.Peer, func() change { return change{version: version, entry: edgeEntry(version, e.Packed())} })
 	}
 	for _, p := range delta.Removed {

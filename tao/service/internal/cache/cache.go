@@ -130,13 +130,13 @@ func (c *Cache) answer(q *lookup.Query, entry string, p *probe, a *lookup.Answer
 	default:
 		ok = true
 	}
-	return ok
+	return ok && !lacksProps(q, prefix, a.Edges)
 }
 
 // edges returns the edges that a peer stands for, and whether they are known.
 func (c *Cache) edges(q *lookup.Query, prefix list.Prefix, peer string, p *probe) (edges list.Edges, known bool) {
 	edges = q.FindIn(prefix, peer)
-	if prefix.Whole() || (edges != "" && !q.Parallel(peer)) {
+	if (prefix.Whole() || (edges != "" && !q.Parallel(peer))) && !lacksProps(q, prefix, edges) {
 		return edges, true
 	}
 	p.key = append(layout.AppendKey(p.key[:0], q.ID, q.List), peer...)
@@ -144,7 +144,7 @@ func (c *Cache) edges(q *lookup.Query, prefix list.Prefix, peer string, p *probe
 	if !ok || q.Parallel(peer) {
 		return "", false
 	}
-	return edgeOf(entry), true
+	return edgeOf(entry), !hasStub(q, edgeOf(entry))
 }
 
 // Read implements lookup.Source. It fills the entries that are missing, then the single
@@ -177,6 +177,9 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 	}
 	c.misses.Add(uint64(len(open)))
 	if err := c.fill(ctx, missing); err != nil {
+		return err
+	}
+	if err := c.fillProps(ctx, queries, entries, open); err != nil {
 		return err
 	}
 
@@ -214,6 +217,10 @@ func (c *Cache) readEdges(
 				continue
 			}
 			single := lookup.Query{Kind: lookup.Get, ID: q.ID, List: q.List, Window: list.Newest(1), Peers: []string{peer}}
+			single.Brief = !needsProps(q)
+			if entry, held := c.get(p.key); held && hasStub(q, edgeOf(entry)) {
+				c.drop(string(p.key))
+			}
 			missing = append(missing, want{string(p.key), single, &entries[g][j]})
 		}
 	}
@@ -221,7 +228,7 @@ func (c *Cache) readEdges(
 		return nil, err
 	}
 	for g, i := range gets {
-		if slices.Contains(entries[g], "") {
+		if slices.ContainsFunc(entries[g], func(entry string) bool { return entry == "" || hasStub(&queries[i], edgeOf(entry)) }) {
 			invalidated = append(invalidated, i)
 			continue
 		}

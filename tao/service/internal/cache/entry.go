@@ -30,6 +30,8 @@ const (
 	listBytes = 512 << 10
 	// orderEdges is how many are held in the order of a field. It is small, since a change drops them.
 	orderEdges = 128
+	// loggedProps is the size of the largest properties that a change brings into a list. Larger ones wait for a reader.
+	loggedProps = 4 << 10
 )
 
 // appendKey appends the key of the entry that a query needs first.
@@ -46,12 +48,15 @@ func appendKey(b []byte, q *lookup.Query) []byte {
 	return b
 }
 
-// fillQuery returns the query that reads that entry.
+// fillQuery returns the query that reads that entry. It leaves out large properties.
 func (c *Cache) fillQuery(q *lookup.Query) lookup.Query {
 	f := lookup.Query{Kind: lookup.Range, ID: q.ID, List: q.List, Window: list.Newest(c.listEdges), Where: q.Where, Order: q.Order}
 	if q.Kind == lookup.Vertex {
 		f.Kind = lookup.Vertex
-	} else if q.Ordered() {
+		return f
+	}
+	f.Detail = list.Detail{Brief: true, MaxBytes: listBytes}
+	if q.Ordered() {
 		f.Limit, f.Oldest = orderEdges, q.Oldest
 	}
 	return f

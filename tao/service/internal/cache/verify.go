@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/taograph/taograph/graph/layout"
@@ -77,9 +78,7 @@ func (c *Cache) Verify(ctx context.Context, ref Reference, keys []string) (compa
 		compared++
 		if what := differs(&queries[i], entries[i], after[i]); what != "" {
 			wrong = append(wrong, Mismatch{strings.Clone(queries[i].ID), queries[i].List, what})
-			c.mu.Lock()
-			c.entries.delete(asked[i])
-			c.mu.Unlock()
+			c.drop(asked[i])
 		}
 	}
 	return compared, wrong, err
@@ -96,7 +95,9 @@ func (c *Cache) queryOf(key string, ref Reference) (q lookup.Query, ok bool) {
 		q.Kind = lookup.Vertex
 	case rest == "":
 	case rest[0] != 0:
-		return lookup.Query{Kind: lookup.Get, ID: id, List: q.List, Window: list.Newest(1), Peers: []string{rest}}, true
+		q = lookup.Query{Kind: lookup.Get, ID: id, List: q.List, Window: list.Newest(1), Peers: []string{rest}}
+		q.Brief = true
+		return q, true
 	default:
 		r = enc.NewReader(rest[len(viewMark):])
 		f := list.Filter{ID: uint32(r.Uvarint()), Key: r.Rest()}
@@ -120,16 +121,27 @@ func differs(q *lookup.Query, entry string, stored lookup.Answer) string {
 			return fmt.Sprintf("is cached as of version %d, and differs in the database at version %d", versionOf(entry), stored.Version)
 		}
 	case lookup.Get:
-		if edgeOf(entry) != stored.Edges {
+		if edgeOf(entry).Stubbed(list.MaxBlockProps) != stored.Edges.Stubbed(list.MaxBlockProps) {
 			return "has a cached edge to " + fault.Quote(q.Peers[0]) + " that differs in the database"
 		}
 	default:
-		// Deletes may have worn the entry's start of the list shorter than the stored one.
 		held := list.Prefix(entry)
-		if held.Count() != stored.Count || !stored.Edges.HasPrefix(held.Edges()) {
+		if held.Count() != stored.Count || !sameStart(q, held.Edges(), stored) {
 			return fmt.Sprintf("is cached with %d edges as of version %d, and differs in the database, with %d at version %d",
 				held.Count(), held.Version(), stored.Count, stored.Version)
 		}
 	}
 	return ""
+}
+
+// sameStart compares the edges that both have. Deletes may have worn the entry shorter, and large
+// properties may have made either so.
+func sameStart(q *lookup.Query, edges list.Edges, stored lookup.Answer) bool {
+	held, read := inReadingOrder(q, edges), inReadingOrder(q, stored.Edges)
+	if stored.More {
+		held = held[:min(len(held), len(read))]
+	}
+	return slices.EqualFunc(held, read[:min(len(held), len(read))], func(a, b list.Edge) bool {
+		return a.Stubbed(list.MaxBlockProps) == b.Stubbed(list.MaxBlockProps)
+	})
 }
