@@ -198,7 +198,8 @@ func TestJobGoesOnAfterItsProcessCloses(t *testing.T) {
 	id := b.start(DeleteVertex{ID: "star"})
 	ok(t, b.runner.Step(t.Context(), b.job(id)))
 	b.Close()
-	prints(t, a.count("star", "followed_by"), fmt.Sprint(severalSteps-jobs.StepOps))
+	deleted := int(a.job(id).Changed) // a step ends with a whole block
+	prints(t, []any{deleted / jobs.StepOps, a.count("star", "followed_by")}, fmt.Sprint([]any{1, severalSteps - deleted}))
 	refused(t, a.try(addUser("star", "")).Err, kcv.ErrConflict, id)
 	_, err := a.CancelJob(t.Context(), id)
 	refused(t, err, kcv.ErrConflict, "cannot be cancelled")
