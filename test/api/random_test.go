@@ -204,6 +204,8 @@ func (r *run) all(ctx context.Context) {
 		case step%100 == 51:
 			r.resize(ctx, "mid", "friend", 0)
 			r.resize(ctx, "mid", "friend", 15)
+		case step%200 == 81:
+			r.thin(ctx, "hub", "followed_by")
 		case n < 5:
 			r.do(ctx, r.write(r.model))
 		case n < 12:
@@ -292,6 +294,17 @@ func (r *run) resize(ctx context.Context, from, typ string, length int) {
 		add := tao.AssocAdd{From: from, Type: typ, To: fmt.Sprint("fan", i), Key: r.key(typ), Time: r.time(), Props: pick(r, edgeProps[:5])}
 		if _, exists := r.model.edges[keyOf(from, typ, add.To, add.Key)]; !exists {
 			calls = append(calls, add)
+		}
+	}
+	r.check(calls, must(pick(r, r.stores).Batch(ctx, tao.Batch{Calls: calls}))(r.T))
+}
+
+// thin deletes most of a list, from all over it, so that its blocks merge.
+func (r *run) thin(ctx context.Context, from, typ string) {
+	var calls []tao.Call
+	for _, a := range r.model.list(from, typ, "") {
+		if r.IntN(6) > 0 {
+			calls = append(calls, tao.AssocDelete{From: from, Type: typ, To: a.To, Key: a.Key})
 		}
 	}
 	r.check(calls, must(pick(r, r.stores).Batch(ctx, tao.Batch{Calls: calls}))(r.T))
