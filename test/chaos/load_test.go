@@ -66,12 +66,12 @@ func (l *load) write(v verb, key string) *event {
 	return &event{verb: v, key: key, value: fmt.Sprint(l.name, "-", l.values.Add(1))}
 }
 
-// fill makes lists on each side of where one is spilled, and of where it outgrows the cache.
+// fill makes lists on each side of where one outgrows its header, and the cache, and one of several blocks.
 func (l *load) fill() {
 	eventually(l.t, "the keys are written", func() error {
 		var writes []*event
 		l.lasting = nil
-		for i, edges := range []int{1, 15, 23, 30} {
+		for i, edges := range []int{1, 15, 23, 30, 70} {
 			register, list := l.key([]string{objectKey, edgeKey}[i%2], i), l.key(listKey, i)
 			l.lasting, writes = append(l.lasting, register, list), append(writes, l.write(set, register))
 			for range edges {
