@@ -40,7 +40,8 @@ func newReads(n int) *reads {
 }
 
 func (r *reads) release() {
-	readPool.Put(r) // uncleared: a collection empties the pool
+	clear(r.answers) // which would keep the cache's slabs in memory
+	readPool.Put(r)
 }
 
 // try is read for when nothing is amiss and all is cached.

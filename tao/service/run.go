@@ -6,10 +6,12 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/tao/service/internal/cache"
 	"github.com/taograph/taograph/tenant"
 )
 
-// Try answers a request from the cache, or refuses it, if it can do so at once.
+// Try answers a request from the cache, or refuses it, if it can do so at once. The results lie in the cache's
+// slabs, and keep those in memory: they are for sending on, and not for keeping.
 func (s *Service) Try(r *op.Request, results []op.Result) (answered bool, refusal error) {
 	e, ok := s.engines.Peek(r.Tenant)
 	if !ok || e.meter.State() == tenant.Deleting {
@@ -33,6 +35,9 @@ func (s *Service) Run(ctx context.Context, r *op.Request, results []op.Result) e
 		return err
 	}
 	if answered, err := s.Try(r, results); answered {
+		for i := range results { // which reach callers, who may keep them
+			results[i].Edges, results[i].Props = cache.Detach(results[i].Edges), cache.Detach(results[i].Props)
+		}
 		return err
 	}
 	if err := r.Check(); err != nil {

@@ -150,6 +150,7 @@ func (s *serving) answer(ctx context.Context, id uint64, body string) error {
 		}
 	}
 	s.replies = appendItem(s.replies, id, func(b []byte) []byte { return appendReply(b, s.results, err) })
+	clear(s.results) // which would keep the cache's slabs in memory
 	return s.flushFull()
 }
 

@@ -78,7 +78,8 @@ var probes = sync.Pool{New: func() any { return new(probe) }}
 // probeRun is how many lookups are overlapped: few enough for their memory to stay at hand.
 const probeRun = 64
 
-// Try answers all the queries from memory, or reports false. It never blocks.
+// Try answers all the queries from memory, or reports false. It never blocks. The answers lie in the cache's slabs,
+// so whoever keeps one must Detach it.
 func (c *Cache) Try(queries []lookup.Query, answers []lookup.Answer) bool {
 	p := probes.Get().(*probe)
 	defer probes.Put(p)
@@ -196,6 +197,10 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 	invalidated, err := c.readEdges(ctx, queries, entries, gets, answers)
 	if err != nil {
 		return err
+	}
+	for i := range answers {
+		a := &answers[i]
+		a.Edges, a.Vertex.Props = Detach(a.Edges), Detach(a.Vertex.Props)
 	}
 	return c.readThrough(ctx, queries, append(rest, invalidated...), answers)
 }

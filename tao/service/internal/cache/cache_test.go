@@ -270,3 +270,27 @@ func TestFillOfOneEdgeThatRacesAnEraseIsReadAgain(t *testing.T) {
 		expect(t, c, get("old"), "", 4)
 	})
 }
+
+func TestAnswersThatAreKeptDoNotKeepTheirSlabs(t *testing.T) {
+	const budget = 1 << 20
+	s := &source{}
+	for i := range 10 {
+		s.add(fmt.Sprint("user:", i), int64(i))
+	}
+	c := New(s, NewBudget(budget), 1000)
+	defer c.Close()
+	before := liveHeap()
+	var kept []lookup.Answer
+	for i := range 30_000 { // ten times the budget
+		q := newest(fmt.Sprint("user:", i))
+		ask(t, c, q)
+		if i%20 == 0 {
+			hit, _ := lookup.One(t.Context(), c, q)
+			kept = append(kept, hit)
+		}
+	}
+	if used := liveHeap() - before; used > budget*3/2 {
+		t.Errorf("a cache of %d bytes and %d answers take %d", budget, len(kept), used)
+	}
+	runtime.KeepAlive(kept)
+}

@@ -97,7 +97,7 @@ func (c *Cache) load(done chan struct{}, wants []want, fills []*fill) {
 	weight := uint64(0)
 	for i, a := range answers {
 		entries[i] = c.entryOf(&queries[i], a)
-		weight += weigh(wants[i].key, entries[i]) + 2*slotBytes
+		weight += weigh(wants[i].key, entries[i])
 	}
 	c.budget.grow(c, weight)
 

@@ -1,48 +1,38 @@
 package cache
 
 import (
-	"encoding/binary"
 	"hash/maphash"
+	"iter"
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"sync/atomic"
-	"unsafe"
-
-	"github.com/taograph/taograph/internal/enc"
 )
 
 // table maps keys to entries within a limit on memory. Any number of readers run without locks
 // beside one writer at a time.
 //
-// A hit costs little but its cache misses. A general-purpose cache has four in a row (bucket, node,
-// key, value), which were over half of a server's CPU. Here there are two, slot and record, and a
-// batch of lookups can overlap them.
+// Entries lie in slabs and the index holds numbers, so the collector has one pointer to follow for up to 64 KiB. A hit
+// waits for memory twice, for the slot and for the record, and a batch of lookups overlaps those waits.
 //
-// It is open addressing with linear probing. A reader that races a writer may miss a key that is
-// being moved, but never finds a wrong or outdated entry.
+// An entry that get or peek returns never changes, but keeps its whole slab in memory: see Detach.
 type table struct {
 	seed  maphash.Seed
-	slots atomic.Pointer[[]slot]
-	bytes atomic.Uint64 // of the slots and the records
+	index atomic.Pointer[index]
+	bytes atomic.Uint64 // of the index and the slabs
 	limit atomic.Uint64
 
-	// For the writer only.
-	count int
-	hand  uint32
+	// The rest is for the writer only. evict.go says what the queues and the ghosts are for.
+	count       int
+	small, main queue
+	ghosts      []uint32
+	slabs       []*slab  // by number
+	unused      []uint32 // the numbers that the index's directory has not given out
+	sparse      []*slab  // which are to be compacted
 }
 
-type slot struct {
-	record atomic.Pointer[byte] // nil if the slot is free
-	hash   atomic.Uint32
-	// uses counts hits, up to maxUses. Eviction takes one away, and removes an entry that has none.
-	uses atomic.Uint32
-}
-
-const (
-	slotBytes = uint64(unsafe.Sizeof(slot{}))
-	minSlots  = 16
-	maxUses   = 7
-	// A record is one allocation without pointers: its size (4), the key's (4), the key and the entry.
-	recordFixed = 8
-)
+// slotBytes is what a slot takes, with its part of the ghosts.
+const slotBytes = 8 + 4/slotsPerGhost
 
 func newTable() *table {
 	t := &table{seed: maphash.MakeSeed()}
@@ -51,75 +41,56 @@ func newTable() *table {
 }
 
 func (t *table) clear() {
-	t.slots.Store(new(make([]slot, minSlots)))
+	t.index.Store(&index{slots: make([]atomic.Uint64, minSlots)})
 	t.bytes.Store(minSlots * slotBytes)
 	t.count = 0
+	t.small, t.main = queue{}, queue{}
+	t.ghosts = make([]uint32, minSlots/slotsPerGhost)
+	t.slabs, t.unused, t.sparse = nil, nil, nil
 }
 
-func openRecord(p *byte) (key, entry string) {
-	fixed := unsafe.String(p, recordFixed)
-	rest := unsafe.String(p, enc.Uint32(fixed))[recordFixed:]
-	n := enc.Uint32(fixed[4:])
-	return rest[:n], rest[n:]
-}
-
-// weigh returns the memory of a record. It allows for the allocator's rounding.
+// weigh returns about the most memory that a new entry takes.
 func weigh(key, entry string) uint64 {
-	n := uint64(recordFixed + len(key) + len(entry))
-	return n + n/8 + 8
+	n := uint64(recordBytes(key, entry))
+	return n + n/8 + 2*slotBytes
 }
 
-func (t *table) hash(key string) uint32 { return uint32(maphash.String(t.seed, key)) }
-
-// find returns the slot of a key with its entry or, with found false, the free slot where it would go.
-func find(slots []slot, hash uint32, key string) (s *slot, entry string, found bool) {
-	for i, mask := hash, uint32(len(slots)-1); ; i++ {
-		s = &slots[i&mask]
-		p := s.record.Load()
-		if p == nil {
-			return s, "", false
-		}
-		if s.hash.Load() == hash {
-			if k, entry := openRecord(p); k == key {
-				return s, entry, true
-			}
-		}
-	}
+func (t *table) hash(key string) uint32 {
+	return uint32(maphash.String(t.seed, key) >> (64 - hashBits))
 }
 
 // get returns an entry, and counts a use of it.
 func (t *table) get(hash uint32, key string) (entry string, found bool) {
-	s, entry, found := find(*t.slots.Load(), hash, key)
-	if uses := s.uses.Load(); found && uses < maxUses {
-		s.uses.Store(uses + 1)
+	_, r, entry := t.index.Load().find(hash, key)
+	if r != nil {
+		r.use()
 	}
-	return entry, found
+	return entry, r != nil
 }
 
 // peek is get without the count.
 func (t *table) peek(key string) (entry string, found bool) {
-	_, entry, found = find(*t.slots.Load(), t.hash(key), key)
-	return entry, found
+	_, r, entry := t.index.Load().find(t.hash(key), key)
+	return entry, r != nil
 }
 
-// warm touches the memory that getting these keys will need. No load in either loop depends on
-// another, so the processor waits for many at once. The result only keeps the loads alive.
-func (t *table) warm(hashes []uint32) (sum uint32) {
-	slots := *t.slots.Load()
-	mask := uint32(len(slots) - 1)
-	for _, hash := range hashes {
-		sum += slots[hash&mask].hash.Load()
-	}
-	for _, hash := range hashes {
-		for i := range uint32(4) {
-			s := &slots[(hash+i)&mask]
-			if p := s.record.Load(); p != nil && s.hash.Load() == hash {
-				sum += uint32(*p)
-				break
+// warm is that of the index.
+func (t *table) warm(hashes []uint32) uint32 { return t.index.Load().warm(hashes) }
+
+// keys yields copies of the keys, from a random one on.
+func (t *table) keys() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		first := rand.Uint32()
+		// The index is taken anew each time, since an old one would keep its slabs in memory.
+		for i := uint32(0); i <= t.index.Load().mask(); i++ {
+			x := t.index.Load()
+			if r := x.record(x.load(first + i)); r != nil {
+				if key, _ := r.open(); !yield(strings.Clone(key)) {
+					return
+				}
 			}
 		}
 	}
-	return sum
 }
 
 func (t *table) set(key, entry string) {
@@ -127,105 +98,120 @@ func (t *table) set(key, entry string) {
 		t.delete(key)
 		return
 	}
-	b := make([]byte, recordFixed, recordFixed+len(key)+len(entry))
-	binary.BigEndian.PutUint32(b, uint32(cap(b)))
-	binary.BigEndian.PutUint32(b[4:], uint32(len(key)))
-	b = append(append(b, key...), entry...)
-
 	hash := t.hash(key)
-	s, old, found := find(*t.slots.Load(), hash, key)
-	if found {
-		t.bytes.Add(-weigh(key, old))
+	x := t.index.Load()
+	at, old, _ := x.find(hash, key)
+	var uses uint32
+	if old != nil {
+		uses = old.uses()
+		t.discard(x.load(at))
 	} else {
-		s.hash.Store(hash)
-		s.uses.Store(0)
 		t.count++
 	}
-	s.record.Store(&b[0])
-	t.bytes.Add(weigh(key, entry))
+	x.store(at, newSlot(hash, t.append(t.admit(hash, uses), key, entry, uses)))
 	t.fit()
 }
 
 func (t *table) delete(key string) {
-	slots := *t.slots.Load()
-	hash := t.hash(key)
-	if s, _, found := find(slots, hash, key); found {
-		i := hash
-		for &slots[i&uint32(len(slots)-1)] != s {
-			i++
-		}
-		t.remove(slots, i)
+	x := t.index.Load()
+	if at, r, _ := x.find(t.hash(key), key); r != nil {
+		t.discard(x.load(at))
+		x.remove(at)
+		t.count--
+		t.fit()
 	}
 }
 
-// remove frees a slot, and moves back the entries that had to probe past it.
-func (t *table) remove(slots []slot, hole uint32) {
-	mask := uint32(len(slots) - 1)
-	t.bytes.Add(-weigh(openRecord(slots[hole&mask].record.Load())))
-	t.count--
-	for i := hole + 1; slots[i&mask].record.Load() != nil; i++ {
-		if s := &slots[i&mask]; (i-s.hash.Load())&mask >= (i-hole)&mask {
-			slots[hole&mask].copy(s)
-			hole = i
-		}
-	}
-	slots[hole&mask].record.Store(nil)
+// discard counts the record of a slot as dead.
+func (t *table) discard(of slot) {
+	s := t.slabs[of.location().slab()]
+	s.dead += recordBytes(t.index.Load().record(of).open())
+	t.noteSparse(s)
 }
 
-func (s *slot) copy(from *slot) {
-	s.hash.Store(from.hash.Load())
-	s.uses.Store(from.uses.Load())
-	s.record.Store(from.record.Load())
-}
-
-// fit keeps the slots between an eighth and two thirds full, and the memory within the limit.
-func (t *table) fit() {
-	for {
-		slots := *t.slots.Load()
-		n := len(slots)
-		crowded := 3*t.count > 2*n
-		switch {
-		case crowded && t.bytes.Load()+uint64(n)*slotBytes <= t.limit.Load():
-			t.resize(slots, 2*n)
-		case 8*t.count < n && n > minSlots:
-			t.resize(slots, n/2)
-		case t.count > 0 && (crowded || t.bytes.Load() > t.limit.Load()):
-			t.evict(slots)
-		default:
-			return
-		}
+func (t *table) noteSparse(s *slab) {
+	if s != nil && s.sparse() {
+		t.sparse = append(t.sparse, s)
 	}
 }
 
-// evict is CLOCK. The hand takes long odd strides, which visit every slot: sweeping them in order
-// would empty one part of the table while another clogged.
-func (t *table) evict(slots []slot) {
-	for mask := uint32(len(slots) - 1); ; {
-		t.hand += 0x9e3779b1
-		switch s := &slots[t.hand&mask]; {
-		case s.record.Load() == nil:
-		case s.uses.Load() > 0:
-			s.uses.Store(s.uses.Load() - 1)
-		default:
-			t.remove(slots, t.hand)
-			return
+// append stores a record at the new end of a queue. It may replace the index, but not its slots.
+func (t *table) append(q *queue, key, entry string, uses uint32) location {
+	size := recordBytes(key, entry)
+	slabBytes := t.slabBytes()
+	if size > max(slabBytes/recordsPerSlab, minSlabBytes) {
+		return t.addSlab(q, size).append(key, entry, uses)
+	}
+	if q.open == nil || q.open.room() < size {
+		full := q.open
+		q.open = t.addSlab(q, slabBytes)
+		t.noteSparse(full)
+	}
+	return q.open.append(key, entry, uses)
+}
+
+// slabBytes is the size of the next slab.
+func (t *table) slabBytes() int {
+	part := min(t.bytes.Load(), t.limit.Load()) / slabsPerTable
+	return int(min(max(part, minSlabBytes), maxSlabBytes))
+}
+
+func (t *table) addSlab(q *queue, size int) *slab {
+	if len(t.unused) == 0 {
+		t.renewDirectory()
+	}
+	s := newSlab(size)
+	s.number = t.unused[len(t.unused)-1]
+	t.unused = t.unused[:len(t.unused)-1]
+	t.slabs[s.number] = s
+	t.index.Load().directory[s.number].Store(&s.data[:1][0])
+
+	s.queue = q
+	s.element = q.slabs.PushBack(s)
+	q.bytes += s.bytes()
+	t.bytes.Add(s.bytes())
+	return s
+}
+
+// renewDirectory frees the numbers of the slabs that have gone, and makes sure that half of all are free.
+func (t *table) renewDirectory() {
+	n := len(t.slabs)
+	for n > 0 && t.slabs[n-1] == nil {
+		n--
+	}
+	n = max(n, 2*t.slabCount()+4)
+	slabs := make([]*slab, n)
+	copy(slabs, t.slabs)
+	t.slabs = slabs
+	t.unused = nil
+	for number, s := range slices.Backward(slabs) { // so that low numbers go first, and the directory can shrink
+		if s == nil && number > 0 {
+			t.unused = append(t.unused, uint32(number))
 		}
+	}
+	old := t.index.Load()
+	t.index.Store(old.withDirectory(n))
+	for i := range old.directory {
+		old.directory[i].Store(nil)
 	}
 }
 
-// resize leaves the old slots as they are for the readers who are still on them.
-func (t *table) resize(old []slot, n int) {
-	slots := make([]slot, n)
-	mask := uint32(n - 1)
-	for i := range old {
-		if s := &old[i]; s.record.Load() != nil {
-			at := s.hash.Load()
-			for slots[at&mask].record.Load() != nil {
-				at++
-			}
-			slots[at&mask].copy(s)
-		}
-	}
-	t.slots.Store(&slots)
-	t.bytes.Add(uint64(n-len(old)) * slotBytes)
+func (t *table) slabCount() int { return t.small.slabs.Len() + t.main.slabs.Len() }
+
+// dropSlab lets go of a slab that no slot names.
+func (t *table) dropSlab(s *slab) {
+	t.index.Load().directory[s.number].Store(nil)
+	t.slabs[s.number] = nil
+	s.queue.slabs.Remove(s.element)
+	s.element = nil
+	s.queue.bytes -= s.bytes()
+	t.bytes.Add(-s.bytes())
+}
+
+// resize forgets the ghosts.
+func (t *table) resize(slots int) {
+	old := t.index.Load()
+	t.index.Store(old.withSlots(slots))
+	t.ghosts = make([]uint32, slots/slotsPerGhost)
+	t.bytes.Add(uint64(slots-len(old.slots)) * slotBytes)
 }

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,42 +14,105 @@ import (
 	"github.com/taograph/taograph/graph/lookup"
 )
 
+// checkTable compares the table's accounts with what it holds.
+func checkTable(t *table) error {
+	x := t.index.Load()
+	count, live := 0, map[uint32]int{}
+	for i := range uint32(len(x.slots)) {
+		if s := x.load(i); s != 0 {
+			count++
+			live[s.location().slab()] += recordBytes(x.record(s).open())
+		}
+	}
+	bytes := uint64(len(x.slots)) * slotBytes
+	for _, s := range t.slabs {
+		if s == nil {
+			continue
+		}
+		bytes += s.bytes()
+		if live[s.number] != len(s.data)-s.dead || s.sparse() {
+			return fmt.Errorf("a slab of %d bytes has %d live, and counts %d dead", len(s.data), live[s.number], s.dead)
+		}
+	}
+	if count != t.count || bytes != t.bytes.Load() || bytes > t.limit.Load() {
+		return fmt.Errorf("it holds %d entries in %d bytes, and counts %d in %d", count, bytes, t.count, t.bytes.Load())
+	}
+	return nil
+}
+
 func TestTableAgreesWithAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		table, plain := newTable(), map[string]string{}
 		roomy := rapid.Bool().Draw(t, "roomy")
-		table.limit.Store(2000)
+		table.limit.Store(4000)
 		if roomy {
 			table.limit.Store(1 << 20)
 		}
-		for _, n := range rapid.SliceOfN(rapid.IntRange(0, 1<<16), 200, 600).Draw(t, "steps") {
-			if key := strconv.Itoa(n % 97); n%5 < 3 {
-				plain[key] = strings.Repeat("v", n%41)
-				table.set(key, plain[key])
-			} else {
+		given := map[string]string{} // what readers got, by a copy of it
+		read := func(key string) {
+			want, exists := plain[key]
+			got, found := table.get(table.hash(key), key)
+			if (found && (!exists || got != want)) || (roomy && found != exists) {
+				t.Fatalf("%s gave %q, %t; want %q, %t", key, got, found, want, exists)
+			}
+			given[strings.Clone(got)] = got
+		}
+		for step, n := range rapid.SliceOfN(rapid.IntRange(0, 1<<16), 200, 600).Draw(t, "steps") {
+			switch key := strconv.Itoa(n % 97); n % 7 {
+			case 0, 1:
 				delete(plain, key)
 				table.delete(key)
+			case 2:
+				read(key)
+			case 3:
+				plain[key] = strings.Repeat(strconv.Itoa(step), n%211)
+				table.set(key, plain[key])
+			default:
+				plain[key] = strings.Repeat(strconv.Itoa(step), n%13)
+				table.set(key, plain[key])
 			}
 		}
-		held, bytes := 0, uint64(len(*table.slots.Load()))*slotBytes
 		for n := range 97 {
-			key := strconv.Itoa(n)
-			want, exists := plain[key]
-			if got, found := table.peek(key); (found && (!exists || got != want)) || (roomy && found != exists) {
-				t.Fatalf("%s gave %q, %t; want %q, %t", key, got, found, want, exists)
-			} else if found {
-				held, bytes = held+1, bytes+weigh(key, got)
+			read(strconv.Itoa(n))
+		}
+		for was, is := range given {
+			if was != is {
+				t.Fatalf("a reader's %q has become %q", was, is)
 			}
 		}
-		if held != table.count || bytes != table.bytes.Load() || bytes > table.limit.Load() {
-			t.Fatalf("it holds %d entries in %d bytes, and counts %d in %d", held, bytes, table.count, table.bytes.Load())
+		if err := checkTable(table); err != nil {
+			t.Fatal(err)
+		}
+		if keys := slices.Collect(table.keys()); len(keys) != table.count {
+			t.Fatalf("it lists %d keys of %d", len(keys), table.count)
 		}
 	})
 }
 
+func TestReaderOnAnOldIndexIsNotLedToAnotherSlab(t *testing.T) {
+	table := newTable()
+	table.limit.Store(1 << 20)
+	value := func(n int) string { return strings.Repeat(strconv.Itoa(n%10), 20+n%50) }
+	var stalled []*index
+	for n := range 2000 { // which uses the numbers of slabs again and again
+		table.set("key", value(n))
+		if x := table.index.Load(); !slices.Contains(stalled, x) {
+			stalled = append(stalled, x)
+		}
+		for _, x := range stalled {
+			if _, r, entry := x.find(table.hash("key"), "key"); r != nil && entry != value(n) {
+				t.Fatalf("after %d writes, an old index gave %q", n, entry)
+			}
+		}
+	}
+	if len(stalled) < 10 {
+		t.Fatalf("the directory was renewed only %d times", len(stalled))
+	}
+}
+
 func TestReadersNeverSeeAnOutdatedEntry(t *testing.T) {
 	table := newTable()
-	table.limit.Store(6000) // so that entries are evicted and moved all the time
+	table.limit.Store(5000) // so that entries are evicted and moved all the time
 	var written [200]atomic.Int64
 	var done atomic.Bool
 	var readers sync.WaitGroup

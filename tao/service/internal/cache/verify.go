@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -16,18 +15,7 @@ import (
 )
 
 // Keys yields the keys of the entries, from a random one on. It may miss or repeat those that move meanwhile.
-func (c *Cache) Keys() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		slots := *c.entries.slots.Load()
-		for i, first := 0, rand.IntN(len(slots)); i < len(slots); i++ {
-			if p := slots[(first+i)%len(slots)].record.Load(); p != nil {
-				if key, _ := openRecord(p); !yield(key) {
-					return
-				}
-			}
-		}
-	}
-}
+func (c *Cache) Keys() iter.Seq[string] { return c.entries.keys() }
 
 // Reference is what an entry is compared with.
 type Reference struct {
