@@ -70,8 +70,8 @@ func (g *Graph) Elements(ctx context.Context) iter.Seq2[Element, error] {
 }
 
 // Held yields all that is stored about an id at one moment, in sight or not: its vertex, the edges
-// that leave and reach it, and the tombstones that name it. If any type is one-way or may have
-// tombstones, it reads the whole graph to find those. It stops after yielding an error.
+// that leave and reach it, and the tombstones that name it. If any type is one-way, it reads the
+// whole graph to find the edges of that type. It stops after yielding an error.
 func (g *Graph) Held(ctx context.Context, id string) iter.Seq2[Element, error] {
 	scan := func(v snapshot.View, yield func(snapshot.Item) bool) error { return v.Held(ctx, id, yield) }
 	return export(ctx, g, scan, elementOf)

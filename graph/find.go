@@ -24,7 +24,7 @@ type Find struct {
 	Limit int `json:"limit,omitzero"`
 	// Cursor is the NextCursor of the page before.
 	Cursor string `json:"cursor,omitzero"`
-	// Scan reads the whole graph, in the order of ids, if no index serves. Without it that is an error.
+	// Scan reads every vertex of the type, in the order of ids, if no index serves. Without it that is an error.
 	Scan bool `json:"scan,omitzero"`
 }
 

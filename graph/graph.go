@@ -95,8 +95,8 @@ func (s single) Open(_ context.Context, number int) (*kcv.DB, error) {
 	return s.db, nil
 }
 
-// Open opens the graph in db, creates its stores if they are missing, and resumes its jobs. Trouble in
-// the background goes to slog.Default().
+// Open opens the graph in db, creates its stores if they are missing, and resumes its jobs. A graph of an older
+// format is upgraded, which shuts older releases out of it. Trouble in the background goes to slog.Default().
 func Open(ctx context.Context, db *kcv.DB) (*Graph, error) {
 	return OpenAcross(ctx, single{db}, loglimit.Wrap(nil))
 }

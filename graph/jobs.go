@@ -23,8 +23,8 @@ const (
 // the graph open carries it on.
 type Job struct {
 	ID string `json:"id"`
-	// Kind is "delete", "hide", "unhide" or "purge", whose Target is an id, or "build_index" or
-	// "clean_index", whose Target is TYPE.INDEX.
+	// Kind is "delete", "hide", "unhide" or "purge", whose Target is an id; "build_index" or
+	// "clean_index", whose Target is TYPE.INDEX; or "upgrade", which has none.
 	Kind   string   `json:"kind"`
 	Target string   `json:"target"`
 	State  JobState `json:"state"`
@@ -59,7 +59,7 @@ func (g *Graph) WaitJob(ctx context.Context, id string) (Job, error) {
 
 // CancelJob stops a running job, and starts one that undoes its work: a build drops its index, a
 // hide unhides and an unhide hides. What a job deletes cannot be brought back, so those kinds
-// cannot be cancelled.
+// cannot be cancelled. Nor can an upgrade.
 func (g *Graph) CancelJob(ctx context.Context, id string) (Job, error) {
 	if _, err := g.runner.Get(ctx, id); err != nil {
 		return Job{}, err

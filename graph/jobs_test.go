@@ -355,7 +355,7 @@ func TestSweepRemovesOnlyWhatHasExpired(t *testing.T) {
 	for i, after := range []time.Duration{0, 2 * time.Hour, engine.RequestLifetime + time.Hour, jobs.Lifetime + time.Hour} {
 		b.sweepAt(time.Now().Add(after))
 		left := a.cellsWith(func(_ string, c kcv.Cell) bool { return c.Column != "" && c.Key != engine.MarksRow.Key })
-		prints(t, len(left), fmt.Sprint(3-i))
+		prints(t, len(left), []string{"4", "2", "1", "0"}[i]) // the tombstone has two copies
 	}
 	prints(t, a.check().Edges, "1")
 	refused(t, a.try(follow("a", "h")).Err, kcv.ErrConflict, "hidden")

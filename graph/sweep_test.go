@@ -8,8 +8,8 @@ import (
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/internal/jobs"
+	"github.com/taograph/taograph/graph/internal/snapshot"
 	"github.com/taograph/taograph/graph/layout"
-	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -28,14 +28,14 @@ func (p process) sweepState() jobs.SweepState {
 
 func (p process) tombstones() int {
 	return len(p.cellsWith(func(store string, c kcv.Cell) bool {
-		_, _, isTombstone := list.Cell(c).Tombstone()
-		return store == layout.EdgeStore && isTombstone
+		it, isTombstone := snapshot.TombstoneIn(c)
+		return store == layout.EdgeStore && isTombstone && !it.List.Incoming() // a check holds the other copy to it
 	}))
 }
 
 // leaveExpiredTombstones writes as if it were a day earlier.
 func (p process) leaveExpiredTombstones(n int) {
-	t := Transaction{Ops: numbered(n, func(i int) Op { return DeleteEdge{From: "a", Type: "follows", To: fmt.Sprint(i)} })}.prepare()
+	t := Transaction{Ops: numbered(n, func(i int) Op { return DeleteEdge{From: "a", Type: "follows", To: fmt.Sprint("b", i)} })}.prepare()
 	t.Now = time.Now().Add(-24 * time.Hour).UnixMicro()
 	ok(p.t, p.router.Submit(p.t.Context(), t)[0].Err)
 }

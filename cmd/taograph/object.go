@@ -95,7 +95,7 @@ type objectFindCmd struct {
 	Where      string `nonempty:"" placeholder:"JSON" help:"A JSON object that maps each field to a value, or to an object of gt, gte, lt, lte and prefix."`
 	OrderBy    string `placeholder:"FIELD" help:"Sort by a field of an ordered index."`
 	Descending bool   `help:"Reverse the order."`
-	Scan       bool   `help:"Read the whole graph if no index serves."`
+	Scan       bool   `help:"Read every object of the type if no index serves."`
 	pageFlags
 }
 

@@ -20,7 +20,7 @@ import (
 const (
 	magic   = "taograph backup\n"
 	endMark = "\nthe end"
-	version = 1
+	version = 2 // which differs from 1 only in what its cells hold
 
 	headSize = len(magic) + 4 + 4
 	tailSize = len(endMark) + sha256.Size

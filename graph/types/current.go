@@ -13,14 +13,22 @@ import (
 // whoever meets an unknown name reloads it before saying so.
 type Current struct {
 	db        *kcv.DB
+	fence     Fence // nil for a reader
 	onRestore func()
 	mu        sync.Mutex // held to change set
 	set       atomic.Pointer[Set]
 }
 
+// Fence stores the schema of a database in this format, unless it is in that already.
+type Fence func(context.Context, *kcv.DB) error
+
 // NewCurrent loads the schema of db, unless a restore is under way.
-func NewCurrent(ctx context.Context, db *kcv.DB) (*Current, error) {
-	c := &Current{db: db, onRestore: func() {}}
+func NewCurrent(ctx context.Context, db *kcv.DB) (*Current, error) { return NewFenced(ctx, db, nil) }
+
+// NewFenced is NewCurrent for a writer. It calls fence whenever it finds an older format, as it may again after a
+// failover. So no write is ever planned under a schema that an older release could still use.
+func NewFenced(ctx context.Context, db *kcv.DB, fence Fence) (*Current, error) {
+	c := &Current{db: db, fence: fence, onRestore: func() {}}
 	c.set.Store(forgotten(0))
 	if _, err := c.Reload(ctx); !errors.Is(err, ErrRestoring) {
 		return c, err
@@ -54,13 +62,28 @@ func (c *Current) keep(s *Set, better func(old *Set) bool) {
 // changed the copy meanwhile: epochs cannot tell which is newer, after a failover.
 func (c *Current) Reload(ctx context.Context) (*Set, error) {
 	before := c.Get()
-	s, err := Load(ctx, c.db)
+	s, err := c.load(ctx)
 	if err == nil {
 		c.keep(s, func(old *Set) bool { return old == before })
 	} else if errors.Is(err, ErrRestoring) {
 		c.Forget()
 	}
 	return s, err
+}
+
+func (c *Current) load(ctx context.Context) (*Set, error) {
+	for {
+		stored, err := read(ctx, c.db)
+		if err != nil {
+			return nil, err
+		}
+		if stored.Format == Format || c.fence == nil {
+			return newSet(stored)
+		}
+		if err := c.fence(ctx, c.db); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // Follow takes the schema from a change of Row in the log.

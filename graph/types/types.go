@@ -20,8 +20,8 @@ import (
 // Row holds the schema, as JSON in its header.
 var Row = kcv.Row{Store: layout.SystemRows, Key: "schema"}
 
-// format versions the schema and the rows that it describes.
-const format = 1
+// Format versions the schema and the rows that it describes. Format 1 can be read, and nothing writes it.
+const Format = 2
 
 // Label is a type of vertex.
 type Label struct {
@@ -113,12 +113,18 @@ type Stored struct {
 	Restored uint64 `json:"restored,omitzero"`
 	// Restoring marks what stands in the schema's place during a restore.
 	Restoring bool `json:"restoring,omitzero"`
+	// Upgrade is the job that is bringing the rows of an older format to this one.
+	Upgrade string `json:"upgrade,omitzero"`
 
 	// Each of a tenant's further databases has a copy of the schema, with an Epoch and a Floor of its own.
 	// Copied is the epoch of the original, and Began is as Restored, but in that database's log.
 	Copied uint64 `json:"copied,omitzero"`
 	Began  uint64 `json:"began,omitzero"`
 }
+
+// Upgraded reports whether every row is in this format. Until then a tombstone may be at its from end only, and
+// a vertex may be missing from its type's index.
+func (s Stored) Upgraded() bool { return s.Format == Format && s.Upgrade == "" }
 
 // Since returns the number of the record with which the last restore began, in the log beside s.
 func (s Stored) Since() uint64 {
@@ -195,9 +201,9 @@ type Set struct {
 
 // Parse reads the data of Row's header, whatever it says of a restore.
 func Parse(data string) (Stored, error) {
-	s := Stored{Format: format, Epoch: 1}
+	s := Stored{Format: Format, Epoch: 1}
 	// An unknown field may be a rule that this release would fail to keep.
-	if data != "" && (json.Unmarshal([]byte(data), &s, json.RejectUnknownMembers(true)) != nil || s.Format != format) {
+	if data != "" && (json.Unmarshal([]byte(data), &s, json.RejectUnknownMembers(true)) != nil || s.Format < 1 || s.Format > Format) {
 		return Stored{}, fault.Corrupt.Errorf("the stored schema is damaged, or needs a newer release")
 	}
 	return s, nil
@@ -209,6 +215,10 @@ func Decode(data string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newSet(stored)
+}
+
+func newSet(stored Stored) (*Set, error) {
 	if stored.Restoring {
 		return nil, ErrRestoring
 	}
@@ -237,11 +247,19 @@ func Decode(data string) (*Set, error) {
 
 // Load reads the schema.
 func Load(ctx context.Context, from layout.Reader) (*Set, error) {
-	results, err := from.Read(ctx, layout.HeaderOf(Row))
+	stored, err := read(ctx, from)
 	if err != nil {
 		return nil, err
 	}
-	return Decode(results[0].Header.Data)
+	return newSet(stored)
+}
+
+func read(ctx context.Context, from layout.Reader) (Stored, error) {
+	results, err := from.Read(ctx, layout.HeaderOf(Row))
+	if err != nil {
+		return Stored{}, err
+	}
+	return Parse(results[0].Header.Data)
 }
 
 // Side returns the edge type or inverse with that name.

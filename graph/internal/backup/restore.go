@@ -38,7 +38,7 @@ var ErrTakenOver = fault.Conflict.Errorf("another restore of the tenant has take
 //  1. begin takes the schema away from each database, the first first. Calls now fail in every process.
 //  2. wipe erases what is stored, and raises the floor of versions above all of it.
 //  3. load writes the backup's cells, with their versions above that floor.
-//  4. finish stores the backup's schema, in the first database last. Calls work again.
+//  4. finish stores the backup's schema, in the first database last. Calls work again, and a job upgrades an older format.
 func Restore(ctx context.Context, parts *partition.Set, o *outbox.Outbox, r io.Reader, replace bool) (backupfile.Info, error) {
 	file, err := backupfile.Spool(ctx, r)
 	if err != nil {
@@ -183,7 +183,7 @@ func (t *target) begin(ctx context.Context, allowed func(old types.Stored) error
 		if err != nil {
 			return kcv.Batch{}, err
 		}
-		t.state = types.Stored{Format: old.Format, Epoch: old.Epoch + 1, Floor: old.Floor, Restoring: true}
+		t.state = types.Stored{Format: types.Format, Epoch: old.Epoch + 1, Floor: old.Floor, Restoring: true}
 		return t.state.Batch(stamp(t.state, h.Data))
 	})
 	t.began = at.Seq
@@ -358,12 +358,13 @@ func (x *restore) finish(ctx context.Context) error {
 			next.Copied = x.targets[0].state.Epoch + 1
 			next.Began = t.began
 		}
-		batch, err := next.Batch(stamp(next, ""))
+		batch, err := engine.UpgradeBatch(next, stamp(next, ""))
 		if t.Number == 0 {
 			batch.Note = string(event.Event{Kind: event.Restored}.Append(nil))
 		}
 		if err == nil {
-			_, err = t.DB.Write(ctx, []kcv.Row{types.Row, types.RestoreRow}, func(*kcv.Locked) (kcv.Batch, error) { return batch, nil })
+			rows := []kcv.Row{types.Row, types.RestoreRow, engine.JobsRow}
+			_, err = t.DB.Write(ctx, rows, func(*kcv.Locked) (kcv.Batch, error) { return batch, nil })
 		}
 		if err != nil {
 			return err

@@ -79,16 +79,20 @@ func Run(ctx context.Context, v snapshot.View) (Report, error) {
 	return c.Report, nil
 }
 
-// claim is an edge, or a vertex's entry in an index.
+// claim is an edge, a tombstone, or a vertex's entry in an index.
 type claim struct {
-	edgeID engine.EdgeID
-	edge   list.Edge
+	edgeID  engine.EdgeID
+	edge    list.Edge
+	deleted bool
 
 	index, id string
 	entry     index.Entry
 }
 
 func (c claim) String() string {
+	if c.deleted {
+		return "the tombstone of the " + c.edgeID.String() + " is missing or different at one of its ends"
+	}
 	if c.edgeID.Type != nil {
 		return "the " + c.edgeID.String() + " is missing or different at one of its ends"
 	}
@@ -164,6 +168,9 @@ func (c *checker) run(ctx context.Context) error {
 		return err
 	}
 	for _, label := range c.view.Schema.Labels {
+		if err := c.addTypeIndex(ctx, label); err != nil {
+			return err
+		}
 		for _, x := range label.Indexes {
 			if err := c.addIndex(ctx, x); err != nil {
 				return err
@@ -195,6 +202,9 @@ func (c *checker) addIndex(ctx context.Context, x types.Index) error {
 
 // addCell, addEdge and addVertex each report whether the thing can be where it is.
 func (c *checker) addCell(cell kcv.Cell) (sound bool) {
+	if it, ok := snapshot.TombstoneIn(cell); ok && c.row.typ != nil {
+		c.addTombstone(it)
+	}
 	if c.row.isList {
 		return c.row.list.Add(list.Cell(cell), c.addEdge)
 	}
@@ -230,6 +240,7 @@ func (c *checker) addVertex(it snapshot.Item) (sound bool) {
 		return false
 	}
 	c.vertex = it
+	c.claimListed(label.Name, it.ID, +1)
 	if !it.Vertex.Hidden {
 		c.Vertices++
 	}

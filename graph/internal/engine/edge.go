@@ -70,8 +70,8 @@ func (d *Draft) Rebind(id EdgeID) EdgeID {
 // Edge is an edge in a Draft, whether or not it exists.
 type Edge struct {
 	EdgeID
-	// halves has the edge in the list of From, which also holds its tombstone, and in the list of
-	// To if there is one. It lacks a half that is in another database, but is never empty.
+	// halves has the edge in the list of From, and in the list of To if there is one. It lacks a
+	// half that is in another database, but is never empty.
 	halves   []half
 	was, now list.Edge // without a Peer
 	rewrite  bool
@@ -208,7 +208,7 @@ func (e *Edge) Put(at int64, props string) error {
 			return err
 		}
 		if e.Tombstone() != (list.Tombstone{}) {
-			list.SetTombstone(live.halves[0].list.row, live.halves[0].peer, list.Tombstone{})
+			live.SetTombstone(list.Tombstone{})
 		}
 	}
 	e.Set(list.Edge{Place: list.Place{Time: at}, Updated: e.draft().Now, Version: e.nextVersion(), Props: props})

@@ -23,6 +23,7 @@ const (
 	PurgeJob      = "purge"
 	BuildIndexJob = "build_index"
 	CleanIndexJob = "clean_index"
+	UpgradeJob    = "upgrade"
 )
 
 // The states of a Job.

@@ -20,6 +20,8 @@ type Transaction struct {
 	Catalog bool
 	// Purges is set if it purges an id: see Traits.
 	Purges bool
+	// Tentative is set if it is run only so that a graph.Tx can read its own writes.
+	Tentative bool
 
 	// Pinned keeps it in Database, wherever its Ops are placed.
 	Pinned   bool

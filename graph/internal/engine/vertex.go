@@ -57,6 +57,13 @@ func (d *Draft) SetVertex(id string, now layout.Vertex) error {
 	}
 	r.SetData(now.Encode())
 	d.Emit(change)
+	switch {
+	case d.transaction.Tentative: // which cannot read the type's index, and must not conflict over it
+	case was.Label == 0:
+		d.Row(index.TypeRow(label.ID)).Put(id, "")
+	case now.Label == 0:
+		d.Row(index.TypeRow(label.ID)).Delete(id)
+	}
 	for _, x := range label.Indexes {
 		if err := d.Reindex(x, id, was, now); err != nil {
 			return err

@@ -28,13 +28,22 @@ const (
 	// These tell only the other database that holds a half of a parked edge.
 	ParkedPut
 	ParkedDeleted
+	// These tell only the other database that holds a copy of a tombstone.
+	TombstonePut
+	TombstoneDeleted
 )
 
 // OfEdge reports whether the event's Type is an edge type.
-func (k Kind) OfEdge() bool { return k <= EdgeDeleted || k.Parked() }
+func (k Kind) OfEdge() bool { return k <= EdgeDeleted || k.ForOutbox() }
 
 // Parked reports whether the event is of a parked edge.
-func (k Kind) Parked() bool { return k >= ParkedPut }
+func (k Kind) Parked() bool { return k == ParkedPut || k == ParkedDeleted }
+
+// OfTombstone reports whether the event is of a tombstone.
+func (k Kind) OfTombstone() bool { return k == TombstonePut || k == TombstoneDeleted }
+
+// ForOutbox reports whether the event is one that no watch gives.
+func (k Kind) ForOutbox() bool { return k.Parked() || k.OfTombstone() }
 
 // Event is one change.
 type Event struct {
@@ -42,7 +51,7 @@ type Event struct {
 	ID   string // a vertex's, or an edge's from
 	Type uint32
 	// Edge is the edge as it was put or as it was before its delete. For a vertex that was put, it
-	// has only Props and Version.
+	// has only Props and Version. For a tombstone, Time is that of the delete and Updated is its expiry.
 	Edge list.Edge
 }
 
@@ -62,7 +71,7 @@ func Decode(record kcv.Record) ([]Event, error) {
 	for r.More() {
 		e := Event{Kind: Kind(r.Byte()), ID: r.Text()}
 		typ := r.Uvarint()
-		if e.Kind == 0 || e.Kind > ParkedDeleted || typ > math.MaxUint32 {
+		if e.Kind == 0 || e.Kind > TombstoneDeleted || typ > math.MaxUint32 {
 			r.Fail()
 		}
 		e.Type = uint32(typ)

@@ -69,8 +69,11 @@ func (q Query) Run(ctx context.Context, set *types.Set, rows layout.Reader, v *s
 		}
 		after = body[1:]
 	}
-	candidates := p.candidates(ctx, rows, after, limit+1, q.Descending)
 	if scan {
+		p.row = index.TypeRow(label.ID)
+	}
+	candidates := p.candidates(ctx, rows, after, limit+1, q.Descending)
+	if scan && !set.Upgraded() {
 		candidates = allVertices(ctx, v, after)
 	}
 	var found, size int
@@ -132,7 +135,7 @@ func choosePlan(label *types.Label, where value.Where, orderBy string) (best pla
 	for _, x := range label.Indexes {
 		have = append(have, x.Name+" on "+strings.Join(x.On, " and "))
 	}
-	way := "declare one (ordered, for a range or a prefix), or pass scan to read the whole graph"
+	way := "declare one (ordered, for a range or a prefix), or pass scan to read every object of the type"
 	if orderBy != "" {
 		way = "declare an ordered one whose fields before " + orderBy + " are all fixed by where"
 	}
@@ -228,7 +231,9 @@ func (p plan) read(
 	}
 	var queries []lookup.Query
 	vertices := map[string]lookup.Answer{}
-	for _, e := range entries {
+	for i := range entries {
+		e := &entries[i]
+		e.Value = cmp.Or(e.Value, e.Column) // a type's own index does not repeat the id
 		if _, asked := vertices[e.Value]; !asked && firsts[e.Value] == "" {
 			vertices[e.Value] = lookup.Answer{}
 			queries = append(queries, lookup.Query{Kind: lookup.Vertex, ID: e.Value})
@@ -253,7 +258,7 @@ func (p plan) first(c Match, descending bool) string {
 	return c.place
 }
 
-// allVertices yields every vertex whose id is past a cursor.
+// allVertices yields every vertex whose id is past a cursor. It reads the whole graph, and so needs no index.
 func allVertices(ctx context.Context, v *snapshot.View, after string) iter.Seq2[Match, error] {
 	return func(yield func(Match, error) bool) {
 		if after != "" {

@@ -6,6 +6,9 @@
 //	number, hash      (header)     id      unique: locking the row decides who gets the value
 //	number, hash      id           id      neither unique nor ordered
 //	number            values, id   id      ordered
+//	number of a type  id           empty   every vertex of that type
+//
+// Types and indexes share one series of numbers, so their rows never meet.
 package index
 
 import (
@@ -39,6 +42,9 @@ type Entry struct {
 func OrderedRow(id uint32) kcv.Row {
 	return kcv.Row{Store: layout.IndexStore, Key: string(binary.AppendUvarint(nil, uint64(id)))}
 }
+
+// TypeRow returns the row that has a column for each vertex of a type, hidden or not.
+func TypeRow(label uint32) kcv.Row { return OrderedRow(label) }
 
 // HashedRow returns the row of an index that holds the vertices with some values, given their keys.
 func HashedRow(id uint32, keys string) kcv.Row {

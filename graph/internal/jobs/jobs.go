@@ -1,5 +1,5 @@
 // Package jobs does the work that is too large for one commit: deleting, hiding and purging ids, building
-// and dropping indexes, and sweeping out what has expired.
+// and dropping indexes, upgrading an older format, and sweeping out what has expired.
 //
 // A job is some passes over stored cells, taken in steps. Each step commits with the job's progress, and
 // only if the job is still as it was read. So any number of processes may run it, and any may die.
@@ -90,6 +90,8 @@ func Cancel(id string) engine.Op {
 		case engine.HideJob, engine.UnhideJob:
 			d.EndJob(id, engine.JobCancelled, reason)
 			return d.SetHidden(j.Target, j.Kind == engine.UnhideJob)
+		case engine.UpgradeJob:
+			return engine.Effect{}, fault.Conflict.Errorf("the job %s cannot be cancelled: an upgrade has no way back but a backup", id)
 		default:
 			return engine.Effect{}, fault.Conflict.Errorf("the job %s cannot be cancelled: what it has deleted cannot be brought back", id)
 		}

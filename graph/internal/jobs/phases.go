@@ -17,8 +17,10 @@ import (
 
 // phasesOf returns the passes of a job. Their numbers are stored, so one that is not needed stays in
 // its place, over no rows.
-func phasesOf(j engine.Job, set *types.Set, anyTombstones bool) []phase {
+func phasesOf(j engine.Job, set *types.Set, elsewhere snapshot.Elsewhere) []phase {
 	switch {
+	case j.Kind == engine.UpgradeJob:
+		return []phase{upgradePhase(set)}
 	case j.Kind == engine.BuildIndexJob:
 		build := func(it snapshot.Item, t *types.Edge) engine.Op { return buildOp(j, it, t) }
 		return []phase{{store: layout.EdgeStore, visit: onItems(set, build)}}
@@ -31,7 +33,7 @@ func phasesOf(j engine.Job, set *types.Set, anyTombstones bool) []phase {
 			{layout.IndexStore, start, end, eraseIndexRow},
 		}
 	}
-	phases := []phase{ownRows(j, set), otherRows(j, set, anyTombstones)}
+	phases := []phase{ownRows(j, set), otherRows(j, set, elsewhere)}
 	if j.Kind != engine.PurgeJob {
 		return phases
 	}
@@ -50,6 +52,9 @@ func ownRows(j engine.Job, set *types.Set) phase {
 	})
 	start, end := layout.KeysOf(j.Target)
 	return phase{layout.EdgeStore, start, end, func(c kcv.Cell) ([]engine.Op, error) {
+		if it, ok := snapshot.TombstoneIn(c); ok && j.Kind == engine.PurgeJob {
+			return onTombstone(set, it, purgeTombstone), nil
+		}
 		if j.Kind == engine.PurgeJob && isLeftover(set, c) {
 			return deleteIf(true, layout.EdgeStore, c), nil
 		}
@@ -57,30 +62,42 @@ func ownRows(j engine.Job, set *types.Set) phase {
 	}}
 }
 
-// otherRows is its pass over the whole graph. Nothing is stored with an id of the one-way edges and the
-// tombstones that lead to it. The catalogue's are not the id's to take along.
-func otherRows(j engine.Job, set *types.Set, anyTombstones bool) phase {
+// otherRows is its pass over the whole graph, for what leads to the id and is not stored with it.
+func otherRows(j engine.Job, set *types.Set, elsewhere snapshot.Elsewhere) phase {
 	purge := j.Kind == engine.PurgeJob
-	oneWay := func(t *types.Edge) bool { return t.OneWay && !set.CatalogEdge(t) }
 	onEdges := onItems(set, func(it snapshot.Item, t *types.Edge) engine.Op {
-		if t == nil || !oneWay(t) || it.OtherID() != j.Target || it.List.Parked() {
+		if !elsewhere.Has(it, t, j.Target) {
 			return nil
 		}
 		return applyMarks(it, t)
 	})
 	p := phase{store: layout.EdgeStore, visit: func(c kcv.Cell) ([]engine.Op, error) {
-		if peer, _, ok := list.Cell(c).Tombstone(); ok {
-			id, _ := list.SplitPeer(peer)
-			return deleteIf(purge && id == j.Target, layout.EdgeStore, c), nil
+		if it, ok := snapshot.TombstoneIn(c); ok && purge && it.OtherID() == j.Target {
+			return onTombstone(set, it, purgeTombstone), nil
 		}
 		return onEdges(c)
 	}}
-	anyOneWay := slices.ContainsFunc(set.Edges, func(t types.Edge) bool { return oneWay(&t) })
-	needed := (anyOneWay && (purge || j.Kind == engine.HideJob)) || (purge && anyTombstones)
-	if !needed {
+	if !elsewhere.Any() || (!purge && j.Kind != engine.HideJob) {
 		p.end = "\x00"
 	}
 	return p
+}
+
+// onTombstone gives the Op that runs fn on the edge of a tombstone, in the database of its from end.
+func onTombstone(set *types.Set, it snapshot.Item, fn func(*engine.Draft, *engine.Edge)) []engine.Op {
+	t := set.Edge(it.List.Type())
+	if t == nil { // which a check reports
+		return nil
+	}
+	id := engine.EdgeAt(t, it.ID, it.List, it.Edge.Peer)
+	return []engine.Op{place(t, id.From, do(func(d *engine.Draft) { fn(d, d.Edge(d.Rebind(id))) }))}
+}
+
+// purgeTombstone looks at the marks again, since it may run after the purge has ended.
+func purgeTombstone(d *engine.Draft, e *engine.Edge) {
+	if d.EdgeMark(e.EdgeID) == engine.Purging {
+		e.SetTombstone(list.Tombstone{})
+	}
 }
 
 // onItems gives an Op, or none, for each vertex and edge in a cell. The type of a vertex is nil.
@@ -138,8 +155,7 @@ func isLeftover(set *types.Set, c kcv.Cell) bool {
 	if filter := list.Cell(c).Filter(); filter != 0 && t != nil {
 		return !slices.ContainsFunc(t.Filters, func(f types.Index) bool { return f.ID == filter })
 	}
-	_, _, isTombstone := list.Cell(c).Tombstone()
-	return isTombstone
+	return false
 }
 
 // deleteIf gives an Op that deletes a column, unless it has changed meanwhile.
@@ -208,6 +224,10 @@ func finish(d *engine.Draft, j engine.Job) {
 				(*indexes)[i].Job = ""
 			}
 		}
+		d.SetSchema(next)
+	case engine.UpgradeJob:
+		next := d.NextSchema()
+		next.Upgrade = ""
 		d.SetSchema(next)
 	case engine.PurgeJob:
 		d.EraseRowsOf(id)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/snapshot"
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
@@ -67,10 +68,10 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 	if err := r.outbox.Drain(ctx, set); err != nil {
 		return nil, err
 	}
-	var anyTombstones bool
+	elsewhere := snapshot.OneWay(set)
 	var record []engine.Op
 	if j.Kind == engine.PurgeJob {
-		if anyTombstones, err = engine.MayHaveTombstones(ctx, set, r.parts.First.DB); err != nil {
+		if elsewhere, err = snapshot.FindElsewhere(ctx, set, r.parts.First.DB); err != nil {
 			return nil, err
 		}
 		if record, err = watch.RecordPurges(ctx, r.parts, j.Target); err != nil {
@@ -78,7 +79,7 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 		}
 	}
 	s := step{Progress: j.Progress, maxOps: maxOps}
-	if err := s.gather(ctx, set, r.parts.Rows(set), phasesOf(j, set, anyTombstones)); err != nil {
+	if err := s.gather(ctx, set, r.parts.Rows(set), phasesOf(j, set, elsewhere)); err != nil {
 		return nil, err
 	}
 	j.Runner = r.id
@@ -230,6 +231,9 @@ func (s *step) gather(ctx context.Context, set *types.Set, rows kcv.Reader, phas
 func (p phase) cells(ctx context.Context, rows kcv.Reader, key, column string) iter.Seq2[kcv.Cell, error] {
 	return func(yield func(kcv.Cell, error) bool) {
 		const page = 256
+		if p.end != "" && key >= p.end { // the pass has ceased to be needed since it began
+			return
+		}
 		for column != "" {
 			results, err := rows.Read(ctx, kcv.Query{Row: kcv.Row{Store: p.store, Key: key}, Slice: kcv.Slice{Start: column, Limit: page}})
 			if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/snapshot"
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list"
@@ -107,7 +108,7 @@ func (r *Runner) sweepPhases(ctx context.Context, set *types.Set, now time.Time)
 	}
 	tombstones, err := engine.MayHaveTombstones(ctx, set, r.parts.First.DB)
 	if tombstones {
-		phases = append(phases, expiredTombstones(now))
+		phases = append(phases, expiredTombstones(set, now))
 	}
 	return phases, err
 }
@@ -118,11 +119,19 @@ func expiredReceipts(now time.Time) phase {
 	})
 }
 
-func expiredTombstones(now time.Time) phase {
-	return deleting(layout.EdgeStore, "", "", func(c kcv.Cell) bool {
-		_, t, ok := list.Cell(c).Tombstone()
-		return ok && t.Expires < now.UnixMicro()
-	})
+// expiredTombstones removes both copies at once. If it left one, a purge of the other end would not find that.
+func expiredTombstones(set *types.Set, now time.Time) phase {
+	remove := func(_ *engine.Draft, e *engine.Edge) {
+		if e.StoredTombstone().Expires < now.UnixMicro() {
+			e.SetTombstone(list.Tombstone{})
+		}
+	}
+	return phase{store: layout.EdgeStore, visit: func(c kcv.Cell) ([]engine.Op, error) {
+		if it, ok := snapshot.TombstoneIn(c); ok && it.Edge.Updated < now.UnixMicro() {
+			return onTombstone(set, it, remove), nil
+		}
+		return nil, nil
+	}}
 }
 
 // sweepStep takes one step, and moves state past it.

@@ -13,10 +13,17 @@ import (
 )
 
 // half is the Op that writes the second half of an edge: what the edge has become, which does not exist
-// if it was deleted.
+// if it was deleted. Or it writes the second copy of the edge's tombstone, likewise.
 type half struct {
-	id   engine.EdgeID
-	edge list.Edge
+	subject
+	edge      list.Edge
+	tombstone list.Tombstone
+}
+
+// subject is what a half writes.
+type subject struct {
+	id          engine.EdgeID
+	ofTombstone bool
 }
 
 // Placement implements engine.Op. A half goes straight to the committer at the end of its route.
@@ -31,7 +38,12 @@ func (h half) Traits() engine.Traits {
 
 // Run implements engine.Op.
 func (h half) Run(d *engine.Draft) (engine.Effect, error) {
-	d.Edge(d.Rebind(h.id)).Set(h.edge)
+	e := d.Edge(d.Rebind(h.id))
+	if h.ofTombstone {
+		e.SetTombstone(h.tombstone)
+	} else {
+		e.Set(h.edge)
+	}
 	return engine.Effect{}, nil
 }
 
@@ -49,11 +61,14 @@ func halvesFor(set *types.Set, record kcv.Record, database int) (halves []half, 
 		if t == nil {
 			return nil, types.Lacks(fault.Corrupt.Errorf("log record %d has an edge type that the schema lacks", record.Position.Seq))
 		}
-		h := half{id: engine.EdgeAt(t, e.ID, layout.Out(t.ID), e.Edge.Peer)}
+		h := half{subject: subject{engine.EdgeAt(t, e.ID, layout.Out(t.ID), e.Edge.Peer), e.Kind.OfTombstone()}}
 		h.id.Parked = e.Kind.Parked()
-		if e.Kind == event.EdgePut || e.Kind == event.ParkedPut {
+		switch e.Kind {
+		case event.EdgePut, event.ParkedPut:
 			h.edge = e.Edge
 			h.edge.Peer = ""
+		case event.TombstonePut:
+			h.tombstone = list.Tombstone{Time: e.Edge.Time, Expires: e.Edge.Updated}
 		}
 		if h.id.Mirror() == database && h.id.Owner() != database {
 			halves = append(halves, h)
@@ -63,7 +78,7 @@ func halvesFor(set *types.Set, record kcv.Record, database int) (halves []half, 
 }
 
 // InFlight returns the Ops that make a snapshot at the end of a route agree with one at its start. They
-// are the edges that changed between the snapshot at the start and the cursor in the one at the end.
+// are the edges and tombstones that changed between the snapshot at the start and the cursor in the one at the end.
 // Either may be the later.
 func (o *Outbox) InFlight(ctx context.Context, set *types.Set, route Route, start, end *kcv.Snapshot) ([]engine.Op, error) {
 	from, err := o.parts.At(ctx, route.From)
@@ -83,7 +98,7 @@ func (o *Outbox) InFlight(ctx context.Context, set *types.Set, route Route, star
 	if head.Seq < at.Seq {
 		at = head
 	}
-	edges := map[engine.EdgeID]list.Edge{}
+	atStart := map[subject]half{}
 	var reads []engine.Op
 	for at.Seq < last {
 		records, err := from.DB.Log(ctx, at, int(min(last-at.Seq, 256)))
@@ -100,7 +115,8 @@ func (o *Outbox) InFlight(ctx context.Context, set *types.Set, route Route, star
 			}
 			for _, h := range changed {
 				reads = append(reads, engine.Func(func(d *engine.Draft) (engine.Effect, error) {
-					edges[h.id] = d.Edge(h.id).Get()
+					e := d.Edge(h.id)
+					atStart[h.subject] = half{h.subject, e.Get(), e.StoredTombstone()}
 					return engine.Effect{}, nil
 				}))
 			}
@@ -111,8 +127,8 @@ func (o *Outbox) InFlight(ctx context.Context, set *types.Set, route Route, star
 		return nil, err
 	}
 	var halves []engine.Op
-	for id, edge := range edges {
-		halves = append(halves, half{id, edge})
+	for _, h := range atStart {
+		halves = append(halves, h)
 	}
 	return halves, nil
 }

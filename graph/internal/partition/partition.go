@@ -71,7 +71,11 @@ func (s *Set) open(ctx context.Context, number int) (*Partition, error) {
 			return nil, err
 		}
 	}
-	current, err := types.NewCurrent(ctx, db)
+	var upgrade types.Fence
+	if !s.Databases.Replica() { // which reads an older format as it is, until its primary is upgraded
+		upgrade = fence
+	}
+	current, err := types.NewFenced(ctx, db, upgrade)
 	if err != nil {
 		return nil, err
 	}

@@ -2,14 +2,11 @@ package snapshot
 
 import (
 	"context"
-	"slices"
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/layout"
-	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/valid"
-	"github.com/taograph/taograph/kcv"
 )
 
 // Each export yields until yield returns false. An edge that it yields leads from its ID to its peer.
@@ -95,25 +92,26 @@ func (v View) markedIDs(ctx context.Context) (ids []string, _ error) {
 }
 
 // Held yields all that is stored about an id, in sight or not, tombstones included. An edge comes in its
-// type's own direction or, if that is symmetric, from the end where it was found.
+// type's own direction or, if that is symmetric, from the id. A symmetric tombstone comes from its smaller end.
 func (v View) Held(ctx context.Context, id string, yield func(Item) bool) error {
 	if err := valid.ID("id", id); err != nil {
 		return err
 	}
-	anyTombstones, err := engine.MayHaveTombstones(ctx, v.Schema, v)
+	elsewhere, err := v.heldElsewhere(ctx, id)
 	if err != nil {
 		return err
 	}
 	start, end := layout.KeysOf(id)
 	ranges := [][2]string{{start, end}}
-	if anyTombstones || slices.ContainsFunc(v.Schema.Edges, func(t types.Edge) bool { return t.OneWay }) {
+	if elsewhere.Any() {
 		ranges = append(ranges, [2]string{"", start}, [2]string{end, ""})
 	}
 	offer := func(it Item) bool {
-		if !v.isHeld(it, id) {
+		t := v.Schema.Edge(it.List.Type())
+		if !isHeld(it, t, id, elsewhere) {
 			return true
 		}
-		if it.List.Incoming() {
+		if it.List.Incoming() || (it.Deleted && it.Second(t)) {
 			it = it.reversed()
 		}
 		return yield(it)
@@ -123,7 +121,7 @@ func (v View) Held(ctx context.Context, id string, yield func(Item) bool) error 
 			if err != nil {
 				return err
 			}
-			if more, err := eachItemOrTombstone(c, offer); err != nil || !more {
+			if more, err := EachItemOrTombstone(c, offer); err != nil || !more {
 				return err
 			}
 		}
@@ -131,21 +129,24 @@ func (v View) Held(ctx context.Context, id string, yield func(Item) bool) error 
 	return nil
 }
 
-// isHeld reports whether an item is the one copy by which Held gives something about an id.
-func (v View) isHeld(it Item, id string) bool {
-	if it.ID == id {
-		return !it.List.Incoming() || it.OtherID() != id
+func (v View) heldElsewhere(ctx context.Context, id string) (Elsewhere, error) {
+	results, err := v.Read(ctx, layout.HeaderOf(layout.Row(id, layout.VertexRow)))
+	if err != nil {
+		return Elsewhere{}, err
 	}
-	t := v.Schema.Edge(it.List.Type())
-	oneEnd := it.Deleted || (t != nil && t.OneWay && !it.List.Parked())
-	return oneEnd && it.OtherID() == id
+	vertex, _ := layout.DecodeVertex(id, results[0].Header.Data) // the scan reports damage
+	elsewhere, err := FindElsewhere(ctx, v.Schema, v)
+	elsewhere.catalog = valid.CatalogID(id) || v.Schema.CatalogLabel(vertex.Label)
+	return elsewhere, err
 }
 
-func eachItemOrTombstone(c kcv.Cell, visit func(Item) bool) (more bool, err error) {
-	peer, t, ok := list.Cell(c).Tombstone()
-	if !ok {
-		return EachItem(c, visit)
+// isHeld reports whether an item of a type is the one copy by which Held gives something about an id.
+func isHeld(it Item, t *types.Edge, id string, elsewhere Elsewhere) bool {
+	switch {
+	case it.ID != id:
+		return elsewhere.Has(it, t, id)
+	case it.Deleted && it.Second(t) && elsewhere.tombstones:
+		return false
 	}
-	id, code, _ := layout.SplitKey(c.Key)
-	return visit(Item{ID: id, List: code, Edge: list.Edge{Place: list.Place{Time: t.Time, Peer: peer}}, Deleted: true}), nil
+	return !it.List.Incoming() || it.OtherID() != id
 }

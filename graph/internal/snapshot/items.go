@@ -17,7 +17,7 @@ type Item struct {
 	Version uint64 // of the row
 	Vertex  layout.Vertex
 	Edge    list.Edge // which may have a stub: see View.WithProps
-	// Deleted is set on a tombstone, whose Edge has only its peer and the time of its delete.
+	// Deleted is set on a tombstone, whose Edge has only its peer, the time of its delete, and its expiry as Updated.
 	Deleted bool
 
 	stubs *stubs // nil unless Edge has a stub

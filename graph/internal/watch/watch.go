@@ -210,7 +210,7 @@ func changesOf(ctx context.Context, names *types.LogSchema, r kcv.Record) ([]Cha
 	if err != nil {
 		return nil, err
 	}
-	events = slices.DeleteFunc(events, func(e event.Event) bool { return e.Kind.Parked() })
+	events = slices.DeleteFunc(events, func(e event.Event) bool { return e.Kind.ForOutbox() })
 	changes := make([]Change, len(events))
 	return changes, names.Use(ctx, r, func(set *types.Set) error {
 		for i, e := range events {
