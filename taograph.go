@@ -47,6 +47,9 @@ type DB struct {
 // Open opens a store, and sets it up if it is new. store is a folder, which one process
 // can have open at a time, or mysql://user:password@host:port/database, which any number
 // can share. [mysql.Open] lists the URL's options.
+//
+// A store of an older format is upgraded while it is in use, and older releases refuse it from then on: see
+// [DB.Upgrade] and Options.NoUpgrade.
 func Open(ctx context.Context, store string, o Options) (*DB, error) {
 	o.Logger = loglimit.Wrap(o.Logger)
 	backend, err := openBackend(ctx, store, o.Logger)
@@ -91,13 +94,36 @@ func openOn(ctx context.Context, backend kcv.Backend, o Options, replica bool) (
 	if err := registry.UseReplicas(ctx, meta.Replicas{URLs: o.Replicas, Dial: dialer(o.Logger, true), Only: replica}); err != nil {
 		return nil, errors.Join(fmt.Errorf("a replica cannot be used: %w", err), registry.Close())
 	}
-	if o.LogRetention > 0 {
-		if err := registry.AskLogRetention(ctx, o.LogRetention); err != nil {
-			return nil, errors.Join(fault.Reveal(err), registry.Close())
+	s := service.New(registry, o)
+	if err := start(ctx, s, o); err != nil {
+		s.Close()
+		return nil, errors.Join(fault.Reveal(err), registry.Close())
+	}
+	return &DB{API: calls.NewAPI(s), Admin: s, Operator: s, service: s, catalog: catalogservice.New(s, o.Logger)}, nil
+}
+
+// start makes the changes to a store that opening it calls for.
+func start(ctx context.Context, s *service.Service, o Options) error {
+	registry := s.Registry()
+	upgrades := !registry.Replica() && !(o.NoUpgrade && registry.Shared())
+	if registry.Outdated() && !registry.Replica() {
+		if !upgrades {
+			return fault.Invalid.Errorf("the store is in an older format, and upgrading it shuts out every process of an older release: " +
+				"when you are ready for that, run taograph upgrade --store STORE")
+		}
+		if err := registry.Fence(ctx); err != nil {
+			return fmt.Errorf("the store is in an older format, and could not be upgraded: %w", err)
 		}
 	}
-	s := service.New(registry, o)
-	return &DB{API: calls.NewAPI(s), Admin: s, Operator: s, service: s, catalog: catalogservice.New(s, o.Logger)}, nil
+	if o.LogRetention > 0 { // before any tenant is opened, which trims its log
+		if err := registry.AskLogRetention(ctx, o.LogRetention); err != nil {
+			return err
+		}
+	}
+	if upgrades && registry.Upgrading() {
+		s.ResumeUpgrade(ctx)
+	}
+	return nil
 }
 
 func openBackend(ctx context.Context, store string, log *slog.Logger) (kcv.Backend, error) {
@@ -136,6 +162,15 @@ func (db *DB) Reader(ctx context.Context) (graph.Reader, error) { return db.serv
 // KCV returns the key-column-value namespace, in its first database, of the tenant that ctx names. A
 // program may open stores of its own there. What is said of Graph holds for it too.
 func (db *DB) KCV(ctx context.Context) (*kcv.DB, error) { return db.service.KCV(ctx) }
+
+// Upgrade returns once every tenant is in the current format, as all are in a store that this release set up. Open has
+// begun the work, which is stored and goes on if ctx ends. report, unless nil, is given each tenant's job as it advances.
+func (db *DB) Upgrade(ctx context.Context, report func(tenantName string, j graph.Job)) error {
+	if report == nil {
+		report = func(string, graph.Job) {}
+	}
+	return db.service.Upgrade(ctx, report)
+}
 
 // Figures describes each tenant that has been used.
 func (db *DB) Figures() []tao.Figures { return db.service.Figures() }

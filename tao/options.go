@@ -31,6 +31,9 @@ type Options struct {
 	// Replicas has the mysql:// URLs of replicas of any of the store's databases. They take the
 	// cache's misses on the rows that they have caught up on.
 	Replicas []string
+	// NoUpgrade refuses a MySQL store of an older format. Without it, opening one upgrades it, which shuts out every
+	// process of an older release. A folder is upgraded either way.
+	NoUpgrade bool
 	// Logger hears of trouble in the background: slog.Default().
 	Logger *slog.Logger
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/backupfile"
 	"github.com/taograph/taograph/tao"
@@ -62,6 +63,11 @@ func (c *restoreCmd) Run(ctx context.Context, a *app) error {
 		info, err := s.Restore(ctx, file, graph.RestoreOptions{Replace: c.Replace})
 		if err != nil {
 			return err
+		}
+		if db, embedded := s.(*taograph.DB); embedded {
+			if err := a.awaitRestoredUpgrade(ctx, db); err != nil {
+				return err
+			}
 		}
 		return a.print(info, func() { a.row("restored " + describeBackup(info)) })
 	})

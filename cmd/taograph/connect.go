@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/internal/calls"
@@ -29,12 +28,19 @@ type store interface {
 
 // with runs fn on the server, or on a store that exists.
 func (a *app) with(ctx context.Context, fn func(store) error) error {
+	if err := a.checkStoreExists(); err != nil {
+		return err
+	}
+	return a.withCreated(ctx, fn)
+}
+
+func (a *app) checkStoreExists() error {
 	if a.Store != "" && a.Server == "" && isFolder(a.Store) {
 		if _, err := os.Stat(filepath.Join(a.Store, "LOCK")); errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("there is no store in %s: check --store, or make one with taograph schema apply or taograph import", a.Store)
 		}
 	}
-	return a.withCreated(ctx, fn)
+	return nil
 }
 
 // withCreated is like with, but sets up a store that is missing.
@@ -70,8 +76,7 @@ func (a *app) connect(ctx context.Context) (store, error) {
 		return nil, errors.New("both a server and a store are named: " +
 			"give only one of --server and --store, which then overrides TAOGRAPH_SERVER and TAOGRAPH_STORE")
 	case a.Store != "":
-		// One command has no use for a cache, and leaves the log to the servers.
-		return taograph.Open(ctx, a.Store, taograph.Options{CacheBytes: tao.NoCache, LogRetention: tao.NoTrim, Logger: a.log})
+		return a.openStore(ctx)
 	}
 	addr := cmp.Or(a.Server, defaultGRPC)
 	first, _, _ := strings.Cut(addr, ",")

@@ -38,6 +38,7 @@ type commands struct {
 	Watch    watchCmd    `cmd:"" help:"Print every change as it happens."`
 	Backup   backupCmd   `cmd:"" help:"Write a tenant to a file, while it is in use."`
 	Restore  restoreCmd  `cmd:"" help:"Load a backup into a tenant, which is created if it is missing."`
+	Upgrade  upgradeCmd  `cmd:"" help:"Bring --store to the current format, and wait for that. Older releases refuse it from then on."`
 	Job      jobCmd      `cmd:"" help:"List, wait for and cancel long work."`
 	Stats    statsCmd    `cmd:"" help:"Count the objects and edges of each type."`
 	Check    checkCmd    `cmd:"" help:"Verify that counts, inverses, lists, indexes and the catalogue agree."`

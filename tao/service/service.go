@@ -25,6 +25,7 @@ type Service struct {
 	pace     tailer.Pace
 	engines  *lazy.Map[*engine]
 	leaders  atomic.Pointer[peer.Leaders] // nil outside a cluster
+	upgrader upgrader
 }
 
 var (
@@ -56,6 +57,7 @@ func (s *Service) Registry() *meta.Registry { return s.registry }
 
 // Close waits for the writes under way. It leaves the registry open.
 func (s *Service) Close() {
+	s.upgrader.stop()
 	for _, e := range s.engines.Close() {
 		e.close()
 	}

@@ -4,7 +4,7 @@
 // The table is an ordinary store of the main database, in a namespace that no tenant may have, with a log
 // of its own. Each of its rows is JSON (rows.go):
 //
-//	store        the limits, whether keys are needed, and the secret of a cluster's nodes
+//	store        the limits, whether keys are needed, whether an upgrade is under way, and the secret of a cluster's nodes
 //	log          how long the tenants' logs are kept
 //	tenant/NAME  a tenant's id, state, databases, quotas, routes and latest move
 //	key/ID       a key's hash, role, tenant and expiry

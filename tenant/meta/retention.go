@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"time"
-
-	"github.com/taograph/taograph/kcv"
 )
 
 const (
@@ -13,7 +11,7 @@ const (
 	maxLogRetention     = 100 * 365 * 24 * time.Hour
 )
 
-// logSettings has a row of its own, since format 1 refuses a new field in the store's.
+// logSettings has a row of its own.
 type logSettings struct {
 	Format          int   `json:"format"`
 	RetentionMillis int64 `json:"retention_ms,omitzero"`
@@ -32,10 +30,9 @@ func (r *Registry) LogRetention() (time.Duration, <-chan struct{}) {
 // AskLogRetention stores the retention that a process was started with. It shortens that of a store
 // only if no other process can be relying on it.
 func (r *Registry) AskLogRetention(ctx context.Context, asked time.Duration) error {
-	_, shared := r.main.(kcv.Pooled)
 	want := logSettings{Format: format, RetentionMillis: max(1, min(asked, maxLogRetention).Milliseconds())}
 	changes := func(stored logSettings) bool {
-		return want.retention() > stored.retention() || want.retention() < stored.retention() && (r.created || !shared)
+		return want.retention() > stored.retention() || want.retention() < stored.retention() && (r.created || !r.Shared())
 	}
 	var err error
 	if changes(r.view.Load().log) && !r.Replica() {

@@ -21,7 +21,8 @@ const (
 	logKey       = "log"
 	tenantPrefix = "tenant/"
 	keyPrefix    = "key/"
-	format       = 1
+	// format is that of the whole store, the tenants' graphs included. The rows of format 1 have the same fields.
+	format = 2
 
 	// tableLogRetention is of the table's own log. A process that is further behind reads the whole table.
 	tableLogRetention = time.Hour
@@ -34,6 +35,8 @@ type settings struct {
 	Keyed      bool          `json:"keyed,omitzero"`
 	Limits     tenant.Limits `json:"limits,omitzero"`
 	NodeSecret string        `json:"node_secret,omitzero"`
+	// Upgrading is set from the fence until every tenant is in this format.
+	Upgrading bool `json:"upgrading,omitzero"`
 }
 
 type tenantRecord struct {
@@ -87,7 +90,7 @@ func decode[R record](key, data string) (r R, err error) {
 		return r, fault.Invalid.Errorf("the row %s of the Meta table is stored in format %d, and this release reads up to %d: "+
 			"use a newer release", key, version.Format, format)
 	}
-	if version.Format != format || json.Unmarshal([]byte(data), &r, json.RejectUnknownMembers(true)) != nil {
+	if version.Format < 1 || json.Unmarshal([]byte(data), &r, json.RejectUnknownMembers(true)) != nil {
 		return *new(R), fault.Corrupt.Errorf("the row %s of the Meta table is damaged, or needs a newer release", key)
 	}
 	return r, nil

@@ -248,7 +248,7 @@ func TestAStoreStaysKeyedIfItsTableIsRewound(t *testing.T) {
 }
 
 func TestAnUnreadableRowLeavesOtherTenantsInService(t *testing.T) {
-	for data, says := range map[string]string{`{"format":2}`: "use a newer release", `{"format":1,"new":1}`: "is damaged"} {
+	for data, says := range map[string]string{`{"format":3}`: "use a newer release", `{"format":1,"new":1}`: "is damaged"} {
 		pair(t, func(t *testing.T, a, b *process) {
 			require.NoError(t, a.update(t.Context(), nil, func(e *edit) error { return e.set(tenantPrefix+"acme", data) }))
 			require.ErrorContains(t, failure(b.OpenTenant(t.Context(), "acme")), says)

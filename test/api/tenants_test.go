@@ -321,7 +321,7 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 		must(db.LimitsSet(t.Context(), tenant.LimitsChange{}))(t)
 		must(0, db.Close())(t)
 		sql := testdb.SQL(t, url)
-		must(sql.Exec(`UPDATE taograph_meta SET g_value = REPLACE(g_value, '"format":1', '"format":2') WHERE g_key = ?`, row))(t)
+		must(sql.Exec(`UPDATE taograph_meta SET g_value = REPLACE(g_value, '"format":2', '"format":3') WHERE g_key = ?`, row))(t)
 		state := func() (s string) {
 			must(0, sql.QueryRow(`SELECT CONCAT(
 				(SELECT GROUP_CONCAT(table_name ORDER BY table_name) FROM information_schema.tables WHERE table_schema = DATABASE()),
@@ -329,7 +329,7 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 			return s
 		}
 		before := state()
-		wantError(t, failure(taograph.Open(t.Context(), url, taograph.Options{})), tao.ErrInvalid, "format 2", "newer release")
+		wantError(t, failure(taograph.Open(t.Context(), url, taograph.Options{})), tao.ErrInvalid, "format 3", "newer release")
 		equal(t, state(), before)
 	}
 }
