@@ -26,8 +26,13 @@ func upgradePhase(set *types.Set) phase {
 			return onTombstone(set, it, copyTombstone), nil
 		}
 		id, code, ok := layout.SplitKey(c.Key)
-		if ok && code == layout.VertexRow && c.Column == "" && c.Value != "" {
+		switch {
+		case !ok: // which a check reports
+		case code == layout.VertexRow && c.Value != "":
 			return []engine.Op{listVertex(id)}, nil
+		case code != layout.VertexRow && list.Cell(c).Unconverted():
+			// A list converts its first edges. Those before this one are gone, and none is added, so that takes this one.
+			return []engine.Op{do(func(d *engine.Draft) { d.ConvertList(id, code, 1) })}, nil
 		}
 		return nil, nil
 	}}
