@@ -29,6 +29,8 @@ type Member struct {
 	Fault string
 	// Idle is set if it is known to have no part in the cluster, so that stopping it costs nothing.
 	Idle bool
+	// Adrift is set if it cannot read the Meta table, as when a newer release has upgraded the store.
+	Adrift bool
 	// Tenants is how many tenants have it as their leader.
 	Tenants int
 	// Zone is the one that the cluster knows it by.
@@ -117,6 +119,7 @@ func (m *Member) checkViews(addr string, views []*view) {
 		if v.Nodes[i].State != "serving" {
 			fault = "is " + v.Nodes[i].State
 		}
+		m.Adrift = m.Adrift || v.Nodes[i].State == "adrift"
 		leads := 0
 		for _, tenant := range v.Tenants {
 			if tenant.Leader == addr {

@@ -14,7 +14,7 @@ func TestAMemberMustServeInEveryView(t *testing.T) {
 	}{
 		{[]*view{as("serving"), as("serving")}, Member{}},
 		{[]*view{as("unreachable"), as("serving")}, Member{Fault: "is unreachable"}},
-		{[]*view{as("adrift")}, Member{Fault: "is adrift"}},
+		{[]*view{as("adrift")}, Member{Fault: "is adrift", Adrift: true}},
 		{[]*view{{}, as("serving")}, Member{Fault: "has not joined the cluster"}},
 		{[]*view{{}, {}}, Member{Fault: "has not joined the cluster", Idle: true}},
 		{nil, Member{}}, // if nobody can be asked, nobody is taken for idle

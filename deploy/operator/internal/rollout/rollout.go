@@ -54,9 +54,12 @@ func Next(t *v1.Taograph, r *health.Report, readyBy time.Time) Step {
 	// One slow answer is a fault too, and must not cost a leader or the only router its place in the order.
 	lasting := unhealthySince(t, readyBy) &&
 		!slices.ContainsFunc(r.Members, func(m *health.Member) bool { return m.Fault == "" && notYetAvailable(m) })
+	// If a new pod can read the store and old ones cannot, they have been shut out of it, and waiting will not mend them.
+	newPodServes := slices.ContainsFunc(r.Members, func(m *health.Member) bool { return !m.Outdated && m.Fault == "" })
+	shutOut := func(m *health.Member) bool { return m.Outdated && m.Adrift && newPodServes }
 	// Stopping these makes nothing worse, and is how a spec that was wrong is put right.
 	expendable := func(m *health.Member) bool {
-		return !m.Leaving() && (m.Idle || (lasting && len(faulty) == 1 && faulty[0] == m))
+		return !m.Leaving() && (m.Idle || shutOut(m) || (lasting && len(faulty) == 1 && faulty[0] == m))
 	}
 	if i := slices.IndexFunc(last, expendable); i >= 0 {
 		return Step{Scaling, last[i]}

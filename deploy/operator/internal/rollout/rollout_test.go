@@ -29,7 +29,8 @@ func parse(text string) *health.Report {
 		if word[0] == 'r' {
 			m.Role = workload.Router
 		}
-		if has("sick") || has("idle") || has("leaving") {
+		m.Adrift = has("adrift")
+		if m.Adrift || has("sick") || has("idle") || has("leaving") {
 			m.Fault = "has a fault"
 		}
 		if has("leaving") {
@@ -78,6 +79,11 @@ func TestNext(t *testing.T) {
 		"c0:old,sick c1:old,idle r0:old":         "Upgrading c1",
 		"c0:old c1:old r0:old refused":           "Upgrading r0",
 		"c0:old c1:old r0 refused":               "Upgrading",
+
+		"c0:old,adrift c1:fresh r0:old,adrift problem":      "Upgrading c0", // the new release has upgraded the store
+		"c0:fresh c1:fresh r0:old,adrift problem":           "Upgrading r0",
+		"c0:old,adrift c1:adrift r0:old,adrift problem":     "Upgrading", // MySQL is down
+		"c0:old,adrift c1:old,adrift r0:old,adrift problem": "Upgrading",
 
 		"c0:old c1:old c2:old c3:old r0:old r1:old": "Scaling c3",
 		"c0 c1 r0 r1":                 "Scaling r1",
