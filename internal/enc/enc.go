@@ -35,37 +35,40 @@ func Uint32(s string) uint32 {
 // Reader consumes a string. After the first bad read it yields zeros and OK is
 // false, so a decoder checks once, at its end.
 type Reader struct {
-	rest string
-	bad  bool
+	input string
+	at    int // an offset, since to store a shorter string would take a write barrier for each field
+	bad   bool
 }
 
 // NewReader returns a Reader of s.
-func NewReader(s string) Reader { return Reader{rest: s} }
+func NewReader(s string) Reader { return Reader{input: s} }
 
 // OK reports whether every read so far succeeded.
 func (r *Reader) OK() bool { return !r.bad }
 
 // More reports whether there is input left.
-func (r *Reader) More() bool { return r.rest != "" }
+func (r *Reader) More() bool { return r.at < len(r.input) }
 
 // Done reports whether the whole input was read without fault.
-func (r *Reader) Done() bool { return !r.bad && r.rest == "" }
+func (r *Reader) Done() bool { return !r.bad && !r.More() }
 
 // Rest returns the input that is left, without consuming it.
-func (r *Reader) Rest() string { return r.rest }
+func (r *Reader) Rest() string { return r.input[r.at:] }
+
+func (r *Reader) left() uint64 { return uint64(len(r.input) - r.at) }
 
 // Fail marks the input as bad.
-func (r *Reader) Fail() { r.rest, r.bad = "", true }
+func (r *Reader) Fail() { r.at, r.bad = len(r.input), true }
 
 // Take reads n bytes.
 func (r *Reader) Take(n uint64) string {
-	if n > uint64(len(r.rest)) {
+	if n > r.left() {
 		r.Fail()
 		return ""
 	}
-	s := r.rest[:n]
-	r.rest = r.rest[n:]
-	return s
+	start := r.at
+	r.at += int(n)
+	return r.input[start:r.at]
 }
 
 // Byte reads one byte.
@@ -87,14 +90,14 @@ func (r *Reader) Uint64() uint64 {
 // Uvarint reads what binary.AppendUvarint wrote.
 func (r *Reader) Uvarint() uint64 {
 	var v uint64
-	for i := 0; i < len(r.rest); i++ {
-		c := r.rest[i]
-		if i == binary.MaxVarintLen64-1 && c > 1 { // past 64 bits
+	for at, shift := r.at, uint(0); uint(at) < uint(len(r.input)); at, shift = at+1, shift+7 {
+		c := r.input[at]
+		if shift == 63 && c > 1 { // past 64 bits
 			break
 		}
-		v |= uint64(c&0x7f) << (7 * uint(i))
+		v |= uint64(c&0x7f) << (shift & 63)
 		if c < 0x80 {
-			r.rest = r.rest[i+1:]
+			r.at = at + 1
 			return v
 		}
 	}
@@ -109,13 +112,19 @@ func (r *Reader) Varint() int64 {
 }
 
 // Text reads what AppendString wrote.
-func (r *Reader) Text() string { return r.Take(r.Uvarint()) }
+func (r *Reader) Text() string {
+	if at := r.at; uint(at) < uint(len(r.input)) && r.input[at] < 0x80 { // as nearly always
+		r.at++
+		return r.Take(uint64(r.input[at]))
+	}
+	return r.Take(r.Uvarint())
+}
 
 // Count reads a number of items that each take at least a byte, so that damaged
 // input cannot ask for more memory than its own size warrants.
 func (r *Reader) Count() int {
 	n := r.Uvarint()
-	if n > uint64(len(r.rest)) {
+	if n > r.left() {
 		r.Fail()
 		return 0
 	}
@@ -127,7 +136,12 @@ var sealing = base64.RawURLEncoding.Strict()
 // Seal turns body into text that is safe in a URL and shows damage. The text
 // opens only with the same scope, which is not stored in it.
 func Seal(body []byte, scope string) string {
-	return sealing.EncodeToString(binary.BigEndian.AppendUint32(body, checksum(body, scope)))
+	// One allocation has the sealed body, which writes over the scope once that is summed, and then the text.
+	size := len(body) + crc32.Size
+	b := make([]byte, 0, size+max(len(scope), sealing.EncodedLen(size)))
+	b = append(append(b, body...), scope...)
+	b = binary.BigEndian.AppendUint32(b[:len(body)], crc32.ChecksumIEEE(b))
+	return Freeze(sealing.AppendEncode(b, b)[size:])
 }
 
 // Unseal returns the body that Seal was given.

@@ -31,6 +31,7 @@ const (
 // ID checks the id in the named field.
 func ID(field, id string) error {
 	switch {
+	case id != "" && len(id) <= shortID && plainASCII(id):
 	case id == "":
 		return fault.Invalid.Errorf("%s is missing: an id is 1 to %d bytes", field, MaxID)
 	case len(id) > MaxID:
@@ -41,6 +42,18 @@ func ID(field, id string) error {
 		return fault.Invalid.Errorf("%s is not UTF-8, which an id must be", field)
 	}
 	return nil
+}
+
+// shortID is the length up to which one loop is faster than the library's two.
+const shortID = 16
+
+func plainASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] == 0 || s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // Key checks the edge key or request id in the named field, which may be empty.

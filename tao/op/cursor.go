@@ -12,12 +12,15 @@ import (
 // is not moved by writes. It is sealed to its list and direction.
 const cursorFormat = 1
 
-func cursorScope(c *Call) string {
+func appendScope(b []byte, c *Call) []byte {
 	direction := "\x00newest"
 	if c.Oldest {
 		direction = "\x00oldest"
 	}
-	return c.ID + "\x00" + c.Type + direction + c.OrderBy
+	for _, part := range [...]string{c.ID, "\x00", c.Type, direction, c.OrderBy} {
+		b = append(b, part...)
+	}
+	return b
 }
 
 func newCursor(c *Call, last list.Edge) string {
@@ -25,7 +28,7 @@ func newCursor(c *Call, last list.Edge) string {
 	if c.OrderBy != "" {
 		key = list.Filter{Field: c.OrderBy}.KeyOf(last)
 	}
-	return SealCursor(last.Place, key, cursorScope(c))
+	return SealCursor(last.Place, key, enc.Freeze(appendScope(make([]byte, 0, 128), c)))
 }
 
 // SetCursor has a read of one list start past a cursor, unless that is empty.
@@ -33,7 +36,7 @@ func (c *Call) SetCursor(cursor string) (err error) {
 	if cursor == "" {
 		return nil
 	}
-	c.After, c.AfterKey, err = OpenCursor(cursor, cursorScope(c))
+	c.After, c.AfterKey, err = OpenCursor(cursor, enc.Freeze(appendScope(nil, c)))
 	if !value.FitsFilter(c.AfterKey) {
 		return BadCursor(cursor)
 	}
@@ -43,7 +46,7 @@ func (c *Call) SetCursor(cursor string) (err error) {
 // SealCursor returns the cursor of a place, which only the same scope opens. It also keeps whatever
 // else says where the place is: a value's key, or a list.
 func SealCursor(p list.Place, context, scope string) string {
-	b := append(make([]byte, 0, 16+len(p.Peer)+len(context)), cursorFormat)
+	b := append(make([]byte, 0, 64), cursorFormat) // which stays on the stack
 	return enc.Seal(append(p.Append(b), context...), scope)
 }
 

@@ -62,9 +62,16 @@ func (r *Result) page(c *Call) (tao.Page, error) {
 	return p, nil
 }
 
-// SetAssoc makes a the association that e is in a list.
+// SetAssoc makes a, which is zero, the association that e is in a list. It leaves empty strings alone, since
+// to store a pointer is dear while the collector runs.
 func SetAssoc(a *tao.Assoc, from, assocType string, e *list.Edge) {
-	a.From, a.Type, a.Props, a.Version = from, assocType, tao.Props(e.Props), e.Version
-	a.To, a.Key = list.SplitPeer(e.Peer)
+	to, key := list.SplitPeer(e.Peer)
+	a.From, a.Type, a.To, a.Version = from, assocType, to, e.Version
 	a.Time, a.UpdateTime = time.UnixMicro(e.Time).UTC(), time.UnixMicro(e.Updated).UTC()
+	if key != "" {
+		a.Key = key
+	}
+	if e.Props != "" {
+		a.Props = tao.Props(e.Props)
+	}
 }
