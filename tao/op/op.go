@@ -83,6 +83,8 @@ type Request struct {
 	Atomic bool
 	// Routed asks a cache node to answer it, wherever its shards are.
 	Routed bool
+	// Merged says that each call came as a request of its own. It is only ever tried, and never sent or run.
+	Merged bool
 	// Require holds an atomic batch's []tao.Requirement.
 	Require *Body
 	// RequestID is for an atomic batch. In another, each call has its own.

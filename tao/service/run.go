@@ -17,6 +17,9 @@ func (s *Service) Try(r *op.Request, results []op.Result) (answered bool, refusa
 	if !ok || e.meter.State() == tenant.Deleting {
 		return false, nil
 	}
+	if r.Merged && e.meter.Quotas().ReadsPerSecond > 0 { // which admits requests one by one
+		return false, nil
+	}
 	cost := costOf(r)
 	cost.Grows = false // which is for Run to judge, as it may need a measurement
 	if err := e.meter.Check(cost); err != nil {

@@ -45,6 +45,7 @@ func fill(v reflect.Value, n *int) {
 
 func fullRequest() (r op.Request) {
 	fill(reflect.ValueOf(&r).Elem(), new(int))
+	r.Merged = false // which a server sets for itself
 	r.Calls = append(r.Calls, op.Call{Kind: calls.Data[0].Kind})
 	return r
 }

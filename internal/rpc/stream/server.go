@@ -47,6 +47,7 @@ type serving struct {
 	request op.Request
 	results []op.Result
 	replies []byte
+	merger  merger
 
 	// The others get a goroutine each.
 	workers    workpool.Pool
@@ -117,6 +118,9 @@ func (s *serving) answerAll(ctx context.Context, frame []byte) error {
 	s.activity.Begin()
 	defer s.activity.End()
 	err := eachItem(frame, func(id uint64, body string) error { return s.answer(ctx, id, body) })
+	if err == nil {
+		err = s.answerMerged(ctx)
+	}
 	if s.relayQueue != nil {
 		s.relayQueue.release()
 	}
@@ -128,30 +132,53 @@ func (s *serving) answerAll(ctx context.Context, frame []byte) error {
 
 func (s *serving) answer(ctx context.Context, id uint64, body string) error {
 	if body == "" {
-		if s.running.cancel(id) {
-			return nil
-		}
-		if s.relayQueue != nil {
-			s.relayQueue.cancel(id)
-		}
-		s.replies = appendItem(s.replies, id, noBody)
-		return s.flushFull()
+		return s.cancelOrMark(ctx, id)
 	}
 	err := s.decoder.Request(body, &s.request)
-	s.results = slices.Grow(s.results[:0], len(s.request.Calls))[:len(s.request.Calls)]
-	if len(body) > frameBytes { // what is left in these must not keep a large frame alive
+	if err != nil || s.relayQueue != nil || len(body) > maxMergedBytes || !s.merger.add(id, body, &s.request) {
+		return s.answerAlone(ctx, id, len(body), err)
+	}
+	if len(s.merger.items) == maxMerged {
+		return s.answerMerged(ctx)
+	}
+	return nil
+}
+
+func (s *serving) cancelOrMark(ctx context.Context, id uint64) error {
+	if err := s.answerMerged(ctx); err != nil { // either comes after the requests before it
+		return err
+	}
+	if s.running.cancel(id) {
+		return nil
+	}
+	if s.relayQueue != nil {
+		s.relayQueue.cancel(id)
+	}
+	s.replies = appendItem(s.replies, id, noBody)
+	return s.flushFull()
+}
+
+// answerAlone answers or starts the request in hand, which took size bytes. err is that of its decoding.
+func (s *serving) answerAlone(ctx context.Context, id uint64, size int, err error) error {
+	results := s.resultsFor(&s.request)
+	if size > frameBytes { // what is left in these must not keep a large frame alive
 		defer func() { s.request, s.decoder = op.Request{}, decoder{} }()
 	}
 	if err == nil {
 		var answered bool
-		answered, err = s.handler.Try(&s.request, s.results)
+		answered, err = s.handler.Try(&s.request, results)
 		if !answered {
-			return s.start(ctx, id, len(body))
+			return s.start(ctx, id, size)
 		}
 	}
-	s.replies = appendItem(s.replies, id, func(b []byte) []byte { return appendReply(b, s.results, err) })
-	clear(s.results) // which would keep the cache's slabs in memory
+	s.replies = appendItem(s.replies, id, func(b []byte) []byte { return appendReply(b, results, err) })
+	clear(results) // which would keep the cache's slabs in memory
 	return s.flushFull()
+}
+
+func (s *serving) resultsFor(r *op.Request) []op.Result {
+	s.results = slices.Grow(s.results[:0], len(r.Calls))[:len(r.Calls)]
+	return s.results
 }
 
 func (s *serving) flushFull() error {

@@ -92,7 +92,9 @@ func (h handler) Try(r *op.Request, results []op.Result) (bool, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.after = append(h.after[:0], r.After...)
-	results[0] = op.Result{ID: r.Calls[0].ID}
+	for i, c := range r.Calls {
+		results[i] = op.Result{ID: c.ID}
+	}
 	return !r.Writes() && !h.lost && len(r.After) < 2, nil
 }
 

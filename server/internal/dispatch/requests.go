@@ -128,7 +128,13 @@ func (d *Dispatcher) record(r *op.Request, results []op.Result, err error, took 
 	} else {
 		d.failed(series, err, max(len(r.Calls), 1))
 	}
-	if err == nil || !refused(err) {
+	switch {
+	case err != nil && refused(err):
+	case r.Merged:
+		for i := range r.Calls {
+			series.Request(r.Calls[i:i+1], took)
+		}
+	default:
 		series.Request(r.Calls, took)
 	}
 }

@@ -103,20 +103,31 @@ func (x *index) remove(hole uint32) {
 	x.store(hole, 0)
 }
 
-// warm touches the memory that finding these keys will need. No load in either loop depends on
-// that of another key, so the processor waits for many at once. The result only keeps the loads alive.
+// warm touches the memory that up to probeRun keys will need: their slots, the starts of their records, and then more of
+// those. No load in a loop depends on that of another key, so the processor waits for many at once. The result only keeps
+// the loads alive.
 func (x *index) warm(hashes []uint32) (sum uint32) {
 	for _, hash := range hashes {
 		sum += x.load(hash).hash()
 	}
+	records := make([]*record, 0, probeRun)
 	for _, hash := range hashes {
-		for i := range uint32(4) {
-			if s := x.load(hash + i); s.hash() == hash {
-				if r := x.record(s); r != nil {
-					sum += r.size
-				}
-				break
-			}
+		at := hash
+		for x.load(at) != 0 && x.load(at).hash() != hash {
+			at++
+		}
+		if r := x.record(x.load(at)); r != nil {
+			records = append(records, r)
+		}
+	}
+	for _, r := range records {
+		sum += r.size
+	}
+	const cacheLine = 64
+	for _, r := range records {
+		_, entry := r.open()
+		if last := len(entry) - 1; last >= 0 {
+			sum += uint32(entry[min(cacheLine, last)]) + uint32(entry[min(2*cacheLine, last)]) + uint32(entry[min(3*cacheLine, last)])
 		}
 	}
 	return sum
