@@ -51,7 +51,7 @@ func (c *Client) Run(ctx context.Context, r *op.Request, results []op.Result) er
 	writes := r.Writes()
 	var unknown error // set once a write may have happened
 	for attempt := 1; ; attempt++ {
-		sent := c.Send(ctx, r)
+		sent := c.send(ctx, awaited, r)
 		if sent.session == nil {
 			return broken{cmp.Or(unknown, sent.err)}
 		}
@@ -87,12 +87,14 @@ func Broke(err error) bool {
 }
 
 // Send is the first half of running a request once. The caller must go on to Receive.
-func (c *Client) Send(ctx context.Context, r *op.Request) Sent {
+func (c *Client) Send(ctx context.Context, r *op.Request) Sent { return c.send(ctx, prompt, r) }
+
+func (c *Client) send(ctx context.Context, u urgency, r *op.Request) Sent {
 	s, err := c.current(ctx)
 	if err != nil {
 		return Sent{err: err}
 	}
-	return s.request(ctx, prompt, r)
+	return s.request(ctx, u, r)
 }
 
 // Free reports whether the stream is open and has room, so that sending would not block.

@@ -25,6 +25,7 @@ import (
 	"math"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
@@ -96,9 +97,16 @@ func emptied(b []byte) []byte {
 
 var errOutboxClosed = errors.New("the stream takes no more")
 
+// gatherBytes is the size from which a frame waits for no further caller. Waiting longer would keep the server idle.
+const gatherBytes = 3 << 10
+
 // outbox gathers the items of many goroutines into frames.
+//
+// A frame costs both ends far more than a cached read does, and callers who have just been answered tend to call again at
+// once. So a small frame stays until all of those have woken. That takes no timer, and a lone caller never waits.
 type outbox struct {
-	wake chan struct{}
+	wake   chan struct{}
+	waking atomic.Int64 // the callers whose replies have come, and who have yet to run
 
 	mu     sync.Mutex
 	frame  []byte
@@ -112,9 +120,14 @@ type outbox struct {
 func newOutbox() *outbox { return &outbox{wake: make(chan struct{}, 1)} }
 
 // urgency says whether an item sends its frame on its way, or waits for another that does.
-type urgency bool
+type urgency uint8
 
-const prompt, held urgency = true, false
+const (
+	held urgency = iota
+	prompt
+	// awaited is prompt, from a caller who does nothing else until the reply comes. Only such a one counts as waking.
+	awaited
+)
 
 // add queues an item, waiting while the frame is full. It returns the item's place in the
 // order of sending.
@@ -137,15 +150,25 @@ func (o *outbox) add(ctx context.Context, id uint64, u urgency, fill func([]byte
 	if o.closed {
 		return 0, errOutboxClosed
 	}
-	if u == prompt {
-		o.signal()
-	}
 	o.frame = appendItem(o.frame, id, fill)
-	if len(o.frame) >= frameBytes {
+	gathered := o.waking.Load() == 0 || len(o.frame) >= gatherBytes
+	if (u != held && gathered) || len(o.frame) >= frameBytes {
 		o.signal()
 	}
 	o.items++
 	return o.items, nil
+}
+
+// woke is called by each of the callers that waking counts.
+func (o *outbox) woke() {
+	if o.waking.Add(-1) > 0 {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.frame) > 0 {
+		o.signal()
+	}
 }
 
 // addNow queues an item without a body, even if the frame is full.

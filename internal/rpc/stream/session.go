@@ -30,10 +30,16 @@ type session struct {
 
 	mu      sync.Mutex
 	lastID  uint64
-	waiting map[uint64]chan string
+	waiting map[uint64]waiter
 	// When the stream ends, these are set and the waiting channels closed.
 	err  error
 	sent uint64
+}
+
+// waiter is where a reply goes.
+type waiter struct {
+	reply   chan string
+	urgency urgency
 }
 
 // notSent is the failure of a request that the server is sure not to have seen.
@@ -48,7 +54,7 @@ func openSession(ctx context.Context, cancel context.CancelFunc, open func(conte
 	if err != nil {
 		return nil, err
 	}
-	s := &session{conn: conn, cancel: cancel, outbox: newOutbox(), waiting: map[uint64]chan string{}}
+	s := &session{conn: conn, cancel: cancel, outbox: newOutbox(), waiting: map[uint64]waiter{}}
 	if err := s.receive(); err != nil {
 		return nil, err
 	}
@@ -81,9 +87,12 @@ func (s *session) receive() error {
 			s.outbox.close()
 		} else if id == timeoutsID {
 			s.timeouts.Store(true)
-		} else if reply, ok := s.waiting[id]; ok {
+		} else if w, ok := s.waiting[id]; ok {
 			delete(s.waiting, id)
-			reply <- body
+			if w.urgency == awaited {
+				s.outbox.waking.Add(1)
+			}
+			w.reply <- body
 		}
 		return nil
 	})
@@ -96,8 +105,8 @@ func (s *session) end(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.err, s.sent = err, sent
-	for _, reply := range s.waiting {
-		close(reply)
+	for _, w := range s.waiting {
+		close(w.reply)
 	}
 	clear(s.waiting)
 }
@@ -106,8 +115,8 @@ func (s *session) end(err error) {
 type Sent struct {
 	session   *session // nil if there was none to be had
 	id, place uint64
-	reply     chan string
-	err       error
+	waiter
+	err error
 }
 
 // request sends r with the time that ctx has left. A relay's request may keep the time that it came with.
@@ -131,7 +140,7 @@ func (s *session) send(ctx context.Context, u urgency, fill func([]byte) []byte)
 	s.mu.Lock()
 	s.lastID++
 	id := s.lastID
-	s.waiting[id] = reply
+	s.waiting[id] = waiter{reply, u}
 	s.mu.Unlock()
 
 	place, err := s.outbox.add(ctx, id, u, fill)
@@ -142,7 +151,7 @@ func (s *session) send(ctx context.Context, u urgency, fill func([]byte) []byte)
 		}
 		return Sent{session: s, err: notSent{err}}
 	}
-	return Sent{session: s, id: id, place: place, reply: reply}
+	return Sent{session: s, id: id, place: place, waiter: waiter{reply, u}}
 }
 
 // Arrived reports whether the reply is there.
@@ -154,13 +163,13 @@ func (r Sent) await(ctx context.Context) (string, error) {
 		return "", r.err
 	}
 	if r.Arrived() { // which spares the select its locks
-		defer r.session.spare.Put(r.reply)
+		defer r.taken()
 		return <-r.reply, nil
 	}
 	select {
 	case body, answered := <-r.reply:
 		if answered {
-			r.session.spare.Put(r.reply)
+			r.taken()
 			return body, nil
 		}
 		if r.place > r.session.sent {
@@ -169,8 +178,20 @@ func (r Sent) await(ctx context.Context) (string, error) {
 		return "", r.session.err
 	case <-ctx.Done():
 		r.session.forget(r.id)
+		if r.Arrived() { // meanwhile
+			<-r.reply
+			r.taken()
+		}
 		r.session.outbox.addNow(r.id)
 		return "", ctx.Err()
+	}
+}
+
+// taken follows the receipt of the reply.
+func (r Sent) taken() {
+	r.session.spare.Put(r.reply)
+	if r.urgency == awaited {
+		r.session.outbox.woke()
 	}
 }
 
