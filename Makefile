@@ -9,6 +9,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 # A server or a browser that is named, or turned off, needs no install.
 servers := redis $(if $(TAOGRAPH_TEST_MARIADB),,mariadb) $(if $(TAOGRAPH_TEST_MYSQL),,mysql)
 browser := $(if $(TAOGRAPH_TEST_CHROMIUM),,chromium)
+release := $(if $(TAOGRAPH_TEST_FORMAT_1),,format-1)
 
 # The race detector makes two kinds of test ten times slower, so they run without it: those named TestBulk,
 # which move much data, and the command line's, which parse its grammar for every command.
@@ -25,10 +26,11 @@ lint: lint-main lint-operator
 
 # go test hides the output of a package that passes, so the skips are named here.
 test-race:
-	$(install) $(servers) $(browser)
+	$(install) $(servers) $(browser) $(release)
 	$(go_test) -race -skip '^TestBulk' $(TESTFLAGS) $(raced)
 	@[ "$$TAOGRAPH_TEST_MARIADB" != off ] || echo "SKIPPED the tests on MariaDB: TAOGRAPH_TEST_MARIADB is off."
 	@[ "$$TAOGRAPH_TEST_CHROMIUM" != off ] || echo "SKIPPED the tests of the console in a browser: TAOGRAPH_TEST_CHROMIUM is off."
+	@[ "$$TAOGRAPH_TEST_FORMAT_1" != off ] || echo "SKIPPED the tests beside the release of format 1: TAOGRAPH_TEST_FORMAT_1 is off."
 	@[ -d "$${TAOGRAPH_TEST_DATA:-../shared/data}" ] || echo "SKIPPED the tests on public data sets: set TAOGRAPH_TEST_DATA to their folder."
 
 test-plain:

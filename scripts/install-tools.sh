@@ -2,7 +2,7 @@
 # Installs servers and tools into .tools/ at the module root, without root.
 # What is already there, or on PATH, is left alone. Safe to run several times at once.
 #
-# Usage: scripts/install-tools.sh mysql|mysql-VERSION|mysqldump|mariadb|galera|redis|chromium|kubernetes|etcd|golangci-lint|buf...
+# Usage: scripts/install-tools.sh mysql|mysql-VERSION|mysqldump|mariadb|galera|redis|chromium|kubernetes|etcd|golangci-lint|buf|format-1...
 # shellcheck disable=SC2016 # quoted variables are expanded when a launcher runs
 set -euo pipefail
 
@@ -42,8 +42,9 @@ present() {
 	mysql-[0-9]*) [[ -x $tools/$1/bin/mysqld && -e $tools/$1/installed ]] ;;
 	galera) [[ -e $tools/galera/installed ]] ;;
 	mysqldump) [[ -x $tools/bin/mysqldump ]] || provides mysqldump '!(*MariaDB*)' ;;
+	format-1) [[ -x $tools/bin/taograph-format-1 ]] ;;
 	buf | etcd) [[ -x $tools/bin/$1 ]] || provides "$1" '*' ;;
-	*) die "Unknown tool '$1': choose from mysql, mysql-VERSION, mysqldump, mariadb, galera, redis, chromium, kubernetes, etcd, golangci-lint and buf." ;;
+	*) die "Unknown tool '$1': choose from mysql, mysql-VERSION, mysqldump, mariadb, galera, redis, chromium, kubernetes, etcd, golangci-lint, buf and format-1." ;;
 	esac
 }
 
@@ -136,6 +137,29 @@ install_chromium() {
 	publish_deb chromium chromium 'FONTCONFIG_FILE=$root/fonts.conf exec "$root/usr/lib/chromium/chromium-headless-shell" "$@"'
 }
 
+# install_format_1 builds the last release of format 1 from this repository's history.
+install_format_1() {
+	local commit=9139fd99a6ea370d076ff08d1e68cbc1dd7b855d root work=$tools/format-1
+	root=$(cd "$(dirname "$0")/.." && pwd)
+	local git=(git -C "$root")
+	rm -rf "$work"
+	mkdir -p "$work/source"
+	if ! "${git[@]}" cat-file -e "$commit^{commit}" 2>/dev/null; then
+		# A shallow clone lacks it. It is fetched into a repository of its own, which leaves the clone as it is.
+		local origin
+		origin=$("${git[@]}" remote get-url origin 2>/dev/null) || origin=
+		git=(git -C "$root" --git-dir="$work/git")
+		quietly git init --bare "$work/git"
+		[[ $origin ]] && "${git[@]}" fetch --quiet --depth=1 "$origin" "$commit" ||
+			die "The tests of the upgrade run the release at commit $commit, which neither this checkout nor its origin has." \
+				"Use a full clone, or set TAOGRAPH_TEST_FORMAT_1 to that release's program, or to 'off' to skip those tests."
+	fi
+	"${git[@]}" archive "$commit" | tar -x -C "$work/source"
+	GOWORK=off quietly go -C "$work/source" build -buildvcs=false -ldflags=-s -o "$work/taograph" ./cmd/taograph
+	mv "$work/taograph" "$tools/bin/taograph-format-1"
+	rm -rf "$work"
+}
+
 # lock holds .tools/lock until the script exits. macOS has Perl but no flock(1).
 lock() {
 	mkdir -p "$tools/bin"
@@ -166,5 +190,6 @@ for tool in "$@"; do
 	etcd) from_conda etcd etcd etcd ;;
 	golangci-lint) from_conda golangci-lint golangci-lint=2.12 golangci-lint ;;
 	buf) from_conda buf buf buf ;;
+	format-1) install_format_1 ;;
 	esac
 done

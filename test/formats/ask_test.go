@@ -50,6 +50,13 @@ func (s session) askObjects(n notes) {
 	s.requireRefused(tao.ObjectGet{ID: "shy"}, tao.ErrNotFound)
 	s.requireRefused(tao.ObjectGet{ID: "erased"}, tao.ErrNotFound)
 	s.requireIDs(findUsers(`{"email":"bob@example.com"}`), "bob")
+	s.requireIDs(tao.ObjectFind{Find: graph.Find{Type: "note", Scan: true}}, n.Generated, "essay")
+	var held []string
+	for e, err := range s.ObjectExport(s.ctx, "gone") {
+		require.NoError(s.t, err)
+		held = append(held, fmt.Sprint(e.Edge.From, " ", e.Edge.Type, " ", e.Edge.To, " ", e.Deleted))
+	}
+	require.Equal(s.t, []string{"ann follows gone true"}, held)
 	s.requireIDs(findUsers(`{"tags":"tea"}`), "ann", "bob")
 	s.requireIDs(findUsers(`{"city":"Oslo","age":{"lt":0}}`), "bob")
 	s.requireIDs(findUsers(`{"city":"Lima","age":41.0}`), "cy")

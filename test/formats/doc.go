@@ -5,5 +5,7 @@
 //
 //	go test ./test/formats -run TestFixtures -fixtures.write 2
 //
+// Other tests upgrade stores that the last release of format 1 is really using.
+//
 // The same answers are asked of every folder, so one about data that is added later must depend on N.
 package formats

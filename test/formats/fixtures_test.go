@@ -24,7 +24,13 @@ import (
 
 var newFormat = flag.Int("fixtures.write", 0, "first write testdata/format-`N`, which must not exist")
 
-func TestMain(m *testing.M) { testdb.Main(m) }
+func TestMain(m *testing.M) {
+	flag.Parse()
+	if *victimStore != "" {
+		serveUntilKilled()
+	}
+	testdb.Main(m)
+}
 
 const (
 	folderFile  = "folder.zip"
@@ -70,6 +76,8 @@ func testFormat(t *testing.T, files fs.FS) {
 			s, n := open(t, store(t)), decode[notes](read(folderNotes))
 			must(s.Restore(s.ctx, bytes.NewReader(read(backupFile)), graph.RestoreOptions{}))
 			s.askGraph(n)
+			s.requireUpgraded()
+			s.askGraph(n)
 			s.askCatalog()
 			_, err := s.AssocCount(s.ctx, tao.AssocCount{From: "ann", Type: "follows", Consistency: after(n.Last)})
 			require.ErrorIs(t, err, tao.ErrTokenLost, "a backup has no log")
@@ -81,6 +89,8 @@ func testFormat(t *testing.T, files fs.FS) {
 
 func testStore(t *testing.T, store string, n notes) {
 	s := open(t, store)
+	s.askGraph(n)
+	s.requireUpgraded()
 	s.askGraph(n)
 	s.askCatalog()
 	s.askLog(n)

@@ -9,6 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph"
+	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )
@@ -83,6 +86,21 @@ func (s session) requireSound() {
 		require.Empty(s.t, must(s.Check(ctx)).Problems, info.Name)
 		require.Empty(s.t, must(s.Catalog().Check(ctx)).Problems, info.Name)
 		require.Empty(s.t, must(s.CheckCaches(ctx)).Problems, info.Name)
+	}
+}
+
+// requireUpgraded waits for the upgrade, and finds no edge left as format 1 kept it in any tenant's first database.
+func (s session) requireUpgraded() {
+	require.NoError(s.t, s.Upgrade(s.ctx, nil))
+	require.False(s.t, s.Service().Registry().Upgrading())
+	for _, info := range must(s.TenantList(s.ctx)) {
+		db := must(s.KCV(s.in(info.Name).ctx))
+		require.True(s.t, must(types.Load(s.ctx, db)).Upgraded(), info.Name)
+		for c, err := range db.Scan(s.ctx, layout.EdgeStore, "", "") {
+			if err != nil || list.Cell(c).Unconverted() {
+				s.t.Fatalf("the row %q of %s is not converted: %v", c.Key, info.Name, err)
+			}
+		}
 	}
 }
 

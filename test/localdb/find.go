@@ -57,16 +57,32 @@ func findInTools(ctx context.Context, kind Kind, root string) (string, error) {
 	if binary := search(ctx, kind, dirs); binary != "" {
 		return binary, nil
 	}
-	// The script takes a lock, so any number of processes may get here at once.
-	install := exec.CommandContext(ctx, filepath.Join(root, installScript), string(kind))
-	install.WaitDelay = time.Second
-	if out, err := install.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%s %s: %w\n%s", installScript, kind, err, bytes.TrimSpace(out))
+	if err := install(ctx, root, string(kind)); err != nil {
+		return "", err
 	}
 	if binary := search(ctx, kind, dirs); binary != "" {
 		return binary, nil
 	}
 	return "", fmt.Errorf("no copy on PATH or in %s runs; delete .tools to have it installed again", dirs[0])
+}
+
+// Format1 returns the program of the last release that wrote format 1, which is built if need be.
+func Format1(ctx context.Context) (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(root, ".tools", "bin", "taograph-format-1"), install(ctx, root, "format-1")
+}
+
+func install(ctx context.Context, root, tool string) error {
+	// The script takes a lock, so any number of processes may get here at once.
+	script := exec.CommandContext(ctx, filepath.Join(root, installScript), tool)
+	script.WaitDelay = time.Second
+	if out, err := script.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s %s: %w\n%s", installScript, tool, err, bytes.TrimSpace(out))
+	}
+	return nil
 }
 
 // search returns the first binary of this kind in dirs that runs, or "".

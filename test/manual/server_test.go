@@ -6,6 +6,7 @@ import (
 
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/client"
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/server"
 	"github.com/taograph/taograph/tao"
 )
@@ -14,9 +15,12 @@ import (
 
 // Opening a store
 func _() {
-	o := taograph.Options{Replicas: texts, LogRetention: time.Hour, MaxStaleness: time.Minute}
+	o := taograph.Options{Replicas: texts, LogRetention: time.Hour, MaxStaleness: time.Minute, NoUpgrade: flag}
 	are[*taograph.DB](reply(taograph.Open(ctx, text, o)), reply(taograph.OpenReplica(ctx, text, o)))
 }
+
+// Upgrading it
+func _(db *taograph.DB) { succeeds(db.Upgrade(ctx, func(string, graph.Job) {})) }
 
 // Serving it
 func _(db *taograph.DB) {

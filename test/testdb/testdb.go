@@ -51,6 +51,23 @@ func MariaDB(t testing.TB) string {
 	return freshDatabase(t, mariadbServer)
 }
 
+// Format1 returns the program of the last release that wrote format 1.
+func Format1(t testing.TB) string {
+	t.Helper()
+	program := os.Getenv("TAOGRAPH_TEST_FORMAT_1")
+	if program == "off" {
+		skipOutsideCI(t, "TAOGRAPH_TEST_FORMAT_1 is off; unset it to test beside the release of format 1")
+	}
+	if program != "" {
+		return program
+	}
+	program, err := localdb.Format1(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
 // WithPasswordFile returns a URL that a tenant may have: one whose password is in a file. "main" stays as it is.
 func WithPasswordFile(t testing.TB, url string) string {
 	t.Helper()
