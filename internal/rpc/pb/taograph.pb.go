@@ -6722,8 +6722,8 @@ func (*IndexDropResponse) Descriptor() ([]byte, []int) {
 type Job struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// "delete", "hide", "unhide" or "purge", whose target is an id, or "build_index" or
-	// "clean_index", whose target is TYPE.INDEX.
+	// "delete", "hide", "unhide" or "purge", whose target is an id; "build_index" or
+	// "clean_index", whose target is TYPE.INDEX; or "upgrade", which has none.
 	Kind   string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
 	Target string `protobuf:"bytes,3,opt,name=target,proto3" json:"target,omitempty"`
 	// "running", "done", "failed" or "cancelled".
