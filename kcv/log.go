@@ -182,7 +182,11 @@ func (r *Record) UnmarshalBinary(b []byte) error {
 }
 
 func encodeRecord(changes []Change, note string) string {
-	b := binary.AppendUvarint([]byte{recordFormat}, uint64(len(changes)))
+	size := 32 + len(note) // about enough, if the changes have notes
+	for i := range changes {
+		size += len(changes[i].Key) + len(changes[i].Note) + 8
+	}
+	b := binary.AppendUvarint(append(make([]byte, 0, size), recordFormat), uint64(len(changes)))
 	var store string
 	for _, c := range changes {
 		if c.Store == store {

@@ -23,7 +23,10 @@ type Row struct {
 }
 
 func compareRows(a, b Row) int {
-	return cmp.Or(cmp.Compare(a.Store, b.Store), cmp.Compare(a.Key, b.Key))
+	if a.Store != b.Store {
+		return strings.Compare(a.Store, b.Store)
+	}
+	return strings.Compare(a.Key, b.Key)
 }
 
 // Entry is a column with its value.

@@ -118,6 +118,12 @@ func (l *Locked) Read(ctx context.Context, queries ...Query) ([]Result, error) {
 // writer has just made. Other writers wait while it runs: keep it short, and start
 // no other write from it.
 func (db *DB) Write(ctx context.Context, rows []Row, compute func(*Locked) (Batch, error)) (Position, error) {
+	return db.write(ctx, db.driver.Write, rows, compute)
+}
+
+func (db *DB) write(
+	ctx context.Context, write func(context.Context, []Row, Compute) (Receipt, error), rows []Row, compute func(*Locked) (Batch, error),
+) (Position, error) {
 	rows = slices.Clone(rows)
 	for range maxLockRounds {
 		slices.SortFunc(rows, compareRows)
@@ -144,10 +150,11 @@ func (db *DB) Write(ctx context.Context, rows []Row, compute func(*Locked) (Batc
 			if err := cmp.Or(l.Lock(), err); err != nil {
 				return Plan{}, err
 			}
+			batch.Changes = sortedChanges(batch.Changes)
 			plan, record, err = l.plan(batch)
 			return plan, err
 		}
-		receipt, err := db.driver.Write(ctx, rows, attempt)
+		receipt, err := write(ctx, rows, attempt)
 		if errors.Is(err, errMoreRows) {
 			rows = append(rows, l.missing...)
 			continue
@@ -155,23 +162,41 @@ func (db *DB) Write(ctx context.Context, rows []Row, compute func(*Locked) (Batc
 		if err != nil {
 			return Position{}, err
 		}
-		if len(record.Changes) > 0 {
-			record.Position, record.Previous = receipt.Position, receipt.Previous
-			db.notify(record)
-		}
-		return receipt.Position, nil
+		return db.committed(record, receipt), nil
 	}
 	return Position{}, fault.Conflict.Errorf("the set of rows to lock was still growing after %d rounds", maxLockRounds)
 }
 
-// plan validates a batch and gives it the form that drivers and the log take.
+func (db *DB) committed(record Record, receipt Receipt) Position {
+	if len(record.Changes) > 0 {
+		record.Position, record.Previous = receipt.Position, receipt.Previous
+		db.notify(record)
+	}
+	return receipt.Position
+}
+
+// sortedChanges returns a copy in the order of rows. It sorts pointers, as a Change is large.
+func sortedChanges(changes []Change) []Change {
+	order := make([]*Change, len(changes))
+	for i := range changes {
+		order[i] = &changes[i]
+	}
+	slices.SortFunc(order, func(a, b *Change) int { return compareRows(a.Row, b.Row) })
+	sorted := make([]Change, len(changes))
+	for i, c := range order {
+		sorted[i] = *c
+	}
+	return sorted
+}
+
+// plan validates a batch and gives it the form that drivers and the log take. It takes over the changes, which are sorted.
 func (l *Locked) plan(b Batch) (Plan, Record, error) {
-	record := Record{Time: time.Now().Truncate(time.Microsecond), Changes: slices.Clone(b.Changes), Note: b.Note}
-	slices.SortFunc(record.Changes, func(a, b Change) int { return compareRows(a.Row, b.Row) })
+	record := Record{Time: time.Now().Truncate(time.Microsecond), Changes: b.Changes, Note: b.Note}
 	plan := Plan{Rows: make([]RowPlan, len(b.Changes)), Time: record.Time, Epoch: b.Epoch, NextEpoch: b.NextEpoch}
 	if b.NextEpoch && len(b.Changes) == 0 {
 		return Plan{}, Record{}, fault.Invalid.Errorf("a batch that moves the epoch must change a row")
 	}
+	at := 0 // among the locked rows
 	for i := range record.Changes {
 		c := &record.Changes[i]
 		if i > 0 && c.Row == record.Changes[i-1].Row {
@@ -180,8 +205,10 @@ func (l *Locked) plan(b Batch) (Plan, Record, error) {
 		if err := cmp.Or(c.checkColumns(), checkSize("header", c.Header.Data, 0, MaxValue)); err != nil {
 			return Plan{}, Record{}, err
 		}
-		at, held := slices.BinarySearchFunc(l.rows, c.Row, compareRows)
-		if !held {
+		for at < len(l.rows) && compareRows(l.rows[at], c.Row) < 0 {
+			at++
+		}
+		if at == len(l.rows) || l.rows[at] != c.Row {
 			l.missing = append(l.missing, c.Row)
 			continue
 		}
@@ -206,6 +233,9 @@ func (l *Locked) plan(b Batch) (Plan, Record, error) {
 
 // normal returns m sorted, with each column in it once.
 func (m Mutation) normal() Mutation {
+	if len(m.Put)+len(m.Delete) == 0 {
+		return m
+	}
 	byColumn := func(a, b Entry) int { return cmp.Compare(a.Column, b.Column) }
 	m.Put = slices.Clone(m.Put)
 	slices.Reverse(m.Put) // Compact keeps the first of equals, and the last must win

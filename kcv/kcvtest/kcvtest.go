@@ -52,6 +52,9 @@ var suite = []struct {
 	{"Model", testModel},
 	{"BankTransfers", testBankTransfers},
 	{"OneWinnerForAnAbsentRow", testOneWinnerForAnAbsentRow},
+	{"WriteUnlocked", testWriteUnlocked},
+	{"ViewKeys", testViewKeys},
+	{"UnlockedAmongLocked", testUnlockedAmongLocked},
 	{"SixteenWriters", testSixteenWriters},
 }
 

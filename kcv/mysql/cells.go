@@ -31,6 +31,7 @@ func (s *session) eachCell(ctx context.Context, statements string, fn func(n int
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	defer s.pings.start()
 	spare := context.AfterFunc(ctx, s.sever)
 	rows, err := s.QueryContext(context.WithoutCancel(ctx), statements, nil)
 	if err == nil {

@@ -20,6 +20,7 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 	for i := range plan.Rows {
 		plans[plan.Rows[i].Index] = &plan.Rows[i]
 	}
+	a.out.b = slices.Grow(a.out.b, min(literalBytes(a.rows, plan), packetBytes))
 	for _, g := range a.tables {
 		if err := a.writeTable(ctx, g, plans); err != nil {
 			return kcv.Receipt{}, err
@@ -29,13 +30,19 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 	if err != nil {
 		return kcv.Receipt{}, err
 	}
-	at := kcv.Position{Log: a.head.Log, Commit: id}
+	next := a.head
+	next.Seq++
+	next.Commit = id
+	if plan.NextEpoch {
+		next.epoch++
+	}
+	at := next.Position
 	if a.head.stage == capturing {
 		if _, err := a.insertParts(ctx, captureKey(a.head.move, at.Commit), "", capture(a.rows, plan)); err != nil {
 			return kcv.Receipt{}, err
 		}
 	}
-	if err := a.appendRecord(ctx, plan, at.Commit); err != nil {
+	if err := a.appendRecord(ctx, plan, next); err != nil {
 		return kcv.Receipt{}, err
 	}
 	if err := ctx.Err(); err != nil {
@@ -48,7 +55,7 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 		sent = true
 		defer time.AfterFunc(a.commitTimeout(), a.session.sever).Stop()
 		result, err := a.session.ExecContext(ctx, a.out.String(), nil)
-		if err == nil { // the statements end: take a position, append, commit
+		if err == nil && !a.unlocked { // the statements end: take a position, append, commit
 			ids := result.(mysql.Result).AllLastInsertIds()
 			at.Seq = uint64(ids[len(ids)-3])
 		}
@@ -70,10 +77,26 @@ func (a *attempt) commit(ctx context.Context, plan kcv.Plan) (kcv.Receipt, error
 		}
 	}
 	a.series.committed(a.session.term, at)
-	if at.Seq == a.head.Seq+1 {
-		return kcv.Receipt{Position: at, Previous: a.head.Position}, nil
+	before := a.head
+	if at != next.Position { // others have committed since the head was read
+		before = head{}
+		next.Position = at
 	}
-	return kcv.Receipt{Position: at}, nil
+	a.cache.advance(before, next, a.rows, plan.Rows)
+	return kcv.Receipt{Position: at, Previous: before.Position}, nil
+}
+
+// literalBytes returns about the length of the SQL that writes a plan.
+func literalBytes(rows []kcv.Row, plan kcv.Plan) int {
+	n := 512 + len(plan.Record)
+	for _, p := range plan.Rows {
+		overhead := len(rows[p.Index].Key) + 8
+		n += overhead + len(p.Header)
+		for _, e := range p.Put {
+			n += overhead + len(e.Column) + len(e.Value)
+		}
+	}
+	return 2 * n
 }
 
 // commitTimeout bounds the wait for a server that holds a commit up, since every other write waits too.
@@ -158,7 +181,8 @@ func (a *attempt) insertParts(ctx context.Context, key, prefix, text string) (pa
 // and commit. They travel together, so that no process ever holds the log's head
 // between round trips. A wrong epoch or state makes a NULL, which stops them. So does
 // a demotion, which read_only alone would not hold a privileged user to.
-func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, commit uint64) (err error) {
+func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, next head) (err error) {
+	commit := next.Commit
 	body := plan.Record
 	parts := 0
 	if len(body) > partBytes {
@@ -169,6 +193,13 @@ func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, commit uint64
 	}
 	if err := a.makeRoom(ctx); err != nil {
 		return err
+	}
+	if a.unlocked { // the whole head is known, so one statement does both
+		s := a.out.next().insertInto(a.log).cell("h", "", next.encode()).sql(",")
+		s.cell("r", bigEndian(next.Seq)+stamp(commit, plan.Time, parts), body)
+		s.sql(" ON DUPLICATE KEY UPDATE g_value = IF(", isWritable, " AND g_value = ").bytes(a.head.encode()).sql(",").bytes(next.encode())
+		s.sql(", NULL)").next().sql("COMMIT")
+		return nil
 	}
 	plusOne := func(field string) string { return "CAST(CONV(HEX(" + field + "), 16, 10) AS UNSIGNED) + 1" }
 	eightBytes := func(number string) string { return "UNHEX(LPAD(HEX(" + number + "), 16, '0'))" }

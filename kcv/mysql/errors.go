@@ -19,13 +19,16 @@ import (
 
 // Server error numbers that are named elsewhere.
 const (
-	errNullValue     = 1048
-	errNoDatabase    = 1049
-	errNoTable       = 1146
-	errLockTimeout   = 1205
-	errTableTooNew   = 1412
-	errGroupRollback = 3101
-	errNeedsTLS      = 3159
+	errNullValue        = 1048
+	errNoDatabase       = 1049
+	errSyntax           = 1064
+	errNoTable          = 1146
+	errLockTimeout      = 1205
+	errTableTooNew      = 1412
+	errStatementTimeout = 1969 // MariaDB's
+	errSelectTimeout    = 3024
+	errGroupRollback    = 3101
+	errNeedsTLS         = 3159
 )
 
 // class is what an error means for a call.
@@ -47,6 +50,7 @@ var classes = map[uint16]class{
 	1205: collided, // a lock wait timed out
 	1213: collided, // a deadlock, or Galera's certification failed
 	3101: collided, // Group Replication's certification failed
+	3572: collided, // NOWAIT met a lock
 
 	1047: disconnected, // a Galera node is out of its cluster
 	1053: disconnected, // the server shuts down
@@ -133,7 +137,7 @@ func classOf(err error) class {
 	_, network := errors.AsType[net.Error](err)
 	_, setting := errors.AsType[settingError](err)
 	switch {
-	case errors.Is(err, errStale):
+	case errors.Is(err, errStale), errors.Is(err, errSlow):
 		return collided
 	case errors.Is(err, errDemoted):
 		return readOnly

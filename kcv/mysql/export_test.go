@@ -1,6 +1,9 @@
 package mysql
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 // Ciphers returns the Ssl_cipher of a connection from each of b's pools.
 func Ciphers(t *testing.T, b *Backend) (ciphers []string) {
@@ -14,3 +17,6 @@ func Ciphers(t *testing.T, b *Backend) (ciphers []string) {
 	}
 	return ciphers
 }
+
+// SetTrustTime is for a Backend that has not written yet.
+func SetTrustTime(b *Backend, d time.Duration) { b.trustTime = d }

@@ -33,6 +33,7 @@ type Backend struct {
 	mariaDB        bool
 	replica        bool
 	writerIdle     time.Duration
+	trustTime      time.Duration
 	opened, closed atomic.Bool
 	failure        atomic.Pointer[writeFailure]
 }
@@ -56,7 +57,7 @@ type Options struct {
 //
 //	password_file=PATH    read the password from a file, for each new connection
 //	connections=32        the most connections to open, until SetLimits says otherwise
-//	writer_idle=10s       how long a frozen process can keep its locks
+//	writer_idle=10s       how long a slow or frozen writer can keep its locks; if unset, 2s for a frozen one
 //	tls=true              use TLS, and verify the server's certificate and name
 //	tls=verify-ca         use TLS, and verify the certificate by tls_ca, whatever its name
 //	tls=skip-verify       use TLS, and trust any server
@@ -90,7 +91,7 @@ func OpenWith(ctx context.Context, url string, o Options) (*Backend, error) {
 }
 
 func open(ctx context.Context, c config, logger *slog.Logger) (*Backend, error) {
-	b := &Backend{hosts: newHosts(c, logger), logger: logger, writerIdle: c.writerIdle, replica: c.replica}
+	b := &Backend{hosts: newHosts(c, logger), logger: logger, writerIdle: c.writerIdle, trustTime: defaultTrustTime, replica: c.replica}
 	b.name = strings.Join(c.url.Addrs, ",") + "/" + c.url.Database
 	b.pools = newPools(c, b.hosts)
 	b.own = b.newAccount()

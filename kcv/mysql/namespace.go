@@ -28,6 +28,8 @@ var defaultSharder = kcv.Sharder{
 	Shard: func(key string, shards int) int { return int(xxhash.Sum64String(key) % uint64(shards)) },
 }
 
+var _ kcv.Optimistic = (*driver)(nil)
+
 // driver is one namespace.
 type driver struct {
 	*Backend
@@ -41,6 +43,7 @@ type driver struct {
 	sharder   kcv.Sharder
 
 	series series
+	cache  writeCache
 
 	moving    bool // whether it is a mover's, which no stage turns away
 	firstSeen atomic.Pointer[freezeSeen]
@@ -75,6 +78,9 @@ func (b *Backend) Open(ctx context.Context, namespace string, o kcv.Options) (kc
 			var h head
 			h, err = d.readHead(ctx, d.reads.db)
 			d.logID = h.Log
+			if !d.replica {
+				d.cache.restart(h)
+			}
 		}
 		return err
 	})

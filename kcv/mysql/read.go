@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -20,15 +21,9 @@ func (d *driver) Slices(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry
 	return results, err
 }
 
-// SlicesAt reads the log's head as one more cell of the last statement.
 func (d *driver) SlicesAt(ctx context.Context, queries []kcv.Query) (results [][]kcv.Entry, _ kcv.Position, err error) {
-	statements := d.selects(queries)
-	headOnly := new(statement).selectHead(d).String()
-	if len(statements) == 0 {
-		statements = []string{headOnly}
-	} else {
-		statements[len(statements)-1] += " UNION ALL " + headOnly
-	}
+	statements := d.selectsWithHead(queries)
+	cached, usable := d.cache.state()
 	var h head
 	err = d.run(ctx, d.reads, func() (err error) {
 		var from sqlx.QueryerContext = d.reads.db
@@ -46,7 +41,21 @@ func (d *driver) SlicesAt(ctx context.Context, queries []kcv.Query) (results [][
 		}
 		return err
 	})
+	if err == nil && usable && h == cached.head && time.Since(cached.written) < warmingTime { // what is read is often written next
+		d.cache.learn(cached, queries, results)
+	}
 	return results, h.Position, err
+}
+
+// selectsWithHead reads the log's head as one more cell of the last statement.
+func (d *driver) selectsWithHead(queries []kcv.Query) []string {
+	statements := d.selects(queries)
+	headOnly := new(statement).selectHead(d).String()
+	if len(statements) == 0 {
+		return []string{headOnly}
+	}
+	statements[len(statements)-1] += " UNION ALL " + headOnly
+	return statements
 }
 
 // selects returns the fewest statements that answer queries. Each yields rows of

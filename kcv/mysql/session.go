@@ -30,6 +30,7 @@ type session struct {
 	server server
 	socket net.Conn
 	cut    atomic.Bool // whether the socket has been closed under the driver
+	pings  *keepAlive
 
 	// These are nil in a probe's.
 	hosts   *hosts
@@ -38,13 +39,36 @@ type session struct {
 }
 
 // IsValid keeps a connection out of the pool once its server is not the one to use.
-func (s *session) IsValid() bool { return !s.cut.Load() && !s.outdated() && s.driverConn.IsValid() }
+func (s *session) IsValid() bool {
+	s.pings.stop()
+	defer s.pings.start()
+	return !s.cut.Load() && !s.outdated() && s.driverConn.IsValid()
+}
 
 func (s *session) ResetSession(ctx context.Context) error {
 	if s.outdated() {
 		return sqldriver.ErrBadConn
 	}
+	s.pings.stop()
+	defer s.pings.start()
 	return s.driverConn.ResetSession(ctx)
+}
+
+func (s *session) ExecContext(ctx context.Context, query string, args []sqldriver.NamedValue) (sqldriver.Result, error) {
+	s.pings.stop()
+	defer s.pings.start()
+	return s.driverConn.ExecContext(ctx, query, args)
+}
+
+// QueryContext leaves it to whoever reads the rows to start the pings again.
+func (s *session) QueryContext(ctx context.Context, query string, args []sqldriver.NamedValue) (sqldriver.Rows, error) {
+	s.pings.stop()
+	return s.driverConn.QueryContext(ctx, query, args)
+}
+
+func (s *session) PrepareContext(ctx context.Context, query string) (sqldriver.Stmt, error) {
+	s.pings.stop()
+	return s.driverConn.PrepareContext(ctx, query)
 }
 
 func (s *session) outdated() bool { return s.hosts.selection.Load().term != s.term }
@@ -56,6 +80,7 @@ func (s *session) sever() {
 }
 
 func (s *session) Close() error {
+	s.pings.stop()
 	if s.release != nil {
 		s.release()
 	}
@@ -106,6 +131,9 @@ func (c config) connect(ctx context.Context, host int, writer bool) (*session, e
 		_ = s.Close() // err says more
 		return nil, explain(driver, err)
 	}
+	if pinger, ok := s.driverConn.(sqldriver.Pinger); ok && writer && c.maxSilence < c.writerIdle {
+		s.pings = &keepAlive{ping: pinger.Ping, sever: s.sever, length: c.writerIdle - c.maxSilence}
+	}
 	return s, nil
 }
 
@@ -119,7 +147,7 @@ func (c config) setup(on server, writer bool) string {
 	}
 	return setup + fmt.Sprintf(
 		"autocommit = 0, innodb_lock_wait_timeout = 2, wait_timeout = %[1]d, net_read_timeout = %[1]d, net_write_timeout = %[1]d;"+
-			"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", int(c.writerIdle.Seconds()))
+			"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", int(c.maxSilence.Seconds()))
 }
 
 // explain marks a failure to connect as an outage unless the server gave its reason: the

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"encoding/binary"
 	"slices"
 	"strconv"
 
@@ -35,14 +36,23 @@ func (s *statement) int(n int) *statement {
 }
 
 func (s *statement) bytes(v string) *statement {
-	const digits = "0123456789abcdef"
-	b := append(s.b, "x'"...)
+	b := append(slices.Grow(s.b, 2*len(v)+3), "x'"...)
+	digits := b[len(b) : len(b)+2*len(v)]
 	for i := range len(v) {
-		b = append(b, digits[v[i]>>4], digits[v[i]&15])
+		binary.BigEndian.PutUint16(digits[2*i:], hexPairs[v[i]])
 	}
-	s.b = append(b, '\'')
+	s.b = append(b[:len(b)+len(digits)], '\'')
 	return s
 }
+
+// hexPairs has the two digits of each byte.
+var hexPairs = func() (pairs [256]uint16) {
+	const digits = "0123456789abcdef"
+	for i := range pairs {
+		pairs[i] = uint16(digits[i>>4])<<8 | uint16(digits[i&15])
+	}
+	return pairs
+}()
 
 // next starts another statement in the same round trip.
 func (s *statement) next() *statement {
@@ -105,11 +115,16 @@ func (s *statement) fromCells(table string, cells []address, mariaDB bool) *stat
 
 // selectCells writes a query for the number, column and value of each cell found.
 func (s *statement) selectCells(table string, cells []address, mariaDB bool) *statement {
-	s.sql("SELECT ")
+	return s.sql("SELECT ").cellFields(table, cells, mariaDB)
+}
+
+func (s *statement) cellFields(table string, cells []address, mariaDB bool) *statement {
+	return s.cellNumber(cells).sql(", t.g_column, t.g_value").fromCells(table, cells, mariaDB)
+}
+
+func (s *statement) cellNumber(cells []address) *statement {
 	if len(cells) == 1 {
-		s.int(cells[0].n)
-	} else {
-		s.sql("v.column_0")
+		return s.int(cells[0].n)
 	}
-	return s.sql(", t.g_column, t.g_value").fromCells(table, cells, mariaDB)
+	return s.sql("v.column_0")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -19,7 +20,11 @@ import (
 // shows that another writer came first. Later attempts insert an empty placeholder
 // for each absent header before they read anything. Placeholders never outlive
 // their transaction.
-func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute) (receipt kcv.Receipt, err error) {
+func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute) (kcv.Receipt, error) {
+	return d.write(ctx, rows, 0, compute)
+}
+
+func (d *driver) write(ctx context.Context, rows []kcv.Row, maxWait time.Duration, compute kcv.Compute) (receipt kcv.Receipt, _ error) {
 	if err := d.checkWritable(); err != nil {
 		return receipt, err
 	}
@@ -27,11 +32,16 @@ func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute)
 	optimistic := true
 	var cause error
 	try := func() error {
-		a := &attempt{rows: rows, tables: tables, optimistic: optimistic}
-		optimistic = false
-		receipt, err = d.attempt(ctx, a, compute)
-		if a.session != nil {
-			cause = err
+		a := &attempt{rows: rows, tables: tables, optimistic: optimistic, maxWait: maxWait, headers: make([]string, len(rows))}
+		err := d.attempt(ctx, a, func() (err error) {
+			receipt, err = a.write(ctx, compute)
+			cause = a.explainTimeout(ctx, a.explainWait(ctx, err))
+			return cause
+		})
+		if errors.Is(err, errSlow) {
+			maxWait = min(2*maxWait, time.Minute)
+		} else {
+			optimistic = false
 		}
 		return err
 	}
@@ -47,19 +57,18 @@ func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute)
 	}
 }
 
-func (d *driver) attempt(ctx context.Context, a *attempt, compute kcv.Compute) (_ kcv.Receipt, err error) {
+// attempt gives a a connection for as long as run takes.
+func (d *driver) attempt(ctx context.Context, a *attempt, run func() error) (err error) {
 	a.driver = d
-	a.headers = make([]string, len(a.rows))
 	a.previous = d.series.latest()
 	if a.conn, err = d.writes.db.Connx(ctx); err != nil {
-		return kcv.Receipt{}, err
+		return err
 	}
 	defer a.release()
 	if a.session, err = sessionOf(a.conn); err != nil {
-		return kcv.Receipt{}, err
+		return err
 	}
-	receipt, err := a.write(ctx, compute)
-	return receipt, a.explainWait(ctx, err)
+	return run()
 }
 
 // attempt is one SQL transaction.
@@ -69,11 +78,13 @@ type attempt struct {
 	session    *session
 	rows       []kcv.Row
 	tables     []group
-	optimistic bool
-	previous   lastCommit // of this driver, from before the head was read
+	optimistic bool          // whether absent headers are left unlocked until the commit
+	unlocked   bool          // whether it is WriteUnlocked's
+	maxWait    time.Duration // for a header, unless 0
+	previous   lastCommit    // of this driver, from before the head was read
 
 	headers []string // by row; empty where absent
-	head    head     // as it was after the locks were taken
+	head    head     // as it was after the locks were taken, or as the cache has it
 	out     statement
 	sent    int   // bytes of it, before the commit
 	failed  error // of a read made for the caller, who may have wrapped or dropped it
@@ -102,23 +113,18 @@ func (a *attempt) write(ctx context.Context, compute kcv.Compute) (kcv.Receipt, 
 	if err != nil {
 		return kcv.Receipt{}, callerError{err}
 	}
+	a.cache.advance(a.head, a.head, nil, nil)
 	return kcv.Receipt{Position: a.head.Position}, nil
 }
 
 func (a *attempt) lock(ctx context.Context) error {
-	for _, g := range a.tables {
-		if !a.optimistic {
-			placeholders := a.inserter(g.table, " ON DUPLICATE KEY UPDATE g_key = g_key")
-			for _, i := range g.items {
-				placeholders.add(ctx, a.rows[i].Key, "", "")
-			}
-			if err := placeholders.close(); err != nil {
-				return err
-			}
+	if !a.optimistic {
+		if err := a.insertPlaceholders(ctx); err != nil {
+			return err
 		}
 	}
 	var stored string
-	err := a.readHeaders(ctx, func(int) bool { return true }, " FOR UPDATE", func(n int, value sql.RawBytes) {
+	err := a.readHeaders(ctx, everyRow, true, func(n int, value sql.RawBytes) {
 		if n == headCell {
 			stored = string(value)
 		} else {
@@ -131,27 +137,62 @@ func (a *attempt) lock(ctx context.Context) error {
 	return err
 }
 
+func (a *attempt) insertPlaceholders(ctx context.Context) error {
+	if a.maxWait > 0 { // an INSERT cannot be told to wait briefly
+		if err := a.readHeaders(ctx, everyRow, true, func(int, sql.RawBytes) {}); err != nil {
+			return err
+		}
+	}
+	for _, g := range a.tables {
+		placeholders := a.inserter(g.table, " ON DUPLICATE KEY UPDATE g_key = g_key")
+		for _, i := range g.items {
+			placeholders.add(ctx, a.rows[i].Key, "", "")
+		}
+		if err := placeholders.close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func everyRow(int) bool { return true }
+
+// headerCells yields the headers of the rows that are wanted, as many at a time as one statement takes, with their table.
+func (a *attempt) headerCells(wanted func(row int) bool) iter.Seq2[string, []address] {
+	return func(yield func(string, []address) bool) {
+		for _, g := range a.tables {
+			cells := make([]address, 0, len(g.items))
+			for _, i := range g.items {
+				if wanted(i) {
+					cells = append(cells, address{n: i, key: a.rows[i].Key})
+				}
+			}
+			for chunk := range slices.Chunk(cells, maxCells) {
+				if !yield(g.table, chunk) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // readHeaders reads the headers of the rows that are wanted, and then the log's head.
-func (a *attempt) readHeaders(ctx context.Context, wanted func(row int) bool, locking string, found func(n int, value sql.RawBytes)) error {
+func (a *attempt) readHeaders(ctx context.Context, wanted func(row int) bool, lock bool, found func(n int, value sql.RawBytes)) error {
 	send := func() error {
 		statements := a.out.String()
 		a.out = statement{make([]byte, 0, min(8*len(statements), packetBytes))} // about what the commit will take
 		return eachCell(ctx, a.conn, statements, func(n int, _, value sql.RawBytes) { found(n, value) })
 	}
-	for _, g := range a.tables {
-		cells := make([]address, 0, len(g.items))
-		for _, i := range g.items {
-			if wanted(i) {
-				cells = append(cells, address{n: i, key: a.rows[i].Key})
+	for table, cells := range a.headerCells(wanted) {
+		if len(a.out.b) >= packetBytes {
+			if err := send(); err != nil {
+				return err
 			}
 		}
-		for chunk := range slices.Chunk(cells, maxCells) {
-			if len(a.out.b) >= packetBytes {
-				if err := send(); err != nil {
-					return err
-				}
-			}
-			a.out.next().selectCells(g.table, chunk, a.mariaDB).sql(locking)
+		if lock {
+			a.out.next().selectWithin(a.maxWait, len(cells), a.mariaDB).cellFields(table, cells, a.mariaDB).sql(" FOR UPDATE")
+		} else {
+			a.out.next().selectCells(table, cells, a.mariaDB)
 		}
 	}
 	a.out.next().selectHead(a.driver)
@@ -166,7 +207,7 @@ func (a *attempt) confirmAbsent(ctx context.Context) error {
 		return nil
 	}
 	appeared := false
-	err := a.readHeaders(ctx, func(i int) bool { return a.headers[i] == "" }, "", func(n int, value sql.RawBytes) {
+	err := a.readHeaders(ctx, func(i int) bool { return a.headers[i] == "" }, false, func(n int, value sql.RawBytes) {
 		now, _ := parseHead(string(value))
 		appeared = appeared || n != headCell || now.epoch != a.head.epoch
 	})

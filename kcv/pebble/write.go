@@ -49,6 +49,24 @@ func (d *driver) OpenStore(ctx context.Context, _ string) error {
 }
 
 func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute) (kcv.Receipt, error) {
+	return d.write(ctx, func() ([]kcv.Row, kcv.Plan, error) {
+		headers := make([]string, len(rows))
+		err := d.use(ctx, func() (err error) {
+			for i := 0; i < len(rows) && err == nil; i++ {
+				headers[i], err = get(d.backend.current.db, rowPrefix(d.namespace, rows[i].Store, rows[i].Key))
+			}
+			return err
+		})
+		if err != nil {
+			return nil, kcv.Plan{}, err
+		}
+		plan, err := compute(headers, d.Slices)
+		return rows, plan, err
+	})
+}
+
+// write waits for its turn, and commits what compute then plans.
+func (d *driver) write(ctx context.Context, compute func() ([]kcv.Row, kcv.Plan, error)) (kcv.Receipt, error) {
 	if err := d.writer.lock(ctx); err != nil {
 		return kcv.Receipt{}, err
 	}
@@ -57,22 +75,17 @@ func (d *driver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute)
 		return kcv.Receipt{}, err
 	}
 	var last head
-	headers := make([]string, len(rows))
 	err := d.use(ctx, func() (err error) {
 		if err := d.backend.refusal(); err != nil {
 			return err
 		}
-		db := d.backend.current.db
-		last, err = readHead(db, d.namespace)
-		for i := 0; i < len(rows) && err == nil; i++ {
-			headers[i], err = get(db, rowPrefix(d.namespace, rows[i].Store, rows[i].Key))
-		}
+		last, err = readHead(d.backend.current.db, d.namespace)
 		return err
 	})
 	if err != nil {
 		return kcv.Receipt{}, err
 	}
-	plan, err := compute(headers, d.Slices)
+	rows, plan, err := compute()
 	switch {
 	case err != nil:
 		return kcv.Receipt{}, err
@@ -155,13 +168,18 @@ func (b *Backend) commit(ctx context.Context, namespace, head string, fill func(
 
 // get returns the value under key, empty if there is none.
 func get(from pebble.Reader, key []byte) (string, error) {
-	value, closer, err := from.Get(key)
+	value, _, err := lookUp(from, key)
+	return value, err
+}
+
+func lookUp(from pebble.Reader, key []byte) (value string, present bool, _ error) {
+	stored, closer, err := from.Get(key)
 	if errors.Is(err, pebble.ErrNotFound) {
-		return "", nil
+		return "", false, nil
 	}
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	defer closer.Close()
-	return string(value), nil
+	return string(stored), true, nil
 }

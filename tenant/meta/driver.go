@@ -218,6 +218,24 @@ func (m *movableDriver) Write(ctx context.Context, rows []kcv.Row, compute kcv.C
 	return follow(ctx, m, func(s *placeDriver) (kcv.Receipt, error) { return s.Write(ctx, rows, compute) })
 }
 
+func (m *movableDriver) WriteUnlocked(ctx context.Context, compute func(kcv.RawView) ([]kcv.Row, kcv.Plan, error)) (kcv.Receipt, error) {
+	return follow(ctx, m, func(s *placeDriver) (kcv.Receipt, error) {
+		if optimistic, ok := s.Driver.(kcv.Optimistic); ok {
+			return optimistic.WriteUnlocked(ctx, compute)
+		}
+		return kcv.Receipt{}, kcv.ErrMustLock
+	})
+}
+
+func (m *movableDriver) TryWrite(ctx context.Context, rows []kcv.Row, compute kcv.Compute) (kcv.Receipt, error) {
+	return follow(ctx, m, func(s *placeDriver) (kcv.Receipt, error) {
+		if optimistic, ok := s.Driver.(kcv.Optimistic); ok {
+			return optimistic.TryWrite(ctx, rows, compute)
+		}
+		return s.Write(ctx, rows, compute)
+	})
+}
+
 func (m *movableDriver) Head(ctx context.Context) (kcv.Position, error) {
 	return follow(ctx, m, func(s *placeDriver) (kcv.Position, error) { return s.Head(ctx) })
 }
