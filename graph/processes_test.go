@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,9 +40,28 @@ edges:
 // process is a graph that shares nothing but its database with the others.
 type process struct {
 	*Graph
-	t   *testing.T
-	url string
-	raw *sql.DB
+	t      *testing.T
+	url    string
+	raw    *sql.DB
+	driver *lockingDriver
+}
+
+// lockingDriver makes every write take locks while mustLock is set.
+type lockingDriver struct {
+	kcv.Driver
+	kcv.Optimistic
+	mustLock atomic.Bool
+}
+
+func (d *lockingDriver) WriteUnlocked(ctx context.Context, compute func(kcv.RawView) ([]kcv.Row, kcv.Plan, error)) (kcv.Receipt, error) {
+	if d.mustLock.Load() {
+		return kcv.Receipt{}, kcv.ErrMustLock
+	}
+	return d.Optimistic.WriteUnlocked(ctx, compute)
+}
+
+func (d *lockingDriver) Lost(ctx context.Context, p kcv.Position) (bool, error) {
+	return d.Driver.(kcv.History).Lost(ctx, p)
 }
 
 // startProcess leaves the jobs to run in the background.
@@ -50,12 +70,13 @@ func startProcess(t *testing.T, url string) process {
 	b, err := mysql.Open(t.Context(), url)
 	ok(t, err)
 	t.Cleanup(func() { ok(t, b.Close()) })
-	db, err := kcv.Open(t.Context(), b, "test", kcv.Options{})
+	d, err := b.Open(t.Context(), "test", kcv.Options{})
 	ok(t, err)
-	g, err := Open(t.Context(), db)
+	driver := &lockingDriver{Driver: d, Optimistic: d.(kcv.Optimistic)}
+	g, err := Open(t.Context(), kcv.NewDB(driver))
 	ok(t, err)
 	t.Cleanup(g.Close)
-	return process{g, t, url, testdb.SQL(t, url)}
+	return process{g, t, url, testdb.SQL(t, url), driver}
 }
 
 // twoProcesses leaves the jobs for the test to step, and checks the graph when the test ends.
@@ -177,10 +198,12 @@ func (p process) cellsWith(pick func(store string, c kcv.Cell) bool) (cells []st
 	return cells
 }
 
-// overtaken commits t, but stops it between its reads and its commit, until rival has either ended
+// overtaken commits t under locks, but stops it between its reads and its commit, until rival has either ended
 // or come to wait in the database.
 func (p process) overtaken(t *engine.Transaction, rival func() error) (own Outcome, rivals error) {
 	p.t.Helper()
+	p.driver.mustLock.Store(true)
+	defer p.driver.mustLock.Store(false)
 	decided, resume := make(chan struct{}), make(chan struct{})
 	pause, planned := sync.OnceFunc(func() { close(decided); <-resume }), false
 	t.Ops = append(t.Ops, engine.Func(func(d *engine.Draft) (Effect, error) {

@@ -43,6 +43,21 @@ func TestRacingInsertsOfAUniqueValueAdmitOne(t *testing.T) {
 	prints(t, []any{admitted.Load(), a.check().Vertices}, "[10 10]")
 }
 
+func TestAWriteWithoutLocksIsDecidedAgainIfOvertaken(t *testing.T) {
+	a, b := twoProcesses(t)
+	a.do(addUser("ann", `{"email":"old"}`))
+	var rivals error
+	overtake := sync.OnceFunc(func() { rivals = b.try(addUser("bob", `{"email":"new"}`)).Err }) // which a lock would hold up
+	own := a.try(UpdateVertex{ID: "ann", Props: `{"email":"new"}`}, internal(func(d *engine.Draft) (Effect, error) {
+		if d.Complete() {
+			overtake()
+		}
+		return Effect{}, nil
+	}))
+	ok(t, rivals)
+	refused(t, own.Err, kcv.ErrConflict, "by_email")
+}
+
 func TestAddRacingADeleteLeavesNoGhost(t *testing.T) {
 	for name, add := range map[string]Op{
 		"labelled":   putEdgeOf("ann", "likes", "n"),

@@ -67,7 +67,7 @@ func TestTheCacheOutlastsAnOutageJustAfterAWrite(t *testing.T) {
 		if committed {
 			proxy.SetDown(true)
 		}
-		committed = committed || bytes.HasSuffix(packet, []byte(";COMMIT"))
+		committed = committed || bytes.HasSuffix(packet, []byte(";COMMIT")) && !bytes.Contains(packet, []byte("NOWAIT")) // which fails
 		return false
 	}, testdb.DropRequest)
 	must(db.AssocAdd(ctx, follow("written", "x")))(t)

@@ -22,6 +22,7 @@ type Draft struct {
 
 	reads   *readSet
 	retired map[kcv.Row]uint64 // see Group
+	bounds  Bounds
 
 	rows   map[kcv.Row]*Row
 	edges  map[EdgeID]*Edge
@@ -30,6 +31,8 @@ type Draft struct {
 
 	transaction *Transaction // being applied
 	undo        []func()
+	blocked     bool // whether it has asked for a row that is held
+	workBefore  int
 
 	// damage is stored data that makes no sense. It fails the group, which is then split.
 	damage error
@@ -47,7 +50,12 @@ const (
 var ErrTooMuchWork = fault.TooLarge.Errorf(
 	"the write would change more than the limit for one commit, about 190,000 rows or 190 MiB: split it")
 
-func (d *Draft) exhausted() bool { return d.work > maxWork }
+// exhausted reports whether the transaction may as well stop.
+func (d *Draft) exhausted() bool { return d.work > maxWork || d.heavy() }
+
+func (d *Draft) heavy() bool {
+	return d.bounds.TransactionWork > 0 && d.work-d.workBefore > d.bounds.TransactionWork
+}
 
 // Complete reports whether all that the run has asked for so far had been read.
 func (d *Draft) Complete() bool { return d.reads.complete() }
@@ -59,6 +67,8 @@ func (d *Draft) begin(t *Transaction, now int64) {
 	d.transaction = t
 	d.Now = cmp.Or(t.Now, now)
 	d.undo = d.undo[:0]
+	d.blocked = false
+	d.workBefore = d.work
 }
 
 func (d *Draft) rollBack() {

@@ -104,6 +104,7 @@ func (d *Draft) NamedEdge(from, typeName, to, key string) (*Edge, error) {
 func (d *Draft) Edge(id EdgeID) *Edge {
 	e := d.edges[id]
 	if e != nil {
+		d.blocked = d.blocked || slices.ContainsFunc(e.halves, func(h half) bool { return h.list.row.held })
 		return e
 	}
 	e = &Edge{EdgeID: id, halves: make([]half, 0, 2)}

@@ -9,6 +9,8 @@
 //  2. All that was noted is read at once.
 //  3. The group runs again, on another Draft, until a run asks for nothing new.
 //
+// Without locks, the read set also has at once whatever the database's writer has cached, so one run is often enough.
+//
 // Only the last run counts: its outcomes are the transactions', and its Draft becomes the batch. So an Op
 // must bear being run many times, at first on rows that look empty, and must change nothing but the Draft.
 package engine
@@ -18,6 +20,7 @@ import (
 	"errors"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/taograph/taograph/graph/layout"
@@ -39,11 +42,24 @@ type Graph interface {
 	Rows(*types.Set) kcv.Reader
 }
 
+// Bounds keeps a group short, by giving some of its transactions a [Delay]. The zero Bounds leaves none out.
+type Bounds struct {
+	// Work, unless 0, ends the group with the transaction that passes it. It is about the bytes that a run makes,
+	// with 1 KiB for each row.
+	Work int
+	// TransactionWork, unless 0, sets aside a transaction that passes it alone.
+	TransactionWork int
+	// Held sets aside the transactions that need one of these rows.
+	Held map[kcv.Row]bool
+}
+
 // Group is some transactions that run in order under one schema, with all that they have read.
 type Group struct {
 	// Retired, unless nil, joins this group to earlier ones whose commit will make them all in one run. For
 	// each list, it has a version at or above that of every edge that has left. Solve brings it up to date.
 	Retired map[kcv.Row]uint64
+	// Bounds says which of the transactions are to be left out.
+	Bounds Bounds
 
 	engine       *Engine
 	schema       *types.Set
@@ -53,6 +69,9 @@ type Group struct {
 
 // NewGroup returns a Group that has read nothing yet.
 func (e *Engine) NewGroup(set *types.Set, transactions ...*Transaction) *Group {
+	for _, t := range transactions {
+		t.Delay = NoDelay
+	}
 	return &Group{engine: e, schema: set, transactions: transactions, reads: newReadSet(2 * len(transactions))}
 }
 
@@ -61,10 +80,15 @@ func (g *Group) Plan(ctx context.Context) ([]kcv.Row, error) {
 	if _, err := g.run(); errors.Is(err, ErrTooMuchWork) { // any other error may come of what is unread
 		return nil, err
 	}
-	if err := g.reads.fetchUnlocked(ctx, g.engine.Graph, g.schema); err != nil {
+	if err := g.fetchUnlocked(ctx); err != nil {
 		return nil, err
 	}
 	return g.reads.wantedHeaders, nil
+}
+
+// Empty reports whether the runs so far have left out every transaction.
+func (g *Group) Empty() bool {
+	return !slices.ContainsFunc(g.transactions, func(t *Transaction) bool { return t.Delay == NoDelay })
 }
 
 // Invalidate has all that was read under locks read again, for an attempt that takes them anew.
@@ -80,7 +104,7 @@ func (g *Group) Solve(ctx context.Context, rows layout.Reader) (kcv.Batch, error
 		if err := g.reads.fetch(ctx, rows); err != nil {
 			return kcv.Batch{}, err
 		}
-		if err := g.reads.fetchUnlocked(ctx, g.engine.Graph, g.schema); err != nil {
+		if err := g.fetchUnlocked(ctx); err != nil {
 			return kcv.Batch{}, err
 		}
 		batch, err := g.run()
@@ -89,6 +113,17 @@ func (g *Group) Solve(ctx context.Context, rows layout.Reader) (kcv.Batch, error
 		}
 	}
 	return kcv.Batch{}, fault.Conflict.Errorf("the write still needed more rows after %d rounds: split it", maxRuns)
+}
+
+// SolveUnlocked is Solve for a group that has not run yet. What the view has cached takes no further run.
+func (g *Group) SolveUnlocked(ctx context.Context, view *kcv.View) (kcv.Batch, error) {
+	g.reads.view = view
+	g.reads.marksInView = g.engine.Database == 0
+	return g.Solve(ctx, view)
+}
+
+func (g *Group) fetchUnlocked(ctx context.Context) error {
+	return g.reads.fetchUnlocked(ctx, g.engine.Graph, g.schema)
 }
 
 // DryRun returns what some Ops would change in rows, which need not be locked.
@@ -107,24 +142,13 @@ func (g *Group) run() (_ kcv.Batch, err error) {
 			err = fault.Internal.Errorf("the write hit a bug, which the log describes")
 		}
 	}()
-	d := &Draft{
-		Schema:   g.schema,
-		Database: g.engine.Database,
-		reads:    &g.reads,
-		retired:  g.Retired,
-		rows:     make(map[kcv.Row]*Row, max(len(g.reads.headers), 2*len(g.transactions))),
-		edges:    make(map[EdgeID]*Edge, len(g.transactions)),
+	d, setAside := g.apply()
+	for setAside { // what those asked for must be neither read nor locked
+		g.reads.dropWanted()
+		d, setAside = g.apply()
 	}
-	now := time.Now().UnixMicro()
-	for _, t := range g.transactions {
-		d.begin(t, now)
-		t.run(d)
-		if t.Err != nil {
-			d.rollBack()
-		}
-		if d.exhausted() {
-			return kcv.Batch{}, ErrTooMuchWork
-		}
+	if d.work > maxWork {
+		return kcv.Batch{}, ErrTooMuchWork
 	}
 	if len(g.reads.wantedHeaders) > 0 { // too little is known for the batch to ask anything useful
 		return kcv.Batch{}, nil
@@ -134,4 +158,42 @@ func (g *Group) run() (_ kcv.Batch, err error) {
 		d.saveRetired()
 	}
 	return batch, d.damage
+}
+
+// apply runs the transactions that have no delay on a new Draft, and reports whether it set any aside. A delay
+// stays for the group's later runs.
+func (g *Group) apply() (_ *Draft, setAside bool) {
+	d := &Draft{
+		Schema:   g.schema,
+		Database: g.engine.Database,
+		reads:    &g.reads,
+		retired:  g.Retired,
+		bounds:   g.Bounds,
+		rows:     make(map[kcv.Row]*Row, max(len(g.reads.headers), 2*len(g.transactions))),
+		edges:    make(map[EdgeID]*Edge, len(g.transactions)),
+	}
+	now := time.Now().UnixMicro()
+	for _, t := range g.transactions {
+		full := g.Bounds.Work > 0 && d.work > g.Bounds.Work
+		if t.Delay == NoDelay && (full || t.After != nil && t.After.Delay != NoDelay) {
+			t.Delay = NextGroup
+		}
+		if t.Delay != NoDelay {
+			continue
+		}
+		d.begin(t, now)
+		t.run(d)
+		switch {
+		case d.blocked || d.heavy():
+			t.Delay = Aside
+			setAside = true
+			d.rollBack()
+			d.work = d.workBefore
+		case d.exhausted():
+			return d, setAside
+		case t.Err != nil:
+			d.rollBack()
+		}
+	}
+	return d, setAside
 }

@@ -1,6 +1,10 @@
 package engine
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
@@ -96,10 +100,12 @@ func (l *edgeList) members() (ids []EdgeID) {
 	return ids
 }
 
-// listsOf returns every list that an id can have in this database, of the types that are wanted.
+// manyTypes is the number of edge types past which it costs less to look for an id's lists than to ask for each.
+const manyTypes = 32
+
+// listsOf returns every list that an id may have in this database, of the types that are wanted.
 func (d *Draft) listsOf(id string, parkedToo bool, wanted func(*types.Edge) bool) (lists []*edgeList) {
-	for i := range d.Schema.Edges {
-		t := &d.Schema.Edges[i]
+	for _, t := range d.typesOf(id) {
 		if wanted(t) && t.Database(id) == d.Database {
 			for _, code := range codesOf(t, parkedToo) {
 				lists = append(lists, d.list(id, code))
@@ -107,6 +113,33 @@ func (d *Draft) listsOf(id string, parkedToo bool, wanted func(*types.Edge) bool
 		}
 	}
 	return lists
+}
+
+// typesOf returns the edge types of which an id may have lists. Under locks that is all of them, since only a list's own
+// lock keeps it from being made. Without locks, any other commit turns this one back.
+func (d *Draft) typesOf(id string) (found []*types.Edge) {
+	if d.reads.view == nil || len(d.Schema.Edges) <= manyTypes {
+		for i := range d.Schema.Edges {
+			found = append(found, &d.Schema.Edges[i])
+		}
+		return found
+	}
+	d.work += 4 * rowWork
+	keys := slices.Clone(getOrWant(d.reads.keys, &d.reads.wantedKeys, id))
+	prefix, _ := layout.KeysOf(id)
+	for row, r := range d.rows {
+		if r.dirty && r.list != nil && strings.HasPrefix(row.Key, prefix) { // which the group may have made
+			keys = append(keys, row.Key)
+		}
+	}
+	for _, key := range keys {
+		_, code, _ := layout.SplitKey(key)
+		if t := d.Schema.Edge(code.Type()); t != nil {
+			found = append(found, t)
+		}
+	}
+	slices.SortFunc(found, func(a, b *types.Edge) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.Compact(found)
 }
 
 func codesOf(t *types.Edge, parkedToo bool) (codes []layout.List) {
@@ -149,9 +182,9 @@ func (d *Draft) DeleteEdgesOf(id string, label uint32, limit uint64) (deleted bo
 // remoteEdges counts an id's edges of the types that have databases of their own. It locks nothing: such
 // an edge needs no vertex, so one that is added meanwhile simply comes after this write.
 func (d *Draft) remoteEdges(id string) (edges uint64) {
-	for _, t := range d.Schema.Edges {
-		if len(t.Databases) > 0 {
-			for _, code := range codesOf(&t, d.anyMarks()) {
+	for i := range d.Schema.Edges {
+		if t := &d.Schema.Edges[i]; len(t.Databases) > 0 {
+			for _, code := range codesOf(t, d.anyMarks()) {
 				edges += getOrWant(d.reads.counts, &d.reads.wantedCounts, layout.Row(id, code))
 			}
 		}

@@ -65,7 +65,7 @@ func (d *Draft) Mark(id string) Mark {
 	if d.Schema.Marks == 0 {
 		return Mark{}
 	}
-	return getOrWant(d.reads.marks, &d.reads.wantedMarks, id)
+	return d.reads.mark(id)
 }
 
 // EdgeMark returns the kind of mark that decides where an edge belongs.

@@ -24,6 +24,12 @@ type readSet struct {
 	counts       map[kcv.Row]uint64 // the lengths of lists that may be in other databases
 	wantedMarks  []string
 	wantedCounts []kcv.Row
+
+	// These are set only for a commit without locks.
+	view        *kcv.View
+	marksInView bool
+	keys        map[string][]string // of the rows that each id has
+	wantedKeys  []string
 }
 
 func newReadSet(rows int) readSet {
@@ -32,6 +38,7 @@ func newReadSet(rows int) readSet {
 		slices:  map[kcv.Query][]kcv.Entry{},
 		marks:   map[string]Mark{},
 		counts:  map[kcv.Row]uint64{},
+		keys:    map[string][]string{},
 	}
 }
 
@@ -45,8 +52,58 @@ func getOrWant[K comparable, V any](known map[K]V, wanted *[]K, key K) V {
 	return v
 }
 
+func (s *readSet) header(row kcv.Row) kcv.Header {
+	if s.view != nil {
+		if h, known := s.view.CachedHeader(row); known {
+			return h
+		}
+	}
+	return getOrWant(s.headers, &s.wantedHeaders, row)
+}
+
+func (s *readSet) slice(q kcv.Query) []kcv.Entry {
+	entries, known := s.slices[q]
+	if known {
+		return entries
+	}
+	if s.view != nil {
+		entries, known = s.view.CachedEntries(q)
+	}
+	s.slices[q] = entries
+	if !known {
+		s.wantedSlices = append(s.wantedSlices, q)
+	}
+	return entries
+}
+
+func (s *readSet) mark(id string) Mark {
+	if !s.marksInView {
+		return getOrWant(s.marks, &s.wantedMarks, id)
+	}
+	for _, e := range s.slice(kcv.Query{Row: MarksRow, Slice: kcv.Column(id)}) {
+		return DecodeMark(e.Value)
+	}
+	return Mark{}
+}
+
+// dropWanted forgets the questions that have no answer yet.
+func (s *readSet) dropWanted() {
+	drop(s.headers, &s.wantedHeaders)
+	drop(s.slices, &s.wantedSlices)
+	drop(s.marks, &s.wantedMarks)
+	drop(s.counts, &s.wantedCounts)
+	drop(s.keys, &s.wantedKeys)
+}
+
+func drop[K comparable, V any](known map[K]V, wanted *[]K) {
+	for _, key := range *wanted {
+		delete(known, key)
+	}
+	*wanted = nil
+}
+
 func (s *readSet) complete() bool {
-	return len(s.wantedHeaders)+len(s.wantedSlices)+len(s.wantedMarks)+len(s.wantedCounts) == 0
+	return len(s.wantedHeaders)+len(s.wantedSlices)+len(s.wantedMarks)+len(s.wantedCounts)+len(s.wantedKeys) == 0
 }
 
 func (s *readSet) invalidate() {
@@ -75,6 +132,15 @@ func (s *readSet) fetch(ctx context.Context, from layout.Reader) error {
 }
 
 func (s *readSet) fetchUnlocked(ctx context.Context, g Graph, set *types.Set) error {
+	for _, id := range s.wantedKeys {
+		start, end := layout.KeysOf(id)
+		keys, err := s.view.Keys(ctx, layout.EdgeStore, start, end)
+		if err != nil {
+			return err
+		}
+		s.keys[id] = keys
+	}
+	s.wantedKeys = nil
 	if len(s.wantedMarks) > 0 {
 		if err := s.fetchMarks(ctx, g.Rows(set)); err != nil {
 			return err

@@ -16,6 +16,7 @@ type Row struct {
 	list   *edgeList
 	dirty  bool
 	erase  bool // if it ends up empty
+	held   bool // see Bounds
 }
 
 type cell struct {
@@ -27,11 +28,12 @@ type cell struct {
 func (d *Draft) Row(id kcv.Row) *Row {
 	r := d.rows[id]
 	if r == nil {
-		stored := getOrWant(d.reads.headers, &d.reads.wantedHeaders, id)
-		r = &Row{draft: d, id: id, stored: stored, data: stored.Data}
+		stored := d.reads.header(id)
+		r = &Row{draft: d, id: id, stored: stored, data: stored.Data, held: d.bounds.Held[id]}
 		d.rows[id] = r
 		d.work += rowWork
 	}
+	d.blocked = d.blocked || r.held
 	return r
 }
 
@@ -67,8 +69,7 @@ func (r *Row) Erase() {
 
 // Stored returns columns as they were before the group.
 func (r *Row) Stored(s kcv.Slice) []kcv.Entry {
-	reads := r.draft.reads
-	return getOrWant(reads.slices, &reads.wantedSlices, kcv.Query{Row: r.id, Slice: s})
+	return r.draft.reads.slice(kcv.Query{Row: r.id, Slice: s})
 }
 
 // Get returns a column as the group has left it so far.

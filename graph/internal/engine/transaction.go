@@ -29,8 +29,23 @@ type Transaction struct {
 	// Mirrors has the other databases that hold a half of one of its edges, as Locate last found them.
 	Mirrors []int
 
+	// After, unless nil, must take effect before it.
+	After *Transaction
+	// Delay says whether its group left it out. If so, it has no Outcome yet.
+	Delay Delay
+
 	Outcome
 }
+
+// Delay is why a group left a transaction out: see [Bounds].
+type Delay uint8
+
+// The kinds of Delay.
+const (
+	NoDelay   Delay = iota
+	NextGroup       // the group was full, or left out the transaction before it
+	Aside           // it would hold the others up
+)
 
 // Outcome is the result of a transaction.
 type Outcome struct {
