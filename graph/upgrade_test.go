@@ -369,6 +369,20 @@ func TestAPurgeLeavesNothingWhereverTheUpgradeOvertakesIt(t *testing.T) {
 	}
 }
 
+func TestDamageEndsTheWaitForAnUpgradeAndLeavesTheGraphInUse(t *testing.T) {
+	s := newSpread(t)
+	s.do(addUser("ann", ""), internal(func(d *engine.Draft) (Effect, error) {
+		d.Row(layout.Row("bad", layout.VertexRow)).SetData("\xff")
+		return Effect{}, nil
+	}))
+	s.downgrade()
+	g, err := OpenAcross(t.Context(), s.databases, slog.Default())
+	ok(t, err)
+	t.Cleanup(g.Close)
+	refused(t, g.Upgrade(t.Context(), func(Job) {}), kcv.ErrCorrupt, "bad", "taograph check")
+	ok(t, g.Write(t.Context(), follow("ann", "bob")).Err)
+}
+
 func TestABackupFromTheMiddleOfAnUpgradeGoesOnWithIt(t *testing.T) {
 	s := newSpread(t)
 	s.do(addUser("a0", ""), addUser("z0", ""))

@@ -293,6 +293,7 @@ func TestASampleFindsWhatIsWrong(t *testing.T) {
 	must(db.ObjectAdd(ctx, tao.ObjectAdd{ID: "b", Type: "user"}))(t)
 	must(db.ObjectGet(ctx, tao.ObjectGet{ID: "b"}))(t)
 	must(testdb.SQL(t, url).ExecContext(ctx, `DELETE FROM default_edgestore`))(t)
+	must(testdb.SQL(t, url).ExecContext(ctx, `DELETE FROM default_graphindex`))(t) // which lists them
 	db.Service().SampleCache(ctx)
 	assert.EqualValues(t, 2, db.Figures()[0].Wrong)
 }
