@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 )
 
 // Reader is what a [DB] and a [Snapshot] have in common. It never gains a method.
@@ -119,6 +120,9 @@ func checkBounds(what, start, end string, most int) error {
 	return nil
 }
 
+// scanBytes is about the most that a back end holds of a scan.
+const scanBytes = 4 << 20
+
 // Scan yields every row with a key in [start, end), in key order: first its
 // header, then its columns. An empty end means no bound. Rows whose columns were
 // all deleted still have a header. A scan of a [DB] may see commits made while it
@@ -126,13 +130,15 @@ func checkBounds(what, start, end string, most int) error {
 // other error is its last word.
 func (r reader) Scan(ctx context.Context, store, start, end string) iter.Seq2[Cell, error] {
 	return func(yield func(Cell, error) bool) {
-		if err := cmp.Or(r.db.checkStore(store), checkBounds("key", start, end, MaxKey)); err != nil {
+		lease := memory.From(ctx)
+		if err := cmp.Or(r.db.checkStore(store), checkBounds("key", start, end, MaxKey), lease.Reserve(ctx, scanBytes)); err != nil {
 			yield(Cell{}, err)
 			return
 		}
 		var key string
 		var h Header
 		for c, err := range r.raw.Scan(ctx, store, start, end) {
+			lease.CountRead(len(c.Key) + len(c.Column) + len(c.Value) + memory.CellBytes)
 			switch {
 			case err != nil:
 			case c.Column == "":

@@ -19,6 +19,7 @@ const (
 	ByStorage    Guard = "storage"
 	ByQueue      Guard = "queue"
 	ByEdge       Guard = "edge"
+	ByMemory     Guard = "memory"
 )
 
 type refusal struct {

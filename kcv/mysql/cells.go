@@ -10,6 +10,8 @@ import (
 	"io"
 
 	"github.com/jmoiron/sqlx"
+
+	"github.com/taograph/taograph/internal/memory"
 )
 
 // eachCell runs one or more statements that yield a number, a column and a value, on a pool or on
@@ -23,6 +25,23 @@ func eachCell(ctx context.Context, from sqlx.QueryerContext, statements string, 
 		defer conn.Close()
 	}
 	return conn.Raw(func(s any) error { return s.(*session).eachCell(ctx, statements, fn) })
+}
+
+// eachCellWithin is eachCell for a caller that keeps the cells. Once there is no memory for them, it passes over the
+// rest, which leaves the connection fit for use.
+func eachCellWithin(
+	ctx context.Context, in *memory.Intake, from sqlx.QueryerContext, statements string, fn func(n int, column, value sql.RawBytes),
+) error {
+	var refused error
+	err := eachCell(ctx, from, statements, func(n int, column, value sql.RawBytes) {
+		if refused == nil {
+			refused = in.Add(ctx, len(column)+len(value))
+		}
+		if refused == nil {
+			fn(n, column, value)
+		}
+	})
+	return cmp.Or(err, refused)
 }
 
 // eachCell watches ctx itself. database/sql and the driver would each wake a goroutine for that, twice

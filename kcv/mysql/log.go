@@ -11,6 +11,7 @@ import (
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -30,6 +31,9 @@ import (
 
 // partBytes is the longest record that stays in its own row.
 const partBytes = 256 << 10
+
+// maxReservedParts keeps a damaged count of parts from taking any amount of memory.
+const maxReservedParts = 2048
 
 type head struct {
 	kcv.Position
@@ -153,20 +157,24 @@ func (d *driver) Records(ctx context.Context, seq uint64, limit int) (records []
 	query := new(statement).sql("SELECT 0, g_column, g_value").fromRecords(d.log, seq).firstRecords(min(limit, maxRecords)).String()
 	err = d.run(ctx, d.logReads, func() error {
 		records = nil
-		split := false // a split record ends the page, since it may be of any size
-		err := eachCell(ctx, d.logReads.db, query, func(_ int, column, value sql.RawBytes) {
-			if !split {
+		split := 0 // the parts of a split record, which ends the page, since it may be of any size
+		in := memory.NewIntake(ctx)
+		err := eachCellWithin(ctx, &in, d.logReads.db, query, func(_ int, column, value sql.RawBytes) {
+			if split == 0 {
 				r, parts := decodeColumn(string(column))
 				r.Body = string(value)
-				split = parts > 0
+				split = int(min(parts, maxReservedParts))
 				records = append(records, r)
 			}
 		})
-		if err != nil || !split {
+		if err != nil || split == 0 {
 			return err
 		}
 		last := &records[len(records)-1]
-		var body []byte
+		if err := in.Add(ctx, split*partBytes); err != nil {
+			return err
+		}
+		body := make([]byte, 0, split*partBytes)
 		parts := new(statement).sql("SELECT 0, g_column, g_value FROM ", d.log).partsOf(last.Commit).sql(" ORDER BY g_column")
 		err = eachCell(ctx, d.logReads.db, parts.String(), func(_ int, _, value sql.RawBytes) { body = append(body, value...) })
 		last.Body = enc.Freeze(body)

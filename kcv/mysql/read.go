@@ -9,6 +9,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -119,8 +120,9 @@ func readSlices(
 	ctx context.Context, from sqlx.QueryerContext, statements []string, queries []kcv.Query,
 ) (results [][]kcv.Entry, head string, _ error) {
 	results = make([][]kcv.Entry, len(queries))
+	in := memory.NewIntake(ctx)
 	for _, s := range statements {
-		err := eachCell(ctx, from, s, func(n int, column, value sql.RawBytes) {
+		err := eachCellWithin(ctx, &in, from, s, func(n int, column, value sql.RawBytes) {
 			if n == headCell {
 				head = string(value)
 				return

@@ -1,6 +1,7 @@
 package pebble
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"math/rand/v2"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -80,31 +82,47 @@ func (d *driver) createLog(ctx context.Context) error {
 }
 
 func encodeRecord(commit uint64, plan kcv.Plan) []byte {
-	b := binary.BigEndian.AppendUint64(make([]byte, 0, 16+len(plan.Record)), commit)
+	b := binary.BigEndian.AppendUint64(make([]byte, 0, recordHeader+len(plan.Record)), commit)
 	return append(binary.BigEndian.AppendUint64(b, uint64(plan.Time.UnixMicro())), plan.Record...)
 }
 
-func (d *driver) Locate(ctx context.Context, seq uint64) (kcv.RawRecord, bool, error) {
-	records, err := d.Records(ctx, seq, 1)
-	if err != nil || len(records) == 0 {
-		return kcv.RawRecord{}, false, err
-	}
-	records[0].Body = ""
-	return records[0], true, nil
+func (d *driver) Locate(ctx context.Context, seq uint64) (r kcv.RawRecord, found bool, _ error) {
+	prefix := recordPrefix(d.namespace)
+	err := d.iterate(ctx, recordKey(d.namespace, seq), past(prefix), func(it *pebble.Iterator) {
+		found = it.First()
+		if found {
+			r = decodeRecord(it.Key()[len(prefix):], it.Value()[:min(len(it.Value()), recordHeader)])
+		}
+	})
+	return r, found && err == nil, err
+}
+
+// recordHeader is the length of what comes before a record's body.
+const recordHeader = 16
+
+func decodeRecord(seq, stored []byte) kcv.RawRecord {
+	key := enc.NewReader(string(seq))
+	value := enc.NewReader(string(stored))
+	r := kcv.RawRecord{Seq: key.Uint64(), Commit: value.Uint64(), Time: time.UnixMicro(int64(value.Uint64()))}
+	r.Body = value.Rest()
+	return r
 }
 
 func (d *driver) Records(ctx context.Context, seq uint64, limit int) ([]kcv.RawRecord, error) {
 	var records []kcv.RawRecord
+	var refused error
+	in := memory.NewIntake(ctx)
 	prefix := recordPrefix(d.namespace)
 	err := d.iterate(ctx, recordKey(d.namespace, seq), past(prefix), func(it *pebble.Iterator) {
 		for ok, size := it.First(), 0; ok && len(records) < limit && size < pageBytes; ok = it.Next() {
-			key := enc.NewReader(string(it.Key()[len(prefix):]))
-			value := enc.NewReader(string(it.Value()))
-			r := kcv.RawRecord{Seq: key.Uint64(), Commit: value.Uint64(), Time: time.UnixMicro(int64(value.Uint64()))}
-			r.Body = value.Rest()
+			refused = in.Add(ctx, len(it.Value()))
+			if refused != nil {
+				return
+			}
+			r := decodeRecord(it.Key()[len(prefix):], it.Value())
 			records = append(records, r)
 			size += len(r.Body)
 		}
 	})
-	return records, err
+	return records, cmp.Or(err, refused)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -79,23 +80,23 @@ func (r reader) iterate(ctx context.Context, lower, upper []byte, fn func(*pebbl
 func (r reader) Slices(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry, error) {
 	results := make([][]kcv.Entry, len(queries))
 	var failed error
+	in := memory.NewIntake(ctx)
 	err := r.iterate(ctx, nil, nil, func(it *pebble.Iterator) {
 		for i := 0; i < len(queries) && failed == nil; i++ {
-			results[i] = r.slice(it, queries[i])
-			failed = it.Error() // the next seek would clear it
+			results[i], failed = r.slice(ctx, &in, it, queries[i])
 		}
 	})
 	return results, errors.Join(failed, err)
 }
 
-func (r reader) slice(it *pebble.Iterator, q kcv.Query) (entries []kcv.Entry) {
+func (r reader) slice(ctx context.Context, in *memory.Intake, it *pebble.Iterator, q kcv.Query) (entries []kcv.Entry, _ error) {
 	prefix := rowPrefix(r.namespace, q.Store, q.Key)
 	lower, upper := with(prefix, q.Start), with(prefix, q.End)
 	if q.End == "" {
 		upper = past(prefix)
 	}
 	if bytes.Compare(lower, upper) >= 0 {
-		return nil
+		return nil, nil
 	}
 	it.SetBounds(lower, upper)
 	first, next := it.First, it.Next
@@ -103,12 +104,15 @@ func (r reader) slice(it *pebble.Iterator, q kcv.Query) (entries []kcv.Entry) {
 		first, next = it.Last, it.Prev
 	}
 	for ok := first(); ok; ok = next() {
+		if err := in.Add(ctx, len(it.Key())-len(prefix)+len(it.Value())); err != nil {
+			return nil, err
+		}
 		entries = append(entries, kcv.Entry{Column: string(it.Key()[len(prefix):]), Value: string(it.Value())})
 		if len(entries) == q.Limit {
 			break
 		}
 	}
-	return entries
+	return entries, it.Error() // which the next seek would clear
 }
 
 // pageBytes bounds what a scan or a read of the log holds at once.

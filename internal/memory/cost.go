@@ -1,0 +1,44 @@
+package memory
+
+import "context"
+
+const (
+	// RequestCopies is how many times its size a request takes: as it arrived and decoded, and then as rows and as a
+	// log record.
+	RequestCopies = 4
+	// CallBytes is what any request takes, for its goroutine and its buffers.
+	CallBytes = 8 << 10
+	// CellBytes is what a stored cell takes beside its text.
+	CellBytes = 64
+
+	// maxReplyCopy lets the largest reply that the API allows fit the default budget.
+	maxReplyCopy = 256 << 20
+	intakeStep   = 32 << 10
+)
+
+// Request returns what a request of a size takes, until it is answered.
+func Request(size int) int { return CallBytes + RequestCopies*size }
+
+// Reply returns what a reply of a size takes: itself, and its encoded copy.
+func Reply(size int) int { return size + min(size, maxReplyCopy) }
+
+// Intake reserves memory for one read from storage, whose size is known only as its cells arrive.
+type Intake struct {
+	lease          *Lease
+	size, reserved int
+}
+
+// NewIntake returns an Intake on the lease of ctx.
+func NewIntake(ctx context.Context) Intake { return Intake{lease: From(ctx)} }
+
+// Add is called before a cell of n bytes is copied. It reserves twice that, since cells are copied again into an
+// answer. It does so in steps, so a small read never takes the budget's lock.
+func (in *Intake) Add(ctx context.Context, n int) error {
+	in.size += n + CellBytes
+	in.lease.CountRead(n + CellBytes)
+	if in.size-in.reserved < intakeStep {
+		return nil
+	}
+	in.reserved = in.size
+	return in.lease.Reserve(ctx, 2*in.size)
+}
