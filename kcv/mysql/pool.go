@@ -34,9 +34,10 @@ type pools struct {
 	// resizing is taken before mu, and held while connections are closed.
 	resizing sync.Mutex
 
-	mu       sync.Mutex // guards what follows, and all that pools, queues and accounts count
-	limits   kcv.Limits
-	accounts map[string]*account
+	mu        sync.Mutex // guards what follows, and all that pools, queues and accounts count
+	limits    kcv.Limits
+	accounts  map[string]*account
+	snapshots map[*snapshot]bool // the long ones that are open
 }
 
 // pool is the connections for one kind of call.
@@ -78,7 +79,7 @@ type account struct {
 }
 
 func newPools(c config, h *hosts) *pools {
-	p := &pools{defaultQueries: c.connections, accounts: map[string]*account{}}
+	p := &pools{defaultQueries: c.connections, accounts: map[string]*account{}, snapshots: map[*snapshot]bool{}}
 	open := func(writer bool, idle time.Duration) *sqlx.DB {
 		db := sqlx.NewDb(sql.OpenDB(connector{h, writer}), "mysql")
 		db.SetConnMaxIdleTime(idle)

@@ -317,3 +317,30 @@ func TestLostReplyWithEveryReaderTakenAndTheQueueFull(t *testing.T) {
 	equal(t, "number of the commit", p.add("k").Seq, 1)
 	await(t, "the fault", fired)
 }
+
+func TestUnreadSnapshotsGiveWayToANamespaceWithFewer(t *testing.T) {
+	b := connect(t, testdb.MySQL(t)+smallPool)
+	processes := map[string]process{}
+	for _, name := range []string{"p", "q", "r", "t"} {
+		processes[name] = openNamespace(t, b, name, kcv.Options{})
+	}
+	var unread []*kcv.Snapshot
+	for _, name := range []string{"p", "q", "r"} { // half the readers
+		unread = append(unread, snapshotOf(t, processes[name]))
+	}
+	_, err := processes["p"].Snapshot(briefly(t))
+	fails(t, err, context.DeadlineExceeded) // nobody has more than p
+	_, err = unread[0].Head(t.Context())
+	check(t, err)
+
+	_, err = snapshotOf(t, processes["t"]).Head(t.Context())
+	check(t, err)
+	for i, s := range unread {
+		if _, err := s.Head(t.Context()); i == 1 { // which had paused for longest
+			fails(t, err, kcv.ErrOverloaded)
+			mentions(t, err, "another tenant waited")
+		} else {
+			check(t, err)
+		}
+	}
+}

@@ -61,11 +61,21 @@ func (q *queue) enter(ctx context.Context) error {
 
 	timer := time.NewTimer(timeout)
 	defer timer.Stop()
-	select {
-	case <-admitted:
-		return nil
-	case <-ctx.Done():
-	case <-timer.C:
+	var evict <-chan time.Time
+	if q.long {
+		evict = time.Tick(evictInterval)
+	}
+	for waiting := true; waiting; {
+		select {
+		case <-admitted:
+			return nil
+		case <-evict:
+			q.evictIdle()
+		case <-ctx.Done():
+			waiting = false
+		case <-timer.C:
+			waiting = false
+		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"iter"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/jmoiron/sqlx"
 
@@ -138,6 +140,10 @@ type snapshot struct {
 	conn  *sqlx.Conn
 	head  head
 	close sync.Once
+
+	reading  sync.Mutex // held through each read, and guards evicted
+	evicted  bool
+	lastRead atomic.Pointer[time.Time] // nil during one
 }
 
 func (d *driver) Snapshot(ctx context.Context, brief bool) (kcv.RawSnapshot, error) {
@@ -161,6 +167,10 @@ func (d *driver) Snapshot(ctx context.Context, brief bool) (kcv.RawSnapshot, err
 		s.queue.leave()
 		return nil, err
 	}
+	if !brief {
+		s.lastRead.Store(new(time.Now()))
+		d.track(s)
+	}
 	return s, nil
 }
 
@@ -180,6 +190,13 @@ func (d *driver) beginSnapshot(ctx context.Context) (*sqlx.Conn, error) {
 
 // once is the access of a snapshot, which cannot retry on another connection.
 func (s *snapshot) once(ctx context.Context, read func(sqlx.QueryerContext) error) error {
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	if s.evicted {
+		return errEvicted
+	}
+	s.lastRead.Store(nil)
+	defer func() { s.lastRead.Store(new(time.Now())) }()
 	if s.closed.Load() { // closing a pool spares the connections in use
 		return errClosed
 	}
@@ -214,6 +231,7 @@ func (s *snapshot) Head(ctx context.Context) (kcv.Position, error) {
 
 func (s *snapshot) Close() error {
 	s.close.Do(func() {
+		s.untrack(s)
 		rollback(s.conn)
 		s.queue.leave()
 	})
