@@ -20,6 +20,7 @@ import (
 	"github.com/taograph/taograph/graph/internal/outbox"
 	"github.com/taograph/taograph/graph/internal/partition"
 	"github.com/taograph/taograph/graph/internal/router"
+	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/loglimit"
@@ -69,6 +70,8 @@ type Graph struct {
 	outbox *outbox.Outbox
 	router *router.Router
 	runner *jobs.Runner
+
+	watchers *watch.Hub[Change]
 }
 
 // Databases is a tenant's databases, which are numbered from 0. The first holds all but the edge
@@ -107,7 +110,7 @@ func OpenAcross(ctx context.Context, databases Databases, log *slog.Logger) (*Gr
 	if err != nil {
 		return nil, err
 	}
-	g := &Graph{parts: parts, outbox: outbox.New(parts)}
+	g := &Graph{parts: parts, outbox: outbox.New(parts), watchers: watch.NewHub(parts, changesOf)}
 	g.router = router.New(parts, g.outbox)
 	g.runner = jobs.Start(parts, g.outbox, g.router)
 	return g, nil

@@ -56,17 +56,42 @@ var changeKinds = [...]string{
 // Commits in different databases come in no set order. In a database of which the token says nothing,
 // the watch starts at the token's time.
 func (g *Graph) Watch(ctx context.Context, after kcv.Token) iter.Seq2[Commit, error] {
+	return CloneCommits(g.WatchShared(ctx, after))
+}
+
+// WatchShared is Watch for a caller that changes nothing in a commit. All such callers get the same Changes.
+func (g *Graph) WatchShared(ctx context.Context, after kcv.Token) iter.Seq2[Commit, error] {
 	return func(yield func(Commit, error) bool) {
-		err := watch.Run(ctx, g.parts, after, func(c watch.Commit) bool { return yield(commitOf(c), nil) })
+		err := g.watchers.Run(ctx, after, func(c watch.Commit[Change]) bool { return yield(Commit(c), nil) })
 		if err != nil {
 			yield(Commit{}, err)
 		}
 	}
 }
 
-func commitOf(c watch.Commit) Commit {
-	changes := slices.Grow([]Change(nil), len(c.Changes))
-	for _, e := range c.Changes {
+// CloneCommits yields commits that the caller may change. Their text, which is most of them, is still shared.
+func CloneCommits(shared iter.Seq2[Commit, error]) iter.Seq2[Commit, error] {
+	return func(yield func(Commit, error) bool) {
+		for c, err := range shared {
+			c.Changes = slices.Clone(c.Changes)
+			for i, change := range c.Changes {
+				if change.Edge != nil {
+					c.Changes[i].Edge = new(*change.Edge)
+				}
+				if change.Vertex != nil {
+					c.Changes[i].Vertex = new(*change.Vertex)
+				}
+			}
+			if !yield(c, err) {
+				return
+			}
+		}
+	}
+}
+
+func changesOf(events []watch.Change) []Change {
+	changes := slices.Grow([]Change(nil), len(events))
+	for _, e := range events {
 		change := Change{Kind: changeKinds[e.Kind]}
 		if e.Kind.OfEdge() {
 			change.Edge = new(edgeOf(e.ID, e.TypeName, e.Edge))
@@ -75,5 +100,5 @@ func commitOf(c watch.Commit) Commit {
 		}
 		changes = append(changes, change)
 	}
-	return Commit{c.Token, c.Time, changes}
+	return changes
 }

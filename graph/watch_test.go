@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -122,4 +123,39 @@ func TestWatchEnds(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	refused(t, last(ctx, kcv.Token{}, cancel), context.Canceled)
+}
+
+func TestAStalledWatcherHoldsLittleAndHoldsUpNobody(t *testing.T) {
+	const commits, size = 40, 200_000
+	p := social(t)
+	budget := memory.NewBudget(memory.MinLimit)
+	watch := func() func() Commit {
+		next, stop := iter.Pull2(p.Watch(memory.With(t.Context(), budget.Lease("t")), kcv.Token{}))
+		t.Cleanup(stop)
+		return func() Commit {
+			c, err, _ := next()
+			ok(t, err)
+			return c
+		}
+	}
+	t.Cleanup(func() { prints(t, budget.Used(), "0") })
+	stalled, live := watch(), watch()
+	stalled()
+	live()
+	props := Props(`{"a":"` + strings.Repeat("x", size) + `"}`)
+	for i := range commits {
+		p.do(addUser(fmt.Sprint(i), props))
+		c, _ := nextChanges(live)
+		prints(t, c.Changes[0].Vertex.ID, fmt.Sprint(i))
+		if i == 0 {
+			nextChanges(stalled)
+		}
+		if used := budget.Used(); used > memory.MinLimit/16+3*size {
+			t.Fatalf("after %d commits, the watchers hold %d bytes", i+1, used)
+		}
+	}
+	for i := 1; i < commits; i++ {
+		c, _ := nextChanges(stalled)
+		prints(t, c.Changes[0].Vertex.ID, fmt.Sprint(i))
+	}
 }

@@ -96,47 +96,57 @@ func purgedThrough(stored string, log uint64) uint64 {
 	return 0
 }
 
-// redactor takes the properties of purged ids out of one page of a log.
-type redactor struct {
-	rows    layout.Reader // of the first database
-	records []kcv.Record
-	changes [][]Change // of each record
-
-	looked        time.Time
-	purges, marks uint64 // the versions of those rows, when the page was last redacted
+// purgeState is what one look at the purges and the marks found.
+type purgeState struct {
+	purges, marks uint64 // the versions of those rows
+	through       string // the token that covers all purges
+	anyJob        bool
 }
 
-// prepare makes the changes of one record fit to be yielded now.
-func (r *redactor) prepare(ctx context.Context, i int) error {
-	hasProps := func(c Change) bool { return c.Edge.Props != "" }
-	if time.Since(r.looked) < purgeNotice || !slices.ContainsFunc(r.changes[i], hasProps) {
-		return nil
+// prepare returns the changes of r, fit to be yielded now. One look, and one redaction, serve all the watchers that
+// had started by then.
+func (f *feed[T]) prepare(ctx context.Context, r *record[T], started time.Time) ([]T, error) {
+	if !r.hasProps {
+		return *r.shown.Load(), nil
 	}
-	r.looked = time.Now()
-	results, err := r.rows.Read(ctx,
+	asked := time.Now()
+	if err := f.redacting.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer f.redacting.Release(1)
+	if asked.Sub(f.looked) >= purgeNotice || f.looked.Before(started) {
+		if err := f.look(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if r.redacted != f.purges && (f.purges.anyJob || purgedThrough(f.purges.through, r.at.Log) >= r.at.Seq) {
+		if err := f.redact(ctx, f.pageFrom(r)); err != nil {
+			return nil, err
+		}
+	}
+	return *r.shown.Load(), nil
+}
+
+func (f *feed[T]) look(ctx context.Context) error {
+	start := time.Now()
+	results, err := f.first.Read(ctx,
 		layout.HeaderOf(PurgesRow),
 		layout.HeaderOf(engine.MarksRow),
 		kcv.Query{Row: engine.JobsRow, Slice: kcv.Slice{End: engine.EndedPrefix, Limit: 1}})
 	if err != nil {
 		return err
 	}
-	purges, marks := results[0].Header, results[1].Header
-	if purges.Version == r.purges && marks.Version == r.marks {
-		return nil
-	}
-	r.purges, r.marks = purges.Version, marks.Version
-	anyJob := len(results[2].Entries) > 0
-	if at := r.records[i].Position; !anyJob && purgedThrough(purges.Data, at.Log) < at.Seq {
-		return nil
-	}
-	return r.redact(ctx, i)
+	f.looked = start
+	f.purges = purgeState{results[0].Header.Version, results[1].Header.Version, results[0].Header.Data, len(results[2].Entries) > 0}
+	return nil
 }
 
-// redact works on the records from the first on.
-func (r *redactor) redact(ctx context.Context, first int) error {
+// redact takes the properties of purged ids out of some records. Watchers may be sending what those showed until
+// now, so that is replaced and not changed.
+func (f *feed[T]) redact(ctx context.Context, records []*record[T]) error {
 	through := map[string]uint64{}
-	for _, changes := range r.changes[first:] {
-		for _, c := range changes {
+	for _, r := range records {
+		for _, c := range r.changes {
 			if c.Edge.Props != "" {
 				from, to := c.ends()
 				through[from], through[to] = 0, 0
@@ -144,34 +154,40 @@ func (r *redactor) redact(ctx context.Context, first int) error {
 		}
 	}
 	for ids := range slices.Chunk(slices.Collect(maps.Keys(through)), layout.BatchRows) {
-		if err := r.lookUp(ctx, ids, through); err != nil {
+		if err := lookUp(ctx, f.first, records[0].at.Log, ids, through); err != nil {
 			return err
 		}
 	}
-	for i := first; i < len(r.changes); i++ {
-		for n, c := range r.changes[i] {
-			if from, to := c.ends(); r.records[i].Position.Seq <= max(through[from], through[to]) {
-				r.changes[i][n].Edge.Props = ""
+	for _, r := range records {
+		changed := false
+		for i, c := range r.changes {
+			if from, to := c.ends(); c.Edge.Props != "" && r.at.Seq <= max(through[from], through[to]) {
+				r.changes[i].Edge.Props = ""
+				changed = true
 			}
 		}
+		if changed {
+			r.shown.Store(new(f.convert(r.changes)))
+		}
+		r.redacted = f.purges
 	}
 	return nil
 }
 
 // lookUp sets, for each id that has been purged, the number of the last record to redact.
-func (r *redactor) lookUp(ctx context.Context, ids []string, through map[string]uint64) error {
+func lookUp(ctx context.Context, rows layout.Reader, log uint64, ids []string, through map[string]uint64) error {
 	queries := make([]kcv.Query, 2*len(ids))
 	for i, id := range ids {
 		queries[i] = kcv.Query{Row: PurgesRow, Slice: kcv.Column(purgeColumn(id))}
 		queries[len(ids)+i] = kcv.Query{Row: engine.MarksRow, Slice: kcv.Column(id)}
 	}
-	results, err := r.rows.Read(ctx, queries...)
+	results, err := rows.Read(ctx, queries...)
 	if err != nil {
 		return err
 	}
 	for i, id := range ids {
 		for _, purge := range results[i].Entries {
-			through[id] = purgedThrough(purge.Value, r.records[0].Position.Log)
+			through[id] = purgedThrough(purge.Value, log)
 		}
 		for _, mark := range results[len(ids)+i].Entries {
 			if engine.DecodeMark(mark.Value).Kind == engine.Purging {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph/internal/event"
-	"github.com/taograph/taograph/graph/internal/partition"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
@@ -16,10 +15,10 @@ import (
 )
 
 // Commit is the changes that one commit made, in order, or a mark without any.
-type Commit struct {
+type Commit[T any] struct {
 	Token   kcv.Token
 	Time    time.Time
-	Changes []Change
+	Changes []T // shared with other watchers
 }
 
 // Change is an event, with the name that its type had then, if it has a type.
@@ -34,27 +33,31 @@ const (
 )
 
 // watcher follows the log of each database.
-type watcher struct {
-	parts *partition.Set
-	logs  []*tail // by number
-	wake  chan struct{}
+type watcher[T any] struct {
+	*Hub[T]
+	logs    []*tail[T] // by number
+	wake    chan struct{}
+	started time.Time
 }
 
 // tail is a place in one log.
-type tail struct {
+type tail[T any] struct {
+	feed   *feed[T]
 	db     *kcv.DB
 	at     kcv.Position
-	schema types.LogSchema
-	stop   func() // ends the notices of its commits
+	schema types.LogSchema // as of at
+	served int             // the records that it has had since it last read the log itself
+	stop   func()          // ends the notices of its commits
 }
 
 // Run yields every commit after a token, or from now on for the zero token, until ctx ends or yield
 // returns false. It starts with a mark, and yields another whenever nothing has changed for a while.
-func Run(ctx context.Context, parts *partition.Set, after kcv.Token, yield func(Commit) bool) error {
-	w := &watcher{parts: parts, wake: make(chan struct{}, 1)}
+func (h *Hub[T]) Run(ctx context.Context, after kcv.Token, yield func(Commit[T]) bool) error {
+	w := &watcher[T]{Hub: h, wake: make(chan struct{}, 1), started: time.Now()}
 	defer func() {
 		for _, l := range w.logs {
 			l.stop()
+			l.feed.leave(l)
 		}
 	}()
 	err := w.start(ctx, after)
@@ -68,26 +71,26 @@ func Run(ctx context.Context, parts *partition.Set, after kcv.Token, yield func(
 	return err
 }
 
-func (w *watcher) token() (t kcv.Token) {
+func (w *watcher[T]) token() (t kcv.Token) {
 	for _, l := range w.logs {
 		t = t.Merge(l.at.Token())
 	}
 	return t
 }
 
-func (w *watcher) notify(kcv.Record) {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
-}
-
 // extend adds the databases that it does not follow yet, each from where start says.
-func (w *watcher) extend(ctx context.Context, start locator) error {
+func (w *watcher[T]) extend(ctx context.Context, start locator) error {
 	all, err := w.parts.All(ctx)
 	for i := len(w.logs); i < len(all) && err == nil; i++ {
 		db := all[i].DB
-		l := &tail{db: db, schema: types.LogSchema{DB: db}, stop: db.Notify(w.notify)}
+		l := &tail[T]{feed: w.feedOf(db), db: db, schema: types.LogSchema{DB: db}, served: maxPage}
+		l.stop = db.Notify(func(r kcv.Record) {
+			l.feed.noticed.Store(r.Position.Seq)
+			select {
+			case w.wake <- struct{}{}:
+			default:
+			}
+		})
 		w.logs = append(w.logs, l)
 		l.at, err = start(ctx, db)
 	}
@@ -104,14 +107,14 @@ func oldest(ctx context.Context, db *kcv.DB) (kcv.Position, error) {
 	return db.Before(ctx, time.Time{})
 }
 
-func (w *watcher) start(ctx context.Context, after kcv.Token) error {
+func (w *watcher[T]) start(ctx context.Context, after kcv.Token) error {
 	if err := w.extend(ctx, head); err != nil || after.IsZero() {
 		return err
 	}
 	unplaced := slices.Clone(w.logs)
 	since := time.Now()
 	for p := range after.Positions() {
-		l := w.logs[max(0, slices.IndexFunc(w.logs, func(l *tail) bool { return l.at.Log == p.Log }))]
+		l := w.logs[max(0, slices.IndexFunc(w.logs, func(l *tail[T]) bool { return l.at.Log == p.Log }))]
 		if err := l.db.Verify(ctx, p); err != nil {
 			return err
 		}
@@ -120,7 +123,7 @@ func (w *watcher) start(ctx context.Context, after kcv.Token) error {
 			return err
 		}
 		l.at = p
-		unplaced = slices.DeleteFunc(unplaced, func(u *tail) bool { return u == l })
+		unplaced = slices.DeleteFunc(unplaced, func(u *tail[T]) bool { return u == l })
 		if written.Before(since) {
 			since = written
 		}
@@ -134,17 +137,23 @@ func (w *watcher) start(ctx context.Context, after kcv.Token) error {
 	return nil
 }
 
-func (w *watcher) follow(ctx context.Context, yield func(Commit) bool) error {
+func (w *watcher[T]) follow(ctx context.Context, yield func(Commit[T]) bool) error {
+	for _, l := range w.logs {
+		l.feed.join(l)
+	}
 	var last time.Time // of the last yield
 	stopped := false
-	give := func(c Commit) bool {
+	give := func(c Commit[T]) bool {
 		last = time.Now()
 		stopped = !yield(c)
 		return !stopped
 	}
 	for {
-		if time.Since(last) >= markInterval && !give(Commit{Token: w.token(), Time: time.Now().UTC().Truncate(time.Microsecond)}) {
+		if time.Since(last) >= markInterval && !give(Commit[T]{Token: w.token(), Time: time.Now().UTC().Truncate(time.Microsecond)}) {
 			return nil
+		}
+		if err := ctx.Err(); err != nil { // which a record from the feed does not look at
+			return err
 		}
 		idle := true
 		for i := 0; i < len(w.logs); i++ { // which may grow
@@ -166,43 +175,45 @@ func (w *watcher) follow(ctx context.Context, yield func(Commit) bool) error {
 	}
 }
 
-// advance yields the commits in one page of a log.
-func (w *watcher) advance(ctx context.Context, l *tail, yield func(Commit) bool) error {
-	records, failed := l.db.Log(ctx, l.at, 64)
-	page := redactor{rows: w.parts.First.DB, records: records}
-	for i := 0; i < len(records) && failed == nil; i++ {
-		var changes []Change
-		changes, failed = changesOf(ctx, &l.schema, records[i])
-		if failed == nil {
-			page.changes = append(page.changes, changes)
-		}
+// advance yields the next commit of a log, if there is one.
+func (w *watcher[T]) advance(ctx context.Context, l *tail[T], yield func(Commit[T]) bool) error {
+	r, err := l.feed.next(ctx, l)
+	if errors.Is(err, fault.Overloaded) { // the log keeps the commit, so the watch need not end
+		return nil
+	} else if r == nil {
+		return err
 	}
-	for i, changes := range page.changes {
-		if w.outgrown(records[i]) {
-			if err := w.extend(ctx, oldest); err != nil {
-				return err
-			}
-		}
-		if err := page.prepare(ctx, i); err != nil {
+	defer l.feed.release(l, r)
+	if r.databases > len(w.logs) {
+		if err := w.extend(ctx, oldest); err != nil {
 			return err
 		}
-		l.at = records[i].Position
-		if len(changes) > 0 && !yield(Commit{w.token(), records[i].Time.UTC(), changes}) {
-			return nil
-		}
 	}
-	return failed
+	changes, err := l.feed.prepare(ctx, r, w.started)
+	if errors.Is(err, fault.Overloaded) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	l.at, l.schema = r.at, r.schema
+	l.served++
+	if len(changes) > 0 {
+		yield(Commit[T]{w.token(), r.time, changes})
+	}
+	return nil
 }
 
-// outgrown reports whether a record brings a schema that names a database which is not followed.
-func (w *watcher) outgrown(r kcv.Record) bool {
-	return slices.ContainsFunc(r.Changes, func(c kcv.Change) bool {
+// databasesOf returns how many databases the schema in a record names, or 0 if it brings none.
+func databasesOf(r kcv.Record) int {
+	for _, c := range r.Changes {
 		if c.Row != types.Row {
-			return false
+			continue
 		}
-		set, err := types.Decode(c.Header.Data)
-		return err == nil && slices.Max(append(set.Further, 0)) >= len(w.logs)
-	})
+		if set, err := types.Decode(c.Header.Data); err == nil {
+			return 1 + slices.Max(append(set.Further, 0))
+		}
+	}
+	return 0
 }
 
 func changesOf(ctx context.Context, names *types.LogSchema, r kcv.Record) ([]Change, error) {
