@@ -85,14 +85,19 @@ func (c *compiler) compile(steps []Step) (traverse.Stage, error) {
 	stages := make([]traverse.Stage, len(steps))
 	for i, s := range steps {
 		var err error
-		if stages[i], err = c.compileStep(s); err != nil {
+		limit := 0
+		if i+1 < len(steps) {
+			limit = steps[i+1].Limit
+		}
+		if stages[i], err = c.compileStep(s, limit); err != nil {
 			return nil, fmt.Errorf("step %d: %w", i+1, err)
 		}
 	}
 	return traverse.Sequence(stages), nil
 }
 
-func (c *compiler) compileStep(s Step) (traverse.Stage, error) {
+// compileStep is told the limit of the next step, if that is one.
+func (c *compiler) compileStep(s Step, limit int) (traverse.Stage, error) {
 	c.steps++
 	if c.steps > valid.MaxSteps {
 		return nil, fault.Invalid.Errorf("the traversal is past the limit of %d steps", valid.MaxSteps)
@@ -107,7 +112,7 @@ func (c *compiler) compileStep(s Step) (traverse.Stage, error) {
 	case moves:
 		c.hops++
 		h, err := s.compile(c.set)
-		return c.Move(h), err
+		return c.Move(h, limit), err
 	case s.Has != nil:
 		return c.Has(c.set, s.Has.Type, string(s.Has.Where))
 	case s.Dedup:

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
+	"math"
 	"slices"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/valid"
 )
 
@@ -23,12 +26,17 @@ const (
 	defaultTimeout = 30 * time.Second
 	// hopLists is how many lists a hop reads at once.
 	hopLists = 1024
+	// hasVertices is the same for vertices, which can be far larger.
+	hasVertices = 256
+	// firstPageBytes bounds the first page of each list, if a hop needs properties.
+	firstPageBytes = 64 << 10
 )
 
 // Walk reads for one traversal or search, within its budget.
 type Walk struct {
 	source          lookup.Source
 	budget, visited int
+	state
 }
 
 // Within calls fn with a Walk and a context that are bounded by a budget and a timeout. Each has a default for 0.
@@ -39,7 +47,11 @@ func Within(ctx context.Context, from lookup.Source, budget int, timeout time.Du
 	timeout = cmp.Or(timeout, defaultTimeout)
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	err := fn(bounded, &Walk{source: from, budget: cmp.Or(budget, defaultBudget)})
+	w := &Walk{source: from, budget: cmp.Or(budget, defaultBudget)}
+	err := fn(bounded, w)
+	if w.taken > 0 {
+		memory.From(ctx).Give(w.taken)
+	}
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return fault.TooLarge.Errorf("the walk ran past its timeout of %v: narrow it, or raise timeout", timeout)
 	}
@@ -96,18 +108,41 @@ func NewHop(set *types.Set, out, in, both []string, where string, newest int) (h
 	return h, err
 }
 
+// detail leaves large properties out of what a hop reads, or else bounds its pages.
+func (h Hop) detail(maxBytes int) list.Detail {
+	if len(h.where) == 0 {
+		return list.Detail{Brief: true}
+	}
+	return list.Detail{MaxBytes: maxBytes}
+}
+
+// get returns the query for the edges of q's list that lead to some ids.
+func (h Hop) get(q lookup.Query, ids []string) lookup.Query {
+	q.Kind, q.Peers, q.Window, q.Detail = lookup.Get, ids, list.Newest(0), h.detail(0)
+	return q
+}
+
 // answerFunc takes the answer for a list of the id at an index.
 type answerFunc func(at int, q lookup.Query, a lookup.Answer) error
 
-// eachList asks one question of every list that a hop reads at some ids, many at a time.
-func (w *Walk) eachList(ctx context.Context, h Hop, ids []string, kind lookup.Kind, take answerFunc) error {
-	window := list.Newest(min(cmp.Or(h.newest, lookup.FirstPage), lookup.FirstPage))
+// errEnough is how an answerFunc ends eachList early, and well.
+var errEnough = errors.New("no further list is needed")
+
+// eachList asks one question of every list that a hop reads at some ids, many at a time. A Range is for up to
+// limit edges.
+func (w *Walk) eachList(ctx context.Context, h Hop, ids []string, kind lookup.Kind, limit int, take answerFunc) error {
+	q := lookup.Query{Kind: kind, Window: list.Newest(min(cmp.Or(h.newest, limit), limit, lookup.FirstPage))}
+	if kind == lookup.Range {
+		q.Detail = h.detail(firstPageBytes)
+	}
 	n := max(1, hopLists/len(h.sides))
 	for start := 0; start < len(ids); start += n {
-		var queries []lookup.Query
-		for _, id := range ids[start:min(start+n, len(ids))] {
+		chunk := ids[start:min(start+n, len(ids))]
+		queries := make([]lookup.Query, 0, len(chunk)*len(h.sides))
+		for _, id := range chunk {
 			for _, side := range h.sides {
-				queries = append(queries, lookup.Query{Kind: kind, ID: id, List: side.List(), Window: window})
+				q.ID, q.List, q.Multi = id, side.List(), side.Multi()
+				queries = append(queries, q)
 			}
 		}
 		answers, err := w.read(ctx, queries)
@@ -116,46 +151,60 @@ func (w *Walk) eachList(ctx context.Context, h Hop, ids []string, kind lookup.Ki
 		}
 		for i, a := range answers {
 			a.Count = min(a.Count, uint64(cmp.Or(h.newest, maxBudget+1)))
-			if a.Count > 0 {
-				if err := take(start+i/len(h.sides), queries[i], a); err != nil {
-					return err
-				}
+			if a.Count == 0 {
+				continue
+			}
+			if err := take(start+i/len(h.sides), queries[i], a); errors.Is(err, errEnough) {
+				return nil
+			} else if err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
+// pages yields the edges in a, which answers q, and then the further pages of its list that a hop looks at.
+func (w *Walk) pages(ctx context.Context, h Hop, q lookup.Query, a lookup.Answer) iter.Seq2[list.Edges, error] {
+	return func(yield func(list.Edges, error) bool) {
+		left := cmp.Or(h.newest, math.MaxInt)
+		for yield(a.Edges, w.hold(ctx, 0)) && a.More {
+			for e := range a.Edges.All() {
+				q.After = e.Place
+				left--
+			}
+			if left <= 0 {
+				return
+			}
+			q.Limit, q.Detail = min(left, 8*q.Limit, valid.MaxPage), h.detail(lookup.ScanBytes)
+			var err error
+			if a, err = lookup.One(ctx, w.source, q); err != nil {
+				yield("", err)
+				return
+			}
+		}
+	}
+}
+
 // neighbours returns the ids that a hop leads to from each of some ids, once for each edge. A list
 // is paid for by its count, so a supernode is refused before it is read.
 func (w *Walk) neighbours(ctx context.Context, h Hop, ids []string) ([][]string, error) {
 	reached := make([][]string, len(ids))
-	err := w.eachList(ctx, h, ids, lookup.Range, func(at int, q lookup.Query, a lookup.Answer) error {
-		left := int(a.Count)
-		if err := w.spend(left); err != nil {
+	err := w.eachList(ctx, h, ids, lookup.Range, lookup.FirstPage, func(at int, q lookup.Query, a lookup.Answer) error {
+		if err := w.spend(int(a.Count)); err != nil {
 			return err
 		}
-		for {
-			for e := range a.Edges.All() {
-				if h.where.Match(e.Props) {
-					id, _ := list.SplitPeer(e.Peer)
-					reached[at] = append(reached[at], id)
-				}
-				q.After = e.Place
-				left--
-			}
-			if !a.More || (h.newest > 0 && left <= 0) {
-				return nil
-			}
-			q.Limit = valid.MaxPage
-			if h.newest > 0 {
-				q.Limit = min(left, q.Limit)
-			}
-			var err error
-			if a, err = lookup.One(ctx, w.source, q); err != nil {
+		for page, err := range w.pages(ctx, h, q, a) {
+			if err != nil {
 				return err
 			}
+			for e := range page.All() {
+				if h.where.Match(e.Props) {
+					reached[at] = append(reached[at], w.keepID(e))
+				}
+			}
 		}
+		return nil
 	})
 	return reached, err
 }

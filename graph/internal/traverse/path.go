@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
 )
@@ -32,6 +33,10 @@ func (w *Walk) ShortestPath(ctx context.Context, from, to string, h Hop, maxDept
 	meeting := ""
 	if from == to {
 		meeting = from
+	} else if direct, err := w.adjacent(ctx, h, from, to); err != nil {
+		return nil, err
+	} else if direct {
+		return []string{from, to}, nil
 	}
 	for depth := 0; meeting == "" && len(ahead.ids) > 0 && len(back.ids) > 0 && (maxDepth == 0 || depth < maxDepth); depth++ {
 		near, far := ahead, back
@@ -57,33 +62,69 @@ func (w *Walk) ShortestPath(ctx context.Context, from, to string, h Hop, maxDept
 	return path, nil
 }
 
+// adjacent reports whether a lookup finds an edge of a hop between two ids. It cannot tell if one is among the newest.
+func (w *Walk) adjacent(ctx context.Context, h Hop, from, to string) (bool, error) {
+	if h.newest > 0 {
+		return false, nil
+	}
+	queries := make([]lookup.Query, len(h.sides))
+	for i, side := range h.sides {
+		queries[i] = h.get(lookup.Query{ID: from, List: side.List(), Multi: side.Multi()}, []string{to})
+		queries[i].Limit = 1 // of parallel edges: the search will find another that matches
+	}
+	answers, err := w.read(ctx, queries)
+	if err != nil {
+		return false, err
+	}
+	for _, a := range answers {
+		for e := range a.Edges.All() {
+			if h.where.Match(e.Props) {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
+}
+
 func (f *frontier) estimate(ctx context.Context, w *Walk) error {
 	if f.cost > 0 {
 		return nil
 	}
-	return w.eachList(ctx, f.hop, f.ids, lookup.Count, func(_ int, _ lookup.Query, a lookup.Answer) error {
+	return w.eachList(ctx, f.hop, f.ids, lookup.Count, 0, func(_ int, _ lookup.Query, a lookup.Answer) error {
 		f.cost += a.Count
 		return nil
 	})
 }
 
-// advance takes one hop, and returns the first id that the other frontier has reached too.
+// advance takes one hop, but stops at the first id that the other frontier has reached too, and returns that.
 func (f *frontier) advance(ctx context.Context, w *Walk, other *frontier) (meeting string, err error) {
 	from := f.ids
-	reached, err := w.neighbours(ctx, f.hop, from)
 	f.ids = nil
 	f.cost = 0
-	for i := 0; i < len(from) && err == nil; i++ {
-		for _, id := range reached[i] {
-			if _, seen := f.parents[id]; seen {
-				continue
+	err = w.eachList(ctx, f.hop, from, lookup.Range, lookup.FirstPage, func(at int, q lookup.Query, a lookup.Answer) error {
+		for page, err := range w.pages(ctx, f.hop, q, a) {
+			if err != nil {
+				return err
 			}
-			f.parents[id] = from[i]
-			f.ids = append(f.ids, id)
-			if _, met := other.parents[id]; met {
-				return id, nil
+			for e := range page.All() {
+				if err := w.spend(1); err != nil {
+					return err
+				}
+				id, _ := list.SplitPeer(e.Peer)
+				if _, seen := f.parents[id]; seen || !f.hop.where.Match(e.Props) {
+					continue
+				}
+				id = w.keepID(e)
+				w.held += entryBytes
+				f.parents[id] = from[at]
+				f.ids = append(f.ids, id)
+				if _, met := other.parents[id]; met {
+					meeting = id
+					return errEnough
+				}
 			}
 		}
-	}
-	return "", err
+		return nil
+	})
+	return meeting, err
 }

@@ -136,7 +136,7 @@ func (t *Traverser) Has(set *types.Set, vertexType, whereText string) (Stage, er
 	return func(ctx context.Context, walkers []*walker) ([]*walker, error) {
 		ids, _ := distinct(walkers)
 		matches := map[string]bool{}
-		for chunk := range slices.Chunk(ids, hopLists) {
+		for chunk := range slices.Chunk(ids, hasVertices) {
 			queries := make([]lookup.Query, len(chunk))
 			for i, id := range chunk {
 				queries[i] = lookup.Query{Kind: lookup.Vertex, ID: id}
@@ -154,16 +154,22 @@ func (t *Traverser) Has(set *types.Set, vertexType, whereText string) (Stage, er
 	}, err
 }
 
-// Move moves each walker along every edge of a hop.
-func (t *Traverser) Move(h Hop) Stage {
-	return func(ctx context.Context, walkers []*walker) ([]*walker, error) { return t.move(ctx, h, walkers) }
+// Move moves each walker along every edge of a hop. If limit is not 0, only the first so many walkers are sure to be
+// there, and [Limit] must follow.
+func (t *Traverser) Move(h Hop, limit int) Stage {
+	return func(ctx context.Context, walkers []*walker) ([]*walker, error) { return t.move(ctx, h, limit, walkers) }
 }
 
 var errTooManyPaths = fault.TooLarge.Errorf("there are more paths than 64 bits can count: add dedup, or repeat fewer times")
 
-func (t *Traverser) move(ctx context.Context, h Hop, walkers []*walker) (moved []*walker, err error) {
+func (t *Traverser) move(ctx context.Context, h Hop, limit int, walkers []*walker) (moved []*walker, err error) {
 	ids, at := distinct(walkers)
-	reached, err := t.walk.neighbours(ctx, h, ids)
+	var reached [][]string
+	if limit > 0 {
+		reached, err = t.walk.firstNeighbours(ctx, h, ids, limit, !t.tracked)
+	} else {
+		reached, err = t.walk.neighbours(ctx, h, ids)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -177,6 +183,7 @@ func (t *Traverser) move(ctx context.Context, h Hop, walkers []*walker) (moved [
 			}
 		}
 		paid[i] = true
+		before, known := len(moved), len(merged)
 		for _, id := range reached[i] {
 			switch there := merged[id]; {
 			case t.tracked:
@@ -190,7 +197,14 @@ func (t *Traverser) move(ctx context.Context, h Hop, walkers []*walker) (moved [
 				there.bulk += w.bulk
 			}
 		}
+		if err := t.walk.hold(ctx, walkerBytes*(len(moved)-before)+entryBytes*(len(merged)-known)); err != nil {
+			return nil, err
+		}
 	}
+	for _, ids := range reached {
+		t.walk.held -= reachedBytes * len(ids)
+	}
+	t.walk.held -= entryBytes * len(merged)
 	return moved, nil
 }
 

@@ -56,17 +56,20 @@ func Combine(ctx context.Context, env op.Env, kind Operation, call tao.AssocInte
 		if err != nil {
 			return reply, err
 		}
+		c.lists[i].Brief = true
 	}
 	scope := combinationScope(string(kind), call.Lists)
 	driver, after, err := c.start(ctx, call.Cursor, scope)
 	if err != nil {
 		return reply, err
 	}
+	var edges []chosen
+lists:
 	for examined := 0; driver < len(c.lists); driver, after = driver+1, (list.Place{}) {
 		q := c.lists[driver]
 		q.After, q.Limit = after, max(limit+1, 64)
 		for page, err := range lookup.Pages(ctx, c.source, q) {
-			var kept map[string]tao.Assoc
+			var kept map[string]chosen
 			if err == nil {
 				kept, err = c.filter(ctx, driver, page)
 			}
@@ -76,13 +79,13 @@ func Combine(ctx context.Context, env op.Env, kind Operation, call tao.AssocInte
 			for _, e := range page {
 				a, keep := kept[e.Peer]
 				examined++
-				if (keep && len(reply.Assocs) == limit) || examined > maxExamined {
+				if (keep && len(edges) == limit) || examined > maxExamined {
 					reply.NextCursor = op.SealCursor(after, string(rune(driver)), scope)
-					return reply, nil
+					break lists
 				}
 				after = e.Place
 				if keep {
-					reply.Assocs = append(reply.Assocs, a)
+					edges = append(edges, a)
 				}
 			}
 		}
@@ -90,7 +93,8 @@ func Combine(ctx context.Context, env op.Env, kind Operation, call tao.AssocInte
 			break
 		}
 	}
-	return reply, nil
+	reply.Assocs, err = assocsOf(ctx, c.source, edges)
+	return reply, err
 }
 
 // combinationScope is what a cursor is sealed to. Callers keep cursors, so this text must never change.
@@ -124,7 +128,7 @@ func (c combination) start(ctx context.Context, cursor, scope string) (driver in
 }
 
 // filter returns, by peer, what to say for those edges of the driver's page that belong in the result.
-func (c combination) filter(ctx context.Context, driver int, page []list.Edge) (map[string]tao.Assoc, error) {
+func (c combination) filter(ctx context.Context, driver int, page []list.Edge) (map[string]chosen, error) {
 	ids := make([]string, len(page))
 	for i, e := range page {
 		ids[i], _ = list.SplitPeer(e.Peer)
@@ -151,7 +155,7 @@ func (c combination) filter(ctx context.Context, driver int, page []list.Edge) (
 			found[i][id] = e
 		}
 	}
-	kept := map[string]tao.Assoc{}
+	kept := map[string]chosen{}
 	for n, e := range page {
 		keep := true
 		for _, i := range asked {
@@ -166,9 +170,9 @@ func (c combination) filter(ctx context.Context, driver int, page []list.Edge) (
 			if c.kind == Intersect && driver != 0 {
 				which, shown = 0, found[0][ids[n]]
 			}
-			var a tao.Assoc
-			op.SetAssoc(&a, c.names[which].From, c.names[which].Type, &shown)
-			kept[e.Peer] = a
+			// Copies, since a few edges would otherwise keep many pages in memory.
+			shown.Peer, shown.Props = strings.Clone(shown.Peer), strings.Clone(shown.Props)
+			kept[e.Peer] = chosen{shown, &c.lists[which], c.names[which].From, c.names[which].Type}
 		}
 	}
 	return kept, nil

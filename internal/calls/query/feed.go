@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
@@ -56,6 +57,7 @@ func Feed(ctx context.Context, env op.Env, call tao.AssocFeed) (reply tao.Result
 		return reply, err
 	}
 	items.High, items.Low, items.Limit = high.Or(list.NoHigh), low.Or(list.NoLow), limit+1
+	via.Brief, items.Brief = true, true
 	sources, err := feedSources(ctx, source, via)
 	if err != nil {
 		return reply, err
@@ -83,13 +85,12 @@ func Feed(ctx context.Context, env op.Env, call tao.AssocFeed) (reply tao.Result
 		best = best[:limit]
 		reply.NextCursor = op.SealCursor(best[limit-1].Place, best[limit-1].from, scope)
 	}
-	if len(best) > 0 {
-		reply.Assocs = make([]tao.Assoc, len(best))
+	edges := make([]chosen, len(best))
+	for i, item := range best {
+		edges[i] = chosen{item.Edge, &items, item.from, call.Type}
 	}
-	for i := range best {
-		op.SetAssoc(&reply.Assocs[i], best[i].from, call.Type, &best[i].Edge)
-	}
-	return reply, nil
+	reply.Assocs, err = assocsOf(ctx, source, edges)
+	return reply, err
 }
 
 // resume returns the query for what one id's list holds past the last item of the page before.
@@ -123,7 +124,7 @@ func feedSources(ctx context.Context, source lookup.Source, via lookup.Query) (i
 		}
 		for _, e := range page {
 			id, _ := list.SplitPeer(e.Peer)
-			ids = append(ids, id)
+			ids = append(ids, strings.Clone(id)) // or it would keep its page in memory
 		}
 	}
 	slices.Sort(ids)
