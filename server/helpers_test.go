@@ -39,7 +39,12 @@ type running struct {
 
 func start(t *testing.T, adjust ...func(*Server)) *running {
 	t.Helper()
-	db, err := taograph.Open(t.Context(), t.TempDir(), taograph.Options{})
+	return startWith(t, taograph.Options{}, adjust...)
+}
+
+func startWith(t *testing.T, o taograph.Options, adjust ...func(*Server)) *running {
+	t.Helper()
+	db, err := taograph.Open(t.Context(), t.TempDir(), o)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = db.Close() })
 	_, err = db.SchemaApply(t.Context(), testSchema)

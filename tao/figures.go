@@ -18,6 +18,8 @@ type Figures struct {
 	// and with the database.
 	Hits, Misses uint64
 	CacheBytes   uint64
+	// MemoryBytes is what its calls under way hold of Options.MemoryBytes.
+	MemoryBytes uint64
 	// LogLag is how old the cache's news of other processes' writes is. It is zero for a tenant that
 	// nobody reads, whose next reader first catches up.
 	LogLag time.Duration
@@ -40,6 +42,7 @@ func (f *Figures) Add(other Figures) {
 	f.Hits += other.Hits
 	f.Misses += other.Misses
 	f.CacheBytes += other.CacheBytes
+	f.MemoryBytes += other.MemoryBytes
 	f.Commits += other.Commits
 	f.Rows += other.Rows
 	f.Verified += other.Verified

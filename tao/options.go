@@ -11,11 +11,14 @@ const NoCache = -1
 // NoTrim is the Options.LogRetention of a program that leaves the log for others to trim.
 const NoTrim time.Duration = -1
 
-// Options tune the cache and the log of an embedded store. Values of zero or less take the
+// Options tune the cache, the memory and the log of an embedded store. Values of zero or less take the
 // defaults, but for NoCache and NoTrim.
 type Options struct {
 	// CacheBytes is the cache's memory, for all tenants together: 256 MiB.
 	CacheBytes int64
+	// MemoryBytes is the memory for all that is in flight, beside the cache: 1 GiB, and at least 16 MiB. A call that
+	// finds none for 2 seconds is ErrOverloaded, and one that would need over seven eighths of it is ErrTooLarge.
+	MemoryBytes int64
 	// ListEdges is how many of a list's newest associations are cached: 1,000.
 	ListEdges int
 	// PollInterval is how often the log is read for other processes' writes: 50 ms. While many

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/taograph/taograph"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/server"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
@@ -55,6 +56,7 @@ type serveCmd struct {
 	TLSKey           string         `name:"tls-key" nonempty:"" placeholder:"FILE" help:"The private key of --tls-cert."`
 	BootstrapKeyFile string         `nonempty:"" placeholder:"FILE" help:"Make the secret in this file an operator key, unless it has been a key before."`
 	Cache            cacheSize      `default:"256MiB" help:"The cache's memory, for all tenants together, or off."`
+	Memory           memorySize     `default:"1GiB" help:"The memory for all that is in flight, beside the cache: requests, reads, replies and log records."`
 	CacheListEdges   int            `default:"1000" help:"How many of a list's newest edges are cached."`
 	LogRetention     *time.Duration `placeholder:"DURATION" help:"The least time for which the store's log keeps a record. The store's own setting is 24h at first."`
 	MaxStaleness     time.Duration  `default:"2m" help:"How long the server answers without hearing from its database."`
@@ -102,7 +104,7 @@ func (c *serveCmd) Run(ctx context.Context, a *app) error {
 	}
 	db, err := open(ctx, a.Store, taograph.Options{
 		CacheBytes: int64(c.Cache), ListEdges: c.CacheListEdges, LogRetention: *cmp.Or(c.LogRetention, new(time.Duration)),
-		MaxStaleness: c.MaxStaleness, Replicas: c.Replica, Logger: a.log,
+		MaxStaleness: c.MaxStaleness, MemoryBytes: int64(c.Memory), Replicas: c.Replica, Logger: a.log,
 	})
 	if err != nil {
 		return err
@@ -168,5 +170,17 @@ func (s *cacheSize) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not off or a size of at least 64KiB, such as 256MiB or 4GiB", text)
 	}
 	*s = cacheSize(size)
+	return nil
+}
+
+// memorySize is bytes.
+type memorySize int64
+
+func (s *memorySize) UnmarshalText(text []byte) error {
+	size, err := units.RAMInBytes(string(text))
+	if err != nil || size < memory.MinLimit {
+		return fmt.Errorf("%q is not a size of at least %dMiB, such as 512MiB or 4GiB", text, memory.MinLimit>>20)
+	}
+	*s = memorySize(size)
 	return nil
 }

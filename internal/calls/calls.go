@@ -114,6 +114,9 @@ const (
 // Writes reports whether the call may change anything.
 func (c *Call) Writes() bool { return c.Effect != op.Reads }
 
+// IsBatch reports whether the call holds others.
+func (c *Call) IsBatch() bool { return c.Placement == ByScope && c.Kind == nil }
+
 // Streams reports whether the request or the reply has no bound on its size.
 func (c *Call) Streams() bool { return c.Form != Unary && c.Form != Catalog }
 

@@ -8,13 +8,14 @@ import (
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/tenant/quota"
 )
 
-// maxWatchers is for one tenant in one process. Each reads the log for itself.
+// maxWatchers is for one tenant in one process.
 const maxWatchers = 100
 
 // Graph returns the graph of the tenant that ctx names.
@@ -42,18 +43,24 @@ func (s *Service) Reader(ctx context.Context) (graph.Reader, error) {
 		return graph.Reader{}, err
 	}
 	if !e.cached {
-		return graph.NewReader(metered{stored{e}, e.meter}, e.types.View()), nil
+		return graph.NewReader(metered{Source: stored{e}, meter: e.meter}, e.types.View()), nil
 	}
 	err = e.eachTailer(func(p *part) error { return p.tailer.Freshen(ctx) })
-	return graph.NewReader(metered{e.cache, e.meter}, e.types.View()), err
+	return graph.NewReader(metered{Source: e.cache, meter: e.meter}, e.types.View()), err
 }
 
-func streamOf[T any](ctx context.Context, s *Service, c quota.Cost, open func(*engine) iter.Seq2[T, error]) iter.Seq2[T, error] {
+func streamOf[T any](
+	ctx context.Context, s *Service, c quota.Cost, open func(context.Context, *engine) iter.Seq2[T, error],
+) iter.Seq2[T, error] {
 	e, err := s.admit(ctx, c)
 	if err != nil {
 		return func(yield func(T, error) bool) { yield(*new(T), err) }
 	}
-	return open(e)
+	return func(yield func(T, error) bool) {
+		ctx, end := e.begin(ctx)
+		defer end()
+		open(ctx, e)(yield)
+	}
 }
 
 func onGraph[T any](ctx context.Context, s *Service, c quota.Cost, fn func(*graph.Graph, context.Context) (T, error)) (T, error) {
@@ -61,6 +68,8 @@ func onGraph[T any](ctx context.Context, s *Service, c quota.Cost, fn func(*grap
 	if err != nil {
 		return *new(T), err
 	}
+	ctx, end := e.begin(ctx)
+	defer end()
 	return fn(e.graph, ctx)
 }
 
@@ -105,22 +114,33 @@ func (s *Service) ExportEdges(ctx context.Context, edgeType string) iter.Seq2[ta
 
 // ExportSelectedEdges implements [tao.Admin].
 func (s *Service) ExportSelectedEdges(ctx context.Context, which graph.EdgeSelection) iter.Seq2[tao.Assoc, error] {
-	return streamOf(ctx, s, inspection, func(e *engine) iter.Seq2[tao.Assoc, error] { return e.graph.SelectedEdges(ctx, which) })
+	return streamOf(ctx, s, inspection, func(ctx context.Context, e *engine) iter.Seq2[tao.Assoc, error] {
+		return e.graph.SelectedEdges(ctx, which)
+	})
 }
 
 // ExportGraph implements [tao.Admin].
 func (s *Service) ExportGraph(ctx context.Context) iter.Seq2[graph.Element, error] {
-	return streamOf(ctx, s, inspection, func(e *engine) iter.Seq2[graph.Element, error] { return e.graph.Elements(ctx) })
+	return streamOf(ctx, s, inspection, func(ctx context.Context, e *engine) iter.Seq2[graph.Element, error] {
+		return e.graph.Elements(ctx)
+	})
 }
 
 // ObjectExport implements [tao.Admin].
 func (s *Service) ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error] {
-	return streamOf(ctx, s, inspection, func(e *engine) iter.Seq2[graph.Element, error] { return e.graph.Held(ctx, id) })
+	return streamOf(ctx, s, inspection, func(ctx context.Context, e *engine) iter.Seq2[graph.Element, error] {
+		return e.graph.Held(ctx, id)
+	})
 }
 
 // Watch implements [tao.Admin].
 func (s *Service) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Commit, error] {
-	return streamOf(ctx, s, oneRead, func(e *engine) iter.Seq2[graph.Commit, error] {
+	return graph.CloneCommits(s.WatchShared(ctx, after))
+}
+
+// WatchShared is Watch for a caller that changes nothing in a commit: see [graph.Graph.WatchShared].
+func (s *Service) WatchShared(ctx context.Context, after tao.Token) iter.Seq2[graph.Commit, error] {
+	return streamOf(ctx, s, oneRead, func(ctx context.Context, e *engine) iter.Seq2[graph.Commit, error] {
 		return func(yield func(graph.Commit, error) bool) {
 			defer e.watchers.Add(-1)
 			if e.watchers.Add(1) > maxWatchers {
@@ -128,7 +148,7 @@ func (s *Service) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Co
 					"the tenant %s has reached the limit of %d watches here: end some", e.name, maxWatchers))
 				return
 			}
-			for c, err := range e.graph.Watch(ctx, after) {
+			for c, err := range e.graph.WatchShared(ctx, after) {
 				if closed := e.meter.Closed(); closed != nil {
 					c, err = graph.Commit{}, closed
 				}
@@ -151,7 +171,14 @@ func (s *Service) Restore(ctx context.Context, r io.Reader, o graph.RestoreOptio
 	if err != nil {
 		return graph.BackupInfo{}, err
 	}
-	info, err := e.graph.Restore(ctx, e.meter.Upload(r), o)
+	ctx, end := e.begin(ctx)
+	defer end()
+	if err := memory.From(ctx).Take(ctx, restoreBytes); err != nil {
+		return graph.BackupInfo{}, err
+	}
+	// It takes no more, since a refusal halfway would leave the tenant out of service.
+	info, err := e.graph.Restore(memory.With(ctx, nil), e.meter.Upload(r), o)
+	e.meter.Owe(quota.Cost{Writes: quota.ForBytes(int(info.Bytes))})
 	if err == nil && e.catchUp(ctx) != nil {
 		e.home.tailer.Flush()
 	}

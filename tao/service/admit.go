@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 
-	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/tenant/quota"
@@ -21,7 +20,7 @@ var (
 func costOf(r *op.Request) (c quota.Cost) {
 	for i := range r.Calls {
 		if effect := r.Calls[i].Kind.Effect; effect == op.Reads {
-			c.Reads++
+			c.Reads += 1 + quota.ForIDs(len(r.Calls[i].Peers))
 		} else {
 			c.Writes++
 			c.Grows = c.Grows || effect == op.Grows
@@ -43,10 +42,14 @@ func (s *Service) admit(ctx context.Context, c quota.Cost) (*engine, error) {
 }
 
 func (e *engine) admit(ctx context.Context, c quota.Cost) error {
+	e.measureFor(ctx, c)
+	return e.meter.Admit(c)
+}
+
+func (e *engine) measureFor(ctx context.Context, c quota.Cost) {
 	if c.Grows && e.meter.Quotas().StoredBytes > 0 {
 		e.size.refreshSoon(ctx)
 	}
-	return e.meter.Admit(c)
 }
 
 // Admit holds a call of the catalogue to its tenant's quotas, and returns the meter that it owes
@@ -59,13 +62,13 @@ func (s *Service) Admit(ctx context.Context, c quota.Cost) (*quota.Meter, error)
 	return e.meter, nil
 }
 
-// metered counts each list or object that is looked up as a read, for the calls that look up many.
-type metered struct {
-	lookup.Source
-	meter *quota.Meter
-}
-
-func (c metered) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
-	c.meter.Owe(quota.Cost{Reads: len(queries)})
-	return c.Source.Read(ctx, queries, answers)
+// Precheck refuses work that a tenant's quotas would refuse now, and charges nothing. It lets a server turn a large
+// request away unread.
+func (s *Service) Precheck(ctx context.Context, tenantName string, c quota.Cost) error {
+	e, open := s.engines.Peek(tenantName)
+	if !open || e.meter.State() != tenant.Active {
+		return nil // the call itself will be judged
+	}
+	e.measureFor(ctx, c)
+	return e.meter.Check(c)
 }

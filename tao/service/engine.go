@@ -10,6 +10,7 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/lazy"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/service/internal/cache"
@@ -35,6 +36,7 @@ type engine struct {
 	// These are the service's.
 	leaders      *atomic.Pointer[peer.Leaders]
 	pace         *tailer.Pace
+	memory       *memory.Budget
 	maxStaleness time.Duration
 
 	meter    *quota.Meter
@@ -80,6 +82,7 @@ func (s *Service) open(ctx context.Context, name string) (*engine, error) {
 		size:   sizeMeter{databases: t.Databases, meter: t.Meter, log: log, measuring: make(chan struct{}, 1)},
 		queues: edgeQueues{limit: s.registry.EdgeQueue, edges: map[uint64]edgeQueue{}},
 	}
+	e.memory = s.memory
 	e.maxStaleness = s.registry.MaxStaleness()
 	home, err := t.Open(ctx, 0)
 	if err != nil {

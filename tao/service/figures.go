@@ -16,7 +16,7 @@ func (e *engine) figures() tao.Figures {
 		Tenant: e.name, Reads: uint64(u.Reads), Writes: uint64(u.Writes), Refused: uint64(u.Refused),
 		Hits: c.Hits, Misses: c.Misses + e.uncached.Load(), CacheBytes: c.Bytes, LogLag: e.lag(),
 		Commits: e.commits.Load(), Rows: e.rowsWritten.Load(), Verified: e.verified.Load(), Wrong: e.wrong.Load(),
-		ReplicaReads: e.replicaReads.Load(), Database: e.databases.Load(),
+		ReplicaReads: e.replicaReads.Load(), Database: e.databases.Load(), MemoryBytes: uint64(e.memory.Held(e.name)),
 	}
 	for _, p := range e.parts() {
 		f.HistoryLost += p.tailer.Losses()

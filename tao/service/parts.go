@@ -11,6 +11,7 @@ import (
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/service/internal/tailer"
@@ -40,6 +41,7 @@ func (e *engine) openPart(ctx context.Context, number string) (_ *part, err erro
 		return nil, err
 	}
 	o := tailer.Options{Pace: e.pace, MaxStaleness: e.maxStaleness, Upstream: p.upstream, Replica: e.databases.Replica(), Logger: e.log}
+	o.Lease = func() *memory.Lease { return e.memory.Essential(e.name) }
 	o.Replicas = o.Replica || len(p.replicas) > 0
 	if p.number > 0 {
 		o.Logger = e.log.With("database", p.number)

@@ -12,6 +12,7 @@ import (
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/service/internal/tailer"
@@ -68,6 +69,11 @@ func (e *engine) byLeader(queries []lookup.Query, answers []lookup.Answer, read 
 type misses struct{ *engine }
 
 func (m misses) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
+	if memory.From(ctx) == nil { // a fill, which may serve many calls
+		lease := m.memory.Lease(m.name)
+		defer lease.Close()
+		ctx = memory.With(ctx, lease)
+	}
 	return m.byPart(ctx, queries, answers, func(p *part, queries []lookup.Query, answers []lookup.Answer) error {
 		return m.byLeader(queries, answers, func(leader peer.Node, queries []lookup.Query, answers []lookup.Answer) error {
 			if leader != nil {
@@ -92,6 +98,9 @@ func (p *part) fillFromLeader(ctx context.Context, leader peer.Node, queries []l
 	}
 	reply, err := leader.Ask(ctx, peer.Fill, b)
 	if err != nil {
+		return err
+	}
+	if err := memory.From(ctx).Reserve(ctx, len(reply)); err != nil {
 		return err
 	}
 	r := enc.NewReader(enc.Freeze(reply))
@@ -162,7 +171,9 @@ func (s *Service) answerOnPart(ctx context.Context, kind peer.Kind, name string,
 		return nil, err
 	}
 	if kind == peer.Fill {
-		return p.serveFill(ctx, r)
+		lease := e.memory.Lease(e.name)
+		defer lease.Close()
+		return p.serveFill(memory.With(ctx, lease), r)
 	}
 	return p.tailer.Serve(ctx, r.Rest())
 }

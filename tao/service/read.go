@@ -12,6 +12,7 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/tenant/quota"
 )
 
 const (
@@ -57,19 +58,25 @@ func (e *engine) try(calls []op.Call, results []op.Result) bool {
 	if !e.cache.Try(r.queries, r.answers) {
 		return false
 	}
-	room := valid.MaxReply
+	room, further := maxTried, 0
 	for i := range calls {
 		if reply(set, &r.queries[i], &r.answers[i], &results[i]) != nil {
 			return false
 		}
-		room -= results[i].Size()
+		size := results[i].Size()
+		room -= size
+		further += quota.ForBytes(size)
 	}
-	return room >= 0 && set.Known() == nil && e.types.Get().Restored == set.Restored
+	answered := room >= 0 && set.Known() == nil && e.types.Get().Restored == set.Restored
+	if answered && further > 0 {
+		e.meter.Owe(quota.Cost{Reads: further})
+	}
+	return answered
 }
 
 // read answers calls, and takes the size of the answers from room. It starts again if a restore came
 // to light meanwhile, since the numbers of the types that it asked for may have meant others.
-func (e *engine) read(ctx context.Context, calls []op.Call, results []op.Result, strong bool, room *int) {
+func (e *engine) read(ctx context.Context, calls []op.Call, results []op.Result, strong bool, room *replyRoom) {
 	for before := *room; ; *room = before {
 		schema := e.types.View()
 		if err := schema.Use(ctx, (*types.Set).Known); err != nil {
@@ -86,18 +93,12 @@ func (e *engine) read(ctx context.Context, calls []op.Call, results []op.Result,
 	}
 }
 
-func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.Call, results []op.Result, strong bool, room *int) {
+func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.Call, results []op.Result, strong bool, room *replyRoom) {
 	var source lookup.Source = stored{e}
 	if !strong && e.cached {
 		source = e.cache
 	} else if !strong {
 		e.uncached.Add(uint64(len(calls)))
-	}
-	spend := func(r *op.Result) {
-		*room -= r.Size()
-		if *room < 0 {
-			*r = op.Result{Err: valid.ErrReplyTooLarge}
-		}
 	}
 	r := newReads(min(len(calls), chunkCalls))
 	defer r.release()
@@ -107,15 +108,15 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 			c, q, result := &calls[next], &r.queries[len(asked)], &results[next]
 			*result = (op.Result{})
 			switch {
-			case *room < 0:
-				result.Err = valid.ErrReplyTooLarge
+			case room.err != nil:
+				result.Err = room.err
 			// A filter may have been dropped, and its columns with it.
 			case strong && (c.Where != "" || c.OrderBy != "") && schema.Refresh(ctx) != nil:
 				result.Err = schema.Refresh(ctx)
 			case c.Kind.IsQuery():
-				env := op.Env{Source: metered{source, e.meter}, Strong: strong, Schema: schema, Graph: e.graph}
+				env := op.Env{Source: metered{Source: source, meter: e.meter}, Strong: strong, Schema: schema, Graph: e.graph}
 				result.Body, result.Err = query(ctx, env, c)
-				spend(result)
+				room.add(ctx, result)
 			default:
 				result.Err = schema.Use(ctx, func(set *types.Set) error { return ask(set, c, q) })
 				if result.Err == nil {
@@ -124,7 +125,8 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 			}
 		}
 		r.asked = asked
-		failures := lookup.ReadEach(ctx, source, r.queries[:len(asked)], r.answers[:len(asked)])
+		prepaid := metered{Source: source, meter: e.meter, prepaid: true}
+		failures := lookup.ReadEach(ctx, prepaid, r.queries[:len(asked)], r.answers[:len(asked)])
 		for j, i := range asked {
 			err := failures.Of(j)
 			if err == nil {
@@ -133,7 +135,7 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 			if err != nil {
 				results[i] = op.Result{Err: err}
 			}
-			spend(&results[i])
+			room.add(ctx, &results[i])
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tao/service/internal/cache"
 	"github.com/taograph/taograph/tenant"
@@ -50,10 +49,12 @@ func (s *Service) Run(ctx context.Context, r *op.Request, results []op.Result) e
 		return fault.Unavailable.Errorf("the store is a replica, and cannot answer a strong read: make it in the primary region")
 	}
 	e, err := s.engine(ctx, r.Tenant)
-	if err == nil {
-		err = e.admit(ctx, costOf(r))
-	}
 	if err != nil {
+		return err
+	}
+	ctx, end := e.begin(ctx)
+	defer end()
+	if err := e.admitRequest(ctx, r); err != nil {
 		return err
 	}
 	if r.Atomic {
@@ -65,7 +66,7 @@ func (s *Service) Run(ctx context.Context, r *op.Request, results []op.Result) e
 			return err
 		}
 	}
-	room := valid.MaxReply
+	var room replyRoom
 	for calls := r.Calls; len(calls) > 0; {
 		n, writes := 1, calls[0].Kind.Writes()
 		for n < len(calls) && calls[n].Kind.Writes() == writes {

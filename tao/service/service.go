@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/internal/lazy"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
@@ -22,6 +23,7 @@ type Service struct {
 	registry *meta.Registry
 	options  tao.Options
 	budget   *cache.Budget
+	memory   *memory.Budget
 	pace     tailer.Pace
 	engines  *lazy.Map[*engine]
 	leaders  atomic.Pointer[peer.Leaders] // nil outside a cluster
@@ -48,6 +50,7 @@ func New(r *meta.Registry, o tao.Options) *Service {
 	}
 	s.pace.Interval = s.options.PollInterval
 	s.budget = cache.NewBudget(uint64(s.options.CacheBytes))
+	s.memory = memory.NewBudget(max(cmp.Or(max(o.MemoryBytes, 0), memory.DefaultLimit), memory.MinLimit))
 	s.engines = lazy.NewMap(s.open)
 	return s
 }

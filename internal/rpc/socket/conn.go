@@ -61,16 +61,28 @@ func (f *framed) Send(frame []byte) error {
 }
 
 func (f *framed) receive() ([]byte, error) {
-	length, err := f.in.Peek(4)
+	n, err := f.nextLength()
 	if err != nil {
 		return nil, err
 	}
+	return f.read(n)
+}
+
+func (f *framed) nextLength() (uint32, error) {
+	length, err := f.in.Peek(4)
+	if err != nil {
+		return 0, err
+	}
 	n := binary.BigEndian.Uint32(length)
 	if n > f.maxFrame {
-		return nil, fmt.Errorf("a frame of %d bytes is past the limit of %d", n, f.maxFrame)
+		return 0, fmt.Errorf("a frame of %d bytes is past the limit of %d", n, f.maxFrame)
 	}
 	_, _ = f.in.Discard(4) // which are buffered
+	return n, nil
+}
+
+func (f *framed) read(n uint32) ([]byte, error) {
 	frame := make([]byte, n)
-	_, err = io.ReadFull(f.in, frame)
+	_, err := io.ReadFull(f.in, frame)
 	return frame, err
 }

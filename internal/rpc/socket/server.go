@@ -90,7 +90,7 @@ func (l *Listener) Serve(call grpc.ServerStream, serve func(stream.Conn) error) 
 	if err != nil {
 		return err
 	} else if conn == nil {
-		return serve(wire.NewConn(call))
+		return serve(wire.NewServerConn(call))
 	}
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Time{}) // gRPC's, for the handshake
@@ -140,6 +140,12 @@ func LocalAddr(c stream.Conn) net.Addr {
 	return nil
 }
 
+// A large frame holds memory that other callers share, so a client that stalls in one is cut off.
+const (
+	stallTimeout      = time.Minute
+	minBytesPerSecond = 256 << 10
+)
+
 // serverEnd is a stream.Conn. A client finishes with an empty frame, since a connection that merely
 // ends may have been cut.
 type serverEnd struct{ *framed }
@@ -154,7 +160,38 @@ func (s serverEnd) Recv() ([]byte, error) {
 	return frame, nil
 }
 
-func (s serverEnd) Send(frame []byte) error { return broke(s.framed.Send(frame)) }
+// RecvSmall implements stream.Incremental.
+func (s serverEnd) RecvSmall() ([]byte, *io.LimitedReader, error) {
+	n, err := s.nextLength()
+	switch {
+	case err != nil:
+		return nil, nil, broke(err)
+	case n == 0:
+		return nil, nil, io.EOF
+	case n > stream.LargeFrame:
+		return nil, &io.LimitedReader{R: steady{s.framed}, N: int64(n)}, nil
+	}
+	frame, err := s.read(n)
+	return frame, nil, broke(err)
+}
+
+// steady reads a large frame, which must keep coming.
+type steady struct{ *framed }
+
+func (s steady) Read(b []byte) (int, error) {
+	stalled := time.AfterFunc(stallTimeout, func() { _ = s.conn.Close() })
+	defer stalled.Stop()
+	n, err := s.in.Read(b)
+	return n, broke(err)
+}
+
+func (s serverEnd) Send(frame []byte) error {
+	if len(frame) > stream.LargeFrame {
+		stalled := time.AfterFunc(stallTimeout+time.Duration(len(frame)/minBytesPerSecond)*time.Second, func() { _ = s.conn.Close() })
+		defer stalled.Stop()
+	}
+	return broke(s.framed.Send(frame))
+}
 
 func broke(err error) error {
 	if err == nil {

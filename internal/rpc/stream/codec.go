@@ -9,6 +9,7 @@ import (
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao/op"
@@ -100,6 +101,9 @@ type decoder struct {
 	mask uint64 // of the fields still to be read
 
 	peers []string // backs the Peers of the last request
+	// lease, unless nil, pays for those: an id of one byte takes many. refusal is why it could not.
+	lease   *memory.Lease
+	refusal error
 	// Tokens repeat, so the last one is kept rather than allocated again.
 	token     kcv.Token
 	tokenText string
@@ -161,7 +165,7 @@ func (d *decoder) readToken() kcv.Token {
 
 // Request decodes into r, reusing its slices. r is valid until the next use of d.
 func (d *decoder) Request(body string, r *op.Request) error {
-	d.r, d.peers = enc.NewReader(body), d.peers[:0]
+	d.r, d.peers, d.refusal = enc.NewReader(body), d.peers[:0], nil
 	d.mask = d.r.Uvarint()
 	*r = op.Request{
 		Strong: d.flag(), Atomic: d.flag(), Require: d.body(), RequestID: d.text(),
@@ -185,6 +189,9 @@ func (d *decoder) Request(body string, r *op.Request) error {
 		r.Calls = append(r.Calls, op.Call{})
 		d.call(&r.Calls[i])
 	}
+	if d.refusal != nil {
+		return d.refusal
+	}
 	if !d.r.Done() {
 		return fault.Invalid.Errorf("the request is damaged, or uses something that this server's release lacks")
 	}
@@ -200,7 +207,15 @@ func (d *decoder) call(c *op.Call) {
 	c.ID, c.Type, c.Limit = d.text(), d.text(), d.int()
 	if d.flag() {
 		start := len(d.peers)
-		for n := d.r.Count(); n > 0; n-- {
+		n := d.r.Count()
+		if d.lease != nil {
+			d.refusal = d.lease.TryTake(n * peerBytes)
+		}
+		if d.refusal != nil {
+			d.r.Fail()
+			return
+		}
+		for ; n > 0; n-- {
 			d.peers = append(d.peers, d.r.Text())
 		}
 		c.Peers = d.peers[start:len(d.peers):len(d.peers)]

@@ -64,6 +64,8 @@ func appendItem(b []byte, id uint64, fill func([]byte) []byte) []byte {
 
 func noBody(b []byte) []byte { return b }
 
+var errDamagedFrame = fault.Invalid.Errorf("a frame on the stream is damaged, or of a format that this release lacks")
+
 // eachItem calls fn for the items of a frame, until it returns an error.
 func eachItem(frame []byte, fn func(id uint64, body string) error) error {
 	r := enc.NewReader(enc.Freeze(frame))
@@ -82,7 +84,7 @@ func eachItem(frame []byte, fn func(id uint64, body string) error) error {
 		}
 	}
 	if !r.OK() {
-		return fault.Invalid.Errorf("a frame on the stream is damaged, or of a format that this release lacks")
+		return errDamagedFrame
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/tao/op"
 )
 
@@ -181,6 +182,9 @@ func (l *relayQueue) run(ctx context.Context) {
 
 func (l *relayQueue) finishApart(ctx context.Context, r *relayed) {
 	defer l.done(r)
+	lease := l.budget.Lease(r.request.Tenant)
+	defer lease.Close()
+	ctx = memory.With(ctx, lease)
 	if r.passed == nil {
 		l.reply(ctx, r.id, r.results, l.handler.Run(ctx, &r.request, r.results))
 	} else {

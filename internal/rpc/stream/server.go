@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/workpool"
 	"github.com/taograph/taograph/tao/op"
 )
@@ -41,6 +42,9 @@ type serving struct {
 	activity Activity
 	sending  sync.Mutex
 
+	incremental Incremental // conn, unless it is none
+	budget      Budgeted
+
 	// Requests that the cache can answer are answered by the goroutine that reads the stream,
 	// in memory that it uses again and again.
 	decoder decoder
@@ -62,6 +66,11 @@ type serving struct {
 // client to finish, so that a stopping server leaves no write in doubt.
 func Serve(ctx context.Context, c Conn, h Handler, a Activity, drain <-chan struct{}) error {
 	s := &serving{conn: c, handler: h, activity: a, allowed: semaphore.NewWeighted(workBytes), outbox: newOutbox()}
+	s.incremental, _ = c.(Incremental)
+	s.budget = unbudgeted{}
+	if budget, ok := h.(Budgeted); ok {
+		s.budget = budget
+	}
 	if err := s.send(appendItem(nil, timeoutsID, noBody)); err != nil {
 		return err
 	}
@@ -101,33 +110,12 @@ func (s *serving) read(ctx context.Context) error {
 		defer close(s.relayQueue.wake)
 	}
 	for {
-		frame, err := s.conn.Recv()
-		if errors.Is(err, io.EOF) {
+		if err := s.answerNext(ctx); errors.Is(err, io.EOF) {
 			return nil
-		}
-		if err == nil {
-			err = s.answerAll(ctx, frame)
-		}
-		if err != nil {
+		} else if err != nil {
 			return err
 		}
 	}
-}
-
-func (s *serving) answerAll(ctx context.Context, frame []byte) error {
-	s.activity.Begin()
-	defer s.activity.End()
-	err := eachItem(frame, func(id uint64, body string) error { return s.answer(ctx, id, body) })
-	if err == nil {
-		err = s.answerMerged(ctx)
-	}
-	if s.relayQueue != nil {
-		s.relayQueue.release()
-	}
-	if err != nil {
-		return err
-	}
-	return s.flush()
 }
 
 func (s *serving) answer(ctx context.Context, id uint64, body string) error {
@@ -160,6 +148,8 @@ func (s *serving) cancelOrMark(ctx context.Context, id uint64) error {
 
 // answerAlone answers or starts the request in hand, which took size bytes. err is that of its decoding.
 func (s *serving) answerAlone(ctx context.Context, id uint64, size int, err error) error {
+	lease := s.decoder.lease // which only a large request has yet
+	s.decoder.lease = nil
 	results := s.resultsFor(&s.request)
 	if size > frameBytes { // what is left in these must not keep a large frame alive
 		defer func() { s.request, s.decoder = op.Request{}, decoder{} }()
@@ -168,9 +158,10 @@ func (s *serving) answerAlone(ctx context.Context, id uint64, size int, err erro
 		var answered bool
 		answered, err = s.handler.Try(&s.request, results)
 		if !answered {
-			return s.start(ctx, id, size)
+			return s.start(ctx, id, size, lease)
 		}
 	}
+	lease.Close()
 	s.replies = appendItem(s.replies, id, func(b []byte) []byte { return appendReply(b, results, err) })
 	clear(results) // which would keep the cache's slabs in memory
 	return s.flushFull()
@@ -198,19 +189,24 @@ func (s *serving) flush() error {
 }
 
 // start has the request in hand run while the stream is read on.
-func (s *serving) start(ctx context.Context, id uint64, size int) error {
+func (s *serving) start(ctx context.Context, id uint64, size int, lease *memory.Lease) error {
 	weight := int64(min(size+requestBytes, workBytes))
 	if !s.allowed.TryAcquire(weight) {
 		if s.relayQueue != nil { // whose requests may be the ones to wait for
 			s.relayQueue.release()
 		}
 		if err := s.allowed.Acquire(ctx, weight); err != nil {
+			lease.Close()
 			return err
 		}
 	}
 	if s.relayQueue != nil && size <= relayBytes && s.relayQueue.relay.Relays(&s.request) {
 		s.relayQueue.take(id, weight)
 		return nil
+	}
+	if lease == nil {
+		lease = s.budget.Lease(s.request.Tenant)
+		lease.Force(size)
 	}
 	e := newInFlight(&s.request)
 	own := s.running.add(ctx, id, e.Timeout)
@@ -220,7 +216,8 @@ func (s *serving) start(ctx context.Context, id uint64, size int) error {
 		defer s.work.Done()
 		defer s.activity.End()
 		defer s.allowed.Release(weight)
-		s.reply(own, id, e.results, s.handler.Run(own, &e.Request, e.results))
+		defer lease.Close()
+		s.reply(own, id, e.results, s.run(own, lease, size, e))
 		e.recycle()
 	})
 	return nil
@@ -229,7 +226,7 @@ func (s *serving) start(ctx context.Context, id uint64, size int) error {
 // reply ends a request that is running, and whose context is ctx.
 func (s *serving) reply(ctx context.Context, id uint64, results []op.Result, err error) {
 	defer s.running.cancel(id)
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && !s.sendLarge(id, results, err) {
 		// This fails only if the client has stopped waiting.
 		_, _ = s.outbox.add(ctx, id, prompt, func(b []byte) []byte { return appendReply(b, results, err) })
 	}

@@ -46,12 +46,15 @@ func (p *bufferPool) Put(b *[]byte) {
 	}
 }
 
-// codec is the standard codec, which it leaves every other type to, plus Raw and frame.
+// codec is the standard codec, which it leaves every other type to, plus Raw, Leased and frame.
 type codec struct{}
 
 func (codec) Name() string { return grpcproto.Name }
 
 func (codec) Marshal(v any) (mem.BufferSlice, error) {
+	if leased, ok := v.(Leased); ok {
+		return leased.marshal()
+	}
 	f, ok := v.(*frame)
 	if !ok {
 		return standard.Marshal(v)

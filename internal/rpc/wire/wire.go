@@ -36,6 +36,8 @@ const (
 	// answer for nearly every exchange of small frames.
 	streamWindow = 16 << 20
 	connWindow   = 64 << 20
+	// requestWindow is what a client can send of a call before the server reads it, and so before that has memory.
+	requestWindow = 1 << 20
 	// ioBuffer lets a whole frame of replies cross in one system call.
 	ioBuffer = 256 << 10
 	// envelope is room for what surrounds the largest request or reply.
@@ -51,7 +53,7 @@ const (
 func ServerOptions() []grpc.ServerOption {
 	return []grpc.ServerOption{
 		grpc.ForceServerCodecV2(codec{}),
-		grpc.StaticStreamWindowSize(streamWindow),
+		grpc.StaticStreamWindowSize(requestWindow),
 		grpc.StaticConnWindowSize(connWindow),
 		grpc.ReadBufferSize(ioBuffer),
 		grpc.WriteBufferSize(ioBuffer),

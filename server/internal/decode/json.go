@@ -5,6 +5,7 @@ package decode
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding"
 	"errors"
 	"io"
@@ -105,13 +106,16 @@ var catalogDecoding = json.JoinOptions(json.RejectUnknownMembers(true), json.Wit
 	})))
 
 // JSON returns a pointer to the request in a body. An empty body is {}.
-func JSON(c *calls.Call, body []byte) (request any, _ error) {
+func JSON(ctx context.Context, c *calls.Call, body []byte) (request any, _ error) {
 	options := decoding
 	if c.Form == calls.Catalog {
 		if bytes.Count(body, []byte("{")) > maxObjects {
 			return nil, errManyObjects
 		}
 		options = catalogDecoding
+	}
+	if err := TakeForJSON(ctx, body); err != nil {
+		return nil, err
 	}
 	request = c.NewRequest()
 	return request, unmarshal(options, body, request)

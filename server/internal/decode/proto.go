@@ -2,6 +2,7 @@ package decode
 
 import (
 	"cmp"
+	"context"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/internal/valid"
@@ -16,9 +18,9 @@ import (
 )
 
 // Proto returns a pointer to the request in a gRPC message, with the tenant that it names.
-func Proto(c *calls.Call, b []byte) (request any, tenantName string, _ error) {
+func Proto(ctx context.Context, c *calls.Call, b []byte) (request any, tenantName string, _ error) {
 	m := wire.NewRequest(c)
-	if err := Message(b, m); err != nil {
+	if err := Message(ctx, b, m); err != nil {
 		return nil, "", err
 	}
 	tenantName = Tenant(m, tenant.Default)
@@ -32,13 +34,19 @@ func Proto(c *calls.Call, b []byte) (request any, tenantName string, _ error) {
 }
 
 // Message decodes b into m, by the rules that JSON holds a body to.
-func Message(b []byte, m proto.Message) error {
+func Message(ctx context.Context, b []byte, m proto.Message) error {
 	if len(b) > valid.MaxRequest {
 		return valid.ErrRequestTooLarge
 	}
 	d := m.ProtoReflect().Descriptor()
-	if err := precheck(b, d, new(int)); err != nil {
+	var seen tally
+	if err := precheck(b, d, &seen); err != nil {
 		return err
+	}
+	if seen.bytes > memory.CallBytes {
+		if err := memory.From(ctx).Take(ctx, seen.bytes); err != nil {
+			return err
+		}
 	}
 	if proto.Unmarshal(b, m) != nil {
 		return damaged(d)
@@ -50,16 +58,23 @@ func damaged(d protoreflect.MessageDescriptor) error {
 	return fault.Invalid.Errorf("the %s is not valid protobuf, or has a string that is not UTF-8", d.Name())
 }
 
+// tally is what precheck has met.
+type tally struct {
+	steps int // of the traversal in hand
+	bytes int // about what it all becomes, as a message and then as a request
+}
+
 // precheck refuses unknown fields, which protobuf would ignore, and lists past their limits,
 // which it would first build. Only a step can contain its own type, so counting the steps of each
 // traversal keeps this recursion shallow.
-func precheck(b []byte, d protoreflect.MessageDescriptor, steps *int) error {
+func precheck(b []byte, d protoreflect.MessageDescriptor, seen *tally) error {
+	seen.bytes += 2 * objectBytes
 	switch d.Name() {
 	case "TraverseRequest":
-		*steps = 0
+		seen.steps = 0
 	case "Step":
-		*steps++
-		if *steps > valid.MaxSteps {
+		seen.steps++
+		if seen.steps > valid.MaxSteps {
 			return errManySteps
 		}
 	}
@@ -78,6 +93,7 @@ func precheck(b []byte, d protoreflect.MessageDescriptor, steps *int) error {
 				items = make([]int, d.Fields().Len())
 			}
 			items[f.Index()]++
+			seen.bytes += itemBytes
 			if limit, tooMany := listLimit(f); items[f.Index()] > limit {
 				return fault.CodeOf(tooMany).Errorf("the field %q: %w", f.Name(), tooMany)
 			}
@@ -85,7 +101,7 @@ func precheck(b []byte, d protoreflect.MessageDescriptor, steps *int) error {
 		if f.Message() != nil && typ == protowire.BytesType {
 			_, _, tag := protowire.ConsumeTag(b)
 			inner, _ := protowire.ConsumeBytes(b[tag:])
-			if err := precheck(inner, f.Message(), steps); err != nil {
+			if err := precheck(inner, f.Message(), seen); err != nil {
 				return err
 			}
 		}

@@ -56,9 +56,9 @@ type Dispatcher struct {
 func New(db *taograph.DB, log *slog.Logger, slowCall time.Duration) (_ *Dispatcher, err error) {
 	s := db.Service()
 	d := &Dispatcher{Service: s, Registry: s.Registry(), Log: log, SlowCall: slowCall, Local: s, Stopping: make(chan struct{})}
-	d.api = calls.NewAPI(d)
+	d.api = calls.NewAPI(unpacking{d})
 	d.Store = store{API: d.api, Admin: s, Operator: s, catalog: db.Catalog(), d: d}
-	d.Metrics, err = metrics.New(metrics.Store{Figures: s.Figures, Knows: d.Registry.Knows, RegionLag: d.regionLag})
+	d.Metrics, err = metrics.New(metrics.Store{Figures: s.Figures, Knows: d.Registry.Knows, RegionLag: d.regionLag, Memory: s.Memory()})
 	return d, err
 }
 
@@ -70,7 +70,7 @@ func (d *Dispatcher) Call(ctx context.Context, c *calls.Call, request any) (repl
 		result, err := d.api.Do(ctx, call)
 		return calls.ReplyTo(call, result), err
 	}
-	if c.Placement == calls.ByScope { // a batch of them
+	if c.IsBatch() {
 		return c.Run(ctx, d.Store, request)
 	}
 	key, _ := Key(ctx) // now, since the call may revoke it

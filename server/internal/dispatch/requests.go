@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/rpc/stream"
 	"github.com/taograph/taograph/server/internal/metrics"
 	"github.com/taograph/taograph/tao/op"
@@ -22,12 +23,16 @@ func (d *Dispatcher) Run(ctx context.Context, r *op.Request, results []op.Result
 	start := time.Since(epoch)
 	err := May(ctx, roleFor(r), r.Tenant)
 	if err == nil {
+		before := memory.From(ctx).Taken()
 		err = d.Recover(r.Writes(), func() error {
 			if d.staysHere(r) {
 				return d.Local.Run(ctx, r, results)
 			}
 			return d.Node.Run(ctx, r, results)
 		})
+		if err == nil && (d.Node != nil || d.Region != nil) {
+			takeForRelayed(ctx, r, results, before)
+		}
 	}
 	return d.ran(ctx, r, results, err, start)
 }
@@ -102,6 +107,9 @@ type passed struct {
 
 func (p *passed) Finish(ctx context.Context, results []op.Result) error {
 	err := p.d.Recover(false, func() error { return p.Passed.Finish(ctx, results) })
+	if err == nil && memory.From(ctx) != nil { // a round's replies are sent on at once
+		takeForRelayed(ctx, p.request, results, 0)
+	}
 	return p.d.ran(ctx, p.request, results, err, p.start)
 }
 

@@ -3,9 +3,11 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"iter"
 	"time"
 
 	"github.com/taograph/taograph/catalog"
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
@@ -21,6 +23,11 @@ type store struct {
 }
 
 func (s store) Catalog() catalog.API { return s.catalog }
+
+// Watch spares each watcher a copy of the commit, which a server only encodes.
+func (s store) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Commit, error] {
+	return s.d.Service.WatchShared(ctx, after)
+}
 
 func (s store) ClusterStatus(ctx context.Context) (status tao.ClusterStatus, _ error) {
 	if s.d.Node != nil {

@@ -22,6 +22,7 @@ import (
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/fdlimit"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/internal/rpc/socket"
 	"github.com/taograph/taograph/internal/rpc/stream"
@@ -63,7 +64,7 @@ func New(d *dispatch.Dispatcher, o Options) *grpc.Server {
 	service := &grpc.ServiceDesc{
 		ServiceName: pb.Taograph_ServiceDesc.ServiceName,
 		Metadata:    pb.Taograph_ServiceDesc.Metadata,
-		Methods:     []grpc.MethodDesc{a.unary("Catalog", a.serveCatalog)},
+		Methods:     []grpc.MethodDesc{a.unary("Catalog", nil, a.serveCatalog)},
 		Streams:     []grpc.StreamDesc{{StreamName: "Stream", Handler: a.streamHandler(frames), ServerStreams: true, ClientStreams: true}},
 	}
 	for _, c := range calls.Table {
@@ -71,7 +72,7 @@ func New(d *dispatch.Dispatcher, o Options) *grpc.Server {
 			service.Streams = append(service.Streams, a.streaming(c))
 		} else if c.Form != calls.Catalog {
 			serve := func(ctx context.Context, request []byte) (proto.Message, error) { return a.serveCall(ctx, c, request) }
-			service.Methods = append(service.Methods, a.unary(wire.Method(c), serve))
+			service.Methods = append(service.Methods, a.unary(wire.Method(c), c, serve))
 		}
 	}
 	g := grpc.NewServer(append(wire.ServerOptions(), grpc.Creds(sockets))...)
@@ -79,7 +80,7 @@ func New(d *dispatch.Dispatcher, o Options) *grpc.Server {
 	grpc_health_v1.RegisterHealthServer(g, health{d: d})
 	reflection.Register(described{g})
 	// This one is private to the module's nodes and clients, and so is not in the .proto file.
-	ask := a.unary(wire.PeerCall, a.servePeer)
+	ask := a.unary(wire.PeerCall, peerCall, a.servePeer)
 	g.RegisterService(&grpc.ServiceDesc{ServiceName: wire.PeerService, Methods: []grpc.MethodDesc{ask}}, nil)
 	return g
 }
@@ -94,31 +95,35 @@ func (d described) GetServiceInfo() map[string]grpc.ServiceInfo {
 }
 
 // unary turns a caller without a valid key away before a message is decoded.
-func (a *adapter) unary(name string, serve func(context.Context, []byte) (proto.Message, error)) grpc.MethodDesc {
+func (a *adapter) unary(name string, c *calls.Call, serve func(context.Context, []byte) (proto.Message, error)) grpc.MethodDesc {
 	handler := func(_ any, ctx context.Context, receive func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
 		ctx, err := a.authenticate(ctx)
 		if err != nil {
 			return nil, wire.Status(err)
 		}
-		var request wire.Raw
-		if err := receive(&request); err != nil {
-			return nil, err
+		request, lease, err := a.receive(ctx, c, receive)
+		if err != nil {
+			return nil, wire.Status(err)
 		}
 		conn := connOf(ctx)
 		conn.Begin()
 		defer conn.End()
 		var response proto.Message
 		err = a.Recover(name != wire.PeerCall, func() (err error) {
-			response, err = serve(ctx, request)
+			response, err = serve(memory.With(ctx, lease), request)
 			return err
 		})
-		return response, wire.Status(err)
+		if err != nil {
+			lease.Close()
+			return nil, wire.Status(err)
+		}
+		return wire.Leased{Message: response, Lease: lease}, nil
 	}
 	return grpc.MethodDesc{MethodName: name, Handler: handler}
 }
 
 func (a *adapter) serveCall(ctx context.Context, c *calls.Call, message []byte) (proto.Message, error) {
-	request, tenantName, err := decode.Proto(c, message)
+	request, tenantName, err := decode.Proto(ctx, c, message)
 	if err != nil {
 		return nil, a.Metrics.Failed(err)
 	}
@@ -137,7 +142,7 @@ func (a *adapter) serveCall(ctx context.Context, c *calls.Call, message []byte) 
 
 func (a *adapter) serveCatalog(ctx context.Context, message []byte) (proto.Message, error) {
 	var m pb.CatalogRequest
-	if err := decode.Message(message, &m); err != nil {
+	if err := decode.Message(ctx, message, &m); err != nil {
 		return nil, a.Metrics.Failed(err)
 	}
 	c := calls.Named(m.Call)
@@ -149,7 +154,7 @@ func (a *adapter) serveCatalog(ctx context.Context, message []byte) (proto.Messa
 	if err := a.Permit(ctx, c); err != nil {
 		return nil, err
 	}
-	request, err := decode.JSON(c, m.Body)
+	request, err := decode.JSON(ctx, c, m.Body)
 	if err != nil {
 		return nil, a.Metrics.Failed(err)
 	}

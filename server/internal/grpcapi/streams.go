@@ -17,9 +17,11 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/rpc/pb"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/server/internal/decode"
+	"github.com/taograph/taograph/server/internal/dispatch"
 	"github.com/taograph/taograph/tenant"
 )
 
@@ -41,19 +43,20 @@ func (a *adapter) streaming(c *calls.Call) grpc.StreamDesc {
 
 // serveDownload answers a call that streams its reply.
 func (a *adapter) serveDownload(c *calls.Call, call grpc.ServerStream) error {
-	var raw wire.Raw
-	if err := call.RecvMsg(&raw); err != nil {
+	raw, lease, err := a.receive(call.Context(), c, call.RecvMsg)
+	if err != nil {
 		return err
 	}
-	request, tenantName, err := decode.Proto(c, raw)
+	defer lease.Close()
+	ctx := memory.With(call.Context(), lease)
+	request, tenantName, err := decode.Proto(ctx, c, raw)
 	if err != nil {
 		return a.Metrics.Failed(err)
 	}
-	return a.Serve(tenant.With(call.Context(), tenantName), c, request, func(ctx context.Context, s calls.Store) error {
+	return a.Serve(tenant.With(ctx, tenantName), c, request, func(ctx context.Context, s calls.Store) error {
 		out := &sender{ctx: ctx, call: call, limit: a.StallTimeout}
 		switch c.Form {
 		case calls.Watch:
-			out.limit = 0 // a stalled watch holds nothing
 			return out.commits(c.Items(ctx, s, request))
 		case calls.Backup:
 			return out.backup(s)
@@ -112,22 +115,26 @@ func (s *sender) export(c *calls.Call, items iter.Seq2[any, error]) error {
 
 // commits sends a large commit in parts, of which only the last has its token.
 func (s *sender) commits(commits iter.Seq2[any, error]) error {
-	for commit, err := range commits {
+	for item, err := range commits {
 		if err := cmp.Or(err, s.ctx.Err()); err != nil {
 			return err
 		}
-		whole := &pb.WatchResponse{}
-		wire.ToProto(commit, whole)
+		commit := item.(*graph.Commit)
+		s.limit = dispatch.SendTimeout(commit)
+		last := &pb.WatchResponse{}
+		wire.ToProto(graph.Commit{Token: commit.Token, Time: commit.Time}, last)
 		parts := chunker[*pb.Change]{send: func(part []*pb.Change) error {
-			return s.send(&pb.WatchResponse{Time: whole.Time, Changes: part})
+			return s.send(&pb.WatchResponse{Time: last.Time, Changes: part})
 		}}
-		for _, change := range whole.Changes {
+		for i := range commit.Changes {
+			change := &pb.Change{}
+			wire.ToProto(&commit.Changes[i], change)
 			if err := parts.add(change); err != nil {
 				return err
 			}
 		}
-		whole.Changes = parts.rest
-		if err := s.send(whole); err != nil {
+		last.Changes = parts.rest
+		if err := s.send(last); err != nil {
 			return err
 		}
 	}
@@ -177,7 +184,8 @@ func (s *sender) Write(b []byte) (n int, err error) {
 }
 
 func (a *adapter) serveRestore(c *calls.Call, call grpc.ServerStream) error {
-	parts := &restoreParts{call: call, ctx: call.Context(), limit: a.StallTimeout}
+	parts := &restoreParts{call: call, ctx: call.Context(), limit: a.StallTimeout, lease: a.Lease(call.Context(), "")}
+	defer parts.lease.Close()
 	first, err := parts.next()
 	if errors.Is(err, io.EOF) {
 		err = fault.Invalid.Errorf("the restore has no message: send the backup file in the field \"data\"")
@@ -206,15 +214,18 @@ type restoreParts struct {
 	call  grpc.ServerStream
 	ctx   context.Context
 	limit time.Duration // of a pause
+	lease *memory.Lease // for the message in hand
 	data  []byte
 }
 
 func (p *restoreParts) next() (*pb.RestoreRequest, error) {
-	var raw wire.Raw
-	err := bounded(p.ctx, p.limit, func() error {
-		err := p.call.RecvMsg(&raw)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return errGone
+	p.lease.Give(p.lease.Taken())
+	ctx := memory.With(p.ctx, p.lease)
+	var raw []byte
+	err := bounded(ctx, p.limit, func() error {
+		message, length, err := wire.NextMessage(ctx, p.call.RecvMsg)
+		if err == nil {
+			raw, err = decode.Body(ctx, message, length, func([]byte) error { return nil }) // the call is admitted as a whole
 		}
 		return err
 	})
@@ -222,7 +233,7 @@ func (p *restoreParts) next() (*pb.RestoreRequest, error) {
 		return nil, err
 	}
 	m := &pb.RestoreRequest{}
-	return m, decode.Message(raw, m)
+	return m, decode.Message(ctx, raw, m)
 }
 
 func (p *restoreParts) Read(b []byte) (int, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,9 +14,11 @@ import (
 
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/server/internal/decode"
+	"github.com/taograph/taograph/tenant"
 )
 
 // These bound a slow client. They do not bound the work of a call, since check can take hours.
@@ -52,44 +55,71 @@ func (a *adapter) serveCall(c *calls.Call, w http.ResponseWriter, r *http.Reques
 
 // readRequest decodes a body, or else refuses it.
 func (a *adapter) readRequest(c *calls.Call, w http.ResponseWriter, r *http.Request) (request any, ok bool) {
-	body, err := readBody(w, r)
+	var body []byte
+	err := errQuery
+	if r.URL.RawQuery == "" {
+		body, err = a.readBody(c, w, r)
+	}
 	if err == nil {
 		err = a.Recover(false, func() (err error) {
-			request, err = decode.JSON(c, body)
+			request, err = decode.JSON(r.Context(), c, body)
 			return err
 		})
 	}
 	if err != nil {
-		a.refuse(w, err)
+		memory.From(r.Context()).Close()
+		refuseUnread(w, r, a.Unread(r.Context(), tenant.From(r.Context()), err))
 	}
 	return request, err == nil
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) (b []byte, err error) {
-	if r.URL.RawQuery != "" {
-		return nil, fault.Invalid.Errorf("a call takes nothing after ? in its URL: put its fields in the JSON body")
-	}
+var errQuery = fault.Invalid.Errorf("a call takes nothing after ? in its URL: put its fields in the JSON body")
+
+// readBody reads within the lease of r's context.
+func (a *adapter) readBody(c *calls.Call, w http.ResponseWriter, r *http.Request) (b []byte, err error) {
 	if r.ContentLength > valid.MaxRequest {
 		return nil, valid.ErrRequestTooLarge
 	}
-	body := http.MaxBytesReader(w, r.Body, valid.MaxRequest)
+	body, length := http.MaxBytesReader(w, r.Body, valid.MaxRequest), r.ContentLength
 	switch coding := strings.ToLower(r.Header.Get("Content-Encoding")); coding {
 	case "", "identity":
 	case "gzip":
-		body, err = gzip.NewReader(body)
-		body = http.MaxBytesReader(w, body, valid.MaxRequest)
+		if body, err = gzip.NewReader(body); err != nil {
+			return nil, fault.Invalid.Errorf("the body cannot be read: %w", err)
+		}
+		length = -1
 	default:
 		return nil, fault.Invalid.Errorf("the Content-Encoding %s is not supported: use gzip or none", fault.Quote(coding))
 	}
-	if err == nil {
-		b, err = io.ReadAll(body)
-	}
+	ctx := r.Context()
+	b, err = decode.Body(ctx, body, length, func(head []byte) error {
+		return a.Precheck(ctx, tenant.From(ctx), decode.CallsInJSON(c, head))
+	})
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, valid.ErrRequestTooLarge
-	} else if err != nil {
-		return nil, fault.Invalid.Errorf("the body cannot be read: %w", err)
 	}
-	return b, nil
+	return b, err
+}
+
+// refuseUnread answers a request whose body may still be coming. Many clients read no reply until they have sent it all,
+// and would see only a broken connection. So after a refusal that is worth retrying, the rest is read and dropped.
+func refuseUnread(w http.ResponseWriter, r *http.Request, err error) {
+	control := http.NewResponseController(w)
+	if by, _ := fault.RefusalOf(err); by == "" || control.EnableFullDuplex() != nil {
+		writeError(w, err)
+		return
+	}
+	code := wire.CodeOf(err)
+	reply, _ := json.Marshal(calls.Failure{Code: code, Message: err.Error()}, wire.ReplyJSON) // two strings
+	reply = append(reply, '\n')
+	startReply(w)
+	wire.Advise(w.Header(), err)
+	w.Header().Set("Content-Type", jsonMedia)
+	w.Header().Set("Content-Length", strconv.Itoa(len(reply))) // so that the reply is whole before the handler returns
+	w.WriteHeader(wire.Codes[code].HTTP)
+	if _, err := w.Write(reply); err == nil && control.Flush() == nil {
+		_, _ = io.CopyN(io.Discard, r.Body, valid.MaxRequest) // fails only if the client has stopped sending
+	}
 }
 
 // refuse answers a request that never became a call.

@@ -18,6 +18,7 @@ import (
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/server/internal/dispatch"
 )
 
 // lastLineTimeout is how long a watch's reader may hold up a stop.
@@ -72,7 +73,7 @@ func (f *streamedReply) Write(b []byte) (int, error) {
 		f.started = true
 		f.w.Header().Set("Content-Type", f.media)
 	}
-	// A stalled export holds a snapshot open. A stalled watch holds nothing, and may take its time.
+	// A stalled export holds a snapshot open. A stalled watch holds one commit: see writeLines.
 	if f.media != linesMedia {
 		startReply(f.w)
 	}
@@ -128,7 +129,15 @@ func writeLines(ctx context.Context, out *streamedReply, items iter.Seq2[any, er
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if err := cmp.Or(json.MarshalEncode(e, item), buffer.Flush()); err != nil {
+		var stalled *time.Timer
+		if limit := dispatch.SendTimeout(item.(*graph.Commit)); limit > 0 {
+			stalled = time.AfterFunc(limit, func() { _ = reply.SetWriteDeadline(time.Now()) })
+		}
+		err := cmp.Or(json.MarshalEncode(e, item), buffer.Flush())
+		if stalled != nil {
+			stalled.Stop()
+		}
+		if err != nil {
 			return err
 		}
 	}

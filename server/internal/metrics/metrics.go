@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	tallyprom "github.com/uber-go/tally/v4/prometheus"
 
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/tao"
 )
 
@@ -49,6 +50,7 @@ var figures = []figure{
 	{"taograph_cache_misses_total", "Reads, other than strong ones, that needed the database.",
 		func(f tao.Figures) float64 { return float64(f.Misses) }},
 	{"taograph_cache_bytes", "Memory that the cache holds.", func(f tao.Figures) float64 { return float64(f.CacheBytes) }},
+	{"taograph_memory_bytes", "Memory that calls under way hold.", func(f tao.Figures) float64 { return float64(f.MemoryBytes) }},
 	{"taograph_cache_verified_total", "Cached entries that were compared with the database.",
 		func(f tao.Figures) float64 { return float64(f.Verified) }},
 	{"taograph_cache_wrong_total", "Those that differed, and were dropped.", func(f tao.Figures) float64 { return float64(f.Wrong) }},
@@ -72,6 +74,7 @@ type Store struct {
 	Figures   func() []tao.Figures
 	Knows     func(tenant string) bool
 	RegionLag func() time.Duration
+	Memory    *memory.Budget
 }
 
 // Metrics reports straight to tally's reporter. A tally.Scope in between would hold counts back
@@ -96,7 +99,11 @@ func New(store Store) (*Metrics, error) {
 	})
 	by := func(label ...string) []string { return append(label, "tenant") }
 	lag := prometheus.GaugeOpts{Name: regionLagMetric, Help: "Age of the oldest commit in the primary region that readers here may lack."}
+	used := prometheus.GaugeOpts{Name: "taograph_memory_used_bytes", Help: "Memory that the calls of all tenants hold."}
+	limit := prometheus.GaugeOpts{Name: "taograph_memory_limit_bytes", Help: "Memory that calls may hold."}
 	err := errors.Join(
+		registry.Register(prometheus.NewGaugeFunc(used, func() float64 { return float64(store.Memory.Used()) })),
+		registry.Register(prometheus.NewGaugeFunc(limit, func() float64 { return float64(store.Memory.Limit()) })),
 		registry.Register(prometheus.NewGaugeFunc(lag, func() float64 { return store.RegionLag().Seconds() })),
 		registry.Register(collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(collectorCost))),
 		registry.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})),

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/internal/clock"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -116,6 +117,11 @@ func (t *Tailer) readLog() error {
 	head, err := t.db.Head(ctx)
 	if err != nil {
 		return err
+	}
+	if t.Lease != nil {
+		lease := t.Lease()
+		defer lease.Close()
+		ctx = memory.With(ctx, lease)
 	}
 	for at := t.position(); at != head; at = t.position() {
 		var records []kcv.Record

@@ -25,6 +25,7 @@ import (
 	"github.com/jonboulle/clockwork"
 
 	"github.com/taograph/taograph/internal/clock"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -46,6 +47,8 @@ type Options struct {
 	// Replica says that the log is a replica's, and Replicas that fills may come from one.
 	Replica, Replicas bool
 	Logger            *slog.Logger
+	// Lease, unless nil, gives the memory for one reading of the log.
+	Lease func() *memory.Lease
 	// Clock is the real one if nil.
 	Clock clockwork.Clock
 }

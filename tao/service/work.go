@@ -1,0 +1,140 @@
+package service
+
+import (
+	"context"
+
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/internal/memory"
+	"github.com/taograph/taograph/internal/valid"
+	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/tenant/quota"
+)
+
+// This file holds the work of a call to the memory budget, and has its tenant pay for it.
+
+const (
+	// What each call of a request takes, beside its text.
+	readBytes  = 512
+	writeBytes = 2 << 10
+	// restoreBytes is what a restore holds of its file.
+	restoreBytes = 8 << 20
+	// maxTried is the largest reply that is made without a lease, which a hit in the cache cannot afford.
+	maxTried = 4 << 20
+)
+
+// Memory returns the budget for all that is in flight.
+func (s *Service) Memory() *memory.Budget { return s.memory }
+
+// begin returns the context in which to do a call's work. end has the tenant pay for what that read from storage.
+// A server's call has had a lease since before its request was read, and keeps it until its reply is sent.
+func (e *engine) begin(ctx context.Context) (_ context.Context, end func()) {
+	var own *memory.Lease
+	lease := memory.From(ctx)
+	if lease == nil {
+		own = e.memory.Lease(e.name)
+		lease, ctx = own, memory.With(ctx, own)
+	}
+	return ctx, func() {
+		e.meter.Owe(quota.Cost{Reads: quota.ForBytes(lease.CollectRead())})
+		own.Close()
+	}
+}
+
+// admitRequest admits r, and takes the memory that its calls need.
+func (e *engine) admitRequest(ctx context.Context, r *op.Request) error {
+	size, need, further := 0, 0, 0
+	for i := range r.Calls {
+		c := &r.Calls[i]
+		size += c.Size()
+		if c.Kind.Writes() {
+			need += writeBytes
+			further += quota.ForBytes(c.Size())
+		} else {
+			need += readBytes
+		}
+	}
+	lease := memory.From(ctx)
+	need += max(0, memory.Request(size)-lease.Taken()) // which a server has taken already
+	if err := lease.Take(ctx, need); err != nil {
+		return err
+	}
+	if err := e.admit(ctx, costOf(r)); err != nil {
+		return err
+	}
+	e.meter.Owe(quota.Cost{Writes: further})
+	return nil
+}
+
+// replyRoom bounds the results of one request: by the limit on a reply, and by the memory to be had.
+type replyRoom struct {
+	size, paid int
+	err        error // once set, it is that of all later reads
+}
+
+// add makes room for r, or else replaces it with the reason why there is none.
+func (room *replyRoom) add(ctx context.Context, r *op.Result) {
+	room.size += r.Size()
+	switch {
+	case room.err != nil:
+	case room.size > valid.MaxReply:
+		room.err = valid.ErrReplyTooLarge
+	case room.size-room.paid >= memory.CallBytes:
+		room.err = memory.From(ctx).Take(ctx, memory.Reply(room.size)-memory.Reply(room.paid))
+		room.paid = room.size
+	}
+	if room.err != nil {
+		*r = op.Result{Err: room.err}
+	}
+}
+
+// metered has a tenant pay for what is read from a source: for the larger of the answers, and of what storage gave
+// to make them.
+type metered struct {
+	lookup.Source
+	meter *quota.Meter
+	// prepaid is set if each query is a call, which was counted when it was admitted.
+	prepaid bool
+}
+
+func (m metered) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
+	plain := 0 // where the run of queries that need no scan starts
+	for i := range queries {
+		if !queries[i].Compound() {
+			continue
+		}
+		err := m.readPlain(ctx, queries[plain:i], answers[plain:i])
+		if err == nil { // here, so that each page of the scan is paid for
+			answers[i], err = lookup.ReadCompound(ctx, metered{Source: m.Source, meter: m.meter}, queries[i])
+		}
+		if err != nil {
+			return err
+		}
+		plain = i + 1
+	}
+	return m.readPlain(ctx, queries[plain:], answers[plain:])
+}
+
+func (m metered) readPlain(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
+	if len(queries) == 0 {
+		return nil
+	}
+	err := m.Source.Read(ctx, queries, answers)
+	reads, answered, size := 0, 0, 0
+	for i := range queries {
+		if !m.prepaid {
+			reads += 1 + quota.ForIDs(len(queries[i].Peers))
+		}
+		if err == nil {
+			n := len(answers[i].Edges) + len(answers[i].Vertex.Props)
+			answered += quota.ForBytes(n)
+			size += n
+		}
+	}
+	lease := memory.From(ctx)
+	fetched := quota.ForBytes(lease.CollectRead()) + 1 - len(queries)
+	m.meter.Owe(quota.Cost{Reads: reads + max(answered, fetched)})
+	if size < memory.CallBytes {
+		return err
+	}
+	return lease.Reserve(ctx, size)
+}
