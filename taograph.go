@@ -105,7 +105,7 @@ func openOn(ctx context.Context, backend kcv.Backend, o Options, replica bool) (
 // start makes the changes to a store that opening it calls for.
 func start(ctx context.Context, s *service.Service, o Options) error {
 	registry := s.Registry()
-	upgrades := !registry.Replica() && !(o.NoUpgrade && registry.Shared())
+	upgrades := !registry.Replica() && (!o.NoUpgrade || !registry.Shared())
 	if registry.Outdated() && !registry.Replica() {
 		if !upgrades {
 			return fault.Invalid.Errorf("the store is in an older format, and upgrading it shuts out every process of an older release: " +
