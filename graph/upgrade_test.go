@@ -263,6 +263,19 @@ func TestBothCopiesOfATombstoneGoTogether(t *testing.T) {
 	})
 }
 
+func TestAWatchGivesNoTombstoneThatCrossesDatabases(t *testing.T) {
+	s := newSpread(t)
+	next := s.watcher(kcv.Token{})
+	next()
+	s.bury("m")
+	for i := range 4 { // so that the log of each database has one, after its tombstones
+		s.do(putEdgeOf(fmt.Sprint("a", i), "buys", "m"))
+		_, changes := nextChanges(next)
+		require.Contains(t, changes, fmt.Sprint("assoc_put a", i, " buys m"))
+		require.NotContains(t, changes, ";")
+	}
+}
+
 func TestASnapshotHasTheTombstonesThatAreInFlight(t *testing.T) {
 	s := newSpread(t)
 	set := s.parts.First.Schema.Get()
