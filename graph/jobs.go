@@ -24,7 +24,7 @@ const (
 type Job struct {
 	ID string `json:"id"`
 	// Kind is "delete", "hide", "unhide" or "purge", whose Target is an id; "build_index" or
-	// "clean_index", whose Target is TYPE.INDEX; or "upgrade", which has none.
+	// "clean_index", whose Target is TYPE.INDEX; "load", whose Target is an edge type; or "upgrade", which has none.
 	Kind   string   `json:"kind"`
 	Target string   `json:"target"`
 	State  JobState `json:"state"`
@@ -67,6 +67,7 @@ func (g *Graph) CancelJob(ctx context.Context, id string) (Job, error) {
 	if err := g.commitOwn(ctx, jobs.Cancel(id)); err != nil {
 		return Job{}, err
 	}
+	g.runner.Wake()
 	j, err := g.runner.Get(ctx, id)
 	return jobOf(j), err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"iter"
+	"math"
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
@@ -42,10 +43,36 @@ func firstPosition(packed string) Position {
 // Positions yields the positions in t.
 func (t Token) Positions() iter.Seq[Position] {
 	return func(yield func(Position) bool) {
-		for s := t.packed; s != "" && yield(firstPosition(s)); {
+		for s := t.packed; s != "" && enc.Uint64(s) < bookmarkLog && yield(firstPosition(s)); {
 			s = s[positionSize:]
 		}
 	}
+}
+
+// A bookmark is packed as positions in this log and the next, which sort last and do not exist.
+const bookmarkLog = math.MaxUint64 - 1
+
+// Bookmark lets a reader of the log resume in the middle of the work that one record gives it. To all else, a
+// token means the same with or without one.
+type Bookmark struct {
+	For         uint64 // the number of that record
+	Tag         uint64 // the reader's own
+	Seq, Commit uint64 // of the earlier record that the reader has got to
+}
+
+// WithBookmark returns t with b.
+func (t Token) WithBookmark(b Bookmark) Token {
+	return t.Merge(Position{bookmarkLog, b.For, b.Tag}.Token()).Merge(Position{bookmarkLog + 1, b.Seq, b.Commit}.Token())
+}
+
+// Bookmark returns that of t, or the zero Bookmark.
+func (t Token) Bookmark() Bookmark {
+	packed := t.packed[max(len(t.packed)-2*positionSize, 0):]
+	if len(packed) < 2*positionSize || enc.Uint64(packed) != bookmarkLog {
+		return Bookmark{}
+	}
+	owner, reached := firstPosition(packed), firstPosition(packed[positionSize:])
+	return Bookmark{For: owner.Seq, Tag: owner.Commit, Seq: reached.Seq, Commit: reached.Commit}
 }
 
 // IsZero reports whether t is empty.

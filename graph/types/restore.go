@@ -14,7 +14,7 @@ import (
 // A restore gives the numbers of types other meanings, so rows make sense only with a schema whose
 // Restored is theirs. Writers are kept to that by the epoch, and readers by what is in this file.
 
-// RestoreRow repeats in its header what the schema says of restores, in few enough bytes to be read
+// RestoreRow repeats in its header what the schema says of restores and loads, in few enough bytes to be read
 // along with every read. In the log, the change with which a restore begins has the schema that it
 // replaces as its note.
 var RestoreRow = kcv.Row{Store: layout.SystemRows, Key: "restore"}
@@ -28,6 +28,13 @@ var ErrRestored = fault.Unavailable.Errorf("the tenant was restored from a backu
 
 // Stamp returns the data of RestoreRow's header.
 func (s Stored) Stamp() string {
+	if s.Published == 0 {
+		return s.restoreStamp()
+	}
+	return s.restoreStamp() + "+" + strconv.FormatUint(s.Published, 10)
+}
+
+func (s Stored) restoreStamp() string {
 	switch {
 	case s.Restoring:
 		return "under way"
@@ -51,17 +58,23 @@ func (c Checked) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, 
 	if len(queries) == 0 {
 		return nil, nil
 	}
+	known := c.Get().Published
 	results, err := c.From.Read(ctx, append(slices.Clip(queries), layout.HeaderOf(RestoreRow))...)
 	if err != nil {
 		return nil, err
 	}
-	if stamp := results[len(queries)].Header.Data; stamp == c.Get().Stamp() || (c.Further && stamp == "") {
-		return results[:len(queries)], nil
+	stamp, published := splitStamp(results[len(queries)].Header.Data)
+	stale := ErrRestored
+	if stamp == c.Get().restoreStamp() || (c.Further && stamp == "") {
+		if c.Further || published >= known {
+			return results[:len(queries)], c.followLoads(ctx, published)
+		}
+		stale = errBeforeLoad
 	}
 	if _, err := c.Reload(ctx); err != nil {
 		return nil, err
 	}
-	return nil, ErrRestored
+	return nil, stale
 }
 
 // ReadWhole reads rows that need no schema, unless a restore is under way.
@@ -96,9 +109,12 @@ func (l *LogSchema) Use(ctx context.Context, r kcv.Record, fn func(*Set) error) 
 	return fn(l.set)
 }
 
+// At returns a schema that names the types of the commit at p.
+func (l *LogSchema) At(ctx context.Context, p kcv.Position) (*Set, error) { return at(ctx, l.DB, p) }
+
 func restoreChange(r kcv.Record) *kcv.Change {
 	for i := range r.Changes {
-		if r.Changes[i].Row == RestoreRow {
+		if r.Changes[i].Row == RestoreRow && r.Changes[i].Note != layout.Unlogged { // which is that of a load
 			return &r.Changes[i]
 		}
 	}

@@ -46,6 +46,8 @@ type Edge struct {
 	Filters      []Index    `json:"filters,omitempty"` // each named after its one field
 	// Databases has those that hold its lists. It is empty for the first alone, and never changes.
 	Databases []int `json:"databases,omitempty"`
+	// Former has the numbers that it had before bulk loads. No row has them, but the log may.
+	Former []uint32 `json:"former,omitempty"`
 }
 
 // Multi reports whether edges of the type may be parallel.
@@ -109,6 +111,9 @@ type Stored struct {
 	Marks int `json:"marks,omitzero"`
 	// Floor is the highest version of any row that was erased. New rows start above it.
 	Floor uint64 `json:"floor,omitzero"`
+	// Loads has the bulk loads whose lists are out of sight, and Published counts those that have been shown.
+	Loads     []BulkLoad `json:"loads,omitempty"`
+	Published uint64     `json:"published,omitzero"`
 	// Restored is the number of the log record with which the last restore began.
 	Restored uint64 `json:"restored,omitzero"`
 	// Restoring marks what stands in the schema's place during a restore.
@@ -137,6 +142,7 @@ func (s Stored) Since() uint64 {
 // Clone returns a copy in which types and indexes can be changed.
 func (s Stored) Clone() Stored {
 	s.Labels, s.Edges = slices.Clone(s.Labels), slices.Clone(s.Edges)
+	s.Loads = slices.Clone(s.Loads)
 	for indexes := range s.IndexLists() {
 		*indexes = slices.Clone(*indexes)
 	}
@@ -234,6 +240,9 @@ func newSet(stored Stored) (*Set, error) {
 	for i := range s.Edges {
 		e := &s.Edges[i]
 		s.edges[e.ID] = e
+		for _, id := range e.Former {
+			s.edges[id] = e
+		}
 		s.sides[e.Name] = Side{Edge: e}
 		if e.Inverse != "" {
 			s.sides[e.Inverse] = Side{e, true}

@@ -21,7 +21,8 @@ type edgeList struct {
 	halves []half // of the edges that the group has looked at
 	// retired is at least the version of every edge that has left the list.
 	retired uint64
-	convert int // see list.Update
+	staged  *list.Update // the edges that a load adds, with its filters
+	convert int          // see list.Update
 }
 
 // half is an edge as one of its lists sees it.
@@ -50,6 +51,9 @@ func (l *edgeList) change() kcv.Change {
 	if t := l.row.draft.Schema.Edge(l.code.Type()); t != nil && !l.code.Parked() {
 		u.Filters = t.Filters
 	}
+	if l.staged != nil {
+		u.Added, u.Filters = l.staged.Added, l.staged.Filters
+	}
 	for _, h := range l.halves {
 		was, now := h.edge.was, h.edge.now
 		if was == now && !h.edge.rewrite {
@@ -65,6 +69,9 @@ func (l *edgeList) change() kcv.Change {
 	}
 	change, ok := l.header.Apply(l.row, u)
 	l.require(ok)
+	if l.staged != nil && l.code.Incoming() { // no cache has the list, and a watch needs only one half of an edge
+		change.Note = list.Delta{Count: l.count}.Encode()
+	}
 	return change
 }
 
@@ -160,6 +167,7 @@ func codesOf(t *types.Edge, parkedToo bool) (codes []layout.List) {
 // DeleteEdgesOf deletes the edges in the lists of an id, whose vertex has a label or none. It does
 // nothing, and returns false, if they are more than limit or if any is of a type with databases of its own.
 func (d *Draft) DeleteEdgesOf(id string, label uint32, limit uint64) (deleted bool) {
+	d.abandonLoadsOf(id, func(t *types.Edge) bool { return label != 0 && (t.From == label || t.To == label) })
 	// An edge type that names other labels for both ends can have nothing here.
 	lists := d.listsOf(id, d.anyMarks(), func(t *types.Edge) bool {
 		return len(t.Databases) == 0 && (t.From == 0 || t.To == 0 || t.From == label || t.To == label)

@@ -4,6 +4,7 @@ import (
 	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
@@ -77,6 +78,7 @@ func (d *Draft) SetMark(id string, kind MarkKind) (jobID string) {
 	if old.Kind == Unmarked && kind == Unmarked {
 		return ""
 	}
+	d.abandonLoadsOf(id, func(*types.Edge) bool { return kind != Unmarked })
 	next := d.NextSchema()
 	if old.Kind != Unmarked {
 		d.EndJob(old.Job, JobCancelled, "a later call on the same id took over")

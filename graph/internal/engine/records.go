@@ -24,6 +24,7 @@ const (
 	BuildIndexJob = "build_index"
 	CleanIndexJob = "clean_index"
 	UpgradeJob    = "upgrade"
+	LoadJob       = "load"
 )
 
 // The states of a Job.
@@ -36,17 +37,18 @@ const (
 
 // Job is the stored record of a job.
 type Job struct {
-	ID      string    `json:"id"`
-	Kind    string    `json:"kind"`
-	Target  string    `json:"target"`
-	State   string    `json:"state"`
-	Scanned int64     `json:"scanned"`
-	Changed int64     `json:"changed"`
-	Reason  string    `json:"reason"`
-	Created time.Time `json:"created"`
-	Updated time.Time `json:"updated"`
-	Type    uint32    `json:"type,omitzero"` // and Index, for a job on an index
-	Index   uint32    `json:"index,omitzero"`
+	ID      string     `json:"id"`
+	Kind    string     `json:"kind"`
+	Target  string     `json:"target"`
+	State   string     `json:"state"`
+	Scanned int64      `json:"scanned"`
+	Changed int64      `json:"changed"`
+	Reason  string     `json:"reason"`
+	Created time.Time  `json:"created"`
+	Updated time.Time  `json:"updated"`
+	Type    uint32     `json:"type,omitzero"` // and Index, for a job on an index
+	Index   uint32     `json:"index,omitzero"`
+	Load    *LoadState `json:"load,omitzero"` // until it has ended. Type is then the number of its lists
 	Progress
 	// Runner took the last step. Others leave the job alone while that is recent, but only to save
 	// work: each step commits only if the job is still as it was read.
@@ -87,7 +89,7 @@ func (d *Draft) SaveJob(j Job) {
 	if j.State != JobRunning {
 		row.Delete(RunningPrefix + j.ID)
 		prefix = EndedPrefix
-		j.Key, j.Column = nil, nil
+		j.Key, j.Column, j.Load = nil, nil, nil
 	}
 	j.Updated = time.UnixMicro(d.Now).UTC()
 	data, err := json.Marshal(j)

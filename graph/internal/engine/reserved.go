@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
@@ -55,6 +56,9 @@ func (d *Draft) WritableEdge(from, typeName, to, key string) (*Edge, error) {
 	e, err := d.NamedEdge(from, typeName, to, key)
 	if err == nil && !d.transaction.Catalog && d.Schema.CatalogEdge(e.Type) {
 		return nil, ReservedForCatalog("type", typeName)
+	}
+	if err == nil {
+		d.AbandonLoads("its type was written to", func(l types.BulkLoad) bool { return l.Type == e.Type.ID })
 	}
 	return e, err
 }

@@ -31,6 +31,7 @@ const (
 	// These tell only the other database that holds a copy of a tombstone.
 	TombstonePut
 	TombstoneDeleted
+	Loaded // a bulk load was published. Type is its number, and ID a token from before its first part
 )
 
 // OfEdge reports whether the event's Type is an edge type.
@@ -71,7 +72,7 @@ func Decode(record kcv.Record) ([]Event, error) {
 	for r.More() {
 		e := Event{Kind: Kind(r.Byte()), ID: r.Text()}
 		typ := r.Uvarint()
-		if e.Kind == 0 || e.Kind > TombstoneDeleted || typ > math.MaxUint32 {
+		if e.Kind == 0 || e.Kind > Loaded || typ > math.MaxUint32 {
 			r.Fail()
 		}
 		e.Type = uint32(typ)

@@ -87,6 +87,8 @@ func Cancel(id string) engine.Op {
 			return engine.Effect{}, fault.Conflict.Errorf("the job %s has ended already", id)
 		case engine.BuildIndexJob:
 			return engine.Effect{Job: d.DropIndex(j.Index, j.Target, engine.JobCancelled, reason)}, nil
+		case engine.LoadJob:
+			return abandon(id, reason).Run(d)
 		case engine.HideJob, engine.UnhideJob:
 			d.EndJob(id, engine.JobCancelled, reason)
 			return d.SetHidden(j.Target, j.Kind == engine.UnhideJob)

@@ -21,6 +21,8 @@ func phasesOf(j engine.Job, set *types.Set, elsewhere snapshot.Elsewhere) []phas
 	switch {
 	case j.Kind == engine.UpgradeJob:
 		return []phase{upgradePhase(set)}
+	case j.Kind == engine.LoadJob:
+		return unloadPhases(j)
 	case j.Kind == engine.BuildIndexJob:
 		build := func(it snapshot.Item, t *types.Edge) engine.Op { return buildOp(j, it, t) }
 		return []phase{{store: layout.EdgeStore, visit: onItems(set, build)}}
@@ -210,6 +212,10 @@ func lastOps(j engine.Job, set *types.Set) (ops []engine.Op) {
 
 // finish ends a job, in the commit of its last step.
 func finish(d *engine.Draft, j engine.Job) {
+	if j.Kind == engine.LoadJob {
+		finishUnload(d, j)
+		return
+	}
 	id := j.Target
 	j.State = engine.JobDone
 	if j.Kind == engine.PurgeJob {

@@ -107,6 +107,9 @@ func (r *Runner) stepEach(ctx context.Context) (pause time.Duration) {
 	}
 	pause = idlePause
 	for _, j := range jobs {
+		if r.loading(ctx, j) {
+			continue
+		}
 		if j.Runner != r.id && j.Runner != 0 && time.Since(j.Updated).Abs() < lease {
 			pause = min(pause, lease/3)
 		} else if err := r.Step(ctx, j); err == nil || errors.Is(err, ErrJobMoved) {

@@ -64,6 +64,11 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 	if err != nil {
 		return nil, err
 	}
+	if j.Kind == engine.LoadJob {
+		if ops, err := r.planUnload(ctx, j, set); ops != nil || err != nil {
+			return ops, err
+		}
+	}
 	// Then no write that began before the job can still reach any database.
 	if err := r.outbox.Drain(ctx, set); err != nil {
 		return nil, err

@@ -40,6 +40,7 @@ func OfFirst(ctx context.Context, take func(context.Context) (*kcv.Snapshot, err
 		v.Close()
 		return View{}, err
 	}
+	v.Reader = withoutLoads(first, v.Schema)
 	return v, nil
 }
 
@@ -105,6 +106,6 @@ func (v *View) addFurther(ctx context.Context, parts *partition.Set, o *outbox.O
 		}
 		readers[n] = patch(s, batch.Changes)
 	}
-	v.Reader = partition.Join(v.Schema, readers)
+	v.Reader = withoutLoads(partition.Join(v.Schema, readers), v.Schema)
 	return true, nil
 }

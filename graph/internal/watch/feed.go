@@ -88,6 +88,7 @@ type record[T any] struct {
 	time         time.Time
 	schema       types.LogSchema // as of it
 	databases    int
+	load         *replay // that it publishes
 	hasProps     bool
 
 	changes  []Change
@@ -181,7 +182,7 @@ func (f *feed[T]) decodePage(ctx context.Context, l *tail[T]) (page []*record[T]
 			return page, err
 		}
 		r := &record[T]{
-			previous: raw.Previous, at: raw.Position, time: raw.Time.UTC(), schema: schema, databases: databasesOf(raw),
+			previous: raw.Previous, at: raw.Position, time: raw.Time.UTC(), schema: schema, databases: databasesOf(raw), load: publishedIn(raw),
 			changes: changes, hasProps: slices.ContainsFunc(changes, func(c Change) bool { return c.Edge.Props != "" }),
 			size: recordBytes + len(raw.Note) + changeBytes*len(changes),
 		}

@@ -46,6 +46,7 @@ type tail[T any] struct {
 	db     *kcv.DB
 	at     kcv.Position
 	schema types.LogSchema // as of at
+	load   *replay         // unless nil, what is left to yield of the record at at
 	served int             // the records that it has had since it last read the log itself
 	stop   func()          // ends the notices of its commits
 }
@@ -73,7 +74,7 @@ func (h *Hub[T]) Run(ctx context.Context, after kcv.Token, yield func(Commit[T])
 
 func (w *watcher[T]) token() (t kcv.Token) {
 	for _, l := range w.logs {
-		t = t.Merge(l.at.Token())
+		t = t.Merge(l.token())
 	}
 	return t
 }
@@ -123,6 +124,7 @@ func (w *watcher[T]) start(ctx context.Context, after kcv.Token) error {
 			return err
 		}
 		l.at = p
+		l.load = resumeLoad(after, p, written)
 		unplaced = slices.DeleteFunc(unplaced, func(u *tail[T]) bool { return u == l })
 		if written.Before(since) {
 			since = written
@@ -177,6 +179,9 @@ func (w *watcher[T]) follow(ctx context.Context, yield func(Commit[T]) bool) err
 
 // advance yields the next commit of a log, if there is one.
 func (w *watcher[T]) advance(ctx context.Context, l *tail[T], yield func(Commit[T]) bool) error {
+	if l.load != nil {
+		return w.replayLoad(ctx, l, yield)
+	}
 	r, err := l.feed.next(ctx, l)
 	if errors.Is(err, fault.Overloaded) { // the log keeps the commit, so the watch need not end
 		return nil
@@ -197,6 +202,9 @@ func (w *watcher[T]) advance(ctx context.Context, l *tail[T], yield func(Commit[
 	}
 	l.at, l.schema = r.at, r.schema
 	l.served++
+	if r.load != nil {
+		l.load = new(*r.load)
+	}
 	if len(changes) > 0 {
 		yield(Commit[T]{w.token(), r.time, changes})
 	}
@@ -221,7 +229,7 @@ func changesOf(ctx context.Context, names *types.LogSchema, r kcv.Record) ([]Cha
 	if err != nil {
 		return nil, err
 	}
-	events = slices.DeleteFunc(events, func(e event.Event) bool { return e.Kind.ForOutbox() })
+	events = slices.DeleteFunc(events, func(e event.Event) bool { return e.Kind.ForOutbox() || e.Kind == event.Loaded })
 	changes := make([]Change, len(events))
 	return changes, names.Use(ctx, r, func(set *types.Set) error {
 		for i, e := range events {
