@@ -69,6 +69,27 @@ func (c *Client) JobCancel(ctx context.Context, id string) (graph.Job, error) {
 	return reply.Job, err
 }
 
+// LoadBegin implements [tao.Admin].
+func (c *Client) LoadBegin(ctx context.Context, request graph.LoadBegin) (graph.Load, error) {
+	var reply graph.Load
+	err := c.call(ctx, "load_begin", request, &reply)
+	return reply, err
+}
+
+// LoadPart implements [tao.Admin].
+func (c *Client) LoadPart(ctx context.Context, request graph.LoadPart) (graph.Loaded, error) {
+	var reply graph.Loaded
+	err := c.call(ctx, "load_part", request, &reply)
+	return reply, err
+}
+
+// LoadEnd implements [tao.Admin].
+func (c *Client) LoadEnd(ctx context.Context, request graph.LoadEnd) (graph.Loaded, error) {
+	var reply graph.Loaded
+	err := c.call(ctx, "load_end", request, &reply)
+	return reply, err
+}
+
 // Usage implements [tao.Admin].
 func (c *Client) Usage(ctx context.Context) (tenant.Usage, error) {
 	var reply tenant.Usage

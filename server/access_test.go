@@ -47,6 +47,7 @@ var needs = map[tenant.Role]string{
 		catalog_types catalog_get catalog_related catalog_audit catalog_get_relationship catalog_lineage catalog_search
 		/console/session /console/load`,
 	tenant.Write: `assoc_add assoc_update assoc_delete assoc_change_type object_add object_update object_delete object_hide object_unhide object_purge
+		load_begin load_part load_end
 		catalog_upsert catalog_delete catalog_label catalog_classify catalog_relate catalog_unrelate catalog_ingest`,
 	tenant.Admin: `schema_apply index_drop check check_caches job_cancel backup restore key_create key_list key_revoke
 		catalog_define_types catalog_drop_types catalog_purge catalog_check`,

@@ -39,6 +39,12 @@ type Admin interface {
 	Backup(ctx context.Context, w io.Writer) (graph.BackupInfo, error)
 	// Restore is [graph.Graph.Restore].
 	Restore(ctx context.Context, r io.Reader, o graph.RestoreOptions) (graph.BackupInfo, error)
+	// LoadBegin is [graph.Graph.BeginLoad].
+	LoadBegin(context.Context, graph.LoadBegin) (graph.Load, error)
+	// LoadPart is [graph.Graph.AddToLoad].
+	LoadPart(context.Context, graph.LoadPart) (graph.Loaded, error)
+	// LoadEnd is [graph.Graph.EndLoad].
+	LoadEnd(context.Context, graph.LoadEnd) (graph.Loaded, error)
 	// IndexDrop is [graph.Graph.DropIndex].
 	IndexDrop(ctx context.Context, typeName, index string) error
 	// JobList is [graph.Graph.Jobs].

@@ -36,6 +36,9 @@ var adminCalls = []*Call{
 	unary("job_wait", "Get a job once it has ended", tenant.Read, op.Reads, OnLeader, Waiting, onJob(Store.JobWait)),
 	unary("job_cancel", "Stop a job, and start one that undoes its work", tenant.Admin, op.Changes, OnLeader, Brief,
 		onJob(Store.JobCancel)),
+	unary("load_begin", "Start a bulk load of a type that has no associations", tenant.Write, op.Grows, OnLeader, Long, Store.LoadBegin),
+	unary("load_part", "Store the next sorted lists of a bulk load, out of sight", tenant.Write, op.Grows, OnLeader, Brief, Store.LoadPart),
+	unary("load_end", "Show all of a bulk load at once, or abandon it", tenant.Write, op.Changes, OnLeader, Brief, Store.LoadEnd),
 	unary("usage", "Get what the tenant uses, with its quotas", tenant.Read, op.Reads, OnLeader, Brief, noRequest(Store.Usage)),
 
 	{

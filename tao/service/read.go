@@ -74,7 +74,7 @@ func (e *engine) try(calls []op.Call, results []op.Result) bool {
 	return answered
 }
 
-// read answers calls, and takes the size of the answers from room. It starts again if a restore came
+// read answers calls, and takes the size of the answers from room. It starts again if a restore or a load came
 // to light meanwhile, since the numbers of the types that it asked for may have meant others.
 func (e *engine) read(ctx context.Context, calls []op.Call, results []op.Result, strong bool, room *replyRoom) {
 	for before := *room; ; *room = before {
@@ -85,9 +85,9 @@ func (e *engine) read(ctx context.Context, calls []op.Call, results []op.Result,
 			}
 			return
 		}
-		restored := schema.Restored
+		restored, published := schema.Restored, schema.Published
 		e.readUnder(ctx, schema, calls, results, strong, room)
-		if e.types.Get().Restored == restored {
+		if now := e.types.Get(); now.Restored == restored && now.Published <= published {
 			return
 		}
 	}

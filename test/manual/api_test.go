@@ -216,6 +216,16 @@ func _(op tao.Operator, c *client.Client, limit *int64) {
 	use(s.Nodes[0], s.Tenants[0])
 }
 
+// Bulk loads
+func _(admin tao.Admin) {
+	load := reply(admin.LoadBegin(ctx, graph.LoadBegin{Type: text, Edges: 1, AsOf: time.Now()}))
+	half := graph.Half{ID: text, Incoming: true, Other: text, Key: text, Time: time.Now(), Props: text}
+	added := reply(admin.LoadPart(ctx, graph.LoadPart{Job: load.Job, Number: 1, Halves: half.Append(nil)}))
+	alike(added, reply(admin.LoadEnd(ctx, graph.LoadEnd{Job: load.Job, Abandon: false})))
+	are[int64](&added.Edges)
+	are[tao.Token](&added.Token)
+}
+
 // Jobs and watch
 func _(admin tao.Admin) {
 	j := reply(admin.JobWait(ctx, text))

@@ -7112,6 +7112,353 @@ func (x *JobCancelResponse) GetJob() *Job {
 	return nil
 }
 
+type LoadBeginRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Type   string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	// About how many will be sent. With 0, nothing is begun: the call only fails if a short look shows that a load would.
+	Edges         int64                  `protobuf:"varint,3,opt,name=edges,proto3" json:"edges,omitempty"`
+	AsOf          *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoadBeginRequest) Reset() {
+	*x = LoadBeginRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoadBeginRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoadBeginRequest) ProtoMessage() {}
+
+func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoadBeginRequest.ProtoReflect.Descriptor instead.
+func (*LoadBeginRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
+}
+
+func (x *LoadBeginRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *LoadBeginRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *LoadBeginRequest) GetEdges() int64 {
+	if x != nil {
+		return x.Edges
+	}
+	return 0
+}
+
+func (x *LoadBeginRequest) GetAsOf() *timestamppb.Timestamp {
+	if x != nil {
+		return x.AsOf
+	}
+	return nil
+}
+
+type LoadBeginResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Job           string                 `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoadBeginResponse) Reset() {
+	*x = LoadBeginResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoadBeginResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoadBeginResponse) ProtoMessage() {}
+
+func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoadBeginResponse.ProtoReflect.Descriptor instead.
+func (*LoadBeginResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
+}
+
+func (x *LoadBeginResponse) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+type LoadPartRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Job    string                 `protobuf:"bytes,2,opt,name=job,proto3" json:"job,omitempty"`
+	// Counts from 1. The last part may be sent again.
+	Number int64 `protobuf:"varint,3,opt,name=number,proto3" json:"number,omitempty"`
+	// Packed and sorted as docs/api.md says.
+	Halves        []byte `protobuf:"bytes,4,opt,name=halves,proto3" json:"halves,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoadPartRequest) Reset() {
+	*x = LoadPartRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoadPartRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoadPartRequest) ProtoMessage() {}
+
+func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoadPartRequest.ProtoReflect.Descriptor instead.
+func (*LoadPartRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
+}
+
+func (x *LoadPartRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *LoadPartRequest) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+func (x *LoadPartRequest) GetNumber() int64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *LoadPartRequest) GetHalves() []byte {
+	if x != nil {
+		return x.Halves
+	}
+	return nil
+}
+
+type LoadPartResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Edges         int64                  `protobuf:"varint,1,opt,name=edges,proto3" json:"edges,omitempty"`
+	Token         string                 `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoadPartResponse) Reset() {
+	*x = LoadPartResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoadPartResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoadPartResponse) ProtoMessage() {}
+
+func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoadPartResponse.ProtoReflect.Descriptor instead.
+func (*LoadPartResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
+}
+
+func (x *LoadPartResponse) GetEdges() int64 {
+	if x != nil {
+		return x.Edges
+	}
+	return 0
+}
+
+func (x *LoadPartResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+type LoadEndRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Job           string                 `protobuf:"bytes,2,opt,name=job,proto3" json:"job,omitempty"`
+	Abandon       bool                   `protobuf:"varint,3,opt,name=abandon,proto3" json:"abandon,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoadEndRequest) Reset() {
+	*x = LoadEndRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoadEndRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoadEndRequest) ProtoMessage() {}
+
+func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoadEndRequest.ProtoReflect.Descriptor instead.
+func (*LoadEndRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
+}
+
+func (x *LoadEndRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *LoadEndRequest) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+func (x *LoadEndRequest) GetAbandon() bool {
+	if x != nil {
+		return x.Abandon
+	}
+	return false
+}
+
+type LoadEndResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Edges         int64                  `protobuf:"varint,1,opt,name=edges,proto3" json:"edges,omitempty"`
+	Token         string                 `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LoadEndResponse) Reset() {
+	*x = LoadEndResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LoadEndResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LoadEndResponse) ProtoMessage() {}
+
+func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LoadEndResponse.ProtoReflect.Descriptor instead.
+func (*LoadEndResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
+}
+
+func (x *LoadEndResponse) GetEdges() int64 {
+	if x != nil {
+		return x.Edges
+	}
+	return 0
+}
+
+func (x *LoadEndResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
 // Tenant describes a tenant that exists.
 type Tenant struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -7133,7 +7480,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7145,7 +7492,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7158,7 +7505,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
 }
 
 func (x *Tenant) GetName() string {
@@ -7239,7 +7586,7 @@ type MoveStatus struct {
 
 func (x *MoveStatus) Reset() {
 	*x = MoveStatus{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7251,7 +7598,7 @@ func (x *MoveStatus) String() string {
 func (*MoveStatus) ProtoMessage() {}
 
 func (x *MoveStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7264,7 +7611,7 @@ func (x *MoveStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveStatus.ProtoReflect.Descriptor instead.
 func (*MoveStatus) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
 }
 
 func (x *MoveStatus) GetState() string {
@@ -7345,7 +7692,7 @@ type Quotas struct {
 
 func (x *Quotas) Reset() {
 	*x = Quotas{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7357,7 +7704,7 @@ func (x *Quotas) String() string {
 func (*Quotas) ProtoMessage() {}
 
 func (x *Quotas) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7370,7 +7717,7 @@ func (x *Quotas) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quotas.ProtoReflect.Descriptor instead.
 func (*Quotas) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
 }
 
 func (x *Quotas) GetReadsPerSecond() int64 {
@@ -7422,7 +7769,7 @@ type TenantCreateRequest struct {
 
 func (x *TenantCreateRequest) Reset() {
 	*x = TenantCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7434,7 +7781,7 @@ func (x *TenantCreateRequest) String() string {
 func (*TenantCreateRequest) ProtoMessage() {}
 
 func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7447,7 +7794,7 @@ func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateRequest.ProtoReflect.Descriptor instead.
 func (*TenantCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
 }
 
 func (x *TenantCreateRequest) GetName() string {
@@ -7480,7 +7827,7 @@ type TenantCreateResponse struct {
 
 func (x *TenantCreateResponse) Reset() {
 	*x = TenantCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7492,7 +7839,7 @@ func (x *TenantCreateResponse) String() string {
 func (*TenantCreateResponse) ProtoMessage() {}
 
 func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7505,7 +7852,7 @@ func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateResponse.ProtoReflect.Descriptor instead.
 func (*TenantCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
 }
 
 func (x *TenantCreateResponse) GetTenant() *Tenant {
@@ -7528,7 +7875,7 @@ type TenantExtendRequest struct {
 
 func (x *TenantExtendRequest) Reset() {
 	*x = TenantExtendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7540,7 +7887,7 @@ func (x *TenantExtendRequest) String() string {
 func (*TenantExtendRequest) ProtoMessage() {}
 
 func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7553,7 +7900,7 @@ func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendRequest.ProtoReflect.Descriptor instead.
 func (*TenantExtendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *TenantExtendRequest) GetName() string {
@@ -7586,7 +7933,7 @@ type TenantExtendResponse struct {
 
 func (x *TenantExtendResponse) Reset() {
 	*x = TenantExtendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7598,7 +7945,7 @@ func (x *TenantExtendResponse) String() string {
 func (*TenantExtendResponse) ProtoMessage() {}
 
 func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7611,7 +7958,7 @@ func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendResponse.ProtoReflect.Descriptor instead.
 func (*TenantExtendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
 }
 
 func (x *TenantExtendResponse) GetTenant() *Tenant {
@@ -7641,7 +7988,7 @@ type TenantMoveRequest struct {
 
 func (x *TenantMoveRequest) Reset() {
 	*x = TenantMoveRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7653,7 +8000,7 @@ func (x *TenantMoveRequest) String() string {
 func (*TenantMoveRequest) ProtoMessage() {}
 
 func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7666,7 +8013,7 @@ func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveRequest.ProtoReflect.Descriptor instead.
 func (*TenantMoveRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
 }
 
 func (x *TenantMoveRequest) GetName() string {
@@ -7720,7 +8067,7 @@ type TenantMoveResponse struct {
 
 func (x *TenantMoveResponse) Reset() {
 	*x = TenantMoveResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7732,7 +8079,7 @@ func (x *TenantMoveResponse) String() string {
 func (*TenantMoveResponse) ProtoMessage() {}
 
 func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7745,7 +8092,7 @@ func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveResponse.ProtoReflect.Descriptor instead.
 func (*TenantMoveResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
 }
 
 func (x *TenantMoveResponse) GetTenant() *Tenant {
@@ -7763,7 +8110,7 @@ type TenantListRequest struct {
 
 func (x *TenantListRequest) Reset() {
 	*x = TenantListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7775,7 +8122,7 @@ func (x *TenantListRequest) String() string {
 func (*TenantListRequest) ProtoMessage() {}
 
 func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7788,7 +8135,7 @@ func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListRequest.ProtoReflect.Descriptor instead.
 func (*TenantListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
 }
 
 type TenantListResponse struct {
@@ -7800,7 +8147,7 @@ type TenantListResponse struct {
 
 func (x *TenantListResponse) Reset() {
 	*x = TenantListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7812,7 +8159,7 @@ func (x *TenantListResponse) String() string {
 func (*TenantListResponse) ProtoMessage() {}
 
 func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7825,7 +8172,7 @@ func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListResponse.ProtoReflect.Descriptor instead.
 func (*TenantListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
 }
 
 func (x *TenantListResponse) GetTenants() []*Tenant {
@@ -7850,7 +8197,7 @@ type TenantSetRequest struct {
 
 func (x *TenantSetRequest) Reset() {
 	*x = TenantSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7862,7 +8209,7 @@ func (x *TenantSetRequest) String() string {
 func (*TenantSetRequest) ProtoMessage() {}
 
 func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7875,7 +8222,7 @@ func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetRequest.ProtoReflect.Descriptor instead.
 func (*TenantSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
 }
 
 func (x *TenantSetRequest) GetName() string {
@@ -7929,7 +8276,7 @@ type TenantSetResponse struct {
 
 func (x *TenantSetResponse) Reset() {
 	*x = TenantSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7941,7 +8288,7 @@ func (x *TenantSetResponse) String() string {
 func (*TenantSetResponse) ProtoMessage() {}
 
 func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7954,7 +8301,7 @@ func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetResponse.ProtoReflect.Descriptor instead.
 func (*TenantSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
 }
 
 func (x *TenantSetResponse) GetTenant() *Tenant {
@@ -7973,7 +8320,7 @@ type TenantSuspendRequest struct {
 
 func (x *TenantSuspendRequest) Reset() {
 	*x = TenantSuspendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7985,7 +8332,7 @@ func (x *TenantSuspendRequest) String() string {
 func (*TenantSuspendRequest) ProtoMessage() {}
 
 func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7998,7 +8345,7 @@ func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendRequest.ProtoReflect.Descriptor instead.
 func (*TenantSuspendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
 }
 
 func (x *TenantSuspendRequest) GetName() string {
@@ -8017,7 +8364,7 @@ type TenantSuspendResponse struct {
 
 func (x *TenantSuspendResponse) Reset() {
 	*x = TenantSuspendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8029,7 +8376,7 @@ func (x *TenantSuspendResponse) String() string {
 func (*TenantSuspendResponse) ProtoMessage() {}
 
 func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8042,7 +8389,7 @@ func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendResponse.ProtoReflect.Descriptor instead.
 func (*TenantSuspendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
 }
 
 func (x *TenantSuspendResponse) GetTenant() *Tenant {
@@ -8061,7 +8408,7 @@ type TenantResumeRequest struct {
 
 func (x *TenantResumeRequest) Reset() {
 	*x = TenantResumeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8073,7 +8420,7 @@ func (x *TenantResumeRequest) String() string {
 func (*TenantResumeRequest) ProtoMessage() {}
 
 func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8086,7 +8433,7 @@ func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeRequest.ProtoReflect.Descriptor instead.
 func (*TenantResumeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
 }
 
 func (x *TenantResumeRequest) GetName() string {
@@ -8105,7 +8452,7 @@ type TenantResumeResponse struct {
 
 func (x *TenantResumeResponse) Reset() {
 	*x = TenantResumeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8117,7 +8464,7 @@ func (x *TenantResumeResponse) String() string {
 func (*TenantResumeResponse) ProtoMessage() {}
 
 func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8130,7 +8477,7 @@ func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeResponse.ProtoReflect.Descriptor instead.
 func (*TenantResumeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
 }
 
 func (x *TenantResumeResponse) GetTenant() *Tenant {
@@ -8149,7 +8496,7 @@ type TenantDeleteRequest struct {
 
 func (x *TenantDeleteRequest) Reset() {
 	*x = TenantDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8161,7 +8508,7 @@ func (x *TenantDeleteRequest) String() string {
 func (*TenantDeleteRequest) ProtoMessage() {}
 
 func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8174,7 +8521,7 @@ func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteRequest.ProtoReflect.Descriptor instead.
 func (*TenantDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *TenantDeleteRequest) GetName() string {
@@ -8192,7 +8539,7 @@ type TenantDeleteResponse struct {
 
 func (x *TenantDeleteResponse) Reset() {
 	*x = TenantDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8204,7 +8551,7 @@ func (x *TenantDeleteResponse) String() string {
 func (*TenantDeleteResponse) ProtoMessage() {}
 
 func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8217,7 +8564,7 @@ func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteResponse.ProtoReflect.Descriptor instead.
 func (*TenantDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
 }
 
 type UsageRequest struct {
@@ -8229,7 +8576,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8241,7 +8588,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8254,7 +8601,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
 }
 
 func (x *UsageRequest) GetTenant() string {
@@ -8282,7 +8629,7 @@ type UsageResponse struct {
 
 func (x *UsageResponse) Reset() {
 	*x = UsageResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8294,7 +8641,7 @@ func (x *UsageResponse) String() string {
 func (*UsageResponse) ProtoMessage() {}
 
 func (x *UsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8307,7 +8654,7 @@ func (x *UsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageResponse.ProtoReflect.Descriptor instead.
 func (*UsageResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
 }
 
 func (x *UsageResponse) GetTenant() *Tenant {
@@ -8385,7 +8732,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8397,7 +8744,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8410,7 +8757,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *Key) GetId() string {
@@ -8483,7 +8830,7 @@ type KeyCreateRequest struct {
 
 func (x *KeyCreateRequest) Reset() {
 	*x = KeyCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8495,7 +8842,7 @@ func (x *KeyCreateRequest) String() string {
 func (*KeyCreateRequest) ProtoMessage() {}
 
 func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8508,7 +8855,7 @@ func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateRequest.ProtoReflect.Descriptor instead.
 func (*KeyCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
 }
 
 func (x *KeyCreateRequest) GetRole() string {
@@ -8548,7 +8895,7 @@ type KeyCreateResponse struct {
 
 func (x *KeyCreateResponse) Reset() {
 	*x = KeyCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8560,7 +8907,7 @@ func (x *KeyCreateResponse) String() string {
 func (*KeyCreateResponse) ProtoMessage() {}
 
 func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8573,7 +8920,7 @@ func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateResponse.ProtoReflect.Descriptor instead.
 func (*KeyCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *KeyCreateResponse) GetKey() *Key {
@@ -8593,7 +8940,7 @@ type KeyListRequest struct {
 
 func (x *KeyListRequest) Reset() {
 	*x = KeyListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8605,7 +8952,7 @@ func (x *KeyListRequest) String() string {
 func (*KeyListRequest) ProtoMessage() {}
 
 func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8618,7 +8965,7 @@ func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListRequest.ProtoReflect.Descriptor instead.
 func (*KeyListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *KeyListRequest) GetTenant() string {
@@ -8637,7 +8984,7 @@ type KeyListResponse struct {
 
 func (x *KeyListResponse) Reset() {
 	*x = KeyListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8649,7 +8996,7 @@ func (x *KeyListResponse) String() string {
 func (*KeyListResponse) ProtoMessage() {}
 
 func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8662,7 +9009,7 @@ func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListResponse.ProtoReflect.Descriptor instead.
 func (*KeyListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *KeyListResponse) GetKeys() []*Key {
@@ -8681,7 +9028,7 @@ type KeyRevokeRequest struct {
 
 func (x *KeyRevokeRequest) Reset() {
 	*x = KeyRevokeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8693,7 +9040,7 @@ func (x *KeyRevokeRequest) String() string {
 func (*KeyRevokeRequest) ProtoMessage() {}
 
 func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8706,7 +9053,7 @@ func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeRequest.ProtoReflect.Descriptor instead.
 func (*KeyRevokeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *KeyRevokeRequest) GetId() string {
@@ -8725,7 +9072,7 @@ type KeyRevokeResponse struct {
 
 func (x *KeyRevokeResponse) Reset() {
 	*x = KeyRevokeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8737,7 +9084,7 @@ func (x *KeyRevokeResponse) String() string {
 func (*KeyRevokeResponse) ProtoMessage() {}
 
 func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8750,7 +9097,7 @@ func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeResponse.ProtoReflect.Descriptor instead.
 func (*KeyRevokeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *KeyRevokeResponse) GetKey() *Key {
@@ -8773,7 +9120,7 @@ type TenantRouteRequest struct {
 
 func (x *TenantRouteRequest) Reset() {
 	*x = TenantRouteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8785,7 +9132,7 @@ func (x *TenantRouteRequest) String() string {
 func (*TenantRouteRequest) ProtoMessage() {}
 
 func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8798,7 +9145,7 @@ func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteRequest.ProtoReflect.Descriptor instead.
 func (*TenantRouteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *TenantRouteRequest) GetName() string {
@@ -8831,7 +9178,7 @@ type TenantRouteResponse struct {
 
 func (x *TenantRouteResponse) Reset() {
 	*x = TenantRouteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8843,7 +9190,7 @@ func (x *TenantRouteResponse) String() string {
 func (*TenantRouteResponse) ProtoMessage() {}
 
 func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8856,7 +9203,7 @@ func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteResponse.ProtoReflect.Descriptor instead.
 func (*TenantRouteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
 }
 
 func (x *TenantRouteResponse) GetTenant() *Tenant {
@@ -8874,7 +9221,7 @@ type ClusterStatusRequest struct {
 
 func (x *ClusterStatusRequest) Reset() {
 	*x = ClusterStatusRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8886,7 +9233,7 @@ func (x *ClusterStatusRequest) String() string {
 func (*ClusterStatusRequest) ProtoMessage() {}
 
 func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8899,7 +9246,7 @@ func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusRequest.ProtoReflect.Descriptor instead.
 func (*ClusterStatusRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
 }
 
 // A server on its own has no nodes.
@@ -8919,7 +9266,7 @@ type ClusterStatusResponse struct {
 
 func (x *ClusterStatusResponse) Reset() {
 	*x = ClusterStatusResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8931,7 +9278,7 @@ func (x *ClusterStatusResponse) String() string {
 func (*ClusterStatusResponse) ProtoMessage() {}
 
 func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8944,7 +9291,7 @@ func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusResponse.ProtoReflect.Descriptor instead.
 func (*ClusterStatusResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
 }
 
 func (x *ClusterStatusResponse) GetSelf() string {
@@ -9011,7 +9358,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9023,7 +9370,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9036,7 +9383,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
 }
 
 func (x *Node) GetAddr() string {
@@ -9156,7 +9503,7 @@ type PlacedTenant struct {
 
 func (x *PlacedTenant) Reset() {
 	*x = PlacedTenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9168,7 +9515,7 @@ func (x *PlacedTenant) String() string {
 func (*PlacedTenant) ProtoMessage() {}
 
 func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9181,7 +9528,7 @@ func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlacedTenant.ProtoReflect.Descriptor instead.
 func (*PlacedTenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *PlacedTenant) GetName() string {
@@ -9214,7 +9561,7 @@ type CheckCachesRequest struct {
 
 func (x *CheckCachesRequest) Reset() {
 	*x = CheckCachesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9226,7 +9573,7 @@ func (x *CheckCachesRequest) String() string {
 func (*CheckCachesRequest) ProtoMessage() {}
 
 func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9239,7 +9586,7 @@ func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesRequest.ProtoReflect.Descriptor instead.
 func (*CheckCachesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
 }
 
 func (x *CheckCachesRequest) GetTenant() string {
@@ -9261,7 +9608,7 @@ type CheckCachesResponse struct {
 
 func (x *CheckCachesResponse) Reset() {
 	*x = CheckCachesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9273,7 +9620,7 @@ func (x *CheckCachesResponse) String() string {
 func (*CheckCachesResponse) ProtoMessage() {}
 
 func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9286,7 +9633,7 @@ func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesResponse.ProtoReflect.Descriptor instead.
 func (*CheckCachesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *CheckCachesResponse) GetCaches() int64 {
@@ -9328,7 +9675,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9340,7 +9687,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9353,7 +9700,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *Limits) GetQueries() int64 {
@@ -9399,7 +9746,7 @@ type LimitsGetRequest struct {
 
 func (x *LimitsGetRequest) Reset() {
 	*x = LimitsGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9411,7 +9758,7 @@ func (x *LimitsGetRequest) String() string {
 func (*LimitsGetRequest) ProtoMessage() {}
 
 func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9424,7 +9771,7 @@ func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
 }
 
 type LimitsGetResponse struct {
@@ -9436,7 +9783,7 @@ type LimitsGetResponse struct {
 
 func (x *LimitsGetResponse) Reset() {
 	*x = LimitsGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9448,7 +9795,7 @@ func (x *LimitsGetResponse) String() string {
 func (*LimitsGetResponse) ProtoMessage() {}
 
 func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9461,7 +9808,7 @@ func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *LimitsGetResponse) GetLimits() *Limits {
@@ -9485,7 +9832,7 @@ type LimitsSetRequest struct {
 
 func (x *LimitsSetRequest) Reset() {
 	*x = LimitsSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9497,7 +9844,7 @@ func (x *LimitsSetRequest) String() string {
 func (*LimitsSetRequest) ProtoMessage() {}
 
 func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9510,7 +9857,7 @@ func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *LimitsSetRequest) GetQueries() int64 {
@@ -9557,7 +9904,7 @@ type LimitsSetResponse struct {
 
 func (x *LimitsSetResponse) Reset() {
 	*x = LimitsSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9569,7 +9916,7 @@ func (x *LimitsSetResponse) String() string {
 func (*LimitsSetResponse) ProtoMessage() {}
 
 func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9582,7 +9929,7 @@ func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *LimitsSetResponse) GetLimits() *Limits {
@@ -9606,7 +9953,7 @@ type CatalogRequest struct {
 
 func (x *CatalogRequest) Reset() {
 	*x = CatalogRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9618,7 +9965,7 @@ func (x *CatalogRequest) String() string {
 func (*CatalogRequest) ProtoMessage() {}
 
 func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9631,7 +9978,7 @@ func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogRequest.ProtoReflect.Descriptor instead.
 func (*CatalogRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *CatalogRequest) GetTenant() string {
@@ -9672,7 +10019,7 @@ type CatalogResponse struct {
 
 func (x *CatalogResponse) Reset() {
 	*x = CatalogResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9684,7 +10031,7 @@ func (x *CatalogResponse) String() string {
 func (*CatalogResponse) ProtoMessage() {}
 
 func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9697,7 +10044,7 @@ func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogResponse.ProtoReflect.Descriptor instead.
 func (*CatalogResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *CatalogResponse) GetBody() []byte {
@@ -9717,7 +10064,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9729,7 +10076,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9742,7 +10089,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *Frame) GetPacked() []byte {
@@ -10314,7 +10661,29 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\"7\n" +
 	"\x11JobCancelResponse\x12\"\n" +
-	"\x03job\x18\x01 \x01(\v2\x10.taograph.v1.JobR\x03job\"\xec\x02\n" +
+	"\x03job\x18\x01 \x01(\v2\x10.taograph.v1.JobR\x03job\"\x85\x01\n" +
+	"\x10LoadBeginRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\x12\x14\n" +
+	"\x05edges\x18\x03 \x01(\x03R\x05edges\x12/\n" +
+	"\x05as_of\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04asOf\"%\n" +
+	"\x11LoadBeginResponse\x12\x10\n" +
+	"\x03job\x18\x01 \x01(\tR\x03job\"k\n" +
+	"\x0fLoadPartRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x10\n" +
+	"\x03job\x18\x02 \x01(\tR\x03job\x12\x16\n" +
+	"\x06number\x18\x03 \x01(\x03R\x06number\x12\x16\n" +
+	"\x06halves\x18\x04 \x01(\fR\x06halves\">\n" +
+	"\x10LoadPartResponse\x12\x14\n" +
+	"\x05edges\x18\x01 \x01(\x03R\x05edges\x12\x14\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\"T\n" +
+	"\x0eLoadEndRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x10\n" +
+	"\x03job\x18\x02 \x01(\tR\x03job\x12\x18\n" +
+	"\aabandon\x18\x03 \x01(\bR\aabandon\"=\n" +
+	"\x0fLoadEndResponse\x12\x14\n" +
+	"\x05edges\x18\x01 \x01(\x03R\x05edges\x12\x14\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\"\xec\x02\n" +
 	"\x06Tenant\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06shards\x18\x02 \x01(\x03R\x06shards\x12\x1c\n" +
@@ -10509,7 +10878,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x0fCatalogResponse\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\fR\x04body\"\x1f\n" +
 	"\x05Frame\x12\x16\n" +
-	"\x06packed\x18\x01 \x01(\fR\x06packed2\xa4\"\n" +
+	"\x06packed\x18\x01 \x01(\fR\x06packed2\xff#\n" +
 	"\bTaograph\x12G\n" +
 	"\bAssocAdd\x12\x1c.taograph.v1.AssocAddRequest\x1a\x1d.taograph.v1.AssocAddResponse\x12P\n" +
 	"\vAssocDelete\x12\x1f.taograph.v1.AssocDeleteRequest\x1a .taograph.v1.AssocDeleteResponse\x12\\\n" +
@@ -10552,7 +10921,10 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\tIndexDrop\x12\x1d.taograph.v1.IndexDropRequest\x1a\x1e.taograph.v1.IndexDropResponse\x12D\n" +
 	"\aJobList\x12\x1b.taograph.v1.JobListRequest\x1a\x1c.taograph.v1.JobListResponse\x12D\n" +
 	"\aJobWait\x12\x1b.taograph.v1.JobWaitRequest\x1a\x1c.taograph.v1.JobWaitResponse\x12J\n" +
-	"\tJobCancel\x12\x1d.taograph.v1.JobCancelRequest\x1a\x1e.taograph.v1.JobCancelResponse\x12S\n" +
+	"\tJobCancel\x12\x1d.taograph.v1.JobCancelRequest\x1a\x1e.taograph.v1.JobCancelResponse\x12J\n" +
+	"\tLoadBegin\x12\x1d.taograph.v1.LoadBeginRequest\x1a\x1e.taograph.v1.LoadBeginResponse\x12G\n" +
+	"\bLoadPart\x12\x1c.taograph.v1.LoadPartRequest\x1a\x1d.taograph.v1.LoadPartResponse\x12D\n" +
+	"\aLoadEnd\x12\x1b.taograph.v1.LoadEndRequest\x1a\x1c.taograph.v1.LoadEndResponse\x12S\n" +
 	"\fTenantCreate\x12 .taograph.v1.TenantCreateRequest\x1a!.taograph.v1.TenantCreateResponse\x12S\n" +
 	"\fTenantExtend\x12 .taograph.v1.TenantExtendRequest\x1a!.taograph.v1.TenantExtendResponse\x12M\n" +
 	"\n" +
@@ -10587,7 +10959,7 @@ func file_taograph_v1_taograph_proto_rawDescGZIP() []byte {
 	return file_taograph_v1_taograph_proto_rawDescData
 }
 
-var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 147)
+var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 153)
 var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*Error)(nil),                   // 0: taograph.v1.Error
 	(*Assoc)(nil),                   // 1: taograph.v1.Assoc
@@ -10684,84 +11056,90 @@ var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*JobWaitResponse)(nil),         // 92: taograph.v1.JobWaitResponse
 	(*JobCancelRequest)(nil),        // 93: taograph.v1.JobCancelRequest
 	(*JobCancelResponse)(nil),       // 94: taograph.v1.JobCancelResponse
-	(*Tenant)(nil),                  // 95: taograph.v1.Tenant
-	(*MoveStatus)(nil),              // 96: taograph.v1.MoveStatus
-	(*Quotas)(nil),                  // 97: taograph.v1.Quotas
-	(*TenantCreateRequest)(nil),     // 98: taograph.v1.TenantCreateRequest
-	(*TenantCreateResponse)(nil),    // 99: taograph.v1.TenantCreateResponse
-	(*TenantExtendRequest)(nil),     // 100: taograph.v1.TenantExtendRequest
-	(*TenantExtendResponse)(nil),    // 101: taograph.v1.TenantExtendResponse
-	(*TenantMoveRequest)(nil),       // 102: taograph.v1.TenantMoveRequest
-	(*TenantMoveResponse)(nil),      // 103: taograph.v1.TenantMoveResponse
-	(*TenantListRequest)(nil),       // 104: taograph.v1.TenantListRequest
-	(*TenantListResponse)(nil),      // 105: taograph.v1.TenantListResponse
-	(*TenantSetRequest)(nil),        // 106: taograph.v1.TenantSetRequest
-	(*TenantSetResponse)(nil),       // 107: taograph.v1.TenantSetResponse
-	(*TenantSuspendRequest)(nil),    // 108: taograph.v1.TenantSuspendRequest
-	(*TenantSuspendResponse)(nil),   // 109: taograph.v1.TenantSuspendResponse
-	(*TenantResumeRequest)(nil),     // 110: taograph.v1.TenantResumeRequest
-	(*TenantResumeResponse)(nil),    // 111: taograph.v1.TenantResumeResponse
-	(*TenantDeleteRequest)(nil),     // 112: taograph.v1.TenantDeleteRequest
-	(*TenantDeleteResponse)(nil),    // 113: taograph.v1.TenantDeleteResponse
-	(*UsageRequest)(nil),            // 114: taograph.v1.UsageRequest
-	(*UsageResponse)(nil),           // 115: taograph.v1.UsageResponse
-	(*Key)(nil),                     // 116: taograph.v1.Key
-	(*KeyCreateRequest)(nil),        // 117: taograph.v1.KeyCreateRequest
-	(*KeyCreateResponse)(nil),       // 118: taograph.v1.KeyCreateResponse
-	(*KeyListRequest)(nil),          // 119: taograph.v1.KeyListRequest
-	(*KeyListResponse)(nil),         // 120: taograph.v1.KeyListResponse
-	(*KeyRevokeRequest)(nil),        // 121: taograph.v1.KeyRevokeRequest
-	(*KeyRevokeResponse)(nil),       // 122: taograph.v1.KeyRevokeResponse
-	(*TenantRouteRequest)(nil),      // 123: taograph.v1.TenantRouteRequest
-	(*TenantRouteResponse)(nil),     // 124: taograph.v1.TenantRouteResponse
-	(*ClusterStatusRequest)(nil),    // 125: taograph.v1.ClusterStatusRequest
-	(*ClusterStatusResponse)(nil),   // 126: taograph.v1.ClusterStatusResponse
-	(*Node)(nil),                    // 127: taograph.v1.Node
-	(*PlacedTenant)(nil),            // 128: taograph.v1.PlacedTenant
-	(*CheckCachesRequest)(nil),      // 129: taograph.v1.CheckCachesRequest
-	(*CheckCachesResponse)(nil),     // 130: taograph.v1.CheckCachesResponse
-	(*Limits)(nil),                  // 131: taograph.v1.Limits
-	(*LimitsGetRequest)(nil),        // 132: taograph.v1.LimitsGetRequest
-	(*LimitsGetResponse)(nil),       // 133: taograph.v1.LimitsGetResponse
-	(*LimitsSetRequest)(nil),        // 134: taograph.v1.LimitsSetRequest
-	(*LimitsSetResponse)(nil),       // 135: taograph.v1.LimitsSetResponse
-	(*CatalogRequest)(nil),          // 136: taograph.v1.CatalogRequest
-	(*CatalogResponse)(nil),         // 137: taograph.v1.CatalogResponse
-	(*Frame)(nil),                   // 138: taograph.v1.Frame
-	nil,                             // 139: taograph.v1.Schema.VerticesEntry
-	nil,                             // 140: taograph.v1.Schema.EdgesEntry
-	nil,                             // 141: taograph.v1.VertexType.PropertiesEntry
-	nil,                             // 142: taograph.v1.EdgeType.PropertiesEntry
-	nil,                             // 143: taograph.v1.StatsResponse.VerticesEntry
-	nil,                             // 144: taograph.v1.StatsResponse.EdgesEntry
-	nil,                             // 145: taograph.v1.Tenant.RoutesEntry
-	nil,                             // 146: taograph.v1.PlacedTenant.RoutesEntry
-	(*timestamppb.Timestamp)(nil),   // 147: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),     // 148: google.protobuf.Duration
+	(*LoadBeginRequest)(nil),        // 95: taograph.v1.LoadBeginRequest
+	(*LoadBeginResponse)(nil),       // 96: taograph.v1.LoadBeginResponse
+	(*LoadPartRequest)(nil),         // 97: taograph.v1.LoadPartRequest
+	(*LoadPartResponse)(nil),        // 98: taograph.v1.LoadPartResponse
+	(*LoadEndRequest)(nil),          // 99: taograph.v1.LoadEndRequest
+	(*LoadEndResponse)(nil),         // 100: taograph.v1.LoadEndResponse
+	(*Tenant)(nil),                  // 101: taograph.v1.Tenant
+	(*MoveStatus)(nil),              // 102: taograph.v1.MoveStatus
+	(*Quotas)(nil),                  // 103: taograph.v1.Quotas
+	(*TenantCreateRequest)(nil),     // 104: taograph.v1.TenantCreateRequest
+	(*TenantCreateResponse)(nil),    // 105: taograph.v1.TenantCreateResponse
+	(*TenantExtendRequest)(nil),     // 106: taograph.v1.TenantExtendRequest
+	(*TenantExtendResponse)(nil),    // 107: taograph.v1.TenantExtendResponse
+	(*TenantMoveRequest)(nil),       // 108: taograph.v1.TenantMoveRequest
+	(*TenantMoveResponse)(nil),      // 109: taograph.v1.TenantMoveResponse
+	(*TenantListRequest)(nil),       // 110: taograph.v1.TenantListRequest
+	(*TenantListResponse)(nil),      // 111: taograph.v1.TenantListResponse
+	(*TenantSetRequest)(nil),        // 112: taograph.v1.TenantSetRequest
+	(*TenantSetResponse)(nil),       // 113: taograph.v1.TenantSetResponse
+	(*TenantSuspendRequest)(nil),    // 114: taograph.v1.TenantSuspendRequest
+	(*TenantSuspendResponse)(nil),   // 115: taograph.v1.TenantSuspendResponse
+	(*TenantResumeRequest)(nil),     // 116: taograph.v1.TenantResumeRequest
+	(*TenantResumeResponse)(nil),    // 117: taograph.v1.TenantResumeResponse
+	(*TenantDeleteRequest)(nil),     // 118: taograph.v1.TenantDeleteRequest
+	(*TenantDeleteResponse)(nil),    // 119: taograph.v1.TenantDeleteResponse
+	(*UsageRequest)(nil),            // 120: taograph.v1.UsageRequest
+	(*UsageResponse)(nil),           // 121: taograph.v1.UsageResponse
+	(*Key)(nil),                     // 122: taograph.v1.Key
+	(*KeyCreateRequest)(nil),        // 123: taograph.v1.KeyCreateRequest
+	(*KeyCreateResponse)(nil),       // 124: taograph.v1.KeyCreateResponse
+	(*KeyListRequest)(nil),          // 125: taograph.v1.KeyListRequest
+	(*KeyListResponse)(nil),         // 126: taograph.v1.KeyListResponse
+	(*KeyRevokeRequest)(nil),        // 127: taograph.v1.KeyRevokeRequest
+	(*KeyRevokeResponse)(nil),       // 128: taograph.v1.KeyRevokeResponse
+	(*TenantRouteRequest)(nil),      // 129: taograph.v1.TenantRouteRequest
+	(*TenantRouteResponse)(nil),     // 130: taograph.v1.TenantRouteResponse
+	(*ClusterStatusRequest)(nil),    // 131: taograph.v1.ClusterStatusRequest
+	(*ClusterStatusResponse)(nil),   // 132: taograph.v1.ClusterStatusResponse
+	(*Node)(nil),                    // 133: taograph.v1.Node
+	(*PlacedTenant)(nil),            // 134: taograph.v1.PlacedTenant
+	(*CheckCachesRequest)(nil),      // 135: taograph.v1.CheckCachesRequest
+	(*CheckCachesResponse)(nil),     // 136: taograph.v1.CheckCachesResponse
+	(*Limits)(nil),                  // 137: taograph.v1.Limits
+	(*LimitsGetRequest)(nil),        // 138: taograph.v1.LimitsGetRequest
+	(*LimitsGetResponse)(nil),       // 139: taograph.v1.LimitsGetResponse
+	(*LimitsSetRequest)(nil),        // 140: taograph.v1.LimitsSetRequest
+	(*LimitsSetResponse)(nil),       // 141: taograph.v1.LimitsSetResponse
+	(*CatalogRequest)(nil),          // 142: taograph.v1.CatalogRequest
+	(*CatalogResponse)(nil),         // 143: taograph.v1.CatalogResponse
+	(*Frame)(nil),                   // 144: taograph.v1.Frame
+	nil,                             // 145: taograph.v1.Schema.VerticesEntry
+	nil,                             // 146: taograph.v1.Schema.EdgesEntry
+	nil,                             // 147: taograph.v1.VertexType.PropertiesEntry
+	nil,                             // 148: taograph.v1.EdgeType.PropertiesEntry
+	nil,                             // 149: taograph.v1.StatsResponse.VerticesEntry
+	nil,                             // 150: taograph.v1.StatsResponse.EdgesEntry
+	nil,                             // 151: taograph.v1.Tenant.RoutesEntry
+	nil,                             // 152: taograph.v1.PlacedTenant.RoutesEntry
+	(*timestamppb.Timestamp)(nil),   // 153: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),     // 154: google.protobuf.Duration
 }
 var file_taograph_v1_taograph_proto_depIdxs = []int32{
-	147, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
-	147, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
-	147, // 2: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
-	147, // 3: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
-	147, // 4: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
-	147, // 5: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
-	147, // 6: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
-	147, // 7: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
+	153, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
+	153, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
+	153, // 2: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
+	153, // 3: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
+	153, // 4: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
+	153, // 5: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
+	153, // 6: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
+	153, // 7: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
 	1,   // 8: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
 	1,   // 9: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	147, // 10: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
-	147, // 11: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
+	153, // 10: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
+	153, // 11: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
 	1,   // 12: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	147, // 13: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
+	153, // 13: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
 	19,  // 14: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
 	1,   // 15: taograph.v1.AssocIntersectResponse.assocs:type_name -> taograph.v1.Assoc
 	19,  // 16: taograph.v1.AssocUnionRequest.lists:type_name -> taograph.v1.List
 	1,   // 17: taograph.v1.AssocUnionResponse.assocs:type_name -> taograph.v1.Assoc
 	19,  // 18: taograph.v1.AssocDifferenceRequest.lists:type_name -> taograph.v1.List
 	1,   // 19: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
-	147, // 20: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
-	147, // 21: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
+	153, // 20: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
+	153, // 21: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
 	1,   // 22: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
 	2,   // 23: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
 	2,   // 24: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
@@ -10769,10 +11147,10 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	46,  // 26: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
 	44,  // 27: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
 	44,  // 28: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
-	148, // 29: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
+	154, // 29: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
 	48,  // 30: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
 	49,  // 31: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
-	148, // 32: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
+	154, // 32: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
 	3,   // 33: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
 	5,   // 34: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
 	7,   // 35: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
@@ -10821,16 +11199,16 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	53,  // 78: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
 	55,  // 79: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
 	54,  // 80: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
-	139, // 81: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
-	140, // 82: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
-	141, // 83: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
+	145, // 81: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
+	146, // 82: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
+	147, // 83: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
 	61,  // 84: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
-	148, // 85: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
-	142, // 86: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
+	154, // 85: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
+	148, // 86: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
 	58,  // 87: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
 	58,  // 88: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
-	143, // 89: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
-	144, // 90: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
+	149, // 89: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
+	150, // 90: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
 	1,   // 91: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
 	2,   // 92: taograph.v1.Element.object:type_name -> taograph.v1.Object
 	1,   // 93: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
@@ -10838,164 +11216,171 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	73,  // 95: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
 	1,   // 96: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
 	2,   // 97: taograph.v1.Change.object:type_name -> taograph.v1.Object
-	147, // 98: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	153, // 98: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
 	78,  // 99: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
-	147, // 100: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	153, // 100: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
 	81,  // 101: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
 	81,  // 102: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
-	147, // 103: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
-	147, // 104: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	153, // 103: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	153, // 104: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
 	88,  // 105: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
 	88,  // 106: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
 	88,  // 107: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
-	147, // 108: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	97,  // 109: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
-	145, // 110: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
-	96,  // 111: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
-	147, // 112: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
-	95,  // 113: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	95,  // 114: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
-	95,  // 115: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
-	95,  // 116: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	95,  // 117: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
-	95,  // 118: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
-	95,  // 119: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
-	95,  // 120: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
-	147, // 121: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
-	147, // 122: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
-	147, // 123: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
-	147, // 124: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
-	116, // 125: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
-	116, // 126: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
-	116, // 127: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
-	95,  // 128: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
-	127, // 129: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
-	128, // 130: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
-	147, // 131: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
-	146, // 132: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
-	131, // 133: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
-	131, // 134: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
-	59,  // 135: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
-	62,  // 136: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
-	60,  // 137: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	60,  // 138: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	3,   // 139: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
-	5,   // 140: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
-	7,   // 141: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
-	9,   // 142: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
-	11,  // 143: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
-	13,  // 144: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
-	15,  // 145: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
-	17,  // 146: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
-	20,  // 147: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
-	22,  // 148: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
-	24,  // 149: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
-	26,  // 150: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
-	28,  // 151: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
-	30,  // 152: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
-	32,  // 153: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
-	34,  // 154: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
-	36,  // 155: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
-	38,  // 156: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
-	40,  // 157: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
-	42,  // 158: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
-	47,  // 159: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
-	51,  // 160: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
-	56,  // 161: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
-	63,  // 162: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
-	65,  // 163: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
-	67,  // 164: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
-	69,  // 165: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
-	71,  // 166: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
-	74,  // 167: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
-	76,  // 168: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
-	79,  // 169: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
-	82,  // 170: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
-	84,  // 171: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
-	86,  // 172: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
-	89,  // 173: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
-	91,  // 174: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
-	93,  // 175: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
-	98,  // 176: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	100, // 177: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
-	102, // 178: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
-	104, // 179: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	106, // 180: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
-	108, // 181: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
-	110, // 182: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
-	112, // 183: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
-	114, // 184: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
-	117, // 185: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
-	119, // 186: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
-	121, // 187: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
-	123, // 188: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
-	125, // 189: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
-	129, // 190: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
-	132, // 191: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
-	134, // 192: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
-	136, // 193: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
-	138, // 194: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,   // 195: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,   // 196: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,   // 197: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	10,  // 198: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	12,  // 199: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	14,  // 200: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	16,  // 201: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	18,  // 202: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
-	21,  // 203: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
-	23,  // 204: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
-	25,  // 205: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
-	27,  // 206: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
-	29,  // 207: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	31,  // 208: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	33,  // 209: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	35,  // 210: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	37,  // 211: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
-	39,  // 212: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
-	41,  // 213: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
-	43,  // 214: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
-	50,  // 215: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
-	52,  // 216: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
-	57,  // 217: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	64,  // 218: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	66,  // 219: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	68,  // 220: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	70,  // 221: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	72,  // 222: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	75,  // 223: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
-	77,  // 224: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
-	80,  // 225: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
-	83,  // 226: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
-	85,  // 227: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
-	87,  // 228: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
-	90,  // 229: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
-	92,  // 230: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
-	94,  // 231: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
-	99,  // 232: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	101, // 233: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
-	103, // 234: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
-	105, // 235: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	107, // 236: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
-	109, // 237: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
-	111, // 238: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
-	113, // 239: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
-	115, // 240: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
-	118, // 241: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
-	120, // 242: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
-	122, // 243: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
-	124, // 244: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
-	126, // 245: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
-	130, // 246: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
-	133, // 247: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
-	135, // 248: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
-	137, // 249: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
-	138, // 250: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	195, // [195:251] is the sub-list for method output_type
-	139, // [139:195] is the sub-list for method input_type
-	139, // [139:139] is the sub-list for extension type_name
-	139, // [139:139] is the sub-list for extension extendee
-	0,   // [0:139] is the sub-list for field type_name
+	153, // 108: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
+	153, // 109: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	103, // 110: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
+	151, // 111: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
+	102, // 112: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
+	153, // 113: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
+	101, // 114: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	101, // 115: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
+	101, // 116: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
+	101, // 117: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	101, // 118: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
+	101, // 119: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
+	101, // 120: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
+	101, // 121: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
+	153, // 122: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
+	153, // 123: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
+	153, // 124: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
+	153, // 125: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
+	122, // 126: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
+	122, // 127: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
+	122, // 128: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
+	101, // 129: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
+	133, // 130: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
+	134, // 131: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
+	153, // 132: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
+	152, // 133: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
+	137, // 134: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
+	137, // 135: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
+	59,  // 136: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
+	62,  // 137: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
+	60,  // 138: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	60,  // 139: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	3,   // 140: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
+	5,   // 141: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
+	7,   // 142: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
+	9,   // 143: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
+	11,  // 144: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
+	13,  // 145: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
+	15,  // 146: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
+	17,  // 147: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
+	20,  // 148: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
+	22,  // 149: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
+	24,  // 150: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
+	26,  // 151: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
+	28,  // 152: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
+	30,  // 153: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
+	32,  // 154: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
+	34,  // 155: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
+	36,  // 156: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
+	38,  // 157: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
+	40,  // 158: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
+	42,  // 159: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
+	47,  // 160: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
+	51,  // 161: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
+	56,  // 162: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
+	63,  // 163: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
+	65,  // 164: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
+	67,  // 165: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
+	69,  // 166: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
+	71,  // 167: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
+	74,  // 168: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
+	76,  // 169: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
+	79,  // 170: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
+	82,  // 171: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
+	84,  // 172: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
+	86,  // 173: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
+	89,  // 174: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	91,  // 175: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	93,  // 176: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	95,  // 177: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
+	97,  // 178: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
+	99,  // 179: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
+	104, // 180: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	106, // 181: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
+	108, // 182: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
+	110, // 183: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	112, // 184: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
+	114, // 185: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
+	116, // 186: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
+	118, // 187: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
+	120, // 188: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
+	123, // 189: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
+	125, // 190: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
+	127, // 191: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
+	129, // 192: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
+	131, // 193: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
+	135, // 194: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
+	138, // 195: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
+	140, // 196: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
+	142, // 197: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
+	144, // 198: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 199: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 200: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 201: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	10,  // 202: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	12,  // 203: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	14,  // 204: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	16,  // 205: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	18,  // 206: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	21,  // 207: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	23,  // 208: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	25,  // 209: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	27,  // 210: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	29,  // 211: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	31,  // 212: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	33,  // 213: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	35,  // 214: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	37,  // 215: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	39,  // 216: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	41,  // 217: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	43,  // 218: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	50,  // 219: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	52,  // 220: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	57,  // 221: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	64,  // 222: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	66,  // 223: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	68,  // 224: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	70,  // 225: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	72,  // 226: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	75,  // 227: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	77,  // 228: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	80,  // 229: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	83,  // 230: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	85,  // 231: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	87,  // 232: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	90,  // 233: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	92,  // 234: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	94,  // 235: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	96,  // 236: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
+	98,  // 237: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
+	100, // 238: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
+	105, // 239: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	107, // 240: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
+	109, // 241: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
+	111, // 242: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	113, // 243: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
+	115, // 244: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
+	117, // 245: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
+	119, // 246: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
+	121, // 247: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
+	124, // 248: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
+	126, // 249: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
+	128, // 250: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
+	130, // 251: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
+	132, // 252: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
+	136, // 253: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
+	139, // 254: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
+	141, // 255: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
+	143, // 256: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
+	144, // 257: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	199, // [199:258] is the sub-list for method output_type
+	140, // [140:199] is the sub-list for method input_type
+	140, // [140:140] is the sub-list for extension type_name
+	140, // [140:140] is the sub-list for extension extendee
+	0,   // [0:140] is the sub-list for field type_name
 }
 
 func init() { file_taograph_v1_taograph_proto_init() }
@@ -11052,15 +11437,15 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Result_Traverse)(nil),
 		(*Result_ShortestPath)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[106].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[134].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[112].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[140].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_taograph_v1_taograph_proto_rawDesc), len(file_taograph_v1_taograph_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   147,
+			NumMessages:   153,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

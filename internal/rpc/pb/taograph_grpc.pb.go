@@ -73,6 +73,9 @@ const (
 	Taograph_JobList_FullMethodName         = "/taograph.v1.Taograph/JobList"
 	Taograph_JobWait_FullMethodName         = "/taograph.v1.Taograph/JobWait"
 	Taograph_JobCancel_FullMethodName       = "/taograph.v1.Taograph/JobCancel"
+	Taograph_LoadBegin_FullMethodName       = "/taograph.v1.Taograph/LoadBegin"
+	Taograph_LoadPart_FullMethodName        = "/taograph.v1.Taograph/LoadPart"
+	Taograph_LoadEnd_FullMethodName         = "/taograph.v1.Taograph/LoadEnd"
 	Taograph_TenantCreate_FullMethodName    = "/taograph.v1.Taograph/TenantCreate"
 	Taograph_TenantExtend_FullMethodName    = "/taograph.v1.Taograph/TenantExtend"
 	Taograph_TenantMove_FullMethodName      = "/taograph.v1.Taograph/TenantMove"
@@ -178,6 +181,12 @@ type TaographClient interface {
 	JobWait(ctx context.Context, in *JobWaitRequest, opts ...grpc.CallOption) (*JobWaitResponse, error)
 	// Stops a running job, and starts one that undoes its work.
 	JobCancel(ctx context.Context, in *JobCancelRequest, opts ...grpc.CallOption) (*JobCancelResponse, error)
+	// Starts a bulk load of a type that has no associations.
+	LoadBegin(ctx context.Context, in *LoadBeginRequest, opts ...grpc.CallOption) (*LoadBeginResponse, error)
+	// Stores the next sorted lists of a bulk load, out of sight.
+	LoadPart(ctx context.Context, in *LoadPartRequest, opts ...grpc.CallOption) (*LoadPartResponse, error)
+	// Shows all of a bulk load at once, or abandons it.
+	LoadEnd(ctx context.Context, in *LoadEndRequest, opts ...grpc.CallOption) (*LoadEndResponse, error)
 	// Adds a tenant. A name that is taken is a conflict.
 	TenantCreate(ctx context.Context, in *TenantCreateRequest, opts ...grpc.CallOption) (*TenantCreateResponse, error)
 	// Gives a tenant one more database.
@@ -644,6 +653,36 @@ func (c *taographClient) JobCancel(ctx context.Context, in *JobCancelRequest, op
 	return out, nil
 }
 
+func (c *taographClient) LoadBegin(ctx context.Context, in *LoadBeginRequest, opts ...grpc.CallOption) (*LoadBeginResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LoadBeginResponse)
+	err := c.cc.Invoke(ctx, Taograph_LoadBegin_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) LoadPart(ctx context.Context, in *LoadPartRequest, opts ...grpc.CallOption) (*LoadPartResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LoadPartResponse)
+	err := c.cc.Invoke(ctx, Taograph_LoadPart_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) LoadEnd(ctx context.Context, in *LoadEndRequest, opts ...grpc.CallOption) (*LoadEndResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LoadEndResponse)
+	err := c.cc.Invoke(ctx, Taograph_LoadEnd_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *taographClient) TenantCreate(ctx context.Context, in *TenantCreateRequest, opts ...grpc.CallOption) (*TenantCreateResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(TenantCreateResponse)
@@ -921,6 +960,12 @@ type TaographServer interface {
 	JobWait(context.Context, *JobWaitRequest) (*JobWaitResponse, error)
 	// Stops a running job, and starts one that undoes its work.
 	JobCancel(context.Context, *JobCancelRequest) (*JobCancelResponse, error)
+	// Starts a bulk load of a type that has no associations.
+	LoadBegin(context.Context, *LoadBeginRequest) (*LoadBeginResponse, error)
+	// Stores the next sorted lists of a bulk load, out of sight.
+	LoadPart(context.Context, *LoadPartRequest) (*LoadPartResponse, error)
+	// Shows all of a bulk load at once, or abandons it.
+	LoadEnd(context.Context, *LoadEndRequest) (*LoadEndResponse, error)
 	// Adds a tenant. A name that is taken is a conflict.
 	TenantCreate(context.Context, *TenantCreateRequest) (*TenantCreateResponse, error)
 	// Gives a tenant one more database.
@@ -1079,6 +1124,15 @@ func (UnimplementedTaographServer) JobWait(context.Context, *JobWaitRequest) (*J
 }
 func (UnimplementedTaographServer) JobCancel(context.Context, *JobCancelRequest) (*JobCancelResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method JobCancel not implemented")
+}
+func (UnimplementedTaographServer) LoadBegin(context.Context, *LoadBeginRequest) (*LoadBeginResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method LoadBegin not implemented")
+}
+func (UnimplementedTaographServer) LoadPart(context.Context, *LoadPartRequest) (*LoadPartResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method LoadPart not implemented")
+}
+func (UnimplementedTaographServer) LoadEnd(context.Context, *LoadEndRequest) (*LoadEndResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method LoadEnd not implemented")
 }
 func (UnimplementedTaographServer) TenantCreate(context.Context, *TenantCreateRequest) (*TenantCreateResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method TenantCreate not implemented")
@@ -1778,6 +1832,60 @@ func _Taograph_JobCancel_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Taograph_LoadBegin_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LoadBeginRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).LoadBegin(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_LoadBegin_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).LoadBegin(ctx, req.(*LoadBeginRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_LoadPart_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LoadPartRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).LoadPart(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_LoadPart_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).LoadPart(ctx, req.(*LoadPartRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_LoadEnd_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LoadEndRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).LoadEnd(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_LoadEnd_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).LoadEnd(ctx, req.(*LoadEndRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Taograph_TenantCreate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(TenantCreateRequest)
 	if err := dec(in); err != nil {
@@ -2239,6 +2347,18 @@ var Taograph_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "JobCancel",
 			Handler:    _Taograph_JobCancel_Handler,
+		},
+		{
+			MethodName: "LoadBegin",
+			Handler:    _Taograph_LoadBegin_Handler,
+		},
+		{
+			MethodName: "LoadPart",
+			Handler:    _Taograph_LoadPart_Handler,
+		},
+		{
+			MethodName: "LoadEnd",
+			Handler:    _Taograph_LoadEnd_Handler,
 		},
 		{
 			MethodName: "TenantCreate",

@@ -135,7 +135,7 @@ func (b builder) field(f calls.Field, value, inProto reflect.Type) converter {
 		return c
 	}
 	switch kind := inProto.Kind(); {
-	case kind == reflect.Slice:
+	case kind == reflect.Slice && value != reflect.TypeFor[[]byte]():
 		return list(b.field(f, value.Elem(), inProto.Elem()), f)
 	case kind == reflect.Map:
 		return dictionary(b.field(f, value.Elem(), inProto.Elem()), f)

@@ -94,6 +94,8 @@ func fill(r *rand.Rand, v reflect.Value, depth int) {
 		v.SetFloat(r.Float64())
 	case reflect.Uint64:
 		v.SetUint(r.Uint64())
+	case reflect.Uint8:
+		v.SetUint(r.Uint64N(256))
 	default:
 		v.SetInt(int64(r.Int32()))
 	}

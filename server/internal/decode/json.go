@@ -208,7 +208,7 @@ func JSONType(t reflect.Type) string {
 	switch {
 	case t == nil, t == reflect.TypeFor[tao.Props]():
 		return "object"
-	case t.Kind() == reflect.String, t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+	case t.Kind() == reflect.String, t == reflect.TypeFor[[]byte](), t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
 		return "string"
 	case t.Kind() == reflect.Pointer:
 		return JSONType(t.Elem())

@@ -131,6 +131,8 @@ func describe(t reflect.Type) *schema {
 	switch t {
 	case reflect.TypeFor[time.Time]():
 		return &schema{Type: "string", Format: "date-time"}
+	case reflect.TypeFor[[]byte]():
+		return &schema{Type: "string", Format: "byte"}
 	case reflect.TypeFor[calls.File]():
 		return &schema{Type: "string", Format: "binary"}
 	case reflect.TypeFor[catalog.Refs]():
