@@ -106,6 +106,7 @@ func (c *importEdgesCmd) Run(ctx context.Context, a *app) error {
 			RetryFor: c.RetryFor,
 			Notify:   func(message string) { bar.clear(); a.note(message) },
 			Progress: func(rows int64) { bar.show(count(rows, "row"), in.read.Load()) },
+			Storing:  a.storing(&bar),
 		})
 		o.Declaration.Multi, o.OverrideDirection = c.Multi, c.OverrideDirection
 		summary, err := file.Import(ctx, s, o)
@@ -171,6 +172,7 @@ func (c *importGraphCmd) Run(ctx context.Context, a *app) error {
 			RetryFor: c.RetryFor,
 			Notify:   func(message string) { bar.clear(); a.note(message) },
 			Progress: func(stored int64) { bar.show("storing", stored) },
+			Storing:  a.storing(&bar),
 		}
 		summary, err := files.Import(ctx, s, o)
 		bar.clear()

@@ -72,6 +72,7 @@ func (c *importMySQLCmd) Run(ctx context.Context, a *app) error {
 			RetryFor: c.RetryFor,
 			Notify:   func(message string) { bar.clear(); a.note(message) },
 			Progress: func(rows int64) { bar.show(count(rows, "row"), rows) },
+			Storing:  a.storing(&bar),
 		})
 		t, err := importer.NewTable(ctx, source, s, importer.TableOptions{Options: o, Name: c.Name, Rate: c.Rate, Restart: c.Restart})
 		if err != nil {

@@ -30,6 +30,22 @@ func (a *app) newProgress(total int64, u unit) progress {
 	)}
 }
 
+// storing returns what shows the parts of bulk loads, each load in a bar that takes the place of another.
+func (a *app) storing(other *progress) func(sent, rows int64) {
+	var bar progress
+	return func(sent, rows int64) {
+		if bar.total != rows {
+			other.clear()
+			bar = a.newProgress(rows, inItems)
+		}
+		bar.show("storing", sent)
+		if sent == rows {
+			bar.clear()
+			bar = progress{}
+		}
+	}
+}
+
 func (p progress) shown() bool { return p.bar != nil }
 
 func (p progress) show(text string, done int64) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/taograph/taograph/cmd/taograph/internal/edgefile"
 	"github.com/taograph/taograph/graph"
@@ -119,7 +120,7 @@ func (f *EdgeFile) Layout() string { return f.reader.Layout() }
 // Empty reports whether there is no edge to import.
 func (f *EdgeFile) Empty() bool { return errors.Is(f.err, io.EOF) }
 
-// Import declares the type if need be, and stores the edges in the order of the file, in
+// Import declares the type if need be, and stores the edges as if in the order of the file, in
 // constant memory. Running it again changes nothing. After an error a read of the file may
 // still be under way, until the caller closes it.
 func (f *EdgeFile) Import(ctx context.Context, target Target, o Options) (Summary, error) {
@@ -129,7 +130,8 @@ func (f *EdgeFile) Import(ctx context.Context, target Target, o Options) (Summar
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	l := &loader{sender: sender{target: target, RunOptions: o.RunOptions}, name: o.Type, edgeType: t}
+	l := &loader{sender: sender{target: target, RunOptions: o.RunOptions}, name: o.Type, edgeType: t, began: time.Now()}
+	defer l.read.close()
 	defer l.repeats.close()
 	defer l.copies.close()
 	if err := l.load(ctx, f.chunks(ctx)); err != nil {

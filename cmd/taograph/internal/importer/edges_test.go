@@ -21,6 +21,7 @@ import (
 type target struct {
 	*taograph.DB
 	batch func(context.Context, tao.Batch) (tao.BatchResult, error)
+	step  func(name string, call func() error) error
 	notes []string
 }
 

@@ -42,6 +42,7 @@ type element struct {
 // usage is what the files show of an edge label.
 type usage struct {
 	directions edgefile.Directions
+	edges      int64
 	multi      bool // an export gave its edges keys
 }
 
@@ -146,6 +147,7 @@ func (g *Graph) addEdge(e element, file *graphfile.Reader) error {
 		u.directions[d] = g.place(e)
 	}
 	u.multi = u.multi || file.Exported() && e.ID != ""
+	u.edges++
 	g.edgeLabels[e.Label] = u
 	return g.edges.put(join(e.pair(), e.key(), fmt.Sprintf("%016x", e.Serial)), e)
 }
@@ -179,8 +181,15 @@ func (g *Graph) Import(ctx context.Context, target Target, o GraphOptions) (Grap
 	if err == nil {
 		err = l.flush(ctx) // an edge may need its ends
 	}
+	var loaded map[string]bool
 	if err == nil {
+		loaded, err = l.loadLabels(ctx, types)
+	}
+	if err == nil && len(loaded) < len(types) {
 		l.Merged, err = g.eachToStore(ctx, types, func(e element, key string) error {
+			if loaded[e.Label] {
+				return nil
+			}
 			return l.add(ctx, e, &tao.AssocAdd{From: e.From, Type: e.Label, To: e.To, Key: key, Time: e.Time, Props: tao.Props(e.Props)})
 		})
 	}

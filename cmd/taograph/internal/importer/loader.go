@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/taograph/taograph/cmd/taograph/internal/edgefile"
 	"github.com/taograph/taograph/graph"
@@ -35,19 +36,30 @@ type loader struct {
 	sender
 	name               string
 	edgeType           graph.EdgeType
+	began              time.Time
 	rows               int64
+	read               chunkLog             // for a bulk load that has to be given up
 	repeats            spool[edgefile.Edge] // the last row of each edge that was there
 	copies             spool[int]           // how many rows have had each content
 	sawTimes, sawProps bool
 }
 
 func (l *loader) load(ctx context.Context, chunks <-chan chunk) error {
+	next, err := l.loadWhole(ctx, func() (chunk, error) {
+		select {
+		case c := <-chunks:
+			return c, nil
+		case <-ctx.Done():
+			return chunk{}, ctx.Err()
+		}
+	})
+	if err != nil {
+		return err
+	}
 	var c chunk
 	for c.end == nil {
-		select {
-		case c = <-chunks:
-		case <-ctx.Done():
-			return ctx.Err()
+		if c, err = next(); err != nil {
+			return err
 		}
 		switch err := l.store(ctx, c.edges); {
 		case refused(err): // a bad row like any other: those above it are completed

@@ -44,10 +44,9 @@ func (r *rereader) keep(p []byte) (err error) {
 		return nil
 	}
 	if r.rest == nil {
-		if r.rest, err = os.CreateTemp("", "taograph-import-"); err != nil {
+		if r.rest, err = tempFile(); err != nil {
 			return err
 		}
-		_ = os.Remove(r.rest.Name()) // now, so that not even a kill leaves it behind
 	}
 	_, err = r.rest.Write(p)
 	return err

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/oldtable"
 	"github.com/taograph/taograph/internal/valid"
@@ -50,6 +49,7 @@ type Table struct {
 	o         TableOptions
 	graph     TableTarget
 	source    *oldtable.Source
+	edgeType  graph.EdgeType
 	symmetric bool
 	oneWay    bool
 	single    []bool        // as from singleEnds
@@ -98,6 +98,7 @@ func (t *Table) declare(ctx context.Context, create bool) error {
 	}
 	t.symmetric, want.Tombstones = want.Symmetric, cmp.Or(have.Tombstones, graph.Duration(tombstones))
 	t.oneWay, t.inverse = want.OneWay, cmp.Or(have.Inverse, d.Inverse)
+	t.edgeType = want
 	t.single = singleEnds(have, own)
 	_, hasState := schema.Vertices[stateType]
 	_, hasCutOver := schema.Edges[valid.CutOverType]
@@ -108,18 +109,6 @@ func (t *Table) declare(ctx context.Context, create bool) error {
 		Vertices: map[string]graph.VertexType{stateType: {}},
 		Edges:    map[string]graph.EdgeType{name: want, valid.CutOverType: {}},
 	})
-}
-
-// persist repeats fn while the source is out of reach.
-func (t *Table) persist(ctx context.Context, fn func() error) error {
-	err := fn()
-	if transient(err) && ctx.Err() == nil {
-		t.Notify(backoff.Explain(t.RetryFor, err))
-	}
-	for retry := backoff.Until(t.RetryFor); transient(err) && retry.After(ctx, err); {
-		err = fn()
-	}
-	return err
 }
 
 // edgeOf gives both directions of a symmetric edge one name.
@@ -143,7 +132,7 @@ func (t *Table) look(ctx context.Context, edges []oldtable.Pair, locking bool) (
 			pairs = append(pairs, oldtable.Pair{From: p.To, To: p.From})
 		}
 	}
-	err := t.persist(ctx, func() error {
+	err := t.retry(ctx, func() error {
 		found = oldtable.Found{Rows: map[oldtable.Pair][]oldtable.Row{}}
 		for _, s := range append([]*oldtable.Source{t.source}, t.siblings...) {
 			if err := s.Look(ctx, pairs, locking, &found); err != nil {

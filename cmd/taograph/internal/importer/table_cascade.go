@@ -50,11 +50,11 @@ func (f *follower) cascade(ctx context.Context, b batch) error {
 		return err
 	}
 	if b.anywhere {
-		if err := f.persist(ctx, func() error { return f.sweep(ctx, b.cascaded) }); err != nil {
+		if err := f.retry(ctx, func() error { return f.sweep(ctx, b.cascaded) }); err != nil {
 			return err
 		}
 	}
-	return f.persist(ctx, func() error {
+	return f.retry(ctx, func() error {
 		edges := map[oldtable.Pair]time.Time{}
 		flush := func() error {
 			defer clear(edges)

@@ -35,9 +35,21 @@ func (t *Table) Copy(ctx context.Context, toFollow bool) (s Summary, err error) 
 		defer func() { _ = snapshot.Rollback() }() // it holds no writes
 		from = snapshot
 	}
+	s, done, err := t.copyWhole(ctx, from)
+	if !done && err == nil {
+		s, err = t.copyInBatches(ctx, from)
+	}
+	if err != nil {
+		return s, fmt.Errorf("%w (run the import again to go on from there)", err)
+	}
+	t.state.Table, t.state.Key, t.state.Copied = "", nil, true
+	return s, t.save(ctx, true)
+}
+
+func (t *Table) copyInBatches(ctx context.Context, from oldtable.Querier) (s Summary, _ error) {
 	c := copier{Table: t}
 	defer c.newest.close()
-	err = t.scan(ctx, from, t.state.Table, t.state.Key, func(table *oldtable.Table, rows []oldtable.Row) error {
+	err := t.scan(ctx, from, t.state.Table, t.state.Key, func(table *oldtable.Table, rows []oldtable.Row) error {
 		if err := c.copy(ctx, rows); err != nil {
 			return err
 		}
@@ -46,11 +58,7 @@ func (t *Table) Copy(ctx context.Context, toFollow bool) (s Summary, err error) 
 		t.Progress(s.Rows)
 		return t.save(ctx, false)
 	})
-	if err != nil {
-		return s, fmt.Errorf("%w (run the import again to go on from there)", err)
-	}
-	t.state.Table, t.state.Key, t.state.Copied = "", nil, true
-	return s, t.save(ctx, true)
+	return s, err
 }
 
 // beginCopy saves the checkpoint that the copy starts from, and reports whether there is anything to copy.

@@ -65,7 +65,7 @@ func (t *Table) rivalsOf(ctx context.Context, own oldtable.Pair) (rivals []tao.A
 		if to {
 			id = own.To
 		}
-		err := t.persist(ctx, func() error {
+		err := t.retry(ctx, func() error {
 			return t.export(ctx, graph.EdgeSelection{ID: id}, func(e tao.Assoc) error {
 				if pairOf(e) != own && slices.Contains(t.idsAt(pairOf(e), to), id) {
 					rivals = append(rivals, e)

@@ -67,7 +67,7 @@ type follower struct {
 func (t *Table) Follow(ctx context.Context, report func(FollowStatus)) error {
 	f := &follower{Table: t}
 	for worked := time.Now(); ; {
-		if err := t.persist(ctx, func() error { return f.open(ctx) }); err != nil {
+		if err := t.retry(ctx, func() error { return f.open(ctx) }); err != nil {
 			return t.dropPosition(ctx, err)
 		}
 		var broken, err error

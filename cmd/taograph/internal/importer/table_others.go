@@ -76,7 +76,7 @@ func (t *Table) openSibling(ctx context.Context, f flags) (s *oldtable.Source, _
 	if s != nil && len(s.Tables) >= len(t.source.Tables) {
 		return s, nil
 	}
-	err := t.persist(ctx, func() (err error) {
+	err := t.retry(ctx, func() (err error) {
 		s, err = t.source.With(ctx, f.spec())
 		return err
 	})

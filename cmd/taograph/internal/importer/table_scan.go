@@ -41,7 +41,7 @@ func (t *Table) scan(
 					return c.err
 				}
 				if from == t.source.DB {
-					_ = t.persist(ctx, read)
+					_ = t.retry(ctx, read)
 				} else {
 					_ = read() // a snapshot is lost with its connection
 				}

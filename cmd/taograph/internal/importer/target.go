@@ -27,6 +27,9 @@ type Target interface {
 	Batch(context.Context, tao.Batch) (tao.BatchResult, error)
 	SchemaGet(context.Context) (graph.Schema, error)
 	SchemaApply(context.Context, graph.Schema) (changes []string, err error)
+	LoadBegin(context.Context, graph.LoadBegin) (graph.Load, error)
+	LoadPart(context.Context, graph.LoadPart) (graph.Loaded, error)
+	LoadEnd(context.Context, graph.LoadEnd) (graph.Loaded, error)
 }
 
 // RunOptions says how long an import waits, and who hears of its progress.
@@ -35,8 +38,10 @@ type RunOptions struct {
 	RetryFor time.Duration
 	// Notify is told of each change to the schema, and of each wait for the target.
 	Notify func(message string)
-	// Progress is called after each batch, with the number of rows or elements stored so far.
+	// Progress is called after each batch, with the number of rows or elements stored so far, or sorted for a bulk load.
 	Progress func(stored int64)
+	// Storing, unless nil, is called after each part of a bulk load, with about how many of its rows have been sent.
+	Storing func(sent, rows int64)
 }
 
 func (m RunOptions) apply(ctx context.Context, target Target, schema graph.Schema) error {
@@ -68,26 +73,42 @@ type sender struct {
 
 // send returns the results of the calls before the first that failed; later ones may have taken
 // effect too. It retries a batch as a whole, to keep its order.
-func (s *sender) send(ctx context.Context, calls []tao.Call) ([]tao.Result, error) {
-	stored, err := s.try(ctx, calls)
+func (s *sender) send(ctx context.Context, calls []tao.Call) (stored []tao.Result, _ error) {
+	err := s.call(ctx, func(ctx context.Context) (err error) {
+		stored, err = s.try(ctx, calls)
+		return err
+	})
+	return stored, err
+}
+
+// call is retry for a call that has to answer within replyTimeout.
+func (s *sender) call(ctx context.Context, fn func(context.Context) error) error {
+	return s.retry(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+		defer cancel()
+		return fn(ctx)
+	})
+}
+
+// retry repeats fn while what it calls is out of reach.
+func (s *sender) retry(ctx context.Context, fn func() error) error {
+	err := fn()
 	if transient(err) && ctx.Err() == nil {
 		s.Notify(backoff.Explain(s.RetryFor, err))
 	}
 	for retry := backoff.Until(s.RetryFor); transient(err) && retry.After(ctx, err); {
-		stored, err = s.try(ctx, calls)
+		err = fn()
 	}
 	if err != nil {
 		err = cmp.Or(ctx.Err(), err)
 	}
-	return stored, err
+	return err
 }
 
 func (s *sender) try(ctx context.Context, calls []tao.Call) (stored []tao.Result, err error) {
 	if len(calls) == 0 {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
-	defer cancel()
 	reply, err := s.target.Batch(ctx, tao.Batch{Calls: calls})
 	stored = reply.Results
 	for i, result := range reply.Results {
