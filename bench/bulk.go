@@ -9,7 +9,7 @@ import (
 	"github.com/taograph/taograph/bench/internal/system"
 )
 
-// bulkPart is about how many edges a system loads before another has its turn.
+// bulkPart is about how many edges a system loads in import-parts before another has its turn.
 const bulkPart = 50_000
 
 // bulk is the import workload: it loads the graph's edges into empty systems, and then weighs them.
@@ -17,23 +17,34 @@ func (l *lab) bulk(ctx context.Context, w workload) ([]row, error) {
 	return l.importGraph(ctx, w, gen.NewGraph(l.seed, l.vertices))
 }
 
+// importParts loads the same edges as several imports, of which all but the first add to lists that are there.
+func (l *lab) importParts(ctx context.Context, w workload) ([]row, error) {
+	g := gen.NewGraph(l.seed, l.vertices)
+	return l.withArms(ctx, l.settings, w.systems, func(arms []*arm) ([]row, error) { return l.timeImport(ctx, w, arms, g, bulkPart) })
+}
+
 func (l *lab) importGraph(ctx context.Context, w workload, g *gen.Graph) ([]row, error) {
 	return l.withArms(ctx, l.settings, w.systems, func(arms []*arm) ([]row, error) {
-		var loads []*bulkLoad
-		for _, a := range arms {
-			a.truth = gen.NewLedger(g)
-			if a.name != redis {
-				loads = append(loads, newBulkLoad(a, g.Edges(), bulkPart))
-			}
-		}
-		rows, err := l.loadInTurns(ctx, w.name, loads)
+		rows, err := l.timeImport(ctx, w, arms, g, len(g.Edges()))
 		if err != nil {
 			return nil, err
 		}
-		addRatios(rows)
 		sizes, err := l.weigh(ctx, arms, g)
 		return append(rows, sizes...), err
 	})
+}
+
+func (l *lab) timeImport(ctx context.Context, w workload, arms []*arm, g *gen.Graph, maxInPart int) ([]row, error) {
+	var loads []*bulkLoad
+	for _, a := range arms {
+		a.truth = gen.NewLedger(g)
+		if a.name != redis {
+			loads = append(loads, newBulkLoad(a, g.Edges(), maxInPart))
+		}
+	}
+	rows, err := l.loadInTurns(ctx, w.name, loads)
+	addRatios(rows)
+	return rows, err
 }
 
 // bulkLoad is the edges that one arm is to load, in equal parts.

@@ -39,9 +39,8 @@ func (l *lab) growth(ctx context.Context, w workload) ([]row, error) {
 		}
 		var loads []*bulkLoad
 		for i, a := range arms {
-			// Parts of one size, so that starting the command costs each edge the same.
 			a.graph, a.truth = graphs[i], gen.NewLedger(graphs[i])
-			loads = append(loads, newBulkLoad(a, a.graph.Edges(), len(small.Edges())))
+			loads = append(loads, newBulkLoad(a, a.graph.Edges(), len(a.graph.Edges())))
 		}
 		pair, err := l.loadInTurns(ctx, w.name, loads)
 		if err != nil {

@@ -95,6 +95,9 @@ var workloads = []workload{
 		name: "import-long", about: "A bulk load of lists that hold 100 edges.",
 		systems: []string{taograph, mysqlBatched}, apart: true, run: (*lab).importLong,
 	}, {
+		name: "import-parts", about: "The edges of import, as several files that are loaded one after another.",
+		systems: []string{taograph, mysqlBatched}, apart: true, extra: true, run: (*lab).importParts,
+	}, {
 		name: "resident", about: "Reads of a large and full cache.",
 		systems: alone, stream: numbers, callers: 8, size: 50, apart: true, extra: true, run: (*lab).resident,
 	}, {
