@@ -106,6 +106,9 @@ var script = []struct{ call, body, want, overGRPC string }{
 	{"object_find", `{"type":"user","where":{"age":31}}`, `invalid_argument`, ""},
 	{"job_wait", `{"id":"none"}`, `not_found`, ""},
 	{"job_cancel", `{"id":"none"}`, `not_found`, ""},
+	{"load_begin", `{"type":"knows"}`, `conflict`, ""},
+	{"load_part", `{"job":"none","number":1,"halves":"AAFhAWIAAA=="}`, `not_found`, ""},
+	{"load_end", `{"job":"none","abandon":true}`, `not_found`, ""},
 }
 
 const guarded = `{"request_id":"2","require":[{"id":"a"},{"from":"b","type":"knows","to":"c","absent":true}],` +
