@@ -53,6 +53,11 @@ type shard struct {
 	readers []*Link
 }
 
+// sharedShards is how many of the first shards lend their readers to those that have the same.
+const sharedShards = 64
+
+func (s *shard) hasReadersOf(other shard) bool { return slices.Equal(s.readers, other.readers) }
+
 // newPool ranks the nodes for each shard by rendezvous hashing, so a node that comes or goes moves
 // only the shards in which it has a place.
 func newPool(links []*Link) *pool {
@@ -68,6 +73,10 @@ func newPool(links []*Link) *pool {
 		s.readers = followersOf(ranked, followers)
 		if len(s.readers) == 0 {
 			s.readers = ranked[:1]
+		}
+		// Few nodes have few orders. Shared, those stay in the processor's cache.
+		if same := slices.IndexFunc(p.shards[:min(i, sharedShards)], s.hasReadersOf); same >= 0 {
+			s.readers = p.shards[same].readers
 		}
 	}
 	return p
@@ -103,19 +112,19 @@ func leaderOf(ranked []*Link) *Link {
 	return ranked[max(0, slices.IndexFunc(ranked, func(l *Link) bool { return !l.adrift.Load() }))]
 }
 
-// best is the first of rank, without its allocation.
+// best is the first of rank, without its allocation. Each score carries its link's index in its low bits, since a
+// branch on the scores would be mispredicted for every other read.
 func best(links []*Link, key uint64, leading bool) *Link {
-	first := links[0]
-	for _, l := range links[1:] {
-		if leading && l.adrift.Load() != first.adrift.Load() {
-			if first.adrift.Load() {
-				first = l
-			}
-		} else if l.score(key) > first.score(key) {
-			first = l
+	const indexMask, afloat = 1<<16 - 1, 1 << 63
+	var top uint64
+	for i, l := range links {
+		rank := l.score(key)>>1&^indexMask | uint64(i)
+		if leading && !l.adrift.Load() {
+			rank |= afloat
 		}
+		top = max(top, rank)
 	}
-	return first
+	return links[top&indexMask]
 }
 
 func (l *Link) score(key uint64) uint64 { return mix(key ^ l.seed) }

@@ -70,16 +70,20 @@ func appendRequest(b []byte, r *op.Request) []byte {
 
 func appendCall(b []byte, c *op.Call) []byte {
 	body := c.Body.JSON()
-	b = binary.AppendUvarint(append(b, c.Kind.Number), mask(
+	fields := mask(
 		c.ID != "", c.Type != "", c.Limit != 0, c.Peers != nil, c.To != "", c.Props != "", c.Time.Set,
 		c.High.Set, c.Low.Set, c.Offset != 0, c.After.Peer != "", c.NewType != "", c.IfAbsent, c.IfNewer, c.Oldest,
-		c.Replace, c.AfterKey != "", c.Key != "", c.RequestID != "", c.Where != "", c.OrderBy != "", body != "", c.AsOf.Set))
+		c.Replace, c.AfterKey != "", c.Key != "", c.RequestID != "", c.Where != "", c.OrderBy != "", body != "", c.AsOf.Set)
+	b = binary.AppendUvarint(append(b, c.Kind.Number), fields)
 	b = appendNumber(appendText(appendText(b, c.ID), c.Type), int64(c.Limit), c.Limit != 0)
 	if c.Peers != nil {
 		b = binary.AppendUvarint(b, uint64(len(c.Peers)))
 		for _, peer := range c.Peers {
 			b = enc.AppendString(b, peer)
 		}
+	}
+	if fields < 1<<4 { // as in most reads
+		return b
 	}
 	b = appendText(appendText(b, c.To), c.Props)
 	for _, t := range [...]op.Time{c.Time, c.High, c.Low} {
@@ -247,11 +251,15 @@ func appendReply(b []byte, results []op.Result, err error) []byte {
 }
 
 func appendResult(b []byte, r *op.Result) []byte {
-	b = binary.AppendUvarint(b, mask(
+	fields := mask(
 		r.Edges != "", r.More, r.Count != 0, r.Type != "", r.Props != "", r.Version != 0, r.Err != nil,
-		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != "", r.Key != "", r.Job != "", r.Body != nil))
+		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != "", r.Key != "", r.Job != "", r.Body != nil)
+	b = binary.AppendUvarint(b, fields)
 	b = appendNumber(appendText(b, string(r.Edges)), int64(r.Count), r.Count != 0)
 	b = appendNumber(appendText(appendText(b, r.Type), r.Props), int64(r.Version), r.Version != 0)
+	if fields < 1<<6 { // as for most reads
+		return b
+	}
 	if r.Err != nil {
 		b = enc.AppendString(enc.AppendString(b, string(fault.CodeOf(r.Err))), r.Err.Error())
 		by, wait := fault.RefusalOf(r.Err)
@@ -283,6 +291,9 @@ func (d *decoder) Reply(body string, results []op.Result) error {
 func (d *decoder) result(r *op.Result) {
 	d.mask = d.r.Uvarint()
 	*r = op.Result{Edges: list.Edges(d.text()), More: d.flag(), Count: d.uint(), Type: d.text(), Props: d.text(), Version: d.uint()}
+	if d.mask == 0 { // as for most reads
+		return
+	}
 	if d.flag() {
 		r.Err = fault.Code(d.r.Text()).Relay(d.r.Text(), fault.Guard(d.r.Text()), time.Duration(d.r.Uvarint())*time.Second)
 	}

@@ -100,7 +100,7 @@ func emptied(b []byte) []byte {
 var errOutboxClosed = errors.New("the stream takes no more")
 
 // gatherBytes is the size from which a frame waits for no further caller. Waiting longer would keep the server idle.
-const gatherBytes = 3 << 10
+const gatherBytes = 4 << 10
 
 // outbox gathers the items of many goroutines into frames.
 //
