@@ -5,8 +5,12 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph"
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/tao"
 )
 
@@ -38,4 +42,22 @@ func TestClosedStoreRefusesCalls(t *testing.T) {
 			t.Errorf("%T gave %v", call, err)
 		}
 	}
+}
+
+func TestCachedReplyIsACopyThatKeepsNoCacheInMemory(t *testing.T) {
+	ctx := t.Context()
+	db, err := taograph.Open(ctx, t.TempDir(), taograph.Options{})
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.SchemaApply(ctx, graph.Schema{Vertices: map[string]graph.VertexType{"user": {}}})
+	require.NoError(t, err)
+	_, err = db.ObjectAdd(ctx, tao.ObjectAdd{ID: "a", Type: "user", Props: `{"name":"Ada"}`})
+	require.NoError(t, err)
+	seen := map[*byte]bool{}
+	for range 3 { // a miss, and then hits
+		r, err := db.Do(ctx, tao.ObjectGet{ID: "a"})
+		require.NoError(t, err)
+		seen[unsafe.StringData(string(r.Object.Props))] = true
+	}
+	require.Len(t, seen, 3)
 }
