@@ -97,9 +97,11 @@ func container(t *v1.Taograph, role Role) corev1.Container {
 	}
 	if role == Router {
 		c.Resources = requesting(t.Spec.Router.Resources, 0)
+		c.Env = withMemory(c.Env, c.Resources, 0)
 		c.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: routerLinger}}}
 	} else {
 		c.Resources = requesting(t.Spec.Cache.Resources, t.Spec.Cache.Size.Value())
+		c.Env = withMemory(c.Env, c.Resources, t.Spec.Cache.Size.Value())
 		c.Args = append(c.Args, fmt.Sprint("--cache=", t.Spec.Cache.Size.Value()))
 	}
 	return c
@@ -170,9 +172,23 @@ func requesting(given corev1.ResourceRequirements, cache int64) corev1.ResourceR
 		if r.Requests == nil {
 			r.Requests = corev1.ResourceList{}
 		}
-		r.Requests[corev1.ResourceMemory] = *resource.NewQuantity(cache+cache/4+256<<20, resource.BinarySI)
+		r.Requests[corev1.ResourceMemory] = *resource.NewQuantity(baseMemory(cache), resource.BinarySI)
 	}
 	return r
+}
+
+// baseMemory is what a node with this cache needs before any large call.
+func baseMemory(cache int64) int64 { return cache + cache/4 + 256<<20 }
+
+// withMemory keeps the calls under way within a pod's limit, unless the spec has a figure for them. It is a variable and
+// not a flag, which an older image would refuse.
+func withMemory(env []corev1.EnvVar, r corev1.ResourceRequirements, cache int64) []corev1.EnvVar {
+	const name, least = "TAOGRAPH_MEMORY", 64 << 20
+	if r.Limits.Memory().IsZero() || slices.ContainsFunc(env, func(v corev1.EnvVar) bool { return v.Name == name }) {
+		return env
+	}
+	spare := r.Limits.Memory().Value() - baseMemory(cache)
+	return append(env, corev1.EnvVar{Name: name, Value: fmt.Sprint(max(spare/4*3, least))})
 }
 
 func tolerations(t *v1.Taograph) []corev1.Toleration {
