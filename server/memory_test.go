@@ -161,8 +161,8 @@ func addLarge(t *testing.T, r *running, from, to int) {
 
 func TestRepliesAreHeldToTheMemory(t *testing.T) {
 	r := startWith(t, taograph.Options{MemoryBytes: memory.MinLimit})
-	for i := 0; i < 150; i += 30 {
-		addLarge(t, r, i, i+30)
+	for i := 0; i < 150; i += 25 {
+		addLarge(t, r, i, i+25)
 	}
 	c := r.client()
 	for _, strong := range []bool{false, true} {

@@ -36,8 +36,11 @@ func (d Delta) Of(v ViewDelta) Delta {
 }
 
 // Encode returns d as a note.
-func (d Delta) Encode() string {
-	b := binary.AppendUvarint(make([]byte, 0, 4+len(d.Added)), d.Count)
+func (d Delta) Encode() string { return d.encodeWith(nil) }
+
+// encodeWith packs more added edges, which follow d's, straight into the note.
+func (d Delta) encodeWith(more []Edge) string {
+	b := binary.AppendUvarint(make([]byte, 0, 4+len(d.Added)+packedSize(more)), d.Count)
 	b = binary.AppendUvarint(b, uint64(len(d.Removed)))
 	for _, p := range d.Removed {
 		b = p.Append(b)
@@ -50,7 +53,7 @@ func (d Delta) Encode() string {
 			b = binary.AppendUvarint(b, uint64(i))
 		}
 	}
-	return enc.Freeze(append(b, d.Added...))
+	return enc.Freeze(appendEdges(append(b, d.Added...), more))
 }
 
 // DecodeDelta undoes Encode.

@@ -182,13 +182,20 @@ func (s Edges) find(peer string) Edge {
 
 // Pack returns edges packed, in the order given.
 func Pack(edges []Edge) Edges {
-	size := 0
+	return Edges(enc.Freeze(appendEdges(make([]byte, 0, packedSize(edges)), edges)))
+}
+
+// packedSize is about what edges take packed.
+func packedSize(edges []Edge) (size int) {
 	for i := range edges {
 		size += len(edges[i].Peer) + len(edges[i].Props) + 24
 	}
-	b := make([]byte, 0, size)
+	return size
+}
+
+func appendEdges(b []byte, edges []Edge) []byte {
 	for i := range edges {
 		b = edges[i].Append(b)
 	}
-	return Edges(enc.Freeze(b))
+	return b
 }

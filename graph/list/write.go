@@ -86,7 +86,7 @@ func inListOrder(a, b Edge) int { return a.Compare(b.Place) }
 func (h Header) Apply(row Row, u Update) (_ kcv.Change, ok bool) {
 	slices.SortFunc(u.Removed, inListOrder)
 	slices.SortFunc(u.Added, inListOrder)
-	delta := Delta{Count: u.Count, Added: Pack(u.Added)}
+	delta := Delta{Count: u.Count}
 	for _, e := range u.Removed {
 		delta.Removed = append(delta.Removed, e.Place)
 	}
@@ -95,12 +95,15 @@ func (h Header) Apply(row Row, u Update) (_ kcv.Change, ok bool) {
 
 	inline := delta
 	added := h.countInline(u.Added)
-	if added < len(u.Added) {
-		inline.Added = Pack(u.Added[:added])
+	// Edges that cannot stay in the header are not copied into it first.
+	overflows := added > maxInlineEdges || slices.ContainsFunc(u.Added[:added], func(e Edge) bool { return len(e.Props) > maxInlineBytes })
+	if overflows {
+		added = 0
 	}
+	inline.Added = Pack(u.Added[:added])
 	next.inline = h.inline.Apply(inline, true)
 	leaving, entering := u.Removed[h.countInline(u.Removed):], u.Added[added:]
-	if n, _ := next.inline.Len(); n > maxInlineEdges || len(next.inline) > maxInlineBytes {
+	if n, _ := next.inline.Len(); overflows || n > maxInlineEdges || len(next.inline) > maxInlineBytes {
 		entering = append(slices.Collect(next.inline.All()), entering...)
 		next.inline = ""
 	}
@@ -117,7 +120,7 @@ func (h Header) Apply(row Row, u Update) (_ kcv.Change, ok bool) {
 	if slices.ContainsFunc(m.Put, func(e kcv.Entry) bool { return e.Column[0] == tombstone }) {
 		next.tombstones = true
 	}
-	return kcv.Change{Mutation: m, Header: kcv.Header{Data: next.encode()}, Note: delta.Encode()}, ok
+	return kcv.Change{Mutation: m, Header: kcv.Header{Data: next.encode()}, Note: delta.encodeWith(u.Added)}, ok
 }
 
 // countInline returns how many of some edges, which are in list order, belong in the header.

@@ -30,7 +30,9 @@ func Compact(field, text string, limit int) (string, error) {
 		}
 		return "", fault.Invalid.Errorf("%s is not valid JSON, nested at most %d deep: %w", field, valid.MaxDepth, err)
 	}
-	text = enc.Freeze(value)
+	if len(value) != len(text) { // or else nothing was taken out, and one copy will do
+		text = enc.Freeze(value)
+	}
 	switch {
 	case value.Kind() != '{':
 		return "", fault.Invalid.Errorf("%s must be a JSON object, and %s is not", field, fault.Quote(text))

@@ -229,7 +229,7 @@ func (a *attempt) makeRoom(ctx context.Context) error {
 	}
 	_, err := a.conn.ExecContext(ctx, a.out.String())
 	a.sent += len(a.out.b)
-	a.out = statement{make([]byte, 0, packetBytes+packetBytes/8)} // more is likely to follow
+	a.out.b = a.out.b[:0] // the driver keeps nothing of a statement
 	return err
 }
 

@@ -54,7 +54,11 @@ func (e *engine) admitRequest(ctx context.Context, r *op.Request) error {
 		}
 	}
 	lease := memory.From(ctx)
-	need += max(0, memory.Request(size)-lease.Taken()) // which a server has taken already
+	whole := memory.Request(size)
+	if r.Atomic { // all of which is rows and a log record at once, where other batches go in parts
+		whole *= 2
+	}
+	need += max(0, whole-lease.Taken()) // a server has taken some already
 	if err := lease.Take(ctx, need); err != nil {
 		return err
 	}

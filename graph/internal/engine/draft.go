@@ -27,7 +27,7 @@ type Draft struct {
 	rows   map[kcv.Row]*Row
 	edges  map[EdgeID]*Edge
 	next   *types.Stored // the schema to be, if it changes
-	events []byte
+	events []event.Event
 
 	transaction *Transaction // being applied
 	undo        []func()
@@ -108,12 +108,12 @@ func (d *Draft) MoveEpoch() {
 // Emit adds an event to the commit's note.
 func (d *Draft) Emit(e event.Event) {
 	d.work += len(e.ID) + len(e.Edge.Props)
-	set(d, &d.events, e.Append(d.events))
+	set(d, &d.events, append(d.events, e))
 }
 
 // batch turns the rows that were written into changes.
 func (d *Draft) batch() kcv.Batch {
-	b := kcv.Batch{Epoch: d.Schema.Epoch, NextEpoch: d.next != nil, Note: string(d.events), Changes: make([]kcv.Change, 0, len(d.rows))}
+	b := kcv.Batch{Epoch: d.Schema.Epoch, NextEpoch: d.next != nil, Note: event.Encode(d.events), Changes: make([]kcv.Change, 0, len(d.rows))}
 	for _, r := range d.rows {
 		if r.dirty {
 			b.Changes = append(b.Changes, r.change())

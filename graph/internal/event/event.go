@@ -65,6 +65,20 @@ func (e Event) Append(b []byte) []byte {
 	return b
 }
 
+// Encode returns events as a note.
+func Encode(events []Event) string {
+	const numbers = 48 // about the most that an event takes beside its text
+	size := 0
+	for _, e := range events {
+		size += len(e.ID) + len(e.Edge.Peer) + len(e.Edge.Props) + numbers
+	}
+	b := make([]byte, 0, size)
+	for _, e := range events {
+		b = e.Append(b)
+	}
+	return enc.Freeze(b)
+}
+
 // Decode returns the events of a log record.
 func Decode(record kcv.Record) ([]Event, error) {
 	var events []Event
