@@ -40,7 +40,7 @@ func describeTx(t *testing.T, tx *Tx) string {
 }
 
 func TestTxReadsWhatItsCommitWillStore(t *testing.T) {
-	for name, stored := range map[string]int{"inline": 3, "spilling": 15, "spilled": 150} {
+	for name, stored := range map[string]int{"in the header": 3, "filling the header": 15, "in blocks": 150} {
 		t.Run(name, func(t *testing.T) {
 			a, b := twoProcesses(t)
 			ctx := t.Context()

@@ -60,8 +60,8 @@ func TestAddingAColumnTouchesThatColumn(t *testing.T) {
 	equal(t, "created and updated", [][]string{names(m.Created), names(m.Updated)}, [][]string{{"t.new"}, {"t"}})
 	records, err := db.Log(f.ctx, head, 10)
 	f.ok(err)
-	// The column, its name and its list; the table, its list and its trail; the search index.
-	equal(t, "commits and rows", []int{len(records), len(records[0].Changes)}, []int{1, 7})
+	// The column, its name and its list; the table, its list and its trail; the search index and the index of the type.
+	equal(t, "commits and rows", []int{len(records), len(records[0].Changes)}, []int{1, 8})
 }
 
 func TestARefusedRequestStoresNothing(t *testing.T) {

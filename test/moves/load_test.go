@@ -102,7 +102,7 @@ func startLoad(ctx context.Context, t *testing.T, a, b *taograph.DB, outages boo
 }
 
 func (l *load) round(w *worker, random *rand.Rand) bool {
-	side, to := random.IntN(2), fmt.Sprint("user:", random.IntN(40)) // enough for lists to spill and shrink
+	side, to := random.IntN(2), fmt.Sprint("user:", random.IntN(40)) // enough for lists to get blocks and lose them
 	var call tao.Call = tao.AssocAdd{From: w.id, Type: "follows", To: to}
 	if w.model[to] {
 		call = tao.AssocDelete{From: w.id, Type: "follows", To: to}
