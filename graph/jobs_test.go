@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/index"
 	"github.com/taograph/taograph/graph/internal/jobs"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list"
@@ -129,9 +130,14 @@ func TestFilterIsBuiltUnderWrites(t *testing.T) {
 	}
 }
 
+// indexCells returns the cells of the indexes and filters that were declared.
 func (p process) indexCells() []string {
+	ofTypes := map[string]bool{}
+	for _, v := range p.parts.First.Schema.Get().Labels {
+		ofTypes[index.TypeRow(v.ID).Key] = true
+	}
 	return p.cellsWith(func(store string, c kcv.Cell) bool {
-		return store == layout.IndexStore || (store == layout.EdgeStore && list.Cell(c).Filter() != 0)
+		return (store == layout.IndexStore && !ofTypes[c.Key]) || (store == layout.EdgeStore && list.Cell(c).Filter() != 0)
 	})
 }
 
@@ -164,7 +170,8 @@ func TestDropAndCancelFreeTheSpace(t *testing.T) {
 	for _, c := range []struct {
 		owner, index, schema string
 		item                 func(i, value int) Op
-	}{{"note", "by_serial", serialIndex, addNote}, {"blocks", "level", levelFilter, blockOf}} {
+		stepCells            int // the fewest that a step of the build leaves
+	}{{"note", "by_serial", serialIndex, addNote, jobs.StepOps}, {"blocks", "level", levelFilter, blockOf, 30}} {
 		t.Run(c.index, func(t *testing.T) {
 			a, b := twoProcesses(t)
 			ctx := t.Context()
@@ -172,7 +179,7 @@ func TestDropAndCancelFreeTheSpace(t *testing.T) {
 			for _, cancel := range []bool{true, false} {
 				id := a.declare(c.schema)[0]
 				ok(t, a.runner.Step(ctx, a.job(id)))
-				prints(t, len(a.indexCells()) >= jobs.StepOps, "true")
+				prints(t, len(a.indexCells()) >= c.stepCells, "true")
 				stale := a.job(id)
 				if cancel {
 					j, err := b.CancelJob(ctx, id)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/graph/layout"
+	"github.com/taograph/taograph/graph/list/internal/btree"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
@@ -110,14 +111,28 @@ func ReadPeers(key string, peers []string, multi bool, limit int, d Detail) Read
 // Alone says that the read shares its statements with few others. It then spends slices to save rounds.
 func (r *Read) Alone() { r.alone = true }
 
-// Ask names the slices of the next round. The first round reads only the header, which is all of nearly every list.
+// Ask names the slices of the next round.
 func (r *Read) Ask(slice func(kcv.Slice)) {
 	if r.long == nil {
-		slice(kcv.Column(""))
+		r.askFirst(slice)
 		return
 	}
 	for _, s := range r.long.wanted {
 		slice(s)
+	}
+}
+
+// askFirst names only the header, which is all of nearly every list. A read that is alone guesses that its list is long.
+func (r *Read) askFirst(slice func(kcv.Slice)) {
+	times := btree.Tree{Prefix: string(rune(byTime)), Shape: &edgeShape}
+	switch {
+	case r.alone && r.kind == readPage && r.where == nil && r.order == nil && r.window == Newest(r.window.Limit):
+		slice(times.Start(r.window.Limit))
+	case r.alone && r.kind == readPeers:
+		slice(kcv.Column(times.Prefix))
+		slice(kcv.Column(string(rune(byPeer))))
+	default:
+		slice(kcv.Column(""))
 	}
 }
 
@@ -142,6 +157,7 @@ func (r *Read) Take(results []kcv.Result) (done bool, err error) {
 	}
 	if r.long == nil {
 		r.long = &longRead{header: stored, fetched: map[kcv.Slice][]kcv.Entry{}}
+		r.askFirst(func(s kcv.Slice) { r.long.wanted = append(r.long.wanted, s) })
 	}
 	r.long.keep(results)
 	if r.long.rounds > maxRounds {

@@ -23,9 +23,10 @@ import (
 )
 
 const (
-	// DefaultLimit is the size of a budget that was given none, and MinLimit that of the smallest.
+	// DefaultLimit is the size of a budget that was given none.
 	DefaultLimit = 1 << 30
-	MinLimit     = 16 << 20
+	// MinLimit is the size of the smallest.
+	MinLimit = 16 << 20
 
 	// freeRatio is the seven of rule 1.
 	freeRatio = 7

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -64,7 +65,8 @@ func TestWorkIsPaidForInProportion(t *testing.T) {
 				}
 			}), int64(55))
 			assert.Greater(t, paid(func() { must(db.ObjectPurge(ctx, tao.ObjectPurge{ID: "a"}))(t) }), int64(55))
-			assert.Zero(t, db.Service().Memory().Used())
+			// The tailer may still be reading the purge's commits.
+			assert.Eventually(t, func() bool { return db.Service().Memory().Used() == 0 }, time.Minute, time.Millisecond)
 		})
 	}
 }

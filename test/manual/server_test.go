@@ -15,7 +15,7 @@ import (
 
 // Opening a store
 func _() {
-	o := taograph.Options{Replicas: texts, LogRetention: time.Hour, MaxStaleness: time.Minute, NoUpgrade: flag}
+	o := taograph.Options{Replicas: texts, LogRetention: time.Hour, MaxStaleness: time.Minute, NoUpgrade: flag, MemoryBytes: 1 << 30}
 	are[*taograph.DB](reply(taograph.Open(ctx, text, o)), reply(taograph.OpenReplica(ctx, text, o)))
 }
 

@@ -169,7 +169,7 @@ func (s serverEnd) RecvSmall() ([]byte, *io.LimitedReader, error) {
 	case n == 0:
 		return nil, nil, io.EOF
 	case n > stream.LargeFrame:
-		return nil, &io.LimitedReader{R: steady{s.framed}, N: int64(n)}, nil
+		return nil, &io.LimitedReader{R: steady(s), N: int64(n)}, nil
 	}
 	frame, err := s.read(n)
 	return frame, nil, broke(err)

@@ -159,6 +159,14 @@ func (t Tree) Leaves(r Range) kcv.Slice {
 	return s
 }
 
+// Start returns a slice that fetches the root, and the leaves that the first n entries are likely to need.
+func (t Tree) Start(n int) kcv.Slice {
+	s := t.Leaves(Range{Limit: n})
+	s.Start = t.Prefix
+	s.Limit++
+	return s
+}
+
 // bounds are those of a range of keys. An empty end is none.
 type bounds struct{ start, end string }
 
