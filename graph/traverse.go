@@ -79,25 +79,32 @@ type compiler struct {
 	*traverse.Traverser
 	set         *types.Set
 	steps, hops int // so far
+	depth       int // of the repeats around the step in hand
 }
 
 func (c *compiler) compile(steps []Step) (traverse.Stage, error) {
 	stages := make([]traverse.Stage, len(steps))
 	for i, s := range steps {
 		var err error
-		limit := 0
-		if i+1 < len(steps) {
-			limit = steps[i+1].Limit
-		}
-		if stages[i], err = c.compileStep(s, limit); err != nil {
+		if stages[i], err = c.compileStep(s, c.wantedBy(steps[i+1:])); err != nil {
 			return nil, fmt.Errorf("step %d: %w", i+1, err)
 		}
 	}
 	return traverse.Sequence(stages), nil
 }
 
-// compileStep is told the limit of the next step, if that is one.
-func (c *compiler) compileStep(s Step, limit int) (traverse.Stage, error) {
+// wantedBy returns which walkers some steps need of the one before them.
+func (c *compiler) wantedBy(next []Step) traverse.Wanted {
+	switch {
+	case len(next) > 1 && next[0].Dedup && c.depth == 0: // in a repeat, it remembers the ids past the limit too
+		return traverse.Wanted{Limit: next[1].Limit, Distinct: true}
+	case len(next) > 0:
+		return traverse.Wanted{Limit: next[0].Limit}
+	}
+	return traverse.Wanted{}
+}
+
+func (c *compiler) compileStep(s Step, wanted traverse.Wanted) (traverse.Stage, error) {
 	c.steps++
 	if c.steps > valid.MaxSteps {
 		return nil, fault.Invalid.Errorf("the traversal is past the limit of %d steps", valid.MaxSteps)
@@ -112,7 +119,7 @@ func (c *compiler) compileStep(s Step, limit int) (traverse.Stage, error) {
 	case moves:
 		c.hops++
 		h, err := s.compile(c.set)
-		return c.Move(h, limit), err
+		return c.Move(h, wanted), err
 	case s.Has != nil:
 		return c.Has(c.set, s.Has.Type, string(s.Has.Where))
 	case s.Dedup:
@@ -132,7 +139,9 @@ func (c *compiler) compileStep(s Step, limit int) (traverse.Stage, error) {
 // compileRepeat insists on a hop, so that each round that leaves a walker costs some of the budget.
 func (c *compiler) compileRepeat(r Repeat) (traverse.Stage, error) {
 	hops := c.hops
+	c.depth++
 	body, err := c.compile(r.Steps)
+	c.depth--
 	if err == nil && (c.hops == hops || r.Times < 0 || (r.Times == 0 && !r.Emit)) {
 		err = fault.Invalid.Errorf("a repeat needs a hop among its steps, and either times or emit")
 	}

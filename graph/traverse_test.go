@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,14 +61,19 @@ func TestALimitAfterAHopChangesNoAnswer(t *testing.T) {
 		h.Newest = []int{0, 0, 0, 7}[random.IntN(4)]
 		return h
 	}
-	for range 300 {
+	for range 600 {
 		pushed := Traversal{Start: []string{id(), id(), id()}[random.IntN(3):], Return: []string{"ids", "paths", "rank"}[random.IntN(3)]}
 		if random.IntN(4) == 0 {
 			pushed.Steps = []Step{{Hop: hop()}, {Limit: 5}}
 		}
-		plain, last, limit := pushed, Step{Hop: hop()}, Step{Limit: 1 + random.IntN(25)}
-		pushed.Steps = append(pushed.Steps[:len(pushed.Steps):len(pushed.Steps)], last, limit)
-		plain.Steps = append(plain.Steps, last, Step{Remember: "apart"}, limit)
+		last := []Step{{Hop: hop()}}
+		limit := []Step{{Dedup: true}, {Limit: 1 + random.IntN(25)}}[random.IntN(2):]
+		ending, apart := slices.Concat(last, limit), slices.Concat(last, []Step{{Remember: "apart"}}, limit)
+		if random.IntN(4) == 0 {
+			ending, apart = []Step{{Repeat: &Repeat{Steps: ending, Times: 2}}}, []Step{{Repeat: &Repeat{Steps: apart, Times: 2}}}
+		}
+		plain := pushed
+		pushed.Steps, plain.Steps = slices.Concat(pushed.Steps, ending), slices.Concat(pushed.Steps, apart)
 		got, err := r.Traverse(t.Context(), pushed)
 		require.NoError(t, err)
 		want, err := r.Traverse(t.Context(), plain)
@@ -121,6 +127,10 @@ func TestWalksReadInProportionToTheirAnswers(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, got.IDs, 10)
 	assert.LessOrEqual(t, read.edges, 40)
+
+	got, read, err = walk(t.Context(), []string{"hub", "near"}, Step{Hop: viewed}, Step{Dedup: true}, Step{Limit: 10})
+	require.NoError(t, err)
+	assert.Equal(t, []int{10, 10, 20}, []int{len(got.IDs), got.Visited, read.edges})
 
 	got, read, err = walk(t.Context(), []string{"hub"}, Step{Hop: viewed})
 	require.NoError(t, err)

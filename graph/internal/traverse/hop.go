@@ -60,8 +60,8 @@ func Within(ctx context.Context, from lookup.Source, budget int, timeout time.Du
 
 func (w *Walk) spend(n int) error {
 	if n > w.budget-w.visited {
-		return fault.TooLarge.Errorf("the walk needs more than its budget of %d edges: narrow it with dedup, limit or newest, or raise budget",
-			w.budget)
+		return fault.TooLarge.Errorf("the walk needs more than its budget of %d edges: "+
+			"narrow it with dedup, newest or a limit step right after a hop, or raise budget", w.budget)
 	}
 	w.visited += n
 	return nil

@@ -14,7 +14,7 @@ import (
 // the limit together. So it needs every edge to those ids too, and looks up the ones in the parts that it has not read.
 
 // firstNeighbours is neighbours for a limit of n. It may leave out any edge that cannot change the first n walkers.
-// merged is whether walkers on one id merge.
+// merged is whether walkers on one id merge, and their number matters.
 func (w *Walk) firstNeighbours(ctx context.Context, h Hop, ids []string, n int, merged bool) ([][]string, error) {
 	repeats := merged && (len(ids) > 1 || len(h.sides) > 1 || slices.ContainsFunc(h.sides, types.Side.Multi))
 	if repeats && (h.newest > 0 || n > lookup.FirstPage) { // which lookups cannot serve, or not cheaply

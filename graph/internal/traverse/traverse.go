@@ -154,19 +154,24 @@ func (t *Traverser) Has(set *types.Set, vertexType, whereText string) (Stage, er
 	}, err
 }
 
-// Move moves each walker along every edge of a hop. If limit is not 0, only the first so many walkers are sure to be
-// there, and [Limit] must follow.
-func (t *Traverser) Move(h Hop, limit int) Stage {
-	return func(ctx context.Context, walkers []*walker) ([]*walker, error) { return t.move(ctx, h, limit, walkers) }
+// Wanted says which of a hop's walkers the steps after it keep. The zero value is all of them.
+type Wanted struct {
+	Limit    int  // the first so many
+	Distinct bool // of those that are the first on their ids
+}
+
+// Move moves each walker along every edge of a hop. Only the wanted walkers are sure to be there.
+func (t *Traverser) Move(h Hop, wanted Wanted) Stage {
+	return func(ctx context.Context, walkers []*walker) ([]*walker, error) { return t.move(ctx, h, wanted, walkers) }
 }
 
 var errTooManyPaths = fault.TooLarge.Errorf("there are more paths than 64 bits can count: add dedup, or repeat fewer times")
 
-func (t *Traverser) move(ctx context.Context, h Hop, limit int, walkers []*walker) (moved []*walker, err error) {
+func (t *Traverser) move(ctx context.Context, h Hop, wanted Wanted, walkers []*walker) (moved []*walker, err error) {
 	ids, at := distinct(walkers)
 	var reached [][]string
-	if limit > 0 {
-		reached, err = t.walk.firstNeighbours(ctx, h, ids, limit, !t.tracked)
+	if wanted.Limit > 0 {
+		reached, err = t.walk.firstNeighbours(ctx, h, ids, wanted.Limit, !t.tracked && !wanted.Distinct)
 	} else {
 		reached, err = t.walk.neighbours(ctx, h, ids)
 	}
