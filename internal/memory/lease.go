@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -13,6 +14,7 @@ type Lease struct {
 	tenant    string
 	essential bool
 	read      atomic.Int64
+	payer     *Lease // unless nil, counts what this one reads
 
 	// held is what it has of the budget. kept is the part that is in use until it is given back, and the rest is
 	// room for what is used briefly.
@@ -36,12 +38,12 @@ func (b *Budget) Essential(tenant string) *Lease {
 	return &Lease{budget: b, tenant: tenant, essential: true}
 }
 
-// Sibling returns another empty lease of l's tenant.
+// Sibling returns another empty lease of l's tenant. What it reads counts as read by l.
 func (l *Lease) Sibling() *Lease {
 	if l == nil {
 		return nil
 	}
-	return l.budget.Lease(l.tenant)
+	return &Lease{budget: l.budget, tenant: l.tenant, payer: cmp.Or(l.payer, l)}
 }
 
 type leaseKey struct{}
@@ -149,7 +151,7 @@ func (l *Lease) Max() int {
 // CountRead notes that n bytes were read from storage, which the work's tenant pays for.
 func (l *Lease) CountRead(n int) {
 	if l != nil {
-		l.read.Add(int64(n))
+		cmp.Or(l.payer, l).read.Add(int64(n))
 	}
 }
 

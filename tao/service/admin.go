@@ -149,6 +149,7 @@ func (s *Service) WatchShared(ctx context.Context, after tao.Token) iter.Seq2[gr
 				return
 			}
 			for c, err := range e.graph.WatchShared(ctx, after) {
+				e.payForRead(memory.From(ctx)) // as it goes, since it may go on for days
 				if closed := e.meter.Closed(); closed != nil {
 					c, err = graph.Commit{}, closed
 				}

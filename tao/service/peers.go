@@ -16,6 +16,7 @@ import (
 	"github.com/taograph/taograph/internal/rpc/peer"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/service/internal/tailer"
+	"github.com/taograph/taograph/tenant/quota"
 )
 
 // leaderTimeout ends the wait of two nodes that each took the other for a row's leader.
@@ -72,6 +73,7 @@ func (m misses) Read(ctx context.Context, queries []lookup.Query, answers []look
 	if memory.From(ctx) == nil { // a fill, which may serve many calls
 		lease := m.memory.Lease(m.name)
 		defer lease.Close()
+		defer func() { m.meter.Owe(quota.Cost{Reads: furtherReads(lease, len(queries))}) }()
 		ctx = memory.With(ctx, lease)
 	}
 	return m.byPart(ctx, queries, answers, func(p *part, queries []lookup.Query, answers []lookup.Answer) error {

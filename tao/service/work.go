@@ -35,9 +35,18 @@ func (e *engine) begin(ctx context.Context) (_ context.Context, end func()) {
 		lease, ctx = own, memory.With(ctx, own)
 	}
 	return ctx, func() {
-		e.meter.Owe(quota.Cost{Reads: quota.ForBytes(lease.CollectRead())})
+		e.payForRead(lease)
 		own.Close()
 	}
+}
+
+func (e *engine) payForRead(lease *memory.Lease) {
+	e.meter.Owe(quota.Cost{Reads: quota.ForBytes(lease.CollectRead())})
+}
+
+// furtherReads returns what has been read from storage for some queries, beyond the one read that each counts as.
+func furtherReads(lease *memory.Lease, queries int) int {
+	return max(0, quota.ForBytes(lease.CollectRead())+1-queries)
 }
 
 // admitRequest admits r, and takes the memory that its calls need.

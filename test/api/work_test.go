@@ -2,11 +2,13 @@ package api
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/graph"
@@ -30,20 +32,28 @@ func TestWorkIsPaidForInProportion(t *testing.T) {
 				batch.Calls = append(batch.Calls, tao.AssocAdd{From: "a", Type: "task", To: ids[i], Props: props})
 			}
 			batch.Calls = append(batch.Calls, tao.ObjectAdd{ID: "z", Type: "note", Props: tao.Props(`{"a":"` + strings.Repeat("x", 41_000) + `"}`)})
+			start := must(db.AssocDelete(ctx, tao.AssocDelete{From: "a", Type: "task", To: "none"}))(t).Token
 			must(db.Batch(ctx, batch))(t)
-			assert.EqualValues(t, 1+1+edges+11, must(db.Usage(ctx))(t).Writes, "two schemas, the edges, and an object of 41 kB")
+			assert.EqualValues(t, 1+1+1+edges+11, must(db.Usage(ctx))(t).Writes, "two schemas, a delete, the edges, and an object of 41 kB")
 
 			paid := func(work func()) int64 {
 				before := must(db.Usage(ctx))(t).Reads
 				work()
 				return must(db.Usage(ctx))(t).Reads - before
 			}
+			fill := paid(func() { must(db.AssocCount(ctx, tao.AssocCount{From: "a", Type: "task"}))(t) })
+			assert.InDelta(t, 70, fill, 20, "a miss pays for filling the cache")
 			both := tao.Props(`{"a":1,"b":2}`)
+			hop := graph.Hop{Out: []string{"task"}}
 			for _, c := range []struct {
 				call        tao.Call
 				least, most int64
 			}{
 				{tao.AssocCount{From: "a", Type: "task"}, 1, 1},
+				{tao.AssocRange{From: "a", Type: "task", Offset: edges - 1, Limit: 1, Consistency: tao.Consistency{Strong: true}}, 1, 15},
+				{tao.Traverse{Traversal: graph.Traversal{Start: []string{"a"}, Steps: []graph.Step{{Hop: hop}}}}, 55, 90},
+				{tao.Traverse{Traversal: graph.Traversal{Start: []string{"a"}, Steps: []graph.Step{{Hop: hop}, {Limit: 5}}}}, 2, 2},
+				{tao.ShortestPath{Route: graph.Route{From: "a", To: "7", Hop: hop}}, 2, 2},
 				{tao.AssocRange{From: "a", Type: "task", Limit: 5}, 1, 1},
 				{tao.AssocRange{From: "a", Type: "task", Limit: edges}, 55, 90},
 				{tao.AssocRange{From: "a", Type: "task", Limit: edges, Consistency: tao.Consistency{Strong: true}}, 55, 90},
@@ -53,14 +63,27 @@ func TestWorkIsPaidForInProportion(t *testing.T) {
 				{tao.ObjectGet{ID: "z"}, 11, 11},
 				{tao.ObjectFind{Find: graph.Find{Type: "note", Where: `{"a":1}`, Scan: true}}, 10, 15},
 			} {
-				for range 2 { // cold and cached
-					got := paid(func() { must(db.Do(ctx, c.call))(t) })
-					assert.True(t, got >= c.least && got <= c.most, "%.80v counted as %d reads", fmt.Sprintf("%T%v", c.call, c.call), got)
+				cold := paid(func() { must(db.Do(ctx, c.call))(t) })
+				got := paid(func() { must(db.Do(ctx, c.call))(t) })
+				assert.True(t, got >= c.least && got <= c.most && cold >= got && cold <= 3*c.most,
+					"%.80v counted as %d reads, and then as %d", fmt.Sprintf("%T%v", c.call, c.call), cold, got)
+			}
+			before := must(db.Usage(ctx))(t).Reads
+			for commit, err := range db.Watch(ctx, start) {
+				require.NoError(t, err)
+				if slices.ContainsFunc(commit.Changes, func(c graph.Change) bool { return c.Vertex != nil }) {
+					assert.Greater(t, must(db.Usage(ctx))(t).Reads-before, int64(55), "a watch pays as it goes")
+					break
 				}
 			}
 			assert.Greater(t, paid(func() { must(db.Stats(ctx))(t) }), int64(55))
 			assert.Greater(t, paid(func() {
 				for _, err := range db.ExportEdges(ctx, "task") {
+					assert.NoError(t, err)
+				}
+			}), int64(55))
+			assert.Greater(t, paid(func() {
+				for _, err := range db.ObjectExport(ctx, "a") {
 					assert.NoError(t, err)
 				}
 			}), int64(55))
