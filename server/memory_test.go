@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/taograph/taograph"
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/memory"
@@ -27,6 +29,7 @@ import (
 	"github.com/taograph/taograph/internal/rpc/socket"
 	"github.com/taograph/taograph/internal/rpc/stream"
 	"github.com/taograph/taograph/internal/rpc/wire"
+	"github.com/taograph/taograph/server/internal/dispatch"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
 )
@@ -187,6 +190,66 @@ func TestRepliesAreHeldToTheMemory(t *testing.T) {
 	r.givesAllBack()
 }
 
+func TestACachedReplyIsHeldToTheMemory(t *testing.T) {
+	r := startWith(t, taograph.Options{MemoryBytes: memory.MinLimit})
+	require.NoError(t, errorOf(r.db.ObjectAdd(t.Context(), tao.ObjectAdd{ID: "a", Type: "user", Props: tao.Props(largeProps)})))
+	gets := `{"calls":[` + strings.Repeat(`{"object_get":{"id":"a"}},`, 49) + `{"object_get":{"id":"a"}}]}`
+	require.NotContains(t, r.post("batch", gets).body, "overloaded")
+	r.givesAllBack()
+
+	hog := r.db.Service().Memory().Lease(tenant.Default)
+	defer hog.Close()
+	require.NoError(t, hog.Take(t.Context(), hog.Max()-1<<20))
+	got := r.post("batch", gets).body
+	assert.True(t, len(got) < 1<<20 && strings.Contains(got, "overloaded"), "a reply of %d bytes", len(got))
+}
+
+func TestInABatchOnlyTheReadsThatDoNotFitFail(t *testing.T) {
+	r := startWith(t, taograph.Options{MemoryBytes: memory.MinLimit})
+	for i := 0; i < 150; i += 25 {
+		addLarge(t, r, i, i+25)
+	}
+	page := func(n int) tao.Call { return tao.AssocRange{From: "a", Type: "blocks", Limit: n} }
+	for _, strong := range []bool{false, true} {
+		batch := tao.Batch{Calls: []tao.Call{page(20), page(150), page(30)}, Consistency: tao.Consistency{Strong: strong}}
+		done, err := r.client().Batch(t.Context(), batch)
+		require.NoError(t, err)
+		require.NoError(t, done.Results[0].Err)
+		assert.Equal(t, []int{20, 30}, []int{len(done.Results[0].Assocs), len(done.Results[2].Assocs)})
+		assert.ErrorIs(t, done.Results[1].Err, tao.ErrTooLarge)
+	}
+	r.givesAllBack()
+}
+
+// The cache reads the start of each list, which here is far more than the calls want.
+func TestSmallAnswersAreNotRefusedForTheSizeOfTheirFills(t *testing.T) {
+	const lists, edges = 40, 500
+	props := tao.Props(`{"a":"` + strings.Repeat("x", 480) + `"}`)
+	r := startWith(t, taograph.Options{MemoryBytes: memory.MinLimit, CacheBytes: 1 << 20})
+	var counts tao.Batch
+	walk := graph.Traversal{Steps: []graph.Step{{Hop: graph.Hop{Out: []string{"blocks"}, Newest: 2}}}}
+	for i := range lists {
+		var adds tao.Batch
+		for j := range edges {
+			adds.Calls = append(adds.Calls, tao.AssocAdd{From: fmt.Sprint("v", i), Type: "blocks", To: fmt.Sprint(j), Props: props})
+		}
+		require.NoError(t, errorOf(r.db.Batch(t.Context(), adds)))
+		counts.Calls = append(counts.Calls, tao.AssocCount{From: fmt.Sprint("v", i), Type: "blocks"})
+		walk.Start = append(walk.Start, fmt.Sprint("v", i))
+	}
+	walked, err := r.db.Do(t.Context(), tao.Traverse{Traversal: walk})
+	if assert.NoError(t, err) {
+		assert.Len(t, walked.Traversed.IDs, 2*lists)
+	}
+	counted, err := r.db.Batch(t.Context(), counts)
+	require.NoError(t, err)
+	for _, result := range counted.Results {
+		require.NoError(t, result.Err)
+		assert.EqualValues(t, edges, result.Count)
+	}
+	r.givesAllBack()
+}
+
 func TestAFullBudgetRefusesOnlyItsTenant(t *testing.T) {
 	r := startWith(t, taograph.Options{MemoryBytes: memory.MinLimit})
 	require.NoError(t, errorOf(r.db.TenantCreate(t.Context(), tenant.Spec{Name: "other"})))
@@ -241,4 +304,12 @@ func TestWatchersShareOneCopy(t *testing.T) {
 	assert.InDelta(t, edges*len(largeProps), r.db.Service().Memory().Used(), float64(edges*len(largeProps)))
 	close(stalled)
 	r.givesAllBack()
+}
+
+func TestACommitOfLongIDsCannotBeHeldForEver(t *testing.T) {
+	id := strings.Repeat("x", 1000)
+	for _, change := range []graph.Change{{Edge: &graph.Edge{From: id, To: id}}, {Vertex: &graph.Vertex{ID: id}}} {
+		assert.Zero(t, dispatch.SendTimeout(&graph.Commit{Changes: slices.Repeat([]graph.Change{change}, 100)}))
+		assert.Positive(t, dispatch.SendTimeout(&graph.Commit{Changes: slices.Repeat([]graph.Change{change}, 1000)}))
+	}
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/valid"
 )
 
@@ -108,6 +110,8 @@ func ReadCompound(ctx context.Context, from Source, q Query) (a Answer, err erro
 		}
 	}
 	var kept []list.Edge
+	var held memory.Holding
+	defer held.Release(ctx)
 pages:
 	for page, err := range Pages(ctx, from, drive) {
 		if err != nil {
@@ -126,6 +130,10 @@ pages:
 				if q.Brief {
 					e = e.Stubbed(list.MaxBlockProps)
 				}
+				if err := held.Add(ctx, 2*(len(e.Peer)+len(e.Props))); err != nil { // here, and packed
+					return a, err
+				}
+				e.Peer, e.Props = strings.Clone(e.Peer), strings.Clone(e.Props) // or it would keep its page in memory
 				kept = append(kept, e)
 			}
 		}

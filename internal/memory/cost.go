@@ -22,6 +22,30 @@ func Request(size int) int { return CallBytes + RequestCopies*size }
 // Reply returns what a reply of a size takes: itself, and its encoded copy.
 func Reply(size int) int { return size + min(size, maxReplyCopy) }
 
+// Holding is the memory of something that grows, and is kept for a part of a call. It is taken in steps, so a small one
+// never takes the budget's lock. The zero value is empty.
+type Holding struct{ size, taken int }
+
+// Add counts n more bytes against the lease of ctx.
+func (h *Holding) Add(ctx context.Context, n int) error {
+	h.size += n
+	if h.size-h.taken < intakeStep {
+		return nil
+	}
+	err := From(ctx).Take(ctx, h.size-h.taken)
+	if err == nil {
+		h.taken = h.size
+	}
+	return err
+}
+
+// Release gives back all that Add took.
+func (h *Holding) Release(ctx context.Context) {
+	if h.taken > 0 {
+		From(ctx).Give(h.taken)
+	}
+}
+
 // Intake reserves memory for one read from storage, whose size is known only as its cells arrive.
 type Intake struct {
 	lease          *Lease

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -129,6 +130,12 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 		failures := lookup.ReadEach(ctx, prepaid, r.queries[:len(asked)], r.answers[:len(asked)])
 		for j, i := range asked {
 			err := failures.Of(j)
+			if len(asked) > 1 && room.err == nil && errors.Is(err, fault.TooLarge) { // which may be so only of them all
+				err = prepaid.Read(ctx, r.queries[j:j+1], r.answers[j:j+1])
+				if errors.Is(err, fault.Overloaded) { // or each of the others would wait in its turn
+					room.err = err
+				}
+			}
 			if err == nil {
 				err = schema.Use(ctx, func(set *types.Set) error { return reply(set, &r.queries[j], &r.answers[j], &results[i]) })
 			}

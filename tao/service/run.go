@@ -37,7 +37,9 @@ func (s *Service) Run(ctx context.Context, r *op.Request, results []op.Result) e
 		return err
 	}
 	if answered, err := s.Try(r, results); answered {
-		for i := range results { // which reach callers, who may keep them
+		var room replyRoom
+		for i := 0; i < len(results) && err == nil; i++ { // which reach callers, who may keep them
+			room.add(ctx, &results[i])
 			results[i].Edges, results[i].Props = cache.Detach(results[i].Edges), cache.Detach(results[i].Props)
 		}
 		return err

@@ -2,8 +2,10 @@ package service
 
 import (
 	"context"
+	"errors"
 
 	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao/op"
@@ -110,6 +112,8 @@ type metered struct {
 }
 
 func (m metered) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
+	var scanned memory.Holding
+	defer scanned.Release(ctx)
 	plain := 0 // where the run of queries that need no scan starts
 	for i := range queries {
 		if !queries[i].Compound() {
@@ -118,6 +122,9 @@ func (m metered) Read(ctx context.Context, queries []lookup.Query, answers []loo
 		err := m.readPlain(ctx, queries[plain:i], answers[plain:i])
 		if err == nil { // here, so that each page of the scan is paid for
 			answers[i], err = lookup.ReadCompound(ctx, metered{Source: m.Source, meter: m.meter}, queries[i])
+		}
+		if err == nil {
+			err = scanned.Add(ctx, sizeOf(&answers[i]))
 		}
 		if err != nil {
 			return err
@@ -131,23 +138,46 @@ func (m metered) readPlain(ctx context.Context, queries []lookup.Query, answers 
 	if len(queries) == 0 {
 		return nil
 	}
+	lease := memory.From(ctx)
 	err := m.Source.Read(ctx, queries, answers)
+	if errors.Is(err, fault.TooLarge) {
+		lease.Give(0) // the room that it had reserved by then
+		// Their answers may still fit, since a fill reads more than was asked for. The calls of a batch are retried by their reader.
+		if len(queries) > 1 && !m.prepaid {
+			err = m.readSingly(ctx, queries, answers)
+		}
+	}
 	reads, answered, size := 0, 0, 0
 	for i := range queries {
 		if !m.prepaid {
 			reads += 1 + quota.ForIDs(len(queries[i].Peers))
 		}
 		if err == nil {
-			n := len(answers[i].Edges) + len(answers[i].Vertex.Props)
+			n := sizeOf(&answers[i])
 			answered += quota.ForBytes(n)
 			size += n
 		}
 	}
-	lease := memory.From(ctx)
-	fetched := quota.ForBytes(lease.CollectRead()) + 1 - len(queries)
-	m.meter.Owe(quota.Cost{Reads: reads + max(answered, fetched)})
+	m.meter.Owe(quota.Cost{Reads: reads + max(answered, furtherReads(lease, len(queries)))})
 	if size < memory.CallBytes {
 		return err
 	}
 	return lease.Reserve(ctx, size)
 }
+
+func (m metered) readSingly(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
+	var answered memory.Holding
+	defer answered.Release(ctx)
+	for i := range queries {
+		err := m.Source.Read(ctx, queries[i:i+1], answers[i:i+1])
+		if err == nil {
+			err = answered.Add(ctx, sizeOf(&answers[i]))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sizeOf(a *lookup.Answer) int { return len(a.Edges) + len(a.Vertex.Props) }

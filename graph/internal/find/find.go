@@ -18,6 +18,7 @@ import (
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
 )
@@ -77,6 +78,8 @@ func (q Query) Run(ctx context.Context, set *types.Set, rows layout.Reader, v *s
 		candidates = allVertices(ctx, v, after)
 	}
 	var found, size int
+	var held memory.Holding
+	defer held.Release(ctx)
 	for c, err := range candidates {
 		switch {
 		case err != nil:
@@ -85,6 +88,9 @@ func (q Query) Run(ctx context.Context, set *types.Set, rows layout.Reader, v *s
 		case found == limit || size > pageBytes:
 			return enc.Seal(append([]byte{cursorFormat}, after...), scope), nil
 		default:
+			if err := held.Add(ctx, len(c.Vertex.Props)); err != nil {
+				return "", err
+			}
 			visit(c)
 			after = c.place
 			found++

@@ -142,10 +142,10 @@ func SendTimeout(c *graph.Commit) time.Duration {
 	const large, changeBytes, bytesPerSecond = 1 << 20, 320, 256 << 10
 	size := changeBytes * len(c.Changes)
 	for _, change := range c.Changes {
-		if change.Edge != nil {
-			size += len(change.Edge.Props)
-		} else if change.Vertex != nil {
-			size += len(change.Vertex.Props)
+		if e := change.Edge; e != nil {
+			size += len(e.From) + len(e.To) + len(e.Key) + len(e.Props)
+		} else if v := change.Vertex; v != nil {
+			size += len(v.ID) + len(v.Props)
 		}
 	}
 	if size < large {
