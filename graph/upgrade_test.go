@@ -18,6 +18,7 @@ import (
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/pebble"
 )
@@ -36,6 +37,7 @@ edges:
 type countedDatabases struct {
 	dbs     [2]*kcv.DB
 	cells   *atomic.Int64
+	full    *atomic.Bool // see fullDisk
 	replica bool
 }
 
@@ -98,11 +100,11 @@ func newSpread(t *testing.T) spread {
 	b, err := pebble.Open(t.TempDir())
 	ok(t, err)
 	t.Cleanup(func() { ok(t, b.Close()) })
-	databases := countedDatabases{cells: new(atomic.Int64)}
+	databases := countedDatabases{cells: new(atomic.Int64), full: new(atomic.Bool)}
 	for n := range databases.dbs {
 		d, err := b.Open(t.Context(), fmt.Sprint("test$", n), kcv.Options{})
 		ok(t, err)
-		databases.dbs[n] = kcv.NewDB(cellCountingDriver{cellCounter{d, databases.cells}, deepDriver{d}})
+		databases.dbs[n] = kcv.NewDB(cellCountingDriver{cellCounter{d, databases.cells}, deepDriver{fullDisk{d, databases.full}}})
 	}
 	s := openSpread(t, databases)
 	s.declare(spreadSchema)
@@ -343,7 +345,7 @@ func TestAnswersStayRightAtEveryStepOfAnUpgrade(t *testing.T) {
 		s.check()
 	}
 
-	replica := openSpread(t, countedDatabases{s.databases.dbs, s.databases.cells, true})
+	replica := openSpread(t, countedDatabases{dbs: s.databases.dbs, cells: s.databases.cells, replica: true})
 	ask(replica)
 	refused(t, replica.Upgrade(t.Context(), nil), kcv.ErrUnavailable, "replica")
 	prints(t, s.storedFormats(), "[1 1]")
@@ -394,6 +396,37 @@ func TestDamageEndsTheWaitForAnUpgradeAndLeavesTheGraphInUse(t *testing.T) {
 	t.Cleanup(g.Close)
 	refused(t, g.Upgrade(t.Context(), func(Job) {}), kcv.ErrCorrupt, "bad", "taograph check")
 	ok(t, g.Write(t.Context(), follow("ann", "bob")).Err)
+}
+
+// fullDisk is a database that takes no write.
+type fullDisk struct {
+	kcv.Driver
+	full *atomic.Bool
+}
+
+func (d fullDisk) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute) (kcv.Receipt, error) {
+	if d.full.Load() {
+		return kcv.Receipt{}, fault.Unavailable.Errorf("the disk is full")
+	}
+	return d.Driver.Write(ctx, rows, compute)
+}
+
+func TestAFullDiskEndsTheWaitForAnUpgrade(t *testing.T) {
+	s := newSpread(t)
+	s.do(addUser("ann", ""))
+	s.downgrade()
+	ok(t, s.Fence(t.Context()))
+	stalled := &engine.Transaction{Now: time.Now().Add(-time.Hour).UnixMicro()}
+	stalled.Add([]engine.Op{engine.Func(func(d *engine.Draft) (Effect, error) {
+		d.SaveJob(d.RunningJob(d.Schema.Upgrade))
+		return Effect{}, nil
+	})})
+	ok(t, s.router.Submit(t.Context(), stalled)[0].Err)
+
+	s.databases.full.Store(true)
+	refused(t, s.Upgrade(t.Context(), func(Job) {}), kcv.ErrUnavailable, "the disk is full")
+	s.databases.full.Store(false)
+	ok(t, s.Upgrade(t.Context(), func(Job) {}))
 }
 
 func TestABackupFromTheMiddleOfAnUpgradeGoesOnWithIt(t *testing.T) {

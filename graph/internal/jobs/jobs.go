@@ -78,6 +78,31 @@ func (r *Runner) Wait(ctx context.Context, id string) (engine.Job, error) {
 	}
 }
 
+// awaitEach reports the job that next names, until that names none. If a job has stopped advancing it takes a step
+// itself, and fails as that does: a full disk, for one, cannot be noted in the job's record.
+func (r *Runner) awaitEach(ctx context.Context, report func(engine.Job), next func(*types.Set) string) error {
+	for pause := time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+		set, err := r.parts.First.Schema.Reload(ctx)
+		if err != nil || next(set) == "" {
+			return err
+		}
+		j, err := r.Get(ctx, next(set))
+		if err != nil {
+			return err
+		}
+		report(j)
+		if j.Reason != "" || time.Since(j.Updated) > lease {
+			if err := r.stepUnlessMoved(ctx, j); err != nil {
+				return err
+			}
+		}
+		r.Wake()
+		if !backoff.Sleep(ctx, pause) {
+			return ctx.Err()
+		}
+	}
+}
+
 // Cancel returns the Op that stops a running job, and starts one that undoes its work.
 func Cancel(id string) engine.Op {
 	const reason = "it was cancelled"

@@ -50,6 +50,17 @@ func (r *Runner) Step(ctx context.Context, j engine.Job) (err error) {
 	return err
 }
 
+// stepUnlessMoved is Step for a caller to whom it is all the same who takes the step.
+func (r *Runner) stepUnlessMoved(ctx context.Context, j engine.Job) error {
+	if j.State != engine.JobRunning {
+		return nil
+	}
+	if err := r.Step(ctx, j); !errors.Is(err, ErrJobMoved) {
+		return err
+	}
+	return nil
+}
+
 // do returns an Op that cannot fail.
 func do(fn func(*engine.Draft)) engine.Op {
 	return engine.Func(func(d *engine.Draft) (engine.Effect, error) {

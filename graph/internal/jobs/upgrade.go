@@ -2,8 +2,6 @@ package jobs
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/internal/index"
@@ -11,7 +9,6 @@ import (
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
-	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -59,27 +56,7 @@ func copyTombstone(d *engine.Draft, e *engine.Edge) {
 	}
 }
 
-// AwaitUpgrade returns once the graph has no upgrade under way, and reports the job as it goes. It waits out any
-// trouble but damage.
+// AwaitUpgrade returns once the graph has no upgrade under way, or its job cannot go on. It reports the job as it goes.
 func (r *Runner) AwaitUpgrade(ctx context.Context, report func(engine.Job)) error {
-	for pause := time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		set, err := r.parts.First.Schema.Reload(ctx)
-		if err != nil || set.Upgraded() {
-			return err
-		}
-		j, err := r.Get(ctx, set.Upgrade)
-		if err != nil {
-			return err
-		}
-		report(j)
-		if j.Reason != "" { // only the error itself tells its kind
-			if err := r.Step(ctx, j); errors.Is(err, kcv.ErrCorrupt) {
-				return err
-			}
-		}
-		r.Wake()
-		if !backoff.Sleep(ctx, pause) {
-			return ctx.Err()
-		}
-	}
+	return r.awaitEach(ctx, report, func(set *types.Set) string { return set.Upgrade })
 }
