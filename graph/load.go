@@ -7,6 +7,7 @@ import (
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/internal/load"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
@@ -55,6 +56,16 @@ type Half = load.Half
 
 // CutSortKey undoes [Half.AppendSortKey] at the start of a text, and returns the rest of that.
 func CutSortKey(text string) (h Half, rest string) { return load.CutSortKey(text) }
+
+// CheckHalf returns the error that a load into t would have for the properties of h. It is for a row that is not
+// sent, because another of its edge takes its place.
+func CheckHalf(t EdgeType, typeName string, h Half) error {
+	stored := &types.Edge{Name: typeName, Properties: storedProperties(t.Properties)}
+	for _, field := range t.Filters {
+		stored.Filters = append(stored.Filters, types.Index{Name: field})
+	}
+	return engine.CheckProps(engine.NewEdgeID(h.ID, types.Side{Edge: stored, Reversed: h.Incoming}, h.Other, h.Key), h.Props)
+}
 
 // LoadEnd publishes a load, or abandons it.
 type LoadEnd struct {

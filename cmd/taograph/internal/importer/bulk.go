@@ -12,6 +12,7 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/enc"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
 
@@ -88,11 +89,8 @@ func byTimeAndProps(a, b graph.Half) int {
 	return cmp.Or(a.Time.Compare(b.Time), strings.Compare(a.Props, b.Props))
 }
 
-var errUnchecked = errors.New("a row repeats an edge with other properties, and the type has rules that both must meet")
-
 // eachHalf visits, in order, the one that stays of each edge's halves in each list. rows counts all that it has come to.
 func (b *bulk) eachHalf(visit func(h graph.Half, rows int64) error) error {
-	hasRules := len(b.edgeType.Properties)+len(b.edgeType.Filters) > 0
 	var kept graph.Half
 	var seen int64
 	err := b.each(func(record string) error {
@@ -106,13 +104,11 @@ func (b *bulk) eachHalf(visit func(h graph.Half, rows int64) error) error {
 			}
 			return visit(done, int64(float64(seen-1)/float64(b.halves)*float64(b.rows)))
 		}
-		if hasRules && h.Props != kept.Props {
-			return errUnchecked
-		}
+		dropped := h
 		if b.replaces(kept, h) {
-			kept = h
+			dropped, kept = kept, h
 		}
-		return nil
+		return graph.CheckHalf(b.edgeType, b.name, dropped) // as a batch would
 	})
 	if err != nil {
 		return err
@@ -197,9 +193,10 @@ func (s *sender) loadBulk(ctx context.Context, b *bulk) (stored bool, _ error) {
 	return true, nil
 }
 
-// giveUpBulk returns the cause if that ends the import too.
+// giveUpBulk returns the cause if that ends the import too. Overload does not: a batch takes less memory than a part, and
+// its short commits fit between the hides and purges that keep turning a long one back.
 func (s *sender) giveUpBulk(ctx context.Context, cause error) error {
-	if ctx.Err() != nil || transient(cause) {
+	if ctx.Err() != nil || (transient(cause) && !errors.Is(cause, fault.Overloaded)) {
 		return cmp.Or(ctx.Err(), cause)
 	}
 	s.Notify("going on in batches, in place of a bulk load: " + cause.Error())

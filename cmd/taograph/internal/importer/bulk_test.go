@@ -119,6 +119,7 @@ func randomRows(header string) string {
 func TestABulkLoadStoresWhatBatchesWouldAndWritesEachListOnce(t *testing.T) {
 	for name, c := range map[string]struct{ schema, into, header string }{
 		"times":      {"{}", "e", "from,to,time,w"},
+		"rules":      {"{filters: [w], properties: {w: {type: int}}}", "e", "from,to,time,w"},
 		"no times":   {"{symmetric: true}", "e", "from,to,w"},
 		"one way":    {"{one_way: true}", "e", "from,to,time"},
 		"an inverse": {"{inverse: back, tombstones: 1h}", "back", "from,to"},
@@ -226,6 +227,19 @@ func TestAWriterToTheTypeTurnsABulkLoadIntoBatches(t *testing.T) {
 	assert.Len(t, g.content(t), chain-1)
 	assert.Equal(t, `{"newer":true}`, g.props(t)["12"])
 	assert.Equal(t, []string{"going on in batches, in place of a bulk load: the load was abandoned, since its type was written to"}, g.notes)
+}
+
+func TestPartsThatKeepBeingTurnedBackGiveWayToBatches(t *testing.T) {
+	t.Parallel()
+	g := newTarget(t)
+	g.step = func(name string, call func() error) error {
+		if name == "part" {
+			return fault.Overloaded.Errorf("the schema kept changing")
+		}
+		return call()
+	}
+	assert.Equal(t, Summary{chain, chain}, g.mustLoad(t, numbered(chain, ""), Options{}))
+	assert.Len(t, g.content(t), chain)
 }
 
 func TestWithoutATemporaryFolderAnImportGoesByBatches(t *testing.T) {
