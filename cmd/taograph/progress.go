@@ -12,6 +12,7 @@ import (
 type progress struct {
 	total int64 // -1 if it is not known
 	bar   *progressbar.ProgressBar
+	over  *progress // unless nil, is drawn in its place for a time, and cleared with it
 }
 
 type unit bool
@@ -22,7 +23,7 @@ func (a *app) newProgress(total int64, u unit) progress {
 	if file, ok := a.stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return progress{}
 	}
-	return progress{total, progressbar.NewOptions64(total,
+	return progress{total: total, bar: progressbar.NewOptions64(total,
 		progressbar.OptionSetWriter(a.stderr),
 		progressbar.OptionSetWidth(20),
 		progressbar.OptionShowBytes(u == inBytes),
@@ -33,6 +34,7 @@ func (a *app) newProgress(total int64, u unit) progress {
 // storing returns what shows the parts of bulk loads, each load in a bar that takes the place of another.
 func (a *app) storing(other *progress) func(sent, rows int64) {
 	var bar progress
+	other.over = &bar
 	return func(sent, rows int64) {
 		if bar.total != rows {
 			other.clear()
@@ -62,5 +64,8 @@ func (p progress) show(text string, done int64) {
 func (p progress) clear() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
+	}
+	if p.over != nil {
+		p.over.clear()
 	}
 }
