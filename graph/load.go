@@ -115,3 +115,9 @@ func (g *Graph) EndLoad(ctx context.Context, e LoadEnd) (Loaded, error) {
 	}
 	return Loaded{edges, token}, nil
 }
+
+// AwaitAbandonedLoads is for a process that is about to end, where no other may be there to remove the lists of abandoned
+// loads. It returns once they are gone, or a load that is under way holds that up. Meanwhile it calls report with their jobs.
+func (g *Graph) AwaitAbandonedLoads(ctx context.Context, report func(Job)) error {
+	return g.runner.AwaitAbandonedLoads(ctx, func(j engine.Job) { report(jobOf(j)) })
+}

@@ -198,6 +198,39 @@ func TestALoadWhoseCallerHasDiedIsRemoved(t *testing.T) {
 	a.unloaded(dead)
 }
 
+func TestAPurgeEndsOnlyOnceNoAbandonedLoadNamesItsID(t *testing.T) {
+	out, in := withTwins(outOf("ann", "forget-me", `{"w":1}`))
+	for name, parts := range map[string][][]Half{"it abandons the load": {out, in}, "its id is only in another's list": {out}} {
+		t.Run(name, func(t *testing.T) {
+			s := newSpread(t)
+			job := s.stage("follows", parts...)
+			if len(parts) == 1 {
+				_, err := s.CancelJob(t.Context(), job)
+				ok(t, err)
+			}
+			other := s.stage("friend", []Half{outOf("a", "a", "")}) // which the removal would otherwise wait for
+			purge := s.start(PurgeVertex{ID: "forget-me"})
+			for s.job(purge).State == engine.JobRunning {
+				s.stepBy(purge, jobs.StepOps)
+			}
+			s.requireNoTraceOf("forget-me")
+			ok(t, s.publish(other))
+		})
+	}
+}
+
+func TestALoadIsAbandonedInEveryCopyOfItsTenant(t *testing.T) {
+	source := social(t)
+	first, second := process{Graph: openEmbedded(t), t: t}, process{Graph: openEmbedded(t), t: t}
+	second.runner.Stop()
+	ok(t, replaceWith(t, first.Graph, source.Graph))
+	out, in := star("ann", 20)
+	job := first.stage("blocks", out)
+	ok(t, replaceWith(t, second.Graph, first.Graph)) // at the same place in its log
+	refused(t, second.addPart(job, 2, in), kcv.ErrConflict, "restored")
+	second.unloaded(job)
+}
+
 func TestALoadTakesNothingThatWouldMakeAWrongGraph(t *testing.T) {
 	p := social(t)
 	p.declare("edges: {rated: {properties: {stars: {type: int, required: true}}}}")

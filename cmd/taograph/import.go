@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/cmd/taograph/internal/edgefile"
 	"github.com/taograph/taograph/cmd/taograph/internal/importer"
+	"github.com/taograph/taograph/graph"
 )
 
 type importCmd struct {
@@ -100,7 +102,7 @@ func (c *importEdgesCmd) Run(ctx context.Context, a *app) error {
 		a.note(in.name + " has no edges")
 		return a.printImport(importer.Summary{}, 0)
 	}
-	return a.withCreated(ctx, func(s store) error {
+	return a.importing(ctx, func(s store) error {
 		start, bar := time.Now(), a.newProgress(in.size, inBytes)
 		o := c.options(importer.RunOptions{
 			RetryFor: c.RetryFor,
@@ -116,6 +118,30 @@ func (c *importEdgesCmd) Run(ctx context.Context, a *app) error {
 		}
 		return a.printImport(summary, time.Since(start))
 	})
+}
+
+// importing is withCreated for an import. With --store it then removes what bulk loads have left, its own or those of
+// a run that was cut off, since nothing else may be there to do that.
+func (a *app) importing(ctx context.Context, fn func(store) error) error {
+	return a.withCreated(ctx, func(s store) error {
+		failure := fn(s)
+		if db, embedded := s.(*taograph.DB); embedded && ctx.Err() == nil {
+			if err := a.awaitAbandonedLoads(ctx, db); err != nil && failure == nil {
+				a.note("the lists of an abandoned bulk load are left to its job: " + err.Error())
+			}
+		}
+		return failure
+	})
+}
+
+func (a *app) awaitAbandonedLoads(ctx context.Context, db *taograph.DB) error {
+	g, err := db.Graph(ctx)
+	if err != nil {
+		return err
+	}
+	bar := a.newProgress(-1, inItems)
+	defer bar.clear()
+	return g.AwaitAbandonedLoads(ctx, func(j graph.Job) { bar.show("removing an abandoned bulk load", j.Scanned) })
 }
 
 func (a *app) printImport(s importer.Summary, took time.Duration) error {
@@ -165,7 +191,7 @@ func (c *importGraphCmd) Run(ctx context.Context, a *app) error {
 		a.note("there are no vertices or edges to import")
 		return a.printGraphImport(importer.GraphSummary{}, 0)
 	}
-	return a.withCreated(ctx, func(s store) error {
+	return a.importing(ctx, func(s store) error {
 		bar := a.newProgress(files.Len(), inItems)
 		o := importer.GraphOptions{Multi: c.Multi, MergeParallel: c.MergeParallel, OverrideDirection: c.OverrideDirection}
 		o.RunOptions = importer.RunOptions{

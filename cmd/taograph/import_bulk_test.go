@@ -79,6 +79,37 @@ func TestABulkLoadThatIsKilledIsFinishedByAnother(t *testing.T) {
 	s.loaded()
 }
 
+// cutOff leaves in a folder what an import into follows does if it is killed, and returns the load's job.
+func cutOff(t *testing.T, folder string) (job string) {
+	db, err := taograph.Open(t.Context(), folder, taograph.Options{})
+	require.NoError(t, err)
+	defer func() { require.NoError(t, db.Close()) }()
+	_, err = db.SchemaApply(t.Context(), graph.Schema{Edges: map[string]graph.EdgeType{"follows": {}}})
+	require.NoError(t, err)
+	load, err := db.LoadBegin(t.Context(), graph.LoadBegin{Type: "follows", Edges: bulkRows})
+	require.NoError(t, err)
+	var halves []byte
+	for i := range bulkRows {
+		halves = graph.Half{ID: fmt.Sprintf("%05d", i), Other: "x"}.Append(halves)
+	}
+	_, err = db.LoadPart(t.Context(), graph.LoadPart{Job: load.Job, Number: 1, Halves: halves})
+	require.NoError(t, err)
+	return load.Job
+}
+
+func TestACommandOnAStoreLeavesNoAbandonedLoadBehind(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	s := onStore(t, folder)
+	cutOff(t, folder)
+	assert.Contains(t, s.ok("job cancel", cutOff(t, folder)), "load\tfollows\tcancelled")
+
+	cutOff(t, folder)
+	s.ok("import edges --type follows", tempFile(t, "edges.csv", bulkLines("%d,%d\n")))
+	assert.NotContains(t, s.ok("job list"), "running")
+	s.loaded()
+}
+
 func TestAGraphFileIsLoadedInBulk(t *testing.T) {
 	t.Parallel()
 	s := onNewFolder(t)

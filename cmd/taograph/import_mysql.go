@@ -61,7 +61,7 @@ func (c *importMySQLCmd) Run(ctx context.Context, a *app) error {
 		tables = fmt.Sprint(n, " tables, from ", tables, " to ", source.Tables[n-1])
 	}
 	a.note("reading " + tables + ", with DATETIME columns in " + cmp.Or(c.TimeZone, "UTC"))
-	open := a.withCreated
+	open := a.importing
 	if c.Verify || c.Repair {
 		open = a.with
 	}

@@ -15,7 +15,7 @@ import (
 type jobCmd struct {
 	List   jobListCmd   `cmd:"" help:"List the running jobs, and those that ended within a week."`
 	Wait   jobWaitCmd   `cmd:"" help:"Wait for a job to end; fail unless it is done."`
-	Cancel jobCancelCmd `cmd:"" help:"Stop an index build, a hide or an unhide, and undo it."`
+	Cancel jobCancelCmd `cmd:"" help:"Stop an index build, a hide, an unhide or a bulk load, and undo it."`
 }
 
 type jobArgs struct {
@@ -62,11 +62,17 @@ func (c *jobCancelCmd) Run(ctx context.Context, a *app) error {
 
 func (c *jobCancelCmd) cancel(ctx context.Context, a *app, s store) error {
 	var job graph.Job
-	undoes := func(j graph.Job) bool { return j.Target == job.Target && j.ID != job.ID }
+	const load = "load" // which undoes its own work
+	undoes := func(j graph.Job) bool {
+		return j.Target == job.Target && j.ID != job.ID && j.Kind != load && job.Kind != load
+	}
 	undoing, err := c.around(ctx, a, s, undoes, func() (err error) {
 		job, err = s.JobCancel(ctx, c.ID)
 		return err
 	})
+	if err == nil && job.Kind == load && c.waits(a) {
+		job, err = a.await(ctx, s, job.ID)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -126,6 +127,9 @@ func (x *restore) inspect(ctx context.Context) (err error) {
 		if slices.ContainsFunc(t.Databases, func(n int) bool { return n < 0 || n >= len(parts) }) {
 			stored.Edges[i].Databases = nil
 		}
+	}
+	for i, l := range stored.Loads { // whose lists no backup has
+		stored.Loads[i].Abandoned = cmp.Or(l.Abandoned, "the tenant was restored")
 	}
 	if schema, err = stored.Encode(); err == nil {
 		x.schema, err = types.Decode(schema)

@@ -20,7 +20,6 @@ type LoadState struct {
 	// Type is as it was when the load began, and Reversed is set if the caller named its inverse.
 	Type     types.Edge `json:"type"`
 	Reversed bool       `json:"reversed,omitzero"`
-	Restored uint64     `json:"restored,omitzero"`
 	// Updated is the update time of every edge.
 	Updated int64 `json:"updated"`
 	// Version is that of every edge. It is 0 until the type is known to have no rows.

@@ -14,6 +14,8 @@ import (
 // LoadLease is how long a load may go without a part before its caller is taken for dead.
 const LoadLease = 10 * time.Minute
 
+func underWay(l types.BulkLoad) bool { return l.Abandoned == "" }
+
 // loading reports whether a job must wait for the caller of a load. A load's job has steps to take only once that is
 // abandoned.
 func (r *Runner) loading(ctx context.Context, j engine.Job) bool {
@@ -25,10 +27,7 @@ func (r *Runner) loading(ctx context.Context, j engine.Job) bool {
 		return true
 	}
 	if set.LoadOf(j.ID).Abandoned != "" { // removing its lists moves the epoch, which would keep turning back another's parts
-		return slices.ContainsFunc(set.Loads, func(l types.BulkLoad) bool { return l.Abandoned == "" })
-	}
-	if j.Load.Restored != set.Restored {
-		return false
+		return slices.ContainsFunc(set.Loads, underWay)
 	}
 	lastPart, err := r.lastPart(ctx, j)
 	return err != nil || min(time.Since(j.Updated), time.Since(lastPart)) < LoadLease
@@ -58,6 +57,30 @@ func (r *Runner) planUnload(ctx context.Context, j engine.Job, set *types.Set) (
 		return nil, err
 	}
 	return []engine.Op{do(func(d *engine.Draft) { finishUnload(d, j) })}, nil
+}
+
+// stepAbandonedLoad takes a step of the removal of an abandoned load, if there is one. A purge ends only once there
+// is none, since any of their lists may name its id.
+func (r *Runner) stepAbandonedLoad(ctx context.Context, set *types.Set) (none bool, _ error) {
+	i := slices.IndexFunc(set.Loads, func(l types.BulkLoad) bool { return !underWay(l) })
+	if i < 0 {
+		return true, nil
+	}
+	j, err := r.Get(ctx, set.Loads[i].Job)
+	if err != nil {
+		return false, err
+	}
+	return false, r.stepUnlessMoved(ctx, j)
+}
+
+// AwaitAbandonedLoads returns once their lists are removed, or a load that is under way holds that up.
+func (r *Runner) AwaitAbandonedLoads(ctx context.Context, report func(engine.Job)) error {
+	return r.awaitEach(ctx, report, func(set *types.Set) string {
+		if len(set.Loads) == 0 || slices.ContainsFunc(set.Loads, underWay) {
+			return ""
+		}
+		return set.Loads[0].Job
+	})
 }
 
 // abandon returns the Op that gives up the load of a job.

@@ -98,6 +98,11 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 	if err := s.gather(ctx, set, r.parts.Rows(set), phasesOf(j, set, elsewhere)); err != nil {
 		return nil, err
 	}
+	if s.ended && j.Kind == engine.PurgeJob {
+		if s.ended, err = r.stepAbandonedLoad(ctx, set); err != nil {
+			return nil, err
+		}
+	}
 	j.Runner = r.id
 	j.Reason = ""
 	j.Progress = s.Progress

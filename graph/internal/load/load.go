@@ -123,7 +123,7 @@ func begin(d *engine.Draft, typeName string, asOf time.Time) (job string, _ erro
 	d.AbandonLoads("a later load of the type took over", func(l types.BulkLoad) bool { return l.Type == side.ID })
 	next := d.NextSchema().Clone()
 	next.LastID++
-	state := &engine.LoadState{Type: *side.Edge, Reversed: side.Reversed, Restored: next.Restored, Updated: d.Now, Secret: rand.Text()}
+	state := &engine.LoadState{Type: *side.Edge, Reversed: side.Reversed, Updated: d.Now, Secret: rand.Text()}
 	if !asOf.IsZero() {
 		state.Updated = asOf.UnixMicro()
 	}
@@ -220,8 +220,6 @@ func alive(d *engine.Draft, j engine.Job) error {
 		return abandoned(load.Abandoned)
 	case load.Job == "":
 		return errEnded
-	case d.Schema.Restored != j.Load.Restored:
-		return abandoned("the tenant was restored")
 	case !reflect.DeepEqual(d.Schema.Edge(load.Type), &j.Load.Type):
 		return abandoned("its type was changed")
 	}
