@@ -162,7 +162,9 @@ type Wanted struct {
 
 // Move moves each walker along every edge of a hop. Only the wanted walkers are sure to be there.
 func (t *Traverser) Move(h Hop, wanted Wanted) Stage {
-	return func(ctx context.Context, walkers []*walker) ([]*walker, error) { return t.move(ctx, h, wanted, walkers) }
+	return func(ctx context.Context, walkers []*walker) ([]*walker, error) {
+		return t.move(ctx, h, wanted, walkers)
+	}
 }
 
 var errTooManyPaths = fault.TooLarge.Errorf("there are more paths than 64 bits can count: add dedup, or repeat fewer times")
