@@ -51,6 +51,7 @@ func TestRatesHoldOneTenantAndChangeWhileRunning(t *testing.T) {
 		wantError(t, failure(s.AssocAdd(ctx, anAdd)), tao.ErrOverloaded, "acme", "1 writes a second")
 		wantError(t, failure(s.Batch(ctx, tao.Batch{Calls: []tao.Call{aCount, anAdd}})), tao.ErrOverloaded)
 		equal(t, count(ctx, t, s, "a", "follows"), 600)
+		miss := must(s.Usage(ctx))(t).Reads // which has paid for its fill
 		must(s.AssocAdd(t.Context(), anAdd))(t)
 
 		info = must(s.TenantSet(ctx, tenant.Change{Name: "acme", ReadsPerSecond: new(int64(1))}))(t)
@@ -63,7 +64,7 @@ func TestRatesHoldOneTenantAndChangeWhileRunning(t *testing.T) {
 		wantError(t, failure(s.AssocCount(ctx, aCount)), tao.ErrOverloaded, "1 reads a second")
 		wantError(t, failure(s.Stats(ctx)), tao.ErrOverloaded)
 		u := must(s.Usage(ctx))(t)
-		equal(t, [...]int64{u.Reads, u.Writes, u.Refused}, [...]int64{601, 601, 5})
+		equal(t, [...]int64{u.Reads, u.Writes, u.Refused}, [...]int64{miss + 600, 601, 5})
 
 		must(s.TenantSet(ctx, tenant.Change{Name: "acme", ReadsPerSecond: new(int64(0)), WritesPerSecond: new(int64(0))}))(t)
 		must(s.AssocAdd(ctx, anAdd))(t)
