@@ -219,6 +219,28 @@ func TestAPurgeEndsOnlyOnceNoAbandonedLoadNamesItsID(t *testing.T) {
 	}
 }
 
+func TestAPartThatHidesKeepTurningBackIsRefused(t *testing.T) {
+	s := newSpread(t)
+	job := s.beginLoad("friend")
+	hidden := 0
+	hideBeforeWrites := func(n int) {
+		last := hidden + n
+		s.databases.hook.Store(new(func() error {
+			hook := s.databases.hook.Swap(nil)
+			hidden++
+			err := s.try(HideVertex{ID: fmt.Sprint("shy", hidden)}).Err
+			if hidden < last {
+				s.databases.hook.Store(hook)
+			}
+			return err
+		}))
+	}
+	hideBeforeWrites(3)
+	ok(t, s.addPart(job, 1, []Half{outOf("a", "a", "")}))
+	hideBeforeWrites(17)
+	refused(t, s.addPart(job, 2, []Half{outOf("b", "b", "")}), kcv.ErrConflict, "keep turning")
+}
+
 func TestALoadIsAbandonedInEveryCopyOfItsTenant(t *testing.T) {
 	source := social(t)
 	first, second := process{Graph: openEmbedded(t), t: t}, process{Graph: openEmbedded(t), t: t}

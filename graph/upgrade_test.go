@@ -37,7 +37,7 @@ edges:
 type countedDatabases struct {
 	dbs     [2]*kcv.DB
 	cells   *atomic.Int64
-	full    *atomic.Bool // see fullDisk
+	hook    *writeHook
 	replica bool
 }
 
@@ -89,6 +89,23 @@ func (d cellCountingDriver) Snapshot(ctx context.Context, brief bool) (kcv.RawSn
 	return cellCountingSnapshot{cellCounter{s, d.cells}, deepSnapshot{s}}, err
 }
 
+// writeHook holds what runs before each write, and may fail it.
+type writeHook = atomic.Pointer[func() error]
+
+type hookedDriver struct {
+	kcv.Driver
+	hook *writeHook
+}
+
+func (d hookedDriver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute) (kcv.Receipt, error) {
+	if hook := d.hook.Load(); hook != nil {
+		if err := (*hook)(); err != nil {
+			return kcv.Receipt{}, err
+		}
+	}
+	return d.Driver.Write(ctx, rows, compute)
+}
+
 // spread is a graph in two databases, whose jobs the test steps.
 type spread struct {
 	process
@@ -100,11 +117,11 @@ func newSpread(t *testing.T) spread {
 	b, err := pebble.Open(t.TempDir())
 	ok(t, err)
 	t.Cleanup(func() { ok(t, b.Close()) })
-	databases := countedDatabases{cells: new(atomic.Int64), full: new(atomic.Bool)}
+	databases := countedDatabases{cells: new(atomic.Int64), hook: new(writeHook)}
 	for n := range databases.dbs {
 		d, err := b.Open(t.Context(), fmt.Sprint("test$", n), kcv.Options{})
 		ok(t, err)
-		databases.dbs[n] = kcv.NewDB(cellCountingDriver{cellCounter{d, databases.cells}, deepDriver{fullDisk{d, databases.full}}})
+		databases.dbs[n] = kcv.NewDB(cellCountingDriver{cellCounter{d, databases.cells}, deepDriver{hookedDriver{d, databases.hook}}})
 	}
 	s := openSpread(t, databases)
 	s.declare(spreadSchema)
@@ -398,19 +415,6 @@ func TestDamageEndsTheWaitForAnUpgradeAndLeavesTheGraphInUse(t *testing.T) {
 	ok(t, g.Write(t.Context(), follow("ann", "bob")).Err)
 }
 
-// fullDisk is a database that takes no write.
-type fullDisk struct {
-	kcv.Driver
-	full *atomic.Bool
-}
-
-func (d fullDisk) Write(ctx context.Context, rows []kcv.Row, compute kcv.Compute) (kcv.Receipt, error) {
-	if d.full.Load() {
-		return kcv.Receipt{}, fault.Unavailable.Errorf("the disk is full")
-	}
-	return d.Driver.Write(ctx, rows, compute)
-}
-
 func TestAFullDiskEndsTheWaitForAnUpgrade(t *testing.T) {
 	s := newSpread(t)
 	s.do(addUser("ann", ""))
@@ -423,9 +427,9 @@ func TestAFullDiskEndsTheWaitForAnUpgrade(t *testing.T) {
 	})})
 	ok(t, s.router.Submit(t.Context(), stalled)[0].Err)
 
-	s.databases.full.Store(true)
+	s.databases.hook.Store(new(func() error { return fault.Unavailable.Errorf("the disk is full") }))
 	refused(t, s.Upgrade(t.Context(), func(Job) {}), kcv.ErrUnavailable, "the disk is full")
-	s.databases.full.Store(false)
+	s.databases.hook.Store(nil)
 	ok(t, s.Upgrade(t.Context(), func(Job) {}))
 }
 

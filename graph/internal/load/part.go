@@ -26,6 +26,12 @@ const (
 	MaxPartLists  = 10_000
 )
 
+// maxAttempts is under how many schemas a part is tried. Each mark moves the epoch, so where they come faster than a
+// part can be committed, only the short commits of batches get through.
+const maxAttempts = 16
+
+var errTurnedBack = fault.Conflict.Errorf("the tenant's hides, purges, deletes or changes of schema keep turning a part of the load back")
+
 // Half is an edge as the list of ID holds it.
 type Half struct {
 	ID         string
@@ -100,6 +106,9 @@ type part struct {
 	// sums has what it adds to its tally.
 	sums engine.Tally
 
+	attempts int
+	epoch    uint64 // of the last
+
 	hashed []byte // room to work in
 }
 
@@ -141,6 +150,13 @@ func (p *part) stage(d *engine.Draft) error {
 	tally, next := d.Tally(p.job.Type, p.sums.Part), p.sums
 	if tally.Part == next.Part && tally.Digest == next.Digest {
 		return nil
+	}
+	if d.Schema.Epoch != p.epoch {
+		p.epoch = d.Schema.Epoch
+		p.attempts++
+	}
+	if p.attempts > maxAttempts {
+		return errTurnedBack
 	}
 	var err error
 	if tally.Part != max(next.Part-engine.PartsAtOnce, 0) {

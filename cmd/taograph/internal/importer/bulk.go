@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/enc"
-	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
 
@@ -193,10 +191,9 @@ func (s *sender) loadBulk(ctx context.Context, b *bulk) (stored bool, _ error) {
 	return true, nil
 }
 
-// giveUpBulk returns the cause if that ends the import too. Overload does not: a batch takes less memory than a part, and
-// its short commits fit between the hides and purges that keep turning a long one back.
+// giveUpBulk returns the cause if that ends the import too.
 func (s *sender) giveUpBulk(ctx context.Context, cause error) error {
-	if ctx.Err() != nil || (transient(cause) && !errors.Is(cause, fault.Overloaded)) {
+	if ctx.Err() != nil || transient(cause) {
 		return cmp.Or(ctx.Err(), cause)
 	}
 	s.Notify("going on in batches, in place of a bulk load: " + cause.Error())

@@ -229,19 +229,6 @@ func TestAWriterToTheTypeTurnsABulkLoadIntoBatches(t *testing.T) {
 	assert.Equal(t, []string{"going on in batches, in place of a bulk load: the load was abandoned, since its type was written to"}, g.notes)
 }
 
-func TestPartsThatKeepBeingTurnedBackGiveWayToBatches(t *testing.T) {
-	t.Parallel()
-	g := newTarget(t)
-	g.step = func(name string, call func() error) error {
-		if name == "part" {
-			return fault.Overloaded.Errorf("the schema kept changing")
-		}
-		return call()
-	}
-	assert.Equal(t, Summary{chain, chain}, g.mustLoad(t, numbered(chain, ""), Options{}))
-	assert.Len(t, g.content(t), chain)
-}
-
 func TestWithoutATemporaryFolderAnImportGoesByBatches(t *testing.T) {
 	g := newTarget(t)
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
