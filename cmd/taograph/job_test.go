@@ -25,7 +25,7 @@ func TestALargeDeleteIsWaitedFor(t *testing.T) {
 			command += " --wait"
 		}
 		require.Contains(t, s.ok(command), " job=")
-		require.Equal(t, "done", column(s.ok("job list"), 3))
+		require.Equal(t, "done done", column(s.ok("job list"), 3), "the import and the delete")
 		require.Equal(t, "0\n", s.ok("assoc count 0 e"))
 	})
 }
