@@ -27,21 +27,34 @@ func eachCell(ctx context.Context, from sqlx.QueryerContext, statements string, 
 	return conn.Raw(func(s any) error { return s.(*session).eachCell(ctx, statements, fn) })
 }
 
-// eachCellWithin is eachCell for a caller that keeps the cells. Once there is no memory for them, it passes over the
-// rest, which leaves the connection fit for use.
+// admitter finds the memory for a cell, or says why there is none.
+type admitter func(ctx context.Context, bytes int) error
+
+// admitterOf takes it from the lease of a context.
+func admitterOf(ctx context.Context) admitter { return new(memory.NewIntake(ctx)).Add }
+
+// drainBytes is how much of a refused result is passed over, which keeps the connection. Past that, it is closed.
+const drainBytes = 1 << 20
+
+// eachCellWithin is eachCell for a caller that keeps the cells, for as long as there is memory for them.
 func eachCellWithin(
-	ctx context.Context, in *memory.Intake, from sqlx.QueryerContext, statements string, fn func(n int, column, value sql.RawBytes),
+	ctx context.Context, admit admitter, from sqlx.QueryerContext, statements string, fn func(n int, column, value sql.RawBytes),
 ) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	var refused error
+	drained := 0
 	err := eachCell(ctx, from, statements, func(n int, column, value sql.RawBytes) {
 		if refused == nil {
-			refused = in.Add(ctx, len(column)+len(value))
+			refused = admit(ctx, len(column)+len(value))
 		}
 		if refused == nil {
 			fn(n, column, value)
+		} else if drained += len(column) + len(value); drained > drainBytes {
+			cancel()
 		}
 	})
-	return cmp.Or(err, refused)
+	return cmp.Or(refused, err)
 }
 
 // eachCell watches ctx itself. database/sql and the driver would each wake a goroutine for that, twice

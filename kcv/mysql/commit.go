@@ -117,7 +117,7 @@ func (a *attempt) refused(ctx context.Context, err error) bool {
 
 func (a *attempt) writeTable(ctx context.Context, g group, plans []*kcv.RowPlan) error {
 	// An absent row that is only read is claimed too, or it could be made meanwhile.
-	unclaimed := func(i int) bool { return a.optimistic && a.headers[i] == "" }
+	unclaimed := func(i int) bool { return a.optimistic && a.headers[i] == "" || a.guessed[a.rows[i]] }
 	claims := a.inserter(g.table, "")
 	for _, i := range g.items {
 		if unclaimed(i) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -158,8 +157,8 @@ func (d *driver) Records(ctx context.Context, seq uint64, limit int) (records []
 	err = d.run(ctx, d.logReads, func() error {
 		records = nil
 		split := 0 // the parts of a split record, which ends the page, since it may be of any size
-		in := memory.NewIntake(ctx)
-		err := eachCellWithin(ctx, &in, d.logReads.db, query, func(_ int, column, value sql.RawBytes) {
+		admit := admitterOf(ctx)
+		err := eachCellWithin(ctx, admit, d.logReads.db, query, func(_ int, column, value sql.RawBytes) {
 			if split == 0 {
 				r, parts := decodeColumn(string(column))
 				r.Body = string(value)
@@ -171,7 +170,7 @@ func (d *driver) Records(ctx context.Context, seq uint64, limit int) (records []
 			return err
 		}
 		last := &records[len(records)-1]
-		if err := in.Add(ctx, split*partBytes); err != nil {
+		if err := admit(ctx, split*partBytes); err != nil {
 			return err
 		}
 		body := make([]byte, 0, split*partBytes)

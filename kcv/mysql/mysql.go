@@ -34,6 +34,7 @@ type Backend struct {
 	replica        bool
 	writerIdle     time.Duration
 	trustTime      time.Duration
+	sharingWait    time.Duration
 	opened, closed atomic.Bool
 	failure        atomic.Pointer[writeFailure]
 }
@@ -91,7 +92,10 @@ func OpenWith(ctx context.Context, url string, o Options) (*Backend, error) {
 }
 
 func open(ctx context.Context, c config, logger *slog.Logger) (*Backend, error) {
-	b := &Backend{hosts: newHosts(c, logger), logger: logger, writerIdle: c.writerIdle, trustTime: defaultTrustTime, replica: c.replica}
+	b := &Backend{
+		hosts: newHosts(c, logger), logger: logger, writerIdle: c.writerIdle, replica: c.replica,
+		trustTime: defaultTrustTime, sharingWait: defaultSharingWait,
+	}
 	b.name = strings.Join(c.url.Addrs, ",") + "/" + c.url.Database
 	b.pools = newPools(c, b.hosts)
 	b.own = b.newAccount()

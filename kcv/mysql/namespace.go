@@ -42,8 +42,10 @@ type driver struct {
 	shards    int
 	sharder   kcv.Sharder
 
-	series series
-	cache  writeCache
+	series  series
+	cache   writeCache
+	newRows newRows
+	sharing sharing
 
 	moving    bool // whether it is a mover's, which no stage turns away
 	firstSeen atomic.Pointer[freezeSeen]

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
 
-	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -22,7 +22,16 @@ func (d *driver) Slices(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry
 	return results, err
 }
 
-func (d *driver) SlicesAt(ctx context.Context, queries []kcv.Query) (results [][]kcv.Entry, _ kcv.Position, err error) {
+func (d *driver) SlicesAt(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry, kcv.Position, error) {
+	admit := admitterOf(ctx)
+	results, at, err := d.readSharing(ctx, admit, queries)
+	if errors.Is(err, errNotShared) {
+		return d.read(ctx, admit, queries)
+	}
+	return results, at, err
+}
+
+func (d *driver) read(ctx context.Context, admit admitter, queries []kcv.Query) (results [][]kcv.Entry, _ kcv.Position, err error) {
 	statements := d.selectsWithHead(queries)
 	cached, usable := d.cache.state()
 	var h head
@@ -37,7 +46,7 @@ func (d *driver) SlicesAt(ctx context.Context, queries []kcv.Query) (results [][
 			from = conn
 		}
 		var stored string
-		if results, stored, err = readSlices(ctx, from, statements, queries); err == nil {
+		if results, stored, err = readSlices(ctx, admit, from, statements, queries); err == nil {
 			h, err = d.decodeHead(stored)
 		}
 		return err
@@ -117,12 +126,11 @@ func (s *statement) selectSlice(table string, n int, q kcv.Query) {
 
 // readSlices also returns the log's head as it is stored, if a statement asks for that.
 func readSlices(
-	ctx context.Context, from sqlx.QueryerContext, statements []string, queries []kcv.Query,
+	ctx context.Context, admit admitter, from sqlx.QueryerContext, statements []string, queries []kcv.Query,
 ) (results [][]kcv.Entry, head string, _ error) {
 	results = make([][]kcv.Entry, len(queries))
-	in := memory.NewIntake(ctx)
 	for _, s := range statements {
-		err := eachCellWithin(ctx, &in, from, s, func(n int, column, value sql.RawBytes) {
+		err := eachCellWithin(ctx, admit, from, s, func(n int, column, value sql.RawBytes) {
 			if n == headCell {
 				head = string(value)
 				return

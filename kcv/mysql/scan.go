@@ -212,7 +212,7 @@ func (s *snapshot) once(ctx context.Context, read func(sqlx.QueryerContext) erro
 
 func (s *snapshot) Slices(ctx context.Context, queries []kcv.Query) (results [][]kcv.Entry, err error) {
 	err = s.once(ctx, func(from sqlx.QueryerContext) (err error) {
-		results, _, err = readSlices(ctx, from, s.selects(queries), queries)
+		results, _, err = readSlices(ctx, admitterOf(ctx), from, s.selects(queries), queries)
 		return err
 	})
 	return results, err

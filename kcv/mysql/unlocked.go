@@ -36,6 +36,9 @@ func (d *driver) WriteUnlocked(
 			return callerError{kcv.ErrMustLock}
 		}
 		v := &view{attempt: attempt{unlocked: true, head: cached.head}, cached: cached}
+		if d.newRows.likely() {
+			v.guessed = map[kcv.Row]bool{}
+		}
 		err := d.attempt(ctx, &v.attempt, func() (err error) {
 			receipt, err = v.write(ctx, compute)
 			cause = err
@@ -45,6 +48,7 @@ func (d *driver) WriteUnlocked(
 			d.cache.forget(cached)
 		}
 		if classOf(err) == collided {
+			d.newRows.Store(0)
 			return callerError{kcv.ErrMustLock}
 		}
 		return err
@@ -66,6 +70,12 @@ func (v *view) write(ctx context.Context, compute func(kcv.RawView) ([]kcv.Row, 
 		err = kcv.ErrEpoch
 	}
 	commits := err == nil && len(plan.Rows) > 0
+	if !commits {
+		rows = nil
+	}
+	if v.failed == nil {
+		v.confirmGuesses(ctx, rows)
+	}
 	if v.failed == nil && !v.confirmed && (!commits || time.Since(v.cached.written) > v.trustTime) {
 		_, _ = v.Slices(ctx, nil) // which keeps its error
 	}
@@ -90,11 +100,16 @@ func (v *view) write(ctx context.Context, compute func(kcv.RawView) ([]kcv.Row, 
 }
 
 func (v *view) Cached(row kcv.Row, column string) (value string, present, known bool) {
-	return v.cache.get(v.cached, row, column)
+	value, present, known = v.cache.get(v.cached, row, column)
+	if !known && column == "" && v.guessed != nil {
+		v.guessed[row] = true
+		return "", false, true
+	}
+	return value, present, known
 }
 
 func (v *view) Slices(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry, error) {
-	results, stored, err := readSlices(ctx, v.conn, v.selectsWithHead(queries), queries)
+	results, stored, err := readSlices(ctx, admitterOf(ctx), v.conn, v.selectsWithHead(queries), queries)
 	var now head
 	if err == nil {
 		now, err = v.decodeHead(stored)
@@ -108,6 +123,7 @@ func (v *view) Slices(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry, 
 	}
 	v.confirmed = true
 	v.cache.learn(v.cached, queries, results)
+	v.newRows.count(queries, results)
 	return results, nil
 }
 

@@ -83,8 +83,9 @@ type attempt struct {
 	maxWait    time.Duration // for a header, unless 0
 	previous   lastCommit    // of this driver, from before the head was read
 
-	headers []string // by row; empty where absent
-	head    head     // as it was after the locks were taken, or as the cache has it
+	headers []string         // by row; empty where absent
+	guessed map[kcv.Row]bool // taken for absent, unread; nil unless the attempt guesses
+	head    head             // as it was after the locks were taken, or as the cache has it
 	out     statement
 	sent    int   // bytes of it, before the commit
 	failed  error // of a read made for the caller, who may have wrapped or dropped it
@@ -218,7 +219,7 @@ func (a *attempt) confirmAbsent(ctx context.Context) error {
 }
 
 func (a *attempt) slices(ctx context.Context, queries []kcv.Query) ([][]kcv.Entry, error) {
-	results, _, err := readSlices(ctx, a.conn, a.selects(queries), queries)
+	results, _, err := readSlices(ctx, admitterOf(ctx), a.conn, a.selects(queries), queries)
 	if err != nil {
 		a.failed = err
 	}

@@ -62,8 +62,8 @@ import (
 const (
 	// commitTimeout is for a database that hangs.
 	commitTimeout = 2 * time.Minute
-	// These are in the measure of engine.Bounds: about 1,000 rows for a group, and 2,000 for a transaction in the main lane.
-	groupWork       = 1 << 20
+	// These are in the measure of engine.Bounds: about 500 rows for a group, and 2,000 for a transaction in the main lane.
+	groupWork       = 512 << 10
 	transactionWork = 2 << 20
 )
 
