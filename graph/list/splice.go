@@ -17,7 +17,8 @@ type run struct {
 
 // Apply returns p after a delta, as far as both bounds allow. It equals Edges.Apply, but copies
 // the runs between the changes without reading them, since a cache does this in every commit.
-func (p Prefix) Apply(version uint64, d *Delta, maxEdges, maxBytes int) Prefix {
+// The result lies in room, if that is large enough.
+func (p Prefix) Apply(room []byte, version uint64, d *Delta, maxEdges, maxBytes int) Prefix {
 	added := NewPrefix(0, 0, d.Added, math.MaxInt, math.MaxInt)
 	var runs []run
 	n := p.Len()
@@ -44,10 +45,10 @@ func (p Prefix) Apply(version uint64, d *Delta, maxEdges, maxBytes int) Prefix {
 		}
 		removed = removed[1:]
 	}
-	return join(version, d.Count, append(runs, run{p, next, n}), maxEdges, maxBytes)
+	return join(room, version, d.Count, append(runs, run{p, next, n}), maxEdges, maxBytes)
 }
 
-func join(version, count uint64, runs []run, maxEdges, maxBytes int) Prefix {
+func join(room []byte, version, count uint64, runs []run, maxEdges, maxBytes int) Prefix {
 	n, size := 0, 0
 	for i := range runs {
 		r := &runs[i]
@@ -63,7 +64,7 @@ func join(version, count uint64, runs []run, maxEdges, maxBytes int) Prefix {
 			break
 		}
 	}
-	b := slices.Grow([]byte(nil), prefixFixed+5*n+size)
+	b := slices.Grow(room[:0], prefixFixed+5*n+size)
 	length := uint32(n)
 	if slices.ContainsFunc(runs, func(r run) bool { return r.of.MayHaveStubs() }) {
 		length |= stubsBit

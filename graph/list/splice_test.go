@@ -38,7 +38,7 @@ func TestApplyEqualsItsPlainTwin(t *testing.T) {
 		maxEdges, maxBytes := rapid.IntRange(0, 12).Draw(t, "max edges"), rapid.IntRange(0, 200).Draw(t, "max bytes")
 		old := NewPrefix(1, uint64(len(before)), Pack(inOrder(before)), rapid.IntRange(0, 12).Draw(t, "held"), math.MaxInt)
 
-		got := old.Apply(2, &d, maxEdges, maxBytes)
+		got := old.Apply(nil, 2, &d, maxEdges, maxBytes)
 		if want := NewPrefix(2, d.Count, old.Edges().Apply(d, old.Whole()), maxEdges, maxBytes); got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"math"
+	"sync"
 
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list"
@@ -17,6 +18,11 @@ type change struct {
 	// A view hears only of the commits that touch it, so its versions have gaps.
 	view bool
 }
+
+// rooms has working memory for a changed entry, which is then copied to a slab. Nearly every entry fits.
+var rooms = sync.Pool{New: func() any { return new([roomBytes]byte) }}
+
+const roomBytes = 64 << 10
 
 // Apply brings the cache up to date with the next commit.
 func (c *Cache) Apply(changes []kcv.Change) {
@@ -84,15 +90,17 @@ func (c *Cache) update(key string, makeChange func() change) {
 	if !ok {
 		return
 	}
-	if entry := c.changed(old, makeChange()); entry == "" {
+	room := rooms.Get().(*[roomBytes]byte)
+	defer rooms.Put(room)
+	if entry := c.changed(room[:], old, makeChange()); entry == "" {
 		c.entries.delete(key)
 	} else if versionOf(entry) != versionOf(old) {
 		c.entries.set(key, entry)
 	}
 }
 
-// changed returns an entry after a change, or empty if it has to be read again.
-func (c *Cache) changed(entry string, ch change) string {
+// changed returns an entry after a change, or empty if it has to be read again. It may lie in room.
+func (c *Cache) changed(room []byte, entry string, ch change) string {
 	switch version := versionOf(entry); {
 	case ch.version <= version: // the entry was read after the commit
 		return entry
@@ -100,8 +108,10 @@ func (c *Cache) changed(entry string, ch change) string {
 		return ch.entry
 	case ch.delta == nil || (ch.version != version+1 && !ch.view):
 		return ""
+	case ch.delta.Added == "" && ch.delta.Count > list.Prefix(entry).Count(): // a bulk load logs only one half of an edge
+		return ""
 	}
-	next := list.Prefix(entry).Apply(ch.version, ch.delta, c.listEdges, listBytes)
+	next := list.Prefix(entry).Apply(room, ch.version, ch.delta, c.listEdges, listBytes)
 	// Deletes wear the start of a long list away, since nothing moves up to replace them.
 	if !next.Whole() && next.Len() <= c.listEdges/2 && len(next) < listBytes/2 {
 		return ""

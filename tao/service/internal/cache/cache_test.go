@@ -150,6 +150,19 @@ func TestOldChangeIsIgnoredAndAGapDropsTheEntry(t *testing.T) {
 	expect(t, c, newest("a"), "d,c", 2)
 }
 
+func TestAChangeThatLeavesOutItsEdgesDropsTheEntry(t *testing.T) {
+	s := &source{}
+	c := New(s, NewBudget(1<<20), 2)
+	defer c.Close()
+	s.add("a", 1)
+	s.add("b", 2)
+	expect(t, c, newest("a"), "b,a", 1)
+	changes := s.add("c", 3)
+	changes[0].Note = list.Delta{Count: 3}.Encode()
+	c.Apply(changes)
+	expect(t, c, newest("a"), "c,b", 2)
+}
+
 func TestMissesCollapse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &source{}

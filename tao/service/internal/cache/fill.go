@@ -110,7 +110,7 @@ func (c *Cache) load(done chan struct{}, wants []want, fills []*fill) {
 			f.err = errFillTimeout
 		}
 		for j := 0; j < len(f.missed) && f.entry != ""; j++ {
-			f.entry = c.changed(f.entry, f.missed[j])
+			f.entry = c.changed(nil, f.entry, f.missed[j])
 		}
 		if key := wants[i].key; c.fills[key] == f { // not so after a flush
 			delete(c.fills, key)
