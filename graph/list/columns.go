@@ -22,8 +22,8 @@ const (
 var (
 	// The leaves of a tree of edges are the list's blocks.
 	edgeShape = btree.Shape{Bytes: 4096, Entries: 64, Children: 64}
-	// Peers come in any order, so their tree is buffered.
-	peerShape = btree.Shape{Bytes: 4096, Entries: 256, Children: 24, BufferBytes: 2048}
+	// Peers come in any order, so their tree is buffered. Its nodes are small, as the binary log has each one that changes twice.
+	peerShape = btree.Shape{Bytes: 4096, Entries: 112, Children: 24, BufferBytes: 1536}
 )
 
 // pastPeers sorts after every peer, since the byte ff is not UTF-8.

@@ -131,8 +131,49 @@ func (s Edges) Decoder() Decoder { return Decoder{enc.NewReader(string(s))} }
 // More reports whether there are bytes left.
 func (d *Decoder) More() bool { return d.r.More() }
 
-// Next returns the next edge. Past the end, or at damage, it returns one that means nothing.
-func (d *Decoder) Next() Edge { return ReadEdge(&d.r) }
+// Next reads the next edge into e. Past the end, or at damage, that means nothing.
+func (d *Decoder) Next(e *Edge) {
+	if size := e.readSmall(d.r.Rest()); size > 0 {
+		d.r.Take(uint64(size))
+	} else {
+		*e = ReadEdge(&d.r)
+	}
+}
+
+// readSmall is ReadEdge for the usual edge, whose lengths take one byte, in a third of the time. It returns the size of
+// the edge, or else 0.
+func (e *Edge) readSmall(s string) (size int) {
+	const peerAt = 9
+	if len(s) <= peerAt || s[peerAt-1] >= 0x80 {
+		return 0
+	}
+	peerEnd := peerAt + int(s[peerAt-1])
+	age, at := uvarintAt(s, peerEnd)
+	version, at := uvarintAt(s, at)
+	if version == 0 || at >= len(s) || s[at] >= 0x80 || at+1+int(s[at]) > len(s) {
+		return 0
+	}
+	size = at + 1 + int(s[at])
+	e.Time = int64(enc.Uint64(s))
+	e.Peer = s[peerAt:peerEnd]
+	e.Updated = e.Time + (int64(age>>1) ^ -int64(age&1))
+	e.Version = version
+	e.Props = s[at+1 : size]
+	return size
+}
+
+// uvarintAt reads a number of up to 9 bytes. It returns the end of s for any other.
+func uvarintAt(s string, at int) (v uint64, next int) {
+	for shift := uint(0); shift < 63 && uint(at) < uint(len(s)); shift += 7 {
+		c := s[at]
+		at++
+		v |= uint64(c&0x7f) << shift
+		if c < 0x80 {
+			return v, at
+		}
+	}
+	return 0, len(s)
+}
 
 // Done reports whether every edge has been read, and was whole.
 func (d *Decoder) Done() bool { return d.r.Done() }
@@ -164,8 +205,8 @@ func (b *Builder) Edges() Edges { return b.edges }
 // Len counts the edges, and reports whether they are whole.
 func (s Edges) Len() (n int, ok bool) {
 	d := s.Decoder()
-	for ; d.More(); n++ {
-		d.Next()
+	for e := new(Edge); d.More(); n++ {
+		d.Next(e)
 	}
 	return n, d.Done()
 }

@@ -132,7 +132,8 @@ func decodeOldEdge(stored kcv.Entry) (Edge, bool) {
 		return decodeEdgeEntry(btree.Entry{Key: stored.Column[1:], Value: stored.Value})
 	}
 	d := Edges(stored.Value).Decoder()
-	e := d.Next()
+	var e Edge
+	d.Next(&e)
 	return e, d.Done()
 }
 

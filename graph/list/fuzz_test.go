@@ -56,7 +56,9 @@ func FuzzEdges(f *testing.F) {
 		}
 		d := Edges(data).Decoder()
 		for _, e := range edges {
-			same(t, d.Next(), e, true)
+			var next Edge
+			d.Next(&next)
+			same(t, next, e, true)
 		}
 		_, whole := Edges(data).Len()
 		same(t, d.Done(), whole, true)

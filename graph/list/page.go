@@ -93,6 +93,7 @@ func (r *Read) prefetchPage(l *longList) {
 	f, keys := r.treeRange()
 	switch tree := l.edgeTree(f); {
 	case !l.indexed: // there is only the root
+	case r.asksForStart() && r.long.rounds == 1: // which has brought them
 	case keys.Skip == 0:
 		r.long.Stored(tree.Leaves(keys))
 	case r.long.changes > 0:

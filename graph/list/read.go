@@ -126,7 +126,7 @@ func (r *Read) Ask(slice func(kcv.Slice)) {
 func (r *Read) askFirst(slice func(kcv.Slice)) {
 	times := btree.Tree{Prefix: string(rune(byTime)), Shape: &edgeShape}
 	switch {
-	case r.alone && r.kind == readPage && r.where == nil && r.order == nil && r.window == Newest(r.window.Limit):
+	case r.asksForStart():
 		slice(times.Start(r.window.Limit))
 	case r.alone && r.kind == readPeers:
 		slice(kcv.Column(times.Prefix))
@@ -134,6 +134,11 @@ func (r *Read) askFirst(slice func(kcv.Slice)) {
 	default:
 		slice(kcv.Column(""))
 	}
+}
+
+// asksForStart reports whether the first round asks for the newest blocks.
+func (r *Read) asksForStart() bool {
+	return r.alone && r.kind == readPage && r.where == nil && r.order == nil && r.window == Newest(r.window.Limit)
 }
 
 // Take takes the result of each slice that Ask named, and reports whether the read is done.

@@ -42,11 +42,11 @@ func (r *Result) page(c *Call) (tao.Page, error) {
 		p.Assocs = make([]tao.Assoc, n)
 	}
 	packed := r.Edges.Decoder()
-	var last list.Edge
+	var e, last list.Edge
 	for i := range p.Assocs {
-		e := packed.Next()
+		packed.Next(&e)
 		SetAssoc(&p.Assocs[i], c.ID, c.Type, &e)
-		if i == 0 || !c.Oldest {
+		if c.Oldest && i == 0 || !c.Oldest && i == n-1 {
 			last = e
 		}
 	}
