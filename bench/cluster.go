@@ -18,7 +18,6 @@ import (
 type clusterScale struct {
 	clusterVertices int
 	deaths          int           // of each kind
-	longFreezes     int           // with the default writer_idle, which each may take
 	loadAfterFault  time.Duration // for which the load goes on after a death or a flush, at least
 	flushes         int
 	flushCallers    int

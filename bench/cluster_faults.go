@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -157,7 +156,6 @@ func (c *clusterLab) underLoad(
 // failover is how many milliseconds after each death of the log's leader every caller had service again.
 type failover struct {
 	Signal      string    `json:"signal"`
-	WriterIdle  string    `json:"writer_idle,omitempty"` // if not the default
 	CachedReads []float64 `json:"cached_reads_ms"`
 	StrongReads []float64 `json:"strong_reads_ms"`
 	Writes      []float64 `json:"writes_ms"`
@@ -165,37 +163,27 @@ type failover struct {
 
 func (f failover) note() string {
 	span := func(ms []float64) string { return figure(slices.Min(ms)) + " to " + figure(slices.Max(ms)) + " ms" }
-	return fmt.Sprintf("%s of the log's leader, with writer_idle at %s, trials %d: "+
+	return fmt.Sprintf("%s of the log's leader, trials %d: "+
 		"cached reads were back after %s, strong reads after %s, and writes after %s (the target is 3 s).",
-		f.Signal, cmp.Or(f.WriterIdle, "its default"), len(f.Writes), span(f.CachedReads), span(f.StrongReads), span(f.Writes))
+		f.Signal, len(f.Writes), span(f.CachedReads), span(f.StrongReads), span(f.Writes))
 }
 
 func (c *clusterLab) failovers(ctx context.Context) (rows []row, err error) {
-	defer func() { c.nodes.StoreOptions = "" }()
 	for _, death := range []struct {
 		failover
 		strike func(node int) error
-		times  int
 	}{
-		{failover{Signal: "SIGKILL"}, c.nodes.Kill, c.deaths},
-		{failover{Signal: "SIGSTOP"}, c.nodes.Freeze, c.longFreezes},
-		// A leader that freezes inside a commit keeps its row locks for writer_idle.
-		{failover{Signal: "SIGSTOP", WriterIdle: "2s"}, c.nodes.Freeze, c.deaths},
+		{failover{Signal: "SIGKILL"}, c.nodes.Kill},
+		{failover{Signal: "SIGSTOP"}, c.nodes.Freeze},
 	} {
 		f := &death.failover
-		if f.WriterIdle != "" {
-			c.nodes.StoreOptions = "?writer_idle=" + f.WriterIdle
-			err = c.nodes.Restart(ctx, c.nodes.All()...)
-		}
-		for i := 0; i < death.times && err == nil; i++ {
+		for i := 0; i < c.deaths && err == nil; i++ {
 			err = c.loseLeader(ctx, death.strike, f)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.Signal, err)
 		}
-		if death.times > 0 {
-			rows = append(rows, noteRow(c.name, row{Failover: f}))
-		}
+		rows = append(rows, noteRow(c.name, row{Failover: f}))
 	}
 	return rows, nil
 }

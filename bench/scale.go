@@ -34,7 +34,7 @@ var (
 			graphVertices: 10_000, herdCallers: 10_000, idleTenants: 1000, idleFirst: 80 * time.Second, watch: time.Minute,
 		},
 		clusterScale: clusterScale{
-			clusterVertices: 20_000, deaths: 5, longFreezes: 3, loadAfterFault: 3 * time.Second, flushes: 3, flushCallers: 256,
+			clusterVertices: 20_000, deaths: 5, loadAfterFault: 3 * time.Second, flushes: 3, flushCallers: 256,
 			maxFollowers: 4, coldLists: 2000, commits: 1000,
 		},
 	}

@@ -22,8 +22,6 @@ import (
 // A cache node is named by its index.
 type Cluster struct {
 	*database
-	// StoreOptions, such as ?writer_idle=2s, end the store's URL of each node that starts.
-	StoreOptions string
 
 	binary string
 	redis  *localdb.Server
@@ -69,7 +67,7 @@ func (c *Cluster) Form(ctx context.Context, binary string, followers int) (err e
 
 // serve logs no slow calls, of which every fault causes many.
 func (c *Cluster) serve(ctx context.Context, addr string, flags ...string) (*process, error) {
-	return serve(ctx, c.binary, c.URL+c.StoreOptions, addr, DefaultCache, append(flags, "--redis", c.redis.URL, "--slow-call", "0")...)
+	return serve(ctx, c.binary, c.URL, addr, DefaultCache, append(flags, "--redis", c.redis.URL, "--slow-call", "0")...)
 }
 
 func (c *Cluster) dial(p *process, o client.Options) (*client.Client, error) {
