@@ -38,6 +38,20 @@ func (s *statement) selectWithin(limit time.Duration, rows int, mariaDB bool) *s
 	return s.sql("SELECT /*+ MAX_EXECUTION_TIME(").int(int(limit.Milliseconds())).sql(") */ ")
 }
 
+// lockHeadersNow fails if any of the headers is held. An INSERT would wait for a second at least.
+func (s *statement) lockHeadersNow(table string, cells []address, mariaDB bool) {
+	const few = 8 // for which a list costs the server less than a join
+	if len(cells) > few {
+		s.sql("SELECT COUNT(*)").fromCells(table, cells, mariaDB).sql(" FOR UPDATE NOWAIT")
+		return
+	}
+	s.sql("SELECT 1 FROM ", table, " FORCE INDEX (PRIMARY) WHERE g_column = '' AND g_key IN (").bytes(cells[0].key)
+	for _, c := range cells[1:] {
+		s.sql(",").bytes(c.key)
+	}
+	s.sql(") FOR UPDATE NOWAIT")
+}
+
 // explainTimeout says which rows are held, if err ended a brief wait.
 func (a *attempt) explainTimeout(ctx context.Context, err error) error {
 	n := number(err)

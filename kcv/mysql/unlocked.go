@@ -94,7 +94,7 @@ func (v *view) write(ctx context.Context, compute func(kcv.RawView) ([]kcv.Row, 
 		if err := v.makeRoom(ctx); err != nil {
 			return kcv.Receipt{}, err
 		}
-		v.out.next().sql("SELECT COUNT(*)").fromCells(table, cells, v.mariaDB).sql(" FOR UPDATE NOWAIT")
+		v.out.next().lockHeadersNow(table, cells, v.mariaDB)
 	}
 	return v.commit(ctx, plan)
 }
