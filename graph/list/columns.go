@@ -20,11 +20,10 @@ const (
 )
 
 var (
-	// The leaves of a tree of edges are the list's blocks. One is full after three overflows of the header, and the next
-	// leaves it as it is.
-	edgeShape = btree.Shape{Bytes: 4096, Entries: 3 * (maxInlineEdges + 1), Children: 64}
+	// The leaves of a tree of edges are the list's blocks.
+	edgeShape = btree.Shape{Bytes: 4096, Entries: 51, Children: 64}
 	// Peers come in any order, so their tree is buffered. Its nodes are small, as the binary log has each one that changes twice.
-	peerShape = btree.Shape{Bytes: 4096, Entries: 112, Children: 24, BufferBytes: 1536}
+	peerShape = btree.Shape{Bytes: 4096, Entries: 112, Children: 24, BufferBytes: 1024}
 )
 
 // pastPeers sorts after every peer, since the byte ff is not UTF-8.

@@ -53,7 +53,7 @@ func TestAListGrowsIntoBlocksAndComesBack(t *testing.T) {
 	g, db := open(t)
 	row := layout.Row("a", layout.Out(follows))
 	const most = 5 * (list.MaxInlineEdges + 1)
-	want := map[int]int{list.MaxInlineEdges: 0, list.MaxInlineEdges + 1: 1, 51: 1, most: 4}
+	want := map[int]int{list.MaxInlineEdges: 0, list.MaxInlineEdges + 1: 1, 55: 1, most: 4}
 	for n := 1; n <= most; n++ {
 		require.NoError(t, g.Write(t.Context(), graph.PutEdge{From: "a", Type: "follows", To: fmt.Sprint(n), Time: time.UnixMicro(int64(n))}).Err)
 		if count, checked := want[n]; checked {

@@ -12,6 +12,8 @@ import (
 const (
 	maxInlineEdges = 16
 	maxInlineBytes = 2048
+	// A list that has blocks saves no read by a full header.
+	maxInlineEdgesOfLong = 12
 )
 
 // The bits of the first byte of a list's header. Any other bit is a newer format.
@@ -39,6 +41,14 @@ func (h Header) Count() uint64 { return h.count }
 
 // Short reports whether the list's edges and views can be had without reading any column.
 func (h Header) Short() bool { return h.inBlocks+h.unconverted == 0 }
+
+// room returns how many edges the header may hold.
+func (h Header) room() int {
+	if h.Short() {
+		return maxInlineEdges
+	}
+	return maxInlineEdgesOfLong
+}
 
 // Unconverted reports whether any of the list's edges are still in the columns of format 1.
 func (h Header) Unconverted() bool { return h.unconverted > 0 }

@@ -96,14 +96,14 @@ func (h Header) Apply(row Row, u Update) (_ kcv.Change, ok bool) {
 	inline := delta
 	added := h.countInline(u.Added)
 	// Edges that cannot stay in the header are not copied into it first.
-	overflows := added > maxInlineEdges || slices.ContainsFunc(u.Added[:added], func(e Edge) bool { return len(e.Props) > maxInlineBytes })
+	overflows := added > h.room() || slices.ContainsFunc(u.Added[:added], func(e Edge) bool { return len(e.Props) > maxInlineBytes })
 	if overflows {
 		added = 0
 	}
 	inline.Added = Pack(u.Added[:added])
 	next.inline = h.inline.Apply(inline, true)
 	leaving, entering := u.Removed[h.countInline(u.Removed):], u.Added[added:]
-	if n, _ := next.inline.Len(); overflows || n > maxInlineEdges || len(next.inline) > maxInlineBytes {
+	if n, _ := next.inline.Len(); overflows || n > h.room() || len(next.inline) > maxInlineBytes {
 		entering = append(slices.Collect(next.inline.All()), entering...)
 		next.inline = ""
 	}
