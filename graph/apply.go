@@ -23,20 +23,31 @@ func (g *Graph) Schema(ctx context.Context) (Schema, error) {
 	}
 	s := Schema{Vertices: map[string]VertexType{}, Edges: map[string]EdgeType{}}
 	for _, l := range set.Labels {
-		t := VertexType{Properties: propertiesOf(l.Properties)}
+		t := VertexType{Properties: propertiesOf(l.Properties), TTL: unlessZero(durationOf(l.TTL))}
 		for _, x := range l.Indexes {
-			t.Indexes = append(t.Indexes, Index{x.Name, slices.Clone(x.On), x.Unique, x.Ordered})
+			t.Indexes = append(t.Indexes, Index{x.Name, slices.Clone(x.On), x.Unique, x.Ordered, x.FoldCase})
 		}
 		s.Vertices[l.Name] = t
 	}
 	for _, e := range set.Edges {
 		t := EdgeType{
 			Inverse: e.Inverse, Symmetric: e.Symmetric, OneWay: e.OneWay,
-			Tombstones:   Duration(e.Tombstones) * Duration(time.Microsecond),
+			Tombstones:   durationOf(e.Tombstones),
 			Multiplicity: e.Multiplicity,
 			From:         set.LabelName(e.From), To: set.LabelName(e.To),
 			Properties: propertiesOf(e.Properties),
 			Databases:  slices.Clone(e.Databases),
+			TTL:        unlessZero(durationOf(e.TTL)),
+			KeepNewest: unlessZero(e.KeepNewest),
+			Owns:       unlessZero(e.Owns),
+			Private:    unlessZero(e.Private),
+		}
+		for _, r := range e.Rankings {
+			declared := Ranking{List: e.Name, Window: durationOf(r.Window)}
+			if r.Incoming {
+				declared.List = e.Inverse
+			}
+			t.Rankings = append(t.Rankings, declared)
 		}
 		for _, f := range e.Filters {
 			t.Filters = append(t.Filters, f.Name)
@@ -44,6 +55,16 @@ func (g *Graph) Schema(ctx context.Context) (Schema, error) {
 		s.Edges[e.Name] = t
 	}
 	return s, nil
+}
+
+func durationOf(micros int64) Duration { return Duration(micros) * Duration(time.Microsecond) }
+
+func unlessZero[T comparable](setting T) *T {
+	var zero T
+	if setting == zero {
+		return nil
+	}
+	return &setting
 }
 
 func propertiesOf(stored []types.Property) (properties map[string]Property) {
@@ -103,9 +124,11 @@ func (s Schema) extension() *schema.Extension {
 	for name, t := range inOrder(s.Vertices) {
 		label := types.Label{Name: name, Properties: storedProperties(t.Properties)}
 		for _, x := range t.Indexes {
-			label.Indexes = append(label.Indexes, types.Index{Name: x.Name, On: slices.Clone(x.On), Unique: x.Unique, Ordered: x.Ordered})
+			label.Indexes = append(label.Indexes, types.Index{
+				Name: x.Name, On: slices.Clone(x.On), Unique: x.Unique, Ordered: x.Ordered, FoldCase: x.FoldCase,
+			})
 		}
-		op.Vertices = append(op.Vertices, schema.VertexType{Label: label, Reserved: t.checkReserved(name)})
+		op.Vertices = append(op.Vertices, schema.VertexType{Label: label, TTL: storedDuration(t.TTL), Reserved: t.checkReserved(name)})
 	}
 	for name, t := range inOrder(s.Edges) {
 		edge := types.Edge{
@@ -123,10 +146,28 @@ func (s Schema) extension() *schema.Extension {
 		op.Edges = append(op.Edges, schema.EdgeType{
 			Edge: edge, FromName: t.From, ToName: t.To,
 			StatesMultiplicity: t.Multiplicity != "", StatesDatabases: len(t.Databases) > 0,
-			Reserved: t.checkReserved(name),
+			Settings: t.settings(name), Reserved: t.checkReserved(name),
 		})
 	}
 	return op
+}
+
+func (t EdgeType) settings(name string) schema.Settings {
+	s := schema.Settings{TTL: storedDuration(t.TTL), KeepNewest: t.KeepNewest, Owns: t.Owns, Private: t.Private}
+	if t.Rankings != nil {
+		s.Rankings = make([]types.Ranking, len(t.Rankings))
+	}
+	for i, r := range t.Rankings {
+		s.Rankings[i] = types.Ranking{Incoming: r.List != name, Window: time.Duration(r.Window).Microseconds()}
+	}
+	return s
+}
+
+func storedDuration(d *Duration) (micros *int64) {
+	if d == nil {
+		return nil
+	}
+	return new(time.Duration(*d).Microseconds())
 }
 
 func storedProperties(properties map[string]Property) (stored []types.Property) {

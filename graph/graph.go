@@ -16,12 +16,15 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/jonboulle/clockwork"
+
 	"github.com/taograph/taograph/graph/internal/jobs"
 	"github.com/taograph/taograph/graph/internal/outbox"
 	"github.com/taograph/taograph/graph/internal/partition"
 	"github.com/taograph/taograph/graph/internal/router"
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/list"
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/kcv"
@@ -101,12 +104,13 @@ func (s single) Open(_ context.Context, number int) (*kcv.DB, error) {
 // Open opens the graph in db, creates its stores if they are missing, and resumes its jobs. A graph of an older
 // format is upgraded, which shuts older releases out of it. Trouble in the background goes to slog.Default().
 func Open(ctx context.Context, db *kcv.DB) (*Graph, error) {
-	return OpenAcross(ctx, single{db}, loglimit.Wrap(nil))
+	return OpenAcross(ctx, single{db}, loglimit.Wrap(nil), nil)
 }
 
 // OpenAcross is Open for a graph that may have several databases. It opens each when it is first needed.
-func OpenAcross(ctx context.Context, databases Databases, log *slog.Logger) (*Graph, error) {
-	parts, err := partition.Open(ctx, databases, log)
+// The clock gives the times of edges and of expiry, and nil is the real one.
+func OpenAcross(ctx context.Context, databases Databases, log *slog.Logger, c clockwork.Clock) (*Graph, error) {
+	parts, err := partition.Open(ctx, databases, log, clock.OrReal(c))
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ func TestTroubleGoesToTheGraphsLogger(t *testing.T) {
 	db, err := kcv.Open(ctx, b, "test", kcv.Options{})
 	ok(t, err)
 	var log strings.Builder
-	g, err := OpenAcross(ctx, single{db}, slog.New(slog.NewTextHandler(&log, nil)))
+	g, err := OpenAcross(ctx, single{db}, slog.New(slog.NewTextHandler(&log, nil)), nil)
 	ok(t, err)
 	defer g.Close()
 	g.runner.Stop()

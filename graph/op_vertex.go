@@ -126,8 +126,6 @@ type DeleteVertex struct {
 
 type deleteVertex DeleteVertex
 
-const edgesInOneCommit = 256
-
 func (DeleteVertex) name() string { return "DeleteVertex" }
 
 func (op DeleteVertex) prepare() (engine.Op, error) { return deleteVertex(op), valid.ID("id", op.ID) }
@@ -137,20 +135,10 @@ func (deleteVertex) Placement() engine.Placement { return engine.Everywhere() }
 func (deleteVertex) Traits() engine.Traits { return engine.Traits{} }
 
 func (op deleteVertex) Run(d *engine.Draft) (Effect, error) {
-	v := d.Vertex(op.ID)
-	if err := d.CheckOwner(op.ID, v); err != nil {
+	if err := d.CheckOwner(op.ID, d.Vertex(op.ID)); err != nil {
 		return Effect{}, err
 	}
-	if m := d.Mark(op.ID); m.Kind >= engine.Deleting {
-		return Effect{Job: m.Job}, nil
-	}
-	effect := Effect{Deleted: v.Label != 0}
-	if d.DeleteEdgesOf(op.ID, v.Label, edgesInOneCommit) {
-		d.SetMark(op.ID, engine.Unmarked)
-	} else {
-		effect.Job = d.StartDelete(op.ID)
-	}
-	return effect, d.SetVertex(op.ID, layout.Vertex{})
+	return d.DeleteVertex(op.ID)
 }
 
 // HideVertex takes an id out of sight, whether or not it has a vertex: its vertex is not found, and

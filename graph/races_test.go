@@ -68,7 +68,7 @@ func TestAddRacingADeleteLeavesNoGhost(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			a, b := twoProcesses(t)
 			a.do(AddVertex{ID: "n", Type: "note"})
-			for _, fans := range []int{3, edgesInOneCommit + 1} {
+			for _, fans := range []int{3, engine.EdgesInOneCommit + 1} {
 				for _, addFirst := range []bool{true, false} {
 					a.do(append(fansOf("ann", fans), addUser("ann", `{"email":"old","age":3}`))...)
 					var added, deleted error
@@ -84,7 +84,7 @@ func TestAddRacingADeleteLeavesNoGhost(t *testing.T) {
 					b.finishJobs()
 					// An edge that needs no vertex may come after a delete that is over.
 					left := slices.DeleteFunc(a.held("ann"), func(e Element) bool {
-						return added == nil && fans <= edgesInOneCommit && e.Edge != nil && e.Edge.From == "new"
+						return added == nil && fans <= engine.EdgesInOneCommit && e.Edge != nil && e.Edge.From == "new"
 					})
 					prints(t, []any{left, a.found(Find{Type: "user", OrderBy: "age"}), a.check().Vertices}, "[[] [] 1]")
 					a.do(DeleteVertex{ID: "ann"})

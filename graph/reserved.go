@@ -25,7 +25,7 @@ func (t VertexType) checkReserved(name string) error {
 		return name != valid.CatalogEntity || !slices.ContainsFunc(entityIndexes, func(own Index) bool { return reflect.DeepEqual(own, x) })
 	}
 	switch {
-	case len(t.Properties) == 0 && !slices.ContainsFunc(t.Indexes, foreign):
+	case len(t.Properties) == 0 && t.TTL == nil && !slices.ContainsFunc(t.Indexes, foreign):
 	case valid.CatalogVertexType(name):
 		return engine.ReservedForCatalog("type", name)
 	case name == valid.ImportType:

@@ -25,6 +25,8 @@ type VertexType struct {
 	// Properties declares fields. Those that it leaves out are free-form.
 	Properties map[string]Property `json:"properties,omitempty" yaml:"properties,omitempty"`
 	Indexes    []Index             `json:"indexes,omitempty" yaml:"indexes,omitempty"`
+	// TTL is how long after its creation a vertex expires. Nil leaves it as it is stored, and zero removes it.
+	TTL *Duration `json:"ttl,omitzero" yaml:"ttl,omitempty"`
 }
 
 // EdgeType declares a type of edge. Unless it is OneWay, each edge is stored from
@@ -52,6 +54,27 @@ type EdgeType struct {
 	// Databases has the numbers of the tenant's databases that hold the type: the first, 0, if it is
 	// empty. Several share its lists, by their ids. It cannot change later.
 	Databases []int `json:"databases,omitempty" yaml:"databases,omitempty"`
+
+	// Where one of these is nil, it stays as it is stored. Its zero, or an empty list, removes it.
+
+	// TTL is how long after its time an edge expires.
+	TTL *Duration `json:"ttl,omitzero" yaml:"ttl,omitempty"`
+	// KeepNewest bounds each list that leaves an id: past it, the oldest edges are deleted.
+	KeepNewest *int `json:"keep_newest,omitzero" yaml:"keep_newest,omitempty"`
+	// Owns makes the To end go with the From end when that is hidden, unhidden, deleted, purged or exported.
+	Owns *bool `json:"owns,omitzero" yaml:"owns,omitempty"`
+	// Private keeps an edge out of the export of its To end.
+	Private *bool `json:"private,omitzero" yaml:"private,omitempty"`
+	// Rankings are the orders of ids by the lengths of their lists that are kept up.
+	Rankings []Ranking `json:"rankings,omitzero" yaml:"rankings,omitempty"`
+}
+
+// Ranking declares an order of ids by the length of one of their lists.
+type Ranking struct {
+	// List is the name of the edge type, or of its inverse.
+	List string `json:"list" yaml:"list"`
+	// Window, unless zero, counts only the edges whose time is that recent.
+	Window Duration `json:"window,omitzero" yaml:"window,omitempty"`
 }
 
 // Property declares a field. Writes are held to it from then on.
@@ -73,6 +96,8 @@ type Index struct {
 	Unique bool `json:"unique,omitzero" yaml:"unique,omitempty"`
 	// Ordered also serves ranges, prefixes, sorting, and queries on the first few fields alone.
 	Ordered bool `json:"ordered,omitzero" yaml:"ordered,omitempty"`
+	// FoldCase takes strings that differ only in case, by Unicode's rules, for the same.
+	FoldCase bool `json:"fold_case,omitzero" yaml:"fold_case,omitempty"`
 }
 
 // Duration is a time.Duration that is written as text, such as "168h".
@@ -125,14 +150,16 @@ var (
 		"map[string]graph.EdgeType", "a map of names such as {follows: {}}",
 		"map[string]graph.Property", "a map of fields such as {age: {type: int}}",
 		"[]graph.Index", "a list such as [{name: by_email, on: [email]}]",
+		"[]graph.Ranking", "a list such as [{list: liked_by, window: 1h}]",
+		"graph.Ranking", "a ranking (which takes list and window)",
 		"[]int", "a list of numbers such as [0, 1]",
 		"[]string", "a list of fields such as [email]",
 		"graph.Property", "a property (which takes type, cardinality and required)",
-		"graph.Index", "an index (which takes name, on, unique and ordered)",
+		"graph.Index", "an index (which takes name, on, unique, ordered and fold_case)",
 		"graph.Schema", "a schema (which takes vertices and edges)",
-		"graph.VertexType", "a vertex type (which takes properties and indexes)",
+		"graph.VertexType", "a vertex type (which takes properties, indexes and ttl)",
 		"graph.EdgeType", "an edge type (which takes inverse, symmetric, one_way, tombstones, multiplicity, from, to, "+
-			"properties, filters and databases)")
+			"properties, filters, databases, ttl, keep_newest, owns, private and rankings)")
 )
 
 // explain says in the file's own terms what the YAML library says in Go's.

@@ -129,7 +129,7 @@ func newSpread(t *testing.T) spread {
 }
 
 func openSpread(t *testing.T, databases countedDatabases) spread {
-	g, err := OpenAcross(t.Context(), databases, slog.Default())
+	g, err := OpenAcross(t.Context(), databases, slog.Default(), nil)
 	ok(t, err)
 	t.Cleanup(g.Close)
 	g.runner.Stop()
@@ -408,7 +408,7 @@ func TestDamageEndsTheWaitForAnUpgradeAndLeavesTheGraphInUse(t *testing.T) {
 		return Effect{}, nil
 	}))
 	s.downgrade()
-	g, err := OpenAcross(t.Context(), s.databases, slog.Default())
+	g, err := OpenAcross(t.Context(), s.databases, slog.Default(), nil)
 	ok(t, err)
 	t.Cleanup(g.Close)
 	refused(t, g.Upgrade(t.Context(), func(Job) {}), kcv.ErrCorrupt, "bad", "taograph check")

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -41,7 +42,7 @@ func (s Schema) validate() error {
 	inverses := map[string]string{}
 	for name, t := range inOrder(s.Edges) {
 		_, declared := s.Edges[t.Inverse]
-		err := cmp.Or(checkName(name), t.validate())
+		err := cmp.Or(checkName(name), t.validate(), t.checkRankings(name))
 		switch {
 		case err != nil || t.Inverse == "":
 		case t.Inverse == name:
@@ -72,7 +73,7 @@ func (t VertexType) validate() error {
 		}
 		names = append(names, x.Name)
 	}
-	return cmp.Or(checkNames("indexes", names), checkProperties(t.Properties))
+	return cmp.Or(checkNames("indexes", names), checkProperties(t.Properties), checkTTL(t.TTL))
 }
 
 func (t EdgeType) validate() error {
@@ -82,6 +83,8 @@ func (t EdgeType) validate() error {
 		return fault.Invalid.Errorf("it can have only one of inverse, symmetric and one_way")
 	case t.Tombstones < 0:
 		return fault.Invalid.Errorf("its tombstones cannot be negative")
+	case t.KeepNewest != nil && *t.KeepNewest < 0:
+		return fault.Invalid.Errorf("its keep_newest cannot be negative")
 	case t.Symmetric && (t.From != t.To || multiplicity == "one_to_many" || multiplicity == "many_to_one"):
 		return fault.Invalid.Errorf("it is symmetric, so its two ends must have the same type and multiplicity")
 	case t.OneWay && (t.To != "" || strings.HasPrefix(multiplicity, "one_to_")):
@@ -100,7 +103,29 @@ func (t EdgeType) validate() error {
 		}
 	}
 	return cmp.Or(oneOf("multiplicity", multiplicity, "simple", "multi", "one_to_one", "one_to_many", "many_to_one"),
-		checkNames("filters", t.Filters), checkProperties(t.Properties))
+		checkNames("filters", t.Filters), checkProperties(t.Properties), checkTTL(t.TTL))
+}
+
+func checkTTL(ttl *Duration) error {
+	if ttl != nil && *ttl != 0 && time.Duration(*ttl) < time.Millisecond {
+		return fault.Invalid.Errorf("its ttl is %v: it must be at least 1ms, or 0s for none", time.Duration(*ttl))
+	}
+	return nil
+}
+
+func (t EdgeType) checkRankings(name string) error {
+	for i, r := range t.Rankings {
+		switch {
+		case r.List == "" || (r.List != name && r.List != t.Inverse):
+			return fault.Invalid.Errorf("the list of a ranking is %s: it must be the type's own name, or the inverse that it declares",
+				fault.Quote(r.List))
+		case r.Window < 0:
+			return fault.Invalid.Errorf("the window of a ranking cannot be negative")
+		case slices.Contains(t.Rankings[:i], r):
+			return fault.Invalid.Errorf("a ranking of %s stands twice", r.List)
+		}
+	}
+	return nil
 }
 
 // placement returns the type's databases as they are stored.

@@ -3,6 +3,8 @@ package tao
 import (
 	"log/slog"
 	"time"
+
+	"github.com/jonboulle/clockwork"
 )
 
 // NoCache is the Options.CacheBytes that sends every read to the database.
@@ -39,4 +41,6 @@ type Options struct {
 	NoUpgrade bool
 	// Logger hears of trouble in the background: slog.Default().
 	Logger *slog.Logger
+	// Clock gives the times of associations, and says what has expired: the real one. A test may give a fake.
+	Clock clockwork.Clock
 }

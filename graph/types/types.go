@@ -29,6 +29,7 @@ type Label struct {
 	Name       string     `json:"name"`
 	Properties []Property `json:"properties,omitempty"`
 	Indexes    []Index    `json:"indexes,omitempty"`
+	Expiry     `json:"expiry,omitzero"`
 }
 
 // Edge is a type of edge.
@@ -44,6 +45,11 @@ type Edge struct {
 	To           uint32     `json:"to,omitzero"`
 	Properties   []Property `json:"properties,omitempty"`
 	Filters      []Index    `json:"filters,omitempty"` // each named after its one field
+	Expiry       `json:"expiry,omitzero"`
+	KeepNewest   int       `json:"keep_newest,omitzero"`
+	Owns         bool      `json:"owns,omitzero"`
+	Private      bool      `json:"private,omitzero"`
+	Rankings     []Ranking `json:"rankings,omitempty"`
 	// Databases has those that hold its lists. It is empty for the first alone, and never changes.
 	Databases []int `json:"databases,omitempty"`
 	// Former has the numbers that it had before bulk loads. No row has them, but the log may.
@@ -71,11 +77,12 @@ type Property struct {
 
 // Index is an index of vertices, or a filter of lists.
 type Index struct {
-	ID      uint32   `json:"id"`
-	Name    string   `json:"name"`
-	On      []string `json:"on,omitempty"`
-	Unique  bool     `json:"unique,omitzero"`
-	Ordered bool     `json:"ordered,omitzero"`
+	ID       uint32   `json:"id"`
+	Name     string   `json:"name"`
+	On       []string `json:"on,omitempty"`
+	Unique   bool     `json:"unique,omitzero"`
+	Ordered  bool     `json:"ordered,omitzero"`
+	FoldCase bool     `json:"fold_case,omitzero"`
 	// Job is building the index, which writers keep up and readers cannot use yet.
 	Job string `json:"job,omitzero"`
 }

@@ -88,7 +88,7 @@ func (s *Service) open(ctx context.Context, name string) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.graph, err = graph.OpenAcross(ctx, t.Databases, log); err != nil {
+	if e.graph, err = graph.OpenAcross(ctx, t.Databases, log, s.options.Clock); err != nil {
 		return nil, err
 	}
 	e.ctx, e.cancel = context.WithCancel(context.Background())

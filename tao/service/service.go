@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/internal/lazy"
 	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/rpc/peer"
@@ -44,6 +45,7 @@ func New(r *meta.Registry, o tao.Options) *Service {
 		PollInterval: cmp.Or(max(o.PollInterval, 0), 50*time.Millisecond),
 		LogRetention: o.LogRetention,
 		Logger:       cmp.Or(o.Logger, slog.Default()),
+		Clock:        clock.OrReal(o.Clock),
 	}}
 	if o.CacheBytes == tao.NoCache {
 		s.options.CacheBytes = 0

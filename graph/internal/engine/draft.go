@@ -30,6 +30,7 @@ type Draft struct {
 	events []event.Event
 
 	transaction *Transaction // being applied
+	cause       event.Cause  // of the events that it makes now
 	undo        []func()
 	blocked     bool // whether it has asked for a row that is held
 	workBefore  int
@@ -66,6 +67,7 @@ func (d *Draft) fail(err error) { d.damage = cmp.Or(d.damage, err) }
 func (d *Draft) begin(t *Transaction, now int64) {
 	d.transaction = t
 	d.Now = cmp.Or(t.Now, now)
+	d.cause = t.Cause
 	d.undo = d.undo[:0]
 	d.blocked = false
 	d.workBefore = d.work
@@ -105,8 +107,19 @@ func (d *Draft) MoveEpoch() {
 	}
 }
 
+// Because gives a cause to the events that fn makes. All that follows from an expiry keeps that cause.
+func (d *Draft) Because(cause event.Cause, fn func()) {
+	outer := d.cause
+	if outer != event.Expired {
+		d.cause = cause
+	}
+	fn()
+	d.cause = outer
+}
+
 // Emit adds an event to the commit's note.
 func (d *Draft) Emit(e event.Event) {
+	e.Cause = d.cause
 	d.work += len(e.ID) + len(e.Edge.Props)
 	set(d, &d.events, append(d.events, e))
 }

@@ -21,7 +21,8 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
-	"time"
+
+	"github.com/jonboulle/clockwork"
 
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
@@ -34,6 +35,7 @@ type Engine struct {
 	Database int
 	Graph    Graph
 	Log      *slog.Logger
+	Clock    clockwork.Clock
 }
 
 // Graph gives an Engine what it reads without locks, which may lie in other databases.
@@ -172,7 +174,7 @@ func (g *Group) apply() (_ *Draft, setAside bool) {
 		rows:     make(map[kcv.Row]*Row, max(len(g.reads.headers), 2*len(g.transactions))),
 		edges:    make(map[EdgeID]*Edge, len(g.transactions)),
 	}
-	now := time.Now().UnixMicro()
+	now := g.engine.Clock.Now().UnixMicro()
 	for _, t := range g.transactions {
 		full := g.Bounds.Work > 0 && d.work > g.Bounds.Work
 		if t.Delay == NoDelay && (full || t.After != nil && t.After.Delay != NoDelay) {

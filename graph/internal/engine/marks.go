@@ -28,6 +28,11 @@ const (
 
 var markJobs = [...]string{Unhiding: UnhideJob, Hidden: HideJob, Deleting: DeleteJob, Purging: PurgeJob}
 
+// markCauses has why an edge moves, by the mark that decides where it belongs.
+var markCauses = [...]event.Cause{
+	Unmarked: event.Unhide, Unhiding: event.Unhide, Hidden: event.Hide, Deleting: event.Delete, Purging: event.Purge,
+}
+
 // Mark is that of an id.
 type Mark struct {
 	Kind MarkKind
@@ -95,8 +100,28 @@ func (d *Draft) SetMark(id string, kind MarkKind) (jobID string) {
 	return jobID
 }
 
-// StartDelete marks an id for a job to delete its edges, and returns the job.
-func (d *Draft) StartDelete(id string) (jobID string) {
+// EdgesInOneCommit is the most edges that a delete takes along without a job.
+const EdgesInOneCommit = 256
+
+// DeleteVertex deletes the vertex of an id, if it has one, and the edges in its lists, or starts the job that does.
+func (d *Draft) DeleteVertex(id string) (Effect, error) {
+	v := d.Vertex(id)
+	if m := d.Mark(id); m.Kind >= Deleting {
+		return Effect{Job: m.Job}, nil
+	}
+	effect := Effect{Deleted: v.Label != 0}
+	d.Because(event.Delete, func() {
+		if d.DeleteEdgesOf(id, v.Label, EdgesInOneCommit) {
+			d.SetMark(id, Unmarked)
+		} else {
+			effect.Job = d.startDelete(id)
+		}
+	})
+	return effect, d.SetVertex(id, layout.Vertex{})
+}
+
+// startDelete marks an id for a job to delete its edges, and returns the job.
+func (d *Draft) startDelete(id string) (jobID string) {
 	if d.transaction.Catalog && d.transaction.Purges && !valid.CatalogID(id) { // so that its edges' properties stay out of the log
 		return d.SetMark(id, Purging)
 	}
@@ -135,14 +160,17 @@ func (d *Draft) ApplyMarks(id EdgeID) {
 		edge = parked.now
 	}
 	var visible, waiting list.Edge
-	switch d.EdgeMark(id) {
+	kind := d.EdgeMark(id)
+	switch kind {
 	case Unmarked, Unhiding:
 		visible = edge
 	case Hidden:
 		waiting = edge
 	}
-	live.Set(visible)
-	parked.Set(waiting)
+	d.Because(markCauses[kind], func() {
+		live.Set(visible)
+		parked.Set(waiting)
+	})
 }
 
 // TargetOfCopy returns where a write with AsOf is to put an edge. It returns nil while a job takes an

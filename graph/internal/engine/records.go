@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
@@ -49,6 +50,8 @@ type Job struct {
 	Type    uint32     `json:"type,omitzero"` // and Index, for a job on an index
 	Index   uint32     `json:"index,omitzero"`
 	Load    *LoadState `json:"load,omitzero"` // until it has ended. Type is then the number of its lists
+	// Cause is event.Expired if an expiry started it.
+	Cause event.Cause `json:"cause,omitzero"`
 	Progress
 	// Runner took the last step. Others leave the job alone while that is recent, but only to save
 	// work: each step commits only if the job is still as it was read.
@@ -101,6 +104,9 @@ func (d *Draft) SaveJob(j Job) {
 func (d *Draft) StartJob(j Job) (id string) {
 	j.ID = NewID()
 	j.State = JobRunning
+	if d.cause == event.Expired {
+		j.Cause = d.cause
+	}
 	j.Created = time.UnixMicro(d.Now).UTC()
 	d.SaveJob(j)
 	return j.ID

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 
+	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -16,6 +17,8 @@ type Transaction struct {
 	Guard func(*Draft) error
 	// Now, unless 0, is the time that it goes by.
 	Now int64
+	// Cause is that of its events, unless an Op gives them another.
+	Cause event.Cause
 	// Catalog is set if it is the catalogue's, which alone may change that.
 	Catalog bool
 	// Purges is set if it purges an id: see Traits.

@@ -48,9 +48,10 @@ func (k Kind) ForOutbox() bool { return k.Parked() || k.OfTombstone() }
 
 // Event is one change.
 type Event struct {
-	Kind Kind
-	ID   string // a vertex's, or an edge's from
-	Type uint32
+	Kind  Kind
+	Cause Cause
+	ID    string // a vertex's, or an edge's from
+	Type  uint32
 	// Edge is the edge as it was put or as it was before its delete. For a vertex that was put, it
 	// has only Props and Version. For a tombstone, Time is that of the delete and Updated is its expiry.
 	Edge list.Edge
@@ -58,7 +59,7 @@ type Event struct {
 
 // Append appends e to a note.
 func (e Event) Append(b []byte) []byte {
-	b = binary.AppendUvarint(enc.AppendString(append(b, byte(e.Kind)), e.ID), uint64(e.Type))
+	b = binary.AppendUvarint(enc.AppendString(append(b, byte(e.Kind)|byte(e.Cause)<<causeShift), e.ID), uint64(e.Type))
 	if e.Kind.OfEdge() || e.Kind == VertexPut {
 		return e.Edge.Append(b)
 	}
@@ -84,9 +85,10 @@ func Decode(record kcv.Record) ([]Event, error) {
 	var events []Event
 	r := enc.NewReader(record.Note)
 	for r.More() {
-		e := Event{Kind: Kind(r.Byte()), ID: r.Text()}
+		first := r.Byte()
+		e := Event{Kind: Kind(first & (1<<causeShift - 1)), Cause: Cause(first >> causeShift), ID: r.Text()}
 		typ := r.Uvarint()
-		if e.Kind == 0 || e.Kind > Loaded || typ > math.MaxUint32 {
+		if e.Kind == 0 || e.Kind > Loaded || e.Cause > Capped || typ > math.MaxUint32 {
 			r.Fail()
 		}
 		e.Type = uint32(typ)

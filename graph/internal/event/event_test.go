@@ -20,7 +20,8 @@ func recordOf(events []Event) kcv.Record {
 
 func FuzzEvents(f *testing.F) {
 	edge := list.Edge{Place: list.Place{Time: 7, Peer: list.JoinPeer("b", "key")}, Updated: 9, Version: 300, Props: `{"n":1}`}
-	fuzzseed.AddPrefixes(f, recordOf([]Event{{EdgePut, "a", 2, edge}, {VertexPut, "b", 1, list.Edge{Version: 1}}, {Kind: Restored}}).Note)
+	events := []Event{{EdgePut, Capped, "a", 2, edge}, {VertexPut, Direct, "b", 1, list.Edge{Version: 1}}, {Kind: Restored}}
+	fuzzseed.AddPrefixes(f, recordOf(events).Note)
 	f.Fuzz(func(t *testing.T, note string) {
 		if events, err := Decode(kcv.Record{Note: note}); err == nil {
 			again, err := Decode(recordOf(events))

@@ -91,7 +91,7 @@ func (r *Runner) awaitEach(ctx context.Context, report func(engine.Job), next fu
 			return err
 		}
 		report(j)
-		if j.Reason != "" || time.Since(j.Updated) > lease {
+		if j.Reason != "" || r.parts.Clock.Since(j.Updated) > lease {
 			if err := r.stepUnlessMoved(ctx, j); err != nil {
 				return err
 			}

@@ -30,7 +30,7 @@ func (r *Runner) loading(ctx context.Context, j engine.Job) bool {
 		return slices.ContainsFunc(set.Loads, underWay)
 	}
 	lastPart, err := r.lastPart(ctx, j)
-	return err != nil || min(time.Since(j.Updated), time.Since(lastPart)) < LoadLease
+	return err != nil || min(r.parts.Clock.Since(j.Updated), r.parts.Clock.Since(lastPart)) < LoadLease
 }
 
 // lastPart returns when a load last stored a part, or the zero time.

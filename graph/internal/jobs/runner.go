@@ -62,7 +62,7 @@ func Start(parts *partition.Set, o *outbox.Outbox, d *router.Router) *Runner {
 	})
 	r.work.Go(func() {
 		for ctx.Err() == nil {
-			backoff.Sleep(ctx, r.SweepIfDue(ctx, time.Now()))
+			backoff.Sleep(ctx, r.SweepIfDue(ctx, parts.Clock.Now()))
 		}
 	})
 	return r
@@ -110,7 +110,7 @@ func (r *Runner) stepEach(ctx context.Context) (pause time.Duration) {
 		if r.loading(ctx, j) {
 			continue
 		}
-		if j.Runner != r.id && j.Runner != 0 && time.Since(j.Updated).Abs() < lease {
+		if j.Runner != r.id && j.Runner != 0 && r.parts.Clock.Since(j.Updated).Abs() < lease {
 			pause = min(pause, lease/3)
 		} else if err := r.Step(ctx, j); err == nil || errors.Is(err, ErrJobMoved) {
 			pause = 0

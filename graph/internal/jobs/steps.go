@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/graph/internal/snapshot"
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/layout"
@@ -113,7 +114,7 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 	if s.ended {
 		ops = append(ops, lastOps(j, set)...)
 	}
-	if ops, err = r.commitPlaced(ctx, set, ops); err != nil {
+	if ops, err = r.commitPlaced(ctx, set, j.Cause, ops); err != nil {
 		return nil, err
 	}
 	return append(ops, engine.Func(func(d *engine.Draft) (engine.Effect, error) {
@@ -130,7 +131,7 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 
 // CommitStep commits only if the job is still as it was read.
 func (r *Runner) CommitStep(ctx context.Context, j engine.Job, ops ...engine.Op) error {
-	return r.router.Submit(ctx, &engine.Transaction{Ops: ops, Guard: func(d *engine.Draft) error {
+	return r.router.Submit(ctx, &engine.Transaction{Ops: ops, Cause: j.Cause, Guard: func(d *engine.Draft) error {
 		if !d.JobUnchanged(j) {
 			return ErrJobMoved
 		}
@@ -163,7 +164,7 @@ func place(t *types.Edge, id string, op engine.Op) engine.Op {
 }
 
 // commitPlaced returns the Ops that are left for the first database.
-func (r *Runner) commitPlaced(ctx context.Context, set *types.Set, ops []engine.Op) (rest []engine.Op, _ error) {
+func (r *Runner) commitPlaced(ctx context.Context, set *types.Set, cause event.Cause, ops []engine.Op) (rest []engine.Op, _ error) {
 	rounds := [2]map[int][]engine.Op{{}, {}}
 	for _, op := range ops {
 		if p, ok := op.(placed); !ok {
@@ -179,7 +180,7 @@ func (r *Runner) commitPlaced(ctx context.Context, set *types.Set, ops []engine.
 		for n, ops := range round {
 			p, err := r.parts.Current(ctx, set, n)
 			if err == nil {
-				err = p.Committer.Submit(ctx, &engine.Transaction{Ops: ops, Guard: guard})[0].Err
+				err = p.Committer.Submit(ctx, &engine.Transaction{Ops: ops, Cause: cause, Guard: guard})[0].Err
 			}
 			if err != nil {
 				return nil, err

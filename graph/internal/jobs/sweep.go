@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/taograph/taograph/graph/internal/engine"
+	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/graph/internal/snapshot"
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/layout"
@@ -149,7 +150,7 @@ func (r *Runner) sweepStep(ctx context.Context, set *types.Set, state *SweepStat
 	if err := s.gather(ctx, set, rows, phases); err != nil {
 		return err
 	}
-	ops, err := r.commitPlaced(ctx, set, s.ops)
+	ops, err := r.commitPlaced(ctx, set, event.Direct, s.ops)
 	if err == nil && len(ops) > 0 && p != r.parts.First {
 		err = p.Committer.Submit(ctx, &engine.Transaction{Ops: ops})[0].Err
 		ops = nil

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/graph/internal/partition"
+	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/pebble"
 )
@@ -27,7 +28,7 @@ func TestLostHistoryGoesToTheGraphsLogger(t *testing.T) {
 	db, err := kcv.Open(ctx, b, "test", kcv.Options{})
 	require.NoError(t, err)
 	var log strings.Builder
-	parts, err := partition.Open(ctx, oneDatabase{db}, slog.New(slog.NewTextHandler(&log, nil)))
+	parts, err := partition.Open(ctx, oneDatabase{db}, slog.New(slog.NewTextHandler(&log, nil)), clock.OrReal(nil))
 	require.NoError(t, err)
 	defer parts.Close()
 

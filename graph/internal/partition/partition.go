@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/jonboulle/clockwork"
+
 	"github.com/taograph/taograph/graph/internal/commit"
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/layout"
@@ -44,13 +46,15 @@ type Set struct {
 	First     *Partition
 	Databases Databases
 	Log       *slog.Logger
+	// Clock gives the times that are data: those of edges, and of what expires.
+	Clock clockwork.Clock
 
 	further *lazy.Map[*Partition] // by number
 }
 
 // Open opens the first partition. It opens each of the others when that is first needed.
-func Open(ctx context.Context, databases Databases, log *slog.Logger) (_ *Set, err error) {
-	s := &Set{Databases: databases, Log: log}
+func Open(ctx context.Context, databases Databases, log *slog.Logger, clock clockwork.Clock) (_ *Set, err error) {
+	s := &Set{Databases: databases, Log: log, Clock: clock}
 	if s.First, err = s.open(ctx, 0); err != nil {
 		return nil, err
 	}
@@ -79,7 +83,7 @@ func (s *Set) open(ctx context.Context, number int) (*Partition, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &engine.Engine{Database: number, Graph: s, Log: s.Log}
+	e := &engine.Engine{Database: number, Graph: s, Log: s.Log, Clock: s.Clock}
 	return &Partition{number, db, current, e, commit.Start(db, current, e), make(chan struct{}, 1)}, nil
 }
 

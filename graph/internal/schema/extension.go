@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/types"
@@ -26,6 +25,7 @@ var ErrTooLarge = fault.TooLarge.Errorf("the schema is past the limit of %d MiB"
 // VertexType declares a type of vertex. Nothing in it has a number yet.
 type VertexType struct {
 	types.Label
+	TTL *int64 // as in Settings
 	// Reserved, unless nil, is the error if the declaration changes anything.
 	Reserved error
 }
@@ -36,6 +36,7 @@ type EdgeType struct {
 	FromName, ToName string // the types of its ends
 	// A declaration that does not state these takes them as they are stored.
 	StatesMultiplicity, StatesDatabases bool
+	Settings                            Settings
 	// Reserved is as in VertexType.
 	Reserved error
 }
@@ -126,6 +127,7 @@ func (x *Extension) vertexType(t VertexType) error {
 		x.report("added the vertex type %s", t.Name)
 	}
 	have := &x.schema.Labels[i]
+	x.ttl(t.Name, &have.Expiry, t.TTL)
 	x.properties(t.Name, &have.Properties, t.Properties)
 	for _, want := range t.Indexes {
 		if err := x.index(t.Name, have.ID, &have.Indexes, want, existed); err != nil {
@@ -175,6 +177,7 @@ func (x *Extension) edgeType(t EdgeType) (err error) {
 	if err := x.revise(have, want, t); err != nil {
 		return err
 	}
+	x.edgeSettings(have, t.Settings)
 	x.properties(t.Name, &have.Properties, t.Properties)
 	for _, filter := range t.Filters {
 		if err := x.index(t.Name, have.ID, &have.Filters, filter, existed); err != nil {
@@ -200,7 +203,7 @@ func (x *Extension) revise(have *types.Edge, want types.Edge, stated EdgeType) e
 	}
 	if want.Tombstones != 0 && want.Tombstones != have.Tombstones {
 		have.Tombstones = want.Tombstones
-		x.report("set the tombstones of %s to %v", have.Name, time.Duration(want.Tombstones)*time.Microsecond)
+		x.report("set the tombstones of %s to %v", have.Name, duration(want.Tombstones))
 	}
 	return nil
 }
@@ -223,7 +226,7 @@ func (x *Extension) properties(owner string, have *[]types.Property, wanted []ty
 func (x *Extension) index(owner string, ownerID uint32, have *[]types.Index, want types.Index, build bool) error {
 	name := owner + "." + want.Name
 	if i := slices.IndexFunc(*have, func(h types.Index) bool { return h.Name == want.Name }); i >= 0 {
-		if h := (*have)[i]; !slices.Equal(h.On, want.On) || h.Unique != want.Unique || h.Ordered != want.Ordered {
+		if h := (*have)[i]; !slices.Equal(h.On, want.On) || h.Unique != want.Unique || h.Ordered != want.Ordered || h.FoldCase != want.FoldCase {
 			return fault.Conflict.Errorf("the index %s exists with other settings: drop it first, or choose another name", name)
 		}
 		return nil

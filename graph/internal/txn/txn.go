@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/internal/partition"
@@ -162,7 +161,7 @@ func (tx *Txn) catchUp(ctx context.Context) (err error) {
 		clear(tx.overlay.headers)
 		clear(tx.overlay.retired)
 	}
-	all.Now = cmp.Or(all.Now, time.Now().UnixMicro()) // so that the commit stores the times that were read
+	all.Now = cmp.Or(all.Now, tx.parts.Clock.Now().UnixMicro()) // so that the commit stores the times that were read
 	t := &engine.Transaction{Ops: all.Ops[tx.shown:], Now: all.Now, Catalog: all.Catalog, Purges: all.Purges, Tentative: true}
 	group := tx.part.Engine.NewGroup(tx.schema, t)
 	group.Retired = tx.overlay.retired

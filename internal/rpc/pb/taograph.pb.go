@@ -5108,8 +5108,10 @@ func (x *Schema) GetEdges() map[string]*EdgeType {
 type VertexType struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Fields that are not declared are free-form.
-	Properties    map[string]*Property `protobuf:"bytes,1,rep,name=properties,proto3" json:"properties,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Indexes       []*Index             `protobuf:"bytes,2,rep,name=indexes,proto3" json:"indexes,omitempty"`
+	Properties map[string]*Property `protobuf:"bytes,1,rep,name=properties,proto3" json:"properties,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Indexes    []*Index             `protobuf:"bytes,2,rep,name=indexes,proto3" json:"indexes,omitempty"`
+	// How long after its creation an object expires. If unset it stays as it is stored, and 0 removes it.
+	Ttl           *durationpb.Duration `protobuf:"bytes,3,opt,name=ttl,proto3" json:"ttl,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -5154,6 +5156,13 @@ func (x *VertexType) GetProperties() map[string]*Property {
 func (x *VertexType) GetIndexes() []*Index {
 	if x != nil {
 		return x.Indexes
+	}
+	return nil
+}
+
+func (x *VertexType) GetTtl() *durationpb.Duration {
+	if x != nil {
+		return x.Ttl
 	}
 	return nil
 }
@@ -5230,7 +5239,9 @@ type Index struct {
 	// Admits one object for each combination of values.
 	Unique bool `protobuf:"varint,3,opt,name=unique,proto3" json:"unique,omitempty"`
 	// Also serves ranges, prefixes, sorting, and queries on the first few fields alone.
-	Ordered       bool `protobuf:"varint,4,opt,name=ordered,proto3" json:"ordered,omitempty"`
+	Ordered bool `protobuf:"varint,4,opt,name=ordered,proto3" json:"ordered,omitempty"`
+	// Takes strings that differ only in case, by Unicode's rules, for the same.
+	FoldCase      bool `protobuf:"varint,5,opt,name=fold_case,json=foldCase,proto3" json:"fold_case,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -5293,6 +5304,13 @@ func (x *Index) GetOrdered() bool {
 	return false
 }
 
+func (x *Index) GetFoldCase() bool {
+	if x != nil {
+		return x.FoldCase
+	}
+	return false
+}
+
 // EdgeType declares a type of association, with at most one of `inverse`, `symmetric` and `one_way`.
 type EdgeType struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -5314,7 +5332,16 @@ type EdgeType struct {
 	// The fields by which each list is indexed, for `where` and `order_by`.
 	Filters []string `protobuf:"bytes,9,rep,name=filters,proto3" json:"filters,omitempty"`
 	// The numbers of the tenant's databases that hold the type: the first, 0, if empty.
-	Databases     []int64 `protobuf:"varint,10,rep,packed,name=databases,proto3" json:"databases,omitempty"`
+	Databases []int64 `protobuf:"varint,10,rep,packed,name=databases,proto3" json:"databases,omitempty"`
+	// How long after its time an association expires. This and the next three stay as they are stored if unset.
+	Ttl *durationpb.Duration `protobuf:"bytes,11,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	// Bounds each list that leaves an id: past it, the oldest associations are deleted.
+	KeepNewest *int64 `protobuf:"varint,12,opt,name=keep_newest,json=keepNewest,proto3,oneof" json:"keep_newest,omitempty"`
+	// Makes the `to` end go with the `from` end when that is hidden, unhidden, deleted, purged or exported.
+	Owns *bool `protobuf:"varint,13,opt,name=owns,proto3,oneof" json:"owns,omitempty"`
+	// Keeps an association out of the export of its `to` end.
+	Private       *bool      `protobuf:"varint,14,opt,name=private,proto3,oneof" json:"private,omitempty"`
+	Rankings      []*Ranking `protobuf:"bytes,15,rep,name=rankings,proto3" json:"rankings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -5419,6 +5446,96 @@ func (x *EdgeType) GetDatabases() []int64 {
 	return nil
 }
 
+func (x *EdgeType) GetTtl() *durationpb.Duration {
+	if x != nil {
+		return x.Ttl
+	}
+	return nil
+}
+
+func (x *EdgeType) GetKeepNewest() int64 {
+	if x != nil && x.KeepNewest != nil {
+		return *x.KeepNewest
+	}
+	return 0
+}
+
+func (x *EdgeType) GetOwns() bool {
+	if x != nil && x.Owns != nil {
+		return *x.Owns
+	}
+	return false
+}
+
+func (x *EdgeType) GetPrivate() bool {
+	if x != nil && x.Private != nil {
+		return *x.Private
+	}
+	return false
+}
+
+func (x *EdgeType) GetRankings() []*Ranking {
+	if x != nil {
+		return x.Rankings
+	}
+	return nil
+}
+
+// Ranking declares an order of ids by the length of one of their lists.
+type Ranking struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of the type, or of its inverse.
+	List string `protobuf:"bytes,1,opt,name=list,proto3" json:"list,omitempty"`
+	// If set, counts only the associations whose time is that recent.
+	Window        *durationpb.Duration `protobuf:"bytes,2,opt,name=window,proto3" json:"window,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ranking) Reset() {
+	*x = Ranking{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ranking) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ranking) ProtoMessage() {}
+
+func (x *Ranking) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ranking.ProtoReflect.Descriptor instead.
+func (*Ranking) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
+}
+
+func (x *Ranking) GetList() string {
+	if x != nil {
+		return x.List
+	}
+	return ""
+}
+
+func (x *Ranking) GetWindow() *durationpb.Duration {
+	if x != nil {
+		return x.Window
+	}
+	return nil
+}
+
 type SchemaApplyRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -5429,7 +5546,7 @@ type SchemaApplyRequest struct {
 
 func (x *SchemaApplyRequest) Reset() {
 	*x = SchemaApplyRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5441,7 +5558,7 @@ func (x *SchemaApplyRequest) String() string {
 func (*SchemaApplyRequest) ProtoMessage() {}
 
 func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5454,7 +5571,7 @@ func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyRequest.ProtoReflect.Descriptor instead.
 func (*SchemaApplyRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *SchemaApplyRequest) GetTenant() string {
@@ -5481,7 +5598,7 @@ type SchemaApplyResponse struct {
 
 func (x *SchemaApplyResponse) Reset() {
 	*x = SchemaApplyResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5493,7 +5610,7 @@ func (x *SchemaApplyResponse) String() string {
 func (*SchemaApplyResponse) ProtoMessage() {}
 
 func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5506,7 +5623,7 @@ func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyResponse.ProtoReflect.Descriptor instead.
 func (*SchemaApplyResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *SchemaApplyResponse) GetChanges() []string {
@@ -5525,7 +5642,7 @@ type SchemaGetRequest struct {
 
 func (x *SchemaGetRequest) Reset() {
 	*x = SchemaGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5537,7 +5654,7 @@ func (x *SchemaGetRequest) String() string {
 func (*SchemaGetRequest) ProtoMessage() {}
 
 func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5550,7 +5667,7 @@ func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetRequest.ProtoReflect.Descriptor instead.
 func (*SchemaGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *SchemaGetRequest) GetTenant() string {
@@ -5569,7 +5686,7 @@ type SchemaGetResponse struct {
 
 func (x *SchemaGetResponse) Reset() {
 	*x = SchemaGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5581,7 +5698,7 @@ func (x *SchemaGetResponse) String() string {
 func (*SchemaGetResponse) ProtoMessage() {}
 
 func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5594,7 +5711,7 @@ func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetResponse.ProtoReflect.Descriptor instead.
 func (*SchemaGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *SchemaGetResponse) GetSchema() *Schema {
@@ -5613,7 +5730,7 @@ type StatsRequest struct {
 
 func (x *StatsRequest) Reset() {
 	*x = StatsRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5625,7 +5742,7 @@ func (x *StatsRequest) String() string {
 func (*StatsRequest) ProtoMessage() {}
 
 func (x *StatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5638,7 +5755,7 @@ func (x *StatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsRequest.ProtoReflect.Descriptor instead.
 func (*StatsRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *StatsRequest) GetTenant() string {
@@ -5659,7 +5776,7 @@ type StatsResponse struct {
 
 func (x *StatsResponse) Reset() {
 	*x = StatsResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5671,7 +5788,7 @@ func (x *StatsResponse) String() string {
 func (*StatsResponse) ProtoMessage() {}
 
 func (x *StatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5684,7 +5801,7 @@ func (x *StatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsResponse.ProtoReflect.Descriptor instead.
 func (*StatsResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *StatsResponse) GetVertices() map[string]int64 {
@@ -5710,7 +5827,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5722,7 +5839,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5735,7 +5852,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *CheckRequest) GetTenant() string {
@@ -5757,7 +5874,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5769,7 +5886,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5782,7 +5899,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *CheckResponse) GetVertices() int64 {
@@ -5821,7 +5938,7 @@ type ExportEdgesRequest struct {
 
 func (x *ExportEdgesRequest) Reset() {
 	*x = ExportEdgesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5833,7 +5950,7 @@ func (x *ExportEdgesRequest) String() string {
 func (*ExportEdgesRequest) ProtoMessage() {}
 
 func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5846,7 +5963,7 @@ func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesRequest.ProtoReflect.Descriptor instead.
 func (*ExportEdgesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *ExportEdgesRequest) GetTenant() string {
@@ -5886,7 +6003,7 @@ type ExportEdgesResponse struct {
 
 func (x *ExportEdgesResponse) Reset() {
 	*x = ExportEdgesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5898,7 +6015,7 @@ func (x *ExportEdgesResponse) String() string {
 func (*ExportEdgesResponse) ProtoMessage() {}
 
 func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5911,7 +6028,7 @@ func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesResponse.ProtoReflect.Descriptor instead.
 func (*ExportEdgesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *ExportEdgesResponse) GetAssocs() []*Assoc {
@@ -5936,7 +6053,7 @@ type Element struct {
 
 func (x *Element) Reset() {
 	*x = Element{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5948,7 +6065,7 @@ func (x *Element) String() string {
 func (*Element) ProtoMessage() {}
 
 func (x *Element) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5961,7 +6078,7 @@ func (x *Element) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Element.ProtoReflect.Descriptor instead.
 func (*Element) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *Element) GetObject() *Object {
@@ -6001,7 +6118,7 @@ type ExportGraphRequest struct {
 
 func (x *ExportGraphRequest) Reset() {
 	*x = ExportGraphRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6013,7 +6130,7 @@ func (x *ExportGraphRequest) String() string {
 func (*ExportGraphRequest) ProtoMessage() {}
 
 func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6026,7 +6143,7 @@ func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportGraphRequest.ProtoReflect.Descriptor instead.
 func (*ExportGraphRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *ExportGraphRequest) GetTenant() string {
@@ -6045,7 +6162,7 @@ type ExportGraphResponse struct {
 
 func (x *ExportGraphResponse) Reset() {
 	*x = ExportGraphResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6057,7 +6174,7 @@ func (x *ExportGraphResponse) String() string {
 func (*ExportGraphResponse) ProtoMessage() {}
 
 func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6070,7 +6187,7 @@ func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportGraphResponse.ProtoReflect.Descriptor instead.
 func (*ExportGraphResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *ExportGraphResponse) GetElements() []*Element {
@@ -6090,7 +6207,7 @@ type ObjectExportRequest struct {
 
 func (x *ObjectExportRequest) Reset() {
 	*x = ObjectExportRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6102,7 +6219,7 @@ func (x *ObjectExportRequest) String() string {
 func (*ObjectExportRequest) ProtoMessage() {}
 
 func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6115,7 +6232,7 @@ func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExportRequest.ProtoReflect.Descriptor instead.
 func (*ObjectExportRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *ObjectExportRequest) GetTenant() string {
@@ -6141,7 +6258,7 @@ type ObjectExportResponse struct {
 
 func (x *ObjectExportResponse) Reset() {
 	*x = ObjectExportResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6153,7 +6270,7 @@ func (x *ObjectExportResponse) String() string {
 func (*ObjectExportResponse) ProtoMessage() {}
 
 func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6166,7 +6283,7 @@ func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExportResponse.ProtoReflect.Descriptor instead.
 func (*ObjectExportResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *ObjectExportResponse) GetElements() []*Element {
@@ -6190,7 +6307,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6202,7 +6319,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6215,7 +6332,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *Change) GetKind() string {
@@ -6250,7 +6367,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6262,7 +6379,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6275,7 +6392,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *WatchRequest) GetTenant() string {
@@ -6305,7 +6422,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6317,7 +6434,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6330,7 +6447,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *WatchResponse) GetToken() string {
@@ -6368,7 +6485,7 @@ type BackupInfo struct {
 
 func (x *BackupInfo) Reset() {
 	*x = BackupInfo{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6380,7 +6497,7 @@ func (x *BackupInfo) String() string {
 func (*BackupInfo) ProtoMessage() {}
 
 func (x *BackupInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6393,7 +6510,7 @@ func (x *BackupInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupInfo.ProtoReflect.Descriptor instead.
 func (*BackupInfo) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *BackupInfo) GetTime() *timestamppb.Timestamp {
@@ -6426,7 +6543,7 @@ type BackupRequest struct {
 
 func (x *BackupRequest) Reset() {
 	*x = BackupRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6438,7 +6555,7 @@ func (x *BackupRequest) String() string {
 func (*BackupRequest) ProtoMessage() {}
 
 func (x *BackupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6451,7 +6568,7 @@ func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
 func (*BackupRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *BackupRequest) GetTenant() string {
@@ -6473,7 +6590,7 @@ type BackupResponse struct {
 
 func (x *BackupResponse) Reset() {
 	*x = BackupResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6485,7 +6602,7 @@ func (x *BackupResponse) String() string {
 func (*BackupResponse) ProtoMessage() {}
 
 func (x *BackupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6498,7 +6615,7 @@ func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
 func (*BackupResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *BackupResponse) GetData() []byte {
@@ -6528,7 +6645,7 @@ type RestoreRequest struct {
 
 func (x *RestoreRequest) Reset() {
 	*x = RestoreRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6540,7 +6657,7 @@ func (x *RestoreRequest) String() string {
 func (*RestoreRequest) ProtoMessage() {}
 
 func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6553,7 +6670,7 @@ func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreRequest.ProtoReflect.Descriptor instead.
 func (*RestoreRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
 }
 
 func (x *RestoreRequest) GetTenant() string {
@@ -6586,7 +6703,7 @@ type RestoreResponse struct {
 
 func (x *RestoreResponse) Reset() {
 	*x = RestoreResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6598,7 +6715,7 @@ func (x *RestoreResponse) String() string {
 func (*RestoreResponse) ProtoMessage() {}
 
 func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6611,7 +6728,7 @@ func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreResponse.ProtoReflect.Descriptor instead.
 func (*RestoreResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
 }
 
 func (x *RestoreResponse) GetInfo() *BackupInfo {
@@ -6633,7 +6750,7 @@ type IndexDropRequest struct {
 
 func (x *IndexDropRequest) Reset() {
 	*x = IndexDropRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6645,7 +6762,7 @@ func (x *IndexDropRequest) String() string {
 func (*IndexDropRequest) ProtoMessage() {}
 
 func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6658,7 +6775,7 @@ func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDropRequest.ProtoReflect.Descriptor instead.
 func (*IndexDropRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
 }
 
 func (x *IndexDropRequest) GetTenant() string {
@@ -6690,7 +6807,7 @@ type IndexDropResponse struct {
 
 func (x *IndexDropResponse) Reset() {
 	*x = IndexDropResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6702,7 +6819,7 @@ func (x *IndexDropResponse) String() string {
 func (*IndexDropResponse) ProtoMessage() {}
 
 func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6715,7 +6832,7 @@ func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDropResponse.ProtoReflect.Descriptor instead.
 func (*IndexDropResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
 }
 
 // Job is work too large for one commit.
@@ -6741,7 +6858,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6753,7 +6870,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6766,7 +6883,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
 }
 
 func (x *Job) GetId() string {
@@ -6841,7 +6958,7 @@ type JobListRequest struct {
 
 func (x *JobListRequest) Reset() {
 	*x = JobListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6853,7 +6970,7 @@ func (x *JobListRequest) String() string {
 func (*JobListRequest) ProtoMessage() {}
 
 func (x *JobListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6866,7 +6983,7 @@ func (x *JobListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListRequest.ProtoReflect.Descriptor instead.
 func (*JobListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
 }
 
 func (x *JobListRequest) GetTenant() string {
@@ -6885,7 +7002,7 @@ type JobListResponse struct {
 
 func (x *JobListResponse) Reset() {
 	*x = JobListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6897,7 +7014,7 @@ func (x *JobListResponse) String() string {
 func (*JobListResponse) ProtoMessage() {}
 
 func (x *JobListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6910,7 +7027,7 @@ func (x *JobListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListResponse.ProtoReflect.Descriptor instead.
 func (*JobListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
 }
 
 func (x *JobListResponse) GetJobs() []*Job {
@@ -6930,7 +7047,7 @@ type JobWaitRequest struct {
 
 func (x *JobWaitRequest) Reset() {
 	*x = JobWaitRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6942,7 +7059,7 @@ func (x *JobWaitRequest) String() string {
 func (*JobWaitRequest) ProtoMessage() {}
 
 func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6955,7 +7072,7 @@ func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitRequest.ProtoReflect.Descriptor instead.
 func (*JobWaitRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
 }
 
 func (x *JobWaitRequest) GetTenant() string {
@@ -6981,7 +7098,7 @@ type JobWaitResponse struct {
 
 func (x *JobWaitResponse) Reset() {
 	*x = JobWaitResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6993,7 +7110,7 @@ func (x *JobWaitResponse) String() string {
 func (*JobWaitResponse) ProtoMessage() {}
 
 func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7006,7 +7123,7 @@ func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitResponse.ProtoReflect.Descriptor instead.
 func (*JobWaitResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
 }
 
 func (x *JobWaitResponse) GetJob() *Job {
@@ -7026,7 +7143,7 @@ type JobCancelRequest struct {
 
 func (x *JobCancelRequest) Reset() {
 	*x = JobCancelRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7038,7 +7155,7 @@ func (x *JobCancelRequest) String() string {
 func (*JobCancelRequest) ProtoMessage() {}
 
 func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7051,7 +7168,7 @@ func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelRequest.ProtoReflect.Descriptor instead.
 func (*JobCancelRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
 }
 
 func (x *JobCancelRequest) GetTenant() string {
@@ -7077,7 +7194,7 @@ type JobCancelResponse struct {
 
 func (x *JobCancelResponse) Reset() {
 	*x = JobCancelResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7089,7 +7206,7 @@ func (x *JobCancelResponse) String() string {
 func (*JobCancelResponse) ProtoMessage() {}
 
 func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7102,7 +7219,7 @@ func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelResponse.ProtoReflect.Descriptor instead.
 func (*JobCancelResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
 }
 
 func (x *JobCancelResponse) GetJob() *Job {
@@ -7125,7 +7242,7 @@ type LoadBeginRequest struct {
 
 func (x *LoadBeginRequest) Reset() {
 	*x = LoadBeginRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7137,7 +7254,7 @@ func (x *LoadBeginRequest) String() string {
 func (*LoadBeginRequest) ProtoMessage() {}
 
 func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7150,7 +7267,7 @@ func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginRequest.ProtoReflect.Descriptor instead.
 func (*LoadBeginRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
 }
 
 func (x *LoadBeginRequest) GetTenant() string {
@@ -7190,7 +7307,7 @@ type LoadBeginResponse struct {
 
 func (x *LoadBeginResponse) Reset() {
 	*x = LoadBeginResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7202,7 +7319,7 @@ func (x *LoadBeginResponse) String() string {
 func (*LoadBeginResponse) ProtoMessage() {}
 
 func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7215,7 +7332,7 @@ func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginResponse.ProtoReflect.Descriptor instead.
 func (*LoadBeginResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
 }
 
 func (x *LoadBeginResponse) GetJob() string {
@@ -7229,7 +7346,7 @@ type LoadPartRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	Job    string                 `protobuf:"bytes,2,opt,name=job,proto3" json:"job,omitempty"`
-	// Counts from 1. The last part may be sent again.
+	// Counts from 1. Part n may be sent, and sent again, once part n - 2 has been answered.
 	Number int64 `protobuf:"varint,3,opt,name=number,proto3" json:"number,omitempty"`
 	// Packed and sorted as docs/api.md says.
 	Halves        []byte `protobuf:"bytes,4,opt,name=halves,proto3" json:"halves,omitempty"`
@@ -7239,7 +7356,7 @@ type LoadPartRequest struct {
 
 func (x *LoadPartRequest) Reset() {
 	*x = LoadPartRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7251,7 +7368,7 @@ func (x *LoadPartRequest) String() string {
 func (*LoadPartRequest) ProtoMessage() {}
 
 func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7264,7 +7381,7 @@ func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartRequest.ProtoReflect.Descriptor instead.
 func (*LoadPartRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
 }
 
 func (x *LoadPartRequest) GetTenant() string {
@@ -7305,7 +7422,7 @@ type LoadPartResponse struct {
 
 func (x *LoadPartResponse) Reset() {
 	*x = LoadPartResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7317,7 +7434,7 @@ func (x *LoadPartResponse) String() string {
 func (*LoadPartResponse) ProtoMessage() {}
 
 func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7330,7 +7447,7 @@ func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartResponse.ProtoReflect.Descriptor instead.
 func (*LoadPartResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
 }
 
 func (x *LoadPartResponse) GetEdges() int64 {
@@ -7358,7 +7475,7 @@ type LoadEndRequest struct {
 
 func (x *LoadEndRequest) Reset() {
 	*x = LoadEndRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7370,7 +7487,7 @@ func (x *LoadEndRequest) String() string {
 func (*LoadEndRequest) ProtoMessage() {}
 
 func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7383,7 +7500,7 @@ func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndRequest.ProtoReflect.Descriptor instead.
 func (*LoadEndRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *LoadEndRequest) GetTenant() string {
@@ -7417,7 +7534,7 @@ type LoadEndResponse struct {
 
 func (x *LoadEndResponse) Reset() {
 	*x = LoadEndResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7429,7 +7546,7 @@ func (x *LoadEndResponse) String() string {
 func (*LoadEndResponse) ProtoMessage() {}
 
 func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7442,7 +7559,7 @@ func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndResponse.ProtoReflect.Descriptor instead.
 func (*LoadEndResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
 }
 
 func (x *LoadEndResponse) GetEdges() int64 {
@@ -7480,7 +7597,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7492,7 +7609,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7505,7 +7622,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
 }
 
 func (x *Tenant) GetName() string {
@@ -7586,7 +7703,7 @@ type MoveStatus struct {
 
 func (x *MoveStatus) Reset() {
 	*x = MoveStatus{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7598,7 +7715,7 @@ func (x *MoveStatus) String() string {
 func (*MoveStatus) ProtoMessage() {}
 
 func (x *MoveStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7611,7 +7728,7 @@ func (x *MoveStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveStatus.ProtoReflect.Descriptor instead.
 func (*MoveStatus) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
 }
 
 func (x *MoveStatus) GetState() string {
@@ -7692,7 +7809,7 @@ type Quotas struct {
 
 func (x *Quotas) Reset() {
 	*x = Quotas{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7704,7 +7821,7 @@ func (x *Quotas) String() string {
 func (*Quotas) ProtoMessage() {}
 
 func (x *Quotas) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7717,7 +7834,7 @@ func (x *Quotas) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quotas.ProtoReflect.Descriptor instead.
 func (*Quotas) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
 }
 
 func (x *Quotas) GetReadsPerSecond() int64 {
@@ -7769,7 +7886,7 @@ type TenantCreateRequest struct {
 
 func (x *TenantCreateRequest) Reset() {
 	*x = TenantCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7781,7 +7898,7 @@ func (x *TenantCreateRequest) String() string {
 func (*TenantCreateRequest) ProtoMessage() {}
 
 func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7794,7 +7911,7 @@ func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateRequest.ProtoReflect.Descriptor instead.
 func (*TenantCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
 }
 
 func (x *TenantCreateRequest) GetName() string {
@@ -7827,7 +7944,7 @@ type TenantCreateResponse struct {
 
 func (x *TenantCreateResponse) Reset() {
 	*x = TenantCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7839,7 +7956,7 @@ func (x *TenantCreateResponse) String() string {
 func (*TenantCreateResponse) ProtoMessage() {}
 
 func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7852,7 +7969,7 @@ func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateResponse.ProtoReflect.Descriptor instead.
 func (*TenantCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *TenantCreateResponse) GetTenant() *Tenant {
@@ -7875,7 +7992,7 @@ type TenantExtendRequest struct {
 
 func (x *TenantExtendRequest) Reset() {
 	*x = TenantExtendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7887,7 +8004,7 @@ func (x *TenantExtendRequest) String() string {
 func (*TenantExtendRequest) ProtoMessage() {}
 
 func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7900,7 +8017,7 @@ func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendRequest.ProtoReflect.Descriptor instead.
 func (*TenantExtendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
 }
 
 func (x *TenantExtendRequest) GetName() string {
@@ -7933,7 +8050,7 @@ type TenantExtendResponse struct {
 
 func (x *TenantExtendResponse) Reset() {
 	*x = TenantExtendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7945,7 +8062,7 @@ func (x *TenantExtendResponse) String() string {
 func (*TenantExtendResponse) ProtoMessage() {}
 
 func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7958,7 +8075,7 @@ func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendResponse.ProtoReflect.Descriptor instead.
 func (*TenantExtendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
 }
 
 func (x *TenantExtendResponse) GetTenant() *Tenant {
@@ -7988,7 +8105,7 @@ type TenantMoveRequest struct {
 
 func (x *TenantMoveRequest) Reset() {
 	*x = TenantMoveRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8000,7 +8117,7 @@ func (x *TenantMoveRequest) String() string {
 func (*TenantMoveRequest) ProtoMessage() {}
 
 func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8013,7 +8130,7 @@ func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveRequest.ProtoReflect.Descriptor instead.
 func (*TenantMoveRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
 }
 
 func (x *TenantMoveRequest) GetName() string {
@@ -8067,7 +8184,7 @@ type TenantMoveResponse struct {
 
 func (x *TenantMoveResponse) Reset() {
 	*x = TenantMoveResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8079,7 +8196,7 @@ func (x *TenantMoveResponse) String() string {
 func (*TenantMoveResponse) ProtoMessage() {}
 
 func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8092,7 +8209,7 @@ func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveResponse.ProtoReflect.Descriptor instead.
 func (*TenantMoveResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
 }
 
 func (x *TenantMoveResponse) GetTenant() *Tenant {
@@ -8110,7 +8227,7 @@ type TenantListRequest struct {
 
 func (x *TenantListRequest) Reset() {
 	*x = TenantListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8122,7 +8239,7 @@ func (x *TenantListRequest) String() string {
 func (*TenantListRequest) ProtoMessage() {}
 
 func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8135,7 +8252,7 @@ func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListRequest.ProtoReflect.Descriptor instead.
 func (*TenantListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
 }
 
 type TenantListResponse struct {
@@ -8147,7 +8264,7 @@ type TenantListResponse struct {
 
 func (x *TenantListResponse) Reset() {
 	*x = TenantListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8159,7 +8276,7 @@ func (x *TenantListResponse) String() string {
 func (*TenantListResponse) ProtoMessage() {}
 
 func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8172,7 +8289,7 @@ func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListResponse.ProtoReflect.Descriptor instead.
 func (*TenantListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
 }
 
 func (x *TenantListResponse) GetTenants() []*Tenant {
@@ -8197,7 +8314,7 @@ type TenantSetRequest struct {
 
 func (x *TenantSetRequest) Reset() {
 	*x = TenantSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8209,7 +8326,7 @@ func (x *TenantSetRequest) String() string {
 func (*TenantSetRequest) ProtoMessage() {}
 
 func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8222,7 +8339,7 @@ func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetRequest.ProtoReflect.Descriptor instead.
 func (*TenantSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
 }
 
 func (x *TenantSetRequest) GetName() string {
@@ -8276,7 +8393,7 @@ type TenantSetResponse struct {
 
 func (x *TenantSetResponse) Reset() {
 	*x = TenantSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8288,7 +8405,7 @@ func (x *TenantSetResponse) String() string {
 func (*TenantSetResponse) ProtoMessage() {}
 
 func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8301,7 +8418,7 @@ func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetResponse.ProtoReflect.Descriptor instead.
 func (*TenantSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
 }
 
 func (x *TenantSetResponse) GetTenant() *Tenant {
@@ -8320,7 +8437,7 @@ type TenantSuspendRequest struct {
 
 func (x *TenantSuspendRequest) Reset() {
 	*x = TenantSuspendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8332,7 +8449,7 @@ func (x *TenantSuspendRequest) String() string {
 func (*TenantSuspendRequest) ProtoMessage() {}
 
 func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8345,7 +8462,7 @@ func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendRequest.ProtoReflect.Descriptor instead.
 func (*TenantSuspendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
 }
 
 func (x *TenantSuspendRequest) GetName() string {
@@ -8364,7 +8481,7 @@ type TenantSuspendResponse struct {
 
 func (x *TenantSuspendResponse) Reset() {
 	*x = TenantSuspendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8376,7 +8493,7 @@ func (x *TenantSuspendResponse) String() string {
 func (*TenantSuspendResponse) ProtoMessage() {}
 
 func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8389,7 +8506,7 @@ func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendResponse.ProtoReflect.Descriptor instead.
 func (*TenantSuspendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
 }
 
 func (x *TenantSuspendResponse) GetTenant() *Tenant {
@@ -8408,7 +8525,7 @@ type TenantResumeRequest struct {
 
 func (x *TenantResumeRequest) Reset() {
 	*x = TenantResumeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8420,7 +8537,7 @@ func (x *TenantResumeRequest) String() string {
 func (*TenantResumeRequest) ProtoMessage() {}
 
 func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8433,7 +8550,7 @@ func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeRequest.ProtoReflect.Descriptor instead.
 func (*TenantResumeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
 }
 
 func (x *TenantResumeRequest) GetName() string {
@@ -8452,7 +8569,7 @@ type TenantResumeResponse struct {
 
 func (x *TenantResumeResponse) Reset() {
 	*x = TenantResumeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8464,7 +8581,7 @@ func (x *TenantResumeResponse) String() string {
 func (*TenantResumeResponse) ProtoMessage() {}
 
 func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8477,7 +8594,7 @@ func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeResponse.ProtoReflect.Descriptor instead.
 func (*TenantResumeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *TenantResumeResponse) GetTenant() *Tenant {
@@ -8496,7 +8613,7 @@ type TenantDeleteRequest struct {
 
 func (x *TenantDeleteRequest) Reset() {
 	*x = TenantDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8508,7 +8625,7 @@ func (x *TenantDeleteRequest) String() string {
 func (*TenantDeleteRequest) ProtoMessage() {}
 
 func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8521,7 +8638,7 @@ func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteRequest.ProtoReflect.Descriptor instead.
 func (*TenantDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
 }
 
 func (x *TenantDeleteRequest) GetName() string {
@@ -8539,7 +8656,7 @@ type TenantDeleteResponse struct {
 
 func (x *TenantDeleteResponse) Reset() {
 	*x = TenantDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8551,7 +8668,7 @@ func (x *TenantDeleteResponse) String() string {
 func (*TenantDeleteResponse) ProtoMessage() {}
 
 func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8564,7 +8681,7 @@ func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteResponse.ProtoReflect.Descriptor instead.
 func (*TenantDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
 }
 
 type UsageRequest struct {
@@ -8576,7 +8693,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8588,7 +8705,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8601,7 +8718,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
 }
 
 func (x *UsageRequest) GetTenant() string {
@@ -8629,7 +8746,7 @@ type UsageResponse struct {
 
 func (x *UsageResponse) Reset() {
 	*x = UsageResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8641,7 +8758,7 @@ func (x *UsageResponse) String() string {
 func (*UsageResponse) ProtoMessage() {}
 
 func (x *UsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8654,7 +8771,7 @@ func (x *UsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageResponse.ProtoReflect.Descriptor instead.
 func (*UsageResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *UsageResponse) GetTenant() *Tenant {
@@ -8732,7 +8849,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8744,7 +8861,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8757,7 +8874,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
 }
 
 func (x *Key) GetId() string {
@@ -8830,7 +8947,7 @@ type KeyCreateRequest struct {
 
 func (x *KeyCreateRequest) Reset() {
 	*x = KeyCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8842,7 +8959,7 @@ func (x *KeyCreateRequest) String() string {
 func (*KeyCreateRequest) ProtoMessage() {}
 
 func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8855,7 +8972,7 @@ func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateRequest.ProtoReflect.Descriptor instead.
 func (*KeyCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *KeyCreateRequest) GetRole() string {
@@ -8895,7 +9012,7 @@ type KeyCreateResponse struct {
 
 func (x *KeyCreateResponse) Reset() {
 	*x = KeyCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8907,7 +9024,7 @@ func (x *KeyCreateResponse) String() string {
 func (*KeyCreateResponse) ProtoMessage() {}
 
 func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8920,7 +9037,7 @@ func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateResponse.ProtoReflect.Descriptor instead.
 func (*KeyCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *KeyCreateResponse) GetKey() *Key {
@@ -8940,7 +9057,7 @@ type KeyListRequest struct {
 
 func (x *KeyListRequest) Reset() {
 	*x = KeyListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8952,7 +9069,7 @@ func (x *KeyListRequest) String() string {
 func (*KeyListRequest) ProtoMessage() {}
 
 func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8965,7 +9082,7 @@ func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListRequest.ProtoReflect.Descriptor instead.
 func (*KeyListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *KeyListRequest) GetTenant() string {
@@ -8984,7 +9101,7 @@ type KeyListResponse struct {
 
 func (x *KeyListResponse) Reset() {
 	*x = KeyListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8996,7 +9113,7 @@ func (x *KeyListResponse) String() string {
 func (*KeyListResponse) ProtoMessage() {}
 
 func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9009,7 +9126,7 @@ func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListResponse.ProtoReflect.Descriptor instead.
 func (*KeyListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *KeyListResponse) GetKeys() []*Key {
@@ -9028,7 +9145,7 @@ type KeyRevokeRequest struct {
 
 func (x *KeyRevokeRequest) Reset() {
 	*x = KeyRevokeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9040,7 +9157,7 @@ func (x *KeyRevokeRequest) String() string {
 func (*KeyRevokeRequest) ProtoMessage() {}
 
 func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9053,7 +9170,7 @@ func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeRequest.ProtoReflect.Descriptor instead.
 func (*KeyRevokeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *KeyRevokeRequest) GetId() string {
@@ -9072,7 +9189,7 @@ type KeyRevokeResponse struct {
 
 func (x *KeyRevokeResponse) Reset() {
 	*x = KeyRevokeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9084,7 +9201,7 @@ func (x *KeyRevokeResponse) String() string {
 func (*KeyRevokeResponse) ProtoMessage() {}
 
 func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9097,7 +9214,7 @@ func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeResponse.ProtoReflect.Descriptor instead.
 func (*KeyRevokeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *KeyRevokeResponse) GetKey() *Key {
@@ -9120,7 +9237,7 @@ type TenantRouteRequest struct {
 
 func (x *TenantRouteRequest) Reset() {
 	*x = TenantRouteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9132,7 +9249,7 @@ func (x *TenantRouteRequest) String() string {
 func (*TenantRouteRequest) ProtoMessage() {}
 
 func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9145,7 +9262,7 @@ func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteRequest.ProtoReflect.Descriptor instead.
 func (*TenantRouteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
 }
 
 func (x *TenantRouteRequest) GetName() string {
@@ -9178,7 +9295,7 @@ type TenantRouteResponse struct {
 
 func (x *TenantRouteResponse) Reset() {
 	*x = TenantRouteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9190,7 +9307,7 @@ func (x *TenantRouteResponse) String() string {
 func (*TenantRouteResponse) ProtoMessage() {}
 
 func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9203,7 +9320,7 @@ func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteResponse.ProtoReflect.Descriptor instead.
 func (*TenantRouteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
 }
 
 func (x *TenantRouteResponse) GetTenant() *Tenant {
@@ -9221,7 +9338,7 @@ type ClusterStatusRequest struct {
 
 func (x *ClusterStatusRequest) Reset() {
 	*x = ClusterStatusRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9233,7 +9350,7 @@ func (x *ClusterStatusRequest) String() string {
 func (*ClusterStatusRequest) ProtoMessage() {}
 
 func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9246,7 +9363,7 @@ func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusRequest.ProtoReflect.Descriptor instead.
 func (*ClusterStatusRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
 }
 
 // A server on its own has no nodes.
@@ -9266,7 +9383,7 @@ type ClusterStatusResponse struct {
 
 func (x *ClusterStatusResponse) Reset() {
 	*x = ClusterStatusResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9278,7 +9395,7 @@ func (x *ClusterStatusResponse) String() string {
 func (*ClusterStatusResponse) ProtoMessage() {}
 
 func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9291,7 +9408,7 @@ func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusResponse.ProtoReflect.Descriptor instead.
 func (*ClusterStatusResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
 }
 
 func (x *ClusterStatusResponse) GetSelf() string {
@@ -9358,7 +9475,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9370,7 +9487,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9383,7 +9500,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *Node) GetAddr() string {
@@ -9503,7 +9620,7 @@ type PlacedTenant struct {
 
 func (x *PlacedTenant) Reset() {
 	*x = PlacedTenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9515,7 +9632,7 @@ func (x *PlacedTenant) String() string {
 func (*PlacedTenant) ProtoMessage() {}
 
 func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9528,7 +9645,7 @@ func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlacedTenant.ProtoReflect.Descriptor instead.
 func (*PlacedTenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
 }
 
 func (x *PlacedTenant) GetName() string {
@@ -9561,7 +9678,7 @@ type CheckCachesRequest struct {
 
 func (x *CheckCachesRequest) Reset() {
 	*x = CheckCachesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9573,7 +9690,7 @@ func (x *CheckCachesRequest) String() string {
 func (*CheckCachesRequest) ProtoMessage() {}
 
 func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9586,7 +9703,7 @@ func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesRequest.ProtoReflect.Descriptor instead.
 func (*CheckCachesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *CheckCachesRequest) GetTenant() string {
@@ -9608,7 +9725,7 @@ type CheckCachesResponse struct {
 
 func (x *CheckCachesResponse) Reset() {
 	*x = CheckCachesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9620,7 +9737,7 @@ func (x *CheckCachesResponse) String() string {
 func (*CheckCachesResponse) ProtoMessage() {}
 
 func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9633,7 +9750,7 @@ func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesResponse.ProtoReflect.Descriptor instead.
 func (*CheckCachesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *CheckCachesResponse) GetCaches() int64 {
@@ -9675,7 +9792,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9687,7 +9804,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9700,7 +9817,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *Limits) GetQueries() int64 {
@@ -9746,7 +9863,7 @@ type LimitsGetRequest struct {
 
 func (x *LimitsGetRequest) Reset() {
 	*x = LimitsGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9758,7 +9875,7 @@ func (x *LimitsGetRequest) String() string {
 func (*LimitsGetRequest) ProtoMessage() {}
 
 func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9771,7 +9888,7 @@ func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
 }
 
 type LimitsGetResponse struct {
@@ -9783,7 +9900,7 @@ type LimitsGetResponse struct {
 
 func (x *LimitsGetResponse) Reset() {
 	*x = LimitsGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9795,7 +9912,7 @@ func (x *LimitsGetResponse) String() string {
 func (*LimitsGetResponse) ProtoMessage() {}
 
 func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9808,7 +9925,7 @@ func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *LimitsGetResponse) GetLimits() *Limits {
@@ -9832,7 +9949,7 @@ type LimitsSetRequest struct {
 
 func (x *LimitsSetRequest) Reset() {
 	*x = LimitsSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9844,7 +9961,7 @@ func (x *LimitsSetRequest) String() string {
 func (*LimitsSetRequest) ProtoMessage() {}
 
 func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9857,7 +9974,7 @@ func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *LimitsSetRequest) GetQueries() int64 {
@@ -9904,7 +10021,7 @@ type LimitsSetResponse struct {
 
 func (x *LimitsSetResponse) Reset() {
 	*x = LimitsSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9916,7 +10033,7 @@ func (x *LimitsSetResponse) String() string {
 func (*LimitsSetResponse) ProtoMessage() {}
 
 func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9929,7 +10046,7 @@ func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *LimitsSetResponse) GetLimits() *Limits {
@@ -9953,7 +10070,7 @@ type CatalogRequest struct {
 
 func (x *CatalogRequest) Reset() {
 	*x = CatalogRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9965,7 +10082,7 @@ func (x *CatalogRequest) String() string {
 func (*CatalogRequest) ProtoMessage() {}
 
 func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9978,7 +10095,7 @@ func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogRequest.ProtoReflect.Descriptor instead.
 func (*CatalogRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *CatalogRequest) GetTenant() string {
@@ -10019,7 +10136,7 @@ type CatalogResponse struct {
 
 func (x *CatalogResponse) Reset() {
 	*x = CatalogResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10031,7 +10148,7 @@ func (x *CatalogResponse) String() string {
 func (*CatalogResponse) ProtoMessage() {}
 
 func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10044,7 +10161,7 @@ func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogResponse.ProtoReflect.Descriptor instead.
 func (*CatalogResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *CatalogResponse) GetBody() []byte {
@@ -10064,7 +10181,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10076,7 +10193,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10089,7 +10206,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *Frame) GetPacked() []byte {
@@ -10520,25 +10637,27 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\n" +
 	"EdgesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
-	"\x05value\x18\x02 \x01(\v2\x15.taograph.v1.EdgeTypeR\x05value:\x028\x01\"\xd9\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.taograph.v1.EdgeTypeR\x05value:\x028\x01\"\x86\x02\n" +
 	"\n" +
 	"VertexType\x12G\n" +
 	"\n" +
 	"properties\x18\x01 \x03(\v2'.taograph.v1.VertexType.PropertiesEntryR\n" +
 	"properties\x12,\n" +
-	"\aindexes\x18\x02 \x03(\v2\x12.taograph.v1.IndexR\aindexes\x1aT\n" +
+	"\aindexes\x18\x02 \x03(\v2\x12.taograph.v1.IndexR\aindexes\x12+\n" +
+	"\x03ttl\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x1aT\n" +
 	"\x0fPropertiesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
 	"\x05value\x18\x02 \x01(\v2\x15.taograph.v1.PropertyR\x05value:\x028\x01\"\\\n" +
 	"\bProperty\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12 \n" +
 	"\vcardinality\x18\x02 \x01(\tR\vcardinality\x12\x1a\n" +
-	"\brequired\x18\x03 \x01(\bR\brequired\"]\n" +
+	"\brequired\x18\x03 \x01(\bR\brequired\"z\n" +
 	"\x05Index\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02on\x18\x02 \x03(\tR\x02on\x12\x16\n" +
 	"\x06unique\x18\x03 \x01(\bR\x06unique\x12\x18\n" +
-	"\aordered\x18\x04 \x01(\bR\aordered\"\xb3\x03\n" +
+	"\aordered\x18\x04 \x01(\bR\aordered\x12\x1b\n" +
+	"\tfold_case\x18\x05 \x01(\bR\bfoldCase\"\x95\x05\n" +
 	"\bEdgeType\x12\x18\n" +
 	"\ainverse\x18\x01 \x01(\tR\ainverse\x12\x1c\n" +
 	"\tsymmetric\x18\x02 \x01(\bR\tsymmetric\x12\x17\n" +
@@ -10554,10 +10673,23 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"properties\x12\x18\n" +
 	"\afilters\x18\t \x03(\tR\afilters\x12\x1c\n" +
 	"\tdatabases\x18\n" +
-	" \x03(\x03R\tdatabases\x1aT\n" +
+	" \x03(\x03R\tdatabases\x12+\n" +
+	"\x03ttl\x18\v \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12$\n" +
+	"\vkeep_newest\x18\f \x01(\x03H\x00R\n" +
+	"keepNewest\x88\x01\x01\x12\x17\n" +
+	"\x04owns\x18\r \x01(\bH\x01R\x04owns\x88\x01\x01\x12\x1d\n" +
+	"\aprivate\x18\x0e \x01(\bH\x02R\aprivate\x88\x01\x01\x120\n" +
+	"\brankings\x18\x0f \x03(\v2\x14.taograph.v1.RankingR\brankings\x1aT\n" +
 	"\x0fPropertiesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
-	"\x05value\x18\x02 \x01(\v2\x15.taograph.v1.PropertyR\x05value:\x028\x01\"Y\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.taograph.v1.PropertyR\x05value:\x028\x01B\x0e\n" +
+	"\f_keep_newestB\a\n" +
+	"\x05_ownsB\n" +
+	"\n" +
+	"\b_private\"P\n" +
+	"\aRanking\x12\x12\n" +
+	"\x04list\x18\x01 \x01(\tR\x04list\x121\n" +
+	"\x06window\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x06window\"Y\n" +
 	"\x12SchemaApplyRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12+\n" +
 	"\x06schema\x18\x02 \x01(\v2\x13.taograph.v1.SchemaR\x06schema\"/\n" +
@@ -10959,7 +11091,7 @@ func file_taograph_v1_taograph_proto_rawDescGZIP() []byte {
 	return file_taograph_v1_taograph_proto_rawDescData
 }
 
-var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 153)
+var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 154)
 var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*Error)(nil),                   // 0: taograph.v1.Error
 	(*Assoc)(nil),                   // 1: taograph.v1.Assoc
@@ -11024,122 +11156,123 @@ var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*Property)(nil),                // 60: taograph.v1.Property
 	(*Index)(nil),                   // 61: taograph.v1.Index
 	(*EdgeType)(nil),                // 62: taograph.v1.EdgeType
-	(*SchemaApplyRequest)(nil),      // 63: taograph.v1.SchemaApplyRequest
-	(*SchemaApplyResponse)(nil),     // 64: taograph.v1.SchemaApplyResponse
-	(*SchemaGetRequest)(nil),        // 65: taograph.v1.SchemaGetRequest
-	(*SchemaGetResponse)(nil),       // 66: taograph.v1.SchemaGetResponse
-	(*StatsRequest)(nil),            // 67: taograph.v1.StatsRequest
-	(*StatsResponse)(nil),           // 68: taograph.v1.StatsResponse
-	(*CheckRequest)(nil),            // 69: taograph.v1.CheckRequest
-	(*CheckResponse)(nil),           // 70: taograph.v1.CheckResponse
-	(*ExportEdgesRequest)(nil),      // 71: taograph.v1.ExportEdgesRequest
-	(*ExportEdgesResponse)(nil),     // 72: taograph.v1.ExportEdgesResponse
-	(*Element)(nil),                 // 73: taograph.v1.Element
-	(*ExportGraphRequest)(nil),      // 74: taograph.v1.ExportGraphRequest
-	(*ExportGraphResponse)(nil),     // 75: taograph.v1.ExportGraphResponse
-	(*ObjectExportRequest)(nil),     // 76: taograph.v1.ObjectExportRequest
-	(*ObjectExportResponse)(nil),    // 77: taograph.v1.ObjectExportResponse
-	(*Change)(nil),                  // 78: taograph.v1.Change
-	(*WatchRequest)(nil),            // 79: taograph.v1.WatchRequest
-	(*WatchResponse)(nil),           // 80: taograph.v1.WatchResponse
-	(*BackupInfo)(nil),              // 81: taograph.v1.BackupInfo
-	(*BackupRequest)(nil),           // 82: taograph.v1.BackupRequest
-	(*BackupResponse)(nil),          // 83: taograph.v1.BackupResponse
-	(*RestoreRequest)(nil),          // 84: taograph.v1.RestoreRequest
-	(*RestoreResponse)(nil),         // 85: taograph.v1.RestoreResponse
-	(*IndexDropRequest)(nil),        // 86: taograph.v1.IndexDropRequest
-	(*IndexDropResponse)(nil),       // 87: taograph.v1.IndexDropResponse
-	(*Job)(nil),                     // 88: taograph.v1.Job
-	(*JobListRequest)(nil),          // 89: taograph.v1.JobListRequest
-	(*JobListResponse)(nil),         // 90: taograph.v1.JobListResponse
-	(*JobWaitRequest)(nil),          // 91: taograph.v1.JobWaitRequest
-	(*JobWaitResponse)(nil),         // 92: taograph.v1.JobWaitResponse
-	(*JobCancelRequest)(nil),        // 93: taograph.v1.JobCancelRequest
-	(*JobCancelResponse)(nil),       // 94: taograph.v1.JobCancelResponse
-	(*LoadBeginRequest)(nil),        // 95: taograph.v1.LoadBeginRequest
-	(*LoadBeginResponse)(nil),       // 96: taograph.v1.LoadBeginResponse
-	(*LoadPartRequest)(nil),         // 97: taograph.v1.LoadPartRequest
-	(*LoadPartResponse)(nil),        // 98: taograph.v1.LoadPartResponse
-	(*LoadEndRequest)(nil),          // 99: taograph.v1.LoadEndRequest
-	(*LoadEndResponse)(nil),         // 100: taograph.v1.LoadEndResponse
-	(*Tenant)(nil),                  // 101: taograph.v1.Tenant
-	(*MoveStatus)(nil),              // 102: taograph.v1.MoveStatus
-	(*Quotas)(nil),                  // 103: taograph.v1.Quotas
-	(*TenantCreateRequest)(nil),     // 104: taograph.v1.TenantCreateRequest
-	(*TenantCreateResponse)(nil),    // 105: taograph.v1.TenantCreateResponse
-	(*TenantExtendRequest)(nil),     // 106: taograph.v1.TenantExtendRequest
-	(*TenantExtendResponse)(nil),    // 107: taograph.v1.TenantExtendResponse
-	(*TenantMoveRequest)(nil),       // 108: taograph.v1.TenantMoveRequest
-	(*TenantMoveResponse)(nil),      // 109: taograph.v1.TenantMoveResponse
-	(*TenantListRequest)(nil),       // 110: taograph.v1.TenantListRequest
-	(*TenantListResponse)(nil),      // 111: taograph.v1.TenantListResponse
-	(*TenantSetRequest)(nil),        // 112: taograph.v1.TenantSetRequest
-	(*TenantSetResponse)(nil),       // 113: taograph.v1.TenantSetResponse
-	(*TenantSuspendRequest)(nil),    // 114: taograph.v1.TenantSuspendRequest
-	(*TenantSuspendResponse)(nil),   // 115: taograph.v1.TenantSuspendResponse
-	(*TenantResumeRequest)(nil),     // 116: taograph.v1.TenantResumeRequest
-	(*TenantResumeResponse)(nil),    // 117: taograph.v1.TenantResumeResponse
-	(*TenantDeleteRequest)(nil),     // 118: taograph.v1.TenantDeleteRequest
-	(*TenantDeleteResponse)(nil),    // 119: taograph.v1.TenantDeleteResponse
-	(*UsageRequest)(nil),            // 120: taograph.v1.UsageRequest
-	(*UsageResponse)(nil),           // 121: taograph.v1.UsageResponse
-	(*Key)(nil),                     // 122: taograph.v1.Key
-	(*KeyCreateRequest)(nil),        // 123: taograph.v1.KeyCreateRequest
-	(*KeyCreateResponse)(nil),       // 124: taograph.v1.KeyCreateResponse
-	(*KeyListRequest)(nil),          // 125: taograph.v1.KeyListRequest
-	(*KeyListResponse)(nil),         // 126: taograph.v1.KeyListResponse
-	(*KeyRevokeRequest)(nil),        // 127: taograph.v1.KeyRevokeRequest
-	(*KeyRevokeResponse)(nil),       // 128: taograph.v1.KeyRevokeResponse
-	(*TenantRouteRequest)(nil),      // 129: taograph.v1.TenantRouteRequest
-	(*TenantRouteResponse)(nil),     // 130: taograph.v1.TenantRouteResponse
-	(*ClusterStatusRequest)(nil),    // 131: taograph.v1.ClusterStatusRequest
-	(*ClusterStatusResponse)(nil),   // 132: taograph.v1.ClusterStatusResponse
-	(*Node)(nil),                    // 133: taograph.v1.Node
-	(*PlacedTenant)(nil),            // 134: taograph.v1.PlacedTenant
-	(*CheckCachesRequest)(nil),      // 135: taograph.v1.CheckCachesRequest
-	(*CheckCachesResponse)(nil),     // 136: taograph.v1.CheckCachesResponse
-	(*Limits)(nil),                  // 137: taograph.v1.Limits
-	(*LimitsGetRequest)(nil),        // 138: taograph.v1.LimitsGetRequest
-	(*LimitsGetResponse)(nil),       // 139: taograph.v1.LimitsGetResponse
-	(*LimitsSetRequest)(nil),        // 140: taograph.v1.LimitsSetRequest
-	(*LimitsSetResponse)(nil),       // 141: taograph.v1.LimitsSetResponse
-	(*CatalogRequest)(nil),          // 142: taograph.v1.CatalogRequest
-	(*CatalogResponse)(nil),         // 143: taograph.v1.CatalogResponse
-	(*Frame)(nil),                   // 144: taograph.v1.Frame
-	nil,                             // 145: taograph.v1.Schema.VerticesEntry
-	nil,                             // 146: taograph.v1.Schema.EdgesEntry
-	nil,                             // 147: taograph.v1.VertexType.PropertiesEntry
-	nil,                             // 148: taograph.v1.EdgeType.PropertiesEntry
-	nil,                             // 149: taograph.v1.StatsResponse.VerticesEntry
-	nil,                             // 150: taograph.v1.StatsResponse.EdgesEntry
-	nil,                             // 151: taograph.v1.Tenant.RoutesEntry
-	nil,                             // 152: taograph.v1.PlacedTenant.RoutesEntry
-	(*timestamppb.Timestamp)(nil),   // 153: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),     // 154: google.protobuf.Duration
+	(*Ranking)(nil),                 // 63: taograph.v1.Ranking
+	(*SchemaApplyRequest)(nil),      // 64: taograph.v1.SchemaApplyRequest
+	(*SchemaApplyResponse)(nil),     // 65: taograph.v1.SchemaApplyResponse
+	(*SchemaGetRequest)(nil),        // 66: taograph.v1.SchemaGetRequest
+	(*SchemaGetResponse)(nil),       // 67: taograph.v1.SchemaGetResponse
+	(*StatsRequest)(nil),            // 68: taograph.v1.StatsRequest
+	(*StatsResponse)(nil),           // 69: taograph.v1.StatsResponse
+	(*CheckRequest)(nil),            // 70: taograph.v1.CheckRequest
+	(*CheckResponse)(nil),           // 71: taograph.v1.CheckResponse
+	(*ExportEdgesRequest)(nil),      // 72: taograph.v1.ExportEdgesRequest
+	(*ExportEdgesResponse)(nil),     // 73: taograph.v1.ExportEdgesResponse
+	(*Element)(nil),                 // 74: taograph.v1.Element
+	(*ExportGraphRequest)(nil),      // 75: taograph.v1.ExportGraphRequest
+	(*ExportGraphResponse)(nil),     // 76: taograph.v1.ExportGraphResponse
+	(*ObjectExportRequest)(nil),     // 77: taograph.v1.ObjectExportRequest
+	(*ObjectExportResponse)(nil),    // 78: taograph.v1.ObjectExportResponse
+	(*Change)(nil),                  // 79: taograph.v1.Change
+	(*WatchRequest)(nil),            // 80: taograph.v1.WatchRequest
+	(*WatchResponse)(nil),           // 81: taograph.v1.WatchResponse
+	(*BackupInfo)(nil),              // 82: taograph.v1.BackupInfo
+	(*BackupRequest)(nil),           // 83: taograph.v1.BackupRequest
+	(*BackupResponse)(nil),          // 84: taograph.v1.BackupResponse
+	(*RestoreRequest)(nil),          // 85: taograph.v1.RestoreRequest
+	(*RestoreResponse)(nil),         // 86: taograph.v1.RestoreResponse
+	(*IndexDropRequest)(nil),        // 87: taograph.v1.IndexDropRequest
+	(*IndexDropResponse)(nil),       // 88: taograph.v1.IndexDropResponse
+	(*Job)(nil),                     // 89: taograph.v1.Job
+	(*JobListRequest)(nil),          // 90: taograph.v1.JobListRequest
+	(*JobListResponse)(nil),         // 91: taograph.v1.JobListResponse
+	(*JobWaitRequest)(nil),          // 92: taograph.v1.JobWaitRequest
+	(*JobWaitResponse)(nil),         // 93: taograph.v1.JobWaitResponse
+	(*JobCancelRequest)(nil),        // 94: taograph.v1.JobCancelRequest
+	(*JobCancelResponse)(nil),       // 95: taograph.v1.JobCancelResponse
+	(*LoadBeginRequest)(nil),        // 96: taograph.v1.LoadBeginRequest
+	(*LoadBeginResponse)(nil),       // 97: taograph.v1.LoadBeginResponse
+	(*LoadPartRequest)(nil),         // 98: taograph.v1.LoadPartRequest
+	(*LoadPartResponse)(nil),        // 99: taograph.v1.LoadPartResponse
+	(*LoadEndRequest)(nil),          // 100: taograph.v1.LoadEndRequest
+	(*LoadEndResponse)(nil),         // 101: taograph.v1.LoadEndResponse
+	(*Tenant)(nil),                  // 102: taograph.v1.Tenant
+	(*MoveStatus)(nil),              // 103: taograph.v1.MoveStatus
+	(*Quotas)(nil),                  // 104: taograph.v1.Quotas
+	(*TenantCreateRequest)(nil),     // 105: taograph.v1.TenantCreateRequest
+	(*TenantCreateResponse)(nil),    // 106: taograph.v1.TenantCreateResponse
+	(*TenantExtendRequest)(nil),     // 107: taograph.v1.TenantExtendRequest
+	(*TenantExtendResponse)(nil),    // 108: taograph.v1.TenantExtendResponse
+	(*TenantMoveRequest)(nil),       // 109: taograph.v1.TenantMoveRequest
+	(*TenantMoveResponse)(nil),      // 110: taograph.v1.TenantMoveResponse
+	(*TenantListRequest)(nil),       // 111: taograph.v1.TenantListRequest
+	(*TenantListResponse)(nil),      // 112: taograph.v1.TenantListResponse
+	(*TenantSetRequest)(nil),        // 113: taograph.v1.TenantSetRequest
+	(*TenantSetResponse)(nil),       // 114: taograph.v1.TenantSetResponse
+	(*TenantSuspendRequest)(nil),    // 115: taograph.v1.TenantSuspendRequest
+	(*TenantSuspendResponse)(nil),   // 116: taograph.v1.TenantSuspendResponse
+	(*TenantResumeRequest)(nil),     // 117: taograph.v1.TenantResumeRequest
+	(*TenantResumeResponse)(nil),    // 118: taograph.v1.TenantResumeResponse
+	(*TenantDeleteRequest)(nil),     // 119: taograph.v1.TenantDeleteRequest
+	(*TenantDeleteResponse)(nil),    // 120: taograph.v1.TenantDeleteResponse
+	(*UsageRequest)(nil),            // 121: taograph.v1.UsageRequest
+	(*UsageResponse)(nil),           // 122: taograph.v1.UsageResponse
+	(*Key)(nil),                     // 123: taograph.v1.Key
+	(*KeyCreateRequest)(nil),        // 124: taograph.v1.KeyCreateRequest
+	(*KeyCreateResponse)(nil),       // 125: taograph.v1.KeyCreateResponse
+	(*KeyListRequest)(nil),          // 126: taograph.v1.KeyListRequest
+	(*KeyListResponse)(nil),         // 127: taograph.v1.KeyListResponse
+	(*KeyRevokeRequest)(nil),        // 128: taograph.v1.KeyRevokeRequest
+	(*KeyRevokeResponse)(nil),       // 129: taograph.v1.KeyRevokeResponse
+	(*TenantRouteRequest)(nil),      // 130: taograph.v1.TenantRouteRequest
+	(*TenantRouteResponse)(nil),     // 131: taograph.v1.TenantRouteResponse
+	(*ClusterStatusRequest)(nil),    // 132: taograph.v1.ClusterStatusRequest
+	(*ClusterStatusResponse)(nil),   // 133: taograph.v1.ClusterStatusResponse
+	(*Node)(nil),                    // 134: taograph.v1.Node
+	(*PlacedTenant)(nil),            // 135: taograph.v1.PlacedTenant
+	(*CheckCachesRequest)(nil),      // 136: taograph.v1.CheckCachesRequest
+	(*CheckCachesResponse)(nil),     // 137: taograph.v1.CheckCachesResponse
+	(*Limits)(nil),                  // 138: taograph.v1.Limits
+	(*LimitsGetRequest)(nil),        // 139: taograph.v1.LimitsGetRequest
+	(*LimitsGetResponse)(nil),       // 140: taograph.v1.LimitsGetResponse
+	(*LimitsSetRequest)(nil),        // 141: taograph.v1.LimitsSetRequest
+	(*LimitsSetResponse)(nil),       // 142: taograph.v1.LimitsSetResponse
+	(*CatalogRequest)(nil),          // 143: taograph.v1.CatalogRequest
+	(*CatalogResponse)(nil),         // 144: taograph.v1.CatalogResponse
+	(*Frame)(nil),                   // 145: taograph.v1.Frame
+	nil,                             // 146: taograph.v1.Schema.VerticesEntry
+	nil,                             // 147: taograph.v1.Schema.EdgesEntry
+	nil,                             // 148: taograph.v1.VertexType.PropertiesEntry
+	nil,                             // 149: taograph.v1.EdgeType.PropertiesEntry
+	nil,                             // 150: taograph.v1.StatsResponse.VerticesEntry
+	nil,                             // 151: taograph.v1.StatsResponse.EdgesEntry
+	nil,                             // 152: taograph.v1.Tenant.RoutesEntry
+	nil,                             // 153: taograph.v1.PlacedTenant.RoutesEntry
+	(*timestamppb.Timestamp)(nil),   // 154: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),     // 155: google.protobuf.Duration
 }
 var file_taograph_v1_taograph_proto_depIdxs = []int32{
-	153, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
-	153, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
-	153, // 2: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
-	153, // 3: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
-	153, // 4: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
-	153, // 5: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
-	153, // 6: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
-	153, // 7: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
+	154, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
+	154, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
+	154, // 2: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
+	154, // 3: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
+	154, // 4: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
+	154, // 5: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
+	154, // 6: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
+	154, // 7: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
 	1,   // 8: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
 	1,   // 9: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	153, // 10: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
-	153, // 11: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
+	154, // 10: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
+	154, // 11: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
 	1,   // 12: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	153, // 13: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
+	154, // 13: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
 	19,  // 14: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
 	1,   // 15: taograph.v1.AssocIntersectResponse.assocs:type_name -> taograph.v1.Assoc
 	19,  // 16: taograph.v1.AssocUnionRequest.lists:type_name -> taograph.v1.List
 	1,   // 17: taograph.v1.AssocUnionResponse.assocs:type_name -> taograph.v1.Assoc
 	19,  // 18: taograph.v1.AssocDifferenceRequest.lists:type_name -> taograph.v1.List
 	1,   // 19: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
-	153, // 20: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
-	153, // 21: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
+	154, // 20: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
+	154, // 21: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
 	1,   // 22: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
 	2,   // 23: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
 	2,   // 24: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
@@ -11147,10 +11280,10 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	46,  // 26: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
 	44,  // 27: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
 	44,  // 28: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
-	154, // 29: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
+	155, // 29: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
 	48,  // 30: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
 	49,  // 31: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
-	154, // 32: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
+	155, // 32: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
 	3,   // 33: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
 	5,   // 34: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
 	7,   // 35: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
@@ -11199,188 +11332,192 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	53,  // 78: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
 	55,  // 79: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
 	54,  // 80: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
-	145, // 81: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
-	146, // 82: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
-	147, // 83: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
+	146, // 81: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
+	147, // 82: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
+	148, // 83: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
 	61,  // 84: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
-	154, // 85: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
-	148, // 86: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
-	58,  // 87: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
-	58,  // 88: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
-	149, // 89: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
-	150, // 90: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
-	1,   // 91: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 92: taograph.v1.Element.object:type_name -> taograph.v1.Object
-	1,   // 93: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
-	73,  // 94: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
-	73,  // 95: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
-	1,   // 96: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
-	2,   // 97: taograph.v1.Change.object:type_name -> taograph.v1.Object
-	153, // 98: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
-	78,  // 99: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
-	153, // 100: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
-	81,  // 101: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
-	81,  // 102: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
-	153, // 103: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
-	153, // 104: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
-	88,  // 105: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
-	88,  // 106: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
-	88,  // 107: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
-	153, // 108: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
-	153, // 109: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	103, // 110: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
-	151, // 111: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
-	102, // 112: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
-	153, // 113: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
-	101, // 114: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	101, // 115: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
-	101, // 116: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
-	101, // 117: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	101, // 118: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
-	101, // 119: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
-	101, // 120: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
-	101, // 121: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
-	153, // 122: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
-	153, // 123: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
-	153, // 124: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
-	153, // 125: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
-	122, // 126: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
-	122, // 127: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
-	122, // 128: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
-	101, // 129: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
-	133, // 130: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
-	134, // 131: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
-	153, // 132: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
-	152, // 133: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
-	137, // 134: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
-	137, // 135: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
-	59,  // 136: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
-	62,  // 137: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
-	60,  // 138: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	60,  // 139: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	3,   // 140: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
-	5,   // 141: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
-	7,   // 142: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
-	9,   // 143: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
-	11,  // 144: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
-	13,  // 145: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
-	15,  // 146: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
-	17,  // 147: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
-	20,  // 148: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
-	22,  // 149: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
-	24,  // 150: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
-	26,  // 151: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
-	28,  // 152: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
-	30,  // 153: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
-	32,  // 154: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
-	34,  // 155: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
-	36,  // 156: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
-	38,  // 157: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
-	40,  // 158: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
-	42,  // 159: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
-	47,  // 160: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
-	51,  // 161: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
-	56,  // 162: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
-	63,  // 163: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
-	65,  // 164: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
-	67,  // 165: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
-	69,  // 166: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
-	71,  // 167: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
-	74,  // 168: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
-	76,  // 169: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
-	79,  // 170: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
-	82,  // 171: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
-	84,  // 172: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
-	86,  // 173: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
-	89,  // 174: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
-	91,  // 175: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
-	93,  // 176: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
-	95,  // 177: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
-	97,  // 178: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
-	99,  // 179: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
-	104, // 180: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	106, // 181: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
-	108, // 182: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
-	110, // 183: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	112, // 184: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
-	114, // 185: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
-	116, // 186: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
-	118, // 187: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
-	120, // 188: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
-	123, // 189: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
-	125, // 190: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
-	127, // 191: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
-	129, // 192: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
-	131, // 193: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
-	135, // 194: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
-	138, // 195: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
-	140, // 196: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
-	142, // 197: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
-	144, // 198: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,   // 199: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,   // 200: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,   // 201: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	10,  // 202: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	12,  // 203: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	14,  // 204: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	16,  // 205: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	18,  // 206: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
-	21,  // 207: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
-	23,  // 208: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
-	25,  // 209: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
-	27,  // 210: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
-	29,  // 211: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	31,  // 212: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	33,  // 213: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	35,  // 214: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	37,  // 215: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
-	39,  // 216: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
-	41,  // 217: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
-	43,  // 218: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
-	50,  // 219: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
-	52,  // 220: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
-	57,  // 221: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	64,  // 222: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	66,  // 223: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	68,  // 224: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	70,  // 225: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	72,  // 226: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	75,  // 227: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
-	77,  // 228: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
-	80,  // 229: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
-	83,  // 230: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
-	85,  // 231: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
-	87,  // 232: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
-	90,  // 233: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
-	92,  // 234: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
-	94,  // 235: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
-	96,  // 236: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
-	98,  // 237: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
-	100, // 238: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
-	105, // 239: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	107, // 240: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
-	109, // 241: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
-	111, // 242: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	113, // 243: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
-	115, // 244: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
-	117, // 245: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
-	119, // 246: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
-	121, // 247: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
-	124, // 248: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
-	126, // 249: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
-	128, // 250: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
-	130, // 251: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
-	132, // 252: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
-	136, // 253: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
-	139, // 254: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
-	141, // 255: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
-	143, // 256: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
-	144, // 257: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	199, // [199:258] is the sub-list for method output_type
-	140, // [140:199] is the sub-list for method input_type
-	140, // [140:140] is the sub-list for extension type_name
-	140, // [140:140] is the sub-list for extension extendee
-	0,   // [0:140] is the sub-list for field type_name
+	155, // 85: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
+	155, // 86: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
+	149, // 87: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
+	155, // 88: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
+	63,  // 89: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
+	155, // 90: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
+	58,  // 91: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
+	58,  // 92: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
+	150, // 93: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
+	151, // 94: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
+	1,   // 95: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 96: taograph.v1.Element.object:type_name -> taograph.v1.Object
+	1,   // 97: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
+	74,  // 98: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
+	74,  // 99: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
+	1,   // 100: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
+	2,   // 101: taograph.v1.Change.object:type_name -> taograph.v1.Object
+	154, // 102: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	79,  // 103: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
+	154, // 104: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	82,  // 105: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
+	82,  // 106: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
+	154, // 107: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	154, // 108: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	89,  // 109: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
+	89,  // 110: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
+	89,  // 111: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
+	154, // 112: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
+	154, // 113: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	104, // 114: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
+	152, // 115: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
+	103, // 116: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
+	154, // 117: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
+	102, // 118: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 119: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 120: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 121: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	102, // 122: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 123: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 124: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 125: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
+	154, // 126: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
+	154, // 127: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
+	154, // 128: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
+	154, // 129: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
+	123, // 130: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
+	123, // 131: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
+	123, // 132: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
+	102, // 133: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
+	134, // 134: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
+	135, // 135: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
+	154, // 136: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
+	153, // 137: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
+	138, // 138: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
+	138, // 139: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
+	59,  // 140: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
+	62,  // 141: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
+	60,  // 142: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	60,  // 143: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	3,   // 144: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
+	5,   // 145: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
+	7,   // 146: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
+	9,   // 147: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
+	11,  // 148: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
+	13,  // 149: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
+	15,  // 150: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
+	17,  // 151: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
+	20,  // 152: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
+	22,  // 153: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
+	24,  // 154: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
+	26,  // 155: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
+	28,  // 156: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
+	30,  // 157: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
+	32,  // 158: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
+	34,  // 159: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
+	36,  // 160: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
+	38,  // 161: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
+	40,  // 162: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
+	42,  // 163: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
+	47,  // 164: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
+	51,  // 165: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
+	56,  // 166: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
+	64,  // 167: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
+	66,  // 168: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
+	68,  // 169: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
+	70,  // 170: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
+	72,  // 171: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
+	75,  // 172: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
+	77,  // 173: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
+	80,  // 174: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
+	83,  // 175: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
+	85,  // 176: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
+	87,  // 177: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
+	90,  // 178: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	92,  // 179: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	94,  // 180: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	96,  // 181: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
+	98,  // 182: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
+	100, // 183: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
+	105, // 184: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	107, // 185: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
+	109, // 186: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
+	111, // 187: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	113, // 188: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
+	115, // 189: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
+	117, // 190: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
+	119, // 191: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
+	121, // 192: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
+	124, // 193: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
+	126, // 194: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
+	128, // 195: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
+	130, // 196: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
+	132, // 197: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
+	136, // 198: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
+	139, // 199: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
+	141, // 200: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
+	143, // 201: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
+	145, // 202: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 203: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 204: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 205: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	10,  // 206: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	12,  // 207: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	14,  // 208: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	16,  // 209: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	18,  // 210: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	21,  // 211: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	23,  // 212: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	25,  // 213: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	27,  // 214: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	29,  // 215: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	31,  // 216: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	33,  // 217: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	35,  // 218: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	37,  // 219: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	39,  // 220: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	41,  // 221: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	43,  // 222: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	50,  // 223: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	52,  // 224: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	57,  // 225: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	65,  // 226: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	67,  // 227: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	69,  // 228: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	71,  // 229: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	73,  // 230: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	76,  // 231: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	78,  // 232: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	81,  // 233: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	84,  // 234: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	86,  // 235: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	88,  // 236: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	91,  // 237: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	93,  // 238: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	95,  // 239: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	97,  // 240: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
+	99,  // 241: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
+	101, // 242: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
+	106, // 243: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	108, // 244: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
+	110, // 245: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
+	112, // 246: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	114, // 247: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
+	116, // 248: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
+	118, // 249: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
+	120, // 250: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
+	122, // 251: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
+	125, // 252: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
+	127, // 253: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
+	129, // 254: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
+	131, // 255: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
+	133, // 256: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
+	137, // 257: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
+	140, // 258: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
+	142, // 259: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
+	144, // 260: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
+	145, // 261: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	203, // [203:262] is the sub-list for method output_type
+	144, // [144:203] is the sub-list for method input_type
+	144, // [144:144] is the sub-list for extension type_name
+	144, // [144:144] is the sub-list for extension extendee
+	0,   // [0:144] is the sub-list for field type_name
 }
 
 func init() { file_taograph_v1_taograph_proto_init() }
@@ -11437,15 +11574,16 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Result_Traverse)(nil),
 		(*Result_ShortestPath)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[112].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[140].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[62].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[113].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[141].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_taograph_v1_taograph_proto_rawDesc), len(file_taograph_v1_taograph_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   153,
+			NumMessages:   154,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -154,15 +154,19 @@ func (b builder) field(f calls.Field, value, inProto reflect.Type) converter {
 			to:   func(v, m reflect.Value) { m.SetInt(v.Int()) },
 			from: func(v, m reflect.Value) error { v.SetInt(m.Int()); return nil },
 		}
+	case kind == reflect.Pointer && inProto.Elem().Kind() != reflect.Struct:
+		return optional(boxed(new(b.field(f, value.Elem(), inProto.Elem()))))
 	case kind == reflect.Pointer && value.Kind() == reflect.Pointer:
+		f.Optional = false // a zero that is pointed to is stated
 		return optional(b.field(f, value.Elem(), inProto))
 	case kind == reflect.Pointer:
-		return nested(b.message(value, inProto.Elem()))
+		return boxed(b.message(value, inProto.Elem()))
 	}
 	panic(fmt.Sprintf("the field %s is a %s in Go, and a %s in protobuf", f.JSON, value, inProto))
 }
 
-func nested(message *converter) converter {
+// boxed is for what protobuf has behind a pointer.
+func boxed(message *converter) converter {
 	return converter{
 		to: func(v, m reflect.Value) {
 			m.Set(reflect.New(m.Type().Elem()))
