@@ -81,6 +81,7 @@ func (r Reader) Pages(ctx context.Context, windows ...Window) ([]Page, error) {
 			q.Pass(list.Edge{Place: place, Props: string(e.Props)})
 		}
 		q.Offset, q.Limit = w.Offset, min(w.Limit, lookup.FirstPage)
+		q.Counted = true
 		queries[i], open[i] = q, i
 	}
 	pages := make([]Page, len(windows))
@@ -99,7 +100,10 @@ func (r Reader) Pages(ctx context.Context, windows ...Window) ([]Page, error) {
 			for _, e := range edges {
 				p.Edges = append(p.Edges, edgeOf(w.From, w.Type, e))
 			}
-			p.Count, p.More = int64(answers[at].Count), answers[at].More
+			if q.Counted {
+				p.Count = int64(answers[at].Count)
+			}
+			p.More = answers[at].More
 			if p.More && len(p.Edges) < w.Limit {
 				q.Pass(edges[len(edges)-1])
 				q.Limit = min(w.Limit-len(p.Edges), valid.MaxPage)

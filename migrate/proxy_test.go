@@ -113,6 +113,7 @@ func TestTheOldTableAnswersAsTaographDoes(t *testing.T) {
 					page, pageErr := s.AssocTimeRange(ctx, timed)
 					found, getErr := s.AssocGet(ctx, get)
 					n, err := s.AssocCount(ctx, tao.AssocCount{From: from, Type: typ})
+					all = append(all, fmt.Sprint(s.AssocCount(ctx, tao.AssocCount{From: from, Type: typ, High: timed.High, Low: timed.Low})))
 					return append(all, fmt.Sprint(plain(page.Assocs), page.NextCursor, pageErr), fmt.Sprint(plain(found), getErr), fmt.Sprint(n, err))
 				}
 				require.Equal(t, answers(model), answers(p), "with -seed %d: %+v", *seed, ranged)

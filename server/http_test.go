@@ -180,7 +180,7 @@ func TestBadJSONChangesNothing(t *testing.T) {
 		{"batch", `{"calls":[` + add + `,null]}`, `the field "calls[1]": it must name exactly one call`},
 		{"batch", `{"calls":[{"assoc_add":{` + edge + `},"object_get":{"id":"a"}}]}`, `holds one call`},
 		{"batch", `{"calls":[` + add + `,{"batch":{"calls":[]}}]}`, `the field "calls[1].batch": a batch can hold only assoc_add,`},
-		{"batch", `{"calls":[` + add + `,{"assoc_count":{"form":"a"}}]}`, `the field "calls[1].assoc_count.form" is unknown: the fields here are from, type, where, after, strong`},
+		{"batch", `{"calls":[` + add + `,{"assoc_count":{"form":"a"}}]}`, `the field "calls[1].assoc_count.form" is unknown: the fields here are from, type, where,`},
 		{"batch", `{"calls":[` + add + `,{"assoc_count":7}]}`, `the field "calls[1].assoc_count" must be a JSON object`},
 		{"batch", `{"calls":[` + add + `,{"assoc_count"`, `it ends too soon`},
 		{"batch", `{"calls":` + add + `}`, `the field "calls" must be a list`},

@@ -115,12 +115,15 @@ type AssocTimeRange struct {
 
 func (AssocTimeRange) isCall() {}
 
-// AssocCount returns the length of a list. With no Where, or one of one field, it costs the same
-// for any length.
+// AssocCount returns the length of a list, or of its part between two times. With no Where, or one of one field, it
+// costs about the same for any length.
 type AssocCount struct {
 	From  string `json:"from"`
 	Type  string `json:"type"`
 	Where Props  `json:"where,omitzero"` // as in AssocRange
+	// High and Low, unless zero, are inclusive bounds on time.
+	High time.Time `json:"high,omitzero"`
+	Low  time.Time `json:"low,omitzero"`
 	Consistency
 }
 

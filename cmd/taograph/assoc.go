@@ -172,12 +172,15 @@ func (c *assocTimeRangeCmd) Run(ctx context.Context, a *app) error {
 
 type assocCountCmd struct {
 	listArgs
+	boundFlags
 	whereFlag
 	readFlags
 }
 
 func (c *assocCountCmd) Run(ctx context.Context, a *app) error {
-	call := tao.AssocCount{From: c.From, Type: c.Type, Where: tao.Props(c.Where), Consistency: tao.Consistency(c.readFlags)}
+	call := tao.AssocCount{
+		From: c.From, Type: c.Type, High: c.High, Low: c.Low, Where: tao.Props(c.Where), Consistency: tao.Consistency(c.readFlags),
+	}
 	return a.do(ctx, call, func(r tao.Result) { fmt.Fprintln(a.stdout, r.Count) })
 }
 

@@ -61,6 +61,11 @@ func (g *generator) edges(n, deletes int) []list.Edge {
 
 func (g *generator) query() lookup.Query {
 	q := lookup.Query{Kind: lookup.Range, Window: list.Newest(1 + g.IntN(1<<g.IntN(8))), Multi: true}
+	if g.IntN(2) == 0 {
+		q.Low = g.Int64N(g.now + 1)
+		q.High = []int64{q.Low - 2 + g.Int64N(g.now+1), list.NoHigh}[g.IntN(2)]
+		q.Low = []int64{q.Low, q.Low, list.NoLow}[g.IntN(3)]
+	}
 	if g.IntN(4) == 0 {
 		id, _ := list.SplitPeer(g.peer())
 		q.Kind, q.Peers, q.Limit = lookup.Get, []string{g.peer(), id}[g.IntN(2):], g.IntN(4)
@@ -71,13 +76,14 @@ func (g *generator) query() lookup.Query {
 	switch g.IntN(4) {
 	case 0:
 		q.Order = byKind
+		q.High, q.Low = list.NoHigh, list.NoLow
 	case 1:
 		q.Where = []list.Filter{{ID: byKind.ID, Field: byKind.Field, Key: byKind.KeyOf(g.edge())}}
 		q.Offset /= 8
 	}
-	if !q.Ordered() && g.IntN(2) == 0 {
-		q.Low = g.Int64N(g.now + 1)
-		q.High = q.Low + g.Int64N(g.now+1)
+	q.Counted = g.IntN(2) == 0
+	if !q.Ordered() && g.IntN(4) == 0 {
+		q.Kind = lookup.Count
 	}
 	if g.IntN(3) == 0 {
 		e := g.edge()
@@ -92,6 +98,13 @@ func plainAnswer(model map[string]list.Edge, q lookup.Query) (a lookup.Answer) {
 	edges := slices.Collect(maps.Values(model))
 	edges = slices.DeleteFunc(edges, func(e list.Edge) bool { return len(q.Where) > 0 && byKind.KeyOf(e) != q.Where[0].Key })
 	a.Count = uint64(len(edges))
+	edges = slices.DeleteFunc(edges, func(e list.Edge) bool { return e.Time > q.High || e.Time < q.Low })
+	if q.Counts() {
+		a.Count = uint64(len(edges))
+	}
+	if q.Kind == lookup.Count {
+		return a
+	}
 	if q.Kind == lookup.Get {
 		slices.SortFunc(edges, func(a, b list.Edge) int { return cmp.Compare(a.Peer, b.Peer) })
 		for _, peer := range q.Peers {
@@ -114,8 +127,7 @@ func plainAnswer(model map[string]list.Edge, q lookup.Query) (a lookup.Answer) {
 		q.AfterKey = ""
 	}
 	edges = slices.DeleteFunc(edges, func(e list.Edge) bool {
-		passed := q.After.Peer != "" && direction*cmp.Or(cmp.Compare(keys[e.Peer], q.AfterKey), e.Compare(q.After)) <= 0
-		return passed || e.Time > q.High || e.Time < q.Low
+		return q.After.Peer != "" && direction*cmp.Or(cmp.Compare(keys[e.Peer], q.AfterKey), e.Compare(q.After)) <= 0
 	})
 	slices.SortFunc(edges, func(a, b list.Edge) int {
 		return direction * cmp.Or(cmp.Compare(keys[a.Peer], keys[b.Peer]), a.Compare(b.Place))

@@ -110,7 +110,7 @@ func (r *Read) takeInline(h Header) {
 	edges := h.inline
 	r.Count = h.count
 	r.More = false // an earlier round may have found it longer
-	if r.where == nil && r.order == nil {
+	if r.where == nil && r.order == nil && !r.counts {
 		switch {
 		case r.kind == readCount || h.count == 0:
 			return
@@ -124,6 +124,9 @@ func (r *Read) takeInline(h Header) {
 	}
 	n, _ := edges.Len()
 	r.Count = uint64(n)
+	if r.counts {
+		r.Count, _ = NewPrefix(0, uint64(n), edges, math.MaxInt, math.MaxInt).CountWithin(&w)
+	}
 	if r.order != nil {
 		edges = r.inOrder(edges)
 		w.After = Place{}

@@ -13,7 +13,6 @@ import (
 type peerLookup struct {
 	asked []string
 	multi bool
-	limit int
 
 	found map[string][]Edge // by id, in a long list
 	whole Prefix            // a short list, unless it is empty
@@ -33,11 +32,11 @@ func (r *Read) lookUp(l *longList) (edges []Edge) {
 	var places []Place
 	for _, peer := range slices.Compact(slices.Sorted(slices.Values(r.asked))) {
 		if r.parallel(peer) {
-			places = append(places, l.parallelPlaces(peer, parallelLimit(r.limit))...)
+			places = append(places, r.parallelWithin(l, peer)...)
 		} else if p, found := l.place(peer); found {
 			places = append(places, p)
 		}
-		r.More = r.limit == 0 && len(places) > valid.MaxPage
+		r.More = r.window.Limit == 0 && len(places) > valid.MaxPage
 		if r.More {
 			return nil
 		}
@@ -49,6 +48,19 @@ func (r *Read) lookUp(l *longList) (edges []Edge) {
 		}
 	}
 	return edges
+}
+
+// parallelWithin returns the first places, by key, of the edges to an id that are within the read's times.
+func (r *Read) parallelWithin(l *longList, id string) []Place {
+	limit := parallelLimit(r.window.Limit)
+	for n := limit; ; n *= 4 {
+		places := l.parallelPlaces(id, n)
+		all := len(places) < n
+		places = slices.DeleteFunc(places, func(p Place) bool { return !r.window.Includes(p.Time) })
+		if all || len(places) >= limit {
+			return places[:min(len(places), limit)]
+		}
+	}
 }
 
 // prefetchPeers saves the lookup of one peer a round for each level of the trees.
@@ -78,13 +90,13 @@ func (r *Read) Found(peer string) Edges {
 	parallel := r.parallel(peer)
 	switch {
 	case r.whole != "" && parallel:
-		return r.whole.FindParallel(peer, r.limit)
+		return r.whole.FindParallel(peer, &r.window)
 	case r.whole != "":
 		return r.whole.Find(peer)
 	}
 	id, _ := SplitPeer(peer)
 	edges := slices.DeleteFunc(slices.Clone(r.found[id]), func(e Edge) bool { return e.Peer != peer && !parallel })
-	return byKey(edges, r.limit)
+	return byKey(edges, r.window.Limit)
 }
 
 // byKey returns the first of some edges to one id, once each and by key.

@@ -117,28 +117,22 @@ func (p Prefix) Find(peer string) Edges {
 	return ""
 }
 
-// FindParallel returns the edges to an id that p holds, by key. A limit of 0 is as in [ReadPeers].
-func (p Prefix) FindParallel(id string, limit int) Edges {
+// FindParallel returns the edges to an id that p holds, by key. w is as in [ReadPeers].
+func (p Prefix) FindParallel(id string, w *Window) Edges {
 	var edges []Edge
 	for i := range p.tagged(id) {
-		if other, _ := SplitPeer(p.place(i).Peer); other == id {
+		if other, _ := SplitPeer(p.place(i).Peer); other == id && w.Includes(p.place(i).Time) {
 			edges = slices.AppendSeq(edges, p.slice(i, i+1).All())
 		}
 	}
-	return byKey(edges, limit)
+	return byKey(edges, w.Limit)
 }
 
 // Page returns the edges in w, and whether more follow. ok is false if the answer
 // depends on edges that p does not hold.
 func (p Prefix) Page(w *Window) (edges Edges, more, ok bool) {
 	n := p.Len()
-	from, to := 0, n
-	if w.High != NoHigh {
-		from = sort.Search(n, func(i int) bool { return p.place(i).Time <= w.High })
-	}
-	if w.Low != NoLow {
-		to = sort.Search(n, func(i int) bool { return p.place(i).Time < w.Low })
-	}
+	from, to := p.span(w)
 	if w.After.Peer != "" && w.Oldest {
 		to = min(to, sort.Search(n, func(i int) bool { return p.place(i).Compare(w.After) >= 0 }))
 	} else if w.After.Peer != "" {

@@ -29,7 +29,7 @@ const (
 type Read struct {
 	// Version is that of the row.
 	Version uint64
-	// Count is the length of the list, or of the view that a filter selects.
+	// Count is the length of the list, or of the view that a filter selects: see also [Read.CountWindow].
 	Count uint64
 	// Edges is the page, in list order.
 	Edges Edges
@@ -40,6 +40,7 @@ type Read struct {
 	key    string // of the row
 	detail Detail
 	alone  bool
+	counts bool // whether Count is of the window's times
 
 	window       Window
 	where, order *Filter
@@ -89,10 +90,10 @@ func (l *longRead) Stored(s kcv.Slice) []kcv.Entry {
 // maxRounds bounds the read of a list whose every change defeats it.
 const maxRounds = 100
 
-// ReadCount starts a read of the length of the list in a row. Unless where is nil, only the edges that
-// have its value count.
-func ReadCount(key string, where *Filter) Read {
-	return Read{kind: readCount, key: key, where: where}
+// ReadCount starts a read of how many edges of the list in a row are within a window's times. Unless where is
+// nil, only those that have its value count.
+func ReadCount(key string, w Window, where *Filter) Read {
+	return Read{kind: readCount, key: key, window: w, where: where, counts: w.Bounded()}
 }
 
 // ReadPage starts a read of a window. It takes at most one of where, as in ReadCount, and order, which
@@ -102,11 +103,14 @@ func ReadPage(key string, w Window, where, order *Filter, afterKey string, d Det
 }
 
 // ReadPeers starts a read of the edges to some peers, which [Read.Found] then gives. In a list with
-// parallel edges (multi), a peer without a key stands for all the edges to its id, up to a limit. The
-// limit 0 is one more than a page holds, so that the excess can be refused.
-func ReadPeers(key string, peers []string, multi bool, limit int, d Detail) Read {
-	return Read{kind: readPeers, key: key, detail: d, peerLookup: peerLookup{asked: peers, multi: multi, limit: limit}}
+// parallel edges (multi), a peer without a key stands for all the edges to its id within the window's times, up to
+// its Limit. The limit 0 is one more than a page holds, so that the excess can be refused.
+func ReadPeers(key string, peers []string, multi bool, w Window, d Detail) Read {
+	return Read{kind: readPeers, key: key, detail: d, window: w, peerLookup: peerLookup{asked: peers, multi: multi}}
 }
+
+// CountWindow has a page's Count be of the edges within its window's times.
+func (r *Read) CountWindow() { r.counts = r.window.Bounded() }
 
 // Alone says that the read shares its statements with few others. It then spends slices to save rounds.
 func (r *Read) Alone() { r.alone = true }
@@ -157,7 +161,7 @@ func (r *Read) Take(results []kcv.Result) (done bool, err error) {
 		return true, nil
 	}
 	r.Count = h.count
-	if r.kind == readCount && r.where == nil {
+	if r.kind == readCount && r.where == nil && !r.counts {
 		return true, nil
 	}
 	if r.long == nil {
@@ -197,13 +201,10 @@ func (l *longRead) keep(results []kcv.Result) {
 func (r *Read) takeLong(h Header) (done bool, err error) {
 	state := r.long
 	l := &longList{Header: h, row: state}
-	if r.where != nil {
-		r.Count = l.countOutside(r.where.View())
-		for e := range h.inline.All() {
-			if r.where.KeyOf(e) == r.where.Key {
-				r.Count++
-			}
-		}
+	if r.counts {
+		r.Count = l.countWithin(r.where, &r.window)
+	} else if r.where != nil {
+		r.Count = l.countWithin(r.where, new(Newest(0)))
 	}
 	switch r.kind {
 	case readPage:

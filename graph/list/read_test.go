@@ -50,10 +50,12 @@ func TestReadsOfALongListCostLittleMoreThanTheirAnswers(t *testing.T) {
 		require.LessOrEqual(t, r.rounds, rounds)
 		require.LessOrEqual(t, r.bytes, bytes)
 	}
-	require.EqualValues(t, n, r.ask(t, lookup.Query{Kind: lookup.Count}).Count)
+	require.EqualValues(t, n, r.ask(t, lookup.Query{Kind: lookup.Count, Window: list.Newest(0)}).Count)
 	costs(1, 0)
-	require.EqualValues(t, n/3, r.ask(t, lookup.Query{Kind: lookup.Count, Where: kindZero}).Count)
+	require.EqualValues(t, n/3, r.ask(t, lookup.Query{Kind: lookup.Count, Window: list.Newest(0), Where: kindZero}).Count)
 	costs(4, 10<<10)
+	require.EqualValues(t, 20_001, r.ask(t, lookup.Query{Kind: lookup.Count, Window: list.Window{Low: 5000, High: 25_000}}).Count)
+	costs(4, 15<<10)
 	require.Equal(t, []int64{n - 1, n - 2}, times(r.ask(t, page(0, 2))))
 	costs(3, 10<<10)
 	require.Equal(t, []int64{999, 998}, times(r.ask(t, page(n-1000, 2))))
@@ -73,7 +75,7 @@ func TestLargePropertiesAreReadOnlyForThoseWhoWantThem(t *testing.T) {
 		detail       list.Detail
 		edges, whole int
 	}{
-		{lookup.Query{Kind: lookup.Count, Where: kindZero}, list.Detail{}, 0, 0},
+		{lookup.Query{Kind: lookup.Count, Window: list.Newest(0), Where: kindZero}, list.Detail{}, 0, 0},
 		{page(0, 300), list.Detail{Brief: true}, 300, 0},
 		{get("user:1", "user:2"), list.Detail{Brief: true}, 2, 0},
 		{page(0, 300), list.Detail{Brief: true, Full: 2}, 300, 2},
@@ -124,7 +126,7 @@ func TestABatchOfShortListsTakesOneRound(t *testing.T) {
 	r := newRow(t)
 	r.write(t, numbered(0, list.MaxInlineEdges, ""), 0)
 	answers := make([]lookup.Answer, 3)
-	require.NoError(t, lookup.Storage{Reader: r}.Read(t.Context(), []lookup.Query{page(1, 1), get("user:3"), {Kind: lookup.Count}}, answers))
+	require.NoError(t, lookup.Storage{Reader: r}.Read(t.Context(), []lookup.Query{page(1, 1), get("user:3"), {Kind: lookup.Count, Window: list.Newest(0)}}, answers))
 	require.Equal(t, []int64{14, 3, 16}, []int64{times(answers[0])[0], times(answers[1])[0], int64(answers[2].Count)})
 	require.Equal(t, 1, r.rounds)
 }

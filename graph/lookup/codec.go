@@ -25,15 +25,22 @@ func readFilter(r *enc.Reader) list.Filter {
 	return list.Filter{ID: uint32(r.Uvarint()), Field: r.Text(), Key: r.Text()}
 }
 
-// hasDetail is set in the kind of a query whose Detail follows it.
-const hasDetail = 0x80
+// These are set in the kind of a query that is Counted, and of one whose Detail follows.
+const (
+	counted   = 0x40
+	hasDetail = 0x80
+)
 
 // Append appends q.
 func (q *Query) Append(b []byte) []byte {
+	kind := byte(q.Kind)
+	if q.Counted {
+		kind |= counted
+	}
 	if q.Detail == (list.Detail{}) {
-		b = append(b, byte(q.Kind))
+		b = append(b, kind)
 	} else {
-		b = appendBool(append(b, byte(q.Kind)|hasDetail), q.Brief)
+		b = appendBool(append(b, kind|hasDetail), q.Brief)
 		b = binary.AppendVarint(binary.AppendVarint(b, int64(q.Full)), int64(q.MaxBytes))
 	}
 	b = binary.AppendUvarint(enc.AppendString(b, q.ID), uint64(q.List))
@@ -55,7 +62,8 @@ func (q *Query) Append(b []byte) []byte {
 // ReadQuery undoes Query.Append.
 func ReadQuery(r *enc.Reader) (q Query) {
 	kind := r.Byte()
-	q.Kind = Kind(kind &^ hasDetail)
+	q.Kind = Kind(kind &^ (counted | hasDetail))
+	q.Counted = kind&counted != 0
 	if kind&hasDetail != 0 {
 		q.Detail = list.Detail{Brief: r.Byte() == 1, Full: int(r.Varint()), MaxBytes: int(r.Varint())}
 	}

@@ -13,7 +13,7 @@ func (q *Query) Parallel(peer string) bool { return q.Multi && !list.HasKey(peer
 // FindIn returns the edges in p that a peer of a Get stands for.
 func (q *Query) FindIn(p list.Prefix, peer string) list.Edges {
 	if q.Parallel(peer) {
-		return p.FindParallel(peer, q.Limit)
+		return p.FindParallel(peer, &q.Window)
 	}
 	return p.Find(peer)
 }
@@ -54,10 +54,10 @@ func (q *Query) TooMany(a *Answer) bool {
 
 // within returns those of edges that are within q's bounds on time.
 func (q *Query) within(edges list.Edges) list.Edges {
-	if q.Low == list.NoLow && q.High == list.NoHigh {
+	if !q.Bounded() {
 		return edges
 	}
-	outside := func(e list.Edge) bool { return e.Time < q.Low || e.Time > q.High }
+	outside := func(e list.Edge) bool { return !q.Includes(e.Time) }
 	for e := range edges.All() {
 		if outside(e) {
 			return list.Pack(slices.DeleteFunc(slices.Collect(edges.All()), outside))

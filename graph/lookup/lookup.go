@@ -15,7 +15,7 @@ type Kind uint8
 // The kinds of Query.
 const (
 	Vertex Kind = iota // the vertex, in Answer.Vertex
-	Count              // the length of the list, in Answer.Count
+	Count              // the number of edges between Window's times, in Answer.Count
 	Range              // the edges in Window, in list order
 	Get                // the edges to Peers between Window's times, in the order asked
 )
@@ -34,6 +34,8 @@ type Query struct {
 	list.Window
 	Peers []string
 	Multi bool // whether the list may hold parallel edges
+	// Counted has a Range give what a Count would. Without it, its Answer.Count may heed no bound on time.
+	Counted bool
 
 	Where []list.Filter // makes a Count or a Range one of the edges that have these values
 	Order list.Filter   // unless zero, sorts a Range by a field, and then as usual

@@ -57,12 +57,18 @@ func (q *Query) Set(set *types.Set, kind Kind, from, edgeType, where, orderBy st
 func (q *Query) Ordered() bool { return q.Order.ID != 0 }
 
 // Compound reports whether q needs more than one index, and so goes to ReadCompound.
-func (q *Query) Compound() bool { return len(q.Where) > 1 || (len(q.Where) == 1 && q.Ordered()) }
+func (q *Query) Compound() bool {
+	return len(q.Where) > 1 || (q.Ordered() && (len(q.Where) == 1 || q.Bounded()))
+}
+
+// Counts reports whether q asks for the number of edges between its times.
+func (q *Query) Counts() bool { return q.Kind == Count || q.Counted }
 
 // Pass moves q's window on, to start past e.
 func (q *Query) Pass(e list.Edge) {
 	q.After = e.Place
 	q.Offset = 0
+	q.Counted = false
 	if q.Ordered() {
 		q.AfterKey = q.Order.KeyOf(e)
 	}
@@ -104,10 +110,12 @@ func ReadCompound(ctx context.Context, from Source, q Query) (a Answer, err erro
 	drive.Where = nil
 	drive.Offset, drive.Limit = 0, 256
 	drive.Detail = list.Detail{MaxBytes: ScanBytes}
-	if !q.Ordered() {
-		if drive.Where, err = smallest(ctx, from, q); err != nil {
-			return a, err
-		}
+	drive.Counted = false
+	if q.Ordered() {
+		drive.High, drive.Low = list.NoHigh, list.NoLow
+		drive.Limit = min(drive.Limit, q.Offset+q.Limit+16) // which a cache may hold
+	} else if drive.Where, err = smallest(ctx, from, q); err != nil {
+		return a, err
 	}
 	var kept []list.Edge
 	var held memory.Holding
@@ -118,7 +126,7 @@ pages:
 			return a, err
 		}
 		for _, e := range page {
-			if slices.ContainsFunc(q.Where, func(f list.Filter) bool { return f.KeyOf(e) != f.Key }) {
+			if !q.Includes(e.Time) || slices.ContainsFunc(q.Where, func(f list.Filter) bool { return f.KeyOf(e) != f.Key }) {
 				continue
 			}
 			a.Count++
@@ -142,13 +150,18 @@ pages:
 		slices.Reverse(kept)
 	}
 	a.Edges = list.Pack(kept)
+	if q.Kind == Range && q.Counted {
+		all, err := One(ctx, from, Query{Kind: Count, ID: q.ID, List: q.List, Window: list.Window{High: q.High, Low: q.Low}, Where: q.Where})
+		a.Count = all.Count
+		return a, err
+	}
 	return a, nil
 }
 
 func smallest(ctx context.Context, from Source, q Query) ([]list.Filter, error) {
 	counts, answers := make([]Query, len(q.Where)), make([]Answer, len(q.Where))
 	for i := range counts {
-		counts[i] = Query{Kind: Count, ID: q.ID, List: q.List, Where: q.Where[i : i+1]}
+		counts[i] = Query{Kind: Count, ID: q.ID, List: q.List, Window: list.Newest(0), Where: q.Where[i : i+1]}
 	}
 	err := from.Read(ctx, counts, answers)
 	least := 0

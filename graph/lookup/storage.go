@@ -80,11 +80,14 @@ func newReading(q *Query, a *Answer) reading {
 	}
 	switch q.Kind {
 	case Count:
-		r.read = list.ReadCount(r.row.Key, where)
+		r.read = list.ReadCount(r.row.Key, q.Window, where)
 	case Range:
 		r.read = list.ReadPage(r.row.Key, q.Window, where, order, q.AfterKey, q.Detail)
+		if q.Counted {
+			r.read.CountWindow()
+		}
 	case Get:
-		r.read = list.ReadPeers(r.row.Key, q.Peers, q.Multi, q.Limit, q.Detail)
+		r.read = list.ReadPeers(r.row.Key, q.Peers, q.Multi, q.Window, q.Detail)
 	}
 	return r
 }

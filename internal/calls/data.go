@@ -67,7 +67,7 @@ var Data = []*Call{
 	lookupRow(3, "assoc_count", "Get the length of a list", lookup.Count, countOf,
 		func(a tao.AssocCount, c *op.Call) error {
 			*c = op.Call{ID: a.From, Type: a.Type, Where: string(a.Where)}
-			return nil
+			return cmp.Or(c.High.Put("high", a.High), c.Low.Put("low", a.Low))
 		}),
 	writeRow(11, "assoc_update", "Merge properties into an association", op.Grows, op.OneEdge, tokenOf,
 		func(a tao.AssocUpdate, c *op.Call) error {

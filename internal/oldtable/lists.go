@@ -97,7 +97,7 @@ func (l Lists) answer(ctx context.Context, c *op.Call) (r op.Result, err error) 
 		var count uint64
 		switch c.Kind.Lookup {
 		case lookup.Count:
-			count, err = sides[i].count(ctx)
+			count, err = sides[i].count(ctx, c)
 		case lookup.Get:
 			some, err = sides[i].get(ctx, c)
 		default:
@@ -145,12 +145,26 @@ func page(edges []list.Edge, c *op.Call, limit int) (_ []list.Edge, more bool) {
 	return edges[len(edges)-rest:][:n], rest > limit
 }
 
-func (s side) count(ctx context.Context) (uint64, error) {
+// count is a difference, since a pair's time is that of its newest row.
+func (s side) count(ctx context.Context, c *op.Call) (uint64, error) {
+	from := "TRUE"
+	if c.Low.Set {
+		from = s.compare(">=", c.Low.Micros)
+	}
+	n, err := s.countIf(ctx, from)
+	if err != nil || !c.High.Set {
+		return n, err
+	}
+	later, err := s.countIf(ctx, s.compare(">", c.High.Micros))
+	return n - min(n, later), err
+}
+
+func (s side) countIf(ctx context.Context, condition string) (uint64, error) {
 	counted := "*"
 	if !s.unique {
 		counted = "DISTINCT CAST(" + s.far.text() + " AS BINARY)"
 	}
-	rows, err := s.source.Rows(ctx, "SELECT COUNT("+counted+") FROM "+s.quoted()+" WHERE "+s.selected)
+	rows, err := s.source.Rows(ctx, "SELECT COUNT("+counted+") FROM "+s.quoted()+" WHERE "+s.selected+" AND "+condition)
 	if err != nil {
 		return 0, err
 	}

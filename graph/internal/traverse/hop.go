@@ -134,6 +134,7 @@ func (w *Walk) eachList(ctx context.Context, h Hop, ids []string, kind lookup.Ki
 	q := lookup.Query{Kind: kind, Window: list.Newest(min(cmp.Or(h.newest, limit), limit, lookup.FirstPage))}
 	if kind == lookup.Range {
 		q.Detail = h.detail(firstPageBytes)
+		q.Counted = true
 	}
 	n := max(1, hopLists/len(h.sides))
 	for start := 0; start < len(ids); start += n {

@@ -1318,9 +1318,12 @@ type AssocCountRequest struct {
 	From   string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
 	Type   string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
 	// As in AssocRangeRequest.
-	Where         string   `protobuf:"bytes,4,opt,name=where,proto3" json:"where,omitempty"`
-	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
-	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	Where string `protobuf:"bytes,4,opt,name=where,proto3" json:"where,omitempty"`
+	// Inclusive bounds on time.
+	High          *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=high,proto3" json:"high,omitempty"`
+	Low           *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=low,proto3" json:"low,omitempty"`
+	After         []string               `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool                   `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1381,6 +1384,20 @@ func (x *AssocCountRequest) GetWhere() string {
 		return x.Where
 	}
 	return ""
+}
+
+func (x *AssocCountRequest) GetHigh() *timestamppb.Timestamp {
+	if x != nil {
+		return x.High
+	}
+	return nil
+}
+
+func (x *AssocCountRequest) GetLow() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Low
+	}
+	return nil
 }
 
 func (x *AssocCountRequest) GetAfter() []string {
@@ -10330,12 +10347,14 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x16AssocTimeRangeResponse\x12*\n" +
 	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\x97\x01\n" +
+	"nextCursor\"\xf5\x01\n" +
 	"\x11AssocCountRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x14\n" +
-	"\x05where\x18\x04 \x01(\tR\x05where\x12\x14\n" +
+	"\x05where\x18\x04 \x01(\tR\x05where\x12.\n" +
+	"\x04high\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\x04high\x12,\n" +
+	"\x03low\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\x03low\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"*\n" +
 	"\x12AssocCountResponse\x12\x14\n" +
@@ -11264,260 +11283,262 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	154, // 10: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
 	154, // 11: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
 	1,   // 12: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	154, // 13: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
-	19,  // 14: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
-	1,   // 15: taograph.v1.AssocIntersectResponse.assocs:type_name -> taograph.v1.Assoc
-	19,  // 16: taograph.v1.AssocUnionRequest.lists:type_name -> taograph.v1.List
-	1,   // 17: taograph.v1.AssocUnionResponse.assocs:type_name -> taograph.v1.Assoc
-	19,  // 18: taograph.v1.AssocDifferenceRequest.lists:type_name -> taograph.v1.List
-	1,   // 19: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
-	154, // 20: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
-	154, // 21: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
-	1,   // 22: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 23: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
-	2,   // 24: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
-	45,  // 25: taograph.v1.Step.has:type_name -> taograph.v1.Has
-	46,  // 26: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
-	44,  // 27: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
-	44,  // 28: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
-	155, // 29: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
-	48,  // 30: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
-	49,  // 31: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
-	155, // 32: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
-	3,   // 33: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
-	5,   // 34: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
-	7,   // 35: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
-	9,   // 36: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
-	11,  // 37: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
-	13,  // 38: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
-	15,  // 39: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
-	28,  // 40: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
-	30,  // 41: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
-	32,  // 42: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
-	34,  // 43: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
-	17,  // 44: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
-	20,  // 45: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
-	22,  // 46: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
-	24,  // 47: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
-	26,  // 48: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
-	36,  // 49: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
-	38,  // 50: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
-	40,  // 51: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
-	42,  // 52: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
-	47,  // 53: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
-	51,  // 54: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
-	0,   // 55: taograph.v1.Result.error:type_name -> taograph.v1.Error
-	4,   // 56: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
-	6,   // 57: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
-	8,   // 58: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
-	10,  // 59: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
-	12,  // 60: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
-	14,  // 61: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
-	16,  // 62: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
-	29,  // 63: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
-	31,  // 64: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
-	33,  // 65: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
-	35,  // 66: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
-	18,  // 67: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
-	21,  // 68: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
-	23,  // 69: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
-	25,  // 70: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
-	27,  // 71: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
-	37,  // 72: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
-	39,  // 73: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
-	41,  // 74: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
-	43,  // 75: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
-	50,  // 76: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
-	52,  // 77: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
-	53,  // 78: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
-	55,  // 79: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
-	54,  // 80: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
-	146, // 81: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
-	147, // 82: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
-	148, // 83: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
-	61,  // 84: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
-	155, // 85: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
-	155, // 86: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
-	149, // 87: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
-	155, // 88: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
-	63,  // 89: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
-	155, // 90: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
-	58,  // 91: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
-	58,  // 92: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
-	150, // 93: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
-	151, // 94: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
-	1,   // 95: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 96: taograph.v1.Element.object:type_name -> taograph.v1.Object
-	1,   // 97: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
-	74,  // 98: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
-	74,  // 99: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
-	1,   // 100: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
-	2,   // 101: taograph.v1.Change.object:type_name -> taograph.v1.Object
-	154, // 102: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
-	79,  // 103: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
-	154, // 104: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
-	82,  // 105: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
-	82,  // 106: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
-	154, // 107: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
-	154, // 108: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
-	89,  // 109: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
-	89,  // 110: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
-	89,  // 111: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
-	154, // 112: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
-	154, // 113: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	104, // 114: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
-	152, // 115: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
-	103, // 116: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
-	154, // 117: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
-	102, // 118: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 119: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 120: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 121: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	102, // 122: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 123: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 124: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 125: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
-	154, // 126: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
-	154, // 127: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
-	154, // 128: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
-	154, // 129: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
-	123, // 130: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
-	123, // 131: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
-	123, // 132: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
-	102, // 133: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
-	134, // 134: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
-	135, // 135: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
-	154, // 136: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
-	153, // 137: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
-	138, // 138: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
-	138, // 139: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
-	59,  // 140: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
-	62,  // 141: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
-	60,  // 142: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	60,  // 143: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	3,   // 144: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
-	5,   // 145: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
-	7,   // 146: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
-	9,   // 147: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
-	11,  // 148: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
-	13,  // 149: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
-	15,  // 150: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
-	17,  // 151: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
-	20,  // 152: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
-	22,  // 153: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
-	24,  // 154: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
-	26,  // 155: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
-	28,  // 156: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
-	30,  // 157: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
-	32,  // 158: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
-	34,  // 159: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
-	36,  // 160: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
-	38,  // 161: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
-	40,  // 162: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
-	42,  // 163: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
-	47,  // 164: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
-	51,  // 165: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
-	56,  // 166: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
-	64,  // 167: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
-	66,  // 168: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
-	68,  // 169: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
-	70,  // 170: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
-	72,  // 171: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
-	75,  // 172: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
-	77,  // 173: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
-	80,  // 174: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
-	83,  // 175: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
-	85,  // 176: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
-	87,  // 177: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
-	90,  // 178: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
-	92,  // 179: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
-	94,  // 180: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
-	96,  // 181: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
-	98,  // 182: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
-	100, // 183: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
-	105, // 184: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	107, // 185: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
-	109, // 186: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
-	111, // 187: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	113, // 188: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
-	115, // 189: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
-	117, // 190: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
-	119, // 191: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
-	121, // 192: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
-	124, // 193: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
-	126, // 194: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
-	128, // 195: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
-	130, // 196: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
-	132, // 197: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
-	136, // 198: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
-	139, // 199: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
-	141, // 200: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
-	143, // 201: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
-	145, // 202: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,   // 203: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,   // 204: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,   // 205: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	10,  // 206: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	12,  // 207: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	14,  // 208: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	16,  // 209: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	18,  // 210: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
-	21,  // 211: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
-	23,  // 212: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
-	25,  // 213: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
-	27,  // 214: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
-	29,  // 215: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	31,  // 216: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	33,  // 217: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	35,  // 218: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	37,  // 219: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
-	39,  // 220: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
-	41,  // 221: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
-	43,  // 222: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
-	50,  // 223: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
-	52,  // 224: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
-	57,  // 225: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	65,  // 226: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	67,  // 227: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	69,  // 228: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	71,  // 229: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	73,  // 230: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	76,  // 231: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
-	78,  // 232: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
-	81,  // 233: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
-	84,  // 234: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
-	86,  // 235: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
-	88,  // 236: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
-	91,  // 237: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
-	93,  // 238: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
-	95,  // 239: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
-	97,  // 240: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
-	99,  // 241: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
-	101, // 242: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
-	106, // 243: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	108, // 244: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
-	110, // 245: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
-	112, // 246: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	114, // 247: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
-	116, // 248: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
-	118, // 249: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
-	120, // 250: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
-	122, // 251: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
-	125, // 252: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
-	127, // 253: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
-	129, // 254: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
-	131, // 255: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
-	133, // 256: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
-	137, // 257: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
-	140, // 258: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
-	142, // 259: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
-	144, // 260: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
-	145, // 261: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	203, // [203:262] is the sub-list for method output_type
-	144, // [144:203] is the sub-list for method input_type
-	144, // [144:144] is the sub-list for extension type_name
-	144, // [144:144] is the sub-list for extension extendee
-	0,   // [0:144] is the sub-list for field type_name
+	154, // 13: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
+	154, // 14: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
+	154, // 15: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
+	19,  // 16: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
+	1,   // 17: taograph.v1.AssocIntersectResponse.assocs:type_name -> taograph.v1.Assoc
+	19,  // 18: taograph.v1.AssocUnionRequest.lists:type_name -> taograph.v1.List
+	1,   // 19: taograph.v1.AssocUnionResponse.assocs:type_name -> taograph.v1.Assoc
+	19,  // 20: taograph.v1.AssocDifferenceRequest.lists:type_name -> taograph.v1.List
+	1,   // 21: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
+	154, // 22: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
+	154, // 23: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
+	1,   // 24: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 25: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
+	2,   // 26: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
+	45,  // 27: taograph.v1.Step.has:type_name -> taograph.v1.Has
+	46,  // 28: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
+	44,  // 29: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
+	44,  // 30: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
+	155, // 31: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
+	48,  // 32: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
+	49,  // 33: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
+	155, // 34: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
+	3,   // 35: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
+	5,   // 36: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
+	7,   // 37: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
+	9,   // 38: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
+	11,  // 39: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
+	13,  // 40: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
+	15,  // 41: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
+	28,  // 42: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
+	30,  // 43: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
+	32,  // 44: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
+	34,  // 45: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
+	17,  // 46: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
+	20,  // 47: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
+	22,  // 48: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
+	24,  // 49: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
+	26,  // 50: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
+	36,  // 51: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
+	38,  // 52: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
+	40,  // 53: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
+	42,  // 54: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
+	47,  // 55: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
+	51,  // 56: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
+	0,   // 57: taograph.v1.Result.error:type_name -> taograph.v1.Error
+	4,   // 58: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
+	6,   // 59: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
+	8,   // 60: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
+	10,  // 61: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
+	12,  // 62: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
+	14,  // 63: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
+	16,  // 64: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
+	29,  // 65: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
+	31,  // 66: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
+	33,  // 67: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
+	35,  // 68: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
+	18,  // 69: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
+	21,  // 70: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
+	23,  // 71: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
+	25,  // 72: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
+	27,  // 73: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
+	37,  // 74: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
+	39,  // 75: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
+	41,  // 76: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
+	43,  // 77: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
+	50,  // 78: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
+	52,  // 79: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
+	53,  // 80: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
+	55,  // 81: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
+	54,  // 82: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
+	146, // 83: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
+	147, // 84: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
+	148, // 85: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
+	61,  // 86: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
+	155, // 87: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
+	155, // 88: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
+	149, // 89: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
+	155, // 90: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
+	63,  // 91: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
+	155, // 92: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
+	58,  // 93: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
+	58,  // 94: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
+	150, // 95: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
+	151, // 96: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
+	1,   // 97: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 98: taograph.v1.Element.object:type_name -> taograph.v1.Object
+	1,   // 99: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
+	74,  // 100: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
+	74,  // 101: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
+	1,   // 102: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
+	2,   // 103: taograph.v1.Change.object:type_name -> taograph.v1.Object
+	154, // 104: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	79,  // 105: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
+	154, // 106: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	82,  // 107: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
+	82,  // 108: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
+	154, // 109: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	154, // 110: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	89,  // 111: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
+	89,  // 112: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
+	89,  // 113: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
+	154, // 114: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
+	154, // 115: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	104, // 116: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
+	152, // 117: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
+	103, // 118: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
+	154, // 119: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
+	102, // 120: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 121: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 122: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 123: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	102, // 124: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 125: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 126: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 127: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
+	154, // 128: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
+	154, // 129: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
+	154, // 130: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
+	154, // 131: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
+	123, // 132: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
+	123, // 133: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
+	123, // 134: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
+	102, // 135: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
+	134, // 136: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
+	135, // 137: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
+	154, // 138: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
+	153, // 139: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
+	138, // 140: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
+	138, // 141: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
+	59,  // 142: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
+	62,  // 143: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
+	60,  // 144: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	60,  // 145: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	3,   // 146: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
+	5,   // 147: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
+	7,   // 148: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
+	9,   // 149: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
+	11,  // 150: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
+	13,  // 151: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
+	15,  // 152: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
+	17,  // 153: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
+	20,  // 154: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
+	22,  // 155: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
+	24,  // 156: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
+	26,  // 157: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
+	28,  // 158: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
+	30,  // 159: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
+	32,  // 160: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
+	34,  // 161: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
+	36,  // 162: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
+	38,  // 163: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
+	40,  // 164: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
+	42,  // 165: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
+	47,  // 166: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
+	51,  // 167: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
+	56,  // 168: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
+	64,  // 169: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
+	66,  // 170: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
+	68,  // 171: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
+	70,  // 172: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
+	72,  // 173: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
+	75,  // 174: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
+	77,  // 175: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
+	80,  // 176: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
+	83,  // 177: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
+	85,  // 178: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
+	87,  // 179: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
+	90,  // 180: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	92,  // 181: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	94,  // 182: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	96,  // 183: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
+	98,  // 184: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
+	100, // 185: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
+	105, // 186: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	107, // 187: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
+	109, // 188: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
+	111, // 189: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	113, // 190: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
+	115, // 191: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
+	117, // 192: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
+	119, // 193: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
+	121, // 194: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
+	124, // 195: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
+	126, // 196: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
+	128, // 197: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
+	130, // 198: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
+	132, // 199: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
+	136, // 200: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
+	139, // 201: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
+	141, // 202: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
+	143, // 203: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
+	145, // 204: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 205: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 206: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 207: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	10,  // 208: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	12,  // 209: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	14,  // 210: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	16,  // 211: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	18,  // 212: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	21,  // 213: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	23,  // 214: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	25,  // 215: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	27,  // 216: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	29,  // 217: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	31,  // 218: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	33,  // 219: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	35,  // 220: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	37,  // 221: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	39,  // 222: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	41,  // 223: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	43,  // 224: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	50,  // 225: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	52,  // 226: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	57,  // 227: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	65,  // 228: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	67,  // 229: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	69,  // 230: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	71,  // 231: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	73,  // 232: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	76,  // 233: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	78,  // 234: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	81,  // 235: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	84,  // 236: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	86,  // 237: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	88,  // 238: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	91,  // 239: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	93,  // 240: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	95,  // 241: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	97,  // 242: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
+	99,  // 243: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
+	101, // 244: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
+	106, // 245: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	108, // 246: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
+	110, // 247: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
+	112, // 248: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	114, // 249: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
+	116, // 250: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
+	118, // 251: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
+	120, // 252: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
+	122, // 253: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
+	125, // 254: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
+	127, // 255: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
+	129, // 256: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
+	131, // 257: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
+	133, // 258: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
+	137, // 259: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
+	140, // 260: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
+	142, // 261: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
+	144, // 262: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
+	145, // 263: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	205, // [205:264] is the sub-list for method output_type
+	146, // [146:205] is the sub-list for method input_type
+	146, // [146:146] is the sub-list for extension type_name
+	146, // [146:146] is the sub-list for extension extendee
+	0,   // [0:146] is the sub-list for field type_name
 }
 
 func init() { file_taograph_v1_taograph_proto_init() }

@@ -16,7 +16,8 @@ type change struct {
 	entry   string
 	delta   *list.Delta
 	// A view hears only of the commits that touch it, so its versions have gaps.
-	view bool
+	view   bool
+	recent bool // whether the entry is one of those
 }
 
 // rooms has working memory for a changed entry, which is then copied to a slab. Nearly every entry fits.
@@ -63,6 +64,7 @@ func (c *Cache) applyRow(row kcv.Change) (understood bool) {
 	added := delta.Added
 	delta.Added = added.Stubbed(loggedProps)
 	update(row.Key, func() change { return change{version: version, delta: &delta} })
+	update(row.Key+recentMark, func() change { return change{version: version, delta: &delta, recent: true} })
 	for _, v := range delta.Views {
 		update(row.Key+viewMark+string(v.View), func() change { return change{version: version, delta: new(delta.Of(v)), view: true} })
 		for _, order := range []string{ascendingMark, descendingMark} {
@@ -108,6 +110,8 @@ func (c *Cache) changed(room []byte, entry string, ch change) string {
 		return ch.entry
 	case ch.delta == nil || (ch.version != version+1 && !ch.view):
 		return ""
+	case ch.recent:
+		return string(recent(entry).apply(ch.version, ch.delta))
 	case ch.delta.Added == "" && ch.delta.Count > list.Prefix(entry).Count(): // a bulk load logs only one half of an edge
 		return ""
 	}

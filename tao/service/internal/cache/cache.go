@@ -70,7 +70,7 @@ type probe struct {
 	keys   []byte // of a run of queries, joined
 	ends   []int
 	hashes []uint32
-	key    []byte // of a single edge
+	key    []byte // of a further entry
 }
 
 var probes = sync.Pool{New: func() any { return new(probe) }}
@@ -131,6 +131,9 @@ func (c *Cache) answer(q *lookup.Query, entry string, p *probe, a *lookup.Answer
 	default:
 		ok = true
 	}
+	if ok && q.Counts() && q.Bounded() {
+		a.Count, ok = c.count(q, prefix, p)
+	}
 	return ok && !lacksProps(q, prefix, a.Edges)
 }
 
@@ -181,6 +184,9 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 		return err
 	}
 	if err := c.fillProps(ctx, queries, entries, open); err != nil {
+		return err
+	}
+	if err := c.fillRecent(ctx, queries, entries, open, p); err != nil {
 		return err
 	}
 

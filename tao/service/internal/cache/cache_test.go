@@ -45,6 +45,9 @@ func (s *source) Read(_ context.Context, queries []lookup.Query, answers []looku
 		} else if q.Kind == lookup.Range {
 			a.Edges, a.More, _ = prefix.Page(&q.Window)
 		}
+		if q := &queries[i]; q.Counts() {
+			a.Count, _ = prefix.CountWithin(&q.Window)
+		}
 	}
 	if s.gate != nil {
 		<-s.gate

@@ -15,6 +15,7 @@ import (
 //	a peer                 a single edge
 //	NUL, v, a view         the start of a filtered list
 //	NUL, a or d, a filter  the start of the list in ascending or descending order of a field
+//	NUL, r                 the count from a time on: see recent
 //
 // Every entry starts with the version of its row. The rest of a list's is a list.Prefix; of a
 // vertex's, its label and properties; of a single edge's, the packed edge. A vertex or an edge that
@@ -23,6 +24,7 @@ const (
 	viewMark       = "\x00v"
 	ascendingMark  = "\x00a"
 	descendingMark = "\x00d"
+	recentMark     = "\x00r"
 )
 
 const (
@@ -68,6 +70,8 @@ func (c *Cache) entryOf(q *lookup.Query, a lookup.Answer) string {
 		return vertexEntry(a.Version, a.Vertex)
 	case q.Kind == lookup.Get:
 		return edgeEntry(a.Version, a.Edges)
+	case q.Counted:
+		return string(recentOf(q, a))
 	case q.Ordered():
 		return string(list.NewPrefix(a.Version, a.Count, a.Edges, orderEdges, len(a.Edges)))
 	}

@@ -60,6 +60,7 @@ func (c *Cache) fillProps(ctx context.Context, queries []lookup.Query, entries [
 func (c *Cache) edgesToRead(q *lookup.Query, entry string) int {
 	brief := *q
 	brief.Detail = list.Detail{Brief: true}
+	brief.Counted = false
 	var a lookup.Answer
 	if !c.answer(&brief, entry, nil, &a) || !lacksProps(q, list.Prefix(entry), a.Edges) {
 		return 0

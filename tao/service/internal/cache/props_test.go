@@ -90,7 +90,7 @@ func TestLargePropertiesAreReadAndHeldOnlyAsFarAsPagesAsk(t *testing.T) {
 	byN := page(2)
 	byN.Order, byN.Oldest = list.Filter{ID: 2, Field: "n"}, true
 
-	reads(lookup.Query{Kind: lookup.Count}, 0, true)
+	reads(lookup.Query{Kind: lookup.Count, Window: list.Newest(0)}, 0, true)
 	reads(brief(page(100)), 0, true)
 	reads(page(1), 1, true)
 	reads(page(3), 3, true)

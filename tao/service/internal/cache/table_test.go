@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 )
 
@@ -154,7 +155,7 @@ func TestHitAllocatesNothing(t *testing.T) {
 		s.add(strconv.Itoa(i), int64(i))
 	}
 	c := New(s, NewBudget(1<<20), 20)
-	queries := []lookup.Query{newest("a"), get("49"), get("0"), get("none"), {Kind: lookup.Vertex, ID: "a"}, {Kind: lookup.Count, ID: "a", List: follows}}
+	queries := []lookup.Query{newest("a"), get("49"), get("0"), get("none"), {Kind: lookup.Vertex, ID: "a"}, {Kind: lookup.Count, ID: "a", List: follows, Window: list.Newest(0)}}
 	answers := make([]lookup.Answer, len(queries))
 	if err := c.Read(t.Context(), queries, answers); err != nil {
 		t.Fatal(err)

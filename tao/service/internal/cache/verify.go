@@ -82,6 +82,12 @@ func (c *Cache) queryOf(key string, ref Reference) (q lookup.Query, ok bool) {
 	case q.List == layout.VertexRow:
 		q.Kind = lookup.Vertex
 	case rest == "":
+	case rest == recentMark:
+		entry, held := c.entries.peek(key)
+		if !held {
+			return q, false
+		}
+		return recentQuery(id, q.List, recent(entry).low()), true
 	case rest[0] != 0:
 		q = lookup.Query{Kind: lookup.Get, ID: id, List: q.List, Window: list.Newest(1), Peers: []string{rest}}
 		q.Brief = true
@@ -103,12 +109,16 @@ func (c *Cache) queryOf(key string, ref Reference) (q lookup.Query, ok bool) {
 }
 
 func differs(q *lookup.Query, entry string, stored lookup.Answer) string {
-	switch q.Kind {
-	case lookup.Vertex:
+	switch {
+	case q.Counted:
+		if held := recent(entry); held.low() == q.Low && !held.agrees(recentOf(q, stored)) { // or it has been read again since
+			return fmt.Sprintf("has %d recent edges cached, and %d in the database", held.count(), stored.Count)
+		}
+	case q.Kind == lookup.Vertex:
 		if vertexOf(entry) != stored.Vertex {
 			return fmt.Sprintf("is cached as of version %d, and differs in the database at version %d", versionOf(entry), stored.Version)
 		}
-	case lookup.Get:
+	case q.Kind == lookup.Get:
 		if edgeOf(entry).Stubbed(list.MaxBlockProps) != stored.Edges.Stubbed(list.MaxBlockProps) {
 			return "has a cached edge to " + fault.Quote(q.Peers[0]) + " that differs in the database"
 		}
