@@ -12,9 +12,10 @@ import (
 // Find asks for the vertices of a type by their properties.
 type Find struct {
 	Type string `json:"type"`
-	// Where maps each field to a value, or to an object of gt, gte, lt, lte and prefix:
-	// {"city": "Oslo", "age": {"gte": 18}}. null matches a missing field, and an array matches if
-	// one of its elements does. An index must serve some of it; the rest is tested on each vertex.
+	// Where maps each field to a value, or to an object of gt, gte, lt, lte, prefix, ne and in:
+	// {"city": {"in": ["Oslo", "Bergen"]}, "age": {"gte": 18}}. null matches a missing field. An array matches
+	// if one of its elements does, and none is the value of ne. An index must serve some of it; the rest is
+	// tested on each vertex. Case is ignored in the fields of an index with FoldCase.
 	Where Props `json:"where,omitzero"`
 	// OrderBy names a field of an ordered index, all of whose earlier fields Where fixes. Without it,
 	// the order is that of whichever index is used.
@@ -88,7 +89,7 @@ type Span = find.Span
 type Entry = find.Entry
 
 // Seek returns the entries in each span of one index, in a few batched reads. Unlike [Graph.Find],
-// it reads no vertex.
+// it reads no vertex. An index with FoldCase folds the text of a span, and gives folded values.
 func (g *Graph) Seek(ctx context.Context, vertexType, index string, spans ...Span) (entries [][]Entry, err error) {
 	first := g.parts.First
 	err = first.Schema.View().Use(ctx, func(set *types.Set) (err error) {

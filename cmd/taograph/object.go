@@ -92,7 +92,7 @@ func (c *objectPurgeCmd) Run(ctx context.Context, a *app) error {
 
 type objectFindCmd struct {
 	Type       string `arg:"" help:"A vertex type."`
-	Where      string `nonempty:"" placeholder:"JSON" help:"A JSON object that maps each field to a value, or to an object of gt, gte, lt, lte and prefix."`
+	Where      string `nonempty:"" placeholder:"JSON" help:"A JSON object that maps each field to a value, or to an object of gt, gte, lt, lte, prefix, ne and in."`
 	OrderBy    string `placeholder:"FIELD" help:"Sort by a field of an ordered index."`
 	Descending bool   `help:"Reverse the order."`
 	Scan       bool   `help:"Read every object of the type if no index serves."`

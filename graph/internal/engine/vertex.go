@@ -95,11 +95,19 @@ func (d *Draft) Reindex(x types.Index, id string, was, now layout.Vertex) error 
 		case e.Column != "":
 			r.Put(e.Column, id)
 		case r.data != "" && r.data != id:
-			err = fault.Conflict.Errorf("the index %s is unique, and %s has the same %s as %s",
-				x.Name, fault.Quote(id), strings.Join(x.On, " and "), fault.Quote(r.data))
+			err = duplicate(x, id, r.data)
 		default:
 			r.SetData(id)
 		}
 	}
 	return err
+}
+
+func duplicate(x types.Index, id, owner string) error {
+	rule := "unique"
+	if x.FoldCase {
+		rule = "unique whatever the case"
+	}
+	return fault.Conflict.Errorf("the index %s is %s, and %s has the same %s as %s",
+		x.Name, rule, fault.Quote(id), strings.Join(x.On, " and "), fault.Quote(owner))
 }

@@ -72,8 +72,14 @@ const maxSpanBytes = 600
 
 // query also returns how much of each column the span fixes.
 func (s Span) query(x types.Index) (q kcv.Query, fixed int, err error) {
+	if x.FoldCase {
+		s.Prefix = value.Fold(s.Prefix)
+	}
 	var keys string
 	for _, v := range s.Values {
+		if x.FoldCase {
+			v = value.Fold(v)
+		}
 		keys += value.TextKey(v)
 	}
 	whole := len(s.Values) == len(x.On)

@@ -72,6 +72,13 @@ func Entries(x types.Index, id string, v layout.Vertex) (map[Entry]bool, error) 
 	combinations := [][]string{nil}
 	for _, field := range x.On {
 		keys := value.Keys(fields.Get(field))
+		if x.FoldCase {
+			for i := range keys {
+				keys[i] = value.FoldKey(keys[i])
+			}
+			slices.Sort(keys)
+			keys = slices.Compact(keys)
+		}
 		if len(combinations)*len(keys) > maxEntries {
 			return nil, fault.TooLarge.Errorf("the arrays of %s give the index %s more than the limit of %d entries",
 				fault.Quote(id), x.Name, maxEntries)
