@@ -81,13 +81,18 @@ const resumePause = 200 * time.Millisecond
 // or a restart: it resumes from its last token, and yields [tao.ErrUnavailable] only after 30 seconds
 // without success.
 func (c *Client) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Commit, error] {
+	return c.WatchSelected(ctx, graph.WatchSelection{After: after})
+}
+
+// WatchSelected implements [tao.Admin]. It resumes as Watch does.
+func (c *Client) WatchSelected(ctx context.Context, s graph.WatchSelection) iter.Seq2[graph.Commit, error] {
 	return func(yield func(graph.Commit, error) bool) {
-		last := after
+		rest := s
 		var giveUp time.Time
 		for {
 			heard := false
-			err := c.watch(ctx, last, func(commit graph.Commit) bool {
-				last, heard = commit.Token, true
+			err := c.watch(ctx, rest, func(commit graph.Commit) bool {
+				rest.After, heard = commit.Token, true
 				return yield(commit, nil)
 			})
 			if err == nil {
@@ -109,10 +114,10 @@ func (c *Client) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Com
 }
 
 // watch yields the whole commits of one stream. It returns nil only once yield has refused one.
-func (c *Client) watch(ctx context.Context, after tao.Token, yield func(graph.Commit) bool) error {
-	var request calls.WatchAfter
-	if !after.IsZero() {
-		request.After = calls.Tokens{after}
+func (c *Client) watch(ctx context.Context, s graph.WatchSelection, yield func(graph.Commit) bool) error {
+	request := calls.WatchRequest{Since: s.Since, Types: s.Types}
+	if !s.After.IsZero() {
+		request.After = calls.Tokens{s.After}
 	}
 	var changes []graph.Change
 	for m, err := range receive[*pb.WatchResponse](ctx, c, "watch", request) {

@@ -3,11 +3,13 @@ package client_test
 import (
 	"context"
 	"testing"
+	"time"
 
+	"github.com/taograph/taograph"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/taograph/taograph"
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/tao"
 )
 
@@ -18,7 +20,7 @@ func TestWatchResumesAfterARestart(t *testing.T) {
 	c := dial(t, addr)
 	require.NoError(t, errorOf(c.SchemaApply(ctx, schema)))
 	var got []string
-	for commit, err := range c.Watch(ctx, tao.Token{}) {
+	for commit, err := range c.WatchSelected(ctx, graph.WatchSelection{Types: []string{"follows"}, Since: time.Unix(1, 0)}) {
 		require.NoError(t, err)
 		if got == nil {
 			got = []string{}
@@ -33,6 +35,7 @@ func TestWatchResumesAfterARestart(t *testing.T) {
 		stop()
 		db, err := taograph.Open(ctx, dir, taograph.Options{})
 		require.NoError(t, err)
+		require.NoError(t, errorOf(db.ObjectHide(ctx, tao.ObjectHide{ID: "of no type that is watched"})))
 		require.NoError(t, errorOf(db.AssocAdd(ctx, tao.AssocAdd{From: "a", Type: "follows", To: "meanwhile"})))
 		require.NoError(t, db.Close())
 		start(t, dir, addr)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph/internal/backup"
+	"github.com/taograph/taograph/kcv"
 )
 
 // BackupInfo describes a backup.
@@ -15,13 +16,16 @@ type BackupInfo struct {
 	// Rows counts the stored rows, and Bytes is the size of the file.
 	Rows  int64 `json:"rows"`
 	Bytes int64 `json:"bytes"`
+	// Token is that of the backup's moment: a watch from it gives exactly what the backup lacks. Restore leaves
+	// it zero, since it is of the tenant that was backed up.
+	Token kcv.Token `json:"token,omitzero"`
 }
 
 // Backup writes all the graph's stores, as if in one database and without a log, as they are at one moment.
 // Writes go on meanwhile. After an error, what it wrote is a file that Restore refuses.
 func (g *Graph) Backup(ctx context.Context, w io.Writer) (BackupInfo, error) {
-	info, err := backup.Write(ctx, g.parts, g.outbox, w)
-	return BackupInfo(info), err
+	info, token, err := backup.Write(ctx, g.parts, g.outbox, w)
+	return BackupInfo{info.Time, info.Rows, info.Bytes, token}, err
 }
 
 // RestoreOptions say how to restore.
@@ -40,5 +44,5 @@ func (g *Graph) Restore(ctx context.Context, r io.Reader, o RestoreOptions) (Bac
 	if err == nil {
 		g.runner.Wake() // for the jobs in the backup
 	}
-	return BackupInfo(info), err
+	return BackupInfo{Time: info.Time, Rows: info.Rows, Bytes: info.Bytes}, err
 }

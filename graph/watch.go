@@ -33,6 +33,21 @@ type Change struct {
 	// Edge is given once, in its type's own direction, and from the smaller id if that is symmetric.
 	Edge   *Edge   `json:"assoc,omitzero"`
 	Vertex *Vertex `json:"object,omitzero"`
+	// Cause is empty for a change that a caller made directly. Otherwise it is "hide", "unhide", "delete" or "purge",
+	// if that was done to another id or to an end of the edge, "expired" for a ttl, or "capped" for keep_newest.
+	Cause string `json:"cause,omitzero"`
+}
+
+// WatchSelection says where a watch starts, and what it gives. The zero WatchSelection starts from now.
+type WatchSelection struct {
+	// After starts it after the commits that a token covers.
+	After kcv.Token
+	// Since starts it at the first commit from that time on, unless After is later. A time that the log no longer
+	// reaches back to is kcv.ErrHistoryLost.
+	Since time.Time
+	// Types keeps the changes of these vertex types, edge types and inverses. Without any, it keeps all but those
+	// of the catalogue and of the importer of tables.
+	Types []string
 }
 
 var changeKinds = [...]string{
@@ -56,13 +71,18 @@ var changeKinds = [...]string{
 // Commits in different databases come in no set order. In a database of which the token says nothing,
 // the watch starts at the token's time.
 func (g *Graph) Watch(ctx context.Context, after kcv.Token) iter.Seq2[Commit, error] {
-	return CloneCommits(g.WatchShared(ctx, after))
+	return g.WatchSelected(ctx, WatchSelection{After: after})
 }
 
-// WatchShared is Watch for a caller that changes nothing in a commit. All such callers get the same Changes.
-func (g *Graph) WatchShared(ctx context.Context, after kcv.Token) iter.Seq2[Commit, error] {
+// WatchSelected is [Graph.Watch] for a selection. It passes over the commits that have none of its changes.
+func (g *Graph) WatchSelected(ctx context.Context, s WatchSelection) iter.Seq2[Commit, error] {
+	return CloneCommits(g.WatchShared(ctx, s))
+}
+
+// WatchShared is WatchSelected for a caller that changes nothing in a commit. All such callers share the Changes.
+func (g *Graph) WatchShared(ctx context.Context, s WatchSelection) iter.Seq2[Commit, error] {
 	return func(yield func(Commit, error) bool) {
-		err := g.watchers.Run(ctx, after, func(c watch.Commit[Change]) bool { return yield(Commit(c), nil) })
+		err := g.watchers.Run(ctx, watch.Selection(s), func(c watch.Commit[Change]) bool { return yield(Commit(c), nil) })
 		if err != nil {
 			yield(Commit{}, err)
 		}
@@ -92,11 +112,14 @@ func CloneCommits(shared iter.Seq2[Commit, error]) iter.Seq2[Commit, error] {
 func changesOf(events []watch.Change) []Change {
 	changes := slices.Grow([]Change(nil), len(events))
 	for _, e := range events {
-		change := Change{Kind: changeKinds[e.Kind]}
-		if e.Kind.OfEdge() {
+		change := Change{Kind: changeKinds[e.Kind], Cause: e.Cause.String()}
+		switch e.Kind {
+		case event.EdgePut, event.EdgeDeleted:
 			change.Edge = new(edgeOf(e.ID, e.TypeName, e.Edge))
-		} else if e.Kind != event.Restored {
+		case event.VertexPut, event.VertexDeleted:
 			change.Vertex = &Vertex{ID: e.ID, Type: e.TypeName, Props: Props(e.Edge.Props), Version: e.Edge.Version}
+		case event.VertexHidden, event.VertexUnhidden, event.VertexPurged:
+			change.Vertex = &Vertex{ID: e.ID}
 		}
 		changes = append(changes, change)
 	}

@@ -69,6 +69,14 @@ func TestWatchOverHTTP(t *testing.T) {
 		resumed()
 		assert.Equal(t, commit, resumed())
 	}
+	s.post("object_hide", `{"id":"b"}`)
+	filtered := s.watchLines(`{"types":["followed_by"],"since":"2000-01-01T00:00:00Z"}`)
+	filtered()
+	assert.Equal(t, commit, filtered())
+	assert.Contains(t, filtered(), `"version":1},"cause":"hide"}]}`)
+	assert.Contains(t, live(), "object_hide")
+	assert.Contains(t, live(), "assoc_delete")
+	assertError(t, s.post("watch", `{"types":["folows"]}`), http.StatusBadRequest, fault.Invalid, "folows")
 	assertError(t, s.post("watch", `{"after":"`+someToken.String()+`"}`), http.StatusConflict, fault.TokenLost, "")
 
 	require.NoError(t, s.stop())
@@ -184,6 +192,8 @@ func TestBackupAndRestore(t *testing.T) {
 	info, err = c.Backup(one, &saved)
 	require.NoError(t, err)
 	require.Greater(t, saved.Len(), 2*wire.Chunk)
+	require.NotZero(t, info.Token)
+	assert.Equal(t, info.Token.String(), s.do("POST", "/v1/tenants/one/backup", "").header.Get("Taograph-Token"))
 	const two = "/v1/tenants/two/"
 	assertError(t, s.do("POST", two+"restore", saved.String()[:saved.Len()-1]), http.StatusBadRequest, fault.Invalid, "")
 	assert.Equal(t, fmt.Sprintf(`{"time":%q,"rows":%d,"bytes":%d}`+"\n", info.Time.Format(time.RFC3339Nano), info.Rows, saved.Len()),

@@ -35,6 +35,8 @@ type Admin interface {
 	ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error]
 	// Watch is [graph.Graph.Watch].
 	Watch(ctx context.Context, after Token) iter.Seq2[graph.Commit, error]
+	// WatchSelected is [graph.Graph.WatchSelected].
+	WatchSelected(context.Context, graph.WatchSelection) iter.Seq2[graph.Commit, error]
 	// Backup is [graph.Graph.Backup].
 	Backup(ctx context.Context, w io.Writer) (graph.BackupInfo, error)
 	// Restore is [graph.Graph.Restore].

@@ -3,6 +3,8 @@ package service_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +25,10 @@ func (f *fixture) now() tao.Token {
 func (f *fixture) watched(after tao.Token) string {
 	head := f.now()
 	var all strings.Builder
-	for commit, err := range f.db.Watch(f.ctx, after) {
+	schema, err := f.db.SchemaGet(f.ctx)
+	f.ok(err)
+	types := slices.AppendSeq(slices.Collect(maps.Keys(schema.Vertices)), maps.Keys(schema.Edges))
+	for commit, err := range f.db.WatchSelected(f.ctx, graph.WatchSelection{After: after, Types: types}) {
 		f.ok(err)
 		f.ok(json.NewEncoder(&all).Encode(commit.Changes))
 		if commit.Token == head {

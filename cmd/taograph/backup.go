@@ -1,15 +1,18 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/taograph/taograph"
+
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/backupfile"
 	"github.com/taograph/taograph/tao"
@@ -42,7 +45,8 @@ func (c *backupCmd) Run(ctx context.Context, a *app) error {
 }
 
 func describeBackup(info graph.BackupInfo) string {
-	return fmt.Sprintf("%s (%s) as of %s", count(info.Rows, "row"), count(info.Bytes, "byte"), info.Time.Format(time.RFC3339))
+	text := fmt.Sprintf("%s (%s) as of %s", count(info.Rows, "row"), count(info.Bytes, "byte"), info.Time.Format(time.RFC3339))
+	return strings.TrimSpace(text + " " + field("token", info.Token.String()))
 }
 
 type restoreCmd struct {
@@ -60,9 +64,15 @@ func (c *restoreCmd) Run(ctx context.Context, a *app) error {
 		if err := a.needTenant(ctx, s); err != nil {
 			return err
 		}
-		info, err := s.Restore(ctx, file, graph.RestoreOptions{Replace: c.Replace})
+		buffered := bufio.NewReaderSize(file, backupfile.StartBytes)
+		start, _ := buffered.Peek(backupfile.StartBytes) // a file may be shorter, and any other error comes again
+		token := backupfile.TokenOf(start)
+		info, err := s.Restore(ctx, buffered, graph.RestoreOptions{Replace: c.Replace})
 		if err != nil {
 			return err
+		}
+		if !token.IsZero() {
+			a.note("for the changes since the backup, watch the tenant that it is of with --after " + token.String())
 		}
 		if db, embedded := s.(*taograph.DB); embedded {
 			if err := a.awaitRestoredUpgrade(ctx, db); err != nil {

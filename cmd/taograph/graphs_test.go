@@ -130,7 +130,7 @@ func TestBackupAndRestore(t *testing.T) {
 	bothWays(t, func(t *testing.T, s shell) {
 		s.given(cities + "\n" + roads).ok("import graph -")
 		want, file := s.ok("export graph"), filepath.Join(t.TempDir(), "backup")
-		require.Regexp(t, `^backed up \d+ rows \(\d+ bytes\) as of 2`, s.ok("backup", file))
+		require.Regexp(t, `^backed up \d+ rows \(\d+ bytes\) as of 2\S+ token=\S+`, s.ok("backup", file))
 		s.fails("backup --tenant nobody", file)
 		good, err := os.ReadFile(file)
 		require.NoError(t, err)

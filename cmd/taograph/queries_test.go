@@ -152,9 +152,12 @@ func TestWatch(t *testing.T) {
 		after := token(s.social().ok("assoc add a follows earlier"))
 		added := token(s.ok("assoc add a follows b --time 2024-01-01T00:00:00Z"))
 		s.ok("object add user --id u")
+		s.ok("object hide b")
 		for flag, want := range map[string][]string{
-			"--json=false": {added + "\tassoc_put\ta\tfollows\tb\t2024-01-01T00:00:00Z\t{}", "\tobject_put\tu\tuser\t{}"},
-			"--json":       {`"changes":[]`, `"kind":"assoc_put"`, `"kind":"object_put"`},
+			"--json=false":                 {added + "\tassoc_put\ta\tfollows\tb\t2024-01-01T00:00:00Z\t{}", "\tobject_put\tu\tuser\t{}"},
+			"--types=user":                 {"\tobject_put\tu\tuser\t{}"},
+			"--since=2000-01-01T00:00:00Z": {"\tassoc_put\ta\tfollows\tb\t", "\tobject_put\t", "\tobject_hide\tb\t", "\t{}\tcause=hide"},
+			"--json":                       {`"changes":[]`, `"kind":"assoc_put"`, `"kind":"object_put"`},
 		} {
 			ctx, stop := context.WithCancel(t.Context())
 			out, w := io.Pipe()

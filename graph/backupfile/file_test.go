@@ -23,7 +23,7 @@ var sample = []Cell{cell("a", "k", 3, "", "data"), cell("a", "k", 3, "\x00", "")
 func write(t *testing.T, cells ...Cell) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	w, err := NewWriter(&file, time.UnixMicro(7))
+	w, err := NewWriter(&file, time.UnixMicro(7), kcv.Position{Log: 1, Seq: 2, Commit: 3}.Token())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,6 +60,16 @@ func TestRoundTrip(t *testing.T) {
 	got, info, err := read(t, file)
 	if err != nil || !slices.Equal(got, want) || info != (Info{time.UnixMicro(7).UTC(), 3, int64(len(file))}) {
 		t.Fatalf("got %d cells, %+v, %v", len(got), info, err)
+	}
+}
+
+func TestTheStartOfAFileHasItsToken(t *testing.T) {
+	file, want := write(t, sample...), kcv.Position{Log: 1, Seq: 2, Commit: 3}.Token()
+	end := headSize + tokenFrameStart + len(want.String())
+	for n := range len(file) {
+		if got := TokenOf(file[:n]); (got == want) != (n >= end) || got.IsZero() != (n < end) {
+			t.Fatalf("the first %d bytes gave %q", n, got)
+		}
 	}
 }
 

@@ -81,10 +81,10 @@ type Writer struct {
 	record []byte
 }
 
-// NewWriter starts the file of a backup taken at a time.
-func NewWriter(to io.Writer, at time.Time) (*Writer, error) {
+// NewWriter starts the file of a backup taken at a time, which has all up to a token.
+func NewWriter(to io.Writer, at time.Time, token kcv.Token) (*Writer, error) {
 	w := &Writer{out: &summer{to: to, hash: sha256.New()}, info: Info{Time: time.UnixMicro(at.UnixMicro()).UTC()}}
-	_, err := w.out.Write(head(version))
+	_, err := w.out.Write(appendToken(head(version), token))
 	if err != nil {
 		return nil, err
 	}

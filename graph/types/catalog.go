@@ -10,6 +10,14 @@ func (s *Set) CatalogEdge(e *Edge) bool {
 	return valid.CatalogEdgeName(e.Name) && valid.CatalogEdgeType(e.Name, s.LabelName(e.From))
 }
 
+// ReservedLabel reports whether a vertex type is the catalogue's or the importer's.
+func ReservedLabel(name string) bool {
+	return valid.CatalogVertexType(name) || name == valid.ImportType
+}
+
+// ReservedEdge reports whether an edge type is the catalogue's or the importer's.
+func (s *Set) ReservedEdge(e *Edge) bool { return s.CatalogEdge(e) || e.Name == valid.CutOverType }
+
 // LabelName is [Stored.LabelName], without the search.
 func (s *Set) LabelName(id uint32) string {
 	if l := s.labelsByID[id]; l != nil {

@@ -109,6 +109,9 @@ func (l *LogSchema) Use(ctx context.Context, r kcv.Record, fn func(*Set) error) 
 	return fn(l.set)
 }
 
+// Last returns the schema that Use last gave.
+func (l *LogSchema) Last() *Set { return l.set }
+
 // At returns a schema that names the types of the commit at p.
 func (l *LogSchema) At(ctx context.Context, p kcv.Position) (*Set, error) { return at(ctx, l.DB, p) }
 

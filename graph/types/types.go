@@ -300,6 +300,17 @@ func (s *Set) Label(name string) (*Label, error) {
 	return nil, unknown("vertex", name, slices.Sorted(maps.Keys(s.labels)))
 }
 
+// Named returns the vertex type and the edge type or inverse that have a name. One of them may be zero.
+func (s *Set) Named(name string) (*Label, Side, error) {
+	label, side := s.labels[name], s.sides[name]
+	if label == nil && side.Edge == nil {
+		known := slices.AppendSeq(slices.Collect(maps.Keys(s.labels)), maps.Keys(s.sides))
+		slices.Sort(known)
+		return nil, side, unknown("vertex or edge", name, slices.Compact(known))
+	}
+	return label, side, nil
+}
+
 // LabelOf returns the type of a stored vertex.
 func (s *Set) LabelOf(v layout.Vertex) (*Label, error) {
 	if l, ok := s.labelsByID[v.Label]; ok {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"reflect"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -44,7 +45,7 @@ var adminCalls = []*Call{
 	{
 		Name: "watch", Summary: "Follow every commit, a line for each",
 		Role: tenant.Read, Effect: op.Reads, Placement: OnAnyNode, Duration: Waiting, Form: Watch,
-		Request: reflect.TypeFor[WatchAfter](), Reply: reflect.TypeFor[graph.Commit](), Items: items(watch),
+		Request: reflect.TypeFor[WatchRequest](), Reply: reflect.TypeFor[graph.Commit](), Items: items(watch),
 	},
 	export("object_export", "Get all that is stored about an id", tenant.Read, "elements",
 		func(s Store, ctx context.Context, o ByID) iter.Seq2[graph.Element, error] {
@@ -80,9 +81,11 @@ type (
 		TypeName string `json:"type"`
 		Index    string `json:"index"`
 	}
-	// WatchAfter says where a watch starts.
-	WatchAfter struct {
-		After Tokens `json:"after,omitempty"`
+	// WatchRequest is a graph.WatchSelection that may have several tokens.
+	WatchRequest struct {
+		After Tokens    `json:"after,omitempty"`
+		Since time.Time `json:"since,omitzero"`
+		Types []string  `json:"types,omitempty"`
 	}
 	// SchemaChanges has a line for each change.
 	SchemaChanges struct {
@@ -113,12 +116,12 @@ func (t *Tokens) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	return json.UnmarshalDecode(d, (*[]tao.Token)(t))
 }
 
-func watch(s Store, ctx context.Context, w WatchAfter) iter.Seq2[graph.Commit, error] {
+func watch(s Store, ctx context.Context, w WatchRequest) iter.Seq2[graph.Commit, error] {
 	var after tao.Token
 	for _, token := range w.After {
 		after = after.Merge(token)
 	}
-	return s.Watch(ctx, after)
+	return s.WatchSelected(ctx, graph.WatchSelection{After: after, Since: w.Since, Types: w.Types})
 }
 
 func onJob(method func(Store, context.Context, string) (graph.Job, error)) func(Store, context.Context, ByID) (JobReply, error) {

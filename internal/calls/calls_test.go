@@ -57,7 +57,7 @@ func TestTheNumbersAreThoseThatReleasedClientsSend(t *testing.T) {
 }
 
 func TestEveryMethodHasARow(t *testing.T) {
-	titles := []string{"Do", "Catalog", "ExportSelectedEdges"} // the last of which is export_edges
+	titles := []string{"Do", "Catalog", "ExportSelectedEdges", "WatchSelected"} // the last two are export_edges and watch
 	for _, c := range calls.Table {
 		titles = append(titles, c.Title())
 	}

@@ -135,11 +135,16 @@ func (s *Service) ObjectExport(ctx context.Context, id string) iter.Seq2[graph.E
 
 // Watch implements [tao.Admin].
 func (s *Service) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Commit, error] {
-	return graph.CloneCommits(s.WatchShared(ctx, after))
+	return s.WatchSelected(ctx, graph.WatchSelection{After: after})
 }
 
-// WatchShared is Watch for a caller that changes nothing in a commit: see [graph.Graph.WatchShared].
-func (s *Service) WatchShared(ctx context.Context, after tao.Token) iter.Seq2[graph.Commit, error] {
+// WatchSelected implements [tao.Admin].
+func (s *Service) WatchSelected(ctx context.Context, which graph.WatchSelection) iter.Seq2[graph.Commit, error] {
+	return graph.CloneCommits(s.WatchShared(ctx, which))
+}
+
+// WatchShared is WatchSelected for a caller that changes nothing in a commit: see [graph.Graph.WatchShared].
+func (s *Service) WatchShared(ctx context.Context, which graph.WatchSelection) iter.Seq2[graph.Commit, error] {
 	return streamOf(ctx, s, oneRead, func(ctx context.Context, e *engine) iter.Seq2[graph.Commit, error] {
 		return func(yield func(graph.Commit, error) bool) {
 			defer e.watchers.Add(-1)
@@ -148,7 +153,7 @@ func (s *Service) WatchShared(ctx context.Context, after tao.Token) iter.Seq2[gr
 					"the tenant %s has reached the limit of %d watches here: end some", e.name, maxWatchers))
 				return
 			}
-			for c, err := range e.graph.WatchShared(ctx, after) {
+			for c, err := range e.graph.WatchShared(ctx, which) {
 				e.payForRead(memory.From(ctx)) // as it goes, since it may go on for days
 				if closed := e.meter.Closed(); closed != nil {
 					c, err = graph.Commit{}, closed

@@ -238,7 +238,8 @@ func _(admin tao.Admin) {
 	commit := item(admin.Watch(ctx, saved))
 	are[tao.Token](&commit.Token)
 	are[time.Time](&commit.Time)
-	are[string](&commit.Changes[0].Kind)
+	alike(commit, item(admin.WatchSelected(ctx, graph.WatchSelection{After: saved, Since: time.Now(), Types: []string{text}})))
+	are[string](&commit.Changes[0].Kind, &commit.Changes[0].Cause)
 	assoc(commit.Changes[0].Edge)
 	object(commit.Changes[0].Vertex)
 }
@@ -253,7 +254,7 @@ func _(admin tao.Admin, w io.Writer, r io.Reader) {
 	are[bool](&e.Hidden, &e.Deleted)
 	alike(e, item(admin.ExportGraph(ctx)))
 
-	use(reply(admin.Backup(ctx, w)))
+	are[tao.Token](&reply(admin.Backup(ctx, w)).Token)
 	restored := reply(admin.Restore(ctx, r, graph.RestoreOptions{Replace: flag}))
 	are[time.Time](&restored.Time)
 	are[int64](&restored.Rows, &restored.Bytes)

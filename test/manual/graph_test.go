@@ -78,4 +78,5 @@ func _(db *taograph.DB, tx *graph.Tx) {
 // Watch
 func _(db *taograph.DB, g *graph.Graph) {
 	alike(item(g.Watch(ctx, saved)), item(db.Watch(ctx, saved)))
+	alike(item(g.WatchSelected(ctx, graph.WatchSelection{})), item(g.WatchShared(ctx, graph.WatchSelection{})))
 }

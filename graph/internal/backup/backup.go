@@ -20,14 +20,25 @@ import (
 // logRows tell of places in the logs, which a backup lacks.
 var logRows = []kcv.Row{types.RestoreRow, outbox.CursorsRow, watch.PurgesRow}
 
-// Write writes a backup of the graph as it is at one moment.
-func Write(ctx context.Context, parts *partition.Set, o *outbox.Outbox, w io.Writer) (backupfile.Info, error) {
+// Write writes a backup of the graph as it is at one moment, and returns the token of that.
+func Write(ctx context.Context, parts *partition.Set, o *outbox.Outbox, w io.Writer) (info backupfile.Info, _ kcv.Token, _ error) {
 	v, stores, err := viewAll(ctx, parts, o)
 	if err != nil {
-		return backupfile.Info{}, err
+		return info, kcv.Token{}, err
 	}
 	defer v.Close()
-	file, err := backupfile.NewWriter(w, time.Now())
+	token, err := v.Token(ctx)
+	if err == nil {
+		info, err = writeFile(ctx, v, stores, token, w)
+	}
+	if err != nil {
+		return info, kcv.Token{}, err
+	}
+	return info, token, nil
+}
+
+func writeFile(ctx context.Context, v snapshot.View, stores []string, token kcv.Token, w io.Writer) (backupfile.Info, error) {
+	file, err := backupfile.NewWriter(w, time.Now(), token)
 	if err != nil {
 		return backupfile.Info{}, err
 	}

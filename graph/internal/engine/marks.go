@@ -147,7 +147,7 @@ func (d *Draft) SetHidden(id string, hide bool) (Effect, error) {
 	}
 	v.Hidden = hide
 	r.SetData(v.Encode())
-	d.Emit(event.Event{Kind: change, ID: id})
+	d.Emit(event.Event{Kind: change, ID: id, Type: v.Label})
 	return Effect{Job: d.SetMark(id, want)}, nil
 }
 

@@ -29,6 +29,19 @@ func (v View) Close() {
 	}
 }
 
+// Token returns the moment of each database. An edge is logged in that of its from end, so the events that follow
+// the token are exactly those that the view lacks.
+func (v View) Token(ctx context.Context) (token kcv.Token, _ error) {
+	for _, s := range v.snapshots {
+		head, err := s.Head(ctx)
+		if err != nil {
+			return kcv.Token{}, err
+		}
+		token = token.Merge(head.Token())
+	}
+	return token, nil
+}
+
 // OfFirst returns a view of the first database alone, given the method that takes its snapshot.
 func OfFirst(ctx context.Context, take func(context.Context) (*kcv.Snapshot, error)) (View, error) {
 	first, err := take(ctx)

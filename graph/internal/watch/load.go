@@ -61,6 +61,10 @@ func (l *tail[T]) token() kcv.Token {
 // replayLoad yields the rest of the load that l is at, unless the process is overloaded.
 func (w *watcher[T]) replayLoad(ctx context.Context, l *tail[T], yield func(Commit[T]) bool) (err error) {
 	set, err := l.schema.At(ctx, l.at)
+	if err == nil && !w.filter.wantsEdges(set, l.load.number) {
+		l.load = nil
+		return nil
+	}
 	for more := true; more && err == nil; {
 		more, err = w.replayPage(ctx, l, set, yield)
 	}
@@ -90,9 +94,10 @@ func (w *watcher[T]) replayPage(ctx context.Context, l *tail[T], set *types.Set,
 			return false, err
 		}
 		// A purge hides what was logged before it, and these edges count as logged when they were shown.
-		r := &record[T]{at: l.at, changes: changes, hasProps: slices.ContainsFunc(changes, func(c Change) bool { return c.Edge.Props != "" })}
+		r := &record[T]{at: l.at, time: l.load.time, changes: changes}
+		r.hasProps = slices.ContainsFunc(changes, func(c Change) bool { return c.Edge.Props != "" })
 		r.shown.Store(new(w.convert(changes)))
-		shown, err := l.feed.prepare(ctx, r, w.started)
+		shown, err := w.selected(ctx, l, r, set)
 		if err != nil {
 			return false, err
 		}
@@ -118,7 +123,7 @@ func loadedIn(r kcv.Record, t *types.Edge, number uint32) (changes []Change, _ e
 		}
 		for e := range delta.Added.All() {
 			if other, _ := list.SplitPeer(e.Peer); !t.Symmetric || id <= other {
-				changes = append(changes, Change{event.Event{Kind: event.EdgePut, ID: id, Type: number, Edge: e}, t.Name})
+				changes = append(changes, Change{Event: event.Event{Kind: event.EdgePut, ID: id, Type: number, Edge: e}, TypeName: t.Name})
 			}
 		}
 	}

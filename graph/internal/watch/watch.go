@@ -21,10 +21,11 @@ type Commit[T any] struct {
 	Changes []T // shared with other watchers
 }
 
-// Change is an event, with the name that its type had then, if it has a type.
+// Change is an event, with the name of its type, if it has a type.
 type Change struct {
 	event.Event
 	TypeName string
+	reserved bool // whether that is the catalogue's or the importer's
 }
 
 const (
@@ -38,6 +39,8 @@ type watcher[T any] struct {
 	logs    []*tail[T] // by number
 	wake    chan struct{}
 	started time.Time
+	since   time.Time
+	filter  *filter
 }
 
 // tail is a place in one log.
@@ -51,17 +54,17 @@ type tail[T any] struct {
 	stop   func()          // ends the notices of its commits
 }
 
-// Run yields every commit after a token, or from now on for the zero token, until ctx ends or yield
-// returns false. It starts with a mark, and yields another whenever nothing has changed for a while.
-func (h *Hub[T]) Run(ctx context.Context, after kcv.Token, yield func(Commit[T]) bool) error {
-	w := &watcher[T]{Hub: h, wake: make(chan struct{}, 1), started: time.Now()}
+// Run yields the commits of a selection, until ctx ends or yield returns false. It starts with a mark, and
+// yields another whenever it has had nothing to yield for a while.
+func (h *Hub[T]) Run(ctx context.Context, s Selection, yield func(Commit[T]) bool) error {
+	w := &watcher[T]{Hub: h, wake: make(chan struct{}, 1), started: time.Now(), since: s.Since}
 	defer func() {
 		for _, l := range w.logs {
 			l.stop()
 			l.feed.leave(l)
 		}
 	}()
-	err := w.start(ctx, after)
+	err := w.start(ctx, s)
 	if err == nil {
 		err = w.follow(ctx, yield)
 	}
@@ -108,10 +111,47 @@ func oldest(ctx context.Context, db *kcv.DB) (kcv.Position, error) {
 	return db.Before(ctx, time.Time{})
 }
 
-func (w *watcher[T]) start(ctx context.Context, after kcv.Token) error {
-	if err := w.extend(ctx, head); err != nil || after.IsZero() {
+func (w *watcher[T]) start(ctx context.Context, s Selection) (err error) {
+	var set *types.Set
+	if len(s.Types) > 0 {
+		if set, err = w.parts.First.Schema.Reload(ctx); err != nil {
+			return err
+		}
+	}
+	if w.filter, err = newFilter(set, s.Types); err != nil {
 		return err
 	}
+	if err := w.extend(ctx, head); err != nil {
+		return err
+	}
+	if !s.After.IsZero() {
+		err = w.startAfter(ctx, s.After)
+	}
+	for i := 0; i < len(w.logs) && err == nil && !s.Since.IsZero(); i++ {
+		err = w.logs[i].skipTo(ctx, s.Since, !s.After.IsZero())
+	}
+	return err
+}
+
+// skipTo puts l before the first commit from a time on. If a token has placed it, it only moves forward.
+func (l *tail[T]) skipTo(ctx context.Context, since time.Time, placed bool) error {
+	p, err := l.db.Before(ctx, since)
+	if err != nil || (placed && p.Seq <= l.at.Seq) {
+		return err
+	}
+	written, err := l.db.Time(ctx, p)
+	if err != nil {
+		return err
+	}
+	if p.Seq > 0 && !written.Before(since) { // an untrimmed log starts with the record 0, which has no changes
+		return fault.TokenLost.Errorf("the log reaches back only to just after %s: start later, or read the data afresh, "+
+			"and keep the log for longer with taograph limits set --log-retention", written.UTC().Format(time.RFC3339Nano))
+	}
+	l.at, l.load = p, nil
+	return nil
+}
+
+func (w *watcher[T]) startAfter(ctx context.Context, after kcv.Token) error {
 	unplaced := slices.Clone(w.logs)
 	since := time.Now()
 	for p := range after.Positions() {
@@ -194,7 +234,7 @@ func (w *watcher[T]) advance(ctx context.Context, l *tail[T], yield func(Commit[
 			return err
 		}
 	}
-	changes, err := l.feed.prepare(ctx, r, w.started)
+	changes, err := w.selected(ctx, l, r, r.schema.Last())
 	if errors.Is(err, fault.Overloaded) {
 		return nil
 	} else if err != nil {
@@ -202,13 +242,26 @@ func (w *watcher[T]) advance(ctx context.Context, l *tail[T], yield func(Commit[
 	}
 	l.at, l.schema = r.at, r.schema
 	l.served++
-	if r.load != nil {
+	if r.load != nil && !r.time.Before(w.since) {
 		l.load = new(*r.load)
 	}
 	if len(changes) > 0 {
 		yield(Commit[T]{w.token(), r.time, changes})
 	}
 	return nil
+}
+
+// selected returns the changes of r that the watcher is to yield, given the schema that named them.
+func (w *watcher[T]) selected(ctx context.Context, l *tail[T], r *record[T], set *types.Set) ([]T, error) {
+	w.filter.use(set)
+	if r.time.Before(w.since) || !w.filter.wantsAny(r.changes) {
+		return nil, nil
+	}
+	shown, err := l.feed.prepare(ctx, r, w.started)
+	if err != nil {
+		return nil, err
+	}
+	return pick(w.filter, r.changes, shown), nil
 }
 
 // databasesOf returns how many databases the schema in a record names, or 0 if it brings none.
@@ -234,18 +287,18 @@ func changesOf(ctx context.Context, names *types.LogSchema, r kcv.Record) ([]Cha
 	return changes, names.Use(ctx, r, func(set *types.Set) error {
 		for i, e := range events {
 			changes[i].Event = e
-			if e.Kind > event.VertexDeleted { // which has no type
+			if e.Type == 0 {
 				continue
 			}
 			if t := set.Edge(e.Type); t != nil {
-				changes[i].TypeName = t.Name
+				changes[i].TypeName, changes[i].reserved = t.Name, set.ReservedEdge(t)
 				continue
 			}
 			label, err := set.LabelOf(layout.Vertex{Label: e.Type})
 			if err != nil {
 				return err
 			}
-			changes[i].TypeName = label.Name
+			changes[i].TypeName, changes[i].reserved = label.Name, types.ReservedLabel(label.Name)
 		}
 		return nil
 	})

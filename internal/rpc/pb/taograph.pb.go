@@ -6315,9 +6315,11 @@ type Change struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// "assoc_put" or "assoc_delete", with `assoc`; "object_put", "object_delete", "object_hide",
 	// "object_unhide" or "object_purge", with `object`; or "restore".
-	Kind          string  `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
-	Assoc         *Assoc  `protobuf:"bytes,2,opt,name=assoc,proto3" json:"assoc,omitempty"`
-	Object        *Object `protobuf:"bytes,3,opt,name=object,proto3" json:"object,omitempty"`
+	Kind   string  `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Assoc  *Assoc  `protobuf:"bytes,2,opt,name=assoc,proto3" json:"assoc,omitempty"`
+	Object *Object `protobuf:"bytes,3,opt,name=object,proto3" json:"object,omitempty"`
+	// Empty for a change that a caller made directly. Otherwise "hide", "unhide", "delete", "purge", "expired" or "capped".
+	Cause         string `protobuf:"bytes,4,opt,name=cause,proto3" json:"cause,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6373,9 +6375,20 @@ func (x *Change) GetObject() *Object {
 	return nil
 }
 
+func (x *Change) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
 type WatchRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// Keeps the changes of these vertex types, edge types and inverses. Without any, all but the catalogue's and the importer's.
+	Types []string `protobuf:"bytes,2,rep,name=types,proto3" json:"types,omitempty"`
+	// Starts at the first commit from this time on, unless `after` is later.
+	Since *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=since,proto3" json:"since,omitempty"`
 	// Starts after the latest of these tokens, or from now without any.
 	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -6417,6 +6430,20 @@ func (x *WatchRequest) GetTenant() string {
 		return x.Tenant
 	}
 	return ""
+}
+
+func (x *WatchRequest) GetTypes() []string {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+func (x *WatchRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
 }
 
 func (x *WatchRequest) GetAfter() []string {
@@ -6495,7 +6522,9 @@ type BackupInfo struct {
 	Time *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
 	Rows int64                  `protobuf:"varint,2,opt,name=rows,proto3" json:"rows,omitempty"`
 	// The size of the file.
-	Bytes         int64 `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	Bytes int64 `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	// A watch from this token gives exactly what the backup lacks. A restore leaves it empty.
+	Token         string `protobuf:"bytes,4,opt,name=token,proto3" json:"token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6549,6 +6578,13 @@ func (x *BackupInfo) GetBytes() int64 {
 		return x.Bytes
 	}
 	return 0
+}
+
+func (x *BackupInfo) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
 }
 
 type BackupRequest struct {
@@ -10756,23 +10792,27 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\"H\n" +
 	"\x14ObjectExportResponse\x120\n" +
-	"\belements\x18\x01 \x03(\v2\x14.taograph.v1.ElementR\belements\"s\n" +
+	"\belements\x18\x01 \x03(\v2\x14.taograph.v1.ElementR\belements\"\x89\x01\n" +
 	"\x06Change\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12(\n" +
 	"\x05assoc\x18\x02 \x01(\v2\x12.taograph.v1.AssocR\x05assoc\x12+\n" +
-	"\x06object\x18\x03 \x01(\v2\x13.taograph.v1.ObjectR\x06object\"<\n" +
+	"\x06object\x18\x03 \x01(\v2\x13.taograph.v1.ObjectR\x06object\x12\x14\n" +
+	"\x05cause\x18\x04 \x01(\tR\x05cause\"\x84\x01\n" +
 	"\fWatchRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x14\n" +
+	"\x05types\x18\x02 \x03(\tR\x05types\x120\n" +
+	"\x05since\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\"\x84\x01\n" +
 	"\rWatchResponse\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12-\n" +
-	"\achanges\x18\x03 \x03(\v2\x13.taograph.v1.ChangeR\achanges\"f\n" +
+	"\achanges\x18\x03 \x03(\v2\x13.taograph.v1.ChangeR\achanges\"|\n" +
 	"\n" +
 	"BackupInfo\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x03R\x04rows\x12\x14\n" +
-	"\x05bytes\x18\x03 \x01(\x03R\x05bytes\"'\n" +
+	"\x05bytes\x18\x03 \x01(\x03R\x05bytes\x12\x14\n" +
+	"\x05token\x18\x04 \x01(\tR\x05token\"'\n" +
 	"\rBackupRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\"Q\n" +
 	"\x0eBackupResponse\x12\x12\n" +
@@ -11374,171 +11414,172 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	74,  // 101: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
 	1,   // 102: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
 	2,   // 103: taograph.v1.Change.object:type_name -> taograph.v1.Object
-	154, // 104: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
-	79,  // 105: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
-	154, // 106: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
-	82,  // 107: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
-	82,  // 108: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
-	154, // 109: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
-	154, // 110: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
-	89,  // 111: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
-	89,  // 112: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
-	89,  // 113: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
-	154, // 114: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
-	154, // 115: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	104, // 116: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
-	152, // 117: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
-	103, // 118: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
-	154, // 119: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
-	102, // 120: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 121: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 122: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 123: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	102, // 124: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 125: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 126: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 127: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
-	154, // 128: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
-	154, // 129: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
-	154, // 130: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
-	154, // 131: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
-	123, // 132: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
-	123, // 133: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
-	123, // 134: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
-	102, // 135: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
-	134, // 136: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
-	135, // 137: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
-	154, // 138: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
-	153, // 139: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
-	138, // 140: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
-	138, // 141: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
-	59,  // 142: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
-	62,  // 143: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
-	60,  // 144: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	60,  // 145: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	3,   // 146: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
-	5,   // 147: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
-	7,   // 148: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
-	9,   // 149: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
-	11,  // 150: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
-	13,  // 151: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
-	15,  // 152: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
-	17,  // 153: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
-	20,  // 154: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
-	22,  // 155: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
-	24,  // 156: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
-	26,  // 157: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
-	28,  // 158: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
-	30,  // 159: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
-	32,  // 160: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
-	34,  // 161: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
-	36,  // 162: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
-	38,  // 163: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
-	40,  // 164: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
-	42,  // 165: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
-	47,  // 166: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
-	51,  // 167: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
-	56,  // 168: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
-	64,  // 169: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
-	66,  // 170: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
-	68,  // 171: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
-	70,  // 172: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
-	72,  // 173: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
-	75,  // 174: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
-	77,  // 175: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
-	80,  // 176: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
-	83,  // 177: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
-	85,  // 178: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
-	87,  // 179: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
-	90,  // 180: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
-	92,  // 181: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
-	94,  // 182: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
-	96,  // 183: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
-	98,  // 184: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
-	100, // 185: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
-	105, // 186: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	107, // 187: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
-	109, // 188: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
-	111, // 189: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	113, // 190: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
-	115, // 191: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
-	117, // 192: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
-	119, // 193: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
-	121, // 194: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
-	124, // 195: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
-	126, // 196: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
-	128, // 197: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
-	130, // 198: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
-	132, // 199: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
-	136, // 200: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
-	139, // 201: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
-	141, // 202: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
-	143, // 203: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
-	145, // 204: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,   // 205: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,   // 206: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,   // 207: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	10,  // 208: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	12,  // 209: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	14,  // 210: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	16,  // 211: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	18,  // 212: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
-	21,  // 213: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
-	23,  // 214: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
-	25,  // 215: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
-	27,  // 216: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
-	29,  // 217: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	31,  // 218: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	33,  // 219: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	35,  // 220: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	37,  // 221: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
-	39,  // 222: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
-	41,  // 223: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
-	43,  // 224: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
-	50,  // 225: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
-	52,  // 226: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
-	57,  // 227: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	65,  // 228: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	67,  // 229: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	69,  // 230: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	71,  // 231: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	73,  // 232: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	76,  // 233: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
-	78,  // 234: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
-	81,  // 235: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
-	84,  // 236: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
-	86,  // 237: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
-	88,  // 238: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
-	91,  // 239: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
-	93,  // 240: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
-	95,  // 241: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
-	97,  // 242: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
-	99,  // 243: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
-	101, // 244: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
-	106, // 245: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	108, // 246: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
-	110, // 247: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
-	112, // 248: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	114, // 249: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
-	116, // 250: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
-	118, // 251: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
-	120, // 252: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
-	122, // 253: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
-	125, // 254: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
-	127, // 255: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
-	129, // 256: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
-	131, // 257: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
-	133, // 258: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
-	137, // 259: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
-	140, // 260: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
-	142, // 261: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
-	144, // 262: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
-	145, // 263: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	205, // [205:264] is the sub-list for method output_type
-	146, // [146:205] is the sub-list for method input_type
-	146, // [146:146] is the sub-list for extension type_name
-	146, // [146:146] is the sub-list for extension extendee
-	0,   // [0:146] is the sub-list for field type_name
+	154, // 104: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
+	154, // 105: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	79,  // 106: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
+	154, // 107: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	82,  // 108: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
+	82,  // 109: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
+	154, // 110: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	154, // 111: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	89,  // 112: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
+	89,  // 113: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
+	89,  // 114: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
+	154, // 115: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
+	154, // 116: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	104, // 117: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
+	152, // 118: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
+	103, // 119: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
+	154, // 120: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
+	102, // 121: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 122: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 123: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 124: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	102, // 125: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 126: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 127: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 128: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
+	154, // 129: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
+	154, // 130: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
+	154, // 131: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
+	154, // 132: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
+	123, // 133: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
+	123, // 134: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
+	123, // 135: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
+	102, // 136: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
+	134, // 137: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
+	135, // 138: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
+	154, // 139: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
+	153, // 140: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
+	138, // 141: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
+	138, // 142: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
+	59,  // 143: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
+	62,  // 144: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
+	60,  // 145: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	60,  // 146: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	3,   // 147: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
+	5,   // 148: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
+	7,   // 149: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
+	9,   // 150: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
+	11,  // 151: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
+	13,  // 152: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
+	15,  // 153: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
+	17,  // 154: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
+	20,  // 155: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
+	22,  // 156: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
+	24,  // 157: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
+	26,  // 158: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
+	28,  // 159: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
+	30,  // 160: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
+	32,  // 161: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
+	34,  // 162: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
+	36,  // 163: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
+	38,  // 164: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
+	40,  // 165: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
+	42,  // 166: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
+	47,  // 167: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
+	51,  // 168: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
+	56,  // 169: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
+	64,  // 170: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
+	66,  // 171: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
+	68,  // 172: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
+	70,  // 173: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
+	72,  // 174: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
+	75,  // 175: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
+	77,  // 176: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
+	80,  // 177: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
+	83,  // 178: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
+	85,  // 179: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
+	87,  // 180: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
+	90,  // 181: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	92,  // 182: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	94,  // 183: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	96,  // 184: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
+	98,  // 185: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
+	100, // 186: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
+	105, // 187: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	107, // 188: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
+	109, // 189: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
+	111, // 190: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	113, // 191: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
+	115, // 192: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
+	117, // 193: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
+	119, // 194: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
+	121, // 195: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
+	124, // 196: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
+	126, // 197: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
+	128, // 198: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
+	130, // 199: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
+	132, // 200: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
+	136, // 201: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
+	139, // 202: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
+	141, // 203: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
+	143, // 204: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
+	145, // 205: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 206: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 207: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 208: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	10,  // 209: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	12,  // 210: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	14,  // 211: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	16,  // 212: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	18,  // 213: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	21,  // 214: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	23,  // 215: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	25,  // 216: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	27,  // 217: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	29,  // 218: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	31,  // 219: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	33,  // 220: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	35,  // 221: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	37,  // 222: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	39,  // 223: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	41,  // 224: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	43,  // 225: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	50,  // 226: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	52,  // 227: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	57,  // 228: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	65,  // 229: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	67,  // 230: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	69,  // 231: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	71,  // 232: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	73,  // 233: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	76,  // 234: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	78,  // 235: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	81,  // 236: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	84,  // 237: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	86,  // 238: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	88,  // 239: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	91,  // 240: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	93,  // 241: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	95,  // 242: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	97,  // 243: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
+	99,  // 244: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
+	101, // 245: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
+	106, // 246: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	108, // 247: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
+	110, // 248: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
+	112, // 249: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	114, // 250: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
+	116, // 251: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
+	118, // 252: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
+	120, // 253: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
+	122, // 254: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
+	125, // 255: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
+	127, // 256: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
+	129, // 257: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
+	131, // 258: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
+	133, // 259: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
+	137, // 260: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
+	140, // 261: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
+	142, // 262: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
+	144, // 263: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
+	145, // 264: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	206, // [206:265] is the sub-list for method output_type
+	147, // [147:206] is the sub-list for method input_type
+	147, // [147:147] is the sub-list for extension type_name
+	147, // [147:147] is the sub-list for extension extendee
+	0,   // [0:147] is the sub-list for field type_name
 }
 
 func init() { file_taograph_v1_taograph_proto_init() }

@@ -24,9 +24,9 @@ type store struct {
 
 func (s store) Catalog() catalog.API { return s.catalog }
 
-// Watch spares each watcher a copy of the commit, which a server only encodes.
-func (s store) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Commit, error] {
-	return s.d.Service.WatchShared(ctx, after)
+// WatchSelected spares each watcher a copy of the commit, which a server only encodes.
+func (s store) WatchSelected(ctx context.Context, which graph.WatchSelection) iter.Seq2[graph.Commit, error] {
+	return s.d.Service.WatchShared(ctx, which)
 }
 
 func (s store) ClusterStatus(ctx context.Context) (status tao.ClusterStatus, _ error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/backupfile"
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/rpc/wire"
@@ -23,6 +24,9 @@ import (
 
 // lastLineTimeout is how long a watch's reader may hold up a stop.
 const lastLineTimeout = time.Second
+
+// tokenHeader has the token of a backup's moment.
+const tokenHeader = "Taograph-Token"
 
 var errGone = fault.Unavailable.Errorf("the client has gone")
 
@@ -72,6 +76,9 @@ func (f *streamedReply) Write(b []byte) (int, error) {
 	if !f.started {
 		f.started = true
 		f.w.Header().Set("Content-Type", f.media)
+		if f.media == fileMedia { // which is buffered, so this has all of the file's start
+			f.w.Header().Set(tokenHeader, backupfile.TokenOf(b).String())
+		}
 	}
 	// A stalled export holds a snapshot open. A stalled watch holds one commit: see writeLines.
 	if f.media != linesMedia {
