@@ -121,7 +121,7 @@ func TestWorkloadsOnRealServers(t *testing.T) {
 
 func checkComparison(t *testing.T, w workload, rows []row) {
 	require.Len(t, rows, len(w.systems), w.name)
-	onlyWrites := slices.Contains(w.systems, mysqlBatched)
+	onlyWrites := w.writes && !w.reads
 	for i, r := range rows {
 		assert.Equal(t, w.systems[i], r.System)
 		for what, ok := range map[string]bool{

@@ -50,7 +50,7 @@ func (l *lab) measure(ctx context.Context, w workload, arms []*arm) (rows []row,
 		rows = append(rows, r)
 	}
 	addRatios(rows)
-	if w.writes {
+	if w.writes && arms[0].truth != nil {
 		return rows, l.verifyWrites(ctx, arms)
 	}
 	return rows, nil

@@ -15,6 +15,9 @@ import (
 // The server must be told a profile's length beforehand, so it takes one after another until the run is over.
 func (l *lab) profiled(ctx context.Context, a *arm, run func() error) error {
 	server, ok := a.System.(system.Profiled)
+	if wrapper, wrapped := a.System.(*incrementing); wrapped {
+		server, ok = wrapper.Incrementer.(system.Profiled)
+	}
 	if l.cpuProfile == "" || !ok {
 		return run()
 	}

@@ -83,6 +83,9 @@ var workloads = []workload{
 		name: "hot", about: "Durable new edges that all lead to one vertex, from 64 callers.",
 		systems: writers, stream: gen.HotAdds, callers: 64, size: 1, writes: true,
 	}, {
+		name: "counter", about: "Durable increments of one object, from 64 callers.",
+		systems: durable, stream: numbers, callers: 64, size: 1, writes: true, apart: true, run: (*lab).counter,
+	}, {
 		name: "lone", about: "Durable new edges from one caller.",
 		systems: writers, stream: gen.Adds, callers: 1, size: 1, writes: true,
 	}, {

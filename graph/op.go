@@ -26,6 +26,7 @@ type Op interface {
 //	ID      string  of the vertex that was added
 //	Key     string  of the parallel edge that was put
 //	Job     string  unless empty, is still at the rest of the work: see Graph.WaitJob
+//	Values  string  a JSON object of the fields that were incremented, as they became
 type Effect = engine.Effect
 
 // NewID returns an id that is unique and sorts by time: a version 7 UUID.
@@ -46,24 +47,4 @@ func prepareAll(own []engine.Op, ops []Op) ([]engine.Op, error) {
 		at++
 	}
 	return all, nil
-}
-
-func checkRequirement(absent bool, version uint64) error {
-	if absent && version != 0 {
-		return fault.Invalid.Errorf("what is required to be absent cannot have a version")
-	}
-	return nil
-}
-
-// checkVersion judges a thing whose version is 0 if it does not exist.
-func checkVersion(thing string, has uint64, absent bool, version uint64) error {
-	switch {
-	case absent && has != 0:
-		return fault.Conflict.Errorf("a requirement does not hold: the %s exists", thing)
-	case !absent && has == 0:
-		return fault.Conflict.Errorf("a requirement does not hold: there is no %s", thing)
-	case version != 0 && has != version:
-		return fault.Conflict.Errorf("a requirement does not hold: the %s has version %d, not %d", thing, has, version)
-	}
-	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
-	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
@@ -136,6 +135,8 @@ type UpdateEdge struct {
 	// Time, unless zero, moves the edge in its lists.
 	Time  time.Time
 	Props Props
+	// Increment is as in UpdateVertex.
+	Increment Props
 }
 
 type updateEdge UpdateEdge
@@ -143,13 +144,15 @@ type updateEdge UpdateEdge
 func (UpdateEdge) name() string { return "UpdateEdge" }
 
 func (op UpdateEdge) prepare() (_ engine.Op, err error) {
-	op.Props, err = op.Props.stored(valid.MaxEdgeProps)
+	op.Props, op.Increment, err = storedUpdate(op.Props, op.Increment, valid.MaxEdgeProps)
 	return updateEdge(op), cmp.Or(checkEdge(op.From, op.To, op.Key, op.Time, false), err)
 }
 
 func (op updateEdge) Placement() engine.Placement { return engine.WithEdge(op.From, op.Type, op.To) }
 
-func (op updateEdge) Traits() engine.Traits { return engine.Traits{Bytes: len(op.Props)} }
+func (op updateEdge) Traits() engine.Traits {
+	return engine.Traits{Bytes: len(op.Props) + len(op.Increment)}
+}
 
 func (op updateEdge) Run(d *engine.Draft) (Effect, error) {
 	e, err := d.WritableEdge(op.From, op.Type, op.To, op.Key)
@@ -157,16 +160,15 @@ func (op updateEdge) Run(d *engine.Draft) (Effect, error) {
 		return Effect{}, err
 	}
 	old := e.Get()
-	props := value.Merge(old.Props, string(op.Props))
-	switch err := e.Check(props); {
+	props, sums, err := updated(old.Props, op.Props, op.Increment, valid.MaxEdgeProps)
+	switch err := cmp.Or(err, e.Check(props)); {
 	case !old.Exists():
 		return Effect{}, fault.NotFound.Errorf("there is no %s", e.EdgeID)
 	case err != nil:
 		return Effect{}, err
-	case len(props) > valid.MaxEdgeProps:
-		return Effect{}, value.TooLarge("props, once merged,", len(props), valid.MaxEdgeProps)
 	}
-	return Effect{}, e.Put(micros(op.Time, old.Time), props)
+	onlyIncrements := op.Props == "" && op.Time.IsZero()
+	return Effect{Values: sums}, d.Merging(onlyIncrements, func() error { return e.Put(micros(op.Time, old.Time), props) })
 }
 
 // DeleteEdge deletes an edge, if it exists, even while one of its ends is hidden.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/layout"
-	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
@@ -63,6 +62,9 @@ func (op addVertex) Run(d *engine.Draft) (Effect, error) {
 type UpdateVertex struct {
 	ID    string
 	Props Props
+	// Increment adds a number to each of its fields, as in {"views": 1}, exactly. A missing field is 0. The sums
+	// are in the Effect's Values. A field that holds no number, or a sum past the range of an int64, is ErrInvalid.
+	Increment Props
 }
 
 type updateVertex UpdateVertex
@@ -70,13 +72,15 @@ type updateVertex UpdateVertex
 func (UpdateVertex) name() string { return "UpdateVertex" }
 
 func (op UpdateVertex) prepare() (_ engine.Op, err error) {
-	op.Props, err = op.Props.stored(valid.MaxVertexProps)
+	op.Props, op.Increment, err = storedUpdate(op.Props, op.Increment, valid.MaxVertexProps)
 	return updateVertex(op), cmp.Or(valid.ID("id", op.ID), err)
 }
 
 func (updateVertex) Placement() engine.Placement { return engine.WithVertices() }
 
-func (op updateVertex) Traits() engine.Traits { return engine.Traits{Bytes: len(op.Props)} }
+func (op updateVertex) Traits() engine.Traits {
+	return engine.Traits{Bytes: len(op.Props) + len(op.Increment)}
+}
 
 func (op updateVertex) Run(d *engine.Draft) (Effect, error) {
 	v := d.Vertex(op.ID)
@@ -86,11 +90,12 @@ func (op updateVertex) Run(d *engine.Draft) (Effect, error) {
 	if v.Label == 0 {
 		return Effect{}, fault.NotFound.Errorf("there is no object %s", fault.Quote(op.ID))
 	}
-	v.Props = value.Merge(v.Props, string(op.Props))
-	if len(v.Props) > valid.MaxVertexProps {
-		return Effect{}, value.TooLarge("props, once merged,", len(v.Props), valid.MaxVertexProps)
+	props, sums, err := updated(v.Props, op.Props, op.Increment, valid.MaxVertexProps)
+	if err != nil {
+		return Effect{}, err
 	}
-	return Effect{}, d.SetVertex(op.ID, v)
+	v.Props = props
+	return Effect{Values: sums}, d.Merging(op.Props == "", func() error { return d.SetVertex(op.ID, v) })
 }
 
 // RequireVertex fails its transaction with a conflict unless a vertex exists or, with Absent, does not.

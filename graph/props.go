@@ -58,3 +58,26 @@ func (p Props) stored(limit int) (Props, error) {
 	text, err := value.Compact("props", string(p), limit)
 	return Props(text), err
 }
+
+// storedUpdate is stored for the two parts of an update.
+func storedUpdate(patch, increment Props, limit int) (_, _ Props, err error) {
+	patch, err = patch.stored(limit)
+	if err != nil {
+		return "", "", err
+	}
+	amounts, err := value.CompactIncrement(string(increment), string(patch))
+	return patch, Props(amounts), err
+}
+
+// updated returns properties as an update leaves them, and the sums of its increments.
+func updated(old string, patch, increment Props, limit int) (props, sums string, err error) {
+	props = old
+	if patch != "" {
+		props = value.Merge(old, string(patch))
+	}
+	props, sums, err = value.Increment(props, string(increment))
+	if len(props) > limit {
+		return "", "", value.TooLarge("props, once merged,", len(props), limit)
+	}
+	return props, sums, err
+}

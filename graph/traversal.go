@@ -1,6 +1,9 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Traversal is a walk from some ids. Each step turns the walkers before it into the walkers after
 // it, and as in Gremlin a vertex that is reached in three ways has three walkers. Build one as a
@@ -35,6 +38,16 @@ type Hop struct {
 	Where Props `json:"where,omitzero"`
 	// Newest, unless 0, looks only at so many edges of each list, which tames a supernode.
 	Newest int `json:"newest,omitzero"`
+	// High and Low, unless zero, are inclusive bounds on the edges' times. Nothing outside them is read, and
+	// Newest counts within them.
+	High time.Time `json:"high,omitzero"`
+	Low  time.Time `json:"low,omitzero"`
+}
+
+// ListName names the edges of one type at one id.
+type ListName struct {
+	From string `json:"from"`
+	Type string `json:"type"`
 }
 
 // Step does one of these things.
@@ -51,6 +64,8 @@ type Step struct {
 	Remember string `json:"remember,omitzero"`
 	// Except drops the walkers on ids in that set.
 	Except string `json:"except,omitzero"`
+	// ExceptList drops the walkers on ids that a list leads to. JSON may also give it as "except".
+	ExceptList *ListName `json:"except_list,omitzero"`
 	// Limit keeps the first so many walkers.
 	Limit  int     `json:"limit,omitzero"`
 	Repeat *Repeat `json:"repeat,omitzero"`
@@ -106,6 +121,22 @@ func (t Traversal) In(types ...string) Traversal { return t.Then(Step{Hop: Hop{I
 // Both follows them from either end.
 func (t Traversal) Both(types ...string) Traversal { return t.Then(Step{Hop: Hop{Both: types}}) }
 
+// High keeps the hop just before it to the edges of this time or earlier.
+func (t Traversal) High(at time.Time) Traversal { return t.changeHop(func(h *Hop) { h.High = at }) }
+
+// Low keeps the hop just before it to the edges of this time or later.
+func (t Traversal) Low(at time.Time) Traversal { return t.changeHop(func(h *Hop) { h.Low = at }) }
+
+// changeHop changes the last step. If that is no hop, the traversal is refused when it runs.
+func (t Traversal) changeHop(change func(*Hop)) Traversal {
+	var last Step
+	if n := len(t.Steps); n > 0 {
+		last, t.Steps = t.Steps[n-1], t.Steps[:n-1]
+	}
+	change(&last.Hop)
+	return t.Then(last)
+}
+
 // Has keeps the walkers on vertices of a type whose properties match. Either may be empty.
 func (t Traversal) Has(vertexType string, where Props) Traversal {
 	return t.Then(Step{Has: &Has{vertexType, where}})
@@ -122,6 +153,11 @@ func (t Traversal) Remember(name string) Traversal { return t.Then(Step{Remember
 
 // Except drops the walkers on ids in a named set.
 func (t Traversal) Except(name string) Traversal { return t.Then(Step{Except: name}) }
+
+// ExceptList drops the walkers on ids that a list leads to.
+func (t Traversal) ExceptList(from, edgeType string) Traversal {
+	return t.Then(Step{ExceptList: &ListName{from, edgeType}})
+}
 
 // Repeat takes the steps of body so many times.
 func (t Traversal) Repeat(times int, body Traversal) Traversal {

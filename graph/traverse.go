@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph/internal/traverse"
+	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
@@ -109,8 +110,10 @@ func (c *compiler) compileStep(s Step, wanted traverse.Wanted) (traverse.Stage, 
 	if c.steps > valid.MaxSteps {
 		return nil, fault.Invalid.Errorf("the traversal is past the limit of %d steps", valid.MaxSteps)
 	}
-	moves := len(s.Out)+len(s.In)+len(s.Both) > 0 || s.Where != "" || s.Newest != 0
-	actions := []bool{moves, s.Has != nil, s.Dedup, s.SimplePath, s.Remember != "", s.Except != "", s.Limit > 0, s.Repeat != nil}
+	moves := len(s.Out)+len(s.In)+len(s.Both) > 0 || s.Where != "" || s.Newest != 0 || !s.High.IsZero() || !s.Low.IsZero()
+	actions := []bool{
+		moves, s.Has != nil, s.Dedup, s.SimplePath, s.Remember != "", s.Except != "", s.ExceptList != nil, s.Limit > 0, s.Repeat != nil,
+	}
 	if first := slices.Index(actions, true); first < 0 || slices.Contains(actions[first+1:], true) {
 		return nil, fault.Invalid.Errorf(
 			"a step is exactly one of a hop (out, in, both), has, dedup, simple_path, remember, except, limit and repeat")
@@ -130,6 +133,8 @@ func (c *compiler) compileStep(s Step, wanted traverse.Wanted) (traverse.Stage, 
 		return c.Remember(s.Remember), nil
 	case s.Except != "":
 		return c.Except(s.Except)
+	case s.ExceptList != nil:
+		return c.ExceptList(c.set, s.ExceptList.From, s.ExceptList.Type)
 	case s.Limit > 0:
 		return traverse.Limit(s.Limit), nil
 	}
@@ -149,7 +154,9 @@ func (c *compiler) compileRepeat(r Repeat) (traverse.Stage, error) {
 }
 
 func (h Hop) compile(set *types.Set) (traverse.Hop, error) {
-	return traverse.NewHop(set, h.Out, h.In, h.Both, string(h.Where), h.Newest)
+	hop, err := traverse.NewHop(set, h.Out, h.In, h.Both, string(h.Where), h.Newest)
+	hop.High, hop.Low = micros(h.High, list.NoHigh), micros(h.Low, list.NoLow)
+	return hop, cmp.Or(err, valid.Time("high", h.High), valid.Time("low", h.Low))
 }
 
 // Route asks for a path with the fewest edges.
@@ -183,7 +190,7 @@ func (r Reader) ShortestPath(ctx context.Context, route Route) (path []string, e
 	timeout := time.Duration(route.Timeout)
 	err = traverse.Within(ctx, r.source, route.Budget, timeout, func(ctx context.Context, w *traverse.Walk) (err error) {
 		path, err = w.ShortestPath(ctx, route.From, route.To, hop, route.MaxDepth)
-		return err
+		return cmp.Or(err, hop.Mistake())
 	})
 	return path, err
 }

@@ -47,6 +47,9 @@ func (p *Proxy) AssocUpdate(ctx context.Context, c tao.AssocUpdate) (tao.Written
 	if phase == GraphOnly {
 		return afterCutOver(ctx, p, c, p.graph.AssocUpdate)
 	}
+	if c.Increment != "" {
+		return tao.Written{}, fault.Invalid.Errorf("the old table takes no increment: that needs the phase %v", GraphOnly)
+	}
 	patch, err := value.Compact("props", string(c.Props), valid.MaxEdgeProps)
 	if err != nil {
 		return tao.Written{}, err

@@ -136,6 +136,8 @@ type AssocUpdate struct {
 	Type  string `json:"type"`
 	To    string `json:"to"`
 	Props Props  `json:"props,omitzero"`
+	// Increment is as in ObjectUpdate.
+	Increment Props `json:"increment,omitzero"`
 	// Time, unless zero, moves the association in its lists.
 	Time      time.Time `json:"time,omitzero"`
 	Key       string    `json:"key,omitzero"`        // of a parallel edge

@@ -39,7 +39,7 @@ type Batch struct {
 	// Atomic commits all the calls or none. They must all be writes.
 	Atomic bool
 	// Require makes the batch atomic, and fails it with ErrConflict unless each requirement holds
-	// just before its first call.
+	// just before its first call. That error is a *RequirementError.
 	Require []Requirement
 	// RequestID stands for that of each write in the batch that has none.
 	RequestID string
@@ -47,7 +47,8 @@ type Batch struct {
 	Consistency
 }
 
-// Requirement is that an object (ID) or an association (From, Type, To and any Key) exists.
+// Requirement is that an object (ID) or an association (From, Type, To and any Key) exists, or that a
+// list (From and Type) is shorter than CountBelow.
 type Requirement struct {
 	ID   string `json:"id,omitzero"`
 	From string `json:"from,omitzero"`
@@ -58,4 +59,6 @@ type Requirement struct {
 	Absent bool `json:"absent,omitzero"`
 	// Version, unless 0, requires that it has this version.
 	Version uint64 `json:"version,omitzero"`
+	// CountBelow, unless nil, requires that the list has fewer associations than this.
+	CountBelow *int `json:"count_below,omitzero"`
 }

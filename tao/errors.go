@@ -28,3 +28,9 @@ var (
 	// ErrOutcomeUnknown is a write that may or may not have happened.
 	ErrOutcomeUnknown error = fault.OutcomeUnknown
 )
+
+// RequirementError is the ErrConflict of a batch whose requirement does not hold. Find it with
+// errors.AsType[*RequirementError]. It has one field:
+//
+//	Index int  in Batch.Require, of the first that does not hold
+type RequirementError = fault.RequirementError

@@ -24,8 +24,11 @@ func (ObjectGet) isCall() {}
 // ObjectUpdate sets each field of Props in an object, or removes it where the value is
 // null. A missing object is ErrNotFound.
 type ObjectUpdate struct {
-	ID        string `json:"id"`
-	Props     Props  `json:"props,omitzero"`
+	ID    string `json:"id"`
+	Props Props  `json:"props,omitzero"`
+	// Increment adds a number to each of its fields, as in {"views": 1}, exactly. A missing field is 0. The sums
+	// are in the reply's Values. Only a RequestID makes it safe to send again after ErrOutcomeUnknown.
+	Increment Props  `json:"increment,omitzero"`
 	RequestID string `json:"request_id,omitzero"` // as in AssocAdd
 }
 

@@ -15,6 +15,8 @@ type Written struct {
 	Key string `json:"key,omitzero"`
 	// Job, if not empty, is still at the rest of an ObjectDelete, Hide, Unhide or Purge.
 	Job string `json:"job,omitzero"`
+	// Values is set by ObjectUpdate and AssocUpdate: each field of their Increment, as this write left it.
+	Values Props `json:"values,omitzero"`
 }
 
 // Page is part of a list.

@@ -11,7 +11,7 @@ import (
 
 type assocCmd struct {
 	Add        assocAddCmd        `cmd:"" help:"Add an association with its inverse, or overwrite it."`
-	Update     assocUpdateCmd     `cmd:"" help:"Set or remove properties of an association, or move it in time."`
+	Update     assocUpdateCmd     `cmd:"" help:"Set, remove or increment properties of an association, or move it in time."`
 	Delete     assocDeleteCmd     `cmd:"" help:"Delete an association with its inverse."`
 	ChangeType assocChangeTypeCmd `cmd:"" help:"Move an association to another type."`
 	Get        assocGetCmd        `cmd:"" help:"Print those of the named associations that exist."`
@@ -82,21 +82,22 @@ func (c *assocAddCmd) Run(ctx context.Context, a *app) error {
 
 type assocUpdateCmd struct {
 	edgeArgs
-	Props string    `placeholder:"JSON" help:"The fields to set, as a JSON object; null removes one."`
-	Time  time.Time `placeholder:"TIME" help:"Its new time, in RFC 3339."`
+	updateFlags
+	Time time.Time `placeholder:"TIME" help:"Its new time, in RFC 3339."`
 }
 
 func (c *assocUpdateCmd) Validate() error {
-	if c.Props == "" && c.Time.IsZero() {
-		return errors.New("give --props, --time or both")
+	if c.updateFlags == (updateFlags{}) && c.Time.IsZero() {
+		return errors.New("give --props, --increment or --time")
 	}
 	return nil
 }
 
 func (c *assocUpdateCmd) Run(ctx context.Context, a *app) error {
 	return a.do(ctx, tao.AssocUpdate{
-		From: c.From, Type: c.Type, To: c.To, Key: c.EdgeKey, Props: tao.Props(c.Props), Time: c.Time, RequestID: c.RequestID,
-	}, a.printToken)
+		From: c.From, Type: c.Type, To: c.To, Key: c.EdgeKey, Time: c.Time, RequestID: c.RequestID,
+		Props: tao.Props(c.Props), Increment: tao.Props(c.Increment),
+	}, a.printUpdated)
 }
 
 type assocDeleteCmd struct {

@@ -32,6 +32,7 @@ type commands struct {
 	Export   exportCmd   `cmd:"" help:"Write data out."`
 	Assoc    assocCmd    `cmd:"" help:"Write and read associations (edges)."`
 	Object   objectCmd   `cmd:"" help:"Write and read objects (vertices)."`
+	Batch    batchCmd    `cmd:"" help:"Run the calls in a file of JSON, atomically and under requirements if it says so."`
 	Traverse traverseCmd `cmd:"" help:"Walk the graph from some ids, taking the steps in the order given."`
 	Path     pathCmd     `cmd:"" help:"Print a shortest path between two ids."`
 	Catalog  catalogCmd  `cmd:"" help:"Search the data catalogue, follow lineage, and tag."`

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/taograph/taograph/graph"
@@ -11,7 +12,7 @@ import (
 type objectCmd struct {
 	Add    objectAddCmd    `cmd:"" help:"Add an object."`
 	Get    objectGetCmd    `cmd:"" help:"Print an object."`
-	Update objectUpdateCmd `cmd:"" help:"Set or remove properties of an object."`
+	Update objectUpdateCmd `cmd:"" help:"Set, remove or increment properties of an object."`
 	Delete objectDeleteCmd `cmd:"" help:"Delete an object and its associations."`
 	Find   objectFindCmd   `cmd:"" help:"Print the objects of a type that have some properties."`
 	Hide   objectHideCmd   `cmd:"" help:"Take an id out of every list and count."`
@@ -52,12 +53,32 @@ func (c *objectGetCmd) Run(ctx context.Context, a *app) error {
 
 type objectUpdateCmd struct {
 	objectArgs
-	Props string `required:"" placeholder:"JSON" help:"The fields to set, as a JSON object; null removes one."`
+	updateFlags
 	requestFlag
 }
 
+type updateFlags struct {
+	Props     string `placeholder:"JSON" help:"The fields to set, as a JSON object; null removes one."`
+	Increment string `nonempty:"" placeholder:"JSON" help:"The number to add to each field, as a JSON object; a missing field is 0."`
+}
+
+func (c *objectUpdateCmd) Validate() error {
+	if c.updateFlags == (updateFlags{}) {
+		return errors.New("give --props, --increment or both")
+	}
+	return nil
+}
+
 func (c *objectUpdateCmd) Run(ctx context.Context, a *app) error {
-	return a.do(ctx, tao.ObjectUpdate{ID: c.ID, Props: tao.Props(c.Props), RequestID: c.RequestID}, a.printToken)
+	call := tao.ObjectUpdate{ID: c.ID, Props: tao.Props(c.Props), Increment: tao.Props(c.Increment), RequestID: c.RequestID}
+	return a.do(ctx, call, a.printUpdated)
+}
+
+func (a *app) printUpdated(r tao.Result) {
+	if r.Values != "" {
+		fmt.Fprintf(a.stdout, "values=%s ", oneLine(string(r.Values)))
+	}
+	a.printToken(r)
 }
 
 // objectJobArgs are for a write that may leave a job to finish it.

@@ -29,20 +29,22 @@ func (f effortFlags) over(e graph.Effort) graph.Effort {
 // stepFlags hold the values of each kind of step. Their order is that of the command line, so
 // they have no variables.
 type stepFlags struct {
-	Out        []string `env:"-" sep:"none" nonempty:"" placeholder:"TYPES" help:"Follow edges of these types, parted by commas, from their from end."`
-	In         []string `env:"-" sep:"none" nonempty:"" placeholder:"TYPES" help:"Follow them from their to end."`
-	Both       []string `env:"-" sep:"none" nonempty:"" placeholder:"TYPES" help:"Follow them from either end."`
-	Where      []string `env:"-" sep:"none" nonempty:"" placeholder:"JSON" help:"In the hop just before, take only edges whose properties match."`
-	Newest     []int    `env:"-" sep:"none" placeholder:"N" help:"In the hop just before, look only at the newest N edges of each list."`
-	HasType    []string `env:"-" sep:"none" nonempty:"" placeholder:"TYPE" help:"Keep the objects of this type."`
-	Has        []string `env:"-" sep:"none" nonempty:"" placeholder:"JSON" help:"Keep the objects whose properties match."`
-	Dedup      bool     `env:"-" help:"Keep each id once."`
-	SimplePath bool     `env:"-" help:"Drop the paths that have gone round a cycle."`
-	Remember   []string `env:"-" sep:"none" nonempty:"" placeholder:"NAME" help:"Add the ids to a named set."`
-	Except     []string `env:"-" sep:"none" nonempty:"" placeholder:"NAME" help:"Drop the ids in that set; start holds those that it began with."`
-	Take       []int    `env:"-" sep:"none" placeholder:"N" help:"Keep the first N."`
-	Repeat     []int    `env:"-" sep:"none" placeholder:"N" help:"Take all the steps so far N times."`
-	Within     []int    `env:"-" sep:"none" placeholder:"N" help:"The same, keeping what every round reaches; 0 for no bound."`
+	Out        []string    `env:"-" sep:"none" nonempty:"" placeholder:"TYPES" help:"Follow edges of these types, parted by commas, from their from end."`
+	In         []string    `env:"-" sep:"none" nonempty:"" placeholder:"TYPES" help:"Follow them from their to end."`
+	Both       []string    `env:"-" sep:"none" nonempty:"" placeholder:"TYPES" help:"Follow them from either end."`
+	Where      []string    `env:"-" sep:"none" nonempty:"" placeholder:"JSON" help:"In the hop just before, take only edges whose properties match."`
+	Newest     []int       `env:"-" sep:"none" placeholder:"N" help:"In the hop just before, look only at the newest N edges of each list."`
+	High       []time.Time `env:"-" sep:"none" placeholder:"TIME" help:"In the hop just before, the latest time to include, in RFC 3339."`
+	Low        []time.Time `env:"-" sep:"none" placeholder:"TIME" help:"In the hop just before, the earliest time to include."`
+	HasType    []string    `env:"-" sep:"none" nonempty:"" placeholder:"TYPE" help:"Keep the objects of this type."`
+	Has        []string    `env:"-" sep:"none" nonempty:"" placeholder:"JSON" help:"Keep the objects whose properties match."`
+	Dedup      bool        `env:"-" help:"Keep each id once."`
+	SimplePath bool        `env:"-" help:"Drop the paths that have gone round a cycle."`
+	Remember   []string    `env:"-" sep:"none" nonempty:"" placeholder:"NAME" help:"Add the ids to a named set."`
+	Except     []string    `env:"-" sep:"none" nonempty:"" placeholder:"NAME" help:"Drop the ids in that set; start holds those that it began with."`
+	Take       []int       `env:"-" sep:"none" placeholder:"N" help:"Keep the first N."`
+	Repeat     []int       `env:"-" sep:"none" placeholder:"N" help:"Take all the steps so far N times."`
+	Within     []int       `env:"-" sep:"none" placeholder:"N" help:"The same, keeping what every round reaches; 0 for no bound."`
 }
 
 func shift[T any](values *[]T) T {
@@ -64,12 +66,16 @@ func (f stepFlags) steps(given []*kong.Path) ([]graph.Step, error) {
 			t = t.In(strings.Split(shift(&f.In), ",")...)
 		case "both":
 			t = t.Both(strings.Split(shift(&f.Both), ",")...)
-		case "where", "newest":
+		case "where", "newest", "high", "low":
 			switch hop := lastHop(t.Steps); {
 			case hop == nil || name == "where" && hop.Where != "":
 				return nil, fmt.Errorf("--%s goes once after --out, --in or --both; to match objects, use --has", name)
 			case name == "where":
 				hop.Where = tao.Props(shift(&f.Where))
+			case name == "high":
+				hop.High = shift(&f.High)
+			case name == "low":
+				hop.Low = shift(&f.Low)
 			default:
 				hop.Newest = shift(&f.Newest)
 			}
@@ -132,7 +138,7 @@ func (c *traverseCmd) Validate(command *kong.Context) error {
 func (c *traverseCmd) Run(ctx context.Context, a *app, command *kong.Context) error {
 	var call tao.Traverse
 	if c.File != "" {
-		if err := a.readTraversal(ctx, c.File, &call); err != nil {
+		if err := a.readBody(ctx, c.File, &call, `a traversal such as {"start":["ann"],"steps":[{"out":["follows"]}]}`); err != nil {
 			return err
 		}
 	}
@@ -167,7 +173,8 @@ func (c *traverseCmd) Run(ctx context.Context, a *app, command *kong.Context) er
 	})
 }
 
-func (a *app) readTraversal(ctx context.Context, name string, call *tao.Traverse) error {
+// readBody reads the JSON of a call from a file. what describes that, for an error.
+func (a *app) readBody(ctx context.Context, name string, call any, what string) error {
 	in, err := a.open(ctx, name)
 	if err != nil {
 		return err
@@ -178,7 +185,7 @@ func (a *app) readTraversal(ctx context.Context, name string, call *tao.Traverse
 		return valid.ErrRequestTooLarge
 	}
 	if err != nil {
-		return fmt.Errorf(`%s is not a traversal such as {"start":["ann"],"steps":[{"out":["follows"]}]}: %w`, in.name, err)
+		return fmt.Errorf("%s is not %s: %w", in.name, what, err)
 	}
 	return nil
 }
@@ -195,12 +202,13 @@ type pathCmd struct {
 	From string `arg:"" help:"The id to start from."`
 	To   string `arg:"" help:"The id to reach."`
 
-	Out      []string `placeholder:"TYPE" help:"Edge types to follow from their from end."`
-	In       []string `placeholder:"TYPE" help:"Edge types to follow from their to end."`
-	Both     []string `placeholder:"TYPE" help:"Edge types to follow from either end."`
-	Where    string   `nonempty:"" placeholder:"JSON" help:"Take only edges whose properties match."`
-	Newest   int      `placeholder:"N" help:"Look only at the newest N edges of each list."`
-	MaxDepth int      `placeholder:"N" help:"The most edges that the path may have."`
+	Out    []string `placeholder:"TYPE" help:"Edge types to follow from their from end."`
+	In     []string `placeholder:"TYPE" help:"Edge types to follow from their to end."`
+	Both   []string `placeholder:"TYPE" help:"Edge types to follow from either end."`
+	Where  string   `nonempty:"" placeholder:"JSON" help:"Take only edges whose properties match."`
+	Newest int      `placeholder:"N" help:"Look only at the newest N edges of each list."`
+	boundFlags
+	MaxDepth int `placeholder:"N" help:"The most edges that the path may have."`
 	effortFlags
 	readFlags
 }
@@ -215,7 +223,7 @@ func (c *pathCmd) Validate() error {
 func (c *pathCmd) Run(ctx context.Context, a *app) error {
 	route := graph.Route{
 		From: c.From, To: c.To, MaxDepth: c.MaxDepth, Effort: c.over(graph.Effort{}),
-		Hop: graph.Hop{Out: c.Out, In: c.In, Both: c.Both, Where: tao.Props(c.Where), Newest: c.Newest},
+		Hop: graph.Hop{Out: c.Out, In: c.In, Both: c.Both, Where: tao.Props(c.Where), Newest: c.Newest, High: c.High, Low: c.Low},
 	}
 	return a.do(ctx, tao.ShortestPath{Route: route, Consistency: tao.Consistency(c.readFlags)}, func(r tao.Result) {
 		if len(r.Path) == 0 {

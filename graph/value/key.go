@@ -90,17 +90,12 @@ func Text(keys string) string {
 // numberKey is exact, which a float64 would not be for large ids. It writes 0.digits times ten to
 // a power as the power and then the digits, all inverted if the number is negative.
 func numberKey(text string) string {
-	text, negative := strings.CutPrefix(text, "-")
-	mantissa, exponent, _ := strings.Cut(strings.ToLower(text), "e")
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	digits := strings.TrimLeft(whole+fraction, "0")
+	negative, digits, power := splitNumber(text)
 	if digits == "" {
 		return zeroKey
 	}
-	power, _ := strconv.ParseInt(exponent, 10, 31) // 0 if there is none, and clamped if absurd
-	power += int64(len(digits) - len(fraction))
 	b := binary.BigEndian.AppendUint32([]byte(positiveTag), uint32(power-math.MinInt32))
-	b = append(append(b, strings.TrimRight(digits, "0")...), 0)
+	b = append(append(b, digits...), 0)
 	if negative {
 		for i := range b {
 			b[i] = ^b[i]
@@ -108,6 +103,16 @@ func numberKey(text string) string {
 		b[0] = negativeTag[0]
 	}
 	return enc.Freeze(b)
+}
+
+// splitNumber returns a JSON number as 0.digits times ten to a power. The digits have no zero at either end.
+func splitNumber(text string) (negative bool, digits string, power int64) {
+	text, negative = strings.CutPrefix(text, "-")
+	mantissa, exponent, _ := strings.Cut(strings.ToLower(text), "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits = strings.TrimLeft(whole+fraction, "0")
+	power, _ = strconv.ParseInt(exponent, 10, 31) // 0 if there is none, and clamped if absurd
+	return negative, strings.TrimRight(digits, "0"), power + int64(len(digits)-len(fraction))
 }
 
 // Keys returns the distinct keys of a value, in order: one for each element of an array. What

@@ -15,7 +15,8 @@ import (
 // The traits of a batch are the least that it can have. Each of its calls is then held to its own.
 var batch = unary("batch", "Run up to 10,000 calls in order", tenant.Read, op.Reads, ByScope, Brief, runBatch)
 
-type batchRequest struct {
+// BatchRequest is the body of a batch.
+type BatchRequest struct {
 	Calls     []Member          `json:"calls"`
 	Atomic    bool              `json:"atomic,omitzero"`
 	Require   []tao.Requirement `json:"require,omitempty"`
@@ -23,7 +24,8 @@ type batchRequest struct {
 	tao.Consistency
 }
 
-type batchReply struct {
+// BatchReply is the reply to a BatchRequest.
+type BatchReply struct {
 	Results []Outcome `json:"results"`
 	Token   tao.Token `json:"token"`
 }
@@ -45,9 +47,14 @@ type Outcome struct {
 type Failure struct {
 	Code    fault.Code `json:"code"`
 	Message string     `json:"message"`
+	// Requirement is the index of the one that failed a batch.
+	Requirement *int64 `json:"requirement,omitzero"`
 }
 
-func runBatch(s Store, ctx context.Context, b batchRequest) (batchReply, error) {
+func runBatch(s Store, ctx context.Context, b BatchRequest) (BatchReply, error) { return b.Run(ctx, s) }
+
+// Run runs the batch.
+func (b BatchRequest) Run(ctx context.Context, s tao.API) (BatchReply, error) {
 	requests := make([]tao.Call, len(b.Calls))
 	for i, m := range b.Calls {
 		requests[i] = m.Request
@@ -60,13 +67,13 @@ func runBatch(s Store, ctx context.Context, b batchRequest) (batchReply, error) 
 		row := b.Calls[i].Row
 		outcomes[i] = Outcome{row, row.reply(result), result.Err}
 	}
-	return batchReply{outcomes, done.Token}, err
+	return BatchReply{outcomes, done.Token}, err
 }
 
 // MarshalJSONTo implements json.MarshalerTo.
 func (o Outcome) MarshalJSONTo(e *jsontext.Encoder) error {
 	if o.Err != nil {
-		return json.MarshalEncode(e, Failure{fault.CodeOf(o.Err), o.Err.Error()})
+		return json.MarshalEncode(e, Failure{Code: fault.CodeOf(o.Err), Message: o.Err.Error()})
 	}
 	return json.MarshalEncode(e, o.Reply)
 }

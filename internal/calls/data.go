@@ -69,13 +69,18 @@ var Data = []*Call{
 			*c = op.Call{ID: a.From, Type: a.Type, Where: string(a.Where)}
 			return cmp.Or(c.High.Put("high", a.High), c.Low.Put("low", a.Low))
 		}),
-	writeRow(11, "assoc_update", "Merge properties into an association", op.Grows, op.OneEdge, tokenOf,
+	writeRow(11, "assoc_update", "Set or increment properties of an association", op.Grows, op.OneEdge, updatedOf,
 		func(a tao.AssocUpdate, c *op.Call) error {
-			*c = op.Call{ID: a.From, Type: a.Type, To: a.To, Key: a.Key, Props: string(a.Props), RequestID: a.RequestID}
+			*c = op.Call{
+				ID: a.From, Type: a.Type, To: a.To, Key: a.Key, Props: string(a.Props), Increment: string(a.Increment), RequestID: a.RequestID,
+			}
 			return c.Time.Put("time", a.Time)
 		},
 		func(c *op.Call) (graph.Op, error) {
-			return graph.UpdateEdge{From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: c.Time.Get(), Props: graph.Props(c.Props)}, nil
+			return graph.UpdateEdge{
+				From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: c.Time.Get(),
+				Props: graph.Props(c.Props), Increment: graph.Props(c.Increment),
+			}, nil
 		}),
 	queryRow(15, "assoc_intersect", "Get a page of what is in all of some lists", op.ManyRows, pageOf,
 		func(ctx context.Context, env op.Env, a tao.AssocIntersect) (tao.Result, error) {
@@ -104,13 +109,13 @@ var Data = []*Call{
 			*c = op.Call{ID: o.ID}
 			return nil
 		}),
-	writeRow(9, "object_update", "Merge properties into an object", op.Grows, op.OneObject, tokenOf,
+	writeRow(9, "object_update", "Set or increment properties of an object", op.Grows, op.OneObject, updatedOf,
 		func(o tao.ObjectUpdate, c *op.Call) error {
-			*c = op.Call{ID: o.ID, Props: string(o.Props), RequestID: o.RequestID}
+			*c = op.Call{ID: o.ID, Props: string(o.Props), Increment: string(o.Increment), RequestID: o.RequestID}
 			return nil
 		},
 		func(c *op.Call) (graph.Op, error) {
-			return graph.UpdateVertex{ID: c.ID, Props: graph.Props(c.Props)}, nil
+			return graph.UpdateVertex{ID: c.ID, Props: graph.Props(c.Props), Increment: graph.Props(c.Increment)}, nil
 		}),
 	writeRow(10, "object_delete", "Delete an id's object and its associations", op.Changes, op.Neighbours, deletedObjectOf,
 		flattenID[tao.ObjectDelete],

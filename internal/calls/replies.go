@@ -12,6 +12,10 @@ type (
 	token struct {
 		Token tao.Token `json:"token"`
 	}
+	updated struct {
+		Token  tao.Token `json:"token"`
+		Values tao.Props `json:"values,omitzero"`
+	}
 	addedAssoc struct {
 		Token   tao.Token `json:"token"`
 		Created bool      `json:"created"`
@@ -49,6 +53,7 @@ type (
 )
 
 func tokenOf(r tao.Result) token                 { return token{r.Token} }
+func updatedOf(r tao.Result) updated             { return updated{r.Token, r.Values} }
 func addedAssocOf(r tao.Result) addedAssoc       { return addedAssoc{r.Token, r.Created, r.Key} }
 func deletedAssocOf(r tao.Result) deletedAssoc   { return deletedAssoc{r.Token, r.Deleted} }
 func addedObjectOf(r tao.Result) addedObject     { return addedObject{r.ID, r.Token} }

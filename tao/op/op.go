@@ -51,7 +51,7 @@ type Call struct {
 	Replace                   bool
 	ID                        string // of an object, or an association's from
 	Type, To, NewType         string
-	Props                     string
+	Props, Increment          string
 	Peers                     []string
 	Time, High, Low, AsOf     Time
 	Limit, Offset             int
@@ -64,7 +64,7 @@ type Call struct {
 
 // Size is about the bytes that c takes in a request.
 func (c *Call) Size() int {
-	n := len(c.ID) + len(c.Type) + len(c.To) + len(c.NewType) + len(c.Props) + len(c.After.Peer) +
+	n := len(c.ID) + len(c.Type) + len(c.To) + len(c.NewType) + len(c.Props) + len(c.Increment) + len(c.After.Peer) +
 		len(c.AfterKey) + len(c.Key) + len(c.RequestID) + len(c.Where) + len(c.OrderBy) + c.Body.Size()
 	for _, peer := range c.Peers {
 		n += len(peer) + 1
@@ -145,7 +145,7 @@ type Result struct {
 	Created, Deleted, More bool
 	Count                  uint64
 	Edges                  list.Edges // in list order, even when read oldest first
-	ID, Type, Props        string     // of an object
+	ID, Type, Props        string     // of an object. For a write, Props has the sums of its increments
 	Version                uint64
 	Token                  kcv.Token
 	Key, Job               string

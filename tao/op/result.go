@@ -19,7 +19,9 @@ func (r *Result) Unpack(c *Call, into *tao.Result) {
 	case r.Err != nil:
 		err = r.Err
 	case kind.Writes():
-		into.Written = tao.Written{Token: r.Token, Created: r.Created, Deleted: r.Deleted, ID: r.ID, Key: r.Key, Job: r.Job}
+		into.Written = tao.Written{
+			Token: r.Token, Created: r.Created, Deleted: r.Deleted, ID: r.ID, Key: r.Key, Job: r.Job, Values: tao.Props(r.Props),
+		}
 	case kind.IsQuery():
 		*into, err = Decode[tao.Result](r.Body)
 	case kind.Lookup == lookup.Count:

@@ -91,6 +91,10 @@ func requirements(body *op.Body) (ops []graph.Op, err error) {
 	}
 	for i, r := range all {
 		switch {
+		case r.CountBelow != nil && r == tao.Requirement{From: r.From, Type: r.Type, CountBelow: r.CountBelow}:
+			ops = append(ops, graph.RequireCount{From: r.From, Type: r.Type, Below: *r.CountBelow})
+		case r.CountBelow != nil:
+			return nil, fault.Invalid.Errorf("requirement %d has count_below, and so must name a list, by from and type alone", i+1)
 		case r.ID == "":
 			ops = append(ops, graph.RequireEdge{From: r.From, Type: r.Type, To: r.To, Key: r.Key, Absent: r.Absent, Version: r.Version})
 		case r.From+r.Type+r.To+r.Key == "":
@@ -108,5 +112,5 @@ func requirements(body *op.Body) (ops []graph.Op, err error) {
 
 func effect(o graph.Outcome, i int) op.Result {
 	did := o.Effects[i]
-	return op.Result{Token: o.Token, Created: did.Created, Deleted: did.Deleted, ID: did.ID, Key: did.Key, Job: did.Job}
+	return op.Result{Token: o.Token, Created: did.Created, Deleted: did.Deleted, ID: did.ID, Key: did.Key, Job: did.Job, Props: did.Values}
 }

@@ -26,6 +26,6 @@ func TestAllThatAWriteDidReachesItsCaller(t *testing.T) {
 	flat.Unpack(&op.Call{Kind: &op.Kind{Effect: op.Changes}}, &result)
 	for f, want := range reflect.ValueOf(did).Fields() {
 		got := reflect.ValueOf(result.Written).FieldByName(f.Name)
-		assert.True(t, got.IsValid() && got.Equal(want), "%s must pass through effect, op.Result and Unpack to tao.Written", f.Name)
+		assert.True(t, got.IsValid() && got.Convert(f.Type).Equal(want), "%s must pass through effect, op.Result and Unpack to tao.Written", f.Name)
 	}
 }

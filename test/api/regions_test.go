@@ -40,6 +40,7 @@ func TestOnReplicatingServers(t *testing.T) {
 		{"a region's watch reads the primary's log", regionWatchesThePrimary},
 		{"a region that is cut off reads on", cutOffRegionReadsOn},
 		{"a region that is too far behind stops", laggingRegionStops},
+		{"counters and caps hold across regions", countersAndCapsHoldAcrossRegions},
 		{"a region's cluster agrees with the model", regionAgreesWithModel},
 		{"a region follows a tenant that moves", regionFollowsAMove},
 		{"keys hold in a region, and strangers stay out", keysHoldInARegion},

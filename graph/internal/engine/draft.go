@@ -28,6 +28,8 @@ type Draft struct {
 	edges  map[EdgeID]*Edge
 	next   *types.Stored // the schema to be, if it changes
 	events []event.Event
+	// increments has the indexes of some events: see Merging.
+	increments []int
 
 	transaction *Transaction // being applied
 	cause       event.Cause  // of the events that it makes now
@@ -126,7 +128,8 @@ func (d *Draft) Emit(e event.Event) {
 
 // batch turns the rows that were written into changes.
 func (d *Draft) batch() kcv.Batch {
-	b := kcv.Batch{Epoch: d.Schema.Epoch, NextEpoch: d.next != nil, Note: event.Encode(d.events), Changes: make([]kcv.Change, 0, len(d.rows))}
+	b := kcv.Batch{Epoch: d.Schema.Epoch, NextEpoch: d.next != nil, Changes: make([]kcv.Change, 0, len(d.rows))}
+	b.Note = event.Encode(d.loggedEvents())
 	for _, r := range d.rows {
 		if r.dirty {
 			b.Changes = append(b.Changes, r.change())

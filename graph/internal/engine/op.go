@@ -37,6 +37,7 @@ type Effect struct {
 	ID      string `json:"id,omitzero"`      // of the vertex that was added
 	Key     string `json:"key,omitzero"`     // of the parallel edge that was put
 	Job     string `json:"job,omitzero"`     // that is still at the rest of the work
+	Values  string `json:"values,omitzero"`  // a JSON object of the fields that were incremented, as they became
 }
 
 // Func is an Op of the graph's own. It is written with the vertices, unless it is given straight to the

@@ -29,6 +29,7 @@ const (
 	everywhere
 	withEdge
 	withTwoEdges
+	withOwnList
 )
 
 // WithVertices is the first database, which holds the vertices and the schema.
@@ -45,6 +46,20 @@ func WithEdge(from, edgeType, to string) Placement {
 // WithTwoEdges is WithEdge for the edges of two types between the same ends, which must share a database.
 func WithTwoEdges(from, edgeType, alsoType, to string) Placement {
 	return Placement{withTwoEdges, from, to, edgeType, alsoType}
+}
+
+// WithOwnList is the database of a list that only commits there can change: see CheckOwnList.
+func WithOwnList(from, edgeType string) Placement {
+	return Placement{kind: withOwnList, from: from, to: from, edgeType: edgeType}
+}
+
+// CheckOwnList refuses a count requirement on a list that takes halves from other databases, through the outbox.
+func CheckOwnList(side types.Side, name string) error {
+	if len(side.Databases) > 1 && (side.Reversed || side.Symmetric) {
+		return fault.Invalid.Errorf("no one commit can hold a %s list to a count: the type is spread over %s, "+
+			"and the list takes edges that are committed in any of them", name, types.DatabasesText(side.Databases))
+	}
+	return nil
 }
 
 // Site is what decides in which database something is stored. The zero Site is that of the vertices.
@@ -75,8 +90,11 @@ func (p *Placement) site(set *types.Set, edgeType string) (Site, error) {
 	switch p.kind {
 	case withVertices, everywhere:
 		return Site{}, nil
-	case withEdge, withTwoEdges:
+	case withEdge, withTwoEdges, withOwnList:
 		side, err := set.Side(edgeType)
+		if err == nil && p.kind == withOwnList {
+			err = CheckOwnList(side, edgeType)
+		}
 		if err != nil {
 			return Site{}, err
 		}

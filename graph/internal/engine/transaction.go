@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/taograph/taograph/graph/internal/event"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -25,6 +27,8 @@ type Transaction struct {
 	Purges bool
 	// Tentative is set if it is run only so that a graph.Tx can read its own writes.
 	Tentative bool
+	// Earlier is how many Ops of that Tx came before these.
+	Earlier int
 
 	// Pinned keeps it in Database, wherever its Ops are placed.
 	Pinned   bool
@@ -103,6 +107,9 @@ func (t *Transaction) run(d *Draft) {
 		var err error
 		effects[i], err = op.Run(d)
 		if err != nil && t.Err == nil {
+			if unmet, ok := errors.AsType[*fault.RequirementError](err); ok {
+				unmet.Index = t.Earlier + i
+			}
 			t.Err = Numbered(t.Ops, i, err)
 		}
 	}

@@ -77,6 +77,9 @@ type Hop struct {
 	sides  []types.Side
 	where  value.Where
 	newest int
+	// High and Low are inclusive bounds on the edges' times.
+	High, Low int64
+	timeCheck *timeCheck
 }
 
 // NewHop checks a hop against the schema. It is given the types to follow in each direction, a condition on
@@ -103,9 +106,22 @@ func NewHop(set *types.Set, out, in, both []string, where string, newest int) (h
 			}
 		}
 	}
-	h.newest = newest
+	h.newest, h.High, h.Low = newest, list.NoHigh, list.NoLow
 	h.where, err = value.ParseWhere(where)
+	h.timeCheck = newTimeCheck(h.sides, h.where)
 	return h, err
+}
+
+// Mistake returns the error, once a walk has ended, of a hop whose condition cannot have been what was meant.
+func (h Hop) Mistake() error { return h.timeCheck.err() }
+
+func (h Hop) match(e list.Edge) bool {
+	h.timeCheck.meet(e)
+	return h.where.Match(e.Props)
+}
+
+func (h Hop) window(limit int) list.Window {
+	return list.Window{High: h.High, Low: h.Low, Limit: limit}
 }
 
 // detail leaves large properties out of what a hop reads, or else bounds its pages.
@@ -118,7 +134,7 @@ func (h Hop) detail(maxBytes int) list.Detail {
 
 // get returns the query for the edges of q's list that lead to some ids.
 func (h Hop) get(q lookup.Query, ids []string) lookup.Query {
-	q.Kind, q.Peers, q.Window, q.Detail = lookup.Get, ids, list.Newest(0), h.detail(0)
+	q.Kind, q.Peers, q.Window, q.Detail = lookup.Get, ids, h.window(0), h.detail(0)
 	return q
 }
 
@@ -131,7 +147,7 @@ var errEnough = errors.New("no further list is needed")
 // eachList asks one question of every list that a hop reads at some ids, many at a time. A Range is for up to
 // limit edges.
 func (w *Walk) eachList(ctx context.Context, h Hop, ids []string, kind lookup.Kind, limit int, take answerFunc) error {
-	q := lookup.Query{Kind: kind, Window: list.Newest(min(cmp.Or(h.newest, limit), limit, lookup.FirstPage))}
+	q := lookup.Query{Kind: kind, Window: h.window(min(cmp.Or(h.newest, limit), limit, lookup.FirstPage))}
 	if kind == lookup.Range {
 		q.Detail = h.detail(firstPageBytes)
 		q.Counted = true
@@ -188,19 +204,25 @@ func (w *Walk) pages(ctx context.Context, h Hop, q lookup.Query, a lookup.Answer
 }
 
 // neighbours returns the ids that a hop leads to from each of some ids, once for each edge. A list
-// is paid for by its count, so a supernode is refused before it is read.
+// is paid for by its count, so a supernode is refused before it is read. Between two times, it is paid for as it is read.
 func (w *Walk) neighbours(ctx context.Context, h Hop, ids []string) ([][]string, error) {
 	reached := make([][]string, len(ids))
 	err := w.eachList(ctx, h, ids, lookup.Range, lookup.FirstPage, func(at int, q lookup.Query, a lookup.Answer) error {
-		if err := w.spend(int(a.Count)); err != nil {
-			return err
+		if !q.Bounded() {
+			if err := w.spend(int(a.Count)); err != nil {
+				return err
+			}
 		}
 		for page, err := range w.pages(ctx, h, q, a) {
+			if err == nil && q.Bounded() {
+				n, _ := page.Len()
+				err = w.spend(n)
+			}
 			if err != nil {
 				return err
 			}
 			for e := range page.All() {
-				if h.where.Match(e.Props) {
+				if h.match(e) {
 					reached[at] = append(reached[at], w.keepID(e))
 				}
 			}

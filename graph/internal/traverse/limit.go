@@ -35,7 +35,7 @@ func (w *Walk) firstNeighbours(ctx context.Context, h Hop, ids []string, n int, 
 				}
 				q.After = e.Place
 				left--
-				if !h.where.Match(e.Props) {
+				if !h.match(e) {
 					continue
 				}
 				id := w.keepID(e)
@@ -91,7 +91,7 @@ func (w *Walk) lookUp(ctx context.Context, h Hop, parts []unreadPart, peers []st
 				if err := w.spend(1); err != nil {
 					return err
 				}
-				if h.where.Match(e.Props) {
+				if h.match(e) {
 					reached[part.at] = append(reached[part.at], w.keepID(e))
 				}
 			}

@@ -25,7 +25,8 @@ func (w *Walk) ShortestPath(ctx context.Context, from, to string, h Hop, maxDept
 	back := &frontier{parents: map[string]string{to: ""}, ids: []string{to}}
 	// The other end's lists do not hold one-way edges, and have other edges as their newest.
 	if h.newest == 0 && !slices.ContainsFunc(h.sides, func(s types.Side) bool { return s.OneWay }) {
-		back.hop.where = h.where
+		back.hop = h
+		back.hop.sides = nil
 		for _, side := range h.sides {
 			back.hop.sides = append(back.hop.sides, side.Opposite())
 		}
@@ -78,7 +79,7 @@ func (w *Walk) adjacent(ctx context.Context, h Hop, from, to string) (bool, erro
 	}
 	for _, a := range answers {
 		for e := range a.Edges.All() {
-			if h.where.Match(e.Props) {
+			if h.match(e) {
 				return true, nil
 			}
 		}
@@ -111,7 +112,7 @@ func (f *frontier) advance(ctx context.Context, w *Walk, other *frontier) (meeti
 					return err
 				}
 				id, _ := list.SplitPeer(e.Peer)
-				if _, seen := f.parents[id]; seen || !f.hop.where.Match(e.Props) {
+				if _, seen := f.parents[id]; seen || !f.hop.match(e) {
 					continue
 				}
 				id = w.keepID(e)

@@ -29,6 +29,7 @@ type Traverser struct {
 	start   []string
 	tracked bool // whether paths matter
 	sets    map[string]map[string]bool
+	hops    []Hop
 }
 
 // NewTraverser returns a Traverser from some ids. Unless paths is set, its result may have none.
@@ -47,6 +48,9 @@ func (t *Traverser) Run(ctx context.Context, s Stage) (*Result, error) {
 		walkers[i] = &walker{id: id, bulk: 1}
 	}
 	walkers, err := s(ctx, walkers)
+	for _, h := range t.hops {
+		err = cmp.Or(err, h.Mistake())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -162,6 +166,7 @@ type Wanted struct {
 
 // Move moves each walker along every edge of a hop. Only the wanted walkers are sure to be there.
 func (t *Traverser) Move(h Hop, wanted Wanted) Stage {
+	t.hops = append(t.hops, h)
 	return func(ctx context.Context, walkers []*walker) ([]*walker, error) {
 		return t.move(ctx, h, wanted, walkers)
 	}

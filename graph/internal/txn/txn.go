@@ -162,7 +162,9 @@ func (tx *Txn) catchUp(ctx context.Context) (err error) {
 		clear(tx.overlay.retired)
 	}
 	all.Now = cmp.Or(all.Now, tx.parts.Clock.Now().UnixMicro()) // so that the commit stores the times that were read
-	t := &engine.Transaction{Ops: all.Ops[tx.shown:], Now: all.Now, Catalog: all.Catalog, Purges: all.Purges, Tentative: true}
+	t := &engine.Transaction{
+		Ops: all.Ops[tx.shown:], Earlier: tx.shown, Now: all.Now, Catalog: all.Catalog, Purges: all.Purges, Tentative: true,
+	}
 	group := tx.part.Engine.NewGroup(tx.schema, t)
 	group.Retired = tx.overlay.retired
 	batch, err := group.Solve(ctx, &tx.overlay)

@@ -66,8 +66,10 @@ type Error struct {
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// How long to wait before trying again, where that is known.
 	RetryAfterSeconds int64 `protobuf:"varint,4,opt,name=retry_after_seconds,json=retryAfterSeconds,proto3" json:"retry_after_seconds,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// The index in `require`, from 0, of the requirement that failed a batch.
+	Requirement   *int64 `protobuf:"varint,5,opt,name=requirement,proto3,oneof" json:"requirement,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Error) Reset() {
@@ -124,6 +126,13 @@ func (x *Error) GetReason() string {
 func (x *Error) GetRetryAfterSeconds() int64 {
 	if x != nil {
 		return x.RetryAfterSeconds
+	}
+	return 0
+}
+
+func (x *Error) GetRequirement() int64 {
+	if x != nil && x.Requirement != nil {
+		return *x.Requirement
 	}
 	return 0
 }
@@ -1467,9 +1476,11 @@ type AssocUpdateRequest struct {
 	// Each field is set in the association, or removed where its value is null.
 	Props string `protobuf:"bytes,5,opt,name=props,proto3" json:"props,omitempty"`
 	// If set, moves the association in its lists.
-	Time          *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=time,proto3" json:"time,omitempty"`
-	Key           string                 `protobuf:"bytes,7,opt,name=key,proto3" json:"key,omitempty"`
-	RequestId     string                 `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	Time      *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=time,proto3" json:"time,omitempty"`
+	Key       string                 `protobuf:"bytes,7,opt,name=key,proto3" json:"key,omitempty"`
+	RequestId string                 `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// As in ObjectUpdateRequest.
+	Increment     string `protobuf:"bytes,8,opt,name=increment,proto3" json:"increment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1560,9 +1571,18 @@ func (x *AssocUpdateRequest) GetRequestId() string {
 	return ""
 }
 
+func (x *AssocUpdateRequest) GetIncrement() string {
+	if x != nil {
+		return x.Increment
+	}
+	return ""
+}
+
 type AssocUpdateResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// A JSON object of the fields of `increment`, as this write left them. Empty without one.
+	Values        string `protobuf:"bytes,2,opt,name=values,proto3" json:"values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1600,6 +1620,13 @@ func (*AssocUpdateResponse) Descriptor() ([]byte, []int) {
 func (x *AssocUpdateResponse) GetToken() string {
 	if x != nil {
 		return x.Token
+	}
+	return ""
+}
+
+func (x *AssocUpdateResponse) GetValues() string {
+	if x != nil {
+		return x.Values
 	}
 	return ""
 }
@@ -2515,8 +2542,10 @@ type ObjectUpdateRequest struct {
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	Id     string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	// Each field is set in the object, or removed where its value is null.
-	Props         string `protobuf:"bytes,3,opt,name=props,proto3" json:"props,omitempty"`
-	RequestId     string `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	Props     string `protobuf:"bytes,3,opt,name=props,proto3" json:"props,omitempty"`
+	RequestId string `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// A JSON object of the number to add to each field. A missing field is 0.
+	Increment     string `protobuf:"bytes,4,opt,name=increment,proto3" json:"increment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2579,9 +2608,18 @@ func (x *ObjectUpdateRequest) GetRequestId() string {
 	return ""
 }
 
+func (x *ObjectUpdateRequest) GetIncrement() string {
+	if x != nil {
+		return x.Increment
+	}
+	return ""
+}
+
 type ObjectUpdateResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// A JSON object of the fields of `increment`, as this write left them. Empty without one.
+	Values        string `protobuf:"bytes,2,opt,name=values,proto3" json:"values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2619,6 +2657,13 @@ func (*ObjectUpdateResponse) Descriptor() ([]byte, []int) {
 func (x *ObjectUpdateResponse) GetToken() string {
 	if x != nil {
 		return x.Token
+	}
+	return ""
+}
+
+func (x *ObjectUpdateResponse) GetValues() string {
+	if x != nil {
+		return x.Values
 	}
 	return ""
 }
@@ -3093,7 +3138,7 @@ type ObjectFindRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	Type   string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
-	// Maps each field to a value, or to an object of gt, gte, lt, lte and prefix.
+	// Maps each field to a value, or to an object of gt, gte, lt, lte, prefix, ne and in.
 	Where string `protobuf:"bytes,3,opt,name=where,proto3" json:"where,omitempty"`
 	// A field of an ordered index, all of whose earlier fields `where` fixes.
 	OrderBy    string `protobuf:"bytes,4,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
@@ -3263,7 +3308,7 @@ func (x *ObjectFindResponse) GetNextCursor() string {
 	return ""
 }
 
-// Step does one thing to the walkers of a traversal. The first five fields are one thing: a hop.
+// Step does one thing to the walkers of a traversal. The fields from `out` to `low` are one thing: a hop.
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The types of association to follow from their `from` end, their `to` end, or either.
@@ -3274,6 +3319,9 @@ type Step struct {
 	Where string `protobuf:"bytes,4,opt,name=where,proto3" json:"where,omitempty"`
 	// Unless 0, looks only at so many associations of each list.
 	Newest int32 `protobuf:"varint,5,opt,name=newest,proto3" json:"newest,omitempty"`
+	// Inclusive bounds on the times of the associations. `newest` counts within them.
+	High *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=high,proto3" json:"high,omitempty"`
+	Low  *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=low,proto3" json:"low,omitempty"`
 	// Keeps the walkers on objects that match.
 	Has *Has `protobuf:"bytes,6,opt,name=has,proto3" json:"has,omitempty"`
 	// Keeps the first walker on each id. In a repeat, it remembers earlier rounds.
@@ -3284,6 +3332,8 @@ type Step struct {
 	Remember string `protobuf:"bytes,9,opt,name=remember,proto3" json:"remember,omitempty"`
 	// Drops the walkers on ids in that set.
 	Except string `protobuf:"bytes,10,opt,name=except,proto3" json:"except,omitempty"`
+	// Drops the walkers on ids that this list leads to. JSON may also give it as `except`.
+	ExceptList *List `protobuf:"bytes,15,opt,name=except_list,json=exceptList,proto3" json:"except_list,omitempty"`
 	// Keeps the first so many walkers.
 	Limit         int32   `protobuf:"varint,11,opt,name=limit,proto3" json:"limit,omitempty"`
 	Repeat        *Repeat `protobuf:"bytes,12,opt,name=repeat,proto3" json:"repeat,omitempty"`
@@ -3356,6 +3406,20 @@ func (x *Step) GetNewest() int32 {
 	return 0
 }
 
+func (x *Step) GetHigh() *timestamppb.Timestamp {
+	if x != nil {
+		return x.High
+	}
+	return nil
+}
+
+func (x *Step) GetLow() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Low
+	}
+	return nil
+}
+
 func (x *Step) GetHas() *Has {
 	if x != nil {
 		return x.Has
@@ -3389,6 +3453,13 @@ func (x *Step) GetExcept() string {
 		return x.Except
 	}
 	return ""
+}
+
+func (x *Step) GetExceptList() *List {
+	if x != nil {
+		return x.ExceptList
+	}
+	return nil
 }
 
 func (x *Step) GetLimit() int32 {
@@ -3818,11 +3889,13 @@ type ShortestPathRequest struct {
 	From   string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
 	To     string                 `protobuf:"bytes,3,opt,name=to,proto3" json:"to,omitempty"`
 	// The associations that the path may take, as in Step.
-	Out    []string `protobuf:"bytes,4,rep,name=out,proto3" json:"out,omitempty"`
-	In     []string `protobuf:"bytes,5,rep,name=in,proto3" json:"in,omitempty"`
-	Both   []string `protobuf:"bytes,6,rep,name=both,proto3" json:"both,omitempty"`
-	Where  string   `protobuf:"bytes,7,opt,name=where,proto3" json:"where,omitempty"`
-	Newest int32    `protobuf:"varint,8,opt,name=newest,proto3" json:"newest,omitempty"`
+	Out    []string               `protobuf:"bytes,4,rep,name=out,proto3" json:"out,omitempty"`
+	In     []string               `protobuf:"bytes,5,rep,name=in,proto3" json:"in,omitempty"`
+	Both   []string               `protobuf:"bytes,6,rep,name=both,proto3" json:"both,omitempty"`
+	Where  string                 `protobuf:"bytes,7,opt,name=where,proto3" json:"where,omitempty"`
+	Newest int32                  `protobuf:"varint,8,opt,name=newest,proto3" json:"newest,omitempty"`
+	High   *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=high,proto3" json:"high,omitempty"`
+	Low    *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=low,proto3" json:"low,omitempty"`
 	// Unless 0, the most associations that it may have.
 	MaxDepth int32 `protobuf:"varint,9,opt,name=max_depth,json=maxDepth,proto3" json:"max_depth,omitempty"`
 	// As in TraverseRequest.
@@ -3918,6 +3991,20 @@ func (x *ShortestPathRequest) GetNewest() int32 {
 		return x.Newest
 	}
 	return 0
+}
+
+func (x *ShortestPathRequest) GetHigh() *timestamppb.Timestamp {
+	if x != nil {
+		return x.High
+	}
+	return nil
+}
+
+func (x *ShortestPathRequest) GetLow() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Low
+	}
+	return nil
 }
 
 func (x *ShortestPathRequest) GetMaxDepth() int32 {
@@ -4822,7 +4909,8 @@ func (*Result_Traverse) isResult_Result() {}
 
 func (*Result_ShortestPath) isResult_Result() {}
 
-// Requirement is that an object (`id`) or an association (`from`, `type`, `to` and any `key`) exists.
+// Requirement is that an object (`id`) or an association (`from`, `type`, `to` and any `key`) exists,
+// or that a list is short enough.
 type Requirement struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -4833,7 +4921,9 @@ type Requirement struct {
 	// Requires that it does not.
 	Absent bool `protobuf:"varint,6,opt,name=absent,proto3" json:"absent,omitempty"`
 	// Unless 0, requires that it has this version.
-	Version       uint64 `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
+	Version uint64 `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
+	// If set, requires that the list `from`, `type` has fewer associations than this.
+	CountBelow    *int64 `protobuf:"varint,8,opt,name=count_below,json=countBelow,proto3,oneof" json:"count_below,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -4913,6 +5003,13 @@ func (x *Requirement) GetAbsent() bool {
 func (x *Requirement) GetVersion() uint64 {
 	if x != nil {
 		return x.Version
+	}
+	return 0
+}
+
+func (x *Requirement) GetCountBelow() int64 {
+	if x != nil && x.CountBelow != nil {
+		return *x.CountBelow
 	}
 	return 0
 }
@@ -10273,12 +10370,14 @@ var File_taograph_v1_taograph_proto protoreflect.FileDescriptor
 
 const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\n" +
-	"\x1ataograph/v1/taograph.proto\x12\vtaograph.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"}\n" +
+	"\x1ataograph/v1/taograph.proto\x12\vtaograph.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x01\n" +
 	"\x05Error\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12.\n" +
-	"\x13retry_after_seconds\x18\x04 \x01(\x03R\x11retryAfterSeconds\"\xee\x01\n" +
+	"\x13retry_after_seconds\x18\x04 \x01(\x03R\x11retryAfterSeconds\x12%\n" +
+	"\vrequirement\x18\x05 \x01(\x03H\x00R\vrequirement\x88\x01\x01B\x0e\n" +
+	"\f_requirement\"\xee\x01\n" +
 	"\x05Assoc\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x0e\n" +
@@ -10394,7 +10493,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"*\n" +
 	"\x12AssocCountResponse\x12\x14\n" +
-	"\x05count\x18\x01 \x01(\x03R\x05count\"\xdb\x01\n" +
+	"\x05count\x18\x01 \x01(\x03R\x05count\"\xf9\x01\n" +
 	"\x12AssocUpdateRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
@@ -10404,9 +10503,11 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x04time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x10\n" +
 	"\x03key\x18\a \x01(\tR\x03key\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\r \x01(\tR\trequestId\"+\n" +
+	"request_id\x18\r \x01(\tR\trequestId\x12\x1c\n" +
+	"\tincrement\x18\b \x01(\tR\tincrement\"C\n" +
 	"\x13AssocUpdateResponse\x12\x14\n" +
-	"\x05token\x18\x01 \x01(\tR\x05token\".\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x16\n" +
+	"\x06values\x18\x02 \x01(\tR\x06values\".\n" +
 	"\x04List\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\"\xb4\x01\n" +
@@ -10476,15 +10577,17 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"@\n" +
 	"\x11ObjectGetResponse\x12+\n" +
-	"\x06object\x18\x01 \x01(\v2\x13.taograph.v1.ObjectR\x06object\"r\n" +
+	"\x06object\x18\x01 \x01(\v2\x13.taograph.v1.ObjectR\x06object\"\x90\x01\n" +
 	"\x13ObjectUpdateRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
 	"\x05props\x18\x03 \x01(\tR\x05props\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\r \x01(\tR\trequestId\",\n" +
+	"request_id\x18\r \x01(\tR\trequestId\x12\x1c\n" +
+	"\tincrement\x18\x04 \x01(\tR\tincrement\"D\n" +
 	"\x14ObjectUpdateResponse\x12\x14\n" +
-	"\x05token\x18\x01 \x01(\tR\x05token\"\\\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x16\n" +
+	"\x06values\x18\x02 \x01(\tR\x06values\"\\\n" +
 	"\x13ObjectDeleteRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1d\n" +
@@ -10535,20 +10638,24 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x12ObjectFindResponse\x12-\n" +
 	"\aobjects\x18\x01 \x03(\v2\x13.taograph.v1.ObjectR\aobjects\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\xbc\x02\n" +
+	"nextCursor\"\xce\x03\n" +
 	"\x04Step\x12\x10\n" +
 	"\x03out\x18\x01 \x03(\tR\x03out\x12\x0e\n" +
 	"\x02in\x18\x02 \x03(\tR\x02in\x12\x12\n" +
 	"\x04both\x18\x03 \x03(\tR\x04both\x12\x14\n" +
 	"\x05where\x18\x04 \x01(\tR\x05where\x12\x16\n" +
-	"\x06newest\x18\x05 \x01(\x05R\x06newest\x12\"\n" +
+	"\x06newest\x18\x05 \x01(\x05R\x06newest\x12.\n" +
+	"\x04high\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\x04high\x12,\n" +
+	"\x03low\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\x03low\x12\"\n" +
 	"\x03has\x18\x06 \x01(\v2\x10.taograph.v1.HasR\x03has\x12\x14\n" +
 	"\x05dedup\x18\a \x01(\bR\x05dedup\x12\x1f\n" +
 	"\vsimple_path\x18\b \x01(\bR\n" +
 	"simplePath\x12\x1a\n" +
 	"\bremember\x18\t \x01(\tR\bremember\x12\x16\n" +
 	"\x06except\x18\n" +
-	" \x01(\tR\x06except\x12\x14\n" +
+	" \x01(\tR\x06except\x122\n" +
+	"\vexcept_list\x18\x0f \x01(\v2\x11.taograph.v1.ListR\n" +
+	"exceptList\x12\x14\n" +
 	"\x05limit\x18\v \x01(\x05R\x05limit\x12+\n" +
 	"\x06repeat\x18\f \x01(\v2\x13.taograph.v1.RepeatR\x06repeat\"/\n" +
 	"\x03Has\x12\x12\n" +
@@ -10578,7 +10685,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05paths\x18\x02 \x03(\v2\x11.taograph.v1.PathR\x05paths\x12'\n" +
 	"\x05ranks\x18\x03 \x03(\v2\x11.taograph.v1.RankR\x05ranks\x12\x14\n" +
 	"\x05count\x18\x04 \x01(\x03R\x05count\x12\x18\n" +
-	"\avisited\x18\x05 \x01(\x03R\avisited\"\xcd\x02\n" +
+	"\avisited\x18\x05 \x01(\x03R\avisited\"\xab\x03\n" +
 	"\x13ShortestPathRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x0e\n" +
@@ -10587,7 +10694,9 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x02in\x18\x05 \x03(\tR\x02in\x12\x12\n" +
 	"\x04both\x18\x06 \x03(\tR\x04both\x12\x14\n" +
 	"\x05where\x18\a \x01(\tR\x05where\x12\x16\n" +
-	"\x06newest\x18\b \x01(\x05R\x06newest\x12\x1b\n" +
+	"\x06newest\x18\b \x01(\x05R\x06newest\x12.\n" +
+	"\x04high\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\x04high\x12,\n" +
+	"\x03low\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\x03low\x12\x1b\n" +
 	"\tmax_depth\x18\t \x01(\x05R\bmaxDepth\x12\x16\n" +
 	"\x06budget\x18\n" +
 	" \x01(\x05R\x06budget\x123\n" +
@@ -10662,7 +10771,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"objectFind\x12;\n" +
 	"\btraverse\x18\x16 \x01(\v2\x1d.taograph.v1.TraverseResponseH\x00R\btraverse\x12H\n" +
 	"\rshortest_path\x18\x17 \x01(\v2!.taograph.v1.ShortestPathResponseH\x00R\fshortestPathB\b\n" +
-	"\x06result\"\x99\x01\n" +
+	"\x06result\"\xcf\x01\n" +
 	"\vRequirement\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
@@ -10670,7 +10779,10 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x02to\x18\x04 \x01(\tR\x02to\x12\x10\n" +
 	"\x03key\x18\x05 \x01(\tR\x03key\x12\x16\n" +
 	"\x06absent\x18\x06 \x01(\bR\x06absent\x12\x18\n" +
-	"\aversion\x18\a \x01(\x04R\aversion\"\xe8\x01\n" +
+	"\aversion\x18\a \x01(\x04R\aversion\x12$\n" +
+	"\vcount_below\x18\b \x01(\x03H\x00R\n" +
+	"countBelow\x88\x01\x01B\x0e\n" +
+	"\f_count_below\"\xe8\x01\n" +
 	"\fBatchRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12'\n" +
 	"\x05calls\x18\x02 \x03(\v2\x11.taograph.v1.CallR\x05calls\x12\x16\n" +
@@ -11337,249 +11449,254 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	1,   // 24: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
 	2,   // 25: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
 	2,   // 26: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
-	45,  // 27: taograph.v1.Step.has:type_name -> taograph.v1.Has
-	46,  // 28: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
-	44,  // 29: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
-	44,  // 30: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
-	155, // 31: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
-	48,  // 32: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
-	49,  // 33: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
-	155, // 34: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
-	3,   // 35: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
-	5,   // 36: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
-	7,   // 37: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
-	9,   // 38: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
-	11,  // 39: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
-	13,  // 40: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
-	15,  // 41: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
-	28,  // 42: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
-	30,  // 43: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
-	32,  // 44: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
-	34,  // 45: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
-	17,  // 46: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
-	20,  // 47: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
-	22,  // 48: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
-	24,  // 49: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
-	26,  // 50: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
-	36,  // 51: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
-	38,  // 52: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
-	40,  // 53: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
-	42,  // 54: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
-	47,  // 55: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
-	51,  // 56: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
-	0,   // 57: taograph.v1.Result.error:type_name -> taograph.v1.Error
-	4,   // 58: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
-	6,   // 59: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
-	8,   // 60: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
-	10,  // 61: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
-	12,  // 62: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
-	14,  // 63: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
-	16,  // 64: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
-	29,  // 65: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
-	31,  // 66: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
-	33,  // 67: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
-	35,  // 68: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
-	18,  // 69: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
-	21,  // 70: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
-	23,  // 71: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
-	25,  // 72: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
-	27,  // 73: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
-	37,  // 74: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
-	39,  // 75: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
-	41,  // 76: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
-	43,  // 77: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
-	50,  // 78: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
-	52,  // 79: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
-	53,  // 80: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
-	55,  // 81: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
-	54,  // 82: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
-	146, // 83: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
-	147, // 84: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
-	148, // 85: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
-	61,  // 86: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
-	155, // 87: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
-	155, // 88: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
-	149, // 89: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
-	155, // 90: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
-	63,  // 91: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
-	155, // 92: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
-	58,  // 93: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
-	58,  // 94: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
-	150, // 95: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
-	151, // 96: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
-	1,   // 97: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 98: taograph.v1.Element.object:type_name -> taograph.v1.Object
-	1,   // 99: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
-	74,  // 100: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
-	74,  // 101: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
-	1,   // 102: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
-	2,   // 103: taograph.v1.Change.object:type_name -> taograph.v1.Object
-	154, // 104: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
-	154, // 105: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
-	79,  // 106: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
-	154, // 107: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
-	82,  // 108: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
-	82,  // 109: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
-	154, // 110: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
-	154, // 111: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
-	89,  // 112: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
-	89,  // 113: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
-	89,  // 114: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
-	154, // 115: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
-	154, // 116: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	104, // 117: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
-	152, // 118: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
-	103, // 119: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
-	154, // 120: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
-	102, // 121: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 122: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 123: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 124: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	102, // 125: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 126: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 127: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 128: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
-	154, // 129: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
-	154, // 130: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
-	154, // 131: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
-	154, // 132: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
-	123, // 133: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
-	123, // 134: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
-	123, // 135: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
-	102, // 136: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
-	134, // 137: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
-	135, // 138: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
-	154, // 139: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
-	153, // 140: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
-	138, // 141: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
-	138, // 142: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
-	59,  // 143: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
-	62,  // 144: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
-	60,  // 145: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	60,  // 146: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	3,   // 147: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
-	5,   // 148: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
-	7,   // 149: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
-	9,   // 150: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
-	11,  // 151: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
-	13,  // 152: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
-	15,  // 153: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
-	17,  // 154: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
-	20,  // 155: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
-	22,  // 156: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
-	24,  // 157: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
-	26,  // 158: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
-	28,  // 159: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
-	30,  // 160: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
-	32,  // 161: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
-	34,  // 162: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
-	36,  // 163: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
-	38,  // 164: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
-	40,  // 165: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
-	42,  // 166: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
-	47,  // 167: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
-	51,  // 168: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
-	56,  // 169: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
-	64,  // 170: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
-	66,  // 171: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
-	68,  // 172: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
-	70,  // 173: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
-	72,  // 174: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
-	75,  // 175: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
-	77,  // 176: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
-	80,  // 177: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
-	83,  // 178: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
-	85,  // 179: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
-	87,  // 180: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
-	90,  // 181: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
-	92,  // 182: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
-	94,  // 183: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
-	96,  // 184: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
-	98,  // 185: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
-	100, // 186: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
-	105, // 187: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	107, // 188: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
-	109, // 189: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
-	111, // 190: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	113, // 191: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
-	115, // 192: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
-	117, // 193: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
-	119, // 194: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
-	121, // 195: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
-	124, // 196: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
-	126, // 197: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
-	128, // 198: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
-	130, // 199: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
-	132, // 200: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
-	136, // 201: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
-	139, // 202: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
-	141, // 203: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
-	143, // 204: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
-	145, // 205: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,   // 206: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,   // 207: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,   // 208: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	10,  // 209: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	12,  // 210: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	14,  // 211: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	16,  // 212: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	18,  // 213: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
-	21,  // 214: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
-	23,  // 215: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
-	25,  // 216: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
-	27,  // 217: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
-	29,  // 218: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	31,  // 219: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	33,  // 220: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	35,  // 221: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	37,  // 222: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
-	39,  // 223: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
-	41,  // 224: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
-	43,  // 225: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
-	50,  // 226: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
-	52,  // 227: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
-	57,  // 228: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	65,  // 229: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	67,  // 230: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	69,  // 231: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	71,  // 232: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	73,  // 233: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	76,  // 234: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
-	78,  // 235: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
-	81,  // 236: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
-	84,  // 237: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
-	86,  // 238: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
-	88,  // 239: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
-	91,  // 240: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
-	93,  // 241: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
-	95,  // 242: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
-	97,  // 243: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
-	99,  // 244: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
-	101, // 245: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
-	106, // 246: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	108, // 247: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
-	110, // 248: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
-	112, // 249: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	114, // 250: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
-	116, // 251: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
-	118, // 252: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
-	120, // 253: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
-	122, // 254: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
-	125, // 255: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
-	127, // 256: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
-	129, // 257: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
-	131, // 258: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
-	133, // 259: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
-	137, // 260: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
-	140, // 261: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
-	142, // 262: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
-	144, // 263: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
-	145, // 264: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	206, // [206:265] is the sub-list for method output_type
-	147, // [147:206] is the sub-list for method input_type
-	147, // [147:147] is the sub-list for extension type_name
-	147, // [147:147] is the sub-list for extension extendee
-	0,   // [0:147] is the sub-list for field type_name
+	154, // 27: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
+	154, // 28: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
+	45,  // 29: taograph.v1.Step.has:type_name -> taograph.v1.Has
+	19,  // 30: taograph.v1.Step.except_list:type_name -> taograph.v1.List
+	46,  // 31: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
+	44,  // 32: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
+	44,  // 33: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
+	155, // 34: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
+	48,  // 35: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
+	49,  // 36: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
+	154, // 37: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
+	154, // 38: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
+	155, // 39: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
+	3,   // 40: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
+	5,   // 41: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
+	7,   // 42: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
+	9,   // 43: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
+	11,  // 44: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
+	13,  // 45: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
+	15,  // 46: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
+	28,  // 47: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
+	30,  // 48: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
+	32,  // 49: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
+	34,  // 50: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
+	17,  // 51: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
+	20,  // 52: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
+	22,  // 53: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
+	24,  // 54: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
+	26,  // 55: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
+	36,  // 56: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
+	38,  // 57: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
+	40,  // 58: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
+	42,  // 59: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
+	47,  // 60: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
+	51,  // 61: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
+	0,   // 62: taograph.v1.Result.error:type_name -> taograph.v1.Error
+	4,   // 63: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
+	6,   // 64: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
+	8,   // 65: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
+	10,  // 66: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
+	12,  // 67: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
+	14,  // 68: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
+	16,  // 69: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
+	29,  // 70: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
+	31,  // 71: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
+	33,  // 72: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
+	35,  // 73: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
+	18,  // 74: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
+	21,  // 75: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
+	23,  // 76: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
+	25,  // 77: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
+	27,  // 78: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
+	37,  // 79: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
+	39,  // 80: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
+	41,  // 81: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
+	43,  // 82: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
+	50,  // 83: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
+	52,  // 84: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
+	53,  // 85: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
+	55,  // 86: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
+	54,  // 87: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
+	146, // 88: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
+	147, // 89: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
+	148, // 90: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
+	61,  // 91: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
+	155, // 92: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
+	155, // 93: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
+	149, // 94: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
+	155, // 95: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
+	63,  // 96: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
+	155, // 97: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
+	58,  // 98: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
+	58,  // 99: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
+	150, // 100: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
+	151, // 101: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
+	1,   // 102: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 103: taograph.v1.Element.object:type_name -> taograph.v1.Object
+	1,   // 104: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
+	74,  // 105: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
+	74,  // 106: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
+	1,   // 107: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
+	2,   // 108: taograph.v1.Change.object:type_name -> taograph.v1.Object
+	154, // 109: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
+	154, // 110: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	79,  // 111: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
+	154, // 112: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	82,  // 113: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
+	82,  // 114: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
+	154, // 115: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	154, // 116: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	89,  // 117: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
+	89,  // 118: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
+	89,  // 119: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
+	154, // 120: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
+	154, // 121: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	104, // 122: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
+	152, // 123: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
+	103, // 124: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
+	154, // 125: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
+	102, // 126: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 127: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 128: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 129: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	102, // 130: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 131: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 132: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
+	102, // 133: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
+	154, // 134: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
+	154, // 135: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
+	154, // 136: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
+	154, // 137: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
+	123, // 138: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
+	123, // 139: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
+	123, // 140: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
+	102, // 141: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
+	134, // 142: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
+	135, // 143: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
+	154, // 144: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
+	153, // 145: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
+	138, // 146: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
+	138, // 147: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
+	59,  // 148: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
+	62,  // 149: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
+	60,  // 150: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	60,  // 151: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	3,   // 152: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
+	5,   // 153: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
+	7,   // 154: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
+	9,   // 155: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
+	11,  // 156: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
+	13,  // 157: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
+	15,  // 158: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
+	17,  // 159: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
+	20,  // 160: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
+	22,  // 161: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
+	24,  // 162: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
+	26,  // 163: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
+	28,  // 164: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
+	30,  // 165: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
+	32,  // 166: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
+	34,  // 167: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
+	36,  // 168: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
+	38,  // 169: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
+	40,  // 170: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
+	42,  // 171: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
+	47,  // 172: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
+	51,  // 173: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
+	56,  // 174: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
+	64,  // 175: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
+	66,  // 176: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
+	68,  // 177: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
+	70,  // 178: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
+	72,  // 179: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
+	75,  // 180: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
+	77,  // 181: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
+	80,  // 182: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
+	83,  // 183: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
+	85,  // 184: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
+	87,  // 185: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
+	90,  // 186: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	92,  // 187: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	94,  // 188: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	96,  // 189: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
+	98,  // 190: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
+	100, // 191: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
+	105, // 192: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	107, // 193: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
+	109, // 194: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
+	111, // 195: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	113, // 196: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
+	115, // 197: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
+	117, // 198: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
+	119, // 199: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
+	121, // 200: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
+	124, // 201: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
+	126, // 202: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
+	128, // 203: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
+	130, // 204: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
+	132, // 205: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
+	136, // 206: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
+	139, // 207: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
+	141, // 208: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
+	143, // 209: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
+	145, // 210: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 211: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 212: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 213: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	10,  // 214: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	12,  // 215: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	14,  // 216: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	16,  // 217: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	18,  // 218: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	21,  // 219: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	23,  // 220: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	25,  // 221: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	27,  // 222: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	29,  // 223: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	31,  // 224: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	33,  // 225: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	35,  // 226: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	37,  // 227: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	39,  // 228: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	41,  // 229: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	43,  // 230: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	50,  // 231: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	52,  // 232: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	57,  // 233: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	65,  // 234: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	67,  // 235: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	69,  // 236: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	71,  // 237: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	73,  // 238: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	76,  // 239: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	78,  // 240: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	81,  // 241: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	84,  // 242: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	86,  // 243: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	88,  // 244: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	91,  // 245: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	93,  // 246: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	95,  // 247: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	97,  // 248: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
+	99,  // 249: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
+	101, // 250: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
+	106, // 251: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	108, // 252: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
+	110, // 253: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
+	112, // 254: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	114, // 255: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
+	116, // 256: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
+	118, // 257: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
+	120, // 258: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
+	122, // 259: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
+	125, // 260: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
+	127, // 261: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
+	129, // 262: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
+	131, // 263: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
+	133, // 264: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
+	137, // 265: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
+	140, // 266: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
+	142, // 267: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
+	144, // 268: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
+	145, // 269: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	211, // [211:270] is the sub-list for method output_type
+	152, // [152:211] is the sub-list for method input_type
+	152, // [152:152] is the sub-list for extension type_name
+	152, // [152:152] is the sub-list for extension extendee
+	0,   // [0:152] is the sub-list for field type_name
 }
 
 func init() { file_taograph_v1_taograph_proto_init() }
@@ -11587,6 +11704,7 @@ func file_taograph_v1_taograph_proto_init() {
 	if File_taograph_v1_taograph_proto != nil {
 		return
 	}
+	file_taograph_v1_taograph_proto_msgTypes[0].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[53].OneofWrappers = []any{
 		(*Call_AssocAdd)(nil),
 		(*Call_AssocDelete)(nil),
@@ -11636,6 +11754,7 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Result_Traverse)(nil),
 		(*Result_ShortestPath)(nil),
 	}
+	file_taograph_v1_taograph_proto_msgTypes[55].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[62].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[113].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[141].OneofWrappers = []any{}

@@ -73,7 +73,8 @@ func appendCall(b []byte, c *op.Call) []byte {
 	fields := mask(
 		c.ID != "", c.Type != "", c.Limit != 0, c.Peers != nil, c.To != "", c.Props != "", c.Time.Set,
 		c.High.Set, c.Low.Set, c.Offset != 0, c.After.Peer != "", c.NewType != "", c.IfAbsent, c.IfNewer, c.Oldest,
-		c.Replace, c.AfterKey != "", c.Key != "", c.RequestID != "", c.Where != "", c.OrderBy != "", body != "", c.AsOf.Set)
+		c.Replace, c.AfterKey != "", c.Key != "", c.RequestID != "", c.Where != "", c.OrderBy != "", body != "", c.AsOf.Set,
+		c.Increment != "")
 	b = binary.AppendUvarint(append(b, c.Kind.Number), fields)
 	b = appendNumber(appendText(appendText(b, c.ID), c.Type), int64(c.Limit), c.Limit != 0)
 	if c.Peers != nil {
@@ -96,7 +97,7 @@ func appendCall(b []byte, c *op.Call) []byte {
 	for _, text := range [...]string{c.NewType, c.AfterKey, c.Key, c.RequestID, c.Where, c.OrderBy, body} {
 		b = appendText(b, text)
 	}
-	return appendNumber(b, c.AsOf.Micros, c.AsOf.Set)
+	return appendText(appendNumber(b, c.AsOf.Micros, c.AsOf.Set), c.Increment)
 }
 
 // decoder reads requests and replies. What it returns shares memory with its input.
@@ -234,7 +235,7 @@ func (d *decoder) call(c *op.Call) {
 	c.NewType, c.IfAbsent, c.IfNewer, c.Oldest = d.text(), d.flag(), d.flag(), d.flag()
 	c.Replace, c.AfterKey, c.Key, c.RequestID = d.flag(), d.text(), d.text(), d.text()
 	c.Where, c.OrderBy, c.Body = d.text(), d.text(), d.body()
-	c.AsOf = d.time()
+	c.AsOf, c.Increment = d.time(), d.text()
 	d.end()
 }
 
@@ -251,9 +252,13 @@ func appendReply(b []byte, results []op.Result, err error) []byte {
 }
 
 func appendResult(b []byte, r *op.Result) []byte {
+	var unmet *int64
+	if r.Err != nil {
+		unmet = fault.RequirementOf(r.Err)
+	}
 	fields := mask(
 		r.Edges != "", r.More, r.Count != 0, r.Type != "", r.Props != "", r.Version != 0, r.Err != nil,
-		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != "", r.Key != "", r.Job != "", r.Body != nil)
+		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != "", r.Key != "", r.Job != "", r.Body != nil, unmet != nil)
 	b = binary.AppendUvarint(b, fields)
 	b = appendNumber(appendText(b, string(r.Edges)), int64(r.Count), r.Count != 0)
 	b = appendNumber(appendText(appendText(b, r.Type), r.Props), int64(r.Version), r.Version != 0)
@@ -268,7 +273,11 @@ func appendResult(b []byte, r *op.Result) []byte {
 	if !r.Token.IsZero() {
 		b = appendToken(b, r.Token)
 	}
-	return appendText(appendText(appendText(appendText(b, r.ID), r.Key), r.Job), r.Body.JSON())
+	b = appendText(appendText(appendText(appendText(b, r.ID), r.Key), r.Job), r.Body.JSON())
+	if unmet != nil { // a client that lacks the field has the error by then, and reads no further
+		b = binary.AppendVarint(b, *unmet)
+	}
+	return b
 }
 
 // Reply decodes into results, and returns the error that the request failed with.
@@ -301,6 +310,9 @@ func (d *decoder) result(r *op.Result) {
 		r.Token = d.readToken()
 	}
 	r.Created, r.Deleted, r.ID, r.Key, r.Job, r.Body = d.flag(), d.flag(), d.text(), d.text(), d.text(), d.body()
+	if index, unmet := d.number(); unmet && r.Err != nil {
+		r.Err = fault.RelayUnmet(int(index), r.Err.Error())
+	}
 	d.end()
 }
 

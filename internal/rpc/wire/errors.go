@@ -65,6 +65,7 @@ func Error(err error) *pb.Error {
 	return &pb.Error{
 		Code: string(CodeOf(err)), Message: validText(err.Error()),
 		Reason: cmp.Or(string(by), reason.Of(err).Error()), RetryAfterSeconds: int64(wait.Seconds()),
+		Requirement: fault.RequirementOf(err),
 	}
 }
 
@@ -89,6 +90,9 @@ func Status(err error) error {
 func FromStatus(err error) error {
 	for _, detail := range status.Convert(err).Details() {
 		if e, ok := detail.(*pb.Error); ok {
+			if e.Requirement != nil {
+				return fault.RelayUnmet(int(*e.Requirement), e.Message)
+			}
 			if why, known := reason.Named(e.Reason); known {
 				return fault.Code(e.Code).Errorf("%w", why.Errorf("%s", e.Message))
 			}

@@ -128,7 +128,7 @@ func (a *adapter) refuse(w http.ResponseWriter, err error) { writeError(w, a.Met
 func writeError(w http.ResponseWriter, err error) {
 	code := wire.CodeOf(err)
 	wire.Advise(w.Header(), err)
-	writeJSON(w, wire.Codes[code].HTTP, calls.Failure{Code: code, Message: err.Error()})
+	writeJSON(w, wire.Codes[code].HTTP, calls.Failure{Code: code, Message: err.Error(), Requirement: fault.RequirementOf(err)})
 }
 
 func writeJSON(w http.ResponseWriter, status int, reply any) {

@@ -88,6 +88,8 @@ var openAPI = sync.OnceValue(func() *document {
 	for t, name := range namedTypes {
 		named[name] = describeStruct(t)
 	}
+	step := named["Step"].Properties
+	step["except"] = &schema{AnyOf: []*schema{step["except"], step["except_list"]}}
 	d := &document{OpenAPI: "3.1.0", Paths: map[string]pathItem{}}
 	d.Info.Title, d.Info.Version = "taograph", "1"
 	d.Components.Schemas = named
