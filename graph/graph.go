@@ -59,11 +59,23 @@ type Edge struct {
 	// Version grows with every change, and goes on growing if the edge is deleted and
 	// added again.
 	Version uint64 `json:"version"`
+	// Included is nil unless the edge is on a page that was asked for with an Include.
+	*Included
+}
+
+// Included is what a page says about the id at an edge's To end.
+type Included struct {
+	// Object is nil if the id has none, or is hidden.
+	Object *Vertex `json:"object,omitzero"`
+	// Counts has the lengths of the id's lists, by type.
+	Counts map[string]int64 `json:"counts,omitempty"`
+	// Linked says, for each list that was named, whether it holds the id.
+	Linked []bool `json:"linked,omitempty"`
 }
 
 func edgeOf(from, edgeType string, e list.Edge) Edge {
 	to, key := list.SplitPeer(e.Peer)
-	return Edge{from, edgeType, to, key, time.UnixMicro(e.Time).UTC(), Props(e.Props), time.UnixMicro(e.Updated).UTC(), e.Version}
+	return Edge{from, edgeType, to, key, time.UnixMicro(e.Time).UTC(), Props(e.Props), time.UnixMicro(e.Updated).UTC(), e.Version, nil}
 }
 
 // Graph is the graph of one tenant. It is safe for concurrent use, and any number

@@ -23,7 +23,8 @@ func (p *Proxy) AssocGet(ctx context.Context, c tao.AssocGet) ([]tao.Assoc, erro
 	return read(ctx, p, c.Type, c, Assocs.AssocGet, showAssocs)
 }
 
-// AssocRange implements [Assocs]. A cursor holds from one phase to the next. The old table takes no Where or OrderBy.
+// AssocRange implements [Assocs]. A cursor holds from one phase to the next. The old table takes no Where or OrderBy,
+// and none of the fields that join.
 func (p *Proxy) AssocRange(ctx context.Context, c tao.AssocRange) (tao.Page, error) {
 	c.After = slices.Clone(c.After)
 	return read(ctx, p, c.Type, c, Assocs.AssocRange, showPage)

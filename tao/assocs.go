@@ -93,6 +93,16 @@ type AssocRange struct {
 	OrderBy string `json:"order_by,omitzero"`
 	// Descending is OldestFirst, by the name that suits an OrderBy.
 	Descending bool `json:"descending,omitzero"`
+	// Except drops the associations whose To is in any of up to 16 lists.
+	Except []List `json:"except,omitempty"`
+	// ToWhere keeps those whose To has an object that meets these conditions, which are as in ObjectFind.
+	// An id without an object is like one whose object has no fields.
+	ToWhere Props `json:"to_where,omitzero"`
+	// Include fills in the Included of each association.
+	Include *Include `json:"include,omitzero"`
+	// Budget is how many associations the call may look at: 100,000 if zero, and at most 10,000,000. A page that
+	// reaches it ends early, even empty, with a cursor.
+	Budget int `json:"budget,omitzero"`
 	Consistency
 }
 
@@ -110,6 +120,11 @@ type AssocTimeRange struct {
 	// Cursor is the NextCursor of the page before.
 	Cursor string `json:"cursor,omitzero"`
 	Where  Props  `json:"where,omitzero"` // as in AssocRange
+	// Except, ToWhere, Include and Budget are as in AssocRange.
+	Except  []List   `json:"except,omitempty"`
+	ToWhere Props    `json:"to_where,omitzero"`
+	Include *Include `json:"include,omitzero"`
+	Budget  int      `json:"budget,omitzero"`
 	Consistency
 }
 
@@ -124,6 +139,11 @@ type AssocCount struct {
 	// High and Low, unless zero, are inclusive bounds on time.
 	High time.Time `json:"high,omitzero"`
 	Low  time.Time `json:"low,omitzero"`
+	// Except and ToWhere are as in AssocRange. With either, the count looks at associations.
+	Except  []List `json:"except,omitempty"`
+	ToWhere Props  `json:"to_where,omitzero"`
+	// Budget is how many it may look at: 1,000,000 if zero, and at most 10,000,000. Past it the call is ErrTooLarge.
+	Budget int `json:"budget,omitzero"`
 	Consistency
 }
 

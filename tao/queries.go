@@ -14,17 +14,37 @@ type List struct {
 	Type string `json:"type"`
 }
 
+// Include says what to add to each association of a page. All of it is about the id at To.
+type Include struct {
+	// Object asks for the id's object.
+	Object bool `json:"object,omitzero"`
+	// Counts asks for the lengths of the id's lists of up to 16 types.
+	Counts []string `json:"counts,omitempty"`
+	// Linked asks whether each of up to 16 lists holds the id.
+	Linked []List `json:"linked,omitempty"`
+}
+
+// Included is the answer to an Include, for one association.
+type Included = graph.Included
+
 // AssocIntersect returns a page of the first list's associations whose To is in all the other lists
 // too: mutual follows, say. It reads only the shortest list, in whose order they come. Of parallel
 // associations it returns the one with the least key.
 type AssocIntersect struct {
 	// Lists holds from 2 to 16 lists.
 	Lists []List `json:"lists"`
-	// Limit is 100 if zero, and at most 6,000. A page may be shorter, even empty, and still have a
-	// cursor: one call looks at no more than 100,000 associations.
+	// Limit is 100 if zero, and at most 6,000.
 	Limit int `json:"limit,omitzero"`
 	// Cursor is the NextCursor of the page before.
 	Cursor string `json:"cursor,omitzero"`
+	// Except, ToWhere, Include and Budget are as in AssocRange.
+	Except  []List   `json:"except,omitempty"`
+	ToWhere Props    `json:"to_where,omitzero"`
+	Include *Include `json:"include,omitzero"`
+	Budget  int      `json:"budget,omitzero"`
+	// Count asks for the number of associations on all the pages, in the Page's Count, in place of a page.
+	// Budget is then as in AssocCount.
+	Count bool `json:"count,omitzero"`
 	Consistency
 }
 
@@ -57,6 +77,13 @@ type AssocFeed struct {
 	Limit int `json:"limit,omitzero"`
 	// Cursor is the NextCursor of the page before.
 	Cursor string `json:"cursor,omitzero"`
+	// ExceptVia drops from the list Via the ids that any of up to 16 lists holds: muted authors, say.
+	ExceptVia []List `json:"except_via,omitempty"`
+	// Except, ToWhere, Include and Budget are as in AssocRange.
+	Except  []List   `json:"except,omitempty"`
+	ToWhere Props    `json:"to_where,omitzero"`
+	Include *Include `json:"include,omitzero"`
+	Budget  int      `json:"budget,omitzero"`
 	Consistency
 }
 

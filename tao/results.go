@@ -25,6 +25,8 @@ type Page struct {
 	// NextCursor leads to the next page, and is empty on the last. Whatever is written
 	// meanwhile, it never repeats or skips an association that stayed in place.
 	NextCursor string `json:"next_cursor"`
+	// Count is the answer to a set operation that asked for one.
+	Count int64 `json:"-"`
 }
 
 // Result is the reply to any call, with the fields set that the call's own method returns.

@@ -146,6 +146,8 @@ type assocRangeCmd struct {
 	whereFlag
 	OrderBy    string `placeholder:"FIELD" help:"Sort by one of the type's filters first."`
 	Descending bool   `help:"Reverse that order."`
+	joinFlags
+	includeFlags
 	readFlags
 }
 
@@ -153,6 +155,7 @@ func (c *assocRangeCmd) Run(ctx context.Context, a *app) error {
 	return a.do(ctx, tao.AssocRange{
 		From: c.From, Type: c.Type, Limit: c.Limit, Offset: c.Offset, Cursor: c.Cursor, OldestFirst: c.OldestFirst,
 		Where: tao.Props(c.Where), OrderBy: c.OrderBy, Descending: c.Descending, Consistency: tao.Consistency(c.readFlags),
+		Except: c.Except, ToWhere: tao.Props(c.ToWhere), Include: c.include(), Budget: c.Budget,
 	}, a.printAssocs)
 }
 
@@ -161,6 +164,8 @@ type assocTimeRangeCmd struct {
 	boundFlags
 	pageFlags
 	whereFlag
+	joinFlags
+	includeFlags
 	readFlags
 }
 
@@ -168,6 +173,7 @@ func (c *assocTimeRangeCmd) Run(ctx context.Context, a *app) error {
 	return a.do(ctx, tao.AssocTimeRange{
 		From: c.From, Type: c.Type, High: c.High, Low: c.Low, Limit: c.Limit, Cursor: c.Cursor,
 		Where: tao.Props(c.Where), Consistency: tao.Consistency(c.readFlags),
+		Except: c.Except, ToWhere: tao.Props(c.ToWhere), Include: c.include(), Budget: c.Budget,
 	}, a.printAssocs)
 }
 
@@ -175,19 +181,22 @@ type assocCountCmd struct {
 	listArgs
 	boundFlags
 	whereFlag
+	joinFlags
 	readFlags
 }
 
 func (c *assocCountCmd) Run(ctx context.Context, a *app) error {
-	call := tao.AssocCount{
+	return a.do(ctx, tao.AssocCount{
 		From: c.From, Type: c.Type, High: c.High, Low: c.Low, Where: tao.Props(c.Where), Consistency: tao.Consistency(c.readFlags),
-	}
-	return a.do(ctx, call, func(r tao.Result) { fmt.Fprintln(a.stdout, r.Count) })
+		Except: c.Except, ToWhere: tao.Props(c.ToWhere), Budget: c.Budget,
+	}, a.printCount)
 }
+
+func (a *app) printCount(r tao.Result) { fmt.Fprintln(a.stdout, r.Count) }
 
 func (a *app) printAssocs(r tao.Result) {
 	for _, e := range r.Assocs {
-		a.row(assocCells(e)...)
+		a.row(append(assocCells(e), includedCells(e.Included)...)...)
 	}
 	a.noteCursor(r.NextCursor)
 }

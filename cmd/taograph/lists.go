@@ -13,6 +13,9 @@ import (
 type listsArgs struct {
 	Lists []string `arg:"" name:"from type" help:"From 2 to 16 lists, each an id and a type: ann follows bob follows."`
 	pageFlags
+	Count bool `help:"Print how many there are, in place of a page."`
+	joinFlags
+	includeFlags
 	readFlags
 }
 
@@ -24,11 +27,21 @@ func (c *listsArgs) Validate() error {
 }
 
 func (c *listsArgs) call() tao.AssocIntersect {
-	call := tao.AssocIntersect{Limit: c.Limit, Cursor: c.Cursor, Consistency: tao.Consistency(c.readFlags)}
+	call := tao.AssocIntersect{
+		Limit: c.Limit, Cursor: c.Cursor, Count: c.Count, Consistency: tao.Consistency(c.readFlags),
+		Except: c.Except, ToWhere: tao.Props(c.ToWhere), Include: c.include(), Budget: c.Budget,
+	}
 	for list := range slices.Chunk(c.Lists, 2) {
 		call.Lists = append(call.Lists, tao.List{From: list[0], Type: list[1]})
 	}
 	return call
+}
+
+func (c *listsArgs) printer(a *app) func(tao.Result) {
+	if c.Count {
+		return a.printCount
+	}
+	return a.printAssocs
 }
 
 type (
@@ -38,15 +51,15 @@ type (
 )
 
 func (c *assocIntersectCmd) Run(ctx context.Context, a *app) error {
-	return a.do(ctx, c.call(), a.printAssocs)
+	return a.do(ctx, c.call(), c.printer(a))
 }
 
 func (c *assocUnionCmd) Run(ctx context.Context, a *app) error {
-	return a.do(ctx, tao.AssocUnion(c.call()), a.printAssocs)
+	return a.do(ctx, tao.AssocUnion(c.call()), c.printer(a))
 }
 
 func (c *assocDifferenceCmd) Run(ctx context.Context, a *app) error {
-	return a.do(ctx, tao.AssocDifference(c.call()), a.printAssocs)
+	return a.do(ctx, tao.AssocDifference(c.call()), c.printer(a))
 }
 
 type assocFeedCmd struct {
@@ -56,6 +69,9 @@ type assocFeedCmd struct {
 	boundFlags
 	whereFlag
 	pageFlags
+	ExceptVia listsFlag `placeholder:"FROM TYPE" help:"Leave out the sources that this list holds. It may be repeated."`
+	joinFlags
+	includeFlags
 	readFlags
 }
 
@@ -63,5 +79,6 @@ func (c *assocFeedCmd) Run(ctx context.Context, a *app) error {
 	return a.do(ctx, tao.AssocFeed{
 		From: c.From, Via: c.Via, Type: c.Type, High: c.High, Low: c.Low, Where: tao.Props(c.Where),
 		Limit: c.Limit, Cursor: c.Cursor, Consistency: tao.Consistency(c.readFlags),
+		ExceptVia: c.ExceptVia, Except: c.Except, ToWhere: tao.Props(c.ToWhere), Include: c.include(), Budget: c.Budget,
 	}, a.printAssocs)
 }

@@ -65,7 +65,7 @@ func (b BatchRequest) Run(ctx context.Context, s tao.API) (BatchReply, error) {
 	outcomes := make([]Outcome, len(done.Results))
 	for i, result := range done.Results {
 		row := b.Calls[i].Row
-		outcomes[i] = Outcome{row, row.reply(result), result.Err}
+		outcomes[i] = Outcome{row, row.reply(requests[i], result), result.Err}
 	}
 	return BatchReply{outcomes, done.Token}, err
 }

@@ -44,9 +44,11 @@ type Call struct {
 	Items func(ctx context.Context, s Store, request any) iter.Seq2[any, error]
 
 	// Kind is nil unless the call is one of Data.
-	Kind    *op.Kind
+	Kind *op.Kind
+	// joined, unless nil, takes the place of Kind for a request that joins.
+	joined  *op.Kind
 	flatten func(tao.Call, *op.Call, *op.Request) error
-	reply   func(tao.Result) any
+	reply   func(tao.Call, tao.Result) any
 
 	// needsAdmin, unless nil, picks the requests that need more than Role.
 	needsAdmin func(request any) bool
@@ -148,6 +150,9 @@ func index(table []*Call) (names map[string]*Call, numbers [256]*Call) {
 		if c.Kind != nil {
 			numbers[c.Kind.Number] = c
 		}
+		if c.joined != nil {
+			numbers[c.joined.Number] = c
+		}
 	}
 	return names, numbers
 }
@@ -157,10 +162,14 @@ func Named(name string) *Call { return byName[name] }
 
 // Numbered returns the kind that has a number on the stream, or nil.
 func Numbered(number uint8) *op.Kind {
-	if c := byNumber[number]; c != nil {
+	switch c := byNumber[number]; {
+	case c == nil:
+		return nil
+	case c.Kind.Number == number:
 		return c.Kind
+	default:
+		return c.joined
 	}
-	return nil
 }
 
 // Names lists those of the calls that pass a test, for a message.
@@ -186,7 +195,7 @@ type Field struct {
 // Fields returns the fields that a struct has in JSON.
 func Fields(t reflect.Type) (fields []Field) {
 	for _, f := range reflect.VisibleFields(t) {
-		if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
+		if name, options, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" && name != "-" {
 			fields = append(fields, Field{f, name, strings.Contains(options, "omit")})
 		}
 	}

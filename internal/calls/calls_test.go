@@ -101,6 +101,8 @@ func withField(c *calls.Call, f calls.Field) any {
 		v.SetBool(true)
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+	case v.Kind() == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
 	case v.CanFloat():
 		v.SetFloat(1)
 	case v.CanUint():
@@ -187,7 +189,8 @@ func TestEveryFieldOfAReplyIsFilled(t *testing.T) {
 	nonZero(reflect.ValueOf(&full).Elem())
 	for _, c := range calls.Data {
 		for f, v := range reflect.ValueOf(calls.ReplyTo(c.NewRequest().(tao.Call), full)).Fields() {
-			assert.False(t, v.IsZero(), "the reply of %s drops %s", c.Name, f.Name)
+			asked := f.Name != "Count" || v.Kind() != reflect.Pointer // a set operation has a count only on request
+			assert.False(t, asked && v.IsZero(), "the reply of %s drops %s", c.Name, f.Name)
 		}
 	}
 }

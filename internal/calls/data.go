@@ -12,7 +12,7 @@ import (
 )
 
 // Data is the calls of tao.API, which a batch can hold. The first argument of each is its number on the
-// stream, which never changes: a new call takes the next.
+// stream, which never changes: a new call takes the next that neither a row nor its joins has.
 var Data = []*Call{
 	writeRow(5, "assoc_add", "Add an association with its inverse, or overwrite it", op.Grows, op.NewEdge, addedAssocOf,
 		func(a tao.AssocAdd, c *op.Call) error {
@@ -57,18 +57,21 @@ var Data = []*Call{
 				ID: a.From, Type: a.Type, Limit: a.Limit, Offset: a.Offset,
 				Oldest: a.OldestFirst || a.Descending, Where: string(a.Where), OrderBy: a.OrderBy,
 			}
-			return c.SetCursor(a.Cursor)
-		}),
+			join := query.Join{Except: a.Except, ToWhere: a.ToWhere, Include: a.Include, Budget: a.Budget}
+			return cmp.Or(c.SetCursor(a.Cursor), join.Put(c))
+		}).joins(24, query.Range),
 	lookupRow(2, "assoc_time_range", "Get a page of the part of a list between two times", lookup.Range, pageOf,
 		func(a tao.AssocTimeRange, c *op.Call) error {
 			*c = op.Call{ID: a.From, Type: a.Type, Limit: a.Limit, Where: string(a.Where)}
-			return cmp.Or(c.High.Put("high", a.High), c.Low.Put("low", a.Low), c.SetCursor(a.Cursor))
-		}),
+			join := query.Join{Except: a.Except, ToWhere: a.ToWhere, Include: a.Include, Budget: a.Budget}
+			return cmp.Or(c.High.Put("high", a.High), c.Low.Put("low", a.Low), c.SetCursor(a.Cursor), join.Put(c))
+		}).joins(25, query.Range),
 	lookupRow(3, "assoc_count", "Get the length of a list", lookup.Count, countOf,
 		func(a tao.AssocCount, c *op.Call) error {
 			*c = op.Call{ID: a.From, Type: a.Type, Where: string(a.Where)}
-			return cmp.Or(c.High.Put("high", a.High), c.Low.Put("low", a.Low))
-		}),
+			join := query.Join{Except: a.Except, ToWhere: a.ToWhere, Budget: a.Budget}
+			return cmp.Or(c.High.Put("high", a.High), c.Low.Put("low", a.Low), join.Put(c))
+		}).joins(26, query.Count),
 	writeRow(11, "assoc_update", "Set or increment properties of an association", op.Grows, op.OneEdge, updatedOf,
 		func(a tao.AssocUpdate, c *op.Call) error {
 			*c = op.Call{
@@ -82,19 +85,10 @@ var Data = []*Call{
 				Props: graph.Props(c.Props), Increment: graph.Props(c.Increment),
 			}, nil
 		}),
-	queryRow(15, "assoc_intersect", "Get a page of what is in all of some lists", op.ManyRows, pageOf,
-		func(ctx context.Context, env op.Env, a tao.AssocIntersect) (tao.Result, error) {
-			return query.Combine(ctx, env, query.Intersect, a)
-		}),
-	queryRow(16, "assoc_union", "Get a page of what is in any of some lists", op.ManyRows, pageOf,
-		func(ctx context.Context, env op.Env, a tao.AssocUnion) (tao.Result, error) {
-			return query.Combine(ctx, env, query.Union, tao.AssocIntersect(a))
-		}),
-	queryRow(17, "assoc_difference", "Get a page of what is in the first of some lists and in no other", op.ManyRows, pageOf,
-		func(ctx context.Context, env op.Env, a tao.AssocDifference) (tao.Result, error) {
-			return query.Combine(ctx, env, query.Difference, tao.AssocIntersect(a))
-		}),
-	queryRow(18, "assoc_feed", "Get a page of the newest associations from all the ids in a list", op.ManyRows, pageOf, query.Feed),
+	setRow[tao.AssocIntersect](15, query.Intersect, "Get a page, or the count, of what is in all of some lists"),
+	setRow[tao.AssocUnion](16, query.Union, "Get a page, or the count, of what is in any of some lists"),
+	setRow[tao.AssocDifference](17, query.Difference, "Get a page, or the count, of what is in the first of some lists and in no other"),
+	bodyRow(18, "assoc_feed", "Get a page of the newest associations from all the ids in a list", op.ManyRows, pageOf, query.Feed),
 
 	writeRow(8, "object_add", "Add an object", op.Grows, op.OneObject, addedObjectOf,
 		func(o tao.ObjectAdd, c *op.Call) error {

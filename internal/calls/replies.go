@@ -70,4 +70,4 @@ func traversedOf(r tao.Result) graph.Traversed { return *cmp.Or(r.Traversed, &gr
 func pathOf(r tao.Result) path                 { return path{r.Path} }
 
 // ReplyTo returns the reply that HTTP gives to a call with this result.
-func ReplyTo(call tao.Call, r tao.Result) any { return rowOf(call).reply(r) }
+func ReplyTo(call tao.Call, r tao.Result) any { return rowOf(call).reply(call, r) }

@@ -98,13 +98,27 @@ func queryRow[In read, Out any](
 	number uint8, name, summary string, scope op.Scope, reply func(tao.Result) Out,
 	run func(context.Context, op.Env, In) (tao.Result, error),
 ) *Call {
+	return bodyRow(number, name, summary, scope, reply, func(ctx context.Context, env op.Env, in In, request *op.Body) (*op.Body, error) {
+		result, err := run(ctx, env, in)
+		if err != nil {
+			return nil, err
+		}
+		return request.Reply(result)
+	})
+}
+
+// bodyRow is queryRow for a handler that makes the body of its reply, given that of the request.
+func bodyRow[In read, Out any](
+	number uint8, name, summary string, scope op.Scope, reply func(tao.Result) Out,
+	run func(context.Context, op.Env, In, *op.Body) (*op.Body, error),
+) *Call {
 	kind := &op.Kind{Name: name, Number: number, Effect: op.Reads, Scope: scope}
-	kind.Query = func(ctx context.Context, env op.Env, c *op.Call) (tao.Result, error) {
+	kind.Query = func(ctx context.Context, env op.Env, c *op.Call) (*op.Body, error) {
 		in, err := op.Decode[In](c.Body)
 		if err != nil {
-			return tao.Result{}, err
+			return nil, err
 		}
-		return run(ctx, env, in)
+		return run(ctx, env, in, c.Body)
 	}
 	return data(kind, summary, tenant.Read, reply, func(in In, c *op.Call, r *op.Request) (err error) {
 		addConsistency(r, in.ReadConsistency())
@@ -131,17 +145,24 @@ func data[In tao.Call, Out any](
 		Name: kind.Name, Summary: summary, Role: role, Effect: kind.Effect, Placement: ByScope, Duration: Brief, Form: Unary,
 		Request: reflect.TypeFor[In](), Reply: reflect.TypeFor[Out](), Kind: kind,
 	}
-	c.reply = func(r tao.Result) any { return reply(r) }
-	c.flatten = func(call tao.Call, flat *op.Call, r *op.Request) (err error) {
-		if in, isValue := call.(In); isValue {
-			err = flatten(in, flat, r)
-		} else {
-			err = flatten(*any(call).(*In), flat, r)
-		}
+	c.reply = func(_ tao.Call, r tao.Result) any { return reply(r) }
+	c.flatten = func(call tao.Call, flat *op.Call, r *op.Request) error {
+		err := flatten(requestOf[In](call), flat, r)
 		flat.Kind = kind
+		if flat.Body != nil && c.joined != nil {
+			flat.Kind = c.joined
+		}
 		return err
 	}
 	return c
+}
+
+// requestOf returns a request that came as itself, or as a pointer.
+func requestOf[In tao.Call](call tao.Call) In {
+	if in, isValue := call.(In); isValue {
+		return in
+	}
+	return *any(call).(*In)
 }
 
 func addConsistency(r *op.Request, c tao.Consistency) {

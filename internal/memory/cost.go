@@ -39,6 +39,9 @@ func (h *Holding) Add(ctx context.Context, n int) error {
 	return err
 }
 
+// Drop counts n bytes fewer. What was taken for them stays, for later Adds.
+func (h *Holding) Drop(n int) { h.size -= n }
+
 // Release gives back all that Add took.
 func (h *Holding) Release(ctx context.Context) {
 	if h.taken > 0 {

@@ -83,6 +83,9 @@ func (l Lists) answer(ctx context.Context, c *op.Call) (r op.Result, err error) 
 	if c.Where != "" || c.OrderBy != "" || c.Key != "" {
 		return r, fault.Invalid.Errorf("the old table cannot be read by where, order_by or key")
 	}
+	if c.Kind.IsQuery() {
+		return r, fault.Invalid.Errorf("the old table cannot be read with except, to_where, include or budget")
+	}
 	limit, err := valid.Page(c.Limit)
 	if err = cmp.Or(err, valid.ID("from", c.ID)); err == nil && (c.Offset < 0 || len(c.Peers) > valid.MaxPage) {
 		err = fault.Invalid.Errorf("offset cannot be negative, and to holds at most %d ids", valid.MaxPage)

@@ -14,10 +14,11 @@ import (
 )
 
 // Body is a request or a reply that does not fit the fields of Call or Result. Within a process it
-// is the Go value itself. It becomes JSON only to cross the network. Nil is no body.
+// is the Go value itself. It becomes JSON only to cross the network. A page is packed instead: see PageWriter.
+// Nil is no body.
 type Body struct {
 	value any    // nil if it came as JSON
-	text  string // the JSON that it came as
+	text  string // the JSON that it came as, or a packed page
 	size  int
 }
 

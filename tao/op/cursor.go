@@ -23,7 +23,8 @@ func appendScope(b []byte, c *Call) []byte {
 	return b
 }
 
-func newCursor(c *Call, last list.Edge) string {
+// CursorPast returns the cursor of what follows an edge, in a read of one list.
+func (c *Call) CursorPast(last list.Edge) string {
 	var key string
 	if c.OrderBy != "" {
 		key = list.Filter{Field: c.OrderBy}.KeyOf(last)

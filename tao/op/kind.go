@@ -6,7 +6,6 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
-	"github.com/taograph/taograph/tao"
 )
 
 // Kind is the part of a row in the table of calls (internal/calls) that runners go by.
@@ -20,7 +19,7 @@ type Kind struct {
 
 	// One of these three is its handler: Lookup for OneRow, Query for another read, and Write for a write.
 	Lookup lookup.Kind
-	Query  func(context.Context, Env, *Call) (tao.Result, error)
+	Query  func(context.Context, Env, *Call) (*Body, error)
 	Write  func(*Call) (graph.Op, error)
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/taograph/taograph/tao"
 )
 
+var errDamagedReply = fault.Internal.Errorf("the reply is damaged")
+
 // Unpack puts the result of c into the zero value of the public form.
 func (r *Result) Unpack(c *Call, into *tao.Result) {
 	var err error
@@ -22,8 +24,11 @@ func (r *Result) Unpack(c *Call, into *tao.Result) {
 		into.Written = tao.Written{
 			Token: r.Token, Created: r.Created, Deleted: r.Deleted, ID: r.ID, Key: r.Key, Job: r.Job, Values: tao.Props(r.Props),
 		}
+	case kind.IsQuery() && r.Body.holdsPage():
+		into.Page, err = unpackPage(r.Body.text)
 	case kind.IsQuery():
 		*into, err = Decode[tao.Result](r.Body)
+		into.Page.Count = into.Count
 	case kind.Lookup == lookup.Count:
 		into.Count = int64(r.Count)
 	case kind.Lookup == lookup.Vertex:
@@ -53,13 +58,13 @@ func (r *Result) page(c *Call) (tao.Page, error) {
 		}
 	}
 	if !packed.Done() {
-		return tao.Page{}, fault.Internal.Errorf("the reply is damaged")
+		return tao.Page{}, errDamagedReply
 	}
 	if c.Oldest {
 		slices.Reverse(p.Assocs)
 	}
 	if r.More {
-		p.NextCursor = newCursor(c, last)
+		p.NextCursor = c.CursorPast(last)
 	}
 	return p, nil
 }

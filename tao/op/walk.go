@@ -41,7 +41,8 @@ func walk(v reflect.Value, depth int, visit func(reflect.Value) bool) (size int,
 		}
 	case kind == reflect.Struct && len(fieldsOf(v.Type())) > 0: // which a time and a token have not
 		for _, f := range fieldsOf(v.Type()) {
-			if field := v.FieldByIndex(f.index); ok && (!f.optional || !field.IsZero()) {
+			field, err := v.FieldByIndexErr(f.index) // which fails inside an embedded pointer that is nil
+			if err == nil && ok && (!f.optional || !field.IsZero()) {
 				add(field, f.nameSize)
 			}
 		}

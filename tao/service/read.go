@@ -116,7 +116,7 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 				result.Err = schema.Refresh(ctx)
 			case c.Kind.IsQuery():
 				env := op.Env{Source: metered{Source: source, meter: e.meter}, Strong: strong, Schema: schema, Graph: e.graph}
-				result.Body, result.Err = query(ctx, env, c)
+				result.Body, result.Err = c.Kind.Query(ctx, env, c)
 				room.add(ctx, result)
 			default:
 				result.Err = schema.Use(ctx, func(set *types.Set) error { return ask(set, c, q) })
@@ -145,14 +145,6 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 			room.add(ctx, &results[i])
 		}
 	}
-}
-
-func query(ctx context.Context, env op.Env, c *op.Call) (*op.Body, error) {
-	result, err := c.Kind.Query(ctx, env, c)
-	if err != nil {
-		return nil, err
-	}
-	return c.Body.Reply(result)
 }
 
 // ask validates a read and puts it as a query.

@@ -132,7 +132,7 @@ func dataMethods() (methods []method) {
 			if same, found := reflect.TypeFor[tao.Result]().FieldByName(only.Name); found && same.Type == only.Type {
 				m.Result = "r." + only.Name
 			}
-		case c.Reply == reflect.TypeFor[tao.Page]():
+		case c.Reply.Field(0).Type == reflect.TypeFor[[]tao.Assoc](): // a page, or the reply of a set operation
 			m.Returns, m.Result = "tao.Page", "r.Page"
 		default:
 			m.Returns, m.Result = typeName(c.Reply), "ReplyTo(call, r).("+typeName(c.Reply)+")"

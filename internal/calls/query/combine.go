@@ -1,4 +1,3 @@
-// Package query answers the calls that read many lists: the set operations and the feed.
 package query
 
 import (
@@ -9,20 +8,13 @@ import (
 
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
-	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
 )
 
-const (
-	maxLists = 16
-	// maxExamined is how many edges one page of a set operation looks at.
-	maxExamined = 100_000
-)
-
-// Operation is a set operation. Its text is sealed into cursors.
+// Operation is a set operation. Its text is its call's name, and is sealed into cursors.
 type Operation string
 
 // The set operations.
@@ -32,69 +24,63 @@ const (
 	Difference Operation = "assoc_difference"
 )
 
-// combination is an intersection, a union or a difference under way. Each reads one list at a time,
-// and asks the others about the ids on each of its pages.
+// combination is an intersection, a union or a difference under way. Each scans one list at a time, the driver,
+// and asks the others about the ids in each batch.
 type combination struct {
 	kind   Operation
-	source lookup.Source
+	reader *reader
 	names  []tao.List
 	lists  []lookup.Query
+	scope  string
+
+	driver int
+	scan   *listScan
+	first  origin // of the items of an intersection
 }
 
-// Combine returns a page of a set operation.
-func Combine(ctx context.Context, env op.Env, kind Operation, call tao.AssocIntersect) (reply tao.Result, err error) {
+// Combine returns a page of a set operation, or its count.
+func Combine(ctx context.Context, env op.Env, kind Operation, call tao.AssocIntersect, request *op.Body) (*op.Body, error) {
 	limit, err := valid.Page(call.Limit)
 	if err != nil {
-		return reply, err
+		return nil, err
 	}
 	if n := len(call.Lists); n < 2 || n > maxLists {
-		return reply, fault.Invalid.Errorf("lists holds %d lists, and it takes from 2 to the limit of %d", n, maxLists)
+		return nil, fault.Invalid.Errorf("lists holds %d lists, and it takes from 2 to the limit of %d", n, maxLists)
 	}
-	c := combination{kind, env.Source, call.Lists, make([]lookup.Query, len(call.Lists))}
-	for i, l := range call.Lists {
-		err := env.Schema.Use(ctx, func(set *types.Set) error { return c.lists[i].Set(set, lookup.Count, l.From, l.Type, "", "") })
-		if err != nil {
-			return reply, err
-		}
-		c.lists[i].Brief = true
+	if call.Count && (call.Cursor != "" || call.Include != nil) {
+		return nil, fault.Invalid.Errorf("count is of all the pages and returns no associations, so it takes no cursor and no include")
 	}
-	scope := combinationScope(string(kind), call.Lists)
-	driver, after, err := c.start(ctx, call.Cursor, scope)
+	lists, err := listsOf(ctx, env.Schema, "lists", call.Lists)
 	if err != nil {
-		return reply, err
+		return nil, err
 	}
-	var edges []chosen
-lists:
-	for examined := 0; driver < len(c.lists); driver, after = driver+1, (list.Place{}) {
-		q := c.lists[driver]
-		q.After, q.Limit = after, max(limit+1, 64)
-		for page, err := range lookup.Pages(ctx, c.source, q) {
-			var kept map[string]chosen
-			if err == nil {
-				kept, err = c.filter(ctx, driver, page)
-			}
-			if err != nil {
-				return tao.Result{}, err
-			}
-			for _, e := range page {
-				a, keep := kept[e.Peer]
-				examined++
-				if (keep && len(edges) == limit) || examined > maxExamined {
-					reply.NextCursor = op.SealCursor(after, string(rune(driver)), scope)
-					break lists
-				}
-				after = e.Place
-				if keep {
-					edges = append(edges, a)
-				}
-			}
-		}
-		if kind != Union {
-			break
-		}
+	join, budget := Join{call.Except, call.ToWhere, call.Include, call.Budget}, pageBudget
+	if call.Count {
+		budget = countBudget
 	}
-	reply.Assocs, err = assocsOf(ctx, c.source, edges)
-	return reply, err
+	how, err := join.plan(ctx, env.Schema, budget)
+	if err != nil {
+		return nil, err
+	}
+	r := newReader(env)
+	defer r.close(ctx)
+	c := &combination{kind: kind, reader: r, names: call.Lists, lists: lists, first: origin{lists[0], call.Lists[0].Type}}
+	if call.Count {
+		n, err := c.count(ctx, &how)
+		if err != nil {
+			return nil, err
+		}
+		return request.Reply(tao.Result{Count: int64(n)})
+	}
+	c.scope = combinationScope(string(kind), call.Lists)
+	if err := c.start(ctx, call.Cursor); err != nil {
+		return nil, err
+	}
+	page, err := fill(ctx, r, c, &how, limit, 0)
+	if err != nil || !join.isEmpty() {
+		return page, err
+	}
+	return request.ReplyUnpacked(page)
 }
 
 // combinationScope is what a cursor is sealed to. Callers keep cursors, so this text must never change.
@@ -106,74 +92,117 @@ func combinationScope(call string, lists []tao.List) string {
 	return call + "[" + strings.Join(quoted, " ") + "]"
 }
 
-// start returns the list to read first. A cursor remembers it, since the shortest may have changed.
-func (c combination) start(ctx context.Context, cursor, scope string) (driver int, after list.Place, err error) {
-	if cursor != "" {
-		after, which, err := op.OpenCursor(cursor, scope)
+// start picks the list to read first. A cursor remembers it, since the shortest may have changed.
+func (c *combination) start(ctx context.Context, cursor string) error {
+	switch {
+	case cursor != "":
+		after, which, err := op.OpenCursor(cursor, c.scope)
 		if err != nil || len(which) != 1 || int(which[0]) >= len(c.lists) {
-			return 0, after, op.BadCursor(cursor)
+			return op.BadCursor(cursor)
 		}
-		return int(which[0]), after, nil
-	}
-	if c.kind == Intersect {
-		counts := make([]lookup.Answer, len(c.lists))
-		err = c.source.Read(ctx, c.lists, counts)
-		for i := range counts {
-			if counts[i].Count < counts[driver].Count {
-				driver = i
-			}
+		c.drive(int(which[0]), after)
+	case c.kind == Intersect:
+		lengths, err := c.reader.lengths(ctx, c.lists)
+		if err != nil {
+			return err
 		}
+		c.drive(slices.Index(lengths, slices.Min(lengths)), list.Place{})
+	default:
+		c.drive(0, list.Place{})
 	}
-	return driver, after, err
+	return nil
 }
 
-// filter returns, by peer, what to say for those edges of the driver's page that belong in the result.
-func (c combination) filter(ctx context.Context, driver int, page []list.Edge) (map[string]chosen, error) {
-	ids := make([]string, len(page))
-	for i, e := range page {
-		ids[i], _ = list.SplitPeer(e.Peer)
+func (c *combination) drive(driver int, after list.Place) {
+	q := c.lists[driver]
+	q.After = after
+	c.driver, c.scan = driver, newListScan(c.reader, q, c.names[driver].Type)
+}
+
+func (c *combination) cursor(last *item) string {
+	return op.SealCursor(last.met, string(rune(last.driver)), c.scope)
+}
+
+func (c *combination) next(ctx context.Context, n int) (batch, error) {
+	b, err := c.scan.next(ctx, n)
+	if err != nil {
+		return b, err
 	}
-	distinct := slices.Compact(slices.Sorted(slices.Values(ids)))
+	b.last.met, b.last.driver = b.last.Place, c.driver
+	if len(b.items) > 0 {
+		b.items, err = c.members(ctx, b.items)
+	}
+	if !b.more && c.kind == Union && c.driver+1 < len(c.lists) {
+		c.drive(c.driver+1, list.Place{})
+		b.more = true
+	}
+	return b, err
+}
+
+// members returns those of the driver's items that belong in the result, in place.
+func (c *combination) members(ctx context.Context, items []item) ([]item, error) {
+	ids := idsOf(items)
 	var asked []int
-	var queries []lookup.Query
-	for i, q := range c.lists {
+	queries := c.reader.start(len(c.lists))[:0]
+	for i, l := range c.lists {
 		// The driver itself is asked only to find the first of parallel edges.
-		if (i == driver && q.Multi) || i < driver || (i > driver && c.kind != Union) {
-			q.Kind, q.Peers, q.Limit = lookup.Get, distinct, 1
-			asked, queries = append(asked, i), append(queries, q)
+		if (i == c.driver && l.Multi) || i < c.driver || (i > c.driver && c.kind != Union) {
+			asked, queries = append(asked, i), append(queries, firstEdges(l, ids))
 		}
 	}
-	answers := make([]lookup.Answer, len(queries))
-	if err := c.source.Read(ctx, queries, answers); err != nil {
+	answers, err := c.reader.read(ctx, queries)
+	if err != nil {
 		return nil, err
 	}
-	found := make([]map[string]list.Edge, len(c.lists))
+	for n := range items {
+		items[n].met, items[n].driver = items[n].Place, c.driver
+	}
+	dropped, found := make([]bool, len(items)), make([]bool, len(items))
 	for j, i := range asked {
-		found[i] = map[string]list.Edge{}
-		for e := range answers[j].Edges.All() {
-			id, _ := list.SplitPeer(e.Peer)
-			found[i][id] = e
+		clear(found)
+		eachFound(ids, answers[j].Edges, func(n int, e *list.Edge) {
+			it := &items[n]
+			found[n] = i != c.driver || e.Peer == it.met.Peer
+			if c.kind == Intersect && i == 0 && c.driver != 0 {
+				it.Edge, it.from, it.origin = *e, c.first.query.ID, &c.first
+			}
+		})
+		wanted := c.kind == Intersect || i == c.driver
+		for n := range dropped {
+			dropped[n] = dropped[n] || found[n] != wanted
 		}
 	}
-	kept := map[string]chosen{}
-	for n, e := range page {
-		keep := true
-		for _, i := range asked {
-			if other, there := found[i][ids[n]]; i == driver {
-				keep = keep && other.Peer == e.Peer
-			} else {
-				keep = keep && there == (c.kind == Intersect)
-			}
-		}
-		if keep {
-			which, shown := driver, e
-			if c.kind == Intersect && driver != 0 {
-				which, shown = 0, found[0][ids[n]]
-			}
-			// Copies, since a few edges would otherwise keep many pages in memory.
-			shown.Peer, shown.Props = strings.Clone(shown.Peer), strings.Clone(shown.Props)
-			kept[e.Peer] = chosen{shown, &c.lists[which], c.names[which].From, c.names[which].Type}
+	return without(items, dropped), nil
+}
+
+// count returns the number of the result's associations. Where it can, it takes the length of the longest list without reading that.
+func (c *combination) count(ctx context.Context, how *plan) (n int, _ error) {
+	counter := &counter{reader: c.reader, budget: how.budget}
+	if c.kind == Difference && !c.lists[0].Multi {
+		return counter.countList(ctx, c.lists[0], filter{slices.Concat(c.lists[1:], how.except), how.where})
+	}
+	lengths, err := c.reader.lengths(ctx, c.lists)
+	if err != nil {
+		return 0, err
+	}
+	driver, scanned := 0, lengths[0]
+	switch longest := slices.Index(lengths, slices.Max(lengths)); {
+	case c.kind == Intersect:
+		scanned = slices.Min(lengths)
+		driver = slices.Index(lengths, scanned)
+	case c.kind == Union && (c.lists[longest].Multi || len(how.where) > 0):
+		scanned = sum(lengths)
+	case c.kind == Union:
+		c.lists[0], c.lists[longest] = c.lists[longest], c.lists[0]
+		driver, scanned = 1, sum(lengths)-lengths[longest]
+		if n, err = counter.countList(ctx, c.lists[0], how.filter); err != nil {
+			return 0, err
 		}
 	}
-	return kept, nil
+	if err := counter.afford(scanned); err != nil {
+		return 0, err
+	}
+	c.drive(driver, list.Place{})
+	rest, err := counter.countScan(ctx, c.next, how.filter)
+	return n + rest, err
 }

@@ -3,8 +3,6 @@ package query
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
@@ -15,32 +13,21 @@ import (
 	"github.com/taograph/taograph/tao/op"
 )
 
-const (
-	maxFeedSources = 100_000
-	// The lists are read in chunks within these bounds, to bound the memory in use.
-	feedChunkLists = 256
-	feedChunkEdges = 32768
-)
+const maxFeedSources = 100_000
 
-type feedItem struct {
-	from string
-	list.Edge
-}
-
-func (a feedItem) compare(b feedItem) int {
-	return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.from, b.from), cmp.Compare(a.Peer, b.Peer))
-}
-
-// Feed returns a page of a feed. It keeps only the best page so far. Once that is full, it asks later
-// lists for nothing older.
-func Feed(ctx context.Context, env op.Env, call tao.AssocFeed) (reply tao.Result, err error) {
+// Feed returns a page of a feed.
+func Feed(ctx context.Context, env op.Env, call tao.AssocFeed, request *op.Body) (*op.Body, error) {
 	if env.Strong { // a filter may have been dropped, and its columns with it
 		if err := env.Schema.Refresh(ctx); err != nil {
-			return reply, err
+			return nil, err
 		}
 	}
-	source := env.Source
-	var via, items lookup.Query
+	r := newReader(env)
+	defer r.close(ctx)
+	m := &merge{reader: r, scope: "feed\x00" + call.From + "\x00" + call.Via + "\x00" + call.Type}
+	m.origin.name = call.Type
+	items := &m.origin.query
+	var via lookup.Query
 	var high, low op.Time
 	limit, err := valid.Page(call.Limit)
 	err = cmp.Or(err, high.Put("high", call.High), low.Put("low", call.Low), env.Schema.Use(ctx, func(set *types.Set) error {
@@ -48,68 +35,36 @@ func Feed(ctx context.Context, env op.Env, call tao.AssocFeed) (reply tao.Result
 			via.Set(set, lookup.Count, call.From, call.Via, "", ""),
 			items.Set(set, lookup.Range, call.From, call.Type, string(call.Where), ""))
 	}))
-	var last feedItem
-	scope := "feed\x00" + call.From + "\x00" + call.Via + "\x00" + call.Type
 	if err == nil && call.Cursor != "" {
-		last.Place, last.from, err = op.OpenCursor(call.Cursor, scope)
+		m.after, m.afterFrom, err = op.OpenCursor(call.Cursor, m.scope)
 	}
 	if err != nil {
-		return reply, err
+		return nil, err
 	}
-	items.High, items.Low, items.Limit = high.Or(list.NoHigh), low.Or(list.NoLow), limit+1
+	items.High, items.Low = high.Or(list.NoHigh), low.Or(list.NoLow)
 	via.Brief, items.Brief = true, true
-	sources, err := feedSources(ctx, source, via)
+	join := Join{call.Except, call.ToWhere, call.Include, call.Budget}
+	how, err := join.plan(ctx, env.Schema, pageBudget)
 	if err != nil {
-		return reply, err
+		return nil, err
 	}
-	var best []feedItem
-	for chunk := range slices.Chunk(sources, min(feedChunkLists, 1+feedChunkEdges/limit)) {
-		queries, answers := make([]lookup.Query, len(chunk)), make([]lookup.Answer, len(chunk))
-		for i, id := range chunk {
-			queries[i] = last.resume(items, id)
-		}
-		if err := cmp.Or(ctx.Err(), source.Read(ctx, queries, answers)); err != nil {
-			return reply, err
-		}
-		for i, a := range answers {
-			for e := range a.Edges.All() {
-				best = append(best, feedItem{chunk[i], e})
-			}
-		}
-		slices.SortFunc(best, feedItem.compare)
-		if len(best) > limit {
-			best, items.Low = best[:limit+1], best[limit].Time
-		}
+	exceptVia, err := listsOf(ctx, env.Schema, "except_via", call.ExceptVia)
+	if err != nil {
+		return nil, err
 	}
-	if len(best) > limit {
-		best = best[:limit]
-		reply.NextCursor = op.SealCursor(best[limit-1].Place, best[limit-1].from, scope)
+	if m.sources, err = r.feedSources(ctx, via, exceptVia); err != nil {
+		return nil, err
 	}
-	edges := make([]chosen, len(best))
-	for i, item := range best {
-		edges[i] = chosen{item.Edge, &items, item.from, call.Type}
+	page, err := fill(ctx, r, m, &how, limit, 0)
+	if err != nil || !join.isEmpty() || len(exceptVia) > 0 {
+		return page, err
 	}
-	reply.Assocs, err = assocsOf(ctx, source, edges)
-	return reply, err
+	return request.ReplyUnpacked(page)
 }
 
-// resume returns the query for what one id's list holds past the last item of the page before.
-func (last feedItem) resume(q lookup.Query, id string) lookup.Query {
-	q.ID = id
-	switch {
-	case last.from == "":
-	case id < last.from:
-		q.High = min(q.High, last.Time-1)
-	case id > last.from:
-		q.High = min(q.High, last.Time)
-	default:
-		q.After = last.Place
-	}
-	return q
-}
-
-func feedSources(ctx context.Context, source lookup.Source, via lookup.Query) (ids []string, err error) {
-	length, err := lookup.One(ctx, source, via)
+// feedSources returns the ids in the list via that none of the other lists holds.
+func (r *reader) feedSources(ctx context.Context, via lookup.Query, except []lookup.Query) ([]string, error) {
+	length, err := r.one(ctx, via)
 	if err != nil {
 		return nil, err
 	}
@@ -117,16 +72,13 @@ func feedSources(ctx context.Context, source lookup.Source, via lookup.Query) (i
 		return nil, fault.TooLarge.Errorf("the list in via holds %d associations, past the limit of %d for a feed",
 			length.Count, maxFeedSources)
 	}
-	via.Limit = 1000
-	for page, err := range lookup.Pages(ctx, source, via) {
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range page {
-			id, _ := list.SplitPeer(e.Peer)
-			ids = append(ids, strings.Clone(id)) // or it would keep its page in memory
-		}
+	ids, err := r.distinctIDs(ctx, []lookup.Query{via}, int(length.Count))
+	if err != nil || len(except) == 0 {
+		return ids, err
 	}
-	slices.Sort(ids)
-	return slices.Compact(ids), nil
+	listed, err := r.inAny(ctx, except, ids)
+	if err != nil {
+		return nil, err
+	}
+	return without(ids, listed), nil
 }

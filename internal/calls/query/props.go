@@ -6,63 +6,56 @@ import (
 
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
-	"github.com/taograph/taograph/tao"
-	"github.com/taograph/taograph/tao/op"
 )
 
-// Lists are read without their large properties. Only the edges of the reply get theirs, at the end.
+// Lists are scanned without their large properties. Only the edges of the reply get theirs, at the end.
 
-// chosen is an edge of a reply, with the list that it is from.
-type chosen struct {
-	list.Edge
-	from     *lookup.Query
-	id, name string // of the list, and of its type as the caller gave it
-}
-
-// assocsOf returns edges with all their properties. It leaves out one that has left its place in its list meanwhile.
-func assocsOf(ctx context.Context, source lookup.Source, edges []chosen) (assocs []tao.Assoc, _ error) {
-	type row struct {
-		from *lookup.Query
-		id   string
+// withProps returns items with all their properties, in place. It leaves out one that has left its place in its list meanwhile.
+func (r *reader) withProps(ctx context.Context, items []item) ([]item, error) {
+	if !slices.ContainsFunc(items, func(it item) bool { return it.HasStub() }) {
+		return items, nil
 	}
-	var queries []lookup.Query
+	type row struct {
+		origin *origin
+		id     string
+	}
+	queries := r.start(len(items))[:0]
 	asked := map[row]int{}
-	for _, e := range edges {
-		if !e.HasStub() {
+	for _, it := range items {
+		if !it.HasStub() {
 			continue
 		}
-		i, ok := asked[row{e.from, e.id}]
+		i, ok := asked[row{it.origin, it.from}]
 		if !ok {
 			i = len(queries)
-			asked[row{e.from, e.id}] = i
-			queries = append(queries, lookup.Query{Kind: lookup.Get, ID: e.id, List: e.from.List, Multi: e.from.Multi, Window: list.Newest(0)})
+			asked[row{it.origin, it.from}] = i
+			l := &it.origin.query
+			queries = append(queries, lookup.Query{Kind: lookup.Get, ID: it.from, List: l.List, Multi: l.Multi, Window: list.Newest(0)})
 		}
-		queries[i].Peers = append(queries[i].Peers, e.Peer)
+		queries[i].Peers = append(queries[i].Peers, it.Peer)
 	}
-	whole := make([]map[list.Place]list.Edge, len(queries))
-	if len(queries) > 0 {
-		answers := make([]lookup.Answer, len(queries))
-		if err := source.Read(ctx, queries, answers); err != nil {
-			return nil, err
-		}
-		for i, a := range answers {
-			whole[i] = map[list.Place]list.Edge{}
-			for e := range a.Edges.All() {
-				whole[i][e.Place] = e
-			}
+	answers, err := r.read(ctx, queries)
+	if err != nil {
+		return nil, err
+	}
+	whole := make([]map[list.Place]list.Edge, len(answers))
+	for i, a := range answers {
+		whole[i] = map[list.Place]list.Edge{}
+		for e := range a.Edges.All() {
+			whole[i][e.Place] = e
 		}
 	}
-	assocs = slices.Grow(assocs, len(edges))
-	for _, e := range edges {
-		if e.HasStub() {
-			now, there := whole[asked[row{e.from, e.id}]][e.Place]
-			if !there || slices.ContainsFunc(e.from.Where, func(f list.Filter) bool { return f.KeyOf(now) != f.Key }) {
-				continue
-			}
-			e.Edge = now
+	gone := make([]bool, len(items))
+	for i := range items {
+		if it := &items[i]; it.HasStub() {
+			now, there := whole[asked[row{it.origin, it.from}]][it.Place]
+			it.Edge, gone[i] = now, !there || !meets(now, it.origin.query.Where)
 		}
-		assocs = append(assocs, tao.Assoc{})
-		op.SetAssoc(&assocs[len(assocs)-1], e.id, e.name, &e.Edge)
 	}
-	return assocs, nil
+	return without(items, gone), nil
+}
+
+// meets reports whether an edge has the value of each filter.
+func meets(e list.Edge, where []list.Filter) bool {
+	return !slices.ContainsFunc(where, func(f list.Filter) bool { return f.KeyOf(e) != f.Key })
 }

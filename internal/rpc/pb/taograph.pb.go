@@ -148,8 +148,12 @@ type Assoc struct {
 	Props      string                 `protobuf:"bytes,5,opt,name=props,proto3" json:"props,omitempty"`
 	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	// 1 for a new association; grows with every change.
-	Version       uint64 `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
-	Key           string `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
+	Version uint64 `protobuf:"varint,7,opt,name=version,proto3" json:"version,omitempty"`
+	Key     string `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
+	// The answers to an `include`, all about `to`. `object` is unset if the id has none, or is hidden.
+	Object        *Object          `protobuf:"bytes,9,opt,name=object,proto3" json:"object,omitempty"`
+	Counts        map[string]int64 `protobuf:"bytes,10,rep,name=counts,proto3" json:"counts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Linked        []bool           `protobuf:"varint,11,rep,packed,name=linked,proto3" json:"linked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -238,6 +242,27 @@ func (x *Assoc) GetKey() string {
 		return x.Key
 	}
 	return ""
+}
+
+func (x *Assoc) GetObject() *Object {
+	if x != nil {
+		return x.Object
+	}
+	return nil
+}
+
+func (x *Assoc) GetCounts() map[string]int64 {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+func (x *Assoc) GetLinked() []bool {
+	if x != nil {
+		return x.Linked
+	}
+	return nil
 }
 
 // Object is a vertex.
@@ -974,9 +999,16 @@ type AssocRangeRequest struct {
 	// Sorts the list by such a field first.
 	OrderBy string `protobuf:"bytes,9,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
 	// The same as `oldest_first`.
-	Descending    bool     `protobuf:"varint,10,opt,name=descending,proto3" json:"descending,omitempty"`
-	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
-	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	Descending bool     `protobuf:"varint,10,opt,name=descending,proto3" json:"descending,omitempty"`
+	After      []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong     bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	// Drops the associations whose `to` is in any of up to 16 lists.
+	Except []*List `protobuf:"bytes,16,rep,name=except,proto3" json:"except,omitempty"`
+	// Conditions on the object at `to`, as JSON. An id without an object has no fields.
+	ToWhere string   `protobuf:"bytes,17,opt,name=to_where,json=toWhere,proto3" json:"to_where,omitempty"`
+	Include *Include `protobuf:"bytes,18,opt,name=include,proto3" json:"include,omitempty"`
+	// How many associations it may look at: 100,000 if zero. A page that reaches it ends early, with a cursor.
+	Budget        int64 `protobuf:"varint,19,opt,name=budget,proto3" json:"budget,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1095,6 +1127,34 @@ func (x *AssocRangeRequest) GetStrong() bool {
 	return false
 }
 
+func (x *AssocRangeRequest) GetExcept() []*List {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *AssocRangeRequest) GetToWhere() string {
+	if x != nil {
+		return x.ToWhere
+	}
+	return ""
+}
+
+func (x *AssocRangeRequest) GetInclude() *Include {
+	if x != nil {
+		return x.Include
+	}
+	return nil
+}
+
+func (x *AssocRangeRequest) GetBudget() int64 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
+}
+
 type AssocRangeResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Assocs []*Assoc               `protobuf:"bytes,1,rep,name=assocs,proto3" json:"assocs,omitempty"`
@@ -1161,9 +1221,14 @@ type AssocTimeRangeRequest struct {
 	// The `next_cursor` of the page before.
 	Cursor string `protobuf:"bytes,7,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// As in AssocRangeRequest.
-	Where         string   `protobuf:"bytes,8,opt,name=where,proto3" json:"where,omitempty"`
-	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
-	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	Where  string   `protobuf:"bytes,8,opt,name=where,proto3" json:"where,omitempty"`
+	After  []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	// These four are as in AssocRangeRequest.
+	Except        []*List  `protobuf:"bytes,16,rep,name=except,proto3" json:"except,omitempty"`
+	ToWhere       string   `protobuf:"bytes,17,opt,name=to_where,json=toWhere,proto3" json:"to_where,omitempty"`
+	Include       *Include `protobuf:"bytes,18,opt,name=include,proto3" json:"include,omitempty"`
+	Budget        int64    `protobuf:"varint,19,opt,name=budget,proto3" json:"budget,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1268,6 +1333,34 @@ func (x *AssocTimeRangeRequest) GetStrong() bool {
 	return false
 }
 
+func (x *AssocTimeRangeRequest) GetExcept() []*List {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *AssocTimeRangeRequest) GetToWhere() string {
+	if x != nil {
+		return x.ToWhere
+	}
+	return ""
+}
+
+func (x *AssocTimeRangeRequest) GetInclude() *Include {
+	if x != nil {
+		return x.Include
+	}
+	return nil
+}
+
+func (x *AssocTimeRangeRequest) GetBudget() int64 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
+}
+
 type AssocTimeRangeResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Assocs []*Assoc               `protobuf:"bytes,1,rep,name=assocs,proto3" json:"assocs,omitempty"`
@@ -1329,10 +1422,15 @@ type AssocCountRequest struct {
 	// As in AssocRangeRequest.
 	Where string `protobuf:"bytes,4,opt,name=where,proto3" json:"where,omitempty"`
 	// Inclusive bounds on time.
-	High          *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=high,proto3" json:"high,omitempty"`
-	Low           *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=low,proto3" json:"low,omitempty"`
-	After         []string               `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
-	Strong        bool                   `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	High   *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=high,proto3" json:"high,omitempty"`
+	Low    *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=low,proto3" json:"low,omitempty"`
+	After  []string               `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong bool                   `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	// These two are as in AssocRangeRequest.
+	Except  []*List `protobuf:"bytes,16,rep,name=except,proto3" json:"except,omitempty"`
+	ToWhere string  `protobuf:"bytes,17,opt,name=to_where,json=toWhere,proto3" json:"to_where,omitempty"`
+	// How many associations it may look at: 1,000,000 if zero. Past it the call fails.
+	Budget        int64 `protobuf:"varint,19,opt,name=budget,proto3" json:"budget,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1421,6 +1519,27 @@ func (x *AssocCountRequest) GetStrong() bool {
 		return x.Strong
 	}
 	return false
+}
+
+func (x *AssocCountRequest) GetExcept() []*List {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *AssocCountRequest) GetToWhere() string {
+	if x != nil {
+		return x.ToWhere
+	}
+	return ""
+}
+
+func (x *AssocCountRequest) GetBudget() int64 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
 }
 
 type AssocCountResponse struct {
@@ -1684,6 +1803,69 @@ func (x *List) GetType() string {
 	return ""
 }
 
+// Include says what to add to each association of a page. All of it is about the id at `to`.
+type Include struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Object bool                   `protobuf:"varint,1,opt,name=object,proto3" json:"object,omitempty"`
+	// Up to 16 types, of which to count the id's lists.
+	Counts []string `protobuf:"bytes,2,rep,name=counts,proto3" json:"counts,omitempty"`
+	// Up to 16 lists, of which to say whether they hold the id.
+	Linked        []*List `protobuf:"bytes,3,rep,name=linked,proto3" json:"linked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Include) Reset() {
+	*x = Include{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Include) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Include) ProtoMessage() {}
+
+func (x *Include) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Include.ProtoReflect.Descriptor instead.
+func (*Include) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Include) GetObject() bool {
+	if x != nil {
+		return x.Object
+	}
+	return false
+}
+
+func (x *Include) GetCounts() []string {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+func (x *Include) GetLinked() []*List {
+	if x != nil {
+		return x.Linked
+	}
+	return nil
+}
+
 type AssocIntersectRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -1692,16 +1874,23 @@ type AssocIntersectRequest struct {
 	// 100 if zero, and at most 6,000.
 	Limit int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
 	// The `next_cursor` of the page before.
-	Cursor        string   `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
-	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	Cursor string   `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	After  []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	// These four are as in AssocRangeRequest.
+	Except  []*List  `protobuf:"bytes,16,rep,name=except,proto3" json:"except,omitempty"`
+	ToWhere string   `protobuf:"bytes,17,opt,name=to_where,json=toWhere,proto3" json:"to_where,omitempty"`
+	Include *Include `protobuf:"bytes,18,opt,name=include,proto3" json:"include,omitempty"`
+	Budget  int64    `protobuf:"varint,19,opt,name=budget,proto3" json:"budget,omitempty"`
+	// Asks for the number of associations on all the pages, in place of a page. `budget` is then as in AssocCountRequest.
+	Count         bool `protobuf:"varint,20,opt,name=count,proto3" json:"count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AssocIntersectRequest) Reset() {
 	*x = AssocIntersectRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1713,7 +1902,7 @@ func (x *AssocIntersectRequest) String() string {
 func (*AssocIntersectRequest) ProtoMessage() {}
 
 func (x *AssocIntersectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1726,7 +1915,7 @@ func (x *AssocIntersectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocIntersectRequest.ProtoReflect.Descriptor instead.
 func (*AssocIntersectRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{20}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *AssocIntersectRequest) GetTenant() string {
@@ -1771,18 +1960,55 @@ func (x *AssocIntersectRequest) GetStrong() bool {
 	return false
 }
 
+func (x *AssocIntersectRequest) GetExcept() []*List {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *AssocIntersectRequest) GetToWhere() string {
+	if x != nil {
+		return x.ToWhere
+	}
+	return ""
+}
+
+func (x *AssocIntersectRequest) GetInclude() *Include {
+	if x != nil {
+		return x.Include
+	}
+	return nil
+}
+
+func (x *AssocIntersectRequest) GetBudget() int64 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
+}
+
+func (x *AssocIntersectRequest) GetCount() bool {
+	if x != nil {
+		return x.Count
+	}
+	return false
+}
+
 type AssocIntersectResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Assocs []*Assoc               `protobuf:"bytes,1,rep,name=assocs,proto3" json:"assocs,omitempty"`
 	// Empty on the last page. An earlier page may be short, even empty.
-	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	NextCursor string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	// Set only if the request asked for it.
+	Count         *int64 `protobuf:"varint,3,opt,name=count,proto3,oneof" json:"count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AssocIntersectResponse) Reset() {
 	*x = AssocIntersectResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1794,7 +2020,7 @@ func (x *AssocIntersectResponse) String() string {
 func (*AssocIntersectResponse) ProtoMessage() {}
 
 func (x *AssocIntersectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1807,7 +2033,7 @@ func (x *AssocIntersectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocIntersectResponse.ProtoReflect.Descriptor instead.
 func (*AssocIntersectResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{21}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *AssocIntersectResponse) GetAssocs() []*Assoc {
@@ -1824,6 +2050,13 @@ func (x *AssocIntersectResponse) GetNextCursor() string {
 	return ""
 }
 
+func (x *AssocIntersectResponse) GetCount() int64 {
+	if x != nil && x.Count != nil {
+		return *x.Count
+	}
+	return 0
+}
+
 type AssocUnionRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -1832,16 +2065,23 @@ type AssocUnionRequest struct {
 	// 100 if zero, and at most 6,000.
 	Limit int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
 	// The `next_cursor` of the page before.
-	Cursor        string   `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
-	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	Cursor string   `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	After  []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	// These four are as in AssocRangeRequest.
+	Except  []*List  `protobuf:"bytes,16,rep,name=except,proto3" json:"except,omitempty"`
+	ToWhere string   `protobuf:"bytes,17,opt,name=to_where,json=toWhere,proto3" json:"to_where,omitempty"`
+	Include *Include `protobuf:"bytes,18,opt,name=include,proto3" json:"include,omitempty"`
+	Budget  int64    `protobuf:"varint,19,opt,name=budget,proto3" json:"budget,omitempty"`
+	// Asks for the number of associations on all the pages, in place of a page. `budget` is then as in AssocCountRequest.
+	Count         bool `protobuf:"varint,20,opt,name=count,proto3" json:"count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AssocUnionRequest) Reset() {
 	*x = AssocUnionRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1853,7 +2093,7 @@ func (x *AssocUnionRequest) String() string {
 func (*AssocUnionRequest) ProtoMessage() {}
 
 func (x *AssocUnionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1866,7 +2106,7 @@ func (x *AssocUnionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocUnionRequest.ProtoReflect.Descriptor instead.
 func (*AssocUnionRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{22}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *AssocUnionRequest) GetTenant() string {
@@ -1911,18 +2151,55 @@ func (x *AssocUnionRequest) GetStrong() bool {
 	return false
 }
 
+func (x *AssocUnionRequest) GetExcept() []*List {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *AssocUnionRequest) GetToWhere() string {
+	if x != nil {
+		return x.ToWhere
+	}
+	return ""
+}
+
+func (x *AssocUnionRequest) GetInclude() *Include {
+	if x != nil {
+		return x.Include
+	}
+	return nil
+}
+
+func (x *AssocUnionRequest) GetBudget() int64 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
+}
+
+func (x *AssocUnionRequest) GetCount() bool {
+	if x != nil {
+		return x.Count
+	}
+	return false
+}
+
 type AssocUnionResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Assocs []*Assoc               `protobuf:"bytes,1,rep,name=assocs,proto3" json:"assocs,omitempty"`
 	// Empty on the last page. An earlier page may be short, even empty.
-	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	NextCursor string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	// Set only if the request asked for it.
+	Count         *int64 `protobuf:"varint,3,opt,name=count,proto3,oneof" json:"count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AssocUnionResponse) Reset() {
 	*x = AssocUnionResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1934,7 +2211,7 @@ func (x *AssocUnionResponse) String() string {
 func (*AssocUnionResponse) ProtoMessage() {}
 
 func (x *AssocUnionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1947,7 +2224,7 @@ func (x *AssocUnionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocUnionResponse.ProtoReflect.Descriptor instead.
 func (*AssocUnionResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{23}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *AssocUnionResponse) GetAssocs() []*Assoc {
@@ -1964,6 +2241,13 @@ func (x *AssocUnionResponse) GetNextCursor() string {
 	return ""
 }
 
+func (x *AssocUnionResponse) GetCount() int64 {
+	if x != nil && x.Count != nil {
+		return *x.Count
+	}
+	return 0
+}
+
 type AssocDifferenceRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -1972,16 +2256,23 @@ type AssocDifferenceRequest struct {
 	// 100 if zero, and at most 6,000.
 	Limit int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
 	// The `next_cursor` of the page before.
-	Cursor        string   `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
-	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	Cursor string   `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	After  []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	// These four are as in AssocRangeRequest.
+	Except  []*List  `protobuf:"bytes,16,rep,name=except,proto3" json:"except,omitempty"`
+	ToWhere string   `protobuf:"bytes,17,opt,name=to_where,json=toWhere,proto3" json:"to_where,omitempty"`
+	Include *Include `protobuf:"bytes,18,opt,name=include,proto3" json:"include,omitempty"`
+	Budget  int64    `protobuf:"varint,19,opt,name=budget,proto3" json:"budget,omitempty"`
+	// Asks for the number of associations on all the pages, in place of a page. `budget` is then as in AssocCountRequest.
+	Count         bool `protobuf:"varint,20,opt,name=count,proto3" json:"count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AssocDifferenceRequest) Reset() {
 	*x = AssocDifferenceRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1993,7 +2284,7 @@ func (x *AssocDifferenceRequest) String() string {
 func (*AssocDifferenceRequest) ProtoMessage() {}
 
 func (x *AssocDifferenceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2006,7 +2297,7 @@ func (x *AssocDifferenceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocDifferenceRequest.ProtoReflect.Descriptor instead.
 func (*AssocDifferenceRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{24}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *AssocDifferenceRequest) GetTenant() string {
@@ -2051,18 +2342,55 @@ func (x *AssocDifferenceRequest) GetStrong() bool {
 	return false
 }
 
+func (x *AssocDifferenceRequest) GetExcept() []*List {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *AssocDifferenceRequest) GetToWhere() string {
+	if x != nil {
+		return x.ToWhere
+	}
+	return ""
+}
+
+func (x *AssocDifferenceRequest) GetInclude() *Include {
+	if x != nil {
+		return x.Include
+	}
+	return nil
+}
+
+func (x *AssocDifferenceRequest) GetBudget() int64 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
+}
+
+func (x *AssocDifferenceRequest) GetCount() bool {
+	if x != nil {
+		return x.Count
+	}
+	return false
+}
+
 type AssocDifferenceResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Assocs []*Assoc               `protobuf:"bytes,1,rep,name=assocs,proto3" json:"assocs,omitempty"`
 	// Empty on the last page. An earlier page may be short, even empty.
-	NextCursor    string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	NextCursor string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	// Set only if the request asked for it.
+	Count         *int64 `protobuf:"varint,3,opt,name=count,proto3,oneof" json:"count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AssocDifferenceResponse) Reset() {
 	*x = AssocDifferenceResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2074,7 +2402,7 @@ func (x *AssocDifferenceResponse) String() string {
 func (*AssocDifferenceResponse) ProtoMessage() {}
 
 func (x *AssocDifferenceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2087,7 +2415,7 @@ func (x *AssocDifferenceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocDifferenceResponse.ProtoReflect.Descriptor instead.
 func (*AssocDifferenceResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{25}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *AssocDifferenceResponse) GetAssocs() []*Assoc {
@@ -2102,6 +2430,13 @@ func (x *AssocDifferenceResponse) GetNextCursor() string {
 		return x.NextCursor
 	}
 	return ""
+}
+
+func (x *AssocDifferenceResponse) GetCount() int64 {
+	if x != nil && x.Count != nil {
+		return *x.Count
+	}
+	return 0
 }
 
 type AssocFeedRequest struct {
@@ -2119,16 +2454,23 @@ type AssocFeedRequest struct {
 	// 100 if zero, and at most 6,000.
 	Limit int32 `protobuf:"varint,8,opt,name=limit,proto3" json:"limit,omitempty"`
 	// The `next_cursor` of the page before.
-	Cursor        string   `protobuf:"bytes,9,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
-	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	Cursor string   `protobuf:"bytes,9,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	After  []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	// These four are as in AssocRangeRequest.
+	Except  []*List  `protobuf:"bytes,16,rep,name=except,proto3" json:"except,omitempty"`
+	ToWhere string   `protobuf:"bytes,17,opt,name=to_where,json=toWhere,proto3" json:"to_where,omitempty"`
+	Include *Include `protobuf:"bytes,18,opt,name=include,proto3" json:"include,omitempty"`
+	Budget  int64    `protobuf:"varint,19,opt,name=budget,proto3" json:"budget,omitempty"`
+	// Drops from the list `via` the ids that any of up to 16 lists holds.
+	ExceptVia     []*List `protobuf:"bytes,20,rep,name=except_via,json=exceptVia,proto3" json:"except_via,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AssocFeedRequest) Reset() {
 	*x = AssocFeedRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2140,7 +2482,7 @@ func (x *AssocFeedRequest) String() string {
 func (*AssocFeedRequest) ProtoMessage() {}
 
 func (x *AssocFeedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2153,7 +2495,7 @@ func (x *AssocFeedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocFeedRequest.ProtoReflect.Descriptor instead.
 func (*AssocFeedRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{26}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *AssocFeedRequest) GetTenant() string {
@@ -2233,6 +2575,41 @@ func (x *AssocFeedRequest) GetStrong() bool {
 	return false
 }
 
+func (x *AssocFeedRequest) GetExcept() []*List {
+	if x != nil {
+		return x.Except
+	}
+	return nil
+}
+
+func (x *AssocFeedRequest) GetToWhere() string {
+	if x != nil {
+		return x.ToWhere
+	}
+	return ""
+}
+
+func (x *AssocFeedRequest) GetInclude() *Include {
+	if x != nil {
+		return x.Include
+	}
+	return nil
+}
+
+func (x *AssocFeedRequest) GetBudget() int64 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
+}
+
+func (x *AssocFeedRequest) GetExceptVia() []*List {
+	if x != nil {
+		return x.ExceptVia
+	}
+	return nil
+}
+
 type AssocFeedResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Assocs []*Assoc               `protobuf:"bytes,1,rep,name=assocs,proto3" json:"assocs,omitempty"`
@@ -2244,7 +2621,7 @@ type AssocFeedResponse struct {
 
 func (x *AssocFeedResponse) Reset() {
 	*x = AssocFeedResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2256,7 +2633,7 @@ func (x *AssocFeedResponse) String() string {
 func (*AssocFeedResponse) ProtoMessage() {}
 
 func (x *AssocFeedResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2269,7 +2646,7 @@ func (x *AssocFeedResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocFeedResponse.ProtoReflect.Descriptor instead.
 func (*AssocFeedResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{27}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *AssocFeedResponse) GetAssocs() []*Assoc {
@@ -2303,7 +2680,7 @@ type ObjectAddRequest struct {
 
 func (x *ObjectAddRequest) Reset() {
 	*x = ObjectAddRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2315,7 +2692,7 @@ func (x *ObjectAddRequest) String() string {
 func (*ObjectAddRequest) ProtoMessage() {}
 
 func (x *ObjectAddRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2328,7 +2705,7 @@ func (x *ObjectAddRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectAddRequest.ProtoReflect.Descriptor instead.
 func (*ObjectAddRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{28}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ObjectAddRequest) GetTenant() string {
@@ -2383,7 +2760,7 @@ type ObjectAddResponse struct {
 
 func (x *ObjectAddResponse) Reset() {
 	*x = ObjectAddResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2395,7 +2772,7 @@ func (x *ObjectAddResponse) String() string {
 func (*ObjectAddResponse) ProtoMessage() {}
 
 func (x *ObjectAddResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2408,7 +2785,7 @@ func (x *ObjectAddResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectAddResponse.ProtoReflect.Descriptor instead.
 func (*ObjectAddResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{29}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ObjectAddResponse) GetId() string {
@@ -2437,7 +2814,7 @@ type ObjectGetRequest struct {
 
 func (x *ObjectGetRequest) Reset() {
 	*x = ObjectGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2449,7 +2826,7 @@ func (x *ObjectGetRequest) String() string {
 func (*ObjectGetRequest) ProtoMessage() {}
 
 func (x *ObjectGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2462,7 +2839,7 @@ func (x *ObjectGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectGetRequest.ProtoReflect.Descriptor instead.
 func (*ObjectGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{30}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ObjectGetRequest) GetTenant() string {
@@ -2502,7 +2879,7 @@ type ObjectGetResponse struct {
 
 func (x *ObjectGetResponse) Reset() {
 	*x = ObjectGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2514,7 +2891,7 @@ func (x *ObjectGetResponse) String() string {
 func (*ObjectGetResponse) ProtoMessage() {}
 
 func (x *ObjectGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2527,7 +2904,7 @@ func (x *ObjectGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectGetResponse.ProtoReflect.Descriptor instead.
 func (*ObjectGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{31}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ObjectGetResponse) GetObject() *Object {
@@ -2552,7 +2929,7 @@ type ObjectUpdateRequest struct {
 
 func (x *ObjectUpdateRequest) Reset() {
 	*x = ObjectUpdateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2564,7 +2941,7 @@ func (x *ObjectUpdateRequest) String() string {
 func (*ObjectUpdateRequest) ProtoMessage() {}
 
 func (x *ObjectUpdateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2577,7 +2954,7 @@ func (x *ObjectUpdateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUpdateRequest.ProtoReflect.Descriptor instead.
 func (*ObjectUpdateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{32}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ObjectUpdateRequest) GetTenant() string {
@@ -2626,7 +3003,7 @@ type ObjectUpdateResponse struct {
 
 func (x *ObjectUpdateResponse) Reset() {
 	*x = ObjectUpdateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2638,7 +3015,7 @@ func (x *ObjectUpdateResponse) String() string {
 func (*ObjectUpdateResponse) ProtoMessage() {}
 
 func (x *ObjectUpdateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2651,7 +3028,7 @@ func (x *ObjectUpdateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUpdateResponse.ProtoReflect.Descriptor instead.
 func (*ObjectUpdateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{33}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ObjectUpdateResponse) GetToken() string {
@@ -2679,7 +3056,7 @@ type ObjectDeleteRequest struct {
 
 func (x *ObjectDeleteRequest) Reset() {
 	*x = ObjectDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2691,7 +3068,7 @@ func (x *ObjectDeleteRequest) String() string {
 func (*ObjectDeleteRequest) ProtoMessage() {}
 
 func (x *ObjectDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2704,7 +3081,7 @@ func (x *ObjectDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectDeleteRequest.ProtoReflect.Descriptor instead.
 func (*ObjectDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{34}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ObjectDeleteRequest) GetTenant() string {
@@ -2740,7 +3117,7 @@ type ObjectDeleteResponse struct {
 
 func (x *ObjectDeleteResponse) Reset() {
 	*x = ObjectDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2752,7 +3129,7 @@ func (x *ObjectDeleteResponse) String() string {
 func (*ObjectDeleteResponse) ProtoMessage() {}
 
 func (x *ObjectDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2765,7 +3142,7 @@ func (x *ObjectDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectDeleteResponse.ProtoReflect.Descriptor instead.
 func (*ObjectDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{35}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ObjectDeleteResponse) GetToken() string {
@@ -2800,7 +3177,7 @@ type ObjectHideRequest struct {
 
 func (x *ObjectHideRequest) Reset() {
 	*x = ObjectHideRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2812,7 +3189,7 @@ func (x *ObjectHideRequest) String() string {
 func (*ObjectHideRequest) ProtoMessage() {}
 
 func (x *ObjectHideRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2825,7 +3202,7 @@ func (x *ObjectHideRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectHideRequest.ProtoReflect.Descriptor instead.
 func (*ObjectHideRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{36}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ObjectHideRequest) GetTenant() string {
@@ -2859,7 +3236,7 @@ type ObjectHideResponse struct {
 
 func (x *ObjectHideResponse) Reset() {
 	*x = ObjectHideResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2871,7 +3248,7 @@ func (x *ObjectHideResponse) String() string {
 func (*ObjectHideResponse) ProtoMessage() {}
 
 func (x *ObjectHideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2884,7 +3261,7 @@ func (x *ObjectHideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectHideResponse.ProtoReflect.Descriptor instead.
 func (*ObjectHideResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{37}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ObjectHideResponse) GetToken() string {
@@ -2912,7 +3289,7 @@ type ObjectUnhideRequest struct {
 
 func (x *ObjectUnhideRequest) Reset() {
 	*x = ObjectUnhideRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2924,7 +3301,7 @@ func (x *ObjectUnhideRequest) String() string {
 func (*ObjectUnhideRequest) ProtoMessage() {}
 
 func (x *ObjectUnhideRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2937,7 +3314,7 @@ func (x *ObjectUnhideRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUnhideRequest.ProtoReflect.Descriptor instead.
 func (*ObjectUnhideRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{38}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ObjectUnhideRequest) GetTenant() string {
@@ -2971,7 +3348,7 @@ type ObjectUnhideResponse struct {
 
 func (x *ObjectUnhideResponse) Reset() {
 	*x = ObjectUnhideResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2983,7 +3360,7 @@ func (x *ObjectUnhideResponse) String() string {
 func (*ObjectUnhideResponse) ProtoMessage() {}
 
 func (x *ObjectUnhideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2996,7 +3373,7 @@ func (x *ObjectUnhideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUnhideResponse.ProtoReflect.Descriptor instead.
 func (*ObjectUnhideResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{39}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ObjectUnhideResponse) GetToken() string {
@@ -3024,7 +3401,7 @@ type ObjectPurgeRequest struct {
 
 func (x *ObjectPurgeRequest) Reset() {
 	*x = ObjectPurgeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3036,7 +3413,7 @@ func (x *ObjectPurgeRequest) String() string {
 func (*ObjectPurgeRequest) ProtoMessage() {}
 
 func (x *ObjectPurgeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3049,7 +3426,7 @@ func (x *ObjectPurgeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectPurgeRequest.ProtoReflect.Descriptor instead.
 func (*ObjectPurgeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{40}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ObjectPurgeRequest) GetTenant() string {
@@ -3085,7 +3462,7 @@ type ObjectPurgeResponse struct {
 
 func (x *ObjectPurgeResponse) Reset() {
 	*x = ObjectPurgeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3097,7 +3474,7 @@ func (x *ObjectPurgeResponse) String() string {
 func (*ObjectPurgeResponse) ProtoMessage() {}
 
 func (x *ObjectPurgeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3110,7 +3487,7 @@ func (x *ObjectPurgeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectPurgeResponse.ProtoReflect.Descriptor instead.
 func (*ObjectPurgeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{41}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ObjectPurgeResponse) GetToken() string {
@@ -3157,7 +3534,7 @@ type ObjectFindRequest struct {
 
 func (x *ObjectFindRequest) Reset() {
 	*x = ObjectFindRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3169,7 +3546,7 @@ func (x *ObjectFindRequest) String() string {
 func (*ObjectFindRequest) ProtoMessage() {}
 
 func (x *ObjectFindRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3182,7 +3559,7 @@ func (x *ObjectFindRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectFindRequest.ProtoReflect.Descriptor instead.
 func (*ObjectFindRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{42}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ObjectFindRequest) GetTenant() string {
@@ -3266,7 +3643,7 @@ type ObjectFindResponse struct {
 
 func (x *ObjectFindResponse) Reset() {
 	*x = ObjectFindResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3278,7 +3655,7 @@ func (x *ObjectFindResponse) String() string {
 func (*ObjectFindResponse) ProtoMessage() {}
 
 func (x *ObjectFindResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3291,7 +3668,7 @@ func (x *ObjectFindResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectFindResponse.ProtoReflect.Descriptor instead.
 func (*ObjectFindResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{43}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ObjectFindResponse) GetObjects() []*Object {
@@ -3343,7 +3720,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3355,7 +3732,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3368,7 +3745,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{44}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Step) GetOut() []string {
@@ -3487,7 +3864,7 @@ type Has struct {
 
 func (x *Has) Reset() {
 	*x = Has{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3499,7 +3876,7 @@ func (x *Has) String() string {
 func (*Has) ProtoMessage() {}
 
 func (x *Has) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3512,7 +3889,7 @@ func (x *Has) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Has.ProtoReflect.Descriptor instead.
 func (*Has) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{45}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *Has) GetType() string {
@@ -3543,7 +3920,7 @@ type Repeat struct {
 
 func (x *Repeat) Reset() {
 	*x = Repeat{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3555,7 +3932,7 @@ func (x *Repeat) String() string {
 func (*Repeat) ProtoMessage() {}
 
 func (x *Repeat) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3568,7 +3945,7 @@ func (x *Repeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repeat.ProtoReflect.Descriptor instead.
 func (*Repeat) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{46}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Repeat) GetSteps() []*Step {
@@ -3615,7 +3992,7 @@ type TraverseRequest struct {
 
 func (x *TraverseRequest) Reset() {
 	*x = TraverseRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3627,7 +4004,7 @@ func (x *TraverseRequest) String() string {
 func (*TraverseRequest) ProtoMessage() {}
 
 func (x *TraverseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3640,7 +4017,7 @@ func (x *TraverseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TraverseRequest.ProtoReflect.Descriptor instead.
 func (*TraverseRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{47}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *TraverseRequest) GetTenant() string {
@@ -3716,7 +4093,7 @@ type Path struct {
 
 func (x *Path) Reset() {
 	*x = Path{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3728,7 +4105,7 @@ func (x *Path) String() string {
 func (*Path) ProtoMessage() {}
 
 func (x *Path) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3741,7 +4118,7 @@ func (x *Path) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Path.ProtoReflect.Descriptor instead.
 func (*Path) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{48}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *Path) GetIds() []string {
@@ -3762,7 +4139,7 @@ type Rank struct {
 
 func (x *Rank) Reset() {
 	*x = Rank{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3774,7 +4151,7 @@ func (x *Rank) String() string {
 func (*Rank) ProtoMessage() {}
 
 func (x *Rank) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3787,7 +4164,7 @@ func (x *Rank) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rank.ProtoReflect.Descriptor instead.
 func (*Rank) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{49}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *Rank) GetId() string {
@@ -3820,7 +4197,7 @@ type TraverseResponse struct {
 
 func (x *TraverseResponse) Reset() {
 	*x = TraverseResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3832,7 +4209,7 @@ func (x *TraverseResponse) String() string {
 func (*TraverseResponse) ProtoMessage() {}
 
 func (x *TraverseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3845,7 +4222,7 @@ func (x *TraverseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TraverseResponse.ProtoReflect.Descriptor instead.
 func (*TraverseResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{50}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *TraverseResponse) GetIds() []string {
@@ -3909,7 +4286,7 @@ type ShortestPathRequest struct {
 
 func (x *ShortestPathRequest) Reset() {
 	*x = ShortestPathRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3921,7 +4298,7 @@ func (x *ShortestPathRequest) String() string {
 func (*ShortestPathRequest) ProtoMessage() {}
 
 func (x *ShortestPathRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3934,7 +4311,7 @@ func (x *ShortestPathRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShortestPathRequest.ProtoReflect.Descriptor instead.
 func (*ShortestPathRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{51}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *ShortestPathRequest) GetTenant() string {
@@ -4052,7 +4429,7 @@ type ShortestPathResponse struct {
 
 func (x *ShortestPathResponse) Reset() {
 	*x = ShortestPathResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4064,7 +4441,7 @@ func (x *ShortestPathResponse) String() string {
 func (*ShortestPathResponse) ProtoMessage() {}
 
 func (x *ShortestPathResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4077,7 +4454,7 @@ func (x *ShortestPathResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShortestPathResponse.ProtoReflect.Descriptor instead.
 func (*ShortestPathResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{52}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *ShortestPathResponse) GetPath() []string {
@@ -4121,7 +4498,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4133,7 +4510,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4146,7 +4523,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{53}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *Call) GetCall() isCall_Call {
@@ -4525,7 +4902,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4537,7 +4914,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4550,7 +4927,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{54}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *Result) GetResult() isResult_Result {
@@ -4930,7 +5307,7 @@ type Requirement struct {
 
 func (x *Requirement) Reset() {
 	*x = Requirement{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4942,7 +5319,7 @@ func (x *Requirement) String() string {
 func (*Requirement) ProtoMessage() {}
 
 func (x *Requirement) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4955,7 +5332,7 @@ func (x *Requirement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Requirement.ProtoReflect.Descriptor instead.
 func (*Requirement) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{55}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *Requirement) GetId() string {
@@ -5034,7 +5411,7 @@ type BatchRequest struct {
 
 func (x *BatchRequest) Reset() {
 	*x = BatchRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5046,7 +5423,7 @@ func (x *BatchRequest) String() string {
 func (*BatchRequest) ProtoMessage() {}
 
 func (x *BatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5059,7 +5436,7 @@ func (x *BatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRequest.ProtoReflect.Descriptor instead.
 func (*BatchRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{56}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *BatchRequest) GetTenant() string {
@@ -5123,7 +5500,7 @@ type BatchResponse struct {
 
 func (x *BatchResponse) Reset() {
 	*x = BatchResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5135,7 +5512,7 @@ func (x *BatchResponse) String() string {
 func (*BatchResponse) ProtoMessage() {}
 
 func (x *BatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5148,7 +5525,7 @@ func (x *BatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResponse.ProtoReflect.Descriptor instead.
 func (*BatchResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{57}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *BatchResponse) GetResults() []*Result {
@@ -5176,7 +5553,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5188,7 +5565,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5201,7 +5578,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{58}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *Schema) GetVertices() map[string]*VertexType {
@@ -5232,7 +5609,7 @@ type VertexType struct {
 
 func (x *VertexType) Reset() {
 	*x = VertexType{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5244,7 +5621,7 @@ func (x *VertexType) String() string {
 func (*VertexType) ProtoMessage() {}
 
 func (x *VertexType) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5257,7 +5634,7 @@ func (x *VertexType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VertexType.ProtoReflect.Descriptor instead.
 func (*VertexType) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{59}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *VertexType) GetProperties() map[string]*Property {
@@ -5296,7 +5673,7 @@ type Property struct {
 
 func (x *Property) Reset() {
 	*x = Property{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5308,7 +5685,7 @@ func (x *Property) String() string {
 func (*Property) ProtoMessage() {}
 
 func (x *Property) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5321,7 +5698,7 @@ func (x *Property) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Property.ProtoReflect.Descriptor instead.
 func (*Property) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{60}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *Property) GetType() string {
@@ -5362,7 +5739,7 @@ type Index struct {
 
 func (x *Index) Reset() {
 	*x = Index{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5374,7 +5751,7 @@ func (x *Index) String() string {
 func (*Index) ProtoMessage() {}
 
 func (x *Index) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5387,7 +5764,7 @@ func (x *Index) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Index.ProtoReflect.Descriptor instead.
 func (*Index) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{61}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *Index) GetName() string {
@@ -5462,7 +5839,7 @@ type EdgeType struct {
 
 func (x *EdgeType) Reset() {
 	*x = EdgeType{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5474,7 +5851,7 @@ func (x *EdgeType) String() string {
 func (*EdgeType) ProtoMessage() {}
 
 func (x *EdgeType) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5487,7 +5864,7 @@ func (x *EdgeType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EdgeType.ProtoReflect.Descriptor instead.
 func (*EdgeType) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{62}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *EdgeType) GetInverse() string {
@@ -5608,7 +5985,7 @@ type Ranking struct {
 
 func (x *Ranking) Reset() {
 	*x = Ranking{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5620,7 +5997,7 @@ func (x *Ranking) String() string {
 func (*Ranking) ProtoMessage() {}
 
 func (x *Ranking) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5633,7 +6010,7 @@ func (x *Ranking) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ranking.ProtoReflect.Descriptor instead.
 func (*Ranking) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *Ranking) GetList() string {
@@ -5660,7 +6037,7 @@ type SchemaApplyRequest struct {
 
 func (x *SchemaApplyRequest) Reset() {
 	*x = SchemaApplyRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5672,7 +6049,7 @@ func (x *SchemaApplyRequest) String() string {
 func (*SchemaApplyRequest) ProtoMessage() {}
 
 func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5685,7 +6062,7 @@ func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyRequest.ProtoReflect.Descriptor instead.
 func (*SchemaApplyRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *SchemaApplyRequest) GetTenant() string {
@@ -5712,7 +6089,7 @@ type SchemaApplyResponse struct {
 
 func (x *SchemaApplyResponse) Reset() {
 	*x = SchemaApplyResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5724,7 +6101,7 @@ func (x *SchemaApplyResponse) String() string {
 func (*SchemaApplyResponse) ProtoMessage() {}
 
 func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5737,7 +6114,7 @@ func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyResponse.ProtoReflect.Descriptor instead.
 func (*SchemaApplyResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *SchemaApplyResponse) GetChanges() []string {
@@ -5756,7 +6133,7 @@ type SchemaGetRequest struct {
 
 func (x *SchemaGetRequest) Reset() {
 	*x = SchemaGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5768,7 +6145,7 @@ func (x *SchemaGetRequest) String() string {
 func (*SchemaGetRequest) ProtoMessage() {}
 
 func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5781,7 +6158,7 @@ func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetRequest.ProtoReflect.Descriptor instead.
 func (*SchemaGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *SchemaGetRequest) GetTenant() string {
@@ -5800,7 +6177,7 @@ type SchemaGetResponse struct {
 
 func (x *SchemaGetResponse) Reset() {
 	*x = SchemaGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5812,7 +6189,7 @@ func (x *SchemaGetResponse) String() string {
 func (*SchemaGetResponse) ProtoMessage() {}
 
 func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5825,7 +6202,7 @@ func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetResponse.ProtoReflect.Descriptor instead.
 func (*SchemaGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *SchemaGetResponse) GetSchema() *Schema {
@@ -5844,7 +6221,7 @@ type StatsRequest struct {
 
 func (x *StatsRequest) Reset() {
 	*x = StatsRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5856,7 +6233,7 @@ func (x *StatsRequest) String() string {
 func (*StatsRequest) ProtoMessage() {}
 
 func (x *StatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5869,7 +6246,7 @@ func (x *StatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsRequest.ProtoReflect.Descriptor instead.
 func (*StatsRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *StatsRequest) GetTenant() string {
@@ -5890,7 +6267,7 @@ type StatsResponse struct {
 
 func (x *StatsResponse) Reset() {
 	*x = StatsResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5902,7 +6279,7 @@ func (x *StatsResponse) String() string {
 func (*StatsResponse) ProtoMessage() {}
 
 func (x *StatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5915,7 +6292,7 @@ func (x *StatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsResponse.ProtoReflect.Descriptor instead.
 func (*StatsResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *StatsResponse) GetVertices() map[string]int64 {
@@ -5941,7 +6318,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5953,7 +6330,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5966,7 +6343,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *CheckRequest) GetTenant() string {
@@ -5988,7 +6365,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6000,7 +6377,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6013,7 +6390,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *CheckResponse) GetVertices() int64 {
@@ -6052,7 +6429,7 @@ type ExportEdgesRequest struct {
 
 func (x *ExportEdgesRequest) Reset() {
 	*x = ExportEdgesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6064,7 +6441,7 @@ func (x *ExportEdgesRequest) String() string {
 func (*ExportEdgesRequest) ProtoMessage() {}
 
 func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6077,7 +6454,7 @@ func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesRequest.ProtoReflect.Descriptor instead.
 func (*ExportEdgesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *ExportEdgesRequest) GetTenant() string {
@@ -6117,7 +6494,7 @@ type ExportEdgesResponse struct {
 
 func (x *ExportEdgesResponse) Reset() {
 	*x = ExportEdgesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6129,7 +6506,7 @@ func (x *ExportEdgesResponse) String() string {
 func (*ExportEdgesResponse) ProtoMessage() {}
 
 func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6142,7 +6519,7 @@ func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesResponse.ProtoReflect.Descriptor instead.
 func (*ExportEdgesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *ExportEdgesResponse) GetAssocs() []*Assoc {
@@ -6167,7 +6544,7 @@ type Element struct {
 
 func (x *Element) Reset() {
 	*x = Element{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6179,7 +6556,7 @@ func (x *Element) String() string {
 func (*Element) ProtoMessage() {}
 
 func (x *Element) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6192,7 +6569,7 @@ func (x *Element) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Element.ProtoReflect.Descriptor instead.
 func (*Element) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *Element) GetObject() *Object {
@@ -6232,7 +6609,7 @@ type ExportGraphRequest struct {
 
 func (x *ExportGraphRequest) Reset() {
 	*x = ExportGraphRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6244,7 +6621,7 @@ func (x *ExportGraphRequest) String() string {
 func (*ExportGraphRequest) ProtoMessage() {}
 
 func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6257,7 +6634,7 @@ func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportGraphRequest.ProtoReflect.Descriptor instead.
 func (*ExportGraphRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *ExportGraphRequest) GetTenant() string {
@@ -6276,7 +6653,7 @@ type ExportGraphResponse struct {
 
 func (x *ExportGraphResponse) Reset() {
 	*x = ExportGraphResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6288,7 +6665,7 @@ func (x *ExportGraphResponse) String() string {
 func (*ExportGraphResponse) ProtoMessage() {}
 
 func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6301,7 +6678,7 @@ func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportGraphResponse.ProtoReflect.Descriptor instead.
 func (*ExportGraphResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *ExportGraphResponse) GetElements() []*Element {
@@ -6321,7 +6698,7 @@ type ObjectExportRequest struct {
 
 func (x *ObjectExportRequest) Reset() {
 	*x = ObjectExportRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6333,7 +6710,7 @@ func (x *ObjectExportRequest) String() string {
 func (*ObjectExportRequest) ProtoMessage() {}
 
 func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6346,7 +6723,7 @@ func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExportRequest.ProtoReflect.Descriptor instead.
 func (*ObjectExportRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *ObjectExportRequest) GetTenant() string {
@@ -6372,7 +6749,7 @@ type ObjectExportResponse struct {
 
 func (x *ObjectExportResponse) Reset() {
 	*x = ObjectExportResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6384,7 +6761,7 @@ func (x *ObjectExportResponse) String() string {
 func (*ObjectExportResponse) ProtoMessage() {}
 
 func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6397,7 +6774,7 @@ func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExportResponse.ProtoReflect.Descriptor instead.
 func (*ObjectExportResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *ObjectExportResponse) GetElements() []*Element {
@@ -6423,7 +6800,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6435,7 +6812,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6448,7 +6825,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *Change) GetKind() string {
@@ -6494,7 +6871,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6506,7 +6883,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6519,7 +6896,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *WatchRequest) GetTenant() string {
@@ -6563,7 +6940,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6575,7 +6952,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6588,7 +6965,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *WatchResponse) GetToken() string {
@@ -6628,7 +7005,7 @@ type BackupInfo struct {
 
 func (x *BackupInfo) Reset() {
 	*x = BackupInfo{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6640,7 +7017,7 @@ func (x *BackupInfo) String() string {
 func (*BackupInfo) ProtoMessage() {}
 
 func (x *BackupInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6653,7 +7030,7 @@ func (x *BackupInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupInfo.ProtoReflect.Descriptor instead.
 func (*BackupInfo) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *BackupInfo) GetTime() *timestamppb.Timestamp {
@@ -6693,7 +7070,7 @@ type BackupRequest struct {
 
 func (x *BackupRequest) Reset() {
 	*x = BackupRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6705,7 +7082,7 @@ func (x *BackupRequest) String() string {
 func (*BackupRequest) ProtoMessage() {}
 
 func (x *BackupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6718,7 +7095,7 @@ func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
 func (*BackupRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *BackupRequest) GetTenant() string {
@@ -6740,7 +7117,7 @@ type BackupResponse struct {
 
 func (x *BackupResponse) Reset() {
 	*x = BackupResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6752,7 +7129,7 @@ func (x *BackupResponse) String() string {
 func (*BackupResponse) ProtoMessage() {}
 
 func (x *BackupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6765,7 +7142,7 @@ func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
 func (*BackupResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
 }
 
 func (x *BackupResponse) GetData() []byte {
@@ -6795,7 +7172,7 @@ type RestoreRequest struct {
 
 func (x *RestoreRequest) Reset() {
 	*x = RestoreRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6807,7 +7184,7 @@ func (x *RestoreRequest) String() string {
 func (*RestoreRequest) ProtoMessage() {}
 
 func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6820,7 +7197,7 @@ func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreRequest.ProtoReflect.Descriptor instead.
 func (*RestoreRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
 }
 
 func (x *RestoreRequest) GetTenant() string {
@@ -6853,7 +7230,7 @@ type RestoreResponse struct {
 
 func (x *RestoreResponse) Reset() {
 	*x = RestoreResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6865,7 +7242,7 @@ func (x *RestoreResponse) String() string {
 func (*RestoreResponse) ProtoMessage() {}
 
 func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6878,7 +7255,7 @@ func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreResponse.ProtoReflect.Descriptor instead.
 func (*RestoreResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
 }
 
 func (x *RestoreResponse) GetInfo() *BackupInfo {
@@ -6900,7 +7277,7 @@ type IndexDropRequest struct {
 
 func (x *IndexDropRequest) Reset() {
 	*x = IndexDropRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6912,7 +7289,7 @@ func (x *IndexDropRequest) String() string {
 func (*IndexDropRequest) ProtoMessage() {}
 
 func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6925,7 +7302,7 @@ func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDropRequest.ProtoReflect.Descriptor instead.
 func (*IndexDropRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
 }
 
 func (x *IndexDropRequest) GetTenant() string {
@@ -6957,7 +7334,7 @@ type IndexDropResponse struct {
 
 func (x *IndexDropResponse) Reset() {
 	*x = IndexDropResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6969,7 +7346,7 @@ func (x *IndexDropResponse) String() string {
 func (*IndexDropResponse) ProtoMessage() {}
 
 func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6982,7 +7359,7 @@ func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDropResponse.ProtoReflect.Descriptor instead.
 func (*IndexDropResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
 }
 
 // Job is work too large for one commit.
@@ -7008,7 +7385,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7020,7 +7397,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7033,7 +7410,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
 }
 
 func (x *Job) GetId() string {
@@ -7108,7 +7485,7 @@ type JobListRequest struct {
 
 func (x *JobListRequest) Reset() {
 	*x = JobListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7120,7 +7497,7 @@ func (x *JobListRequest) String() string {
 func (*JobListRequest) ProtoMessage() {}
 
 func (x *JobListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7133,7 +7510,7 @@ func (x *JobListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListRequest.ProtoReflect.Descriptor instead.
 func (*JobListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
 }
 
 func (x *JobListRequest) GetTenant() string {
@@ -7152,7 +7529,7 @@ type JobListResponse struct {
 
 func (x *JobListResponse) Reset() {
 	*x = JobListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7164,7 +7541,7 @@ func (x *JobListResponse) String() string {
 func (*JobListResponse) ProtoMessage() {}
 
 func (x *JobListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7177,7 +7554,7 @@ func (x *JobListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListResponse.ProtoReflect.Descriptor instead.
 func (*JobListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
 }
 
 func (x *JobListResponse) GetJobs() []*Job {
@@ -7197,7 +7574,7 @@ type JobWaitRequest struct {
 
 func (x *JobWaitRequest) Reset() {
 	*x = JobWaitRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7209,7 +7586,7 @@ func (x *JobWaitRequest) String() string {
 func (*JobWaitRequest) ProtoMessage() {}
 
 func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7222,7 +7599,7 @@ func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitRequest.ProtoReflect.Descriptor instead.
 func (*JobWaitRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
 }
 
 func (x *JobWaitRequest) GetTenant() string {
@@ -7248,7 +7625,7 @@ type JobWaitResponse struct {
 
 func (x *JobWaitResponse) Reset() {
 	*x = JobWaitResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7260,7 +7637,7 @@ func (x *JobWaitResponse) String() string {
 func (*JobWaitResponse) ProtoMessage() {}
 
 func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7273,7 +7650,7 @@ func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitResponse.ProtoReflect.Descriptor instead.
 func (*JobWaitResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
 }
 
 func (x *JobWaitResponse) GetJob() *Job {
@@ -7293,7 +7670,7 @@ type JobCancelRequest struct {
 
 func (x *JobCancelRequest) Reset() {
 	*x = JobCancelRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7305,7 +7682,7 @@ func (x *JobCancelRequest) String() string {
 func (*JobCancelRequest) ProtoMessage() {}
 
 func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7318,7 +7695,7 @@ func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelRequest.ProtoReflect.Descriptor instead.
 func (*JobCancelRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
 }
 
 func (x *JobCancelRequest) GetTenant() string {
@@ -7344,7 +7721,7 @@ type JobCancelResponse struct {
 
 func (x *JobCancelResponse) Reset() {
 	*x = JobCancelResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7356,7 +7733,7 @@ func (x *JobCancelResponse) String() string {
 func (*JobCancelResponse) ProtoMessage() {}
 
 func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7369,7 +7746,7 @@ func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelResponse.ProtoReflect.Descriptor instead.
 func (*JobCancelResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
 }
 
 func (x *JobCancelResponse) GetJob() *Job {
@@ -7392,7 +7769,7 @@ type LoadBeginRequest struct {
 
 func (x *LoadBeginRequest) Reset() {
 	*x = LoadBeginRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7404,7 +7781,7 @@ func (x *LoadBeginRequest) String() string {
 func (*LoadBeginRequest) ProtoMessage() {}
 
 func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7417,7 +7794,7 @@ func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginRequest.ProtoReflect.Descriptor instead.
 func (*LoadBeginRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
 }
 
 func (x *LoadBeginRequest) GetTenant() string {
@@ -7457,7 +7834,7 @@ type LoadBeginResponse struct {
 
 func (x *LoadBeginResponse) Reset() {
 	*x = LoadBeginResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7469,7 +7846,7 @@ func (x *LoadBeginResponse) String() string {
 func (*LoadBeginResponse) ProtoMessage() {}
 
 func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7482,7 +7859,7 @@ func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginResponse.ProtoReflect.Descriptor instead.
 func (*LoadBeginResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
 }
 
 func (x *LoadBeginResponse) GetJob() string {
@@ -7506,7 +7883,7 @@ type LoadPartRequest struct {
 
 func (x *LoadPartRequest) Reset() {
 	*x = LoadPartRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7518,7 +7895,7 @@ func (x *LoadPartRequest) String() string {
 func (*LoadPartRequest) ProtoMessage() {}
 
 func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7531,7 +7908,7 @@ func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartRequest.ProtoReflect.Descriptor instead.
 func (*LoadPartRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
 }
 
 func (x *LoadPartRequest) GetTenant() string {
@@ -7572,7 +7949,7 @@ type LoadPartResponse struct {
 
 func (x *LoadPartResponse) Reset() {
 	*x = LoadPartResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7584,7 +7961,7 @@ func (x *LoadPartResponse) String() string {
 func (*LoadPartResponse) ProtoMessage() {}
 
 func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7597,7 +7974,7 @@ func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartResponse.ProtoReflect.Descriptor instead.
 func (*LoadPartResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *LoadPartResponse) GetEdges() int64 {
@@ -7625,7 +8002,7 @@ type LoadEndRequest struct {
 
 func (x *LoadEndRequest) Reset() {
 	*x = LoadEndRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7637,7 +8014,7 @@ func (x *LoadEndRequest) String() string {
 func (*LoadEndRequest) ProtoMessage() {}
 
 func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7650,7 +8027,7 @@ func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndRequest.ProtoReflect.Descriptor instead.
 func (*LoadEndRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
 }
 
 func (x *LoadEndRequest) GetTenant() string {
@@ -7684,7 +8061,7 @@ type LoadEndResponse struct {
 
 func (x *LoadEndResponse) Reset() {
 	*x = LoadEndResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7696,7 +8073,7 @@ func (x *LoadEndResponse) String() string {
 func (*LoadEndResponse) ProtoMessage() {}
 
 func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7709,7 +8086,7 @@ func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndResponse.ProtoReflect.Descriptor instead.
 func (*LoadEndResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
 }
 
 func (x *LoadEndResponse) GetEdges() int64 {
@@ -7747,7 +8124,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7759,7 +8136,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7772,7 +8149,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
 }
 
 func (x *Tenant) GetName() string {
@@ -7853,7 +8230,7 @@ type MoveStatus struct {
 
 func (x *MoveStatus) Reset() {
 	*x = MoveStatus{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7865,7 +8242,7 @@ func (x *MoveStatus) String() string {
 func (*MoveStatus) ProtoMessage() {}
 
 func (x *MoveStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7878,7 +8255,7 @@ func (x *MoveStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveStatus.ProtoReflect.Descriptor instead.
 func (*MoveStatus) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
 }
 
 func (x *MoveStatus) GetState() string {
@@ -7959,7 +8336,7 @@ type Quotas struct {
 
 func (x *Quotas) Reset() {
 	*x = Quotas{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7971,7 +8348,7 @@ func (x *Quotas) String() string {
 func (*Quotas) ProtoMessage() {}
 
 func (x *Quotas) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7984,7 +8361,7 @@ func (x *Quotas) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quotas.ProtoReflect.Descriptor instead.
 func (*Quotas) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
 }
 
 func (x *Quotas) GetReadsPerSecond() int64 {
@@ -8036,7 +8413,7 @@ type TenantCreateRequest struct {
 
 func (x *TenantCreateRequest) Reset() {
 	*x = TenantCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8048,7 +8425,7 @@ func (x *TenantCreateRequest) String() string {
 func (*TenantCreateRequest) ProtoMessage() {}
 
 func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8061,7 +8438,7 @@ func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateRequest.ProtoReflect.Descriptor instead.
 func (*TenantCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *TenantCreateRequest) GetName() string {
@@ -8094,7 +8471,7 @@ type TenantCreateResponse struct {
 
 func (x *TenantCreateResponse) Reset() {
 	*x = TenantCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8106,7 +8483,7 @@ func (x *TenantCreateResponse) String() string {
 func (*TenantCreateResponse) ProtoMessage() {}
 
 func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8119,7 +8496,7 @@ func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateResponse.ProtoReflect.Descriptor instead.
 func (*TenantCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
 }
 
 func (x *TenantCreateResponse) GetTenant() *Tenant {
@@ -8142,7 +8519,7 @@ type TenantExtendRequest struct {
 
 func (x *TenantExtendRequest) Reset() {
 	*x = TenantExtendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8154,7 +8531,7 @@ func (x *TenantExtendRequest) String() string {
 func (*TenantExtendRequest) ProtoMessage() {}
 
 func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8167,7 +8544,7 @@ func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendRequest.ProtoReflect.Descriptor instead.
 func (*TenantExtendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
 }
 
 func (x *TenantExtendRequest) GetName() string {
@@ -8200,7 +8577,7 @@ type TenantExtendResponse struct {
 
 func (x *TenantExtendResponse) Reset() {
 	*x = TenantExtendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8212,7 +8589,7 @@ func (x *TenantExtendResponse) String() string {
 func (*TenantExtendResponse) ProtoMessage() {}
 
 func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8225,7 +8602,7 @@ func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendResponse.ProtoReflect.Descriptor instead.
 func (*TenantExtendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
 }
 
 func (x *TenantExtendResponse) GetTenant() *Tenant {
@@ -8255,7 +8632,7 @@ type TenantMoveRequest struct {
 
 func (x *TenantMoveRequest) Reset() {
 	*x = TenantMoveRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8267,7 +8644,7 @@ func (x *TenantMoveRequest) String() string {
 func (*TenantMoveRequest) ProtoMessage() {}
 
 func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8280,7 +8657,7 @@ func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveRequest.ProtoReflect.Descriptor instead.
 func (*TenantMoveRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
 }
 
 func (x *TenantMoveRequest) GetName() string {
@@ -8334,7 +8711,7 @@ type TenantMoveResponse struct {
 
 func (x *TenantMoveResponse) Reset() {
 	*x = TenantMoveResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8346,7 +8723,7 @@ func (x *TenantMoveResponse) String() string {
 func (*TenantMoveResponse) ProtoMessage() {}
 
 func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8359,7 +8736,7 @@ func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveResponse.ProtoReflect.Descriptor instead.
 func (*TenantMoveResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
 }
 
 func (x *TenantMoveResponse) GetTenant() *Tenant {
@@ -8377,7 +8754,7 @@ type TenantListRequest struct {
 
 func (x *TenantListRequest) Reset() {
 	*x = TenantListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8389,7 +8766,7 @@ func (x *TenantListRequest) String() string {
 func (*TenantListRequest) ProtoMessage() {}
 
 func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8402,7 +8779,7 @@ func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListRequest.ProtoReflect.Descriptor instead.
 func (*TenantListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
 }
 
 type TenantListResponse struct {
@@ -8414,7 +8791,7 @@ type TenantListResponse struct {
 
 func (x *TenantListResponse) Reset() {
 	*x = TenantListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8426,7 +8803,7 @@ func (x *TenantListResponse) String() string {
 func (*TenantListResponse) ProtoMessage() {}
 
 func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8439,7 +8816,7 @@ func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListResponse.ProtoReflect.Descriptor instead.
 func (*TenantListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
 }
 
 func (x *TenantListResponse) GetTenants() []*Tenant {
@@ -8464,7 +8841,7 @@ type TenantSetRequest struct {
 
 func (x *TenantSetRequest) Reset() {
 	*x = TenantSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8476,7 +8853,7 @@ func (x *TenantSetRequest) String() string {
 func (*TenantSetRequest) ProtoMessage() {}
 
 func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8489,7 +8866,7 @@ func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetRequest.ProtoReflect.Descriptor instead.
 func (*TenantSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
 }
 
 func (x *TenantSetRequest) GetName() string {
@@ -8543,7 +8920,7 @@ type TenantSetResponse struct {
 
 func (x *TenantSetResponse) Reset() {
 	*x = TenantSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8555,7 +8932,7 @@ func (x *TenantSetResponse) String() string {
 func (*TenantSetResponse) ProtoMessage() {}
 
 func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8568,7 +8945,7 @@ func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetResponse.ProtoReflect.Descriptor instead.
 func (*TenantSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
 }
 
 func (x *TenantSetResponse) GetTenant() *Tenant {
@@ -8587,7 +8964,7 @@ type TenantSuspendRequest struct {
 
 func (x *TenantSuspendRequest) Reset() {
 	*x = TenantSuspendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8599,7 +8976,7 @@ func (x *TenantSuspendRequest) String() string {
 func (*TenantSuspendRequest) ProtoMessage() {}
 
 func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8612,7 +8989,7 @@ func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendRequest.ProtoReflect.Descriptor instead.
 func (*TenantSuspendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
 }
 
 func (x *TenantSuspendRequest) GetName() string {
@@ -8631,7 +9008,7 @@ type TenantSuspendResponse struct {
 
 func (x *TenantSuspendResponse) Reset() {
 	*x = TenantSuspendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8643,7 +9020,7 @@ func (x *TenantSuspendResponse) String() string {
 func (*TenantSuspendResponse) ProtoMessage() {}
 
 func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8656,7 +9033,7 @@ func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendResponse.ProtoReflect.Descriptor instead.
 func (*TenantSuspendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
 }
 
 func (x *TenantSuspendResponse) GetTenant() *Tenant {
@@ -8675,7 +9052,7 @@ type TenantResumeRequest struct {
 
 func (x *TenantResumeRequest) Reset() {
 	*x = TenantResumeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8687,7 +9064,7 @@ func (x *TenantResumeRequest) String() string {
 func (*TenantResumeRequest) ProtoMessage() {}
 
 func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8700,7 +9077,7 @@ func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeRequest.ProtoReflect.Descriptor instead.
 func (*TenantResumeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *TenantResumeRequest) GetName() string {
@@ -8719,7 +9096,7 @@ type TenantResumeResponse struct {
 
 func (x *TenantResumeResponse) Reset() {
 	*x = TenantResumeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8731,7 +9108,7 @@ func (x *TenantResumeResponse) String() string {
 func (*TenantResumeResponse) ProtoMessage() {}
 
 func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8744,7 +9121,7 @@ func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeResponse.ProtoReflect.Descriptor instead.
 func (*TenantResumeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
 }
 
 func (x *TenantResumeResponse) GetTenant() *Tenant {
@@ -8763,7 +9140,7 @@ type TenantDeleteRequest struct {
 
 func (x *TenantDeleteRequest) Reset() {
 	*x = TenantDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8775,7 +9152,7 @@ func (x *TenantDeleteRequest) String() string {
 func (*TenantDeleteRequest) ProtoMessage() {}
 
 func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8788,7 +9165,7 @@ func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteRequest.ProtoReflect.Descriptor instead.
 func (*TenantDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
 }
 
 func (x *TenantDeleteRequest) GetName() string {
@@ -8806,7 +9183,7 @@ type TenantDeleteResponse struct {
 
 func (x *TenantDeleteResponse) Reset() {
 	*x = TenantDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8818,7 +9195,7 @@ func (x *TenantDeleteResponse) String() string {
 func (*TenantDeleteResponse) ProtoMessage() {}
 
 func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8831,7 +9208,7 @@ func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteResponse.ProtoReflect.Descriptor instead.
 func (*TenantDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
 }
 
 type UsageRequest struct {
@@ -8843,7 +9220,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8855,7 +9232,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8868,7 +9245,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *UsageRequest) GetTenant() string {
@@ -8896,7 +9273,7 @@ type UsageResponse struct {
 
 func (x *UsageResponse) Reset() {
 	*x = UsageResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8908,7 +9285,7 @@ func (x *UsageResponse) String() string {
 func (*UsageResponse) ProtoMessage() {}
 
 func (x *UsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8921,7 +9298,7 @@ func (x *UsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageResponse.ProtoReflect.Descriptor instead.
 func (*UsageResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
 }
 
 func (x *UsageResponse) GetTenant() *Tenant {
@@ -8999,7 +9376,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9011,7 +9388,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9024,7 +9401,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *Key) GetId() string {
@@ -9097,7 +9474,7 @@ type KeyCreateRequest struct {
 
 func (x *KeyCreateRequest) Reset() {
 	*x = KeyCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9109,7 +9486,7 @@ func (x *KeyCreateRequest) String() string {
 func (*KeyCreateRequest) ProtoMessage() {}
 
 func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9122,7 +9499,7 @@ func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateRequest.ProtoReflect.Descriptor instead.
 func (*KeyCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *KeyCreateRequest) GetRole() string {
@@ -9162,7 +9539,7 @@ type KeyCreateResponse struct {
 
 func (x *KeyCreateResponse) Reset() {
 	*x = KeyCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9174,7 +9551,7 @@ func (x *KeyCreateResponse) String() string {
 func (*KeyCreateResponse) ProtoMessage() {}
 
 func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9187,7 +9564,7 @@ func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateResponse.ProtoReflect.Descriptor instead.
 func (*KeyCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *KeyCreateResponse) GetKey() *Key {
@@ -9207,7 +9584,7 @@ type KeyListRequest struct {
 
 func (x *KeyListRequest) Reset() {
 	*x = KeyListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9219,7 +9596,7 @@ func (x *KeyListRequest) String() string {
 func (*KeyListRequest) ProtoMessage() {}
 
 func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9232,7 +9609,7 @@ func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListRequest.ProtoReflect.Descriptor instead.
 func (*KeyListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *KeyListRequest) GetTenant() string {
@@ -9251,7 +9628,7 @@ type KeyListResponse struct {
 
 func (x *KeyListResponse) Reset() {
 	*x = KeyListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9263,7 +9640,7 @@ func (x *KeyListResponse) String() string {
 func (*KeyListResponse) ProtoMessage() {}
 
 func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9276,7 +9653,7 @@ func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListResponse.ProtoReflect.Descriptor instead.
 func (*KeyListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *KeyListResponse) GetKeys() []*Key {
@@ -9295,7 +9672,7 @@ type KeyRevokeRequest struct {
 
 func (x *KeyRevokeRequest) Reset() {
 	*x = KeyRevokeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9307,7 +9684,7 @@ func (x *KeyRevokeRequest) String() string {
 func (*KeyRevokeRequest) ProtoMessage() {}
 
 func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9320,7 +9697,7 @@ func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeRequest.ProtoReflect.Descriptor instead.
 func (*KeyRevokeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *KeyRevokeRequest) GetId() string {
@@ -9339,7 +9716,7 @@ type KeyRevokeResponse struct {
 
 func (x *KeyRevokeResponse) Reset() {
 	*x = KeyRevokeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9351,7 +9728,7 @@ func (x *KeyRevokeResponse) String() string {
 func (*KeyRevokeResponse) ProtoMessage() {}
 
 func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9364,7 +9741,7 @@ func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeResponse.ProtoReflect.Descriptor instead.
 func (*KeyRevokeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
 }
 
 func (x *KeyRevokeResponse) GetKey() *Key {
@@ -9387,7 +9764,7 @@ type TenantRouteRequest struct {
 
 func (x *TenantRouteRequest) Reset() {
 	*x = TenantRouteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9399,7 +9776,7 @@ func (x *TenantRouteRequest) String() string {
 func (*TenantRouteRequest) ProtoMessage() {}
 
 func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9412,7 +9789,7 @@ func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteRequest.ProtoReflect.Descriptor instead.
 func (*TenantRouteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
 }
 
 func (x *TenantRouteRequest) GetName() string {
@@ -9445,7 +9822,7 @@ type TenantRouteResponse struct {
 
 func (x *TenantRouteResponse) Reset() {
 	*x = TenantRouteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9457,7 +9834,7 @@ func (x *TenantRouteResponse) String() string {
 func (*TenantRouteResponse) ProtoMessage() {}
 
 func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9470,7 +9847,7 @@ func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteResponse.ProtoReflect.Descriptor instead.
 func (*TenantRouteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
 }
 
 func (x *TenantRouteResponse) GetTenant() *Tenant {
@@ -9488,7 +9865,7 @@ type ClusterStatusRequest struct {
 
 func (x *ClusterStatusRequest) Reset() {
 	*x = ClusterStatusRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9500,7 +9877,7 @@ func (x *ClusterStatusRequest) String() string {
 func (*ClusterStatusRequest) ProtoMessage() {}
 
 func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9513,7 +9890,7 @@ func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusRequest.ProtoReflect.Descriptor instead.
 func (*ClusterStatusRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
 }
 
 // A server on its own has no nodes.
@@ -9533,7 +9910,7 @@ type ClusterStatusResponse struct {
 
 func (x *ClusterStatusResponse) Reset() {
 	*x = ClusterStatusResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9545,7 +9922,7 @@ func (x *ClusterStatusResponse) String() string {
 func (*ClusterStatusResponse) ProtoMessage() {}
 
 func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9558,7 +9935,7 @@ func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusResponse.ProtoReflect.Descriptor instead.
 func (*ClusterStatusResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *ClusterStatusResponse) GetSelf() string {
@@ -9625,7 +10002,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9637,7 +10014,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9650,7 +10027,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
 }
 
 func (x *Node) GetAddr() string {
@@ -9770,7 +10147,7 @@ type PlacedTenant struct {
 
 func (x *PlacedTenant) Reset() {
 	*x = PlacedTenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9782,7 +10159,7 @@ func (x *PlacedTenant) String() string {
 func (*PlacedTenant) ProtoMessage() {}
 
 func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9795,7 +10172,7 @@ func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlacedTenant.ProtoReflect.Descriptor instead.
 func (*PlacedTenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *PlacedTenant) GetName() string {
@@ -9828,7 +10205,7 @@ type CheckCachesRequest struct {
 
 func (x *CheckCachesRequest) Reset() {
 	*x = CheckCachesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9840,7 +10217,7 @@ func (x *CheckCachesRequest) String() string {
 func (*CheckCachesRequest) ProtoMessage() {}
 
 func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9853,7 +10230,7 @@ func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesRequest.ProtoReflect.Descriptor instead.
 func (*CheckCachesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *CheckCachesRequest) GetTenant() string {
@@ -9875,7 +10252,7 @@ type CheckCachesResponse struct {
 
 func (x *CheckCachesResponse) Reset() {
 	*x = CheckCachesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9887,7 +10264,7 @@ func (x *CheckCachesResponse) String() string {
 func (*CheckCachesResponse) ProtoMessage() {}
 
 func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9900,7 +10277,7 @@ func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesResponse.ProtoReflect.Descriptor instead.
 func (*CheckCachesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *CheckCachesResponse) GetCaches() int64 {
@@ -9942,7 +10319,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9954,7 +10331,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9967,7 +10344,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *Limits) GetQueries() int64 {
@@ -10013,7 +10390,7 @@ type LimitsGetRequest struct {
 
 func (x *LimitsGetRequest) Reset() {
 	*x = LimitsGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10025,7 +10402,7 @@ func (x *LimitsGetRequest) String() string {
 func (*LimitsGetRequest) ProtoMessage() {}
 
 func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10038,7 +10415,7 @@ func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
 }
 
 type LimitsGetResponse struct {
@@ -10050,7 +10427,7 @@ type LimitsGetResponse struct {
 
 func (x *LimitsGetResponse) Reset() {
 	*x = LimitsGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10062,7 +10439,7 @@ func (x *LimitsGetResponse) String() string {
 func (*LimitsGetResponse) ProtoMessage() {}
 
 func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10075,7 +10452,7 @@ func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *LimitsGetResponse) GetLimits() *Limits {
@@ -10099,7 +10476,7 @@ type LimitsSetRequest struct {
 
 func (x *LimitsSetRequest) Reset() {
 	*x = LimitsSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10111,7 +10488,7 @@ func (x *LimitsSetRequest) String() string {
 func (*LimitsSetRequest) ProtoMessage() {}
 
 func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10124,7 +10501,7 @@ func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *LimitsSetRequest) GetQueries() int64 {
@@ -10171,7 +10548,7 @@ type LimitsSetResponse struct {
 
 func (x *LimitsSetResponse) Reset() {
 	*x = LimitsSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10183,7 +10560,7 @@ func (x *LimitsSetResponse) String() string {
 func (*LimitsSetResponse) ProtoMessage() {}
 
 func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10196,7 +10573,7 @@ func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *LimitsSetResponse) GetLimits() *Limits {
@@ -10220,7 +10597,7 @@ type CatalogRequest struct {
 
 func (x *CatalogRequest) Reset() {
 	*x = CatalogRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10232,7 +10609,7 @@ func (x *CatalogRequest) String() string {
 func (*CatalogRequest) ProtoMessage() {}
 
 func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10245,7 +10622,7 @@ func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogRequest.ProtoReflect.Descriptor instead.
 func (*CatalogRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *CatalogRequest) GetTenant() string {
@@ -10286,7 +10663,7 @@ type CatalogResponse struct {
 
 func (x *CatalogResponse) Reset() {
 	*x = CatalogResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10298,7 +10675,7 @@ func (x *CatalogResponse) String() string {
 func (*CatalogResponse) ProtoMessage() {}
 
 func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10311,7 +10688,7 @@ func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogResponse.ProtoReflect.Descriptor instead.
 func (*CatalogResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *CatalogResponse) GetBody() []byte {
@@ -10331,7 +10708,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10343,7 +10720,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10356,7 +10733,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *Frame) GetPacked() []byte {
@@ -10377,7 +10754,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12.\n" +
 	"\x13retry_after_seconds\x18\x04 \x01(\x03R\x11retryAfterSeconds\x12%\n" +
 	"\vrequirement\x18\x05 \x01(\x03H\x00R\vrequirement\x88\x01\x01B\x0e\n" +
-	"\f_requirement\"\xee\x01\n" +
+	"\f_requirement\"\xa6\x03\n" +
 	"\x05Assoc\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x0e\n" +
@@ -10387,7 +10764,14 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\vupdate_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTime\x12\x18\n" +
 	"\aversion\x18\a \x01(\x04R\aversion\x12\x10\n" +
-	"\x03key\x18\b \x01(\tR\x03key\"\\\n" +
+	"\x03key\x18\b \x01(\tR\x03key\x12+\n" +
+	"\x06object\x18\t \x01(\v2\x13.taograph.v1.ObjectR\x06object\x126\n" +
+	"\x06counts\x18\n" +
+	" \x03(\v2\x1e.taograph.v1.Assoc.CountsEntryR\x06counts\x12\x16\n" +
+	"\x06linked\x18\v \x03(\bR\x06linked\x1a9\n" +
+	"\vCountsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\\\n" +
 	"\x06Object\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x14\n" +
@@ -10447,7 +10831,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\">\n" +
 	"\x10AssocGetResponse\x12*\n" +
-	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\"\xbb\x02\n" +
+	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\"\xc9\x03\n" +
 	"\x11AssocRangeRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
@@ -10463,11 +10847,15 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	" \x01(\bR\n" +
 	"descending\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
-	"\x06strong\x18\x0f \x01(\bR\x06strong\"a\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\x12)\n" +
+	"\x06except\x18\x10 \x03(\v2\x11.taograph.v1.ListR\x06except\x12\x19\n" +
+	"\bto_where\x18\x11 \x01(\tR\atoWhere\x12.\n" +
+	"\ainclude\x18\x12 \x01(\v2\x14.taograph.v1.IncludeR\ainclude\x12\x16\n" +
+	"\x06budget\x18\x13 \x01(\x03R\x06budget\"a\n" +
 	"\x12AssocRangeResponse\x12*\n" +
 	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\xa7\x02\n" +
+	"nextCursor\"\xb5\x03\n" +
 	"\x15AssocTimeRangeRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
@@ -10478,11 +10866,15 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x06cursor\x18\a \x01(\tR\x06cursor\x12\x14\n" +
 	"\x05where\x18\b \x01(\tR\x05where\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
-	"\x06strong\x18\x0f \x01(\bR\x06strong\"e\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\x12)\n" +
+	"\x06except\x18\x10 \x03(\v2\x11.taograph.v1.ListR\x06except\x12\x19\n" +
+	"\bto_where\x18\x11 \x01(\tR\atoWhere\x12.\n" +
+	"\ainclude\x18\x12 \x01(\v2\x14.taograph.v1.IncludeR\ainclude\x12\x16\n" +
+	"\x06budget\x18\x13 \x01(\x03R\x06budget\"e\n" +
 	"\x16AssocTimeRangeResponse\x12*\n" +
 	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\xf5\x01\n" +
+	"nextCursor\"\xd3\x02\n" +
 	"\x11AssocCountRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
@@ -10491,7 +10883,10 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x04high\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\x04high\x12,\n" +
 	"\x03low\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\x03low\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
-	"\x06strong\x18\x0f \x01(\bR\x06strong\"*\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\x12)\n" +
+	"\x06except\x18\x10 \x03(\v2\x11.taograph.v1.ListR\x06except\x12\x19\n" +
+	"\bto_where\x18\x11 \x01(\tR\atoWhere\x12\x16\n" +
+	"\x06budget\x18\x13 \x01(\x03R\x06budget\"*\n" +
 	"\x12AssocCountResponse\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\x03R\x05count\"\xf9\x01\n" +
 	"\x12AssocUpdateRequest\x12\x16\n" +
@@ -10510,40 +10905,65 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x06values\x18\x02 \x01(\tR\x06values\".\n" +
 	"\x04List\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x12\n" +
-	"\x04type\x18\x02 \x01(\tR\x04type\"\xb4\x01\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\"d\n" +
+	"\aInclude\x12\x16\n" +
+	"\x06object\x18\x01 \x01(\bR\x06object\x12\x16\n" +
+	"\x06counts\x18\x02 \x03(\tR\x06counts\x12)\n" +
+	"\x06linked\x18\x03 \x03(\v2\x11.taograph.v1.ListR\x06linked\"\xd8\x02\n" +
 	"\x15AssocIntersectRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12'\n" +
 	"\x05lists\x18\x02 \x03(\v2\x11.taograph.v1.ListR\x05lists\x12\x14\n" +
 	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x16\n" +
 	"\x06cursor\x18\x04 \x01(\tR\x06cursor\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
-	"\x06strong\x18\x0f \x01(\bR\x06strong\"e\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\x12)\n" +
+	"\x06except\x18\x10 \x03(\v2\x11.taograph.v1.ListR\x06except\x12\x19\n" +
+	"\bto_where\x18\x11 \x01(\tR\atoWhere\x12.\n" +
+	"\ainclude\x18\x12 \x01(\v2\x14.taograph.v1.IncludeR\ainclude\x12\x16\n" +
+	"\x06budget\x18\x13 \x01(\x03R\x06budget\x12\x14\n" +
+	"\x05count\x18\x14 \x01(\bR\x05count\"\x8a\x01\n" +
 	"\x16AssocIntersectResponse\x12*\n" +
 	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\xb0\x01\n" +
+	"nextCursor\x12\x19\n" +
+	"\x05count\x18\x03 \x01(\x03H\x00R\x05count\x88\x01\x01B\b\n" +
+	"\x06_count\"\xd4\x02\n" +
 	"\x11AssocUnionRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12'\n" +
 	"\x05lists\x18\x02 \x03(\v2\x11.taograph.v1.ListR\x05lists\x12\x14\n" +
 	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x16\n" +
 	"\x06cursor\x18\x04 \x01(\tR\x06cursor\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
-	"\x06strong\x18\x0f \x01(\bR\x06strong\"a\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\x12)\n" +
+	"\x06except\x18\x10 \x03(\v2\x11.taograph.v1.ListR\x06except\x12\x19\n" +
+	"\bto_where\x18\x11 \x01(\tR\atoWhere\x12.\n" +
+	"\ainclude\x18\x12 \x01(\v2\x14.taograph.v1.IncludeR\ainclude\x12\x16\n" +
+	"\x06budget\x18\x13 \x01(\x03R\x06budget\x12\x14\n" +
+	"\x05count\x18\x14 \x01(\bR\x05count\"\x86\x01\n" +
 	"\x12AssocUnionResponse\x12*\n" +
 	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\xb5\x01\n" +
+	"nextCursor\x12\x19\n" +
+	"\x05count\x18\x03 \x01(\x03H\x00R\x05count\x88\x01\x01B\b\n" +
+	"\x06_count\"\xd9\x02\n" +
 	"\x16AssocDifferenceRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12'\n" +
 	"\x05lists\x18\x02 \x03(\v2\x11.taograph.v1.ListR\x05lists\x12\x14\n" +
 	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x16\n" +
 	"\x06cursor\x18\x04 \x01(\tR\x06cursor\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
-	"\x06strong\x18\x0f \x01(\bR\x06strong\"f\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\x12)\n" +
+	"\x06except\x18\x10 \x03(\v2\x11.taograph.v1.ListR\x06except\x12\x19\n" +
+	"\bto_where\x18\x11 \x01(\tR\atoWhere\x12.\n" +
+	"\ainclude\x18\x12 \x01(\v2\x14.taograph.v1.IncludeR\ainclude\x12\x16\n" +
+	"\x06budget\x18\x13 \x01(\x03R\x06budget\x12\x14\n" +
+	"\x05count\x18\x14 \x01(\bR\x05count\"\x8b\x01\n" +
 	"\x17AssocDifferenceResponse\x12*\n" +
 	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\xb4\x02\n" +
+	"nextCursor\x12\x19\n" +
+	"\x05count\x18\x03 \x01(\x03H\x00R\x05count\x88\x01\x01B\b\n" +
+	"\x06_count\"\xf4\x03\n" +
 	"\x10AssocFeedRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x10\n" +
@@ -10555,7 +10975,13 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05limit\x18\b \x01(\x05R\x05limit\x12\x16\n" +
 	"\x06cursor\x18\t \x01(\tR\x06cursor\x12\x14\n" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
-	"\x06strong\x18\x0f \x01(\bR\x06strong\"`\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\x12)\n" +
+	"\x06except\x18\x10 \x03(\v2\x11.taograph.v1.ListR\x06except\x12\x19\n" +
+	"\bto_where\x18\x11 \x01(\tR\atoWhere\x12.\n" +
+	"\ainclude\x18\x12 \x01(\v2\x14.taograph.v1.IncludeR\ainclude\x12\x16\n" +
+	"\x06budget\x18\x13 \x01(\x03R\x06budget\x120\n" +
+	"\n" +
+	"except_via\x18\x14 \x03(\v2\x11.taograph.v1.ListR\texceptVia\"`\n" +
 	"\x11AssocFeedResponse\x12*\n" +
 	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
@@ -11262,7 +11688,7 @@ func file_taograph_v1_taograph_proto_rawDescGZIP() []byte {
 	return file_taograph_v1_taograph_proto_rawDescData
 }
 
-var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 154)
+var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 156)
 var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*Error)(nil),                   // 0: taograph.v1.Error
 	(*Assoc)(nil),                   // 1: taograph.v1.Assoc
@@ -11284,419 +11710,438 @@ var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*AssocUpdateRequest)(nil),      // 17: taograph.v1.AssocUpdateRequest
 	(*AssocUpdateResponse)(nil),     // 18: taograph.v1.AssocUpdateResponse
 	(*List)(nil),                    // 19: taograph.v1.List
-	(*AssocIntersectRequest)(nil),   // 20: taograph.v1.AssocIntersectRequest
-	(*AssocIntersectResponse)(nil),  // 21: taograph.v1.AssocIntersectResponse
-	(*AssocUnionRequest)(nil),       // 22: taograph.v1.AssocUnionRequest
-	(*AssocUnionResponse)(nil),      // 23: taograph.v1.AssocUnionResponse
-	(*AssocDifferenceRequest)(nil),  // 24: taograph.v1.AssocDifferenceRequest
-	(*AssocDifferenceResponse)(nil), // 25: taograph.v1.AssocDifferenceResponse
-	(*AssocFeedRequest)(nil),        // 26: taograph.v1.AssocFeedRequest
-	(*AssocFeedResponse)(nil),       // 27: taograph.v1.AssocFeedResponse
-	(*ObjectAddRequest)(nil),        // 28: taograph.v1.ObjectAddRequest
-	(*ObjectAddResponse)(nil),       // 29: taograph.v1.ObjectAddResponse
-	(*ObjectGetRequest)(nil),        // 30: taograph.v1.ObjectGetRequest
-	(*ObjectGetResponse)(nil),       // 31: taograph.v1.ObjectGetResponse
-	(*ObjectUpdateRequest)(nil),     // 32: taograph.v1.ObjectUpdateRequest
-	(*ObjectUpdateResponse)(nil),    // 33: taograph.v1.ObjectUpdateResponse
-	(*ObjectDeleteRequest)(nil),     // 34: taograph.v1.ObjectDeleteRequest
-	(*ObjectDeleteResponse)(nil),    // 35: taograph.v1.ObjectDeleteResponse
-	(*ObjectHideRequest)(nil),       // 36: taograph.v1.ObjectHideRequest
-	(*ObjectHideResponse)(nil),      // 37: taograph.v1.ObjectHideResponse
-	(*ObjectUnhideRequest)(nil),     // 38: taograph.v1.ObjectUnhideRequest
-	(*ObjectUnhideResponse)(nil),    // 39: taograph.v1.ObjectUnhideResponse
-	(*ObjectPurgeRequest)(nil),      // 40: taograph.v1.ObjectPurgeRequest
-	(*ObjectPurgeResponse)(nil),     // 41: taograph.v1.ObjectPurgeResponse
-	(*ObjectFindRequest)(nil),       // 42: taograph.v1.ObjectFindRequest
-	(*ObjectFindResponse)(nil),      // 43: taograph.v1.ObjectFindResponse
-	(*Step)(nil),                    // 44: taograph.v1.Step
-	(*Has)(nil),                     // 45: taograph.v1.Has
-	(*Repeat)(nil),                  // 46: taograph.v1.Repeat
-	(*TraverseRequest)(nil),         // 47: taograph.v1.TraverseRequest
-	(*Path)(nil),                    // 48: taograph.v1.Path
-	(*Rank)(nil),                    // 49: taograph.v1.Rank
-	(*TraverseResponse)(nil),        // 50: taograph.v1.TraverseResponse
-	(*ShortestPathRequest)(nil),     // 51: taograph.v1.ShortestPathRequest
-	(*ShortestPathResponse)(nil),    // 52: taograph.v1.ShortestPathResponse
-	(*Call)(nil),                    // 53: taograph.v1.Call
-	(*Result)(nil),                  // 54: taograph.v1.Result
-	(*Requirement)(nil),             // 55: taograph.v1.Requirement
-	(*BatchRequest)(nil),            // 56: taograph.v1.BatchRequest
-	(*BatchResponse)(nil),           // 57: taograph.v1.BatchResponse
-	(*Schema)(nil),                  // 58: taograph.v1.Schema
-	(*VertexType)(nil),              // 59: taograph.v1.VertexType
-	(*Property)(nil),                // 60: taograph.v1.Property
-	(*Index)(nil),                   // 61: taograph.v1.Index
-	(*EdgeType)(nil),                // 62: taograph.v1.EdgeType
-	(*Ranking)(nil),                 // 63: taograph.v1.Ranking
-	(*SchemaApplyRequest)(nil),      // 64: taograph.v1.SchemaApplyRequest
-	(*SchemaApplyResponse)(nil),     // 65: taograph.v1.SchemaApplyResponse
-	(*SchemaGetRequest)(nil),        // 66: taograph.v1.SchemaGetRequest
-	(*SchemaGetResponse)(nil),       // 67: taograph.v1.SchemaGetResponse
-	(*StatsRequest)(nil),            // 68: taograph.v1.StatsRequest
-	(*StatsResponse)(nil),           // 69: taograph.v1.StatsResponse
-	(*CheckRequest)(nil),            // 70: taograph.v1.CheckRequest
-	(*CheckResponse)(nil),           // 71: taograph.v1.CheckResponse
-	(*ExportEdgesRequest)(nil),      // 72: taograph.v1.ExportEdgesRequest
-	(*ExportEdgesResponse)(nil),     // 73: taograph.v1.ExportEdgesResponse
-	(*Element)(nil),                 // 74: taograph.v1.Element
-	(*ExportGraphRequest)(nil),      // 75: taograph.v1.ExportGraphRequest
-	(*ExportGraphResponse)(nil),     // 76: taograph.v1.ExportGraphResponse
-	(*ObjectExportRequest)(nil),     // 77: taograph.v1.ObjectExportRequest
-	(*ObjectExportResponse)(nil),    // 78: taograph.v1.ObjectExportResponse
-	(*Change)(nil),                  // 79: taograph.v1.Change
-	(*WatchRequest)(nil),            // 80: taograph.v1.WatchRequest
-	(*WatchResponse)(nil),           // 81: taograph.v1.WatchResponse
-	(*BackupInfo)(nil),              // 82: taograph.v1.BackupInfo
-	(*BackupRequest)(nil),           // 83: taograph.v1.BackupRequest
-	(*BackupResponse)(nil),          // 84: taograph.v1.BackupResponse
-	(*RestoreRequest)(nil),          // 85: taograph.v1.RestoreRequest
-	(*RestoreResponse)(nil),         // 86: taograph.v1.RestoreResponse
-	(*IndexDropRequest)(nil),        // 87: taograph.v1.IndexDropRequest
-	(*IndexDropResponse)(nil),       // 88: taograph.v1.IndexDropResponse
-	(*Job)(nil),                     // 89: taograph.v1.Job
-	(*JobListRequest)(nil),          // 90: taograph.v1.JobListRequest
-	(*JobListResponse)(nil),         // 91: taograph.v1.JobListResponse
-	(*JobWaitRequest)(nil),          // 92: taograph.v1.JobWaitRequest
-	(*JobWaitResponse)(nil),         // 93: taograph.v1.JobWaitResponse
-	(*JobCancelRequest)(nil),        // 94: taograph.v1.JobCancelRequest
-	(*JobCancelResponse)(nil),       // 95: taograph.v1.JobCancelResponse
-	(*LoadBeginRequest)(nil),        // 96: taograph.v1.LoadBeginRequest
-	(*LoadBeginResponse)(nil),       // 97: taograph.v1.LoadBeginResponse
-	(*LoadPartRequest)(nil),         // 98: taograph.v1.LoadPartRequest
-	(*LoadPartResponse)(nil),        // 99: taograph.v1.LoadPartResponse
-	(*LoadEndRequest)(nil),          // 100: taograph.v1.LoadEndRequest
-	(*LoadEndResponse)(nil),         // 101: taograph.v1.LoadEndResponse
-	(*Tenant)(nil),                  // 102: taograph.v1.Tenant
-	(*MoveStatus)(nil),              // 103: taograph.v1.MoveStatus
-	(*Quotas)(nil),                  // 104: taograph.v1.Quotas
-	(*TenantCreateRequest)(nil),     // 105: taograph.v1.TenantCreateRequest
-	(*TenantCreateResponse)(nil),    // 106: taograph.v1.TenantCreateResponse
-	(*TenantExtendRequest)(nil),     // 107: taograph.v1.TenantExtendRequest
-	(*TenantExtendResponse)(nil),    // 108: taograph.v1.TenantExtendResponse
-	(*TenantMoveRequest)(nil),       // 109: taograph.v1.TenantMoveRequest
-	(*TenantMoveResponse)(nil),      // 110: taograph.v1.TenantMoveResponse
-	(*TenantListRequest)(nil),       // 111: taograph.v1.TenantListRequest
-	(*TenantListResponse)(nil),      // 112: taograph.v1.TenantListResponse
-	(*TenantSetRequest)(nil),        // 113: taograph.v1.TenantSetRequest
-	(*TenantSetResponse)(nil),       // 114: taograph.v1.TenantSetResponse
-	(*TenantSuspendRequest)(nil),    // 115: taograph.v1.TenantSuspendRequest
-	(*TenantSuspendResponse)(nil),   // 116: taograph.v1.TenantSuspendResponse
-	(*TenantResumeRequest)(nil),     // 117: taograph.v1.TenantResumeRequest
-	(*TenantResumeResponse)(nil),    // 118: taograph.v1.TenantResumeResponse
-	(*TenantDeleteRequest)(nil),     // 119: taograph.v1.TenantDeleteRequest
-	(*TenantDeleteResponse)(nil),    // 120: taograph.v1.TenantDeleteResponse
-	(*UsageRequest)(nil),            // 121: taograph.v1.UsageRequest
-	(*UsageResponse)(nil),           // 122: taograph.v1.UsageResponse
-	(*Key)(nil),                     // 123: taograph.v1.Key
-	(*KeyCreateRequest)(nil),        // 124: taograph.v1.KeyCreateRequest
-	(*KeyCreateResponse)(nil),       // 125: taograph.v1.KeyCreateResponse
-	(*KeyListRequest)(nil),          // 126: taograph.v1.KeyListRequest
-	(*KeyListResponse)(nil),         // 127: taograph.v1.KeyListResponse
-	(*KeyRevokeRequest)(nil),        // 128: taograph.v1.KeyRevokeRequest
-	(*KeyRevokeResponse)(nil),       // 129: taograph.v1.KeyRevokeResponse
-	(*TenantRouteRequest)(nil),      // 130: taograph.v1.TenantRouteRequest
-	(*TenantRouteResponse)(nil),     // 131: taograph.v1.TenantRouteResponse
-	(*ClusterStatusRequest)(nil),    // 132: taograph.v1.ClusterStatusRequest
-	(*ClusterStatusResponse)(nil),   // 133: taograph.v1.ClusterStatusResponse
-	(*Node)(nil),                    // 134: taograph.v1.Node
-	(*PlacedTenant)(nil),            // 135: taograph.v1.PlacedTenant
-	(*CheckCachesRequest)(nil),      // 136: taograph.v1.CheckCachesRequest
-	(*CheckCachesResponse)(nil),     // 137: taograph.v1.CheckCachesResponse
-	(*Limits)(nil),                  // 138: taograph.v1.Limits
-	(*LimitsGetRequest)(nil),        // 139: taograph.v1.LimitsGetRequest
-	(*LimitsGetResponse)(nil),       // 140: taograph.v1.LimitsGetResponse
-	(*LimitsSetRequest)(nil),        // 141: taograph.v1.LimitsSetRequest
-	(*LimitsSetResponse)(nil),       // 142: taograph.v1.LimitsSetResponse
-	(*CatalogRequest)(nil),          // 143: taograph.v1.CatalogRequest
-	(*CatalogResponse)(nil),         // 144: taograph.v1.CatalogResponse
-	(*Frame)(nil),                   // 145: taograph.v1.Frame
-	nil,                             // 146: taograph.v1.Schema.VerticesEntry
-	nil,                             // 147: taograph.v1.Schema.EdgesEntry
-	nil,                             // 148: taograph.v1.VertexType.PropertiesEntry
-	nil,                             // 149: taograph.v1.EdgeType.PropertiesEntry
-	nil,                             // 150: taograph.v1.StatsResponse.VerticesEntry
-	nil,                             // 151: taograph.v1.StatsResponse.EdgesEntry
-	nil,                             // 152: taograph.v1.Tenant.RoutesEntry
-	nil,                             // 153: taograph.v1.PlacedTenant.RoutesEntry
-	(*timestamppb.Timestamp)(nil),   // 154: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),     // 155: google.protobuf.Duration
+	(*Include)(nil),                 // 20: taograph.v1.Include
+	(*AssocIntersectRequest)(nil),   // 21: taograph.v1.AssocIntersectRequest
+	(*AssocIntersectResponse)(nil),  // 22: taograph.v1.AssocIntersectResponse
+	(*AssocUnionRequest)(nil),       // 23: taograph.v1.AssocUnionRequest
+	(*AssocUnionResponse)(nil),      // 24: taograph.v1.AssocUnionResponse
+	(*AssocDifferenceRequest)(nil),  // 25: taograph.v1.AssocDifferenceRequest
+	(*AssocDifferenceResponse)(nil), // 26: taograph.v1.AssocDifferenceResponse
+	(*AssocFeedRequest)(nil),        // 27: taograph.v1.AssocFeedRequest
+	(*AssocFeedResponse)(nil),       // 28: taograph.v1.AssocFeedResponse
+	(*ObjectAddRequest)(nil),        // 29: taograph.v1.ObjectAddRequest
+	(*ObjectAddResponse)(nil),       // 30: taograph.v1.ObjectAddResponse
+	(*ObjectGetRequest)(nil),        // 31: taograph.v1.ObjectGetRequest
+	(*ObjectGetResponse)(nil),       // 32: taograph.v1.ObjectGetResponse
+	(*ObjectUpdateRequest)(nil),     // 33: taograph.v1.ObjectUpdateRequest
+	(*ObjectUpdateResponse)(nil),    // 34: taograph.v1.ObjectUpdateResponse
+	(*ObjectDeleteRequest)(nil),     // 35: taograph.v1.ObjectDeleteRequest
+	(*ObjectDeleteResponse)(nil),    // 36: taograph.v1.ObjectDeleteResponse
+	(*ObjectHideRequest)(nil),       // 37: taograph.v1.ObjectHideRequest
+	(*ObjectHideResponse)(nil),      // 38: taograph.v1.ObjectHideResponse
+	(*ObjectUnhideRequest)(nil),     // 39: taograph.v1.ObjectUnhideRequest
+	(*ObjectUnhideResponse)(nil),    // 40: taograph.v1.ObjectUnhideResponse
+	(*ObjectPurgeRequest)(nil),      // 41: taograph.v1.ObjectPurgeRequest
+	(*ObjectPurgeResponse)(nil),     // 42: taograph.v1.ObjectPurgeResponse
+	(*ObjectFindRequest)(nil),       // 43: taograph.v1.ObjectFindRequest
+	(*ObjectFindResponse)(nil),      // 44: taograph.v1.ObjectFindResponse
+	(*Step)(nil),                    // 45: taograph.v1.Step
+	(*Has)(nil),                     // 46: taograph.v1.Has
+	(*Repeat)(nil),                  // 47: taograph.v1.Repeat
+	(*TraverseRequest)(nil),         // 48: taograph.v1.TraverseRequest
+	(*Path)(nil),                    // 49: taograph.v1.Path
+	(*Rank)(nil),                    // 50: taograph.v1.Rank
+	(*TraverseResponse)(nil),        // 51: taograph.v1.TraverseResponse
+	(*ShortestPathRequest)(nil),     // 52: taograph.v1.ShortestPathRequest
+	(*ShortestPathResponse)(nil),    // 53: taograph.v1.ShortestPathResponse
+	(*Call)(nil),                    // 54: taograph.v1.Call
+	(*Result)(nil),                  // 55: taograph.v1.Result
+	(*Requirement)(nil),             // 56: taograph.v1.Requirement
+	(*BatchRequest)(nil),            // 57: taograph.v1.BatchRequest
+	(*BatchResponse)(nil),           // 58: taograph.v1.BatchResponse
+	(*Schema)(nil),                  // 59: taograph.v1.Schema
+	(*VertexType)(nil),              // 60: taograph.v1.VertexType
+	(*Property)(nil),                // 61: taograph.v1.Property
+	(*Index)(nil),                   // 62: taograph.v1.Index
+	(*EdgeType)(nil),                // 63: taograph.v1.EdgeType
+	(*Ranking)(nil),                 // 64: taograph.v1.Ranking
+	(*SchemaApplyRequest)(nil),      // 65: taograph.v1.SchemaApplyRequest
+	(*SchemaApplyResponse)(nil),     // 66: taograph.v1.SchemaApplyResponse
+	(*SchemaGetRequest)(nil),        // 67: taograph.v1.SchemaGetRequest
+	(*SchemaGetResponse)(nil),       // 68: taograph.v1.SchemaGetResponse
+	(*StatsRequest)(nil),            // 69: taograph.v1.StatsRequest
+	(*StatsResponse)(nil),           // 70: taograph.v1.StatsResponse
+	(*CheckRequest)(nil),            // 71: taograph.v1.CheckRequest
+	(*CheckResponse)(nil),           // 72: taograph.v1.CheckResponse
+	(*ExportEdgesRequest)(nil),      // 73: taograph.v1.ExportEdgesRequest
+	(*ExportEdgesResponse)(nil),     // 74: taograph.v1.ExportEdgesResponse
+	(*Element)(nil),                 // 75: taograph.v1.Element
+	(*ExportGraphRequest)(nil),      // 76: taograph.v1.ExportGraphRequest
+	(*ExportGraphResponse)(nil),     // 77: taograph.v1.ExportGraphResponse
+	(*ObjectExportRequest)(nil),     // 78: taograph.v1.ObjectExportRequest
+	(*ObjectExportResponse)(nil),    // 79: taograph.v1.ObjectExportResponse
+	(*Change)(nil),                  // 80: taograph.v1.Change
+	(*WatchRequest)(nil),            // 81: taograph.v1.WatchRequest
+	(*WatchResponse)(nil),           // 82: taograph.v1.WatchResponse
+	(*BackupInfo)(nil),              // 83: taograph.v1.BackupInfo
+	(*BackupRequest)(nil),           // 84: taograph.v1.BackupRequest
+	(*BackupResponse)(nil),          // 85: taograph.v1.BackupResponse
+	(*RestoreRequest)(nil),          // 86: taograph.v1.RestoreRequest
+	(*RestoreResponse)(nil),         // 87: taograph.v1.RestoreResponse
+	(*IndexDropRequest)(nil),        // 88: taograph.v1.IndexDropRequest
+	(*IndexDropResponse)(nil),       // 89: taograph.v1.IndexDropResponse
+	(*Job)(nil),                     // 90: taograph.v1.Job
+	(*JobListRequest)(nil),          // 91: taograph.v1.JobListRequest
+	(*JobListResponse)(nil),         // 92: taograph.v1.JobListResponse
+	(*JobWaitRequest)(nil),          // 93: taograph.v1.JobWaitRequest
+	(*JobWaitResponse)(nil),         // 94: taograph.v1.JobWaitResponse
+	(*JobCancelRequest)(nil),        // 95: taograph.v1.JobCancelRequest
+	(*JobCancelResponse)(nil),       // 96: taograph.v1.JobCancelResponse
+	(*LoadBeginRequest)(nil),        // 97: taograph.v1.LoadBeginRequest
+	(*LoadBeginResponse)(nil),       // 98: taograph.v1.LoadBeginResponse
+	(*LoadPartRequest)(nil),         // 99: taograph.v1.LoadPartRequest
+	(*LoadPartResponse)(nil),        // 100: taograph.v1.LoadPartResponse
+	(*LoadEndRequest)(nil),          // 101: taograph.v1.LoadEndRequest
+	(*LoadEndResponse)(nil),         // 102: taograph.v1.LoadEndResponse
+	(*Tenant)(nil),                  // 103: taograph.v1.Tenant
+	(*MoveStatus)(nil),              // 104: taograph.v1.MoveStatus
+	(*Quotas)(nil),                  // 105: taograph.v1.Quotas
+	(*TenantCreateRequest)(nil),     // 106: taograph.v1.TenantCreateRequest
+	(*TenantCreateResponse)(nil),    // 107: taograph.v1.TenantCreateResponse
+	(*TenantExtendRequest)(nil),     // 108: taograph.v1.TenantExtendRequest
+	(*TenantExtendResponse)(nil),    // 109: taograph.v1.TenantExtendResponse
+	(*TenantMoveRequest)(nil),       // 110: taograph.v1.TenantMoveRequest
+	(*TenantMoveResponse)(nil),      // 111: taograph.v1.TenantMoveResponse
+	(*TenantListRequest)(nil),       // 112: taograph.v1.TenantListRequest
+	(*TenantListResponse)(nil),      // 113: taograph.v1.TenantListResponse
+	(*TenantSetRequest)(nil),        // 114: taograph.v1.TenantSetRequest
+	(*TenantSetResponse)(nil),       // 115: taograph.v1.TenantSetResponse
+	(*TenantSuspendRequest)(nil),    // 116: taograph.v1.TenantSuspendRequest
+	(*TenantSuspendResponse)(nil),   // 117: taograph.v1.TenantSuspendResponse
+	(*TenantResumeRequest)(nil),     // 118: taograph.v1.TenantResumeRequest
+	(*TenantResumeResponse)(nil),    // 119: taograph.v1.TenantResumeResponse
+	(*TenantDeleteRequest)(nil),     // 120: taograph.v1.TenantDeleteRequest
+	(*TenantDeleteResponse)(nil),    // 121: taograph.v1.TenantDeleteResponse
+	(*UsageRequest)(nil),            // 122: taograph.v1.UsageRequest
+	(*UsageResponse)(nil),           // 123: taograph.v1.UsageResponse
+	(*Key)(nil),                     // 124: taograph.v1.Key
+	(*KeyCreateRequest)(nil),        // 125: taograph.v1.KeyCreateRequest
+	(*KeyCreateResponse)(nil),       // 126: taograph.v1.KeyCreateResponse
+	(*KeyListRequest)(nil),          // 127: taograph.v1.KeyListRequest
+	(*KeyListResponse)(nil),         // 128: taograph.v1.KeyListResponse
+	(*KeyRevokeRequest)(nil),        // 129: taograph.v1.KeyRevokeRequest
+	(*KeyRevokeResponse)(nil),       // 130: taograph.v1.KeyRevokeResponse
+	(*TenantRouteRequest)(nil),      // 131: taograph.v1.TenantRouteRequest
+	(*TenantRouteResponse)(nil),     // 132: taograph.v1.TenantRouteResponse
+	(*ClusterStatusRequest)(nil),    // 133: taograph.v1.ClusterStatusRequest
+	(*ClusterStatusResponse)(nil),   // 134: taograph.v1.ClusterStatusResponse
+	(*Node)(nil),                    // 135: taograph.v1.Node
+	(*PlacedTenant)(nil),            // 136: taograph.v1.PlacedTenant
+	(*CheckCachesRequest)(nil),      // 137: taograph.v1.CheckCachesRequest
+	(*CheckCachesResponse)(nil),     // 138: taograph.v1.CheckCachesResponse
+	(*Limits)(nil),                  // 139: taograph.v1.Limits
+	(*LimitsGetRequest)(nil),        // 140: taograph.v1.LimitsGetRequest
+	(*LimitsGetResponse)(nil),       // 141: taograph.v1.LimitsGetResponse
+	(*LimitsSetRequest)(nil),        // 142: taograph.v1.LimitsSetRequest
+	(*LimitsSetResponse)(nil),       // 143: taograph.v1.LimitsSetResponse
+	(*CatalogRequest)(nil),          // 144: taograph.v1.CatalogRequest
+	(*CatalogResponse)(nil),         // 145: taograph.v1.CatalogResponse
+	(*Frame)(nil),                   // 146: taograph.v1.Frame
+	nil,                             // 147: taograph.v1.Assoc.CountsEntry
+	nil,                             // 148: taograph.v1.Schema.VerticesEntry
+	nil,                             // 149: taograph.v1.Schema.EdgesEntry
+	nil,                             // 150: taograph.v1.VertexType.PropertiesEntry
+	nil,                             // 151: taograph.v1.EdgeType.PropertiesEntry
+	nil,                             // 152: taograph.v1.StatsResponse.VerticesEntry
+	nil,                             // 153: taograph.v1.StatsResponse.EdgesEntry
+	nil,                             // 154: taograph.v1.Tenant.RoutesEntry
+	nil,                             // 155: taograph.v1.PlacedTenant.RoutesEntry
+	(*timestamppb.Timestamp)(nil),   // 156: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),     // 157: google.protobuf.Duration
 }
 var file_taograph_v1_taograph_proto_depIdxs = []int32{
-	154, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
-	154, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
-	154, // 2: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
-	154, // 3: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
-	154, // 4: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
-	154, // 5: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
-	154, // 6: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
-	154, // 7: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
-	1,   // 8: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
-	1,   // 9: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	154, // 10: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
-	154, // 11: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
-	1,   // 12: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	154, // 13: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
-	154, // 14: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
-	154, // 15: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
-	19,  // 16: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
-	1,   // 17: taograph.v1.AssocIntersectResponse.assocs:type_name -> taograph.v1.Assoc
-	19,  // 18: taograph.v1.AssocUnionRequest.lists:type_name -> taograph.v1.List
-	1,   // 19: taograph.v1.AssocUnionResponse.assocs:type_name -> taograph.v1.Assoc
-	19,  // 20: taograph.v1.AssocDifferenceRequest.lists:type_name -> taograph.v1.List
-	1,   // 21: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
-	154, // 22: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
-	154, // 23: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
-	1,   // 24: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 25: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
-	2,   // 26: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
-	154, // 27: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
-	154, // 28: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
-	45,  // 29: taograph.v1.Step.has:type_name -> taograph.v1.Has
-	19,  // 30: taograph.v1.Step.except_list:type_name -> taograph.v1.List
-	46,  // 31: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
-	44,  // 32: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
-	44,  // 33: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
-	155, // 34: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
-	48,  // 35: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
-	49,  // 36: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
-	154, // 37: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
-	154, // 38: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
-	155, // 39: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
-	3,   // 40: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
-	5,   // 41: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
-	7,   // 42: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
-	9,   // 43: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
-	11,  // 44: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
-	13,  // 45: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
-	15,  // 46: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
-	28,  // 47: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
-	30,  // 48: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
-	32,  // 49: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
-	34,  // 50: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
-	17,  // 51: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
-	20,  // 52: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
-	22,  // 53: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
-	24,  // 54: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
-	26,  // 55: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
-	36,  // 56: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
-	38,  // 57: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
-	40,  // 58: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
-	42,  // 59: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
-	47,  // 60: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
-	51,  // 61: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
-	0,   // 62: taograph.v1.Result.error:type_name -> taograph.v1.Error
-	4,   // 63: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
-	6,   // 64: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
-	8,   // 65: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
-	10,  // 66: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
-	12,  // 67: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
-	14,  // 68: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
-	16,  // 69: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
-	29,  // 70: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
-	31,  // 71: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
-	33,  // 72: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
-	35,  // 73: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
-	18,  // 74: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
-	21,  // 75: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
-	23,  // 76: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
-	25,  // 77: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
-	27,  // 78: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
-	37,  // 79: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
-	39,  // 80: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
-	41,  // 81: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
-	43,  // 82: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
-	50,  // 83: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
-	52,  // 84: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
-	53,  // 85: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
-	55,  // 86: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
-	54,  // 87: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
-	146, // 88: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
-	147, // 89: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
-	148, // 90: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
-	61,  // 91: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
-	155, // 92: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
-	155, // 93: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
-	149, // 94: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
-	155, // 95: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
-	63,  // 96: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
-	155, // 97: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
-	58,  // 98: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
-	58,  // 99: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
-	150, // 100: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
-	151, // 101: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
-	1,   // 102: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 103: taograph.v1.Element.object:type_name -> taograph.v1.Object
-	1,   // 104: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
-	74,  // 105: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
-	74,  // 106: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
-	1,   // 107: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
-	2,   // 108: taograph.v1.Change.object:type_name -> taograph.v1.Object
-	154, // 109: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
-	154, // 110: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
-	79,  // 111: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
-	154, // 112: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
-	82,  // 113: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
-	82,  // 114: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
-	154, // 115: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
-	154, // 116: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
-	89,  // 117: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
-	89,  // 118: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
-	89,  // 119: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
-	154, // 120: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
-	154, // 121: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	104, // 122: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
-	152, // 123: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
-	103, // 124: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
-	154, // 125: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
-	102, // 126: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 127: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 128: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 129: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	102, // 130: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 131: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 132: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
-	102, // 133: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
-	154, // 134: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
-	154, // 135: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
-	154, // 136: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
-	154, // 137: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
-	123, // 138: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
-	123, // 139: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
-	123, // 140: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
-	102, // 141: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
-	134, // 142: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
-	135, // 143: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
-	154, // 144: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
-	153, // 145: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
-	138, // 146: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
-	138, // 147: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
-	59,  // 148: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
-	62,  // 149: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
-	60,  // 150: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	60,  // 151: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	3,   // 152: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
-	5,   // 153: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
-	7,   // 154: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
-	9,   // 155: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
-	11,  // 156: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
-	13,  // 157: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
-	15,  // 158: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
-	17,  // 159: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
-	20,  // 160: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
-	22,  // 161: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
-	24,  // 162: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
-	26,  // 163: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
-	28,  // 164: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
-	30,  // 165: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
-	32,  // 166: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
-	34,  // 167: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
-	36,  // 168: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
-	38,  // 169: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
-	40,  // 170: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
-	42,  // 171: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
-	47,  // 172: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
-	51,  // 173: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
-	56,  // 174: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
-	64,  // 175: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
-	66,  // 176: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
-	68,  // 177: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
-	70,  // 178: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
-	72,  // 179: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
-	75,  // 180: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
-	77,  // 181: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
-	80,  // 182: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
-	83,  // 183: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
-	85,  // 184: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
-	87,  // 185: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
-	90,  // 186: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
-	92,  // 187: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
-	94,  // 188: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
-	96,  // 189: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
-	98,  // 190: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
-	100, // 191: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
-	105, // 192: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	107, // 193: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
-	109, // 194: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
-	111, // 195: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	113, // 196: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
-	115, // 197: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
-	117, // 198: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
-	119, // 199: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
-	121, // 200: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
-	124, // 201: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
-	126, // 202: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
-	128, // 203: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
-	130, // 204: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
-	132, // 205: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
-	136, // 206: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
-	139, // 207: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
-	141, // 208: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
-	143, // 209: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
-	145, // 210: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,   // 211: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,   // 212: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,   // 213: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	10,  // 214: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	12,  // 215: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	14,  // 216: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	16,  // 217: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	18,  // 218: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
-	21,  // 219: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
-	23,  // 220: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
-	25,  // 221: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
-	27,  // 222: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
-	29,  // 223: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	31,  // 224: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	33,  // 225: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	35,  // 226: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	37,  // 227: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
-	39,  // 228: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
-	41,  // 229: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
-	43,  // 230: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
-	50,  // 231: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
-	52,  // 232: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
-	57,  // 233: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	65,  // 234: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	67,  // 235: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	69,  // 236: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	71,  // 237: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	73,  // 238: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	76,  // 239: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
-	78,  // 240: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
-	81,  // 241: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
-	84,  // 242: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
-	86,  // 243: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
-	88,  // 244: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
-	91,  // 245: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
-	93,  // 246: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
-	95,  // 247: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
-	97,  // 248: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
-	99,  // 249: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
-	101, // 250: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
-	106, // 251: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	108, // 252: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
-	110, // 253: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
-	112, // 254: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	114, // 255: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
-	116, // 256: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
-	118, // 257: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
-	120, // 258: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
-	122, // 259: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
-	125, // 260: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
-	127, // 261: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
-	129, // 262: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
-	131, // 263: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
-	133, // 264: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
-	137, // 265: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
-	140, // 266: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
-	142, // 267: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
-	144, // 268: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
-	145, // 269: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	211, // [211:270] is the sub-list for method output_type
-	152, // [152:211] is the sub-list for method input_type
-	152, // [152:152] is the sub-list for extension type_name
-	152, // [152:152] is the sub-list for extension extendee
-	0,   // [0:152] is the sub-list for field type_name
+	156, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
+	156, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
+	2,   // 2: taograph.v1.Assoc.object:type_name -> taograph.v1.Object
+	147, // 3: taograph.v1.Assoc.counts:type_name -> taograph.v1.Assoc.CountsEntry
+	156, // 4: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
+	156, // 5: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
+	156, // 6: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
+	156, // 7: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
+	156, // 8: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
+	156, // 9: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
+	1,   // 10: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
+	19,  // 11: taograph.v1.AssocRangeRequest.except:type_name -> taograph.v1.List
+	20,  // 12: taograph.v1.AssocRangeRequest.include:type_name -> taograph.v1.Include
+	1,   // 13: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
+	156, // 14: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
+	156, // 15: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
+	19,  // 16: taograph.v1.AssocTimeRangeRequest.except:type_name -> taograph.v1.List
+	20,  // 17: taograph.v1.AssocTimeRangeRequest.include:type_name -> taograph.v1.Include
+	1,   // 18: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
+	156, // 19: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
+	156, // 20: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
+	19,  // 21: taograph.v1.AssocCountRequest.except:type_name -> taograph.v1.List
+	156, // 22: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
+	19,  // 23: taograph.v1.Include.linked:type_name -> taograph.v1.List
+	19,  // 24: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
+	19,  // 25: taograph.v1.AssocIntersectRequest.except:type_name -> taograph.v1.List
+	20,  // 26: taograph.v1.AssocIntersectRequest.include:type_name -> taograph.v1.Include
+	1,   // 27: taograph.v1.AssocIntersectResponse.assocs:type_name -> taograph.v1.Assoc
+	19,  // 28: taograph.v1.AssocUnionRequest.lists:type_name -> taograph.v1.List
+	19,  // 29: taograph.v1.AssocUnionRequest.except:type_name -> taograph.v1.List
+	20,  // 30: taograph.v1.AssocUnionRequest.include:type_name -> taograph.v1.Include
+	1,   // 31: taograph.v1.AssocUnionResponse.assocs:type_name -> taograph.v1.Assoc
+	19,  // 32: taograph.v1.AssocDifferenceRequest.lists:type_name -> taograph.v1.List
+	19,  // 33: taograph.v1.AssocDifferenceRequest.except:type_name -> taograph.v1.List
+	20,  // 34: taograph.v1.AssocDifferenceRequest.include:type_name -> taograph.v1.Include
+	1,   // 35: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
+	156, // 36: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
+	156, // 37: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
+	19,  // 38: taograph.v1.AssocFeedRequest.except:type_name -> taograph.v1.List
+	20,  // 39: taograph.v1.AssocFeedRequest.include:type_name -> taograph.v1.Include
+	19,  // 40: taograph.v1.AssocFeedRequest.except_via:type_name -> taograph.v1.List
+	1,   // 41: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 42: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
+	2,   // 43: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
+	156, // 44: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
+	156, // 45: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
+	46,  // 46: taograph.v1.Step.has:type_name -> taograph.v1.Has
+	19,  // 47: taograph.v1.Step.except_list:type_name -> taograph.v1.List
+	47,  // 48: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
+	45,  // 49: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
+	45,  // 50: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
+	157, // 51: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
+	49,  // 52: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
+	50,  // 53: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
+	156, // 54: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
+	156, // 55: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
+	157, // 56: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
+	3,   // 57: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
+	5,   // 58: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
+	7,   // 59: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
+	9,   // 60: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
+	11,  // 61: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
+	13,  // 62: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
+	15,  // 63: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
+	29,  // 64: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
+	31,  // 65: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
+	33,  // 66: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
+	35,  // 67: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
+	17,  // 68: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
+	21,  // 69: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
+	23,  // 70: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
+	25,  // 71: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
+	27,  // 72: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
+	37,  // 73: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
+	39,  // 74: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
+	41,  // 75: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
+	43,  // 76: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
+	48,  // 77: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
+	52,  // 78: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
+	0,   // 79: taograph.v1.Result.error:type_name -> taograph.v1.Error
+	4,   // 80: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
+	6,   // 81: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
+	8,   // 82: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
+	10,  // 83: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
+	12,  // 84: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
+	14,  // 85: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
+	16,  // 86: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
+	30,  // 87: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
+	32,  // 88: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
+	34,  // 89: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
+	36,  // 90: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
+	18,  // 91: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
+	22,  // 92: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
+	24,  // 93: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
+	26,  // 94: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
+	28,  // 95: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
+	38,  // 96: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
+	40,  // 97: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
+	42,  // 98: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
+	44,  // 99: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
+	51,  // 100: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
+	53,  // 101: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
+	54,  // 102: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
+	56,  // 103: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
+	55,  // 104: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
+	148, // 105: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
+	149, // 106: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
+	150, // 107: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
+	62,  // 108: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
+	157, // 109: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
+	157, // 110: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
+	151, // 111: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
+	157, // 112: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
+	64,  // 113: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
+	157, // 114: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
+	59,  // 115: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
+	59,  // 116: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
+	152, // 117: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
+	153, // 118: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
+	1,   // 119: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 120: taograph.v1.Element.object:type_name -> taograph.v1.Object
+	1,   // 121: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
+	75,  // 122: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
+	75,  // 123: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
+	1,   // 124: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
+	2,   // 125: taograph.v1.Change.object:type_name -> taograph.v1.Object
+	156, // 126: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
+	156, // 127: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	80,  // 128: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
+	156, // 129: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	83,  // 130: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
+	83,  // 131: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
+	156, // 132: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	156, // 133: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	90,  // 134: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
+	90,  // 135: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
+	90,  // 136: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
+	156, // 137: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
+	156, // 138: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	105, // 139: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
+	154, // 140: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
+	104, // 141: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
+	156, // 142: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
+	103, // 143: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	103, // 144: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
+	103, // 145: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
+	103, // 146: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	103, // 147: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
+	103, // 148: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
+	103, // 149: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
+	103, // 150: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
+	156, // 151: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
+	156, // 152: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
+	156, // 153: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
+	156, // 154: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
+	124, // 155: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
+	124, // 156: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
+	124, // 157: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
+	103, // 158: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
+	135, // 159: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
+	136, // 160: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
+	156, // 161: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
+	155, // 162: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
+	139, // 163: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
+	139, // 164: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
+	60,  // 165: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
+	63,  // 166: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
+	61,  // 167: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	61,  // 168: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	3,   // 169: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
+	5,   // 170: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
+	7,   // 171: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
+	9,   // 172: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
+	11,  // 173: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
+	13,  // 174: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
+	15,  // 175: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
+	17,  // 176: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
+	21,  // 177: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
+	23,  // 178: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
+	25,  // 179: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
+	27,  // 180: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
+	29,  // 181: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
+	31,  // 182: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
+	33,  // 183: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
+	35,  // 184: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
+	37,  // 185: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
+	39,  // 186: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
+	41,  // 187: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
+	43,  // 188: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
+	48,  // 189: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
+	52,  // 190: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
+	57,  // 191: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
+	65,  // 192: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
+	67,  // 193: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
+	69,  // 194: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
+	71,  // 195: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
+	73,  // 196: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
+	76,  // 197: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
+	78,  // 198: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
+	81,  // 199: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
+	84,  // 200: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
+	86,  // 201: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
+	88,  // 202: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
+	91,  // 203: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	93,  // 204: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	95,  // 205: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	97,  // 206: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
+	99,  // 207: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
+	101, // 208: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
+	106, // 209: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	108, // 210: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
+	110, // 211: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
+	112, // 212: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	114, // 213: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
+	116, // 214: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
+	118, // 215: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
+	120, // 216: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
+	122, // 217: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
+	125, // 218: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
+	127, // 219: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
+	129, // 220: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
+	131, // 221: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
+	133, // 222: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
+	137, // 223: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
+	140, // 224: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
+	142, // 225: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
+	144, // 226: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
+	146, // 227: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 228: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 229: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 230: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	10,  // 231: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	12,  // 232: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	14,  // 233: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	16,  // 234: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	18,  // 235: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	22,  // 236: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	24,  // 237: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	26,  // 238: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	28,  // 239: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	30,  // 240: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	32,  // 241: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	34,  // 242: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	36,  // 243: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	38,  // 244: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	40,  // 245: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	42,  // 246: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	44,  // 247: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	51,  // 248: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	53,  // 249: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	58,  // 250: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	66,  // 251: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	68,  // 252: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	70,  // 253: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	72,  // 254: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	74,  // 255: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	77,  // 256: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	79,  // 257: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	82,  // 258: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	85,  // 259: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	87,  // 260: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	89,  // 261: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	92,  // 262: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	94,  // 263: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	96,  // 264: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	98,  // 265: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
+	100, // 266: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
+	102, // 267: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
+	107, // 268: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	109, // 269: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
+	111, // 270: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
+	113, // 271: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	115, // 272: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
+	117, // 273: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
+	119, // 274: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
+	121, // 275: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
+	123, // 276: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
+	126, // 277: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
+	128, // 278: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
+	130, // 279: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
+	132, // 280: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
+	134, // 281: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
+	138, // 282: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
+	141, // 283: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
+	143, // 284: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
+	145, // 285: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
+	146, // 286: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	228, // [228:287] is the sub-list for method output_type
+	169, // [169:228] is the sub-list for method input_type
+	169, // [169:169] is the sub-list for extension type_name
+	169, // [169:169] is the sub-list for extension extendee
+	0,   // [0:169] is the sub-list for field type_name
 }
 
 func init() { file_taograph_v1_taograph_proto_init() }
@@ -11705,7 +12150,10 @@ func file_taograph_v1_taograph_proto_init() {
 		return
 	}
 	file_taograph_v1_taograph_proto_msgTypes[0].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[53].OneofWrappers = []any{
+	file_taograph_v1_taograph_proto_msgTypes[22].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[24].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[26].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[54].OneofWrappers = []any{
 		(*Call_AssocAdd)(nil),
 		(*Call_AssocDelete)(nil),
 		(*Call_AssocChangeType)(nil),
@@ -11729,7 +12177,7 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Call_Traverse)(nil),
 		(*Call_ShortestPath)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[54].OneofWrappers = []any{
+	file_taograph_v1_taograph_proto_msgTypes[55].OneofWrappers = []any{
 		(*Result_Error)(nil),
 		(*Result_AssocAdd)(nil),
 		(*Result_AssocDelete)(nil),
@@ -11754,17 +12202,17 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Result_Traverse)(nil),
 		(*Result_ShortestPath)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[55].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[62].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[113].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[141].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[56].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[63].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[114].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[142].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_taograph_v1_taograph_proto_rawDesc), len(file_taograph_v1_taograph_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   154,
+			NumMessages:   156,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,7 +23,7 @@ func (t *tenantView) readerOf(c *op.Call, strong bool) (*Link, uint64, *pool) {
 			return t.logLeader(), 0, nil
 		}
 		// It gathers its rows from their leaders. A repeat finds them where it left them.
-		return best(t.home.links, mix(t.key^c.Body.Hash()), false), 0, nil
+		return best(t.home.links, keyOf(t.key^c.Body.Hash(), c.ID), false), 0, nil
 	}
 	p := t.pool(c.Type)
 	key := keyOf(t.key, c.ID)

@@ -103,12 +103,21 @@ func (b builder) fields(fields []calls.Field, inProto map[string]reflect.StructF
 	return converter{
 		to: func(v, m reflect.Value) {
 			for _, p := range pairs {
-				p.to(v.FieldByIndex(p.value), m.FieldByIndex(p.message))
+				if field, err := v.FieldByIndexErr(p.value); err == nil { // else it is inside an embedded pointer that is nil
+					p.to(field, m.FieldByIndex(p.message))
+				}
 			}
 		},
 		from: func(v, m reflect.Value) error {
 			for _, p := range pairs {
-				if err := p.from(v.FieldByIndex(p.value), m.FieldByIndex(p.message)); err != nil {
+				twin := m.FieldByIndex(p.message)
+				if embedded := v.Field(p.value[0]); len(p.value) > 1 && embedded.Kind() == reflect.Pointer && embedded.IsNil() {
+					if twin.IsZero() {
+						continue
+					}
+					embedded.Set(reflect.New(embedded.Type().Elem()))
+				}
+				if err := p.from(v.FieldByIndex(p.value), twin); err != nil {
 					return err
 				}
 			}

@@ -72,7 +72,12 @@ func fill(r *rand.Rand, v reflect.Value, depth int) {
 	switch v.Kind() {
 	case reflect.Struct:
 		for i := range v.NumField() {
-			fill(r, v.Field(i), depth+1)
+			if v.Type().Field(i).Tag.Get("json") != "-" {
+				fill(r, v.Field(i), depth+1)
+			}
+			if included, ok := v.Field(i).Interface().(*tao.Included); ok && included != nil && v.Field(i).Elem().IsZero() {
+				v.Field(i).SetZero() // its fields lie in the association's message, so an empty one is none
+			}
 		}
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
