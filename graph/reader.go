@@ -34,6 +34,7 @@ func (r Reader) use(ctx context.Context, fn func(*types.Set) error) error {
 type List struct {
 	From, Type string
 	// Where keeps the edges with these values, as {"status": "open"}, in fields that are filters of the type.
+	// A value may also be {"ne": VALUE} or {"in": [VALUE, ...]}.
 	Where Props
 	// OrderBy sorts the list by such a field first.
 	OrderBy string

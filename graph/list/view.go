@@ -3,6 +3,7 @@ package list
 import (
 	"cmp"
 	"encoding/binary"
+	"iter"
 	"slices"
 
 	"github.com/taograph/taograph/graph/types"
@@ -13,8 +14,40 @@ import (
 // Filter is an index of a list, with the key of a value if a read asks for one.
 type Filter struct {
 	ID    uint32
+	Test  Test
 	Field string
 	Key   string
+}
+
+// Test is how a Filter compares values with its Key. Only Equal names a View.
+type Test uint8
+
+// The kinds of Test.
+const (
+	Equal Test = iota
+	NotEqual
+	In // Key is any number of keys, joined
+)
+
+// Keys yields the keys that f names.
+func (f Filter) Keys() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		key, rest := value.CutKey(f.Key)
+		for key != "" && yield(key) {
+			key, rest = value.CutKey(rest)
+		}
+	}
+}
+
+// Admits reports whether an edge passes f's test.
+func (f Filter) Admits(e Edge) bool {
+	has := f.KeyOf(e)
+	for key := range f.Keys() {
+		if key == has {
+			return f.Test != NotEqual
+		}
+	}
+	return f.Test == NotEqual
 }
 
 // View returns the name of the edges that f selects.

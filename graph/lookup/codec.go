@@ -18,11 +18,12 @@ func appendBool(b []byte, set bool) []byte {
 }
 
 func appendFilter(b []byte, f list.Filter) []byte {
-	return enc.AppendString(enc.AppendString(binary.AppendUvarint(b, uint64(f.ID)), f.Field), f.Key)
+	return enc.AppendString(enc.AppendString(binary.AppendUvarint(b, uint64(f.Test)<<32|uint64(f.ID)), f.Field), f.Key)
 }
 
 func readFilter(r *enc.Reader) list.Filter {
-	return list.Filter{ID: uint32(r.Uvarint()), Field: r.Text(), Key: r.Text()}
+	n := r.Uvarint()
+	return list.Filter{ID: uint32(n), Test: list.Test(n >> 32), Field: r.Text(), Key: r.Text()}
 }
 
 // These are set in the kind of a query that is Counted, and of one whose Detail follows.

@@ -9,7 +9,6 @@ import (
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
-	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/valid"
 )
@@ -44,11 +43,11 @@ func (q *Query) Set(set *types.Set, kind Kind, from, edgeType, where, orderBy st
 		if err != nil {
 			return err
 		}
-		if !c.Equal || !value.FitsFilter(c.Low) {
-			return fault.Invalid.Errorf("where on a list gives %s one value, within the limit of %d bytes",
-				fault.Quote(c.Field), valid.MaxFilterValue)
+		f, err := filterOf(index.ID, c)
+		if err != nil {
+			return err
 		}
-		q.Where = append(q.Where, list.Filter{ID: index.ID, Field: c.Field, Key: c.Low})
+		q.Where = append(q.Where, f)
 	}
 	return nil
 }
@@ -56,9 +55,9 @@ func (q *Query) Set(set *types.Set, kind Kind, from, edgeType, where, orderBy st
 // Ordered reports whether q reads in the order of a field rather than of time.
 func (q *Query) Ordered() bool { return q.Order.ID != 0 }
 
-// Compound reports whether q needs more than one index, and so goes to ReadCompound.
+// Compound reports whether q needs more than one index or view, and so goes to ReadCompound.
 func (q *Query) Compound() bool {
-	return len(q.Where) > 1 || (q.Ordered() && (len(q.Where) == 1 || q.Bounded()))
+	return len(q.Where) > 1 || (len(q.Where) == 1 && (q.Ordered() || q.Where[0].Test != list.Equal)) || (q.Ordered() && q.Bounded())
 }
 
 // Counts reports whether q asks for the number of edges between its times.
@@ -91,10 +90,7 @@ func Pages(ctx context.Context, from Source, q Query) iter.Seq2[[]list.Edge, err
 			if err == nil {
 				err = ctx.Err() // a cache does not look at it
 			}
-			page := slices.Collect(a.Edges.All())
-			if q.Oldest {
-				slices.Reverse(page)
-			}
+			page := q.inOrder(a)
 			if !yield(page, err) || err != nil || !a.More {
 				return
 			}
@@ -103,30 +99,46 @@ func Pages(ctx context.Context, from Source, q Query) iter.Seq2[[]list.Edge, err
 	}
 }
 
+// inOrder returns the edges of an answer to q, in the order of reading.
+func (q *Query) inOrder(a Answer) []list.Edge {
+	page := slices.Collect(a.Edges.All())
+	if q.Oldest {
+		slices.Reverse(page)
+	}
+	return page
+}
+
 // ReadCompound answers a compound query by reading one index and testing the rest on each edge: the
 // index of its order, or else that with the fewest edges.
 func ReadCompound(ctx context.Context, from Source, q Query) (a Answer, err error) {
+	if q.Kind == Count && len(q.Where) == 1 {
+		counts, err := countEach(ctx, from, q, q.Window)
+		if err != nil {
+			return a, err
+		}
+		return Answer{Count: counts[0]}, nil
+	}
 	drive := q
 	drive.Where = nil
 	drive.Offset, drive.Limit = 0, 256
 	drive.Detail = list.Detail{MaxBytes: ScanBytes}
 	drive.Counted = false
+	scan := candidates(ctx, from, q, drive)
 	if q.Ordered() {
 		drive.High, drive.Low = list.NoHigh, list.NoLow
 		drive.Limit = min(drive.Limit, q.Offset+q.Limit+16) // which a cache may hold
-	} else if drive.Where, err = smallest(ctx, from, q); err != nil {
-		return a, err
+		scan = Pages(ctx, from, drive)
 	}
 	var kept []list.Edge
 	var held memory.Holding
 	defer held.Release(ctx)
 pages:
-	for page, err := range Pages(ctx, from, drive) {
+	for page, err := range scan {
 		if err != nil {
 			return a, err
 		}
 		for _, e := range page {
-			if !q.Includes(e.Time) || slices.ContainsFunc(q.Where, func(f list.Filter) bool { return f.KeyOf(e) != f.Key }) {
+			if !q.Includes(e.Time) || !q.Admits(e) {
 				continue
 			}
 			a.Count++
@@ -156,19 +168,4 @@ pages:
 		return a, err
 	}
 	return a, nil
-}
-
-func smallest(ctx context.Context, from Source, q Query) ([]list.Filter, error) {
-	counts, answers := make([]Query, len(q.Where)), make([]Answer, len(q.Where))
-	for i := range counts {
-		counts[i] = Query{Kind: Count, ID: q.ID, List: q.List, Window: list.Newest(0), Where: q.Where[i : i+1]}
-	}
-	err := from.Read(ctx, counts, answers)
-	least := 0
-	for i, a := range answers {
-		if a.Count < answers[least].Count {
-			least = i
-		}
-	}
-	return counts[least].Where, err
 }

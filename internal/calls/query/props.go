@@ -57,5 +57,5 @@ func (r *reader) withProps(ctx context.Context, items []item) ([]item, error) {
 
 // meets reports whether an edge has the value of each filter.
 func meets(e list.Edge, where []list.Filter) bool {
-	return !slices.ContainsFunc(where, func(f list.Filter) bool { return f.KeyOf(e) != f.Key })
+	return !slices.ContainsFunc(where, func(f list.Filter) bool { return !f.Admits(e) })
 }
