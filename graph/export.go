@@ -37,6 +37,9 @@ func export[T any](
 		defer v.Close()
 		var failed error
 		err = scan(v, func(it snapshot.Item) bool {
+			if v.Expired(it) {
+				return true
+			}
 			var t T
 			if it, failed = v.WithProps(ctx, it); failed == nil {
 				t, failed = convert(v.Schema, it)

@@ -47,7 +47,7 @@ func (g *Graph) Find(ctx context.Context, f Find) (Found, error) {
 		return Found{}, err
 	}
 	defer v.Close()
-	return f.run(ctx, v.Schema, v, &v)
+	return f.run(ctx, v.Schema, v, &v, g.now())
 }
 
 // Find is [Graph.Find] within the transaction, where it cannot scan.
@@ -56,12 +56,13 @@ func (tx *Tx) Find(ctx context.Context, f Find) (Found, error) {
 	if err != nil {
 		return Found{}, err
 	}
-	return f.run(ctx, v.Set, tx.state, nil)
+	return f.run(ctx, v.Set, tx.state, nil, tx.g.now())
 }
 
-func (f Find) run(ctx context.Context, set *types.Set, rows layout.Reader, v *snapshot.View) (Found, error) {
+func (f Find) run(ctx context.Context, set *types.Set, rows layout.Reader, v *snapshot.View, now int64) (Found, error) {
 	q := find.Query{
 		Type: f.Type, Where: string(f.Where), OrderBy: f.OrderBy, Descending: f.Descending, Limit: f.Limit, Cursor: f.Cursor, Scan: f.Scan,
+		Now: now,
 	}
 	var vertices []Vertex
 	next, err := q.Run(ctx, set, rows, v, func(m find.Match) {
@@ -89,11 +90,11 @@ type Span = find.Span
 type Entry = find.Entry
 
 // Seek returns the entries in each span of one index, in a few batched reads. Unlike [Graph.Find],
-// it reads no vertex. An index with FoldCase folds the text of a span, and gives folded values.
+// it reads no vertex, unless the type has a TTL. An index with FoldCase folds the text of a span, and gives folded values.
 func (g *Graph) Seek(ctx context.Context, vertexType, index string, spans ...Span) (entries [][]Entry, err error) {
 	first := g.parts.First
 	err = first.Schema.View().Use(ctx, func(set *types.Set) (err error) {
-		entries, err = find.Seek(ctx, set, types.Checked{Current: first.Schema, From: first.DB}, vertexType, index, spans)
+		entries, err = find.Seek(ctx, set, types.Checked{Current: first.Schema, From: first.DB}, g.now(), vertexType, index, spans)
 		return err
 	})
 	return entries, err
@@ -106,5 +107,5 @@ func (tx *Tx) Seek(ctx context.Context, vertexType, index string, spans ...Span)
 	if err != nil {
 		return nil, err
 	}
-	return find.Seek(ctx, v.Set, tx.state, vertexType, index, spans)
+	return find.Seek(ctx, v.Set, tx.state, tx.g.now(), vertexType, index, spans)
 }

@@ -45,7 +45,9 @@ func TestIndexesServeInAndNeAsAFilterOfAllVerticesWould(t *testing.T) {
 		long := strings.Repeat("x", 700) // past what an ordered index holds
 		scalars := []string{`1`, `2`, `-3.5`, `"p"`, `"pq"`, `true`, `"` + long + `1"`, `"` + long + `2"`, `null`}
 		one := func(n int) string { return scalars[r.IntN(n)] }
-		some := func(n int) string { return "[" + strings.Join([]string{one(n), one(n), one(n), one(n)}[:r.IntN(5)], ",") + "]" }
+		some := func(n int) string {
+			return "[" + strings.Join([]string{one(n), one(n), one(n), one(n)}[:r.IntN(5)], ",") + "]"
+		}
 		field := func() string { return []string{one(9), one(9), some(9), `{"k":1}`}[r.IntN(4)] }
 		props := map[string]string{}
 		p.do(numbered(120, func(i int) Op {
@@ -118,7 +120,9 @@ func TestAnIndexThatFoldsCase(t *testing.T) {
 	add := func(id, handle, name string) Op {
 		return AddVertex{ID: id, Type: "member", Props: Props(fmt.Sprintf(`{"handle":%q,"name":%q,"team":"Red"}`, handle, name))}
 	}
-	found := func(where Props) []string { return p.foundInPages(Find{Type: "member", Where: where, Limit: 1, Scan: true}) }
+	found := func(where Props) []string {
+		return p.foundInPages(Find{Type: "member", Where: where, Limit: 1, Scan: true})
+	}
 	p.do(add("1", "ADA", "bea"), add("2", "Straße", "Al"), add("3", "ΟΔΟΣ", "Cy"), add("4", "Jos\u00e9", "ALF"), add("5", "jose", "É"))
 	for _, taken := range []string{"ada", "STRASSE", "οδος", "JOSE\u0301"} {
 		refused(t, p.try(add("9", taken, "")).Err, fault.Conflict, "unique whatever the case")

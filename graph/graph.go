@@ -132,6 +132,8 @@ func OpenAcross(ctx context.Context, databases Databases, log *slog.Logger, c cl
 	return g, nil
 }
 
+func (g *Graph) now() int64 { return g.parts.Clock.Now().UnixMicro() }
+
 // Close waits for the writes under way, and refuses later ones. Unfinished jobs go on when the
 // graph is next open.
 func (g *Graph) Close() {

@@ -23,8 +23,9 @@ const (
 // the graph open carries it on.
 type Job struct {
 	ID string `json:"id"`
-	// Kind is "delete", "hide", "unhide" or "purge", whose Target is an id; "build_index" or
-	// "clean_index", whose Target is TYPE.INDEX; "load", whose Target is an edge type; or "upgrade", which has none.
+	// Kind is "delete", "hide", "unhide", "purge" or "delete_range", whose Target is an id; "build_index" or
+	// "clean_index", whose Target is TYPE.INDEX; "load", "cap" or "expire", whose Target is a type; or "upgrade", which
+	// has none.
 	Kind   string   `json:"kind"`
 	Target string   `json:"target"`
 	State  JobState `json:"state"`

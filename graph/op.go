@@ -27,6 +27,7 @@ type Op interface {
 //	Key     string  of the parallel edge that was put
 //	Job     string  unless empty, is still at the rest of the work: see Graph.WaitJob
 //	Values  string  a JSON object of the fields that were incremented, as they became
+//	Trimmed bool    of the last Op: the transaction has deleted further edges, to hold a list to its KeepNewest
 type Effect = engine.Effect
 
 // NewID returns an id that is unique and sorts by time: a version 7 UUID.

@@ -210,7 +210,7 @@ func (op deleteEdge) Run(d *engine.Draft) (Effect, error) {
 	e := live
 	mark := d.EdgeMark(live.EdgeID)
 	if mark != engine.Unmarked {
-		if parked := d.Edge(live.Park()); parked.Get().Exists() {
+		if parked := d.Edge(live.Park()); parked.Get().Exists() && parked.Get().Time > live.Type.Cutoff(d.Now) {
 			e = parked
 		}
 	}

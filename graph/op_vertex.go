@@ -43,6 +43,10 @@ func (op addVertex) Traits() engine.Traits {
 
 func (op addVertex) Run(d *engine.Draft) (Effect, error) {
 	label, err := d.Schema.Label(op.Type)
+	if d.ExpireVertex(op.ID) != "" {
+		return Effect{}, fault.Conflict.Errorf("the object %s has expired, and its edges are still to be deleted: try again in a few seconds",
+			fault.Quote(op.ID))
+	}
 	v := d.Vertex(op.ID)
 	if err := cmp.Or(err, d.CheckOwner(op.ID, v), d.CheckNewVertex(op.ID, op.Type), d.Mark(op.ID).Refuse(op.ID)); err != nil {
 		return Effect{}, err
@@ -83,7 +87,7 @@ func (op updateVertex) Traits() engine.Traits {
 }
 
 func (op updateVertex) Run(d *engine.Draft) (Effect, error) {
-	v := d.Vertex(op.ID)
+	v := d.LiveVertex(op.ID)
 	if err := cmp.Or(d.CheckOwner(op.ID, v), d.Mark(op.ID).Refuse(op.ID)); err != nil {
 		return Effect{}, err
 	}
@@ -143,6 +147,7 @@ func (op deleteVertex) Run(d *engine.Draft) (Effect, error) {
 	if err := d.CheckOwner(op.ID, d.Vertex(op.ID)); err != nil {
 		return Effect{}, err
 	}
+	d.ExpireVertex(op.ID)
 	return d.DeleteVertex(op.ID)
 }
 
@@ -208,6 +213,6 @@ func (op purgeVertex) Run(d *engine.Draft) (Effect, error) {
 	if err := d.CheckMarkable(op.ID, v); err != nil {
 		return Effect{}, err
 	}
-	effect := Effect{Deleted: v.Label != 0, Job: d.SetMark(op.ID, engine.Purging)}
+	effect := Effect{Deleted: v.Label != 0 && !d.Expired(v), Job: d.SetMark(op.ID, engine.Purging)}
 	return effect, d.SetVertex(op.ID, layout.Vertex{})
 }

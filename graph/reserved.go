@@ -36,6 +36,9 @@ func (t VertexType) checkReserved(name string) error {
 
 // checkReserved refuses a declaration under a reserved name that the catalogue would not make.
 func (t EdgeType) checkReserved(name string) error {
+	if name == valid.CutOverType && (t.TTL != nil || t.KeepNewest != nil || t.Owns != nil) {
+		return engine.ReservedForImport("type", name)
+	}
 	if !valid.CatalogEdgeName(name) {
 		if valid.CatalogEdgeName(t.Inverse) {
 			return engine.ReservedForCatalog("type", t.Inverse)

@@ -30,7 +30,8 @@ type Tx struct {
 // Begin starts a transaction.
 func (g *Graph) Begin() *Tx {
 	state := txn.Begin(g.parts)
-	return &Tx{Reader{lookup.Storage{Reader: state}, state.Schema}, g, state}
+	source := lookup.Unexpired{Source: lookup.Storage{Reader: state}, Schema: state.Schema, Clock: g.parts.Clock}
+	return &Tx{Reader{source, state.Schema}, g, state}
 }
 
 // Update runs fn in a transaction and commits it. While what fn read keeps changing, it runs fn

@@ -13,6 +13,7 @@ import (
 type API interface {
 	AssocAdd(context.Context, AssocAdd) (Written, error)
 	AssocDelete(context.Context, AssocDelete) (Written, error)
+	AssocDeleteRange(context.Context, AssocDeleteRange) (Written, error)
 	AssocChangeType(context.Context, AssocChangeType) (Written, error)
 	AssocGet(context.Context, AssocGet) ([]Assoc, error)
 	AssocRange(context.Context, AssocRange) (Page, error)

@@ -45,6 +45,18 @@ type AssocDelete struct {
 
 func (AssocDelete) isCall() {}
 
+// AssocDeleteRange deletes the associations of a list between two times, as [graph.DeleteEdges] describes.
+type AssocDeleteRange struct {
+	From string `json:"from"`
+	Type string `json:"type"`
+	// High and Low, unless zero, are inclusive bounds on time. Without either, the whole list goes.
+	High      time.Time `json:"high,omitzero"`
+	Low       time.Time `json:"low,omitzero"`
+	RequestID string    `json:"request_id,omitzero"` // as in AssocAdd
+}
+
+func (AssocDeleteRange) isCall() {}
+
 // AssocChangeType moves an association to another type with its time and properties, over
 // any of that type between the same ends. A missing one is ErrNotFound.
 type AssocChangeType struct {

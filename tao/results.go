@@ -13,7 +13,7 @@ type Written struct {
 	ID string `json:"id,omitzero"`
 	// Key is set by AssocAdd, in a type with parallel edges.
 	Key string `json:"key,omitzero"`
-	// Job, if not empty, is still at the rest of an ObjectDelete, Hide, Unhide or Purge.
+	// Job, if not empty, is still at the rest of an ObjectDelete, Hide, Unhide or Purge, or of an AssocDeleteRange.
 	Job string `json:"job,omitzero"`
 	// Values is set by ObjectUpdate and AssocUpdate: each field of their Increment, as this write left it.
 	Values Props `json:"values,omitzero"`

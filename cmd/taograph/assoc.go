@@ -10,18 +10,19 @@ import (
 )
 
 type assocCmd struct {
-	Add        assocAddCmd        `cmd:"" help:"Add an association with its inverse, or overwrite it."`
-	Update     assocUpdateCmd     `cmd:"" help:"Set, remove or increment properties of an association, or move it in time."`
-	Delete     assocDeleteCmd     `cmd:"" help:"Delete an association with its inverse."`
-	ChangeType assocChangeTypeCmd `cmd:"" help:"Move an association to another type."`
-	Get        assocGetCmd        `cmd:"" help:"Print those of the named associations that exist."`
-	Range      assocRangeCmd      `cmd:"" help:"Print a page of a list, newest first."`
-	TimeRange  assocTimeRangeCmd  `cmd:"" help:"Print a page of a list between two times."`
-	Count      assocCountCmd      `cmd:"" help:"Print the length of a list."`
-	Intersect  assocIntersectCmd  `cmd:"" help:"Print the first list's associations to ids that all the lists hold."`
-	Union      assocUnionCmd      `cmd:"" help:"Print one association to each id that any of the lists holds."`
-	Difference assocDifferenceCmd `cmd:"" help:"Print the first list's associations to ids that no other holds."`
-	Feed       assocFeedCmd       `cmd:"" help:"Print the newest associations from all the ids in a list."`
+	Add         assocAddCmd         `cmd:"" help:"Add an association with its inverse, or overwrite it."`
+	Update      assocUpdateCmd      `cmd:"" help:"Set, remove or increment properties of an association, or move it in time."`
+	Delete      assocDeleteCmd      `cmd:"" help:"Delete an association with its inverse."`
+	DeleteRange assocDeleteRangeCmd `cmd:"" help:"Delete the associations of a list between two times, or all of them."`
+	ChangeType  assocChangeTypeCmd  `cmd:"" help:"Move an association to another type."`
+	Get         assocGetCmd         `cmd:"" help:"Print those of the named associations that exist."`
+	Range       assocRangeCmd       `cmd:"" help:"Print a page of a list, newest first."`
+	TimeRange   assocTimeRangeCmd   `cmd:"" help:"Print a page of a list between two times."`
+	Count       assocCountCmd       `cmd:"" help:"Print the length of a list."`
+	Intersect   assocIntersectCmd   `cmd:"" help:"Print the first list's associations to ids that all the lists hold."`
+	Union       assocUnionCmd       `cmd:"" help:"Print one association to each id that any of the lists holds."`
+	Difference  assocDifferenceCmd  `cmd:"" help:"Print the first list's associations to ids that no other holds."`
+	Feed        assocFeedCmd        `cmd:"" help:"Print the newest associations from all the ids in a list."`
 }
 
 type listArgs struct {
@@ -110,6 +111,18 @@ func (c *assocDeleteCmd) Run(ctx context.Context, a *app) error {
 	return a.do(ctx, tao.AssocDelete{
 		From: c.From, Type: c.Type, To: c.To, Key: c.EdgeKey, Time: c.Time, IfNewer: c.IfNewer, RequestID: c.RequestID,
 	}, a.printDeleted)
+}
+
+type assocDeleteRangeCmd struct {
+	listArgs
+	boundFlags
+	requestFlag
+	waitFlag
+}
+
+func (c *assocDeleteRangeCmd) Run(ctx context.Context, a *app) error {
+	call := tao.AssocDeleteRange{From: c.From, Type: c.Type, High: c.High, Low: c.Low, RequestID: c.RequestID}
+	return c.start(ctx, a, call, a.printToken)
 }
 
 type assocChangeTypeCmd struct {

@@ -11,7 +11,7 @@ import (
 )
 
 func FuzzVertex(f *testing.F) {
-	fuzzseed.AddPrefixes(f, Vertex{1, false, `{"a":1}`}.Encode(), Vertex{math.MaxUint32, true, ""}.Encode(),
+	fuzzseed.AddPrefixes(f, Vertex{1, false, 1 << 50, `{"a":1}`}.Encode(), Vertex{math.MaxUint32, true, 0, ""}.Encode(),
 		"\x02\x01", "\x00\x80\x80\x80\x80\x10")
 	f.Fuzz(func(t *testing.T, data string) {
 		v, err := DecodeVertex(data, data)

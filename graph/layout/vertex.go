@@ -11,11 +11,16 @@ import (
 type Vertex struct {
 	Label  uint32 // from 1; 0 in a Vertex that stands for none
 	Hidden bool
-	Props  string // a JSON object, or empty for one without fields
+	// Created is in microseconds, and 0 in a vertex of format 1.
+	Created int64
+	Props   string // a JSON object, or empty for one without fields
 }
 
 // The bits of the first byte of a vertex.
-const hidden = 1
+const (
+	hidden = 1 << iota
+	created
+)
 
 // Visible returns v as readers see it.
 func (v Vertex) Visible() Vertex {
@@ -30,11 +35,16 @@ func (v Vertex) Encode() string {
 	if v.Label == 0 {
 		return ""
 	}
-	b := make([]byte, 1, 4+len(v.Props))
+	b := make([]byte, 1, 16+len(v.Props))
 	if v.Hidden {
 		b[0] = hidden
 	}
-	return enc.Freeze(append(binary.AppendUvarint(b, uint64(v.Label)), v.Props...))
+	b = binary.AppendUvarint(b, uint64(v.Label))
+	if v.Created != 0 {
+		b[0] |= created
+		b = binary.AppendVarint(b, v.Created)
+	}
+	return enc.Freeze(append(b, v.Props...))
 }
 
 // DecodeVertex undoes Encode, for the row with that key or id.
@@ -45,8 +55,13 @@ func DecodeVertex(key, data string) (Vertex, error) {
 	r := enc.NewReader(data)
 	flags := r.Byte()
 	label := r.Uvarint()
-	if flags > hidden || label == 0 || label > math.MaxUint32 {
+	v := Vertex{Label: uint32(label), Hidden: flags&hidden != 0}
+	if flags&created != 0 {
+		v.Created = r.Varint()
+	}
+	if flags > hidden|created || label == 0 || label > math.MaxUint32 || !r.OK() {
 		return Vertex{}, Damaged(key)
 	}
-	return Vertex{uint32(label), flags == hidden, r.Rest()}, nil
+	v.Props = r.Rest()
+	return v, nil
 }

@@ -204,6 +204,9 @@ func (c *Checker) addFilterCell(cell Cell) bool {
 // Edges returns the number of edges so far.
 func (c *Checker) Edges() uint64 { return c.edges }
 
+// Bound returns that in the list's header.
+func (c *Checker) Bound() Bound { return c.header.bound }
+
 // Problem says, after the last cell, what is wrong, in words that follow the list's name. It is empty
 // for a sound list.
 func (c *Checker) Problem() string {

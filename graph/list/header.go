@@ -22,6 +22,7 @@ const (
 	tombstonesFlag
 	blocksFlag
 	indexedFlag
+	boundFlag
 	unknownFlags = ^byte(1<<iota - 1)
 )
 
@@ -34,7 +35,17 @@ type Header struct {
 	newest      int64  // no edge in a block is later than this, and every inline one is
 	indexed     bool   // whether there is a tree by peer, as there is once the one by time has split
 	tombstones  bool   // whether the row may have tombstone columns
+	bound       Bound
 }
+
+// Bound is a time that none of the edges which leave by a list is older than. Only a list of a type with a ttl has one.
+type Bound struct {
+	Time int64
+	Set  bool
+}
+
+// Bound returns the list's.
+func (h Header) Bound() Bound { return h.bound }
 
 // Count returns the length of the list.
 func (h Header) Count() uint64 { return h.count }
@@ -65,13 +76,16 @@ func flag(bit byte, set bool) byte {
 
 func (h Header) encode() string {
 	flags := flag(unconvertedFlag, h.unconverted > 0) | flag(tombstonesFlag, h.tombstones) |
-		flag(blocksFlag, h.inBlocks > 0) | flag(indexedFlag, h.indexed)
+		flag(blocksFlag, h.inBlocks > 0) | flag(indexedFlag, h.indexed) | flag(boundFlag, h.bound.Set)
 	if flags == 0 && h.count == 0 {
 		return ""
 	}
-	b := binary.AppendUvarint(append(make([]byte, 0, 16+len(h.inline)), flags), h.count)
+	b := binary.AppendUvarint(append(make([]byte, 0, 32+len(h.inline)), flags), h.count)
 	if h.inBlocks > 0 {
 		b = binary.AppendVarint(binary.AppendUvarint(b, h.inBlocks), h.newest)
+	}
+	if h.bound.Set {
+		b = binary.AppendVarint(b, h.bound.Time)
 	}
 	return enc.Freeze(append(b, h.inline...))
 }
@@ -87,6 +101,9 @@ func DecodeHeader(key, data string) (Header, error) {
 	if flags&blocksFlag != 0 {
 		h.inBlocks = r.Uvarint()
 		h.newest = r.Varint()
+	}
+	if flags&boundFlag != 0 {
+		h.bound = Bound{r.Varint(), true}
 	}
 	h.inline = Edges(r.Rest())
 	n, whole := h.inline.Len()

@@ -74,6 +74,7 @@ func SetTombstone(row Row, peer string, t Tombstone) {
 type Update struct {
 	Removed, Added []Edge // in any order, and without stubs
 	Count          uint64 // of the list, afterwards
+	Bound          Bound  // likewise
 	Filters        []types.Index
 	// Convert is how many edges to move from the columns of format 1 into blocks, if there are any.
 	Convert int
@@ -92,6 +93,7 @@ func (h Header) Apply(row Row, u Update) (_ kcv.Change, ok bool) {
 	}
 	next := h
 	next.count = u.Count
+	next.bound = u.Bound
 
 	inline := delta
 	added := h.countInline(u.Added)

@@ -91,13 +91,14 @@ func ReadQuery(r *enc.Reader) (q Query) {
 // Append appends a.
 func (a *Answer) Append(b []byte) []byte {
 	b = appendBool(enc.AppendString(binary.AppendUvarint(binary.AppendUvarint(b, a.Version), a.Count), string(a.Edges)), a.More)
-	return enc.AppendString(binary.AppendUvarint(b, uint64(a.Vertex.Label)), a.Vertex.Props)
+	b = binary.AppendVarint(binary.AppendUvarint(b, uint64(a.Vertex.Label)), a.Vertex.Created)
+	return enc.AppendString(b, a.Vertex.Props)
 }
 
 // ReadAnswer undoes Answer.Append.
 func ReadAnswer(r *enc.Reader) Answer {
 	return Answer{
 		Version: r.Uvarint(), Count: r.Uvarint(), Edges: list.Edges(r.Text()), More: r.Byte() == 1,
-		Vertex: layout.Vertex{Label: uint32(r.Uvarint()), Props: r.Text()},
+		Vertex: layout.Vertex{Label: uint32(r.Uvarint()), Created: r.Varint(), Props: r.Text()},
 	}
 }

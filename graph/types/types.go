@@ -47,6 +47,7 @@ type Edge struct {
 	Filters      []Index    `json:"filters,omitempty"` // each named after its one field
 	Expiry       `json:"expiry,omitzero"`
 	KeepNewest   int       `json:"keep_newest,omitzero"`
+	Capping      string    `json:"capping,omitzero"` // the job that is cutting lists down to that
 	Owns         bool      `json:"owns,omitzero"`
 	Private      bool      `json:"private,omitzero"`
 	Rankings     []Ranking `json:"rankings,omitempty"`
@@ -209,6 +210,7 @@ type Set struct {
 	labelsByID map[uint32]*Label
 	sides      map[string]Side
 	edges      map[uint32]*Edge
+	expires    bool
 	forgotten  bool
 }
 
@@ -255,6 +257,9 @@ func newSet(stored Stored) (*Set, error) {
 			s.sides[e.Inverse] = Side{e, true}
 		}
 		s.Further = append(s.Further, e.Databases...)
+	}
+	for range s.Expiries() {
+		s.expires = true
 	}
 	slices.Sort(s.Further)
 	s.Further = slices.DeleteFunc(slices.Compact(s.Further), func(n int) bool { return n == 0 })

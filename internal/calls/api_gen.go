@@ -16,6 +16,8 @@ func rowOf(call tao.Call) *Call {
 		return byNumber[5]
 	case tao.AssocDelete, *tao.AssocDelete:
 		return byNumber[6]
+	case tao.AssocDeleteRange, *tao.AssocDeleteRange:
+		return byNumber[22]
 	case tao.AssocChangeType, *tao.AssocChangeType:
 		return byNumber[7]
 	case tao.AssocGet, *tao.AssocGet:
@@ -66,6 +68,11 @@ func (a API) AssocAdd(ctx context.Context, call tao.AssocAdd) (tao.Written, erro
 }
 
 func (a API) AssocDelete(ctx context.Context, call tao.AssocDelete) (tao.Written, error) {
+	r, err := a.Do(ctx, call)
+	return r.Written, err
+}
+
+func (a API) AssocDeleteRange(ctx context.Context, call tao.AssocDeleteRange) (tao.Written, error) {
 	r, err := a.Do(ctx, call)
 	return r.Written, err
 }

@@ -38,6 +38,14 @@ var Data = []*Call{
 				From: c.ID, Type: c.Type, To: c.To, Key: c.Key, Time: c.Time.Get(), IfNewer: c.IfNewer, AsOf: c.AsOf.Get(),
 			}, nil
 		}),
+	writeRow(22, "assoc_delete_range", "Delete the associations of a list between two times", op.Changes, op.Neighbours, startedJobOf,
+		func(a tao.AssocDeleteRange, c *op.Call) error {
+			*c = op.Call{ID: a.From, Type: a.Type, RequestID: a.RequestID}
+			return cmp.Or(c.High.Put("high", a.High), c.Low.Put("low", a.Low))
+		},
+		func(c *op.Call) (graph.Op, error) {
+			return graph.DeleteEdges{From: c.ID, Type: c.Type, High: c.High.Get(), Low: c.Low.Get()}, nil
+		}),
 	writeRow(7, "assoc_change_type", "Move an association to another type", op.Changes, op.OneEdge, tokenOf,
 		func(a tao.AssocChangeType, c *op.Call) error {
 			*c = op.Call{ID: a.From, Type: a.Type, To: a.To, Key: a.Key, NewType: a.NewType, RequestID: a.RequestID}

@@ -143,6 +143,7 @@ func (r *Request) Check() error {
 type Result struct {
 	Err                    error
 	Created, Deleted, More bool
+	Trimmed                bool // whether a write has deleted edges to other ids than its own
 	Count                  uint64
 	Edges                  list.Edges // in list order, even when read oldest first
 	ID, Type, Props        string     // of an object. For a write, Props has the sums of its increments

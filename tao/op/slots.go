@@ -40,6 +40,9 @@ func (r *Request) ReadSlots() iter.Seq[int] {
 // WrittenSlots returns the slots that r wrote, but for AnySlot, given its results.
 func (r *Request) WrittenSlots(results []Result) (slots []int) {
 	for i := range r.Calls {
+		if results[i].Trimmed {
+			slots = append(slots, WideSlot)
+		}
 		switch c := &r.Calls[i]; c.Kind.Scope {
 		case OneRow, ManyRows, Uncached:
 		case OneObject:

@@ -43,10 +43,10 @@ func (s *Service) Reader(ctx context.Context) (graph.Reader, error) {
 		return graph.Reader{}, err
 	}
 	if !e.cached {
-		return graph.NewReader(metered{Source: stored{e}, meter: e.meter}, e.types.View()), nil
+		return graph.NewReader(e.unexpired(metered{Source: stored{e}, meter: e.meter}), e.types.View()), nil
 	}
 	err = e.eachTailer(func(p *part) error { return p.tailer.Freshen(ctx) })
-	return graph.NewReader(metered{Source: e.cache, meter: e.meter}, e.types.View()), err
+	return graph.NewReader(e.unexpired(metered{Source: e.cache, meter: e.meter}), e.types.View()), err
 }
 
 func streamOf[T any](

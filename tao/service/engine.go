@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jonboulle/clockwork"
+
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/lazy"
@@ -38,6 +40,7 @@ type engine struct {
 	pace         *tailer.Pace
 	memory       *memory.Budget
 	maxStaleness time.Duration
+	clock        clockwork.Clock
 
 	meter    *quota.Meter
 	size     sizeMeter
@@ -83,6 +86,7 @@ func (s *Service) open(ctx context.Context, name string) (*engine, error) {
 		queues: edgeQueues{limit: s.registry.EdgeQueue, edges: map[uint64]edgeQueue{}},
 	}
 	e.memory = s.memory
+	e.clock = s.options.Clock
 	e.maxStaleness = s.registry.MaxStaleness()
 	home, err := t.Open(ctx, 0)
 	if err != nil {

@@ -56,7 +56,7 @@ func (e *engine) try(calls []op.Call, results []op.Result) bool {
 			return false
 		}
 	}
-	if !e.cache.Try(r.queries, r.answers) {
+	if !e.tryUnexpired(set, r.queries, r.answers) {
 		return false
 	}
 	room, further := maxTried, 0
@@ -115,7 +115,7 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 			case strong && (c.Where != "" || c.OrderBy != "") && schema.Refresh(ctx) != nil:
 				result.Err = schema.Refresh(ctx)
 			case c.Kind.IsQuery():
-				env := op.Env{Source: metered{Source: source, meter: e.meter}, Strong: strong, Schema: schema, Graph: e.graph}
+				env := op.Env{Source: e.unexpired(metered{Source: source, meter: e.meter}), Strong: strong, Schema: schema, Graph: e.graph}
 				result.Body, result.Err = c.Kind.Query(ctx, env, c)
 				room.add(ctx, result)
 			default:
@@ -126,7 +126,7 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 			}
 		}
 		r.asked = asked
-		prepaid := metered{Source: source, meter: e.meter, prepaid: true}
+		prepaid := e.unexpired(metered{Source: source, meter: e.meter, prepaid: true})
 		failures := lookup.ReadEach(ctx, prepaid, r.queries[:len(asked)], r.answers[:len(asked)])
 		for j, i := range asked {
 			err := failures.Of(j)

@@ -112,5 +112,8 @@ func requirements(body *op.Body) (ops []graph.Op, err error) {
 
 func effect(o graph.Outcome, i int) op.Result {
 	did := o.Effects[i]
-	return op.Result{Token: o.Token, Created: did.Created, Deleted: did.Deleted, ID: did.ID, Key: did.Key, Job: did.Job, Props: did.Values}
+	return op.Result{
+		Token: o.Token, Created: did.Created, Deleted: did.Deleted, ID: did.ID, Key: did.Key, Job: did.Job,
+		Props: did.Values, Trimmed: did.Trimmed,
+	}
 }

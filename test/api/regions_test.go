@@ -42,6 +42,7 @@ func TestOnReplicatingServers(t *testing.T) {
 		{"a region that is too far behind stops", laggingRegionStops},
 		{"counters and caps hold across regions", countersAndCapsHoldAcrossRegions},
 		{"a region's cluster agrees with the model", regionAgreesWithModel},
+		{"a region agrees with the model of expiry", regionAgreesWithTheModelOfExpiry},
 		{"a region follows a tenant that moves", regionFollowsAMove},
 		{"keys hold in a region, and strangers stay out", keysHoldInARegion},
 		{"a promoted region has every acknowledged write", promotedRegionHasEveryWrite},

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
+	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -35,6 +36,8 @@ type Cluster struct {
 	Options func(*server.Options)
 	// Replicas, if set, makes the store a replica, and names further ones.
 	Replicas []string
+	// Clock, if set, is that of every node's data.
+	Clock clockwork.Clock
 
 	t      testing.TB
 	store  string
@@ -80,11 +83,11 @@ func On(t testing.TB, shared kcv.Backend) *Cluster {
 func (c *Cluster) Open() (db *taograph.DB) {
 	var err error
 	if c.shared != nil {
-		db, err = taograph.OpenOn(c.t.Context(), c.shared, taograph.Options{Logger: quiet})
+		db, err = taograph.OpenOn(c.t.Context(), c.shared, taograph.Options{Logger: quiet, Clock: c.Clock})
 	} else if c.Replicas != nil {
-		db, err = taograph.OpenReplica(c.t.Context(), c.store, taograph.Options{Logger: quiet, Replicas: c.Replicas})
+		db, err = taograph.OpenReplica(c.t.Context(), c.store, taograph.Options{Logger: quiet, Clock: c.Clock, Replicas: c.Replicas})
 	} else {
-		db, err = taograph.Open(c.t.Context(), c.store, taograph.Options{Logger: quiet})
+		db, err = taograph.Open(c.t.Context(), c.store, taograph.Options{Logger: quiet, Clock: c.Clock})
 	}
 	require.NoError(c.t, err)
 	return db

@@ -116,6 +116,7 @@ type row struct {
 	isList  bool
 	typ     *types.Edge // nil unless it is a list of a known type
 	list    list.Checker
+	oldest  list.Bound // of the edges that leave by it
 	damaged bool
 }
 
@@ -177,7 +178,7 @@ func (c *checker) run(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	return c.addTimeIndexes(ctx)
 }
 
 // addIndex passes over one that is being built: its entries may or may not be there yet.
@@ -218,11 +219,14 @@ func (c *checker) addEdge(e list.Edge) (sound bool) {
 	if r.code.Incoming() && (!mirrored || t.Symmetric) {
 		return false
 	}
-	if (snapshot.Item{ID: r.id, List: r.code, Edge: e}).First(types.Side{Edge: t}) {
+	if it := (snapshot.Item{ID: r.id, List: r.code, Edge: e}); it.First(types.Side{Edge: t}) && !c.view.Expired(it) {
 		c.Edges++
 	}
 	id := engine.EdgeAt(t, r.id, r.code, e.Peer)
 	id.Parked = r.code.Parked()
+	if !r.code.Incoming() && id.From == r.id && (!r.oldest.Set || e.Time < r.oldest.Time) {
+		r.oldest = list.Bound{Time: e.Time, Set: true}
+	}
 	e.Peer = ""
 	switch {
 	case !mirrored || (t.Symmetric && id.From == id.To):
@@ -241,8 +245,11 @@ func (c *checker) addVertex(it snapshot.Item) (sound bool) {
 	}
 	c.vertex = it
 	c.claimListed(label.Name, it.ID, +1)
-	if !it.Vertex.Hidden {
+	if !it.Vertex.Hidden && !c.view.Expired(it) {
 		c.Vertices++
+	}
+	if indexesEveryVertex(&label.Expiry) {
+		c.claimTime(&label.Expiry, label.Name, it.ID, layout.VertexRow, label.Created(it.Vertex))
 	}
 	for _, x := range label.Indexes {
 		if x.Job != "" {
@@ -267,6 +274,7 @@ func (c *checker) endRow(ctx context.Context) error {
 	} else if edges > 1 && t.Single(r.code.Incoming()) {
 		c.problem("%s has %d edges, and the type is %s", r, edges, t.Multiplicity)
 	}
+	c.checkLimits(r.list.Bound())
 	label := t.From
 	if r.code.Incoming() {
 		label = t.To

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/graph/types"
@@ -33,6 +34,7 @@ type Draft struct {
 
 	transaction *Transaction // being applied
 	cause       event.Cause  // of the events that it makes now
+	grown       []*edgeList  // the lists that it has yet to trim
 	undo        []func()
 	blocked     bool // whether it has asked for a row that is held
 	workBefore  int
@@ -74,6 +76,8 @@ func (d *Draft) begin(t *Transaction, now int64) {
 	d.blocked = false
 	d.workBefore = d.work
 }
+
+func (d *Draft) time() time.Time { return time.UnixMicro(d.Now).UTC() }
 
 func (d *Draft) rollBack() {
 	for _, undo := range slices.Backward(d.undo) {

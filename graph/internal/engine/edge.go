@@ -97,7 +97,9 @@ func (d *Draft) NamedEdge(from, typeName, to, key string) (*Edge, error) {
 	if id.Owner() != d.Database {
 		return nil, ErrMisplaced
 	}
-	return d.Edge(id), nil
+	e := d.Edge(id)
+	e.expire()
+	return e, nil
 }
 
 // Edge returns an edge, whose lists in this database will be locked.
@@ -161,6 +163,10 @@ func (e *Edge) Set(now list.Edge) {
 			set(d, &h.list.count, h.list.count-1)
 		}
 	}
+	e.indexTime(now)
+	if !e.now.Exists() {
+		e.noteGrowth()
+	}
 	if e.Owner() == d.Database {
 		if !now.Exists() {
 			e.retireVersion()
@@ -202,6 +208,9 @@ func (e *Edge) Put(at int64, props string) error {
 	old := e.now
 	if old.Exists() && old.Time == at && old.Props == props {
 		return nil
+	}
+	if err := e.checkFloor(at); err != nil {
+		return err
 	}
 	if !old.Exists() {
 		live := e.live()

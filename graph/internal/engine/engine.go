@@ -133,7 +133,7 @@ func (e *Engine) DryRun(ctx context.Context, set *types.Set, rows layout.Reader,
 	if len(ops) == 0 {
 		return kcv.Batch{}, nil
 	}
-	return e.NewGroup(set, &Transaction{Ops: ops}).Solve(ctx, rows)
+	return e.NewGroup(set, &Transaction{Ops: ops, Tentative: true}).Solve(ctx, rows)
 }
 
 // run runs the group once, on what has been read.

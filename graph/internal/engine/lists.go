@@ -18,6 +18,8 @@ type edgeList struct {
 	code   layout.List
 	header list.Header // as stored
 	count  uint64
+	bound  list.Bound
+	grown  int    // by so many edges in this transaction, if it has a cap
 	halves []half // of the edges that the group has looked at
 	// retired is at least the version of every edge that has left the list.
 	retired uint64
@@ -37,7 +39,7 @@ func (d *Draft) list(id string, code layout.List) *edgeList {
 	if r.list == nil {
 		h, err := list.DecodeHeader(r.id.Key, r.stored.Data)
 		d.fail(err)
-		r.list = &edgeList{row: r, id: id, code: code, header: h, count: h.Count(), retired: r.lastVersion()}
+		r.list = &edgeList{row: r, id: id, code: code, header: h, count: h.Count(), bound: h.Bound(), retired: r.lastVersion()}
 		if retired, known := d.retired[r.id]; known {
 			r.list.retired = retired
 		}
@@ -47,8 +49,8 @@ func (d *Draft) list(id string, code layout.List) *edgeList {
 
 // change turns the changes of the list's edges into one of its row.
 func (l *edgeList) change() kcv.Change {
-	u := list.Update{Count: l.count, Convert: l.convert}
-	if t := l.row.draft.Schema.Edge(l.code.Type()); t != nil && !l.code.Parked() {
+	u := list.Update{Count: l.count, Bound: l.bound, Convert: l.convert}
+	if t := l.edgeType(); t != nil && !l.code.Parked() {
 		u.Filters = t.Filters
 	}
 	if l.staged != nil {
@@ -92,7 +94,7 @@ func (d *Draft) ConvertList(id string, code layout.List, n int) {
 
 // members returns the edges of a list that is known to be of a modest length.
 func (l *edgeList) members() (ids []EdgeID) {
-	t := l.row.draft.Schema.Edge(l.code.Type())
+	t := l.edgeType()
 	add := func(peer string) {
 		id := EdgeAt(t, l.id, l.code, peer)
 		id.Parked = l.code.Parked()

@@ -126,7 +126,7 @@ func (d *Draft) Stage(t *types.Edge, id string, code layout.List, edges []list.E
 
 func (d *Draft) checkStagedEnd(t *types.Edge, id string, label uint32) error {
 	marked := d.Mark(id).Refuse(id)
-	if label != 0 && d.Vertex(id).Label != label {
+	if label != 0 && d.LiveVertex(id).Label != label {
 		return fault.NotFound.Errorf("%s edges need the object %s of type %s", t.Name, fault.Quote(id), d.Schema.LabelName(label))
 	}
 	return marked

@@ -155,6 +155,8 @@ func (d *Draft) SetHidden(id string, hide bool) (Effect, error) {
 // ones, or nowhere. It is all that the jobs on ids do to edges, so those of its two ends can run in any order.
 func (d *Draft) ApplyMarks(id EdgeID) {
 	live, parked := d.Edge(id), d.Edge(id.Park())
+	live.expire()
+	parked.expire()
 	edge := live.now
 	if !edge.Exists() {
 		edge = parked.now

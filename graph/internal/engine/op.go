@@ -38,6 +38,8 @@ type Effect struct {
 	Key     string `json:"key,omitzero"`     // of the parallel edge that was put
 	Job     string `json:"job,omitzero"`     // that is still at the rest of the work
 	Values  string `json:"values,omitzero"`  // a JSON object of the fields that were incremented, as they became
+	// Trimmed is set if the transaction has, by then, deleted further edges to hold a list to its cap.
+	Trimmed bool `json:"trimmed,omitzero"`
 }
 
 // Func is an Op of the graph's own. It is written with the vertices, unless it is given straight to the

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
 
+	"github.com/taograph/taograph/graph/internal/index"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
@@ -63,15 +65,21 @@ func CheckOwnList(side types.Side, name string) error {
 }
 
 // Site is what decides in which database something is stored. The zero Site is that of the vertices.
-type Site struct{ edge EdgeID }
+type Site struct {
+	edge     EdgeID
+	database int // of a row of an index
+}
 
 // SiteOf returns the site of a row.
 func SiteOf(set *types.Set, row kcv.Row) Site {
+	if row.Store == layout.IndexStore {
+		return Site{database: index.Database(set, row.Key)}
+	}
 	if row.Store != layout.EdgeStore {
 		return Site{}
 	}
 	id, l, _ := layout.SplitKey(row.Key)
-	return Site{EdgeID{From: id, Type: set.Edge(l.Type())}}
+	return Site{edge: EdgeID{From: id, Type: set.Edge(l.Type())}}
 }
 
 // Sites yields the site of each Op, and two for one that has two.
@@ -98,7 +106,7 @@ func (p *Placement) site(set *types.Set, edgeType string) (Site, error) {
 		if err != nil {
 			return Site{}, err
 		}
-		return Site{NewEdgeID(p.from, side, p.to, "")}, nil
+		return Site{edge: NewEdgeID(p.from, side, p.to, "")}, nil
 	}
 	return Site{}, fault.Internal.Errorf("an operation does not say in which database it is written")
 }
@@ -107,7 +115,7 @@ func (p *Placement) site(set *types.Set, edgeType string) (Site, error) {
 func (s Site) EdgeType() *types.Edge { return s.edge.Type }
 
 // Database returns the number of the site's database.
-func (s Site) Database() int { return s.edge.Owner() }
+func (s Site) Database() int { return cmp.Or(s.database, s.edge.Owner()) }
 
 // Spread reports whether the site's type has several databases.
 func (s Site) Spread() bool { return len(s.databases()) > 1 }
@@ -167,6 +175,13 @@ func (t *Transaction) Locate(set *types.Set) (database int, _ error) {
 }
 
 func (t *Transaction) addMirror(id EdgeID) {
+	if id.Type.KeepNewest > 0 && !id.Type.OneWay { // an edge that is trimmed may lead anywhere
+		for _, n := range id.Type.Databases {
+			if n != id.Owner() && !slices.Contains(t.Mirrors, n) {
+				t.Mirrors = append(t.Mirrors, n)
+			}
+		}
+	}
 	mirror := id.Park().Mirror()
 	if mirror == id.Owner() || slices.Contains(t.Mirrors, mirror) {
 		return

@@ -18,14 +18,17 @@ import (
 
 // The kinds of Job.
 const (
-	DeleteJob     = "delete"
-	HideJob       = "hide"
-	UnhideJob     = "unhide"
-	PurgeJob      = "purge"
-	BuildIndexJob = "build_index"
-	CleanIndexJob = "clean_index"
-	UpgradeJob    = "upgrade"
-	LoadJob       = "load"
+	DeleteJob      = "delete"
+	HideJob        = "hide"
+	UnhideJob      = "unhide"
+	PurgeJob       = "purge"
+	BuildIndexJob  = "build_index"
+	CleanIndexJob  = "clean_index"
+	UpgradeJob     = "upgrade"
+	LoadJob        = "load"
+	ExpireJob      = "expire"
+	CapJob         = "cap"
+	DeleteRangeJob = "delete_range"
 )
 
 // The states of a Job.
@@ -49,7 +52,8 @@ type Job struct {
 	Updated time.Time  `json:"updated"`
 	Type    uint32     `json:"type,omitzero"` // and Index, for a job on an index
 	Index   uint32     `json:"index,omitzero"`
-	Load    *LoadState `json:"load,omitzero"` // until it has ended. Type is then the number of its lists
+	Load    *LoadState `json:"load,omitzero"`  // until it has ended. Type is then the number of its lists
+	Range   *EdgeRange `json:"range,omitzero"` // of the Type, for a job that deletes one
 	// Cause is event.Expired if an expiry started it.
 	Cause event.Cause `json:"cause,omitzero"`
 	Progress
@@ -94,7 +98,7 @@ func (d *Draft) SaveJob(j Job) {
 		prefix = EndedPrefix
 		j.Key, j.Column, j.Load = nil, nil, nil
 	}
-	j.Updated = time.UnixMicro(d.Now).UTC()
+	j.Updated = d.time()
 	data, err := json.Marshal(j)
 	d.fail(err)
 	row.Put(prefix+j.ID, string(data))
@@ -107,7 +111,7 @@ func (d *Draft) StartJob(j Job) (id string) {
 	if d.cause == event.Expired {
 		j.Cause = d.cause
 	}
-	j.Created = time.UnixMicro(d.Now).UTC()
+	j.Created = d.time()
 	d.SaveJob(j)
 	return j.ID
 }
@@ -169,7 +173,7 @@ type Sweep struct {
 
 // SaveSweep stores the state of the sweep, and returns it as it is stored.
 func (d *Draft) SaveSweep(s Sweep, dueIn time.Duration) (stored string) {
-	s.Due = time.UnixMicro(d.Now).Add(dueIn).UTC()
+	s.Due = d.time().Add(dueIn)
 	data, err := json.Marshal(s)
 	d.fail(err)
 	d.Row(SweepRow).SetData(string(data))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strconv"
 
-	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
@@ -109,7 +108,7 @@ func (e *Edge) checkEnd(id string, label uint32) error {
 		return nil
 	}
 	d := e.draft()
-	switch has := d.Vertex(id).Label; has {
+	switch has := d.LiveVertex(id).Label; has {
 	case label:
 		return nil
 	case 0:
@@ -124,7 +123,7 @@ func (e *Edge) checkEnd(id string, label uint32) error {
 // checkMultiplicity checks that the type allows one more edge. A parked edge keeps its place.
 func (e *Edge) checkMultiplicity() error {
 	for _, h := range e.halves {
-		if l := h.list; e.Type.Single(l.code.Incoming()) && l.count+e.draft().parkedCount(l.id, l.code) > 0 {
+		if l := h.list; e.Type.Single(l.code.Incoming()) && l.occupied() {
 			return fault.Conflict.Errorf("%s is %s, and %s has such an edge already: delete that first",
 				e.Type.Name, e.Type.Multiplicity, fault.Quote(l.id))
 		}
@@ -132,9 +131,14 @@ func (e *Edge) checkMultiplicity() error {
 	return nil
 }
 
-func (d *Draft) parkedCount(id string, code layout.List) uint64 {
-	if !d.anyMarks() {
-		return 0
+// occupied reports whether a list that may hold one edge has one, parked or not, that has not expired.
+func (l *edgeList) occupied() bool {
+	l.expireOldest(1)
+	d := l.row.draft
+	if l.count > 0 || !d.anyMarks() {
+		return l.count > 0
 	}
-	return d.list(id, code.Park()).count
+	parked := d.list(l.id, l.code.Park())
+	parked.expireOldest(1)
+	return parked.count > 0
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/internal/fault"
@@ -25,10 +26,12 @@ type Transaction struct {
 	Catalog bool
 	// Purges is set if it purges an id: see Traits.
 	Purges bool
-	// Tentative is set if it is run only so that a graph.Tx can read its own writes.
+	// Tentative is set if it is run only to be read, as by a graph.Tx that reads its own writes.
 	Tentative bool
 	// Earlier is how many Ops of that Tx came before these.
 	Earlier int
+	// Reads has how many Ops came before each such read. Lists are held to their caps there, and at the end.
+	Reads []int
 
 	// Pinned keeps it in Database, wherever its Ops are placed.
 	Pinned   bool
@@ -111,6 +114,9 @@ func (t *Transaction) run(d *Draft) {
 				unmet.Index = t.Earlier + i
 			}
 			t.Err = Numbered(t.Ops, i, err)
+		}
+		if _, read := slices.BinarySearch(t.Reads, i+1); read || i == len(t.Ops)-1 {
+			effects[i].Trimmed = d.trimGrown()
 		}
 	}
 	if t.Err != nil {

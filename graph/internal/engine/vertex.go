@@ -27,7 +27,7 @@ func (d *Draft) Vertex(id string) layout.Vertex {
 // VertexVersion returns the version that readers will see of an id's vertex, or 0 if they will see none.
 func (d *Draft) VertexVersion(id string) uint64 {
 	switch r, v := d.vertex(id); {
-	case v.Visible().Label == 0:
+	case v.Visible().Label == 0 || d.Expired(v):
 		return 0
 	case r.dirty:
 		return r.nextVersion()
@@ -40,6 +40,12 @@ func (d *Draft) VertexVersion(id string) uint64 {
 // entries. The label of a vertex does not change while it exists.
 func (d *Draft) SetVertex(id string, now layout.Vertex) error {
 	r, was := d.vertex(id)
+	if now.Label != 0 {
+		now.Created = was.Created
+		if was.Label == 0 {
+			now.Created = d.Now
+		}
+	}
 	if was == now {
 		return nil
 	}
@@ -64,6 +70,7 @@ func (d *Draft) SetVertex(id string, now layout.Vertex) error {
 	case now.Label == 0:
 		d.Row(index.TypeRow(label.ID)).Delete(id)
 	}
+	d.IndexCreation(label, id, was, now)
 	for _, x := range label.Indexes {
 		if err := d.Reindex(x, id, was, now); err != nil {
 			return err
@@ -91,7 +98,11 @@ func (d *Draft) Reindex(x types.Index, id string, was, now layout.Vertex) error 
 		if old[e] && x.Job == "" {
 			continue
 		}
-		switch r := d.Row(e.Row); {
+		r := d.Row(e.Row)
+		if r.data != "" && r.data != id && d.Schema.Expires() { // a vertex that has expired holds no unique value
+			d.ExpireVertex(r.data)
+		}
+		switch {
 		case e.Column != "":
 			r.Put(e.Column, id)
 		case r.data != "" && r.data != id:

@@ -27,6 +27,8 @@ type Query struct {
 	Limit                int
 	Cursor               string
 	Scan                 bool
+	// Now is the time by which vertices have expired.
+	Now int64
 }
 
 // Match is a vertex that may match, and the place from which a cursor goes on after it.
@@ -88,7 +90,7 @@ func (q Query) Run(ctx context.Context, set *types.Set, rows layout.Reader, v *s
 		switch {
 		case err != nil:
 			return "", err
-		case c.Vertex.Label != label.ID || !p.where.Match(c.Vertex.Props):
+		case c.Vertex.Label != label.ID || set.VertexExpired(c.Vertex, q.Now) || !p.where.Match(c.Vertex.Props):
 		case found == limit || size > pageBytes:
 			return enc.Seal(append([]byte{cursorFormat}, after...), scope), nil
 		default:

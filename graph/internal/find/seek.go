@@ -25,8 +25,8 @@ type Span struct {
 // Entry is a vertex in an index: see graph.Entry.
 type Entry struct{ ID, Value, Place string }
 
-// Seek returns the entries in each span of one index, in a few batched reads.
-func Seek(ctx context.Context, set *types.Set, rows layout.Reader, vertexType, name string, spans []Span) ([][]Entry, error) {
+// seek reads the index alone.
+func seek(ctx context.Context, set *types.Set, rows layout.Reader, vertexType, name string, spans []Span) ([][]Entry, error) {
 	label, err := set.Label(vertexType)
 	if err != nil {
 		return nil, err

@@ -65,6 +65,7 @@ func Start(parts *partition.Set, o *outbox.Outbox, d *router.Router) *Runner {
 			backoff.Sleep(ctx, r.SweepIfDue(ctx, parts.Clock.Now()))
 		}
 	})
+	r.work.Go(func() { r.scheduleExpiry(ctx) })
 	return r
 }
 

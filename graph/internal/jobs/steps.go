@@ -85,6 +85,9 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 	if err := r.outbox.Drain(ctx, set); err != nil {
 		return nil, err
 	}
+	if planner := planners[j.Kind]; planner != nil {
+		return r.planWith(ctx, planner, j, set, maxOps)
+	}
 	elsewhere := snapshot.OneWay(set)
 	var record []engine.Op
 	if j.Kind == engine.PurgeJob {

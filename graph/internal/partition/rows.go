@@ -66,7 +66,7 @@ func (j joined) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, e
 func (j joined) Scan(ctx context.Context, store, start, end string) iter.Seq2[kcv.Cell, error] {
 	return func(yield func(kcv.Cell, error) bool) {
 		databases := []int{0}
-		if store == layout.EdgeStore {
+		if store == layout.EdgeStore || store == layout.IndexStore {
 			databases = append(databases, j.set.Further...)
 		}
 		scans := make([]iter.Seq2[kcv.Cell, error], len(databases))

@@ -127,7 +127,7 @@ func (x *Extension) vertexType(t VertexType) error {
 		x.report("added the vertex type %s", t.Name)
 	}
 	have := &x.schema.Labels[i]
-	x.ttl(t.Name, &have.Expiry, t.TTL)
+	x.ttl(t.Name, &have.Expiry, t.TTL, 1, existed)
 	x.properties(t.Name, &have.Properties, t.Properties)
 	for _, want := range t.Indexes {
 		if err := x.index(t.Name, have.ID, &have.Indexes, want, existed); err != nil {
@@ -177,7 +177,9 @@ func (x *Extension) edgeType(t EdgeType) (err error) {
 	if err := x.revise(have, want, t); err != nil {
 		return err
 	}
-	x.edgeSettings(have, t.Settings)
+	if err := x.edgeSettings(have, t.Settings, existed); err != nil {
+		return err
+	}
 	x.properties(t.Name, &have.Properties, t.Properties)
 	for _, filter := range t.Filters {
 		if err := x.index(t.Name, have.ID, &have.Filters, filter, existed); err != nil {

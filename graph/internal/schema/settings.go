@@ -32,18 +32,12 @@ func setting[T comparable](x *Extension, name, owner string, have, want *T) (cha
 	return true
 }
 
-func (x *Extension) ttl(owner string, have *types.Expiry, want *int64) {
-	if want != nil && setting(x, "ttl", owner, new(duration(have.TTL)), new(duration(*want))) {
-		have.TTL = *want
-	}
-}
-
-func (x *Extension) edgeSettings(have *types.Edge, want Settings) {
-	x.ttl(have.Name, &have.Expiry, want.TTL)
-	setting(x, "keep_newest", have.Name, &have.KeepNewest, want.KeepNewest)
+func (x *Extension) edgeSettings(have *types.Edge, want Settings, existed bool) error {
+	x.ttl(have.Name, &have.Expiry, want.TTL, len(have.Databases), existed)
 	setting(x, "owns", have.Name, &have.Owns, want.Owns)
 	setting(x, "private", have.Name, &have.Private, want.Private)
 	x.rankings(have, want.Rankings)
+	return x.keepNewest(have, want.KeepNewest, existed)
 }
 
 // rankings makes a type's rankings those that are wanted. Each that it has already keeps its number.

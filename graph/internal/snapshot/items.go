@@ -127,6 +127,14 @@ func (v View) mergeRow(ctx context.Context, key string, yield func(Item, error) 
 	return true
 }
 
+// Expired reports whether a vertex or an edge has.
+func (v View) Expired(it Item) bool {
+	if it.List == layout.VertexRow {
+		return v.Schema.VertexExpired(it.Vertex, v.Now)
+	}
+	return !it.Deleted && it.Edge.Time <= v.Schema.ListCutoff(it.List, v.Now)
+}
+
 // OtherID returns the id at the other end of an edge.
 func (it Item) OtherID() string {
 	id, _ := list.SplitPeer(it.Edge.Peer)
@@ -151,6 +159,9 @@ func (v View) Counts(ctx context.Context) (map[uint32]int64, error) {
 	for it, err := range v.Items(ctx, "", "") {
 		if err != nil {
 			return nil, err
+		}
+		if v.Expired(it) {
+			continue
 		}
 		if it.List == layout.VertexRow {
 			counts[it.Vertex.Visible().Label]++

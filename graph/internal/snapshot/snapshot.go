@@ -18,7 +18,9 @@ import (
 // a moment of its own, and an edge is in both of its lists as it was in that of its from end.
 type View struct {
 	kcv.Reader
-	Schema    *types.Set
+	Schema *types.Set
+	// Now is the time by which things have expired, in a view of all the databases.
+	Now       int64
 	snapshots map[int]*kcv.Snapshot
 }
 
@@ -68,6 +70,7 @@ func Take(ctx context.Context, parts *partition.Set, o *outbox.Outbox) (View, er
 	for retry := backoff.Until(30 * time.Second); ; {
 		// The first comes first, so that no job's progress is ahead of its work in the others.
 		v, err := OfFirst(ctx, parts.First.DB.Snapshot)
+		v.Now = parts.Clock.Now().UnixMicro()
 		if err != nil || len(v.Schema.Further) == 0 {
 			return v, err
 		}

@@ -165,6 +165,9 @@ func (tx *Txn) catchUp(ctx context.Context) (err error) {
 	t := &engine.Transaction{
 		Ops: all.Ops[tx.shown:], Earlier: tx.shown, Now: all.Now, Catalog: all.Catalog, Purges: all.Purges, Tentative: true,
 	}
+	if tx.shown == 0 {
+		t.Reads = all.Reads
+	}
 	group := tx.part.Engine.NewGroup(tx.schema, t)
 	group.Retired = tx.overlay.retired
 	batch, err := group.Solve(ctx, &tx.overlay)
@@ -180,6 +183,7 @@ func (tx *Txn) catchUp(ctx context.Context) (err error) {
 		tx.overlay.headers[c.Row] = c.Header
 	}
 	tx.shown = len(all.Ops)
+	all.Reads = append(all.Reads, tx.shown)
 	tx.marked = batch.NextEpoch
 	return nil
 }

@@ -690,6 +690,144 @@ func (x *AssocDeleteResponse) GetDeleted() bool {
 	return false
 }
 
+type AssocDeleteRangeRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	From   string                 `protobuf:"bytes,2,opt,name=from,proto3" json:"from,omitempty"`
+	Type   string                 `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
+	// Inclusive bounds on time. Without either, the whole list goes.
+	High          *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=high,proto3" json:"high,omitempty"`
+	Low           *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=low,proto3" json:"low,omitempty"`
+	RequestId     string                 `protobuf:"bytes,13,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocDeleteRangeRequest) Reset() {
+	*x = AssocDeleteRangeRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocDeleteRangeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocDeleteRangeRequest) ProtoMessage() {}
+
+func (x *AssocDeleteRangeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocDeleteRangeRequest.ProtoReflect.Descriptor instead.
+func (*AssocDeleteRangeRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *AssocDeleteRangeRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *AssocDeleteRangeRequest) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *AssocDeleteRangeRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *AssocDeleteRangeRequest) GetHigh() *timestamppb.Timestamp {
+	if x != nil {
+		return x.High
+	}
+	return nil
+}
+
+func (x *AssocDeleteRangeRequest) GetLow() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Low
+	}
+	return nil
+}
+
+func (x *AssocDeleteRangeRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type AssocDeleteRangeResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Token string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// Unless empty, is still at the rest of the work.
+	Job           string `protobuf:"bytes,2,opt,name=job,proto3" json:"job,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocDeleteRangeResponse) Reset() {
+	*x = AssocDeleteRangeResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocDeleteRangeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocDeleteRangeResponse) ProtoMessage() {}
+
+func (x *AssocDeleteRangeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocDeleteRangeResponse.ProtoReflect.Descriptor instead.
+func (*AssocDeleteRangeResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *AssocDeleteRangeResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *AssocDeleteRangeResponse) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
 type AssocChangeTypeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -705,7 +843,7 @@ type AssocChangeTypeRequest struct {
 
 func (x *AssocChangeTypeRequest) Reset() {
 	*x = AssocChangeTypeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[7]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -717,7 +855,7 @@ func (x *AssocChangeTypeRequest) String() string {
 func (*AssocChangeTypeRequest) ProtoMessage() {}
 
 func (x *AssocChangeTypeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[7]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -730,7 +868,7 @@ func (x *AssocChangeTypeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocChangeTypeRequest.ProtoReflect.Descriptor instead.
 func (*AssocChangeTypeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{7}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AssocChangeTypeRequest) GetTenant() string {
@@ -791,7 +929,7 @@ type AssocChangeTypeResponse struct {
 
 func (x *AssocChangeTypeResponse) Reset() {
 	*x = AssocChangeTypeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[8]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -803,7 +941,7 @@ func (x *AssocChangeTypeResponse) String() string {
 func (*AssocChangeTypeResponse) ProtoMessage() {}
 
 func (x *AssocChangeTypeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[8]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -816,7 +954,7 @@ func (x *AssocChangeTypeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocChangeTypeResponse.ProtoReflect.Descriptor instead.
 func (*AssocChangeTypeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{8}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *AssocChangeTypeResponse) GetToken() string {
@@ -846,7 +984,7 @@ type AssocGetRequest struct {
 
 func (x *AssocGetRequest) Reset() {
 	*x = AssocGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[9]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -858,7 +996,7 @@ func (x *AssocGetRequest) String() string {
 func (*AssocGetRequest) ProtoMessage() {}
 
 func (x *AssocGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[9]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -871,7 +1009,7 @@ func (x *AssocGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocGetRequest.ProtoReflect.Descriptor instead.
 func (*AssocGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{9}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AssocGetRequest) GetTenant() string {
@@ -946,7 +1084,7 @@ type AssocGetResponse struct {
 
 func (x *AssocGetResponse) Reset() {
 	*x = AssocGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[10]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -958,7 +1096,7 @@ func (x *AssocGetResponse) String() string {
 func (*AssocGetResponse) ProtoMessage() {}
 
 func (x *AssocGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[10]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -971,7 +1109,7 @@ func (x *AssocGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocGetResponse.ProtoReflect.Descriptor instead.
 func (*AssocGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{10}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AssocGetResponse) GetAssocs() []*Assoc {
@@ -1015,7 +1153,7 @@ type AssocRangeRequest struct {
 
 func (x *AssocRangeRequest) Reset() {
 	*x = AssocRangeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[11]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1027,7 +1165,7 @@ func (x *AssocRangeRequest) String() string {
 func (*AssocRangeRequest) ProtoMessage() {}
 
 func (x *AssocRangeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[11]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1040,7 +1178,7 @@ func (x *AssocRangeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocRangeRequest.ProtoReflect.Descriptor instead.
 func (*AssocRangeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{11}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AssocRangeRequest) GetTenant() string {
@@ -1166,7 +1304,7 @@ type AssocRangeResponse struct {
 
 func (x *AssocRangeResponse) Reset() {
 	*x = AssocRangeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[12]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1178,7 +1316,7 @@ func (x *AssocRangeResponse) String() string {
 func (*AssocRangeResponse) ProtoMessage() {}
 
 func (x *AssocRangeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[12]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1191,7 +1329,7 @@ func (x *AssocRangeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocRangeResponse.ProtoReflect.Descriptor instead.
 func (*AssocRangeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{12}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AssocRangeResponse) GetAssocs() []*Assoc {
@@ -1235,7 +1373,7 @@ type AssocTimeRangeRequest struct {
 
 func (x *AssocTimeRangeRequest) Reset() {
 	*x = AssocTimeRangeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[13]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1247,7 +1385,7 @@ func (x *AssocTimeRangeRequest) String() string {
 func (*AssocTimeRangeRequest) ProtoMessage() {}
 
 func (x *AssocTimeRangeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[13]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1260,7 +1398,7 @@ func (x *AssocTimeRangeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocTimeRangeRequest.ProtoReflect.Descriptor instead.
 func (*AssocTimeRangeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{13}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *AssocTimeRangeRequest) GetTenant() string {
@@ -1372,7 +1510,7 @@ type AssocTimeRangeResponse struct {
 
 func (x *AssocTimeRangeResponse) Reset() {
 	*x = AssocTimeRangeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[14]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1522,7 @@ func (x *AssocTimeRangeResponse) String() string {
 func (*AssocTimeRangeResponse) ProtoMessage() {}
 
 func (x *AssocTimeRangeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[14]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1535,7 @@ func (x *AssocTimeRangeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocTimeRangeResponse.ProtoReflect.Descriptor instead.
 func (*AssocTimeRangeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{14}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *AssocTimeRangeResponse) GetAssocs() []*Assoc {
@@ -1437,7 +1575,7 @@ type AssocCountRequest struct {
 
 func (x *AssocCountRequest) Reset() {
 	*x = AssocCountRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[15]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1449,7 +1587,7 @@ func (x *AssocCountRequest) String() string {
 func (*AssocCountRequest) ProtoMessage() {}
 
 func (x *AssocCountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[15]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1462,7 +1600,7 @@ func (x *AssocCountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocCountRequest.ProtoReflect.Descriptor instead.
 func (*AssocCountRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{15}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *AssocCountRequest) GetTenant() string {
@@ -1551,7 +1689,7 @@ type AssocCountResponse struct {
 
 func (x *AssocCountResponse) Reset() {
 	*x = AssocCountResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[16]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1563,7 +1701,7 @@ func (x *AssocCountResponse) String() string {
 func (*AssocCountResponse) ProtoMessage() {}
 
 func (x *AssocCountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[16]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1576,7 +1714,7 @@ func (x *AssocCountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocCountResponse.ProtoReflect.Descriptor instead.
 func (*AssocCountResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{16}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *AssocCountResponse) GetCount() int64 {
@@ -1606,7 +1744,7 @@ type AssocUpdateRequest struct {
 
 func (x *AssocUpdateRequest) Reset() {
 	*x = AssocUpdateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[17]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1618,7 +1756,7 @@ func (x *AssocUpdateRequest) String() string {
 func (*AssocUpdateRequest) ProtoMessage() {}
 
 func (x *AssocUpdateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[17]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1631,7 +1769,7 @@ func (x *AssocUpdateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocUpdateRequest.ProtoReflect.Descriptor instead.
 func (*AssocUpdateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{17}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *AssocUpdateRequest) GetTenant() string {
@@ -1708,7 +1846,7 @@ type AssocUpdateResponse struct {
 
 func (x *AssocUpdateResponse) Reset() {
 	*x = AssocUpdateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[18]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1720,7 +1858,7 @@ func (x *AssocUpdateResponse) String() string {
 func (*AssocUpdateResponse) ProtoMessage() {}
 
 func (x *AssocUpdateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[18]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1733,7 +1871,7 @@ func (x *AssocUpdateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocUpdateResponse.ProtoReflect.Descriptor instead.
 func (*AssocUpdateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{18}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *AssocUpdateResponse) GetToken() string {
@@ -1761,7 +1899,7 @@ type List struct {
 
 func (x *List) Reset() {
 	*x = List{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[19]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1773,7 +1911,7 @@ func (x *List) String() string {
 func (*List) ProtoMessage() {}
 
 func (x *List) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[19]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1786,7 +1924,7 @@ func (x *List) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use List.ProtoReflect.Descriptor instead.
 func (*List) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{19}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *List) GetFrom() string {
@@ -1817,7 +1955,7 @@ type Include struct {
 
 func (x *Include) Reset() {
 	*x = Include{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1829,7 +1967,7 @@ func (x *Include) String() string {
 func (*Include) ProtoMessage() {}
 
 func (x *Include) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[20]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1842,7 +1980,7 @@ func (x *Include) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Include.ProtoReflect.Descriptor instead.
 func (*Include) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{20}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Include) GetObject() bool {
@@ -1890,7 +2028,7 @@ type AssocIntersectRequest struct {
 
 func (x *AssocIntersectRequest) Reset() {
 	*x = AssocIntersectRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1902,7 +2040,7 @@ func (x *AssocIntersectRequest) String() string {
 func (*AssocIntersectRequest) ProtoMessage() {}
 
 func (x *AssocIntersectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[21]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1915,7 +2053,7 @@ func (x *AssocIntersectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocIntersectRequest.ProtoReflect.Descriptor instead.
 func (*AssocIntersectRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{21}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *AssocIntersectRequest) GetTenant() string {
@@ -2008,7 +2146,7 @@ type AssocIntersectResponse struct {
 
 func (x *AssocIntersectResponse) Reset() {
 	*x = AssocIntersectResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2020,7 +2158,7 @@ func (x *AssocIntersectResponse) String() string {
 func (*AssocIntersectResponse) ProtoMessage() {}
 
 func (x *AssocIntersectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[22]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2033,7 +2171,7 @@ func (x *AssocIntersectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocIntersectResponse.ProtoReflect.Descriptor instead.
 func (*AssocIntersectResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{22}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *AssocIntersectResponse) GetAssocs() []*Assoc {
@@ -2081,7 +2219,7 @@ type AssocUnionRequest struct {
 
 func (x *AssocUnionRequest) Reset() {
 	*x = AssocUnionRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2093,7 +2231,7 @@ func (x *AssocUnionRequest) String() string {
 func (*AssocUnionRequest) ProtoMessage() {}
 
 func (x *AssocUnionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[23]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2106,7 +2244,7 @@ func (x *AssocUnionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocUnionRequest.ProtoReflect.Descriptor instead.
 func (*AssocUnionRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{23}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *AssocUnionRequest) GetTenant() string {
@@ -2199,7 +2337,7 @@ type AssocUnionResponse struct {
 
 func (x *AssocUnionResponse) Reset() {
 	*x = AssocUnionResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2211,7 +2349,7 @@ func (x *AssocUnionResponse) String() string {
 func (*AssocUnionResponse) ProtoMessage() {}
 
 func (x *AssocUnionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[24]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2224,7 +2362,7 @@ func (x *AssocUnionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocUnionResponse.ProtoReflect.Descriptor instead.
 func (*AssocUnionResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{24}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *AssocUnionResponse) GetAssocs() []*Assoc {
@@ -2272,7 +2410,7 @@ type AssocDifferenceRequest struct {
 
 func (x *AssocDifferenceRequest) Reset() {
 	*x = AssocDifferenceRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2284,7 +2422,7 @@ func (x *AssocDifferenceRequest) String() string {
 func (*AssocDifferenceRequest) ProtoMessage() {}
 
 func (x *AssocDifferenceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[25]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2297,7 +2435,7 @@ func (x *AssocDifferenceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocDifferenceRequest.ProtoReflect.Descriptor instead.
 func (*AssocDifferenceRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{25}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *AssocDifferenceRequest) GetTenant() string {
@@ -2390,7 +2528,7 @@ type AssocDifferenceResponse struct {
 
 func (x *AssocDifferenceResponse) Reset() {
 	*x = AssocDifferenceResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2402,7 +2540,7 @@ func (x *AssocDifferenceResponse) String() string {
 func (*AssocDifferenceResponse) ProtoMessage() {}
 
 func (x *AssocDifferenceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[26]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2415,7 +2553,7 @@ func (x *AssocDifferenceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocDifferenceResponse.ProtoReflect.Descriptor instead.
 func (*AssocDifferenceResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{26}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *AssocDifferenceResponse) GetAssocs() []*Assoc {
@@ -2470,7 +2608,7 @@ type AssocFeedRequest struct {
 
 func (x *AssocFeedRequest) Reset() {
 	*x = AssocFeedRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2482,7 +2620,7 @@ func (x *AssocFeedRequest) String() string {
 func (*AssocFeedRequest) ProtoMessage() {}
 
 func (x *AssocFeedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[27]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2495,7 +2633,7 @@ func (x *AssocFeedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocFeedRequest.ProtoReflect.Descriptor instead.
 func (*AssocFeedRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{27}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *AssocFeedRequest) GetTenant() string {
@@ -2621,7 +2759,7 @@ type AssocFeedResponse struct {
 
 func (x *AssocFeedResponse) Reset() {
 	*x = AssocFeedResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2633,7 +2771,7 @@ func (x *AssocFeedResponse) String() string {
 func (*AssocFeedResponse) ProtoMessage() {}
 
 func (x *AssocFeedResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[28]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2646,7 +2784,7 @@ func (x *AssocFeedResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssocFeedResponse.ProtoReflect.Descriptor instead.
 func (*AssocFeedResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{28}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *AssocFeedResponse) GetAssocs() []*Assoc {
@@ -2680,7 +2818,7 @@ type ObjectAddRequest struct {
 
 func (x *ObjectAddRequest) Reset() {
 	*x = ObjectAddRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2692,7 +2830,7 @@ func (x *ObjectAddRequest) String() string {
 func (*ObjectAddRequest) ProtoMessage() {}
 
 func (x *ObjectAddRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[29]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2705,7 +2843,7 @@ func (x *ObjectAddRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectAddRequest.ProtoReflect.Descriptor instead.
 func (*ObjectAddRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{29}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ObjectAddRequest) GetTenant() string {
@@ -2760,7 +2898,7 @@ type ObjectAddResponse struct {
 
 func (x *ObjectAddResponse) Reset() {
 	*x = ObjectAddResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2772,7 +2910,7 @@ func (x *ObjectAddResponse) String() string {
 func (*ObjectAddResponse) ProtoMessage() {}
 
 func (x *ObjectAddResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[30]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2785,7 +2923,7 @@ func (x *ObjectAddResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectAddResponse.ProtoReflect.Descriptor instead.
 func (*ObjectAddResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{30}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ObjectAddResponse) GetId() string {
@@ -2814,7 +2952,7 @@ type ObjectGetRequest struct {
 
 func (x *ObjectGetRequest) Reset() {
 	*x = ObjectGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2826,7 +2964,7 @@ func (x *ObjectGetRequest) String() string {
 func (*ObjectGetRequest) ProtoMessage() {}
 
 func (x *ObjectGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2839,7 +2977,7 @@ func (x *ObjectGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectGetRequest.ProtoReflect.Descriptor instead.
 func (*ObjectGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{31}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ObjectGetRequest) GetTenant() string {
@@ -2879,7 +3017,7 @@ type ObjectGetResponse struct {
 
 func (x *ObjectGetResponse) Reset() {
 	*x = ObjectGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2891,7 +3029,7 @@ func (x *ObjectGetResponse) String() string {
 func (*ObjectGetResponse) ProtoMessage() {}
 
 func (x *ObjectGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2904,7 +3042,7 @@ func (x *ObjectGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectGetResponse.ProtoReflect.Descriptor instead.
 func (*ObjectGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{32}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ObjectGetResponse) GetObject() *Object {
@@ -2929,7 +3067,7 @@ type ObjectUpdateRequest struct {
 
 func (x *ObjectUpdateRequest) Reset() {
 	*x = ObjectUpdateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2941,7 +3079,7 @@ func (x *ObjectUpdateRequest) String() string {
 func (*ObjectUpdateRequest) ProtoMessage() {}
 
 func (x *ObjectUpdateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2954,7 +3092,7 @@ func (x *ObjectUpdateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUpdateRequest.ProtoReflect.Descriptor instead.
 func (*ObjectUpdateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{33}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ObjectUpdateRequest) GetTenant() string {
@@ -3003,7 +3141,7 @@ type ObjectUpdateResponse struct {
 
 func (x *ObjectUpdateResponse) Reset() {
 	*x = ObjectUpdateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3015,7 +3153,7 @@ func (x *ObjectUpdateResponse) String() string {
 func (*ObjectUpdateResponse) ProtoMessage() {}
 
 func (x *ObjectUpdateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3028,7 +3166,7 @@ func (x *ObjectUpdateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUpdateResponse.ProtoReflect.Descriptor instead.
 func (*ObjectUpdateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{34}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ObjectUpdateResponse) GetToken() string {
@@ -3056,7 +3194,7 @@ type ObjectDeleteRequest struct {
 
 func (x *ObjectDeleteRequest) Reset() {
 	*x = ObjectDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3068,7 +3206,7 @@ func (x *ObjectDeleteRequest) String() string {
 func (*ObjectDeleteRequest) ProtoMessage() {}
 
 func (x *ObjectDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3081,7 +3219,7 @@ func (x *ObjectDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectDeleteRequest.ProtoReflect.Descriptor instead.
 func (*ObjectDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{35}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ObjectDeleteRequest) GetTenant() string {
@@ -3117,7 +3255,7 @@ type ObjectDeleteResponse struct {
 
 func (x *ObjectDeleteResponse) Reset() {
 	*x = ObjectDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3129,7 +3267,7 @@ func (x *ObjectDeleteResponse) String() string {
 func (*ObjectDeleteResponse) ProtoMessage() {}
 
 func (x *ObjectDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3142,7 +3280,7 @@ func (x *ObjectDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectDeleteResponse.ProtoReflect.Descriptor instead.
 func (*ObjectDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{36}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ObjectDeleteResponse) GetToken() string {
@@ -3177,7 +3315,7 @@ type ObjectHideRequest struct {
 
 func (x *ObjectHideRequest) Reset() {
 	*x = ObjectHideRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3189,7 +3327,7 @@ func (x *ObjectHideRequest) String() string {
 func (*ObjectHideRequest) ProtoMessage() {}
 
 func (x *ObjectHideRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3202,7 +3340,7 @@ func (x *ObjectHideRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectHideRequest.ProtoReflect.Descriptor instead.
 func (*ObjectHideRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{37}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ObjectHideRequest) GetTenant() string {
@@ -3236,7 +3374,7 @@ type ObjectHideResponse struct {
 
 func (x *ObjectHideResponse) Reset() {
 	*x = ObjectHideResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3248,7 +3386,7 @@ func (x *ObjectHideResponse) String() string {
 func (*ObjectHideResponse) ProtoMessage() {}
 
 func (x *ObjectHideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3261,7 +3399,7 @@ func (x *ObjectHideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectHideResponse.ProtoReflect.Descriptor instead.
 func (*ObjectHideResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{38}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ObjectHideResponse) GetToken() string {
@@ -3289,7 +3427,7 @@ type ObjectUnhideRequest struct {
 
 func (x *ObjectUnhideRequest) Reset() {
 	*x = ObjectUnhideRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3301,7 +3439,7 @@ func (x *ObjectUnhideRequest) String() string {
 func (*ObjectUnhideRequest) ProtoMessage() {}
 
 func (x *ObjectUnhideRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3314,7 +3452,7 @@ func (x *ObjectUnhideRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUnhideRequest.ProtoReflect.Descriptor instead.
 func (*ObjectUnhideRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{39}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ObjectUnhideRequest) GetTenant() string {
@@ -3348,7 +3486,7 @@ type ObjectUnhideResponse struct {
 
 func (x *ObjectUnhideResponse) Reset() {
 	*x = ObjectUnhideResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3360,7 +3498,7 @@ func (x *ObjectUnhideResponse) String() string {
 func (*ObjectUnhideResponse) ProtoMessage() {}
 
 func (x *ObjectUnhideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3373,7 +3511,7 @@ func (x *ObjectUnhideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUnhideResponse.ProtoReflect.Descriptor instead.
 func (*ObjectUnhideResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{40}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ObjectUnhideResponse) GetToken() string {
@@ -3401,7 +3539,7 @@ type ObjectPurgeRequest struct {
 
 func (x *ObjectPurgeRequest) Reset() {
 	*x = ObjectPurgeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3413,7 +3551,7 @@ func (x *ObjectPurgeRequest) String() string {
 func (*ObjectPurgeRequest) ProtoMessage() {}
 
 func (x *ObjectPurgeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3426,7 +3564,7 @@ func (x *ObjectPurgeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectPurgeRequest.ProtoReflect.Descriptor instead.
 func (*ObjectPurgeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{41}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ObjectPurgeRequest) GetTenant() string {
@@ -3462,7 +3600,7 @@ type ObjectPurgeResponse struct {
 
 func (x *ObjectPurgeResponse) Reset() {
 	*x = ObjectPurgeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3474,7 +3612,7 @@ func (x *ObjectPurgeResponse) String() string {
 func (*ObjectPurgeResponse) ProtoMessage() {}
 
 func (x *ObjectPurgeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3487,7 +3625,7 @@ func (x *ObjectPurgeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectPurgeResponse.ProtoReflect.Descriptor instead.
 func (*ObjectPurgeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{42}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ObjectPurgeResponse) GetToken() string {
@@ -3534,7 +3672,7 @@ type ObjectFindRequest struct {
 
 func (x *ObjectFindRequest) Reset() {
 	*x = ObjectFindRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3546,7 +3684,7 @@ func (x *ObjectFindRequest) String() string {
 func (*ObjectFindRequest) ProtoMessage() {}
 
 func (x *ObjectFindRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3559,7 +3697,7 @@ func (x *ObjectFindRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectFindRequest.ProtoReflect.Descriptor instead.
 func (*ObjectFindRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{43}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ObjectFindRequest) GetTenant() string {
@@ -3643,7 +3781,7 @@ type ObjectFindResponse struct {
 
 func (x *ObjectFindResponse) Reset() {
 	*x = ObjectFindResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3655,7 +3793,7 @@ func (x *ObjectFindResponse) String() string {
 func (*ObjectFindResponse) ProtoMessage() {}
 
 func (x *ObjectFindResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3668,7 +3806,7 @@ func (x *ObjectFindResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectFindResponse.ProtoReflect.Descriptor instead.
 func (*ObjectFindResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{44}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *ObjectFindResponse) GetObjects() []*Object {
@@ -3720,7 +3858,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3732,7 +3870,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3745,7 +3883,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{45}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Step) GetOut() []string {
@@ -3864,7 +4002,7 @@ type Has struct {
 
 func (x *Has) Reset() {
 	*x = Has{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3876,7 +4014,7 @@ func (x *Has) String() string {
 func (*Has) ProtoMessage() {}
 
 func (x *Has) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3889,7 +4027,7 @@ func (x *Has) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Has.ProtoReflect.Descriptor instead.
 func (*Has) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{46}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *Has) GetType() string {
@@ -3920,7 +4058,7 @@ type Repeat struct {
 
 func (x *Repeat) Reset() {
 	*x = Repeat{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3932,7 +4070,7 @@ func (x *Repeat) String() string {
 func (*Repeat) ProtoMessage() {}
 
 func (x *Repeat) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3945,7 +4083,7 @@ func (x *Repeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repeat.ProtoReflect.Descriptor instead.
 func (*Repeat) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{47}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *Repeat) GetSteps() []*Step {
@@ -3992,7 +4130,7 @@ type TraverseRequest struct {
 
 func (x *TraverseRequest) Reset() {
 	*x = TraverseRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4004,7 +4142,7 @@ func (x *TraverseRequest) String() string {
 func (*TraverseRequest) ProtoMessage() {}
 
 func (x *TraverseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4017,7 +4155,7 @@ func (x *TraverseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TraverseRequest.ProtoReflect.Descriptor instead.
 func (*TraverseRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{48}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *TraverseRequest) GetTenant() string {
@@ -4093,7 +4231,7 @@ type Path struct {
 
 func (x *Path) Reset() {
 	*x = Path{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4105,7 +4243,7 @@ func (x *Path) String() string {
 func (*Path) ProtoMessage() {}
 
 func (x *Path) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4118,7 +4256,7 @@ func (x *Path) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Path.ProtoReflect.Descriptor instead.
 func (*Path) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{49}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *Path) GetIds() []string {
@@ -4139,7 +4277,7 @@ type Rank struct {
 
 func (x *Rank) Reset() {
 	*x = Rank{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4151,7 +4289,7 @@ func (x *Rank) String() string {
 func (*Rank) ProtoMessage() {}
 
 func (x *Rank) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4164,7 +4302,7 @@ func (x *Rank) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rank.ProtoReflect.Descriptor instead.
 func (*Rank) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{50}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *Rank) GetId() string {
@@ -4197,7 +4335,7 @@ type TraverseResponse struct {
 
 func (x *TraverseResponse) Reset() {
 	*x = TraverseResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4209,7 +4347,7 @@ func (x *TraverseResponse) String() string {
 func (*TraverseResponse) ProtoMessage() {}
 
 func (x *TraverseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4222,7 +4360,7 @@ func (x *TraverseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TraverseResponse.ProtoReflect.Descriptor instead.
 func (*TraverseResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{51}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *TraverseResponse) GetIds() []string {
@@ -4286,7 +4424,7 @@ type ShortestPathRequest struct {
 
 func (x *ShortestPathRequest) Reset() {
 	*x = ShortestPathRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4298,7 +4436,7 @@ func (x *ShortestPathRequest) String() string {
 func (*ShortestPathRequest) ProtoMessage() {}
 
 func (x *ShortestPathRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4311,7 +4449,7 @@ func (x *ShortestPathRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShortestPathRequest.ProtoReflect.Descriptor instead.
 func (*ShortestPathRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{52}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *ShortestPathRequest) GetTenant() string {
@@ -4429,7 +4567,7 @@ type ShortestPathResponse struct {
 
 func (x *ShortestPathResponse) Reset() {
 	*x = ShortestPathResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4441,7 +4579,7 @@ func (x *ShortestPathResponse) String() string {
 func (*ShortestPathResponse) ProtoMessage() {}
 
 func (x *ShortestPathResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4454,7 +4592,7 @@ func (x *ShortestPathResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShortestPathResponse.ProtoReflect.Descriptor instead.
 func (*ShortestPathResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{53}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *ShortestPathResponse) GetPath() []string {
@@ -4471,6 +4609,7 @@ type Call struct {
 	//
 	//	*Call_AssocAdd
 	//	*Call_AssocDelete
+	//	*Call_AssocDeleteRange
 	//	*Call_AssocChangeType
 	//	*Call_AssocGet
 	//	*Call_AssocRange
@@ -4498,7 +4637,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4510,7 +4649,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4523,7 +4662,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{54}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *Call) GetCall() isCall_Call {
@@ -4546,6 +4685,15 @@ func (x *Call) GetAssocDelete() *AssocDeleteRequest {
 	if x != nil {
 		if x, ok := x.Call.(*Call_AssocDelete); ok {
 			return x.AssocDelete
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetAssocDeleteRange() *AssocDeleteRangeRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_AssocDeleteRange); ok {
+			return x.AssocDeleteRange
 		}
 	}
 	return nil
@@ -4743,6 +4891,10 @@ type Call_AssocDelete struct {
 	AssocDelete *AssocDeleteRequest `protobuf:"bytes,3,opt,name=assoc_delete,json=assocDelete,proto3,oneof"`
 }
 
+type Call_AssocDeleteRange struct {
+	AssocDeleteRange *AssocDeleteRangeRequest `protobuf:"bytes,25,opt,name=assoc_delete_range,json=assocDeleteRange,proto3,oneof"`
+}
+
 type Call_AssocChangeType struct {
 	AssocChangeType *AssocChangeTypeRequest `protobuf:"bytes,4,opt,name=assoc_change_type,json=assocChangeType,proto3,oneof"`
 }
@@ -4827,6 +4979,8 @@ func (*Call_AssocAdd) isCall_Call() {}
 
 func (*Call_AssocDelete) isCall_Call() {}
 
+func (*Call_AssocDeleteRange) isCall_Call() {}
+
 func (*Call_AssocChangeType) isCall_Call() {}
 
 func (*Call_AssocGet) isCall_Call() {}
@@ -4875,6 +5029,7 @@ type Result struct {
 	//	*Result_Error
 	//	*Result_AssocAdd
 	//	*Result_AssocDelete
+	//	*Result_AssocDeleteRange
 	//	*Result_AssocChangeType
 	//	*Result_AssocGet
 	//	*Result_AssocRange
@@ -4902,7 +5057,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4914,7 +5069,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4927,7 +5082,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{55}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *Result) GetResult() isResult_Result {
@@ -4959,6 +5114,15 @@ func (x *Result) GetAssocDelete() *AssocDeleteResponse {
 	if x != nil {
 		if x, ok := x.Result.(*Result_AssocDelete); ok {
 			return x.AssocDelete
+		}
+	}
+	return nil
+}
+
+func (x *Result) GetAssocDeleteRange() *AssocDeleteRangeResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_AssocDeleteRange); ok {
+			return x.AssocDeleteRange
 		}
 	}
 	return nil
@@ -5160,6 +5324,10 @@ type Result_AssocDelete struct {
 	AssocDelete *AssocDeleteResponse `protobuf:"bytes,3,opt,name=assoc_delete,json=assocDelete,proto3,oneof"`
 }
 
+type Result_AssocDeleteRange struct {
+	AssocDeleteRange *AssocDeleteRangeResponse `protobuf:"bytes,25,opt,name=assoc_delete_range,json=assocDeleteRange,proto3,oneof"`
+}
+
 type Result_AssocChangeType struct {
 	AssocChangeType *AssocChangeTypeResponse `protobuf:"bytes,4,opt,name=assoc_change_type,json=assocChangeType,proto3,oneof"`
 }
@@ -5246,6 +5414,8 @@ func (*Result_AssocAdd) isResult_Result() {}
 
 func (*Result_AssocDelete) isResult_Result() {}
 
+func (*Result_AssocDeleteRange) isResult_Result() {}
+
 func (*Result_AssocChangeType) isResult_Result() {}
 
 func (*Result_AssocGet) isResult_Result() {}
@@ -5307,7 +5477,7 @@ type Requirement struct {
 
 func (x *Requirement) Reset() {
 	*x = Requirement{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5319,7 +5489,7 @@ func (x *Requirement) String() string {
 func (*Requirement) ProtoMessage() {}
 
 func (x *Requirement) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5332,7 +5502,7 @@ func (x *Requirement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Requirement.ProtoReflect.Descriptor instead.
 func (*Requirement) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{56}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *Requirement) GetId() string {
@@ -5411,7 +5581,7 @@ type BatchRequest struct {
 
 func (x *BatchRequest) Reset() {
 	*x = BatchRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5423,7 +5593,7 @@ func (x *BatchRequest) String() string {
 func (*BatchRequest) ProtoMessage() {}
 
 func (x *BatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5436,7 +5606,7 @@ func (x *BatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRequest.ProtoReflect.Descriptor instead.
 func (*BatchRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{57}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *BatchRequest) GetTenant() string {
@@ -5500,7 +5670,7 @@ type BatchResponse struct {
 
 func (x *BatchResponse) Reset() {
 	*x = BatchResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5512,7 +5682,7 @@ func (x *BatchResponse) String() string {
 func (*BatchResponse) ProtoMessage() {}
 
 func (x *BatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5525,7 +5695,7 @@ func (x *BatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResponse.ProtoReflect.Descriptor instead.
 func (*BatchResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{58}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *BatchResponse) GetResults() []*Result {
@@ -5553,7 +5723,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5565,7 +5735,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5578,7 +5748,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{59}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *Schema) GetVertices() map[string]*VertexType {
@@ -5609,7 +5779,7 @@ type VertexType struct {
 
 func (x *VertexType) Reset() {
 	*x = VertexType{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5621,7 +5791,7 @@ func (x *VertexType) String() string {
 func (*VertexType) ProtoMessage() {}
 
 func (x *VertexType) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5634,7 +5804,7 @@ func (x *VertexType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VertexType.ProtoReflect.Descriptor instead.
 func (*VertexType) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{60}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *VertexType) GetProperties() map[string]*Property {
@@ -5673,7 +5843,7 @@ type Property struct {
 
 func (x *Property) Reset() {
 	*x = Property{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5685,7 +5855,7 @@ func (x *Property) String() string {
 func (*Property) ProtoMessage() {}
 
 func (x *Property) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5698,7 +5868,7 @@ func (x *Property) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Property.ProtoReflect.Descriptor instead.
 func (*Property) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{61}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *Property) GetType() string {
@@ -5739,7 +5909,7 @@ type Index struct {
 
 func (x *Index) Reset() {
 	*x = Index{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5751,7 +5921,7 @@ func (x *Index) String() string {
 func (*Index) ProtoMessage() {}
 
 func (x *Index) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5764,7 +5934,7 @@ func (x *Index) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Index.ProtoReflect.Descriptor instead.
 func (*Index) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{62}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *Index) GetName() string {
@@ -5839,7 +6009,7 @@ type EdgeType struct {
 
 func (x *EdgeType) Reset() {
 	*x = EdgeType{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5851,7 +6021,7 @@ func (x *EdgeType) String() string {
 func (*EdgeType) ProtoMessage() {}
 
 func (x *EdgeType) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5864,7 +6034,7 @@ func (x *EdgeType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EdgeType.ProtoReflect.Descriptor instead.
 func (*EdgeType) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *EdgeType) GetInverse() string {
@@ -5985,7 +6155,7 @@ type Ranking struct {
 
 func (x *Ranking) Reset() {
 	*x = Ranking{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5997,7 +6167,7 @@ func (x *Ranking) String() string {
 func (*Ranking) ProtoMessage() {}
 
 func (x *Ranking) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6010,7 +6180,7 @@ func (x *Ranking) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ranking.ProtoReflect.Descriptor instead.
 func (*Ranking) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *Ranking) GetList() string {
@@ -6037,7 +6207,7 @@ type SchemaApplyRequest struct {
 
 func (x *SchemaApplyRequest) Reset() {
 	*x = SchemaApplyRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6049,7 +6219,7 @@ func (x *SchemaApplyRequest) String() string {
 func (*SchemaApplyRequest) ProtoMessage() {}
 
 func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6062,7 +6232,7 @@ func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyRequest.ProtoReflect.Descriptor instead.
 func (*SchemaApplyRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *SchemaApplyRequest) GetTenant() string {
@@ -6089,7 +6259,7 @@ type SchemaApplyResponse struct {
 
 func (x *SchemaApplyResponse) Reset() {
 	*x = SchemaApplyResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6101,7 +6271,7 @@ func (x *SchemaApplyResponse) String() string {
 func (*SchemaApplyResponse) ProtoMessage() {}
 
 func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6114,7 +6284,7 @@ func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyResponse.ProtoReflect.Descriptor instead.
 func (*SchemaApplyResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *SchemaApplyResponse) GetChanges() []string {
@@ -6133,7 +6303,7 @@ type SchemaGetRequest struct {
 
 func (x *SchemaGetRequest) Reset() {
 	*x = SchemaGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6145,7 +6315,7 @@ func (x *SchemaGetRequest) String() string {
 func (*SchemaGetRequest) ProtoMessage() {}
 
 func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6158,7 +6328,7 @@ func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetRequest.ProtoReflect.Descriptor instead.
 func (*SchemaGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *SchemaGetRequest) GetTenant() string {
@@ -6177,7 +6347,7 @@ type SchemaGetResponse struct {
 
 func (x *SchemaGetResponse) Reset() {
 	*x = SchemaGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6189,7 +6359,7 @@ func (x *SchemaGetResponse) String() string {
 func (*SchemaGetResponse) ProtoMessage() {}
 
 func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6202,7 +6372,7 @@ func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetResponse.ProtoReflect.Descriptor instead.
 func (*SchemaGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *SchemaGetResponse) GetSchema() *Schema {
@@ -6221,7 +6391,7 @@ type StatsRequest struct {
 
 func (x *StatsRequest) Reset() {
 	*x = StatsRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6233,7 +6403,7 @@ func (x *StatsRequest) String() string {
 func (*StatsRequest) ProtoMessage() {}
 
 func (x *StatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6246,7 +6416,7 @@ func (x *StatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsRequest.ProtoReflect.Descriptor instead.
 func (*StatsRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *StatsRequest) GetTenant() string {
@@ -6267,7 +6437,7 @@ type StatsResponse struct {
 
 func (x *StatsResponse) Reset() {
 	*x = StatsResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6279,7 +6449,7 @@ func (x *StatsResponse) String() string {
 func (*StatsResponse) ProtoMessage() {}
 
 func (x *StatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6292,7 +6462,7 @@ func (x *StatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsResponse.ProtoReflect.Descriptor instead.
 func (*StatsResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *StatsResponse) GetVertices() map[string]int64 {
@@ -6318,7 +6488,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6330,7 +6500,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6343,7 +6513,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *CheckRequest) GetTenant() string {
@@ -6365,7 +6535,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6377,7 +6547,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6390,7 +6560,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *CheckResponse) GetVertices() int64 {
@@ -6429,7 +6599,7 @@ type ExportEdgesRequest struct {
 
 func (x *ExportEdgesRequest) Reset() {
 	*x = ExportEdgesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6441,7 +6611,7 @@ func (x *ExportEdgesRequest) String() string {
 func (*ExportEdgesRequest) ProtoMessage() {}
 
 func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6454,7 +6624,7 @@ func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesRequest.ProtoReflect.Descriptor instead.
 func (*ExportEdgesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *ExportEdgesRequest) GetTenant() string {
@@ -6494,7 +6664,7 @@ type ExportEdgesResponse struct {
 
 func (x *ExportEdgesResponse) Reset() {
 	*x = ExportEdgesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6506,7 +6676,7 @@ func (x *ExportEdgesResponse) String() string {
 func (*ExportEdgesResponse) ProtoMessage() {}
 
 func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6519,7 +6689,7 @@ func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesResponse.ProtoReflect.Descriptor instead.
 func (*ExportEdgesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *ExportEdgesResponse) GetAssocs() []*Assoc {
@@ -6544,7 +6714,7 @@ type Element struct {
 
 func (x *Element) Reset() {
 	*x = Element{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6556,7 +6726,7 @@ func (x *Element) String() string {
 func (*Element) ProtoMessage() {}
 
 func (x *Element) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6569,7 +6739,7 @@ func (x *Element) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Element.ProtoReflect.Descriptor instead.
 func (*Element) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *Element) GetObject() *Object {
@@ -6609,7 +6779,7 @@ type ExportGraphRequest struct {
 
 func (x *ExportGraphRequest) Reset() {
 	*x = ExportGraphRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6621,7 +6791,7 @@ func (x *ExportGraphRequest) String() string {
 func (*ExportGraphRequest) ProtoMessage() {}
 
 func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6634,7 +6804,7 @@ func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportGraphRequest.ProtoReflect.Descriptor instead.
 func (*ExportGraphRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *ExportGraphRequest) GetTenant() string {
@@ -6653,7 +6823,7 @@ type ExportGraphResponse struct {
 
 func (x *ExportGraphResponse) Reset() {
 	*x = ExportGraphResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6665,7 +6835,7 @@ func (x *ExportGraphResponse) String() string {
 func (*ExportGraphResponse) ProtoMessage() {}
 
 func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6678,7 +6848,7 @@ func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportGraphResponse.ProtoReflect.Descriptor instead.
 func (*ExportGraphResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *ExportGraphResponse) GetElements() []*Element {
@@ -6698,7 +6868,7 @@ type ObjectExportRequest struct {
 
 func (x *ObjectExportRequest) Reset() {
 	*x = ObjectExportRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6710,7 +6880,7 @@ func (x *ObjectExportRequest) String() string {
 func (*ObjectExportRequest) ProtoMessage() {}
 
 func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6723,7 +6893,7 @@ func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExportRequest.ProtoReflect.Descriptor instead.
 func (*ObjectExportRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *ObjectExportRequest) GetTenant() string {
@@ -6749,7 +6919,7 @@ type ObjectExportResponse struct {
 
 func (x *ObjectExportResponse) Reset() {
 	*x = ObjectExportResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6761,7 +6931,7 @@ func (x *ObjectExportResponse) String() string {
 func (*ObjectExportResponse) ProtoMessage() {}
 
 func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6774,7 +6944,7 @@ func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExportResponse.ProtoReflect.Descriptor instead.
 func (*ObjectExportResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *ObjectExportResponse) GetElements() []*Element {
@@ -6800,7 +6970,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6812,7 +6982,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6825,7 +6995,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *Change) GetKind() string {
@@ -6871,7 +7041,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6883,7 +7053,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6896,7 +7066,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *WatchRequest) GetTenant() string {
@@ -6940,7 +7110,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6952,7 +7122,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6965,7 +7135,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *WatchResponse) GetToken() string {
@@ -7005,7 +7175,7 @@ type BackupInfo struct {
 
 func (x *BackupInfo) Reset() {
 	*x = BackupInfo{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7017,7 +7187,7 @@ func (x *BackupInfo) String() string {
 func (*BackupInfo) ProtoMessage() {}
 
 func (x *BackupInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7030,7 +7200,7 @@ func (x *BackupInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupInfo.ProtoReflect.Descriptor instead.
 func (*BackupInfo) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
 }
 
 func (x *BackupInfo) GetTime() *timestamppb.Timestamp {
@@ -7070,7 +7240,7 @@ type BackupRequest struct {
 
 func (x *BackupRequest) Reset() {
 	*x = BackupRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7082,7 +7252,7 @@ func (x *BackupRequest) String() string {
 func (*BackupRequest) ProtoMessage() {}
 
 func (x *BackupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7095,7 +7265,7 @@ func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
 func (*BackupRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
 }
 
 func (x *BackupRequest) GetTenant() string {
@@ -7117,7 +7287,7 @@ type BackupResponse struct {
 
 func (x *BackupResponse) Reset() {
 	*x = BackupResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7129,7 +7299,7 @@ func (x *BackupResponse) String() string {
 func (*BackupResponse) ProtoMessage() {}
 
 func (x *BackupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7142,7 +7312,7 @@ func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
 func (*BackupResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
 }
 
 func (x *BackupResponse) GetData() []byte {
@@ -7172,7 +7342,7 @@ type RestoreRequest struct {
 
 func (x *RestoreRequest) Reset() {
 	*x = RestoreRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7184,7 +7354,7 @@ func (x *RestoreRequest) String() string {
 func (*RestoreRequest) ProtoMessage() {}
 
 func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7197,7 +7367,7 @@ func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreRequest.ProtoReflect.Descriptor instead.
 func (*RestoreRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
 }
 
 func (x *RestoreRequest) GetTenant() string {
@@ -7230,7 +7400,7 @@ type RestoreResponse struct {
 
 func (x *RestoreResponse) Reset() {
 	*x = RestoreResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7242,7 +7412,7 @@ func (x *RestoreResponse) String() string {
 func (*RestoreResponse) ProtoMessage() {}
 
 func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7255,7 +7425,7 @@ func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreResponse.ProtoReflect.Descriptor instead.
 func (*RestoreResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
 }
 
 func (x *RestoreResponse) GetInfo() *BackupInfo {
@@ -7277,7 +7447,7 @@ type IndexDropRequest struct {
 
 func (x *IndexDropRequest) Reset() {
 	*x = IndexDropRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7289,7 +7459,7 @@ func (x *IndexDropRequest) String() string {
 func (*IndexDropRequest) ProtoMessage() {}
 
 func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7302,7 +7472,7 @@ func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDropRequest.ProtoReflect.Descriptor instead.
 func (*IndexDropRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
 }
 
 func (x *IndexDropRequest) GetTenant() string {
@@ -7334,7 +7504,7 @@ type IndexDropResponse struct {
 
 func (x *IndexDropResponse) Reset() {
 	*x = IndexDropResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7346,7 +7516,7 @@ func (x *IndexDropResponse) String() string {
 func (*IndexDropResponse) ProtoMessage() {}
 
 func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7359,7 +7529,7 @@ func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDropResponse.ProtoReflect.Descriptor instead.
 func (*IndexDropResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
 }
 
 // Job is work too large for one commit.
@@ -7385,7 +7555,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7397,7 +7567,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7410,7 +7580,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
 }
 
 func (x *Job) GetId() string {
@@ -7485,7 +7655,7 @@ type JobListRequest struct {
 
 func (x *JobListRequest) Reset() {
 	*x = JobListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7497,7 +7667,7 @@ func (x *JobListRequest) String() string {
 func (*JobListRequest) ProtoMessage() {}
 
 func (x *JobListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7510,7 +7680,7 @@ func (x *JobListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListRequest.ProtoReflect.Descriptor instead.
 func (*JobListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
 }
 
 func (x *JobListRequest) GetTenant() string {
@@ -7529,7 +7699,7 @@ type JobListResponse struct {
 
 func (x *JobListResponse) Reset() {
 	*x = JobListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7541,7 +7711,7 @@ func (x *JobListResponse) String() string {
 func (*JobListResponse) ProtoMessage() {}
 
 func (x *JobListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7554,7 +7724,7 @@ func (x *JobListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListResponse.ProtoReflect.Descriptor instead.
 func (*JobListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
 }
 
 func (x *JobListResponse) GetJobs() []*Job {
@@ -7574,7 +7744,7 @@ type JobWaitRequest struct {
 
 func (x *JobWaitRequest) Reset() {
 	*x = JobWaitRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7586,7 +7756,7 @@ func (x *JobWaitRequest) String() string {
 func (*JobWaitRequest) ProtoMessage() {}
 
 func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7599,7 +7769,7 @@ func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitRequest.ProtoReflect.Descriptor instead.
 func (*JobWaitRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
 }
 
 func (x *JobWaitRequest) GetTenant() string {
@@ -7625,7 +7795,7 @@ type JobWaitResponse struct {
 
 func (x *JobWaitResponse) Reset() {
 	*x = JobWaitResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7637,7 +7807,7 @@ func (x *JobWaitResponse) String() string {
 func (*JobWaitResponse) ProtoMessage() {}
 
 func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7650,7 +7820,7 @@ func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitResponse.ProtoReflect.Descriptor instead.
 func (*JobWaitResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
 }
 
 func (x *JobWaitResponse) GetJob() *Job {
@@ -7670,7 +7840,7 @@ type JobCancelRequest struct {
 
 func (x *JobCancelRequest) Reset() {
 	*x = JobCancelRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7682,7 +7852,7 @@ func (x *JobCancelRequest) String() string {
 func (*JobCancelRequest) ProtoMessage() {}
 
 func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7695,7 +7865,7 @@ func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelRequest.ProtoReflect.Descriptor instead.
 func (*JobCancelRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
 }
 
 func (x *JobCancelRequest) GetTenant() string {
@@ -7721,7 +7891,7 @@ type JobCancelResponse struct {
 
 func (x *JobCancelResponse) Reset() {
 	*x = JobCancelResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7733,7 +7903,7 @@ func (x *JobCancelResponse) String() string {
 func (*JobCancelResponse) ProtoMessage() {}
 
 func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7746,7 +7916,7 @@ func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelResponse.ProtoReflect.Descriptor instead.
 func (*JobCancelResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
 }
 
 func (x *JobCancelResponse) GetJob() *Job {
@@ -7769,7 +7939,7 @@ type LoadBeginRequest struct {
 
 func (x *LoadBeginRequest) Reset() {
 	*x = LoadBeginRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7781,7 +7951,7 @@ func (x *LoadBeginRequest) String() string {
 func (*LoadBeginRequest) ProtoMessage() {}
 
 func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7794,7 +7964,7 @@ func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginRequest.ProtoReflect.Descriptor instead.
 func (*LoadBeginRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
 }
 
 func (x *LoadBeginRequest) GetTenant() string {
@@ -7834,7 +8004,7 @@ type LoadBeginResponse struct {
 
 func (x *LoadBeginResponse) Reset() {
 	*x = LoadBeginResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7846,7 +8016,7 @@ func (x *LoadBeginResponse) String() string {
 func (*LoadBeginResponse) ProtoMessage() {}
 
 func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7859,7 +8029,7 @@ func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginResponse.ProtoReflect.Descriptor instead.
 func (*LoadBeginResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *LoadBeginResponse) GetJob() string {
@@ -7883,7 +8053,7 @@ type LoadPartRequest struct {
 
 func (x *LoadPartRequest) Reset() {
 	*x = LoadPartRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7895,7 +8065,7 @@ func (x *LoadPartRequest) String() string {
 func (*LoadPartRequest) ProtoMessage() {}
 
 func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7908,7 +8078,7 @@ func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartRequest.ProtoReflect.Descriptor instead.
 func (*LoadPartRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
 }
 
 func (x *LoadPartRequest) GetTenant() string {
@@ -7949,7 +8119,7 @@ type LoadPartResponse struct {
 
 func (x *LoadPartResponse) Reset() {
 	*x = LoadPartResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7961,7 +8131,7 @@ func (x *LoadPartResponse) String() string {
 func (*LoadPartResponse) ProtoMessage() {}
 
 func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7974,7 +8144,7 @@ func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartResponse.ProtoReflect.Descriptor instead.
 func (*LoadPartResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
 }
 
 func (x *LoadPartResponse) GetEdges() int64 {
@@ -8002,7 +8172,7 @@ type LoadEndRequest struct {
 
 func (x *LoadEndRequest) Reset() {
 	*x = LoadEndRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8014,7 +8184,7 @@ func (x *LoadEndRequest) String() string {
 func (*LoadEndRequest) ProtoMessage() {}
 
 func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8027,7 +8197,7 @@ func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndRequest.ProtoReflect.Descriptor instead.
 func (*LoadEndRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
 }
 
 func (x *LoadEndRequest) GetTenant() string {
@@ -8061,7 +8231,7 @@ type LoadEndResponse struct {
 
 func (x *LoadEndResponse) Reset() {
 	*x = LoadEndResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8073,7 +8243,7 @@ func (x *LoadEndResponse) String() string {
 func (*LoadEndResponse) ProtoMessage() {}
 
 func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8086,7 +8256,7 @@ func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndResponse.ProtoReflect.Descriptor instead.
 func (*LoadEndResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
 }
 
 func (x *LoadEndResponse) GetEdges() int64 {
@@ -8124,7 +8294,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8136,7 +8306,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8149,7 +8319,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
 }
 
 func (x *Tenant) GetName() string {
@@ -8230,7 +8400,7 @@ type MoveStatus struct {
 
 func (x *MoveStatus) Reset() {
 	*x = MoveStatus{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8242,7 +8412,7 @@ func (x *MoveStatus) String() string {
 func (*MoveStatus) ProtoMessage() {}
 
 func (x *MoveStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8255,7 +8425,7 @@ func (x *MoveStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveStatus.ProtoReflect.Descriptor instead.
 func (*MoveStatus) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *MoveStatus) GetState() string {
@@ -8336,7 +8506,7 @@ type Quotas struct {
 
 func (x *Quotas) Reset() {
 	*x = Quotas{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8348,7 +8518,7 @@ func (x *Quotas) String() string {
 func (*Quotas) ProtoMessage() {}
 
 func (x *Quotas) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8361,7 +8531,7 @@ func (x *Quotas) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quotas.ProtoReflect.Descriptor instead.
 func (*Quotas) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
 }
 
 func (x *Quotas) GetReadsPerSecond() int64 {
@@ -8413,7 +8583,7 @@ type TenantCreateRequest struct {
 
 func (x *TenantCreateRequest) Reset() {
 	*x = TenantCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8425,7 +8595,7 @@ func (x *TenantCreateRequest) String() string {
 func (*TenantCreateRequest) ProtoMessage() {}
 
 func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8438,7 +8608,7 @@ func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateRequest.ProtoReflect.Descriptor instead.
 func (*TenantCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
 }
 
 func (x *TenantCreateRequest) GetName() string {
@@ -8471,7 +8641,7 @@ type TenantCreateResponse struct {
 
 func (x *TenantCreateResponse) Reset() {
 	*x = TenantCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8483,7 +8653,7 @@ func (x *TenantCreateResponse) String() string {
 func (*TenantCreateResponse) ProtoMessage() {}
 
 func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8496,7 +8666,7 @@ func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateResponse.ProtoReflect.Descriptor instead.
 func (*TenantCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
 }
 
 func (x *TenantCreateResponse) GetTenant() *Tenant {
@@ -8519,7 +8689,7 @@ type TenantExtendRequest struct {
 
 func (x *TenantExtendRequest) Reset() {
 	*x = TenantExtendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8531,7 +8701,7 @@ func (x *TenantExtendRequest) String() string {
 func (*TenantExtendRequest) ProtoMessage() {}
 
 func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8544,7 +8714,7 @@ func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendRequest.ProtoReflect.Descriptor instead.
 func (*TenantExtendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
 }
 
 func (x *TenantExtendRequest) GetName() string {
@@ -8577,7 +8747,7 @@ type TenantExtendResponse struct {
 
 func (x *TenantExtendResponse) Reset() {
 	*x = TenantExtendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8589,7 +8759,7 @@ func (x *TenantExtendResponse) String() string {
 func (*TenantExtendResponse) ProtoMessage() {}
 
 func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8602,7 +8772,7 @@ func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendResponse.ProtoReflect.Descriptor instead.
 func (*TenantExtendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
 }
 
 func (x *TenantExtendResponse) GetTenant() *Tenant {
@@ -8632,7 +8802,7 @@ type TenantMoveRequest struct {
 
 func (x *TenantMoveRequest) Reset() {
 	*x = TenantMoveRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8644,7 +8814,7 @@ func (x *TenantMoveRequest) String() string {
 func (*TenantMoveRequest) ProtoMessage() {}
 
 func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8657,7 +8827,7 @@ func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveRequest.ProtoReflect.Descriptor instead.
 func (*TenantMoveRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
 }
 
 func (x *TenantMoveRequest) GetName() string {
@@ -8711,7 +8881,7 @@ type TenantMoveResponse struct {
 
 func (x *TenantMoveResponse) Reset() {
 	*x = TenantMoveResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8723,7 +8893,7 @@ func (x *TenantMoveResponse) String() string {
 func (*TenantMoveResponse) ProtoMessage() {}
 
 func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8736,7 +8906,7 @@ func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveResponse.ProtoReflect.Descriptor instead.
 func (*TenantMoveResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
 }
 
 func (x *TenantMoveResponse) GetTenant() *Tenant {
@@ -8754,7 +8924,7 @@ type TenantListRequest struct {
 
 func (x *TenantListRequest) Reset() {
 	*x = TenantListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8766,7 +8936,7 @@ func (x *TenantListRequest) String() string {
 func (*TenantListRequest) ProtoMessage() {}
 
 func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8779,7 +8949,7 @@ func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListRequest.ProtoReflect.Descriptor instead.
 func (*TenantListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
 }
 
 type TenantListResponse struct {
@@ -8791,7 +8961,7 @@ type TenantListResponse struct {
 
 func (x *TenantListResponse) Reset() {
 	*x = TenantListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8803,7 +8973,7 @@ func (x *TenantListResponse) String() string {
 func (*TenantListResponse) ProtoMessage() {}
 
 func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8816,7 +8986,7 @@ func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListResponse.ProtoReflect.Descriptor instead.
 func (*TenantListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
 }
 
 func (x *TenantListResponse) GetTenants() []*Tenant {
@@ -8841,7 +9011,7 @@ type TenantSetRequest struct {
 
 func (x *TenantSetRequest) Reset() {
 	*x = TenantSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8853,7 +9023,7 @@ func (x *TenantSetRequest) String() string {
 func (*TenantSetRequest) ProtoMessage() {}
 
 func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8866,7 +9036,7 @@ func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetRequest.ProtoReflect.Descriptor instead.
 func (*TenantSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
 }
 
 func (x *TenantSetRequest) GetName() string {
@@ -8920,7 +9090,7 @@ type TenantSetResponse struct {
 
 func (x *TenantSetResponse) Reset() {
 	*x = TenantSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8932,7 +9102,7 @@ func (x *TenantSetResponse) String() string {
 func (*TenantSetResponse) ProtoMessage() {}
 
 func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8945,7 +9115,7 @@ func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetResponse.ProtoReflect.Descriptor instead.
 func (*TenantSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
 }
 
 func (x *TenantSetResponse) GetTenant() *Tenant {
@@ -8964,7 +9134,7 @@ type TenantSuspendRequest struct {
 
 func (x *TenantSuspendRequest) Reset() {
 	*x = TenantSuspendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8976,7 +9146,7 @@ func (x *TenantSuspendRequest) String() string {
 func (*TenantSuspendRequest) ProtoMessage() {}
 
 func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8989,7 +9159,7 @@ func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendRequest.ProtoReflect.Descriptor instead.
 func (*TenantSuspendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *TenantSuspendRequest) GetName() string {
@@ -9008,7 +9178,7 @@ type TenantSuspendResponse struct {
 
 func (x *TenantSuspendResponse) Reset() {
 	*x = TenantSuspendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9020,7 +9190,7 @@ func (x *TenantSuspendResponse) String() string {
 func (*TenantSuspendResponse) ProtoMessage() {}
 
 func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9033,7 +9203,7 @@ func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendResponse.ProtoReflect.Descriptor instead.
 func (*TenantSuspendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
 }
 
 func (x *TenantSuspendResponse) GetTenant() *Tenant {
@@ -9052,7 +9222,7 @@ type TenantResumeRequest struct {
 
 func (x *TenantResumeRequest) Reset() {
 	*x = TenantResumeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9064,7 +9234,7 @@ func (x *TenantResumeRequest) String() string {
 func (*TenantResumeRequest) ProtoMessage() {}
 
 func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9077,7 +9247,7 @@ func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeRequest.ProtoReflect.Descriptor instead.
 func (*TenantResumeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
 }
 
 func (x *TenantResumeRequest) GetName() string {
@@ -9096,7 +9266,7 @@ type TenantResumeResponse struct {
 
 func (x *TenantResumeResponse) Reset() {
 	*x = TenantResumeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9108,7 +9278,7 @@ func (x *TenantResumeResponse) String() string {
 func (*TenantResumeResponse) ProtoMessage() {}
 
 func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9121,7 +9291,7 @@ func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeResponse.ProtoReflect.Descriptor instead.
 func (*TenantResumeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
 }
 
 func (x *TenantResumeResponse) GetTenant() *Tenant {
@@ -9140,7 +9310,7 @@ type TenantDeleteRequest struct {
 
 func (x *TenantDeleteRequest) Reset() {
 	*x = TenantDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9152,7 +9322,7 @@ func (x *TenantDeleteRequest) String() string {
 func (*TenantDeleteRequest) ProtoMessage() {}
 
 func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9165,7 +9335,7 @@ func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteRequest.ProtoReflect.Descriptor instead.
 func (*TenantDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *TenantDeleteRequest) GetName() string {
@@ -9183,7 +9353,7 @@ type TenantDeleteResponse struct {
 
 func (x *TenantDeleteResponse) Reset() {
 	*x = TenantDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9195,7 +9365,7 @@ func (x *TenantDeleteResponse) String() string {
 func (*TenantDeleteResponse) ProtoMessage() {}
 
 func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9208,7 +9378,7 @@ func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteResponse.ProtoReflect.Descriptor instead.
 func (*TenantDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
 }
 
 type UsageRequest struct {
@@ -9220,7 +9390,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9232,7 +9402,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9245,7 +9415,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *UsageRequest) GetTenant() string {
@@ -9273,7 +9443,7 @@ type UsageResponse struct {
 
 func (x *UsageResponse) Reset() {
 	*x = UsageResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9285,7 +9455,7 @@ func (x *UsageResponse) String() string {
 func (*UsageResponse) ProtoMessage() {}
 
 func (x *UsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9298,7 +9468,7 @@ func (x *UsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageResponse.ProtoReflect.Descriptor instead.
 func (*UsageResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *UsageResponse) GetTenant() *Tenant {
@@ -9376,7 +9546,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9388,7 +9558,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9401,7 +9571,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *Key) GetId() string {
@@ -9474,7 +9644,7 @@ type KeyCreateRequest struct {
 
 func (x *KeyCreateRequest) Reset() {
 	*x = KeyCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9486,7 +9656,7 @@ func (x *KeyCreateRequest) String() string {
 func (*KeyCreateRequest) ProtoMessage() {}
 
 func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9499,7 +9669,7 @@ func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateRequest.ProtoReflect.Descriptor instead.
 func (*KeyCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *KeyCreateRequest) GetRole() string {
@@ -9539,7 +9709,7 @@ type KeyCreateResponse struct {
 
 func (x *KeyCreateResponse) Reset() {
 	*x = KeyCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9551,7 +9721,7 @@ func (x *KeyCreateResponse) String() string {
 func (*KeyCreateResponse) ProtoMessage() {}
 
 func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9564,7 +9734,7 @@ func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateResponse.ProtoReflect.Descriptor instead.
 func (*KeyCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *KeyCreateResponse) GetKey() *Key {
@@ -9584,7 +9754,7 @@ type KeyListRequest struct {
 
 func (x *KeyListRequest) Reset() {
 	*x = KeyListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9596,7 +9766,7 @@ func (x *KeyListRequest) String() string {
 func (*KeyListRequest) ProtoMessage() {}
 
 func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9609,7 +9779,7 @@ func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListRequest.ProtoReflect.Descriptor instead.
 func (*KeyListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *KeyListRequest) GetTenant() string {
@@ -9628,7 +9798,7 @@ type KeyListResponse struct {
 
 func (x *KeyListResponse) Reset() {
 	*x = KeyListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9640,7 +9810,7 @@ func (x *KeyListResponse) String() string {
 func (*KeyListResponse) ProtoMessage() {}
 
 func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9653,7 +9823,7 @@ func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListResponse.ProtoReflect.Descriptor instead.
 func (*KeyListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
 }
 
 func (x *KeyListResponse) GetKeys() []*Key {
@@ -9672,7 +9842,7 @@ type KeyRevokeRequest struct {
 
 func (x *KeyRevokeRequest) Reset() {
 	*x = KeyRevokeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9684,7 +9854,7 @@ func (x *KeyRevokeRequest) String() string {
 func (*KeyRevokeRequest) ProtoMessage() {}
 
 func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9697,7 +9867,7 @@ func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeRequest.ProtoReflect.Descriptor instead.
 func (*KeyRevokeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
 }
 
 func (x *KeyRevokeRequest) GetId() string {
@@ -9716,7 +9886,7 @@ type KeyRevokeResponse struct {
 
 func (x *KeyRevokeResponse) Reset() {
 	*x = KeyRevokeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9728,7 +9898,7 @@ func (x *KeyRevokeResponse) String() string {
 func (*KeyRevokeResponse) ProtoMessage() {}
 
 func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9741,7 +9911,7 @@ func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeResponse.ProtoReflect.Descriptor instead.
 func (*KeyRevokeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
 }
 
 func (x *KeyRevokeResponse) GetKey() *Key {
@@ -9764,7 +9934,7 @@ type TenantRouteRequest struct {
 
 func (x *TenantRouteRequest) Reset() {
 	*x = TenantRouteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9776,7 +9946,7 @@ func (x *TenantRouteRequest) String() string {
 func (*TenantRouteRequest) ProtoMessage() {}
 
 func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9789,7 +9959,7 @@ func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteRequest.ProtoReflect.Descriptor instead.
 func (*TenantRouteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
 }
 
 func (x *TenantRouteRequest) GetName() string {
@@ -9822,7 +9992,7 @@ type TenantRouteResponse struct {
 
 func (x *TenantRouteResponse) Reset() {
 	*x = TenantRouteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9834,7 +10004,7 @@ func (x *TenantRouteResponse) String() string {
 func (*TenantRouteResponse) ProtoMessage() {}
 
 func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9847,7 +10017,7 @@ func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteResponse.ProtoReflect.Descriptor instead.
 func (*TenantRouteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *TenantRouteResponse) GetTenant() *Tenant {
@@ -9865,7 +10035,7 @@ type ClusterStatusRequest struct {
 
 func (x *ClusterStatusRequest) Reset() {
 	*x = ClusterStatusRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9877,7 +10047,7 @@ func (x *ClusterStatusRequest) String() string {
 func (*ClusterStatusRequest) ProtoMessage() {}
 
 func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9890,7 +10060,7 @@ func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusRequest.ProtoReflect.Descriptor instead.
 func (*ClusterStatusRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
 }
 
 // A server on its own has no nodes.
@@ -9910,7 +10080,7 @@ type ClusterStatusResponse struct {
 
 func (x *ClusterStatusResponse) Reset() {
 	*x = ClusterStatusResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9922,7 +10092,7 @@ func (x *ClusterStatusResponse) String() string {
 func (*ClusterStatusResponse) ProtoMessage() {}
 
 func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9935,7 +10105,7 @@ func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusResponse.ProtoReflect.Descriptor instead.
 func (*ClusterStatusResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *ClusterStatusResponse) GetSelf() string {
@@ -10002,7 +10172,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10014,7 +10184,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10027,7 +10197,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *Node) GetAddr() string {
@@ -10147,7 +10317,7 @@ type PlacedTenant struct {
 
 func (x *PlacedTenant) Reset() {
 	*x = PlacedTenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10159,7 +10329,7 @@ func (x *PlacedTenant) String() string {
 func (*PlacedTenant) ProtoMessage() {}
 
 func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10172,7 +10342,7 @@ func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlacedTenant.ProtoReflect.Descriptor instead.
 func (*PlacedTenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *PlacedTenant) GetName() string {
@@ -10205,7 +10375,7 @@ type CheckCachesRequest struct {
 
 func (x *CheckCachesRequest) Reset() {
 	*x = CheckCachesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10217,7 +10387,7 @@ func (x *CheckCachesRequest) String() string {
 func (*CheckCachesRequest) ProtoMessage() {}
 
 func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10230,7 +10400,7 @@ func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesRequest.ProtoReflect.Descriptor instead.
 func (*CheckCachesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *CheckCachesRequest) GetTenant() string {
@@ -10252,7 +10422,7 @@ type CheckCachesResponse struct {
 
 func (x *CheckCachesResponse) Reset() {
 	*x = CheckCachesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10264,7 +10434,7 @@ func (x *CheckCachesResponse) String() string {
 func (*CheckCachesResponse) ProtoMessage() {}
 
 func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10277,7 +10447,7 @@ func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesResponse.ProtoReflect.Descriptor instead.
 func (*CheckCachesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *CheckCachesResponse) GetCaches() int64 {
@@ -10319,7 +10489,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10331,7 +10501,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10344,7 +10514,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *Limits) GetQueries() int64 {
@@ -10390,7 +10560,7 @@ type LimitsGetRequest struct {
 
 func (x *LimitsGetRequest) Reset() {
 	*x = LimitsGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10402,7 +10572,7 @@ func (x *LimitsGetRequest) String() string {
 func (*LimitsGetRequest) ProtoMessage() {}
 
 func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10415,7 +10585,7 @@ func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
 }
 
 type LimitsGetResponse struct {
@@ -10427,7 +10597,7 @@ type LimitsGetResponse struct {
 
 func (x *LimitsGetResponse) Reset() {
 	*x = LimitsGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10439,7 +10609,7 @@ func (x *LimitsGetResponse) String() string {
 func (*LimitsGetResponse) ProtoMessage() {}
 
 func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10452,7 +10622,7 @@ func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *LimitsGetResponse) GetLimits() *Limits {
@@ -10476,7 +10646,7 @@ type LimitsSetRequest struct {
 
 func (x *LimitsSetRequest) Reset() {
 	*x = LimitsSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10488,7 +10658,7 @@ func (x *LimitsSetRequest) String() string {
 func (*LimitsSetRequest) ProtoMessage() {}
 
 func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10501,7 +10671,7 @@ func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *LimitsSetRequest) GetQueries() int64 {
@@ -10548,7 +10718,7 @@ type LimitsSetResponse struct {
 
 func (x *LimitsSetResponse) Reset() {
 	*x = LimitsSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10560,7 +10730,7 @@ func (x *LimitsSetResponse) String() string {
 func (*LimitsSetResponse) ProtoMessage() {}
 
 func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10573,7 +10743,7 @@ func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *LimitsSetResponse) GetLimits() *Limits {
@@ -10597,7 +10767,7 @@ type CatalogRequest struct {
 
 func (x *CatalogRequest) Reset() {
 	*x = CatalogRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10609,7 +10779,7 @@ func (x *CatalogRequest) String() string {
 func (*CatalogRequest) ProtoMessage() {}
 
 func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10622,7 +10792,7 @@ func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogRequest.ProtoReflect.Descriptor instead.
 func (*CatalogRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *CatalogRequest) GetTenant() string {
@@ -10663,7 +10833,7 @@ type CatalogResponse struct {
 
 func (x *CatalogResponse) Reset() {
 	*x = CatalogResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10675,7 +10845,7 @@ func (x *CatalogResponse) String() string {
 func (*CatalogResponse) ProtoMessage() {}
 
 func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10688,7 +10858,7 @@ func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogResponse.ProtoReflect.Descriptor instead.
 func (*CatalogResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{147}
 }
 
 func (x *CatalogResponse) GetBody() []byte {
@@ -10708,7 +10878,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10720,7 +10890,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10733,7 +10903,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{146}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{148}
 }
 
 func (x *Frame) GetPacked() []byte {
@@ -10808,7 +10978,18 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"request_id\x18\r \x01(\tR\trequestId\"E\n" +
 	"\x13AssocDeleteResponse\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x18\n" +
-	"\adeleted\x18\x02 \x01(\bR\adeleted\"\xb4\x01\n" +
+	"\adeleted\x18\x02 \x01(\bR\adeleted\"\xd6\x01\n" +
+	"\x17AssocDeleteRangeRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
+	"\x04type\x18\x03 \x01(\tR\x04type\x12.\n" +
+	"\x04high\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04high\x12,\n" +
+	"\x03low\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x03low\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\r \x01(\tR\trequestId\"B\n" +
+	"\x18AssocDeleteRangeResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x10\n" +
+	"\x03job\x18\x02 \x01(\tR\x03job\"\xb4\x01\n" +
 	"\x16AssocChangeTypeRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04from\x18\x02 \x01(\tR\x04from\x12\x12\n" +
@@ -11130,10 +11311,11 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"*\n" +
 	"\x14ShortestPathResponse\x12\x12\n" +
-	"\x04path\x18\x01 \x03(\tR\x04path\"\x8d\f\n" +
+	"\x04path\x18\x01 \x03(\tR\x04path\"\xe3\f\n" +
 	"\x04Call\x12;\n" +
 	"\tassoc_add\x18\x02 \x01(\v2\x1c.taograph.v1.AssocAddRequestH\x00R\bassocAdd\x12D\n" +
-	"\fassoc_delete\x18\x03 \x01(\v2\x1f.taograph.v1.AssocDeleteRequestH\x00R\vassocDelete\x12Q\n" +
+	"\fassoc_delete\x18\x03 \x01(\v2\x1f.taograph.v1.AssocDeleteRequestH\x00R\vassocDelete\x12T\n" +
+	"\x12assoc_delete_range\x18\x19 \x01(\v2$.taograph.v1.AssocDeleteRangeRequestH\x00R\x10assocDeleteRange\x12Q\n" +
 	"\x11assoc_change_type\x18\x04 \x01(\v2#.taograph.v1.AssocChangeTypeRequestH\x00R\x0fassocChangeType\x12;\n" +
 	"\tassoc_get\x18\x05 \x01(\v2\x1c.taograph.v1.AssocGetRequestH\x00R\bassocGet\x12A\n" +
 	"\vassoc_range\x18\x06 \x01(\v2\x1e.taograph.v1.AssocRangeRequestH\x00R\n" +
@@ -11163,11 +11345,12 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"objectFind\x12:\n" +
 	"\btraverse\x18\x16 \x01(\v2\x1c.taograph.v1.TraverseRequestH\x00R\btraverse\x12G\n" +
 	"\rshortest_path\x18\x17 \x01(\v2 .taograph.v1.ShortestPathRequestH\x00R\fshortestPathB\x06\n" +
-	"\x04call\"\xd3\f\n" +
+	"\x04call\"\xaa\r\n" +
 	"\x06Result\x12*\n" +
 	"\x05error\x18\x01 \x01(\v2\x12.taograph.v1.ErrorH\x00R\x05error\x12<\n" +
 	"\tassoc_add\x18\x02 \x01(\v2\x1d.taograph.v1.AssocAddResponseH\x00R\bassocAdd\x12E\n" +
-	"\fassoc_delete\x18\x03 \x01(\v2 .taograph.v1.AssocDeleteResponseH\x00R\vassocDelete\x12R\n" +
+	"\fassoc_delete\x18\x03 \x01(\v2 .taograph.v1.AssocDeleteResponseH\x00R\vassocDelete\x12U\n" +
+	"\x12assoc_delete_range\x18\x19 \x01(\v2%.taograph.v1.AssocDeleteRangeResponseH\x00R\x10assocDeleteRange\x12R\n" +
 	"\x11assoc_change_type\x18\x04 \x01(\v2$.taograph.v1.AssocChangeTypeResponseH\x00R\x0fassocChangeType\x12<\n" +
 	"\tassoc_get\x18\x05 \x01(\v2\x1d.taograph.v1.AssocGetResponseH\x00R\bassocGet\x12B\n" +
 	"\vassoc_range\x18\x06 \x01(\v2\x1f.taograph.v1.AssocRangeResponseH\x00R\n" +
@@ -11607,10 +11790,11 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x0fCatalogResponse\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\fR\x04body\"\x1f\n" +
 	"\x05Frame\x12\x16\n" +
-	"\x06packed\x18\x01 \x01(\fR\x06packed2\xff#\n" +
+	"\x06packed\x18\x01 \x01(\fR\x06packed2\xe0$\n" +
 	"\bTaograph\x12G\n" +
 	"\bAssocAdd\x12\x1c.taograph.v1.AssocAddRequest\x1a\x1d.taograph.v1.AssocAddResponse\x12P\n" +
-	"\vAssocDelete\x12\x1f.taograph.v1.AssocDeleteRequest\x1a .taograph.v1.AssocDeleteResponse\x12\\\n" +
+	"\vAssocDelete\x12\x1f.taograph.v1.AssocDeleteRequest\x1a .taograph.v1.AssocDeleteResponse\x12_\n" +
+	"\x10AssocDeleteRange\x12$.taograph.v1.AssocDeleteRangeRequest\x1a%.taograph.v1.AssocDeleteRangeResponse\x12\\\n" +
 	"\x0fAssocChangeType\x12#.taograph.v1.AssocChangeTypeRequest\x1a$.taograph.v1.AssocChangeTypeResponse\x12G\n" +
 	"\bAssocGet\x12\x1c.taograph.v1.AssocGetRequest\x1a\x1d.taograph.v1.AssocGetResponse\x12M\n" +
 	"\n" +
@@ -11688,460 +11872,468 @@ func file_taograph_v1_taograph_proto_rawDescGZIP() []byte {
 	return file_taograph_v1_taograph_proto_rawDescData
 }
 
-var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 156)
+var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 158)
 var file_taograph_v1_taograph_proto_goTypes = []any{
-	(*Error)(nil),                   // 0: taograph.v1.Error
-	(*Assoc)(nil),                   // 1: taograph.v1.Assoc
-	(*Object)(nil),                  // 2: taograph.v1.Object
-	(*AssocAddRequest)(nil),         // 3: taograph.v1.AssocAddRequest
-	(*AssocAddResponse)(nil),        // 4: taograph.v1.AssocAddResponse
-	(*AssocDeleteRequest)(nil),      // 5: taograph.v1.AssocDeleteRequest
-	(*AssocDeleteResponse)(nil),     // 6: taograph.v1.AssocDeleteResponse
-	(*AssocChangeTypeRequest)(nil),  // 7: taograph.v1.AssocChangeTypeRequest
-	(*AssocChangeTypeResponse)(nil), // 8: taograph.v1.AssocChangeTypeResponse
-	(*AssocGetRequest)(nil),         // 9: taograph.v1.AssocGetRequest
-	(*AssocGetResponse)(nil),        // 10: taograph.v1.AssocGetResponse
-	(*AssocRangeRequest)(nil),       // 11: taograph.v1.AssocRangeRequest
-	(*AssocRangeResponse)(nil),      // 12: taograph.v1.AssocRangeResponse
-	(*AssocTimeRangeRequest)(nil),   // 13: taograph.v1.AssocTimeRangeRequest
-	(*AssocTimeRangeResponse)(nil),  // 14: taograph.v1.AssocTimeRangeResponse
-	(*AssocCountRequest)(nil),       // 15: taograph.v1.AssocCountRequest
-	(*AssocCountResponse)(nil),      // 16: taograph.v1.AssocCountResponse
-	(*AssocUpdateRequest)(nil),      // 17: taograph.v1.AssocUpdateRequest
-	(*AssocUpdateResponse)(nil),     // 18: taograph.v1.AssocUpdateResponse
-	(*List)(nil),                    // 19: taograph.v1.List
-	(*Include)(nil),                 // 20: taograph.v1.Include
-	(*AssocIntersectRequest)(nil),   // 21: taograph.v1.AssocIntersectRequest
-	(*AssocIntersectResponse)(nil),  // 22: taograph.v1.AssocIntersectResponse
-	(*AssocUnionRequest)(nil),       // 23: taograph.v1.AssocUnionRequest
-	(*AssocUnionResponse)(nil),      // 24: taograph.v1.AssocUnionResponse
-	(*AssocDifferenceRequest)(nil),  // 25: taograph.v1.AssocDifferenceRequest
-	(*AssocDifferenceResponse)(nil), // 26: taograph.v1.AssocDifferenceResponse
-	(*AssocFeedRequest)(nil),        // 27: taograph.v1.AssocFeedRequest
-	(*AssocFeedResponse)(nil),       // 28: taograph.v1.AssocFeedResponse
-	(*ObjectAddRequest)(nil),        // 29: taograph.v1.ObjectAddRequest
-	(*ObjectAddResponse)(nil),       // 30: taograph.v1.ObjectAddResponse
-	(*ObjectGetRequest)(nil),        // 31: taograph.v1.ObjectGetRequest
-	(*ObjectGetResponse)(nil),       // 32: taograph.v1.ObjectGetResponse
-	(*ObjectUpdateRequest)(nil),     // 33: taograph.v1.ObjectUpdateRequest
-	(*ObjectUpdateResponse)(nil),    // 34: taograph.v1.ObjectUpdateResponse
-	(*ObjectDeleteRequest)(nil),     // 35: taograph.v1.ObjectDeleteRequest
-	(*ObjectDeleteResponse)(nil),    // 36: taograph.v1.ObjectDeleteResponse
-	(*ObjectHideRequest)(nil),       // 37: taograph.v1.ObjectHideRequest
-	(*ObjectHideResponse)(nil),      // 38: taograph.v1.ObjectHideResponse
-	(*ObjectUnhideRequest)(nil),     // 39: taograph.v1.ObjectUnhideRequest
-	(*ObjectUnhideResponse)(nil),    // 40: taograph.v1.ObjectUnhideResponse
-	(*ObjectPurgeRequest)(nil),      // 41: taograph.v1.ObjectPurgeRequest
-	(*ObjectPurgeResponse)(nil),     // 42: taograph.v1.ObjectPurgeResponse
-	(*ObjectFindRequest)(nil),       // 43: taograph.v1.ObjectFindRequest
-	(*ObjectFindResponse)(nil),      // 44: taograph.v1.ObjectFindResponse
-	(*Step)(nil),                    // 45: taograph.v1.Step
-	(*Has)(nil),                     // 46: taograph.v1.Has
-	(*Repeat)(nil),                  // 47: taograph.v1.Repeat
-	(*TraverseRequest)(nil),         // 48: taograph.v1.TraverseRequest
-	(*Path)(nil),                    // 49: taograph.v1.Path
-	(*Rank)(nil),                    // 50: taograph.v1.Rank
-	(*TraverseResponse)(nil),        // 51: taograph.v1.TraverseResponse
-	(*ShortestPathRequest)(nil),     // 52: taograph.v1.ShortestPathRequest
-	(*ShortestPathResponse)(nil),    // 53: taograph.v1.ShortestPathResponse
-	(*Call)(nil),                    // 54: taograph.v1.Call
-	(*Result)(nil),                  // 55: taograph.v1.Result
-	(*Requirement)(nil),             // 56: taograph.v1.Requirement
-	(*BatchRequest)(nil),            // 57: taograph.v1.BatchRequest
-	(*BatchResponse)(nil),           // 58: taograph.v1.BatchResponse
-	(*Schema)(nil),                  // 59: taograph.v1.Schema
-	(*VertexType)(nil),              // 60: taograph.v1.VertexType
-	(*Property)(nil),                // 61: taograph.v1.Property
-	(*Index)(nil),                   // 62: taograph.v1.Index
-	(*EdgeType)(nil),                // 63: taograph.v1.EdgeType
-	(*Ranking)(nil),                 // 64: taograph.v1.Ranking
-	(*SchemaApplyRequest)(nil),      // 65: taograph.v1.SchemaApplyRequest
-	(*SchemaApplyResponse)(nil),     // 66: taograph.v1.SchemaApplyResponse
-	(*SchemaGetRequest)(nil),        // 67: taograph.v1.SchemaGetRequest
-	(*SchemaGetResponse)(nil),       // 68: taograph.v1.SchemaGetResponse
-	(*StatsRequest)(nil),            // 69: taograph.v1.StatsRequest
-	(*StatsResponse)(nil),           // 70: taograph.v1.StatsResponse
-	(*CheckRequest)(nil),            // 71: taograph.v1.CheckRequest
-	(*CheckResponse)(nil),           // 72: taograph.v1.CheckResponse
-	(*ExportEdgesRequest)(nil),      // 73: taograph.v1.ExportEdgesRequest
-	(*ExportEdgesResponse)(nil),     // 74: taograph.v1.ExportEdgesResponse
-	(*Element)(nil),                 // 75: taograph.v1.Element
-	(*ExportGraphRequest)(nil),      // 76: taograph.v1.ExportGraphRequest
-	(*ExportGraphResponse)(nil),     // 77: taograph.v1.ExportGraphResponse
-	(*ObjectExportRequest)(nil),     // 78: taograph.v1.ObjectExportRequest
-	(*ObjectExportResponse)(nil),    // 79: taograph.v1.ObjectExportResponse
-	(*Change)(nil),                  // 80: taograph.v1.Change
-	(*WatchRequest)(nil),            // 81: taograph.v1.WatchRequest
-	(*WatchResponse)(nil),           // 82: taograph.v1.WatchResponse
-	(*BackupInfo)(nil),              // 83: taograph.v1.BackupInfo
-	(*BackupRequest)(nil),           // 84: taograph.v1.BackupRequest
-	(*BackupResponse)(nil),          // 85: taograph.v1.BackupResponse
-	(*RestoreRequest)(nil),          // 86: taograph.v1.RestoreRequest
-	(*RestoreResponse)(nil),         // 87: taograph.v1.RestoreResponse
-	(*IndexDropRequest)(nil),        // 88: taograph.v1.IndexDropRequest
-	(*IndexDropResponse)(nil),       // 89: taograph.v1.IndexDropResponse
-	(*Job)(nil),                     // 90: taograph.v1.Job
-	(*JobListRequest)(nil),          // 91: taograph.v1.JobListRequest
-	(*JobListResponse)(nil),         // 92: taograph.v1.JobListResponse
-	(*JobWaitRequest)(nil),          // 93: taograph.v1.JobWaitRequest
-	(*JobWaitResponse)(nil),         // 94: taograph.v1.JobWaitResponse
-	(*JobCancelRequest)(nil),        // 95: taograph.v1.JobCancelRequest
-	(*JobCancelResponse)(nil),       // 96: taograph.v1.JobCancelResponse
-	(*LoadBeginRequest)(nil),        // 97: taograph.v1.LoadBeginRequest
-	(*LoadBeginResponse)(nil),       // 98: taograph.v1.LoadBeginResponse
-	(*LoadPartRequest)(nil),         // 99: taograph.v1.LoadPartRequest
-	(*LoadPartResponse)(nil),        // 100: taograph.v1.LoadPartResponse
-	(*LoadEndRequest)(nil),          // 101: taograph.v1.LoadEndRequest
-	(*LoadEndResponse)(nil),         // 102: taograph.v1.LoadEndResponse
-	(*Tenant)(nil),                  // 103: taograph.v1.Tenant
-	(*MoveStatus)(nil),              // 104: taograph.v1.MoveStatus
-	(*Quotas)(nil),                  // 105: taograph.v1.Quotas
-	(*TenantCreateRequest)(nil),     // 106: taograph.v1.TenantCreateRequest
-	(*TenantCreateResponse)(nil),    // 107: taograph.v1.TenantCreateResponse
-	(*TenantExtendRequest)(nil),     // 108: taograph.v1.TenantExtendRequest
-	(*TenantExtendResponse)(nil),    // 109: taograph.v1.TenantExtendResponse
-	(*TenantMoveRequest)(nil),       // 110: taograph.v1.TenantMoveRequest
-	(*TenantMoveResponse)(nil),      // 111: taograph.v1.TenantMoveResponse
-	(*TenantListRequest)(nil),       // 112: taograph.v1.TenantListRequest
-	(*TenantListResponse)(nil),      // 113: taograph.v1.TenantListResponse
-	(*TenantSetRequest)(nil),        // 114: taograph.v1.TenantSetRequest
-	(*TenantSetResponse)(nil),       // 115: taograph.v1.TenantSetResponse
-	(*TenantSuspendRequest)(nil),    // 116: taograph.v1.TenantSuspendRequest
-	(*TenantSuspendResponse)(nil),   // 117: taograph.v1.TenantSuspendResponse
-	(*TenantResumeRequest)(nil),     // 118: taograph.v1.TenantResumeRequest
-	(*TenantResumeResponse)(nil),    // 119: taograph.v1.TenantResumeResponse
-	(*TenantDeleteRequest)(nil),     // 120: taograph.v1.TenantDeleteRequest
-	(*TenantDeleteResponse)(nil),    // 121: taograph.v1.TenantDeleteResponse
-	(*UsageRequest)(nil),            // 122: taograph.v1.UsageRequest
-	(*UsageResponse)(nil),           // 123: taograph.v1.UsageResponse
-	(*Key)(nil),                     // 124: taograph.v1.Key
-	(*KeyCreateRequest)(nil),        // 125: taograph.v1.KeyCreateRequest
-	(*KeyCreateResponse)(nil),       // 126: taograph.v1.KeyCreateResponse
-	(*KeyListRequest)(nil),          // 127: taograph.v1.KeyListRequest
-	(*KeyListResponse)(nil),         // 128: taograph.v1.KeyListResponse
-	(*KeyRevokeRequest)(nil),        // 129: taograph.v1.KeyRevokeRequest
-	(*KeyRevokeResponse)(nil),       // 130: taograph.v1.KeyRevokeResponse
-	(*TenantRouteRequest)(nil),      // 131: taograph.v1.TenantRouteRequest
-	(*TenantRouteResponse)(nil),     // 132: taograph.v1.TenantRouteResponse
-	(*ClusterStatusRequest)(nil),    // 133: taograph.v1.ClusterStatusRequest
-	(*ClusterStatusResponse)(nil),   // 134: taograph.v1.ClusterStatusResponse
-	(*Node)(nil),                    // 135: taograph.v1.Node
-	(*PlacedTenant)(nil),            // 136: taograph.v1.PlacedTenant
-	(*CheckCachesRequest)(nil),      // 137: taograph.v1.CheckCachesRequest
-	(*CheckCachesResponse)(nil),     // 138: taograph.v1.CheckCachesResponse
-	(*Limits)(nil),                  // 139: taograph.v1.Limits
-	(*LimitsGetRequest)(nil),        // 140: taograph.v1.LimitsGetRequest
-	(*LimitsGetResponse)(nil),       // 141: taograph.v1.LimitsGetResponse
-	(*LimitsSetRequest)(nil),        // 142: taograph.v1.LimitsSetRequest
-	(*LimitsSetResponse)(nil),       // 143: taograph.v1.LimitsSetResponse
-	(*CatalogRequest)(nil),          // 144: taograph.v1.CatalogRequest
-	(*CatalogResponse)(nil),         // 145: taograph.v1.CatalogResponse
-	(*Frame)(nil),                   // 146: taograph.v1.Frame
-	nil,                             // 147: taograph.v1.Assoc.CountsEntry
-	nil,                             // 148: taograph.v1.Schema.VerticesEntry
-	nil,                             // 149: taograph.v1.Schema.EdgesEntry
-	nil,                             // 150: taograph.v1.VertexType.PropertiesEntry
-	nil,                             // 151: taograph.v1.EdgeType.PropertiesEntry
-	nil,                             // 152: taograph.v1.StatsResponse.VerticesEntry
-	nil,                             // 153: taograph.v1.StatsResponse.EdgesEntry
-	nil,                             // 154: taograph.v1.Tenant.RoutesEntry
-	nil,                             // 155: taograph.v1.PlacedTenant.RoutesEntry
-	(*timestamppb.Timestamp)(nil),   // 156: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),     // 157: google.protobuf.Duration
+	(*Error)(nil),                    // 0: taograph.v1.Error
+	(*Assoc)(nil),                    // 1: taograph.v1.Assoc
+	(*Object)(nil),                   // 2: taograph.v1.Object
+	(*AssocAddRequest)(nil),          // 3: taograph.v1.AssocAddRequest
+	(*AssocAddResponse)(nil),         // 4: taograph.v1.AssocAddResponse
+	(*AssocDeleteRequest)(nil),       // 5: taograph.v1.AssocDeleteRequest
+	(*AssocDeleteResponse)(nil),      // 6: taograph.v1.AssocDeleteResponse
+	(*AssocDeleteRangeRequest)(nil),  // 7: taograph.v1.AssocDeleteRangeRequest
+	(*AssocDeleteRangeResponse)(nil), // 8: taograph.v1.AssocDeleteRangeResponse
+	(*AssocChangeTypeRequest)(nil),   // 9: taograph.v1.AssocChangeTypeRequest
+	(*AssocChangeTypeResponse)(nil),  // 10: taograph.v1.AssocChangeTypeResponse
+	(*AssocGetRequest)(nil),          // 11: taograph.v1.AssocGetRequest
+	(*AssocGetResponse)(nil),         // 12: taograph.v1.AssocGetResponse
+	(*AssocRangeRequest)(nil),        // 13: taograph.v1.AssocRangeRequest
+	(*AssocRangeResponse)(nil),       // 14: taograph.v1.AssocRangeResponse
+	(*AssocTimeRangeRequest)(nil),    // 15: taograph.v1.AssocTimeRangeRequest
+	(*AssocTimeRangeResponse)(nil),   // 16: taograph.v1.AssocTimeRangeResponse
+	(*AssocCountRequest)(nil),        // 17: taograph.v1.AssocCountRequest
+	(*AssocCountResponse)(nil),       // 18: taograph.v1.AssocCountResponse
+	(*AssocUpdateRequest)(nil),       // 19: taograph.v1.AssocUpdateRequest
+	(*AssocUpdateResponse)(nil),      // 20: taograph.v1.AssocUpdateResponse
+	(*List)(nil),                     // 21: taograph.v1.List
+	(*Include)(nil),                  // 22: taograph.v1.Include
+	(*AssocIntersectRequest)(nil),    // 23: taograph.v1.AssocIntersectRequest
+	(*AssocIntersectResponse)(nil),   // 24: taograph.v1.AssocIntersectResponse
+	(*AssocUnionRequest)(nil),        // 25: taograph.v1.AssocUnionRequest
+	(*AssocUnionResponse)(nil),       // 26: taograph.v1.AssocUnionResponse
+	(*AssocDifferenceRequest)(nil),   // 27: taograph.v1.AssocDifferenceRequest
+	(*AssocDifferenceResponse)(nil),  // 28: taograph.v1.AssocDifferenceResponse
+	(*AssocFeedRequest)(nil),         // 29: taograph.v1.AssocFeedRequest
+	(*AssocFeedResponse)(nil),        // 30: taograph.v1.AssocFeedResponse
+	(*ObjectAddRequest)(nil),         // 31: taograph.v1.ObjectAddRequest
+	(*ObjectAddResponse)(nil),        // 32: taograph.v1.ObjectAddResponse
+	(*ObjectGetRequest)(nil),         // 33: taograph.v1.ObjectGetRequest
+	(*ObjectGetResponse)(nil),        // 34: taograph.v1.ObjectGetResponse
+	(*ObjectUpdateRequest)(nil),      // 35: taograph.v1.ObjectUpdateRequest
+	(*ObjectUpdateResponse)(nil),     // 36: taograph.v1.ObjectUpdateResponse
+	(*ObjectDeleteRequest)(nil),      // 37: taograph.v1.ObjectDeleteRequest
+	(*ObjectDeleteResponse)(nil),     // 38: taograph.v1.ObjectDeleteResponse
+	(*ObjectHideRequest)(nil),        // 39: taograph.v1.ObjectHideRequest
+	(*ObjectHideResponse)(nil),       // 40: taograph.v1.ObjectHideResponse
+	(*ObjectUnhideRequest)(nil),      // 41: taograph.v1.ObjectUnhideRequest
+	(*ObjectUnhideResponse)(nil),     // 42: taograph.v1.ObjectUnhideResponse
+	(*ObjectPurgeRequest)(nil),       // 43: taograph.v1.ObjectPurgeRequest
+	(*ObjectPurgeResponse)(nil),      // 44: taograph.v1.ObjectPurgeResponse
+	(*ObjectFindRequest)(nil),        // 45: taograph.v1.ObjectFindRequest
+	(*ObjectFindResponse)(nil),       // 46: taograph.v1.ObjectFindResponse
+	(*Step)(nil),                     // 47: taograph.v1.Step
+	(*Has)(nil),                      // 48: taograph.v1.Has
+	(*Repeat)(nil),                   // 49: taograph.v1.Repeat
+	(*TraverseRequest)(nil),          // 50: taograph.v1.TraverseRequest
+	(*Path)(nil),                     // 51: taograph.v1.Path
+	(*Rank)(nil),                     // 52: taograph.v1.Rank
+	(*TraverseResponse)(nil),         // 53: taograph.v1.TraverseResponse
+	(*ShortestPathRequest)(nil),      // 54: taograph.v1.ShortestPathRequest
+	(*ShortestPathResponse)(nil),     // 55: taograph.v1.ShortestPathResponse
+	(*Call)(nil),                     // 56: taograph.v1.Call
+	(*Result)(nil),                   // 57: taograph.v1.Result
+	(*Requirement)(nil),              // 58: taograph.v1.Requirement
+	(*BatchRequest)(nil),             // 59: taograph.v1.BatchRequest
+	(*BatchResponse)(nil),            // 60: taograph.v1.BatchResponse
+	(*Schema)(nil),                   // 61: taograph.v1.Schema
+	(*VertexType)(nil),               // 62: taograph.v1.VertexType
+	(*Property)(nil),                 // 63: taograph.v1.Property
+	(*Index)(nil),                    // 64: taograph.v1.Index
+	(*EdgeType)(nil),                 // 65: taograph.v1.EdgeType
+	(*Ranking)(nil),                  // 66: taograph.v1.Ranking
+	(*SchemaApplyRequest)(nil),       // 67: taograph.v1.SchemaApplyRequest
+	(*SchemaApplyResponse)(nil),      // 68: taograph.v1.SchemaApplyResponse
+	(*SchemaGetRequest)(nil),         // 69: taograph.v1.SchemaGetRequest
+	(*SchemaGetResponse)(nil),        // 70: taograph.v1.SchemaGetResponse
+	(*StatsRequest)(nil),             // 71: taograph.v1.StatsRequest
+	(*StatsResponse)(nil),            // 72: taograph.v1.StatsResponse
+	(*CheckRequest)(nil),             // 73: taograph.v1.CheckRequest
+	(*CheckResponse)(nil),            // 74: taograph.v1.CheckResponse
+	(*ExportEdgesRequest)(nil),       // 75: taograph.v1.ExportEdgesRequest
+	(*ExportEdgesResponse)(nil),      // 76: taograph.v1.ExportEdgesResponse
+	(*Element)(nil),                  // 77: taograph.v1.Element
+	(*ExportGraphRequest)(nil),       // 78: taograph.v1.ExportGraphRequest
+	(*ExportGraphResponse)(nil),      // 79: taograph.v1.ExportGraphResponse
+	(*ObjectExportRequest)(nil),      // 80: taograph.v1.ObjectExportRequest
+	(*ObjectExportResponse)(nil),     // 81: taograph.v1.ObjectExportResponse
+	(*Change)(nil),                   // 82: taograph.v1.Change
+	(*WatchRequest)(nil),             // 83: taograph.v1.WatchRequest
+	(*WatchResponse)(nil),            // 84: taograph.v1.WatchResponse
+	(*BackupInfo)(nil),               // 85: taograph.v1.BackupInfo
+	(*BackupRequest)(nil),            // 86: taograph.v1.BackupRequest
+	(*BackupResponse)(nil),           // 87: taograph.v1.BackupResponse
+	(*RestoreRequest)(nil),           // 88: taograph.v1.RestoreRequest
+	(*RestoreResponse)(nil),          // 89: taograph.v1.RestoreResponse
+	(*IndexDropRequest)(nil),         // 90: taograph.v1.IndexDropRequest
+	(*IndexDropResponse)(nil),        // 91: taograph.v1.IndexDropResponse
+	(*Job)(nil),                      // 92: taograph.v1.Job
+	(*JobListRequest)(nil),           // 93: taograph.v1.JobListRequest
+	(*JobListResponse)(nil),          // 94: taograph.v1.JobListResponse
+	(*JobWaitRequest)(nil),           // 95: taograph.v1.JobWaitRequest
+	(*JobWaitResponse)(nil),          // 96: taograph.v1.JobWaitResponse
+	(*JobCancelRequest)(nil),         // 97: taograph.v1.JobCancelRequest
+	(*JobCancelResponse)(nil),        // 98: taograph.v1.JobCancelResponse
+	(*LoadBeginRequest)(nil),         // 99: taograph.v1.LoadBeginRequest
+	(*LoadBeginResponse)(nil),        // 100: taograph.v1.LoadBeginResponse
+	(*LoadPartRequest)(nil),          // 101: taograph.v1.LoadPartRequest
+	(*LoadPartResponse)(nil),         // 102: taograph.v1.LoadPartResponse
+	(*LoadEndRequest)(nil),           // 103: taograph.v1.LoadEndRequest
+	(*LoadEndResponse)(nil),          // 104: taograph.v1.LoadEndResponse
+	(*Tenant)(nil),                   // 105: taograph.v1.Tenant
+	(*MoveStatus)(nil),               // 106: taograph.v1.MoveStatus
+	(*Quotas)(nil),                   // 107: taograph.v1.Quotas
+	(*TenantCreateRequest)(nil),      // 108: taograph.v1.TenantCreateRequest
+	(*TenantCreateResponse)(nil),     // 109: taograph.v1.TenantCreateResponse
+	(*TenantExtendRequest)(nil),      // 110: taograph.v1.TenantExtendRequest
+	(*TenantExtendResponse)(nil),     // 111: taograph.v1.TenantExtendResponse
+	(*TenantMoveRequest)(nil),        // 112: taograph.v1.TenantMoveRequest
+	(*TenantMoveResponse)(nil),       // 113: taograph.v1.TenantMoveResponse
+	(*TenantListRequest)(nil),        // 114: taograph.v1.TenantListRequest
+	(*TenantListResponse)(nil),       // 115: taograph.v1.TenantListResponse
+	(*TenantSetRequest)(nil),         // 116: taograph.v1.TenantSetRequest
+	(*TenantSetResponse)(nil),        // 117: taograph.v1.TenantSetResponse
+	(*TenantSuspendRequest)(nil),     // 118: taograph.v1.TenantSuspendRequest
+	(*TenantSuspendResponse)(nil),    // 119: taograph.v1.TenantSuspendResponse
+	(*TenantResumeRequest)(nil),      // 120: taograph.v1.TenantResumeRequest
+	(*TenantResumeResponse)(nil),     // 121: taograph.v1.TenantResumeResponse
+	(*TenantDeleteRequest)(nil),      // 122: taograph.v1.TenantDeleteRequest
+	(*TenantDeleteResponse)(nil),     // 123: taograph.v1.TenantDeleteResponse
+	(*UsageRequest)(nil),             // 124: taograph.v1.UsageRequest
+	(*UsageResponse)(nil),            // 125: taograph.v1.UsageResponse
+	(*Key)(nil),                      // 126: taograph.v1.Key
+	(*KeyCreateRequest)(nil),         // 127: taograph.v1.KeyCreateRequest
+	(*KeyCreateResponse)(nil),        // 128: taograph.v1.KeyCreateResponse
+	(*KeyListRequest)(nil),           // 129: taograph.v1.KeyListRequest
+	(*KeyListResponse)(nil),          // 130: taograph.v1.KeyListResponse
+	(*KeyRevokeRequest)(nil),         // 131: taograph.v1.KeyRevokeRequest
+	(*KeyRevokeResponse)(nil),        // 132: taograph.v1.KeyRevokeResponse
+	(*TenantRouteRequest)(nil),       // 133: taograph.v1.TenantRouteRequest
+	(*TenantRouteResponse)(nil),      // 134: taograph.v1.TenantRouteResponse
+	(*ClusterStatusRequest)(nil),     // 135: taograph.v1.ClusterStatusRequest
+	(*ClusterStatusResponse)(nil),    // 136: taograph.v1.ClusterStatusResponse
+	(*Node)(nil),                     // 137: taograph.v1.Node
+	(*PlacedTenant)(nil),             // 138: taograph.v1.PlacedTenant
+	(*CheckCachesRequest)(nil),       // 139: taograph.v1.CheckCachesRequest
+	(*CheckCachesResponse)(nil),      // 140: taograph.v1.CheckCachesResponse
+	(*Limits)(nil),                   // 141: taograph.v1.Limits
+	(*LimitsGetRequest)(nil),         // 142: taograph.v1.LimitsGetRequest
+	(*LimitsGetResponse)(nil),        // 143: taograph.v1.LimitsGetResponse
+	(*LimitsSetRequest)(nil),         // 144: taograph.v1.LimitsSetRequest
+	(*LimitsSetResponse)(nil),        // 145: taograph.v1.LimitsSetResponse
+	(*CatalogRequest)(nil),           // 146: taograph.v1.CatalogRequest
+	(*CatalogResponse)(nil),          // 147: taograph.v1.CatalogResponse
+	(*Frame)(nil),                    // 148: taograph.v1.Frame
+	nil,                              // 149: taograph.v1.Assoc.CountsEntry
+	nil,                              // 150: taograph.v1.Schema.VerticesEntry
+	nil,                              // 151: taograph.v1.Schema.EdgesEntry
+	nil,                              // 152: taograph.v1.VertexType.PropertiesEntry
+	nil,                              // 153: taograph.v1.EdgeType.PropertiesEntry
+	nil,                              // 154: taograph.v1.StatsResponse.VerticesEntry
+	nil,                              // 155: taograph.v1.StatsResponse.EdgesEntry
+	nil,                              // 156: taograph.v1.Tenant.RoutesEntry
+	nil,                              // 157: taograph.v1.PlacedTenant.RoutesEntry
+	(*timestamppb.Timestamp)(nil),    // 158: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 159: google.protobuf.Duration
 }
 var file_taograph_v1_taograph_proto_depIdxs = []int32{
-	156, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
-	156, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
+	158, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
+	158, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
 	2,   // 2: taograph.v1.Assoc.object:type_name -> taograph.v1.Object
-	147, // 3: taograph.v1.Assoc.counts:type_name -> taograph.v1.Assoc.CountsEntry
-	156, // 4: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
-	156, // 5: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
-	156, // 6: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
-	156, // 7: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
-	156, // 8: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
-	156, // 9: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
-	1,   // 10: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
-	19,  // 11: taograph.v1.AssocRangeRequest.except:type_name -> taograph.v1.List
-	20,  // 12: taograph.v1.AssocRangeRequest.include:type_name -> taograph.v1.Include
-	1,   // 13: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	156, // 14: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
-	156, // 15: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
-	19,  // 16: taograph.v1.AssocTimeRangeRequest.except:type_name -> taograph.v1.List
-	20,  // 17: taograph.v1.AssocTimeRangeRequest.include:type_name -> taograph.v1.Include
-	1,   // 18: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	156, // 19: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
-	156, // 20: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
-	19,  // 21: taograph.v1.AssocCountRequest.except:type_name -> taograph.v1.List
-	156, // 22: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
-	19,  // 23: taograph.v1.Include.linked:type_name -> taograph.v1.List
-	19,  // 24: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
-	19,  // 25: taograph.v1.AssocIntersectRequest.except:type_name -> taograph.v1.List
-	20,  // 26: taograph.v1.AssocIntersectRequest.include:type_name -> taograph.v1.Include
-	1,   // 27: taograph.v1.AssocIntersectResponse.assocs:type_name -> taograph.v1.Assoc
-	19,  // 28: taograph.v1.AssocUnionRequest.lists:type_name -> taograph.v1.List
-	19,  // 29: taograph.v1.AssocUnionRequest.except:type_name -> taograph.v1.List
-	20,  // 30: taograph.v1.AssocUnionRequest.include:type_name -> taograph.v1.Include
-	1,   // 31: taograph.v1.AssocUnionResponse.assocs:type_name -> taograph.v1.Assoc
-	19,  // 32: taograph.v1.AssocDifferenceRequest.lists:type_name -> taograph.v1.List
-	19,  // 33: taograph.v1.AssocDifferenceRequest.except:type_name -> taograph.v1.List
-	20,  // 34: taograph.v1.AssocDifferenceRequest.include:type_name -> taograph.v1.Include
-	1,   // 35: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
-	156, // 36: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
-	156, // 37: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
-	19,  // 38: taograph.v1.AssocFeedRequest.except:type_name -> taograph.v1.List
-	20,  // 39: taograph.v1.AssocFeedRequest.include:type_name -> taograph.v1.Include
-	19,  // 40: taograph.v1.AssocFeedRequest.except_via:type_name -> taograph.v1.List
-	1,   // 41: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 42: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
-	2,   // 43: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
-	156, // 44: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
-	156, // 45: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
-	46,  // 46: taograph.v1.Step.has:type_name -> taograph.v1.Has
-	19,  // 47: taograph.v1.Step.except_list:type_name -> taograph.v1.List
-	47,  // 48: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
-	45,  // 49: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
-	45,  // 50: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
-	157, // 51: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
-	49,  // 52: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
-	50,  // 53: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
-	156, // 54: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
-	156, // 55: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
-	157, // 56: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
-	3,   // 57: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
-	5,   // 58: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
-	7,   // 59: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
-	9,   // 60: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
-	11,  // 61: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
-	13,  // 62: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
-	15,  // 63: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
-	29,  // 64: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
-	31,  // 65: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
-	33,  // 66: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
-	35,  // 67: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
-	17,  // 68: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
-	21,  // 69: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
-	23,  // 70: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
-	25,  // 71: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
-	27,  // 72: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
-	37,  // 73: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
-	39,  // 74: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
-	41,  // 75: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
-	43,  // 76: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
-	48,  // 77: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
-	52,  // 78: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
-	0,   // 79: taograph.v1.Result.error:type_name -> taograph.v1.Error
-	4,   // 80: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
-	6,   // 81: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
-	8,   // 82: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
-	10,  // 83: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
-	12,  // 84: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
-	14,  // 85: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
-	16,  // 86: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
-	30,  // 87: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
-	32,  // 88: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
-	34,  // 89: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
-	36,  // 90: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
-	18,  // 91: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
-	22,  // 92: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
-	24,  // 93: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
-	26,  // 94: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
-	28,  // 95: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
-	38,  // 96: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
-	40,  // 97: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
-	42,  // 98: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
-	44,  // 99: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
-	51,  // 100: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
-	53,  // 101: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
-	54,  // 102: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
-	56,  // 103: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
-	55,  // 104: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
-	148, // 105: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
-	149, // 106: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
-	150, // 107: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
-	62,  // 108: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
-	157, // 109: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
-	157, // 110: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
-	151, // 111: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
-	157, // 112: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
-	64,  // 113: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
-	157, // 114: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
-	59,  // 115: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
-	59,  // 116: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
-	152, // 117: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
-	153, // 118: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
-	1,   // 119: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 120: taograph.v1.Element.object:type_name -> taograph.v1.Object
-	1,   // 121: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
-	75,  // 122: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
-	75,  // 123: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
-	1,   // 124: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
-	2,   // 125: taograph.v1.Change.object:type_name -> taograph.v1.Object
-	156, // 126: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
-	156, // 127: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
-	80,  // 128: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
-	156, // 129: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
-	83,  // 130: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
-	83,  // 131: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
-	156, // 132: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
-	156, // 133: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
-	90,  // 134: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
-	90,  // 135: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
-	90,  // 136: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
-	156, // 137: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
-	156, // 138: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	105, // 139: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
-	154, // 140: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
-	104, // 141: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
-	156, // 142: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
-	103, // 143: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	103, // 144: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
-	103, // 145: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
-	103, // 146: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	103, // 147: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
-	103, // 148: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
-	103, // 149: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
-	103, // 150: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
-	156, // 151: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
-	156, // 152: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
-	156, // 153: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
-	156, // 154: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
-	124, // 155: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
-	124, // 156: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
-	124, // 157: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
-	103, // 158: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
-	135, // 159: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
-	136, // 160: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
-	156, // 161: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
-	155, // 162: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
-	139, // 163: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
-	139, // 164: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
-	60,  // 165: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
-	63,  // 166: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
-	61,  // 167: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	61,  // 168: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	3,   // 169: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
-	5,   // 170: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
-	7,   // 171: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
-	9,   // 172: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
-	11,  // 173: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
-	13,  // 174: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
-	15,  // 175: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
-	17,  // 176: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
-	21,  // 177: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
-	23,  // 178: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
-	25,  // 179: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
-	27,  // 180: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
-	29,  // 181: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
-	31,  // 182: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
-	33,  // 183: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
-	35,  // 184: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
-	37,  // 185: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
-	39,  // 186: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
-	41,  // 187: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
-	43,  // 188: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
-	48,  // 189: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
-	52,  // 190: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
-	57,  // 191: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
-	65,  // 192: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
-	67,  // 193: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
-	69,  // 194: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
-	71,  // 195: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
-	73,  // 196: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
-	76,  // 197: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
-	78,  // 198: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
-	81,  // 199: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
-	84,  // 200: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
-	86,  // 201: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
-	88,  // 202: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
-	91,  // 203: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
-	93,  // 204: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
-	95,  // 205: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
-	97,  // 206: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
-	99,  // 207: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
-	101, // 208: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
-	106, // 209: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	108, // 210: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
-	110, // 211: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
-	112, // 212: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	114, // 213: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
-	116, // 214: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
-	118, // 215: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
-	120, // 216: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
-	122, // 217: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
-	125, // 218: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
-	127, // 219: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
-	129, // 220: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
-	131, // 221: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
-	133, // 222: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
-	137, // 223: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
-	140, // 224: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
-	142, // 225: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
-	144, // 226: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
-	146, // 227: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,   // 228: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,   // 229: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,   // 230: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	10,  // 231: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	12,  // 232: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	14,  // 233: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	16,  // 234: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	18,  // 235: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
-	22,  // 236: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
-	24,  // 237: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
-	26,  // 238: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
-	28,  // 239: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
-	30,  // 240: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	32,  // 241: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	34,  // 242: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	36,  // 243: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	38,  // 244: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
-	40,  // 245: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
-	42,  // 246: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
-	44,  // 247: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
-	51,  // 248: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
-	53,  // 249: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
-	58,  // 250: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	66,  // 251: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	68,  // 252: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	70,  // 253: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	72,  // 254: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	74,  // 255: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	77,  // 256: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
-	79,  // 257: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
-	82,  // 258: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
-	85,  // 259: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
-	87,  // 260: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
-	89,  // 261: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
-	92,  // 262: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
-	94,  // 263: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
-	96,  // 264: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
-	98,  // 265: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
-	100, // 266: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
-	102, // 267: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
-	107, // 268: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	109, // 269: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
-	111, // 270: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
-	113, // 271: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	115, // 272: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
-	117, // 273: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
-	119, // 274: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
-	121, // 275: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
-	123, // 276: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
-	126, // 277: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
-	128, // 278: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
-	130, // 279: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
-	132, // 280: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
-	134, // 281: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
-	138, // 282: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
-	141, // 283: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
-	143, // 284: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
-	145, // 285: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
-	146, // 286: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	228, // [228:287] is the sub-list for method output_type
-	169, // [169:228] is the sub-list for method input_type
-	169, // [169:169] is the sub-list for extension type_name
-	169, // [169:169] is the sub-list for extension extendee
-	0,   // [0:169] is the sub-list for field type_name
+	149, // 3: taograph.v1.Assoc.counts:type_name -> taograph.v1.Assoc.CountsEntry
+	158, // 4: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
+	158, // 5: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
+	158, // 6: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
+	158, // 7: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
+	158, // 8: taograph.v1.AssocDeleteRangeRequest.high:type_name -> google.protobuf.Timestamp
+	158, // 9: taograph.v1.AssocDeleteRangeRequest.low:type_name -> google.protobuf.Timestamp
+	158, // 10: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
+	158, // 11: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
+	1,   // 12: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
+	21,  // 13: taograph.v1.AssocRangeRequest.except:type_name -> taograph.v1.List
+	22,  // 14: taograph.v1.AssocRangeRequest.include:type_name -> taograph.v1.Include
+	1,   // 15: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
+	158, // 16: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
+	158, // 17: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
+	21,  // 18: taograph.v1.AssocTimeRangeRequest.except:type_name -> taograph.v1.List
+	22,  // 19: taograph.v1.AssocTimeRangeRequest.include:type_name -> taograph.v1.Include
+	1,   // 20: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
+	158, // 21: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
+	158, // 22: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
+	21,  // 23: taograph.v1.AssocCountRequest.except:type_name -> taograph.v1.List
+	158, // 24: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
+	21,  // 25: taograph.v1.Include.linked:type_name -> taograph.v1.List
+	21,  // 26: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
+	21,  // 27: taograph.v1.AssocIntersectRequest.except:type_name -> taograph.v1.List
+	22,  // 28: taograph.v1.AssocIntersectRequest.include:type_name -> taograph.v1.Include
+	1,   // 29: taograph.v1.AssocIntersectResponse.assocs:type_name -> taograph.v1.Assoc
+	21,  // 30: taograph.v1.AssocUnionRequest.lists:type_name -> taograph.v1.List
+	21,  // 31: taograph.v1.AssocUnionRequest.except:type_name -> taograph.v1.List
+	22,  // 32: taograph.v1.AssocUnionRequest.include:type_name -> taograph.v1.Include
+	1,   // 33: taograph.v1.AssocUnionResponse.assocs:type_name -> taograph.v1.Assoc
+	21,  // 34: taograph.v1.AssocDifferenceRequest.lists:type_name -> taograph.v1.List
+	21,  // 35: taograph.v1.AssocDifferenceRequest.except:type_name -> taograph.v1.List
+	22,  // 36: taograph.v1.AssocDifferenceRequest.include:type_name -> taograph.v1.Include
+	1,   // 37: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
+	158, // 38: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
+	158, // 39: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
+	21,  // 40: taograph.v1.AssocFeedRequest.except:type_name -> taograph.v1.List
+	22,  // 41: taograph.v1.AssocFeedRequest.include:type_name -> taograph.v1.Include
+	21,  // 42: taograph.v1.AssocFeedRequest.except_via:type_name -> taograph.v1.List
+	1,   // 43: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 44: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
+	2,   // 45: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
+	158, // 46: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
+	158, // 47: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
+	48,  // 48: taograph.v1.Step.has:type_name -> taograph.v1.Has
+	21,  // 49: taograph.v1.Step.except_list:type_name -> taograph.v1.List
+	49,  // 50: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
+	47,  // 51: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
+	47,  // 52: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
+	159, // 53: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
+	51,  // 54: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
+	52,  // 55: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
+	158, // 56: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
+	158, // 57: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
+	159, // 58: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
+	3,   // 59: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
+	5,   // 60: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
+	7,   // 61: taograph.v1.Call.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeRequest
+	9,   // 62: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
+	11,  // 63: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
+	13,  // 64: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
+	15,  // 65: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
+	17,  // 66: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
+	31,  // 67: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
+	33,  // 68: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
+	35,  // 69: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
+	37,  // 70: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
+	19,  // 71: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
+	23,  // 72: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
+	25,  // 73: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
+	27,  // 74: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
+	29,  // 75: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
+	39,  // 76: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
+	41,  // 77: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
+	43,  // 78: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
+	45,  // 79: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
+	50,  // 80: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
+	54,  // 81: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
+	0,   // 82: taograph.v1.Result.error:type_name -> taograph.v1.Error
+	4,   // 83: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
+	6,   // 84: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
+	8,   // 85: taograph.v1.Result.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeResponse
+	10,  // 86: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
+	12,  // 87: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
+	14,  // 88: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
+	16,  // 89: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
+	18,  // 90: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
+	32,  // 91: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
+	34,  // 92: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
+	36,  // 93: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
+	38,  // 94: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
+	20,  // 95: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
+	24,  // 96: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
+	26,  // 97: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
+	28,  // 98: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
+	30,  // 99: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
+	40,  // 100: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
+	42,  // 101: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
+	44,  // 102: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
+	46,  // 103: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
+	53,  // 104: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
+	55,  // 105: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
+	56,  // 106: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
+	58,  // 107: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
+	57,  // 108: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
+	150, // 109: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
+	151, // 110: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
+	152, // 111: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
+	64,  // 112: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
+	159, // 113: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
+	159, // 114: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
+	153, // 115: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
+	159, // 116: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
+	66,  // 117: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
+	159, // 118: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
+	61,  // 119: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
+	61,  // 120: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
+	154, // 121: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
+	155, // 122: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
+	1,   // 123: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 124: taograph.v1.Element.object:type_name -> taograph.v1.Object
+	1,   // 125: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
+	77,  // 126: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
+	77,  // 127: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
+	1,   // 128: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
+	2,   // 129: taograph.v1.Change.object:type_name -> taograph.v1.Object
+	158, // 130: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
+	158, // 131: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	82,  // 132: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
+	158, // 133: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	85,  // 134: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
+	85,  // 135: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
+	158, // 136: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	158, // 137: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	92,  // 138: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
+	92,  // 139: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
+	92,  // 140: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
+	158, // 141: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
+	158, // 142: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	107, // 143: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
+	156, // 144: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
+	106, // 145: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
+	158, // 146: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
+	105, // 147: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	105, // 148: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
+	105, // 149: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
+	105, // 150: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	105, // 151: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
+	105, // 152: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
+	105, // 153: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
+	105, // 154: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
+	158, // 155: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
+	158, // 156: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
+	158, // 157: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
+	158, // 158: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
+	126, // 159: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
+	126, // 160: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
+	126, // 161: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
+	105, // 162: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
+	137, // 163: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
+	138, // 164: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
+	158, // 165: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
+	157, // 166: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
+	141, // 167: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
+	141, // 168: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
+	62,  // 169: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
+	65,  // 170: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
+	63,  // 171: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	63,  // 172: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	3,   // 173: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
+	5,   // 174: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
+	7,   // 175: taograph.v1.Taograph.AssocDeleteRange:input_type -> taograph.v1.AssocDeleteRangeRequest
+	9,   // 176: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
+	11,  // 177: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
+	13,  // 178: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
+	15,  // 179: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
+	17,  // 180: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
+	19,  // 181: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
+	23,  // 182: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
+	25,  // 183: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
+	27,  // 184: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
+	29,  // 185: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
+	31,  // 186: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
+	33,  // 187: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
+	35,  // 188: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
+	37,  // 189: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
+	39,  // 190: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
+	41,  // 191: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
+	43,  // 192: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
+	45,  // 193: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
+	50,  // 194: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
+	54,  // 195: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
+	59,  // 196: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
+	67,  // 197: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
+	69,  // 198: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
+	71,  // 199: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
+	73,  // 200: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
+	75,  // 201: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
+	78,  // 202: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
+	80,  // 203: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
+	83,  // 204: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
+	86,  // 205: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
+	88,  // 206: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
+	90,  // 207: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
+	93,  // 208: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	95,  // 209: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	97,  // 210: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	99,  // 211: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
+	101, // 212: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
+	103, // 213: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
+	108, // 214: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	110, // 215: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
+	112, // 216: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
+	114, // 217: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	116, // 218: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
+	118, // 219: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
+	120, // 220: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
+	122, // 221: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
+	124, // 222: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
+	127, // 223: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
+	129, // 224: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
+	131, // 225: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
+	133, // 226: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
+	135, // 227: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
+	139, // 228: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
+	142, // 229: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
+	144, // 230: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
+	146, // 231: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
+	148, // 232: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 233: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 234: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 235: taograph.v1.Taograph.AssocDeleteRange:output_type -> taograph.v1.AssocDeleteRangeResponse
+	10,  // 236: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	12,  // 237: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	14,  // 238: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	16,  // 239: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	18,  // 240: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	20,  // 241: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	24,  // 242: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	26,  // 243: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	28,  // 244: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	30,  // 245: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	32,  // 246: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	34,  // 247: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	36,  // 248: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	38,  // 249: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	40,  // 250: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	42,  // 251: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	44,  // 252: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	46,  // 253: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	53,  // 254: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	55,  // 255: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	60,  // 256: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	68,  // 257: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	70,  // 258: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	72,  // 259: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	74,  // 260: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	76,  // 261: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	79,  // 262: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	81,  // 263: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	84,  // 264: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	87,  // 265: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	89,  // 266: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	91,  // 267: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	94,  // 268: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	96,  // 269: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	98,  // 270: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	100, // 271: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
+	102, // 272: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
+	104, // 273: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
+	109, // 274: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	111, // 275: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
+	113, // 276: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
+	115, // 277: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	117, // 278: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
+	119, // 279: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
+	121, // 280: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
+	123, // 281: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
+	125, // 282: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
+	128, // 283: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
+	130, // 284: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
+	132, // 285: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
+	134, // 286: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
+	136, // 287: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
+	140, // 288: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
+	143, // 289: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
+	145, // 290: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
+	147, // 291: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
+	148, // 292: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	233, // [233:293] is the sub-list for method output_type
+	173, // [173:233] is the sub-list for method input_type
+	173, // [173:173] is the sub-list for extension type_name
+	173, // [173:173] is the sub-list for extension extendee
+	0,   // [0:173] is the sub-list for field type_name
 }
 
 func init() { file_taograph_v1_taograph_proto_init() }
@@ -12150,12 +12342,13 @@ func file_taograph_v1_taograph_proto_init() {
 		return
 	}
 	file_taograph_v1_taograph_proto_msgTypes[0].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[22].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[24].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[26].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[54].OneofWrappers = []any{
+	file_taograph_v1_taograph_proto_msgTypes[28].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[56].OneofWrappers = []any{
 		(*Call_AssocAdd)(nil),
 		(*Call_AssocDelete)(nil),
+		(*Call_AssocDeleteRange)(nil),
 		(*Call_AssocChangeType)(nil),
 		(*Call_AssocGet)(nil),
 		(*Call_AssocRange)(nil),
@@ -12177,10 +12370,11 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Call_Traverse)(nil),
 		(*Call_ShortestPath)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[55].OneofWrappers = []any{
+	file_taograph_v1_taograph_proto_msgTypes[57].OneofWrappers = []any{
 		(*Result_Error)(nil),
 		(*Result_AssocAdd)(nil),
 		(*Result_AssocDelete)(nil),
+		(*Result_AssocDeleteRange)(nil),
 		(*Result_AssocChangeType)(nil),
 		(*Result_AssocGet)(nil),
 		(*Result_AssocRange)(nil),
@@ -12202,17 +12396,17 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Result_Traverse)(nil),
 		(*Result_ShortestPath)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[56].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[63].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[114].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[142].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[58].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[65].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[116].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[144].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_taograph_v1_taograph_proto_rawDesc), len(file_taograph_v1_taograph_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   156,
+			NumMessages:   158,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -36,65 +36,66 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Taograph_AssocAdd_FullMethodName        = "/taograph.v1.Taograph/AssocAdd"
-	Taograph_AssocDelete_FullMethodName     = "/taograph.v1.Taograph/AssocDelete"
-	Taograph_AssocChangeType_FullMethodName = "/taograph.v1.Taograph/AssocChangeType"
-	Taograph_AssocGet_FullMethodName        = "/taograph.v1.Taograph/AssocGet"
-	Taograph_AssocRange_FullMethodName      = "/taograph.v1.Taograph/AssocRange"
-	Taograph_AssocTimeRange_FullMethodName  = "/taograph.v1.Taograph/AssocTimeRange"
-	Taograph_AssocCount_FullMethodName      = "/taograph.v1.Taograph/AssocCount"
-	Taograph_AssocUpdate_FullMethodName     = "/taograph.v1.Taograph/AssocUpdate"
-	Taograph_AssocIntersect_FullMethodName  = "/taograph.v1.Taograph/AssocIntersect"
-	Taograph_AssocUnion_FullMethodName      = "/taograph.v1.Taograph/AssocUnion"
-	Taograph_AssocDifference_FullMethodName = "/taograph.v1.Taograph/AssocDifference"
-	Taograph_AssocFeed_FullMethodName       = "/taograph.v1.Taograph/AssocFeed"
-	Taograph_ObjectAdd_FullMethodName       = "/taograph.v1.Taograph/ObjectAdd"
-	Taograph_ObjectGet_FullMethodName       = "/taograph.v1.Taograph/ObjectGet"
-	Taograph_ObjectUpdate_FullMethodName    = "/taograph.v1.Taograph/ObjectUpdate"
-	Taograph_ObjectDelete_FullMethodName    = "/taograph.v1.Taograph/ObjectDelete"
-	Taograph_ObjectHide_FullMethodName      = "/taograph.v1.Taograph/ObjectHide"
-	Taograph_ObjectUnhide_FullMethodName    = "/taograph.v1.Taograph/ObjectUnhide"
-	Taograph_ObjectPurge_FullMethodName     = "/taograph.v1.Taograph/ObjectPurge"
-	Taograph_ObjectFind_FullMethodName      = "/taograph.v1.Taograph/ObjectFind"
-	Taograph_Traverse_FullMethodName        = "/taograph.v1.Taograph/Traverse"
-	Taograph_ShortestPath_FullMethodName    = "/taograph.v1.Taograph/ShortestPath"
-	Taograph_Batch_FullMethodName           = "/taograph.v1.Taograph/Batch"
-	Taograph_SchemaApply_FullMethodName     = "/taograph.v1.Taograph/SchemaApply"
-	Taograph_SchemaGet_FullMethodName       = "/taograph.v1.Taograph/SchemaGet"
-	Taograph_Stats_FullMethodName           = "/taograph.v1.Taograph/Stats"
-	Taograph_Check_FullMethodName           = "/taograph.v1.Taograph/Check"
-	Taograph_ExportEdges_FullMethodName     = "/taograph.v1.Taograph/ExportEdges"
-	Taograph_ExportGraph_FullMethodName     = "/taograph.v1.Taograph/ExportGraph"
-	Taograph_ObjectExport_FullMethodName    = "/taograph.v1.Taograph/ObjectExport"
-	Taograph_Watch_FullMethodName           = "/taograph.v1.Taograph/Watch"
-	Taograph_Backup_FullMethodName          = "/taograph.v1.Taograph/Backup"
-	Taograph_Restore_FullMethodName         = "/taograph.v1.Taograph/Restore"
-	Taograph_IndexDrop_FullMethodName       = "/taograph.v1.Taograph/IndexDrop"
-	Taograph_JobList_FullMethodName         = "/taograph.v1.Taograph/JobList"
-	Taograph_JobWait_FullMethodName         = "/taograph.v1.Taograph/JobWait"
-	Taograph_JobCancel_FullMethodName       = "/taograph.v1.Taograph/JobCancel"
-	Taograph_LoadBegin_FullMethodName       = "/taograph.v1.Taograph/LoadBegin"
-	Taograph_LoadPart_FullMethodName        = "/taograph.v1.Taograph/LoadPart"
-	Taograph_LoadEnd_FullMethodName         = "/taograph.v1.Taograph/LoadEnd"
-	Taograph_TenantCreate_FullMethodName    = "/taograph.v1.Taograph/TenantCreate"
-	Taograph_TenantExtend_FullMethodName    = "/taograph.v1.Taograph/TenantExtend"
-	Taograph_TenantMove_FullMethodName      = "/taograph.v1.Taograph/TenantMove"
-	Taograph_TenantList_FullMethodName      = "/taograph.v1.Taograph/TenantList"
-	Taograph_TenantSet_FullMethodName       = "/taograph.v1.Taograph/TenantSet"
-	Taograph_TenantSuspend_FullMethodName   = "/taograph.v1.Taograph/TenantSuspend"
-	Taograph_TenantResume_FullMethodName    = "/taograph.v1.Taograph/TenantResume"
-	Taograph_TenantDelete_FullMethodName    = "/taograph.v1.Taograph/TenantDelete"
-	Taograph_Usage_FullMethodName           = "/taograph.v1.Taograph/Usage"
-	Taograph_KeyCreate_FullMethodName       = "/taograph.v1.Taograph/KeyCreate"
-	Taograph_KeyList_FullMethodName         = "/taograph.v1.Taograph/KeyList"
-	Taograph_KeyRevoke_FullMethodName       = "/taograph.v1.Taograph/KeyRevoke"
-	Taograph_TenantRoute_FullMethodName     = "/taograph.v1.Taograph/TenantRoute"
-	Taograph_ClusterStatus_FullMethodName   = "/taograph.v1.Taograph/ClusterStatus"
-	Taograph_CheckCaches_FullMethodName     = "/taograph.v1.Taograph/CheckCaches"
-	Taograph_LimitsGet_FullMethodName       = "/taograph.v1.Taograph/LimitsGet"
-	Taograph_LimitsSet_FullMethodName       = "/taograph.v1.Taograph/LimitsSet"
-	Taograph_Catalog_FullMethodName         = "/taograph.v1.Taograph/Catalog"
-	Taograph_Stream_FullMethodName          = "/taograph.v1.Taograph/Stream"
+	Taograph_AssocAdd_FullMethodName         = "/taograph.v1.Taograph/AssocAdd"
+	Taograph_AssocDelete_FullMethodName      = "/taograph.v1.Taograph/AssocDelete"
+	Taograph_AssocDeleteRange_FullMethodName = "/taograph.v1.Taograph/AssocDeleteRange"
+	Taograph_AssocChangeType_FullMethodName  = "/taograph.v1.Taograph/AssocChangeType"
+	Taograph_AssocGet_FullMethodName         = "/taograph.v1.Taograph/AssocGet"
+	Taograph_AssocRange_FullMethodName       = "/taograph.v1.Taograph/AssocRange"
+	Taograph_AssocTimeRange_FullMethodName   = "/taograph.v1.Taograph/AssocTimeRange"
+	Taograph_AssocCount_FullMethodName       = "/taograph.v1.Taograph/AssocCount"
+	Taograph_AssocUpdate_FullMethodName      = "/taograph.v1.Taograph/AssocUpdate"
+	Taograph_AssocIntersect_FullMethodName   = "/taograph.v1.Taograph/AssocIntersect"
+	Taograph_AssocUnion_FullMethodName       = "/taograph.v1.Taograph/AssocUnion"
+	Taograph_AssocDifference_FullMethodName  = "/taograph.v1.Taograph/AssocDifference"
+	Taograph_AssocFeed_FullMethodName        = "/taograph.v1.Taograph/AssocFeed"
+	Taograph_ObjectAdd_FullMethodName        = "/taograph.v1.Taograph/ObjectAdd"
+	Taograph_ObjectGet_FullMethodName        = "/taograph.v1.Taograph/ObjectGet"
+	Taograph_ObjectUpdate_FullMethodName     = "/taograph.v1.Taograph/ObjectUpdate"
+	Taograph_ObjectDelete_FullMethodName     = "/taograph.v1.Taograph/ObjectDelete"
+	Taograph_ObjectHide_FullMethodName       = "/taograph.v1.Taograph/ObjectHide"
+	Taograph_ObjectUnhide_FullMethodName     = "/taograph.v1.Taograph/ObjectUnhide"
+	Taograph_ObjectPurge_FullMethodName      = "/taograph.v1.Taograph/ObjectPurge"
+	Taograph_ObjectFind_FullMethodName       = "/taograph.v1.Taograph/ObjectFind"
+	Taograph_Traverse_FullMethodName         = "/taograph.v1.Taograph/Traverse"
+	Taograph_ShortestPath_FullMethodName     = "/taograph.v1.Taograph/ShortestPath"
+	Taograph_Batch_FullMethodName            = "/taograph.v1.Taograph/Batch"
+	Taograph_SchemaApply_FullMethodName      = "/taograph.v1.Taograph/SchemaApply"
+	Taograph_SchemaGet_FullMethodName        = "/taograph.v1.Taograph/SchemaGet"
+	Taograph_Stats_FullMethodName            = "/taograph.v1.Taograph/Stats"
+	Taograph_Check_FullMethodName            = "/taograph.v1.Taograph/Check"
+	Taograph_ExportEdges_FullMethodName      = "/taograph.v1.Taograph/ExportEdges"
+	Taograph_ExportGraph_FullMethodName      = "/taograph.v1.Taograph/ExportGraph"
+	Taograph_ObjectExport_FullMethodName     = "/taograph.v1.Taograph/ObjectExport"
+	Taograph_Watch_FullMethodName            = "/taograph.v1.Taograph/Watch"
+	Taograph_Backup_FullMethodName           = "/taograph.v1.Taograph/Backup"
+	Taograph_Restore_FullMethodName          = "/taograph.v1.Taograph/Restore"
+	Taograph_IndexDrop_FullMethodName        = "/taograph.v1.Taograph/IndexDrop"
+	Taograph_JobList_FullMethodName          = "/taograph.v1.Taograph/JobList"
+	Taograph_JobWait_FullMethodName          = "/taograph.v1.Taograph/JobWait"
+	Taograph_JobCancel_FullMethodName        = "/taograph.v1.Taograph/JobCancel"
+	Taograph_LoadBegin_FullMethodName        = "/taograph.v1.Taograph/LoadBegin"
+	Taograph_LoadPart_FullMethodName         = "/taograph.v1.Taograph/LoadPart"
+	Taograph_LoadEnd_FullMethodName          = "/taograph.v1.Taograph/LoadEnd"
+	Taograph_TenantCreate_FullMethodName     = "/taograph.v1.Taograph/TenantCreate"
+	Taograph_TenantExtend_FullMethodName     = "/taograph.v1.Taograph/TenantExtend"
+	Taograph_TenantMove_FullMethodName       = "/taograph.v1.Taograph/TenantMove"
+	Taograph_TenantList_FullMethodName       = "/taograph.v1.Taograph/TenantList"
+	Taograph_TenantSet_FullMethodName        = "/taograph.v1.Taograph/TenantSet"
+	Taograph_TenantSuspend_FullMethodName    = "/taograph.v1.Taograph/TenantSuspend"
+	Taograph_TenantResume_FullMethodName     = "/taograph.v1.Taograph/TenantResume"
+	Taograph_TenantDelete_FullMethodName     = "/taograph.v1.Taograph/TenantDelete"
+	Taograph_Usage_FullMethodName            = "/taograph.v1.Taograph/Usage"
+	Taograph_KeyCreate_FullMethodName        = "/taograph.v1.Taograph/KeyCreate"
+	Taograph_KeyList_FullMethodName          = "/taograph.v1.Taograph/KeyList"
+	Taograph_KeyRevoke_FullMethodName        = "/taograph.v1.Taograph/KeyRevoke"
+	Taograph_TenantRoute_FullMethodName      = "/taograph.v1.Taograph/TenantRoute"
+	Taograph_ClusterStatus_FullMethodName    = "/taograph.v1.Taograph/ClusterStatus"
+	Taograph_CheckCaches_FullMethodName      = "/taograph.v1.Taograph/CheckCaches"
+	Taograph_LimitsGet_FullMethodName        = "/taograph.v1.Taograph/LimitsGet"
+	Taograph_LimitsSet_FullMethodName        = "/taograph.v1.Taograph/LimitsSet"
+	Taograph_Catalog_FullMethodName          = "/taograph.v1.Taograph/Catalog"
+	Taograph_Stream_FullMethodName           = "/taograph.v1.Taograph/Stream"
 )
 
 // TaographClient is the client API for Taograph service.
@@ -109,6 +110,8 @@ type TaographClient interface {
 	AssocAdd(ctx context.Context, in *AssocAddRequest, opts ...grpc.CallOption) (*AssocAddResponse, error)
 	// Deletes an association with its inverse, if it exists.
 	AssocDelete(ctx context.Context, in *AssocDeleteRequest, opts ...grpc.CallOption) (*AssocDeleteResponse, error)
+	// Deletes the associations of a list between two times. A job takes over if they are many.
+	AssocDeleteRange(ctx context.Context, in *AssocDeleteRangeRequest, opts ...grpc.CallOption) (*AssocDeleteRangeResponse, error)
 	// Moves an association to another type. A missing one is not_found.
 	AssocChangeType(ctx context.Context, in *AssocChangeTypeRequest, opts ...grpc.CallOption) (*AssocChangeTypeResponse, error)
 	// Returns those of the associations to some ids that exist, in the order asked.
@@ -249,6 +252,16 @@ func (c *taographClient) AssocDelete(ctx context.Context, in *AssocDeleteRequest
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AssocDeleteResponse)
 	err := c.cc.Invoke(ctx, Taograph_AssocDelete_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) AssocDeleteRange(ctx context.Context, in *AssocDeleteRangeRequest, opts ...grpc.CallOption) (*AssocDeleteRangeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AssocDeleteRangeResponse)
+	err := c.cc.Invoke(ctx, Taograph_AssocDeleteRange_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -888,6 +901,8 @@ type TaographServer interface {
 	AssocAdd(context.Context, *AssocAddRequest) (*AssocAddResponse, error)
 	// Deletes an association with its inverse, if it exists.
 	AssocDelete(context.Context, *AssocDeleteRequest) (*AssocDeleteResponse, error)
+	// Deletes the associations of a list between two times. A job takes over if they are many.
+	AssocDeleteRange(context.Context, *AssocDeleteRangeRequest) (*AssocDeleteRangeResponse, error)
 	// Moves an association to another type. A missing one is not_found.
 	AssocChangeType(context.Context, *AssocChangeTypeRequest) (*AssocChangeTypeResponse, error)
 	// Returns those of the associations to some ids that exist, in the order asked.
@@ -1019,6 +1034,9 @@ func (UnimplementedTaographServer) AssocAdd(context.Context, *AssocAddRequest) (
 }
 func (UnimplementedTaographServer) AssocDelete(context.Context, *AssocDeleteRequest) (*AssocDeleteResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AssocDelete not implemented")
+}
+func (UnimplementedTaographServer) AssocDeleteRange(context.Context, *AssocDeleteRangeRequest) (*AssocDeleteRangeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AssocDeleteRange not implemented")
 }
 func (UnimplementedTaographServer) AssocChangeType(context.Context, *AssocChangeTypeRequest) (*AssocChangeTypeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AssocChangeType not implemented")
@@ -1244,6 +1262,24 @@ func _Taograph_AssocDelete_Handler(srv interface{}, ctx context.Context, dec fun
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(TaographServer).AssocDelete(ctx, req.(*AssocDeleteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_AssocDeleteRange_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AssocDeleteRangeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).AssocDeleteRange(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_AssocDeleteRange_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).AssocDeleteRange(ctx, req.(*AssocDeleteRangeRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -2231,6 +2267,10 @@ var Taograph_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "AssocDelete",
 			Handler:    _Taograph_AssocDelete_Handler,
+		},
+		{
+			MethodName: "AssocDeleteRange",
+			Handler:    _Taograph_AssocDeleteRange_Handler,
 		},
 		{
 			MethodName: "AssocChangeType",

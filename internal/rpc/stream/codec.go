@@ -258,7 +258,7 @@ func appendResult(b []byte, r *op.Result) []byte {
 	}
 	fields := mask(
 		r.Edges != "", r.More, r.Count != 0, r.Type != "", r.Props != "", r.Version != 0, r.Err != nil,
-		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != "", r.Key != "", r.Job != "", r.Body != nil, unmet != nil)
+		!r.Token.IsZero(), r.Created, r.Deleted, r.ID != "", r.Key != "", r.Job != "", r.Body != nil, r.Trimmed, unmet != nil)
 	b = binary.AppendUvarint(b, fields)
 	b = appendNumber(appendText(b, string(r.Edges)), int64(r.Count), r.Count != 0)
 	b = appendNumber(appendText(appendText(b, r.Type), r.Props), int64(r.Version), r.Version != 0)
@@ -310,6 +310,7 @@ func (d *decoder) result(r *op.Result) {
 		r.Token = d.readToken()
 	}
 	r.Created, r.Deleted, r.ID, r.Key, r.Job, r.Body = d.flag(), d.flag(), d.text(), d.text(), d.text(), d.body()
+	r.Trimmed = d.flag()
 	if index, unmet := d.number(); unmet && r.Err != nil {
 		r.Err = fault.RelayUnmet(int(index), r.Err.Error())
 	}

@@ -100,7 +100,7 @@ func roleFor(r *op.Request) tenant.Role {
 				return tenant.Admin
 			}
 		default:
-			if valid.ImportID(c.ID) {
+			if valid.ImportID(c.ID) || c.Type == valid.CutOverType {
 				return tenant.Admin
 			}
 		}

@@ -18,7 +18,7 @@ import (
 //	NUL, r                 the count from a time on: see recent
 //
 // Every entry starts with the version of its row. The rest of a list's is a list.Prefix; of a
-// vertex's, its label and properties; of a single edge's, the packed edge. A vertex or an edge that
+// vertex's, its label, creation and properties; of a single edge's, the packed edge. A vertex or an edge that
 // does not exist has an entry too.
 const (
 	viewMark       = "\x00v"
@@ -81,12 +81,13 @@ func (c *Cache) entryOf(q *lookup.Query, a lookup.Answer) string {
 func versionOf(entry string) uint64 { return enc.Uint64(entry) }
 
 func vertexEntry(version uint64, v layout.Vertex) string {
-	b := binary.BigEndian.AppendUint64(make([]byte, 0, 12+len(v.Props)), version)
-	return enc.Freeze(append(binary.BigEndian.AppendUint32(b, v.Label), v.Props...))
+	b := binary.BigEndian.AppendUint64(make([]byte, 0, 20+len(v.Props)), version)
+	b = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(b, v.Label), uint64(v.Created))
+	return enc.Freeze(append(b, v.Props...))
 }
 
 func vertexOf(entry string) layout.Vertex {
-	return layout.Vertex{Label: enc.Uint32(entry[8:]), Props: entry[12:]}
+	return layout.Vertex{Label: enc.Uint32(entry[8:]), Created: int64(enc.Uint64(entry[12:])), Props: entry[20:]}
 }
 
 func edgeEntry(version uint64, edge list.Edges) string {
