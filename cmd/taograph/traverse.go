@@ -42,6 +42,7 @@ type stepFlags struct {
 	SimplePath bool        `env:"-" help:"Drop the paths that have gone round a cycle."`
 	Remember   []string    `env:"-" sep:"none" nonempty:"" placeholder:"NAME" help:"Add the ids to a named set."`
 	Except     []string    `env:"-" sep:"none" nonempty:"" placeholder:"NAME" help:"Drop the ids in that set; start holds those that it began with."`
+	ExceptList listsFlag   `env:"-" placeholder:"FROM TYPE" help:"Drop the ids that this list leads to."`
 	Take       []int       `env:"-" sep:"none" placeholder:"N" help:"Keep the first N."`
 	Repeat     []int       `env:"-" sep:"none" placeholder:"N" help:"Take all the steps so far N times."`
 	Within     []int       `env:"-" sep:"none" placeholder:"N" help:"The same, keeping what every round reaches; 0 for no bound."`
@@ -91,6 +92,9 @@ func (f stepFlags) steps(given []*kong.Path) ([]graph.Step, error) {
 			t = t.Remember(shift(&f.Remember))
 		case "except":
 			t = t.Except(shift(&f.Except))
+		case "except-list":
+			l := shift((*[]tao.List)(&f.ExceptList))
+			t = t.ExceptList(l.From, l.Type)
 		case "take":
 			t = t.Then(graph.Step{Limit: shift(&f.Take)})
 		case "repeat":

@@ -19,7 +19,7 @@ func _(db *taograph.DB) {
 	properties := map[string]graph.Property{text: {Type: text, Cardinality: text, Required: flag}}
 	are[[]string](reply(g.ApplySchema(ctx, graph.Schema{
 		Vertices: map[string]graph.VertexType{text: {
-			Properties: properties, Indexes: []graph.Index{{Name: text, On: texts, Unique: flag, Ordered: flag}},
+			Properties: properties, Indexes: []graph.Index{{Name: text, On: texts, Unique: flag, Ordered: flag, FoldCase: flag}},
 		}},
 		Edges: map[string]graph.EdgeType{text: {
 			Properties: properties, Inverse: text, Symmetric: flag, OneWay: flag, Multiplicity: text, From: text, To: text,
@@ -70,6 +70,7 @@ func _(db *taograph.DB, g *graph.Graph, tx *graph.Tx) {
 func _(db *taograph.DB, tx *graph.Tx) {
 	t := graph.From(texts...).Out(texts...).In(texts...).Both(texts...).Has(text, props).Dedup().SimplePath().
 		Remember(text).Except(text).Repeat(number, graph.From()).Within(number, graph.From()).Then(graph.Step{})
+	t = t.High(when).Low(when).ExceptList(text, text)
 	t = t.Paths().Count().Rank(number)
 	alike(reply(db.Traverse(ctx, tao.Traverse{Traversal: t})), reply(tx.Traverse(ctx, t)))
 	are[[]string](reply(tx.ShortestPath(ctx, graph.Route{})))

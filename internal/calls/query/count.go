@@ -131,7 +131,7 @@ func (c *counter) edgesTo(ctx context.Context, l lookup.Query, ids []string) (n 
 			return 0, false, err
 		}
 		for e := range found.Edges.All() {
-			if meets(e, l.Where) {
+			if l.Admits(e) {
 				n++
 			}
 		}

@@ -49,13 +49,8 @@ func (r *reader) withProps(ctx context.Context, items []item) ([]item, error) {
 	for i := range items {
 		if it := &items[i]; it.HasStub() {
 			now, there := whole[asked[row{it.origin, it.from}]][it.Place]
-			it.Edge, gone[i] = now, !there || !meets(now, it.origin.query.Where)
+			it.Edge, gone[i] = now, !there || !it.origin.query.Admits(now)
 		}
 	}
 	return without(items, gone), nil
-}
-
-// meets reports whether an edge has the value of each filter.
-func meets(e list.Edge, where []list.Filter) bool {
-	return !slices.ContainsFunc(where, func(f list.Filter) bool { return !f.Admits(e) })
 }
