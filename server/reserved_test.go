@@ -63,6 +63,7 @@ func TestAWriteKeyMayRecordACutOverButNotTakeItBack(t *testing.T) {
 	for _, call := range []tao.Call{
 		tao.AssocUpdate{From: from, Type: typ, To: to, Props: `{"to_prefix":"x"}`},
 		tao.AssocDelete{From: from, Type: typ, To: to},
+		tao.AssocDeleteRange{From: "anybody", Type: typ},
 		tao.AssocChangeType{From: from, Type: typ, To: to, NewType: "follows"},
 		tao.ObjectDelete{ID: from},
 		tao.ObjectDelete{ID: to},

@@ -96,6 +96,11 @@ func TestAssoc(t *testing.T) {
 		require.Contains(t, s.fails("assoc range a follows --limit 6001"), "6000")
 		require.Contains(t, s.fails("assoc add a follows", "\xff"), "not UTF-8")
 		require.Equal(t, b, s.ok("assoc range a follows"))
+
+		s.ok("assoc add a follows e --time 2024-02-01T00:00:00Z")
+		require.Equal(t, "1\n", s.ok("assoc count a follows --low 2024-01-02T00:00:00Z"))
+		require.Regexp(t, `^token=\S+\n$`, s.ok("assoc delete-range a follows --low 2024-01-02T00:00:00Z"))
+		require.Equal(t, b, s.ok("assoc range a follows"))
 	})
 }
 
