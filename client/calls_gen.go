@@ -97,11 +97,6 @@ func (c *Client) Usage(ctx context.Context) (tenant.Usage, error) {
 	return reply, err
 }
 
-// ObjectExport implements [tao.Admin].
-func (c *Client) ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error] {
-	return export[graph.Element](ctx, c, "object_export", calls.ByID{ID: id})
-}
-
 // ExportGraph implements [tao.Admin].
 func (c *Client) ExportGraph(ctx context.Context) iter.Seq2[graph.Element, error] {
 	return export[graph.Element](ctx, c, "export_graph", struct{}{})

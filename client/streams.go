@@ -75,6 +75,16 @@ func (c *Client) ExportSelectedEdges(ctx context.Context, s graph.EdgeSelection)
 	return export[tao.Assoc](ctx, c, "export_edges", s)
 }
 
+// ObjectExport implements [tao.Admin].
+func (c *Client) ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error] {
+	return export[graph.Element](ctx, c, "object_export", calls.ExportedID{ID: id})
+}
+
+// ObjectExportWithPrivate implements [tao.Admin].
+func (c *Client) ObjectExportWithPrivate(ctx context.Context, id string) iter.Seq2[graph.Element, error] {
+	return export[graph.Element](ctx, c, "object_export", calls.ExportedID{ID: id, Private: true})
+}
+
 const resumePause = 200 * time.Millisecond
 
 // Watch implements [tao.Admin]. Once it has yielded its first mark, it outlives a broken connection

@@ -72,11 +72,21 @@ func (g *Graph) Elements(ctx context.Context) iter.Seq2[Element, error] {
 	return export(ctx, g, scan, elementOf)
 }
 
-// Held yields all that is stored about an id at one moment, in sight or not: its vertex, the edges
-// that leave and reach it, and the tombstones that name it. If any type is one-way, it reads the
-// whole graph to find the edges of that type. It stops after yielding an error.
+// Held yields all that is stored at one moment about an id and about what it owns, in sight or not: their
+// vertices, the edges that leave and reach them, and the tombstones that name them. It leaves out the edges
+// of private types that others have to them. If any type is one-way, it reads the whole graph to find the
+// edges of that type. It stops after yielding an error.
 func (g *Graph) Held(ctx context.Context, id string) iter.Seq2[Element, error] {
-	scan := func(v snapshot.View, yield func(snapshot.Item) bool) error { return v.Held(ctx, id, yield) }
+	return g.exportID(ctx, snapshot.Subject{ID: id})
+}
+
+// HeldWithPrivate is [Graph.Held] for an operator: it leaves nothing out.
+func (g *Graph) HeldWithPrivate(ctx context.Context, id string) iter.Seq2[Element, error] {
+	return g.exportID(ctx, snapshot.Subject{ID: id, Private: true})
+}
+
+func (g *Graph) exportID(ctx context.Context, s snapshot.Subject) iter.Seq2[Element, error] {
+	scan := func(v snapshot.View, yield func(snapshot.Item) bool) error { return v.Held(ctx, s, yield) }
 	return export(ctx, g, scan, elementOf)
 }
 
@@ -140,7 +150,7 @@ type Report struct {
 }
 
 // Check reads the whole graph as it is at one moment, while writes go on, and reports where counts,
-// inverses, indexes, filters, the ends of edges or their multiplicity disagree with the data.
+// inverses, indexes, filters, marks, the ends of edges or their multiplicity disagree with the data.
 func (g *Graph) Check(ctx context.Context) (Report, error) {
 	v, err := snapshot.Take(ctx, g.parts, g.outbox)
 	if err != nil {

@@ -207,7 +207,7 @@ func (purgeVertex) Traits() engine.Traits { return engine.Traits{Purges: true} }
 
 func (op purgeVertex) Run(d *engine.Draft) (Effect, error) {
 	if m := d.Mark(op.ID); m.Kind == engine.Purging {
-		return Effect{Job: m.Job}, nil
+		return Effect{Job: m.Worker()}, nil
 	}
 	v := d.Vertex(op.ID)
 	if err := d.CheckMarkable(op.ID, v); err != nil {

@@ -87,6 +87,8 @@ func (t EdgeType) validate() error {
 		return fault.Invalid.Errorf("its keep_newest cannot be negative")
 	case t.Symmetric && (t.From != t.To || multiplicity == "one_to_many" || multiplicity == "many_to_one"):
 		return fault.Invalid.Errorf("it is symmetric, so its two ends must have the same type and multiplicity")
+	case t.Symmetric && ((t.Owns != nil && *t.Owns) || (t.Private != nil && *t.Private)):
+		return fault.Invalid.Errorf("it is symmetric, and owns and private need a from end that differs from the to end")
 	case t.OneWay && (t.To != "" || strings.HasPrefix(multiplicity, "one_to_")):
 		return fault.Invalid.Errorf("it is one_way, so nothing is stored at its to end to hold that to a type or a multiplicity")
 	case len(t.placement()) > 0 && t.From+t.To != "":

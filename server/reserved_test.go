@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -75,6 +76,24 @@ func TestAWriteKeyMayRecordACutOverButNotTakeItBack(t *testing.T) {
 	deleted, err := admin.AssocDelete(ctx, tao.AssocDelete{From: from, Type: typ, To: to})
 	require.NoError(t, err)
 	assert.True(t, deleted.Deleted)
+}
+
+func TestOnlyAnAdminMayExportThePrivateEdgesOfOthers(t *testing.T) {
+	s, ctx := startKeyed(t), tenant.With(t.Context(), "acme")
+	_, err := s.db.SchemaApply(ctx, graph.Schema{Edges: map[string]graph.EdgeType{"muted": {Private: new(true)}}})
+	require.NoError(t, err)
+	_, err = s.db.AssocAdd(ctx, tao.AssocAdd{From: "a", Type: "muted", To: "b"})
+	require.NoError(t, err)
+	for role, status := range map[tenant.Role]int{tenant.Read: 403, tenant.Write: 403, tenant.Admin: 200} {
+		assert.Empty(t, collect(t, s.clientWith(s.keys[role]).ObjectExport(ctx, "b")))
+		assert.Equal(t, status, s.do("POST", "/v1/tenants/acme/object_export", `{"id":"b","private":true}`, bearer(s.keys[role])...).status)
+		answers := 0
+		for _, err := range s.clientWith(s.keys[role]).ObjectExportWithPrivate(ctx, "b") {
+			answers++
+			assert.Equal(t, status == 403, errors.Is(err, tao.ErrForbidden))
+		}
+		assert.Equal(t, 1, answers)
+	}
 }
 
 func TestOnlyAnAdminMayExportTheHiddenEdgesOfAType(t *testing.T) {

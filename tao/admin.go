@@ -33,6 +33,8 @@ type Admin interface {
 	ExportGraph(context.Context) iter.Seq2[graph.Element, error]
 	// ObjectExport is [graph.Graph.Held].
 	ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error]
+	// ObjectExportWithPrivate is [graph.Graph.HeldWithPrivate]. A key needs the role admin.
+	ObjectExportWithPrivate(ctx context.Context, id string) iter.Seq2[graph.Element, error]
 	// Watch is [graph.Graph.Watch].
 	Watch(ctx context.Context, after Token) iter.Seq2[graph.Commit, error]
 	// WatchSelected is [graph.Graph.WatchSelected].

@@ -13,12 +13,12 @@ type objectCmd struct {
 	Add    objectAddCmd    `cmd:"" help:"Add an object."`
 	Get    objectGetCmd    `cmd:"" help:"Print an object."`
 	Update objectUpdateCmd `cmd:"" help:"Set, remove or increment properties of an object."`
-	Delete objectDeleteCmd `cmd:"" help:"Delete an object and its associations."`
+	Delete objectDeleteCmd `cmd:"" help:"Delete an object, its associations and what it owns."`
 	Find   objectFindCmd   `cmd:"" help:"Print the objects of a type that have some properties."`
-	Hide   objectHideCmd   `cmd:"" help:"Take an id out of every list and count."`
-	Unhide objectUnhideCmd `cmd:"" help:"Bring a hidden id back."`
-	Purge  objectPurgeCmd  `cmd:"" help:"Erase an id everywhere, one-way associations to it included."`
-	Export objectExportCmd `cmd:"" help:"Print all that is held on an id."`
+	Hide   objectHideCmd   `cmd:"" help:"Take an id, and what it owns, out of every list and count."`
+	Unhide objectUnhideCmd `cmd:"" help:"Bring a hidden id back, with what its hide took."`
+	Purge  objectPurgeCmd  `cmd:"" help:"Erase an id and what it owns everywhere, one-way associations to them included."`
+	Export objectExportCmd `cmd:"" help:"Print all that is held on an id and on what it owns, hidden or not."`
 }
 
 type objectArgs struct {
@@ -132,11 +132,18 @@ func (c *objectFindCmd) Run(ctx context.Context, a *app) error {
 	})
 }
 
-type objectExportCmd struct{ objectArgs }
+type objectExportCmd struct {
+	objectArgs
+	Private bool `help:"Add the private associations that others have to it, which its user must not see. Needs the role admin."`
+}
 
 func (c *objectExportCmd) Run(ctx context.Context, a *app) error {
 	return a.with(ctx, func(s store) error {
-		for e, err := range s.ObjectExport(ctx, c.ID) {
+		export := s.ObjectExport
+		if c.Private {
+			export = s.ObjectExportWithPrivate
+		}
+		for e, err := range export(ctx, c.ID) {
 			if err == nil {
 				err = a.print(e, func() { a.row(heldCells(e)...) })
 			}

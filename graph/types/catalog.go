@@ -25,3 +25,8 @@ func (s *Set) LabelName(id uint32) string {
 	}
 	return ""
 }
+
+// Reserved reports whether an id, whose vertex has a label or none, is the catalogue's or the importer's.
+func (s *Set) Reserved(id string, label uint32) bool {
+	return valid.CatalogID(id) || valid.ImportID(id) || s.CatalogLabel(label)
+}

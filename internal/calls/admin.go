@@ -47,10 +47,8 @@ var adminCalls = []*Call{
 		Role: tenant.Read, Effect: op.Reads, Placement: OnAnyNode, Duration: Waiting, Form: Watch,
 		Request: reflect.TypeFor[WatchRequest](), Reply: reflect.TypeFor[graph.Commit](), Items: items(watch),
 	},
-	export("object_export", "Get all that is stored about an id", tenant.Read, "elements",
-		func(s Store, ctx context.Context, o ByID) iter.Seq2[graph.Element, error] {
-			return s.ObjectExport(ctx, o.ID)
-		}),
+	adminIf(func(o ExportedID) bool { return o.Private },
+		export("object_export", "Get all that is stored about an id and what it owns", tenant.Read, "elements", objectExport)),
 	export("export_graph", "Get every object, and then every association", tenant.Read, "elements",
 		func(s Store, ctx context.Context, _ struct{}) iter.Seq2[graph.Element, error] {
 			return s.ExportGraph(ctx)
@@ -75,6 +73,12 @@ type (
 	// ByID names an object, a job or a key.
 	ByID struct {
 		ID string `json:"id"`
+	}
+	// ExportedID names the id of an export.
+	ExportedID struct {
+		ID string `json:"id"`
+		// Private adds the edges of private types that others have to it.
+		Private bool `json:"private,omitzero"`
 	}
 	// IndexName names an index or a filter.
 	IndexName struct {
@@ -122,6 +126,13 @@ func watch(s Store, ctx context.Context, w WatchRequest) iter.Seq2[graph.Commit,
 		after = after.Merge(token)
 	}
 	return s.WatchSelected(ctx, graph.WatchSelection{After: after, Since: w.Since, Types: w.Types})
+}
+
+func objectExport(s Store, ctx context.Context, o ExportedID) iter.Seq2[graph.Element, error] {
+	if o.Private {
+		return s.ObjectExportWithPrivate(ctx, o.ID)
+	}
+	return s.ObjectExport(ctx, o.ID)
 }
 
 func onJob(method func(Store, context.Context, string) (graph.Job, error)) func(Store, context.Context, ByID) (JobReply, error) {

@@ -58,6 +58,7 @@ func TestTheNumbersAreThoseThatReleasedClientsSend(t *testing.T) {
 
 func TestEveryMethodHasARow(t *testing.T) {
 	titles := []string{"Do", "Catalog", "ExportSelectedEdges", "WatchSelected"} // the last two are export_edges and watch
+	titles = append(titles, "ObjectExportWithPrivate")                          // which is object_export
 	for _, c := range calls.Table {
 		titles = append(titles, c.Title())
 	}

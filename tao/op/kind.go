@@ -60,7 +60,7 @@ const (
 	OneEdge
 	// NewEdge is OneEdge for a call that may add the edge.
 	NewEdge
-	// Neighbours writes the object of Call.ID, and the lists of any id that has an edge with it.
+	// Neighbours writes the object of Call.ID, the objects that it owns, and the lists of any id that has an edge with those.
 	Neighbours
 	// Marks is Neighbours for a call that hides, unhides or purges the id. The graph refuses that for reserved ids.
 	Marks

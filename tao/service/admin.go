@@ -133,6 +133,13 @@ func (s *Service) ObjectExport(ctx context.Context, id string) iter.Seq2[graph.E
 	})
 }
 
+// ObjectExportWithPrivate implements [tao.Admin].
+func (s *Service) ObjectExportWithPrivate(ctx context.Context, id string) iter.Seq2[graph.Element, error] {
+	return streamOf(ctx, s, inspection, func(ctx context.Context, e *engine) iter.Seq2[graph.Element, error] {
+		return e.graph.HeldWithPrivate(ctx, id)
+	})
+}
+
 // Watch implements [tao.Admin].
 func (s *Service) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Commit, error] {
 	return s.WatchSelected(ctx, graph.WatchSelection{After: after})

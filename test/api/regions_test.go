@@ -41,6 +41,7 @@ func TestOnReplicatingServers(t *testing.T) {
 		{"a region that is cut off reads on", cutOffRegionReadsOn},
 		{"a region that is too far behind stops", laggingRegionStops},
 		{"counters and caps hold across regions", countersAndCapsHoldAcrossRegions},
+		{"a region sees a ban take a user's posts", regionSeesACascade},
 		{"a region's cluster agrees with the model", regionAgreesWithModel},
 		{"a region agrees with the model of expiry", regionAgreesWithTheModelOfExpiry},
 		{"a region follows a tenant that moves", regionFollowsAMove},

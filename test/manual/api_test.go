@@ -248,6 +248,7 @@ func _(admin tao.Admin) {
 func _(admin tao.Admin, w io.Writer, r io.Reader) {
 	assoc(item(admin.ExportEdges(ctx, text)))
 	assoc(item(admin.ExportSelectedEdges(ctx, graph.EdgeSelection{Type: text, ID: text, Hidden: flag})))
+	item(admin.ObjectExportWithPrivate(ctx, text))
 	e := item(admin.ObjectExport(ctx, text))
 	assoc(e.Edge)
 	object(e.Vertex)

@@ -79,7 +79,7 @@ func Run(ctx context.Context, v snapshot.View) (Report, error) {
 	return c.Report, nil
 }
 
-// claim is an edge, a tombstone, or a vertex's entry in an index.
+// claim is an edge, a tombstone, a vertex's entry in an index, or that an id is hidden.
 type claim struct {
 	edgeID  engine.EdgeID
 	edge    list.Edge
@@ -87,9 +87,18 @@ type claim struct {
 
 	index, id string
 	entry     index.Entry
+
+	hidden string // the id of a vertex
+	hold   hold
 }
 
 func (c claim) String() string {
+	if c.hidden != "" {
+		return "the vertex " + fault.Quote(c.hidden) + " and its mark disagree on whether it is hidden"
+	}
+	if c.hold != (hold{}) {
+		return c.hold.String()
+	}
 	if c.deleted {
 		return "the tombstone of the " + c.edgeID.String() + " is missing or different at one of its ends"
 	}
@@ -166,6 +175,11 @@ func (c *checker) run(ctx context.Context) error {
 		}
 	}
 	if err := c.endRow(ctx); err != nil {
+		return err
+	}
+	if err := c.addMarks(ctx); errors.Is(err, kcv.ErrCorrupt) {
+		c.problem("the marks cannot be checked, since a row is damaged")
+	} else if err != nil {
 		return err
 	}
 	for _, label := range c.view.Schema.Labels {
@@ -245,7 +259,9 @@ func (c *checker) addVertex(it snapshot.Item) (sound bool) {
 	}
 	c.vertex = it
 	c.claimListed(label.Name, it.ID, +1)
-	if !it.Vertex.Hidden && !c.view.Expired(it) {
+	if it.Vertex.Hidden {
+		c.claim(claim{hidden: it.ID}, +1)
+	} else if !c.view.Expired(it) {
 		c.Vertices++
 	}
 	if indexesEveryVertex(&label.Expiry) {

@@ -98,11 +98,7 @@ func (d *Draft) NextSchema() types.Stored { return *cmp.Or(d.next, &d.Schema.Sto
 // SetSchema moves the epoch, which turns back every write planned under the old schema.
 func (d *Draft) SetSchema(s types.Stored) {
 	s.Epoch = d.Schema.Epoch + 1
-	data, err := s.Encode()
-	d.fail(err)
-	r := d.Row(types.Row)
-	r.SetData(data)
-	r.touch() // even if another process has just stored the same
+	d.Row(types.Row).touch() // even if another process has just stored the same
 	set(d, &d.next, &s)
 }
 
@@ -132,6 +128,11 @@ func (d *Draft) Emit(e event.Event) {
 
 // batch turns the rows that were written into changes.
 func (d *Draft) batch() kcv.Batch {
+	if d.next != nil { // which is encoded once, however many marks have changed it
+		data, err := d.next.Encode()
+		d.fail(err)
+		d.rows[types.Row].data = data
+	}
 	b := kcv.Batch{Epoch: d.Schema.Epoch, NextEpoch: d.next != nil, Changes: make([]kcv.Change, 0, len(d.rows))}
 	b.Note = event.Encode(d.loggedEvents())
 	for _, r := range d.rows {

@@ -166,9 +166,9 @@ func codesOf(t *types.Edge, parkedToo bool) (codes []layout.List) {
 	return codes
 }
 
-// DeleteEdgesOf deletes the edges in the lists of an id, whose vertex has a label or none. It does
-// nothing, and returns false, if they are more than limit or if any is of a type with databases of its own.
-func (d *Draft) DeleteEdgesOf(id string, label uint32, limit uint64) (deleted bool) {
+// edgesToDelete returns the edges in the lists of an id, whose vertex has a label or none. It returns
+// false if they are more than limit, or if any is of a type with databases of its own.
+func (d *Draft) edgesToDelete(id string, label uint32, limit uint64) (found []*Edge, few bool) {
 	d.abandonLoadsOf(id, func(t *types.Edge) bool { return label != 0 && (t.From == label || t.To == label) })
 	// An edge type that names other labels for both ends can have nothing here.
 	lists := d.listsOf(id, d.anyMarks(), func(t *types.Edge) bool {
@@ -179,14 +179,14 @@ func (d *Draft) DeleteEdgesOf(id string, label uint32, limit uint64) (deleted bo
 		edges += max(l.count, l.header.Count())
 	}
 	if edges > limit || d.remoteEdges(id) > 0 {
-		return false
+		return nil, false
 	}
 	for _, l := range lists {
 		for _, member := range l.members() {
-			d.Edge(member).Set(list.Edge{})
+			found = append(found, d.Edge(member))
 		}
 	}
-	return true
+	return found, true
 }
 
 // remoteEdges counts an id's edges of the types that have databases of their own. It locks nothing: such
@@ -202,10 +202,11 @@ func (d *Draft) remoteEdges(id string) (edges uint64) {
 	return edges
 }
 
-// EraseRowsOf removes the emptied rows of an id, whose keys would still hold it.
-func (d *Draft) EraseRowsOf(id string) {
+// EraseRowsOf removes the emptied rows of an id, whose keys would still hold it: that of its vertex, and its
+// lists of the types that are wanted.
+func (d *Draft) EraseRowsOf(id string, wanted func(*types.Edge) bool) {
 	rows := []*Row{d.Row(layout.Row(id, layout.VertexRow))}
-	for _, l := range d.listsOf(id, true, func(*types.Edge) bool { return true }) {
+	for _, l := range d.listsOf(id, true, wanted) {
 		// Outside the first database the job's guard does not hold, and the id may be in use again.
 		if d.Database == 0 || len(l.row.Stored(kcv.Slice{Limit: 1})) == 0 {
 			rows = append(rows, l.row)

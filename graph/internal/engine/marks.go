@@ -1,12 +1,16 @@
 package engine
 
 import (
+	"cmp"
+	"encoding/binary"
+	"strings"
+
 	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -36,26 +40,67 @@ var markCauses = [...]event.Cause{
 // Mark is that of an id.
 type Mark struct {
 	Kind MarkKind
-	Job  string // that it was set for, which may have ended
+	Job  string // that a call on this id started, which may have ended
+
+	// The rest is for ids that own or are owned: see [Cascade].
+	Inherited bool   // it is hidden only because an owner is
+	Holders   int    // how many other ids have a hide that holds it
+	OwnerJob  string // the job on an owner that is to clear the mark
+	Root      bool   // it may have members
 }
+
+// The flags of a stored Mark.
+const (
+	inheritedFlag = 1 << iota
+	rootFlag
+)
 
 // DecodeMark reads a column of MarksRow.
 func DecodeMark(stored string) Mark {
 	if stored == "" {
 		return Mark{}
 	}
-	return Mark{MarkKind(stored[0]), stored[1:]}
+	job, rest, more := strings.Cut(stored[1:], "\x00")
+	m := Mark{Kind: MarkKind(stored[0]), Job: job}
+	if more {
+		r := enc.NewReader(rest)
+		flags := r.Byte()
+		m.Inherited, m.Root = flags&inheritedFlag != 0, flags&rootFlag != 0
+		m.Holders = int(r.Uvarint())
+		m.OwnerJob = r.Rest()
+	}
+	return m
 }
+
+func (m Mark) encode() string {
+	b := append([]byte{byte(m.Kind)}, m.Job...)
+	if m == (Mark{Kind: m.Kind, Job: m.Job}) {
+		return string(b)
+	}
+	var flags byte
+	if m.Inherited {
+		flags |= inheritedFlag
+	}
+	if m.Root {
+		flags |= rootFlag
+	}
+	return string(binary.AppendUvarint(append(b, 0, flags), uint64(m.Holders))) + m.OwnerJob
+}
+
+// Worker returns the job that is to clear the mark, unless that is Hidden.
+func (m Mark) Worker() string { return cmp.Or(m.OwnerJob, m.Job) }
 
 // Refuse returns the error for a write to an id with this mark, nil if there is no mark.
 func (m Mark) Refuse(id string) error {
-	switch m.Kind {
-	case Unmarked:
+	switch {
+	case m.Kind == Unmarked:
 		return nil
-	case Hidden:
+	case m.Kind == Hidden && m.Inherited:
+		return fault.Conflict.Errorf("%s is hidden with its owner: unhide that first", fault.Quote(id))
+	case m.Kind == Hidden:
 		return fault.Conflict.Errorf("%s is hidden: unhide it first", fault.Quote(id))
 	}
-	return fault.Conflict.Errorf("a job is at work on %s: taograph job wait %s", fault.Quote(id), m.Job)
+	return fault.Conflict.Errorf("a job is at work on %s: taograph job wait %s", fault.Quote(id), m.Worker())
 }
 
 // anyMarks reports whether any id may be marked, or any edge parked.
@@ -77,83 +122,123 @@ func (d *Draft) Mark(id string) Mark {
 // EdgeMark returns the kind of mark that decides where an edge belongs.
 func (d *Draft) EdgeMark(id EdgeID) MarkKind { return max(d.Mark(id.From).Kind, d.Mark(id.To).Kind) }
 
-// SetMark replaces an id's mark, and with it the job. It returns the new job, if there is one.
-func (d *Draft) SetMark(id string, kind MarkKind) (jobID string) {
+// putMark stores an id's mark, or removes it if its kind is Unmarked.
+func (d *Draft) putMark(id string, m Mark) {
 	old := d.Mark(id)
-	if old.Kind == Unmarked && kind == Unmarked {
-		return ""
+	if m == old {
+		return
 	}
-	d.abandonLoadsOf(id, func(*types.Edge) bool { return kind != Unmarked })
+	d.abandonLoadsOf(id, func(*types.Edge) bool { return m.Kind != Unmarked })
 	next := d.NextSchema()
 	if old.Kind != Unmarked {
-		d.EndJob(old.Job, JobCancelled, "a later call on the same id took over")
 		next.Marks--
 	}
-	if kind == Unmarked {
+	if m.Kind == Unmarked {
 		d.Row(MarksRow).Delete(id)
 	} else {
-		jobID = d.StartJob(Job{Kind: markJobs[kind], Target: id})
-		d.Row(MarksRow).Put(id, string(rune(kind))+jobID)
+		d.Row(MarksRow).Put(id, m.encode())
 		next.Marks++
 	}
 	d.SetSchema(next)
-	return jobID
 }
 
-// EdgesInOneCommit is the most edges that a delete takes along without a job.
-const EdgesInOneCommit = 256
-
-// DeleteVertex deletes the vertex of an id, if it has one, and the edges in its lists, or starts the job that does.
-func (d *Draft) DeleteVertex(id string) (Effect, error) {
-	v := d.Vertex(id)
-	if m := d.Mark(id); m.Kind >= Deleting {
-		return Effect{Job: m.Job}, nil
-	}
-	effect := Effect{Deleted: v.Label != 0}
-	d.Because(event.Delete, func() {
-		if d.DeleteEdgesOf(id, v.Label, EdgesInOneCommit) {
-			d.SetMark(id, Unmarked)
-		} else {
-			effect.Job = d.startDelete(id)
-		}
-	})
-	return effect, d.SetVertex(id, layout.Vertex{})
+// takeOver cancels the job that a call on an id has started.
+func (d *Draft) takeOver(m Mark) {
+	d.EndJob(m.Job, JobCancelled, "a later call on the same id took over")
 }
 
-// startDelete marks an id for a job to delete its edges, and returns the job.
-func (d *Draft) startDelete(id string) (jobID string) {
-	if d.transaction.Catalog && d.transaction.Purges && !valid.CatalogID(id) { // so that its edges' properties stay out of the log
-		return d.SetMark(id, Purging)
-	}
-	return d.SetMark(id, Deleting)
-}
-
-// SetHidden hides or unhides an id, and starts the job that moves its edges.
-func (d *Draft) SetHidden(id string, hide bool) (Effect, error) {
-	r, v := d.vertex(id)
+// SetMark replaces the mark of an id that a call has named, and with it the job. It returns the new job, if there is one.
+func (d *Draft) SetMark(id string, kind MarkKind) (jobID string) {
 	m := d.Mark(id)
-	want, change := Unhiding, event.VertexUnhidden
+	if kind == Unmarked {
+		d.takeOver(m)
+		d.putMark(id, Mark{})
+		return ""
+	}
+	m.Kind = kind
+	m.Inherited = false
+	return d.startJobOn(id, m, markJobs[kind])
+}
+
+// startJobOn gives an id a mark, with a new job.
+func (d *Draft) startJobOn(id string, m Mark, jobKind string) (jobID string) {
+	d.takeOver(m)
+	j := Job{Kind: jobKind, Target: id}
+	if m.Root || (jobKind != UnhideJob && (m.Holders > 0 || d.NextSchema().AnyOwns())) {
+		j.Cascade = &CascadeProgress{}
+	}
+	m.Job = d.StartJob(j)
+	m.OwnerJob = ""
+	d.putMark(id, m)
+	return m.Job
+}
+
+// ClearMark is for the end of a delete, a purge or an unhide of an id. An owner may still have a use for the mark.
+func (d *Draft) ClearMark(id string) {
+	m := d.Mark(id)
+	m.Job = ""
+	m.Root = false
+	if m.Kind != Hidden && m.OwnerJob == "" {
+		m = Mark{}
+	}
+	d.putMark(id, m)
+}
+
+// SetHidden hides or unhides an id, and starts the job that does the same to its edges and to what it owns.
+func (d *Draft) SetHidden(id string, hide bool) (Effect, error) {
+	v := d.Vertex(id)
+	m := d.Mark(id)
 	if hide {
 		if err := d.CheckMarkable(id, v); err != nil {
 			return Effect{}, err
 		}
-		want, change = Hidden, event.VertexHidden
 	}
 	switch {
 	case m.Kind >= Deleting:
 		return Effect{}, m.Refuse(id)
-	case m.Kind == want, m.Kind == Unmarked && !hide:
-		return Effect{Job: m.Job}, nil
+	case hide:
+		return Effect{Job: d.hide(id, m)}, nil
+	case m.Kind != Hidden, m.Inherited && m.Job != "":
+		return Effect{Job: m.Worker()}, nil
+	case m.Inherited:
+		return Effect{}, d.refuseUnhide(id)
 	}
+	m.Inherited = m.Holders > 0
+	if !m.Inherited {
+		m.Kind = Unhiding
+		d.hideVertex(id, false)
+	}
+	return Effect{Job: d.startJobOn(id, m, UnhideJob)}, nil
+}
+
+// hide starts a job even for an id that is hidden already, if what that owns may have changed.
+func (d *Draft) hide(id string, m Mark) (jobID string) {
+	if m.Kind != Hidden {
+		d.hideVertex(id, true)
+	} else if mayOwn := m.Root || d.NextSchema().AnyOwns(); !m.Inherited && (!mayOwn || d.RunningJob(m.Job).ID != "") {
+		return m.Job
+	}
+	return d.SetMark(id, Hidden)
+}
+
+// hideVertex takes the vertex of an id out of sight or brings it back. Watches are told even if there is none.
+func (d *Draft) hideVertex(id string, hide bool) {
+	r, v := d.vertex(id)
 	v.Hidden = hide
 	r.SetData(v.Encode())
-	d.Emit(event.Event{Kind: change, ID: id, Type: v.Label})
-	return Effect{Job: d.SetMark(id, want)}, nil
+	change := event.Event{Kind: event.VertexUnhidden, ID: id}
+	if hide {
+		change.Kind = event.VertexHidden
+	}
+	d.Emit(change)
 }
 
 // ApplyMarks puts an edge where the marks of its ends say that it belongs: in its lists, in the parked
 // ones, or nowhere. It is all that the jobs on ids do to edges, so those of its two ends can run in any order.
-func (d *Draft) ApplyMarks(id EdgeID) {
+//
+// Only the job that is deleting an owner may remove its edge to an id that is to stay so far, since that job may
+// not have followed the edge yet. Any other job parks the edge.
+func (d *Draft) ApplyMarks(id EdgeID, job string) {
 	live, parked := d.Edge(id), d.Edge(id.Park())
 	live.expire()
 	parked.expire()
@@ -163,10 +248,10 @@ func (d *Draft) ApplyMarks(id EdgeID) {
 	}
 	var visible, waiting list.Edge
 	kind := d.EdgeMark(id)
-	switch kind {
-	case Unmarked, Unhiding:
+	switch {
+	case kind < Hidden:
 		visible = edge
-	case Hidden:
+	case kind == Hidden, id.Type.Owns && d.Mark(id.To).Kind < Deleting && d.Mark(id.From).Worker() != job:
 		waiting = edge
 	}
 	d.Because(markCauses[kind], func() {
@@ -183,7 +268,7 @@ func (d *Draft) TargetOfCopy(live *Edge) *Edge {
 		return nil
 	}
 	if kind != Unmarked {
-		d.ApplyMarks(live.EdgeID) // the job may not have come to it yet
+		d.ApplyMarks(live.EdgeID, "") // the job may not have come to it yet
 	}
 	if kind == Hidden {
 		return d.Edge(live.Park())

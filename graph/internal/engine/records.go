@@ -57,6 +57,8 @@ type Job struct {
 	// Cause is event.Expired if an expiry started it.
 	Cause event.Cause `json:"cause,omitzero"`
 	Progress
+	// Cascade is set, until it has ended, for a job on an id that may own others.
+	Cascade *CascadeProgress `json:"cascade,omitzero"`
 	// Runner took the last step. Others leave the job alone while that is recent, but only to save
 	// work: each step commits only if the job is still as it was read.
 	Runner uint64 `json:"runner,omitzero"`
@@ -97,6 +99,7 @@ func (d *Draft) SaveJob(j Job) {
 		row.Delete(RunningPrefix + j.ID)
 		prefix = EndedPrefix
 		j.Key, j.Column, j.Load = nil, nil, nil
+		j.Cascade = nil
 	}
 	j.Updated = d.time()
 	data, err := json.Marshal(j)

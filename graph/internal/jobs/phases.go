@@ -35,24 +35,32 @@ func phasesOf(j engine.Job, set *types.Set, elsewhere snapshot.Elsewhere) []phas
 			{layout.IndexStore, start, end, eraseIndexRow},
 		}
 	}
-	phases := []phase{ownRows(j, set), otherRows(j, set, elsewhere)}
+	return phasesOnID(j, set, elsewhere, noMembers)
+}
+
+// phasesOnID returns the passes of a job on an id. All but the first also cover the members of its cascade.
+func phasesOnID(j engine.Job, set *types.Set, elsewhere snapshot.Elsewhere, maybeMember func(id string) bool) []phase {
+	phases := []phase{ownRows(j, set, j.Target, engine.MemberStateOf(j.Kind)), otherRows(j, set, elsewhere, maybeMember)}
 	if j.Kind != engine.PurgeJob {
 		return phases
 	}
-	return append(phases, endedJobs(func(old engine.Job) bool {
-		return (old.Index == 0 && old.Target == j.Target) || strings.Contains(old.Reason, fault.Quote(j.Target))
+	return append(phases, onEndedJobs(func(c kcv.Cell, old engine.Job) []engine.Op {
+		if (old.Index == 0 && old.Target == j.Target) || strings.Contains(old.Reason, fault.Quote(j.Target)) {
+			return deleteIf(true, engine.JobsRow.Store, c)
+		}
+		return forgetMembers(c, old, maybeMember)
 	}))
 }
 
-// ownRows is the pass of a job on an id over that id's rows.
-func ownRows(j engine.Job, set *types.Set) phase {
+// ownRows is the pass of a job over the rows of its id, or of a member.
+func ownRows(j engine.Job, set *types.Set, id string, state engine.MemberState) phase {
 	onEdges := onItems(set, func(it snapshot.Item, t *types.Edge) engine.Op {
-		if t == nil || (j.Kind == engine.HideJob && it.List.Parked()) || (j.Kind == engine.UnhideJob && !it.List.Parked()) {
+		if t == nil || (state == engine.Held && it.List.Parked()) || (state == engine.Released && !it.List.Parked()) {
 			return nil
 		}
-		return applyMarks(it, t)
+		return applyMarks(j, it, t)
 	})
-	start, end := layout.KeysOf(j.Target)
+	start, end := layout.KeysOf(id)
 	return phase{layout.EdgeStore, start, end, func(c kcv.Cell) ([]engine.Op, error) {
 		if it, ok := snapshot.TombstoneIn(c); ok && j.Kind == engine.PurgeJob {
 			return onTombstone(set, it, purgeTombstone), nil
@@ -64,17 +72,18 @@ func ownRows(j engine.Job, set *types.Set) phase {
 	}}
 }
 
-// otherRows is its pass over the whole graph, for what leads to the id and is not stored with it.
-func otherRows(j engine.Job, set *types.Set, elsewhere snapshot.Elsewhere) phase {
+// otherRows is its pass over the whole graph, for what leads to those ids and is not stored with them.
+func otherRows(j engine.Job, set *types.Set, elsewhere snapshot.Elsewhere, maybeMember func(id string) bool) phase {
 	purge := j.Kind == engine.PurgeJob
+	wanted := func(it snapshot.Item) bool { return it.OtherID() == j.Target || maybeMember(it.OtherID()) }
 	onEdges := onItems(set, func(it snapshot.Item, t *types.Edge) engine.Op {
-		if !elsewhere.Has(it, t, j.Target) {
+		if !elsewhere.Has(it, t) || !wanted(it) {
 			return nil
 		}
-		return applyMarks(it, t)
+		return applyMarks(j, it, t)
 	})
 	p := phase{store: layout.EdgeStore, visit: func(c kcv.Cell) ([]engine.Op, error) {
-		if it, ok := snapshot.TombstoneIn(c); ok && purge && it.OtherID() == j.Target {
+		if it, ok := snapshot.TombstoneIn(c); ok && purge && wanted(it) {
 			return onTombstone(set, it, purgeTombstone), nil
 		}
 		return onEdges(c)
@@ -115,9 +124,9 @@ func onItems(set *types.Set, op func(snapshot.Item, *types.Edge) engine.Op) func
 	}
 }
 
-func applyMarks(it snapshot.Item, t *types.Edge) engine.Op {
+func applyMarks(j engine.Job, it snapshot.Item, t *types.Edge) engine.Op {
 	id := engine.EdgeAt(t, it.ID, it.List, it.Edge.Peer)
-	return place(t, id.From, do(func(d *engine.Draft) { d.ApplyMarks(d.Rebind(id)) }))
+	return place(t, id.From, do(func(d *engine.Draft) { d.ApplyMarks(d.Rebind(id), j.ID) }))
 }
 
 // buildOp enters a vertex in the job's index, or an edge in its filter.
@@ -189,13 +198,18 @@ func eraseIndexRow(c kcv.Cell) ([]engine.Op, error) {
 
 // endedJobs is a pass that deletes the records of the ended jobs that a function picks.
 func endedJobs(pick func(engine.Job) bool) phase {
+	return onEndedJobs(func(c kcv.Cell, j engine.Job) []engine.Op { return deleteIf(pick(j), engine.JobsRow.Store, c) })
+}
+
+// onEndedJobs is a pass over the records of the ended jobs.
+func onEndedJobs(visit func(kcv.Cell, engine.Job) []engine.Op) phase {
 	row := engine.JobsRow
 	return phase{row.Store, row.Key, row.Key + "\x00", func(c kcv.Cell) ([]engine.Op, error) {
 		if !strings.HasPrefix(c.Column, engine.EndedPrefix) {
 			return nil, nil
 		}
 		j, err := engine.DecodeJob(c.Value)
-		return deleteIf(pick(j), row.Store, c), err
+		return visit(c, j), err
 	}}
 }
 
@@ -204,8 +218,15 @@ func lastOps(j engine.Job, set *types.Set) (ops []engine.Op) {
 	if j.Kind != engine.PurgeJob {
 		return nil
 	}
+	return eraseInFurther(set, j.Target, everyType)
+}
+
+func everyType(*types.Edge) bool { return true }
+
+// eraseInFurther gives the Ops that erase an id's lists, of the types that are wanted, in the further databases.
+func eraseInFurther(set *types.Set, id string, wanted func(*types.Edge) bool) (ops []engine.Op) {
 	for _, n := range set.Further {
-		ops = append(ops, placed{database: n, last: true, Op: do(func(d *engine.Draft) { d.EraseRowsOf(j.Target) })})
+		ops = append(ops, placed{database: n, last: true, Op: do(func(d *engine.Draft) { d.EraseRowsOf(id, wanted) })})
 	}
 	return ops
 }
@@ -236,10 +257,10 @@ func finish(d *engine.Draft, j engine.Job) {
 		next.Upgrade = ""
 		d.SetSchema(next)
 	case engine.PurgeJob:
-		d.EraseRowsOf(id)
+		d.EraseRowsOf(id, everyType)
 		d.Emit(event.Event{Kind: event.VertexPurged, ID: id})
-		d.SetMark(id, engine.Unmarked)
+		d.ClearMark(id)
 	case engine.DeleteJob, engine.UnhideJob:
-		d.SetMark(id, engine.Unmarked)
+		d.ClearMark(id)
 	}
 }

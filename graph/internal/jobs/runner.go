@@ -44,6 +44,7 @@ type Runner struct {
 	work   sync.WaitGroup
 
 	committed atomic.Bool // since the last sleep
+	filters   memberFilters
 }
 
 // Start returns a Runner, which runs until Stop. On a replica it does nothing by itself.

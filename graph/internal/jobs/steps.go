@@ -89,18 +89,26 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 		return r.planWith(ctx, planner, j, set, maxOps)
 	}
 	elsewhere := snapshot.OneWay(set)
-	var record []engine.Op
 	if j.Kind == engine.PurgeJob {
 		if elsewhere, err = snapshot.FindElsewhere(ctx, set, r.parts.First.DB); err != nil {
 			return nil, err
 		}
-		if record, err = watch.RecordPurges(ctx, r.parts, j.Target); err != nil {
-			return nil, err
-		}
 	}
 	s := step{Progress: j.Progress, maxOps: maxOps}
-	if err := s.gather(ctx, set, r.parts.Rows(set), phasesOf(j, set, elsewhere)); err != nil {
+	var purged []string // beside the job's own id
+	if j.Cascade == nil {
+		err = s.gather(ctx, set, r.parts.Rows(set), phasesOf(j, set, elsewhere))
+	} else {
+		j.Cascade, purged, err = r.gatherCascade(ctx, &s, j, set, elsewhere)
+	}
+	if err != nil {
 		return nil, err
+	}
+	var record []engine.Op
+	if j.Kind == engine.PurgeJob {
+		if record, err = watch.RecordPurges(ctx, r.parts, append(purged, j.Target)...); err != nil {
+			return nil, err
+		}
 	}
 	if s.ended && j.Kind == engine.PurgeJob {
 		if s.ended, err = r.stepAbandonedLoad(ctx, set); err != nil {
@@ -215,6 +223,10 @@ type step struct {
 	ended        bool // whether it is the last
 }
 
+func (s *step) full() bool {
+	return len(s.ops) >= s.maxOps || s.cells >= stepCells || s.bytes >= stepBytes
+}
+
 // gather visits cells until the step is full, and moves its Progress past them.
 func (s *step) gather(ctx context.Context, set *types.Set, rows kcv.Reader, phases []phase) error {
 	for s.Phase < len(phases) {
@@ -224,7 +236,7 @@ func (s *step) gather(ctx context.Context, set *types.Set, rows kcv.Reader, phas
 			if err != nil {
 				return err
 			}
-			if len(s.ops) >= s.maxOps || s.cells >= stepCells || s.bytes >= stepBytes {
+			if s.full() {
 				s.Key, s.Column = []byte(c.Key), []byte(c.Column)
 				if c.Key == last.Key { // a block that splits meanwhile leaves edges between the two
 					s.Column = []byte(last.Column + "\x00")

@@ -37,9 +37,9 @@ func (e Elsewhere) Any() bool {
 	return e.tombstones || slices.ContainsFunc(e.set.Edges, func(t types.Edge) bool { return e.oneWay(&t) })
 }
 
-// Has reports whether an item of a type is one that the pass is to find for an id.
-func (e Elsewhere) Has(it Item, t *types.Edge, id string) bool {
-	if t == nil || it.OtherID() != id || it.List.Parked() {
+// Has reports whether an item of a type is one that the pass is to find for the id that it leads to.
+func (e Elsewhere) Has(it Item, t *types.Edge) bool {
+	if t == nil || it.List.Parked() {
 		return false
 	}
 	return e.oneWay(t) || (e.tombstones && it.Deleted && !it.Second(t))

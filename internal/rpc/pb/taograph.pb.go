@@ -6859,9 +6859,11 @@ func (x *ExportGraphResponse) GetElements() []*Element {
 }
 
 type ObjectExportRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Id     string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	// Adds the associations of private types that others have to the id, or to what it owns. It needs the role admin.
+	Private       bool `protobuf:"varint,3,opt,name=private,proto3" json:"private,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6908,6 +6910,13 @@ func (x *ObjectExportRequest) GetId() string {
 		return x.Id
 	}
 	return ""
+}
+
+func (x *ObjectExportRequest) GetPrivate() bool {
+	if x != nil {
+		return x.Private
+	}
+	return false
 }
 
 type ObjectExportResponse struct {
@@ -11508,10 +11517,11 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x12ExportGraphRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\"G\n" +
 	"\x13ExportGraphResponse\x120\n" +
-	"\belements\x18\x01 \x03(\v2\x14.taograph.v1.ElementR\belements\"=\n" +
+	"\belements\x18\x01 \x03(\v2\x14.taograph.v1.ElementR\belements\"W\n" +
 	"\x13ObjectExportRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
-	"\x02id\x18\x02 \x01(\tR\x02id\"H\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x18\n" +
+	"\aprivate\x18\x03 \x01(\bR\aprivate\"H\n" +
 	"\x14ObjectExportResponse\x120\n" +
 	"\belements\x18\x01 \x03(\v2\x14.taograph.v1.ElementR\belements\"\x89\x01\n" +
 	"\x06Change\x12\x12\n" +
