@@ -61,6 +61,8 @@ func (r row) ownNotes() []string {
 		text = r.Idle.note()
 	case r.Path != nil && r.Path.VsAlone > 0:
 		text = r.Path.note()
+	case r.Ranking != nil && r.Ranking.VsNone > 0:
+		text = r.Ranking.note()
 	case r.Failover != nil:
 		text = r.Failover.note()
 	case r.Flush != nil:

@@ -40,6 +40,7 @@ type row struct {
 	Herd      *herdCount     `json:"herd,omitempty"`
 	Idle      *idleCost      `json:"idle,omitempty"`
 	Path      *pathCost      `json:"path,omitempty"`
+	Ranking   *ranking       `json:"ranking,omitempty"`
 	Failover  *failover      `json:"failover,omitempty"`
 	Flush     *flushPeak     `json:"flush,omitempty"`
 	Followers *followerCost  `json:"followers,omitempty"`
@@ -82,6 +83,8 @@ func (r row) variant() string {
 		return r.Catalog.String()
 	case r.Flood != nil:
 		return r.Flood.String()
+	case r.Ranking != nil:
+		return r.Ranking.Name
 	case r.Path != nil:
 		return r.Path.String()
 	}

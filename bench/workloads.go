@@ -80,6 +80,9 @@ var workloads = []workload{
 		name: "write-long", about: "As write, between lists that hold 100 edges or more.",
 		systems: writers, stream: gen.LongAdds, callers: 64, size: 1, writes: true, apart: true, run: (*lab).writeLong,
 	}, {
+		name: "write-ranked", about: "As write, without a ranking and with one that is being read.",
+		systems: alone, stream: gen.Adds, callers: 64, size: 1, writes: true, apart: true, extra: true, run: (*lab).writeRanked,
+	}, {
 		name: "hot", about: "Durable new edges that all lead to one vertex, from 64 callers.",
 		systems: writers, stream: gen.HotAdds, callers: 64, size: 1, writes: true,
 	}, {

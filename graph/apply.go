@@ -91,18 +91,31 @@ func (g *Graph) ApplySchema(ctx context.Context, s Schema) (changes []string, er
 		return nil, cmp.Or(err, schema.ErrTooLarge)
 	}
 	op := s.extension()
-	var edges []types.Edge
+	var edges, ranked []types.Edge
 	for _, t := range op.Edges {
 		if err := g.parts.CheckPlacement(ctx, t.Edge); err != nil {
 			return nil, err
 		}
 		edges = append(edges, t.Edge)
+		if t.Settings.Rankings != nil {
+			ranked = append(ranked, t.Edge)
+		}
 	}
 	if err := g.outbox.StartCursors(ctx, edges); err != nil {
 		return nil, err
 	}
+	origin, err := g.ranker.Origin(ctx, ranked)
+	if err != nil {
+		return nil, err
+	}
 	if err := g.commitOwn(ctx, op); err != nil {
 		return nil, err
+	}
+	if len(op.Changes) > 0 && !g.ranker.Build(ctx, origin) {
+		op.Changes = append(op.Changes, "a ranking is being built: taograph assoc top waits for it")
+	}
+	if len(op.Changes) > 0 && len(ranked) > 0 {
+		g.ranker.Wake() // for those that it has removed
 	}
 	steps := jobs.InlineSteps
 	for _, id := range op.Jobs {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph/internal/backup"
+	"github.com/taograph/taograph/graph/internal/ranking"
 	"github.com/taograph/taograph/kcv"
 )
 
@@ -43,6 +44,7 @@ func (g *Graph) Restore(ctx context.Context, r io.Reader, o RestoreOptions) (Bac
 	info, err := backup.Restore(ctx, g.parts, g.outbox, r, o.Replace)
 	if err == nil {
 		g.runner.Wake() // for the jobs in the backup
+		g.ranker.Build(ctx, ranking.Origin{})
 	}
 	return BackupInfo{Time: info.Time, Rows: info.Rows, Bytes: info.Bytes}, err
 }

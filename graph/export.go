@@ -158,5 +158,11 @@ func (g *Graph) Check(ctx context.Context) (Report, error) {
 	}
 	defer v.Close()
 	report, err := check.Run(ctx, v)
+	if err != nil {
+		return Report{}, err
+	}
+	v.Close() // the rankings take snapshots of their own
+	problems, err := g.ranker.Check(ctx, v.Schema)
+	report.Problems = append(report.Problems, problems...)
 	return Report(report), err
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/taograph/taograph/graph/internal/jobs"
 	"github.com/taograph/taograph/graph/internal/outbox"
 	"github.com/taograph/taograph/graph/internal/partition"
+	"github.com/taograph/taograph/graph/internal/ranking"
 	"github.com/taograph/taograph/graph/internal/router"
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/list"
@@ -85,6 +86,7 @@ type Graph struct {
 	outbox *outbox.Outbox
 	router *router.Router
 	runner *jobs.Runner
+	ranker *ranking.Ranker
 
 	watchers *watch.Hub[Change]
 }
@@ -128,7 +130,8 @@ func OpenAcross(ctx context.Context, databases Databases, log *slog.Logger, c cl
 	}
 	g := &Graph{parts: parts, outbox: outbox.New(parts), watchers: watch.NewHub(parts, changesOf)}
 	g.router = router.New(parts, g.outbox)
-	g.runner = jobs.Start(parts, g.outbox, g.router)
+	g.ranker = ranking.Start(parts)
+	g.runner = jobs.Start(parts, g.outbox, g.router, g.ranker)
 	return g, nil
 }
 
@@ -138,11 +141,12 @@ func (g *Graph) now() int64 { return g.parts.Clock.Now().UnixMicro() }
 // graph is next open.
 func (g *Graph) Close() {
 	g.runner.Stop()
+	g.ranker.Stop()
 	g.parts.Close()
 }
 
 // TrimLog removes the records from before a time from the log of each database, but for those that
-// another of them has yet to get a half of an edge from.
+// another of them has yet to get a half of an edge from, and those that a ranking has yet to read.
 func (g *Graph) TrimLog(ctx context.Context, before time.Time) error {
-	return g.outbox.TrimLogs(ctx, before)
+	return g.outbox.TrimLogs(ctx, before, g.ranker.Cursors)
 }

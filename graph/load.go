@@ -7,6 +7,7 @@ import (
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/internal/load"
+	"github.com/taograph/taograph/graph/internal/ranking"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
@@ -113,6 +114,7 @@ func (g *Graph) EndLoad(ctx context.Context, e LoadEnd) (Loaded, error) {
 	if err != nil {
 		return Loaded{}, err
 	}
+	g.ranker.Build(ctx, ranking.Origin{})
 	return Loaded{edges, token}, nil
 }
 

@@ -115,6 +115,9 @@ func checkTTL(ttl *Duration) error {
 	return nil
 }
 
+// maxRankings bounds those of one type, each of which reads the log.
+const maxRankings = 16
+
 func (t EdgeType) checkRankings(name string) error {
 	for i, r := range t.Rankings {
 		switch {
@@ -123,6 +126,10 @@ func (t EdgeType) checkRankings(name string) error {
 				fault.Quote(r.List))
 		case r.Window < 0:
 			return fault.Invalid.Errorf("the window of a ranking cannot be negative")
+		case time.Duration(r.Window)%time.Microsecond != 0:
+			return fault.Invalid.Errorf("the window of a ranking must be a whole number of microseconds")
+		case i == maxRankings:
+			return fault.Invalid.Errorf("it has %d rankings, past the limit of %d", len(t.Rankings), maxRankings)
 		case slices.Contains(t.Rankings[:i], r):
 			return fault.Invalid.Errorf("a ranking of %s stands twice", r.List)
 		}

@@ -43,7 +43,7 @@ const public tenant.Role = "public"
 var needs = map[tenant.Role]string{
 	public: "/{$} /console/{file...} /healthz /readyz /openapi.json",
 	tenant.Read: `assoc_get assoc_range assoc_time_range assoc_count assoc_intersect assoc_union assoc_difference assoc_feed object_get
-		object_find traverse shortest_path batch schema_get stats usage job_list job_wait watch object_export export_graph export_edges
+		assoc_top object_find traverse shortest_path batch schema_get stats usage job_list job_wait watch object_export export_graph export_edges
 		catalog_types catalog_get catalog_related catalog_audit catalog_get_relationship catalog_lineage catalog_search
 		/console/session /console/load`,
 	tenant.Write: `assoc_add assoc_update assoc_delete assoc_change_type object_add object_update object_delete object_hide object_unhide object_purge

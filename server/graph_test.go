@@ -31,7 +31,7 @@ import (
 const (
 	fullSchema = `{"vertices":{"user":{"properties":{"tags":{"type":"string","cardinality":"set"}},` +
 		`"indexes":[{"name":"by_age","on":["age"],"unique":true,"ordered":true}]}},` +
-		`"edges":{"knows":{"tombstones":"3600s","filters":["rank"]},"owns":{"from":"user","to":"user"},` +
+		`"edges":{"knows":{"tombstones":"3600s","filters":["rank"],"rankings":[{"list":"knows"}]},"owns":{"from":"user","to":"user"},` +
 		`"paid":{"multiplicity":"multi","properties":{"sum":{"type":"int","required":true}}}}}`
 	noon = `"time":"2024-05-01T12:00:00Z"`
 	ab   = `{"from":"a","type":"knows","to":"b",` + noon + `,"props":{"rank":2},"update_time":_,"version":2}`
@@ -51,6 +51,7 @@ var script = []struct{ call, body, want, overGRPC string }{
 	{"object_export", `{"id":"a"}`, `{"elements":[]}`, ""},
 	{"assoc_intersect", both, `{"assocs":[],"next_cursor":""}`, ""},
 	{"assoc_feed", `{"from":"a","via":"knows","type":"knows"}`, `{"assocs":[],"next_cursor":""}`, ""},
+	{"assoc_top", `{"type":"knows"}`, `{"top":[],"as_of":_}`, ""},
 	{"object_find", `{"type":"user","where":{"age":31}}`, `{"objects":[],"next_cursor":""}`, ""},
 	{"traverse", `{"start":["a"],"steps":[{"out":["knows"]}]}`, `{"ids":[],"count":0,"visited":0}`, ""},
 	{"traverse", `{"start":["a"],"steps":[{"out":["knows"]}],"return":"paths"}`, `{"paths":[],"count":0,"visited":0}`, ""},
@@ -78,6 +79,7 @@ var script = []struct{ call, body, want, overGRPC string }{
 	{"assoc_union", both, `{"assocs":[` + ab + `,` + ac + `],"next_cursor":""}`, ""},
 	{"assoc_difference", both, `{"assocs":[` + ab + `],"next_cursor":""}`, ""},
 	{"assoc_feed", `{"from":"a","via":"knows","type":"knows"}`, `{"assocs":[` + bc + `],"next_cursor":""}`, ""},
+	{"assoc_top", `{"type":"knows"}`, `{"top":[{"id":"a","count":2},{"id":"b","count":1}],"as_of":_}`, ""},
 	{"object_find", `{"type":"user","where":{"age":{"gt":30}}}`, `{"objects":[` + ann + `],"next_cursor":""}`, ""},
 	{
 		"traverse", `{"start":["a"],"steps":[{"repeat":{"steps":[{"out":["knows"]}],"emit":true,"times":2}}],"return":"rank","timeout":"60s"}`,

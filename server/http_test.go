@@ -27,7 +27,7 @@ import (
 	"github.com/taograph/taograph/tao/op"
 )
 
-var varying = regexp.MustCompile(`"(token|update_time|created)":"[^"]+"`)
+var varying = regexp.MustCompile(`"(token|update_time|as_of|created)":"[^"]+"`)
 
 func assertError(t *testing.T, got reply, status int, code fault.Code, message string) {
 	t.Helper()

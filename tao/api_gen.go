@@ -24,6 +24,7 @@ type API interface {
 	AssocUnion(context.Context, AssocUnion) (Page, error)
 	AssocDifference(context.Context, AssocDifference) (Page, error)
 	AssocFeed(context.Context, AssocFeed) (Page, error)
+	AssocTop(context.Context, AssocTop) (graph.Ranked, error)
 	ObjectAdd(context.Context, ObjectAdd) (Written, error)
 	ObjectGet(context.Context, ObjectGet) (Object, error)
 	ObjectUpdate(context.Context, ObjectUpdate) (Written, error)

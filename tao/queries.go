@@ -89,6 +89,19 @@ type AssocFeed struct {
 
 func (AssocFeed) isCall() {}
 
+// AssocTop returns the ids with the longest lists, in a ranking that the schema declares. It always reads from the
+// database, and so shows every write acknowledged before it.
+type AssocTop struct {
+	// Type and Window are the list and the window of the ranking.
+	Type   string         `json:"type"`
+	Window graph.Duration `json:"window,omitzero"`
+	// Limit is 100 if zero, and at most 6,000.
+	Limit int `json:"limit,omitzero"`
+	Consistency
+}
+
+func (AssocTop) isCall() {}
+
 // ObjectFind finds objects by their properties. It always reads from the database, so it needs no
 // Consistency, but takes one like every read.
 type ObjectFind struct {

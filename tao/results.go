@@ -40,6 +40,7 @@ type Result struct {
 	// Objects is the page of an ObjectFind, with its cursor in NextCursor.
 	Objects   []Object         `json:"objects,omitzero"`
 	Traversed *graph.Traversed `json:"traversed,omitzero"`
+	Ranked    *graph.Ranked    `json:"ranked,omitzero"`
 	Path      []string         `json:"path,omitzero"`
 }
 

@@ -23,6 +23,7 @@ type assocCmd struct {
 	Union       assocUnionCmd       `cmd:"" help:"Print one association to each id that any of the lists holds."`
 	Difference  assocDifferenceCmd  `cmd:"" help:"Print the first list's associations to ids that no other holds."`
 	Feed        assocFeedCmd        `cmd:"" help:"Print the newest associations from all the ids in a list."`
+	Top         assocTopCmd         `cmd:"" help:"Print the ids with the longest lists, in a ranking that the schema declares."`
 }
 
 type listArgs struct {

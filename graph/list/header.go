@@ -53,6 +53,17 @@ func (h Header) Count() uint64 { return h.count }
 // Short reports whether the list's edges and views can be had without reading any column.
 func (h Header) Short() bool { return h.inBlocks+h.unconverted == 0 }
 
+// Inline returns the edges that are in the header itself, and a time that none of the others is later than.
+func (h Header) Inline() (_ Edges, others int64) {
+	switch {
+	case h.unconverted > 0:
+		return h.inline, NoHigh
+	case h.inBlocks > 0:
+		return h.inline, h.newest
+	}
+	return h.inline, NoLow
+}
+
 // room returns how many edges the header may hold.
 func (h Header) room() int {
 	if h.Short() {

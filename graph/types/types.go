@@ -205,6 +205,8 @@ type Set struct {
 	Stored
 	// Further has, in order, the databases other than the first that hold any type.
 	Further []int
+	// Ranked has the edge types with rankings.
+	Ranked []*Edge
 
 	labels     map[string]*Label
 	labelsByID map[uint32]*Label
@@ -255,6 +257,9 @@ func newSet(stored Stored) (*Set, error) {
 		s.sides[e.Name] = Side{Edge: e}
 		if e.Inverse != "" {
 			s.sides[e.Inverse] = Side{e, true}
+		}
+		if len(e.Rankings) > 0 {
+			s.Ranked = append(s.Ranked, e)
 		}
 		s.Further = append(s.Further, e.Databases...)
 	}

@@ -38,6 +38,8 @@ func rowOf(call tao.Call) *Call {
 		return byNumber[17]
 	case tao.AssocFeed, *tao.AssocFeed:
 		return byNumber[18]
+	case tao.AssocTop, *tao.AssocTop:
+		return byNumber[23]
 	case tao.ObjectAdd, *tao.ObjectAdd:
 		return byNumber[8]
 	case tao.ObjectGet, *tao.ObjectGet:
@@ -125,6 +127,11 @@ func (a API) AssocDifference(ctx context.Context, call tao.AssocDifference) (tao
 func (a API) AssocFeed(ctx context.Context, call tao.AssocFeed) (tao.Page, error) {
 	r, err := a.Do(ctx, call)
 	return r.Page, err
+}
+
+func (a API) AssocTop(ctx context.Context, call tao.AssocTop) (graph.Ranked, error) {
+	r, err := a.Do(ctx, call)
+	return ReplyTo(call, r).(graph.Ranked), err
 }
 
 func (a API) ObjectAdd(ctx context.Context, call tao.ObjectAdd) (tao.Written, error) {

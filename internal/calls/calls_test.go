@@ -167,6 +167,8 @@ func nonZero(v reflect.Value) {
 	switch {
 	case v.Type() == reflect.TypeFor[tao.Token]():
 		v.Set(reflect.ValueOf(kcv.Position{Log: 1, Seq: 1, Commit: 1}.Token()))
+	case v.Type() == reflect.TypeFor[time.Time]():
+		v.Set(reflect.ValueOf(time.Unix(1, 0)))
 	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
 			nonZero(v.Field(i))

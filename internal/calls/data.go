@@ -97,6 +97,11 @@ var Data = []*Call{
 	setRow[tao.AssocUnion](16, query.Union, "Get a page, or the count, of what is in any of some lists"),
 	setRow[tao.AssocDifference](17, query.Difference, "Get a page, or the count, of what is in the first of some lists and in no other"),
 	bodyRow(18, "assoc_feed", "Get a page of the newest associations from all the ids in a list", op.ManyRows, pageOf, query.Feed),
+	queryRow(23, "assoc_top", "Get the ids with the longest lists, in a ranking that the schema declares", op.Uncached, rankedOf,
+		func(ctx context.Context, env op.Env, a tao.AssocTop) (tao.Result, error) {
+			ranked, err := env.Graph.Top(ctx, graph.Top{Type: a.Type, Window: a.Window, Limit: a.Limit})
+			return tao.Result{Ranked: &ranked}, err
+		}),
 
 	writeRow(8, "object_add", "Add an object", op.Grows, op.OneObject, addedObjectOf,
 		func(o tao.ObjectAdd, c *op.Call) error {

@@ -67,6 +67,7 @@ func foundOf(r tao.Result) graph.Found {
 	return graph.Found{Vertices: r.Objects, NextCursor: r.NextCursor}
 }
 func traversedOf(r tao.Result) graph.Traversed { return *cmp.Or(r.Traversed, &graph.Traversed{}) }
+func rankedOf(r tao.Result) graph.Ranked       { return *cmp.Or(r.Ranked, &graph.Ranked{}) }
 func pathOf(r tao.Result) path                 { return path{r.Path} }
 
 // ReplyTo returns the reply that HTTP gives to a call with this result.

@@ -95,6 +95,7 @@ func (s *Service) open(ctx context.Context, name string) (*engine, error) {
 	if e.graph, err = graph.OpenAcross(ctx, t.Databases, log, s.options.Clock); err != nil {
 		return nil, err
 	}
+	e.graph.ChargeRankingsTo(e.begin)
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.lazyParts = lazy.NewMap(e.openPart)
 	e.opened.Store(new([]*part))

@@ -134,7 +134,7 @@ func _(api tao.API) {
 	calls := []tao.Call{
 		tao.AssocAdd{}, tao.AssocUpdate{}, tao.AssocDelete{}, tao.AssocChangeType{},
 		tao.AssocGet{}, tao.AssocRange{}, tao.AssocTimeRange{}, tao.AssocCount{},
-		tao.AssocIntersect{}, tao.AssocUnion{}, tao.AssocDifference{}, tao.AssocFeed{},
+		tao.AssocIntersect{}, tao.AssocUnion{}, tao.AssocDifference{}, tao.AssocFeed{}, tao.AssocTop{},
 		tao.ObjectAdd{}, tao.ObjectGet{}, tao.ObjectUpdate{}, tao.ObjectDelete{},
 		tao.ObjectHide{}, tao.ObjectUnhide{}, tao.ObjectPurge{}, tao.ObjectFind{}, tao.Traverse{}, tao.ShortestPath{},
 	}

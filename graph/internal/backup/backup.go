@@ -11,6 +11,7 @@ import (
 	"github.com/taograph/taograph/graph/backupfile"
 	"github.com/taograph/taograph/graph/internal/outbox"
 	"github.com/taograph/taograph/graph/internal/partition"
+	"github.com/taograph/taograph/graph/internal/ranking"
 	"github.com/taograph/taograph/graph/internal/snapshot"
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/types"
@@ -45,7 +46,7 @@ func writeFile(ctx context.Context, v snapshot.View, stores []string, token kcv.
 	for _, store := range stores {
 		for c, err := range v.Scan(ctx, store, "", "") {
 			cell := backupfile.Cell{Store: store, Cell: c}
-			if err == nil && !slices.Contains(logRows, cell.Row()) {
+			if err == nil && !slices.Contains(logRows, cell.Row()) && !ranking.Holds(cell.Row()) {
 				err = file.Add(cell)
 			}
 			if err != nil {

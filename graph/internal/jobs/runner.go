@@ -12,6 +12,7 @@ import (
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/internal/outbox"
 	"github.com/taograph/taograph/graph/internal/partition"
+	"github.com/taograph/taograph/graph/internal/ranking"
 	"github.com/taograph/taograph/graph/internal/router"
 	"github.com/taograph/taograph/internal/backoff"
 	"github.com/taograph/taograph/internal/fault"
@@ -37,6 +38,7 @@ type Runner struct {
 	parts  *partition.Set
 	outbox *outbox.Outbox
 	router *router.Router
+	ranker *ranking.Ranker
 
 	id     uint64
 	wake   chan struct{}
@@ -48,9 +50,9 @@ type Runner struct {
 }
 
 // Start returns a Runner, which runs until Stop. On a replica it does nothing by itself.
-func Start(parts *partition.Set, o *outbox.Outbox, d *router.Router) *Runner {
+func Start(parts *partition.Set, o *outbox.Outbox, d *router.Router, ranker *ranking.Ranker) *Runner {
 	ctx, cancel := context.WithCancel(context.Background())
-	r := &Runner{parts: parts, outbox: o, router: d, id: rand.Uint64(), wake: make(chan struct{}, 1), cancel: cancel}
+	r := &Runner{parts: parts, outbox: o, router: d, ranker: ranker, id: rand.Uint64(), wake: make(chan struct{}, 1), cancel: cancel}
 	if parts.Databases.Replica() {
 		return r
 	}

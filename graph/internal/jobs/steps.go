@@ -115,6 +115,14 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 			return nil, err
 		}
 	}
+	if s.ended && j.Kind == engine.PurgeJob {
+		// The rankings would learn the id again from the deletes of this step.
+		if len(set.Ranked) > 0 && len(s.ops) > 0 {
+			s.ended = false
+		} else if err := r.ranker.Forget(ctx, set, j.Target); err != nil {
+			return nil, err
+		}
+	}
 	j.Runner = r.id
 	j.Reason = ""
 	j.Progress = s.Progress

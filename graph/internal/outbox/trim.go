@@ -5,13 +5,17 @@ import (
 	"errors"
 	"time"
 
+	"github.com/taograph/taograph/graph/internal/partition"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/kcv"
 )
 
+// Cursors returns the positions from which other readers still need the log of a database.
+type Cursors func(context.Context, *types.Set, *partition.Partition) ([]kcv.Position, error)
+
 // TrimLogs removes the records from before a time from the log of each database, but for those that
-// another of them has yet to get a half from.
-func (o *Outbox) TrimLogs(ctx context.Context, before time.Time) error {
+// another of them has yet to get a half from, and those that others need.
+func (o *Outbox) TrimLogs(ctx context.Context, before time.Time, others Cursors) error {
 	if o.parts.Databases.Replica() {
 		return nil
 	}
@@ -22,17 +26,20 @@ func (o *Outbox) TrimLogs(ctx context.Context, before time.Time) error {
 		return err
 	}
 	for _, n := range append([]int{0}, set.Further...) {
-		err = errors.Join(err, o.trim(ctx, set, n, before))
+		err = errors.Join(err, o.trim(ctx, set, n, before, others))
 	}
 	return err
 }
 
-func (o *Outbox) trim(ctx context.Context, set *types.Set, database int, before time.Time) error {
+func (o *Outbox) trim(ctx context.Context, set *types.Set, database int, before time.Time, others Cursors) error {
 	p, err := o.parts.At(ctx, database)
 	if err != nil {
 		return err
 	}
-	var keep []kcv.Position
+	keep, err := others(ctx, set, p)
+	if err != nil {
+		return err
+	}
 	for _, route := range Routes(set.Edges) {
 		if route.From != database {
 			continue

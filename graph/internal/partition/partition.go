@@ -30,7 +30,8 @@ type Partition struct {
 	Engine    *engine.Engine
 	Committer *commit.Committer
 
-	copying chan struct{} // holds a value while the schema is copied
+	copying     chan struct{} // holds a value while the schema is copied
+	stopNotices func()
 }
 
 // Databases is where a Set gets its databases: see graph.Databases.
@@ -48,6 +49,8 @@ type Set struct {
 	Log       *slog.Logger
 	// Clock gives the times that are data: those of edges, and of what expires.
 	Clock clockwork.Clock
+	// OnCommit, unless nil, is told of each commit of this process, and must be quick. It is set before the first.
+	OnCommit func(*Partition, kcv.Record)
 
 	further *lazy.Map[*Partition] // by number
 }
@@ -84,15 +87,27 @@ func (s *Set) open(ctx context.Context, number int) (*Partition, error) {
 		return nil, err
 	}
 	e := &engine.Engine{Database: number, Graph: s, Log: s.Log, Clock: s.Clock}
-	return &Partition{number, db, current, e, commit.Start(db, current, e), make(chan struct{}, 1)}, nil
+	p := &Partition{Number: number, DB: db, Schema: current, Engine: e, copying: make(chan struct{}, 1)}
+	p.Committer = commit.Start(db, current, e)
+	p.stopNotices = db.Notify(func(r kcv.Record) {
+		if s.OnCommit != nil {
+			s.OnCommit(p, r)
+		}
+	})
+	return p, nil
 }
 
 // Close waits for the writes under way, and refuses later ones.
 func (s *Set) Close() {
-	s.First.Committer.Stop()
+	s.First.close()
 	for _, p := range s.further.Close() {
-		p.Committer.Stop()
+		p.close()
 	}
+}
+
+func (p *Partition) close() {
+	p.Committer.Stop()
+	p.stopNotices()
 }
 
 // At returns the partition with a number.

@@ -2801,6 +2801,199 @@ func (x *AssocFeedResponse) GetNextCursor() string {
 	return ""
 }
 
+type AssocTopRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// The `list` and the `window` of the ranking.
+	Type   string               `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	Window *durationpb.Duration `protobuf:"bytes,3,opt,name=window,proto3" json:"window,omitempty"`
+	// 100 if zero, and at most 6,000.
+	Limit         int32    `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	After         []string `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool     `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocTopRequest) Reset() {
+	*x = AssocTopRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocTopRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocTopRequest) ProtoMessage() {}
+
+func (x *AssocTopRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocTopRequest.ProtoReflect.Descriptor instead.
+func (*AssocTopRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *AssocTopRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *AssocTopRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *AssocTopRequest) GetWindow() *durationpb.Duration {
+	if x != nil {
+		return x.Window
+	}
+	return nil
+}
+
+func (x *AssocTopRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *AssocTopRequest) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *AssocTopRequest) GetStrong() bool {
+	if x != nil {
+		return x.Strong
+	}
+	return false
+}
+
+type AssocTopResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The highest count first, and equal counts in the order of ids.
+	Top []*IdCount `protobuf:"bytes,1,rep,name=top,proto3" json:"top,omitempty"`
+	// The moment of the counts, at which the window ends.
+	AsOf          *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssocTopResponse) Reset() {
+	*x = AssocTopResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssocTopResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssocTopResponse) ProtoMessage() {}
+
+func (x *AssocTopResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssocTopResponse.ProtoReflect.Descriptor instead.
+func (*AssocTopResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *AssocTopResponse) GetTop() []*IdCount {
+	if x != nil {
+		return x.Top
+	}
+	return nil
+}
+
+func (x *AssocTopResponse) GetAsOf() *timestamppb.Timestamp {
+	if x != nil {
+		return x.AsOf
+	}
+	return nil
+}
+
+// IdCount is an id with the number of associations that count in its list.
+type IdCount struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Count         int64                  `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *IdCount) Reset() {
+	*x = IdCount{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *IdCount) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*IdCount) ProtoMessage() {}
+
+func (x *IdCount) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use IdCount.ProtoReflect.Descriptor instead.
+func (*IdCount) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *IdCount) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *IdCount) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
 type ObjectAddRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
@@ -2818,7 +3011,7 @@ type ObjectAddRequest struct {
 
 func (x *ObjectAddRequest) Reset() {
 	*x = ObjectAddRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2830,7 +3023,7 @@ func (x *ObjectAddRequest) String() string {
 func (*ObjectAddRequest) ProtoMessage() {}
 
 func (x *ObjectAddRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[31]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2843,7 +3036,7 @@ func (x *ObjectAddRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectAddRequest.ProtoReflect.Descriptor instead.
 func (*ObjectAddRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{31}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ObjectAddRequest) GetTenant() string {
@@ -2898,7 +3091,7 @@ type ObjectAddResponse struct {
 
 func (x *ObjectAddResponse) Reset() {
 	*x = ObjectAddResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2910,7 +3103,7 @@ func (x *ObjectAddResponse) String() string {
 func (*ObjectAddResponse) ProtoMessage() {}
 
 func (x *ObjectAddResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[32]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2923,7 +3116,7 @@ func (x *ObjectAddResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectAddResponse.ProtoReflect.Descriptor instead.
 func (*ObjectAddResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{32}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ObjectAddResponse) GetId() string {
@@ -2952,7 +3145,7 @@ type ObjectGetRequest struct {
 
 func (x *ObjectGetRequest) Reset() {
 	*x = ObjectGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2964,7 +3157,7 @@ func (x *ObjectGetRequest) String() string {
 func (*ObjectGetRequest) ProtoMessage() {}
 
 func (x *ObjectGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[33]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2977,7 +3170,7 @@ func (x *ObjectGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectGetRequest.ProtoReflect.Descriptor instead.
 func (*ObjectGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{33}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ObjectGetRequest) GetTenant() string {
@@ -3017,7 +3210,7 @@ type ObjectGetResponse struct {
 
 func (x *ObjectGetResponse) Reset() {
 	*x = ObjectGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3029,7 +3222,7 @@ func (x *ObjectGetResponse) String() string {
 func (*ObjectGetResponse) ProtoMessage() {}
 
 func (x *ObjectGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[34]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3042,7 +3235,7 @@ func (x *ObjectGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectGetResponse.ProtoReflect.Descriptor instead.
 func (*ObjectGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{34}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ObjectGetResponse) GetObject() *Object {
@@ -3067,7 +3260,7 @@ type ObjectUpdateRequest struct {
 
 func (x *ObjectUpdateRequest) Reset() {
 	*x = ObjectUpdateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3079,7 +3272,7 @@ func (x *ObjectUpdateRequest) String() string {
 func (*ObjectUpdateRequest) ProtoMessage() {}
 
 func (x *ObjectUpdateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[35]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3092,7 +3285,7 @@ func (x *ObjectUpdateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUpdateRequest.ProtoReflect.Descriptor instead.
 func (*ObjectUpdateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{35}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ObjectUpdateRequest) GetTenant() string {
@@ -3141,7 +3334,7 @@ type ObjectUpdateResponse struct {
 
 func (x *ObjectUpdateResponse) Reset() {
 	*x = ObjectUpdateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3153,7 +3346,7 @@ func (x *ObjectUpdateResponse) String() string {
 func (*ObjectUpdateResponse) ProtoMessage() {}
 
 func (x *ObjectUpdateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[36]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3166,7 +3359,7 @@ func (x *ObjectUpdateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUpdateResponse.ProtoReflect.Descriptor instead.
 func (*ObjectUpdateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{36}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ObjectUpdateResponse) GetToken() string {
@@ -3194,7 +3387,7 @@ type ObjectDeleteRequest struct {
 
 func (x *ObjectDeleteRequest) Reset() {
 	*x = ObjectDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3206,7 +3399,7 @@ func (x *ObjectDeleteRequest) String() string {
 func (*ObjectDeleteRequest) ProtoMessage() {}
 
 func (x *ObjectDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[37]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3219,7 +3412,7 @@ func (x *ObjectDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectDeleteRequest.ProtoReflect.Descriptor instead.
 func (*ObjectDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{37}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ObjectDeleteRequest) GetTenant() string {
@@ -3255,7 +3448,7 @@ type ObjectDeleteResponse struct {
 
 func (x *ObjectDeleteResponse) Reset() {
 	*x = ObjectDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3267,7 +3460,7 @@ func (x *ObjectDeleteResponse) String() string {
 func (*ObjectDeleteResponse) ProtoMessage() {}
 
 func (x *ObjectDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[38]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3280,7 +3473,7 @@ func (x *ObjectDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectDeleteResponse.ProtoReflect.Descriptor instead.
 func (*ObjectDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{38}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ObjectDeleteResponse) GetToken() string {
@@ -3315,7 +3508,7 @@ type ObjectHideRequest struct {
 
 func (x *ObjectHideRequest) Reset() {
 	*x = ObjectHideRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3327,7 +3520,7 @@ func (x *ObjectHideRequest) String() string {
 func (*ObjectHideRequest) ProtoMessage() {}
 
 func (x *ObjectHideRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[39]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3340,7 +3533,7 @@ func (x *ObjectHideRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectHideRequest.ProtoReflect.Descriptor instead.
 func (*ObjectHideRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{39}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ObjectHideRequest) GetTenant() string {
@@ -3374,7 +3567,7 @@ type ObjectHideResponse struct {
 
 func (x *ObjectHideResponse) Reset() {
 	*x = ObjectHideResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3386,7 +3579,7 @@ func (x *ObjectHideResponse) String() string {
 func (*ObjectHideResponse) ProtoMessage() {}
 
 func (x *ObjectHideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[40]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3399,7 +3592,7 @@ func (x *ObjectHideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectHideResponse.ProtoReflect.Descriptor instead.
 func (*ObjectHideResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{40}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ObjectHideResponse) GetToken() string {
@@ -3427,7 +3620,7 @@ type ObjectUnhideRequest struct {
 
 func (x *ObjectUnhideRequest) Reset() {
 	*x = ObjectUnhideRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3439,7 +3632,7 @@ func (x *ObjectUnhideRequest) String() string {
 func (*ObjectUnhideRequest) ProtoMessage() {}
 
 func (x *ObjectUnhideRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[41]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3452,7 +3645,7 @@ func (x *ObjectUnhideRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUnhideRequest.ProtoReflect.Descriptor instead.
 func (*ObjectUnhideRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{41}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ObjectUnhideRequest) GetTenant() string {
@@ -3486,7 +3679,7 @@ type ObjectUnhideResponse struct {
 
 func (x *ObjectUnhideResponse) Reset() {
 	*x = ObjectUnhideResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3498,7 +3691,7 @@ func (x *ObjectUnhideResponse) String() string {
 func (*ObjectUnhideResponse) ProtoMessage() {}
 
 func (x *ObjectUnhideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[42]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3511,7 +3704,7 @@ func (x *ObjectUnhideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectUnhideResponse.ProtoReflect.Descriptor instead.
 func (*ObjectUnhideResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{42}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ObjectUnhideResponse) GetToken() string {
@@ -3539,7 +3732,7 @@ type ObjectPurgeRequest struct {
 
 func (x *ObjectPurgeRequest) Reset() {
 	*x = ObjectPurgeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3551,7 +3744,7 @@ func (x *ObjectPurgeRequest) String() string {
 func (*ObjectPurgeRequest) ProtoMessage() {}
 
 func (x *ObjectPurgeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[43]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3564,7 +3757,7 @@ func (x *ObjectPurgeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectPurgeRequest.ProtoReflect.Descriptor instead.
 func (*ObjectPurgeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{43}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *ObjectPurgeRequest) GetTenant() string {
@@ -3600,7 +3793,7 @@ type ObjectPurgeResponse struct {
 
 func (x *ObjectPurgeResponse) Reset() {
 	*x = ObjectPurgeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3612,7 +3805,7 @@ func (x *ObjectPurgeResponse) String() string {
 func (*ObjectPurgeResponse) ProtoMessage() {}
 
 func (x *ObjectPurgeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[44]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3625,7 +3818,7 @@ func (x *ObjectPurgeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectPurgeResponse.ProtoReflect.Descriptor instead.
 func (*ObjectPurgeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{44}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *ObjectPurgeResponse) GetToken() string {
@@ -3672,7 +3865,7 @@ type ObjectFindRequest struct {
 
 func (x *ObjectFindRequest) Reset() {
 	*x = ObjectFindRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3684,7 +3877,7 @@ func (x *ObjectFindRequest) String() string {
 func (*ObjectFindRequest) ProtoMessage() {}
 
 func (x *ObjectFindRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[45]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3697,7 +3890,7 @@ func (x *ObjectFindRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectFindRequest.ProtoReflect.Descriptor instead.
 func (*ObjectFindRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{45}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *ObjectFindRequest) GetTenant() string {
@@ -3781,7 +3974,7 @@ type ObjectFindResponse struct {
 
 func (x *ObjectFindResponse) Reset() {
 	*x = ObjectFindResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3793,7 +3986,7 @@ func (x *ObjectFindResponse) String() string {
 func (*ObjectFindResponse) ProtoMessage() {}
 
 func (x *ObjectFindResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[46]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3806,7 +3999,7 @@ func (x *ObjectFindResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectFindResponse.ProtoReflect.Descriptor instead.
 func (*ObjectFindResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{46}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *ObjectFindResponse) GetObjects() []*Object {
@@ -3858,7 +4051,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3870,7 +4063,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[47]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3883,7 +4076,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{47}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *Step) GetOut() []string {
@@ -4002,7 +4195,7 @@ type Has struct {
 
 func (x *Has) Reset() {
 	*x = Has{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4014,7 +4207,7 @@ func (x *Has) String() string {
 func (*Has) ProtoMessage() {}
 
 func (x *Has) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[48]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4027,7 +4220,7 @@ func (x *Has) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Has.ProtoReflect.Descriptor instead.
 func (*Has) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{48}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *Has) GetType() string {
@@ -4058,7 +4251,7 @@ type Repeat struct {
 
 func (x *Repeat) Reset() {
 	*x = Repeat{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4070,7 +4263,7 @@ func (x *Repeat) String() string {
 func (*Repeat) ProtoMessage() {}
 
 func (x *Repeat) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[49]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4083,7 +4276,7 @@ func (x *Repeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Repeat.ProtoReflect.Descriptor instead.
 func (*Repeat) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{49}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *Repeat) GetSteps() []*Step {
@@ -4130,7 +4323,7 @@ type TraverseRequest struct {
 
 func (x *TraverseRequest) Reset() {
 	*x = TraverseRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4142,7 +4335,7 @@ func (x *TraverseRequest) String() string {
 func (*TraverseRequest) ProtoMessage() {}
 
 func (x *TraverseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[50]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4155,7 +4348,7 @@ func (x *TraverseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TraverseRequest.ProtoReflect.Descriptor instead.
 func (*TraverseRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{50}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *TraverseRequest) GetTenant() string {
@@ -4231,7 +4424,7 @@ type Path struct {
 
 func (x *Path) Reset() {
 	*x = Path{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4243,7 +4436,7 @@ func (x *Path) String() string {
 func (*Path) ProtoMessage() {}
 
 func (x *Path) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[51]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4256,7 +4449,7 @@ func (x *Path) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Path.ProtoReflect.Descriptor instead.
 func (*Path) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{51}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *Path) GetIds() []string {
@@ -4277,7 +4470,7 @@ type Rank struct {
 
 func (x *Rank) Reset() {
 	*x = Rank{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4289,7 +4482,7 @@ func (x *Rank) String() string {
 func (*Rank) ProtoMessage() {}
 
 func (x *Rank) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[52]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4302,7 +4495,7 @@ func (x *Rank) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rank.ProtoReflect.Descriptor instead.
 func (*Rank) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{52}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *Rank) GetId() string {
@@ -4335,7 +4528,7 @@ type TraverseResponse struct {
 
 func (x *TraverseResponse) Reset() {
 	*x = TraverseResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4347,7 +4540,7 @@ func (x *TraverseResponse) String() string {
 func (*TraverseResponse) ProtoMessage() {}
 
 func (x *TraverseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[53]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4360,7 +4553,7 @@ func (x *TraverseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TraverseResponse.ProtoReflect.Descriptor instead.
 func (*TraverseResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{53}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *TraverseResponse) GetIds() []string {
@@ -4424,7 +4617,7 @@ type ShortestPathRequest struct {
 
 func (x *ShortestPathRequest) Reset() {
 	*x = ShortestPathRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4436,7 +4629,7 @@ func (x *ShortestPathRequest) String() string {
 func (*ShortestPathRequest) ProtoMessage() {}
 
 func (x *ShortestPathRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[54]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4449,7 +4642,7 @@ func (x *ShortestPathRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShortestPathRequest.ProtoReflect.Descriptor instead.
 func (*ShortestPathRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{54}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *ShortestPathRequest) GetTenant() string {
@@ -4567,7 +4760,7 @@ type ShortestPathResponse struct {
 
 func (x *ShortestPathResponse) Reset() {
 	*x = ShortestPathResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4579,7 +4772,7 @@ func (x *ShortestPathResponse) String() string {
 func (*ShortestPathResponse) ProtoMessage() {}
 
 func (x *ShortestPathResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[55]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4592,7 +4785,7 @@ func (x *ShortestPathResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShortestPathResponse.ProtoReflect.Descriptor instead.
 func (*ShortestPathResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{55}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *ShortestPathResponse) GetPath() []string {
@@ -4624,6 +4817,7 @@ type Call struct {
 	//	*Call_AssocUnion
 	//	*Call_AssocDifference
 	//	*Call_AssocFeed
+	//	*Call_AssocTop
 	//	*Call_ObjectHide
 	//	*Call_ObjectUnhide
 	//	*Call_ObjectPurge
@@ -4637,7 +4831,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4649,7 +4843,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[56]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4662,7 +4856,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{56}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *Call) GetCall() isCall_Call {
@@ -4825,6 +5019,15 @@ func (x *Call) GetAssocFeed() *AssocFeedRequest {
 	return nil
 }
 
+func (x *Call) GetAssocTop() *AssocTopRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_AssocTop); ok {
+			return x.AssocTop
+		}
+	}
+	return nil
+}
+
 func (x *Call) GetObjectHide() *ObjectHideRequest {
 	if x != nil {
 		if x, ok := x.Call.(*Call_ObjectHide); ok {
@@ -4951,6 +5154,10 @@ type Call_AssocFeed struct {
 	AssocFeed *AssocFeedRequest `protobuf:"bytes,17,opt,name=assoc_feed,json=assocFeed,proto3,oneof"`
 }
 
+type Call_AssocTop struct {
+	AssocTop *AssocTopRequest `protobuf:"bytes,26,opt,name=assoc_top,json=assocTop,proto3,oneof"`
+}
+
 type Call_ObjectHide struct {
 	ObjectHide *ObjectHideRequest `protobuf:"bytes,18,opt,name=object_hide,json=objectHide,proto3,oneof"`
 }
@@ -5009,6 +5216,8 @@ func (*Call_AssocDifference) isCall_Call() {}
 
 func (*Call_AssocFeed) isCall_Call() {}
 
+func (*Call_AssocTop) isCall_Call() {}
+
 func (*Call_ObjectHide) isCall_Call() {}
 
 func (*Call_ObjectUnhide) isCall_Call() {}
@@ -5044,6 +5253,7 @@ type Result struct {
 	//	*Result_AssocUnion
 	//	*Result_AssocDifference
 	//	*Result_AssocFeed
+	//	*Result_AssocTop
 	//	*Result_ObjectHide
 	//	*Result_ObjectUnhide
 	//	*Result_ObjectPurge
@@ -5057,7 +5267,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5069,7 +5279,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[57]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5082,7 +5292,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{57}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *Result) GetResult() isResult_Result {
@@ -5254,6 +5464,15 @@ func (x *Result) GetAssocFeed() *AssocFeedResponse {
 	return nil
 }
 
+func (x *Result) GetAssocTop() *AssocTopResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_AssocTop); ok {
+			return x.AssocTop
+		}
+	}
+	return nil
+}
+
 func (x *Result) GetObjectHide() *ObjectHideResponse {
 	if x != nil {
 		if x, ok := x.Result.(*Result_ObjectHide); ok {
@@ -5384,6 +5603,10 @@ type Result_AssocFeed struct {
 	AssocFeed *AssocFeedResponse `protobuf:"bytes,17,opt,name=assoc_feed,json=assocFeed,proto3,oneof"`
 }
 
+type Result_AssocTop struct {
+	AssocTop *AssocTopResponse `protobuf:"bytes,26,opt,name=assoc_top,json=assocTop,proto3,oneof"`
+}
+
 type Result_ObjectHide struct {
 	ObjectHide *ObjectHideResponse `protobuf:"bytes,18,opt,name=object_hide,json=objectHide,proto3,oneof"`
 }
@@ -5444,6 +5667,8 @@ func (*Result_AssocDifference) isResult_Result() {}
 
 func (*Result_AssocFeed) isResult_Result() {}
 
+func (*Result_AssocTop) isResult_Result() {}
+
 func (*Result_ObjectHide) isResult_Result() {}
 
 func (*Result_ObjectUnhide) isResult_Result() {}
@@ -5477,7 +5702,7 @@ type Requirement struct {
 
 func (x *Requirement) Reset() {
 	*x = Requirement{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5489,7 +5714,7 @@ func (x *Requirement) String() string {
 func (*Requirement) ProtoMessage() {}
 
 func (x *Requirement) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[58]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5502,7 +5727,7 @@ func (x *Requirement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Requirement.ProtoReflect.Descriptor instead.
 func (*Requirement) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{58}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *Requirement) GetId() string {
@@ -5581,7 +5806,7 @@ type BatchRequest struct {
 
 func (x *BatchRequest) Reset() {
 	*x = BatchRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5593,7 +5818,7 @@ func (x *BatchRequest) String() string {
 func (*BatchRequest) ProtoMessage() {}
 
 func (x *BatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5606,7 +5831,7 @@ func (x *BatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRequest.ProtoReflect.Descriptor instead.
 func (*BatchRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{59}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *BatchRequest) GetTenant() string {
@@ -5670,7 +5895,7 @@ type BatchResponse struct {
 
 func (x *BatchResponse) Reset() {
 	*x = BatchResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5682,7 +5907,7 @@ func (x *BatchResponse) String() string {
 func (*BatchResponse) ProtoMessage() {}
 
 func (x *BatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5695,7 +5920,7 @@ func (x *BatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResponse.ProtoReflect.Descriptor instead.
 func (*BatchResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{60}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *BatchResponse) GetResults() []*Result {
@@ -5723,7 +5948,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5735,7 +5960,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5748,7 +5973,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{61}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *Schema) GetVertices() map[string]*VertexType {
@@ -5779,7 +6004,7 @@ type VertexType struct {
 
 func (x *VertexType) Reset() {
 	*x = VertexType{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5791,7 +6016,7 @@ func (x *VertexType) String() string {
 func (*VertexType) ProtoMessage() {}
 
 func (x *VertexType) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5804,7 +6029,7 @@ func (x *VertexType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VertexType.ProtoReflect.Descriptor instead.
 func (*VertexType) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{62}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *VertexType) GetProperties() map[string]*Property {
@@ -5843,7 +6068,7 @@ type Property struct {
 
 func (x *Property) Reset() {
 	*x = Property{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5855,7 +6080,7 @@ func (x *Property) String() string {
 func (*Property) ProtoMessage() {}
 
 func (x *Property) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5868,7 +6093,7 @@ func (x *Property) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Property.ProtoReflect.Descriptor instead.
 func (*Property) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *Property) GetType() string {
@@ -5909,7 +6134,7 @@ type Index struct {
 
 func (x *Index) Reset() {
 	*x = Index{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5921,7 +6146,7 @@ func (x *Index) String() string {
 func (*Index) ProtoMessage() {}
 
 func (x *Index) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5934,7 +6159,7 @@ func (x *Index) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Index.ProtoReflect.Descriptor instead.
 func (*Index) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *Index) GetName() string {
@@ -6009,7 +6234,7 @@ type EdgeType struct {
 
 func (x *EdgeType) Reset() {
 	*x = EdgeType{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6021,7 +6246,7 @@ func (x *EdgeType) String() string {
 func (*EdgeType) ProtoMessage() {}
 
 func (x *EdgeType) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6034,7 +6259,7 @@ func (x *EdgeType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EdgeType.ProtoReflect.Descriptor instead.
 func (*EdgeType) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *EdgeType) GetInverse() string {
@@ -6155,7 +6380,7 @@ type Ranking struct {
 
 func (x *Ranking) Reset() {
 	*x = Ranking{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6167,7 +6392,7 @@ func (x *Ranking) String() string {
 func (*Ranking) ProtoMessage() {}
 
 func (x *Ranking) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6180,7 +6405,7 @@ func (x *Ranking) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ranking.ProtoReflect.Descriptor instead.
 func (*Ranking) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *Ranking) GetList() string {
@@ -6207,7 +6432,7 @@ type SchemaApplyRequest struct {
 
 func (x *SchemaApplyRequest) Reset() {
 	*x = SchemaApplyRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6219,7 +6444,7 @@ func (x *SchemaApplyRequest) String() string {
 func (*SchemaApplyRequest) ProtoMessage() {}
 
 func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6232,7 +6457,7 @@ func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyRequest.ProtoReflect.Descriptor instead.
 func (*SchemaApplyRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *SchemaApplyRequest) GetTenant() string {
@@ -6259,7 +6484,7 @@ type SchemaApplyResponse struct {
 
 func (x *SchemaApplyResponse) Reset() {
 	*x = SchemaApplyResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6271,7 +6496,7 @@ func (x *SchemaApplyResponse) String() string {
 func (*SchemaApplyResponse) ProtoMessage() {}
 
 func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6284,7 +6509,7 @@ func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyResponse.ProtoReflect.Descriptor instead.
 func (*SchemaApplyResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *SchemaApplyResponse) GetChanges() []string {
@@ -6303,7 +6528,7 @@ type SchemaGetRequest struct {
 
 func (x *SchemaGetRequest) Reset() {
 	*x = SchemaGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6315,7 +6540,7 @@ func (x *SchemaGetRequest) String() string {
 func (*SchemaGetRequest) ProtoMessage() {}
 
 func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6328,7 +6553,7 @@ func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetRequest.ProtoReflect.Descriptor instead.
 func (*SchemaGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *SchemaGetRequest) GetTenant() string {
@@ -6347,7 +6572,7 @@ type SchemaGetResponse struct {
 
 func (x *SchemaGetResponse) Reset() {
 	*x = SchemaGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6359,7 +6584,7 @@ func (x *SchemaGetResponse) String() string {
 func (*SchemaGetResponse) ProtoMessage() {}
 
 func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6372,7 +6597,7 @@ func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetResponse.ProtoReflect.Descriptor instead.
 func (*SchemaGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *SchemaGetResponse) GetSchema() *Schema {
@@ -6391,7 +6616,7 @@ type StatsRequest struct {
 
 func (x *StatsRequest) Reset() {
 	*x = StatsRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6403,7 +6628,7 @@ func (x *StatsRequest) String() string {
 func (*StatsRequest) ProtoMessage() {}
 
 func (x *StatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6416,7 +6641,7 @@ func (x *StatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsRequest.ProtoReflect.Descriptor instead.
 func (*StatsRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *StatsRequest) GetTenant() string {
@@ -6437,7 +6662,7 @@ type StatsResponse struct {
 
 func (x *StatsResponse) Reset() {
 	*x = StatsResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6449,7 +6674,7 @@ func (x *StatsResponse) String() string {
 func (*StatsResponse) ProtoMessage() {}
 
 func (x *StatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6462,7 +6687,7 @@ func (x *StatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsResponse.ProtoReflect.Descriptor instead.
 func (*StatsResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *StatsResponse) GetVertices() map[string]int64 {
@@ -6488,7 +6713,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6500,7 +6725,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6513,7 +6738,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *CheckRequest) GetTenant() string {
@@ -6535,7 +6760,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6547,7 +6772,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6560,7 +6785,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *CheckResponse) GetVertices() int64 {
@@ -6599,7 +6824,7 @@ type ExportEdgesRequest struct {
 
 func (x *ExportEdgesRequest) Reset() {
 	*x = ExportEdgesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6611,7 +6836,7 @@ func (x *ExportEdgesRequest) String() string {
 func (*ExportEdgesRequest) ProtoMessage() {}
 
 func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6624,7 +6849,7 @@ func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesRequest.ProtoReflect.Descriptor instead.
 func (*ExportEdgesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *ExportEdgesRequest) GetTenant() string {
@@ -6664,7 +6889,7 @@ type ExportEdgesResponse struct {
 
 func (x *ExportEdgesResponse) Reset() {
 	*x = ExportEdgesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6676,7 +6901,7 @@ func (x *ExportEdgesResponse) String() string {
 func (*ExportEdgesResponse) ProtoMessage() {}
 
 func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6689,7 +6914,7 @@ func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesResponse.ProtoReflect.Descriptor instead.
 func (*ExportEdgesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *ExportEdgesResponse) GetAssocs() []*Assoc {
@@ -6714,7 +6939,7 @@ type Element struct {
 
 func (x *Element) Reset() {
 	*x = Element{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6726,7 +6951,7 @@ func (x *Element) String() string {
 func (*Element) ProtoMessage() {}
 
 func (x *Element) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6739,7 +6964,7 @@ func (x *Element) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Element.ProtoReflect.Descriptor instead.
 func (*Element) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *Element) GetObject() *Object {
@@ -6779,7 +7004,7 @@ type ExportGraphRequest struct {
 
 func (x *ExportGraphRequest) Reset() {
 	*x = ExportGraphRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6791,7 +7016,7 @@ func (x *ExportGraphRequest) String() string {
 func (*ExportGraphRequest) ProtoMessage() {}
 
 func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6804,7 +7029,7 @@ func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportGraphRequest.ProtoReflect.Descriptor instead.
 func (*ExportGraphRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *ExportGraphRequest) GetTenant() string {
@@ -6823,7 +7048,7 @@ type ExportGraphResponse struct {
 
 func (x *ExportGraphResponse) Reset() {
 	*x = ExportGraphResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6835,7 +7060,7 @@ func (x *ExportGraphResponse) String() string {
 func (*ExportGraphResponse) ProtoMessage() {}
 
 func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6848,7 +7073,7 @@ func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportGraphResponse.ProtoReflect.Descriptor instead.
 func (*ExportGraphResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *ExportGraphResponse) GetElements() []*Element {
@@ -6870,7 +7095,7 @@ type ObjectExportRequest struct {
 
 func (x *ObjectExportRequest) Reset() {
 	*x = ObjectExportRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6882,7 +7107,7 @@ func (x *ObjectExportRequest) String() string {
 func (*ObjectExportRequest) ProtoMessage() {}
 
 func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6895,7 +7120,7 @@ func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExportRequest.ProtoReflect.Descriptor instead.
 func (*ObjectExportRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *ObjectExportRequest) GetTenant() string {
@@ -6928,7 +7153,7 @@ type ObjectExportResponse struct {
 
 func (x *ObjectExportResponse) Reset() {
 	*x = ObjectExportResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6940,7 +7165,7 @@ func (x *ObjectExportResponse) String() string {
 func (*ObjectExportResponse) ProtoMessage() {}
 
 func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6953,7 +7178,7 @@ func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExportResponse.ProtoReflect.Descriptor instead.
 func (*ObjectExportResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *ObjectExportResponse) GetElements() []*Element {
@@ -6979,7 +7204,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6991,7 +7216,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7004,7 +7229,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
 }
 
 func (x *Change) GetKind() string {
@@ -7050,7 +7275,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7062,7 +7287,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7075,7 +7300,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
 }
 
 func (x *WatchRequest) GetTenant() string {
@@ -7119,7 +7344,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7131,7 +7356,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7144,7 +7369,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
 }
 
 func (x *WatchResponse) GetToken() string {
@@ -7184,7 +7409,7 @@ type BackupInfo struct {
 
 func (x *BackupInfo) Reset() {
 	*x = BackupInfo{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7196,7 +7421,7 @@ func (x *BackupInfo) String() string {
 func (*BackupInfo) ProtoMessage() {}
 
 func (x *BackupInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7209,7 +7434,7 @@ func (x *BackupInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupInfo.ProtoReflect.Descriptor instead.
 func (*BackupInfo) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
 }
 
 func (x *BackupInfo) GetTime() *timestamppb.Timestamp {
@@ -7249,7 +7474,7 @@ type BackupRequest struct {
 
 func (x *BackupRequest) Reset() {
 	*x = BackupRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7261,7 +7486,7 @@ func (x *BackupRequest) String() string {
 func (*BackupRequest) ProtoMessage() {}
 
 func (x *BackupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7274,7 +7499,7 @@ func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
 func (*BackupRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
 }
 
 func (x *BackupRequest) GetTenant() string {
@@ -7296,7 +7521,7 @@ type BackupResponse struct {
 
 func (x *BackupResponse) Reset() {
 	*x = BackupResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7308,7 +7533,7 @@ func (x *BackupResponse) String() string {
 func (*BackupResponse) ProtoMessage() {}
 
 func (x *BackupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7321,7 +7546,7 @@ func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
 func (*BackupResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
 }
 
 func (x *BackupResponse) GetData() []byte {
@@ -7351,7 +7576,7 @@ type RestoreRequest struct {
 
 func (x *RestoreRequest) Reset() {
 	*x = RestoreRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7363,7 +7588,7 @@ func (x *RestoreRequest) String() string {
 func (*RestoreRequest) ProtoMessage() {}
 
 func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7376,7 +7601,7 @@ func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreRequest.ProtoReflect.Descriptor instead.
 func (*RestoreRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
 }
 
 func (x *RestoreRequest) GetTenant() string {
@@ -7409,7 +7634,7 @@ type RestoreResponse struct {
 
 func (x *RestoreResponse) Reset() {
 	*x = RestoreResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7421,7 +7646,7 @@ func (x *RestoreResponse) String() string {
 func (*RestoreResponse) ProtoMessage() {}
 
 func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7434,7 +7659,7 @@ func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreResponse.ProtoReflect.Descriptor instead.
 func (*RestoreResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
 }
 
 func (x *RestoreResponse) GetInfo() *BackupInfo {
@@ -7456,7 +7681,7 @@ type IndexDropRequest struct {
 
 func (x *IndexDropRequest) Reset() {
 	*x = IndexDropRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7468,7 +7693,7 @@ func (x *IndexDropRequest) String() string {
 func (*IndexDropRequest) ProtoMessage() {}
 
 func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7481,7 +7706,7 @@ func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDropRequest.ProtoReflect.Descriptor instead.
 func (*IndexDropRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
 }
 
 func (x *IndexDropRequest) GetTenant() string {
@@ -7513,7 +7738,7 @@ type IndexDropResponse struct {
 
 func (x *IndexDropResponse) Reset() {
 	*x = IndexDropResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7525,7 +7750,7 @@ func (x *IndexDropResponse) String() string {
 func (*IndexDropResponse) ProtoMessage() {}
 
 func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7538,7 +7763,7 @@ func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDropResponse.ProtoReflect.Descriptor instead.
 func (*IndexDropResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
 }
 
 // Job is work too large for one commit.
@@ -7564,7 +7789,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7576,7 +7801,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7589,7 +7814,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
 }
 
 func (x *Job) GetId() string {
@@ -7664,7 +7889,7 @@ type JobListRequest struct {
 
 func (x *JobListRequest) Reset() {
 	*x = JobListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7676,7 +7901,7 @@ func (x *JobListRequest) String() string {
 func (*JobListRequest) ProtoMessage() {}
 
 func (x *JobListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7689,7 +7914,7 @@ func (x *JobListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListRequest.ProtoReflect.Descriptor instead.
 func (*JobListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
 }
 
 func (x *JobListRequest) GetTenant() string {
@@ -7708,7 +7933,7 @@ type JobListResponse struct {
 
 func (x *JobListResponse) Reset() {
 	*x = JobListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7720,7 +7945,7 @@ func (x *JobListResponse) String() string {
 func (*JobListResponse) ProtoMessage() {}
 
 func (x *JobListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7733,7 +7958,7 @@ func (x *JobListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListResponse.ProtoReflect.Descriptor instead.
 func (*JobListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
 }
 
 func (x *JobListResponse) GetJobs() []*Job {
@@ -7753,7 +7978,7 @@ type JobWaitRequest struct {
 
 func (x *JobWaitRequest) Reset() {
 	*x = JobWaitRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7765,7 +7990,7 @@ func (x *JobWaitRequest) String() string {
 func (*JobWaitRequest) ProtoMessage() {}
 
 func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7778,7 +8003,7 @@ func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitRequest.ProtoReflect.Descriptor instead.
 func (*JobWaitRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
 }
 
 func (x *JobWaitRequest) GetTenant() string {
@@ -7804,7 +8029,7 @@ type JobWaitResponse struct {
 
 func (x *JobWaitResponse) Reset() {
 	*x = JobWaitResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7816,7 +8041,7 @@ func (x *JobWaitResponse) String() string {
 func (*JobWaitResponse) ProtoMessage() {}
 
 func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7829,7 +8054,7 @@ func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitResponse.ProtoReflect.Descriptor instead.
 func (*JobWaitResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
 }
 
 func (x *JobWaitResponse) GetJob() *Job {
@@ -7849,7 +8074,7 @@ type JobCancelRequest struct {
 
 func (x *JobCancelRequest) Reset() {
 	*x = JobCancelRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7861,7 +8086,7 @@ func (x *JobCancelRequest) String() string {
 func (*JobCancelRequest) ProtoMessage() {}
 
 func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7874,7 +8099,7 @@ func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelRequest.ProtoReflect.Descriptor instead.
 func (*JobCancelRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *JobCancelRequest) GetTenant() string {
@@ -7900,7 +8125,7 @@ type JobCancelResponse struct {
 
 func (x *JobCancelResponse) Reset() {
 	*x = JobCancelResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7912,7 +8137,7 @@ func (x *JobCancelResponse) String() string {
 func (*JobCancelResponse) ProtoMessage() {}
 
 func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7925,7 +8150,7 @@ func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelResponse.ProtoReflect.Descriptor instead.
 func (*JobCancelResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
 }
 
 func (x *JobCancelResponse) GetJob() *Job {
@@ -7948,7 +8173,7 @@ type LoadBeginRequest struct {
 
 func (x *LoadBeginRequest) Reset() {
 	*x = LoadBeginRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7960,7 +8185,7 @@ func (x *LoadBeginRequest) String() string {
 func (*LoadBeginRequest) ProtoMessage() {}
 
 func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7973,7 +8198,7 @@ func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginRequest.ProtoReflect.Descriptor instead.
 func (*LoadBeginRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
 }
 
 func (x *LoadBeginRequest) GetTenant() string {
@@ -8013,7 +8238,7 @@ type LoadBeginResponse struct {
 
 func (x *LoadBeginResponse) Reset() {
 	*x = LoadBeginResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8025,7 +8250,7 @@ func (x *LoadBeginResponse) String() string {
 func (*LoadBeginResponse) ProtoMessage() {}
 
 func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8038,7 +8263,7 @@ func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginResponse.ProtoReflect.Descriptor instead.
 func (*LoadBeginResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
 }
 
 func (x *LoadBeginResponse) GetJob() string {
@@ -8062,7 +8287,7 @@ type LoadPartRequest struct {
 
 func (x *LoadPartRequest) Reset() {
 	*x = LoadPartRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8074,7 +8299,7 @@ func (x *LoadPartRequest) String() string {
 func (*LoadPartRequest) ProtoMessage() {}
 
 func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8087,7 +8312,7 @@ func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartRequest.ProtoReflect.Descriptor instead.
 func (*LoadPartRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
 }
 
 func (x *LoadPartRequest) GetTenant() string {
@@ -8128,7 +8353,7 @@ type LoadPartResponse struct {
 
 func (x *LoadPartResponse) Reset() {
 	*x = LoadPartResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8140,7 +8365,7 @@ func (x *LoadPartResponse) String() string {
 func (*LoadPartResponse) ProtoMessage() {}
 
 func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8153,7 +8378,7 @@ func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartResponse.ProtoReflect.Descriptor instead.
 func (*LoadPartResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
 }
 
 func (x *LoadPartResponse) GetEdges() int64 {
@@ -8181,7 +8406,7 @@ type LoadEndRequest struct {
 
 func (x *LoadEndRequest) Reset() {
 	*x = LoadEndRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8193,7 +8418,7 @@ func (x *LoadEndRequest) String() string {
 func (*LoadEndRequest) ProtoMessage() {}
 
 func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8206,7 +8431,7 @@ func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndRequest.ProtoReflect.Descriptor instead.
 func (*LoadEndRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *LoadEndRequest) GetTenant() string {
@@ -8240,7 +8465,7 @@ type LoadEndResponse struct {
 
 func (x *LoadEndResponse) Reset() {
 	*x = LoadEndResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8252,7 +8477,7 @@ func (x *LoadEndResponse) String() string {
 func (*LoadEndResponse) ProtoMessage() {}
 
 func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8265,7 +8490,7 @@ func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndResponse.ProtoReflect.Descriptor instead.
 func (*LoadEndResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
 }
 
 func (x *LoadEndResponse) GetEdges() int64 {
@@ -8303,7 +8528,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8315,7 +8540,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8328,7 +8553,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
 }
 
 func (x *Tenant) GetName() string {
@@ -8409,7 +8634,7 @@ type MoveStatus struct {
 
 func (x *MoveStatus) Reset() {
 	*x = MoveStatus{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8421,7 +8646,7 @@ func (x *MoveStatus) String() string {
 func (*MoveStatus) ProtoMessage() {}
 
 func (x *MoveStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8434,7 +8659,7 @@ func (x *MoveStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveStatus.ProtoReflect.Descriptor instead.
 func (*MoveStatus) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
 }
 
 func (x *MoveStatus) GetState() string {
@@ -8515,7 +8740,7 @@ type Quotas struct {
 
 func (x *Quotas) Reset() {
 	*x = Quotas{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8527,7 +8752,7 @@ func (x *Quotas) String() string {
 func (*Quotas) ProtoMessage() {}
 
 func (x *Quotas) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8540,7 +8765,7 @@ func (x *Quotas) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quotas.ProtoReflect.Descriptor instead.
 func (*Quotas) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
 }
 
 func (x *Quotas) GetReadsPerSecond() int64 {
@@ -8592,7 +8817,7 @@ type TenantCreateRequest struct {
 
 func (x *TenantCreateRequest) Reset() {
 	*x = TenantCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8604,7 +8829,7 @@ func (x *TenantCreateRequest) String() string {
 func (*TenantCreateRequest) ProtoMessage() {}
 
 func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8617,7 +8842,7 @@ func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateRequest.ProtoReflect.Descriptor instead.
 func (*TenantCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
 }
 
 func (x *TenantCreateRequest) GetName() string {
@@ -8650,7 +8875,7 @@ type TenantCreateResponse struct {
 
 func (x *TenantCreateResponse) Reset() {
 	*x = TenantCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8662,7 +8887,7 @@ func (x *TenantCreateResponse) String() string {
 func (*TenantCreateResponse) ProtoMessage() {}
 
 func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8675,7 +8900,7 @@ func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateResponse.ProtoReflect.Descriptor instead.
 func (*TenantCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
 }
 
 func (x *TenantCreateResponse) GetTenant() *Tenant {
@@ -8698,7 +8923,7 @@ type TenantExtendRequest struct {
 
 func (x *TenantExtendRequest) Reset() {
 	*x = TenantExtendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8710,7 +8935,7 @@ func (x *TenantExtendRequest) String() string {
 func (*TenantExtendRequest) ProtoMessage() {}
 
 func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8723,7 +8948,7 @@ func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendRequest.ProtoReflect.Descriptor instead.
 func (*TenantExtendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
 }
 
 func (x *TenantExtendRequest) GetName() string {
@@ -8756,7 +8981,7 @@ type TenantExtendResponse struct {
 
 func (x *TenantExtendResponse) Reset() {
 	*x = TenantExtendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8768,7 +8993,7 @@ func (x *TenantExtendResponse) String() string {
 func (*TenantExtendResponse) ProtoMessage() {}
 
 func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8781,7 +9006,7 @@ func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendResponse.ProtoReflect.Descriptor instead.
 func (*TenantExtendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
 }
 
 func (x *TenantExtendResponse) GetTenant() *Tenant {
@@ -8811,7 +9036,7 @@ type TenantMoveRequest struct {
 
 func (x *TenantMoveRequest) Reset() {
 	*x = TenantMoveRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8823,7 +9048,7 @@ func (x *TenantMoveRequest) String() string {
 func (*TenantMoveRequest) ProtoMessage() {}
 
 func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8836,7 +9061,7 @@ func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveRequest.ProtoReflect.Descriptor instead.
 func (*TenantMoveRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
 }
 
 func (x *TenantMoveRequest) GetName() string {
@@ -8890,7 +9115,7 @@ type TenantMoveResponse struct {
 
 func (x *TenantMoveResponse) Reset() {
 	*x = TenantMoveResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8902,7 +9127,7 @@ func (x *TenantMoveResponse) String() string {
 func (*TenantMoveResponse) ProtoMessage() {}
 
 func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8915,7 +9140,7 @@ func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveResponse.ProtoReflect.Descriptor instead.
 func (*TenantMoveResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
 }
 
 func (x *TenantMoveResponse) GetTenant() *Tenant {
@@ -8933,7 +9158,7 @@ type TenantListRequest struct {
 
 func (x *TenantListRequest) Reset() {
 	*x = TenantListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8945,7 +9170,7 @@ func (x *TenantListRequest) String() string {
 func (*TenantListRequest) ProtoMessage() {}
 
 func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8958,7 +9183,7 @@ func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListRequest.ProtoReflect.Descriptor instead.
 func (*TenantListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
 }
 
 type TenantListResponse struct {
@@ -8970,7 +9195,7 @@ type TenantListResponse struct {
 
 func (x *TenantListResponse) Reset() {
 	*x = TenantListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8982,7 +9207,7 @@ func (x *TenantListResponse) String() string {
 func (*TenantListResponse) ProtoMessage() {}
 
 func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8995,7 +9220,7 @@ func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListResponse.ProtoReflect.Descriptor instead.
 func (*TenantListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *TenantListResponse) GetTenants() []*Tenant {
@@ -9020,7 +9245,7 @@ type TenantSetRequest struct {
 
 func (x *TenantSetRequest) Reset() {
 	*x = TenantSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9032,7 +9257,7 @@ func (x *TenantSetRequest) String() string {
 func (*TenantSetRequest) ProtoMessage() {}
 
 func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9045,7 +9270,7 @@ func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetRequest.ProtoReflect.Descriptor instead.
 func (*TenantSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
 }
 
 func (x *TenantSetRequest) GetName() string {
@@ -9099,7 +9324,7 @@ type TenantSetResponse struct {
 
 func (x *TenantSetResponse) Reset() {
 	*x = TenantSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9111,7 +9336,7 @@ func (x *TenantSetResponse) String() string {
 func (*TenantSetResponse) ProtoMessage() {}
 
 func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9124,7 +9349,7 @@ func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetResponse.ProtoReflect.Descriptor instead.
 func (*TenantSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
 }
 
 func (x *TenantSetResponse) GetTenant() *Tenant {
@@ -9143,7 +9368,7 @@ type TenantSuspendRequest struct {
 
 func (x *TenantSuspendRequest) Reset() {
 	*x = TenantSuspendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9155,7 +9380,7 @@ func (x *TenantSuspendRequest) String() string {
 func (*TenantSuspendRequest) ProtoMessage() {}
 
 func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9168,7 +9393,7 @@ func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendRequest.ProtoReflect.Descriptor instead.
 func (*TenantSuspendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
 }
 
 func (x *TenantSuspendRequest) GetName() string {
@@ -9187,7 +9412,7 @@ type TenantSuspendResponse struct {
 
 func (x *TenantSuspendResponse) Reset() {
 	*x = TenantSuspendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9199,7 +9424,7 @@ func (x *TenantSuspendResponse) String() string {
 func (*TenantSuspendResponse) ProtoMessage() {}
 
 func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9212,7 +9437,7 @@ func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendResponse.ProtoReflect.Descriptor instead.
 func (*TenantSuspendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *TenantSuspendResponse) GetTenant() *Tenant {
@@ -9231,7 +9456,7 @@ type TenantResumeRequest struct {
 
 func (x *TenantResumeRequest) Reset() {
 	*x = TenantResumeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9243,7 +9468,7 @@ func (x *TenantResumeRequest) String() string {
 func (*TenantResumeRequest) ProtoMessage() {}
 
 func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9256,7 +9481,7 @@ func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeRequest.ProtoReflect.Descriptor instead.
 func (*TenantResumeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
 }
 
 func (x *TenantResumeRequest) GetName() string {
@@ -9275,7 +9500,7 @@ type TenantResumeResponse struct {
 
 func (x *TenantResumeResponse) Reset() {
 	*x = TenantResumeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9287,7 +9512,7 @@ func (x *TenantResumeResponse) String() string {
 func (*TenantResumeResponse) ProtoMessage() {}
 
 func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9300,7 +9525,7 @@ func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeResponse.ProtoReflect.Descriptor instead.
 func (*TenantResumeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *TenantResumeResponse) GetTenant() *Tenant {
@@ -9319,7 +9544,7 @@ type TenantDeleteRequest struct {
 
 func (x *TenantDeleteRequest) Reset() {
 	*x = TenantDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9331,7 +9556,7 @@ func (x *TenantDeleteRequest) String() string {
 func (*TenantDeleteRequest) ProtoMessage() {}
 
 func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9344,7 +9569,7 @@ func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteRequest.ProtoReflect.Descriptor instead.
 func (*TenantDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *TenantDeleteRequest) GetName() string {
@@ -9362,7 +9587,7 @@ type TenantDeleteResponse struct {
 
 func (x *TenantDeleteResponse) Reset() {
 	*x = TenantDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9374,7 +9599,7 @@ func (x *TenantDeleteResponse) String() string {
 func (*TenantDeleteResponse) ProtoMessage() {}
 
 func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9387,7 +9612,7 @@ func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteResponse.ProtoReflect.Descriptor instead.
 func (*TenantDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
 }
 
 type UsageRequest struct {
@@ -9399,7 +9624,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9411,7 +9636,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9424,7 +9649,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *UsageRequest) GetTenant() string {
@@ -9452,7 +9677,7 @@ type UsageResponse struct {
 
 func (x *UsageResponse) Reset() {
 	*x = UsageResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9464,7 +9689,7 @@ func (x *UsageResponse) String() string {
 func (*UsageResponse) ProtoMessage() {}
 
 func (x *UsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9477,7 +9702,7 @@ func (x *UsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageResponse.ProtoReflect.Descriptor instead.
 func (*UsageResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *UsageResponse) GetTenant() *Tenant {
@@ -9555,7 +9780,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9567,7 +9792,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9580,7 +9805,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *Key) GetId() string {
@@ -9653,7 +9878,7 @@ type KeyCreateRequest struct {
 
 func (x *KeyCreateRequest) Reset() {
 	*x = KeyCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9665,7 +9890,7 @@ func (x *KeyCreateRequest) String() string {
 func (*KeyCreateRequest) ProtoMessage() {}
 
 func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9678,7 +9903,7 @@ func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateRequest.ProtoReflect.Descriptor instead.
 func (*KeyCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
 }
 
 func (x *KeyCreateRequest) GetRole() string {
@@ -9718,7 +9943,7 @@ type KeyCreateResponse struct {
 
 func (x *KeyCreateResponse) Reset() {
 	*x = KeyCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9730,7 +9955,7 @@ func (x *KeyCreateResponse) String() string {
 func (*KeyCreateResponse) ProtoMessage() {}
 
 func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9743,7 +9968,7 @@ func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateResponse.ProtoReflect.Descriptor instead.
 func (*KeyCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
 }
 
 func (x *KeyCreateResponse) GetKey() *Key {
@@ -9763,7 +9988,7 @@ type KeyListRequest struct {
 
 func (x *KeyListRequest) Reset() {
 	*x = KeyListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9775,7 +10000,7 @@ func (x *KeyListRequest) String() string {
 func (*KeyListRequest) ProtoMessage() {}
 
 func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9788,7 +10013,7 @@ func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListRequest.ProtoReflect.Descriptor instead.
 func (*KeyListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
 }
 
 func (x *KeyListRequest) GetTenant() string {
@@ -9807,7 +10032,7 @@ type KeyListResponse struct {
 
 func (x *KeyListResponse) Reset() {
 	*x = KeyListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9819,7 +10044,7 @@ func (x *KeyListResponse) String() string {
 func (*KeyListResponse) ProtoMessage() {}
 
 func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9832,7 +10057,7 @@ func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListResponse.ProtoReflect.Descriptor instead.
 func (*KeyListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
 }
 
 func (x *KeyListResponse) GetKeys() []*Key {
@@ -9851,7 +10076,7 @@ type KeyRevokeRequest struct {
 
 func (x *KeyRevokeRequest) Reset() {
 	*x = KeyRevokeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9863,7 +10088,7 @@ func (x *KeyRevokeRequest) String() string {
 func (*KeyRevokeRequest) ProtoMessage() {}
 
 func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9876,7 +10101,7 @@ func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeRequest.ProtoReflect.Descriptor instead.
 func (*KeyRevokeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *KeyRevokeRequest) GetId() string {
@@ -9895,7 +10120,7 @@ type KeyRevokeResponse struct {
 
 func (x *KeyRevokeResponse) Reset() {
 	*x = KeyRevokeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9907,7 +10132,7 @@ func (x *KeyRevokeResponse) String() string {
 func (*KeyRevokeResponse) ProtoMessage() {}
 
 func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9920,7 +10145,7 @@ func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeResponse.ProtoReflect.Descriptor instead.
 func (*KeyRevokeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
 }
 
 func (x *KeyRevokeResponse) GetKey() *Key {
@@ -9943,7 +10168,7 @@ type TenantRouteRequest struct {
 
 func (x *TenantRouteRequest) Reset() {
 	*x = TenantRouteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9955,7 +10180,7 @@ func (x *TenantRouteRequest) String() string {
 func (*TenantRouteRequest) ProtoMessage() {}
 
 func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9968,7 +10193,7 @@ func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteRequest.ProtoReflect.Descriptor instead.
 func (*TenantRouteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *TenantRouteRequest) GetName() string {
@@ -10001,7 +10226,7 @@ type TenantRouteResponse struct {
 
 func (x *TenantRouteResponse) Reset() {
 	*x = TenantRouteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10013,7 +10238,7 @@ func (x *TenantRouteResponse) String() string {
 func (*TenantRouteResponse) ProtoMessage() {}
 
 func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10026,7 +10251,7 @@ func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteResponse.ProtoReflect.Descriptor instead.
 func (*TenantRouteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *TenantRouteResponse) GetTenant() *Tenant {
@@ -10044,7 +10269,7 @@ type ClusterStatusRequest struct {
 
 func (x *ClusterStatusRequest) Reset() {
 	*x = ClusterStatusRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10056,7 +10281,7 @@ func (x *ClusterStatusRequest) String() string {
 func (*ClusterStatusRequest) ProtoMessage() {}
 
 func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10069,7 +10294,7 @@ func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusRequest.ProtoReflect.Descriptor instead.
 func (*ClusterStatusRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
 }
 
 // A server on its own has no nodes.
@@ -10089,7 +10314,7 @@ type ClusterStatusResponse struct {
 
 func (x *ClusterStatusResponse) Reset() {
 	*x = ClusterStatusResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10101,7 +10326,7 @@ func (x *ClusterStatusResponse) String() string {
 func (*ClusterStatusResponse) ProtoMessage() {}
 
 func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10114,7 +10339,7 @@ func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusResponse.ProtoReflect.Descriptor instead.
 func (*ClusterStatusResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *ClusterStatusResponse) GetSelf() string {
@@ -10181,7 +10406,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10193,7 +10418,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10206,7 +10431,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *Node) GetAddr() string {
@@ -10326,7 +10551,7 @@ type PlacedTenant struct {
 
 func (x *PlacedTenant) Reset() {
 	*x = PlacedTenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10338,7 +10563,7 @@ func (x *PlacedTenant) String() string {
 func (*PlacedTenant) ProtoMessage() {}
 
 func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10351,7 +10576,7 @@ func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlacedTenant.ProtoReflect.Descriptor instead.
 func (*PlacedTenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *PlacedTenant) GetName() string {
@@ -10384,7 +10609,7 @@ type CheckCachesRequest struct {
 
 func (x *CheckCachesRequest) Reset() {
 	*x = CheckCachesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10396,7 +10621,7 @@ func (x *CheckCachesRequest) String() string {
 func (*CheckCachesRequest) ProtoMessage() {}
 
 func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10409,7 +10634,7 @@ func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesRequest.ProtoReflect.Descriptor instead.
 func (*CheckCachesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *CheckCachesRequest) GetTenant() string {
@@ -10431,7 +10656,7 @@ type CheckCachesResponse struct {
 
 func (x *CheckCachesResponse) Reset() {
 	*x = CheckCachesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10443,7 +10668,7 @@ func (x *CheckCachesResponse) String() string {
 func (*CheckCachesResponse) ProtoMessage() {}
 
 func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10456,7 +10681,7 @@ func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesResponse.ProtoReflect.Descriptor instead.
 func (*CheckCachesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *CheckCachesResponse) GetCaches() int64 {
@@ -10498,7 +10723,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10510,7 +10735,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10523,7 +10748,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *Limits) GetQueries() int64 {
@@ -10569,7 +10794,7 @@ type LimitsGetRequest struct {
 
 func (x *LimitsGetRequest) Reset() {
 	*x = LimitsGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10581,7 +10806,7 @@ func (x *LimitsGetRequest) String() string {
 func (*LimitsGetRequest) ProtoMessage() {}
 
 func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10594,7 +10819,7 @@ func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
 }
 
 type LimitsGetResponse struct {
@@ -10606,7 +10831,7 @@ type LimitsGetResponse struct {
 
 func (x *LimitsGetResponse) Reset() {
 	*x = LimitsGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10618,7 +10843,7 @@ func (x *LimitsGetResponse) String() string {
 func (*LimitsGetResponse) ProtoMessage() {}
 
 func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10631,7 +10856,7 @@ func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *LimitsGetResponse) GetLimits() *Limits {
@@ -10655,7 +10880,7 @@ type LimitsSetRequest struct {
 
 func (x *LimitsSetRequest) Reset() {
 	*x = LimitsSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10667,7 +10892,7 @@ func (x *LimitsSetRequest) String() string {
 func (*LimitsSetRequest) ProtoMessage() {}
 
 func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10680,7 +10905,7 @@ func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{147}
 }
 
 func (x *LimitsSetRequest) GetQueries() int64 {
@@ -10727,7 +10952,7 @@ type LimitsSetResponse struct {
 
 func (x *LimitsSetResponse) Reset() {
 	*x = LimitsSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10739,7 +10964,7 @@ func (x *LimitsSetResponse) String() string {
 func (*LimitsSetResponse) ProtoMessage() {}
 
 func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10752,7 +10977,7 @@ func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{148}
 }
 
 func (x *LimitsSetResponse) GetLimits() *Limits {
@@ -10776,7 +11001,7 @@ type CatalogRequest struct {
 
 func (x *CatalogRequest) Reset() {
 	*x = CatalogRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[149]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10788,7 +11013,7 @@ func (x *CatalogRequest) String() string {
 func (*CatalogRequest) ProtoMessage() {}
 
 func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[149]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10801,7 +11026,7 @@ func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogRequest.ProtoReflect.Descriptor instead.
 func (*CatalogRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{146}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{149}
 }
 
 func (x *CatalogRequest) GetTenant() string {
@@ -10842,7 +11067,7 @@ type CatalogResponse struct {
 
 func (x *CatalogResponse) Reset() {
 	*x = CatalogResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[150]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10854,7 +11079,7 @@ func (x *CatalogResponse) String() string {
 func (*CatalogResponse) ProtoMessage() {}
 
 func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[150]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10867,7 +11092,7 @@ func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogResponse.ProtoReflect.Descriptor instead.
 func (*CatalogResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{147}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{150}
 }
 
 func (x *CatalogResponse) GetBody() []byte {
@@ -10887,7 +11112,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[151]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10899,7 +11124,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[151]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10912,7 +11137,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{148}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{151}
 }
 
 func (x *Frame) GetPacked() []byte {
@@ -11175,7 +11400,20 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x11AssocFeedResponse\x12*\n" +
 	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\x12\x1f\n" +
 	"\vnext_cursor\x18\x02 \x01(\tR\n" +
-	"nextCursor\"\x9d\x01\n" +
+	"nextCursor\"\xb4\x01\n" +
+	"\x0fAssocTopRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\x121\n" +
+	"\x06window\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x06window\x12\x14\n" +
+	"\x05limit\x18\x04 \x01(\x05R\x05limit\x12\x14\n" +
+	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\"k\n" +
+	"\x10AssocTopResponse\x12&\n" +
+	"\x03top\x18\x01 \x03(\v2\x14.taograph.v1.IdCountR\x03top\x12/\n" +
+	"\x05as_of\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04asOf\"/\n" +
+	"\aIdCount\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\x03R\x05count\"\x9d\x01\n" +
 	"\x10ObjectAddRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -11320,7 +11558,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"*\n" +
 	"\x14ShortestPathResponse\x12\x12\n" +
-	"\x04path\x18\x01 \x03(\tR\x04path\"\xe3\f\n" +
+	"\x04path\x18\x01 \x03(\tR\x04path\"\xa0\r\n" +
 	"\x04Call\x12;\n" +
 	"\tassoc_add\x18\x02 \x01(\v2\x1c.taograph.v1.AssocAddRequestH\x00R\bassocAdd\x12D\n" +
 	"\fassoc_delete\x18\x03 \x01(\v2\x1f.taograph.v1.AssocDeleteRequestH\x00R\vassocDelete\x12T\n" +
@@ -11345,7 +11583,8 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"assocUnion\x12P\n" +
 	"\x10assoc_difference\x18\x10 \x01(\v2#.taograph.v1.AssocDifferenceRequestH\x00R\x0fassocDifference\x12>\n" +
 	"\n" +
-	"assoc_feed\x18\x11 \x01(\v2\x1d.taograph.v1.AssocFeedRequestH\x00R\tassocFeed\x12A\n" +
+	"assoc_feed\x18\x11 \x01(\v2\x1d.taograph.v1.AssocFeedRequestH\x00R\tassocFeed\x12;\n" +
+	"\tassoc_top\x18\x1a \x01(\v2\x1c.taograph.v1.AssocTopRequestH\x00R\bassocTop\x12A\n" +
 	"\vobject_hide\x18\x12 \x01(\v2\x1e.taograph.v1.ObjectHideRequestH\x00R\n" +
 	"objectHide\x12G\n" +
 	"\robject_unhide\x18\x13 \x01(\v2 .taograph.v1.ObjectUnhideRequestH\x00R\fobjectUnhide\x12D\n" +
@@ -11354,7 +11593,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"objectFind\x12:\n" +
 	"\btraverse\x18\x16 \x01(\v2\x1c.taograph.v1.TraverseRequestH\x00R\btraverse\x12G\n" +
 	"\rshortest_path\x18\x17 \x01(\v2 .taograph.v1.ShortestPathRequestH\x00R\fshortestPathB\x06\n" +
-	"\x04call\"\xaa\r\n" +
+	"\x04call\"\xe8\r\n" +
 	"\x06Result\x12*\n" +
 	"\x05error\x18\x01 \x01(\v2\x12.taograph.v1.ErrorH\x00R\x05error\x12<\n" +
 	"\tassoc_add\x18\x02 \x01(\v2\x1d.taograph.v1.AssocAddResponseH\x00R\bassocAdd\x12E\n" +
@@ -11380,7 +11619,8 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"assocUnion\x12Q\n" +
 	"\x10assoc_difference\x18\x10 \x01(\v2$.taograph.v1.AssocDifferenceResponseH\x00R\x0fassocDifference\x12?\n" +
 	"\n" +
-	"assoc_feed\x18\x11 \x01(\v2\x1e.taograph.v1.AssocFeedResponseH\x00R\tassocFeed\x12B\n" +
+	"assoc_feed\x18\x11 \x01(\v2\x1e.taograph.v1.AssocFeedResponseH\x00R\tassocFeed\x12<\n" +
+	"\tassoc_top\x18\x1a \x01(\v2\x1d.taograph.v1.AssocTopResponseH\x00R\bassocTop\x12B\n" +
 	"\vobject_hide\x18\x12 \x01(\v2\x1f.taograph.v1.ObjectHideResponseH\x00R\n" +
 	"objectHide\x12H\n" +
 	"\robject_unhide\x18\x13 \x01(\v2!.taograph.v1.ObjectUnhideResponseH\x00R\fobjectUnhide\x12E\n" +
@@ -11800,7 +12040,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x0fCatalogResponse\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\fR\x04body\"\x1f\n" +
 	"\x05Frame\x12\x16\n" +
-	"\x06packed\x18\x01 \x01(\fR\x06packed2\xe0$\n" +
+	"\x06packed\x18\x01 \x01(\fR\x06packed2\xa9%\n" +
 	"\bTaograph\x12G\n" +
 	"\bAssocAdd\x12\x1c.taograph.v1.AssocAddRequest\x1a\x1d.taograph.v1.AssocAddResponse\x12P\n" +
 	"\vAssocDelete\x12\x1f.taograph.v1.AssocDeleteRequest\x1a .taograph.v1.AssocDeleteResponse\x12_\n" +
@@ -11817,7 +12057,8 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\n" +
 	"AssocUnion\x12\x1e.taograph.v1.AssocUnionRequest\x1a\x1f.taograph.v1.AssocUnionResponse\x12\\\n" +
 	"\x0fAssocDifference\x12#.taograph.v1.AssocDifferenceRequest\x1a$.taograph.v1.AssocDifferenceResponse\x12J\n" +
-	"\tAssocFeed\x12\x1d.taograph.v1.AssocFeedRequest\x1a\x1e.taograph.v1.AssocFeedResponse\x12J\n" +
+	"\tAssocFeed\x12\x1d.taograph.v1.AssocFeedRequest\x1a\x1e.taograph.v1.AssocFeedResponse\x12G\n" +
+	"\bAssocTop\x12\x1c.taograph.v1.AssocTopRequest\x1a\x1d.taograph.v1.AssocTopResponse\x12J\n" +
 	"\tObjectAdd\x12\x1d.taograph.v1.ObjectAddRequest\x1a\x1e.taograph.v1.ObjectAddResponse\x12J\n" +
 	"\tObjectGet\x12\x1d.taograph.v1.ObjectGetRequest\x1a\x1e.taograph.v1.ObjectGetResponse\x12S\n" +
 	"\fObjectUpdate\x12 .taograph.v1.ObjectUpdateRequest\x1a!.taograph.v1.ObjectUpdateResponse\x12S\n" +
@@ -11882,7 +12123,7 @@ func file_taograph_v1_taograph_proto_rawDescGZIP() []byte {
 	return file_taograph_v1_taograph_proto_rawDescData
 }
 
-var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 158)
+var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 161)
 var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*Error)(nil),                    // 0: taograph.v1.Error
 	(*Assoc)(nil),                    // 1: taograph.v1.Assoc
@@ -11915,162 +12156,165 @@ var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*AssocDifferenceResponse)(nil),  // 28: taograph.v1.AssocDifferenceResponse
 	(*AssocFeedRequest)(nil),         // 29: taograph.v1.AssocFeedRequest
 	(*AssocFeedResponse)(nil),        // 30: taograph.v1.AssocFeedResponse
-	(*ObjectAddRequest)(nil),         // 31: taograph.v1.ObjectAddRequest
-	(*ObjectAddResponse)(nil),        // 32: taograph.v1.ObjectAddResponse
-	(*ObjectGetRequest)(nil),         // 33: taograph.v1.ObjectGetRequest
-	(*ObjectGetResponse)(nil),        // 34: taograph.v1.ObjectGetResponse
-	(*ObjectUpdateRequest)(nil),      // 35: taograph.v1.ObjectUpdateRequest
-	(*ObjectUpdateResponse)(nil),     // 36: taograph.v1.ObjectUpdateResponse
-	(*ObjectDeleteRequest)(nil),      // 37: taograph.v1.ObjectDeleteRequest
-	(*ObjectDeleteResponse)(nil),     // 38: taograph.v1.ObjectDeleteResponse
-	(*ObjectHideRequest)(nil),        // 39: taograph.v1.ObjectHideRequest
-	(*ObjectHideResponse)(nil),       // 40: taograph.v1.ObjectHideResponse
-	(*ObjectUnhideRequest)(nil),      // 41: taograph.v1.ObjectUnhideRequest
-	(*ObjectUnhideResponse)(nil),     // 42: taograph.v1.ObjectUnhideResponse
-	(*ObjectPurgeRequest)(nil),       // 43: taograph.v1.ObjectPurgeRequest
-	(*ObjectPurgeResponse)(nil),      // 44: taograph.v1.ObjectPurgeResponse
-	(*ObjectFindRequest)(nil),        // 45: taograph.v1.ObjectFindRequest
-	(*ObjectFindResponse)(nil),       // 46: taograph.v1.ObjectFindResponse
-	(*Step)(nil),                     // 47: taograph.v1.Step
-	(*Has)(nil),                      // 48: taograph.v1.Has
-	(*Repeat)(nil),                   // 49: taograph.v1.Repeat
-	(*TraverseRequest)(nil),          // 50: taograph.v1.TraverseRequest
-	(*Path)(nil),                     // 51: taograph.v1.Path
-	(*Rank)(nil),                     // 52: taograph.v1.Rank
-	(*TraverseResponse)(nil),         // 53: taograph.v1.TraverseResponse
-	(*ShortestPathRequest)(nil),      // 54: taograph.v1.ShortestPathRequest
-	(*ShortestPathResponse)(nil),     // 55: taograph.v1.ShortestPathResponse
-	(*Call)(nil),                     // 56: taograph.v1.Call
-	(*Result)(nil),                   // 57: taograph.v1.Result
-	(*Requirement)(nil),              // 58: taograph.v1.Requirement
-	(*BatchRequest)(nil),             // 59: taograph.v1.BatchRequest
-	(*BatchResponse)(nil),            // 60: taograph.v1.BatchResponse
-	(*Schema)(nil),                   // 61: taograph.v1.Schema
-	(*VertexType)(nil),               // 62: taograph.v1.VertexType
-	(*Property)(nil),                 // 63: taograph.v1.Property
-	(*Index)(nil),                    // 64: taograph.v1.Index
-	(*EdgeType)(nil),                 // 65: taograph.v1.EdgeType
-	(*Ranking)(nil),                  // 66: taograph.v1.Ranking
-	(*SchemaApplyRequest)(nil),       // 67: taograph.v1.SchemaApplyRequest
-	(*SchemaApplyResponse)(nil),      // 68: taograph.v1.SchemaApplyResponse
-	(*SchemaGetRequest)(nil),         // 69: taograph.v1.SchemaGetRequest
-	(*SchemaGetResponse)(nil),        // 70: taograph.v1.SchemaGetResponse
-	(*StatsRequest)(nil),             // 71: taograph.v1.StatsRequest
-	(*StatsResponse)(nil),            // 72: taograph.v1.StatsResponse
-	(*CheckRequest)(nil),             // 73: taograph.v1.CheckRequest
-	(*CheckResponse)(nil),            // 74: taograph.v1.CheckResponse
-	(*ExportEdgesRequest)(nil),       // 75: taograph.v1.ExportEdgesRequest
-	(*ExportEdgesResponse)(nil),      // 76: taograph.v1.ExportEdgesResponse
-	(*Element)(nil),                  // 77: taograph.v1.Element
-	(*ExportGraphRequest)(nil),       // 78: taograph.v1.ExportGraphRequest
-	(*ExportGraphResponse)(nil),      // 79: taograph.v1.ExportGraphResponse
-	(*ObjectExportRequest)(nil),      // 80: taograph.v1.ObjectExportRequest
-	(*ObjectExportResponse)(nil),     // 81: taograph.v1.ObjectExportResponse
-	(*Change)(nil),                   // 82: taograph.v1.Change
-	(*WatchRequest)(nil),             // 83: taograph.v1.WatchRequest
-	(*WatchResponse)(nil),            // 84: taograph.v1.WatchResponse
-	(*BackupInfo)(nil),               // 85: taograph.v1.BackupInfo
-	(*BackupRequest)(nil),            // 86: taograph.v1.BackupRequest
-	(*BackupResponse)(nil),           // 87: taograph.v1.BackupResponse
-	(*RestoreRequest)(nil),           // 88: taograph.v1.RestoreRequest
-	(*RestoreResponse)(nil),          // 89: taograph.v1.RestoreResponse
-	(*IndexDropRequest)(nil),         // 90: taograph.v1.IndexDropRequest
-	(*IndexDropResponse)(nil),        // 91: taograph.v1.IndexDropResponse
-	(*Job)(nil),                      // 92: taograph.v1.Job
-	(*JobListRequest)(nil),           // 93: taograph.v1.JobListRequest
-	(*JobListResponse)(nil),          // 94: taograph.v1.JobListResponse
-	(*JobWaitRequest)(nil),           // 95: taograph.v1.JobWaitRequest
-	(*JobWaitResponse)(nil),          // 96: taograph.v1.JobWaitResponse
-	(*JobCancelRequest)(nil),         // 97: taograph.v1.JobCancelRequest
-	(*JobCancelResponse)(nil),        // 98: taograph.v1.JobCancelResponse
-	(*LoadBeginRequest)(nil),         // 99: taograph.v1.LoadBeginRequest
-	(*LoadBeginResponse)(nil),        // 100: taograph.v1.LoadBeginResponse
-	(*LoadPartRequest)(nil),          // 101: taograph.v1.LoadPartRequest
-	(*LoadPartResponse)(nil),         // 102: taograph.v1.LoadPartResponse
-	(*LoadEndRequest)(nil),           // 103: taograph.v1.LoadEndRequest
-	(*LoadEndResponse)(nil),          // 104: taograph.v1.LoadEndResponse
-	(*Tenant)(nil),                   // 105: taograph.v1.Tenant
-	(*MoveStatus)(nil),               // 106: taograph.v1.MoveStatus
-	(*Quotas)(nil),                   // 107: taograph.v1.Quotas
-	(*TenantCreateRequest)(nil),      // 108: taograph.v1.TenantCreateRequest
-	(*TenantCreateResponse)(nil),     // 109: taograph.v1.TenantCreateResponse
-	(*TenantExtendRequest)(nil),      // 110: taograph.v1.TenantExtendRequest
-	(*TenantExtendResponse)(nil),     // 111: taograph.v1.TenantExtendResponse
-	(*TenantMoveRequest)(nil),        // 112: taograph.v1.TenantMoveRequest
-	(*TenantMoveResponse)(nil),       // 113: taograph.v1.TenantMoveResponse
-	(*TenantListRequest)(nil),        // 114: taograph.v1.TenantListRequest
-	(*TenantListResponse)(nil),       // 115: taograph.v1.TenantListResponse
-	(*TenantSetRequest)(nil),         // 116: taograph.v1.TenantSetRequest
-	(*TenantSetResponse)(nil),        // 117: taograph.v1.TenantSetResponse
-	(*TenantSuspendRequest)(nil),     // 118: taograph.v1.TenantSuspendRequest
-	(*TenantSuspendResponse)(nil),    // 119: taograph.v1.TenantSuspendResponse
-	(*TenantResumeRequest)(nil),      // 120: taograph.v1.TenantResumeRequest
-	(*TenantResumeResponse)(nil),     // 121: taograph.v1.TenantResumeResponse
-	(*TenantDeleteRequest)(nil),      // 122: taograph.v1.TenantDeleteRequest
-	(*TenantDeleteResponse)(nil),     // 123: taograph.v1.TenantDeleteResponse
-	(*UsageRequest)(nil),             // 124: taograph.v1.UsageRequest
-	(*UsageResponse)(nil),            // 125: taograph.v1.UsageResponse
-	(*Key)(nil),                      // 126: taograph.v1.Key
-	(*KeyCreateRequest)(nil),         // 127: taograph.v1.KeyCreateRequest
-	(*KeyCreateResponse)(nil),        // 128: taograph.v1.KeyCreateResponse
-	(*KeyListRequest)(nil),           // 129: taograph.v1.KeyListRequest
-	(*KeyListResponse)(nil),          // 130: taograph.v1.KeyListResponse
-	(*KeyRevokeRequest)(nil),         // 131: taograph.v1.KeyRevokeRequest
-	(*KeyRevokeResponse)(nil),        // 132: taograph.v1.KeyRevokeResponse
-	(*TenantRouteRequest)(nil),       // 133: taograph.v1.TenantRouteRequest
-	(*TenantRouteResponse)(nil),      // 134: taograph.v1.TenantRouteResponse
-	(*ClusterStatusRequest)(nil),     // 135: taograph.v1.ClusterStatusRequest
-	(*ClusterStatusResponse)(nil),    // 136: taograph.v1.ClusterStatusResponse
-	(*Node)(nil),                     // 137: taograph.v1.Node
-	(*PlacedTenant)(nil),             // 138: taograph.v1.PlacedTenant
-	(*CheckCachesRequest)(nil),       // 139: taograph.v1.CheckCachesRequest
-	(*CheckCachesResponse)(nil),      // 140: taograph.v1.CheckCachesResponse
-	(*Limits)(nil),                   // 141: taograph.v1.Limits
-	(*LimitsGetRequest)(nil),         // 142: taograph.v1.LimitsGetRequest
-	(*LimitsGetResponse)(nil),        // 143: taograph.v1.LimitsGetResponse
-	(*LimitsSetRequest)(nil),         // 144: taograph.v1.LimitsSetRequest
-	(*LimitsSetResponse)(nil),        // 145: taograph.v1.LimitsSetResponse
-	(*CatalogRequest)(nil),           // 146: taograph.v1.CatalogRequest
-	(*CatalogResponse)(nil),          // 147: taograph.v1.CatalogResponse
-	(*Frame)(nil),                    // 148: taograph.v1.Frame
-	nil,                              // 149: taograph.v1.Assoc.CountsEntry
-	nil,                              // 150: taograph.v1.Schema.VerticesEntry
-	nil,                              // 151: taograph.v1.Schema.EdgesEntry
-	nil,                              // 152: taograph.v1.VertexType.PropertiesEntry
-	nil,                              // 153: taograph.v1.EdgeType.PropertiesEntry
-	nil,                              // 154: taograph.v1.StatsResponse.VerticesEntry
-	nil,                              // 155: taograph.v1.StatsResponse.EdgesEntry
-	nil,                              // 156: taograph.v1.Tenant.RoutesEntry
-	nil,                              // 157: taograph.v1.PlacedTenant.RoutesEntry
-	(*timestamppb.Timestamp)(nil),    // 158: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 159: google.protobuf.Duration
+	(*AssocTopRequest)(nil),          // 31: taograph.v1.AssocTopRequest
+	(*AssocTopResponse)(nil),         // 32: taograph.v1.AssocTopResponse
+	(*IdCount)(nil),                  // 33: taograph.v1.IdCount
+	(*ObjectAddRequest)(nil),         // 34: taograph.v1.ObjectAddRequest
+	(*ObjectAddResponse)(nil),        // 35: taograph.v1.ObjectAddResponse
+	(*ObjectGetRequest)(nil),         // 36: taograph.v1.ObjectGetRequest
+	(*ObjectGetResponse)(nil),        // 37: taograph.v1.ObjectGetResponse
+	(*ObjectUpdateRequest)(nil),      // 38: taograph.v1.ObjectUpdateRequest
+	(*ObjectUpdateResponse)(nil),     // 39: taograph.v1.ObjectUpdateResponse
+	(*ObjectDeleteRequest)(nil),      // 40: taograph.v1.ObjectDeleteRequest
+	(*ObjectDeleteResponse)(nil),     // 41: taograph.v1.ObjectDeleteResponse
+	(*ObjectHideRequest)(nil),        // 42: taograph.v1.ObjectHideRequest
+	(*ObjectHideResponse)(nil),       // 43: taograph.v1.ObjectHideResponse
+	(*ObjectUnhideRequest)(nil),      // 44: taograph.v1.ObjectUnhideRequest
+	(*ObjectUnhideResponse)(nil),     // 45: taograph.v1.ObjectUnhideResponse
+	(*ObjectPurgeRequest)(nil),       // 46: taograph.v1.ObjectPurgeRequest
+	(*ObjectPurgeResponse)(nil),      // 47: taograph.v1.ObjectPurgeResponse
+	(*ObjectFindRequest)(nil),        // 48: taograph.v1.ObjectFindRequest
+	(*ObjectFindResponse)(nil),       // 49: taograph.v1.ObjectFindResponse
+	(*Step)(nil),                     // 50: taograph.v1.Step
+	(*Has)(nil),                      // 51: taograph.v1.Has
+	(*Repeat)(nil),                   // 52: taograph.v1.Repeat
+	(*TraverseRequest)(nil),          // 53: taograph.v1.TraverseRequest
+	(*Path)(nil),                     // 54: taograph.v1.Path
+	(*Rank)(nil),                     // 55: taograph.v1.Rank
+	(*TraverseResponse)(nil),         // 56: taograph.v1.TraverseResponse
+	(*ShortestPathRequest)(nil),      // 57: taograph.v1.ShortestPathRequest
+	(*ShortestPathResponse)(nil),     // 58: taograph.v1.ShortestPathResponse
+	(*Call)(nil),                     // 59: taograph.v1.Call
+	(*Result)(nil),                   // 60: taograph.v1.Result
+	(*Requirement)(nil),              // 61: taograph.v1.Requirement
+	(*BatchRequest)(nil),             // 62: taograph.v1.BatchRequest
+	(*BatchResponse)(nil),            // 63: taograph.v1.BatchResponse
+	(*Schema)(nil),                   // 64: taograph.v1.Schema
+	(*VertexType)(nil),               // 65: taograph.v1.VertexType
+	(*Property)(nil),                 // 66: taograph.v1.Property
+	(*Index)(nil),                    // 67: taograph.v1.Index
+	(*EdgeType)(nil),                 // 68: taograph.v1.EdgeType
+	(*Ranking)(nil),                  // 69: taograph.v1.Ranking
+	(*SchemaApplyRequest)(nil),       // 70: taograph.v1.SchemaApplyRequest
+	(*SchemaApplyResponse)(nil),      // 71: taograph.v1.SchemaApplyResponse
+	(*SchemaGetRequest)(nil),         // 72: taograph.v1.SchemaGetRequest
+	(*SchemaGetResponse)(nil),        // 73: taograph.v1.SchemaGetResponse
+	(*StatsRequest)(nil),             // 74: taograph.v1.StatsRequest
+	(*StatsResponse)(nil),            // 75: taograph.v1.StatsResponse
+	(*CheckRequest)(nil),             // 76: taograph.v1.CheckRequest
+	(*CheckResponse)(nil),            // 77: taograph.v1.CheckResponse
+	(*ExportEdgesRequest)(nil),       // 78: taograph.v1.ExportEdgesRequest
+	(*ExportEdgesResponse)(nil),      // 79: taograph.v1.ExportEdgesResponse
+	(*Element)(nil),                  // 80: taograph.v1.Element
+	(*ExportGraphRequest)(nil),       // 81: taograph.v1.ExportGraphRequest
+	(*ExportGraphResponse)(nil),      // 82: taograph.v1.ExportGraphResponse
+	(*ObjectExportRequest)(nil),      // 83: taograph.v1.ObjectExportRequest
+	(*ObjectExportResponse)(nil),     // 84: taograph.v1.ObjectExportResponse
+	(*Change)(nil),                   // 85: taograph.v1.Change
+	(*WatchRequest)(nil),             // 86: taograph.v1.WatchRequest
+	(*WatchResponse)(nil),            // 87: taograph.v1.WatchResponse
+	(*BackupInfo)(nil),               // 88: taograph.v1.BackupInfo
+	(*BackupRequest)(nil),            // 89: taograph.v1.BackupRequest
+	(*BackupResponse)(nil),           // 90: taograph.v1.BackupResponse
+	(*RestoreRequest)(nil),           // 91: taograph.v1.RestoreRequest
+	(*RestoreResponse)(nil),          // 92: taograph.v1.RestoreResponse
+	(*IndexDropRequest)(nil),         // 93: taograph.v1.IndexDropRequest
+	(*IndexDropResponse)(nil),        // 94: taograph.v1.IndexDropResponse
+	(*Job)(nil),                      // 95: taograph.v1.Job
+	(*JobListRequest)(nil),           // 96: taograph.v1.JobListRequest
+	(*JobListResponse)(nil),          // 97: taograph.v1.JobListResponse
+	(*JobWaitRequest)(nil),           // 98: taograph.v1.JobWaitRequest
+	(*JobWaitResponse)(nil),          // 99: taograph.v1.JobWaitResponse
+	(*JobCancelRequest)(nil),         // 100: taograph.v1.JobCancelRequest
+	(*JobCancelResponse)(nil),        // 101: taograph.v1.JobCancelResponse
+	(*LoadBeginRequest)(nil),         // 102: taograph.v1.LoadBeginRequest
+	(*LoadBeginResponse)(nil),        // 103: taograph.v1.LoadBeginResponse
+	(*LoadPartRequest)(nil),          // 104: taograph.v1.LoadPartRequest
+	(*LoadPartResponse)(nil),         // 105: taograph.v1.LoadPartResponse
+	(*LoadEndRequest)(nil),           // 106: taograph.v1.LoadEndRequest
+	(*LoadEndResponse)(nil),          // 107: taograph.v1.LoadEndResponse
+	(*Tenant)(nil),                   // 108: taograph.v1.Tenant
+	(*MoveStatus)(nil),               // 109: taograph.v1.MoveStatus
+	(*Quotas)(nil),                   // 110: taograph.v1.Quotas
+	(*TenantCreateRequest)(nil),      // 111: taograph.v1.TenantCreateRequest
+	(*TenantCreateResponse)(nil),     // 112: taograph.v1.TenantCreateResponse
+	(*TenantExtendRequest)(nil),      // 113: taograph.v1.TenantExtendRequest
+	(*TenantExtendResponse)(nil),     // 114: taograph.v1.TenantExtendResponse
+	(*TenantMoveRequest)(nil),        // 115: taograph.v1.TenantMoveRequest
+	(*TenantMoveResponse)(nil),       // 116: taograph.v1.TenantMoveResponse
+	(*TenantListRequest)(nil),        // 117: taograph.v1.TenantListRequest
+	(*TenantListResponse)(nil),       // 118: taograph.v1.TenantListResponse
+	(*TenantSetRequest)(nil),         // 119: taograph.v1.TenantSetRequest
+	(*TenantSetResponse)(nil),        // 120: taograph.v1.TenantSetResponse
+	(*TenantSuspendRequest)(nil),     // 121: taograph.v1.TenantSuspendRequest
+	(*TenantSuspendResponse)(nil),    // 122: taograph.v1.TenantSuspendResponse
+	(*TenantResumeRequest)(nil),      // 123: taograph.v1.TenantResumeRequest
+	(*TenantResumeResponse)(nil),     // 124: taograph.v1.TenantResumeResponse
+	(*TenantDeleteRequest)(nil),      // 125: taograph.v1.TenantDeleteRequest
+	(*TenantDeleteResponse)(nil),     // 126: taograph.v1.TenantDeleteResponse
+	(*UsageRequest)(nil),             // 127: taograph.v1.UsageRequest
+	(*UsageResponse)(nil),            // 128: taograph.v1.UsageResponse
+	(*Key)(nil),                      // 129: taograph.v1.Key
+	(*KeyCreateRequest)(nil),         // 130: taograph.v1.KeyCreateRequest
+	(*KeyCreateResponse)(nil),        // 131: taograph.v1.KeyCreateResponse
+	(*KeyListRequest)(nil),           // 132: taograph.v1.KeyListRequest
+	(*KeyListResponse)(nil),          // 133: taograph.v1.KeyListResponse
+	(*KeyRevokeRequest)(nil),         // 134: taograph.v1.KeyRevokeRequest
+	(*KeyRevokeResponse)(nil),        // 135: taograph.v1.KeyRevokeResponse
+	(*TenantRouteRequest)(nil),       // 136: taograph.v1.TenantRouteRequest
+	(*TenantRouteResponse)(nil),      // 137: taograph.v1.TenantRouteResponse
+	(*ClusterStatusRequest)(nil),     // 138: taograph.v1.ClusterStatusRequest
+	(*ClusterStatusResponse)(nil),    // 139: taograph.v1.ClusterStatusResponse
+	(*Node)(nil),                     // 140: taograph.v1.Node
+	(*PlacedTenant)(nil),             // 141: taograph.v1.PlacedTenant
+	(*CheckCachesRequest)(nil),       // 142: taograph.v1.CheckCachesRequest
+	(*CheckCachesResponse)(nil),      // 143: taograph.v1.CheckCachesResponse
+	(*Limits)(nil),                   // 144: taograph.v1.Limits
+	(*LimitsGetRequest)(nil),         // 145: taograph.v1.LimitsGetRequest
+	(*LimitsGetResponse)(nil),        // 146: taograph.v1.LimitsGetResponse
+	(*LimitsSetRequest)(nil),         // 147: taograph.v1.LimitsSetRequest
+	(*LimitsSetResponse)(nil),        // 148: taograph.v1.LimitsSetResponse
+	(*CatalogRequest)(nil),           // 149: taograph.v1.CatalogRequest
+	(*CatalogResponse)(nil),          // 150: taograph.v1.CatalogResponse
+	(*Frame)(nil),                    // 151: taograph.v1.Frame
+	nil,                              // 152: taograph.v1.Assoc.CountsEntry
+	nil,                              // 153: taograph.v1.Schema.VerticesEntry
+	nil,                              // 154: taograph.v1.Schema.EdgesEntry
+	nil,                              // 155: taograph.v1.VertexType.PropertiesEntry
+	nil,                              // 156: taograph.v1.EdgeType.PropertiesEntry
+	nil,                              // 157: taograph.v1.StatsResponse.VerticesEntry
+	nil,                              // 158: taograph.v1.StatsResponse.EdgesEntry
+	nil,                              // 159: taograph.v1.Tenant.RoutesEntry
+	nil,                              // 160: taograph.v1.PlacedTenant.RoutesEntry
+	(*timestamppb.Timestamp)(nil),    // 161: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 162: google.protobuf.Duration
 }
 var file_taograph_v1_taograph_proto_depIdxs = []int32{
-	158, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
-	158, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
+	161, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
+	161, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
 	2,   // 2: taograph.v1.Assoc.object:type_name -> taograph.v1.Object
-	149, // 3: taograph.v1.Assoc.counts:type_name -> taograph.v1.Assoc.CountsEntry
-	158, // 4: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
-	158, // 5: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
-	158, // 6: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
-	158, // 7: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
-	158, // 8: taograph.v1.AssocDeleteRangeRequest.high:type_name -> google.protobuf.Timestamp
-	158, // 9: taograph.v1.AssocDeleteRangeRequest.low:type_name -> google.protobuf.Timestamp
-	158, // 10: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
-	158, // 11: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
+	152, // 3: taograph.v1.Assoc.counts:type_name -> taograph.v1.Assoc.CountsEntry
+	161, // 4: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
+	161, // 5: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
+	161, // 6: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
+	161, // 7: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
+	161, // 8: taograph.v1.AssocDeleteRangeRequest.high:type_name -> google.protobuf.Timestamp
+	161, // 9: taograph.v1.AssocDeleteRangeRequest.low:type_name -> google.protobuf.Timestamp
+	161, // 10: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
+	161, // 11: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
 	1,   // 12: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
 	21,  // 13: taograph.v1.AssocRangeRequest.except:type_name -> taograph.v1.List
 	22,  // 14: taograph.v1.AssocRangeRequest.include:type_name -> taograph.v1.Include
 	1,   // 15: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	158, // 16: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
-	158, // 17: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
+	161, // 16: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
+	161, // 17: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
 	21,  // 18: taograph.v1.AssocTimeRangeRequest.except:type_name -> taograph.v1.List
 	22,  // 19: taograph.v1.AssocTimeRangeRequest.include:type_name -> taograph.v1.Include
 	1,   // 20: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	158, // 21: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
-	158, // 22: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
+	161, // 21: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
+	161, // 22: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
 	21,  // 23: taograph.v1.AssocCountRequest.except:type_name -> taograph.v1.List
-	158, // 24: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
+	161, // 24: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
 	21,  // 25: taograph.v1.Include.linked:type_name -> taograph.v1.List
 	21,  // 26: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
 	21,  // 27: taograph.v1.AssocIntersectRequest.except:type_name -> taograph.v1.List
@@ -12084,266 +12328,273 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	21,  // 35: taograph.v1.AssocDifferenceRequest.except:type_name -> taograph.v1.List
 	22,  // 36: taograph.v1.AssocDifferenceRequest.include:type_name -> taograph.v1.Include
 	1,   // 37: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
-	158, // 38: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
-	158, // 39: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
+	161, // 38: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
+	161, // 39: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
 	21,  // 40: taograph.v1.AssocFeedRequest.except:type_name -> taograph.v1.List
 	22,  // 41: taograph.v1.AssocFeedRequest.include:type_name -> taograph.v1.Include
 	21,  // 42: taograph.v1.AssocFeedRequest.except_via:type_name -> taograph.v1.List
 	1,   // 43: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 44: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
-	2,   // 45: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
-	158, // 46: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
-	158, // 47: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
-	48,  // 48: taograph.v1.Step.has:type_name -> taograph.v1.Has
-	21,  // 49: taograph.v1.Step.except_list:type_name -> taograph.v1.List
-	49,  // 50: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
-	47,  // 51: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
-	47,  // 52: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
-	159, // 53: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
-	51,  // 54: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
-	52,  // 55: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
-	158, // 56: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
-	158, // 57: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
-	159, // 58: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
-	3,   // 59: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
-	5,   // 60: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
-	7,   // 61: taograph.v1.Call.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeRequest
-	9,   // 62: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
-	11,  // 63: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
-	13,  // 64: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
-	15,  // 65: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
-	17,  // 66: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
-	31,  // 67: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
-	33,  // 68: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
-	35,  // 69: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
-	37,  // 70: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
-	19,  // 71: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
-	23,  // 72: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
-	25,  // 73: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
-	27,  // 74: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
-	29,  // 75: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
-	39,  // 76: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
-	41,  // 77: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
-	43,  // 78: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
-	45,  // 79: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
-	50,  // 80: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
-	54,  // 81: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
-	0,   // 82: taograph.v1.Result.error:type_name -> taograph.v1.Error
-	4,   // 83: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
-	6,   // 84: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
-	8,   // 85: taograph.v1.Result.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeResponse
-	10,  // 86: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
-	12,  // 87: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
-	14,  // 88: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
-	16,  // 89: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
-	18,  // 90: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
-	32,  // 91: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
-	34,  // 92: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
-	36,  // 93: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
-	38,  // 94: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
-	20,  // 95: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
-	24,  // 96: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
-	26,  // 97: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
-	28,  // 98: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
-	30,  // 99: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
-	40,  // 100: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
-	42,  // 101: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
-	44,  // 102: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
-	46,  // 103: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
-	53,  // 104: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
-	55,  // 105: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
-	56,  // 106: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
-	58,  // 107: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
-	57,  // 108: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
-	150, // 109: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
-	151, // 110: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
-	152, // 111: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
-	64,  // 112: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
-	159, // 113: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
-	159, // 114: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
-	153, // 115: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
-	159, // 116: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
-	66,  // 117: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
-	159, // 118: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
-	61,  // 119: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
-	61,  // 120: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
-	154, // 121: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
-	155, // 122: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
-	1,   // 123: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 124: taograph.v1.Element.object:type_name -> taograph.v1.Object
-	1,   // 125: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
-	77,  // 126: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
-	77,  // 127: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
-	1,   // 128: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
-	2,   // 129: taograph.v1.Change.object:type_name -> taograph.v1.Object
-	158, // 130: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
-	158, // 131: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
-	82,  // 132: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
-	158, // 133: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
-	85,  // 134: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
-	85,  // 135: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
-	158, // 136: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
-	158, // 137: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
-	92,  // 138: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
-	92,  // 139: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
-	92,  // 140: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
-	158, // 141: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
-	158, // 142: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	107, // 143: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
-	156, // 144: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
-	106, // 145: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
-	158, // 146: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
-	105, // 147: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	105, // 148: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
-	105, // 149: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
-	105, // 150: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	105, // 151: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
-	105, // 152: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
-	105, // 153: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
-	105, // 154: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
-	158, // 155: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
-	158, // 156: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
-	158, // 157: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
-	158, // 158: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
-	126, // 159: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
-	126, // 160: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
-	126, // 161: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
-	105, // 162: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
-	137, // 163: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
-	138, // 164: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
-	158, // 165: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
-	157, // 166: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
-	141, // 167: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
-	141, // 168: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
-	62,  // 169: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
-	65,  // 170: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
-	63,  // 171: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	63,  // 172: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	3,   // 173: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
-	5,   // 174: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
-	7,   // 175: taograph.v1.Taograph.AssocDeleteRange:input_type -> taograph.v1.AssocDeleteRangeRequest
-	9,   // 176: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
-	11,  // 177: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
-	13,  // 178: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
-	15,  // 179: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
-	17,  // 180: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
-	19,  // 181: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
-	23,  // 182: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
-	25,  // 183: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
-	27,  // 184: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
-	29,  // 185: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
-	31,  // 186: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
-	33,  // 187: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
-	35,  // 188: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
-	37,  // 189: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
-	39,  // 190: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
-	41,  // 191: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
-	43,  // 192: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
-	45,  // 193: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
-	50,  // 194: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
-	54,  // 195: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
-	59,  // 196: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
-	67,  // 197: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
-	69,  // 198: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
-	71,  // 199: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
-	73,  // 200: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
-	75,  // 201: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
-	78,  // 202: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
-	80,  // 203: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
-	83,  // 204: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
-	86,  // 205: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
-	88,  // 206: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
-	90,  // 207: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
-	93,  // 208: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
-	95,  // 209: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
-	97,  // 210: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
-	99,  // 211: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
-	101, // 212: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
-	103, // 213: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
-	108, // 214: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	110, // 215: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
-	112, // 216: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
-	114, // 217: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	116, // 218: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
-	118, // 219: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
-	120, // 220: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
-	122, // 221: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
-	124, // 222: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
-	127, // 223: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
-	129, // 224: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
-	131, // 225: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
-	133, // 226: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
-	135, // 227: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
-	139, // 228: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
-	142, // 229: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
-	144, // 230: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
-	146, // 231: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
-	148, // 232: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,   // 233: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,   // 234: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,   // 235: taograph.v1.Taograph.AssocDeleteRange:output_type -> taograph.v1.AssocDeleteRangeResponse
-	10,  // 236: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	12,  // 237: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	14,  // 238: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	16,  // 239: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	18,  // 240: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	20,  // 241: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
-	24,  // 242: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
-	26,  // 243: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
-	28,  // 244: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
-	30,  // 245: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
-	32,  // 246: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	34,  // 247: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	36,  // 248: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	38,  // 249: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	40,  // 250: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
-	42,  // 251: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
-	44,  // 252: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
-	46,  // 253: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
-	53,  // 254: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
-	55,  // 255: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
-	60,  // 256: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	68,  // 257: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	70,  // 258: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	72,  // 259: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	74,  // 260: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	76,  // 261: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	79,  // 262: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
-	81,  // 263: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
-	84,  // 264: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
-	87,  // 265: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
-	89,  // 266: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
-	91,  // 267: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
-	94,  // 268: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
-	96,  // 269: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
-	98,  // 270: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
-	100, // 271: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
-	102, // 272: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
-	104, // 273: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
-	109, // 274: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	111, // 275: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
-	113, // 276: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
-	115, // 277: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	117, // 278: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
-	119, // 279: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
-	121, // 280: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
-	123, // 281: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
-	125, // 282: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
-	128, // 283: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
-	130, // 284: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
-	132, // 285: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
-	134, // 286: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
-	136, // 287: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
-	140, // 288: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
-	143, // 289: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
-	145, // 290: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
-	147, // 291: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
-	148, // 292: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	233, // [233:293] is the sub-list for method output_type
-	173, // [173:233] is the sub-list for method input_type
-	173, // [173:173] is the sub-list for extension type_name
-	173, // [173:173] is the sub-list for extension extendee
-	0,   // [0:173] is the sub-list for field type_name
+	162, // 44: taograph.v1.AssocTopRequest.window:type_name -> google.protobuf.Duration
+	33,  // 45: taograph.v1.AssocTopResponse.top:type_name -> taograph.v1.IdCount
+	161, // 46: taograph.v1.AssocTopResponse.as_of:type_name -> google.protobuf.Timestamp
+	2,   // 47: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
+	2,   // 48: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
+	161, // 49: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
+	161, // 50: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
+	51,  // 51: taograph.v1.Step.has:type_name -> taograph.v1.Has
+	21,  // 52: taograph.v1.Step.except_list:type_name -> taograph.v1.List
+	52,  // 53: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
+	50,  // 54: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
+	50,  // 55: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
+	162, // 56: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
+	54,  // 57: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
+	55,  // 58: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
+	161, // 59: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
+	161, // 60: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
+	162, // 61: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
+	3,   // 62: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
+	5,   // 63: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
+	7,   // 64: taograph.v1.Call.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeRequest
+	9,   // 65: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
+	11,  // 66: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
+	13,  // 67: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
+	15,  // 68: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
+	17,  // 69: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
+	34,  // 70: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
+	36,  // 71: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
+	38,  // 72: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
+	40,  // 73: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
+	19,  // 74: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
+	23,  // 75: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
+	25,  // 76: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
+	27,  // 77: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
+	29,  // 78: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
+	31,  // 79: taograph.v1.Call.assoc_top:type_name -> taograph.v1.AssocTopRequest
+	42,  // 80: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
+	44,  // 81: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
+	46,  // 82: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
+	48,  // 83: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
+	53,  // 84: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
+	57,  // 85: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
+	0,   // 86: taograph.v1.Result.error:type_name -> taograph.v1.Error
+	4,   // 87: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
+	6,   // 88: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
+	8,   // 89: taograph.v1.Result.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeResponse
+	10,  // 90: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
+	12,  // 91: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
+	14,  // 92: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
+	16,  // 93: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
+	18,  // 94: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
+	35,  // 95: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
+	37,  // 96: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
+	39,  // 97: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
+	41,  // 98: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
+	20,  // 99: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
+	24,  // 100: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
+	26,  // 101: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
+	28,  // 102: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
+	30,  // 103: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
+	32,  // 104: taograph.v1.Result.assoc_top:type_name -> taograph.v1.AssocTopResponse
+	43,  // 105: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
+	45,  // 106: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
+	47,  // 107: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
+	49,  // 108: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
+	56,  // 109: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
+	58,  // 110: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
+	59,  // 111: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
+	61,  // 112: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
+	60,  // 113: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
+	153, // 114: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
+	154, // 115: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
+	155, // 116: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
+	67,  // 117: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
+	162, // 118: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
+	162, // 119: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
+	156, // 120: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
+	162, // 121: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
+	69,  // 122: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
+	162, // 123: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
+	64,  // 124: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
+	64,  // 125: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
+	157, // 126: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
+	158, // 127: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
+	1,   // 128: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 129: taograph.v1.Element.object:type_name -> taograph.v1.Object
+	1,   // 130: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
+	80,  // 131: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
+	80,  // 132: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
+	1,   // 133: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
+	2,   // 134: taograph.v1.Change.object:type_name -> taograph.v1.Object
+	161, // 135: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
+	161, // 136: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	85,  // 137: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
+	161, // 138: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	88,  // 139: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
+	88,  // 140: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
+	161, // 141: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	161, // 142: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	95,  // 143: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
+	95,  // 144: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
+	95,  // 145: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
+	161, // 146: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
+	161, // 147: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	110, // 148: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
+	159, // 149: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
+	109, // 150: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
+	161, // 151: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
+	108, // 152: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	108, // 153: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
+	108, // 154: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
+	108, // 155: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	108, // 156: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
+	108, // 157: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
+	108, // 158: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
+	108, // 159: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
+	161, // 160: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
+	161, // 161: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
+	161, // 162: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
+	161, // 163: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
+	129, // 164: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
+	129, // 165: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
+	129, // 166: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
+	108, // 167: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
+	140, // 168: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
+	141, // 169: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
+	161, // 170: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
+	160, // 171: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
+	144, // 172: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
+	144, // 173: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
+	65,  // 174: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
+	68,  // 175: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
+	66,  // 176: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	66,  // 177: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	3,   // 178: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
+	5,   // 179: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
+	7,   // 180: taograph.v1.Taograph.AssocDeleteRange:input_type -> taograph.v1.AssocDeleteRangeRequest
+	9,   // 181: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
+	11,  // 182: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
+	13,  // 183: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
+	15,  // 184: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
+	17,  // 185: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
+	19,  // 186: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
+	23,  // 187: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
+	25,  // 188: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
+	27,  // 189: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
+	29,  // 190: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
+	31,  // 191: taograph.v1.Taograph.AssocTop:input_type -> taograph.v1.AssocTopRequest
+	34,  // 192: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
+	36,  // 193: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
+	38,  // 194: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
+	40,  // 195: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
+	42,  // 196: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
+	44,  // 197: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
+	46,  // 198: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
+	48,  // 199: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
+	53,  // 200: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
+	57,  // 201: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
+	62,  // 202: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
+	70,  // 203: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
+	72,  // 204: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
+	74,  // 205: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
+	76,  // 206: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
+	78,  // 207: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
+	81,  // 208: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
+	83,  // 209: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
+	86,  // 210: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
+	89,  // 211: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
+	91,  // 212: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
+	93,  // 213: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
+	96,  // 214: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	98,  // 215: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	100, // 216: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	102, // 217: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
+	104, // 218: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
+	106, // 219: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
+	111, // 220: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	113, // 221: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
+	115, // 222: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
+	117, // 223: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	119, // 224: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
+	121, // 225: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
+	123, // 226: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
+	125, // 227: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
+	127, // 228: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
+	130, // 229: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
+	132, // 230: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
+	134, // 231: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
+	136, // 232: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
+	138, // 233: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
+	142, // 234: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
+	145, // 235: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
+	147, // 236: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
+	149, // 237: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
+	151, // 238: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 239: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 240: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 241: taograph.v1.Taograph.AssocDeleteRange:output_type -> taograph.v1.AssocDeleteRangeResponse
+	10,  // 242: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	12,  // 243: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	14,  // 244: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	16,  // 245: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	18,  // 246: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	20,  // 247: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	24,  // 248: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	26,  // 249: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	28,  // 250: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	30,  // 251: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	32,  // 252: taograph.v1.Taograph.AssocTop:output_type -> taograph.v1.AssocTopResponse
+	35,  // 253: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	37,  // 254: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	39,  // 255: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	41,  // 256: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	43,  // 257: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	45,  // 258: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	47,  // 259: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	49,  // 260: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	56,  // 261: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	58,  // 262: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	63,  // 263: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	71,  // 264: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	73,  // 265: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	75,  // 266: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	77,  // 267: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	79,  // 268: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	82,  // 269: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	84,  // 270: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	87,  // 271: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	90,  // 272: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	92,  // 273: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	94,  // 274: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	97,  // 275: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	99,  // 276: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	101, // 277: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	103, // 278: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
+	105, // 279: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
+	107, // 280: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
+	112, // 281: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	114, // 282: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
+	116, // 283: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
+	118, // 284: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	120, // 285: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
+	122, // 286: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
+	124, // 287: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
+	126, // 288: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
+	128, // 289: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
+	131, // 290: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
+	133, // 291: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
+	135, // 292: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
+	137, // 293: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
+	139, // 294: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
+	143, // 295: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
+	146, // 296: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
+	148, // 297: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
+	150, // 298: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
+	151, // 299: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	239, // [239:300] is the sub-list for method output_type
+	178, // [178:239] is the sub-list for method input_type
+	178, // [178:178] is the sub-list for extension type_name
+	178, // [178:178] is the sub-list for extension extendee
+	0,   // [0:178] is the sub-list for field type_name
 }
 
 func init() { file_taograph_v1_taograph_proto_init() }
@@ -12355,7 +12606,7 @@ func file_taograph_v1_taograph_proto_init() {
 	file_taograph_v1_taograph_proto_msgTypes[24].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[26].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[28].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[56].OneofWrappers = []any{
+	file_taograph_v1_taograph_proto_msgTypes[59].OneofWrappers = []any{
 		(*Call_AssocAdd)(nil),
 		(*Call_AssocDelete)(nil),
 		(*Call_AssocDeleteRange)(nil),
@@ -12373,6 +12624,7 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Call_AssocUnion)(nil),
 		(*Call_AssocDifference)(nil),
 		(*Call_AssocFeed)(nil),
+		(*Call_AssocTop)(nil),
 		(*Call_ObjectHide)(nil),
 		(*Call_ObjectUnhide)(nil),
 		(*Call_ObjectPurge)(nil),
@@ -12380,7 +12632,7 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Call_Traverse)(nil),
 		(*Call_ShortestPath)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[57].OneofWrappers = []any{
+	file_taograph_v1_taograph_proto_msgTypes[60].OneofWrappers = []any{
 		(*Result_Error)(nil),
 		(*Result_AssocAdd)(nil),
 		(*Result_AssocDelete)(nil),
@@ -12399,6 +12651,7 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Result_AssocUnion)(nil),
 		(*Result_AssocDifference)(nil),
 		(*Result_AssocFeed)(nil),
+		(*Result_AssocTop)(nil),
 		(*Result_ObjectHide)(nil),
 		(*Result_ObjectUnhide)(nil),
 		(*Result_ObjectPurge)(nil),
@@ -12406,17 +12659,17 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Result_Traverse)(nil),
 		(*Result_ShortestPath)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[58].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[65].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[116].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[144].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[61].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[68].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[119].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[147].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_taograph_v1_taograph_proto_rawDesc), len(file_taograph_v1_taograph_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   158,
+			NumMessages:   161,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -49,6 +49,7 @@ const (
 	Taograph_AssocUnion_FullMethodName       = "/taograph.v1.Taograph/AssocUnion"
 	Taograph_AssocDifference_FullMethodName  = "/taograph.v1.Taograph/AssocDifference"
 	Taograph_AssocFeed_FullMethodName        = "/taograph.v1.Taograph/AssocFeed"
+	Taograph_AssocTop_FullMethodName         = "/taograph.v1.Taograph/AssocTop"
 	Taograph_ObjectAdd_FullMethodName        = "/taograph.v1.Taograph/ObjectAdd"
 	Taograph_ObjectGet_FullMethodName        = "/taograph.v1.Taograph/ObjectGet"
 	Taograph_ObjectUpdate_FullMethodName     = "/taograph.v1.Taograph/ObjectUpdate"
@@ -132,6 +133,8 @@ type TaographClient interface {
 	AssocDifference(ctx context.Context, in *AssocDifferenceRequest, opts ...grpc.CallOption) (*AssocDifferenceResponse, error)
 	// Returns a page of the newest associations of a type from all the ids in one list.
 	AssocFeed(ctx context.Context, in *AssocFeedRequest, opts ...grpc.CallOption) (*AssocFeedResponse, error)
+	// Returns the ids with the longest lists, in a ranking that the schema declares.
+	AssocTop(ctx context.Context, in *AssocTopRequest, opts ...grpc.CallOption) (*AssocTopResponse, error)
 	// Adds an object. An id that has one already is a conflict, unless `replace` is set.
 	ObjectAdd(ctx context.Context, in *ObjectAddRequest, opts ...grpc.CallOption) (*ObjectAddResponse, error)
 	// Returns an object. A missing one is not_found.
@@ -362,6 +365,16 @@ func (c *taographClient) AssocFeed(ctx context.Context, in *AssocFeedRequest, op
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AssocFeedResponse)
 	err := c.cc.Invoke(ctx, Taograph_AssocFeed_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) AssocTop(ctx context.Context, in *AssocTopRequest, opts ...grpc.CallOption) (*AssocTopResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AssocTopResponse)
+	err := c.cc.Invoke(ctx, Taograph_AssocTop_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -923,6 +936,8 @@ type TaographServer interface {
 	AssocDifference(context.Context, *AssocDifferenceRequest) (*AssocDifferenceResponse, error)
 	// Returns a page of the newest associations of a type from all the ids in one list.
 	AssocFeed(context.Context, *AssocFeedRequest) (*AssocFeedResponse, error)
+	// Returns the ids with the longest lists, in a ranking that the schema declares.
+	AssocTop(context.Context, *AssocTopRequest) (*AssocTopResponse, error)
 	// Adds an object. An id that has one already is a conflict, unless `replace` is set.
 	ObjectAdd(context.Context, *ObjectAddRequest) (*ObjectAddResponse, error)
 	// Returns an object. A missing one is not_found.
@@ -1067,6 +1082,9 @@ func (UnimplementedTaographServer) AssocDifference(context.Context, *AssocDiffer
 }
 func (UnimplementedTaographServer) AssocFeed(context.Context, *AssocFeedRequest) (*AssocFeedResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AssocFeed not implemented")
+}
+func (UnimplementedTaographServer) AssocTop(context.Context, *AssocTopRequest) (*AssocTopResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AssocTop not implemented")
 }
 func (UnimplementedTaographServer) ObjectAdd(context.Context, *ObjectAddRequest) (*ObjectAddResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ObjectAdd not implemented")
@@ -1460,6 +1478,24 @@ func _Taograph_AssocFeed_Handler(srv interface{}, ctx context.Context, dec func(
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(TaographServer).AssocFeed(ctx, req.(*AssocFeedRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_AssocTop_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AssocTopRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).AssocTop(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_AssocTop_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).AssocTop(ctx, req.(*AssocTopRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -2311,6 +2347,10 @@ var Taograph_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "AssocFeed",
 			Handler:    _Taograph_AssocFeed_Handler,
+		},
+		{
+			MethodName: "AssocTop",
+			Handler:    _Taograph_AssocTop_Handler,
 		},
 		{
 			MethodName: "ObjectAdd",
