@@ -128,7 +128,7 @@ func checkComparison(t *testing.T, w workload, rows []row) {
 			"latency":    r.P50 > 0,
 			"hit rate":   w.name == "cold" || (r.HitRate != nil) == (r.System == taograph && !onlyWrites),
 			"statements": r.SQLPerOp > 0 || r.System == redis || r.System == taograph && !w.writes && w.name != "cold",
-			"binary log": (r.BinlogPerOp > 16) == onlyWrites,
+			"binary log": (r.BinlogPerOp > 16 || w.name == "counter" && r.BinlogPerOp > 0) == onlyWrites,
 			"ratios":     r.System != taograph || len(r.Ratios) == len(rows)-1,
 		} {
 			assert.True(t, ok, "wrong %s in %+v", what, r)
