@@ -51,7 +51,8 @@ func (op requireCount) Run(d *engine.Draft) (Effect, error) {
 		return Effect{}, engine.ErrMisplaced
 	}
 	if n := d.Count(op.From, side); n >= uint64(op.Below) {
-		return Effect{}, fault.Unmet("the %s list of %s has a count of %d, which is not below %d", op.Type, fault.Quote(op.From), n, op.Below)
+		return Effect{}, fault.Unmet("the %s list of %s has a count of %d, which is not below %d",
+			op.Type, fault.Quote(op.From), n, op.Below)
 	}
 	return Effect{}, nil
 }

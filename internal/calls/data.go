@@ -83,7 +83,8 @@ var Data = []*Call{
 	writeRow(11, "assoc_update", "Set or increment properties of an association", op.Grows, op.OneEdge, updatedOf,
 		func(a tao.AssocUpdate, c *op.Call) error {
 			*c = op.Call{
-				ID: a.From, Type: a.Type, To: a.To, Key: a.Key, Props: string(a.Props), Increment: string(a.Increment), RequestID: a.RequestID,
+				ID: a.From, Type: a.Type, To: a.To, Key: a.Key,
+				Props: string(a.Props), Increment: string(a.Increment), RequestID: a.RequestID,
 			}
 			return c.Time.Put("time", a.Time)
 		},

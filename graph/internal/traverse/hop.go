@@ -204,20 +204,14 @@ func (w *Walk) pages(ctx context.Context, h Hop, q lookup.Query, a lookup.Answer
 }
 
 // neighbours returns the ids that a hop leads to from each of some ids, once for each edge. A list
-// is paid for by its count, so a supernode is refused before it is read. Between two times, it is paid for as it is read.
+// is paid for by its count, so a supernode is refused before it is read.
 func (w *Walk) neighbours(ctx context.Context, h Hop, ids []string) ([][]string, error) {
 	reached := make([][]string, len(ids))
 	err := w.eachList(ctx, h, ids, lookup.Range, lookup.FirstPage, func(at int, q lookup.Query, a lookup.Answer) error {
-		if !q.Bounded() {
-			if err := w.spend(int(a.Count)); err != nil {
-				return err
-			}
+		if err := w.spend(int(a.Count)); err != nil {
+			return err
 		}
 		for page, err := range w.pages(ctx, h, q, a) {
-			if err == nil && q.Bounded() {
-				n, _ := page.Len()
-				err = w.spend(n)
-			}
 			if err != nil {
 				return err
 			}
