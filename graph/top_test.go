@@ -173,12 +173,31 @@ func TestAPurgeLeavesItsIDInNoRanking(t *testing.T) {
 	assert.Empty(t, naming())
 }
 
+func TestAPurgeLeavesWhatItsIDOwnsInNoRanking(t *testing.T) {
+	a, b := twoProcesses(t)
+	a.rank(rankedFollows)
+	a.rank(`edges: {wrote: {owns: true, rankings: [{list: wrote}]}}`)
+	const posts = 300
+	a.do(followLongIDs(posts + 1)...)
+	a.do(numbered(posts, func(i int) Op { return putEdgeOf("the-author", "wrote", longID(i)) })...)
+	a.storeRankings()
+	a.start(HideVertex{ID: "the-author"})
+	a.finishJobs()
+	b.wantTop(0, "[{"+longID(posts)+" 1}]")
+
+	a.start(PurgeVertex{ID: "the-author"})
+	a.finishJobs()
+	a.storeRankings()
+	stored := strings.ReplaceAll(strings.Join(a.rankingCells(), ""), longID(posts), "")
+	assert.False(t, strings.Contains(stored, "xxxx") || strings.Contains(stored, "the-author"))
+}
+
 func TestARemovedRankingLeavesNoColumn(t *testing.T) {
 	a, b := twoProcesses(t)
 	a.rank(rankedFollows)
 	a.do(followLongIDs(1500)...)
 	a.storeRankings()
-	assert.Greater(t, len(a.rankingCells()), 256)
+	assert.Greater(t, len(a.rankingCells()), 2*128, "more than one commit removes of each")
 	b.wantTop(1, "[{"+longID(0)+" 1}]")
 
 	a.rank(`edges: {follows: {rankings: []}}`)

@@ -144,6 +144,9 @@ func (c *cascade) otherEdges(ctx context.Context) (done bool, err error) {
 
 func (c *cascade) finishMembers(ctx context.Context) (done bool, _ error) {
 	purge := c.job.Kind == engine.PurgeJob
+	if purge && c.mark.Root && c.tooSoonToForget(c.set) {
+		return false, nil
+	}
 	if purge && c.mark.Root && c.at.Member == "" { // the last of the marks may be only just committed
 		watch.AwaitNotice(ctx, c.began)
 	}

@@ -115,11 +115,8 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 			return nil, err
 		}
 	}
-	if s.ended && j.Kind == engine.PurgeJob {
-		// The rankings would learn the id again from the deletes of this step.
-		if len(set.Ranked) > 0 && len(s.ops) > 0 {
-			s.ended = false
-		} else if err := r.ranker.Forget(ctx, set, j.Target); err != nil {
+	if j.Kind == engine.PurgeJob {
+		if err := r.forgetInRankings(ctx, set, &s, j.Target, purged); err != nil {
 			return nil, err
 		}
 	}

@@ -39,8 +39,8 @@ type goal struct {
 	except map[string]bool
 	// upkeep searches as a call would, so that replicas too find the tree corrected.
 	upkeep bool
-	// forget is an id to remove.
-	forget string
+	// forget has ids to remove.
+	forget []string
 	// start, unless zero, is a position from before the type existed.
 	start kcv.Position
 }
@@ -53,7 +53,7 @@ type outcome struct {
 	set    *types.Set
 	// behind is set if it did not reach the end of the log, and building if it did not reach that of the lists.
 	behind, building bool
-	// full is set if it left corrections for another step.
+	// full is set if it left corrections or removals for another step.
 	full bool
 	top  []tree.Entry
 }
@@ -155,7 +155,7 @@ func (r *Ranker) step(ctx context.Context, sh share, g goal) (outcome, error) {
 			defer cancel()
 			_ = s.commit(ctx) // the answer stands without it
 		}
-	case mustCommit || g.forget != "" || s.passed || s.spared >= worthCommit || s.tree.Changed():
+	case mustCommit || len(g.forget) > 0 || s.passed || s.spared >= worthCommit || s.tree.Changed():
 		err = s.commit(ctx)
 	}
 	return s.outcome, err
@@ -190,8 +190,10 @@ func (s *step) advance(ctx context.Context, start kcv.Position) (mustCommit bool
 func (s *step) reach(ctx context.Context, g goal) error {
 	q := tree.Search{Limit: valid.DefaultPage, Measure: s.lists.measure, Except: g.except, Sweep: g.upkeep}
 	switch {
-	case g.forget != "":
-		return s.tree.Remove(ctx, g.forget)
+	case len(g.forget) > 0:
+		err := s.tree.Remove(ctx, g.forget...)
+		s.full = s.tree.Full()
+		return err
 	case !s.ready() || g.top == nil && !g.upkeep:
 		return nil
 	case g.top != nil:

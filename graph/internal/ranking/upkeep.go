@@ -19,6 +19,8 @@ const (
 	inlineBuild = 2 * time.Second
 	// retireNodes is how many nodes one commit removes.
 	retireNodes = 128
+	// forgetIDs is how many one step looks for.
+	forgetIDs = 256
 )
 
 // Origin is where some logs stood before a change of the schema. The types that are newer have all their edges in the log
@@ -118,12 +120,18 @@ func (r *Ranker) Cursors(ctx context.Context, set *types.Set, p *partition.Parti
 	return keep, r.retire(ctx, set, p)
 }
 
-// Forget leaves an id in no ranking, given that its lists are empty and stay so. Its commits also turn back the steps of
+// Forget leaves some ids in no ranking, given that their lists are empty and stay so. Its commits also turn back the steps of
 // other processes that began before.
-func (r *Ranker) Forget(ctx context.Context, set *types.Set, id string) error {
+func (r *Ranker) Forget(ctx context.Context, set *types.Set, ids []string) error {
 	for _, s := range sharesOf(set) {
-		if _, err := r.followToEnd(ctx, s, goal{forget: id}); err != nil {
-			return err
+		for some := range slices.Chunk(ids, forgetIDs) {
+			for more := true; more; {
+				o, err := r.followToEnd(ctx, s, goal{forget: some})
+				if err != nil {
+					return err
+				}
+				more = o.full
+			}
 		}
 	}
 	return r.retireAll(ctx, set)

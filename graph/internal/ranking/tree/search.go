@@ -77,18 +77,11 @@ func (s *search) visit(ctx context.Context, n *node, above []*node) (changed boo
 		if !spent && !s.couldEnter(bounds[b]) {
 			continue
 		}
-		children, err := s.children(ctx, n, b)
+		childChanged, err := s.changeChild(ctx, n, b, func(child *node) (bool, error) { return s.visit(ctx, child, append(above, n)) })
 		if err != nil {
 			return false, err
 		}
-		below, err := s.visit(ctx, children[b], append(above, n))
-		if err != nil {
-			return false, err
-		}
-		if below {
-			n.children[b] = children[b].summary()
-			changed = true
-		}
+		changed = changed || childChanged
 	}
 	n.prune(s.times)
 	if !writable || !changed && len(n.entries) == before {

@@ -195,34 +195,51 @@ func (t *Tree) passDown(ctx context.Context, n *node) error {
 	return nil
 }
 
-// Remove leaves an id in no node.
-func (t *Tree) Remove(ctx context.Context, id string) error {
+// Remove leaves some ids in no node, unless the tree is Full afterwards.
+func (t *Tree) Remove(ctx context.Context, ids ...string) error {
 	root, err := t.root(ctx)
 	if err == nil {
-		_, err = t.remove(ctx, root, id)
+		_, err = t.remove(ctx, root, ids)
 	}
 	return err
 }
 
-func (t *Tree) remove(ctx context.Context, n *node, id string) (changed bool, _ error) {
-	if b := n.branch(id); !n.children[b].empty() {
-		children, err := t.children(ctx, n, b)
-		if err == nil {
-			changed, err = t.remove(ctx, children[b], id)
+func (t *Tree) remove(ctx context.Context, n *node, ids []string) (changed bool, _ error) {
+	var below [fanOut][]string
+	for _, id := range ids {
+		b := n.branch(id)
+		below[b] = append(below[b], id)
+		if i, found := n.find(id); found {
+			n.entries = slices.Delete(n.entries, i, i+1)
+			changed = true
 		}
+	}
+	for b, ids := range below {
+		if len(ids) == 0 || n.children[b].empty() || t.Full() {
+			continue
+		}
+		childChanged, err := t.changeChild(ctx, n, b, func(child *node) (bool, error) { return t.remove(ctx, child, ids) })
 		if err != nil {
 			return false, err
 		}
-		n.children[b] = children[b].summary()
-	}
-	if i, found := n.find(id); found {
-		n.entries = slices.Delete(n.entries, i, i+1)
-		changed = true
+		changed = changed || childChanged
 	}
 	if !changed {
 		return false, nil
 	}
 	return true, t.save(ctx, n)
+}
+
+// changeChild runs change on one child of n, and renews its summary if that has changed it.
+func (t *Tree) changeChild(ctx context.Context, n *node, branch int, change func(*node) (bool, error)) (changed bool, _ error) {
+	children, err := t.children(ctx, n, branch)
+	if err == nil {
+		changed, err = change(children[branch])
+	}
+	if changed {
+		n.children[branch] = children[branch].summary()
+	}
+	return changed, err
 }
 
 // dropOlder drops the entries of n whose ids have newer ones above it.
