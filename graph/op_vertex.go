@@ -126,9 +126,9 @@ func (op requireVertex) Run(d *engine.Draft) (Effect, error) {
 	return Effect{}, checkVersion("object "+fault.Quote(op.ID), d.VertexVersion(op.ID), op.Absent, op.Version)
 }
 
-// DeleteVertex deletes the vertex of an id, if it has one, and the edges in the id's lists. That
-// leaves one-way edges that lead to it: see [PurgeVertex]. Up to 256 edges go in the same commit.
-// More, or any in other databases, are left to a job, and until that ends nothing can be written to the id.
+// DeleteVertex deletes the vertex of an id, if it has one, and the edges in the id's lists, and does the same to
+// all that it owns. That leaves one-way edges that lead to them: see [PurgeVertex]. Up to 256 edges and 32 owned ids go in
+// the same commit. More, or any in other databases, are left to a job, and until that ends nothing can be written to the id.
 type DeleteVertex struct {
 	ID string
 }
@@ -153,7 +153,7 @@ func (op deleteVertex) Run(d *engine.Draft) (Effect, error) {
 
 // HideVertex takes an id out of sight, whether or not it has a vertex: its vertex is not found, and
 // a job takes its edges out of every list and count, its own too. Nothing can be added to it or
-// changed while it is hidden, and it keeps its unique values.
+// changed while it is hidden, and it keeps its unique values. The job hides what it owns too.
 type HideVertex struct {
 	ID string
 }
@@ -171,7 +171,8 @@ func (hideVertex) Traits() engine.Traits { return engine.Traits{} }
 func (op hideVertex) Run(d *engine.Draft) (Effect, error) { return d.SetHidden(op.ID, true) }
 
 // UnhideVertex undoes [HideVertex]. Each edge that was not deleted meanwhile comes back as it was,
-// once its other end is in sight too.
+// once its other end is in sight too. So does each id that the hide took, unless it is hidden by itself
+// or with another owner. An id that is hidden only with an owner is a conflict.
 type UnhideVertex struct {
 	ID string
 }
@@ -188,7 +189,7 @@ func (unhideVertex) Traits() engine.Traits { return engine.Traits{} }
 
 func (op unhideVertex) Run(d *engine.Draft) (Effect, error) { return d.SetHidden(op.ID, false) }
 
-// PurgeVertex erases an id, whether or not it has a vertex. Beyond what [DeleteVertex] does, a job
+// PurgeVertex erases an id and all that it owns, with or without a vertex. Beyond what [DeleteVertex] does, a job
 // removes the one-way edges and the tombstones that name it, and the keys of its rows. The log and
 // the memory of request ids keep the id until they expire, but no watch gives its properties or its edges'.
 type PurgeVertex struct {
