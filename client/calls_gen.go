@@ -48,6 +48,20 @@ func (c *Client) CheckCaches(ctx context.Context) (tao.CacheReport, error) {
 	return reply, err
 }
 
+// TypeDrop implements [tao.Admin].
+func (c *Client) TypeDrop(ctx context.Context, request graph.TypeDrop) (graph.TypeChanged, error) {
+	var reply graph.TypeChanged
+	err := c.call(ctx, "type_drop", request, &reply)
+	return reply, err
+}
+
+// TypeRename implements [tao.Admin].
+func (c *Client) TypeRename(ctx context.Context, request graph.TypeRename) (graph.TypeChanged, error) {
+	var reply graph.TypeChanged
+	err := c.call(ctx, "type_rename", request, &reply)
+	return reply, err
+}
+
 // JobList implements [tao.Admin].
 func (c *Client) JobList(ctx context.Context) ([]graph.Job, error) {
 	var reply calls.JobList

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -98,11 +99,15 @@ func (c *Client) Watch(ctx context.Context, after tao.Token) iter.Seq2[graph.Com
 func (c *Client) WatchSelected(ctx context.Context, s graph.WatchSelection) iter.Seq2[graph.Commit, error] {
 	return func(yield func(graph.Commit, error) bool) {
 		rest := s
-		var giveUp time.Time
+		var began, giveUp time.Time
 		for {
 			heard := false
 			err := c.watch(ctx, rest, func(commit graph.Commit) bool {
 				rest.After, heard = commit.Token, true
+				began = cmp.Or(began, commit.Time)
+				if commit.Time.After(began) { // the names that were given are from after any earlier rename
+					rest.Types = renamed(rest.Types, commit.Changes)
+				}
 				return yield(commit, nil)
 			})
 			if err == nil {
@@ -121,6 +126,17 @@ func (c *Client) WatchSelected(ctx context.Context, s graph.WatchSelection) iter
 			}
 		}
 	}
+}
+
+// renamed returns some names of types as they are after some changes.
+func renamed(names []string, changes []graph.Change) []string {
+	for _, c := range changes {
+		if i := slices.Index(names, c.Type); c.NewName != "" && i >= 0 {
+			names = slices.Clone(names)
+			names[i] = c.NewName
+		}
+	}
+	return names
 }
 
 // watch yields the whole commits of one stream. It returns nil only once yield has refused one.

@@ -24,9 +24,10 @@ func TestWatchResumesAfterARestart(t *testing.T) {
 		require.NoError(t, err)
 		if got == nil {
 			got = []string{}
-			require.NoError(t, errorOf(c.AssocAdd(ctx, add)))
+			require.NoError(t, errorOf(c.TypeRename(ctx, graph.TypeRename{Type: "follows", NewName: "reads"})))
+			require.NoError(t, errorOf(c.AssocAdd(ctx, tao.AssocAdd{From: "a", Type: "reads", To: "b"})))
 		}
-		if len(commit.Changes) == 0 {
+		if len(commit.Changes) == 0 || commit.Changes[0].Kind == "type_rename" {
 			continue
 		}
 		if got = append(got, commit.Changes[0].Edge.To); len(got) == 2 {
@@ -36,7 +37,7 @@ func TestWatchResumesAfterARestart(t *testing.T) {
 		db, err := taograph.Open(ctx, dir, taograph.Options{})
 		require.NoError(t, err)
 		require.NoError(t, errorOf(db.ObjectHide(ctx, tao.ObjectHide{ID: "of no type that is watched"})))
-		require.NoError(t, errorOf(db.AssocAdd(ctx, tao.AssocAdd{From: "a", Type: "follows", To: "meanwhile"})))
+		require.NoError(t, errorOf(db.AssocAdd(ctx, tao.AssocAdd{From: "a", Type: "reads", To: "meanwhile"})))
 		require.NoError(t, db.Close())
 		start(t, dir, addr)
 	}

@@ -81,8 +81,9 @@ func propertiesOf(stored []types.Property) (properties map[string]Property) {
 // each change. It never drops anything that s leaves out. A declaration that would change the
 // meaning of stored edges is a conflict.
 //
-// An index added to a type that exists is built by a job while writes go on. On a small graph that
-// is done before ApplySchema returns; otherwise a line names the job.
+// An index added to a type that exists is built by a job while writes go on, and another checks the
+// stored data against a new property. On a small graph that is done before ApplySchema returns;
+// otherwise a line names the job.
 func (g *Graph) ApplySchema(ctx context.Context, s Schema) (changes []string, err error) {
 	if err := s.validate(); err != nil {
 		return nil, err
@@ -117,18 +118,36 @@ func (g *Graph) ApplySchema(ctx context.Context, s Schema) (changes []string, er
 	if len(op.Changes) > 0 && len(ranked) > 0 {
 		g.ranker.Wake() // for those that it has removed
 	}
+	pending, err := g.runSchemaJobs(ctx, op.Jobs)
+	if err != nil {
+		return nil, err
+	}
+	return append(op.Changes, pending...), nil
+}
+
+// runSchemaJobs takes the first steps of the jobs that a change of the schema has started. It returns a line for each
+// that has more to do, or the error of the first that failed.
+func (g *Graph) runSchemaJobs(ctx context.Context, ids []string) (pending []string, failure error) {
 	steps := jobs.InlineSteps
-	for _, id := range op.Jobs {
+	for _, id := range ids {
+		if len(pending) == 0 { // the graph seems to be small, however many jobs there are
+			steps = jobs.InlineSteps
+		}
 		j, _, err := g.runner.Run(ctx, id, &steps)
-		if err == nil && j.State == engine.JobFailed {
-			return nil, fault.Conflict.Errorf("the rest of the schema was applied, but the index %s could not be built: %s",
-				j.Target, j.Reason)
+		doing, failed := "stored data is being brought into line", "the job for "+j.Target+" failed"
+		switch j.Kind {
+		case engine.BuildIndexJob:
+			doing, failed = "an index is being built", "the index "+j.Target+" could not be built"
+		case engine.CheckPropertiesJob:
+			doing, failed = "the properties of "+j.Target+" are being checked", "the earlier properties of "+j.Target+" were put back"
 		}
 		if err != nil || j.State == engine.JobRunning {
-			op.Changes = append(op.Changes, "an index is being built: taograph job wait "+id)
+			pending = append(pending, doing+": taograph job wait "+id)
+		} else if j.State == engine.JobFailed {
+			failure = cmp.Or(failure, fault.Conflict.Errorf("the rest of the schema was applied, but %s: %s", failed, j.Reason))
 		}
 	}
-	return op.Changes, nil
+	return pending, failure
 }
 
 // extension returns the Op that applies s.
@@ -146,7 +165,7 @@ func (s Schema) extension() *schema.Extension {
 	for name, t := range inOrder(s.Edges) {
 		edge := types.Edge{
 			Name: name, Inverse: t.Inverse, Symmetric: t.Symmetric, OneWay: t.OneWay,
-			Tombstones: time.Duration(t.Tombstones).Microseconds(),
+			Tombstones: time.Duration(max(t.Tombstones, 0)).Microseconds(),
 			Properties: storedProperties(t.Properties),
 			Databases:  t.placement(),
 		}
@@ -167,6 +186,9 @@ func (s Schema) extension() *schema.Extension {
 
 func (t EdgeType) settings(name string) schema.Settings {
 	s := schema.Settings{TTL: storedDuration(t.TTL), KeepNewest: t.KeepNewest, Owns: t.Owns, Private: t.Private}
+	if micros := storedDuration(new(max(t.Tombstones, 0))); *micros > 0 || t.Tombstones == NoTombstones {
+		s.Tombstones = micros
+	}
 	if t.Rankings != nil {
 		s.Rankings = make([]types.Ranking, len(t.Rankings))
 	}

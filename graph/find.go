@@ -93,11 +93,16 @@ type Entry = find.Entry
 // it reads no vertex, unless the type has a TTL. An index with FoldCase folds the text of a span, and gives folded values.
 func (g *Graph) Seek(ctx context.Context, vertexType, index string, spans ...Span) (entries [][]Entry, err error) {
 	first := g.parts.First
-	err = first.Schema.View().Use(ctx, func(set *types.Set) (err error) {
-		entries, err = find.Seek(ctx, set, types.Checked{Current: first.Schema, From: first.DB}, g.now(), vertexType, index, spans)
-		return err
-	})
-	return entries, err
+	for {
+		view := first.Schema.View()
+		err = view.Use(ctx, func(set *types.Set) (err error) {
+			entries, err = find.Seek(ctx, set, types.Checked{Current: first.Schema, From: first.DB}, g.now(), vertexType, index, spans)
+			return err
+		})
+		if first.Schema.Get().Renumbered <= view.Renumbered { // or the name may have come to mean another type
+			return entries, err
+		}
+	}
 }
 
 // Seek is [Graph.Seek] within the transaction. Any change to an ordered index conflicts with a

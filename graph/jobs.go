@@ -24,8 +24,8 @@ const (
 type Job struct {
 	ID string `json:"id"`
 	// Kind is "delete", "hide", "unhide", "purge" or "delete_range", whose Target is an id; "build_index" or
-	// "clean_index", whose Target is TYPE.INDEX; "load", "cap" or "expire", whose Target is a type; or "upgrade", which
-	// has none.
+	// "clean_index", whose Target is TYPE.INDEX; "load", "cap", "expire", "check_properties" or "drop_type", whose Target
+	// is a type; or "upgrade", which has none.
 	Kind   string   `json:"kind"`
 	Target string   `json:"target"`
 	State  JobState `json:"state"`
@@ -58,8 +58,8 @@ func (g *Graph) WaitJob(ctx context.Context, id string) (Job, error) {
 	return jobOf(j), err
 }
 
-// CancelJob stops a running job, and starts one that undoes its work: a build drops its index, a
-// hide unhides and an unhide hides. What a job deletes cannot be brought back, so those kinds
+// CancelJob stops a running job, and starts one that undoes its work: a build drops its index, a check
+// puts the earlier properties back, a hide unhides and an unhide hides. What a job deletes cannot be brought back, so those kinds
 // cannot be cancelled. Nor can an upgrade.
 func (g *Graph) CancelJob(ctx context.Context, id string) (Job, error) {
 	if _, err := g.runner.Get(ctx, id); err != nil {

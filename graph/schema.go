@@ -38,13 +38,13 @@ type EdgeType struct {
 	Symmetric bool `json:"symmetric,omitzero" yaml:"symmetric,omitempty"`
 	// OneWay stores an edge only with its From end.
 	OneWay bool `json:"one_way,omitzero" yaml:"one_way,omitempty"`
-	// Tombstones is how long a delete is remembered, to refuse older IfNewer writes. If it is zero,
-	// only an IfNewer delete is, for a week.
+	// Tombstones is how long a delete is remembered, to refuse older IfNewer writes. Without it, only an IfNewer
+	// delete is, for a week. Zero leaves it as it is stored, and NoTombstones removes it.
 	Tombstones Duration `json:"tombstones,omitzero" yaml:"tombstones,omitempty"`
 	// Multiplicity is "simple" (one edge between two ids; the default), "multi" (parallel edges),
 	// "one_to_many" (one edge reaches an id), "many_to_one" (one leaves it) or "one_to_one".
 	Multiplicity string `json:"multiplicity,omitzero" yaml:"multiplicity,omitempty"`
-	// From and To, if set, are the types of the stored vertices that an edge must join.
+	// From and To, if set, are the types of the stored vertices that an edge must join. "any" removes that rule.
 	From string `json:"from,omitzero" yaml:"from,omitempty"`
 	To   string `json:"to,omitzero" yaml:"to,omitempty"`
 	// Properties declares fields. Those that it leaves out are free-form.
@@ -77,9 +77,9 @@ type Ranking struct {
 	Window Duration `json:"window,omitzero" yaml:"window,omitempty"`
 }
 
-// Property declares a field. Writes are held to it from then on.
+// Property declares a field. Writes are held to it from then on, and a job checks what is stored.
 type Property struct {
-	// Type is "string", "int", "float" (any number), "bool" or "object".
+	// Type is "string", "int", "float" (any number), "bool" or "object". "any" removes the declaration.
 	Type string `json:"type" yaml:"type"`
 	// Cardinality is "single" (the default), "list" (an array) or "set" (one without repeats).
 	Cardinality string `json:"cardinality,omitzero" yaml:"cardinality,omitempty"`
@@ -104,7 +104,12 @@ type Index struct {
 type Duration time.Duration
 
 // MarshalText implements encoding.TextMarshaler.
-func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+func (d Duration) MarshalText() ([]byte, error) {
+	if d == NoTombstones {
+		d = 0
+	}
+	return []byte(time.Duration(d).String()), nil
+}
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
@@ -158,7 +163,7 @@ var (
 		"graph.Index", "an index (which takes name, on, unique, ordered and fold_case)",
 		"graph.Schema", "a schema (which takes vertices and edges)",
 		"graph.VertexType", "a vertex type (which takes properties, indexes and ttl)",
-		"graph.EdgeType", "an edge type (which takes inverse, symmetric, one_way, tombstones, multiplicity, from, to, "+
+		"graph.edgeSettings", "an edge type (which takes inverse, symmetric, one_way, tombstones, multiplicity, from, to, "+
 			"properties, filters, databases, ttl, keep_newest, owns, private and rankings)")
 )
 

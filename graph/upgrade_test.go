@@ -238,11 +238,11 @@ func (s spread) storedFormats() (formats []int) {
 }
 
 // stepBy takes one step of a job, of about so many Ops.
-func (s spread) stepBy(id string, maxOps int) {
-	j := s.job(id)
-	ops, err := s.runner.PlanStep(s.t.Context(), j, maxOps)
-	ok(s.t, err)
-	ok(s.t, s.runner.CommitStep(s.t.Context(), j, ops...))
+func (p process) stepBy(id string, maxOps int) {
+	j := p.job(id)
+	ops, err := p.runner.PlanStep(p.t.Context(), j, maxOps)
+	ok(p.t, err)
+	ok(p.t, p.runner.CommitStep(p.t.Context(), j, ops...))
 }
 
 func (s spread) addCrowd(n int) {

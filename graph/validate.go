@@ -81,7 +81,7 @@ func (t EdgeType) validate() error {
 	switch {
 	case t.Symmetric && t.OneWay, t.Inverse != "" && (t.Symmetric || t.OneWay):
 		return fault.Invalid.Errorf("it can have only one of inverse, symmetric and one_way")
-	case t.Tombstones < 0:
+	case t.Tombstones < 0 && t.Tombstones != NoTombstones:
 		return fault.Invalid.Errorf("its tombstones cannot be negative")
 	case t.KeepNewest != nil && *t.KeepNewest < 0:
 		return fault.Invalid.Errorf("its keep_newest cannot be negative")
@@ -151,8 +151,11 @@ func checkProperties(properties map[string]Property) error {
 		return fault.TooLarge.Errorf("it is past the limit of %d properties", maxNames)
 	}
 	for name, p := range inOrder(properties) {
-		err := cmp.Or(checkName(name), oneOf("type", p.Type, "string", "int", "float", "bool", "object"),
+		err := cmp.Or(checkName(name), oneOf("type", p.Type, "string", "int", "float", "bool", "object", schema.Any),
 			oneOf("cardinality", cmp.Or(p.Cardinality, "single"), "single", "list", "set"))
+		if err == nil && p.Type == schema.Any && p != (Property{Type: p.Type}) {
+			err = fault.Invalid.Errorf("the type %s removes its declaration, so it takes no cardinality and cannot be required", p.Type)
+		}
 		if err != nil {
 			return fmt.Errorf("the property %s: %w", fault.Quote(name), err)
 		}

@@ -29,13 +29,17 @@ type Change struct {
 	//	object_delete  Vertex, of which only ID and Type are given, was deleted
 	//	object_hide, object_unhide, object_purge   happened to Vertex.ID
 	//	restore        the whole graph was replaced from a backup
+	//	type_drop      Type was dropped, with all that it had
+	//	type_rename    Type is now called NewName
 	Kind string `json:"kind"`
 	// Edge is given once, in its type's own direction, and from the smaller id if that is symmetric.
 	Edge   *Edge   `json:"assoc,omitzero"`
 	Vertex *Vertex `json:"object,omitzero"`
 	// Cause is empty for a change that a caller made directly. Otherwise it is "hide", "unhide", "delete" or "purge",
 	// if that was done to another id or to an end of the edge, "expired" for a ttl, or "capped" for keep_newest.
-	Cause string `json:"cause,omitzero"`
+	Cause   string `json:"cause,omitzero"`
+	Type    string `json:"type,omitzero"`
+	NewName string `json:"new_name,omitzero"`
 }
 
 // WatchSelection says where a watch starts, and what it gives. The zero WatchSelection starts from now.
@@ -59,6 +63,8 @@ var changeKinds = [...]string{
 	event.VertexUnhidden: "object_unhide",
 	event.VertexPurged:   "object_purge",
 	event.Restored:       "restore",
+	event.TypeDropped:    "type_drop",
+	event.TypeRenamed:    "type_rename",
 }
 
 // Watch yields every commit after a token, or from now on for the zero token, in order and until ctx
@@ -120,6 +126,8 @@ func changesOf(events []watch.Change) []Change {
 			change.Vertex = &Vertex{ID: e.ID, Type: e.TypeName, Props: Props(e.Edge.Props), Version: e.Edge.Version}
 		case event.VertexHidden, event.VertexUnhidden, event.VertexPurged:
 			change.Vertex = &Vertex{ID: e.ID}
+		case event.TypeDropped, event.TypeRenamed:
+			change.Type, change.NewName = e.Names()
 		}
 		changes = append(changes, change)
 	}

@@ -49,7 +49,7 @@ var needs = map[tenant.Role]string{
 	tenant.Write: `assoc_add assoc_update assoc_delete assoc_change_type object_add object_update object_delete object_hide object_unhide object_purge
 		load_begin load_part load_end
 		catalog_upsert catalog_delete catalog_label catalog_classify catalog_relate catalog_unrelate catalog_ingest`,
-	tenant.Admin: `schema_apply index_drop check check_caches job_cancel backup restore key_create key_list key_revoke
+	tenant.Admin: `schema_apply index_drop type_drop type_rename check check_caches job_cancel backup restore key_create key_list key_revoke
 		catalog_define_types catalog_drop_types catalog_purge catalog_check`,
 	tenant.Operator: `tenant_create tenant_extend tenant_move tenant_list tenant_set tenant_suspend tenant_resume tenant_delete limits_get limits_set tenant_route cluster_status
 		/metrics /debug/pprof/{name...} /debug/pprof/profile /debug/pprof/trace`,

@@ -227,3 +227,17 @@ func TestJobs(t *testing.T) {
 	_, err = c.ObjectFind(ctx, tao.ObjectFind{Find: graph.Find{Type: "user", Where: `{"age":31}`}})
 	assert.ErrorIs(t, err, tao.ErrInvalid)
 }
+
+func TestAStatedZeroInJSONRemovesASetting(t *testing.T) {
+	s := start(t)
+	apply := func(settings string) reply { return s.post("schema_apply", `{"edges":{"sent":`+settings+`}}`) }
+	for _, zero := range []string{`0`, `"0"`, `"0s"`} {
+		apply(`{"tombstones":"1h","ttl":"1h"}`)
+		for _, unstated := range []string{`null`, `{}`, `{"tombstones":null,"ttl":null}`} {
+			assert.JSONEq(t, `{"changes":[]}`, apply(unstated).body)
+		}
+		assert.JSONEq(t, `{"changes":["removed tombstones from sent","removed ttl from sent"]}`, apply(`{"tombstones":`+zero+`,"ttl":`+zero+`}`).body)
+	}
+	assertError(t, apply(`{"tombstones":5}`), http.StatusBadRequest, fault.Invalid, `"edges.sent.tombstones" must be a duration`)
+	assertError(t, apply(`{"tombstone":"1h"}`), http.StatusBadRequest, fault.Invalid, "one_way, tombstones, multiplicity")
+}

@@ -51,6 +51,9 @@ type Admin interface {
 	LoadEnd(context.Context, graph.LoadEnd) (graph.Loaded, error)
 	// IndexDrop is [graph.Graph.DropIndex].
 	IndexDrop(ctx context.Context, typeName, index string) error
+	// TypeDrop is [graph.Graph.DropType], and TypeRename is [graph.Graph.RenameType]. The tenant's routes follow.
+	TypeDrop(context.Context, graph.TypeDrop) (graph.TypeChanged, error)
+	TypeRename(context.Context, graph.TypeRename) (graph.TypeChanged, error)
 	// JobList is [graph.Graph.Jobs].
 	JobList(context.Context) ([]graph.Job, error)
 	// JobWait is [graph.Graph.WaitJob]. Once it has returned, reads show what the job did.

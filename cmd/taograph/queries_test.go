@@ -181,3 +181,17 @@ func TestWatch(t *testing.T) {
 		}
 	})
 }
+
+func TestDropAndRenameTypes(t *testing.T) {
+	bothWays(t, func(t *testing.T, s shell) {
+		s.social().ok("assoc add a follows b")
+		require.Contains(t, s.ok("schema rename-type followed_by fans"), "renamed=followed_by to=fans token=")
+		require.Equal(t, "1\n", s.ok("assoc count b fans"))
+		require.Contains(t, s.fails("schema drop-type follows"), "follows and its inverse fans for good, with 1 association in sight")
+		require.Contains(t, s.fails("schema drop-type fans --yes"), "drop follows")
+		require.Equal(t, "1\n", s.ok("assoc count a follows"))
+		require.Contains(t, s.ok("schema drop-type follows --yes --wait"), "dropped=follows token=")
+		require.Contains(t, s.fails("assoc count a follows"), "unknown edge type")
+		require.Contains(t, s.ok("job list"), "drop_type\tfollows\tdone")
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,9 +15,11 @@ import (
 )
 
 type schemaCmd struct {
-	Apply     schemaApplyCmd     `cmd:"" help:"Add the types of a schema file, and print the changes."`
-	Show      schemaShowCmd      `cmd:"" help:"Print the schema, as a file that apply takes."`
-	DropIndex schemaDropIndexCmd `cmd:"" help:"Drop an index of a vertex type, or a filter of an edge type."`
+	Apply      schemaApplyCmd      `cmd:"" help:"Add the types of a schema file, and print the changes."`
+	Show       schemaShowCmd       `cmd:"" help:"Print the schema, as a file that apply takes."`
+	DropIndex  schemaDropIndexCmd  `cmd:"" help:"Drop an index of a vertex type, or a filter of an edge type."`
+	DropType   schemaDropTypeCmd   `cmd:"" help:"Drop a vertex type or an edge type, with all its data."`
+	RenameType schemaRenameTypeCmd `cmd:"" help:"Give a vertex type, an edge type or an inverse another name."`
 }
 
 type schemaApplyCmd struct {
@@ -58,13 +61,27 @@ func (c *schemaApplyCmd) apply(ctx context.Context, a *app, s store, schema grap
 		return s.SchemaApply(ctx, schema) // its changes name the jobs
 	}
 	names := indexNames(schema)
-	builds := func(j graph.Job) bool { return j.Kind == "build_index" && slices.Contains(names, j.Target) }
-	_, err = c.around(ctx, a, s, builds, func() (err error) {
-		changes, err = s.SchemaApply(ctx, schema)
+	bearsOn := func(j graph.Job) bool { // also one that an earlier, interrupted run left
+		_, isVertex := schema.Vertices[j.Target]
+		_, isEdge := schema.Edges[j.Target]
+		return (j.Kind == "build_index" && slices.Contains(names, j.Target)) || (j.Kind == "check_properties" && (isVertex || isEdge))
+	}
+	_, err = c.around(ctx, a, s, bearsOn, func() error {
+		lines, err := s.SchemaApply(ctx, schema)
+		for _, line := range lines {
+			if job := namedJob.FindStringSubmatch(line); job == nil {
+				changes = append(changes, line)
+			} else if err == nil {
+				err = c.finish(ctx, a, s, job[1])
+			}
+		}
 		return err
 	})
-	return slices.DeleteFunc(changes, func(line string) bool { return strings.HasPrefix(line, "an index is being built") }), err
+	return changes, err
 }
+
+// namedJob finds the job in a line by which schema_apply says that there is more to do.
+var namedJob = regexp.MustCompile(`: taograph job wait ([0-9a-f-]{36})$`)
 
 // indexNames returns a schema's indexes and filters as jobs name them.
 func indexNames(schema graph.Schema) (names []string) {

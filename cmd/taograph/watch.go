@@ -41,6 +41,11 @@ func (c *watchCmd) Run(ctx context.Context, a *app) error {
 
 func changeCells(c graph.Change) []string {
 	cells := append([]string{c.Kind}, elementCells(c.Vertex, c.Edge)...)
+	for _, name := range []string{c.Type, c.NewName} {
+		if name != "" {
+			cells = append(cells, showID(name))
+		}
+	}
 	if c.Cause != "" {
 		cells = append(cells, "cause="+c.Cause)
 	}

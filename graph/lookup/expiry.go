@@ -17,14 +17,15 @@ func (q *Query) SkipExpired(set *types.Set, now int64) {
 	}
 }
 
-// DropExpired takes from a the vertex that has expired by now.
+// DropExpired takes from a the vertex that has expired by now, or whose type has been dropped.
 func (a *Answer) DropExpired(set *types.Set, now int64) {
-	if set.VertexExpired(a.Vertex, now) {
+	if set.VertexExpired(a.Vertex, now) || set.Gone(a.Vertex.Label) {
 		a.Vertex = layout.Vertex{}
 	}
 }
 
-// Unexpired is a Source without what has expired. Storage and caches hold that until a job has deleted it.
+// Unexpired is a Source without what has expired, or the vertices of dropped types. Storage and caches hold those until
+// a job has deleted them.
 type Unexpired struct {
 	Source Source
 	Schema func(context.Context) (*types.View, error)
@@ -38,13 +39,13 @@ func (u Unexpired) Read(ctx context.Context, queries []Query, answers []Answer) 
 		return err
 	}
 	set := view.Set
-	if !set.Expires() {
-		return u.Source.Read(ctx, queries, answers)
-	}
-	now := u.Clock.Now().UnixMicro()
-	queries = slices.Clone(queries)
-	for i := range queries {
-		queries[i].SkipExpired(set, now)
+	var now int64
+	if set.Expires() {
+		now = u.Clock.Now().UnixMicro()
+		queries = slices.Clone(queries)
+		for i := range queries {
+			queries[i].SkipExpired(set, now)
+		}
 	}
 	err = u.Source.Read(ctx, queries, answers)
 	for i := range queries {

@@ -33,25 +33,25 @@ func (s Stored) Staged(key string) bool {
 	return slices.ContainsFunc(s.Loads, func(l BulkLoad) bool { return l.Number == code.Type() })
 }
 
-// followLoads reloads the schema if it knows of fewer loads than a stamp does. The rows that came with the stamp are
-// still good, but for the lists of a type that has since been given another number.
-func (c *Current) followLoads(ctx context.Context, published uint64) error {
-	for c.Get().Published < published {
-		if set, err := c.Reload(ctx); err != nil || set.Published < published {
+// followStamp reloads the schema if a stamp is ahead of its Renumbered. The rows that came with the stamp are
+// still good, but may not be those of the names that were asked for.
+func (c *Current) followStamp(ctx context.Context, renumbered uint64) error {
+	for c.Get().Renumbered < renumbered {
+		if set, err := c.Reload(ctx); err != nil || set.Renumbered < renumbered {
 			return err
 		}
 	}
 	return nil
 }
 
-// errBeforeLoad is for rows from a replica that may have only some of a load's lists, or from after a failover that lost it.
-var errBeforeLoad = fault.Unavailable.Errorf("the database does not have the tenant's last bulk load: try again")
+// errBehind is for rows from a replica that may have only some of a load's lists, or from after a failover that lost it.
+var errBehind = fault.Unavailable.Errorf("the database does not have the tenant's last bulk load, or change of a type's name: try again")
 
-// splitStamp returns what a stamp says of restores, and how many loads it counts.
-func splitStamp(stamp string) (restores string, published uint64) {
-	restores, loads, found := strings.Cut(stamp, "+")
+// splitStamp returns what a stamp says of restores, and its Renumbered.
+func splitStamp(stamp string) (restores string, renumbered uint64) {
+	restores, count, found := strings.Cut(stamp, "+")
 	if found {
-		published, _ = strconv.ParseUint(loads, 10, 64) // 0 if it is damaged
+		renumbered, _ = strconv.ParseUint(count, 10, 64) // 0 if it is damaged
 	}
-	return restores, published
+	return restores, renumbered
 }

@@ -14,7 +14,7 @@ import (
 // A restore gives the numbers of types other meanings, so rows make sense only with a schema whose
 // Restored is theirs. Writers are kept to that by the epoch, and readers by what is in this file.
 
-// RestoreRow repeats in its header what the schema says of restores and loads, in few enough bytes to be read
+// RestoreRow repeats in its header what the schema says of restores, and its Renumbered, in few enough bytes to be read
 // along with every read. In the log, the change with which a restore begins has the schema that it
 // replaces as its note.
 var RestoreRow = kcv.Row{Store: layout.SystemRows, Key: "restore"}
@@ -28,10 +28,10 @@ var ErrRestored = fault.Unavailable.Errorf("the tenant was restored from a backu
 
 // Stamp returns the data of RestoreRow's header.
 func (s Stored) Stamp() string {
-	if s.Published == 0 {
+	if s.Renumbered == 0 {
 		return s.restoreStamp()
 	}
-	return s.restoreStamp() + "+" + strconv.FormatUint(s.Published, 10)
+	return s.restoreStamp() + "+" + strconv.FormatUint(s.Renumbered, 10)
 }
 
 func (s Stored) restoreStamp() string {
@@ -58,18 +58,18 @@ func (c Checked) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, 
 	if len(queries) == 0 {
 		return nil, nil
 	}
-	known := c.Get().Published
+	known := c.Get().Renumbered
 	results, err := c.From.Read(ctx, append(slices.Clip(queries), layout.HeaderOf(RestoreRow))...)
 	if err != nil {
 		return nil, err
 	}
-	stamp, published := splitStamp(results[len(queries)].Header.Data)
+	stamp, renumbered := splitStamp(results[len(queries)].Header.Data)
 	stale := ErrRestored
 	if stamp == c.Get().restoreStamp() || (c.Further && stamp == "") {
-		if c.Further || published >= known {
-			return results[:len(queries)], c.followLoads(ctx, published)
+		if c.Further || renumbered >= known {
+			return results[:len(queries)], c.followStamp(ctx, renumbered)
 		}
-		stale = errBeforeLoad
+		stale = errBehind
 	}
 	if _, err := c.Reload(ctx); err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ type LogSchema struct {
 
 // Use calls fn, and again with a fresh schema if it lacked something. It must see every record, in order.
 func (l *LogSchema) Use(ctx context.Context, r kcv.Record, fn func(*Set) error) (err error) {
-	if l.set == nil || restoreChange(r) != nil {
+	if l.set == nil || slices.ContainsFunc(r.Changes, func(c kcv.Change) bool { return c.Row == RestoreRow }) {
 		l.set = forgotten(0)
 	}
 	if err := fn(l.set); !Lacking(err) {
@@ -117,7 +117,7 @@ func (l *LogSchema) At(ctx context.Context, p kcv.Position) (*Set, error) { retu
 
 func restoreChange(r kcv.Record) *kcv.Change {
 	for i := range r.Changes {
-		if r.Changes[i].Row == RestoreRow && r.Changes[i].Note != layout.Unlogged { // which is that of a load
+		if r.Changes[i].Row == RestoreRow && r.Changes[i].Note != layout.Unlogged { // which is that of a new Renumbered
 			return &r.Changes[i]
 		}
 	}

@@ -25,26 +25,28 @@ const Format = 2
 
 // Label is a type of vertex.
 type Label struct {
-	ID         uint32     `json:"id"`
-	Name       string     `json:"name"`
-	Properties []Property `json:"properties,omitempty"`
-	Indexes    []Index    `json:"indexes,omitempty"`
+	ID         uint32        `json:"id"`
+	Name       string        `json:"name"`
+	Properties []Property    `json:"properties,omitempty"`
+	Checking   PropertyCheck `json:"checking,omitzero"`
+	Indexes    []Index       `json:"indexes,omitempty"`
 	Expiry     `json:"expiry,omitzero"`
 }
 
 // Edge is a type of edge.
 type Edge struct {
-	ID           uint32     `json:"id"`
-	Name         string     `json:"name"`
-	Inverse      string     `json:"inverse,omitzero"`
-	Symmetric    bool       `json:"symmetric,omitzero"`
-	OneWay       bool       `json:"one_way,omitzero"`
-	Tombstones   int64      `json:"tombstones,omitzero"`   // microseconds
-	Multiplicity string     `json:"multiplicity,omitzero"` // empty for simple
-	From         uint32     `json:"from,omitzero"`         // the labels of its ends
-	To           uint32     `json:"to,omitzero"`
-	Properties   []Property `json:"properties,omitempty"`
-	Filters      []Index    `json:"filters,omitempty"` // each named after its one field
+	ID           uint32        `json:"id"`
+	Name         string        `json:"name"`
+	Inverse      string        `json:"inverse,omitzero"`
+	Symmetric    bool          `json:"symmetric,omitzero"`
+	OneWay       bool          `json:"one_way,omitzero"`
+	Tombstones   int64         `json:"tombstones,omitzero"`   // microseconds
+	Multiplicity string        `json:"multiplicity,omitzero"` // empty for simple
+	From         uint32        `json:"from,omitzero"`         // the labels of its ends
+	To           uint32        `json:"to,omitzero"`
+	Properties   []Property    `json:"properties,omitempty"`
+	Checking     PropertyCheck `json:"checking,omitzero"`
+	Filters      []Index       `json:"filters,omitempty"` // each named after its one field
 	Expiry       `json:"expiry,omitzero"`
 	KeepNewest   int       `json:"keep_newest,omitzero"`
 	Capping      string    `json:"capping,omitzero"` // the job that is cutting lists down to that
@@ -119,9 +121,13 @@ type Stored struct {
 	Marks int `json:"marks,omitzero"`
 	// Floor is the highest version of any row that was erased. New rows start above it.
 	Floor uint64 `json:"floor,omitzero"`
-	// Loads has the bulk loads whose lists are out of sight, and Published counts those that have been shown.
-	Loads     []BulkLoad `json:"loads,omitempty"`
-	Published uint64     `json:"published,omitzero"`
+	// Loads has the bulk loads whose lists are out of sight, and Dropped the types whose rows are being freed.
+	Loads   []BulkLoad `json:"loads,omitempty"`
+	Dropped []Dropped  `json:"dropped,omitempty"`
+	// Vacated has the databases of the edge types that have been dropped. Their logs must still be trimmed, and their cursors moved on.
+	Vacated [][]int `json:"vacated,omitempty"`
+	// Renumbered counts the commits after which a name has another number, or none: those that show a load, or drop or rename a type.
+	Renumbered uint64 `json:"renumbered,omitzero"`
 	// Restored is the number of the log record with which the last restore began.
 	Restored uint64 `json:"restored,omitzero"`
 	// Restoring marks what stands in the schema's place during a restore.
@@ -261,6 +267,8 @@ func newSet(stored Stored) (*Set, error) {
 		if len(e.Rankings) > 0 {
 			s.Ranked = append(s.Ranked, e)
 		}
+	}
+	for _, e := range s.Placed() {
 		s.Further = append(s.Further, e.Databases...)
 	}
 	for range s.Expiries() {

@@ -29,6 +29,8 @@ var adminCalls = []*Call{
 		noRequest(Store.CheckCaches)),
 	unary("index_drop", "Remove an index or a filter", tenant.Admin, op.Changes, OnLeader, Brief,
 		noReply(func(s Store, ctx context.Context, x IndexName) error { return s.IndexDrop(ctx, x.TypeName, x.Index) })),
+	unary("type_drop", "Remove a type with all its data", tenant.Admin, op.Changes, OnLeader, Brief, Store.TypeDrop),
+	unary("type_rename", "Give a type or an inverse another name", tenant.Admin, op.Changes, OnLeader, Brief, Store.TypeRename),
 	unary("job_list", "List the running jobs, and those that ended in the last week", tenant.Read, op.Reads, OnLeader, Brief,
 		func(s Store, ctx context.Context, _ struct{}) (JobList, error) {
 			jobs, err := s.JobList(ctx)

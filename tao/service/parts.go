@@ -11,6 +11,7 @@ import (
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao"
@@ -97,6 +98,10 @@ func (p *part) Apply(changes []kcv.Change) {
 	for _, c := range changes {
 		if c.Row == types.Row && p.number == 0 {
 			p.engine.types.Follow(c.Header.Data)
+		}
+		// What follows in this log may go by new names, which the first log's tailer has yet to bring.
+		if c.Row == types.RestoreRow && p.number > 0 {
+			p.engine.types.Forget()
 		}
 	}
 	p.engine.cache.Apply(changes)
@@ -190,7 +195,10 @@ func (p *part) storage(from layout.Reader) lookup.Storage {
 	return lookup.Storage{Reader: types.Checked{Current: p.engine.types, From: from, Further: p.number > 0}}
 }
 
-var errNoType = types.Lacks(errors.New("the schema lacks the type of a list that was asked for"))
+var (
+	errNoType  = types.Lacks(errors.New("the schema lacks the type of a list that was asked for"))
+	errDropped = fault.Conflict.Errorf("an edge type was dropped during the call")
+)
 
 // byPart answers the queries of each database with read.
 func (e *engine) byPart(ctx context.Context, queries []lookup.Query, answers []lookup.Answer, read groupReader[*part]) error {
@@ -198,7 +206,9 @@ func (e *engine) byPart(ctx context.Context, queries []lookup.Query, answers []l
 	err := e.types.View().Use(ctx, func(set *types.Set) (err error) {
 		groups = split(queries, func(q *lookup.Query) int {
 			t := set.Edge(q.List.Type())
-			if t == nil && q.List != layout.VertexRow {
+			if t == nil && set.Gone(q.List.Type()) {
+				err = errDropped
+			} else if t == nil && q.List != layout.VertexRow {
 				err = errNoType
 			}
 			return t.Database(q.ID)

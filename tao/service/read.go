@@ -75,8 +75,8 @@ func (e *engine) try(calls []op.Call, results []op.Result) bool {
 	return answered
 }
 
-// read answers calls, and takes the size of the answers from room. It starts again if a restore or a load came
-// to light meanwhile, since the numbers of the types that it asked for may have meant others.
+// read answers calls, and takes the size of the answers from room. It starts again if a restore, a load or a change
+// of names came to light meanwhile, since the numbers of the types that it asked for may have meant others.
 func (e *engine) read(ctx context.Context, calls []op.Call, results []op.Result, strong bool, room *replyRoom) {
 	for before := *room; ; *room = before {
 		schema := e.types.View()
@@ -86,9 +86,9 @@ func (e *engine) read(ctx context.Context, calls []op.Call, results []op.Result,
 			}
 			return
 		}
-		restored, published := schema.Restored, schema.Published
+		restored, renumbered := schema.Restored, schema.Renumbered
 		e.readUnder(ctx, schema, calls, results, strong, room)
-		if now := e.types.Get(); now.Restored == restored && now.Published <= published {
+		if now := e.types.Get(); now.Restored == restored && now.Renumbered <= renumbered {
 			return
 		}
 	}

@@ -61,6 +61,7 @@ func (e *engine) verify(ctx context.Context, limit int) (tao.CacheReport, error)
 	var keys []string
 	compare := func() error {
 		reference := cache.Reference{Storage: stored{e}, Lagging: e.databases.Replica(), CatchUp: e.catchUp, Field: e.filterField}
+		reference.Gone = e.types.Get().Gone
 		compared, wrong, err := e.cache.Verify(ctx, reference, keys)
 		keys, report.Entries = keys[:0], report.Entries+int64(compared)
 		e.verified.Add(uint64(compared))

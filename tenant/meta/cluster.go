@@ -86,6 +86,25 @@ func (r *Registry) SetRoute(ctx context.Context, route tenant.Route) (_ tenant.I
 	})
 }
 
+// MoveRoute gives the route of an edge type, if it has one, to another name. Without one, it removes the route.
+func (r *Registry) MoveRoute(ctx context.Context, name, edgeType, newType string) error {
+	if err := r.Refresh(ctx); err != nil || r.Routes()[name][edgeType] == "" {
+		return err
+	}
+	_, err := r.change(ctx, name, func(rec *tenantRecord) error {
+		rec.Routes = maps.Clone(rec.Routes)
+		if cluster := rec.Routes[edgeType]; cluster != "" && newType != "" {
+			rec.Routes[newType] = cluster
+		}
+		delete(rec.Routes, edgeType)
+		if len(rec.Routes) == 0 {
+			rec.Routes = nil
+		}
+		return nil
+	})
+	return err
+}
+
 // SetNodeCount divides the limit on queries among so many nodes, this one among them.
 func (r *Registry) SetNodeCount(nodes int) {
 	if n := int64(max(nodes, 1)); r.nodes.Swap(n) != n {

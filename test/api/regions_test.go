@@ -45,6 +45,7 @@ func TestOnReplicatingServers(t *testing.T) {
 		{"a region's cluster agrees with the model", regionAgreesWithModel},
 		{"a region agrees with the model of expiry", regionAgreesWithTheModelOfExpiry},
 		{"a region ranks from its replica", regionRanksFromItsReplica},
+		{"a region follows a rename and a drop", regionFollowsChangesOfTypes},
 		{"a region follows a tenant that moves", regionFollowsAMove},
 		{"keys hold in a region, and strangers stay out", keysHoldInARegion},
 		{"a promoted region has every acknowledged write", promotedRegionHasEveryWrite},

@@ -27,7 +27,7 @@ func changeText(c graph.Change) string {
 	if c.Vertex != nil {
 		words = append(words, c.Vertex.ID)
 	}
-	return strings.Join(strings.Fields(strings.Join(append(words, c.Cause), " ")), " ")
+	return strings.Join(strings.Fields(strings.Join(append(words, c.Type, c.NewName, c.Cause), " ")), " ")
 }
 
 // changesUntil returns what a watch gives before a change that names the id "end".

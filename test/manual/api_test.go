@@ -157,6 +157,11 @@ func _(admin tao.Admin) {
 	are[[]string](reply(admin.SchemaApply(ctx, graph.Schema{})))
 	are[graph.Schema](reply(admin.SchemaGet(ctx)))
 	succeeds(admin.IndexDrop(ctx, text, text))
+	dropped := reply(admin.TypeDrop(ctx, graph.TypeDrop{Type: text, Kind: text}))
+	alike(dropped, reply(admin.TypeRename(ctx, graph.TypeRename{Type: text, NewName: text, Kind: text})))
+	are[tao.Token](&dropped.Token)
+	are[string](&dropped.Job)
+	use(graph.EdgeType{Tombstones: graph.NoTombstones})
 	stats := reply(admin.Stats(ctx))
 	are[map[string]int64](&stats.Vertices, &stats.Edges)
 
@@ -239,7 +244,7 @@ func _(admin tao.Admin) {
 	are[tao.Token](&commit.Token)
 	are[time.Time](&commit.Time)
 	alike(commit, item(admin.WatchSelected(ctx, graph.WatchSelection{After: saved, Since: time.Now(), Types: []string{text}})))
-	are[string](&commit.Changes[0].Kind, &commit.Changes[0].Cause)
+	are[string](&commit.Changes[0].Kind, &commit.Changes[0].Cause, &commit.Changes[0].Type, &commit.Changes[0].NewName)
 	assoc(commit.Changes[0].Edge)
 	object(commit.Changes[0].Vertex)
 }

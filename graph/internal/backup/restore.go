@@ -128,6 +128,10 @@ func (x *restore) inspect(ctx context.Context) (err error) {
 			stored.Edges[i].Databases = nil
 		}
 	}
+	stored.Vacated = nil
+	for i := range stored.Dropped { // whose rows no backup has
+		stored.Dropped[i].Databases = nil
+	}
 	for i, l := range stored.Loads { // whose lists no backup has
 		stored.Loads[i].Abandoned = cmp.Or(l.Abandoned, "the tenant was restored")
 	}

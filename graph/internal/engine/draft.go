@@ -102,6 +102,13 @@ func (d *Draft) SetSchema(s types.Stored) {
 	set(d, &d.next, &s)
 }
 
+// Renumber is SetSchema for a schema in which a name has another number, or none. Readers of storage notice that too.
+func (d *Draft) Renumber(s types.Stored) {
+	s.Renumbered++
+	d.Row(types.RestoreRow).SetData(s.Stamp())
+	d.SetSchema(s)
+}
+
 // MoveEpoch moves the epoch, unless the group does so already.
 func (d *Draft) MoveEpoch() {
 	if d.next == nil {

@@ -58,11 +58,14 @@ func (id EdgeID) String() string {
 	return text
 }
 
-// Rebind returns id with its type from the draft's copy of the schema. If that lacks the type, the
-// copy is old and the commit will be turned back.
+// Rebind returns id with its type from the draft's copy of the schema. If the type has been dropped, it fails
+// the transaction. If the copy lacks it otherwise, that is old and the commit will be turned back.
 func (d *Draft) Rebind(id EdgeID) EdgeID {
 	if t := d.Schema.Edge(id.Type.ID); t != nil {
 		id.Type = t
+	} else if d.Schema.Gone(id.Type.ID) {
+		d.transaction.Err = ErrJobMoved
+		id.Type = &types.Edge{ID: id.Type.ID, Symmetric: id.Type.Symmetric, OneWay: id.Type.OneWay, Databases: id.Type.Databases}
 	}
 	return id
 }

@@ -90,7 +90,7 @@ func (d *Draft) AbandonLoads(reason string, pick func(types.BulkLoad) bool) {
 func (d *Draft) abandonLoadsOf(id string, wanted func(*types.Edge) bool) {
 	d.AbandonLoads("one of its ids was hidden, deleted or purged", func(l types.BulkLoad) bool {
 		t := d.Schema.Edge(l.Type)
-		return wanted(t) && (t.OneWay || d.list(id, layout.Out(l.Number)).count+d.list(id, layout.In(l.Number)).count > 0)
+		return t != nil && wanted(t) && (t.OneWay || d.list(id, layout.Out(l.Number)).count+d.list(id, layout.In(l.Number)).count > 0)
 	})
 }
 
@@ -134,7 +134,7 @@ func (d *Draft) checkStagedEnd(t *types.Edge, id string, label uint32) error {
 
 // CheckProps checks that an edge of a type may have these properties.
 func CheckProps(id EdgeID, props string) error {
-	if err := checkFields(id.Type.Name, id.Type.Properties, props); err != nil || len(id.Type.Filters) == 0 {
+	if err := checkDeclared(id.Type.Declared(), props); err != nil || len(id.Type.Filters) == 0 {
 		return err
 	}
 	return (&Edge{EdgeID: id}).CheckFilters(id.Type.Filters, props)
@@ -154,8 +154,8 @@ func (d *Draft) EndLoad(load types.BulkLoad, publish bool) {
 		t := &next.Edges[slices.IndexFunc(next.Edges, func(t types.Edge) bool { return t.ID == load.Type })]
 		t.Former = append(slices.Clip(t.Former), t.ID)
 		t.ID = load.Number
-		next.Published++
-		d.Row(types.RestoreRow).SetData(next.Stamp())
+		d.Renumber(next)
+		return
 	}
 	d.SetSchema(next)
 }

@@ -226,7 +226,7 @@ func (d *Draft) hideVertex(id string, hide bool) {
 	r, v := d.vertex(id)
 	v.Hidden = hide
 	r.SetData(v.Encode())
-	change := event.Event{Kind: event.VertexUnhidden, ID: id}
+	change := event.Event{Kind: event.VertexUnhidden, ID: id, Type: v.Label}
 	if hide {
 		change.Kind = event.VertexHidden
 	}
@@ -251,6 +251,9 @@ func (d *Draft) ApplyMarks(id EdgeID, job string) {
 	switch {
 	case kind < Hidden:
 		visible = edge
+		if parked.now.Exists() {
+			d.noteUnparked(id.Type, edge.Props)
+		}
 	case kind == Hidden, id.Type.Owns && d.Mark(id.To).Kind < Deleting && d.Mark(id.From).Worker() != job:
 		waiting = edge
 	}

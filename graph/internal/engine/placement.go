@@ -153,6 +153,7 @@ func (t *Transaction) Locate(set *types.Set) (database int, _ error) {
 	var first Site
 	started := false
 	t.Mirrors = nil
+	t.Located = set
 	for s, err := range Sites(set, t.Ops) {
 		if err != nil {
 			return 0, err

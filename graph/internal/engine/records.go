@@ -18,17 +18,19 @@ import (
 
 // The kinds of Job.
 const (
-	DeleteJob      = "delete"
-	HideJob        = "hide"
-	UnhideJob      = "unhide"
-	PurgeJob       = "purge"
-	BuildIndexJob  = "build_index"
-	CleanIndexJob  = "clean_index"
-	UpgradeJob     = "upgrade"
-	LoadJob        = "load"
-	ExpireJob      = "expire"
-	CapJob         = "cap"
-	DeleteRangeJob = "delete_range"
+	DeleteJob          = "delete"
+	HideJob            = "hide"
+	UnhideJob          = "unhide"
+	PurgeJob           = "purge"
+	BuildIndexJob      = "build_index"
+	CleanIndexJob      = "clean_index"
+	UpgradeJob         = "upgrade"
+	LoadJob            = "load"
+	ExpireJob          = "expire"
+	CapJob             = "cap"
+	DeleteRangeJob     = "delete_range"
+	DropTypeJob        = "drop_type"
+	CheckPropertiesJob = "check_properties"
 )
 
 // The states of a Job.
@@ -54,6 +56,10 @@ type Job struct {
 	Index   uint32     `json:"index,omitzero"`
 	Load    *LoadState `json:"load,omitzero"`  // until it has ended. Type is then the number of its lists
 	Range   *EdgeRange `json:"range,omitzero"` // of the Type, for a job that deletes one
+	// Unlisted is set on a job on a vertex type that began before the upgrade had listed each type's vertices.
+	Unlisted bool `json:"unlisted,omitzero"`
+	// Rechecks is how far RecheckRow had got when a check of properties began its pass.
+	Rechecks uint64 `json:"rechecks,omitzero"`
 	// Cause is event.Expired if an expiry started it.
 	Cause event.Cause `json:"cause,omitzero"`
 	Progress
@@ -65,6 +71,9 @@ type Job struct {
 
 	stored string
 }
+
+// ErrJobMoved is for a step that came too late, and did nothing.
+var ErrJobMoved = fault.Conflict.Errorf("the job or the schema changed during that step")
 
 // Progress is where the next step of some passes starts.
 type Progress struct {

@@ -14,6 +14,7 @@ type Row struct {
 	data   string          // of the header to be, unless the row is a list
 	cells  map[string]cell // the columns written
 	list   *edgeList
+	note   string // for the log, of a list that is changed without being read as one
 	dirty  bool
 	erase  bool // if it ends up empty
 	held   bool // see Bounds
@@ -139,7 +140,7 @@ func (r *Row) change() (c kcv.Change) {
 	if r.list != nil {
 		c = r.list.change()
 	} else {
-		c = kcv.Change{Mutation: r.AddWrites(kcv.Mutation{}), Header: kcv.Header{Data: r.data}}
+		c = kcv.Change{Mutation: r.AddWrites(kcv.Mutation{}), Header: kcv.Header{Data: r.data}, Note: r.note}
 		if r.id.Store != layout.EdgeStore && r.id != types.Row {
 			c.Note = layout.Unlogged
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/taograph/taograph/internal/valid"
 )
 
-// checkFields holds properties to what their type declares.
-func checkFields(owner string, declared []types.Property, props string) error {
+// CheckFields holds properties to what their type declares.
+func CheckFields(owner string, declared []types.Property, props string) error {
 	if len(declared) == 0 {
 		return nil
 	}
@@ -99,7 +99,7 @@ func (e *Edge) Check(props string) error {
 func (e *Edge) CheckType(props string) error {
 	return cmp.Or(
 		e.checkEnd(e.From, e.Type.From), e.checkEnd(e.To, e.Type.To),
-		checkFields(e.Type.Name, e.Type.Properties, props), e.CheckFilters(e.Type.Filters, props))
+		checkDeclared(e.Type.Declared(), props), e.CheckFilters(e.Type.Filters, props))
 }
 
 // checkEnd locks the vertex, so that it cannot be deleted under the edge.

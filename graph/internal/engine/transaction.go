@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/taograph/taograph/graph/internal/event"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
@@ -33,6 +34,8 @@ type Transaction struct {
 	// Reads has how many Ops came before each such read. Lists are held to their caps there, and at the end.
 	Reads []int
 
+	// Located, unless nil, is the schema by which it was sent to its database.
+	Located *types.Set
 	// Pinned keeps it in Database, wherever its Ops are placed.
 	Pinned   bool
 	Database int
@@ -95,6 +98,10 @@ func Numbered(ops []Op, at int, err error) error {
 
 func (t *Transaction) run(d *Draft) {
 	t.Outcome = Outcome{}
+	if t.Located != nil && t.Located.Renumbered < d.Schema.Renumbered && len(d.Schema.Further) > 0 {
+		t.Err = ErrMisplaced // its names may now mean types in other databases
+		return
+	}
 	if t.Request != nil && t.replay(d) {
 		return
 	}

@@ -15,6 +15,9 @@ func (d *Draft) vertex(id string) (*Row, layout.Vertex) {
 	r := d.Row(layout.Row(id, layout.VertexRow))
 	v, err := layout.DecodeVertex(r.id.Key, r.data)
 	d.fail(err)
+	if len(d.Schema.Dropped) > 0 && d.Schema.Gone(v.Label) { // and its job has yet to come to it
+		v = layout.Vertex{}
+	}
 	return r, v
 }
 
@@ -55,7 +58,7 @@ func (d *Draft) SetVertex(id string, now layout.Vertex) error {
 	}
 	change := event.Event{Kind: event.VertexDeleted, ID: id, Type: label.ID}
 	if now.Label != 0 {
-		if err := checkFields(label.Name, label.Properties, now.Props); err != nil {
+		if err := checkDeclared(label.Declared(), now.Props); err != nil {
 			return err
 		}
 		change.Kind = event.VertexPut

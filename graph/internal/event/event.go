@@ -5,6 +5,7 @@ package event
 import (
 	"encoding/binary"
 	"math"
+	"strings"
 
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/internal/enc"
@@ -32,7 +33,22 @@ const (
 	TombstonePut
 	TombstoneDeleted
 	Loaded // a bulk load was published. Type is its number, and ID a token from before its first part
+	// Type is the number of these two's type. ID is its name, or for a rename has both: see JoinNames.
+	TypeDropped
+	TypeRenamed
 )
+
+// JoinNames returns the ID of a TypeRenamed.
+func JoinNames(name, newName string) string { return name + "\x00" + newName }
+
+// Names returns the name in a TypeDropped, or the two in a TypeRenamed.
+func (e *Event) Names() (name, newName string) {
+	name, newName, _ = strings.Cut(e.ID, "\x00")
+	return name, newName
+}
+
+// OfSchema reports whether the event is of a type as a whole.
+func (k Kind) OfSchema() bool { return k == TypeDropped || k == TypeRenamed }
 
 // OfEdge reports whether the event's Type is an edge type.
 func (k Kind) OfEdge() bool { return k <= EdgeDeleted || k.ForOutbox() }
@@ -88,7 +104,7 @@ func Decode(record kcv.Record) ([]Event, error) {
 		first := r.Byte()
 		e := Event{Kind: Kind(first & (1<<causeShift - 1)), Cause: Cause(first >> causeShift), ID: r.Text()}
 		typ := r.Uvarint()
-		if e.Kind == 0 || e.Kind > Loaded || e.Cause > Capped || typ > math.MaxUint32 {
+		if e.Kind == 0 || e.Kind > TypeRenamed || e.Cause > Capped || typ > math.MaxUint32 {
 			r.Fail()
 		}
 		e.Type = uint32(typ)

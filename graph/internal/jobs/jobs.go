@@ -112,6 +112,9 @@ func Cancel(id string) engine.Op {
 			return engine.Effect{}, fault.Conflict.Errorf("the job %s has ended already", id)
 		case engine.BuildIndexJob:
 			return engine.Effect{Job: d.DropIndex(j.Index, j.Target, engine.JobCancelled, reason)}, nil
+		case engine.CheckPropertiesJob:
+			d.EndPropertyCheck(id, engine.JobCancelled, reason)
+			return engine.Effect{}, nil
 		case engine.LoadJob:
 			return abandon(id, reason).Run(d)
 		case engine.HideJob, engine.UnhideJob:

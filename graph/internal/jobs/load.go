@@ -19,14 +19,15 @@ func underWay(l types.BulkLoad) bool { return l.Abandoned == "" }
 // loading reports whether a job must wait for the caller of a load. A load's job has steps to take only once that is
 // abandoned.
 func (r *Runner) loading(ctx context.Context, j engine.Job) bool {
-	if j.Kind != engine.LoadJob {
+	if j.Kind != engine.LoadJob && j.Kind != engine.DropTypeJob {
 		return false
 	}
 	set, err := r.parts.First.Schema.Reload(ctx)
 	if err != nil {
 		return true
 	}
-	if set.LoadOf(j.ID).Abandoned != "" { // removing its lists moves the epoch, which would keep turning back another's parts
+	// Removing rows moves the epoch, which would keep turning back the parts of a load.
+	if j.Kind == engine.DropTypeJob || set.LoadOf(j.ID).Abandoned != "" {
 		return slices.ContainsFunc(set.Loads, underWay)
 	}
 	lastPart, err := r.lastPart(ctx, j)

@@ -32,7 +32,7 @@ func phasesOf(j engine.Job, set *types.Set, elsewhere snapshot.Elsewhere) []phas
 		start, end := index.Keys(j.Index)
 		return []phase{
 			deleting(layout.IndexStore, start, end, func(c kcv.Cell) bool { return c.Column != "" }),
-			{layout.IndexStore, start, end, eraseIndexRow},
+			{store: layout.IndexStore, start: start, end: end, visit: eraseIndexRow},
 		}
 	}
 	return phasesOnID(j, set, elsewhere, noMembers)
@@ -61,7 +61,7 @@ func ownRows(j engine.Job, set *types.Set, id string, state engine.MemberState) 
 		return applyMarks(j, it, t)
 	})
 	start, end := layout.KeysOf(id)
-	return phase{layout.EdgeStore, start, end, func(c kcv.Cell) ([]engine.Op, error) {
+	return phase{store: layout.EdgeStore, start: start, end: end, visit: func(c kcv.Cell) ([]engine.Op, error) {
 		if it, ok := snapshot.TombstoneIn(c); ok && j.Kind == engine.PurgeJob {
 			return onTombstone(set, it, purgeTombstone), nil
 		}
@@ -179,7 +179,8 @@ func deleteIf(wanted bool, store string, c kcv.Cell) []engine.Op {
 
 // deleting is a pass that deletes the columns that a function picks.
 func deleting(store, start, end string, pick func(kcv.Cell) bool) phase {
-	return phase{store, start, end, func(c kcv.Cell) ([]engine.Op, error) { return deleteIf(pick(c), store, c), nil }}
+	visit := func(c kcv.Cell) ([]engine.Op, error) { return deleteIf(pick(c), store, c), nil }
+	return phase{store: store, start: start, end: end, visit: visit}
 }
 
 // eraseIndexRow removes a row of a dropped index, whose header is most of its size. The index's
@@ -204,7 +205,7 @@ func endedJobs(pick func(engine.Job) bool) phase {
 // onEndedJobs is a pass over the records of the ended jobs.
 func onEndedJobs(visit func(kcv.Cell, engine.Job) []engine.Op) phase {
 	row := engine.JobsRow
-	return phase{row.Store, row.Key, row.Key + "\x00", func(c kcv.Cell) ([]engine.Op, error) {
+	return phase{store: row.Store, start: row.Key, end: row.Key + "\x00", visit: func(c kcv.Cell) ([]engine.Op, error) {
 		if !strings.HasPrefix(c.Column, engine.EndedPrefix) {
 			return nil, nil
 		}

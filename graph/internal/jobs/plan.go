@@ -21,9 +21,11 @@ type plan struct {
 type planner func(*Runner, context.Context, engine.Job, *types.Set, int) (plan, error)
 
 var planners = map[string]planner{
-	engine.ExpireJob:      (*Runner).planExpiry,
-	engine.CapJob:         (*Runner).planCap,
-	engine.DeleteRangeJob: (*Runner).planDeleteRange,
+	engine.ExpireJob:          (*Runner).planExpiry,
+	engine.CapJob:             (*Runner).planCap,
+	engine.DeleteRangeJob:     (*Runner).planDeleteRange,
+	engine.DropTypeJob:        (*Runner).planDrop,
+	engine.CheckPropertiesJob: (*Runner).planPropertyCheck,
 }
 
 // planWith is PlanStep for such a job.

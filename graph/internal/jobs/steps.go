@@ -24,7 +24,7 @@ const (
 )
 
 // ErrJobMoved is for a step that came too late, and did nothing.
-var ErrJobMoved = fault.Conflict.Errorf("the job or the schema changed during that step")
+var ErrJobMoved = engine.ErrJobMoved
 
 // Step does the next part of a job, and stores its progress in the same commit.
 func (r *Runner) Step(ctx context.Context, j engine.Job) (err error) {
@@ -44,6 +44,9 @@ func (r *Runner) Step(ctx context.Context, j engine.Job) (err error) {
 	code := fault.CodeOf(err)
 	if j.Kind == engine.BuildIndexJob && (code == fault.Conflict || code == fault.Invalid || code == fault.TooLarge) {
 		return r.CommitStep(ctx, j, do(func(d *engine.Draft) { d.DropIndex(j.Index, j.Target, engine.JobFailed, err.Error()) }))
+	}
+	if j.Kind == engine.CheckPropertiesJob && code == fault.Invalid {
+		return r.CommitStep(ctx, j, do(func(d *engine.Draft) { d.EndPropertyCheck(j.ID, engine.JobFailed, err.Error()) }))
 	}
 	stuck := j
 	stuck.Reason = err.Error()
@@ -112,6 +115,11 @@ func (r *Runner) PlanStep(ctx context.Context, j engine.Job, maxOps int) ([]engi
 	}
 	if s.ended && j.Kind == engine.PurgeJob {
 		if s.ended, err = r.stepAbandonedLoad(ctx, set); err != nil {
+			return nil, err
+		}
+	}
+	if s.ended && j.Kind == engine.PurgeJob {
+		if s.ended, err = r.stepDrop(ctx, set); err != nil {
 			return nil, err
 		}
 	}
@@ -216,6 +224,8 @@ type phase struct {
 	store      string
 	start, end string
 	visit      func(kcv.Cell) ([]engine.Op, error)
+	// listsVertices is set if its rows are a type's index, in whose place it visits the vertices.
+	listsVertices bool
 }
 
 // step is the work of one commit, as it is gathered.
@@ -237,7 +247,11 @@ func (s *step) gather(ctx context.Context, set *types.Set, rows kcv.Reader, phas
 	for s.Phase < len(phases) {
 		p := phases[s.Phase]
 		var last kcv.Cell
-		for c, err := range p.cells(ctx, rows, max(p.start, string(s.Key)), string(s.Column)) {
+		cells := p.cells(ctx, rows, max(p.start, string(s.Key)), string(s.Column))
+		if p.listsVertices {
+			cells = withVertices(ctx, rows, cells)
+		}
+		for c, err := range cells {
 			if err != nil {
 				return err
 			}
@@ -249,6 +263,9 @@ func (s *step) gather(ctx context.Context, set *types.Set, rows kcv.Reader, phas
 				return nil
 			}
 			last = c
+			if p.listsVertices {
+				c = vertexCell(c)
+			}
 			ops, err := p.visit(c)
 			if err != nil {
 				return err

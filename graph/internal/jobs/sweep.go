@@ -60,7 +60,7 @@ func (r *Runner) SweepIfDue(ctx context.Context, now time.Time) (pause time.Dura
 	switch {
 	case err == nil:
 		return engine.SweepInterval
-	case errors.Is(err, ErrSweepMoved):
+	case errors.Is(err, ErrSweepMoved), errors.Is(err, ErrJobMoved):
 		return lease
 	case ctx.Err() == nil && !errors.Is(err, types.ErrRestoring):
 		r.parts.Log.Warn("expired tombstones and request ids could not be removed", "error", err)

@@ -25,6 +25,7 @@ func upgradePhase(set *types.Set) phase {
 		id, code, ok := layout.SplitKey(c.Key)
 		switch {
 		case !ok: // which a check reports
+		case set.Gone(code.Type()): // which its own job frees
 		case code == layout.VertexRow && c.Value != "":
 			return []engine.Op{listVertex(id)}, nil
 		case code != layout.VertexRow && list.Cell(c).Unconverted():

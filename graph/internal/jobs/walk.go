@@ -106,7 +106,7 @@ func (c *cascade) followLists(ctx context.Context, lists snapshot.OwningLists) (
 		if header := lists.Headers[i]; lists.Short {
 			err = c.found(ctx, header)
 		} else {
-			done, err = c.pass(ctx, phase{layout.EdgeStore, header.Key, header.Key + "\x00", visit})
+			done, err = c.pass(ctx, phase{store: layout.EdgeStore, start: header.Key, end: header.Key + "\x00", visit: visit})
 		}
 	}
 	if done {

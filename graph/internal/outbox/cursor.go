@@ -41,8 +41,10 @@ func Routes(edges []types.Edge) (routes []Route) {
 type cursor struct {
 	After kcv.Token `json:"after"`
 	// Done counts the halves of the next record that have been, too.
-	Done int       `json:"done,omitzero"`
-	Time time.Time `json:"time"` // of the record
+	Done int `json:"done,omitzero"`
+	// Renumbered is that of the schema by which they were counted, since a dropped type has none.
+	Renumbered uint64    `json:"renumbered,omitzero"`
+	Time       time.Time `json:"time"` // of the record
 }
 
 func (c cursor) position() (p kcv.Position) {

@@ -38,6 +38,9 @@ func (h half) Traits() engine.Traits {
 
 // Run implements engine.Op.
 func (h half) Run(d *engine.Draft) (engine.Effect, error) {
+	if d.Schema.Gone(h.id.Type.ID) {
+		return engine.Effect{}, nil
+	}
 	e := d.Edge(d.Rebind(h.id))
 	if h.ofTombstone {
 		e.SetTombstone(h.tombstone)
@@ -54,7 +57,7 @@ func halvesFor(set *types.Set, record kcv.Record, database int) (halves []half, 
 		return nil, err
 	}
 	for _, e := range events {
-		if !e.Kind.OfEdge() {
+		if !e.Kind.OfEdge() || set.Gone(e.Type) {
 			continue
 		}
 		t := set.Edge(e.Type)

@@ -87,7 +87,7 @@ func (o *Outbox) Drain(ctx context.Context, set *types.Set) error {
 	}
 	var delivering errgroup.Group
 	delivering.SetLimit(8)
-	for _, route := range Routes(set.Edges) {
+	for _, route := range Routes(set.Placed()) {
 		delivering.Go(func() error { return o.with(ctx, route, func(r *relay) error { return r.catchUp(ctx) }) })
 	}
 	return delivering.Wait()

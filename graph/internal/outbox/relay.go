@@ -175,6 +175,9 @@ func (r *relay) deliverNext(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
+		if d.next.Renumbered != view.Renumbered { // sending some again is harmless
+			d.next.Done, d.next.Renumbered = 0, view.Renumbered
+		}
 		if !d.add(record, halves) {
 			break
 		}

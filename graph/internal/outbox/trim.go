@@ -40,7 +40,7 @@ func (o *Outbox) trim(ctx context.Context, set *types.Set, database int, before 
 	if err != nil {
 		return err
 	}
-	for _, route := range Routes(set.Edges) {
+	for _, route := range Routes(set.Placed()) {
 		if route.From != database {
 			continue
 		}

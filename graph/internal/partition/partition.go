@@ -170,7 +170,7 @@ func (s *Set) Current(ctx context.Context, set *types.Set, number int) (*Partiti
 
 // copySchema reads the original under the copy's lock, so that an older one never replaces a newer.
 func (s *Set) copySchema(ctx context.Context, p *Partition) error {
-	_, err := p.DB.Write(ctx, []kcv.Row{types.Row}, func(l *kcv.Locked) (kcv.Batch, error) {
+	_, err := p.DB.Write(ctx, []kcv.Row{types.Row, types.RestoreRow}, func(l *kcv.Locked) (kcv.Batch, error) {
 		h, _ := l.Header(types.Row) // which is locked
 		old, err := types.Decode(h.Data)
 		if err != nil {
@@ -184,7 +184,11 @@ func (s *Set) copySchema(ctx context.Context, p *Partition) error {
 		next.Copied = original.Epoch
 		next.Epoch = old.Epoch + 1
 		next.Floor, next.Began = old.Floor, old.Began
-		return next.Batch()
+		if next.Renumbered == old.Renumbered {
+			return next.Batch()
+		}
+		stamp := kcv.Change{Mutation: kcv.Mutation{Row: types.RestoreRow}, Header: kcv.Header{Data: next.Stamp()}, Note: layout.Unlogged}
+		return next.Batch(stamp)
 	})
 	if err == nil {
 		_, err = p.Schema.Reload(ctx)

@@ -143,5 +143,5 @@ func (r *Ranker) catchUp(ctx context.Context) (failed error) {
 			break
 		}
 	}
-	return errors.Join(failed, r.retireAll(ctx, set))
+	return errors.Join(failed, r.RetireAll(ctx, set))
 }

@@ -134,11 +134,11 @@ func (r *Ranker) Forget(ctx context.Context, set *types.Set, ids []string) error
 			}
 		}
 	}
-	return r.retireAll(ctx, set)
+	return r.RetireAll(ctx, set)
 }
 
-// retireAll looks in every database, since the last type to use one may have been dropped.
-func (r *Ranker) retireAll(ctx context.Context, set *types.Set) error {
+// RetireAll removes the rows of the rankings that a schema has lost, from every database.
+func (r *Ranker) RetireAll(ctx context.Context, set *types.Set) error {
 	all, err := r.parts.All(ctx)
 	for i := 0; i < len(all) && err == nil; i++ {
 		err = r.retire(ctx, set, all[i])

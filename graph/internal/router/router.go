@@ -5,6 +5,7 @@ package router
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -63,6 +64,31 @@ func locate(ctx context.Context, view *types.View, t *engine.Transaction) (datab
 
 // Submit commits each transaction in its database, and returns once the other halves of its edges are in theirs.
 func (d *Router) Submit(ctx context.Context, all ...*engine.Transaction) []engine.Outcome {
+	outcomes := d.submit(ctx, all)
+	var misplaced []*engine.Transaction
+	for i, t := range all {
+		if errors.Is(outcomes[i].Err, engine.ErrMisplaced) {
+			t.Outcome = engine.Outcome{}
+			misplaced = append(misplaced, t)
+		}
+	}
+	if len(misplaced) == 0 {
+		return outcomes
+	}
+	if _, err := d.parts.First.Schema.Reload(ctx); err != nil {
+		return outcomes
+	}
+	again := d.submit(ctx, misplaced)
+	for i := range outcomes {
+		if errors.Is(outcomes[i].Err, engine.ErrMisplaced) {
+			outcomes[i], again = again[0], again[1:]
+		}
+	}
+	return outcomes
+}
+
+// submit is Submit by the schema in hand.
+func (d *Router) submit(ctx context.Context, all []*engine.Transaction) []engine.Outcome {
 	first := d.parts.First
 	view := first.Schema.View()
 	databases := make([]int, len(all))

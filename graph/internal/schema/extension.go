@@ -1,4 +1,4 @@
-// Package schema changes the stored schema: it adds what a caller declares, and drops indexes.
+// Package schema changes the stored schema: it adds what a caller declares, drops indexes, and drops and renames types.
 package schema
 
 import (
@@ -46,7 +46,7 @@ type Extension struct {
 	Vertices []VertexType
 	Edges    []EdgeType
 
-	// Its last run leaves here a line for each change, and the jobs that build its indexes.
+	// Its last run leaves here a line for each change, and the jobs that bring stored data into line.
 	Changes []string
 	Jobs    []string
 
@@ -76,14 +76,21 @@ func (x *Extension) Run(d *engine.Draft) (engine.Effect, error) {
 	if len(x.Changes) == 0 {
 		return engine.Effect{}, nil
 	}
-	if data, err := x.schema.Encode(); err != nil || len(data) > MaxBytes {
-		return engine.Effect{}, cmp.Or(err, ErrTooLarge)
+	if err := checkSize(x.schema); err != nil {
+		return engine.Effect{}, err
 	}
 	if d.Schema.LastID == 0 { // a new graph has nothing to sweep yet
 		d.SaveSweep(engine.Sweep{}, engine.SweepInterval)
 	}
 	d.SetSchema(x.schema)
 	return engine.Effect{}, nil
+}
+
+func checkSize(s types.Stored) error {
+	if data, err := s.Encode(); err != nil || len(data) > MaxBytes {
+		return cmp.Or(err, ErrTooLarge)
+	}
+	return nil
 }
 
 // guarded returns the refusal of a declaration if applying that changes anything.
@@ -128,7 +135,7 @@ func (x *Extension) vertexType(t VertexType) error {
 	}
 	have := &x.schema.Labels[i]
 	x.ttl(t.Name, &have.Expiry, t.TTL, 1, existed)
-	x.properties(t.Name, &have.Properties, t.Properties)
+	x.properties(have.Declared(), t.Properties, existed)
 	for _, want := range t.Indexes {
 		if err := x.index(t.Name, have.ID, &have.Indexes, want, existed); err != nil {
 			return err
@@ -139,10 +146,10 @@ func (x *Extension) vertexType(t VertexType) error {
 
 // end returns the number of the vertex type that an edge type names for one of its ends, or 0.
 func (x *Extension) end(edgeType, label string) (uint32, error) {
-	if label == "" {
+	i := x.label(label)
+	if label == "" || (label == Any && i < 0) {
 		return 0, nil
 	}
-	i := x.label(label)
 	if i < 0 {
 		return 0, fault.Invalid.Errorf("the edge type %s names the vertex type %s, which is not declared", edgeType, fault.Quote(label))
 	}
@@ -158,11 +165,8 @@ func (x *Extension) edgeType(t EdgeType) (err error) {
 	if want.To, err = x.end(t.Name, t.ToName); err != nil {
 		return err
 	}
-	owner := func(name string) int {
-		return slices.IndexFunc(x.schema.Edges, func(e types.Edge) bool { return name != "" && (e.Name == name || e.Inverse == name) })
-	}
-	i := owner(t.Name)
-	if other := owner(t.Inverse); other >= 0 && other != i {
+	i := edgeNamed(x.schema, t.Name)
+	if other := edgeNamed(x.schema, t.Inverse); other >= 0 && other != i {
 		return fault.Conflict.Errorf("%s cannot be the inverse of %s: the name belongs to %s",
 			t.Inverse, t.Name, x.describe(x.schema.Edges[other]))
 	}
@@ -180,48 +184,13 @@ func (x *Extension) edgeType(t EdgeType) (err error) {
 	if err := x.edgeSettings(have, t.Settings, existed); err != nil {
 		return err
 	}
-	x.properties(t.Name, &have.Properties, t.Properties)
+	x.properties(have.Declared(), t.Properties, existed)
 	for _, filter := range t.Filters {
 		if err := x.index(t.Name, have.ID, &have.Filters, filter, existed); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// revise makes the changes to an edge type that leave its stored edges as they are.
-func (x *Extension) revise(have *types.Edge, want types.Edge, stated EdgeType) error {
-	if have.Name != want.Name || have.Symmetric != want.Symmetric || have.OneWay != want.OneWay ||
-		(stated.StatesMultiplicity && have.Multiplicity != want.Multiplicity) ||
-		(stated.StatesDatabases && !slices.Equal(have.Databases, want.Databases)) ||
-		have.From != cmp.Or(want.From, have.From) || have.To != cmp.Or(want.To, have.To) ||
-		(have.Inverse != "" && have.Inverse != cmp.Or(want.Inverse, have.Inverse)) {
-		return fault.Conflict.Errorf("the schema has %s, which cannot become %s: declare a type with another name",
-			x.describe(*have), x.describe(want))
-	}
-	if have.Inverse == "" && want.Inverse != "" {
-		have.Inverse = want.Inverse
-		x.report("named the inverse of %s %s", have.Name, want.Inverse)
-	}
-	if want.Tombstones != 0 && want.Tombstones != have.Tombstones {
-		have.Tombstones = want.Tombstones
-		x.report("set the tombstones of %s to %v", have.Name, duration(want.Tombstones))
-	}
-	return nil
-}
-
-func (x *Extension) properties(owner string, have *[]types.Property, wanted []types.Property) {
-	*have = slices.Clone(*have)
-	for _, want := range wanted {
-		switch i := slices.IndexFunc(*have, func(p types.Property) bool { return p.Name == want.Name }); {
-		case i < 0:
-			*have = append(*have, want)
-			x.report("declared the property %s.%s", owner, want.Name)
-		case (*have)[i] != want:
-			(*have)[i] = want
-			x.report("changed the property %s.%s", owner, want.Name)
-		}
-	}
 }
 
 // index adds an index or a filter, with a job to build it if its type may have data.

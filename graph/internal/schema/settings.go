@@ -10,6 +10,7 @@ import (
 // Settings are those of a type that a later declaration may change. What is nil stays as it is stored.
 type Settings struct {
 	TTL           *int64 // microseconds
+	Tombstones    *int64 // microseconds
 	KeepNewest    *int
 	Owns, Private *bool
 	Rankings      []types.Ranking

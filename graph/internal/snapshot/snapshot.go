@@ -55,7 +55,7 @@ func OfFirst(ctx context.Context, take func(context.Context) (*kcv.Snapshot, err
 		v.Close()
 		return View{}, err
 	}
-	v.Reader = withoutLoads(first, v.Schema)
+	v.Reader = typedOnly(first, v.Schema)
 	return v, nil
 }
 
@@ -122,6 +122,6 @@ func (v *View) addFurther(ctx context.Context, parts *partition.Set, o *outbox.O
 		}
 		readers[n] = patch(s, batch.Changes)
 	}
-	v.Reader = withoutLoads(partition.Join(v.Schema, readers), v.Schema)
+	v.Reader = typedOnly(partition.Join(v.Schema, readers), v.Schema)
 	return true, nil
 }

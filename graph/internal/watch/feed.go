@@ -42,24 +42,34 @@ const (
 type Hub[T any] struct {
 	parts   *partition.Set
 	convert func([]Change) []T
-	feeds   sync.Map // of *feed[T], by *kcv.DB
+
+	mu    sync.Mutex
+	feeds map[*kcv.DB]*feed[T]
 }
 
 // NewHub returns a Hub, which holds nothing while nobody watches.
 func NewHub[T any](parts *partition.Set, convert func([]Change) []T) *Hub[T] {
-	return &Hub[T]{parts: parts, convert: convert}
+	return &Hub[T]{parts: parts, convert: convert, feeds: map[*kcv.DB]*feed[T]{}}
 }
 
-func (h *Hub[T]) feedOf(db *kcv.DB) *feed[T] {
-	f, _ := h.feeds.LoadOrStore(db, &feed[T]{
-		db: db, first: h.parts.First.DB, convert: h.convert, redacting: semaphore.NewWeighted(1),
+// feedOf returns a feed for a watcher that began at a stamp of the schema. One from an earlier stamp may have records
+// with the old names of types, and is left to the watchers that it has.
+func (h *Hub[T]) feedOf(db *kcv.DB, stamp string) *feed[T] {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if f := h.feeds[db]; f != nil && f.stamp == stamp {
+		return f
+	}
+	h.feeds[db] = &feed[T]{
+		stamp: stamp, db: db, first: h.parts.First.DB, convert: h.convert, redacting: semaphore.NewWeighted(1),
 		records: map[kcv.Position]*record[T]{}, reading: map[kcv.Position]chan struct{}{}, places: map[*tail[T]]uint64{},
-	})
-	return f.(*feed[T])
+	}
+	return h.feeds[db]
 }
 
 // feed is the records of one log that watchers are at.
 type feed[T any] struct {
+	stamp     string
 	db, first *kcv.DB
 	convert   func([]Change) []T
 	noticed   atomic.Uint64 // the number of this process's last commit

@@ -32,6 +32,9 @@ type filter struct {
 	restored uint64              // of the schema then
 	vertices bool                // whether any is a vertex type
 
+	// names has all that it has known them and their inverses by.
+	names map[string]bool
+
 	// wanted has their own names in set, which is the last schema that it met.
 	set    *types.Set
 	wanted map[typeName]bool
@@ -41,7 +44,7 @@ func newFilter(set *types.Set, names []string) (*filter, error) {
 	if len(names) > maxTypes {
 		return nil, fault.Invalid.Errorf("types has %d names, past the limit of %d", len(names), maxTypes)
 	}
-	f := &filter{asked: map[typeName]uint32{}}
+	f := &filter{asked: map[typeName]uint32{}, names: map[string]bool{}}
 	for _, name := range names {
 		label, side, err := set.Named(name)
 		if err != nil {
@@ -53,7 +56,9 @@ func newFilter(set *types.Set, names []string) (*filter, error) {
 		}
 		if side.Edge != nil {
 			f.asked[typeName{name, true}] = side.ID
+			f.names[side.Name] = true
 		}
+		f.names[name] = true
 		f.restored = set.Restored
 	}
 	return f, nil
@@ -80,6 +85,7 @@ func (f *filter) use(set *types.Set) {
 			t.name = side.Name
 		}
 		f.wanted[t] = true
+		f.names[t.name] = true
 	}
 }
 
@@ -90,6 +96,13 @@ func (f *filter) wants(c *Change) bool {
 		return !c.reserved
 	case c.Kind == event.Restored:
 		return true
+	case c.Kind.OfSchema():
+		name, newName := c.Names()
+		wanted := f.names[name] || f.names[newName]
+		if wanted && newName != "" {
+			f.names[newName] = true
+		}
+		return wanted
 	case c.TypeName == "": // an id that has no object, or none any more
 		return f.vertices
 	}

@@ -41,6 +41,7 @@ type watcher[T any] struct {
 	started time.Time
 	since   time.Time
 	filter  *filter
+	stamp   string // of the schema when it began
 }
 
 // tail is a place in one log.
@@ -87,7 +88,7 @@ func (w *watcher[T]) extend(ctx context.Context, start locator) error {
 	all, err := w.parts.All(ctx)
 	for i := len(w.logs); i < len(all) && err == nil; i++ {
 		db := all[i].DB
-		l := &tail[T]{feed: w.feedOf(db), db: db, schema: types.LogSchema{DB: db}, served: maxPage}
+		l := &tail[T]{feed: w.feedOf(db, w.stamp), db: db, schema: types.LogSchema{DB: db}, served: maxPage}
 		l.stop = db.Notify(func(r kcv.Record) {
 			l.feed.noticed.Store(r.Position.Seq)
 			select {
@@ -111,7 +112,12 @@ func oldest(ctx context.Context, db *kcv.DB) (kcv.Position, error) {
 	return db.Before(ctx, time.Time{})
 }
 
-func (w *watcher[T]) start(ctx context.Context, s Selection) (err error) {
+func (w *watcher[T]) start(ctx context.Context, s Selection) error {
+	stamp, err := w.parts.First.DB.Read(ctx, layout.HeaderOf(types.RestoreRow))
+	if err != nil {
+		return err
+	}
+	w.stamp = stamp[0].Header.Data
 	var set *types.Set
 	if len(s.Types) > 0 {
 		if set, err = w.parts.First.Schema.Reload(ctx); err != nil {
@@ -283,23 +289,27 @@ func changesOf(ctx context.Context, names *types.LogSchema, r kcv.Record) ([]Cha
 		return nil, err
 	}
 	events = slices.DeleteFunc(events, func(e event.Event) bool { return e.Kind.ForOutbox() || e.Kind == event.Loaded })
-	changes := make([]Change, len(events))
-	return changes, names.Use(ctx, r, func(set *types.Set) error {
-		for i, e := range events {
-			changes[i].Event = e
-			if e.Type == 0 {
+	changes := make([]Change, 0, len(events))
+	err = names.Use(ctx, r, func(set *types.Set) error {
+		changes = changes[:0]
+		for _, e := range events {
+			c := Change{Event: e}
+			switch t := set.Edge(e.Type); {
+			case e.Type == 0 || e.Kind.OfSchema():
+			case t != nil:
+				c.TypeName, c.reserved = t.Name, set.ReservedEdge(t)
+			case !set.Gone(e.Type):
+				label, err := set.LabelOf(layout.Vertex{Label: e.Type})
+				if err != nil {
+					return err
+				}
+				c.TypeName, c.reserved = label.Name, types.ReservedLabel(label.Name)
+			case e.Kind != event.VertexHidden && e.Kind != event.VertexUnhidden: // which outlast the id's object
 				continue
 			}
-			if t := set.Edge(e.Type); t != nil {
-				changes[i].TypeName, changes[i].reserved = t.Name, set.ReservedEdge(t)
-				continue
-			}
-			label, err := set.LabelOf(layout.Vertex{Label: e.Type})
-			if err != nil {
-				return err
-			}
-			changes[i].TypeName, changes[i].reserved = label.Name, types.ReservedLabel(label.Name)
+			changes = append(changes, c)
 		}
 		return nil
 	})
+	return changes, err
 }

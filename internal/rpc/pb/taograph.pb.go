@@ -6056,7 +6056,7 @@ func (x *VertexType) GetTtl() *durationpb.Duration {
 // Property declares a field.
 type Property struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "string", "int", "float", "bool" or "object".
+	// "string", "int", "float", "bool" or "object". "any" removes the declaration.
 	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
 	// "single" (the default), "list" or "set".
 	Cardinality string `protobuf:"bytes,2,opt,name=cardinality,proto3" json:"cardinality,omitempty"`
@@ -6206,11 +6206,11 @@ type EdgeType struct {
 	Symmetric bool `protobuf:"varint,2,opt,name=symmetric,proto3" json:"symmetric,omitempty"`
 	// Stores an association only with its `from` end.
 	OneWay bool `protobuf:"varint,3,opt,name=one_way,json=oneWay,proto3" json:"one_way,omitempty"`
-	// How long a delete is remembered, to refuse older `if_newer` writes.
+	// How long a delete is remembered, to refuse older `if_newer` writes. Unset leaves it as it is stored, and zero removes it.
 	Tombstones *durationpb.Duration `protobuf:"bytes,4,opt,name=tombstones,proto3" json:"tombstones,omitempty"`
 	// "simple" (the default), "multi", "one_to_one", "one_to_many" or "many_to_one".
 	Multiplicity string `protobuf:"bytes,5,opt,name=multiplicity,proto3" json:"multiplicity,omitempty"`
-	// If set, the types of the objects that an association must join.
+	// If set, the types of the objects that an association must join. "any" removes that rule.
 	From string `protobuf:"bytes,6,opt,name=from,proto3" json:"from,omitempty"`
 	To   string `protobuf:"bytes,7,opt,name=to,proto3" json:"to,omitempty"`
 	// Fields that are not declared are free-form.
@@ -6226,8 +6226,10 @@ type EdgeType struct {
 	// Makes the `to` end go with the `from` end when that is hidden, unhidden, deleted, purged or exported.
 	Owns *bool `protobuf:"varint,13,opt,name=owns,proto3,oneof" json:"owns,omitempty"`
 	// Keeps an association out of the export of its `to` end.
-	Private       *bool      `protobuf:"varint,14,opt,name=private,proto3,oneof" json:"private,omitempty"`
-	Rankings      []*Ranking `protobuf:"bytes,15,rep,name=rankings,proto3" json:"rankings,omitempty"`
+	Private  *bool      `protobuf:"varint,14,opt,name=private,proto3,oneof" json:"private,omitempty"`
+	Rankings []*Ranking `protobuf:"bytes,15,rep,name=rankings,proto3" json:"rankings,omitempty"`
+	// Removes all its rankings, as an empty list does in JSON.
+	NoRankings    bool `protobuf:"varint,16,opt,name=no_rankings,json=noRankings,proto3" json:"no_rankings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6365,6 +6367,13 @@ func (x *EdgeType) GetRankings() []*Ranking {
 		return x.Rankings
 	}
 	return nil
+}
+
+func (x *EdgeType) GetNoRankings() bool {
+	if x != nil {
+		return x.NoRankings
+	}
+	return false
 }
 
 // Ranking declares an order of ids by the length of one of their lists.
@@ -7192,12 +7201,15 @@ func (x *ObjectExportResponse) GetElements() []*Element {
 type Change struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// "assoc_put" or "assoc_delete", with `assoc`; "object_put", "object_delete", "object_hide",
-	// "object_unhide" or "object_purge", with `object`; or "restore".
+	// "object_unhide" or "object_purge", with `object`; "restore"; or "type_drop" or "type_rename", with `type`.
 	Kind   string  `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Assoc  *Assoc  `protobuf:"bytes,2,opt,name=assoc,proto3" json:"assoc,omitempty"`
 	Object *Object `protobuf:"bytes,3,opt,name=object,proto3" json:"object,omitempty"`
 	// Empty for a change that a caller made directly. Otherwise "hide", "unhide", "delete", "purge", "expired" or "capped".
-	Cause         string `protobuf:"bytes,4,opt,name=cause,proto3" json:"cause,omitempty"`
+	Cause string `protobuf:"bytes,4,opt,name=cause,proto3" json:"cause,omitempty"`
+	// The type of a "type_drop" or a "type_rename", and the name that the latter gave it.
+	Type          string `protobuf:"bytes,5,opt,name=type,proto3" json:"type,omitempty"`
+	NewName       string `protobuf:"bytes,6,opt,name=new_name,json=newName,proto3" json:"new_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -7256,6 +7268,20 @@ func (x *Change) GetObject() *Object {
 func (x *Change) GetCause() string {
 	if x != nil {
 		return x.Cause
+	}
+	return ""
+}
+
+func (x *Change) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *Change) GetNewName() string {
+	if x != nil {
+		return x.NewName
 	}
 	return ""
 }
@@ -7766,12 +7792,266 @@ func (*IndexDropResponse) Descriptor() ([]byte, []int) {
 	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
 }
 
+type TypeDropRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Type   string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	// "vertex" or "edge". It is needed only where there is a type of each kind with the name.
+	Kind          string `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TypeDropRequest) Reset() {
+	*x = TypeDropRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TypeDropRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TypeDropRequest) ProtoMessage() {}
+
+func (x *TypeDropRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TypeDropRequest.ProtoReflect.Descriptor instead.
+func (*TypeDropRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
+}
+
+func (x *TypeDropRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *TypeDropRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *TypeDropRequest) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+type TypeDropResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Makes a read on another server show the change.
+	Token string `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// Unless empty, is still freeing the type's space.
+	Job string `protobuf:"bytes,2,opt,name=job,proto3" json:"job,omitempty"`
+	// The names that an edge type and its inverse have lost.
+	EdgeNames     []string `protobuf:"bytes,3,rep,name=edge_names,json=edgeNames,proto3" json:"edge_names,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TypeDropResponse) Reset() {
+	*x = TypeDropResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TypeDropResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TypeDropResponse) ProtoMessage() {}
+
+func (x *TypeDropResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TypeDropResponse.ProtoReflect.Descriptor instead.
+func (*TypeDropResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
+}
+
+func (x *TypeDropResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *TypeDropResponse) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+func (x *TypeDropResponse) GetEdgeNames() []string {
+	if x != nil {
+		return x.EdgeNames
+	}
+	return nil
+}
+
+type TypeRenameRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Tenant  string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Type    string                 `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	NewName string                 `protobuf:"bytes,3,opt,name=new_name,json=newName,proto3" json:"new_name,omitempty"`
+	// As in TypeDropRequest.
+	Kind          string `protobuf:"bytes,4,opt,name=kind,proto3" json:"kind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TypeRenameRequest) Reset() {
+	*x = TypeRenameRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TypeRenameRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TypeRenameRequest) ProtoMessage() {}
+
+func (x *TypeRenameRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TypeRenameRequest.ProtoReflect.Descriptor instead.
+func (*TypeRenameRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
+}
+
+func (x *TypeRenameRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *TypeRenameRequest) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *TypeRenameRequest) GetNewName() string {
+	if x != nil {
+		return x.NewName
+	}
+	return ""
+}
+
+func (x *TypeRenameRequest) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+// TypeRenameResponse is as TypeDropResponse. It never has a job.
+type TypeRenameResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	Job           string                 `protobuf:"bytes,2,opt,name=job,proto3" json:"job,omitempty"`
+	EdgeNames     []string               `protobuf:"bytes,3,rep,name=edge_names,json=edgeNames,proto3" json:"edge_names,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TypeRenameResponse) Reset() {
+	*x = TypeRenameResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TypeRenameResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TypeRenameResponse) ProtoMessage() {}
+
+func (x *TypeRenameResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TypeRenameResponse.ProtoReflect.Descriptor instead.
+func (*TypeRenameResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
+}
+
+func (x *TypeRenameResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *TypeRenameResponse) GetJob() string {
+	if x != nil {
+		return x.Job
+	}
+	return ""
+}
+
+func (x *TypeRenameResponse) GetEdgeNames() []string {
+	if x != nil {
+		return x.EdgeNames
+	}
+	return nil
+}
+
 // Job is work too large for one commit.
 type Job struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// "delete", "hide", "unhide" or "purge", whose target is an id; "build_index" or
-	// "clean_index", whose target is TYPE.INDEX; or "upgrade", which has none.
+	// "clean_index", whose target is TYPE.INDEX; "check_properties" or "drop_type", whose target is a type; or "upgrade", which has none.
 	Kind   string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
 	Target string `protobuf:"bytes,3,opt,name=target,proto3" json:"target,omitempty"`
 	// "running", "done", "failed" or "cancelled".
@@ -7789,7 +8069,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7801,7 +8081,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7814,7 +8094,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
 }
 
 func (x *Job) GetId() string {
@@ -7889,7 +8169,7 @@ type JobListRequest struct {
 
 func (x *JobListRequest) Reset() {
 	*x = JobListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7901,7 +8181,7 @@ func (x *JobListRequest) String() string {
 func (*JobListRequest) ProtoMessage() {}
 
 func (x *JobListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7914,7 +8194,7 @@ func (x *JobListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListRequest.ProtoReflect.Descriptor instead.
 func (*JobListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *JobListRequest) GetTenant() string {
@@ -7933,7 +8213,7 @@ type JobListResponse struct {
 
 func (x *JobListResponse) Reset() {
 	*x = JobListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7945,7 +8225,7 @@ func (x *JobListResponse) String() string {
 func (*JobListResponse) ProtoMessage() {}
 
 func (x *JobListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7958,7 +8238,7 @@ func (x *JobListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListResponse.ProtoReflect.Descriptor instead.
 func (*JobListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
 }
 
 func (x *JobListResponse) GetJobs() []*Job {
@@ -7978,7 +8258,7 @@ type JobWaitRequest struct {
 
 func (x *JobWaitRequest) Reset() {
 	*x = JobWaitRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7990,7 +8270,7 @@ func (x *JobWaitRequest) String() string {
 func (*JobWaitRequest) ProtoMessage() {}
 
 func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8003,7 +8283,7 @@ func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitRequest.ProtoReflect.Descriptor instead.
 func (*JobWaitRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
 }
 
 func (x *JobWaitRequest) GetTenant() string {
@@ -8029,7 +8309,7 @@ type JobWaitResponse struct {
 
 func (x *JobWaitResponse) Reset() {
 	*x = JobWaitResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8041,7 +8321,7 @@ func (x *JobWaitResponse) String() string {
 func (*JobWaitResponse) ProtoMessage() {}
 
 func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8054,7 +8334,7 @@ func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitResponse.ProtoReflect.Descriptor instead.
 func (*JobWaitResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
 }
 
 func (x *JobWaitResponse) GetJob() *Job {
@@ -8074,7 +8354,7 @@ type JobCancelRequest struct {
 
 func (x *JobCancelRequest) Reset() {
 	*x = JobCancelRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8086,7 +8366,7 @@ func (x *JobCancelRequest) String() string {
 func (*JobCancelRequest) ProtoMessage() {}
 
 func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8099,7 +8379,7 @@ func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelRequest.ProtoReflect.Descriptor instead.
 func (*JobCancelRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
 }
 
 func (x *JobCancelRequest) GetTenant() string {
@@ -8125,7 +8405,7 @@ type JobCancelResponse struct {
 
 func (x *JobCancelResponse) Reset() {
 	*x = JobCancelResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8137,7 +8417,7 @@ func (x *JobCancelResponse) String() string {
 func (*JobCancelResponse) ProtoMessage() {}
 
 func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8150,7 +8430,7 @@ func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelResponse.ProtoReflect.Descriptor instead.
 func (*JobCancelResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
 }
 
 func (x *JobCancelResponse) GetJob() *Job {
@@ -8173,7 +8453,7 @@ type LoadBeginRequest struct {
 
 func (x *LoadBeginRequest) Reset() {
 	*x = LoadBeginRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8185,7 +8465,7 @@ func (x *LoadBeginRequest) String() string {
 func (*LoadBeginRequest) ProtoMessage() {}
 
 func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8198,7 +8478,7 @@ func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginRequest.ProtoReflect.Descriptor instead.
 func (*LoadBeginRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *LoadBeginRequest) GetTenant() string {
@@ -8238,7 +8518,7 @@ type LoadBeginResponse struct {
 
 func (x *LoadBeginResponse) Reset() {
 	*x = LoadBeginResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8250,7 +8530,7 @@ func (x *LoadBeginResponse) String() string {
 func (*LoadBeginResponse) ProtoMessage() {}
 
 func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8263,7 +8543,7 @@ func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginResponse.ProtoReflect.Descriptor instead.
 func (*LoadBeginResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
 }
 
 func (x *LoadBeginResponse) GetJob() string {
@@ -8287,7 +8567,7 @@ type LoadPartRequest struct {
 
 func (x *LoadPartRequest) Reset() {
 	*x = LoadPartRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8299,7 +8579,7 @@ func (x *LoadPartRequest) String() string {
 func (*LoadPartRequest) ProtoMessage() {}
 
 func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8312,7 +8592,7 @@ func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartRequest.ProtoReflect.Descriptor instead.
 func (*LoadPartRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
 }
 
 func (x *LoadPartRequest) GetTenant() string {
@@ -8353,7 +8633,7 @@ type LoadPartResponse struct {
 
 func (x *LoadPartResponse) Reset() {
 	*x = LoadPartResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8365,7 +8645,7 @@ func (x *LoadPartResponse) String() string {
 func (*LoadPartResponse) ProtoMessage() {}
 
 func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8378,7 +8658,7 @@ func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartResponse.ProtoReflect.Descriptor instead.
 func (*LoadPartResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
 }
 
 func (x *LoadPartResponse) GetEdges() int64 {
@@ -8406,7 +8686,7 @@ type LoadEndRequest struct {
 
 func (x *LoadEndRequest) Reset() {
 	*x = LoadEndRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8418,7 +8698,7 @@ func (x *LoadEndRequest) String() string {
 func (*LoadEndRequest) ProtoMessage() {}
 
 func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8431,7 +8711,7 @@ func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndRequest.ProtoReflect.Descriptor instead.
 func (*LoadEndRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
 }
 
 func (x *LoadEndRequest) GetTenant() string {
@@ -8465,7 +8745,7 @@ type LoadEndResponse struct {
 
 func (x *LoadEndResponse) Reset() {
 	*x = LoadEndResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8477,7 +8757,7 @@ func (x *LoadEndResponse) String() string {
 func (*LoadEndResponse) ProtoMessage() {}
 
 func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8490,7 +8770,7 @@ func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndResponse.ProtoReflect.Descriptor instead.
 func (*LoadEndResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
 }
 
 func (x *LoadEndResponse) GetEdges() int64 {
@@ -8528,7 +8808,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8540,7 +8820,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8553,7 +8833,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
 }
 
 func (x *Tenant) GetName() string {
@@ -8634,7 +8914,7 @@ type MoveStatus struct {
 
 func (x *MoveStatus) Reset() {
 	*x = MoveStatus{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8646,7 +8926,7 @@ func (x *MoveStatus) String() string {
 func (*MoveStatus) ProtoMessage() {}
 
 func (x *MoveStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8659,7 +8939,7 @@ func (x *MoveStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveStatus.ProtoReflect.Descriptor instead.
 func (*MoveStatus) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
 }
 
 func (x *MoveStatus) GetState() string {
@@ -8740,7 +9020,7 @@ type Quotas struct {
 
 func (x *Quotas) Reset() {
 	*x = Quotas{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8752,7 +9032,7 @@ func (x *Quotas) String() string {
 func (*Quotas) ProtoMessage() {}
 
 func (x *Quotas) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8765,7 +9045,7 @@ func (x *Quotas) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quotas.ProtoReflect.Descriptor instead.
 func (*Quotas) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
 }
 
 func (x *Quotas) GetReadsPerSecond() int64 {
@@ -8817,7 +9097,7 @@ type TenantCreateRequest struct {
 
 func (x *TenantCreateRequest) Reset() {
 	*x = TenantCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8829,7 +9109,7 @@ func (x *TenantCreateRequest) String() string {
 func (*TenantCreateRequest) ProtoMessage() {}
 
 func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8842,7 +9122,7 @@ func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateRequest.ProtoReflect.Descriptor instead.
 func (*TenantCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
 }
 
 func (x *TenantCreateRequest) GetName() string {
@@ -8875,7 +9155,7 @@ type TenantCreateResponse struct {
 
 func (x *TenantCreateResponse) Reset() {
 	*x = TenantCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8887,7 +9167,7 @@ func (x *TenantCreateResponse) String() string {
 func (*TenantCreateResponse) ProtoMessage() {}
 
 func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8900,7 +9180,7 @@ func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateResponse.ProtoReflect.Descriptor instead.
 func (*TenantCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
 }
 
 func (x *TenantCreateResponse) GetTenant() *Tenant {
@@ -8923,7 +9203,7 @@ type TenantExtendRequest struct {
 
 func (x *TenantExtendRequest) Reset() {
 	*x = TenantExtendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8935,7 +9215,7 @@ func (x *TenantExtendRequest) String() string {
 func (*TenantExtendRequest) ProtoMessage() {}
 
 func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8948,7 +9228,7 @@ func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendRequest.ProtoReflect.Descriptor instead.
 func (*TenantExtendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
 }
 
 func (x *TenantExtendRequest) GetName() string {
@@ -8981,7 +9261,7 @@ type TenantExtendResponse struct {
 
 func (x *TenantExtendResponse) Reset() {
 	*x = TenantExtendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8993,7 +9273,7 @@ func (x *TenantExtendResponse) String() string {
 func (*TenantExtendResponse) ProtoMessage() {}
 
 func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9006,7 +9286,7 @@ func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendResponse.ProtoReflect.Descriptor instead.
 func (*TenantExtendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *TenantExtendResponse) GetTenant() *Tenant {
@@ -9036,7 +9316,7 @@ type TenantMoveRequest struct {
 
 func (x *TenantMoveRequest) Reset() {
 	*x = TenantMoveRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9048,7 +9328,7 @@ func (x *TenantMoveRequest) String() string {
 func (*TenantMoveRequest) ProtoMessage() {}
 
 func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9061,7 +9341,7 @@ func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveRequest.ProtoReflect.Descriptor instead.
 func (*TenantMoveRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
 }
 
 func (x *TenantMoveRequest) GetName() string {
@@ -9115,7 +9395,7 @@ type TenantMoveResponse struct {
 
 func (x *TenantMoveResponse) Reset() {
 	*x = TenantMoveResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9127,7 +9407,7 @@ func (x *TenantMoveResponse) String() string {
 func (*TenantMoveResponse) ProtoMessage() {}
 
 func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9140,7 +9420,7 @@ func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveResponse.ProtoReflect.Descriptor instead.
 func (*TenantMoveResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
 }
 
 func (x *TenantMoveResponse) GetTenant() *Tenant {
@@ -9158,7 +9438,7 @@ type TenantListRequest struct {
 
 func (x *TenantListRequest) Reset() {
 	*x = TenantListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9170,7 +9450,7 @@ func (x *TenantListRequest) String() string {
 func (*TenantListRequest) ProtoMessage() {}
 
 func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9183,7 +9463,7 @@ func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListRequest.ProtoReflect.Descriptor instead.
 func (*TenantListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
 }
 
 type TenantListResponse struct {
@@ -9195,7 +9475,7 @@ type TenantListResponse struct {
 
 func (x *TenantListResponse) Reset() {
 	*x = TenantListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9207,7 +9487,7 @@ func (x *TenantListResponse) String() string {
 func (*TenantListResponse) ProtoMessage() {}
 
 func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9220,7 +9500,7 @@ func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListResponse.ProtoReflect.Descriptor instead.
 func (*TenantListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *TenantListResponse) GetTenants() []*Tenant {
@@ -9245,7 +9525,7 @@ type TenantSetRequest struct {
 
 func (x *TenantSetRequest) Reset() {
 	*x = TenantSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9257,7 +9537,7 @@ func (x *TenantSetRequest) String() string {
 func (*TenantSetRequest) ProtoMessage() {}
 
 func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9270,7 +9550,7 @@ func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetRequest.ProtoReflect.Descriptor instead.
 func (*TenantSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
 }
 
 func (x *TenantSetRequest) GetName() string {
@@ -9324,7 +9604,7 @@ type TenantSetResponse struct {
 
 func (x *TenantSetResponse) Reset() {
 	*x = TenantSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9336,7 +9616,7 @@ func (x *TenantSetResponse) String() string {
 func (*TenantSetResponse) ProtoMessage() {}
 
 func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9349,7 +9629,7 @@ func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetResponse.ProtoReflect.Descriptor instead.
 func (*TenantSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *TenantSetResponse) GetTenant() *Tenant {
@@ -9368,7 +9648,7 @@ type TenantSuspendRequest struct {
 
 func (x *TenantSuspendRequest) Reset() {
 	*x = TenantSuspendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9380,7 +9660,7 @@ func (x *TenantSuspendRequest) String() string {
 func (*TenantSuspendRequest) ProtoMessage() {}
 
 func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9393,7 +9673,7 @@ func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendRequest.ProtoReflect.Descriptor instead.
 func (*TenantSuspendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *TenantSuspendRequest) GetName() string {
@@ -9412,7 +9692,7 @@ type TenantSuspendResponse struct {
 
 func (x *TenantSuspendResponse) Reset() {
 	*x = TenantSuspendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9424,7 +9704,7 @@ func (x *TenantSuspendResponse) String() string {
 func (*TenantSuspendResponse) ProtoMessage() {}
 
 func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9437,7 +9717,7 @@ func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendResponse.ProtoReflect.Descriptor instead.
 func (*TenantSuspendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *TenantSuspendResponse) GetTenant() *Tenant {
@@ -9456,7 +9736,7 @@ type TenantResumeRequest struct {
 
 func (x *TenantResumeRequest) Reset() {
 	*x = TenantResumeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9468,7 +9748,7 @@ func (x *TenantResumeRequest) String() string {
 func (*TenantResumeRequest) ProtoMessage() {}
 
 func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9481,7 +9761,7 @@ func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeRequest.ProtoReflect.Descriptor instead.
 func (*TenantResumeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *TenantResumeRequest) GetName() string {
@@ -9500,7 +9780,7 @@ type TenantResumeResponse struct {
 
 func (x *TenantResumeResponse) Reset() {
 	*x = TenantResumeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9512,7 +9792,7 @@ func (x *TenantResumeResponse) String() string {
 func (*TenantResumeResponse) ProtoMessage() {}
 
 func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9525,7 +9805,7 @@ func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeResponse.ProtoReflect.Descriptor instead.
 func (*TenantResumeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *TenantResumeResponse) GetTenant() *Tenant {
@@ -9544,7 +9824,7 @@ type TenantDeleteRequest struct {
 
 func (x *TenantDeleteRequest) Reset() {
 	*x = TenantDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9556,7 +9836,7 @@ func (x *TenantDeleteRequest) String() string {
 func (*TenantDeleteRequest) ProtoMessage() {}
 
 func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9569,7 +9849,7 @@ func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteRequest.ProtoReflect.Descriptor instead.
 func (*TenantDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *TenantDeleteRequest) GetName() string {
@@ -9587,7 +9867,7 @@ type TenantDeleteResponse struct {
 
 func (x *TenantDeleteResponse) Reset() {
 	*x = TenantDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9599,7 +9879,7 @@ func (x *TenantDeleteResponse) String() string {
 func (*TenantDeleteResponse) ProtoMessage() {}
 
 func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9612,7 +9892,7 @@ func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteResponse.ProtoReflect.Descriptor instead.
 func (*TenantDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
 }
 
 type UsageRequest struct {
@@ -9624,7 +9904,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9636,7 +9916,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9649,7 +9929,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
 }
 
 func (x *UsageRequest) GetTenant() string {
@@ -9677,7 +9957,7 @@ type UsageResponse struct {
 
 func (x *UsageResponse) Reset() {
 	*x = UsageResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9689,7 +9969,7 @@ func (x *UsageResponse) String() string {
 func (*UsageResponse) ProtoMessage() {}
 
 func (x *UsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9702,7 +9982,7 @@ func (x *UsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageResponse.ProtoReflect.Descriptor instead.
 func (*UsageResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
 }
 
 func (x *UsageResponse) GetTenant() *Tenant {
@@ -9780,7 +10060,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9792,7 +10072,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9805,7 +10085,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
 }
 
 func (x *Key) GetId() string {
@@ -9878,7 +10158,7 @@ type KeyCreateRequest struct {
 
 func (x *KeyCreateRequest) Reset() {
 	*x = KeyCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9890,7 +10170,7 @@ func (x *KeyCreateRequest) String() string {
 func (*KeyCreateRequest) ProtoMessage() {}
 
 func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9903,7 +10183,7 @@ func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateRequest.ProtoReflect.Descriptor instead.
 func (*KeyCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *KeyCreateRequest) GetRole() string {
@@ -9943,7 +10223,7 @@ type KeyCreateResponse struct {
 
 func (x *KeyCreateResponse) Reset() {
 	*x = KeyCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9955,7 +10235,7 @@ func (x *KeyCreateResponse) String() string {
 func (*KeyCreateResponse) ProtoMessage() {}
 
 func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9968,7 +10248,7 @@ func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateResponse.ProtoReflect.Descriptor instead.
 func (*KeyCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
 }
 
 func (x *KeyCreateResponse) GetKey() *Key {
@@ -9988,7 +10268,7 @@ type KeyListRequest struct {
 
 func (x *KeyListRequest) Reset() {
 	*x = KeyListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10000,7 +10280,7 @@ func (x *KeyListRequest) String() string {
 func (*KeyListRequest) ProtoMessage() {}
 
 func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10013,7 +10293,7 @@ func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListRequest.ProtoReflect.Descriptor instead.
 func (*KeyListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *KeyListRequest) GetTenant() string {
@@ -10032,7 +10312,7 @@ type KeyListResponse struct {
 
 func (x *KeyListResponse) Reset() {
 	*x = KeyListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10044,7 +10324,7 @@ func (x *KeyListResponse) String() string {
 func (*KeyListResponse) ProtoMessage() {}
 
 func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10057,7 +10337,7 @@ func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListResponse.ProtoReflect.Descriptor instead.
 func (*KeyListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *KeyListResponse) GetKeys() []*Key {
@@ -10076,7 +10356,7 @@ type KeyRevokeRequest struct {
 
 func (x *KeyRevokeRequest) Reset() {
 	*x = KeyRevokeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10088,7 +10368,7 @@ func (x *KeyRevokeRequest) String() string {
 func (*KeyRevokeRequest) ProtoMessage() {}
 
 func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10101,7 +10381,7 @@ func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeRequest.ProtoReflect.Descriptor instead.
 func (*KeyRevokeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *KeyRevokeRequest) GetId() string {
@@ -10120,7 +10400,7 @@ type KeyRevokeResponse struct {
 
 func (x *KeyRevokeResponse) Reset() {
 	*x = KeyRevokeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10132,7 +10412,7 @@ func (x *KeyRevokeResponse) String() string {
 func (*KeyRevokeResponse) ProtoMessage() {}
 
 func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10145,7 +10425,7 @@ func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeResponse.ProtoReflect.Descriptor instead.
 func (*KeyRevokeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *KeyRevokeResponse) GetKey() *Key {
@@ -10168,7 +10448,7 @@ type TenantRouteRequest struct {
 
 func (x *TenantRouteRequest) Reset() {
 	*x = TenantRouteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10180,7 +10460,7 @@ func (x *TenantRouteRequest) String() string {
 func (*TenantRouteRequest) ProtoMessage() {}
 
 func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10193,7 +10473,7 @@ func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteRequest.ProtoReflect.Descriptor instead.
 func (*TenantRouteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *TenantRouteRequest) GetName() string {
@@ -10226,7 +10506,7 @@ type TenantRouteResponse struct {
 
 func (x *TenantRouteResponse) Reset() {
 	*x = TenantRouteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10238,7 +10518,7 @@ func (x *TenantRouteResponse) String() string {
 func (*TenantRouteResponse) ProtoMessage() {}
 
 func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10251,7 +10531,7 @@ func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteResponse.ProtoReflect.Descriptor instead.
 func (*TenantRouteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *TenantRouteResponse) GetTenant() *Tenant {
@@ -10269,7 +10549,7 @@ type ClusterStatusRequest struct {
 
 func (x *ClusterStatusRequest) Reset() {
 	*x = ClusterStatusRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10281,7 +10561,7 @@ func (x *ClusterStatusRequest) String() string {
 func (*ClusterStatusRequest) ProtoMessage() {}
 
 func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10294,7 +10574,7 @@ func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusRequest.ProtoReflect.Descriptor instead.
 func (*ClusterStatusRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
 }
 
 // A server on its own has no nodes.
@@ -10314,7 +10594,7 @@ type ClusterStatusResponse struct {
 
 func (x *ClusterStatusResponse) Reset() {
 	*x = ClusterStatusResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10326,7 +10606,7 @@ func (x *ClusterStatusResponse) String() string {
 func (*ClusterStatusResponse) ProtoMessage() {}
 
 func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10339,7 +10619,7 @@ func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusResponse.ProtoReflect.Descriptor instead.
 func (*ClusterStatusResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *ClusterStatusResponse) GetSelf() string {
@@ -10406,7 +10686,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10418,7 +10698,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10431,7 +10711,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
 }
 
 func (x *Node) GetAddr() string {
@@ -10551,7 +10831,7 @@ type PlacedTenant struct {
 
 func (x *PlacedTenant) Reset() {
 	*x = PlacedTenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10563,7 +10843,7 @@ func (x *PlacedTenant) String() string {
 func (*PlacedTenant) ProtoMessage() {}
 
 func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10576,7 +10856,7 @@ func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlacedTenant.ProtoReflect.Descriptor instead.
 func (*PlacedTenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *PlacedTenant) GetName() string {
@@ -10609,7 +10889,7 @@ type CheckCachesRequest struct {
 
 func (x *CheckCachesRequest) Reset() {
 	*x = CheckCachesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10621,7 +10901,7 @@ func (x *CheckCachesRequest) String() string {
 func (*CheckCachesRequest) ProtoMessage() {}
 
 func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10634,7 +10914,7 @@ func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesRequest.ProtoReflect.Descriptor instead.
 func (*CheckCachesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *CheckCachesRequest) GetTenant() string {
@@ -10656,7 +10936,7 @@ type CheckCachesResponse struct {
 
 func (x *CheckCachesResponse) Reset() {
 	*x = CheckCachesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10668,7 +10948,7 @@ func (x *CheckCachesResponse) String() string {
 func (*CheckCachesResponse) ProtoMessage() {}
 
 func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10681,7 +10961,7 @@ func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesResponse.ProtoReflect.Descriptor instead.
 func (*CheckCachesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{147}
 }
 
 func (x *CheckCachesResponse) GetCaches() int64 {
@@ -10723,7 +11003,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10735,7 +11015,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10748,7 +11028,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{148}
 }
 
 func (x *Limits) GetQueries() int64 {
@@ -10794,7 +11074,7 @@ type LimitsGetRequest struct {
 
 func (x *LimitsGetRequest) Reset() {
 	*x = LimitsGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[149]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10806,7 +11086,7 @@ func (x *LimitsGetRequest) String() string {
 func (*LimitsGetRequest) ProtoMessage() {}
 
 func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[149]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10819,7 +11099,7 @@ func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{149}
 }
 
 type LimitsGetResponse struct {
@@ -10831,7 +11111,7 @@ type LimitsGetResponse struct {
 
 func (x *LimitsGetResponse) Reset() {
 	*x = LimitsGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[150]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10843,7 +11123,7 @@ func (x *LimitsGetResponse) String() string {
 func (*LimitsGetResponse) ProtoMessage() {}
 
 func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[150]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10856,7 +11136,7 @@ func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{146}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{150}
 }
 
 func (x *LimitsGetResponse) GetLimits() *Limits {
@@ -10880,7 +11160,7 @@ type LimitsSetRequest struct {
 
 func (x *LimitsSetRequest) Reset() {
 	*x = LimitsSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[151]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10892,7 +11172,7 @@ func (x *LimitsSetRequest) String() string {
 func (*LimitsSetRequest) ProtoMessage() {}
 
 func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[151]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10905,7 +11185,7 @@ func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{147}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{151}
 }
 
 func (x *LimitsSetRequest) GetQueries() int64 {
@@ -10952,7 +11232,7 @@ type LimitsSetResponse struct {
 
 func (x *LimitsSetResponse) Reset() {
 	*x = LimitsSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[152]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10964,7 +11244,7 @@ func (x *LimitsSetResponse) String() string {
 func (*LimitsSetResponse) ProtoMessage() {}
 
 func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[152]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10977,7 +11257,7 @@ func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{148}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{152}
 }
 
 func (x *LimitsSetResponse) GetLimits() *Limits {
@@ -11001,7 +11281,7 @@ type CatalogRequest struct {
 
 func (x *CatalogRequest) Reset() {
 	*x = CatalogRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[149]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[153]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11013,7 +11293,7 @@ func (x *CatalogRequest) String() string {
 func (*CatalogRequest) ProtoMessage() {}
 
 func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[149]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[153]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11026,7 +11306,7 @@ func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogRequest.ProtoReflect.Descriptor instead.
 func (*CatalogRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{149}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{153}
 }
 
 func (x *CatalogRequest) GetTenant() string {
@@ -11067,7 +11347,7 @@ type CatalogResponse struct {
 
 func (x *CatalogResponse) Reset() {
 	*x = CatalogResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[150]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[154]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11079,7 +11359,7 @@ func (x *CatalogResponse) String() string {
 func (*CatalogResponse) ProtoMessage() {}
 
 func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[150]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[154]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11092,7 +11372,7 @@ func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogResponse.ProtoReflect.Descriptor instead.
 func (*CatalogResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{150}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{154}
 }
 
 func (x *CatalogResponse) GetBody() []byte {
@@ -11112,7 +11392,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[151]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[155]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11124,7 +11404,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[151]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[155]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11137,7 +11417,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{151}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{155}
 }
 
 func (x *Frame) GetPacked() []byte {
@@ -11682,7 +11962,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x02on\x18\x02 \x03(\tR\x02on\x12\x16\n" +
 	"\x06unique\x18\x03 \x01(\bR\x06unique\x12\x18\n" +
 	"\aordered\x18\x04 \x01(\bR\aordered\x12\x1b\n" +
-	"\tfold_case\x18\x05 \x01(\bR\bfoldCase\"\x95\x05\n" +
+	"\tfold_case\x18\x05 \x01(\bR\bfoldCase\"\xb6\x05\n" +
 	"\bEdgeType\x12\x18\n" +
 	"\ainverse\x18\x01 \x01(\tR\ainverse\x12\x1c\n" +
 	"\tsymmetric\x18\x02 \x01(\bR\tsymmetric\x12\x17\n" +
@@ -11704,7 +11984,9 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"keepNewest\x88\x01\x01\x12\x17\n" +
 	"\x04owns\x18\r \x01(\bH\x01R\x04owns\x88\x01\x01\x12\x1d\n" +
 	"\aprivate\x18\x0e \x01(\bH\x02R\aprivate\x88\x01\x01\x120\n" +
-	"\brankings\x18\x0f \x03(\v2\x14.taograph.v1.RankingR\brankings\x1aT\n" +
+	"\brankings\x18\x0f \x03(\v2\x14.taograph.v1.RankingR\brankings\x12\x1f\n" +
+	"\vno_rankings\x18\x10 \x01(\bR\n" +
+	"noRankings\x1aT\n" +
 	"\x0fPropertiesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
 	"\x05value\x18\x02 \x01(\v2\x15.taograph.v1.PropertyR\x05value:\x028\x01B\x0e\n" +
@@ -11763,12 +12045,14 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x18\n" +
 	"\aprivate\x18\x03 \x01(\bR\aprivate\"H\n" +
 	"\x14ObjectExportResponse\x120\n" +
-	"\belements\x18\x01 \x03(\v2\x14.taograph.v1.ElementR\belements\"\x89\x01\n" +
+	"\belements\x18\x01 \x03(\v2\x14.taograph.v1.ElementR\belements\"\xb8\x01\n" +
 	"\x06Change\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12(\n" +
 	"\x05assoc\x18\x02 \x01(\v2\x12.taograph.v1.AssocR\x05assoc\x12+\n" +
 	"\x06object\x18\x03 \x01(\v2\x13.taograph.v1.ObjectR\x06object\x12\x14\n" +
-	"\x05cause\x18\x04 \x01(\tR\x05cause\"\x84\x01\n" +
+	"\x05cause\x18\x04 \x01(\tR\x05cause\x12\x12\n" +
+	"\x04type\x18\x05 \x01(\tR\x04type\x12\x19\n" +
+	"\bnew_name\x18\x06 \x01(\tR\anewName\"\x84\x01\n" +
 	"\fWatchRequest\x12\x16\n" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x14\n" +
 	"\x05types\x18\x02 \x03(\tR\x05types\x120\n" +
@@ -11799,7 +12083,26 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x14\n" +
 	"\x05index\x18\x03 \x01(\tR\x05index\"\x13\n" +
-	"\x11IndexDropResponse\"\x8f\x02\n" +
+	"\x11IndexDropResponse\"Q\n" +
+	"\x0fTypeDropRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
+	"\x04kind\x18\x03 \x01(\tR\x04kind\"Y\n" +
+	"\x10TypeDropResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x10\n" +
+	"\x03job\x18\x02 \x01(\tR\x03job\x12\x1d\n" +
+	"\n" +
+	"edge_names\x18\x03 \x03(\tR\tedgeNames\"n\n" +
+	"\x11TypeRenameRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\x12\x19\n" +
+	"\bnew_name\x18\x03 \x01(\tR\anewName\x12\x12\n" +
+	"\x04kind\x18\x04 \x01(\tR\x04kind\"[\n" +
+	"\x12TypeRenameResponse\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x10\n" +
+	"\x03job\x18\x02 \x01(\tR\x03job\x12\x1d\n" +
+	"\n" +
+	"edge_names\x18\x03 \x03(\tR\tedgeNames\"\x8f\x02\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x16\n" +
@@ -12040,7 +12343,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x0fCatalogResponse\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\fR\x04body\"\x1f\n" +
 	"\x05Frame\x12\x16\n" +
-	"\x06packed\x18\x01 \x01(\fR\x06packed2\xa9%\n" +
+	"\x06packed\x18\x01 \x01(\fR\x06packed2\xc1&\n" +
 	"\bTaograph\x12G\n" +
 	"\bAssocAdd\x12\x1c.taograph.v1.AssocAddRequest\x1a\x1d.taograph.v1.AssocAddResponse\x12P\n" +
 	"\vAssocDelete\x12\x1f.taograph.v1.AssocDeleteRequest\x1a .taograph.v1.AssocDeleteResponse\x12_\n" +
@@ -12082,7 +12385,10 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05Watch\x12\x19.taograph.v1.WatchRequest\x1a\x1a.taograph.v1.WatchResponse0\x01\x12C\n" +
 	"\x06Backup\x12\x1a.taograph.v1.BackupRequest\x1a\x1b.taograph.v1.BackupResponse0\x01\x12F\n" +
 	"\aRestore\x12\x1b.taograph.v1.RestoreRequest\x1a\x1c.taograph.v1.RestoreResponse(\x01\x12J\n" +
-	"\tIndexDrop\x12\x1d.taograph.v1.IndexDropRequest\x1a\x1e.taograph.v1.IndexDropResponse\x12D\n" +
+	"\tIndexDrop\x12\x1d.taograph.v1.IndexDropRequest\x1a\x1e.taograph.v1.IndexDropResponse\x12G\n" +
+	"\bTypeDrop\x12\x1c.taograph.v1.TypeDropRequest\x1a\x1d.taograph.v1.TypeDropResponse\x12M\n" +
+	"\n" +
+	"TypeRename\x12\x1e.taograph.v1.TypeRenameRequest\x1a\x1f.taograph.v1.TypeRenameResponse\x12D\n" +
 	"\aJobList\x12\x1b.taograph.v1.JobListRequest\x1a\x1c.taograph.v1.JobListResponse\x12D\n" +
 	"\aJobWait\x12\x1b.taograph.v1.JobWaitRequest\x1a\x1c.taograph.v1.JobWaitResponse\x12J\n" +
 	"\tJobCancel\x12\x1d.taograph.v1.JobCancelRequest\x1a\x1e.taograph.v1.JobCancelResponse\x12J\n" +
@@ -12123,7 +12429,7 @@ func file_taograph_v1_taograph_proto_rawDescGZIP() []byte {
 	return file_taograph_v1_taograph_proto_rawDescData
 }
 
-var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 161)
+var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 165)
 var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*Error)(nil),                    // 0: taograph.v1.Error
 	(*Assoc)(nil),                    // 1: taograph.v1.Assoc
@@ -12220,101 +12526,105 @@ var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*RestoreResponse)(nil),          // 92: taograph.v1.RestoreResponse
 	(*IndexDropRequest)(nil),         // 93: taograph.v1.IndexDropRequest
 	(*IndexDropResponse)(nil),        // 94: taograph.v1.IndexDropResponse
-	(*Job)(nil),                      // 95: taograph.v1.Job
-	(*JobListRequest)(nil),           // 96: taograph.v1.JobListRequest
-	(*JobListResponse)(nil),          // 97: taograph.v1.JobListResponse
-	(*JobWaitRequest)(nil),           // 98: taograph.v1.JobWaitRequest
-	(*JobWaitResponse)(nil),          // 99: taograph.v1.JobWaitResponse
-	(*JobCancelRequest)(nil),         // 100: taograph.v1.JobCancelRequest
-	(*JobCancelResponse)(nil),        // 101: taograph.v1.JobCancelResponse
-	(*LoadBeginRequest)(nil),         // 102: taograph.v1.LoadBeginRequest
-	(*LoadBeginResponse)(nil),        // 103: taograph.v1.LoadBeginResponse
-	(*LoadPartRequest)(nil),          // 104: taograph.v1.LoadPartRequest
-	(*LoadPartResponse)(nil),         // 105: taograph.v1.LoadPartResponse
-	(*LoadEndRequest)(nil),           // 106: taograph.v1.LoadEndRequest
-	(*LoadEndResponse)(nil),          // 107: taograph.v1.LoadEndResponse
-	(*Tenant)(nil),                   // 108: taograph.v1.Tenant
-	(*MoveStatus)(nil),               // 109: taograph.v1.MoveStatus
-	(*Quotas)(nil),                   // 110: taograph.v1.Quotas
-	(*TenantCreateRequest)(nil),      // 111: taograph.v1.TenantCreateRequest
-	(*TenantCreateResponse)(nil),     // 112: taograph.v1.TenantCreateResponse
-	(*TenantExtendRequest)(nil),      // 113: taograph.v1.TenantExtendRequest
-	(*TenantExtendResponse)(nil),     // 114: taograph.v1.TenantExtendResponse
-	(*TenantMoveRequest)(nil),        // 115: taograph.v1.TenantMoveRequest
-	(*TenantMoveResponse)(nil),       // 116: taograph.v1.TenantMoveResponse
-	(*TenantListRequest)(nil),        // 117: taograph.v1.TenantListRequest
-	(*TenantListResponse)(nil),       // 118: taograph.v1.TenantListResponse
-	(*TenantSetRequest)(nil),         // 119: taograph.v1.TenantSetRequest
-	(*TenantSetResponse)(nil),        // 120: taograph.v1.TenantSetResponse
-	(*TenantSuspendRequest)(nil),     // 121: taograph.v1.TenantSuspendRequest
-	(*TenantSuspendResponse)(nil),    // 122: taograph.v1.TenantSuspendResponse
-	(*TenantResumeRequest)(nil),      // 123: taograph.v1.TenantResumeRequest
-	(*TenantResumeResponse)(nil),     // 124: taograph.v1.TenantResumeResponse
-	(*TenantDeleteRequest)(nil),      // 125: taograph.v1.TenantDeleteRequest
-	(*TenantDeleteResponse)(nil),     // 126: taograph.v1.TenantDeleteResponse
-	(*UsageRequest)(nil),             // 127: taograph.v1.UsageRequest
-	(*UsageResponse)(nil),            // 128: taograph.v1.UsageResponse
-	(*Key)(nil),                      // 129: taograph.v1.Key
-	(*KeyCreateRequest)(nil),         // 130: taograph.v1.KeyCreateRequest
-	(*KeyCreateResponse)(nil),        // 131: taograph.v1.KeyCreateResponse
-	(*KeyListRequest)(nil),           // 132: taograph.v1.KeyListRequest
-	(*KeyListResponse)(nil),          // 133: taograph.v1.KeyListResponse
-	(*KeyRevokeRequest)(nil),         // 134: taograph.v1.KeyRevokeRequest
-	(*KeyRevokeResponse)(nil),        // 135: taograph.v1.KeyRevokeResponse
-	(*TenantRouteRequest)(nil),       // 136: taograph.v1.TenantRouteRequest
-	(*TenantRouteResponse)(nil),      // 137: taograph.v1.TenantRouteResponse
-	(*ClusterStatusRequest)(nil),     // 138: taograph.v1.ClusterStatusRequest
-	(*ClusterStatusResponse)(nil),    // 139: taograph.v1.ClusterStatusResponse
-	(*Node)(nil),                     // 140: taograph.v1.Node
-	(*PlacedTenant)(nil),             // 141: taograph.v1.PlacedTenant
-	(*CheckCachesRequest)(nil),       // 142: taograph.v1.CheckCachesRequest
-	(*CheckCachesResponse)(nil),      // 143: taograph.v1.CheckCachesResponse
-	(*Limits)(nil),                   // 144: taograph.v1.Limits
-	(*LimitsGetRequest)(nil),         // 145: taograph.v1.LimitsGetRequest
-	(*LimitsGetResponse)(nil),        // 146: taograph.v1.LimitsGetResponse
-	(*LimitsSetRequest)(nil),         // 147: taograph.v1.LimitsSetRequest
-	(*LimitsSetResponse)(nil),        // 148: taograph.v1.LimitsSetResponse
-	(*CatalogRequest)(nil),           // 149: taograph.v1.CatalogRequest
-	(*CatalogResponse)(nil),          // 150: taograph.v1.CatalogResponse
-	(*Frame)(nil),                    // 151: taograph.v1.Frame
-	nil,                              // 152: taograph.v1.Assoc.CountsEntry
-	nil,                              // 153: taograph.v1.Schema.VerticesEntry
-	nil,                              // 154: taograph.v1.Schema.EdgesEntry
-	nil,                              // 155: taograph.v1.VertexType.PropertiesEntry
-	nil,                              // 156: taograph.v1.EdgeType.PropertiesEntry
-	nil,                              // 157: taograph.v1.StatsResponse.VerticesEntry
-	nil,                              // 158: taograph.v1.StatsResponse.EdgesEntry
-	nil,                              // 159: taograph.v1.Tenant.RoutesEntry
-	nil,                              // 160: taograph.v1.PlacedTenant.RoutesEntry
-	(*timestamppb.Timestamp)(nil),    // 161: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 162: google.protobuf.Duration
+	(*TypeDropRequest)(nil),          // 95: taograph.v1.TypeDropRequest
+	(*TypeDropResponse)(nil),         // 96: taograph.v1.TypeDropResponse
+	(*TypeRenameRequest)(nil),        // 97: taograph.v1.TypeRenameRequest
+	(*TypeRenameResponse)(nil),       // 98: taograph.v1.TypeRenameResponse
+	(*Job)(nil),                      // 99: taograph.v1.Job
+	(*JobListRequest)(nil),           // 100: taograph.v1.JobListRequest
+	(*JobListResponse)(nil),          // 101: taograph.v1.JobListResponse
+	(*JobWaitRequest)(nil),           // 102: taograph.v1.JobWaitRequest
+	(*JobWaitResponse)(nil),          // 103: taograph.v1.JobWaitResponse
+	(*JobCancelRequest)(nil),         // 104: taograph.v1.JobCancelRequest
+	(*JobCancelResponse)(nil),        // 105: taograph.v1.JobCancelResponse
+	(*LoadBeginRequest)(nil),         // 106: taograph.v1.LoadBeginRequest
+	(*LoadBeginResponse)(nil),        // 107: taograph.v1.LoadBeginResponse
+	(*LoadPartRequest)(nil),          // 108: taograph.v1.LoadPartRequest
+	(*LoadPartResponse)(nil),         // 109: taograph.v1.LoadPartResponse
+	(*LoadEndRequest)(nil),           // 110: taograph.v1.LoadEndRequest
+	(*LoadEndResponse)(nil),          // 111: taograph.v1.LoadEndResponse
+	(*Tenant)(nil),                   // 112: taograph.v1.Tenant
+	(*MoveStatus)(nil),               // 113: taograph.v1.MoveStatus
+	(*Quotas)(nil),                   // 114: taograph.v1.Quotas
+	(*TenantCreateRequest)(nil),      // 115: taograph.v1.TenantCreateRequest
+	(*TenantCreateResponse)(nil),     // 116: taograph.v1.TenantCreateResponse
+	(*TenantExtendRequest)(nil),      // 117: taograph.v1.TenantExtendRequest
+	(*TenantExtendResponse)(nil),     // 118: taograph.v1.TenantExtendResponse
+	(*TenantMoveRequest)(nil),        // 119: taograph.v1.TenantMoveRequest
+	(*TenantMoveResponse)(nil),       // 120: taograph.v1.TenantMoveResponse
+	(*TenantListRequest)(nil),        // 121: taograph.v1.TenantListRequest
+	(*TenantListResponse)(nil),       // 122: taograph.v1.TenantListResponse
+	(*TenantSetRequest)(nil),         // 123: taograph.v1.TenantSetRequest
+	(*TenantSetResponse)(nil),        // 124: taograph.v1.TenantSetResponse
+	(*TenantSuspendRequest)(nil),     // 125: taograph.v1.TenantSuspendRequest
+	(*TenantSuspendResponse)(nil),    // 126: taograph.v1.TenantSuspendResponse
+	(*TenantResumeRequest)(nil),      // 127: taograph.v1.TenantResumeRequest
+	(*TenantResumeResponse)(nil),     // 128: taograph.v1.TenantResumeResponse
+	(*TenantDeleteRequest)(nil),      // 129: taograph.v1.TenantDeleteRequest
+	(*TenantDeleteResponse)(nil),     // 130: taograph.v1.TenantDeleteResponse
+	(*UsageRequest)(nil),             // 131: taograph.v1.UsageRequest
+	(*UsageResponse)(nil),            // 132: taograph.v1.UsageResponse
+	(*Key)(nil),                      // 133: taograph.v1.Key
+	(*KeyCreateRequest)(nil),         // 134: taograph.v1.KeyCreateRequest
+	(*KeyCreateResponse)(nil),        // 135: taograph.v1.KeyCreateResponse
+	(*KeyListRequest)(nil),           // 136: taograph.v1.KeyListRequest
+	(*KeyListResponse)(nil),          // 137: taograph.v1.KeyListResponse
+	(*KeyRevokeRequest)(nil),         // 138: taograph.v1.KeyRevokeRequest
+	(*KeyRevokeResponse)(nil),        // 139: taograph.v1.KeyRevokeResponse
+	(*TenantRouteRequest)(nil),       // 140: taograph.v1.TenantRouteRequest
+	(*TenantRouteResponse)(nil),      // 141: taograph.v1.TenantRouteResponse
+	(*ClusterStatusRequest)(nil),     // 142: taograph.v1.ClusterStatusRequest
+	(*ClusterStatusResponse)(nil),    // 143: taograph.v1.ClusterStatusResponse
+	(*Node)(nil),                     // 144: taograph.v1.Node
+	(*PlacedTenant)(nil),             // 145: taograph.v1.PlacedTenant
+	(*CheckCachesRequest)(nil),       // 146: taograph.v1.CheckCachesRequest
+	(*CheckCachesResponse)(nil),      // 147: taograph.v1.CheckCachesResponse
+	(*Limits)(nil),                   // 148: taograph.v1.Limits
+	(*LimitsGetRequest)(nil),         // 149: taograph.v1.LimitsGetRequest
+	(*LimitsGetResponse)(nil),        // 150: taograph.v1.LimitsGetResponse
+	(*LimitsSetRequest)(nil),         // 151: taograph.v1.LimitsSetRequest
+	(*LimitsSetResponse)(nil),        // 152: taograph.v1.LimitsSetResponse
+	(*CatalogRequest)(nil),           // 153: taograph.v1.CatalogRequest
+	(*CatalogResponse)(nil),          // 154: taograph.v1.CatalogResponse
+	(*Frame)(nil),                    // 155: taograph.v1.Frame
+	nil,                              // 156: taograph.v1.Assoc.CountsEntry
+	nil,                              // 157: taograph.v1.Schema.VerticesEntry
+	nil,                              // 158: taograph.v1.Schema.EdgesEntry
+	nil,                              // 159: taograph.v1.VertexType.PropertiesEntry
+	nil,                              // 160: taograph.v1.EdgeType.PropertiesEntry
+	nil,                              // 161: taograph.v1.StatsResponse.VerticesEntry
+	nil,                              // 162: taograph.v1.StatsResponse.EdgesEntry
+	nil,                              // 163: taograph.v1.Tenant.RoutesEntry
+	nil,                              // 164: taograph.v1.PlacedTenant.RoutesEntry
+	(*timestamppb.Timestamp)(nil),    // 165: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 166: google.protobuf.Duration
 }
 var file_taograph_v1_taograph_proto_depIdxs = []int32{
-	161, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
-	161, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
+	165, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
+	165, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
 	2,   // 2: taograph.v1.Assoc.object:type_name -> taograph.v1.Object
-	152, // 3: taograph.v1.Assoc.counts:type_name -> taograph.v1.Assoc.CountsEntry
-	161, // 4: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
-	161, // 5: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
-	161, // 6: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
-	161, // 7: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
-	161, // 8: taograph.v1.AssocDeleteRangeRequest.high:type_name -> google.protobuf.Timestamp
-	161, // 9: taograph.v1.AssocDeleteRangeRequest.low:type_name -> google.protobuf.Timestamp
-	161, // 10: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
-	161, // 11: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
+	156, // 3: taograph.v1.Assoc.counts:type_name -> taograph.v1.Assoc.CountsEntry
+	165, // 4: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
+	165, // 5: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
+	165, // 6: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
+	165, // 7: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
+	165, // 8: taograph.v1.AssocDeleteRangeRequest.high:type_name -> google.protobuf.Timestamp
+	165, // 9: taograph.v1.AssocDeleteRangeRequest.low:type_name -> google.protobuf.Timestamp
+	165, // 10: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
+	165, // 11: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
 	1,   // 12: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
 	21,  // 13: taograph.v1.AssocRangeRequest.except:type_name -> taograph.v1.List
 	22,  // 14: taograph.v1.AssocRangeRequest.include:type_name -> taograph.v1.Include
 	1,   // 15: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	161, // 16: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
-	161, // 17: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
+	165, // 16: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
+	165, // 17: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
 	21,  // 18: taograph.v1.AssocTimeRangeRequest.except:type_name -> taograph.v1.List
 	22,  // 19: taograph.v1.AssocTimeRangeRequest.include:type_name -> taograph.v1.Include
 	1,   // 20: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	161, // 21: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
-	161, // 22: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
+	165, // 21: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
+	165, // 22: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
 	21,  // 23: taograph.v1.AssocCountRequest.except:type_name -> taograph.v1.List
-	161, // 24: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
+	165, // 24: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
 	21,  // 25: taograph.v1.Include.linked:type_name -> taograph.v1.List
 	21,  // 26: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
 	21,  // 27: taograph.v1.AssocIntersectRequest.except:type_name -> taograph.v1.List
@@ -12328,30 +12638,30 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	21,  // 35: taograph.v1.AssocDifferenceRequest.except:type_name -> taograph.v1.List
 	22,  // 36: taograph.v1.AssocDifferenceRequest.include:type_name -> taograph.v1.Include
 	1,   // 37: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
-	161, // 38: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
-	161, // 39: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
+	165, // 38: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
+	165, // 39: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
 	21,  // 40: taograph.v1.AssocFeedRequest.except:type_name -> taograph.v1.List
 	22,  // 41: taograph.v1.AssocFeedRequest.include:type_name -> taograph.v1.Include
 	21,  // 42: taograph.v1.AssocFeedRequest.except_via:type_name -> taograph.v1.List
 	1,   // 43: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
-	162, // 44: taograph.v1.AssocTopRequest.window:type_name -> google.protobuf.Duration
+	166, // 44: taograph.v1.AssocTopRequest.window:type_name -> google.protobuf.Duration
 	33,  // 45: taograph.v1.AssocTopResponse.top:type_name -> taograph.v1.IdCount
-	161, // 46: taograph.v1.AssocTopResponse.as_of:type_name -> google.protobuf.Timestamp
+	165, // 46: taograph.v1.AssocTopResponse.as_of:type_name -> google.protobuf.Timestamp
 	2,   // 47: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
 	2,   // 48: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
-	161, // 49: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
-	161, // 50: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
+	165, // 49: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
+	165, // 50: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
 	51,  // 51: taograph.v1.Step.has:type_name -> taograph.v1.Has
 	21,  // 52: taograph.v1.Step.except_list:type_name -> taograph.v1.List
 	52,  // 53: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
 	50,  // 54: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
 	50,  // 55: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
-	162, // 56: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
+	166, // 56: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
 	54,  // 57: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
 	55,  // 58: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
-	161, // 59: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
-	161, // 60: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
-	162, // 61: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
+	165, // 59: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
+	165, // 60: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
+	166, // 61: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
 	3,   // 62: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
 	5,   // 63: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
 	7,   // 64: taograph.v1.Call.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeRequest
@@ -12404,20 +12714,20 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	59,  // 111: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
 	61,  // 112: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
 	60,  // 113: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
-	153, // 114: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
-	154, // 115: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
-	155, // 116: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
+	157, // 114: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
+	158, // 115: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
+	159, // 116: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
 	67,  // 117: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
-	162, // 118: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
-	162, // 119: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
-	156, // 120: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
-	162, // 121: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
+	166, // 118: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
+	166, // 119: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
+	160, // 120: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
+	166, // 121: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
 	69,  // 122: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
-	162, // 123: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
+	166, // 123: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
 	64,  // 124: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
 	64,  // 125: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
-	157, // 126: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
-	158, // 127: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
+	161, // 126: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
+	162, // 127: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
 	1,   // 128: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
 	2,   // 129: taograph.v1.Element.object:type_name -> taograph.v1.Object
 	1,   // 130: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
@@ -12425,45 +12735,45 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	80,  // 132: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
 	1,   // 133: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
 	2,   // 134: taograph.v1.Change.object:type_name -> taograph.v1.Object
-	161, // 135: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
-	161, // 136: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	165, // 135: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
+	165, // 136: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
 	85,  // 137: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
-	161, // 138: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	165, // 138: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
 	88,  // 139: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
 	88,  // 140: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
-	161, // 141: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
-	161, // 142: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
-	95,  // 143: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
-	95,  // 144: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
-	95,  // 145: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
-	161, // 146: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
-	161, // 147: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	110, // 148: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
-	159, // 149: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
-	109, // 150: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
-	161, // 151: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
-	108, // 152: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	108, // 153: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
-	108, // 154: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
-	108, // 155: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	108, // 156: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
-	108, // 157: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
-	108, // 158: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
-	108, // 159: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
-	161, // 160: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
-	161, // 161: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
-	161, // 162: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
-	161, // 163: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
-	129, // 164: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
-	129, // 165: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
-	129, // 166: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
-	108, // 167: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
-	140, // 168: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
-	141, // 169: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
-	161, // 170: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
-	160, // 171: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
-	144, // 172: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
-	144, // 173: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
+	165, // 141: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	165, // 142: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	99,  // 143: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
+	99,  // 144: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
+	99,  // 145: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
+	165, // 146: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
+	165, // 147: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	114, // 148: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
+	163, // 149: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
+	113, // 150: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
+	165, // 151: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
+	112, // 152: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	112, // 153: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
+	112, // 154: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
+	112, // 155: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	112, // 156: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
+	112, // 157: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
+	112, // 158: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
+	112, // 159: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
+	165, // 160: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
+	165, // 161: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
+	165, // 162: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
+	165, // 163: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
+	133, // 164: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
+	133, // 165: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
+	133, // 166: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
+	112, // 167: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
+	144, // 168: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
+	145, // 169: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
+	165, // 170: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
+	164, // 171: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
+	148, // 172: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
+	148, // 173: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
 	65,  // 174: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
 	68,  // 175: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
 	66,  // 176: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
@@ -12504,94 +12814,98 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	89,  // 211: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
 	91,  // 212: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
 	93,  // 213: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
-	96,  // 214: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
-	98,  // 215: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
-	100, // 216: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
-	102, // 217: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
-	104, // 218: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
-	106, // 219: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
-	111, // 220: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	113, // 221: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
-	115, // 222: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
-	117, // 223: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	119, // 224: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
-	121, // 225: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
-	123, // 226: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
-	125, // 227: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
-	127, // 228: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
-	130, // 229: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
-	132, // 230: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
-	134, // 231: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
-	136, // 232: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
-	138, // 233: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
-	142, // 234: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
-	145, // 235: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
-	147, // 236: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
-	149, // 237: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
-	151, // 238: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,   // 239: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,   // 240: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,   // 241: taograph.v1.Taograph.AssocDeleteRange:output_type -> taograph.v1.AssocDeleteRangeResponse
-	10,  // 242: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	12,  // 243: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	14,  // 244: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	16,  // 245: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	18,  // 246: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	20,  // 247: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
-	24,  // 248: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
-	26,  // 249: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
-	28,  // 250: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
-	30,  // 251: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
-	32,  // 252: taograph.v1.Taograph.AssocTop:output_type -> taograph.v1.AssocTopResponse
-	35,  // 253: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	37,  // 254: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	39,  // 255: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	41,  // 256: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	43,  // 257: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
-	45,  // 258: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
-	47,  // 259: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
-	49,  // 260: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
-	56,  // 261: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
-	58,  // 262: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
-	63,  // 263: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	71,  // 264: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	73,  // 265: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	75,  // 266: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	77,  // 267: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	79,  // 268: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	82,  // 269: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
-	84,  // 270: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
-	87,  // 271: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
-	90,  // 272: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
-	92,  // 273: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
-	94,  // 274: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
-	97,  // 275: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
-	99,  // 276: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
-	101, // 277: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
-	103, // 278: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
-	105, // 279: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
-	107, // 280: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
-	112, // 281: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	114, // 282: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
-	116, // 283: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
-	118, // 284: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	120, // 285: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
-	122, // 286: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
-	124, // 287: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
-	126, // 288: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
-	128, // 289: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
-	131, // 290: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
-	133, // 291: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
-	135, // 292: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
-	137, // 293: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
-	139, // 294: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
-	143, // 295: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
-	146, // 296: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
-	148, // 297: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
-	150, // 298: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
-	151, // 299: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	239, // [239:300] is the sub-list for method output_type
-	178, // [178:239] is the sub-list for method input_type
+	95,  // 214: taograph.v1.Taograph.TypeDrop:input_type -> taograph.v1.TypeDropRequest
+	97,  // 215: taograph.v1.Taograph.TypeRename:input_type -> taograph.v1.TypeRenameRequest
+	100, // 216: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	102, // 217: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	104, // 218: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	106, // 219: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
+	108, // 220: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
+	110, // 221: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
+	115, // 222: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	117, // 223: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
+	119, // 224: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
+	121, // 225: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	123, // 226: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
+	125, // 227: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
+	127, // 228: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
+	129, // 229: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
+	131, // 230: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
+	134, // 231: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
+	136, // 232: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
+	138, // 233: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
+	140, // 234: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
+	142, // 235: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
+	146, // 236: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
+	149, // 237: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
+	151, // 238: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
+	153, // 239: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
+	155, // 240: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 241: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 242: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 243: taograph.v1.Taograph.AssocDeleteRange:output_type -> taograph.v1.AssocDeleteRangeResponse
+	10,  // 244: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	12,  // 245: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	14,  // 246: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	16,  // 247: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	18,  // 248: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	20,  // 249: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	24,  // 250: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	26,  // 251: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	28,  // 252: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	30,  // 253: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	32,  // 254: taograph.v1.Taograph.AssocTop:output_type -> taograph.v1.AssocTopResponse
+	35,  // 255: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	37,  // 256: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	39,  // 257: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	41,  // 258: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	43,  // 259: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	45,  // 260: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	47,  // 261: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	49,  // 262: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	56,  // 263: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	58,  // 264: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	63,  // 265: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	71,  // 266: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	73,  // 267: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	75,  // 268: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	77,  // 269: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	79,  // 270: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	82,  // 271: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	84,  // 272: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	87,  // 273: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	90,  // 274: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	92,  // 275: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	94,  // 276: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	96,  // 277: taograph.v1.Taograph.TypeDrop:output_type -> taograph.v1.TypeDropResponse
+	98,  // 278: taograph.v1.Taograph.TypeRename:output_type -> taograph.v1.TypeRenameResponse
+	101, // 279: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	103, // 280: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	105, // 281: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	107, // 282: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
+	109, // 283: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
+	111, // 284: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
+	116, // 285: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	118, // 286: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
+	120, // 287: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
+	122, // 288: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	124, // 289: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
+	126, // 290: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
+	128, // 291: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
+	130, // 292: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
+	132, // 293: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
+	135, // 294: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
+	137, // 295: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
+	139, // 296: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
+	141, // 297: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
+	143, // 298: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
+	147, // 299: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
+	150, // 300: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
+	152, // 301: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
+	154, // 302: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
+	155, // 303: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	241, // [241:304] is the sub-list for method output_type
+	178, // [178:241] is the sub-list for method input_type
 	178, // [178:178] is the sub-list for extension type_name
 	178, // [178:178] is the sub-list for extension extendee
 	0,   // [0:178] is the sub-list for field type_name
@@ -12661,15 +12975,15 @@ func file_taograph_v1_taograph_proto_init() {
 	}
 	file_taograph_v1_taograph_proto_msgTypes[61].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[68].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[119].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[147].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[123].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[151].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_taograph_v1_taograph_proto_rawDesc), len(file_taograph_v1_taograph_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   161,
+			NumMessages:   165,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

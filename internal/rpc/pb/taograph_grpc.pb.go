@@ -72,6 +72,8 @@ const (
 	Taograph_Backup_FullMethodName           = "/taograph.v1.Taograph/Backup"
 	Taograph_Restore_FullMethodName          = "/taograph.v1.Taograph/Restore"
 	Taograph_IndexDrop_FullMethodName        = "/taograph.v1.Taograph/IndexDrop"
+	Taograph_TypeDrop_FullMethodName         = "/taograph.v1.Taograph/TypeDrop"
+	Taograph_TypeRename_FullMethodName       = "/taograph.v1.Taograph/TypeRename"
 	Taograph_JobList_FullMethodName          = "/taograph.v1.Taograph/JobList"
 	Taograph_JobWait_FullMethodName          = "/taograph.v1.Taograph/JobWait"
 	Taograph_JobCancel_FullMethodName        = "/taograph.v1.Taograph/JobCancel"
@@ -181,6 +183,10 @@ type TaographClient interface {
 	Restore(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[RestoreRequest, RestoreResponse], error)
 	// Removes an index of a type of object, or a filter of a type of association.
 	IndexDrop(ctx context.Context, in *IndexDropRequest, opts ...grpc.CallOption) (*IndexDropResponse, error)
+	// Removes a type with all its objects or associations. A job frees their space.
+	TypeDrop(ctx context.Context, in *TypeDropRequest, opts ...grpc.CallOption) (*TypeDropResponse, error)
+	// Gives a type or an inverse another name.
+	TypeRename(ctx context.Context, in *TypeRenameRequest, opts ...grpc.CallOption) (*TypeRenameResponse, error)
 	// Returns the running jobs, and those that ended in the last week.
 	JobList(ctx context.Context, in *JobListRequest, opts ...grpc.CallOption) (*JobListResponse, error)
 	// Returns a job once it has ended, in whichever state.
@@ -649,6 +655,26 @@ func (c *taographClient) IndexDrop(ctx context.Context, in *IndexDropRequest, op
 	return out, nil
 }
 
+func (c *taographClient) TypeDrop(ctx context.Context, in *TypeDropRequest, opts ...grpc.CallOption) (*TypeDropResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TypeDropResponse)
+	err := c.cc.Invoke(ctx, Taograph_TypeDrop_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) TypeRename(ctx context.Context, in *TypeRenameRequest, opts ...grpc.CallOption) (*TypeRenameResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TypeRenameResponse)
+	err := c.cc.Invoke(ctx, Taograph_TypeRename_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *taographClient) JobList(ctx context.Context, in *JobListRequest, opts ...grpc.CallOption) (*JobListResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(JobListResponse)
@@ -984,6 +1010,10 @@ type TaographServer interface {
 	Restore(grpc.ClientStreamingServer[RestoreRequest, RestoreResponse]) error
 	// Removes an index of a type of object, or a filter of a type of association.
 	IndexDrop(context.Context, *IndexDropRequest) (*IndexDropResponse, error)
+	// Removes a type with all its objects or associations. A job frees their space.
+	TypeDrop(context.Context, *TypeDropRequest) (*TypeDropResponse, error)
+	// Gives a type or an inverse another name.
+	TypeRename(context.Context, *TypeRenameRequest) (*TypeRenameResponse, error)
 	// Returns the running jobs, and those that ended in the last week.
 	JobList(context.Context, *JobListRequest) (*JobListResponse, error)
 	// Returns a job once it has ended, in whichever state.
@@ -1151,6 +1181,12 @@ func (UnimplementedTaographServer) Restore(grpc.ClientStreamingServer[RestoreReq
 }
 func (UnimplementedTaographServer) IndexDrop(context.Context, *IndexDropRequest) (*IndexDropResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method IndexDrop not implemented")
+}
+func (UnimplementedTaographServer) TypeDrop(context.Context, *TypeDropRequest) (*TypeDropResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method TypeDrop not implemented")
+}
+func (UnimplementedTaographServer) TypeRename(context.Context, *TypeRenameRequest) (*TypeRenameResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method TypeRename not implemented")
 }
 func (UnimplementedTaographServer) JobList(context.Context, *JobListRequest) (*JobListResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method JobList not implemented")
@@ -1850,6 +1886,42 @@ func _Taograph_IndexDrop_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Taograph_TypeDrop_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TypeDropRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).TypeDrop(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_TypeDrop_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).TypeDrop(ctx, req.(*TypeDropRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_TypeRename_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TypeRenameRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).TypeRename(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_TypeRename_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).TypeRename(ctx, req.(*TypeRenameRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Taograph_JobList_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(JobListRequest)
 	if err := dec(in); err != nil {
@@ -2415,6 +2487,14 @@ var Taograph_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "IndexDrop",
 			Handler:    _Taograph_IndexDrop_Handler,
+		},
+		{
+			MethodName: "TypeDrop",
+			Handler:    _Taograph_TypeDrop_Handler,
+		},
+		{
+			MethodName: "TypeRename",
+			Handler:    _Taograph_TypeRename_Handler,
 		},
 		{
 			MethodName: "JobList",

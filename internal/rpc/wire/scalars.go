@@ -24,6 +24,8 @@ func special(f calls.Field, value reflect.Type) (_ converter, found bool) {
 		return typed(f, timestamppb.New, timeFromProto), true
 	case reflect.TypeFor[graph.Duration]():
 		return typed(f, func(d graph.Duration) *durationpb.Duration { return durationpb.New(time.Duration(d)) }, durationFromProto), true
+	case reflect.TypeFor[graph.EdgeType]():
+		return typed(f, edgeTypeToProto, edgeTypeFromProto), true
 	case reflect.TypeFor[tao.Token]():
 		return typed(f, tao.Token.String, tokenFromProto), true
 	case reflect.TypeFor[graph.Props]():

@@ -26,6 +26,8 @@ type Reference struct {
 	CatchUp func(context.Context) error
 	// Field names the field of a list's filter, or reports false for a filter that is out of use.
 	Field func(list layout.List, filter uint32) (string, bool)
+	// Gone, unless nil, tells the number of a dropped type. No read reaches its entries, which wait to be evicted.
+	Gone func(number uint32) bool
 }
 
 // Mismatch is an entry that disagreed with the database.
@@ -42,7 +44,7 @@ func (c *Cache) Verify(ctx context.Context, ref Reference, keys []string) (compa
 	var queries []lookup.Query
 	var asked []string
 	for _, key := range keys {
-		if q, ok := c.queryOf(key, ref); ok {
+		if q, ok := c.queryOf(key, ref); ok && (ref.Gone == nil || !ref.Gone(q.List.Type())) {
 			queries = append(queries, q)
 			asked = append(asked, key)
 		}
