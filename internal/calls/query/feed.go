@@ -24,7 +24,8 @@ func Feed(ctx context.Context, env op.Env, call tao.AssocFeed, request *op.Body)
 	}
 	r := newReader(env)
 	defer r.close(ctx)
-	m := &merge{reader: r, scope: "feed\x00" + call.From + "\x00" + call.Via + "\x00" + call.Type}
+	m := newMerge(r, "feed\x00"+call.From+"\x00"+call.Via+"\x00"+call.Type)
+	defer m.close()
 	m.origin.name = call.Type
 	items := &m.origin.query
 	var via lookup.Query

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
@@ -14,16 +15,18 @@ const (
 	// Each further read of a list asks for runGrowth times as many edges, up to maxRun.
 	runGrowth = 4
 	maxRun    = 1024
-	// What a run and each of its edges take, beside their text.
-	runBytes  = 64
-	nodeBytes = 16
+	// runBytes is what a run and its node take, beside its edges.
+	runBytes = 80
+	// keptRuns bounds the merges that are used again, so that a rare large one holds no memory.
+	keptRuns = 4096
 )
 
 // merge scans many lists as one: newest first, then by their ids, and then by peer.
 //
-// It starts with a few edges of each list, all in one heap. When it takes the last edge that it has of a list, what follows in that
-// list is unknown, so it must read on. To do so for many lists at once, it takes a whole batch from the heap regardless, reads on in
-// each list that ran out, and puts back what came after the first of those. So it reads a list only about as far as it returns it.
+// It starts with a few edges of each list, and keeps the next of each in a heap. When it takes the last edge that it has of a list,
+// what follows in that list is unknown, so it must read on. To do so for many lists at once, it takes a whole batch from the heap
+// regardless, reads on in each list that ran out, and puts back what came after the first of those. So it reads a list only about
+// as far as it returns it.
 type merge struct {
 	reader *reader
 	origin origin
@@ -44,14 +47,33 @@ type run struct {
 	from  string
 	edges list.Edges
 	limit int32 // of that read
-	last  int32 // the offset of its last edge
-	more  bool  // whether the list has further edges, which are yet to be read
+	more  bool  // whether the list goes on
+	// reached is the end of the last edge that has been taken from the heap, if only to be put back.
+	reached int32
 }
 
 // node is an edge in the heap. It has no pointer, so it is cheap to move.
 type node struct {
 	time        int64
 	run, offset int32
+}
+
+var merges = sync.Pool{New: func() any { return new(merge) }}
+
+func newMerge(r *reader, scope string) *merge {
+	m := merges.Get().(*merge)
+	m.reader, m.scope = r, scope
+	return m
+}
+
+func (m *merge) close() {
+	if cap(m.runs) > keptRuns || cap(m.items) > maxChunk {
+		return
+	}
+	clear(m.runs)
+	clear(m.items[:cap(m.items)])
+	*m = merge{runs: m.runs[:0], heap: m.heap[:0], taken: m.taken[:0], items: m.items[:0]}
+	merges.Put(m)
 }
 
 func (m *merge) cursor(last *item) string { return op.SealCursor(last.Place, last.from, m.scope) }
@@ -82,7 +104,7 @@ func (m *merge) start(ctx context.Context, n int) error {
 	}
 	limit = max(limit, 1)
 	m.runs = slices.Grow(m.runs, len(m.sources)+min(n, len(m.sources)))
-	m.heap = slices.Grow(m.heap, 2*len(m.sources)+n)
+	m.heap = slices.Grow(m.heap, len(m.sources)+n)
 	for ids := range slices.Chunk(m.sources, maxChunk) {
 		queries := m.reader.start(len(ids))
 		for i, id := range ids {
@@ -114,21 +136,26 @@ func (m *merge) take(ctx context.Context, n int) error {
 	for ; n > 0 && len(m.heap) > 0; n-- {
 		top := m.pop()
 		r := &m.runs[top.run]
-		packed := r.edges[top.offset:].Decoder()
-		var e list.Edge
-		packed.Next(&e)
+		packed := enc.NewReader(string(r.edges[top.offset:]))
+		e := list.ReadEdge(&packed)
+		end := int32(len(r.edges) - len(packed.Rest()))
 		final := len(ranOut) == 0
 		if final {
 			m.items = append(m.items, item{Edge: e, from: r.from, origin: &m.origin})
 		} else {
 			m.taken = append(m.taken, top)
 		}
-		if top.offset == r.last && r.more {
+		switch {
+		case end <= r.reached: // it was taken before, and put back
+		case packed.More():
+			m.push(node{list.ReadPlace(&packed).Time, top.run, end})
+		case r.more:
 			q := m.origin.query
 			q.ID, q.After, q.Limit = r.from, e.Place, min(runGrowth*int(r.limit), maxRun)
-			ranOut, r.more = append(ranOut, q), false
+			ranOut = append(ranOut, q)
 		}
-		if top.offset == r.last && final {
+		r.reached = max(r.reached, end)
+		if final && int(end) == len(r.edges) {
 			m.reader.held.Drop(len(r.edges))
 			r.edges = ""
 		}
@@ -152,22 +179,18 @@ func (m *merge) read(ctx context.Context, queries []lookup.Query) error {
 	if err != nil {
 		return err
 	}
-	bytes, room := 0, cap(m.heap)
+	bytes := 0
 	for i := range answers {
 		a := &answers[i]
 		if a.Edges == "" {
 			continue
 		}
-		number := int32(len(m.runs))
 		m.runs = append(m.runs, run{from: queries[i].ID, edges: a.Edges, limit: int32(queries[i].Limit), more: a.More})
-		for edges := enc.NewReader(string(a.Edges)); edges.More(); {
-			offset := int32(len(a.Edges) - len(edges.Rest()))
-			m.runs[number].last = offset
-			m.push(node{list.ReadEdge(&edges).Time, number, offset})
-		}
+		first := enc.NewReader(string(a.Edges))
+		m.push(node{time: list.ReadPlace(&first).Time, run: int32(len(m.runs) - 1)})
 		bytes += runBytes + len(a.Edges)
 	}
-	return m.reader.held.Add(ctx, bytes+nodeBytes*(cap(m.heap)-room))
+	return m.reader.held.Add(ctx, bytes)
 }
 
 func (m *merge) before(a, b node) bool {

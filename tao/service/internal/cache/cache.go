@@ -81,6 +81,15 @@ const probeRun = 64
 // Try answers all the queries from memory, or reports false. It never blocks. The answers lie in the cache's slabs,
 // so whoever keeps one must Detach it.
 func (c *Cache) Try(queries []lookup.Query, answers []lookup.Answer) bool {
+	if c.untilMiss(queries, answers) < len(queries) {
+		return false
+	}
+	c.hits.Add(uint64(len(queries)))
+	return true
+}
+
+// untilMiss answers the queries from memory as far as it can, and returns how many it has answered.
+func (c *Cache) untilMiss(queries []lookup.Query, answers []lookup.Answer) int {
 	p := probes.Get().(*probe)
 	defer probes.Put(p)
 	for at := 0; at < len(queries); at += probeRun {
@@ -97,12 +106,11 @@ func (c *Cache) Try(queries []lookup.Query, answers []lookup.Answer) bool {
 		for i := range run {
 			entry, ok := c.entries.get(p.hashes[i], enc.Freeze(p.keys[p.ends[i]:p.ends[i+1]]))
 			if !ok || !c.answer(&run[i], entry, p, &answers[at+i]) {
-				return false
+				return at + i
 			}
 		}
 	}
-	c.hits.Add(uint64(len(queries)))
-	return true
+	return len(queries)
 }
 
 func (c *Cache) get(key []byte) (entry string, ok bool) {
@@ -151,9 +159,20 @@ func (c *Cache) edges(q *lookup.Query, prefix list.Prefix, peer string, p *probe
 	return edgeOf(entry), !hasStub(q, edgeOf(entry))
 }
 
-// Read implements lookup.Source. It fills the entries that are missing, then the single
+// Read implements lookup.Source.
+func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
+	n := c.untilMiss(queries, answers)
+	c.hits.Add(uint64(n))
+	detachAll(queries[:n], answers[:n])
+	if n == len(queries) {
+		return nil
+	}
+	return c.readMisses(ctx, queries[n:], answers[n:len(queries)])
+}
+
+// readMisses is Read for queries of which some miss. It fills the entries that are missing, then the single
 // edges, and reads from the source what is left, such as pages that reach past the start of a long list.
-func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) (err error) {
+func (c *Cache) readMisses(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) (err error) {
 	p := probes.Get().(*probe)
 	defer probes.Put(p)
 	var open []int
@@ -204,10 +223,7 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 	if err != nil {
 		return err
 	}
-	for i := range answers {
-		a := &answers[i]
-		a.Edges, a.Vertex.Props = Detach(a.Edges), Detach(a.Vertex.Props)
-	}
+	detachAll(queries, answers)
 	return c.readThrough(ctx, queries, append(rest, invalidated...), answers)
 }
 
