@@ -37,6 +37,7 @@ func TestOnReplicatingServers(t *testing.T) {
 		{"a replica answers only for the rows that it has caught up on", replicaServesUnchangedRows},
 		{"a stalled replica leaves nothing stale", stalledReplicaLeavesNothingStale},
 		{"a region sees its own writes first, and others' with their data", regionSeesItsOwnWritesFirst},
+		{"a region joins with its own writes", regionJoinsShowItsOwnWrites},
 		{"a region's watch reads the primary's log", regionWatchesThePrimary},
 		{"a region that is cut off reads on", cutOffRegionReadsOn},
 		{"a region that is too far behind stops", laggingRegionStops},
