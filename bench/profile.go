@@ -15,8 +15,11 @@ import (
 // The server must be told a profile's length beforehand, so it takes one after another until the run is over.
 func (l *lab) profiled(ctx context.Context, a *arm, run func() error) error {
 	server, ok := a.System.(system.Profiled)
-	if wrapper, wrapped := a.System.(*incrementing); wrapped {
+	switch wrapper := a.System.(type) {
+	case *incrementing:
 		server, ok = wrapper.Incrementer.(system.Profiled)
+	case paging:
+		server, ok = wrapper.Timelines.(system.Profiled)
 	}
 	if l.cpuProfile == "" || !ok {
 		return run()

@@ -48,6 +48,7 @@ type MySQL struct {
 	prepared sync.Map // of shape to *sql.Stmt
 	// transactions leaves a connection free, on which one of them can have a statement prepared.
 	transactions chan struct{}
+	plan         int // of timelinePlans
 }
 
 // StartMySQL starts a MySQL and makes the tables.

@@ -185,6 +185,10 @@ func (t *Taograph) Load(ctx context.Context, vertices []gen.Vertex, edges []gen.
 	for _, e := range edges {
 		calls = append(calls, taoCall(e.Add()))
 	}
+	return t.commit(ctx, calls)
+}
+
+func (t *Taograph) commit(ctx context.Context, calls []tao.Call) error {
 	for chunk := range slices.Chunk(calls, loadBatch) {
 		if _, err := t.client.Batch(ctx, tao.Batch{Calls: chunk, Atomic: true}); err != nil {
 			return err
