@@ -337,3 +337,11 @@ func TestSeveralRowsOfAPairCountOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.EqualValues(t, 2, n)
 }
+
+func TestTheOldTableRefusesAJoin(t *testing.T) {
+	t.Parallel()
+	p, _ := newProxy(t, simple, simpleTable, newGraph(t), migrate.Options{Phase: migrate.WriteBoth})
+	_, err := p.AssocRange(t.Context(), tao.AssocRange{From: "1", Type: "follows", Except: []tao.List{{From: "2", Type: "follows"}}})
+	require.ErrorIs(t, err, tao.ErrInvalid)
+	require.ErrorContains(t, err, "except")
+}

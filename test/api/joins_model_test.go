@@ -165,7 +165,7 @@ func (m *joinModel) newCase() joinCase {
 		c.Budget = 5 + m.IntN(30)
 	}
 	if c.call == "range" || c.call == "times" || c.call == "feed" {
-		c.Where = []tao.Props{"", "", `{"n":1}`, `{"n":1,"m":1}`}[m.IntN(4)]
+		c.Where = []tao.Props{"", "", `{"n":1}`, `{"n":1,"m":1}`, `{"n":{"in":[1,7]}}`}[m.IntN(5)]
 	}
 	if c.call == "range" {
 		c.OldestFirst, c.OrderBy = m.IntN(2) == 0, []string{"", "m"}[m.IntN(2)]

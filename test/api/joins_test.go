@@ -7,12 +7,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/taograph/taograph"
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/test/testcluster"
 	"github.com/taograph/taograph/test/testdb"
@@ -133,26 +136,53 @@ func TestAJoinKeepsToItsBudget(t *testing.T) {
 	wantError(t, failure(db.AssocCount(ctx, unmarked)), tao.ErrTooLarge, "budget of 899")
 }
 
+func TestAJoinSeesNothingThatHasExpired(t *testing.T) {
+	t.Parallel()
+	clock := clockwork.NewFakeClockAt(at(10))
+	ctx, db := t.Context(), joinStore(t, taograph.Options{Clock: clock})
+	const expiring = "{vertices: {story: {ttl: 1h}}, edges: {snoozed: {inverse: snoozed_by, multiplicity: multi, ttl: 1h}}}"
+	must(db.SchemaApply(ctx, must(graph.ParseSchema(strings.NewReader(expiring)))(t)))(t)
+	storeAll(t, db, append(numbered("a", "follows", "x", 4),
+		tao.ObjectAdd{ID: "x0", Type: "story", Props: `{"flagged":true}`},
+		tao.AssocAdd{From: "me", Type: "snoozed", To: "x1"},
+		tao.AssocAdd{From: "me", Type: "snoozed", To: "x2", Key: "first"})...)
+	snoozed := []tao.List{{From: "me", Type: "snoozed"}}
+	page := tao.AssocRange{
+		From: "a", Type: "follows", Except: snoozed, ToWhere: `{"flagged":null}`,
+		Include: &tao.Include{Object: true, Counts: []string{"snoozed_by"}, Linked: snoozed},
+	}
+	equal(t, peers(must(db.AssocRange(ctx, page))(t).Assocs), "x3")
+	clock.Advance(40 * time.Minute)
+	storeAll(t, db, tao.AssocAdd{From: "me", Type: "snoozed", To: "x2", Key: "second"})
+	clock.Advance(40 * time.Minute)
+	got := must(db.AssocRange(ctx, page))(t).Assocs
+	equal(t, peers(got), "x0,x1,x3")
+	for _, a := range got {
+		assert.Equal(t, &tao.Included{Counts: map[string]int64{"snoozed_by": 0}, Linked: []bool{false}}, a.Included)
+	}
+	equal(t, must(db.AssocCount(ctx, tao.AssocCount{From: "a", Type: "follows", Except: snoozed}))(t), 3)
+}
+
 func TestABadJoinIsRefused(t *testing.T) {
 	t.Parallel()
 	s := remote(t, joinStore(t, taograph.Options{}))
 	lists, unknown := slices.Repeat(mutedByMe, 2), []tao.List{{From: "a", Type: "nope"}}
 	for words, call := range map[string]tao.Call{
-		"except[0]: ":                        tao.AssocRange{From: "a", Type: "reads", Except: unknown},
-		"except[0]: from is missing":         tao.AssocCount{From: "a", Type: "reads", Except: []tao.List{{Type: "reads"}}},
-		"except holds 17 items":              tao.AssocTimeRange{From: "a", Type: "reads", Except: slices.Repeat(mutedByMe, 17)},
-		"except_via[0]: ":                    tao.AssocFeed{From: "a", Via: "reads", Type: "reads", ExceptVia: unknown},
-		"include.counts[1]: ":                tao.AssocRange{From: "a", Type: "reads", Include: &tao.Include{Counts: []string{"reads", "user"}}},
-		"include.linked[0]: ":                tao.AssocUnion{Lists: lists, Include: &tao.Include{Linked: unknown}},
-		"to_where: ":                         tao.AssocRange{From: "a", Type: "reads", ToWhere: `{"a":{"near":1}}`},
-		"not JSON":                           tao.AssocCount{From: "a", Type: "reads", ToWhere: `{`},
-		"budget is -1":                       tao.AssocRange{From: "a", Type: "reads", Budget: -1},
-		"limit of 10000000":                  tao.AssocIntersect{Lists: lists, Budget: 10_000_001},
-		"offset cannot be negative":          tao.AssocRange{From: "a", Type: "reads", Offset: -1, Except: mutedByMe},
-		"6000":                               tao.AssocRange{From: "a", Type: "reads", Limit: 6001, Except: mutedByMe},
-		"the cursor":                         tao.AssocRange{From: "a", Type: "reads", Cursor: "x", Except: mutedByMe},
-		"takes no cursor and no include":     tao.AssocDifference{Lists: lists, Count: true, Include: &tao.Include{Object: true}},
-		"count is of all the pages and retu": tao.AssocUnion{Lists: lists, Count: true, Cursor: "x"},
+		"except[0]: ":                    tao.AssocRange{From: "a", Type: "reads", Except: unknown},
+		"except[0]: from is missing":     tao.AssocCount{From: "a", Type: "reads", Except: []tao.List{{Type: "reads"}}},
+		"except holds 17 items":          tao.AssocTimeRange{From: "a", Type: "reads", Except: slices.Repeat(mutedByMe, 17)},
+		"except_via[0]: ":                tao.AssocFeed{From: "a", Via: "reads", Type: "reads", ExceptVia: unknown},
+		"include.counts[1]: ":            tao.AssocRange{From: "a", Type: "reads", Include: &tao.Include{Counts: []string{"reads", "user"}}},
+		"include.linked[0]: ":            tao.AssocUnion{Lists: lists, Include: &tao.Include{Linked: unknown}},
+		"to_where: ":                     tao.AssocRange{From: "a", Type: "reads", ToWhere: `{"a":{"near":1}}`},
+		"not JSON":                       tao.AssocCount{From: "a", Type: "reads", ToWhere: `{`},
+		"budget is -1":                   tao.AssocRange{From: "a", Type: "reads", Budget: -1},
+		"limit of 10000000":              tao.AssocIntersect{Lists: lists, Budget: 10_000_001},
+		"offset cannot be negative":      tao.AssocRange{From: "a", Type: "reads", Offset: -1, Except: mutedByMe},
+		"6000":                           tao.AssocRange{From: "a", Type: "reads", Limit: 6001, Except: mutedByMe},
+		"the cursor":                     tao.AssocRange{From: "a", Type: "reads", Cursor: "x", Except: mutedByMe},
+		"takes no cursor and no include": tao.AssocDifference{Lists: lists, Count: true, Include: &tao.Include{Object: true}},
+		"count is of all the pages":      tao.AssocUnion{Lists: lists, Count: true, Cursor: "x"},
 	} {
 		wantError(t, failure(s.Do(t.Context(), call)), tao.ErrInvalid, words)
 	}

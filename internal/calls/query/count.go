@@ -108,7 +108,8 @@ func (c *counter) subtract(ctx context.Context, l lookup.Query, except []lookup.
 		}
 		var after lookup.Answer
 		after, err = c.one(ctx, l)
-		if err == nil && (after.Version == length.Version || found == before || tries == maxSubtractions) {
+		unchanged := after.Version == length.Version && after.Count == length.Count // which expiry lowers without a write
+		if err == nil && (unchanged || found == before || tries == maxSubtractions) {
 			c.examined += excepted
 			return max(0, int(length.Count)-found), true, nil
 		}
