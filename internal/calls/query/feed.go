@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
@@ -65,17 +66,25 @@ func Feed(ctx context.Context, env op.Env, call tao.AssocFeed, request *op.Body)
 
 // feedSources returns the ids in the list via that none of the other lists holds.
 func (r *reader) feedSources(ctx context.Context, via lookup.Query, except []lookup.Query) ([]string, error) {
-	length, err := r.one(ctx, via)
+	lengths, err := r.lengths(ctx, append([]lookup.Query{via}, except...))
 	if err != nil {
 		return nil, err
 	}
-	if length.Count > maxFeedSources {
-		return nil, fault.TooLarge.Errorf("the list in via holds %d associations, past the limit of %d for a feed",
-			length.Count, maxFeedSources)
+	length, excepted := lengths[0], sum(lengths[1:])
+	if length > maxFeedSources {
+		return nil, fault.TooLarge.Errorf("the list in via holds %d associations, past the limit of %d for a feed", length, maxFeedSources)
 	}
-	ids, err := r.distinctIDs(ctx, []lookup.Query{via}, int(length.Count))
-	if err != nil || len(except) == 0 {
+	ids, err := r.distinctIDs(ctx, []lookup.Query{via}, length)
+	if err != nil || excepted == 0 {
 		return ids, err
+	}
+	if excepted < min(length, lookup.FirstPage) { // which are cheaper to read than to ask about each id
+		dropped, err := r.distinctIDs(ctx, except, excepted)
+		set := make(map[string]bool, len(dropped))
+		for _, id := range dropped {
+			set[id] = true
+		}
+		return slices.DeleteFunc(ids, func(id string) bool { return set[id] }), err
 	}
 	listed, err := r.inAny(ctx, except, ids)
 	if err != nil {
