@@ -34,6 +34,8 @@ type Query struct {
 	list.Window
 	Peers []string
 	Multi bool // whether the list may hold parallel edges
+	// Borrows lets a cache answer without a copy. The answer then keeps more than itself in memory, so it must soon be dropped.
+	Borrows bool
 	// Counted has a Range give what a Count would. Without it, its Answer.Count may heed no bound on time.
 	Counted bool
 

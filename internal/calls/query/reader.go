@@ -21,6 +21,9 @@ const (
 	chunkBytes = 1 << 20
 )
 
+// maxBorrowed is how many of a call's first answers may lie in the cache's own memory. The reply is a copy, so none outlives the call.
+const maxBorrowed = 512
+
 // idBytes is about what an id in a slice takes, beside its text.
 const idBytes = 32
 
@@ -40,7 +43,8 @@ type reader struct {
 	source lookup.Source
 	schema *types.View
 	// held is the memory that the call keeps until it ends.
-	held memory.Holding
+	held  memory.Holding
+	asked int // the queries so far
 
 	queries []lookup.Query
 	answers []lookup.Answer
@@ -75,7 +79,10 @@ func (r *reader) read(ctx context.Context, queries []lookup.Query) ([]lookup.Ans
 	if err := ctx.Err(); err != nil { // a cache does not look at it
 		return nil, err
 	}
-	clear(r.answers[:len(queries)])
+	r.asked += len(queries)
+	for i := range queries {
+		queries[i].Borrows = r.asked <= maxBorrowed
+	}
 	answers := r.answers[:len(queries)]
 	return answers, r.source.Read(ctx, queries, answers)
 }

@@ -100,7 +100,9 @@ func (c *Cache) untilMiss(queries []lookup.Query, answers []lookup.Answer) int {
 		for i := range run {
 			p.keys = appendKey(p.keys, &run[i])
 			p.ends = append(p.ends, len(p.keys))
-			p.hashes = append(p.hashes, c.entries.hash(enc.Freeze(p.keys[p.ends[i]:])))
+		}
+		for i := range run { // apart, since to read a key straight after it is written stalls the processor
+			p.hashes = append(p.hashes, c.entries.hash(enc.Freeze(p.keys[p.ends[i]:p.ends[i+1]])))
 		}
 		runtime.KeepAlive(c.entries.warm(p.hashes))
 		for i := range run {
@@ -168,6 +170,15 @@ func (c *Cache) Read(ctx context.Context, queries []lookup.Query, answers []look
 		return nil
 	}
 	return c.readMisses(ctx, queries[n:], answers[n:len(queries)])
+}
+
+// detachAll copies answers out of the slabs, but for those that are only borrowed.
+func detachAll(queries []lookup.Query, answers []lookup.Answer) {
+	for i := range queries {
+		if a := &answers[i]; !queries[i].Borrows {
+			a.Edges, a.Vertex.Props = Detach(a.Edges), Detach(a.Vertex.Props)
+		}
+	}
 }
 
 // readMisses is Read for queries of which some miss. It fills the entries that are missing, then the single
