@@ -13,7 +13,7 @@ import (
 // The flags in this file join a list with what is stored about the ids in it.
 
 type joinFlags struct {
-	Except  listsFlag `placeholder:"FROM TYPE" help:"Leave out the associations to ids that this list holds. It may be repeated."`
+	Except  listsFlag `env:"-" placeholder:"FROM TYPE" help:"Leave out the ids that this list holds. It may be repeated."`
 	ToWhere string    `nonempty:"" placeholder:"JSON" help:"Keep the associations to ids whose objects meet these conditions."`
 	Budget  int       `placeholder:"N" help:"The most associations to look at: 100000 for a page, and 1000000 for a count, unless given."`
 }
@@ -21,7 +21,7 @@ type joinFlags struct {
 type includeFlags struct {
 	IncludeObject bool      `help:"Add the object at the other end."`
 	IncludeCount  []string  `sep:"none" placeholder:"TYPE" help:"Add the length of the other end's list of this type. It may be repeated."`
-	IncludeLinked listsFlag `placeholder:"FROM TYPE" help:"Add whether this list holds the other end. It may be repeated."`
+	IncludeLinked listsFlag `env:"-" placeholder:"FROM TYPE" help:"Add whether this list holds the other end. It may be repeated."`
 }
 
 func (f *includeFlags) include() *tao.Include {

@@ -69,7 +69,7 @@ type assocFeedCmd struct {
 	boundFlags
 	whereFlag
 	pageFlags
-	ExceptVia listsFlag `placeholder:"FROM TYPE" help:"Leave out the sources that this list holds. It may be repeated."`
+	ExceptVia listsFlag `env:"-" placeholder:"FROM TYPE" help:"Leave out the sources that this list holds. It may be repeated."`
 	joinFlags
 	includeFlags
 	readFlags

@@ -294,17 +294,17 @@ func TestJoinedPagesNeitherRepeatNorSkipWhileOthersWrite(t *testing.T) {
 func TestBulkPageOfLargeObjectsEndsEarly(t *testing.T) {
 	const edges = 200
 	ctx, db := t.Context(), joinStore(t, taograph.Options{})
-	calls := []tao.Call{tao.ObjectAdd{ID: "big", Type: "note", Props: tao.Props(`{"a":"` + strings.Repeat("x", 1<<20-8) + `"}`)}}
+	calls := []tao.Call{tao.ObjectAdd{ID: "big", Type: "note", Props: tao.Props(`{"a":"` + strings.Repeat("x", 900<<10) + `"}`)}}
 	for range edges {
 		calls = append(calls, tao.AssocAdd{From: "a", Type: "pinged", To: "big"})
 	}
 	storeAll(t, db, calls...)
 	call := tao.AssocRange{From: "a", Type: "pinged", Limit: 6000, Include: &tao.Include{Object: true}}
 	first := must(db.AssocRange(ctx, call))(t)
-	equal(t, len(first.Assocs), 128)
+	equal(t, len(first.Assocs), 146) // of which the last takes it past 128 MiB
 	call.Cursor = first.NextCursor
 	second := must(db.AssocRange(ctx, call))(t)
-	equal(t, len(second.Assocs), edges-128)
+	equal(t, len(second.Assocs), edges-146)
 	equal(t, second.NextCursor, "")
 
 	small := joinStore(t, taograph.Options{MemoryBytes: 128 << 20})

@@ -70,6 +70,7 @@ type pager struct {
 	out         op.PageWriter
 	last        item // of those on the page
 	objectBytes int
+	cut         bool // whether their objects have kept some items off the page
 }
 
 // fill returns the next page of a scan, past an offset. It looks for one more than the page holds, so that the last page has no cursor.
@@ -135,7 +136,7 @@ func (p *pager) add(ctx context.Context, items []item) (leftOver bool, _ error) 
 		}
 		items, chunk = items[n:], nextChunk(chunk, answers)
 	}
-	return len(items) > 0, nil
+	return len(items) > 0 || p.cut, nil
 }
 
 // pack reads what some items include, and adds them to the page. It returns the answers that it read.
@@ -153,6 +154,13 @@ func (p *pager) pack(ctx context.Context, items []item) ([]lookup.Answer, error)
 	linked := make([]bool, links*len(ids))
 	for l := range links {
 		eachFound(ids, answers[l].Edges, func(i int, _ *list.Edge) { linked[i*links+l] = true })
+	}
+	for i := range objects {
+		p.objectBytes += len(objects[i].Vertex.Props)
+		if p.objectBytes >= maxPageObjects && i+1 < len(items) {
+			items, objects, p.cut = items[:i+1], objects[:i+1], true
+			break
+		}
 	}
 	if err := p.grow(ctx, items, objects); err != nil {
 		return nil, err
@@ -173,7 +181,6 @@ func (p *pager) pack(ctx context.Context, items []item) ([]lookup.Answer, error)
 			counts[t] = lengths[i*counted+t].Count
 		}
 		p.out.Add(it.from, it.origin.name, &it.Edge, &object, counts[:counted], linked[i*links:][:links])
-		p.objectBytes += len(object.Props)
 	}
 	p.last = items[len(items)-1]
 	return answers, nil
