@@ -45,7 +45,7 @@ func (c *Current) followStamp(ctx context.Context, renumbered uint64) error {
 }
 
 // errBehind is for rows from a replica that may have only some of a load's lists, or from after a failover that lost it.
-var errBehind = fault.Unavailable.Errorf("the database does not have the tenant's last bulk load, or change of a type's name: try again")
+var errBehind = fault.Unavailable.Errorf("the database does not have the tenant's last bulk load, or change of a type: try again")
 
 // splitStamp returns what a stamp says of restores, and its Renumbered.
 func splitStamp(stamp string) (restores string, renumbered uint64) {

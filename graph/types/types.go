@@ -127,6 +127,7 @@ type Stored struct {
 	// Vacated has the databases of the edge types that have been dropped. Their logs must still be trimmed, and their cursors moved on.
 	Vacated [][]int `json:"vacated,omitempty"`
 	// Renumbered counts the commits after which a name has another number, or none: those that show a load, or drop or rename a type.
+	// It also counts changes of a ttl, which readers of storage must notice as surely.
 	Renumbered uint64 `json:"renumbered,omitzero"`
 	// Restored is the number of the log record with which the last restore began.
 	Restored uint64 `json:"restored,omitzero"`

@@ -102,7 +102,7 @@ func (d *Draft) SetSchema(s types.Stored) {
 	set(d, &d.next, &s)
 }
 
-// Renumber is SetSchema for a schema in which a name has another number, or none. Readers of storage notice that too.
+// Renumber is SetSchema for a schema in which a name has another number, none, or another ttl. Readers of storage notice that too.
 func (d *Draft) Renumber(s types.Stored) {
 	s.Renumbered++
 	d.Row(types.RestoreRow).SetData(s.Stamp())

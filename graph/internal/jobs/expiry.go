@@ -133,7 +133,7 @@ func (r *Runner) planExpiry(ctx context.Context, j engine.Job, set *types.Set, m
 			next := d.NextSchema().Clone()
 			if x, _ := expiryOf(next, j.Index); x != nil {
 				fn(x)
-				d.SetSchema(next)
+				d.Renumber(next)
 			}
 		}
 	}

@@ -32,6 +32,7 @@ func (x *Extension) ttl(owner string, have *types.Expiry, want *int64, databases
 	default:
 		x.draft.RestartExpiry(have, owner)
 	}
+	x.retimed = true
 	x.Jobs = append(x.Jobs, have.Job)
 }
 

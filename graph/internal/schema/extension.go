@@ -52,6 +52,8 @@ type Extension struct {
 
 	draft  *engine.Draft
 	schema types.Stored
+	// retimed is set once the ttl of a type that existed has changed.
+	retimed bool
 }
 
 // Placement implements engine.Op.
@@ -82,7 +84,11 @@ func (x *Extension) Run(d *engine.Draft) (engine.Effect, error) {
 	if d.Schema.LastID == 0 { // a new graph has nothing to sweep yet
 		d.SaveSweep(engine.Sweep{}, engine.SweepInterval)
 	}
-	d.SetSchema(x.schema)
+	if x.retimed {
+		d.Renumber(x.schema)
+	} else {
+		d.SetSchema(x.schema)
+	}
 	return engine.Effect{}, nil
 }
 
