@@ -171,7 +171,8 @@ func (h *held) scan(ctx context.Context, start, end string, pick func(Item, *typ
 
 // inOwnRows reports whether an item in the rows of one of the ids is the one copy that is to be given.
 func (h *held) inOwnRows(it Item, t *types.Edge) bool {
-	return !it.Second(t) || !(h.has[it.OtherID()] || (it.Deleted && h.elsewhere.tombstones))
+	firstIsGiven := h.has[it.OtherID()] || (it.Deleted && h.elsewhere.tombstones)
+	return !it.Second(t) || !firstIsGiven
 }
 
 // inOtherRows is the same for the pass over the whole graph.
