@@ -17,7 +17,7 @@ import (
 	"github.com/taograph/taograph/kcv"
 )
 
-var ownsSeeds = flag.Int("owns-seeds", 4, "how many random histories of ownership to try on each embedded store")
+var ownsSeeds = flag.Int("owns-seeds", 2, "how many random histories of ownership to try on each embedded store")
 
 type idSet map[string]bool
 

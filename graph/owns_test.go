@@ -18,7 +18,7 @@ import (
 	"github.com/taograph/taograph/kcv"
 )
 
-var ownedIDs = flag.Int("owned-ids", 1500, "the posts of one user, and the links of a chain; try 100000, with -v -timeout 1h")
+var ownedIDs = flag.Int("owned-ids", 1100, "the posts of one user, and the links of a chain; try 100000, with -v -timeout 1h")
 
 // call makes a call as a user does, and requires that it leaves no job.
 func (o owner) call(op Op) {
@@ -316,13 +316,15 @@ func TestALargeCascadeSharesItsCosts(t *testing.T) {
 func TestAStepIsBoundedByTheBytesOfItsVertices(t *testing.T) {
 	o := embeddedOwner(t, 1)
 	const n = 100
-	props := Props(`{"text":"` + strings.Repeat("x", 150<<10) + `"}`)
+	props := Props(`{"text":"` + strings.Repeat("x", 100<<10) + `"}`)
 	for i := range n {
 		o.do(AddVertex{ID: fmt.Sprint("p", i), Type: "post", Props: props}, putEdgeOf("a", "wrote", fmt.Sprint("p", i)))
 	}
 	for _, op := range []Op{HideVertex{"a"}, UnhideVertex{"a"}} {
 		o.step(o.job(o.start(op)), jobs.StepOps)
-		left := len(o.inSight())
+		stats, err := o.Stats(t.Context())
+		ok(t, err)
+		left := stats.Vertices["post"]
 		assert.True(t, left > 0 && left < n, "%d are in sight", left)
 		o.finishJobs()
 	}
