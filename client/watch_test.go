@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/taograph/taograph"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/taograph/taograph"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/tao"
 )

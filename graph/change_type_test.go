@@ -322,3 +322,12 @@ func TestTypesAreCheckedAndDroppedDuringAnUpgrade(t *testing.T) {
 	s.requireNoTraceOf("old")
 	prints(t, s.everything(), "[memo:note]")
 }
+
+func TestCheckFindsADropWithoutItsJob(t *testing.T) {
+	s := newSpread(t)
+	job := s.startDrop("follows")
+	s.deleteColumns(func(_ string, c kcv.Cell) bool { return c.Column == engine.RunningPrefix+job })
+	report, err := s.Check(t.Context())
+	ok(t, err)
+	prints(t, report.Problems, "[the schema waits for the job "+job+", which is not running]")
+}

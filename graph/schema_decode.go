@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// NoTombstones, as the Tombstones of an [EdgeType], removes that setting. In a file it is written as 0s.
+// NoTombstones removes that setting from a stored [EdgeType]. In a file it is written as 0s.
 const NoTombstones Duration = math.MinInt64
 
 // edgeSettings is an EdgeType without its methods of decoding.

@@ -159,3 +159,27 @@ func TestAStalledWatcherHoldsLittleAndHoldsUpNobody(t *testing.T) {
 		prints(t, c.Changes[0].Vertex.ID, fmt.Sprint(i))
 	}
 }
+
+func TestAWatchPicksLoadsByTheirTypes(t *testing.T) {
+	a, b := twoProcesses(t)
+	start := a.do(follow("a", "b")).Token
+	for _, name := range []string{"blocks", "owns"} {
+		out, in := withTwins(outOf("a", "x", ""))
+		ok(t, a.publish(a.stage(name, out, in)))
+	}
+	a.do(follow("last", "x"))
+	first := func(types ...string) (text string) {
+		next, stop := iter.Pull2(b.WatchSelected(t.Context(), WatchSelection{After: start, Types: types}))
+		defer stop()
+		_, text = nextChanges(func() Commit {
+			c, err, _ := next()
+			ok(t, err)
+			return c
+		})
+		return text
+	}
+	prints(t, first("owned_by"), "assoc_put a owns x {}")
+	prints(t, first("follows"), "assoc_put last follows x {}")
+	a.startDrop("blocks")
+	prints(t, first(), "assoc_put a owns x {}")
+}

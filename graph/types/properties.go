@@ -28,7 +28,7 @@ func (e *Edge) Declared() Declared { return Declared{e.Name, e.ID, &e.Properties
 
 // CheckedBy returns the properties that a job is checking.
 func (s Stored) CheckedBy(job string) (_ Declared, found bool) {
-	for d := range s.declared() {
+	for d := range s.AllDeclared() {
 		if d.Check.Job == job {
 			return d, true
 		}
@@ -36,7 +36,8 @@ func (s Stored) CheckedBy(job string) (_ Declared, found bool) {
 	return Declared{}, false
 }
 
-func (s Stored) declared() iter.Seq[Declared] {
+// AllDeclared yields those of every type.
+func (s Stored) AllDeclared() iter.Seq[Declared] {
 	return func(yield func(Declared) bool) {
 		for i := range s.Labels {
 			if !yield(s.Labels[i].Declared()) {

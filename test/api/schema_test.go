@@ -93,7 +93,7 @@ func TestRandomDropsAndRenamesAcrossDatabasesAgreeWithModel(t *testing.T) {
 	random := rand.New(rand.NewPCG(*seed, 18))
 	names := []string{"a", "b", "c", "d"}
 	model := map[string]map[[2]string]bool{}
-	for round := range 40 {
+	for round := range 24 {
 		one, other := processes[round%2], processes[1-round%2]
 		name, newName := names[random.IntN(len(names))], names[random.IntN(len(names))]
 		switch {

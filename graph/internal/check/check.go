@@ -182,6 +182,9 @@ func (c *checker) run(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	if err := c.addSchemaJobs(ctx); err != nil {
+		return err
+	}
 	for _, label := range c.view.Schema.Labels {
 		if err := c.addTypeIndex(ctx, label); err != nil {
 			return err

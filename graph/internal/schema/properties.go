@@ -7,7 +7,7 @@ import (
 	"github.com/taograph/taograph/graph/types"
 )
 
-// Any, as the type of a property or of an edge's end, removes that declaration.
+// Any removes a declaration, when it is given as the type of a property or of an edge's end.
 const Any = "any"
 
 // properties declares, changes and removes those of a type, with a job to check its data if it may have any.
