@@ -25,7 +25,7 @@ const (
 	// After a search, the next waits pauseFactor times as long, up to maxPause. So however many call, most of the time is the
 	// writers', and those who arrive meanwhile share one search.
 	pauseFactor = 4
-	maxPause    = 250 * time.Millisecond
+	maxPause    = 100 * time.Millisecond
 )
 
 var errNotReady = fault.Unavailable.Errorf("the ranking is still being built, or is catching up with the log: try again")
