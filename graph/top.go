@@ -1,10 +1,12 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/taograph/taograph/graph/internal/ranking"
+	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
 
@@ -34,9 +36,9 @@ type IDCount struct {
 // Top returns the top of a ranking, with every write that was acknowledged before the call. It waits up to 10 seconds for a
 // ranking that is being built, and is then kcv.ErrUnavailable.
 func (g *Graph) Top(ctx context.Context, t Top) (Ranked, error) {
-	limit, err := valid.Page(t.Limit)
-	if err != nil {
-		return Ranked{}, err
+	limit := cmp.Or(t.Limit, valid.DefaultPage)
+	if limit < 0 || limit > valid.MaxPage {
+		return Ranked{}, fault.Invalid.Errorf("limit is %d, and a top holds from 1 to the limit of %d ids", limit, valid.MaxPage)
 	}
 	a, err := g.ranker.Top(ctx, ranking.Query{Type: t.Type, Window: time.Duration(t.Window), Limit: limit})
 	if err != nil {

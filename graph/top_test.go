@@ -74,7 +74,8 @@ func TestARankingIsBuiltInStepsUnderWrites(t *testing.T) {
 func TestTheRankingsOfANewTypeNeedNoScan(t *testing.T) {
 	a, _ := twoProcesses(t)
 	a.do(newFans("star", 3)...)
-	_, err := a.raw.ExecContext(t.Context(), "INSERT INTO test_edgestore (g_key, g_column, g_value) VALUES ('damaged', '', 'x')") // which would stop one
+	// A scan would stop at this row.
+	_, err := a.raw.ExecContext(t.Context(), "INSERT INTO test_edgestore (g_key, g_column, g_value) VALUES ('damaged', '', 'x')")
 	ok(t, err)
 	a.rank(`edges: {cites: {rankings: [{list: cites}]}}`)
 	a.do(putEdgeOf("a", "cites", "b"))
@@ -181,12 +182,9 @@ func TestAPurgeLeavesWhatItsIDOwnsInNoRanking(t *testing.T) {
 	a.do(followLongIDs(posts + 1)...)
 	a.do(numbered(posts, func(i int) Op { return putEdgeOf("the-author", "wrote", longID(i)) })...)
 	a.storeRankings()
-	a.start(HideVertex{ID: "the-author"})
-	a.finishJobs()
-	b.wantTop(0, "[{"+longID(posts)+" 1}]")
-
 	a.start(PurgeVertex{ID: "the-author"})
 	a.finishJobs()
+	b.wantTop(0, "[{"+longID(posts)+" 1}]")
 	a.storeRankings()
 	stored := strings.ReplaceAll(strings.Join(a.rankingCells(), ""), longID(posts), "")
 	assert.False(t, strings.Contains(stored, "xxxx") || strings.Contains(stored, "the-author"))

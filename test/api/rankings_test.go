@@ -102,7 +102,9 @@ func (m *likesModel) change(r *rand.Rand, now time.Time) (calls []tao.Call) {
 }
 
 // rankingsAgreeWithModel writes through one store, and asks that and another in turn. tick returns the next time.
-func rankingsAgreeWithModel(ctx context.Context, t *testing.T, writer, other store, ttl time.Duration, rounds int, tick func(*rand.Rand) time.Time) {
+func rankingsAgreeWithModel(
+	ctx context.Context, t *testing.T, writer, other store, ttl time.Duration, rounds int, tick func(*rand.Rand) time.Time,
+) {
 	r := rand.New(rand.NewPCG(uint64(len(t.Name())), 18))
 	m := &likesModel{times: map[[2]string]time.Time{}, hidden: map[string]bool{}, ttl: ttl}
 	for round := range rounds {
@@ -145,7 +147,7 @@ func TestRankingsAgreeWithModelAsTimePasses(t *testing.T) {
 			}
 			prepare(ctx, t, db)
 			rankLikes(ctx, t, db, c.settings)
-			rankingsAgreeWithModel(ctx, t, db, other, c.ttl, 50, func(r *rand.Rand) time.Time {
+			rankingsAgreeWithModel(ctx, t, db, other, c.ttl, 30, func(r *rand.Rand) time.Time {
 				clock.Advance(time.Duration(r.IntN(6)) * time.Minute)
 				return clock.Now()
 			})

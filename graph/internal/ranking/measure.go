@@ -94,7 +94,8 @@ func (l lists) measureHeaders(ctx context.Context, headers []kcv.Cell) ([]tree.E
 			continue
 		}
 		e.Newest = max(e.Newest, min(others, l.times.High))
-		queries = append(queries, lookup.Query{Kind: lookup.Count, ID: id, List: l.code, Window: list.Window{High: l.times.High, Low: l.times.Low}})
+		within := list.Window{High: l.times.High, Low: l.times.Low}
+		queries = append(queries, lookup.Query{Kind: lookup.Count, ID: id, List: l.code, Window: within})
 		asked = append(asked, e)
 		if others > l.times.High {
 			next := list.Window{High: list.NoHigh, Low: l.times.High + 1, Limit: 1, Oldest: true}

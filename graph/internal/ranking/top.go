@@ -53,10 +53,11 @@ func (q *Query) find(set *types.Set) (declared, error) {
 		others = append(others, period(time.Duration(r.Window)*time.Microsecond))
 	}
 	if len(others) == 0 {
-		return declared{}, types.Lacks(fault.Invalid.Errorf("the list %s has no ranking: add {list: %s} to the rankings of the edge type %s",
-			q.Type, q.Type, side.Name))
+		return declared{}, types.Lacks(fault.Invalid.Errorf(
+			"the list %s has no ranking: add {list: %s} to the rankings of the edge type %s", q.Type, q.Type, side.Name))
 	}
-	return declared{}, types.Lacks(fault.Invalid.Errorf("the list %s has no ranking over %s, only over %s: give such a window, or declare another",
+	return declared{}, types.Lacks(fault.Invalid.Errorf(
+		"the list %s has no ranking over %s, only over %s: give such a window, or declare another",
 		q.Type, period(q.Window), strings.Join(others, " and ")))
 }
 

@@ -126,16 +126,22 @@ func (s *search) measure(ctx context.Context, n *node) (corrected bool, _ error)
 	}
 }
 
+// offer merges into the top those of some exact entries that belong there.
 func (s *search) offer(ctx context.Context, exact []Entry) error {
-	growth := 0
-	for _, e := range slices.DeleteFunc(exact, func(e Entry) bool { return !s.couldEnter(e) }) {
-		if len(s.Top) < s.Limit {
+	entering := slices.DeleteFunc(exact, func(e Entry) bool { return !s.couldEnter(e) })
+	slices.SortFunc(entering, Compare)
+	growth, unmoved := 0, len(s.Top)
+	s.Top = append(s.Top, entering...)
+	for i, e := range slices.Backward(entering) {
+		at, _ := slices.BinarySearchFunc(s.Top[:unmoved], e, Compare)
+		copy(s.Top[at+i+1:], s.Top[at:unmoved])
+		unmoved = at
+		e.ID = strings.Clone(e.ID) // or it would keep its node in memory
+		s.Top[at+i] = e
+		if len(s.Top)-len(entering)+i < s.Limit {
 			growth += e.size()
 		}
-		e.ID = strings.Clone(e.ID) // or it would keep its node in memory
-		s.Top = append(s.Top, e)
 	}
-	slices.SortFunc(s.Top, Compare)
 	s.Top = s.Top[:min(len(s.Top), s.Limit)]
 	return s.held.Add(ctx, 2*growth)
 }
