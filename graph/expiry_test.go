@@ -130,7 +130,7 @@ func TestTheJobOfATTLReadsOnlyWhatHasExpired(t *testing.T) {
 	require.Empty(t, p.naming("brief-story"))
 	require.Len(t, p.cellsWith(func(_ string, c kcv.Cell) bool { return strings.HasPrefix(c.Key, "brief\x00") }), 1)
 	require.Equal(t, map[string]int{"expired": 900 + 1 + 300}, p.causes(last))
-	job := p.job(p.parts.First.Schema.Get().Edges[3].Expiry.Job)
+	job := p.job(p.parts.First.Schema.Get().Edges[3].Job)
 	require.Equal(t, "expire saw done 3 900", fmt.Sprint(job.Kind, " ", job.Target, " ", job.State, " ", job.Scanned, job.Changed))
 
 	p.Advance(time.Minute)

@@ -42,14 +42,27 @@ func (u Unexpired) Read(ctx context.Context, queries []Query, answers []Answer) 
 	var now int64
 	if set.Expires() {
 		now = u.Clock.Now().UnixMicro()
-		queries = slices.Clone(queries)
-		for i := range queries {
-			queries[i].SkipExpired(set, now)
-		}
+		queries = skipExpired(set, now, queries)
 	}
 	err = u.Source.Read(ctx, queries, answers)
 	for i := range queries {
 		answers[i].DropExpired(set, now)
 	}
 	return err
+}
+
+// skipExpired leaves the caller's queries as they are. It copies them only if any is of a list that expires.
+func skipExpired(set *types.Set, now int64, queries []Query) []Query {
+	copied := false
+	for i := range queries {
+		if set.ListCutoff(queries[i].List, now) == types.NoCutoff {
+			continue
+		}
+		if !copied {
+			queries = slices.Clone(queries)
+			copied = true
+		}
+		queries[i].SkipExpired(set, now)
+	}
+	return queries
 }

@@ -17,9 +17,9 @@ type Expiry struct {
 	// Since is when the TTL was declared. It stands for the creation of a vertex of format 1, which does not record that.
 	Since int64 `json:"since,omitzero"`
 
-	// Index is the number of the index by which the job finds what has expired. It has a row for each of Shards.
-	Index  uint32 `json:"index,omitzero"`
-	Shards int    `json:"shards,omitzero"`
+	// TimeIndex is the number of the index by which the job finds what has expired. It has a row for each of Shards.
+	TimeIndex uint32 `json:"index,omitzero"`
+	Shards    int    `json:"shards,omitzero"`
 	// Building is set until that index has all that was stored before it.
 	Building bool `json:"building,omitzero"`
 	// Job is the id of the job, which runs again whenever something has expired.
@@ -48,12 +48,12 @@ func (x *Expiry) Created(v layout.Vertex) int64 { return cmp.Or(v.Created, x.Sin
 func (s Stored) Expiries() iter.Seq2[*Expiry, string] {
 	return func(yield func(*Expiry, string) bool) {
 		for i := range s.Labels {
-			if l := &s.Labels[i]; l.Expiry.Index != 0 && !yield(&l.Expiry, l.Name) {
+			if l := &s.Labels[i]; l.TimeIndex != 0 && !yield(&l.Expiry, l.Name) {
 				return
 			}
 		}
 		for i := range s.Edges {
-			if e := &s.Edges[i]; e.Expiry.Index != 0 && !yield(&e.Expiry, e.Name) {
+			if e := &s.Edges[i]; e.TimeIndex != 0 && !yield(&e.Expiry, e.Name) {
 				return
 			}
 		}

@@ -21,7 +21,7 @@ func indexesEveryVertex(x *types.Expiry) bool { return x.Expires() && !x.Buildin
 
 func (c *checker) addTimeIndexes(ctx context.Context) error {
 	for x, name := range c.view.Schema.Expiries() {
-		start, end := index.Keys(x.Index)
+		start, end := index.Keys(x.TimeIndex)
 		for cell, err := range c.view.Scan(ctx, layout.IndexStore, start, end) {
 			id, code, _, ok := index.SplitExpiry(cell.Column)
 			switch {
@@ -42,7 +42,7 @@ func (c *checker) addTimeIndexes(ctx context.Context) error {
 func (c *checker) checkLimits(bound list.Bound) {
 	r, t := &c.row, c.row.typ
 	switch {
-	case bound.Set && t.Expiry.Index == 0:
+	case bound.Set && t.TimeIndex == 0:
 		c.problem("%s is marked as expiring, and its type has no ttl", r)
 	case bound.Set:
 		c.claimTime(&t.Expiry, t.Name, r.id, r.code, bound.Time)

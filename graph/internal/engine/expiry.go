@@ -40,7 +40,7 @@ func (d *Draft) ExpireVertex(id string) (job string) {
 func (d *Draft) IndexCreation(label *types.Label, id string, was, now layout.Vertex) {
 	x := &label.Expiry
 	switch {
-	case x.Index == 0 || d.transaction.Tentative:
+	case x.TimeIndex == 0 || d.transaction.Tentative:
 	case now.Label == 0:
 		e := index.ExpiryEntry(x, id, layout.VertexRow, x.Created(was))
 		d.Row(e.Row).Delete(e.Column)
@@ -70,7 +70,7 @@ func (e *Edge) checkFloor(at int64) error {
 
 // indexTime keeps the bounds of the edge's lists true, once their counts are, for an edge that is about to become now.
 func (e *Edge) indexTime(now list.Edge) {
-	if e.Type.Expiry.Index == 0 {
+	if e.Type.TimeIndex == 0 {
 		return
 	}
 	for _, h := range e.halves {
@@ -202,5 +202,5 @@ func (d *Draft) RestartExpiry(x *types.Expiry, typeName string) {
 
 // ExpiryJob returns the record with which a type's job starts.
 func (d *Draft) ExpiryJob(x *types.Expiry, typeName string) Job {
-	return Job{ID: x.Job, Kind: ExpireJob, Target: typeName, Index: x.Index, State: JobRunning, Cause: event.Expired, Created: d.time()}
+	return Job{ID: x.Job, Kind: ExpireJob, Target: typeName, Index: x.TimeIndex, State: JobRunning, Cause: event.Expired, Created: d.time()}
 }

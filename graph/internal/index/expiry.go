@@ -18,7 +18,7 @@ const timeBytes = 8
 
 // ExpiryRow returns one of the rows of such an index. Each lies in the database of its lists.
 func ExpiryRow(x *types.Expiry, shard int) kcv.Row {
-	row := OrderedRow(x.Index)
+	row := OrderedRow(x.TimeIndex)
 	row.Key += string(binary.AppendUvarint(nil, uint64(shard)))
 	return row
 }
@@ -51,7 +51,7 @@ func Database(set *types.Set, key string) int {
 	r := enc.NewReader(key)
 	number, shard := r.Uvarint(), r.Uvarint()
 	for i := range set.Edges {
-		if t := &set.Edges[i]; uint64(t.Expiry.Index) == number && shard < uint64(len(t.Databases)) {
+		if t := &set.Edges[i]; uint64(t.TimeIndex) == number && shard < uint64(len(t.Databases)) {
 			return t.Databases[shard]
 		}
 	}

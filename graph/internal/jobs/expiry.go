@@ -83,7 +83,7 @@ func (r *Runner) StartExpiry(ctx context.Context) (next time.Time, _ error) {
 		}
 		results = results[x.Shards:]
 		if wait <= 0 {
-			due[x.Index] = true
+			due[x.TimeIndex] = true
 		}
 		if at := now.Add(wait); at.Before(next) {
 			next = at
@@ -95,7 +95,7 @@ func (r *Runner) StartExpiry(ctx context.Context) (next time.Time, _ error) {
 	defer r.Wake()
 	return next, r.router.Submit(ctx, &engine.Transaction{Ops: []engine.Op{do(func(d *engine.Draft) {
 		for x, name := range d.Schema.Expiries() {
-			if due[x.Index] && d.RunningJob(x.Job).ID == "" {
+			if due[x.TimeIndex] && d.RunningJob(x.Job).ID == "" {
 				d.RestartExpiry(x, name)
 			}
 		}
@@ -112,12 +112,12 @@ func firstEntries(x *types.Expiry, end string, limit int) (queries []kcv.Query) 
 // expiryOf returns the Expiry with an index, and the edge type if it is of one. It is nil if there is none.
 func expiryOf(s types.Stored, number uint32) (*types.Expiry, *types.Edge) {
 	for i := range s.Edges {
-		if t := &s.Edges[i]; t.Expiry.Index == number {
+		if t := &s.Edges[i]; t.TimeIndex == number {
 			return &t.Expiry, t
 		}
 	}
 	for x := range s.Expiries() {
-		if x.Index == number {
+		if x.TimeIndex == number {
 			return x, nil
 		}
 	}

@@ -107,7 +107,7 @@ func loadable(set *types.Set, typeName string, asOf time.Time) (types.Side, erro
 		err = fault.Conflict.Errorf("%s edges are in %s, and a load writes only to the first", typeName, types.DatabasesText(side.Databases))
 	case slices.ContainsFunc(side.Filters, func(f types.Index) bool { return f.Job != "" }):
 		err = fault.Conflict.Errorf("a filter of %s is still being built", typeName)
-	case side.Expiry.Index != 0 || side.KeepNewest != 0:
+	case side.TimeIndex != 0 || side.KeepNewest != 0:
 		err = fault.Conflict.Errorf("%s has a ttl or keep_newest, which a load does not keep up", side.Name)
 	case !asOf.IsZero() && side.Tombstones == 0:
 		err = fault.Invalid.Errorf("as_of needs deletes to be remembered: give the type %s tombstones", side.Name)

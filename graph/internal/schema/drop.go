@@ -105,8 +105,8 @@ func (x *drop) edge(e types.Edge, calledBy string) error {
 }
 
 func (x *drop) expiry(expiry types.Expiry) {
-	if expiry.Index != 0 {
-		x.Indexes = append(x.Indexes, expiry.Index)
+	if expiry.TimeIndex != 0 {
+		x.Indexes = append(x.Indexes, expiry.TimeIndex)
 		x.endJobs(expiry.Job)
 	}
 }

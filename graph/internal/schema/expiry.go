@@ -14,10 +14,10 @@ func (x *Extension) ttl(owner string, have *types.Expiry, want *int64, databases
 		return
 	}
 	now := x.draft.Now
-	first := have.Index == 0
+	first := have.TimeIndex == 0
 	switch {
 	case first:
-		*have = types.Expiry{Since: now, Index: x.nextID(), Shards: max(1, databases), Building: existed, Job: engine.NewID()}
+		*have = types.Expiry{Since: now, TimeIndex: x.nextID(), Shards: max(1, databases), Building: existed, Job: engine.NewID()}
 	case !have.Expires(): // and the job has been emptying the index
 		have.Building = true
 	case have.TTL != 0 && (*want == 0 || *want > have.TTL):
