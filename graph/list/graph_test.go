@@ -165,3 +165,30 @@ func TestExportsGiveLargePropertiesAndTheOrderOfAListThatIsHalfConverted(t *test
 	require.Equal(t, 200, n)
 	require.Equal(t, graph.Report{Edges: 200}, report(t, g))
 }
+
+func TestAListOfFormat1IsCappedAndExpires(t *testing.T) {
+	g, db := open(t)
+	declare := func(saw graph.EdgeType) {
+		_, err := g.ApplySchema(t.Context(), graph.Schema{Edges: map[string]graph.EdgeType{"saw": saw}})
+		require.NoError(t, err)
+	}
+	declare(graph.EdgeType{OneWay: true})
+	now := time.Now()
+	daysAgo := func(n int) time.Time { return now.Add(-time.Duration(n) * 24 * time.Hour) }
+	var old []list.Edge
+	for i := range 900 {
+		old = append(old, list.Edge{Place: list.Place{Time: daysAgo(i).UnixMicro(), Peer: fmt.Sprint(i)}, Version: 1})
+	}
+	change := format1(old, nil)
+	change.Row = layout.Row("a", layout.Out(follows+1))
+	_, err := db.Write(t.Context(), nil, func(*kcv.Locked) (kcv.Batch, error) { return kcv.Batch{Changes: []kcv.Change{change}}, nil })
+	require.NoError(t, err)
+
+	declare(graph.EdgeType{OneWay: true, KeepNewest: new(800)})
+	require.Equal(t, graph.Report{Edges: 800}, report(t, g))
+	require.NoError(t, g.Write(t.Context(), graph.DeleteEdges{From: "a", Type: "saw", Low: daysAgo(9)}).Err)
+	declare(graph.EdgeType{OneWay: true, TTL: new(graph.Duration(300 * 24 * time.Hour))})
+	require.Equal(t, graph.Report{Edges: 290}, report(t, g))
+	require.NoError(t, g.Write(t.Context(), graph.RequireCount{From: "a", Type: "saw", Below: 291}).Err)
+	require.ErrorIs(t, g.Write(t.Context(), graph.RequireCount{From: "a", Type: "saw", Below: 290}).Err, kcv.ErrConflict)
+}

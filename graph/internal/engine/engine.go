@@ -67,6 +67,8 @@ type Group struct {
 	schema       *types.Set
 	transactions []*Transaction
 	reads        readSet
+	// now is the same in all the runs of one attempt. An Op that reads from a cut-off would otherwise ask anew in each.
+	now int64
 }
 
 // NewGroup returns a Group that has read nothing yet.
@@ -79,6 +81,7 @@ func (e *Engine) NewGroup(set *types.Set, transactions ...*Transaction) *Group {
 
 // Plan makes the first run, with nothing read, and returns the rows that it shows must be locked.
 func (g *Group) Plan(ctx context.Context) ([]kcv.Row, error) {
+	g.now = g.engine.Clock.Now().UnixMicro()
 	if _, err := g.run(); errors.Is(err, ErrTooMuchWork) { // any other error may come of what is unread
 		return nil, err
 	}
@@ -102,6 +105,7 @@ const maxRuns = 64
 // Solve runs the group until it has read all that it needs from rows. It gives each transaction its
 // outcome, and returns the changes of those that succeeded. An error is the whole group's.
 func (g *Group) Solve(ctx context.Context, rows layout.Reader) (kcv.Batch, error) {
+	g.now = g.engine.Clock.Now().UnixMicro()
 	for range maxRuns {
 		if err := g.reads.fetch(ctx, rows); err != nil {
 			return kcv.Batch{}, err
@@ -174,7 +178,6 @@ func (g *Group) apply() (_ *Draft, setAside bool) {
 		rows:     make(map[kcv.Row]*Row, max(len(g.reads.headers), 2*len(g.transactions))),
 		edges:    make(map[EdgeID]*Edge, len(g.transactions)),
 	}
-	now := g.engine.Clock.Now().UnixMicro()
 	for _, t := range g.transactions {
 		full := g.Bounds.Work > 0 && d.work > g.Bounds.Work
 		if t.Delay == NoDelay && (full || t.After != nil && t.After.Delay != NoDelay) {
@@ -183,7 +186,7 @@ func (g *Group) apply() (_ *Draft, setAside bool) {
 		if t.Delay != NoDelay {
 			continue
 		}
-		d.begin(t, now)
+		d.begin(t, g.now)
 		t.run(d)
 		switch {
 		case d.blocked || d.heavy():
