@@ -331,3 +331,16 @@ func TestCheckFindsADropWithoutItsJob(t *testing.T) {
 	ok(t, err)
 	prints(t, report.Problems, "[the schema waits for the job "+job+", which is not running]")
 }
+
+func TestAnIDStaysHiddenWhenTheTypeOfItsObjectIsDropped(t *testing.T) {
+	o := embeddedOwner(t, 1)
+	o.posts("ann", "p1", "ann wrote p1")
+	o.run(HideVertex{ID: "ann"})
+	o.do(own{schema.DropType(schema.Name{Type: "post"}, new([]string))})
+	o.check()
+	o.finishJobs()
+	o.check()
+	refused(t, o.try(putEdgeOf("p1", "likes", "bob")).Err, kcv.ErrConflict, "hidden")
+	o.run(UnhideVertex{ID: "ann"})
+	sound(t, o.Graph, 1)
+}

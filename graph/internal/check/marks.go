@@ -132,7 +132,8 @@ func (c *checker) claimHidden(ctx context.Context, ids []string) error {
 	}
 	results, err := c.view.Read(ctx, queries...)
 	for i, r := range results {
-		if v, _ := layout.DecodeVertex(ids[i], r.Header.Data); v.Label != 0 { // the scan reports damage
+		v, _ := layout.DecodeVertex(ids[i], r.Header.Data) // the scan reports damage
+		if v.Label != 0 && !c.view.Schema.Gone(v.Label) {
 			c.claim(claim{hidden: ids[i]}, -1)
 		}
 	}
