@@ -116,7 +116,11 @@ func (op *putEdge) Run(d *engine.Draft) (Effect, error) {
 	tombstone := e.Tombstone()
 	deletedLater := tombstone.Expires > d.Now && tombstone.Time >= at
 	older := old.Exists() && cmp.Or(cmp.Compare(at, old.Time), cmp.Compare(props, old.Props)) < 0
-	if (op.IfAbsent && old.Exists()) || (op.IfNewer && (deletedLater || older)) {
+	if op.IfAbsent && old.Exists() {
+		e.Spare()
+		return Effect{Key: op.Key}, nil
+	}
+	if op.IfNewer && (deletedLater || older) {
 		return Effect{Key: op.Key}, nil
 	}
 	err = e.Put(at, props)
@@ -210,7 +214,7 @@ func (op deleteEdge) Run(d *engine.Draft) (Effect, error) {
 	e := live
 	mark := d.EdgeMark(live.EdgeID)
 	if mark != engine.Unmarked {
-		if parked := d.Edge(live.Park()); parked.Get().Exists() && parked.Get().Time > live.Type.Cutoff(d.Now) {
+		if parked := d.Edge(live.Park()); parked.Get().Exists() && !parked.Expired() {
 			e = parked
 		}
 	}

@@ -43,9 +43,8 @@ func (op addVertex) Traits() engine.Traits {
 
 func (op addVertex) Run(d *engine.Draft) (Effect, error) {
 	label, err := d.Schema.Label(op.Type)
-	if d.ExpireVertex(op.ID) != "" {
-		return Effect{}, fault.Conflict.Errorf("the object %s has expired, and its edges are still to be deleted: try again in a few seconds",
-			fault.Quote(op.ID))
+	if err := d.FreeID(op.ID); err != nil {
+		return Effect{}, err
 	}
 	v := d.Vertex(op.ID)
 	if err := cmp.Or(err, d.CheckOwner(op.ID, v), d.CheckNewVertex(op.ID, op.Type), d.Mark(op.ID).Refuse(op.ID)); err != nil {
@@ -168,7 +167,12 @@ func (hideVertex) Placement() engine.Placement { return engine.Everywhere() }
 
 func (hideVertex) Traits() engine.Traits { return engine.Traits{} }
 
-func (op hideVertex) Run(d *engine.Draft) (Effect, error) { return d.SetHidden(op.ID, true) }
+func (op hideVertex) Run(d *engine.Draft) (Effect, error) {
+	if err := d.FreeID(op.ID); err != nil { // or the delete of what has expired would lift the ban
+		return Effect{}, err
+	}
+	return d.SetHidden(op.ID, true)
+}
 
 // UnhideVertex undoes [HideVertex]. Each edge that was not deleted meanwhile comes back as it was,
 // once its other end is in sight too. So does each id that the hide took, unless it is hidden by itself

@@ -239,3 +239,17 @@ func TestCheckFindsARankingThatIsWrong(t *testing.T) {
 func newFans(id string, n int) []Op {
 	return numbered(n, func(i int) Op { return putEdgeOf(fmt.Sprint("fan", i), "follows", id) })
 }
+
+func TestARankingThatIsFarBehindPassesAListThatTheSweepHasErased(t *testing.T) {
+	p := stepped(t)
+	p.ranker.Stop()
+	p.rank(`edges: {saw: {inverse: seen_by, rankings: [{list: seen_by}]}}`)
+	p.do(putEdgeOf("ann", "saw", "brief"))
+	p.do(putEdgeOf("bob", "saw", "brief"))
+	p.do(numbered(2400, func(i int) Op { return putEdgeOf("cy", "saw", longID(i)) })...) // which fills a step
+	p.do(DeleteEdges{From: "brief", Type: "seen_by"})
+	p.sweepAt(p.Now())
+	ranked, err := p.Top(t.Context(), Top{Type: "seen_by", Limit: 1})
+	ok(t, err)
+	assert.Equal(t, []IDCount{{longID(0), 1}}, ranked.Top)
+}

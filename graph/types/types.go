@@ -119,6 +119,9 @@ type Stored struct {
 	// Marks is the number of ids that are hidden or being deleted. While it is 0, writers need
 	// not look for any.
 	Marks int `json:"marks,omitzero"`
+	// RangeJobs counts the running jobs that delete a range, by their edge types. RangeTime is the time of the last to start.
+	RangeJobs map[uint32]int `json:"range_jobs,omitempty"`
+	RangeTime int64          `json:"range_time,omitzero"`
 	// Floor is the highest version of any row that was erased. New rows start above it.
 	Floor uint64 `json:"floor,omitzero"`
 	// Loads has the bulk loads whose lists are out of sight, and Dropped the types whose rows are being freed.

@@ -118,7 +118,8 @@ func (d *Draft) Edge(id EdgeID) *Edge {
 		if id.Parked {
 			code = code.Park()
 		}
-		h := half{d.list(end, code), list.JoinPeer(other, id.Key), e}
+		l := d.list(end, code)
+		h := half{l, list.JoinPeer(other, id.Key), e, int32(len(l.halves))}
 		e.halves = append(e.halves, h)
 		h.list.halves = append(h.list.halves, h)
 	}
@@ -165,6 +166,7 @@ func (e *Edge) Set(now list.Edge) {
 		case !now.Exists():
 			set(d, &h.list.count, h.list.count-1)
 		}
+		h.noteMoves(now)
 	}
 	e.indexTime(now)
 	if !e.now.Exists() {
@@ -177,6 +179,21 @@ func (e *Edge) Set(now list.Edge) {
 		e.emit(now)
 	}
 	set(d, &e.now, now)
+}
+
+// noteMoves is for an edge that is about to become now.
+func (h half) noteMoves(now list.Edge) {
+	moves, old := h.list.moves, h.edge.now
+	if old.Exists() && now.Exists() && old.Time == now.Time {
+		return
+	}
+	if old.Exists() {
+		moves = append(moves, move{old.Time, h.at, -1})
+	}
+	if now.Exists() {
+		moves = append(moves, move{now.Time, h.at, 1})
+	}
+	set(h.list.row.draft, &h.list.moves, moves)
 }
 
 // emit logs what the edge is about to become.
@@ -210,6 +227,7 @@ func (e *Edge) beingPurged() bool {
 func (e *Edge) Put(at int64, props string) error {
 	old := e.now
 	if old.Exists() && old.Time == at && old.Props == props {
+		e.Spare()
 		return nil
 	}
 	if err := e.checkFloor(at); err != nil {
@@ -224,7 +242,7 @@ func (e *Edge) Put(at int64, props string) error {
 			live.SetTombstone(list.Tombstone{})
 		}
 	}
-	e.Set(list.Edge{Place: list.Place{Time: at}, Updated: e.draft().Now, Version: e.nextVersion(), Props: props})
+	e.Set(list.Edge{Place: list.Place{Time: at}, Updated: e.updateTime(), Version: e.nextVersion(), Props: props})
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
 )
 
 // Readers pass over what has expired, and a write that meets any deletes it first. The rest is left to a job, which
@@ -36,6 +37,14 @@ func (d *Draft) ExpireVertex(id string) (job string) {
 	return job
 }
 
+// FreeID is ExpireVertex for a write to the id, which cannot go on if that takes a job.
+func (d *Draft) FreeID(id string) error {
+	if d.ExpireVertex(id) == "" {
+		return nil
+	}
+	return fault.Conflict.Errorf("the object %s has expired, and its edges are still to be deleted: try again in a few seconds", fault.Quote(id))
+}
+
 // IndexCreation brings a vertex's entry in its type's index of times up to date. was and now have one label, or none.
 func (d *Draft) IndexCreation(label *types.Label, id string, was, now layout.Vertex) {
 	x := &label.Expiry
@@ -50,10 +59,12 @@ func (d *Draft) IndexCreation(label *types.Label, id string, was, now layout.Ver
 	}
 }
 
+// Expired reports whether the edge is stored, and has expired.
+func (e *Edge) Expired() bool { return e.now.Exists() && e.now.Time <= e.Type.Cutoff(e.draft().Now) }
+
 // expire deletes the edge if it has expired. Only the database of its from end does so.
 func (e *Edge) expire() {
-	d := e.draft()
-	if e.now.Exists() && e.now.Time <= e.Type.Cutoff(d.Now) && e.Owner() == d.Database {
+	if d := e.draft(); e.Expired() && e.Owner() == d.Database {
 		d.Because(event.Expired, func() { e.Set(list.Edge{}) })
 	}
 }
@@ -136,12 +147,9 @@ func (l *edgeList) liveCount() uint64 {
 	w := list.Window{High: list.NoHigh, Low: t.Cutoff(l.row.draft.Now) + 1}
 	n, ok := l.header.CountWithin(l.row, w)
 	l.require(ok)
-	for _, h := range l.halves {
-		if h.edge.now.Exists() && w.Includes(h.edge.now.Time) {
-			n++
-		}
-		if h.edge.was.Exists() && w.Includes(h.edge.was.Time) {
-			n--
+	for _, m := range l.moves {
+		if w.Includes(m.time) {
+			n += uint64(m.delta)
 		}
 	}
 	return n
@@ -186,6 +194,22 @@ func (l *edgeList) reclaim(limit int) (n int) {
 	}
 	l.setBound(next)
 	return n
+}
+
+// EraseIfEmpty removes the row of a vertex, a list or an index value, key and all, if nothing is left in it.
+func (d *Draft) EraseIfEmpty(row kcv.Row) {
+	r := d.Row(row)
+	empty := r.data == ""
+	if id, code, _ := layout.SplitKey(row.Key); row.Store == layout.EdgeStore && code != layout.VertexRow {
+		empty = d.list(id, code).count == 0
+	}
+	if len(r.Stored(kcv.Slice{Limit: 1})) > 0 || !empty || r.dirty || r.stored.Version == 0 {
+		return
+	}
+	r.Erase()
+	next := d.NextSchema()
+	next.Floor = max(next.Floor, r.nextVersion())
+	d.SetSchema(next)
 }
 
 // RestartExpiry has a type's job run, from its start. The record keeps the counts of the earlier runs.

@@ -21,6 +21,7 @@ type edgeList struct {
 	bound  list.Bound
 	grown  int    // by so many edges in this transaction, if it has a cap
 	halves []half // of the edges that the group has looked at
+	moves  []move // that the group has made, in order
 	// retired is at least the version of every edge that has left the list.
 	retired uint64
 	staged  *list.Update // the edges that a load adds, with its filters
@@ -32,6 +33,15 @@ type half struct {
 	list *edgeList
 	peer string
 	edge *Edge
+	at   int32 // in the list's halves
+}
+
+// move is an edge's coming to a time in a list, or its leaving that. Moves are small, since a transaction may look through
+// them for each of its Ops.
+type move struct {
+	time  int64
+	half  int32 // in the list's halves
+	delta int32 // 1 or -1
 }
 
 func (d *Draft) list(id string, code layout.List) *edgeList {

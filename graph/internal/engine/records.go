@@ -109,6 +109,9 @@ func (d *Draft) SaveJob(j Job) {
 		prefix = EndedPrefix
 		j.Key, j.Column, j.Load = nil, nil, nil
 		j.Cascade = nil
+		if j.Kind == DeleteRangeJob {
+			d.countRangeJobs(j.Type, -1)
+		}
 	}
 	j.Updated = d.time()
 	data, err := json.Marshal(j)

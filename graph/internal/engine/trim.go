@@ -6,10 +6,9 @@ import (
 	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list"
-	"github.com/taograph/taograph/graph/types"
 )
 
-// This file deletes edges by their place in a list: those past its cap, and those between two times.
+// This file finds the oldest edges of a list, and deletes those that are past its cap.
 
 // edge returns the edge to a peer.
 func (l *edgeList) edge(peer string) *Edge {
@@ -18,31 +17,52 @@ func (l *edgeList) edge(peer string) *Edge {
 	return l.row.draft.Edge(id)
 }
 
+// passWork is the work of passing over an edge that the group has taken from its place.
+const passWork = 32
+
 // oldest returns the places of the oldest edges between w's times, up to its Limit, as the group has left the list so far.
-func (l *edgeList) oldest(w list.Window) (places []list.Place) {
+func (l *edgeList) oldest(w list.Window) []list.Place {
 	limit := w.Limit
-	gone := map[string]bool{}
-	for _, h := range l.halves {
-		was, now := h.edge.was, h.edge.now
-		if was == now {
-			continue
-		}
-		if was.Exists() && w.Includes(was.Time) {
-			gone[h.peer] = true
-		}
-		if now.Exists() && w.Includes(now.Time) {
-			places = append(places, list.Place{Time: now.Time, Peer: h.peer})
-		}
+	places, gone := l.movedWithin(w)
+	// In large steps, or each Op would need a round of reads once that before it has had its own.
+	for extra := 8; len(gone) > 0 && w.Limit < limit+len(gone); extra *= 8 {
+		w.Limit = limit + extra
 	}
-	w.Limit += len(gone)
 	stored, ok := l.header.Oldest(l.row, w)
 	l.require(ok)
 	if !ok {
 		return nil
 	}
-	places = append(places, slices.DeleteFunc(stored, func(p list.Place) bool { return gone[p.Peer] })...)
+	l.row.draft.work += passWork * max(0, len(stored)-limit)
+	stored = slices.DeleteFunc(stored, func(p list.Place) bool { return gone[p.Peer] })
+	places = append(places, stored[:min(len(stored), limit)]...)
 	slices.SortFunc(places, func(a, b list.Place) int { return b.Compare(a) })
 	return places[:min(len(places), limit)]
+}
+
+// movedWithin returns the places between w's times at which the group has put edges, and the peers of the stored edges there
+// that it has changed.
+func (l *edgeList) movedWithin(w list.Window) (places []list.Place, gone map[string]bool) {
+	var moved []int32
+	for _, m := range l.moves {
+		if w.Includes(m.time) {
+			moved = append(moved, m.half)
+		}
+	}
+	l.row.draft.work += len(moved)
+	slices.Sort(moved)
+	gone = map[string]bool{}
+	for _, at := range slices.Compact(moved) {
+		h := l.halves[at]
+		if was := &h.edge.was; was.Exists() && w.Includes(was.Time) {
+			gone[h.peer] = true
+		}
+		if now := &h.edge.now; now.Exists() && w.Includes(now.Time) {
+			places = append(places, list.Place{Time: now.Time, Peer: h.peer})
+		}
+	}
+	l.row.draft.work += passWork * len(places)
+	return places, gone
 }
 
 // noteGrowth is for an edge that is about to be added. The lists that it leaves are trimmed at the end of the transaction.
@@ -94,64 +114,4 @@ func (l *edgeList) trim(limit int) int {
 		}
 	})
 	return len(places)
-}
-
-// EdgeRange is what a job is to delete of a list of its target, whether in sight or not.
-type EdgeRange struct {
-	Incoming bool  `json:"incoming,omitzero"`
-	High     int64 `json:"high"`
-	Low      int64 `json:"low"`
-}
-
-// DeleteRange deletes the edges of a list between w's times. If they are many, or their type has databases of its
-// own, it starts a job that deletes those which were last written before now.
-func (d *Draft) DeleteRange(id string, side types.Side, w list.Window) (job string) {
-	d.AbandonLoads("its type was written to", func(l types.BulkLoad) bool { return l.Type == side.ID })
-	if len(side.Databases) == 0 && d.deleteFew(id, side.List(), w) {
-		return ""
-	}
-	return d.StartJob(Job{Kind: DeleteRangeJob, Target: id, Type: side.ID, Range: &EdgeRange{side.Reversed, w.High, w.Low}})
-}
-
-// deleteFew reports whether it has deleted all of a range. If not, it deletes those that the job could not tell from later writes.
-func (d *Draft) deleteFew(id string, code layout.List, w list.Window) (all bool) {
-	lists := []*edgeList{d.list(id, code)}
-	if d.anyMarks() {
-		lists = append(lists, d.list(id, code.Park()))
-	}
-	w.Limit = EdgesInOneCommit + 1
-	places := make([][]list.Place, len(lists))
-	found := 0
-	for i, l := range lists {
-		places[i] = l.oldest(w)
-		found += len(places[i])
-	}
-	for i, l := range lists {
-		if found <= EdgesInOneCommit {
-			for _, p := range places[i] {
-				l.edge(p.Peer).Delete()
-			}
-			continue
-		}
-		for _, h := range l.halves {
-			if now := h.edge.now; now != h.edge.was && w.Includes(now.Time) {
-				h.edge.Delete()
-			}
-		}
-	}
-	return found <= EdgesInOneCommit
-}
-
-// Delete deletes the edge as a caller would, if it exists: a type with tombstones remembers that.
-func (e *Edge) Delete() {
-	e.expire()
-	old := e.now
-	if !old.Exists() {
-		return
-	}
-	d := e.draft()
-	e.Set(list.Edge{})
-	if e.Type.Tombstones != 0 && d.EdgeMark(e.EdgeID) != Purging {
-		e.live().RememberDelete(max(d.Now, old.Time), e.Type.Tombstones)
-	}
 }

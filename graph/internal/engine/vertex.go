@@ -103,7 +103,11 @@ func (d *Draft) Reindex(x types.Index, id string, was, now layout.Vertex) error 
 		}
 		r := d.Row(e.Row)
 		if r.data != "" && r.data != id && d.Schema.Expires() { // a vertex that has expired holds no unique value
-			d.ExpireVertex(r.data)
+			holder := r.data
+			d.ExpireVertex(holder)
+			if d.Vertex(id).Label == 0 {
+				return fault.Conflict.Errorf("%s is about to be deleted with its owner %s, which has expired", fault.Quote(id), fault.Quote(holder))
+			}
 		}
 		switch {
 		case e.Column != "":

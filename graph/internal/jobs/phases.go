@@ -44,7 +44,10 @@ func phasesOnID(j engine.Job, set *types.Set, elsewhere snapshot.Elsewhere, mayb
 	if j.Kind != engine.PurgeJob {
 		return phases
 	}
-	return append(phases, onEndedJobs(func(c kcv.Cell, old engine.Job) []engine.Op {
+	return append(phases, onJobs(func(c kcv.Cell, old engine.Job) []engine.Op {
+		if old.State == engine.JobRunning {
+			return forgetRangeDelete(old, old.Target == j.Target || maybeMember(old.Target))
+		}
 		if (old.Index == 0 && old.Target == j.Target) || strings.Contains(old.Reason, fault.Quote(j.Target)) {
 			return deleteIf(true, engine.JobsRow.Store, c)
 		}
@@ -134,13 +137,7 @@ func buildOp(j engine.Job, it snapshot.Item, t *types.Edge) engine.Op {
 	isBuilt := func(x types.Index) bool { return x.ID == j.Index }
 	if it.Vertex.Label == j.Type {
 		return engine.Func(func(d *engine.Draft) (engine.Effect, error) {
-			v := d.Vertex(it.ID)
-			if label, err := d.Schema.LabelOf(v); err == nil {
-				if i := slices.IndexFunc(label.Indexes, isBuilt); i >= 0 {
-					return engine.Effect{}, d.Reindex(label.Indexes[i], it.ID, v, v)
-				}
-			}
-			return engine.Effect{}, nil
+			return engine.Effect{}, buildVertex(d, it.ID, isBuilt)
 		})
 	}
 	if t == nil || t.ID != j.Type {
@@ -154,9 +151,28 @@ func buildOp(j engine.Job, it snapshot.Item, t *types.Edge) engine.Op {
 	return engine.Func(func(d *engine.Draft) (engine.Effect, error) {
 		e := d.Edge(d.Rebind(id))
 		e.Rewrite()
+		if e.Expired() { // so no reader will miss it
+			return engine.Effect{}, nil
+		}
 		filter := slices.DeleteFunc(slices.Clone(e.Type.Filters), func(x types.Index) bool { return !isBuilt(x) })
 		return engine.Effect{}, e.CheckFilters(filter, e.Get().Props)
 	})
+}
+
+func buildVertex(d *engine.Draft, id string, isBuilt func(types.Index) bool) error {
+	d.ExpireVertex(id) // which must not fail the build
+	v := d.Vertex(id)
+	label, err := d.Schema.LabelOf(v)
+	if err != nil { // it has been deleted
+		return nil
+	}
+	if i := slices.IndexFunc(label.Indexes, isBuilt); i >= 0 {
+		err = d.Reindex(label.Indexes[i], id, v, v)
+	}
+	if d.Vertex(id).Label == 0 { // it has gone with an expired owner that had its value
+		return nil
+	}
+	return err
 }
 
 // isLeftover reports whether a cell would stay when all of its list's edges are deleted.
@@ -199,14 +215,16 @@ func eraseIndexRow(c kcv.Cell) ([]engine.Op, error) {
 
 // endedJobs is a pass that deletes the records of the ended jobs that a function picks.
 func endedJobs(pick func(engine.Job) bool) phase {
-	return onEndedJobs(func(c kcv.Cell, j engine.Job) []engine.Op { return deleteIf(pick(j), engine.JobsRow.Store, c) })
+	return onJobs(func(c kcv.Cell, j engine.Job) []engine.Op {
+		return deleteIf(j.State != engine.JobRunning && pick(j), engine.JobsRow.Store, c)
+	})
 }
 
-// onEndedJobs is a pass over the records of the ended jobs.
-func onEndedJobs(visit func(kcv.Cell, engine.Job) []engine.Op) phase {
+// onJobs is a pass over the records of the running jobs, and then of the ended ones.
+func onJobs(visit func(kcv.Cell, engine.Job) []engine.Op) phase {
 	row := engine.JobsRow
 	return phase{store: row.Store, start: row.Key, end: row.Key + "\x00", visit: func(c kcv.Cell) ([]engine.Op, error) {
-		if !strings.HasPrefix(c.Column, engine.EndedPrefix) {
+		if c.Column == "" {
 			return nil, nil
 		}
 		j, err := engine.DecodeJob(c.Value)

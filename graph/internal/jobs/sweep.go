@@ -10,6 +10,7 @@ import (
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/internal/event"
+	"github.com/taograph/taograph/graph/internal/index"
 	"github.com/taograph/taograph/graph/internal/snapshot"
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/layout"
@@ -19,7 +20,7 @@ import (
 	"github.com/taograph/taograph/kcv"
 )
 
-// The sweep removes what has expired: tombstones, request ids, and the records of jobs and purges. It
+// The sweep removes what has expired: tombstones, request ids, the records of jobs and purges, and emptied rows. It
 // only frees space. When it is due and how far it has got are stored, so processes share one sweep,
 // however briefly each lives.
 
@@ -108,10 +109,50 @@ func (r *Runner) sweepPhases(ctx context.Context, set *types.Set, now time.Time)
 		deleting(watch.PurgesRow.Store, watch.PurgesRow.Key, watch.PurgesRow.Key+"\x00", purgeExpired),
 	}
 	tombstones, err := engine.MayHaveTombstones(ctx, set, r.parts.First.DB)
+	// Erasing moves the epoch, which would turn back the parts of a load.
+	if set.Expires() && len(set.Loads) == 0 {
+		return append(phases, emptiedRows(set, expiredTombstones(set, now))...), err
+	}
 	if tombstones {
 		phases = append(phases, expiredTombstones(set, now))
 	}
 	return phases, err
+}
+
+// emptiedRows returns the passes that erase the rows which expiry has emptied, and do the work of another pass over the edge
+// store on the way. The job of a ttl leaves those rows: a move of the epoch each second would keep turning back long writes.
+func emptiedRows(set *types.Set, other phase) []phase {
+	erase := func(store, key string) []engine.Op {
+		return []engine.Op{do(func(d *engine.Draft) { d.EraseIfEmpty(kcv.Row{Store: store, Key: key}) })}
+	}
+	phases := []phase{{store: layout.EdgeStore, visit: func(c kcv.Cell) ([]engine.Op, error) {
+		if c.Column != "" {
+			return other.visit(c)
+		}
+		_, code, ok := layout.SplitKey(c.Key)
+		empty := ok && code == layout.VertexRow && c.Value == ""
+		if set.Edge(code.Type()) != nil {
+			h, err := list.DecodeHeader(c.Key, c.Value)
+			empty = err == nil && h.Count() == 0 // a check reports damage
+		}
+		if !empty {
+			return nil, nil
+		}
+		return erase(layout.EdgeStore, c.Key), nil
+	}}}
+	for _, label := range set.Labels {
+		for _, x := range label.Indexes {
+			start, end := index.Keys(x.ID)
+			start += "\x00" // past the one row of an ordered index
+			phases = append(phases, phase{store: layout.IndexStore, start: start, end: end, visit: func(c kcv.Cell) ([]engine.Op, error) {
+				if c.Column != "" || c.Value != "" {
+					return nil, nil
+				}
+				return erase(layout.IndexStore, c.Key), nil
+			}})
+		}
+	}
+	return phases
 }
 
 func expiredReceipts(now time.Time) phase {

@@ -71,9 +71,8 @@ func (r *Runner) planDeleteRange(ctx context.Context, j engine.Job, set *types.S
 	}
 	code := types.Side{Edge: t, Reversed: j.Range.Incoming}.List()
 	lists := []layout.List{code, code.Park(), code}
-	started := j.Created.UnixMicro()
 	covers := func(e list.Edge) bool {
-		return e.Exists() && e.Updated < started && e.Time >= j.Range.Low && e.Time <= j.Range.High
+		return e.Exists() && e.Updated <= j.Range.Updated && e.Time >= j.Range.Low && e.Time <= j.Range.High
 	}
 	for p.Progress = j.Progress; p.Phase < len(lists) && len(p.ops) == 0 && p.scanned < stepCells; {
 		q := lookup.Query{Kind: lookup.Range, ID: j.Target, List: lists[p.Phase], Detail: list.Detail{Brief: true}}
@@ -106,4 +105,23 @@ func (r *Runner) planDeleteRange(ctx context.Context, j engine.Job, set *types.S
 	p.changed = []int{len(p.ops)}
 	p.ended = p.Phase == len(lists)
 	return p, nil
+}
+
+// forgetRangeDelete gives the Op by which a purge, which has emptied the lists of an id, ends a job that deletes a range of
+// one. Left to end by itself, that would keep the id in its record.
+func forgetRangeDelete(j engine.Job, maybePurged bool) []engine.Op {
+	if j.Kind != engine.DeleteRangeJob || !maybePurged {
+		return nil
+	}
+	return []engine.Op{do(func(d *engine.Draft) {
+		if d.Mark(j.Target).Kind != engine.Purging {
+			return
+		}
+		if running := d.RunningJob(j.ID); running.ID == "" {
+			d.Row(engine.JobsRow).Delete(engine.EndedPrefix + j.ID)
+		} else {
+			running.State, running.Target, running.Reason = engine.JobDone, "", ""
+			d.SaveJob(running)
+		}
+	})}
 }

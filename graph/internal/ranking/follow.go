@@ -62,6 +62,7 @@ func (s *step) follow(ctx context.Context, bytes int) error {
 		return errLogLost
 	}
 	s.state.After = at.Token()
+	s.lists.ahead = s.behind
 	return nil
 }
 

@@ -18,6 +18,8 @@ type lists struct {
 	times tree.Times
 	// changed has the lists that the log shows to have changed since the cursor, by id.
 	changed map[string]change
+	// ahead is set if the rows are newer than all of that, so that one may have been emptied and erased since.
+	ahead bool
 }
 
 // change is what the log last said of a list.
@@ -84,7 +86,8 @@ func (l lists) measureHeaders(ctx context.Context, headers []kcv.Cell) ([]tree.E
 		if err != nil {
 			return nil, err
 		}
-		if c.Version < l.changed[id].version { // MariaDB can show a commit without the one before
+		erased := l.ahead && c.Version == 0
+		if !erased && c.Version < l.changed[id].version { // MariaDB can show a commit without the one before
 			return nil, errMoved
 		}
 		inline, others := h.Inline()
