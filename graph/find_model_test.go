@@ -149,6 +149,7 @@ func TestAnIndexThatFoldsCase(t *testing.T) {
 
 func TestBuildingAnIndexThatFoldsCaseFindsDuplicates(t *testing.T) {
 	p := social(t)
+	p.runner.Stop() // or it races with the test for the steps
 	p.do(addUser("a", `{"nick":"Ada"}`), addUser("b", `{"nick":"ADA"}`))
 	p.declare(`vertices: {user: {indexes: [{name: by_nick, on: [nick], unique: true, fold_case: true}]}}`)
 	p.finishJobs()

@@ -38,7 +38,7 @@ type mixer struct {
 
 func (m mixer) pick(from ...string) string { return from[m.IntN(len(from))] }
 
-func (m mixer) id() string { return fmt.Sprint("who", m.IntN(8)) }
+func (m mixer) id() string { return fmt.Sprint("who:", m.IntN(8)) }
 
 func (m mixer) edgeType() string {
 	return m.pick("keeps", "saw", "seen_by", "met", "near", "told", "stars", "wrote", "lent", "shared", "pinned")
@@ -148,10 +148,10 @@ func TestAllSettingsTogetherStaySoundAndAPurgeLeavesNothing(t *testing.T) {
 				m.act()
 			}
 			for i := range 8 {
-				m.start(PurgeVertex{ID: fmt.Sprint("who", i)})
+				m.start(PurgeVertex{ID: fmt.Sprint("who:", i)})
 			}
 			m.settle()
-			require.Empty(t, m.cellsNaming("who"))
+			require.Empty(t, m.cellsNaming("who:"))
 			require.Empty(t, m.marksAndMembers())
 		})
 	}
