@@ -178,22 +178,22 @@ func (s Schema) extension() *schema.Extension {
 		op.Edges = append(op.Edges, schema.EdgeType{
 			Edge: edge, FromName: t.From, ToName: t.To,
 			StatesMultiplicity: t.Multiplicity != "", StatesDatabases: len(t.Databases) > 0,
-			Settings: t.settings(name), Reserved: t.checkReserved(name),
+			Settings: t.settings(), Reserved: t.checkReserved(name),
 		})
 	}
 	return op
 }
 
-func (t EdgeType) settings(name string) schema.Settings {
+func (t EdgeType) settings() schema.Settings {
 	s := schema.Settings{TTL: storedDuration(t.TTL), KeepNewest: t.KeepNewest, Owns: t.Owns, Private: t.Private}
 	if micros := storedDuration(new(max(t.Tombstones, 0))); *micros > 0 || t.Tombstones == NoTombstones {
 		s.Tombstones = micros
 	}
 	if t.Rankings != nil {
-		s.Rankings = make([]types.Ranking, len(t.Rankings))
+		s.Rankings = make([]schema.Ranking, len(t.Rankings))
 	}
 	for i, r := range t.Rankings {
-		s.Rankings[i] = types.Ranking{Incoming: r.List != name, Window: time.Duration(r.Window).Microseconds()}
+		s.Rankings[i] = schema.Ranking{List: r.List, Window: time.Duration(r.Window).Microseconds()}
 	}
 	return s
 }

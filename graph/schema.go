@@ -115,7 +115,8 @@ func (d Duration) MarshalText() ([]byte, error) {
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(string(text))
 	if err != nil {
-		return fault.Invalid.Errorf("%s is not a duration such as 30m or 168h", fault.Quote(string(text)))
+		return fault.Invalid.Errorf("%s is not a duration such as 30m or 168h: the units are ms, s, m and h, so a day is 24h",
+			fault.Quote(string(text)))
 	}
 	*d = Duration(parsed)
 	return nil

@@ -1,11 +1,14 @@
 package graph
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"reflect"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
 )
 
 // NoTombstones removes that setting from a stored [EdgeType]. In a file it is written as 0s.
@@ -29,7 +32,25 @@ func (t *EdgeType) decode(into func(any) error) error {
 }
 
 // UnmarshalYAML is the form of that method which keeps the decoder's options.
-func (t *EdgeType) UnmarshalYAML(unmarshal func(any) error) error { return t.decode(unmarshal) }
+func (t *EdgeType) UnmarshalYAML(unmarshal func(any) error) error {
+	var stated map[string]yaml.Node
+	if err := cmp.Or(t.decode(unmarshal), unmarshal(&stated)); err != nil {
+		return err
+	}
+	// The library would cut a fraction off, and a cap of 1.5 would then delete all but one edge of each list.
+	if n := stated["keep_newest"]; n.ShortTag() == "!!float" {
+		return fmt.Errorf("line %d: keep_newest must be a whole number", n.Line)
+	}
+	return nil
+}
+
+// UnmarshalYAML implements yaml.Unmarshaler, so that an error names its line.
+func (d *Duration) UnmarshalYAML(n *yaml.Node) error {
+	if err := d.UnmarshalText([]byte(n.Value)); err != nil {
+		return fmt.Errorf("line %d: %w", n.Line, err)
+	}
+	return nil
+}
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
 func (t *EdgeType) UnmarshalJSONFrom(d *jsontext.Decoder) error {

@@ -71,6 +71,27 @@ func TestARankingIsBuiltInStepsUnderWrites(t *testing.T) {
 	assert.Len(t, ranked.Top, 2001)
 }
 
+func TestARankingNeedNotRepeatTheInverse(t *testing.T) {
+	a, _ := twoProcesses(t)
+	a.do(newFans("star", 3)...)
+	changes, err := a.applied(`edges: {follows: {rankings: [{list: followed_by}, {list: followed_by, window: 1h}]}}`)
+	ok(t, err)
+	assert.Subset(t, changes, []string{"added the ranking of followed_by over all time", "added the ranking of followed_by over 1h0m0s"})
+	a.wantTop(1, "[{star 3}]")
+
+	_, err = a.applied(`edges: {follows: {rankings: [{list: fans}]}}`)
+	refused(t, err, kcv.ErrInvalid, `cannot rank the list "fans"`)
+	_, err = a.applied(`edges: {followed_by: {rankings: [{list: followed_by}]}}`)
+	refused(t, err, kcv.ErrConflict, "declare its settings on follows")
+	_, err = a.Top(t.Context(), Top{Type: "followed_by", Limit: 6001})
+	refused(t, err, kcv.ErrInvalid, "a top holds from 1 to the limit of 6000")
+
+	changes, err = a.applied(`edges: {follows: {rankings: [{list: followed_by}]}}`)
+	ok(t, err)
+	assert.Equal(t, []string{"removed the ranking of followed_by over 1h0m0s"}, changes)
+	a.check()
+}
+
 func TestTheRankingsOfANewTypeNeedNoScan(t *testing.T) {
 	a, _ := twoProcesses(t)
 	a.do(newFans("star", 3)...)

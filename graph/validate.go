@@ -42,7 +42,7 @@ func (s Schema) validate() error {
 	inverses := map[string]string{}
 	for name, t := range inOrder(s.Edges) {
 		_, declared := s.Edges[t.Inverse]
-		err := cmp.Or(checkName(name), t.validate(), t.checkRankings(name))
+		err := cmp.Or(checkName(name), t.validate(), t.checkRankings())
 		switch {
 		case err != nil || t.Inverse == "":
 		case t.Inverse == name:
@@ -118,12 +118,11 @@ func checkTTL(ttl *Duration) error {
 // maxRankings bounds those of one type, each of which reads the log.
 const maxRankings = 16
 
-func (t EdgeType) checkRankings(name string) error {
+func (t EdgeType) checkRankings() error {
 	for i, r := range t.Rankings {
 		switch {
-		case r.List == "" || (r.List != name && r.List != t.Inverse):
-			return fault.Invalid.Errorf("the list of a ranking is %s: it must be the type's own name, or the inverse that it declares",
-				fault.Quote(r.List))
+		case r.List == "":
+			return fault.Invalid.Errorf("a ranking needs its list: the type's own name, or its inverse")
 		case r.Window < 0:
 			return fault.Invalid.Errorf("the window of a ranking cannot be negative")
 		case time.Duration(r.Window)%time.Microsecond != 0:
@@ -131,7 +130,7 @@ func (t EdgeType) checkRankings(name string) error {
 		case i == maxRankings:
 			return fault.Invalid.Errorf("it has %d rankings, past the limit of %d", len(t.Rankings), maxRankings)
 		case slices.Contains(t.Rankings[:i], r):
-			return fault.Invalid.Errorf("a ranking of %s stands twice", r.List)
+			return fault.Invalid.Errorf("a ranking of %s stands twice", fault.Quote(r.List))
 		}
 	}
 	return nil

@@ -146,7 +146,7 @@ func parseInt(text string) (int, error) {
 func parseDuration(text string) (time.Duration, error) {
 	d, err := time.ParseDuration(text)
 	if err != nil {
-		return 0, fmt.Errorf("%q is not a duration such as 90s, 30m or 168h", text)
+		return 0, fmt.Errorf("%q is not a duration such as 90s, 30m or 168h: the units are ms, s, m and h, so a day is 24h", text)
 	}
 	return d, nil
 }

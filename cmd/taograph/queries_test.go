@@ -189,6 +189,8 @@ func TestDropAndRenameTypes(t *testing.T) {
 		require.Equal(t, "1\n", s.ok("assoc count b fans"))
 		require.Contains(t, s.fails("schema drop-type follows"), "follows and its inverse fans for good, with 1 association in sight")
 		require.Contains(t, s.fails("schema drop-type fans --yes"), "drop follows")
+		require.Contains(t, s.fails("schema drop-type fans"), "drop follows")
+		require.Contains(t, s.fails("schema drop-type folows"), "the schema has no type folows")
 		require.Equal(t, "1\n", s.ok("assoc count a follows"))
 		require.Contains(t, s.ok("schema drop-type follows --yes --wait"), "dropped=follows token=")
 		require.Contains(t, s.fails("assoc count a follows"), "unknown edge type")

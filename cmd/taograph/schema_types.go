@@ -48,8 +48,13 @@ func (c *schemaDropTypeCmd) warn(ctx context.Context, s store) error {
 	case isVertex && isEdge:
 		return fmt.Errorf("%s is both a vertex type and an edge type: give --kind vertex or --kind edge, and --yes", showID(c.Type))
 	case !isVertex && !isEdge:
-		return fmt.Errorf("the schema has no such type as %s, and an inverse goes only with its own type: see taograph schema show",
-			showID(c.Type))
+		for name, t := range schema.Edges {
+			if t.Inverse != "" && t.Inverse == c.Type {
+				return fmt.Errorf("%s is only the inverse's name of %s, whose edges would go too: drop %[2]s if that is meant",
+					showID(c.Type), showID(name))
+			}
+		}
+		return fmt.Errorf("the schema has no %s %s: see taograph schema show", strings.TrimSpace(c.Kind+" type"), showID(c.Type))
 	}
 	stats, err := s.Stats(ctx)
 	if err != nil {

@@ -348,8 +348,11 @@ func (s *Set) Edge(id uint32) *Edge { return s.edges[id] }
 func (e *Edge) Filter(field string) (Index, error) {
 	i := slices.IndexFunc(e.Filters, func(f Index) bool { return f.Name == field })
 	if i < 0 {
-		return Index{}, Lacks(fault.Invalid.Errorf("the edge type %s has no index on %s: add the field to its filters",
-			e.Name, fault.Quote(field)))
+		advice := "add the field to its filters"
+		if field == "time" { // such a filter would be accepted, and match nothing
+			advice = "a list is in the order of its associations' own times, which high and low bound. For a property of that name, " + advice
+		}
+		return Index{}, Lacks(fault.Invalid.Errorf("the edge type %s has no index on %s: %s", e.Name, fault.Quote(field), advice))
 	}
 	return e.Filters[i], e.Filters[i].Ready()
 }

@@ -30,10 +30,10 @@ func CompactIncrement(text, patch string) (string, error) {
 	for _, f := range amounts {
 		if !isNumber(f.Text) {
 			return "", fault.Invalid.Errorf("increment must give %s a number, without quotes, and %s is not one",
-				fault.Quote(f.Name), fault.Quote(f.Text))
+				fault.Quote(f.Name), fault.QuoteJSON(f.Text))
 		}
 		if _, err := strconv.ParseInt(f.Text, 10, 64); err != nil && decimal(f.Text) == nil {
-			return "", outOfRange(f.Name, "the increment "+fault.Quote(f.Text))
+			return "", outOfRange(f.Name, "the increment "+fault.QuoteJSON(f.Text))
 		}
 	}
 	for _, f := range Parse(patch) {
@@ -59,11 +59,11 @@ func Increment(props, increment string) (incremented, sums string, _ error) {
 		}
 		if !isNumber(was) {
 			return "", "", fault.Invalid.Errorf("%s cannot be incremented: it holds %s, which is not a number",
-				fault.Quote(f.Name), fault.Quote(was))
+				fault.Quote(f.Name), fault.QuoteJSON(was))
 		}
 		sum, ok := add(was, f.Text)
 		if !ok {
-			return "", "", outOfRange(f.Name, fault.Quote(was)+" plus "+fault.Quote(f.Text))
+			return "", "", outOfRange(f.Name, fault.QuoteJSON(was)+" plus "+fault.QuoteJSON(f.Text))
 		}
 		members[i] = f.quoted + ":" + sum
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -65,14 +66,25 @@ func CodeOf(err error) Code {
 	return Internal
 }
 
+// QuoteJSON is Quote for a JSON value, which needs no further quotes if it is short and printable.
+func QuoteJSON(value string) string {
+	unprintable := func(r rune) bool { return !strconv.IsPrint(r) }
+	if value == "" || len(value) > mostQuoted || !utf8.ValidString(value) || strings.ContainsFunc(value, unprintable) {
+		return Quote(value)
+	}
+	return value
+}
+
+// mostQuoted is how many bytes of a caller's text a message shows.
+const mostQuoted = 80
+
 // Quote makes a caller's text fit for a message: escaped, and cut if long.
 func Quote(s string) string {
-	const most = 80
-	if len(s) <= most {
+	if len(s) <= mostQuoted {
 		return strconv.Quote(s)
 	}
-	n := most
-	for n > most-utf8.UTFMax && !utf8.RuneStart(s[n]) {
+	n := mostQuoted
+	for n > mostQuoted-utf8.UTFMax && !utf8.RuneStart(s[n]) {
 		n--
 	}
 	return strconv.Quote(s[:n]) + "..."

@@ -94,14 +94,13 @@ func requirements(body *op.Body) (ops []graph.Op, err error) {
 		case r.CountBelow != nil && r == tao.Requirement{From: r.From, Type: r.Type, CountBelow: r.CountBelow}:
 			ops = append(ops, graph.RequireCount{From: r.From, Type: r.Type, Below: *r.CountBelow})
 		case r.CountBelow != nil:
-			return nil, fault.Invalid.Errorf("requirement %d has count_below, and so must name a list, by from and type alone", i+1)
+			return nil, fault.Invalid.Errorf("require[%d] has count_below, and so must name a list, by from and type alone", i)
 		case r.ID == "":
 			ops = append(ops, graph.RequireEdge{From: r.From, Type: r.Type, To: r.To, Key: r.Key, Absent: r.Absent, Version: r.Version})
 		case r.From+r.Type+r.To+r.Key == "":
 			ops = append(ops, graph.RequireVertex{ID: r.ID, Absent: r.Absent, Version: r.Version})
 		default:
-			return nil, fault.Invalid.Errorf("requirement %d must name either an object, by id alone, or an association, by from, type and to",
-				i+1)
+			return nil, fault.Invalid.Errorf("require[%d] must name either an object, by id alone, or an association, by from, type and to", i)
 		}
 	}
 	if err != nil {

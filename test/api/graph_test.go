@@ -66,6 +66,7 @@ edges:
 			{tao.AssocAdd{From: "a", Type: "follows", To: "b", Key: "k"}, tao.ErrInvalid, "no key"},
 			{tao.AssocCount{From: "u", Type: "wrote", Where: `{"draft":true}`}, tao.ErrInvalid, `no index on "draft"`},
 			{tao.AssocRange{From: "u", Type: "wrote", OrderBy: "draft"}, tao.ErrInvalid, "add the field to its filters"},
+			{tao.AssocRange{From: "u", Type: "wrote", Where: `{"time":"2024"}`}, tao.ErrInvalid, "which high and low bound"},
 			{tao.AssocCount{From: "u", Type: "wrote", Where: `{"status":{"gt":1}}`}, tao.ErrInvalid, "one value"},
 			{tao.AssocCount{From: "u", Type: "wrote", Where: `[`}, tao.ErrInvalid, "where is not valid JSON"},
 		} {
@@ -153,7 +154,7 @@ func TestAtomicBatchWithRequirements(t *testing.T) {
 		_, err = s.Batch(ctx, swap)
 		wantError(t, err, tao.ErrConflict, "version 2, not 1")
 		_, err = s.Batch(ctx, tao.Batch{Require: []tao.Requirement{{ID: "o", To: "b"}}})
-		wantError(t, err, tao.ErrInvalid, "requirement 1")
+		wantError(t, err, tao.ErrInvalid, "require[0]")
 
 		// In a batch that is not atomic, one request id covers each write.
 		notes := tao.Batch{RequestID: "notes", Calls: []tao.Call{tao.ObjectAdd{Type: "note"}, tao.ObjectAdd{Type: "note"}}}

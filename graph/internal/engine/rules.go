@@ -32,7 +32,7 @@ func checkField(p types.Property, text string) (want string) {
 	case text == "null":
 		return ""
 	case p.Cardinality == "" && !hasType(text, p.Type):
-		return "a single " + p.Type + ", and " + fault.Quote(text) + " is not"
+		return "a single " + p.Type + ", and " + fault.QuoteJSON(text) + " is not"
 	case p.Cardinality == "":
 		return ""
 	case text[0] != '[':
@@ -43,10 +43,10 @@ func checkField(p types.Property, text string) (want string) {
 		key, _ := value.Key(element)
 		key = cmp.Or(key, element)
 		if !hasType(element, p.Type) {
-			return "a " + p.Cardinality + " of " + p.Type + ", and " + fault.Quote(element) + " is none"
+			return "a " + p.Cardinality + " of " + p.Type + ", and " + fault.QuoteJSON(element) + " is none"
 		}
 		if p.Cardinality == "set" && seen[key] {
-			return "a set, and " + fault.Quote(element) + " is in it twice"
+			return "a set, and " + fault.QuoteJSON(element) + " is in it twice"
 		}
 		seen[key] = true
 	}

@@ -21,7 +21,11 @@ func (x *Extension) revise(have *types.Edge, want types.Edge, stated EdgeType) e
 	if stated.ToName != "" {
 		next.To = want.To
 	}
-	if have.Name != want.Name || have.Symmetric != want.Symmetric || have.OneWay != want.OneWay ||
+	if have.Name != want.Name {
+		return fault.Conflict.Errorf("%s is the inverse of %s: declare its settings on %s, or give a new type another name",
+			want.Name, have.Name, have.Name)
+	}
+	if have.Symmetric != want.Symmetric || have.OneWay != want.OneWay ||
 		!relaxes(have.Multiplicity, next.Multiplicity) ||
 		(stated.StatesDatabases && !slices.Equal(have.Databases, want.Databases)) ||
 		have.From != cmp.Or(next.From, have.From) || have.To != cmp.Or(next.To, have.To) {

@@ -51,6 +51,11 @@ type (
 	payload struct {
 		Description string               `json:"description"`
 		Content     map[string]mediaType `json:"content"`
+		Headers     map[string]header    `json:"headers,omitempty"`
+	}
+	header struct {
+		Description string  `json:"description"`
+		Schema      *schema `json:"schema"`
 	}
 	mediaType struct {
 		Schema *schema `json:"schema"`
@@ -107,6 +112,11 @@ var openAPI = sync.OnceValue(func() *document {
 		if c.Placement != calls.Global {
 			o.Parameters = []parameter{{Name: "tenant", In: "path", Required: true, Schema: &schema{Type: "string"}}}
 		}
+		if c.Form == calls.Backup {
+			file := o.Responses["200"]
+			file.Headers = map[string]header{tokenHeader: {"The token of the backup's moment", &schema{Type: "string"}}}
+			o.Responses["200"] = file
+		}
 		if c.Form == calls.Restore {
 			o.RequestBody = payloadOf("A backup file", fileMedia, requestRef(c))
 			o.Parameters = append(o.Parameters, parameter{Name: "replace", In: "query", Schema: &schema{Type: "boolean"}})
@@ -123,7 +133,7 @@ func requestRef(c *calls.Call) *schema { return ref(c.Title() + "Request") }
 func responseRef(c *calls.Call) *schema { return ref(c.Title() + "Response") }
 
 func payloadOf(description, media string, s *schema) payload {
-	return payload{description, map[string]mediaType{media: {s}}}
+	return payload{Description: description, Content: map[string]mediaType{media: {s}}}
 }
 
 func describe(t reflect.Type) *schema {

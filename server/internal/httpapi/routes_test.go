@@ -27,6 +27,7 @@ func TestOpenAPI(t *testing.T) {
 	assert.Equal(t, "object", step["has"].Type)
 	assert.Contains(t, d.Paths["/v1/tenants/{tenant}/watch"].Post.Responses["200"].Content, linesMedia)
 	assert.Contains(t, d.Paths["/v1/tenants/{tenant}/restore"].Post.RequestBody.Content, fileMedia)
+	assert.Contains(t, d.Paths["/v1/tenants/{tenant}/backup"].Post.Responses["200"].Headers, tokenHeader)
 	got, err := json.Marshal(d.Components.Schemas["AssocGetRequest"])
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"type":"object","required":["from","type","to"],"properties":{
