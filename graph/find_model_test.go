@@ -112,6 +112,7 @@ func TestInIsMergedInTheOrderAskedFor(t *testing.T) {
 
 func TestAnIndexThatFoldsCase(t *testing.T) {
 	p := social(t)
+	p.runner.Stop() // or it races with the test for the steps
 	ctx := t.Context()
 	p.declare(`vertices: {member: {indexes: [
 		{name: by_handle, on: [handle], unique: true, fold_case: true},
