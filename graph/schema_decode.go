@@ -46,6 +46,9 @@ func (t *EdgeType) UnmarshalYAML(unmarshal func(any) error) error {
 
 // UnmarshalYAML implements yaml.Unmarshaler, so that an error names its line.
 func (d *Duration) UnmarshalYAML(n *yaml.Node) error {
+	if n.Kind != yaml.ScalarNode {
+		return fmt.Errorf("line %d: the value is not a duration such as 30m or 168h", n.Line)
+	}
 	if err := d.UnmarshalText([]byte(n.Value)); err != nil {
 		return fmt.Errorf("line %d: %w", n.Line, err)
 	}

@@ -40,6 +40,7 @@ func TestBadSchemaFileIsExplained(t *testing.T) {
 		"edges:\n  a: {}\n  a: {}":                  `"a" already defined`,
 		"edges: {a: {tombstones: 7}}":               `"7" is not a duration`,
 		"vertices:\n  a: {}\n  b: {ttl: 30d}":       `line 3: "30d" is not a duration`,
+		"edges: {a: {ttl: {days: 3}}}":              "line 1: the value is not a duration",
 		"edges: {a: {ttl: 7 days}}":                 "a day is 24h",
 		"edges:\n  a: {keep_newest: 1.5}":           "line 2: keep_newest must be a whole number",
 		"edges: {a: {rankings: [{window: 1h}]}}":    "a ranking needs its list",
