@@ -266,6 +266,26 @@ func TestACapHoldsInEveryCommit(t *testing.T) {
 	sound(t, p.Graph, 10)
 }
 
+func TestACapKeepsTheLastOfEdgesThatAreAddedAtOnce(t *testing.T) {
+	p := stepped(t)
+	tell := func(i int) Op { return putEdgeOf("ann", "told", fmt.Sprint("n", i)) }
+	kept := func() (ids []string) {
+		for e, err := range p.Begin().Edges(t.Context(), List{From: "ann", Type: "told"}) {
+			ok(t, err)
+			ids = append(ids, e.To)
+		}
+		return ids
+	}
+	p.do(numbered(6, tell)...)
+	prints(t, kept(), "[n5 n4 n3]")
+	p.do(tell(6)) // and the clock has stood still
+	prints(t, kept(), "[n6 n5 n4]")
+	p.Advance(time.Second)
+	p.do(PutEdge{From: "ann", Type: "told", To: "soon", Time: p.Now().Add(time.Hour)})
+	p.do(tell(7), tell(8))
+	prints(t, kept(), "[soon n8 n7]")
+}
+
 func TestADeleteOfALongRangeSparesLaterWrites(t *testing.T) {
 	p := stepped(t)
 	post := func(i int) Op {

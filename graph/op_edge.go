@@ -109,9 +109,9 @@ func (op *putEdge) Run(d *engine.Draft) (Effect, error) {
 		return Effect{Key: op.Key}, err
 	}
 	old := e.Get()
-	at := micros(op.Time, d.Now)
-	if old.Exists() {
-		at = micros(op.Time, old.Time)
+	at := micros(op.Time, old.Time)
+	if !old.Exists() && op.Time.IsZero() {
+		at = e.NewTime()
 	}
 	tombstone := e.Tombstone()
 	deletedLater := tombstone.Expires > d.Now && tombstone.Time >= at

@@ -50,6 +50,14 @@ func (h Header) Bound() Bound { return h.bound }
 // Count returns the length of the list.
 func (h Header) Count() uint64 { return h.count }
 
+// Newest returns a time that no edge of the list is later than, but for those in the columns of format 1.
+func (h Header) Newest() int64 {
+	for e := range h.inline.All() {
+		return e.Time
+	}
+	return h.newest
+}
+
 // Short reports whether the list's edges and views can be had without reading any column.
 func (h Header) Short() bool { return h.inBlocks+h.unconverted == 0 }
 

@@ -39,10 +39,10 @@ func (r *Request) ReadSlots() iter.Seq[int] {
 
 // WrittenSlots returns the slots that r wrote, but for AnySlot, given its results.
 func (r *Request) WrittenSlots(results []Result) (slots []int) {
+	if slices.ContainsFunc(results, func(r Result) bool { return r.Trimmed }) {
+		slots = append(slots, WideSlot)
+	}
 	for i := range r.Calls {
-		if results[i].Trimmed {
-			slots = append(slots, WideSlot)
-		}
 		switch c := &r.Calls[i]; c.Kind.Scope {
 		case OneRow, ManyRows, Uncached:
 		case OneObject:

@@ -20,6 +20,7 @@ type edgeList struct {
 	count  uint64
 	bound  list.Bound
 	grown  int    // by so many edges in this transaction, if it has a cap
+	given  int64  // the last time that NewTime gave to one of its edges
 	halves []half // of the edges that the group has looked at
 	moves  []move // that the group has made, in order
 	// retired is at least the version of every edge that has left the list.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"github.com/taograph/taograph/graph/internal/event"
 	"github.com/taograph/taograph/graph/layout"
@@ -63,6 +64,30 @@ func (l *edgeList) movedWithin(w list.Window) (places []list.Place, gone map[str
 	}
 	l.row.draft.work += passWork * len(places)
 	return places, gone
+}
+
+// maxLead bounds how far NewTime runs ahead, so that an edge that is dated in the future draws no others after it.
+const maxLead = int64(time.Second / time.Microsecond)
+
+// NewTime returns the time of the edge, for a write that adds it without one. That is now. Under a cap it is also past those
+// that were added before, in the same commit or microsecond: among equal times, the cap would not keep the last.
+func (e *Edge) NewTime() int64 {
+	d := e.draft()
+	at := d.Now
+	if e.Type.KeepNewest == 0 {
+		return at
+	}
+	for _, h := range e.halves {
+		for _, last := range [...]int64{h.list.header.Newest(), h.list.given} {
+			if !h.list.code.Incoming() && last < d.Now+maxLead {
+				at = max(at, last+1)
+			}
+		}
+	}
+	for _, h := range e.halves {
+		set(d, &h.list.given, at)
+	}
+	return at
 }
 
 // noteGrowth is for an edge that is about to be added. The lists that it leaves are trimmed at the end of the transaction.
