@@ -6,6 +6,7 @@ import (
 
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
@@ -21,6 +22,9 @@ type Reader struct {
 func NewReader(source lookup.Source, schema *types.View) Reader {
 	return Reader{source, func(context.Context) (*types.View, error) { return schema, nil }}
 }
+
+// Traversable returns what r reads, for the traversal engine.
+func (r Reader) Traversable() traverse.Graph { return traverse.Graph{Source: r.source, Schema: r.schema} }
 
 func (r Reader) use(ctx context.Context, fn func(*types.Set) error) error {
 	schema, err := r.schema(ctx)

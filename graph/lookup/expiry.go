@@ -66,3 +66,6 @@ func skipExpired(set *types.Set, now int64, queries []Query) []Query {
 	}
 	return queries
 }
+
+// Holds implements Cache.
+func (u Unexpired) Holds(queries []Query) bool { return Cached(u.Source, queries) }

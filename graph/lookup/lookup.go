@@ -63,3 +63,16 @@ type Source interface {
 	// be seen at different moments.
 	Read(ctx context.Context, queries []Query, answers []Answer) error
 }
+
+// Cache is a Source that may have its answers in memory.
+type Cache interface {
+	Source
+	// Holds reports whether it can answer all the queries without a read. That is a guess: it may change at once.
+	Holds(queries []Query) bool
+}
+
+// Cached reports whether a source is a Cache that holds some queries.
+func Cached(from Source, queries []Query) bool {
+	c, ok := from.(Cache)
+	return ok && c.Holds(queries)
+}

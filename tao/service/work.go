@@ -134,6 +134,9 @@ func (m metered) Read(ctx context.Context, queries []lookup.Query, answers []loo
 	return m.readPlain(ctx, queries[plain:], answers[plain:])
 }
 
+// Holds implements lookup.Cache.
+func (m metered) Holds(queries []lookup.Query) bool { return lookup.Cached(m.Source, queries) }
+
 func (m metered) readPlain(ctx context.Context, queries []lookup.Query, answers []lookup.Answer) error {
 	if len(queries) == 0 {
 		return nil

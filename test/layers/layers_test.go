@@ -20,7 +20,9 @@ import (
 const module = "github.com/taograph/taograph"
 
 // layers has the top-level folders from the bottom up. The root package is "".
-var layers = []string{"kcv", "tenant", "graph", "tao", "catalog", "", "client", "migrate", "server", "cmd", "test", "bench", "deploy", "examples"}
+var layers = []string{
+	"kcv", "tenant", "graph", "gremlin", "tao", "catalog", "", "client", "migrate", "server", "cmd", "test", "bench", "deploy", "examples",
+}
 
 type pkg struct {
 	ImportPath string

@@ -88,6 +88,17 @@ func (c *Cache) Try(queries []lookup.Query, answers []lookup.Answer) bool {
 	return true
 }
 
+// Holds implements lookup.Cache.
+func (c *Cache) Holds(queries []lookup.Query) bool {
+	var few [4]lookup.Answer
+	for run := range slices.Chunk(queries, len(few)) {
+		if c.untilMiss(run, few[:]) < len(run) {
+			return false
+		}
+	}
+	return true
+}
+
 // untilMiss answers the queries from memory as far as it can, and returns how many it has answered.
 func (c *Cache) untilMiss(queries []lookup.Query, answers []lookup.Answer) int {
 	p := probes.Get().(*probe)

@@ -1,0 +1,312 @@
+package traverse
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/taograph/taograph/graph/list"
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
+)
+
+// List is one of the lists that a hop reads at each vertex.
+type List struct {
+	// Side is the type as it was named.
+	types.Side
+	// Inward reads the edges that reach the vertex.
+	Inward bool
+	// Where and Order are as in a lookup.Query.
+	Where []list.Filter
+	Order list.Filter
+}
+
+// Stored returns the side whose list is read.
+func (l List) Stored() types.Side {
+	if l.Inward {
+		return l.Opposite()
+	}
+	return l.Side
+}
+
+// Hop moves each traverser along every edge of some lists, a list after another.
+type Hop struct {
+	// Lists is asked for each batch, since a transaction may declare types as it goes.
+	Lists func(*types.Set) ([]List, error)
+	// High and Low are inclusive bounds on the edges' times: list.NoHigh and list.NoLow for none.
+	High, Low int64
+	// Oldest reads each list from its end.
+	Oldest bool
+	// PerList, unless 0, looks only at so many edges of each list.
+	PerList int
+	// Match, unless nil, picks edges by their properties.
+	Match func(list.Edge) bool
+	// Edges moves to the edges, and not to the vertices beyond them.
+	Edges bool
+}
+
+const (
+	// minPage is the fewest edges to ask of a list. A short one is read whole anyway.
+	minPage = 32
+	// firstPageBytes bounds the first page of each list, if a hop needs properties.
+	firstPageBytes = 64 << 10
+	// vertexChunk is how many vertices are allocated together. One that is kept keeps the others in memory.
+	vertexChunk = 32
+)
+
+// Query returns the question of a kind about a list at an id.
+func (h *Hop) Query(kind lookup.Kind, id string, l List) lookup.Query {
+	stored := l.Stored()
+	q := lookup.Query{Kind: kind, ID: id, List: stored.List(), Multi: stored.Multi(), Where: l.Where}
+	q.High, q.Low = h.High, h.Low
+	if kind == lookup.Range {
+		q.Order, q.Oldest = l.Order, h.Oldest
+	}
+	q.Brief = h.Match == nil && !h.Edges && !q.Ordered()
+	return q
+}
+
+// ListsOf returns those that h reads now.
+func (r *Run) ListsOf(h *Hop) (lists []List, err error) {
+	err = r.UseSchema(func(set *types.Set) (err error) {
+		lists, err = h.Lists(set)
+		return err
+	})
+	return lists, err
+}
+
+// VertexOf returns the vertex that a traverser must be on to take a hop.
+func VertexOf(t Traverser) (*Vertex, error) {
+	v, ok := t.Value.(*Vertex)
+	if ok {
+		return v, nil
+	}
+	name := "null"
+	if t.Value != nil {
+		name = t.Value.TypeName()
+	}
+	return nil, fault.Invalid.Errorf("a step that follows edges needs a Vertex, and was given a value of type %s", name)
+}
+
+// Open is a Step.
+func (h *Hop) Open(s *Scope, in Stream) Stream {
+	e := &expansion{Hop: h, scope: s, in: in}
+	return e.next
+}
+
+// expansion is a hop under way.
+type expansion struct {
+	*Hop
+	scope  *Scope
+	in     Stream
+	demand Demand
+
+	waiting []Traverser // whose lists are yet to be read
+	from    []Traverser // whose lists are in hand
+	lists   []List
+	queries []lookup.Query // one for each of from and lists
+	answers []lookup.Answer
+	held    int
+
+	at       int // the query in hand
+	page     list.Decoder
+	last     list.Edge
+	seen     int // of its edges
+	vertices []Vertex
+	ids      strings.Builder
+	out      []Traverser
+}
+
+func (e *expansion) next(want int) (_ []Traverser, err error) {
+	size := e.scope.BatchSize(want)
+	e.out = e.out[:0]
+	for len(e.out) < size && err == nil {
+		switch {
+		case e.page.More():
+			err = e.takePage(size)
+		case e.at < len(e.queries):
+			err = e.turnPage(want)
+		case len(e.out) > 0:
+			return e.out, nil
+		case len(e.waiting) > 0:
+			err = e.readLists(want)
+		default:
+			e.hold(0)
+			if e.waiting, err = e.in(e.demand.Next(want)); len(e.waiting) == 0 {
+				return nil, err
+			}
+		}
+	}
+	return e.out, cmp.Or(err, e.scope.Check())
+}
+
+// hold counts the pages in hand as n bytes.
+func (e *expansion) hold(n int) {
+	e.scope.Release(e.held - n)
+	e.held = n
+}
+
+// readLists reads the first page of each list of some waiting traversers.
+func (e *expansion) readLists(want int) (err error) {
+	if e.lists, err = e.scope.ListsOf(e.Hop); err != nil {
+		return err
+	}
+	most := readQueries
+	if e.Match != nil || e.Edges {
+		most = loadVertices
+	}
+	n := min(len(e.waiting), max(1, most/max(1, len(e.lists))))
+	e.from, e.waiting = e.waiting[:n], e.waiting[n:]
+	e.queries = slices.Grow(e.queries[:0], n*len(e.lists))
+	for _, t := range e.from {
+		v, err := VertexOf(t)
+		if err != nil {
+			return err
+		}
+		for _, l := range e.lists {
+			q := e.Query(lookup.Range, v.ID, l)
+			q.Limit = min(max(want, minPage), lookup.FirstPage, cmp.Or(e.PerList, All))
+			q.Counted = want == All && !q.Compound()
+			if !q.Brief {
+				q.MaxBytes = firstPageBytes
+			}
+			e.queries = append(e.queries, q)
+		}
+	}
+	e.at = 0
+	if len(e.queries) == 0 {
+		return e.scope.Check()
+	}
+	e.answers = slices.Grow(e.answers[:0], len(e.queries))[:len(e.queries)]
+	if err := e.scope.Read(e.queries, e.answers); err != nil {
+		return err
+	}
+	bytes := 0
+	for i := range e.answers {
+		bytes += len(e.answers[i].Edges)
+	}
+	e.hold(bytes)
+	return cmp.Or(e.scope.Check(), e.startList())
+}
+
+// startList refuses a list that is past the budget before it is read, if all of it is wanted.
+func (e *expansion) startList() error {
+	e.seen = 0
+	if e.at == len(e.queries) {
+		return nil
+	}
+	e.startPage()
+	if !e.queries[e.at].Counted {
+		return nil
+	}
+	return e.scope.Afford(min(e.answers[e.at].Count, uint64(cmp.Or(e.PerList, All))))
+}
+
+func (e *expansion) startPage() {
+	edges := e.answers[e.at].Edges
+	if e.Oldest {
+		page := slices.Collect(edges.All())
+		slices.Reverse(page)
+		edges = list.Pack(page)
+	}
+	e.page = edges.Decoder()
+}
+
+// turnPage goes on to the next page of the list in hand, or else to the next list.
+func (e *expansion) turnPage(want int) (err error) {
+	q, a := &e.queries[e.at], &e.answers[e.at]
+	left := cmp.Or(e.PerList, All) - e.seen
+	before := len(a.Edges)
+	if !a.More || left <= 0 {
+		*a = lookup.Answer{}
+		e.at++
+		return e.startList()
+	}
+	q.Pass(e.last)
+	q.Limit = min(left, max(want, 8*q.Limit), valid.MaxPage)
+	if !q.Brief {
+		q.MaxBytes = lookup.ScanBytes
+	}
+	if *a, err = e.scope.One(*q); err != nil {
+		return err
+	}
+	e.hold(e.held + len(a.Edges) - before)
+	e.startPage()
+	return e.scope.Check()
+}
+
+func (e *expansion) takePage(size int) error {
+	t, l := e.from[e.at/len(e.lists)], &e.lists[e.at%len(e.lists)]
+	n := 0
+	for ; len(e.out) < size && e.page.More(); n++ {
+		e.page.Next(&e.last)
+		switch {
+		case e.Match != nil && !e.Match(e.last):
+		case e.Edges:
+			e.out = append(e.out, e.scope.Move(t, NewEdge(e.queries[e.at].ID, *l, e.last)))
+		default:
+			e.out = append(e.out, e.scope.Move(t, e.newVertex()))
+		}
+	}
+	e.seen += n
+	return e.scope.Spend(n)
+}
+
+// newVertex copies the id, which as it was read would keep its whole page in memory.
+func (e *expansion) newVertex() *Vertex {
+	id, _ := list.SplitPeer(e.last.Peer)
+	if len(e.vertices) == cap(e.vertices) {
+		e.vertices = make([]Vertex, 0, min(4+4*cap(e.vertices), vertexChunk))
+		e.ids = strings.Builder{}
+		e.ids.Grow(cap(e.vertices) * (len(id) + 1))
+	}
+	e.ids.WriteString(id)
+	e.vertices = append(e.vertices, Vertex{ID: e.ids.String()[e.ids.Len()-len(id):]})
+	return &e.vertices[len(e.vertices)-1]
+}
+
+// NewEdge returns an edge of a list at an id. It keeps no part of its page.
+func NewEdge(id string, l List, stored list.Edge) *Edge {
+	peer, key := list.SplitPeer(strings.Clone(stored.Peer))
+	e := &Edge{
+		From: id, To: peer, Key: key, Type: l.Edge, Inverse: l.Reversed, Inward: l.Inward,
+		Time: stored.Time, Updated: stored.Updated, Version: stored.Version, Props: strings.Clone(stored.Props),
+	}
+	if l.Inward {
+		e.From, e.To = peer, id
+	}
+	return e
+}
+
+// Degrees returns how many edges h leads along from each traverser, by the lists' counts alone. It ignores Match.
+func (h *Hop) Degrees(s *Scope, batch []Traverser) ([]int64, error) {
+	lists, err := s.ListsOf(h)
+	degrees := make([]int64, len(batch))
+	if err != nil {
+		return nil, err
+	}
+	var queries []lookup.Query
+	n := max(1, readQueries/max(1, len(lists)))
+	for start := 0; start < len(batch); start += n {
+		queries = queries[:0]
+		for _, t := range batch[start:min(start+n, len(batch))] {
+			v, err := VertexOf(t)
+			if err != nil {
+				return nil, err
+			}
+			for _, l := range lists {
+				queries = append(queries, h.Query(lookup.Count, v.ID, l))
+			}
+		}
+		answers := make([]lookup.Answer, len(queries))
+		if err := s.Read(queries, answers); err != nil {
+			return nil, err
+		}
+		for i, a := range answers {
+			degrees[start+i/len(lists)] += int64(min(a.Count, uint64(cmp.Or(h.PerList, All))))
+		}
+	}
+	return degrees, nil
+}

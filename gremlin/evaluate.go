@@ -1,0 +1,108 @@
+package gremlin
+
+import (
+	"context"
+	"time"
+
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/traverse"
+	"github.com/taograph/taograph/gremlin/gtype"
+	"github.com/taograph/taograph/gremlin/internal/plan"
+)
+
+// evaluation is one attempt at a request.
+type evaluation struct {
+	Request
+	store Store
+	tx    *graph.Tx // nil if it only reads
+}
+
+func (e evaluation) run(ctx context.Context, sink Sink) error {
+	for i, statement := range e.Script {
+		to := sink
+		if i < len(e.Script)-1 {
+			to = func([]gtype.Traverser) error { return nil }
+		}
+		b, isTraversal := statement.(*gtype.Bytecode)
+		if !isTraversal {
+			values, several := statement.(gtype.List)
+			if !several {
+				values = gtype.List{statement}
+			}
+			b = gtype.Anonymous(gtype.NewInstruction("inject", values...))
+		}
+		if err := e.traverse(ctx, b, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e evaluation) traverse(ctx context.Context, b *gtype.Bytecode, sink Sink) error {
+	b, err := attachBytecode(b)
+	if err != nil {
+		return err
+	}
+	source, err := plan.ReadSource(b)
+	if err != nil {
+		return err
+	}
+	limits, err := e.limits(source)
+	if err != nil {
+		return err
+	}
+	reader := e.store.Reader
+	if e.tx != nil {
+		reader = e.tx.Reader
+	}
+	return traverse.Within(ctx, reader.Traversable(), limits, func(s *traverse.Scope) error {
+		c := &plan.Compiler{Table: table, Rewrites: rewrites, Version: e.Version, Source: source, Traversal: b, Graph: e.store.Graph, Tx: e.tx}
+		results, _, err := c.Root(s)
+		if err != nil {
+			return err
+		}
+		d := detacher{Compiler: c, scope: s.Inner(), references: e.references(source)}
+		return traverse.Drain(results, func(batch []traverse.Traverser) error {
+			defer c.Sent()
+			return d.send(batch, sink)
+		})
+	})
+}
+
+func (e evaluation) references(source *plan.Source) bool {
+	tokens := gtype.Equal(gtype.String("tokens"), source.Option("materializeProperties"))
+	return e.References || tokens || source.Strategies["ReferenceElementStrategy"] != nil
+}
+
+func (e evaluation) limits(source *plan.Source) (traverse.Limits, error) {
+	limits := traverse.Limits{
+		Budget: e.Budget, Timeout: e.Timeout,
+		Advice:     "narrow it with an index, dedup() or limit(), or raise the budget with g.with('budget', n)",
+		TimeAdvice: "raise it with g.with('evaluationTimeout', milliseconds)",
+	}
+	with := &plan.Node{Instruction: gtype.NewInstruction("with")}
+	if given := source.Option("budget"); given != nil {
+		n, err := with.Whole(given)
+		if err != nil {
+			return limits, err
+		}
+		limits.Budget = int(n)
+	}
+	if given := source.Option("evaluationTimeout"); given != nil {
+		n, err := with.Whole(given)
+		if err != nil {
+			return limits, err
+		}
+		limits.Timeout = Milliseconds(n)
+	}
+	return limits, nil
+}
+
+// Milliseconds returns a driver's evaluationTimeout as a Request's Timeout. 0 stands for none, and so for the longest.
+func Milliseconds(n int64) time.Duration {
+	const longest = 24 * time.Hour
+	if n == 0 || n > longest.Milliseconds() {
+		return longest
+	}
+	return time.Duration(max(n, -1)) * time.Millisecond
+}

@@ -1,0 +1,75 @@
+// Package gremlin runs traversals in Gremlin, the language of Apache TinkerPop. docs/gremlin.md describes it for users.
+//
+// A query is parsed, or arrives from a driver, as bytecode. internal/plan compiles that by the table of steps, and the
+// packages under internal/steps build each step on the engine in graph/traverse.
+package gremlin
+
+import (
+	"context"
+	"time"
+
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/gremlin/gtype"
+	"github.com/taograph/taograph/gremlin/internal/parser"
+	"github.com/taograph/taograph/gremlin/internal/plan"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
+)
+
+// Parse reads a query, in which each of some bindings is a variable.
+func Parse(query string, bindings map[string]gtype.Value, version gtype.Version) (gtype.Script, error) {
+	return parser.Parse(query, bindings, version)
+}
+
+// Request is a query to run. A driver's bytecode is a Script of one statement.
+type Request struct {
+	Script  gtype.Script
+	Version gtype.Version
+	// Budget and Timeout are as in graph.Effort. A traversal's own g.with('budget', n) and g.with('evaluationTimeout', ms) come first.
+	Budget  int
+	Timeout time.Duration
+	// References leaves the properties out of the elements in the results.
+	References bool
+}
+
+// Writes reports whether the request has a step that may change the graph.
+func (r Request) Writes() bool { return table.TraitsOf(gtype.List(r.Script)).Has(plan.Writes) }
+
+// Store is the tenant that a request runs on.
+type Store struct {
+	Graph *graph.Graph
+	// Reader is what a request reads that writes nothing: the cache, as a rule.
+	Reader graph.Reader
+	// MayWrite and MayDeclare are whether the caller may write, and may add types to the schema.
+	MayWrite, MayDeclare bool
+}
+
+// Sink takes a batch of results, whose elements are detached. The traversal waits for it, and ends if it fails.
+type Sink func([]gtype.Traverser) error
+
+// Run runs a request. If that writes, it is one transaction, whose results reach the sink only once it has committed.
+// The token is zero unless it wrote.
+func Run(ctx context.Context, store Store, r Request, sink Sink) (kcv.Token, error) {
+	if r.Writes() {
+		return write(ctx, store, r, sink)
+	}
+	return kcv.Token{}, evaluation{Request: r, store: store}.run(ctx, sink)
+}
+
+func write(ctx context.Context, store Store, r Request, sink Sink) (kcv.Token, error) {
+	if !store.MayWrite {
+		return kcv.Token{}, fault.Forbidden.Errorf("the traversal writes, which needs the role write")
+	}
+	var results []gtype.Traverser
+	outcome := store.Graph.Update(ctx, func(tx *graph.Tx) error {
+		results = nil
+		return evaluation{Request: r, store: store, tx: tx}.run(ctx, func(batch []gtype.Traverser) error {
+			results = append(results, batch...)
+			return nil
+		})
+	})
+	if outcome.Err != nil || len(results) == 0 {
+		return outcome.Token, outcome.Err
+	}
+	return outcome.Token, sink(results)
+}

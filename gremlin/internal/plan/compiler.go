@@ -1,0 +1,213 @@
+package plan
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/traverse"
+	"github.com/taograph/taograph/gremlin/gtype"
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// Compiler compiles one traversal for one run, and holds what its steps share.
+type Compiler struct {
+	*traverse.Run
+	Table Table
+	// Rewrites are applied in order to the nodes of the traversal and of each child: the strategies, and then the planner.
+	Rewrites []Rewrite
+	Version  gtype.Version
+	Source   *Source
+	// Traversal is the whole, and Traits those of all its steps.
+	Traversal *gtype.Bytecode
+	Traits    Traits
+
+	// Graph is the tenant's. Tx is the transaction that the run reads and writes in, or nil if it only reads.
+	Graph *graph.Graph
+	Tx    *graph.Tx
+
+	SideEffects map[string]*SideEffect
+	// Parents has the nodes that are being built, outermost first. InLocal is set inside a local child.
+	Parents []*Node
+	InLocal bool
+
+	changedEdges map[string]*gtype.Edge
+	random       *rand.Rand
+	made         *traverse.Scope
+}
+
+// Rewrite returns other nodes that give the same results, or those that a strategy asks for.
+type Rewrite func(*Compiler, []*Node) ([]*Node, error)
+
+// Child is a compiled traversal.
+type Child struct {
+	Step traverse.Step
+	// Nodes are as they were built, after the rewrites.
+	Nodes []*Node
+	// Traits has those of its steps as they were written, and of the steps of their global children.
+	Traits Traits
+	Global bool
+}
+
+// Root compiles the traversal, and returns its results.
+func (c *Compiler) Root(s *traverse.Scope) (traverse.Stream, *Child, error) {
+	c.Run, c.made = s.Run, s.Inner()
+	c.KeyOf, c.SizeOf = gtype.KeyOf, gtype.Size
+	c.Traits = c.Table.TraitsOf(c.Traversal)
+	c.Paths = c.Traits.Has(Paths)
+	c.Lazy = c.Traits.Has(Writes)
+	if err := c.configure(); err != nil {
+		return nil, nil, err
+	}
+	steps, err := connect(c.Traversal.Steps, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	nodes, err := c.Table.Fold(steps)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(nodes) == 0:
+		return nil, nil, fault.Invalid.Errorf("the traversal has no steps: start one with g.V(), say")
+	case !nodes[0].Traits().Has(Starts):
+		return nil, nil, nodes[0].Errorf("it cannot start a traversal: put V(), E() or inject() before it")
+	}
+	nodes[0].Start = true
+	root, err := c.Compile(nodes, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	return root.Step(s, s.Of(traverse.Traverser{Bulk: 1, Sack: c.Sack})), root, nil
+}
+
+// Local compiles an argument that must be a traversal, and that is run for one traverser at a time.
+func (c *Compiler) Local(arg gtype.Value) (*Child, error) { return c.child(arg, false) }
+
+// Global is Local for one that is given many traversers together, as the body of a repeat and the branches of a union are.
+func (c *Compiler) Global(arg gtype.Value) (*Child, error) { return c.child(arg, true) }
+
+func (c *Compiler) child(arg gtype.Value, global bool) (*Child, error) {
+	b, ok := arg.(*gtype.Bytecode)
+	if !ok {
+		return nil, c.Parents[len(c.Parents)-1].Needs("a traversal", arg)
+	}
+	if len(b.Source) > 0 {
+		return nil, fault.Invalid.Errorf("a child traversal starts with __, and cannot have %s()", b.Source[0].Name)
+	}
+	nodes, err := c.Nodes(b)
+	if err != nil {
+		return nil, err
+	}
+	return c.Compile(nodes, global)
+}
+
+// Compile rewrites and builds some nodes, as a child of the node that is being built.
+func (c *Compiler) Compile(nodes []*Node, global bool) (child *Child, err error) {
+	defer func(was bool) { c.InLocal = was }(c.InLocal)
+	c.InLocal = c.InLocal || !global
+	child = &Child{Global: global}
+	for _, n := range nodes {
+		child.Traits |= n.Traits()
+	}
+	for _, rewrite := range c.Rewrites {
+		if nodes, err = rewrite(c, nodes); err != nil {
+			return nil, err
+		}
+	}
+	steps := make([]traverse.Step, len(nodes))
+	for i, n := range nodes {
+		if steps[i], err = c.build(n); err != nil {
+			return nil, err
+		}
+		for _, inner := range n.Children {
+			if inner.Global {
+				child.Traits |= inner.Traits
+			}
+		}
+	}
+	child.Step, child.Nodes = traverse.Chain(steps...), nodes
+	if len(c.Parents) > 0 {
+		parent := c.Parents[len(c.Parents)-1]
+		parent.Children = append(parent.Children, child)
+	}
+	return child, nil
+}
+
+func (c *Compiler) build(n *Node) (traverse.Step, error) {
+	if err := c.Check(); err != nil {
+		return nil, err
+	}
+	c.Parents = append(c.Parents, n)
+	step, err := n.Def.Build(c, n)
+	c.Parents = c.Parents[:len(c.Parents)-1]
+	if err != nil {
+		return nil, At(n.Instruction, err)
+	}
+	if len(n.Labels) > 0 {
+		step = traverse.Chain(step, traverse.Label(n.Labels))
+	}
+	return step, nil
+}
+
+// InRepeat reports whether the node that is being built is inside a repeat.
+func (c *Compiler) InRepeat() bool {
+	return slices.ContainsFunc(c.Parents[:len(c.Parents)-1], func(n *Node) bool { return n.Name == "repeat" })
+}
+
+// Test returns the test of whether the child has any result.
+func (child *Child) Test() traverse.Test {
+	return func(s *traverse.Scope, t *traverse.Traverser) (bool, error) {
+		_, found, err := s.First(child.Step, *t)
+		return found, err
+	}
+}
+
+// Operand is an argument that is a value, or a traversal whose first result is the value.
+type Operand func(*traverse.Scope, traverse.Traverser) (_ gtype.Value, found bool, _ error)
+
+// Operand compiles such an argument.
+func (c *Compiler) Operand(arg gtype.Value) (Operand, error) {
+	if _, isTraversal := arg.(*gtype.Bytecode); !isTraversal {
+		return func(*traverse.Scope, traverse.Traverser) (gtype.Value, bool, error) { return arg, true, nil }, nil
+	}
+	child, err := c.Local(arg)
+	return func(s *traverse.Scope, t traverse.Traverser) (gtype.Value, bool, error) {
+		first, found, err := s.First(child.Step, t)
+		return first.Value, found, err
+	}, err
+}
+
+// Random returns the run's source of chance, which SeedStrategy fixes.
+func (c *Compiler) Random() *rand.Rand {
+	if c.random == nil {
+		c.random = rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+	}
+	return c.random
+}
+
+// largeValue is the size from which a value is counted as soon as it is made. Smaller ones are bounded by the size of a batch.
+const largeValue = 4 << 10
+
+// Made is called by every step that makes a string or a collection of its input. It holds that to the limits on a value,
+// and counts a large one until the next results have left.
+func (c *Compiler) Made(v gtype.Value) (gtype.Value, error) {
+	if err := gtype.Check(v); err != nil {
+		return nil, err
+	}
+	if size := gtype.OwnSize(v); size >= largeValue {
+		return v, c.made.Hold(size)
+	}
+	return v, nil
+}
+
+// Room is called before a value of so many bytes is allocated, if that may be far larger than what it is made of.
+func (c *Compiler) Room(bytes int64) error {
+	if bytes < 0 || bytes > gtype.MaxBytes {
+		return gtype.ErrTooLarge
+	}
+	defer c.made.Release(int(bytes))
+	return c.made.Hold(int(bytes))
+}
+
+// Sent says that a batch of results has left.
+func (c *Compiler) Sent() { c.made.Close() }

@@ -1,0 +1,51 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/taograph/taograph/graph/traverse"
+	"github.com/taograph/taograph/gremlin/gtype"
+)
+
+// Scoped returns what a name stands for at a traverser: a key of the map that it is on, a side effect, or a label of its path.
+func (c *Compiler) Scoped(t traverse.Traverser, pop gtype.Enum, name string) (_ gtype.Value, found bool, _ error) {
+	if m, ok := t.Value.(*gtype.Map); ok {
+		if v, found := m.Get(gtype.String(name)); found {
+			return v, true, nil
+		}
+	}
+	if effect := c.SideEffects[name]; effect != nil {
+		v, err := effect.Get()
+		return v, true, err
+	}
+	v, found := Labelled(t.Path, pop, name)
+	if list, ok := v.(gtype.List); ok && pop != gtype.First && pop != gtype.Last {
+		_, err := c.Made(list)
+		return v, found, err
+	}
+	return v, found, nil
+}
+
+// Labelled returns the first, the last or all of the values with a label in a path. For all, none is an empty list.
+func Labelled(p *traverse.Path, pop gtype.Enum, label string) (_ gtype.Value, found bool) {
+	values := gtype.List{}
+	for ; p != nil; p = p.Before {
+		if !slices.Contains(p.Labels, label) {
+			continue
+		}
+		if pop == gtype.Last {
+			return p.Value, true
+		}
+		values = append(values, p.Value)
+	}
+	slices.Reverse(values)
+	switch {
+	case pop == gtype.All:
+		return values, true
+	case len(values) == 0:
+		return nil, false
+	case pop == gtype.First, len(values) == 1:
+		return values[0], true
+	}
+	return values, true
+}
