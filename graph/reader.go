@@ -24,7 +24,9 @@ func NewReader(source lookup.Source, schema *types.View) Reader {
 }
 
 // Traversable returns what r reads, for the traversal engine.
-func (r Reader) Traversable() traverse.Graph { return traverse.Graph{Source: r.source, Schema: r.schema} }
+func (r Reader) Traversable() traverse.Graph {
+	return traverse.Graph{Source: r.source, Schema: r.schema}
+}
 
 func (r Reader) use(ctx context.Context, fn func(*types.Set) error) error {
 	schema, err := r.schema(ctx)

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/taograph/taograph/graph/internal/traverse"
+	"github.com/taograph/taograph/graph/internal/walk"
 	"github.com/taograph/taograph/graph/list"
+	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
@@ -19,24 +20,38 @@ func (r Reader) Traverse(ctx context.Context, t Traversal) (result Traversed, er
 	if err := t.validate(); err != nil {
 		return result, err
 	}
-	err = traverse.Within(ctx, r.source, t.Budget, time.Duration(t.Timeout), func(ctx context.Context, w *traverse.Walk) error {
+	err = traverse.Within(ctx, r.Traversable(), t.limits(), func(s *traverse.Scope) error {
 		var c compiler
-		var stage traverse.Stage
-		err := r.use(ctx, func(set *types.Set) (err error) {
-			c = compiler{Traverser: traverse.NewTraverser(w, t.Start, t.Return == "paths"), set: set}
-			stage, err = c.compile(t.Steps)
+		var steps traverse.Step
+		err := s.UseSchema(func(set *types.Set) (err error) {
+			c = compiler{set: set, sets: map[string]walk.Set{"start": {}}, paths: t.Return == "paths"}
+			steps, err = c.compile(t.Steps)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		end, err := c.Run(ctx, stage)
+		for _, id := range t.Start {
+			c.sets["start"][id] = true
+		}
+		s.Paths = c.paths
+		end, err := walk.Finish(s, steps(s, walk.Start(s, t.Start)), len(t.Start))
+		for _, h := range c.hops {
+			err = cmp.Or(err, h.Mistake())
+		}
 		if err == nil {
 			result, err = t.result(end)
 		}
 		return err
 	})
 	return result, err
+}
+
+func (e Effort) limits() traverse.Limits {
+	return traverse.Limits{
+		Budget: e.Budget, Timeout: time.Duration(e.Timeout),
+		Advice: "narrow it with dedup, newest or a limit step right after a hop, or raise budget", TimeAdvice: "raise timeout",
+	}
 }
 
 func (t Traversal) validate() error {
@@ -54,7 +69,7 @@ func (t Traversal) validate() error {
 	return nil
 }
 
-func (t Traversal) result(end *traverse.Result) (r Traversed, err error) {
+func (t Traversal) result(end *walk.Result) (r Traversed, err error) {
 	switch t.Return {
 	case "count":
 	case "rank":
@@ -75,37 +90,39 @@ func (t Traversal) result(end *traverse.Result) (r Traversed, err error) {
 	return r, nil
 }
 
-// compiler turns steps into stages.
+// compiler turns steps into those of the engine.
 type compiler struct {
-	*traverse.Traverser
-	set         *types.Set
-	steps, hops int // so far
-	depth       int // of the repeats around the step in hand
+	set   *types.Set
+	sets  map[string]walk.Set
+	hops  []walk.Hop
+	paths bool // whether they matter
+	steps int  // so far
+	depth int  // of the repeats around the step in hand
 }
 
-func (c *compiler) compile(steps []Step) (traverse.Stage, error) {
-	stages := make([]traverse.Stage, len(steps))
+func (c *compiler) compile(steps []Step) (traverse.Step, error) {
+	compiled := make([]traverse.Step, len(steps))
 	for i, s := range steps {
 		var err error
-		if stages[i], err = c.compileStep(s, c.wantedBy(steps[i+1:])); err != nil {
+		if compiled[i], err = c.compileStep(s, c.wantedBy(steps[i+1:])); err != nil {
 			return nil, fmt.Errorf("step %d: %w", i+1, err)
 		}
 	}
-	return traverse.Sequence(stages), nil
+	return traverse.Chain(compiled...), nil
 }
 
 // wantedBy returns which walkers some steps need of the one before them.
-func (c *compiler) wantedBy(next []Step) traverse.Wanted {
+func (c *compiler) wantedBy(next []Step) walk.Wanted {
 	switch {
 	case len(next) > 1 && next[0].Dedup && c.depth == 0: // in a repeat, it remembers the ids past the limit too
-		return traverse.Wanted{Limit: next[1].Limit, Distinct: true}
+		return walk.Wanted{Limit: next[1].Limit, Distinct: true}
 	case len(next) > 0:
-		return traverse.Wanted{Limit: next[0].Limit}
+		return walk.Wanted{Limit: next[0].Limit}
 	}
-	return traverse.Wanted{}
+	return walk.Wanted{}
 }
 
-func (c *compiler) compileStep(s Step, wanted traverse.Wanted) (traverse.Stage, error) {
+func (c *compiler) compileStep(s Step, wanted walk.Wanted) (traverse.Step, error) {
 	c.steps++
 	if c.steps > valid.MaxSteps {
 		return nil, fault.Invalid.Errorf("the traversal is past the limit of %d steps", valid.MaxSteps)
@@ -120,41 +137,49 @@ func (c *compiler) compileStep(s Step, wanted traverse.Wanted) (traverse.Stage, 
 	}
 	switch {
 	case moves:
-		c.hops++
 		h, err := s.compile(c.set)
-		return c.Move(h, wanted), err
+		c.hops = append(c.hops, h)
+		return h.Move(wanted), err
 	case s.Has != nil:
-		return c.Has(c.set, s.Has.Type, string(s.Has.Where))
+		return walk.Has(c.set, s.Has.Type, string(s.Has.Where))
+	case s.Dedup && c.depth > 0:
+		return traverse.Chain(traverse.Dedup(nil), walk.Gather), nil
 	case s.Dedup:
-		return traverse.Dedup(), nil
+		return traverse.Dedup(nil), nil
 	case s.SimplePath:
-		return c.SimplePath(), nil
+		c.paths = true
+		return walk.SimplePath(), nil
 	case s.Remember != "":
-		return c.Remember(s.Remember), nil
+		if c.sets[s.Remember] == nil {
+			c.sets[s.Remember] = walk.Set{}
+		}
+		return c.sets[s.Remember].Remember(), nil
+	case s.Except != "" && c.sets[s.Except] == nil:
+		return nil, fault.Invalid.Errorf("no step before it remembers a set %s", fault.Quote(s.Except))
 	case s.Except != "":
-		return c.Except(s.Except)
+		return c.sets[s.Except].Except(), nil
 	case s.ExceptList != nil:
-		return c.ExceptList(c.set, s.ExceptList.From, s.ExceptList.Type)
+		return walk.ExceptList(c.set, s.ExceptList.From, s.ExceptList.Type)
 	case s.Limit > 0:
-		return traverse.Limit(s.Limit), nil
+		return traverse.Range(0, int64(s.Limit), false), nil
 	}
 	return c.compileRepeat(*s.Repeat)
 }
 
 // compileRepeat insists on a hop, so that each round that leaves a walker costs some of the budget.
-func (c *compiler) compileRepeat(r Repeat) (traverse.Stage, error) {
-	hops := c.hops
+func (c *compiler) compileRepeat(r Repeat) (traverse.Step, error) {
+	hops := len(c.hops)
 	c.depth++
 	body, err := c.compile(r.Steps)
 	c.depth--
-	if err == nil && (c.hops == hops || r.Times < 0 || (r.Times == 0 && !r.Emit)) {
+	if err == nil && (len(c.hops) == hops || r.Times < 0 || (r.Times == 0 && !r.Emit)) {
 		err = fault.Invalid.Errorf("a repeat needs a hop among its steps, and either times or emit")
 	}
-	return traverse.Repeat(body, r.Times, r.Emit), err
+	return walk.Repeat(body, r.Times, r.Emit), err
 }
 
-func (h Hop) compile(set *types.Set) (traverse.Hop, error) {
-	hop, err := traverse.NewHop(set, h.Out, h.In, h.Both, string(h.Where), h.Newest)
+func (h Hop) compile(set *types.Set) (walk.Hop, error) {
+	hop, err := walk.NewHop(set, h.Out, h.In, h.Both, string(h.Where), h.Newest)
 	hop.High, hop.Low = micros(h.High, list.NoHigh), micros(h.Low, list.NoLow)
 	return hop, cmp.Or(err, valid.Time("high", h.High), valid.Time("low", h.Low))
 }
@@ -179,7 +204,7 @@ func (r Reader) ShortestPath(ctx context.Context, route Route) (path []string, e
 	if route.MaxDepth < 0 {
 		return nil, fault.Invalid.Errorf("max_depth cannot be negative")
 	}
-	var hop traverse.Hop
+	var hop walk.Hop
 	err = r.use(ctx, func(set *types.Set) (err error) {
 		hop, err = route.compile(set)
 		return err
@@ -187,9 +212,8 @@ func (r Reader) ShortestPath(ctx context.Context, route Route) (path []string, e
 	if err != nil {
 		return nil, err
 	}
-	timeout := time.Duration(route.Timeout)
-	err = traverse.Within(ctx, r.source, route.Budget, timeout, func(ctx context.Context, w *traverse.Walk) (err error) {
-		path, err = w.ShortestPath(ctx, route.From, route.To, hop, route.MaxDepth)
+	err = traverse.Within(ctx, r.Traversable(), route.limits(), func(s *traverse.Scope) (err error) {
+		path, err = walk.ShortestPath(s, route.From, route.To, hop, route.MaxDepth)
 		return cmp.Or(err, hop.Mistake())
 	})
 	return path, err

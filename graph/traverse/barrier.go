@@ -3,6 +3,8 @@ package traverse
 // Bag gathers traversers in the order of their arrival, and merges those that are alike.
 type Bag struct {
 	Traversers []Traverser
+	// Unmerged has it merge none.
+	Unmerged bool
 
 	// Most bags hold traversers that differ only in their values. These have the first one's path and loop.
 	alike  Index
@@ -19,7 +21,7 @@ type bagKey struct {
 // Add adds t, which s holds.
 func (b *Bag) Add(s *Scope, t Traverser) (err error) {
 	bytes := 0
-	if !s.Paths && (t.Sack == nil || s.MergeSacks != nil) {
+	if !b.Unmerged && !s.Paths && (t.Sack == nil || s.MergeSacks != nil) {
 		k := s.Key(t.Value)
 		if at := b.place(k, t); at < len(b.Traversers) {
 			return s.merge(&b.Traversers[at], t)

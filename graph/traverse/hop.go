@@ -45,11 +45,14 @@ type Hop struct {
 	Match func(list.Edge) bool
 	// Edges moves to the edges, and not to the vertices beyond them.
 	Edges bool
+	// Peers, unless it is nil or returns nil, gives the only ids that still matter. What has not been read of a list is then
+	// searched for those. It does not go with PerList, Oldest, or a list's Where and Order.
+	Peers func() []string
 }
 
 const (
-	// minPage is the fewest edges to ask of a list. A short one is read whole anyway.
-	minPage = 32
+	// minPage is the fewest edges to ask of a list.
+	minPage = 8
 	// firstPageBytes bounds the first page of each list, if a hop needs properties.
 	firstPageBytes = 64 << 10
 	// vertexChunk is how many vertices are allocated together. One that is kept keeps the others in memory.
@@ -229,12 +232,30 @@ func (e *expansion) turnPage(want int) (err error) {
 	if !q.Brief {
 		q.MaxBytes = lookup.ScanBytes
 	}
-	if *a, err = e.scope.One(*q); err != nil {
+	if *a, err = e.rest(*q); err != nil {
 		return err
 	}
 	e.hold(e.held + len(a.Edges) - before)
 	e.startPage()
 	return e.scope.Check()
+}
+
+// rest reads the next page, or looks up the Peers in all that is left of the list.
+func (e *expansion) rest(q lookup.Query) (lookup.Answer, error) {
+	get := q
+	if e.Peers != nil {
+		get.Peers = e.Peers()
+	}
+	if get.Peers == nil {
+		return e.scope.One(q)
+	}
+	get.Kind, get.Window, get.MaxBytes = lookup.Get, list.Window{High: q.High, Low: q.Low}, 0
+	a, err := e.scope.One(get)
+	if err == nil && get.TooMany(&a) {
+		return e.scope.One(q)
+	}
+	passed := func(edge list.Edge) bool { return edge.Compare(q.After) <= 0 }
+	return lookup.Answer{Edges: list.Pack(slices.DeleteFunc(slices.Collect(a.Edges.All()), passed))}, err
 }
 
 func (e *expansion) takePage(size int) error {

@@ -17,6 +17,8 @@ type Repeat struct {
 	UntilFirst, EmitFirst bool
 	// Whole has the first round wait for all the input, as a body with a barrier or a range needs.
 	Whole bool
+	// Unmerged gives a round its traversers just as they came.
+	Unmerged bool
 }
 
 // Times returns the Until of so many rounds.
@@ -125,6 +127,7 @@ func (l *looping) admit(batch []Traverser) error {
 	if err != nil {
 		return err
 	}
+	l.next.Unmerged = l.Unmerged
 	return l.next.AddAll(l.nextScope, batch)
 }
 

@@ -1,10 +1,11 @@
-package traverse
+package walk
 
 import (
 	"cmp"
 	"math"
 	"slices"
 
+	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
@@ -14,24 +15,23 @@ type Result struct {
 	Count   int64 // of the walkers
 	Visited int   // how much of the budget was used
 
-	walkers []*walker
+	walkers []traverse.Traverser
 	budget  int
 	// What is returned is bounded too: merged walkers and shared paths can stand for far more.
 	idsLeft, bytesLeft int64
 }
 
-func (t *Traverser) result(walkers []*walker) (*Result, error) {
+// Finish runs a traversal from so many ids to its end.
+func Finish(s *traverse.Scope, end traverse.Stream, starts int) (*Result, error) {
+	walkers, err := s.Collect(end)
 	r := &Result{
-		Visited: t.walk.visited, walkers: walkers, budget: t.walk.budget,
-		idsLeft: int64(max(t.walk.budget, len(t.start))), bytesLeft: valid.MaxReply / 2,
+		Visited: s.Visited(), walkers: walkers, budget: s.Budget(),
+		idsLeft: int64(max(s.Budget(), starts)), bytesLeft: valid.MaxReply / 2,
 	}
-	for _, w := range walkers {
-		if r.Count > math.MaxInt64-w.bulk {
-			return nil, errTooManyPaths
-		}
-		r.Count += w.bulk
+	for i := 0; i < len(walkers) && err == nil; i++ {
+		r.Count, err = traverse.AddBulk(r.Count, walkers[i].Bulk)
 	}
-	return r, nil
+	return r, err
 }
 
 // reserve makes room for so many copies of an id.
@@ -50,13 +50,16 @@ func (r *Result) reserve(id string, times int64) error {
 // IDs returns where each walker ends.
 func (r *Result) IDs(limit int) ([]string, error) {
 	ids := []string{}
-	for _, w := range first(r.walkers, limit) {
-		if err := r.reserve(w.id, w.bulk); err != nil {
+	left := cmp.Or(int64(limit), math.MaxInt64)
+	for _, t := range r.walkers {
+		id, n := idOf(t), min(t.Bulk, left)
+		if err := r.reserve(id, n); err != nil {
 			return nil, err
 		}
-		for range w.bulk {
-			ids = append(ids, w.id)
+		for range n {
+			ids = append(ids, id)
 		}
+		left -= n
 	}
 	return ids, nil
 }
@@ -64,16 +67,17 @@ func (r *Result) IDs(limit int) ([]string, error) {
 // Paths returns the path of each walker.
 func (r *Result) Paths(limit int) ([][]string, error) {
 	paths := [][]string{}
-	for _, w := range first(r.walkers, limit) {
+	for _, t := range r.walkers[:min(len(r.walkers), cmp.Or(limit, len(r.walkers)))] {
 		var path []string
-		for ; w.before != nil; w = w.before {
-			if err := r.reserve(w.id, 1); err != nil {
-				return nil, err
+		for _, p := range t.Path.Nodes() {
+			id := p.Value.(*traverse.Vertex).ID
+			if p.Before != nil {
+				if err := r.reserve(id, 1); err != nil {
+					return nil, err
+				}
 			}
-			path = append(path, w.id)
+			path = append(path, id)
 		}
-		path = append(path, w.id)
-		slices.Reverse(path)
 		paths = append(paths, path)
 	}
 	return paths, nil
@@ -87,10 +91,15 @@ type Rank struct {
 
 // Ranks returns each id once, those with the most walkers first.
 func (r *Result) Ranks(limit int) []Rank {
-	ids, at := distinct(r.walkers)
-	ranks := make([]Rank, len(ids))
-	for _, w := range r.walkers {
-		ranks[at[w.id]] = Rank{w.id, ranks[at[w.id]].Paths + w.bulk}
+	var ranks []Rank
+	at := map[string]int{}
+	for _, t := range r.walkers {
+		id := idOf(t)
+		if _, seen := at[id]; !seen {
+			at[id] = len(ranks)
+			ranks = append(ranks, Rank{ID: id})
+		}
+		ranks[at[id]].Paths += t.Bulk
 	}
 	slices.SortFunc(ranks, func(a, b Rank) int { return cmp.Or(cmp.Compare(b.Paths, a.Paths), cmp.Compare(a.ID, b.ID)) })
 	return ranks[:min(len(ranks), cmp.Or(limit, len(ranks)))]
