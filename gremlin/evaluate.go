@@ -51,11 +51,7 @@ func (e evaluation) traverse(ctx context.Context, b *gtype.Bytecode, sink Sink) 
 	if err != nil {
 		return err
 	}
-	reader := e.store.Reader
-	if e.tx != nil {
-		reader = e.tx.Reader
-	}
-	return traverse.Within(ctx, reader.Traversable(), limits, func(s *traverse.Scope) error {
+	return traverse.Within(ctx, e.graph(), limits, func(s *traverse.Scope) error {
 		c := &plan.Compiler{Table: table, Rewrites: rewrites, Version: e.Version, Source: source, Traversal: b, Graph: e.store.Graph, Tx: e.tx}
 		results, _, err := c.Root(s)
 		if err != nil {
@@ -67,6 +63,18 @@ func (e evaluation) traverse(ctx context.Context, b *gtype.Bytecode, sink Sink) 
 			return d.send(batch, sink)
 		})
 	})
+}
+
+// graph returns what the request reads.
+func (e evaluation) graph() traverse.Graph {
+	if e.tx == nil {
+		return e.store.Reader.Traversable()
+	}
+	g := e.tx.Traversable()
+	if e.store.Quota != nil {
+		g.Source = e.store.Quota.Metered(g.Source)
+	}
+	return g
 }
 
 func (e evaluation) references(source *plan.Source) bool {

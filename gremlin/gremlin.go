@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/parser"
 	"github.com/taograph/taograph/gremlin/internal/plan"
@@ -42,6 +43,17 @@ type Store struct {
 	Reader graph.Reader
 	// MayWrite and MayDeclare are whether the caller may write, and may add types to the schema.
 	MayWrite, MayDeclare bool
+	// Quota, unless nil, holds transactions to the tenant's quotas.
+	Quota Quota
+}
+
+// Quota has a tenant pay for the work of a transaction.
+type Quota interface {
+	// Metered returns a source whose reads are paid for.
+	Metered(lookup.Source) lookup.Source
+	// Write is called before each change, of about so many bytes. It refuses one that grows, which is any but a drop,
+	// if the tenant has stored too much.
+	Write(ctx context.Context, bytes int, grows bool) error
 }
 
 // Sink takes a batch of results, whose elements are detached. The traversal waits for it, and ends if it fails.
