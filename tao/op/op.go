@@ -133,10 +133,18 @@ func (r *Request) Check() error {
 	if size > valid.MaxRequest {
 		return valid.ErrRequestTooLarge
 	}
-	if len(r.After) > valid.MaxTokens {
-		return fault.TooLarge.Errorf("after holds %d tokens, past the limit of %d for a request", len(r.After), valid.MaxTokens)
+	if err := CheckTokens(r.After); err != nil {
+		return err
 	}
 	return valid.Batch(len(r.Calls))
+}
+
+// CheckTokens holds the tokens that a request is to read after to their limit.
+func CheckTokens(after []kcv.Token) error {
+	if len(after) > valid.MaxTokens {
+		return fault.TooLarge.Errorf("after holds %d tokens, past the limit of %d for a request", len(after), valid.MaxTokens)
+	}
+	return nil
 }
 
 // Result has the fields of every reply.

@@ -9,6 +9,8 @@ import (
 	"github.com/taograph/taograph/tenant"
 )
 
+var errStrongOnReplica = fault.Unavailable.Errorf("the store is a replica, and cannot answer a strong read: make it in the primary region")
+
 // Try answers a request from the cache, or refuses it, if it can do so at once. The results lie in the cache's
 // slabs, and keep those in memory: they are for sending on, and not for keeping.
 func (s *Service) Try(r *op.Request, results []op.Result) (answered bool, refusal error) {
@@ -48,7 +50,7 @@ func (s *Service) Run(ctx context.Context, r *op.Request, results []op.Result) e
 		return err
 	}
 	if r.Strong && s.registry.Replica() {
-		return fault.Unavailable.Errorf("the store is a replica, and cannot answer a strong read: make it in the primary region")
+		return errStrongOnReplica
 	}
 	e, err := s.engine(ctx, r.Tenant)
 	if err != nil {

@@ -133,6 +133,15 @@ func (m *Meter) Check(c Cost) error {
 	return err
 }
 
+// CheckRoom returns why a request that is running may not add data, or nil.
+func (m *Meter) CheckRoom() error {
+	err := m.check(m.rules.Load(), Cost{Grows: true})
+	if err != nil {
+		m.refused.Add(1)
+	}
+	return err
+}
+
 func (m *Meter) check(r *rules, c Cost) error {
 	if r.closed != nil && (!c.Inspects || r.state != tenant.Suspended) {
 		return r.closed

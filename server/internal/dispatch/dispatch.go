@@ -103,12 +103,17 @@ type Work func(context.Context, calls.Store) error
 
 // Serve does the work of a call that is not one of tao.API.
 func (d *Dispatcher) Serve(ctx context.Context, c *calls.Call, request any, work Work) error {
+	return d.guard(ctx, c, c.RoleFor(request), c.Writes(), func(ctx context.Context) error { return d.place(ctx, c, work) })
+}
+
+// guard runs a call for as long as its caller has a role, and counts it.
+func (d *Dispatcher) guard(ctx context.Context, c *calls.Call, role tenant.Role, writes bool, run func(context.Context) error) error {
 	start := time.Now()
-	tenantName, role := tenantOf(ctx, c), c.RoleFor(request)
+	tenantName := tenantOf(ctx, c)
 	err := allowed(ctx, c, role)
 	if err == nil {
 		err = whileAllowed(ctx, c, role, func(ctx context.Context) error {
-			return d.Recover(c.Writes(), func() error { return d.place(ctx, c, work) })
+			return d.Recover(writes, func() error { return run(ctx) })
 		})
 	}
 	if callerOf(ctx).IsNode() { // whose calls were counted where they came in

@@ -1,0 +1,194 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/lookup"
+	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/gremlin"
+	"github.com/taograph/taograph/gremlin/gtype"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/tao"
+	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/tenant"
+	"github.com/taograph/taograph/tenant/quota"
+)
+
+// GremlinRequest is a query, and what its caller is to see and may do.
+type GremlinRequest struct {
+	gremlin.Request
+	tao.Consistency
+	// Role is the caller's. It takes Write to write, and Admin to declare types.
+	Role tenant.Role
+}
+
+// Gremlin runs a request on the tenant that ctx names. The token is zero unless it wrote, and may come with the sink's error.
+func (s *Service) Gremlin(ctx context.Context, r GremlinRequest, sink gremlin.Sink) (tao.Token, error) {
+	writes := r.Writes()
+	e, err := s.admitGremlin(ctx, r, writes)
+	if err != nil {
+		return tao.Token{}, err
+	}
+	ctx, end := e.begin(ctx)
+	defer end()
+	if writes {
+		return e.writeGremlin(ctx, r, sink)
+	}
+	return tao.Token{}, e.readGremlin(ctx, r, sink)
+}
+
+// admitGremlin waits for the request's tokens too, so that a bad one changes nothing.
+func (s *Service) admitGremlin(ctx context.Context, r GremlinRequest, writes bool) (*engine, error) {
+	if r.Strong && s.registry.Replica() {
+		return nil, errStrongOnReplica
+	}
+	if err := op.CheckTokens(r.After); err != nil {
+		return nil, err
+	}
+	cost := oneRead
+	if writes {
+		cost.Writes = 1
+	}
+	e, err := s.engine(ctx, tenant.From(ctx))
+	if err == nil {
+		err = e.meter.Check(cost)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.meter.Charge(oneRead) // and each change as it is made
+	if writes && len(r.After) == 0 {
+		return e, nil
+	}
+	return e, e.await(ctx, r.After)
+}
+
+func (e *engine) gremlinStore(role tenant.Role) gremlin.Store {
+	admin := role == tenant.Admin || role == tenant.Operator
+	return gremlin.Store{Graph: e.graph, MayWrite: admin || role == tenant.Write, MayDeclare: admin, Quota: gremlinQuota{e}}
+}
+
+// writeGremlin holds the results back until the cache shows the write, since a caller may act on the first of them.
+func (e *engine) writeGremlin(ctx context.Context, r GremlinRequest, sink gremlin.Sink) (tao.Token, error) {
+	var held heldResults
+	token, err := gremlin.Run(ctx, e.gremlinStore(r.Role), r.Request, held.add)
+	e.wrote(token)
+	if err != nil {
+		return token, err
+	}
+	return token, held.send(sink)
+}
+
+// heldResults are batches that wait for a sink.
+type heldResults [][]gtype.Traverser
+
+func (h *heldResults) add(batch []gtype.Traverser) error {
+	*h = append(*h, slices.Clone(batch))
+	return nil
+}
+
+func (h heldResults) send(sink gremlin.Sink) error {
+	for _, batch := range h {
+		if err := sink(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var errRenumbered = fault.Conflict.Errorf("a restore, a load or a change of a type's name came during the traversal: run it again")
+
+// readGremlin starts again as read does, unless some results have gone already.
+func (e *engine) readGremlin(ctx context.Context, r GremlinRequest, sink gremlin.Sink) error {
+	var source lookup.Source = stored{e}
+	if !r.Strong && e.cached {
+		source = e.cache
+	} else if !r.Strong {
+		e.uncached.Add(1)
+	}
+	for sent := false; ; {
+		schema := e.types.View()
+		err := schema.Use(ctx, (*types.Set).Known)
+		if err == nil && r.Strong { // it may go over all the types, and name none that the copy in hand lacks
+			err = schema.Refresh(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		restored, renumbered := schema.Restored, schema.Renumbered
+		changed := func() bool {
+			now := e.types.Get()
+			return now.Restored != restored || now.Renumbered > renumbered
+		}
+		store := e.gremlinStore(r.Role)
+		store.Reader = graph.NewReader(e.unexpired(metered{Source: source, meter: e.meter}), schema)
+		_, err = gremlin.Run(ctx, store, r.Request, func(batch []gtype.Traverser) error {
+			if changed() {
+				return errRenumbered
+			}
+			sent = true
+			return sink(batch)
+		})
+		if !errors.Is(err, errRenumbered) && !changed() {
+			return err
+		}
+		if sent {
+			return errRenumbered
+		}
+	}
+}
+
+// gremlinQuota implements gremlin.Quota.
+type gremlinQuota struct{ *engine }
+
+func (q gremlinQuota) Metered(source lookup.Source) lookup.Source {
+	return metered{Source: source, meter: q.meter}
+}
+
+func (q gremlinQuota) Write(ctx context.Context, bytes int, grows bool) error {
+	if grows {
+		q.measureFor(ctx, growth)
+		if err := q.meter.CheckRoom(); err != nil {
+			return err
+		}
+	}
+	q.meter.Owe(quota.Cost{Writes: 1 + quota.ForBytes(bytes)})
+	return nil
+}
+
+// GremlinSession runs requests as a gremlin.Session does, on the tenant of the first.
+type GremlinSession struct {
+	service *Service
+	engine  *engine // nil before the first request
+	session gremlin.Session
+}
+
+// GremlinSession returns a session, which must be closed.
+func (s *Service) GremlinSession() *GremlinSession { return &GremlinSession{service: s} }
+
+// Run runs a request. The token is zero unless it committed something.
+func (s *GremlinSession) Run(ctx context.Context, r GremlinRequest, sink gremlin.Sink) (tao.Token, error) {
+	if s.engine != nil && s.engine.name != tenant.From(ctx) {
+		return tao.Token{}, fault.Invalid.Errorf("the session is on the tenant %s: open another for %s",
+			s.engine.name, fault.Quote(tenant.From(ctx)))
+	}
+	e, err := s.service.admitGremlin(ctx, r, r.Writes())
+	if err != nil {
+		return tao.Token{}, err
+	}
+	if s.engine != nil && s.engine != e {
+		return tao.Token{}, fault.NotFound.Errorf("the session's tenant has been deleted: open another session")
+	}
+	s.engine = e
+	ctx, end := e.begin(ctx)
+	defer end()
+	token, err := s.session.Run(ctx, e.gremlinStore(r.Role), r.Request, sink)
+	e.wrote(token)
+	return token, err
+}
+
+// Close rolls back what has not been committed.
+func (s *GremlinSession) Close() { s.session.Close() }
