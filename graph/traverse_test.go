@@ -101,6 +101,17 @@ func TestALimitCountsMoreParallelEdgesThanALookupFinds(t *testing.T) {
 	assert.Equal(t, []string{"often", "often"}, got.IDs)
 }
 
+func TestWalkersOnOneIDPayOnceForTheEdgesThatAConditionTests(t *testing.T) {
+	p := social(t)
+	p.do(numbered(100, func(i int) Op {
+		return PutEdge{From: "hub", Type: "follows", To: fmt.Sprint(i), Props: Props(fmt.Sprintf(`{"n":%d}`, i))}
+	})...)
+	r, _ := p.counted()
+	got, err := r.Traverse(t.Context(), From("hub", "hub", "hub").Then(Step{Hop: Hop{Out: []string{"follows"}, Where: `{"n":7}`}}).Paths())
+	require.NoError(t, err)
+	assert.Equal(t, Traversed{Paths: slices.Repeat([][]string{{"hub", "7"}}, 3), Count: 3, Visited: 102}, got)
+}
+
 func TestWalksReadInProportionToTheirAnswers(t *testing.T) {
 	const edges = 3000
 	p := social(t)

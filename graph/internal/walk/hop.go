@@ -78,6 +78,9 @@ type Wanted struct {
 // Move moves each walker along every edge of h, and merges those that meet. Only the wanted ones are sure to be there.
 func (h Hop) Move(wanted Wanted) traverse.Step {
 	whole := traverse.Chain(h.Open, traverse.Barrier)
+	if h.Match != nil {
+		whole = traverse.Chain(h.onceForEachID, traverse.Barrier)
+	}
 	if wanted.Limit == 0 {
 		return whole
 	}
@@ -88,6 +91,8 @@ func (h Hop) Move(wanted Wanted) traverse.Step {
 			switch {
 			case err != nil:
 				return nil, err
+			case h.Match != nil && len(distinct(walkers)) < len(walkers):
+				return whole(s, s.Of(walkers...)), nil
 			case s.Paths || wanted.Distinct || !meet:
 				return h.Open(s, s.Of(walkers...)), nil
 			case h.PerList > 0 || wanted.Limit > lookup.FirstPage: // which lookups cannot serve, or not cheaply
@@ -96,6 +101,39 @@ func (h Hop) Move(wanted Wanted) traverse.Step {
 			return h.first(s, walkers, wanted.Limit)
 		})
 	}
+}
+
+// onceForEachID is h's step for a hop with a condition. The first walker on an id pays for all the edges that are
+// tested, and the others only for those that match.
+func (h Hop) onceForEachID(s *traverse.Scope, in traverse.Stream) traverse.Stream {
+	return traverse.Defer(func(int) (traverse.Stream, error) {
+		walkers, err := s.Collect(in)
+		if err != nil {
+			return nil, err
+		}
+		var firsts []traverse.Traverser
+		reached := map[string][]traverse.Value{}
+		for _, t := range walkers {
+			if _, seen := reached[idOf(t)]; !seen {
+				reached[idOf(t)] = nil
+				firsts = append(firsts, traverse.Traverser{Value: t.Value, Bulk: 1, Sack: t.Value})
+			}
+		}
+		moved, err := s.Collect(h.Open(s, all(firsts)))
+		for _, t := range moved {
+			from := t.Sack.(*traverse.Vertex).ID
+			reached[from] = append(reached[from], t.Value)
+		}
+		paid := Set{}
+		return traverse.Expand(func(s *traverse.Scope, t traverse.Traverser) ([]traverse.Value, error) {
+			id := idOf(t)
+			if paid[id] {
+				return reached[id], s.Spend(len(reached[id]))
+			}
+			paid[id] = true
+			return reached[id], nil
+		})(s, s.Of(walkers...)), err
+	})
 }
 
 // first is Move for a limit of n. That needs only the first n ids that are reached. But walkers on one id count against

@@ -25,6 +25,11 @@ func idsOf(walkers []traverse.Traverser) []string {
 	return ids
 }
 
+// distinct returns the walkers' ids once each.
+func distinct(walkers []traverse.Traverser) []string {
+	return slices.Compact(slices.Sorted(slices.Values(idsOf(walkers))))
+}
+
 // Start returns a walker on each of some ids.
 func Start(s *traverse.Scope, ids []string) traverse.Stream {
 	walkers := make([]traverse.Traverser, len(ids))
@@ -95,7 +100,7 @@ func ExceptList(set *types.Set, from, edgeType string) (traverse.Step, error) {
 	err := q.Set(set, lookup.Get, from, edgeType, "", "")
 	q.Limit, q.Brief = 1, true // one of parallel edges will do
 	return traverse.Transform(func(s *traverse.Scope, batch []traverse.Traverser) ([]traverse.Traverser, error) {
-		q.Peers = slices.Compact(slices.Sorted(slices.Values(idsOf(batch))))
+		q.Peers = distinct(batch)
 		a, err := s.One(q)
 		listed := Set{}
 		for e := range a.Edges.All() {
