@@ -11,11 +11,13 @@ import (
 	"github.com/taograph/taograph/gremlin/internal/steps/scalar"
 	"github.com/taograph/taograph/gremlin/internal/steps/scope"
 	"github.com/taograph/taograph/gremlin/internal/steps/source"
+	"github.com/taograph/taograph/gremlin/internal/steps/terminal"
 )
 
 // table has every step.
 var table = plan.NewTable(
-	source.Steps, element.Steps, mutate.Steps, filter.Steps, branch.Steps, scope.Steps, reduce.Steps, effect.Steps, scalar.Steps, refused,
+	source.Steps, element.Steps, mutate.Steps, filter.Steps, branch.Steps, scope.Steps, reduce.Steps, effect.Steps, scalar.Steps,
+	terminal.Steps, refused,
 )
 
 const noComputer = "it needs a graph computer, and there is none"

@@ -1,6 +1,20 @@
 package gtype
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+
+	"github.com/taograph/taograph/internal/fault"
+)
+
+// MaxSteps bounds the instructions of a request, with its modulators and those of its children. MaxDepth bounds their nesting.
+const MaxSteps = 100_000
+
+// The errors for a request past those limits.
+var (
+	ErrTooManySteps  = fault.TooLarge.Errorf("the query is past the limit of %d steps: send it in parts, or unfold() a list of its data", MaxSteps)
+	ErrNestedTooDeep = fault.TooLarge.Errorf("the query is nested past the limit of %d levels", MaxDepth)
+)
 
 // Bytecode is a traversal as it was written, whether it came as text or from a driver. It is used by its pointer.
 type Bytecode struct {
@@ -32,6 +46,11 @@ func NewInstruction(name string, args ...Value) Instruction {
 
 // Anonymous returns the traversal of some steps.
 func Anonymous(steps ...Instruction) *Bytecode { return &Bytecode{Steps: steps} }
+
+var terminals = []string{"next", "tryNext", "hasNext", "toList", "toSet", "toBulkSet", "iterate", "explain"}
+
+// IsTerminal reports whether an instruction is a method that runs a traversal, and so is its last.
+func IsTerminal(name string) bool { return slices.Contains(terminals, name) }
 
 // Script is a query's statements, of which the last gives the results. One that is no *Bytecode is a literal.
 type Script []Value

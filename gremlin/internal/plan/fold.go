@@ -103,8 +103,14 @@ func arguments(def *Def) string {
 	return least + " arguments"
 }
 
-// connect rewrites a.and().b.or().c as or(and(a, b), c). The steps that a traversal starts with stay in front.
+// connect rewrites a.and().b.or().c as or(and(a, b), c). The steps that a traversal starts with stay in front,
+// and those that run it stay behind.
 func connect(steps []gtype.Instruction, root bool) ([]gtype.Instruction, error) {
+	end := len(steps)
+	for root && end > 0 && (gtype.IsTerminal(steps[end-1].Name) || steps[end-1].Name == "profile") {
+		end--
+	}
+	steps, last := steps[:end], steps[end:]
 	for _, name := range []string{"or", "and"} {
 		infix := func(in gtype.Instruction) bool { return in.Name == name && len(in.Args) == 0 }
 		first := slices.IndexFunc(steps, infix)
@@ -127,9 +133,9 @@ func connect(steps []gtype.Instruction, root bool) ([]gtype.Instruction, error) 
 			joined.Args = append(slices.Clip(joined.Args), gtype.Anonymous(rest[:end]...))
 			rest = rest[min(end+1, len(rest)):]
 		}
-		return append(slices.Clone(steps[:start]), joined), nil
+		return slices.Concat(steps[:start], []gtype.Instruction{joined}, last), nil
 	}
-	return steps, nil
+	return steps[:end+len(last)], nil
 }
 
 // Nodes returns those of a child traversal as it was written, but with infix and() and or() in their other form.

@@ -1,6 +1,7 @@
 package predicate
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/taograph/taograph/gremlin/gtype"
@@ -37,6 +38,9 @@ var gTypes = map[string][]string{
 	"VERTEX":     {"Vertex"},
 	"VPROPERTY":  {"VertexProperty"},
 }
+
+// GTypes returns the names of the GType tokens.
+func GTypes() []string { return slices.Collect(maps.Keys(gTypes)) }
 
 // typeOf takes a GType, or the name of a type.
 func typeOf(arg gtype.Value) (Test, error) {

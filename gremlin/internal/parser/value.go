@@ -1,0 +1,185 @@
+package parser
+
+import (
+	"math"
+	"unicode/utf8"
+
+	"github.com/taograph/taograph/gremlin/gtype"
+)
+
+// value reads anything that can be an argument.
+func (p *parser) value() (gtype.Value, error) {
+	p.depth++
+	defer func() { p.depth-- }()
+	first := p.token
+	if p.depth > gtype.MaxDepth {
+		return nil, pastLimit(first, gtype.ErrNestedTooDeep)
+	}
+	if err := p.countValues(first, 1); err != nil {
+		return nil, err
+	}
+	v, err := p.primary()
+	if err != nil || !p.accept("..") {
+		return v, err
+	}
+	last, err := p.primary()
+	if err != nil {
+		return nil, err
+	}
+	return p.rangeOf(first, v, last)
+}
+
+func (p *parser) countValues(t token, n uint64) error {
+	if n > uint64(MaxValues-p.values) {
+		return pastLimit(t, errTooManyValues)
+	}
+	p.values += int(n)
+	return nil
+}
+
+func (p *parser) primary() (gtype.Value, error) {
+	switch t := p.token; {
+	case t.kind == nameToken:
+		return p.named()
+	case t.kind == stringToken:
+		s, err := parseString(p.take().text)
+		if err != nil {
+			return nil, p.badLiteral(t, err)
+		}
+		return s, nil
+	case t.kind == numberToken, p.accept("+"):
+		return p.number("")
+	case p.accept("-"):
+		return p.number("-")
+	case p.accept("["):
+		return p.listOrMap()
+	case p.accept("{"):
+		values, err := p.valuesUntil("}", nil)
+		return gtype.NewSet(values...), err
+	case p.accept("("):
+		v, err := p.value()
+		if err != nil {
+			return nil, err
+		}
+		return v, p.expect(")")
+	}
+	return nil, p.expected("a value")
+}
+
+func (p *parser) number(sign string) (gtype.Value, error) {
+	t := p.token
+	switch {
+	case sign == "" && p.accept("Infinity"):
+		return gtype.Double(math.Inf(1)), nil
+	case p.accept("Infinity"):
+		return gtype.Double(math.Inf(-1)), nil
+	case t.kind != numberToken:
+		return nil, p.expected("a number")
+	}
+	v, err := parseNumber(sign, p.take().text)
+	if err != nil {
+		return nil, p.badLiteral(t, err)
+	}
+	return v, nil
+}
+
+// listOrMap reads what follows a "[". Only the colon after a first key tells the two apart.
+func (p *parser) listOrMap() (gtype.Value, error) {
+	if p.accept("]") {
+		return gtype.List{}, nil
+	}
+	if p.accept(":") {
+		return new(gtype.Map), p.expect("]")
+	}
+	var list gtype.List
+	var m *gtype.Map
+	err := p.items("]", func() error {
+		key, err := p.key()
+		if err != nil {
+			return err
+		}
+		if m == nil && (list != nil || !p.token.is(":")) {
+			list = append(list, key)
+			return nil
+		}
+		if m == nil {
+			m = new(gtype.Map)
+		}
+		return p.entry(m, key)
+	})
+	if m != nil {
+		return m, err
+	}
+	return list, err
+}
+
+// key is value, but takes a name before a colon for a string. A token or a variable goes in parentheses there.
+func (p *parser) key() (gtype.Value, error) {
+	if p.token.kind == nameToken && p.peek().is(":") {
+		return gtype.String(p.take().text), nil
+	}
+	return p.value()
+}
+
+// entry reads the colon and the value that follow a key.
+func (p *parser) entry(m *gtype.Map, key gtype.Value) error {
+	if err := p.expect(":"); err != nil {
+		return err
+	}
+	v, err := p.value()
+	m.Put(key, v)
+	return err
+}
+
+// rangeOf returns the values from one to another, with both. Strings differ only in their last character.
+func (p *parser) rangeOf(t token, first, last gtype.Value) (gtype.Value, error) {
+	from, fromOK := gtype.Int64(first)
+	to, toOK := gtype.Int64(last)
+	_, fromLong := first.(gtype.Long)
+	_, toLong := last.(gtype.Long)
+	valueOf, cost := gtype.Whole, uint64(1)
+	if fromLong || toLong {
+		valueOf = func(n int64) gtype.Value { return gtype.Long(n) }
+	}
+	if !fromOK || !toOK {
+		stem, start, startOK := cutLast(first)
+		other, end, endOK := cutLast(last)
+		if !startOK || !endOK || stem != other {
+			return nil, p.errorAt(t, "a range is of whole numbers, or of strings that differ only in their last character")
+		}
+		from, to, cost = int64(start), int64(end), uint64(1+len(stem)/gtype.ItemBytes)
+		valueOf = func(n int64) gtype.Value { return gtype.String(stem + string(rune(n))) }
+	}
+	length, step := min(uint64(max(from, to))-uint64(min(from, to)), MaxValues)+1, int64(1)
+	if err := p.countValues(t, length*cost); err != nil {
+		return nil, err
+	}
+	if to < from {
+		step = -1
+	}
+	values := make(gtype.List, length)
+	for i := range values {
+		values[i] = valueOf(from + int64(i)*step)
+	}
+	return values, nil
+}
+
+func cutLast(v gtype.Value) (stem string, last rune, ok bool) {
+	s, _ := v.(gtype.String)
+	last, size := utf8.DecodeLastRuneInString(string(s))
+	return string(s[:len(s)-size]), last, size > 0
+}
+
+// variable returns the value of a binding.
+func (p *parser) variable(t token) (gtype.Value, error) {
+	v := p.bindings[t.text]
+	size, used := p.sizes[t.text]
+	if !used {
+		p.sizes[t.text] = gtype.Size(v)
+	}
+	p.repeatedBytes += size
+	if p.repeatedBytes > MaxRepeatedBytes {
+		return nil, pastLimit(t, errTooRepeated)
+	}
+	return v, nil
+}
