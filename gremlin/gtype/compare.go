@@ -169,6 +169,8 @@ func compareOthers(a, b Value, total bool) (c int, ok bool) {
 		return cmp.Compare(x, b.(Char)), true
 	case Binary:
 		return cmp.Compare(x, b.(Binary)), true
+	case Temporal:
+		return x.Time().Compare(b.(Temporal).Time()), true
 	case Duration:
 		y := b.(Duration)
 		return cmp.Or(cmp.Compare(x.Seconds, y.Seconds), cmp.Compare(x.Nanos, y.Nanos)), true
