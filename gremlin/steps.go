@@ -33,4 +33,4 @@ var refused = []plan.Def{
 }
 
 // rewrites has the strategies, and then the planner.
-var rewrites = []plan.Rewrite{}
+var rewrites = []plan.Rewrite{effect.Unseen, reduce.LimitOrder}

@@ -33,6 +33,7 @@ type Compiler struct {
 
 	changedEdges map[string]*gtype.Edge
 	random       *rand.Rand
+	uses         *Uses
 	made         *traverse.Scope
 }
 

@@ -26,10 +26,16 @@ type Node struct {
 
 // Traits returns those of the step as it was written, without its children's.
 func (n *Node) Traits() Traits {
-	if n.IsLocal() {
-		return n.Def.Traits &^ (Barrier | Reduces | Keeps)
+	traits := n.Def.Traits
+	switch {
+	case n.IsLocal():
+		return traits &^ (Barrier | Reduces | Keeps)
+	case !traits.Has(Reduces) || !traits.Has(SideEffects):
+		return traits
+	case len(n.Args) == 0:
+		return traits &^ SideEffects
 	}
-	return n.Def.Traits
+	return traits &^ Reduces
 }
 
 // IsLocal reports whether the first argument is Scope.local.

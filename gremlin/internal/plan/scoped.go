@@ -26,6 +26,18 @@ func (c *Compiler) Scoped(t traverse.Traverser, pop gtype.Enum, name string) (_ 
 	return v, found, nil
 }
 
+// Members returns the values of the side effect that a name stands for at a traverser, if aggregate fills it, and otherwise
+// nil. Unlike Scoped it copies nothing, so the set must not be kept. It is for within and without.
+func (c *Compiler) Members(t traverse.Traverser, name string) *gtype.Set {
+	if m, ok := t.Value.(*gtype.Map); ok && m.Find(gtype.String(name)) >= 0 {
+		return nil
+	}
+	if effect := c.SideEffects[name]; effect != nil && effect.Filling != nil {
+		return effect.Filling.Members()
+	}
+	return nil
+}
+
 // Labelled returns the first, the last or all of the values with a label in a path. For all, none is an empty list.
 func Labelled(p *traverse.Path, pop gtype.Enum, label string) (_ gtype.Value, found bool) {
 	values := gtype.List{}

@@ -89,14 +89,22 @@ type SideEffect struct {
 	Value gtype.Value
 	// Reducer, unless it is zero, is the Operator that withSideEffect gave.
 	Reducer gtype.Enum
-	// Read, unless nil, gives the value in place of Value. A step that keeps adding to a side effect sets it.
-	Read func() (gtype.Value, error)
+	// Filling, unless nil, stands in place of Value. A step that adds to the side effect sets it.
+	Filling Filling
+}
+
+// Filling is a side effect that steps add to.
+type Filling interface {
+	// Value returns it as it is now. That takes a copy, if it has changed since the last call.
+	Value() (gtype.Value, error)
+	// Members returns the values of a collection without a copy, or else nil. The set changes as steps add to it.
+	Members() *gtype.Set
 }
 
 // Get returns the value as it is now.
 func (e *SideEffect) Get() (gtype.Value, error) {
-	if e.Read != nil {
-		return e.Read()
+	if e.Filling != nil {
+		return e.Filling.Value()
 	}
 	return e.Value, nil
 }

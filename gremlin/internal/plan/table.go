@@ -49,7 +49,8 @@ const (
 	Reduces
 	// Keeps passes on or drops each traverser as it is, with no side effect.
 	Keeps
-	// SideEffects changes a side effect.
+	// SideEffects changes a side effect. A row that also Reduces, as that of group does, is for a step that does the first if it is
+	// given a key, and otherwise the second.
 	SideEffects
 )
 
@@ -72,7 +73,7 @@ func NewTable(rows ...[]Def) Table {
 func (t Table) TraitsOf(v gtype.Value) (traits Traits) {
 	Walk(v, func(in gtype.Instruction) {
 		if def := t[in.Name]; def != nil {
-			traits |= def.Traits
+			traits |= (&Node{Instruction: in, Def: def}).Traits()
 		}
 	})
 	return traits

@@ -1,0 +1,56 @@
+package plan
+
+import "github.com/taograph/taograph/gremlin/gtype"
+
+// Uses is how a traversal may come to see a side effect that is half built.
+type Uses struct {
+	// Names has those that a step may look up, and Templates the texts of math and format, which have names in them.
+	Names     map[string]bool
+	Templates []string
+	// Limit is set if a step may stop the steps before it.
+	Limit bool
+}
+
+// Uses returns those of the whole traversal.
+func (c *Compiler) Uses() *Uses {
+	if c.uses != nil {
+		return c.uses
+	}
+	c.uses = &Uses{Names: map[string]bool{}}
+	for _, in := range c.Traversal.Steps {
+		if in.Name != "cap" { // which waits for all the steps before it
+			Walk(gtype.Anonymous(in), c.uses.add)
+		}
+	}
+	Walk(&gtype.Bytecode{Source: c.Traversal.Source}, c.uses.add)
+	return c.uses
+}
+
+func (u *Uses) add(in gtype.Instruction) {
+	switch in.Name {
+	case "limit", "range":
+		u.Limit = u.Limit || !(&Node{Instruction: in}).IsLocal()
+	case "math", "format":
+		for _, arg := range in.Args {
+			if text, ok := arg.(gtype.String); ok {
+				u.Templates = append(u.Templates, string(text))
+			}
+		}
+	case "as", "cap", "dedup", "from", "select", "to", "where":
+		u.addNames(in.Args)
+	}
+}
+
+func (u *Uses) addNames(args gtype.List) {
+	for _, arg := range args {
+		switch arg := arg.(type) {
+		case gtype.String:
+			u.Names[string(arg)] = true
+		case gtype.P:
+			u.addNames(arg.Args)
+		default:
+			elements, _ := gtype.Elements(arg)
+			u.addNames(elements)
+		}
+	}
+}
