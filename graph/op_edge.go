@@ -132,6 +132,31 @@ func (op *putEdge) Run(d *engine.Draft) (Effect, error) {
 	return Effect{Created: !old.Exists(), Key: op.Key}, err
 }
 
+// AddEdge is a PutEdge that never overwrites: an edge that exists is a conflict.
+type AddEdge struct {
+	From, Type, To, Key string
+	Time                time.Time
+	Props               Props
+}
+
+type addEdge struct{ *putEdge }
+
+func (AddEdge) name() string { return "AddEdge" }
+
+func (op AddEdge) prepare() (engine.Op, error) {
+	put, err := PutEdge{From: op.From, Type: op.Type, To: op.To, Key: op.Key, Time: op.Time, Props: op.Props}.prepare()
+	return addEdge{put.(*putEdge)}, err
+}
+
+func (op addEdge) Run(d *engine.Draft) (Effect, error) {
+	effect, err := op.putEdge.Run(d)
+	if err == nil && !effect.Created {
+		err = fault.Conflict.Errorf("the %s edge from %s to %s exists already: update it, or drop it first",
+			op.Type, fault.Quote(op.From), fault.Quote(op.To))
+	}
+	return effect, err
+}
+
 // UpdateEdge sets each field of Props in an edge, or removes it where the value is null. A
 // missing edge is ErrNotFound.
 type UpdateEdge struct {

@@ -53,6 +53,7 @@ func (e evaluation) traverse(ctx context.Context, b *gtype.Bytecode, sink Sink) 
 	}
 	return traverse.Within(ctx, e.graph(), limits, func(s *traverse.Scope) error {
 		c := &plan.Compiler{Table: table, Rewrites: rewrites, Version: e.Version, Source: source, Traversal: b, Graph: e.store.Graph, Tx: e.tx}
+		c.Writer = writer{e.store, e.tx}
 		results, _, err := c.Root(s)
 		if err != nil {
 			return err

@@ -110,7 +110,9 @@ func scan(s string) (_ kind, length int) {
 // numberLength takes in any letters that follow, so that 12abc is one bad number.
 func numberLength(s string) int {
 	n := prefixLength(s, inName)
-	digitAfter := func(one string) bool { return n+1 < len(s) && strings.IndexByte(one, s[n]) >= 0 && isDigit(rune(s[n+1])) }
+	digitAfter := func(one string) bool {
+		return n+1 < len(s) && strings.IndexByte(one, s[n]) >= 0 && isDigit(rune(s[n+1]))
+	}
 	if digitAfter(".") {
 		n += 1 + prefixLength(s[n+1:], inName)
 	}

@@ -22,7 +22,9 @@ var (
 	decimalForm = regexp.MustCompile(`^-?(\d+|\d*\.\d+)(e[-+]?\d+)?$`)
 )
 
-func isHex(number string) bool { return strings.HasPrefix(number, "0x") || strings.HasPrefix(number, "0X") }
+func isHex(number string) bool {
+	return strings.HasPrefix(number, "0x") || strings.HasPrefix(number, "0X")
+}
 
 // parseNumber reads a number token. sign is "-" or empty.
 func parseNumber(sign, text string) (gtype.Value, error) {

@@ -25,6 +25,8 @@ type Compiler struct {
 	// Graph is the tenant's. Tx is the transaction that the run reads and writes in, or nil if it only reads.
 	Graph *graph.Graph
 	Tx    *graph.Tx
+	// Writer writes in Tx.
+	Writer Writer
 
 	SideEffects map[string]*SideEffect
 	// Parents has the nodes that are being built, outermost first. InLocal is set inside a local child.
@@ -32,6 +34,7 @@ type Compiler struct {
 	InLocal bool
 
 	changedEdges map[string]*gtype.Edge
+	dropped      map[traverse.Key]bool
 	random       *rand.Rand
 	uses         *Uses
 	made         *traverse.Scope
