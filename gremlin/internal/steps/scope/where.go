@@ -1,0 +1,110 @@
+package scope
+
+import (
+	"slices"
+
+	"github.com/taograph/taograph/graph/traverse"
+	"github.com/taograph/taograph/gremlin/gtype"
+	"github.com/taograph/taograph/gremlin/internal/plan"
+)
+
+func where(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
+	compile := whereTraversal
+	if _, isPredicate := n.Args[len(n.Args)-1].(gtype.P); isPredicate {
+		compile = wherePredicate
+	}
+	test, err := compile(c, n)
+	return traverse.Filter(test), err
+}
+
+// pattern is a traversal of where() or match(). A label at its start says where it starts, and one at its end what it must reach.
+type pattern struct {
+	start, end *string
+	nodes      []*plan.Node
+}
+
+func readPattern(c *plan.Compiler, n *plan.Node, arg gtype.Value) (p pattern, err error) {
+	b, ok := arg.(*gtype.Bytecode)
+	if !ok || len(b.Source) > 0 {
+		return p, n.Needs("a traversal that starts with __", arg)
+	}
+	if p.nodes, err = c.Nodes(b); err != nil || len(p.nodes) == 0 {
+		return p, err
+	}
+	if first := p.nodes[0]; b.Steps[0].Name == "as" && first.Name == "identity" && len(first.Labels) == 1 {
+		p.start, p.nodes = &first.Labels[0], p.nodes[1:]
+	}
+	if len(p.nodes) == 0 {
+		return p, nil
+	}
+	last := p.nodes[len(p.nodes)-1]
+	if len(last.Labels) > 1 {
+		return p, n.Errorf("a traversal may end with one label, and one ends with %d", len(last.Labels))
+	}
+	if len(last.Labels) == 1 {
+		p.end, last.Labels = &last.Labels[0], nil
+	}
+	return p, nil
+}
+
+// startsWith reports whether the first step has one of some names, and no label before it.
+func (p pattern) startsWith(names ...string) bool {
+	return p.start == nil && len(p.nodes) > 0 && slices.Contains(names, p.nodes[0].Name)
+}
+
+// readChildrenAsPatterns puts each child of an and(), an or() or a not() in a where().
+func readChildrenAsPatterns(n *plan.Node) {
+	n.Args = slices.Clone(n.Args)
+	for i, arg := range n.Args {
+		if _, isTraversal := arg.(*gtype.Bytecode); isTraversal {
+			n.Args[i] = gtype.Anonymous(gtype.Instruction{Name: "where", Args: gtype.List{arg}, Place: n.Place})
+		}
+	}
+}
+
+func whereTraversal(c *plan.Compiler, n *plan.Node) (traverse.Test, error) {
+	if len(n.Args) > 1 {
+		return nil, n.Needs("a predicate after its label", n.Args[1])
+	}
+	if len(n.Modulators) > 0 {
+		return nil, n.Errorf("it takes by() with a predicate, and not with a traversal")
+	}
+	p, err := readPattern(c, n, n.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	if p.startsWith("and", "or", "not") {
+		readChildrenAsPatterns(p.nodes[0])
+	}
+	child, err := c.Compile(p.nodes, false)
+	if err != nil {
+		return nil, err
+	}
+	return func(s *traverse.Scope, t *traverse.Traverser) (bool, error) {
+		from, step := *t, child.Step
+		if p.start != nil {
+			v, err := c.Named(n, *t, *p.start)
+			if err != nil {
+				return false, err
+			}
+			from = s.Move(from, v)
+		}
+		if p.end != nil {
+			v, err := c.Named(n, *t, *p.end)
+			if err != nil {
+				return false, err
+			}
+			step = traverse.Chain(step, reaching(v))
+		}
+		_, found, err := s.First(step, from)
+		return found, err
+	}, nil
+}
+
+// reaching keeps the traversers that are on a value.
+func reaching(v gtype.Value) traverse.Step {
+	key := gtype.KeyOf(v)
+	return traverse.Transform(func(_ *traverse.Scope, batch []traverse.Traverser) ([]traverse.Traverser, error) {
+		return slices.DeleteFunc(batch, func(t traverse.Traverser) bool { return gtype.KeyOf(t.Value) != key }), nil
+	})
+}
