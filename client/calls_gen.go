@@ -4,7 +4,6 @@ package client
 
 import (
 	"context"
-	"iter"
 
 	"github.com/taograph/taograph/catalog"
 	"github.com/taograph/taograph/graph"
@@ -109,11 +108,6 @@ func (c *Client) Usage(ctx context.Context) (tenant.Usage, error) {
 	var reply tenant.Usage
 	err := c.call(ctx, "usage", struct{}{}, &reply)
 	return reply, err
-}
-
-// ExportGraph implements [tao.Admin].
-func (c *Client) ExportGraph(ctx context.Context) iter.Seq2[graph.Element, error] {
-	return export[graph.Element](ctx, c, "export_graph", struct{}{})
 }
 
 // TenantCreate implements [tao.Operator].

@@ -76,6 +76,16 @@ func (c *Client) ExportSelectedEdges(ctx context.Context, s graph.EdgeSelection)
 	return export[tao.Assoc](ctx, c, "export_edges", s)
 }
 
+// ExportGraph implements [tao.Admin].
+func (c *Client) ExportGraph(ctx context.Context) iter.Seq2[graph.Element, error] {
+	return export[graph.Element](ctx, c, "export_graph", calls.GraphExport{})
+}
+
+// ExportGraphWithTags implements [tao.Admin].
+func (c *Client) ExportGraphWithTags(ctx context.Context) iter.Seq2[graph.Element, error] {
+	return export[graph.Element](ctx, c, "export_graph", calls.GraphExport{Tags: true})
+}
+
 // ObjectExport implements [tao.Admin].
 func (c *Client) ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error] {
 	return export[graph.Element](ctx, c, "object_export", calls.ExportedID{ID: id})

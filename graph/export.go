@@ -9,6 +9,7 @@ import (
 	"github.com/taograph/taograph/graph/internal/check"
 	"github.com/taograph/taograph/graph/internal/snapshot"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/graph/value"
 )
 
 // Element is a vertex or an edge.
@@ -19,6 +20,8 @@ type Element struct {
 	// ends, and the Time of its delete. Only [Graph.Held] yields either.
 	Hidden  bool `json:"hidden,omitzero"`
 	Deleted bool `json:"deleted,omitzero"`
+	// Tags has the types that Gremlin gave the properties, as docs/formats.md spells them. Only [Graph.TaggedElements] sets it.
+	Tags string `json:"tags,omitzero"`
 }
 
 // export yields what scan finds in a view of its own. It stops after yielding an error.
@@ -70,6 +73,16 @@ func elementOf(set *types.Set, it snapshot.Item) (Element, error) {
 func (g *Graph) Elements(ctx context.Context) iter.Seq2[Element, error] {
 	scan := func(v snapshot.View, yield func(snapshot.Item) bool) error { return v.Elements(ctx, yield) }
 	return export(ctx, g, scan, elementOf)
+}
+
+// TaggedElements is [Graph.Elements] with their Tags.
+func (g *Graph) TaggedElements(ctx context.Context) iter.Seq2[Element, error] {
+	scan := func(v snapshot.View, yield func(snapshot.Item) bool) error { return v.Elements(ctx, yield) }
+	return export(ctx, g, scan, func(set *types.Set, it snapshot.Item) (Element, error) {
+		e, err := elementOf(set, it)
+		_, e.Tags = value.Split(cmp.Or(it.Vertex.Props, it.Edge.Props))
+		return e, err
+	})
 }
 
 // Held yields all that is stored at one moment about an id and about what it owns, in sight or not: their

@@ -66,7 +66,7 @@ func (f Find) run(ctx context.Context, set *types.Set, rows layout.Reader, v *sn
 	}
 	var vertices []Vertex
 	next, err := q.Run(ctx, set, rows, v, func(m find.Match) {
-		vertices = append(vertices, Vertex{ID: m.ID, Type: f.Type, Props: Props(m.Vertex.Props), Version: m.Version})
+		vertices = append(vertices, Vertex{ID: m.ID, Type: f.Type, Props: plainProps(m.Vertex.Props), Version: m.Version})
 	})
 	if err != nil {
 		return Found{}, err

@@ -76,7 +76,7 @@ type Included struct {
 
 func edgeOf(from, edgeType string, e list.Edge) Edge {
 	to, key := list.SplitPeer(e.Peer)
-	return Edge{from, edgeType, to, key, time.UnixMicro(e.Time).UTC(), Props(e.Props), time.UnixMicro(e.Updated).UTC(), e.Version, nil}
+	return Edge{from, edgeType, to, key, time.UnixMicro(e.Time).UTC(), plainProps(e.Props), time.UnixMicro(e.Updated).UTC(), e.Version, nil}
 }
 
 // Graph is the graph of one tenant. It is safe for concurrent use, and any number

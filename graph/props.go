@@ -53,9 +53,12 @@ func (p *Props) UnmarshalJSON(b []byte) error {
 	return nil
 }
 
+// plainProps returns stored properties as callers see them: without the types that Gremlin keeps after their JSON.
+func plainProps(stored string) Props { return Props(value.Plain(stored)) }
+
 // stored validates p and returns it without white space.
 func (p Props) stored(limit int) (Props, error) {
-	text, err := value.Compact("props", string(p), limit)
+	text, err := value.CompactTyped("props", string(p), limit)
 	return Props(text), err
 }
 

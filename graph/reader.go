@@ -78,7 +78,7 @@ func vertexOf(set *types.Set, id string, v layout.Vertex, version uint64) (Verte
 	if err != nil {
 		return Vertex{}, err
 	}
-	return Vertex{ID: id, Type: label.Name, Props: Props(v.Props), Version: version}, nil
+	return Vertex{ID: id, Type: label.Name, Props: plainProps(v.Props), Version: version}, nil
 }
 
 // Between returns the edges of a type from one id to another: none, one, or up to 6,000 parallel ones.

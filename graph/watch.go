@@ -123,7 +123,7 @@ func changesOf(events []watch.Change) []Change {
 		case event.EdgePut, event.EdgeDeleted:
 			change.Edge = new(edgeOf(e.ID, e.TypeName, e.Edge))
 		case event.VertexPut, event.VertexDeleted:
-			change.Vertex = &Vertex{ID: e.ID, Type: e.TypeName, Props: Props(e.Edge.Props), Version: e.Edge.Version}
+			change.Vertex = &Vertex{ID: e.ID, Type: e.TypeName, Props: plainProps(e.Edge.Props), Version: e.Edge.Version}
 		case event.VertexHidden, event.VertexUnhidden, event.VertexPurged:
 			change.Vertex = &Vertex{ID: e.ID}
 		case event.TypeDropped, event.TypeRenamed:

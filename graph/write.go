@@ -12,6 +12,7 @@ import (
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/internal/watch"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
@@ -94,8 +95,16 @@ func (t Transaction) request() (*engine.Request, error) {
 	return engine.NewRequest(t.RequestID, sum), err
 }
 
-// instants keeps the time zone of a process out of a fingerprint.
-var instants = json.WithMarshalers(json.MarshalFunc(func(t time.Time) ([]byte, error) { return json.Marshal(t.UnixMicro()) }))
+// fingerprinted keeps the time zone of a process out of a fingerprint, and puts the types of properties in.
+var fingerprinted = json.WithMarshalers(json.JoinMarshalers(
+	json.MarshalFunc(func(t time.Time) ([]byte, error) { return json.Marshal(t.UnixMicro()) }),
+	json.MarshalFunc(func(p Props) ([]byte, error) {
+		if _, tags := value.Split(string(p)); tags != "" {
+			return json.Marshal(string(p))
+		}
+		return p.MarshalJSON()
+	}),
+))
 
 // fingerprint is stored with a request id. It leaves out zero fields, so that a release that adds a field
 // keeps the fingerprints.
@@ -103,7 +112,7 @@ func fingerprint(ops []Op) ([]byte, error) {
 	hash := sha256.New()
 	for _, op := range ops {
 		_, _ = io.WriteString(hash, storedName(op)) // a hash takes any write
-		if err := json.MarshalWrite(hash, op, json.OmitZeroStructFields(true), instants); err != nil {
+		if err := json.MarshalWrite(hash, op, json.OmitZeroStructFields(true), fingerprinted); err != nil {
 			return nil, fault.Invalid.Errorf("the write cannot be encoded: %w", err)
 		}
 	}

@@ -31,6 +31,8 @@ type Admin interface {
 	ExportSelectedEdges(context.Context, graph.EdgeSelection) iter.Seq2[Assoc, error]
 	// ExportGraph is [graph.Graph.Elements].
 	ExportGraph(context.Context) iter.Seq2[graph.Element, error]
+	// ExportGraphWithTags is [graph.Graph.TaggedElements].
+	ExportGraphWithTags(context.Context) iter.Seq2[graph.Element, error]
 	// ObjectExport is [graph.Graph.Held].
 	ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error]
 	// ObjectExportWithPrivate is [graph.Graph.HeldWithPrivate]. A key needs the role admin.

@@ -5,11 +5,10 @@ import (
 	"hash/maphash"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/list/internal/btree"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/graph/value"
 )
 
 // Checker checks that the cells of one row agree with each other, in constant memory.
@@ -98,7 +97,7 @@ func (c *Checker) Add(cell Cell, accept func(Edge) bool) (sound bool) {
 }
 
 func (c *Checker) hasValidProps(e Edge) bool {
-	return len(c.typ.Filters) == 0 || e.Props == "" || jsontext.Value(e.Props).IsValid()
+	return len(c.typ.Filters) == 0 && !value.Typed(e.Props) || value.Valid(e.Props)
 }
 
 func (c *Checker) addEdge(cell Cell, e Edge) bool {

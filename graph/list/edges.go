@@ -21,6 +21,7 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/enc"
 )
 
@@ -209,6 +210,21 @@ func (s Edges) Len() (n int, ok bool) {
 		d.Next(e)
 	}
 	return n, d.Done()
+}
+
+// Plain returns the edges without the types of their properties. It copies them only if some have any.
+func (s Edges) Plain() Edges {
+	if !value.MayHoldTyped(string(s)) {
+		return s
+	}
+	b := make([]byte, 0, len(s))
+	for e := range s.All() {
+		if !e.HasStub() {
+			e.Props = value.Plain(e.Props)
+		}
+		b = e.Append(b)
+	}
+	return Edges(enc.Freeze(b))
 }
 
 // find returns the edge to peer, or an Edge that does not exist.

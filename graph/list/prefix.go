@@ -9,6 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/enc"
 )
 
@@ -18,12 +19,13 @@ import (
 //	version (8), count (8), n (4), n tags (1), n ends (4), n packed edges
 //
 // A tag is a byte of the hash of the id that an edge leads to. An end is the offset past an edge. The top
-// bit of n is set if any edge may have a stub.
+// bit of n is set if any edge may have a stub, and the next if any may have typed properties.
 type Prefix string
 
 const (
 	prefixFixed = 20
 	stubsBit    = 1 << 31
+	typesBit    = 1 << 30
 )
 
 // NewPrefix indexes the first of edges, as many as fit both bounds.
@@ -44,14 +46,22 @@ func NewPrefix(version, count uint64, edges Edges, maxEdges, maxBytes int) Prefi
 	r := enc.NewReader(string(edges))
 	for i := range n {
 		e := ReadEdge(&r)
-		if e.HasStub() {
-			length |= stubsBit
-		}
+		length |= flagsOf(&e)
 		b[prefixFixed+i] = tag(e.Peer)
 		binary.BigEndian.PutUint32(b[prefixFixed+n+4*i:], uint32(len(edges)-len(r.Rest())))
 	}
 	binary.BigEndian.PutUint32(b[16:], length)
 	return Prefix(enc.Freeze(append(b, edges[:size]...)))
+}
+
+func flagsOf(e *Edge) uint32 {
+	switch {
+	case e.HasStub():
+		return stubsBit | typesBit
+	case value.Typed(e.Props):
+		return typesBit
+	}
+	return 0
 }
 
 func tag(peer string) byte {
@@ -66,10 +76,15 @@ func (p Prefix) Version() uint64 { return enc.Uint64(string(p)) }
 func (p Prefix) Count() uint64 { return enc.Uint64(string(p[8:])) }
 
 // Len returns the number of edges held.
-func (p Prefix) Len() int { return int(enc.Uint32(string(p[16:])) &^ stubsBit) }
+func (p Prefix) Len() int { return int(enc.Uint32(string(p[16:])) &^ (stubsBit | typesBit)) }
+
+func (p Prefix) flags() uint32 { return enc.Uint32(string(p[16:])) & (stubsBit | typesBit) }
 
 // MayHaveStubs reports, without reading the edges, whether any may have a stub.
-func (p Prefix) MayHaveStubs() bool { return enc.Uint32(string(p[16:]))&stubsBit != 0 }
+func (p Prefix) MayHaveStubs() bool { return p.flags()&stubsBit != 0 }
+
+// MayHaveTypes reports the same of typed properties.
+func (p Prefix) MayHaveTypes() bool { return p.flags()&typesBit != 0 }
 
 // Whole reports whether p holds all of the list.
 func (p Prefix) Whole() bool { return uint64(p.Len()) == p.Count() }

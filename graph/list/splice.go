@@ -66,8 +66,8 @@ func join(room []byte, version, count uint64, runs []run, maxEdges, maxBytes int
 	}
 	b := slices.Grow(room[:0], prefixFixed+5*n+size)
 	length := uint32(n)
-	if slices.ContainsFunc(runs, func(r run) bool { return r.of.MayHaveStubs() }) {
-		length |= stubsBit
+	for _, r := range runs {
+		length |= r.of.flags()
 	}
 	b = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, version), count), length)
 	for _, r := range runs {

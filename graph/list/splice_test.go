@@ -13,7 +13,8 @@ import (
 func TestApplyEqualsItsPlainTwin(t *testing.T) {
 	peers := rapid.SampledFrom(strings.Split("abcdefghij", ""))
 	edges := rapid.Custom(func(t *rapid.T) Edge {
-		return Edge{Place: Place{Time: rapid.Int64Range(-2, 2).Draw(t, "time")}, Version: 1, Props: strings.Repeat("p", rapid.IntRange(0, 9).Draw(t, "size"))}
+		props := strings.Repeat("}", rapid.IntRange(0, 9).Draw(t, "size"))
+		return Edge{Place: Place{Time: rapid.Int64Range(-2, 2).Draw(t, "time")}, Version: 1, Props: props}
 	})
 	inOrder := func(list map[string]Edge) (sorted []Edge) {
 		for peer, e := range list {

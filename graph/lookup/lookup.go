@@ -54,6 +54,7 @@ type Answer struct {
 	Count   uint64
 	Edges   list.Edges
 	More    bool // whether a Range goes on past its page; see also TooMany
+	Untyped bool // set if it is known that Edges.Plain would change nothing
 	Vertex  layout.Vertex
 }
 

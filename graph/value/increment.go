@@ -45,30 +45,42 @@ func CompactIncrement(text, patch string) (string, error) {
 }
 
 // Increment adds what CompactIncrement returned to some properties, in which a missing field is 0. It returns
-// them, and an object of just the sums. The arithmetic is decimal, and never rounds.
+// them, and an object of just the sums. The arithmetic is decimal, and never rounds. A number keeps its type while it fits that.
 func Increment(props, increment string) (incremented, sums string, _ error) {
 	if increment == "" {
 		return props, "", nil
 	}
 	fields, amounts := Parse(props), Parse(increment)
-	members := make([]string, len(amounts))
 	for i, f := range amounts {
-		was := fields.Get(f.Name)
-		if was == "null" {
-			was = "0"
+		was := fields.Find(f.Name)
+		if was.Text == "null" {
+			was.Text = "0"
 		}
-		if !isNumber(was) {
+		if !isNumber(was.Text) {
 			return "", "", fault.Invalid.Errorf("%s cannot be incremented: it holds %s, which is not a number",
-				fault.Quote(f.Name), fault.QuoteJSON(was))
+				fault.Quote(f.Name), fault.QuoteJSON(was.Text))
 		}
-		sum, ok := add(was, f.Text)
+		sum, ok := add(was.Text, f.Text)
 		if !ok {
-			return "", "", outOfRange(f.Name, fault.QuoteJSON(was)+" plus "+fault.QuoteJSON(f.Text))
+			return "", "", outOfRange(f.Name, fault.QuoteJSON(was.Text)+" plus "+fault.QuoteJSON(f.Text))
 		}
-		members[i] = f.quoted + ":" + sum
+		amounts[i].Text, amounts[i].Tag = keepType(was, sum)
 	}
-	sums = "{" + strings.Join(members, ",") + "}"
-	return Merge(props, sums), sums, nil
+	sums = amounts.Props()
+	return Merge(props, sums), Plain(sums), nil
+}
+
+// keepType gives a sum the type of the number that it replaces, if it fits that.
+func keepType(was Field, sum string) (text, tag string) {
+	if was.Tag == "" {
+		return sum, TagAs(sum, NumberTag(was.Text))
+	}
+	_, places, _ := strings.Cut(was.Text, ".")
+	if was.Tag[0] == BigDecimalTag && places != "" && isWhole(places) { // whose scale is part of its value
+		whole, fraction, _ := strings.Cut(sum, ".")
+		sum = whole + "." + fraction + strings.Repeat("0", max(0, len(places)-len(fraction)))
+	}
+	return sum, TagAs(sum, was.Tag[0])
 }
 
 func outOfRange(field, what string) error {

@@ -49,7 +49,7 @@ func TestIncrementIsExactOrRefused(t *testing.T) {
 			continue
 		}
 		assert.NoError(t, err, c)
-		assert.Equal(t, `{"a":1.0,"n":`+c[2]+`,"z":1}`, props)
+		assert.Equal(t, `{"a":1.0,"n":`+c[2]+`,"z":1}`, Plain(props))
 		assert.Equal(t, `{"\u006e":`+c[2]+`}`, sums)
 	}
 	_, err := CompactIncrement(`{"n":1}`, `{"n":null}`)

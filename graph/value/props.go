@@ -4,6 +4,7 @@ package value
 
 import (
 	"errors"
+	"iter"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -71,24 +72,36 @@ func Elements(text string) (elements []string) {
 		return nil
 	}
 	elements = make([]string, 0, min(len(text)/4, 24))
-	for i, start, depth, last := 1, 1, 0, len(text)-1; i <= last; i++ {
-		switch c := text[i]; {
-		case i == last, depth == 0 && (c == ',' || c == ':'):
-			elements = append(elements, text[start:i])
-			start = i + 1
-		case c == '"':
+	for start := 1; start < len(text); {
+		end := elementEnd(text, start)
+		elements = append(elements, text[start:end])
+		start = end + 1
+	}
+	return elements
+}
+
+// elementEnd returns the place of the comma, the colon or the last bracket that ends the element at i.
+func elementEnd(text string, i int) int {
+	last := len(text) - 1
+	for depth := 0; i < last; i++ {
+		switch text[i] {
+		case ',', ':':
+			if depth == 0 {
+				return i
+			}
+		case '"':
 			for i++; i < last && text[i] != '"'; i++ {
 				if text[i] == '\\' {
 					i++
 				}
 			}
-		case c == '{', c == '[':
+		case '{', '[':
 			depth++
-		case c == '}', c == ']':
+		case '}', ']':
 			depth--
 		}
 	}
-	return elements
+	return last
 }
 
 // Unquote returns the string that a JSON text spells, or the text itself if it is another value.
@@ -117,52 +130,99 @@ func unquote(text string) string {
 type Field struct {
 	Name   string
 	Text   string // of its value
+	Tag    string // empty if its type follows from its text
 	quoted string // its name as it was written
 }
 
 // Fields is the members of an object, in order.
 type Fields []Field
 
+// All yields the fields of properties. It allocates only for a name that has an escape.
+func All(props string) iter.Seq[Field] {
+	return func(yield func(Field) bool) {
+		object, tags := Split(props)
+		for start := 1; start < len(object); {
+			colon := elementEnd(object, start)
+			if colon == len(object)-1 {
+				return
+			}
+			end := elementEnd(object, colon+1)
+			f := Field{Text: object[colon+1 : end], quoted: object[start:colon]}
+			f.Name = unquote(f.quoted)
+			if tags != "" {
+				f.Tag, tags = CutTag(tags)
+			}
+			if !yield(f) {
+				return
+			}
+			start = end + 1
+		}
+	}
+}
+
 // Parse splits an object.
 func Parse(props string) Fields {
-	elements := Elements(props)
-	fields := make(Fields, len(elements)/2)
-	for i := range fields {
-		fields[i] = Field{Name: unquote(elements[2*i]), Text: elements[2*i+1], quoted: elements[2*i]}
+	fields := make(Fields, 0, min(len(props)/8, 8))
+	for f := range All(props) {
+		fields = append(fields, f)
 	}
 	return fields
 }
 
-// Get returns the text of a field's value, "null" if there is no such field.
-func (f Fields) Get(name string) string {
+// Find returns a field, whose text is "null" if there is none.
+func (f Fields) Find(name string) Field {
 	for i := range f {
 		if f[i].Name == name {
-			return f[i].Text
+			return f[i]
 		}
 	}
-	return "null"
+	return Field{Name: name, Text: "null"}
 }
 
-// Merge sets each field of patch in props, or removes it where patch has null.
-func Merge(props, patch string) string {
-	old, changes := Parse(props), Parse(patch)
-	pending := make(map[string]string, len(changes))
-	for _, f := range changes {
-		pending[f.Name] = f.Text
-	}
-	var members []string
-	for i, f := range append(old, changes...) {
-		text, changed := pending[f.Name]
-		delete(pending, f.Name)
-		switch {
-		case changed && text != "null":
-			members = append(members, f.quoted+":"+text)
-		case !changed && i < len(old):
-			members = append(members, f.quoted+":"+f.Text)
-		}
-	}
-	if len(members) == 0 {
+// Get returns the text of a field's value, "null" if there is no such field.
+func (f Fields) Get(name string) string { return f.Find(name).Text }
+
+// Props undoes Parse.
+func (f Fields) Props() string {
+	if len(f) == 0 {
 		return ""
 	}
-	return "{" + strings.Join(members, ",") + "}"
+	var tags Tags
+	size := 1
+	for i := range f {
+		size += len(f[i].Name) + len(f[i].Text) + len(`"":,`)
+		tags.Add(f[i].Tag)
+	}
+	b := make([]byte, 0, size)
+	for i := range f {
+		quoted := f[i].quoted
+		if quoted == "" {
+			quoted = Quote(f[i].Name)
+		}
+		b = append(append(append(append(b, ','), quoted...), ':'), f[i].Text...)
+	}
+	b[0] = '{'
+	return WithTags(enc.Freeze(append(b, '}')), tags.String())
+}
+
+// Merge sets each field of patch in props, with its type, or removes it where patch has null.
+func Merge(props, patch string) string {
+	old, changes := Parse(props), Parse(patch)
+	pending := make(map[string]*Field, len(changes))
+	for i := range changes {
+		pending[changes[i].Name] = &changes[i]
+	}
+	merged := make(Fields, 0, len(old)+len(changes))
+	for i, f := range append(old, changes...) {
+		change, changed := pending[f.Name]
+		delete(pending, f.Name)
+		switch {
+		case changed && change.Text != "null":
+			f.Text, f.Tag = change.Text, change.Tag
+			merged = append(merged, f)
+		case !changed && i < len(old):
+			merged = append(merged, f)
+		}
+	}
+	return merged.Props()
 }

@@ -51,10 +51,7 @@ var adminCalls = []*Call{
 	},
 	adminIf(func(o ExportedID) bool { return o.Private },
 		export("object_export", "Get all that is stored about an id and what it owns", tenant.Read, "elements", objectExport)),
-	export("export_graph", "Get every object, and then every association", tenant.Read, "elements",
-		func(s Store, ctx context.Context, _ struct{}) iter.Seq2[graph.Element, error] {
-			return s.ExportGraph(ctx)
-		}),
+	export("export_graph", "Get every object, and then every association", tenant.Read, "elements", exportGraph),
 	adminIf(func(which graph.EdgeSelection) bool { return which.Hidden || which.ID != "" }, // which list what is out of sight
 		export("export_edges", "Get every association of a type", tenant.Read, "assocs", Store.ExportSelectedEdges)),
 	{
@@ -81,6 +78,11 @@ type (
 		ID string `json:"id"`
 		// Private adds the edges of private types that others have to it.
 		Private bool `json:"private,omitzero"`
+	}
+	// GraphExport says what an export of the whole graph has.
+	GraphExport struct {
+		// Tags adds the types that Gremlin gave the properties.
+		Tags bool `json:"tags,omitzero"`
 	}
 	// IndexName names an index or a filter.
 	IndexName struct {
@@ -128,6 +130,13 @@ func watch(s Store, ctx context.Context, w WatchRequest) iter.Seq2[graph.Commit,
 		after = after.Merge(token)
 	}
 	return s.WatchSelected(ctx, graph.WatchSelection{After: after, Since: w.Since, Types: w.Types})
+}
+
+func exportGraph(s Store, ctx context.Context, o GraphExport) iter.Seq2[graph.Element, error] {
+	if o.Tags {
+		return s.ExportGraphWithTags(ctx)
+	}
+	return s.ExportGraph(ctx)
 }
 
 func objectExport(s Store, ctx context.Context, o ExportedID) iter.Seq2[graph.Element, error] {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph/graph/list"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/tao"
 )
@@ -65,7 +66,9 @@ func (w *PageWriter) Grow(bytes int) { w.b = slices.Grow(w.b, bytes) }
 
 // Add adds an association. counts and linked have an item for each that the include names. object is zero for none.
 func (w *PageWriter) Add(from, assocType string, e *list.Edge, object *tao.Object, counts []uint64, linked []bool) {
-	b := e.Append(enc.AppendString(enc.AppendString(w.b, from), assocType))
+	plain := *e
+	plain.Props = value.Plain(e.Props)
+	b := plain.Append(enc.AppendString(enc.AppendString(w.b, from), assocType))
 	if w.objects {
 		b = binary.AppendUvarint(enc.AppendString(b, object.Type), object.Version)
 		b = enc.AppendString(b, string(object.Props))

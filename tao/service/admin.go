@@ -126,6 +126,13 @@ func (s *Service) ExportGraph(ctx context.Context) iter.Seq2[graph.Element, erro
 	})
 }
 
+// ExportGraphWithTags implements [tao.Admin].
+func (s *Service) ExportGraphWithTags(ctx context.Context) iter.Seq2[graph.Element, error] {
+	return streamOf(ctx, s, inspection, func(ctx context.Context, e *engine) iter.Seq2[graph.Element, error] {
+		return e.graph.TaggedElements(ctx)
+	})
+}
+
 // ObjectExport implements [tao.Admin].
 func (s *Service) ObjectExport(ctx context.Context, id string) iter.Seq2[graph.Element, error] {
 	return streamOf(ctx, s, inspection, func(ctx context.Context, e *engine) iter.Seq2[graph.Element, error] {

@@ -10,6 +10,7 @@ import (
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao/op"
@@ -200,6 +201,9 @@ func reply(set *types.Set, q *lookup.Query, a *lookup.Answer, r *op.Result) erro
 		*r = op.Result{Count: a.Count}
 	case q.Kind != lookup.Vertex:
 		*r = (op.Result{Edges: a.Edges, More: a.More})
+		if !a.Untyped {
+			r.Edges = a.Edges.Plain()
+		}
 		if q.TooMany(a) {
 			return valid.ErrTooManyParallel
 		}
@@ -210,7 +214,7 @@ func reply(set *types.Set, q *lookup.Query, a *lookup.Answer, r *op.Result) erro
 		if err != nil {
 			return err
 		}
-		*r = op.Result{Type: label.Name, Props: a.Vertex.Props, Version: a.Version}
+		*r = op.Result{Type: label.Name, Props: value.Plain(a.Vertex.Props), Version: a.Version}
 	}
 	return nil
 }

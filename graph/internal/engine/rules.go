@@ -76,7 +76,8 @@ func (e *Edge) CheckFilters(filters []types.Index, props string) error {
 	}
 	fields := value.Parse(props)
 	for _, f := range filters {
-		if _, ok := value.FilterKey(fields.Get(f.Name)); !ok {
+		field := fields.Find(f.Name)
+		if _, ok := value.FilterKey(field.Text); !ok || value.PassesForText(field.Tag) {
 			return fault.Invalid.Errorf(
 				"%s is a filter, so in the %s it must be one string, number or boolean, within the limit of %d bytes",
 				f.Name, e.EdgeID, valid.MaxFilterValue)

@@ -204,7 +204,7 @@ func (p *part) add(h Half) error {
 	if second {
 		id.From, id.To = id.To, id.From
 	}
-	props, err := value.Compact("props", h.Props, valid.MaxEdgeProps)
+	props, err := value.CompactTyped("props", h.Props, valid.MaxEdgeProps)
 	if err = cmp.Or(checkHalf(id, h), err); err != nil {
 		return err
 	}

@@ -85,10 +85,15 @@ func (c *Compiler) Fields(v gtype.Value, keys ...string) ([]props.Field, error) 
 		if err != nil {
 			return nil, err
 		}
-		return props.Decode(o.Props, true, keys...), nil
+		fields := props.Decode(o.Props, true, keys...)
+		if o.Label != nil {
+			props.AsDeclared(fields, o.Label.Properties)
+		}
+		return fields, nil
 	case *gtype.Edge:
 		v = c.CurrentEdge(v)
 		fields := props.Decode(v.Props, false, keys...)
+		props.AsDeclared(fields, v.Type.Properties)
 		if slices.Contains(keys, TimeKey) {
 			fields = slices.DeleteFunc(fields, func(f props.Field) bool { return f.Key == TimeKey })
 			fields = append(fields, props.Field{Key: TimeKey, Values: gtype.List{c.Version.NewDate(time.UnixMicro(v.Time).UTC())}})

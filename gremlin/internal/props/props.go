@@ -1,17 +1,19 @@
-// Package props turns stored properties into Gremlin's values, and back.
+// Package props turns stored properties into Gremlin's values, and back. It also says what to ask an index for.
 package props
 
 import (
-	"math/big"
+	"cmp"
+	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"unicode/utf8"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/gremlin/gtype"
+	"github.com/taograph/taograph/gremlin/tagged"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
 )
 
 // Field is a property with its values. It has one, unless it is Multi.
@@ -25,101 +27,93 @@ type Field struct {
 
 // Decode returns the fields of a vertex or an edge, in order: all of them, or those with some keys. It leaves out nulls.
 func Decode(stored string, ofVertex bool, keys ...string) (fields []Field) {
-	for _, f := range value.Parse(stored) {
-		if f.Text == "null" || len(keys) > 0 && !slices.Contains(keys, f.Name) {
+	for f := range value.All(stored) {
+		if len(keys) > 0 && !slices.Contains(keys, f.Name) {
 			continue
 		}
-		v := FromJSON(f.Text)
-		if several, ok := v.(gtype.List); ok && ofVertex {
-			fields = append(fields, Field{f.Name, several, true})
-		} else {
-			fields = append(fields, Field{f.Name, gtype.List{v}, false})
+		field := Field{Key: f.Name}
+		v := tagged.Unmarshal(f.Text, f.Tag)
+		if several, ok := v.(gtype.List); ok && ofVertex && (f.Tag == "" || f.Tag[0] == value.ArrayTag) {
+			field.Values, field.Multi = slices.DeleteFunc(several, func(v gtype.Value) bool { return v == nil }), true
+		} else if v != nil {
+			field.Values = gtype.List{v}
+		}
+		if len(field.Values) == 0 {
+			continue
+		}
+		if fields = append(fields, field); len(fields) == len(keys) {
+			break
 		}
 	}
 	return fields
 }
 
+// AsDeclared makes a Double of each whole number in the fields that a schema declares float, since JSON's writers drop the
+// point. It leaves one that a Double might not hold.
+func AsDeclared(fields []Field, declared []types.Property) {
+	for _, p := range declared {
+		if p.Type != "float" {
+			continue
+		}
+		if at := slices.IndexFunc(fields, func(f Field) bool { return f.Key == p.Name }); at >= 0 {
+			makeDoubles(fields[at].Values)
+		}
+	}
+}
+
+func makeDoubles(values gtype.List) {
+	const exact = 1 << 53
+	for i, v := range values {
+		if inner, ok := v.(gtype.List); ok {
+			makeDoubles(inner)
+		} else if n, ok := gtype.Int64(v); ok && n >= -exact && n <= exact {
+			values[i] = gtype.Double(n)
+		}
+	}
+}
+
 // Encode returns fields as the properties of a write. A field without values becomes null, which an update removes.
 func Encode(fields []Field, ofVertex bool) (graph.Props, error) {
-	var members []string
-	for _, f := range fields {
-		var v gtype.Value
-		if f.Multi && ofVertex && len(f.Values) > 0 {
-			v = f.Values
-		} else if len(f.Values) > 0 {
-			v = f.Values[0]
+	encoded := make(value.Fields, len(fields))
+	size := 0
+	for i, f := range fields {
+		if !utf8.ValidString(f.Key) {
+			return "", fault.Invalid.Errorf("the key %s is not UTF-8", fault.Quote(f.Key))
 		}
-		text, err := ToJSON(v)
+		text, tag, err := encode(f, ofVertex)
 		if err != nil {
-			return "", err
+			return "", fmt.Errorf("the property %s: %w", fault.Quote(f.Key), err)
 		}
-		members = append(members, value.Quote(f.Key)+":"+text)
+		encoded[i] = value.Field{Name: f.Key, Text: text, Tag: tag}
+		if size += len(f.Key) + len(text); size > valid.MaxVertexProps {
+			return "", value.TooLarge("the start of the properties", size, valid.MaxVertexProps)
+		}
 	}
-	return graph.Props("{" + strings.Join(members, ",") + "}"), nil
+	return graph.Props(encoded.Props()), nil
+}
+
+func encode(f Field, ofVertex bool) (text, tag string, err error) {
+	switch {
+	case len(f.Values) == 0:
+		return "null", "", nil
+	case f.Multi && ofVertex:
+		return tagged.Marshal(f.Values)
+	}
+	text, tag, err = tagged.Marshal(f.Values[0])
+	if err == nil && ofVertex && text[0] == '[' && (tag == "" || tag[0] == value.ArrayTag) {
+		tag = string(value.ListTag) + cmp.Or(tag, string(value.ArrayTag))[1:]
+	}
+	return text, tag, err
 }
 
 // Updated returns the stored properties that an update with a patch from Encode leaves. For a new element, stored is empty.
 func Updated(stored string, patch graph.Props) string { return value.Merge(stored, string(patch)) }
 
 // FromJSON returns the value of valid JSON without white space.
-func FromJSON(text string) gtype.Value {
-	switch text[0] {
-	case 'n':
-		return nil
-	case 't', 'f':
-		return gtype.Bool(text[0] == 't')
-	case '"':
-		return gtype.String(strings.Clone(value.Unquote(text)))
-	case '[':
-		values := gtype.List{}
-		for _, element := range value.Elements(text) {
-			values = append(values, FromJSON(element))
-		}
-		return values
-	case '{':
-		m := new(gtype.Map)
-		for _, f := range value.Parse(text) {
-			m.Put(gtype.String(strings.Clone(f.Name)), FromJSON(f.Text))
-		}
-		return m
-	}
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return gtype.Whole(n)
-	}
-	if len(text) <= gtype.MaxDigits && !strings.ContainsAny(text, ".eE") {
-		n, _ := new(big.Int).SetString(text, 10)
-		return gtype.BigInt{Int: n}
-	}
-	f, _ := strconv.ParseFloat(text, 64)
-	return gtype.Double(f)
-}
+func FromJSON(text string) gtype.Value { return tagged.Unmarshal(text, "") }
 
-// ToJSON returns a value as the JSON calls, indexes and filters see it once it is stored.
+// ToJSON returns a value as the JSON calls, indexes and filters see it once it is stored. To look one up, use [Equal].
 func ToJSON(v gtype.Value) (string, error) {
-	var parts []string
-	if m, ok := v.(*gtype.Map); ok {
-		for key, item := range m.All() {
-			text, err := ToJSON(item)
-			if err != nil {
-				return "", err
-			}
-			parts = append(parts, value.Quote(gtype.Text(key))+":"+text)
-		}
-		return "{" + strings.Join(parts, ",") + "}", nil
-	}
-	if elements, ok := gtype.Elements(v); ok {
-		for _, item := range elements {
-			text, err := ToJSON(item)
-			if err != nil {
-				return "", err
-			}
-			parts = append(parts, text)
-		}
-		return "[" + strings.Join(parts, ",") + "]", nil
-	}
-	_, isBool := v.(gtype.Bool)
-	if text := gtype.Text(v); (v == nil || isBool || gtype.IsNumber(v)) && jsontext.Value(text).IsValid() {
-		return text, nil
-	}
-	return value.Quote(gtype.Text(v)), nil
+	text, _, err := tagged.Marshal(v)
+	return text, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/tao"
@@ -234,7 +235,7 @@ func (r *reader) objectOf(ctx context.Context, a *lookup.Answer) (object tao.Obj
 	err = r.schema.Use(ctx, func(set *types.Set) error {
 		label, err := set.LabelOf(a.Vertex)
 		if err == nil {
-			object = tao.Object{Type: label.Name, Props: tao.Props(a.Vertex.Props), Version: a.Version}
+			object = tao.Object{Type: label.Name, Props: tao.Props(value.Plain(a.Vertex.Props)), Version: a.Version}
 		}
 		return err
 	})

@@ -6941,7 +6941,9 @@ type Element struct {
 	// It is out of sight. Only ObjectExport gives such elements.
 	Hidden bool `protobuf:"varint,3,opt,name=hidden,proto3" json:"hidden,omitempty"`
 	// It is a tombstone: an association with only its ends, and the time of its delete.
-	Deleted       bool `protobuf:"varint,4,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	Deleted bool `protobuf:"varint,4,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	// The types that Gremlin gave its properties, if the request asked for them.
+	Tags          string `protobuf:"bytes,5,opt,name=tags,proto3" json:"tags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -7004,9 +7006,18 @@ func (x *Element) GetDeleted() bool {
 	return false
 }
 
+func (x *Element) GetTags() string {
+	if x != nil {
+		return x.Tags
+	}
+	return ""
+}
+
 type ExportGraphRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tenant        string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// Adds the tags of each element.
+	Tags          bool `protobuf:"varint,2,opt,name=tags,proto3" json:"tags,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -7046,6 +7057,13 @@ func (x *ExportGraphRequest) GetTenant() string {
 		return x.Tenant
 	}
 	return ""
+}
+
+func (x *ExportGraphRequest) GetTags() bool {
+	if x != nil {
+		return x.Tags
+	}
+	return false
 }
 
 type ExportGraphResponse struct {
@@ -12030,14 +12048,16 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x02id\x18\x03 \x01(\tR\x02id\x12\x16\n" +
 	"\x06hidden\x18\x04 \x01(\bR\x06hidden\"A\n" +
 	"\x13ExportEdgesResponse\x12*\n" +
-	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\"\x92\x01\n" +
+	"\x06assocs\x18\x01 \x03(\v2\x12.taograph.v1.AssocR\x06assocs\"\xa6\x01\n" +
 	"\aElement\x12+\n" +
 	"\x06object\x18\x01 \x01(\v2\x13.taograph.v1.ObjectR\x06object\x12(\n" +
 	"\x05assoc\x18\x02 \x01(\v2\x12.taograph.v1.AssocR\x05assoc\x12\x16\n" +
 	"\x06hidden\x18\x03 \x01(\bR\x06hidden\x12\x18\n" +
-	"\adeleted\x18\x04 \x01(\bR\adeleted\",\n" +
+	"\adeleted\x18\x04 \x01(\bR\adeleted\x12\x12\n" +
+	"\x04tags\x18\x05 \x01(\tR\x04tags\"@\n" +
 	"\x12ExportGraphRequest\x12\x16\n" +
-	"\x06tenant\x18\x01 \x01(\tR\x06tenant\"G\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04tags\x18\x02 \x01(\bR\x04tags\"G\n" +
 	"\x13ExportGraphResponse\x120\n" +
 	"\belements\x18\x01 \x03(\v2\x14.taograph.v1.ElementR\belements\"W\n" +
 	"\x13ObjectExportRequest\x12\x16\n" +

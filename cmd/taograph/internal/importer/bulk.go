@@ -44,7 +44,7 @@ type bulk struct {
 
 // add takes a row, as the half at its from end.
 func (b *bulk) add(h graph.Half) (err error) {
-	h.Props, err = value.Compact("props", h.Props, valid.MaxEdgeProps)
+	h.Props, err = value.CompactTyped("props", h.Props, valid.MaxEdgeProps)
 	if err := cmp.Or(valid.ID("from", h.ID), valid.ID("to", h.Other), valid.Key("key", h.Key), valid.Time("time", h.Time), err); err != nil {
 		return err
 	}

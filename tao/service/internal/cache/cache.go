@@ -147,6 +147,7 @@ func (c *Cache) answer(q *lookup.Query, entry string, p *probe, a *lookup.Answer
 		}
 	case q.Kind == lookup.Range:
 		a.Edges, a.More, ok = prefix.Page(&q.Window)
+		a.Untyped = !prefix.MayHaveTypes()
 	case q.Kind == lookup.Get:
 		a.Edges, ok = lookup.Gather(q, func(peer string) (list.Edges, bool) { return c.edges(q, prefix, peer, p) })
 	default:
