@@ -194,11 +194,16 @@ const largeValue = 4 << 10
 
 // Made is called by every step that makes a string or a collection of its input. It holds that to the limits on a value,
 // and counts a large one until the next results have left.
-func (c *Compiler) Made(v gtype.Value) (gtype.Value, error) {
+func (c *Compiler) Made(v gtype.Value) (gtype.Value, error) { return c.count(v, gtype.OwnSize) }
+
+// MadeWhole is Made for a collection whose values are new too.
+func (c *Compiler) MadeWhole(v gtype.Value) (gtype.Value, error) { return c.count(v, gtype.Size) }
+
+func (c *Compiler) count(v gtype.Value, sizeOf func(gtype.Value) int) (gtype.Value, error) {
 	if err := gtype.Check(v); err != nil {
 		return nil, err
 	}
-	if size := gtype.OwnSize(v); size >= largeValue {
+	if size := sizeOf(v); size >= largeValue {
 		return v, c.made.Hold(size)
 	}
 	return v, nil
