@@ -6,42 +6,52 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-// attachBytecode returns a copy of a traversal for one run. Its bindings are their values, and its vertices are attached.
+// attacher runs a traversal that is an argument and ends in a terminal method, and returns its value.
+type attacher func(*gtype.Bytecode) (gtype.Value, error)
+
+// bytecode returns a copy of a traversal for one run. Its bindings are their values, and its vertices are attached.
 // An edge stays detached, and stands for its id.
-func attachBytecode(b *gtype.Bytecode) (_ *gtype.Bytecode, err error) {
+func (a attacher) bytecode(b *gtype.Bytecode) (_ *gtype.Bytecode, err error) {
 	attached := new(gtype.Bytecode)
-	if attached.Source, err = attachInstructions(b.Source); err != nil {
+	if attached.Source, err = a.instructions(b.Source); err != nil {
 		return nil, err
 	}
-	attached.Steps, err = attachInstructions(b.Steps)
+	attached.Steps, err = a.instructions(b.Steps)
 	return attached, err
 }
 
-func attachInstructions(instructions []gtype.Instruction) (attached []gtype.Instruction, err error) {
+func (a attacher) instructions(instructions []gtype.Instruction) (attached []gtype.Instruction, err error) {
 	attached = make([]gtype.Instruction, len(instructions))
 	for i, in := range instructions {
 		attached[i] = in
-		if attached[i].Args, err = gtype.List(in.Args).Convert(attach); err != nil {
+		if attached[i].Args, err = gtype.List(in.Args).Convert(a.value); err != nil {
 			return nil, plan.At(in, err)
 		}
 	}
 	return attached, nil
 }
 
-func attach(v gtype.Value) (_ gtype.Value, err error) {
+func (a attacher) value(v gtype.Value) (_ gtype.Value, err error) {
 	switch v := v.(type) {
 	case *gtype.Bytecode:
-		return attachBytecode(v)
+		if !isTerminated(v) {
+			return a.bytecode(v)
+		}
+		result, err := a(v)
+		if err != nil {
+			return nil, err
+		}
+		return a.value(result)
 	case gtype.Binding:
-		return attach(v.Value)
+		return a.value(v.Value)
 	case gtype.Lambda:
 		return nil, fault.Invalid.Errorf("a lambda is not supported: write it as a traversal")
 	case gtype.P:
-		v.Args, err = gtype.List(v.Args).Convert(attach)
+		v.Args, err = gtype.List(v.Args).Convert(a.value)
 		return v, err
 	case gtype.Strategy:
 		if v.Config != nil {
-			v.Config, err = v.Config.Convert(attach)
+			v.Config, err = v.Config.Convert(a.value)
 		}
 		return v, err
 	case *gtype.DetachedVertex:
@@ -55,5 +65,5 @@ func attach(v gtype.Value) (_ gtype.Value, err error) {
 			return nil, err
 		}
 	}
-	return gtype.ConvertParts(v, attach)
+	return gtype.ConvertParts(v, a.value)
 }

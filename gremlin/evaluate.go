@@ -15,9 +15,29 @@ type evaluation struct {
 	Request
 	store Store
 	tx    *graph.Tx // nil if it only reads
+	used  *usage
+}
+
+// usage is what the traversals of a request have taken so far, since they share its limits.
+type usage struct {
+	time                   time.Duration
+	visited, argumentBytes int
+}
+
+// begin charges a traversal for those before it. The caller calls end when it is over.
+func (u *usage) begin(s *traverse.Scope) (end func(), _ error) {
+	start := time.Now()
+	if deadline, _ := s.Context().Deadline(); deadline.Sub(start) < u.time {
+		return nil, context.DeadlineExceeded
+	}
+	return func() { u.time, u.visited = u.time+time.Since(start), s.Visited() }, s.Spend(u.visited)
 }
 
 func (e evaluation) run(ctx context.Context, sink Sink) error {
+	if err := e.check(); err != nil {
+		return err
+	}
+	e.used = new(usage)
 	for i, statement := range e.Script {
 		to := sink
 		if i < len(e.Script)-1 {
@@ -25,11 +45,7 @@ func (e evaluation) run(ctx context.Context, sink Sink) error {
 		}
 		b, isTraversal := statement.(*gtype.Bytecode)
 		if !isTraversal {
-			values, several := statement.(gtype.List)
-			if !several {
-				values = gtype.List{statement}
-			}
-			b = gtype.Anonymous(gtype.NewInstruction("inject", values...))
+			b = gtype.Anonymous(gtype.NewInstruction("inject", statement), gtype.NewInstruction("next"))
 		}
 		if err := e.traverse(ctx, b, to); err != nil {
 			return err
@@ -39,7 +55,7 @@ func (e evaluation) run(ctx context.Context, sink Sink) error {
 }
 
 func (e evaluation) traverse(ctx context.Context, b *gtype.Bytecode, sink Sink) error {
-	b, err := attachBytecode(b)
+	b, err := attacher(func(inner *gtype.Bytecode) (gtype.Value, error) { return e.argument(ctx, inner) }).bytecode(b)
 	if err != nil {
 		return err
 	}
@@ -52,6 +68,11 @@ func (e evaluation) traverse(ctx context.Context, b *gtype.Bytecode, sink Sink) 
 		return err
 	}
 	return traverse.Within(ctx, e.graph(), limits, func(s *traverse.Scope) error {
+		end, err := e.used.begin(s)
+		if err != nil {
+			return err
+		}
+		defer end()
 		c := &plan.Compiler{Table: table, Rewrites: rewrites, Version: e.Version, Source: source, Traversal: b, Graph: e.store.Graph, Tx: e.tx}
 		c.Writer = writer{e.store, e.tx}
 		results, _, err := c.Root(s)

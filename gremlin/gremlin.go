@@ -33,8 +33,10 @@ type Request struct {
 	References bool
 }
 
-// Writes reports whether the request has a step that may change the graph.
-func (r Request) Writes() bool { return table.TraitsOf(gtype.List(r.Script)).Has(plan.Writes) }
+// Writes reports whether the request has a step that may change the graph. One that is too large to run has none.
+func (r Request) Writes() bool {
+	return r.check() == nil && table.TraitsOf(gtype.List(r.Script)).Has(plan.Writes)
+}
 
 // Store is the tenant that a request runs on.
 type Store struct {

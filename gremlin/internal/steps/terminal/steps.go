@@ -73,7 +73,10 @@ func next(_ *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 			if len(batch) == 0 {
 				return nil, NoResult(n)
 			}
-			values := Items(batch[0].Value)
+			if err := gtype.Check(batch[0].Value); err != nil {
+				return nil, err
+			}
+			values := plan.Unfolded(batch[0].Value)
 			if err := s.Hold(len(values) * traverse.TraverserBytes); err != nil {
 				return nil, err
 			}
@@ -89,22 +92,4 @@ func next(_ *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 // NoResult is the error of a next() that has nothing to give.
 func NoResult(n *plan.Node) error {
 	return n.Errorf("the traversal has no result: use tryNext() or toList() where there may be none")
-}
-
-// Items returns the results that are sent for the value of a script.
-func Items(v gtype.Value) gtype.List {
-	if tree, ok := v.(*gtype.Tree); ok {
-		v = &tree.Children
-	}
-	if m, ok := v.(*gtype.Map); ok {
-		entries := make(gtype.List, m.Len())
-		for i, e := range m.Entries() {
-			entries[i] = e
-		}
-		return entries
-	}
-	if values, ok := gtype.Elements(v); ok {
-		return values
-	}
-	return gtype.List{v}
 }
