@@ -33,4 +33,7 @@ var refused = []plan.Def{
 }
 
 // rewrites has the strategies, and then the planner.
-var rewrites = []plan.Rewrite{effect.Unseen, reduce.LimitOrder}
+var rewrites = []plan.Rewrite{
+	branch.Unroll, branch.KeepOrder, filter.LimitEffects, scope.DropLabels,
+	effect.Unseen, reduce.LimitOrder,
+}

@@ -101,3 +101,11 @@ func FlatMap(child traverse.Step) traverse.Step {
 		}, nil
 	})
 }
+
+// Written returns a step with its modulators, as a traversal.
+func (n *Node) Written() *gtype.Bytecode {
+	if n.Name == "repeat" {
+		return gtype.Anonymous(n.Modulators...)
+	}
+	return gtype.Anonymous(append([]gtype.Instruction{n.Instruction}, n.Modulators...)...)
+}

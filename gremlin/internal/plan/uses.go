@@ -1,6 +1,11 @@
 package plan
 
-import "github.com/taograph/taograph/gremlin/gtype"
+import (
+	"slices"
+	"strings"
+
+	"github.com/taograph/taograph/gremlin/gtype"
+)
 
 // Uses is how a traversal may come to see a side effect that is half built.
 type Uses struct {
@@ -9,6 +14,20 @@ type Uses struct {
 	Templates []string
 	// Limit is set if a step may stop the steps before it.
 	Limit bool
+	// Dynamic is set if a traversal gives a name to look up, which may then be any.
+	Dynamic bool
+}
+
+// UsesOf returns those of the steps in a value.
+func UsesOf(v gtype.Value) *Uses {
+	u := &Uses{Names: map[string]bool{}}
+	Walk(v, u.add)
+	return u
+}
+
+// Has reports whether a step may look up a name.
+func (u *Uses) Has(name string) bool {
+	return u.Dynamic || u.Names[name] || slices.ContainsFunc(u.Templates, func(text string) bool { return strings.Contains(text, name) })
 }
 
 // Uses returns those of the whole traversal.
@@ -38,6 +57,7 @@ func (u *Uses) add(in gtype.Instruction) {
 		}
 	case "as", "cap", "dedup", "from", "select", "to", "where":
 		u.addNames(in.Args)
+		u.Dynamic = u.Dynamic || in.Name == "select" && slices.ContainsFunc(in.Args, isTraversal)
 	}
 }
 
@@ -53,4 +73,9 @@ func (u *Uses) addNames(args gtype.List) {
 			u.addNames(elements)
 		}
 	}
+}
+
+func isTraversal(v gtype.Value) bool {
+	_, ok := v.(*gtype.Bytecode)
+	return ok
 }

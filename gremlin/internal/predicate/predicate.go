@@ -127,59 +127,6 @@ func bounds(p gtype.P, low, connective, high string) (Test, error) {
 	return connect(gtype.P{Name: connective, Args: []gtype.Value{gtype.P{Name: low, Args: args[:1]}, gtype.P{Name: high, Args: args[1:]}}})
 }
 
-// fewValues is the most that are faster to compare than to put in a set.
-const fewValues = 8
-
-func within(p gtype.P) Test {
-	var set *gtype.Set
-	if len(p.Args) == 1 {
-		switch given := p.Args[0].(type) {
-		case *gtype.Set:
-			set = given
-		case *gtype.BulkSet:
-			set = &given.Set
-		}
-	}
-	var values gtype.List
-	if set != nil {
-		values = set.Items()
-	} else {
-		values = Operands(p)
-	}
-	var numbers map[float32]gtype.List // numbers that are equal round alike
-	return func(v gtype.Value) bool {
-		candidates := values
-		switch v.(type) {
-		case gtype.String, *gtype.Vertex, *gtype.Edge:
-			if set == nil && len(values) > fewValues {
-				set = gtype.NewSet(values...)
-			}
-			if set != nil {
-				return set.Has(v)
-			}
-		default:
-			if gtype.IsNumber(v) && len(values) > fewValues {
-				if numbers == nil {
-					numbers = byRounding(values)
-				}
-				candidates = numbers[float32(gtype.Float64(v))]
-			}
-		}
-		return slices.ContainsFunc(candidates, func(c gtype.Value) bool { return gtype.Equal(v, c) })
-	}
-}
-
-func byRounding(values gtype.List) map[float32]gtype.List {
-	numbers := map[float32]gtype.List{}
-	for _, v := range values {
-		if gtype.IsNumber(v) {
-			rounded := float32(gtype.Float64(v))
-			numbers[rounded] = append(numbers[rounded], v)
-		}
-	}
-	return numbers
-}
-
 // maxPattern bounds a regular expression, whose cost is its length times that of the text.
 const maxPattern = 4 << 10
 

@@ -9,7 +9,9 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 )
 
-func repeat(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
+func repeat(c *plan.Compiler, n *plan.Node) (traverse.Step, error) { return buildRepeat(c, n, false) }
+
+func buildRepeat(c *plan.Compiler, n *plan.Node, keepsOrder bool) (traverse.Step, error) {
 	var r traverse.Repeat
 	var body *plan.Child
 	for _, m := range n.Modulators {
@@ -31,6 +33,9 @@ func repeat(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	r.Body, r.Whole = body.Step, body.Traits.Has(plan.Barrier|plan.Reduces)
 	if r.Whole && c.Version == gtype.V37 && !c.UnrollsIn37(n) && slices.ContainsFunc(body.Nodes, gathers) {
 		return oneAtATime(r.Open), nil
+	}
+	if keepsOrder && !r.Whole {
+		return traverse.FlatMap(func(s *traverse.Scope, t traverse.Traverser) (traverse.Stream, error) { return r.Open(s, s.Of(t)), nil }), nil
 	}
 	return r.Open, nil
 }
@@ -75,15 +80,8 @@ func compileBody(c *plan.Compiler, n *plan.Node) (name string, body *plan.Child,
 	default:
 		return "", nil, n.Errorf("it takes a traversal, or a name and a traversal, and was given %d arguments", len(n.Args))
 	}
-	if body, err = c.Global(n.Args[len(n.Args)-1]); err != nil {
-		return "", nil, err
-	}
-	for _, inner := range body.Nodes {
-		if c.Version != gtype.V37 && (inner.Name == "inject" || inner.Name == "cap") {
-			return "", nil, inner.Errorf("it cannot be a step of repeat(): use union() with constant() for inject(), or select() for cap()")
-		}
-	}
-	return name, body, nil
+	body, err = c.Global(n.Args[len(n.Args)-1])
+	return name, body, err
 }
 
 // compileCondition compiles an emit, an until or a times.

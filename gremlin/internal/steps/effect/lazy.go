@@ -2,7 +2,6 @@ package effect
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
@@ -33,10 +32,7 @@ func hasReducer(c *plan.Compiler, key string) bool {
 func hasLimit(c *plan.Compiler) bool { return c.Uses().Limit }
 
 // isRead reports whether a step may read a side effect before all the steps that come before it have ended.
-func isRead(c *plan.Compiler, key string) bool {
-	uses := c.Uses()
-	return uses.Names[key] || slices.ContainsFunc(uses.Templates, func(text string) bool { return strings.Contains(text, key) })
-}
+func isRead(c *plan.Compiler, key string) bool { return c.Uses().Has(key) }
 
 // Unseen is the Rewrite that lets a step add to its side effect a batch at a time, and keep no traversers, where nothing
 // can tell. That is one just before cap(), or one that is all there is in a local() or a sideEffect().

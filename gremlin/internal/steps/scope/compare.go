@@ -13,6 +13,8 @@ type comparison struct {
 	*plan.Compiler
 	node  *plan.Node
 	names []string
+	// searched has the places of the names that within() and without() take.
+	searched map[int]bool
 }
 
 // valuesTest tests a value, given those of all the names.
@@ -27,7 +29,7 @@ func wherePredicate(c *plan.Compiler, n *plan.Node) (traverse.Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &comparison{Compiler: c, node: n}
+	w := &comparison{Compiler: c, node: n, searched: map[int]bool{}}
 	test, err := w.compile(n.Args[len(n.Args)-1].(gtype.P))
 	return func(s *traverse.Scope, t *traverse.Traverser) (_ bool, err error) {
 		var v gtype.Value
@@ -39,7 +41,12 @@ func wherePredicate(c *plan.Compiler, n *plan.Node) (traverse.Test, error) {
 		}
 		named := make(gtype.List, len(w.names))
 		for i := 0; i < len(named) && found && err == nil; i++ {
-			named[i], found, err = w.value(s, *t, w.names[i], bys[(i+1)%len(bys)])
+			by := bys[(i+1)%len(bys)]
+			if members := c.Members(*t, w.names[i]); members != nil && w.searched[i] && by.Identity {
+				named[i] = members // of a side effect that is being filled, which would take a copy
+			} else {
+				named[i], found, err = w.value(s, *t, w.names[i], by)
+			}
 		}
 		if err != nil || !found {
 			return false, err
@@ -58,11 +65,11 @@ func (w *comparison) value(s *traverse.Scope, t traverse.Traverser, name string,
 }
 
 func (w *comparison) compile(p gtype.P) (valuesTest, error) {
-	if _, err := predicate.Compile(p); err != nil && p.Name != "typeOf" && !predicate.IsConnective(p) {
-		return nil, err
-	}
 	if predicate.IsConnective(p) {
 		return w.connect(p)
+	}
+	if _, err := predicate.Compile(p); err != nil && p.Name != "typeOf" {
+		return nil, err
 	}
 	first := len(w.names)
 	for _, operand := range predicate.Operands(p) {
@@ -74,7 +81,7 @@ func (w *comparison) compile(p gtype.P) (valuesTest, error) {
 	}
 	end := len(w.names)
 	if p.Name == "within" || p.Name == "without" {
-		return membership(first, end, p.Name == "within"), nil
+		return w.membership(first, p.Name == "within"), nil
 	}
 	return func(v gtype.Value, named gtype.List) (bool, error) {
 		test, err := predicate.Compile(gtype.P{Name: p.Name, Args: named[first:end]})
@@ -105,14 +112,41 @@ func (w *comparison) connect(p gtype.P) (_ valuesTest, err error) {
 }
 
 // membership tests whether a value is in any of the collections that some names stand for.
-func membership(first, end int, wanted bool) valuesTest {
+func (w *comparison) membership(first int, wanted bool) valuesTest {
+	collections := make([]collection, len(w.names)-first)
+	for i := range collections {
+		w.searched[first+i] = true
+	}
 	return func(v gtype.Value, named gtype.List) (bool, error) {
-		for _, collection := range named[first:end] {
-			test, err := predicate.Compile(gtype.P{Name: "within", Args: gtype.List{collection}})
-			if err != nil || test(v) {
-				return wanted, err
+		for i := range collections {
+			if collections[i].has(named[first+i], v) {
+				return wanted, nil
 			}
 		}
 		return !wanted, nil
 	}
+}
+
+// collection keeps the index of the one that a name last stood for, which is as a rule the same for many traversers.
+type collection struct {
+	set     *gtype.Set
+	list    gtype.List
+	members predicate.Members
+}
+
+func (c *collection) has(given, v gtype.Value) bool {
+	if set := predicate.SetOf(given); set != nil {
+		if set != c.set {
+			*c = collection{set: set}
+		}
+		return c.members.InSet(set, v)
+	}
+	list, isCollection := gtype.Elements(given)
+	if len(list) == 0 {
+		return !isCollection && gtype.Equal(v, given)
+	}
+	if len(list) != len(c.list) || &list[0] != &c.list[0] {
+		*c = collection{list: list}
+	}
+	return c.members.InList(list, v)
 }

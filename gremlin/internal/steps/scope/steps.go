@@ -16,4 +16,5 @@ var Steps = []plan.Def{
 	{Name: "simplePath", Modulators: byFromTo, Traits: plan.Paths | plan.Keeps, Build: pathFilter},
 	{Name: "cyclicPath", Modulators: byFromTo, Traits: plan.Paths | plan.Keeps, Build: pathFilter},
 	{Name: "where", Min: 1, Max: 2, Modulators: by, Traits: plan.Keeps, Build: where},
+	{Name: "match", Min: 1, Max: plan.Many, Build: match},
 }
