@@ -137,9 +137,12 @@ func (s *Set) Add(v Value) (added bool) {
 
 // Has reports whether the set has a value of the same key.
 func (s *Set) Has(v Value) bool {
-	_, found := s.index.Find(KeyOf(v))
-	return found
+	at, found := s.index.Find(KeyOf(v))
+	return found && at < len(s.items) // a snapshot shares the index of a set that has grown since
 }
+
+// Snapshot returns the set as it is now, without a copy. Only s may be added to.
+func (s *Set) Snapshot() *Set { return &Set{slices.Clip(s.items), s.index} }
 
 // Items returns the values in order. The caller must not change them.
 func (s *Set) Items() List { return s.items }
@@ -148,6 +151,8 @@ func (s *Set) Items() List { return s.items }
 type BulkSet struct {
 	Set
 	bulks []int64
+	// shared is how many of the bulks a snapshot has.
+	shared int
 }
 
 // Add adds a value so many times, and reports whether it is new.
@@ -156,8 +161,17 @@ func (s *BulkSet) Add(v Value, bulk int64) (added bool, err error) {
 	if added {
 		s.items, s.bulks = append(s.items, v), append(s.bulks, 0)
 	}
+	if at < s.shared {
+		s.bulks, s.shared = slices.Clone(s.bulks), 0
+	}
 	s.bulks[at], err = traverse.AddBulk(s.bulks[at], bulk)
 	return added, err
+}
+
+// Snapshot returns the set as it is now. It copies nothing, until a value that it has is added to s again.
+func (s *BulkSet) Snapshot() *BulkSet {
+	s.shared = len(s.bulks)
+	return &BulkSet{Set: *s.Set.Snapshot(), bulks: slices.Clip(s.bulks)}
 }
 
 // Bulks returns how often each of the Items was added.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // rank is the place of a value's kind in the order of all values. Only values of one rank can be compared.
@@ -61,6 +62,8 @@ func rankOf(v Value) rank {
 		return mapRank
 	case Entry:
 		return entryRank
+	case sorted:
+		return v.rank
 	}
 	return otherRank
 }
@@ -80,6 +83,20 @@ func Compare(a, b Value) (c int, ok bool) { return compare(a, b, false) }
 
 // Order is how order() sorts any two values: by kind, and then as Compare does, with NaN after all numbers.
 func Order(a, b Value) int {
+	switch x := a.(type) { // for speed
+	case String:
+		if y, ok := b.(String); ok {
+			return strings.Compare(string(x), string(y))
+		}
+	case Int:
+		if y, ok := b.(Int); ok {
+			return cmp.Compare(x, y)
+		}
+	case Long:
+		if y, ok := b.(Long); ok {
+			return cmp.Compare(x, y)
+		}
+	}
 	c, _ := compare(a, b, true)
 	return c
 }
@@ -99,7 +116,7 @@ func compare(a, b Value, total bool) (c int, ok bool) {
 		if IsNaN(a) || IsNaN(b) {
 			return compareBools(IsNaN(a), IsNaN(b)), total
 		}
-		return compareNumbers(a, b), true
+		return compareNumbers(a, b, total), true
 	case dateRank:
 		x, _ := TimeOf(a)
 		y, _ := TimeOf(b)
@@ -145,19 +162,49 @@ func parts(v Value) List {
 		return List{String(v.Key), v.Value}
 	case Entry:
 		return List{v.Key, v.Value}
-	case *Map:
-		entries := make(List, v.Len())
-		for i, e := range v.entries {
-			entries[i] = e
-		}
-		slices.SortFunc(entries, Order)
-		return entries
+	case sorted:
+		return v.parts
+	case *Map, *Set, *BulkSet:
+		return presort(v).(sorted).parts
 	}
 	elements, _ := Elements(v)
-	if rankOf(v) == setRank {
-		return slices.SortedFunc(slices.Values(elements), Order)
-	}
 	return elements
+}
+
+// sorted stands for a collection whose sets and maps are in order, however deep. To sort each as it was reached would take
+// time that grows as a power of the depth.
+type sorted struct {
+	rank  rank
+	parts List
+}
+
+// TypeName implements Value.
+func (sorted) TypeName() string { return "Collection" }
+
+func presort(v Value) Value {
+	var own List
+	kind := rankOf(v)
+	switch v := v.(type) {
+	case *Map:
+		own = make(List, v.Len())
+		for i, e := range v.entries {
+			own[i] = e
+		}
+	case Entry:
+		return Entry{presort(v.Key), presort(v.Value)}
+	case List, *Path, *Set, *BulkSet:
+		elements, _ := Elements(v)
+		own = slices.Clone(elements)
+	default:
+		return v
+	}
+	for i, part := range own {
+		own[i] = presort(part)
+	}
+	if kind == mapRank || kind == setRank {
+		slices.SortFunc(own, Order)
+	}
+	return sorted{kind, own}
 }
 
 func compareOthers(a, b Value, total bool) (c int, ok bool) {

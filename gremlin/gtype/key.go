@@ -1,10 +1,14 @@
 package gtype
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"hash"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/internal/enc"
@@ -31,6 +35,8 @@ func KeyOf(v Value) traverse.Key {
 			v = Double(math.NaN())
 		}
 		return bitsKey('d', math.Float64bits(float64(v)))
+	case Binary:
+		return traverse.Key{Kind: 'b', Text: string(v)}
 	case *Property:
 		if v.OfVertex() {
 			return joinedKey('q', String(v.ID()), v.Value)
@@ -68,28 +74,67 @@ func bitsKey(kind byte, bits uint64) traverse.Key {
 	return traverse.Key{Kind: kind, Text: string(binary.BigEndian.AppendUint64(make([]byte, 0, 8), bits))}
 }
 
-func appendKey(b []byte, v Value) []byte {
-	k := KeyOf(v)
-	return enc.AppendString(append(b, k.Kind), k.Text)
+// longKey is the length past which the key of a collection is replaced by its SHA-256. The parts of a value may be shared,
+// so a key that spelt them all out could be far larger than the value.
+const longKey = 256
+
+// keyWriter joins the keys of a value's parts.
+type keyWriter struct {
+	text   []byte
+	digest hash.Hash // nil until the text is long
+}
+
+func (w *keyWriter) add(k traverse.Key) {
+	w.text = binary.AppendUvarint(append(w.text, k.Kind), uint64(len(k.Text)))
+	const piece = 4 << 10
+	for rest := k.Text; ; rest = rest[piece:] {
+		w.text = append(w.text, rest[:min(len(rest), piece)]...)
+		w.spill(piece)
+		if len(rest) <= piece {
+			return
+		}
+	}
+}
+
+func (w *keyWriter) spill(past int) {
+	if len(w.text) <= past {
+		return
+	}
+	if w.digest == nil {
+		w.digest = sha256.New()
+	}
+	w.digest.Write(w.text)
+	w.text = w.text[:0]
+}
+
+func (w *keyWriter) key(kind byte) traverse.Key {
+	if w.digest == nil && len(w.text) <= longKey {
+		return traverse.Key{Kind: kind, Text: enc.Freeze(w.text)}
+	}
+	w.spill(0)
+	const digested = '#' // which is the kind of no part
+	return traverse.Key{Kind: kind, Text: enc.Freeze(w.digest.Sum([]byte{digested}))}
 }
 
 func joinedKey(kind byte, values ...Value) traverse.Key {
-	var b []byte
+	var w keyWriter
 	for _, v := range values {
-		b = appendKey(b, v)
+		w.add(KeyOf(v))
 	}
-	return traverse.Key{Kind: kind, Text: enc.Freeze(b)}
+	return w.key(kind)
 }
 
 func sortedKey(kind byte, n int, at func(int) Value) traverse.Key {
-	keys := make([]string, n)
+	keys := make([]traverse.Key, n)
 	for i := range keys {
-		keys[i] = enc.Freeze(appendKey(nil, at(i)))
+		keys[i] = KeyOf(at(i))
 	}
-	slices.Sort(keys)
-	var b []byte
+	slices.SortFunc(keys, func(a, b traverse.Key) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), strings.Compare(a.Text, b.Text))
+	})
+	var w keyWriter
 	for _, k := range keys {
-		b = append(b, k...)
+		w.add(k)
 	}
-	return traverse.Key{Kind: kind, Text: enc.Freeze(b)}
+	return w.key(kind)
 }

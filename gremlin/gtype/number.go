@@ -11,7 +11,7 @@ import (
 )
 
 // MaxDigits bounds big numbers, since a few bytes can spell one that takes hours to add.
-const MaxDigits = 1000
+const MaxDigits = 2000
 
 // ErrTooManyDigits is the error for a number past MaxDigits.
 var ErrTooManyDigits = fault.TooLarge.Errorf("a number is past the limit of %d digits, or of an exponent that large", MaxDigits)
@@ -148,19 +148,35 @@ func wholeOf(n int64, bits int) Value {
 	return Long(n)
 }
 
-// compareNumbers sorts NaN first.
-func compareNumbers(a, b Value) int {
+// compareNumbers takes no NaN. Unless it is exact, it rounds a whole number to the type of the other, as TinkerPop does.
+// Two whole numbers may then equal one Float, which no sort could take.
+func compareNumbers(a, b Value, exact bool) (order int) {
 	switch c := commonClass(a, b); {
+	case !finite(a) || !finite(b):
+		return cmp.Compare(infinity(a), infinity(b))
 	case c.bits == bigBits:
 		return Decimal(a).Cmp(Decimal(b))
 	case !c.fraction:
 		x, _ := Int64(a)
 		y, _ := Int64(b)
 		return cmp.Compare(x, y)
-	case c.bits <= 32:
+	case c.bits <= 32 && !exact:
 		return cmp.Compare(float32(Float64(a)), float32(Float64(b)))
 	}
-	return cmp.Compare(Float64(a), Float64(b))
+	const wholeInDouble = 1 << 53
+	x, y := Float64(a), Float64(b)
+	if exact && x == y && math.Abs(x) >= wholeInDouble {
+		return Decimal(a).Cmp(Decimal(b))
+	}
+	return cmp.Compare(x, y)
+}
+
+// infinity returns 0 for a finite number.
+func infinity(v Value) float64 {
+	if finite(v) {
+		return 0
+	}
+	return Float64(v)
 }
 
 // Operation is one of the four of arithmetic.

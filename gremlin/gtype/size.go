@@ -24,15 +24,21 @@ var errTooDeep = fault.TooLarge.Errorf("a value is nested past the limit of %d l
 
 // Check holds a value to MaxBytes and MaxDepth, with its shared parts counted as often as they occur.
 func Check(v Value) error {
+	_, err := Measure(v)
+	return err
+}
+
+// Measure is Check and Size at once.
+func Measure(v Value) (bytes int, _ error) {
 	var m meter
 	m.add(v, 0)
 	switch {
 	case m.deep:
-		return errTooDeep
+		return m.bytes, errTooDeep
 	case m.bytes > MaxBytes:
-		return ErrTooLarge
+		return m.bytes, ErrTooLarge
 	}
-	return nil
+	return m.bytes, nil
 }
 
 // Size returns about how many bytes a value takes, with all its parts.

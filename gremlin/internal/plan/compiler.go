@@ -8,6 +8,7 @@ import (
 	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 )
 
 // Compiler compiles one traversal for one run, and holds what its steps share.
@@ -200,13 +201,31 @@ func (c *Compiler) Made(v gtype.Value) (gtype.Value, error) { return c.count(v, 
 func (c *Compiler) MadeWhole(v gtype.Value) (gtype.Value, error) { return c.count(v, gtype.Size) }
 
 func (c *Compiler) count(v gtype.Value, sizeOf func(gtype.Value) int) (gtype.Value, error) {
-	if err := gtype.Check(v); err != nil {
+	whole, err := gtype.Measure(v)
+	if err == nil {
+		err = c.Fits(whole)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if size := sizeOf(v); size >= largeValue {
 		return v, c.made.Hold(size)
 	}
 	return v, nil
+}
+
+// Fits refuses a value that could not be written out, each shared part as often as it occurs, in the memory of one call.
+func (c *Compiler) Fits(bytes int) error {
+	if bytes > gtype.MaxBytes {
+		return gtype.ErrTooLarge
+	}
+	if bytes < largeValue {
+		return nil
+	}
+	if most := memory.From(c.Context()).Max(); bytes > most {
+		return fault.TooLarge.Errorf("a value is past the limit of %d MiB of memory for one call: add limit(), or raise --memory", most>>20)
+	}
+	return nil
 }
 
 // Room is called before a value of so many bytes is allocated, if that may be far larger than what it is made of.

@@ -49,6 +49,10 @@ func Rewrite(p gtype.P, replace func(gtype.Value) (gtype.Value, error)) (_ gtype
 
 // Compile checks a predicate, and returns its test.
 func Compile(p gtype.P) (Test, error) {
+	if slices.ContainsFunc(p.Args, isTraversal) {
+		return nil, fault.Invalid.Errorf("the predicate %s compares with values, and was given a traversal: use where() with labels",
+			fault.Quote(p.Name))
+	}
 	switch p.Name {
 	case "and", "or", "not":
 		return connect(p)
@@ -67,9 +71,6 @@ func Compile(p gtype.P) (Test, error) {
 		return nil, fault.Invalid.Errorf("the predicate %s takes one value, and was given %d", fault.Quote(p.Name), len(p.Args))
 	}
 	arg := p.Args[0]
-	if _, isTraversal := arg.(*gtype.Bytecode); isTraversal {
-		return nil, fault.Invalid.Errorf("%s() compares with a value, and was given a traversal: use where() with labels", p.Name)
-	}
 	switch p.Name {
 	case "eq":
 		return func(v gtype.Value) bool { return gtype.Equal(v, arg) }, nil
@@ -87,6 +88,11 @@ func Compile(p gtype.P) (Test, error) {
 		return typeOf(arg)
 	}
 	return text(p.Name, arg)
+}
+
+func isTraversal(v gtype.Value) bool {
+	_, is := v.(*gtype.Bytecode)
+	return is
 }
 
 func negate(test Test) Test { return func(v gtype.Value) bool { return !test(v) } }

@@ -16,6 +16,8 @@ type aggregation struct {
 	isSet   bool
 	// list, unless nil, has the values in their order.
 	list *reduce.List
+	// bytes is the Size of its value, or else past the limit on that.
+	bytes int
 }
 
 var addAll = gtype.Enum{Type: "Operator", Name: "addAll"}
@@ -54,19 +56,24 @@ func aggregating(c *plan.Compiler, n *plan.Node, reducer gtype.Enum) (*reduce.Re
 }
 
 func (a *aggregation) add(s *traverse.Scope, v gtype.Value, bulk int64) error {
-	if a.list != nil {
-		if err := a.list.Append(s, v, bulk); err != nil {
-			return err
-		}
+	size, err := gtype.Measure(gtype.List{v}) // in which it is one level deeper
+	if err == nil && a.list != nil {
+		err = a.list.Append(s, v, bulk)
 	}
-	if a.list != nil || a.isSet {
-		bulk = 1
+	if err != nil {
+		return err
 	}
 	added, err := a.counted.Add(v, bulk)
+	if a.isSet && !added {
+		return err
+	} else if a.isSet {
+		bulk = 1
+	}
+	a.bytes = int(min(int64(a.bytes)+min(bulk, gtype.MaxBytes)*int64(size), gtype.MaxBytes+1))
 	if err != nil || !added {
 		return err
 	}
-	return s.Hold(gtype.EntryBytes + 2*gtype.Size(v))
+	return s.Hold(gtype.EntryBytes + size)
 }
 
 func (a *aggregation) members() *gtype.Set { return &a.counted.Set }
@@ -94,10 +101,9 @@ func (a *aggregation) Result(s *traverse.Scope) (gtype.Value, bool, error) {
 	case a.list != nil:
 		return a.list.Result(s)
 	case a.isSet:
-		return gtype.NewSet(a.counted.Items()...), true, nil
+		return a.counted.Set.Snapshot(), true, nil
 	}
-	copied, err := gtype.ConvertParts(&a.counted, func(v gtype.Value) (gtype.Value, error) { return v, nil })
-	return copied, true, err
+	return a.counted.Snapshot(), true, nil
 }
 
 // subgraph has some edges, and their ends.

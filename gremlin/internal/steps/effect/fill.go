@@ -19,6 +19,7 @@ type filling struct {
 
 	value          gtype.Value
 	changes, since int // the changes so far, and those that value has
+	held           int // for value
 	reading        int
 }
 
@@ -38,12 +39,29 @@ func (f *filling) Value() (gtype.Value, error) {
 	v, _, err := f.state.Result(f.scope)
 	f.reading--
 	if err == nil {
-		v, err = f.compiler.Made(v)
+		err = f.measure(v)
 	}
 	if err == nil {
 		f.value, f.since = v, changes
 	}
 	return v, err
+}
+
+// measure holds a new value in place of the last. A step that keeps an old one counts that itself.
+func (f *filling) measure(v gtype.Value) error {
+	if a, ok := f.state.(*aggregation); ok { // whose values share its memory
+		return f.compiler.Fits(a.bytes)
+	}
+	bytes, err := gtype.Measure(v)
+	if err == nil {
+		err = f.compiler.Fits(bytes)
+	}
+	if err != nil {
+		return err
+	}
+	f.scope.Release(f.held)
+	f.held = gtype.OwnSize(v)
+	return f.scope.Hold(f.held)
 }
 
 // Members implements plan.Filling.

@@ -39,9 +39,6 @@ func fillOrReduce(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 }
 
 func capStep(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
-	if c.Version != gtype.V37 && c.InRepeat() {
-		return nil, n.Errorf("it cannot be inside repeat(): put it after that, or use select()")
-	}
 	keys := make([]string, len(n.Args))
 	for i, arg := range n.Args {
 		var err error

@@ -62,7 +62,7 @@ func (l *List) Append(s *traverse.Scope, v gtype.Value, bulk int64) error {
 
 // Seed implements State.
 func (l *List) Seed(s *traverse.Scope, v gtype.Value) (err error) {
-	elements := partsOf(v)
+	elements := plan.Unfolded(v)
 	for i := 0; i < len(elements) && err == nil; i++ {
 		err = l.Append(s, elements[i], 1)
 	}
@@ -75,14 +75,6 @@ func (l *List) Result(*traverse.Scope) (gtype.Value, bool, error) {
 		return gtype.List{}, true, nil
 	}
 	return slices.Clip(l.items), true, nil
-}
-
-// partsOf returns the values of a collection, and any other value alone.
-func partsOf(v gtype.Value) gtype.List {
-	if elements, ok := gtype.Elements(v); ok {
-		return elements
-	}
-	return gtype.List{v}
 }
 
 // Fold is a value that an Operator combines with others, one after another.
@@ -131,7 +123,10 @@ func (f *Fold) addAll(s *traverse.Scope, v gtype.Value, bulk int64) (err error) 
 		f.value = v
 		bulk--
 	}
-	parts := partsOf(v)
+	parts, several := gtype.Elements(v)
+	if !several {
+		parts = gtype.List{v}
+	}
 	switch f.value.(type) {
 	case gtype.List, *gtype.BulkSet, *gtype.Path:
 	case *gtype.Set:

@@ -275,7 +275,7 @@ func (m *members) add(s *traverse.Scope, batch []traverse.Traverser) (err error)
 }
 
 func (m *members) Seed(s *traverse.Scope, seed gtype.Value) (err error) {
-	parts := partsOf(seed)
+	parts := plan.Unfolded(seed)
 	for i := 0; i < len(parts) && err == nil; i++ {
 		err = m.add(s, []traverse.Traverser{s.Start(parts[i])})
 	}

@@ -212,29 +212,18 @@ func (o *sorter) sort() (err error) {
 
 // local sorts a collection into a list, and a map by its entries. It leaves any other value as it is.
 func (o *ordering) local(s *traverse.Scope, t traverse.Traverser) (gtype.Value, bool, error) {
-	var parts gtype.List
-	whole := t.Value
-	if tree, ok := whole.(*gtype.Tree); ok {
-		whole = &tree.Children
-	}
-	m, isMap := whole.(*gtype.Map)
-	switch whole.(type) {
-	case gtype.List, *gtype.Set, *gtype.BulkSet:
-		parts, _ = gtype.Elements(whole)
-	case *gtype.Map:
-		for _, e := range m.Entries() {
-			parts = append(parts, e)
-		}
-	default:
-		return whole, true, nil
+	parts, several := plan.Items(t.Value)
+	if _, isPath := t.Value.(*gtype.Path); isPath || !several {
+		return t.Value, true, nil
 	}
 	sorted, err := o.sortParts(s, t, parts)
 	if err != nil {
 		return nil, false, err
 	}
-	whole = sorted
-	if isMap {
-		m = new(gtype.Map)
+	var whole gtype.Value = sorted
+	switch t.Value.(type) {
+	case *gtype.Map, *gtype.Tree:
+		m := new(gtype.Map)
 		for _, part := range sorted {
 			m.Put(part.(gtype.Entry).Key, part.(gtype.Entry).Value)
 		}

@@ -104,12 +104,8 @@ func Build(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 
 // ofParts reduces the parts of a traverser's value. A value that has none stands for itself.
 func (r *Reduction) ofParts(s *traverse.Scope, t traverse.Traverser) (gtype.Value, bool, error) {
-	parts, several := gtype.Elements(t.Value)
-	if !several {
-		parts = gtype.List{t.Value}
-	}
 	state, one := r.New(), make([]traverse.Traverser, 1)
-	for _, v := range parts {
+	for _, v := range plan.Unfolded(t.Value) {
 		one[0] = traverse.Traverser{Value: v, Bulk: 1}
 		if err := r.Add(s, state, one); err != nil {
 			return nil, false, err
