@@ -16,8 +16,8 @@ type expression func(variables []float64) (float64, error)
 
 var functions = map[string]func(float64) float64{
 	"abs": math.Abs, "acos": math.Acos, "asin": math.Asin, "atan": math.Atan, "cbrt": math.Cbrt, "ceil": math.Ceil,
-	"cos": math.Cos, "cosh": math.Cosh, "exp": math.Exp, "floor": math.Floor, "log": math.Log, "log10": log10, "log2": math.Log2,
-	"signum": signum, "sin": math.Sin, "sinh": math.Sinh, "sqrt": math.Sqrt, "tan": math.Tan, "tanh": math.Tanh,
+	"cos": cos, "cosh": math.Cosh, "exp": math.Exp, "floor": math.Floor, "log": math.Log, "log10": log10, "log2": math.Log2,
+	"signum": signum, "sin": sin, "sinh": math.Sinh, "sqrt": math.Sqrt, "tan": math.Tan, "tanh": math.Tanh,
 }
 
 // log10 is exact for powers of ten. Go's gives 2.9999999999999996 for 1000.

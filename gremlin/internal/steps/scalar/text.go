@@ -1,7 +1,7 @@
 package scalar
 
 import (
-	"cmp"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -93,29 +93,27 @@ func replace(s step) (gtype.Conversion, error) {
 // split takes separators in a row for one. It leaves out empty parts, except after a separator at the very end.
 func split(s step) (gtype.Conversion, error) {
 	given, err := s.Texts(s.Unscoped())
-	atSpaces := len(given) == 0 || given[0] == "" && s.Version == gtype.V37
-	return s.onText(func(text string) (gtype.Value, error) {
-		parts := strings.FieldsFuncSeq(text, isSpace)
-		if !atSpaces {
-			parts = strings.SplitSeq(text, given[0])
+	parts := func(text string) iter.Seq[string] {
+		if len(given) == 0 || given[0] == "" && s.Version == gtype.V37 {
+			return strings.FieldsFuncSeq(text, isSpace)
 		}
-		count, last := 0, "?"
-		for last = range parts {
-			count += min(len(last), 1)
+		return strings.SplitSeq(text, given[0])
+	}
+	return s.onText(func(text string) (gtype.Value, error) {
+		count, endsEmpty := 0, false
+		for one := range parts(text) {
+			count, endsEmpty = count+min(len(one), 1), one == ""
 		}
 		if err := s.Room(int64(count)*2*gtype.ItemBytes + int64(len(text))); err != nil {
 			return nil, err
 		}
-		if !atSpaces { // whose iterator is used up
-			parts = strings.SplitSeq(text, given[0])
-		}
 		values := make(gtype.List, 0, count)
-		for one := range parts {
+		for one := range parts(text) {
 			if one != "" {
 				values = append(values, part(one, text))
 			}
 		}
-		if last == "" && text != "" {
+		if endsEmpty && text != "" {
 			values = append(values, gtype.String(""))
 		}
 		return values, nil
@@ -178,7 +176,10 @@ func (s step) textOf(v gtype.Value) (string, error) {
 	if text, ok := v.(gtype.String); ok {
 		return string(text), nil
 	}
-	if err := cmp.Or(gtype.Check(v), s.Room(int64(gtype.Size(v)))); err != nil {
+	if err := gtype.Check(v); err != nil {
+		return "", err
+	}
+	if err := s.Room(int64(gtype.Size(v))); err != nil {
 		return "", err
 	}
 	return gtype.Text(v), nil
@@ -207,7 +208,7 @@ func (j *joiner) join() (gtype.Value, error) {
 }
 
 // concat passes over nulls, and gives null if there is nothing else.
-func concat(c *plan.Compiler, n *plan.Node) (_ traverse.Step, err error) {
+func concat(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	s := step{c, n}
 	operands := []plan.Operand{plan.Identity().Of}
 	for _, arg := range n.Args {
