@@ -129,8 +129,8 @@ func runFeatures(t *testing.T, url string, wanted func(*godog.Scenario) bool) (o
 		})
 		c.After(func(ctx context.Context, _ *godog.Scenario, err error) (context.Context, error) {
 			o.query, o.err = strings.Join(strings.Fields(s.query), " "), cmp.Or(err, s.err)
-			if o.err == nil && s.graph != nil {
-				o.err = s.graph.check()
+			if s.graph != nil {
+				o.err = errors.Join(o.err, s.graph.drop())
 			}
 			return ctx, nil
 		})

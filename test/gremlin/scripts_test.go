@@ -30,7 +30,7 @@ func TestScripts(t *testing.T) {
 			require.NoError(t, err)
 			sc := &script{t: t, file: file, graph: &view{store: s, name: "small"}, bindings: map[string]gtype.Value{}}
 			actual := sc.run(strings.Split(string(text), "\n"))
-			assert.NoError(t, sc.graph.check())
+			assert.NoError(t, sc.graph.drop())
 			if *rewrite {
 				require.NoError(t, os.WriteFile(file, []byte(strings.Join(actual, "\n")), 0o600))
 			}
@@ -81,7 +81,7 @@ func (s *script) set(number int, line string) {
 	switch setting, rest, _ := strings.Cut(line, " "); {
 	case line == "", strings.HasPrefix(line, "#"):
 	case setting == "graph":
-		assert.NoError(s.t, s.graph.check())
+		assert.NoError(s.t, s.graph.drop())
 		s.graph = &view{store: s.graph.store, name: rest}
 	case line == "version 3.7":
 		s.version = gtype.V37

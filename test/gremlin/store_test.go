@@ -2,6 +2,7 @@ package gremlin
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) { testdb.Main(m) }
 type store struct {
 	t       testing.TB
 	db      *taograph.DB
-	shared  map[string]gremlin.Store
+	shared  map[string]string
 	tenants int
 }
 
@@ -36,26 +37,32 @@ func openStore(t testing.TB, url string) *store {
 	db, err := taograph.Open(context.Background(), url, taograph.Options{Logger: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
-	return &store{t: t, db: db, shared: map[string]gremlin.Store{}}
+	return &store{t: t, db: db, shared: map[string]string{}}
 }
 
-// load returns a new tenant with a graph.
-func (s *store) load(name string) (gremlin.Store, error) {
+// load returns the name of a new tenant with a graph.
+func (s *store) load(name string) (string, error) {
 	data, err := readGraph(s.t, name)
 	if err != nil {
-		return gremlin.Store{}, err
+		return "", err
 	}
 	s.tenants++
 	spec := tenant.Spec{Name: fmt.Sprint("t", s.tenants), Shards: 1}
-	ctx := tenant.With(context.Background(), spec.Name)
-	if _, err := s.db.TenantCreate(ctx, spec); err != nil {
-		return gremlin.Store{}, err
+	if _, err := s.db.TenantCreate(context.Background(), spec); err != nil {
+		return "", err
 	}
+	on, err := s.open(spec.Name)
+	if err != nil {
+		return "", err
+	}
+	return spec.Name, data.write(context.Background(), on.Graph)
+}
+
+// open is called for each request, since a Reader keeps the schema that it was made with.
+func (s *store) open(name string) (gremlin.Store, error) {
+	ctx := tenant.With(context.Background(), name)
 	g, err := s.db.Graph(ctx)
 	if err != nil {
-		return gremlin.Store{}, err
-	}
-	if err := data.write(ctx, g); err != nil {
 		return gremlin.Store{}, err
 	}
 	reader, err := s.db.Reader(ctx)
@@ -66,38 +73,39 @@ func (s *store) load(name string) (gremlin.Store, error) {
 type view struct {
 	store *store
 	name  string
-	own   *gremlin.Store
+	own   string // the tenant, once it has one
 }
 
 func (v *view) tenant(writes bool) (gremlin.Store, error) {
-	if v.own != nil {
-		return *v.own, nil
+	if v.own != "" {
+		return v.store.open(v.own)
 	}
 	if shared, ok := v.store.shared[v.name]; ok && !writes {
-		return shared, nil
+		return v.store.open(shared)
 	}
 	loaded, err := v.store.load(v.name)
 	if err != nil {
-		return loaded, fault.Internal.Errorf("load the graph %s: %w", v.name, err)
+		return gremlin.Store{}, fault.Internal.Errorf("load the graph %s: %w", v.name, err)
 	}
 	if writes {
-		v.own = &loaded
+		v.own = loaded
 	} else {
 		v.store.shared[v.name] = loaded
 	}
-	return loaded, nil
+	return v.store.open(loaded)
 }
 
-// check runs the integrity check on a graph that was written to.
-func (v *view) check() error {
-	if v.own == nil {
+// drop runs the integrity check on a graph that was written to, and deletes it.
+func (v *view) drop() error {
+	if v.own == "" {
 		return nil
 	}
-	report, err := v.own.Graph.Check(context.Background())
+	ctx := tenant.With(context.Background(), v.own)
+	report, err := v.store.db.Check(ctx)
 	if err == nil && len(report.Problems) > 0 {
 		return fmt.Errorf("the graph is damaged: %q", report.Problems)
 	}
-	return err
+	return errors.Join(err, v.store.db.TenantDelete(ctx, v.own))
 }
 
 const maxResults = 1 << 20
