@@ -53,8 +53,8 @@ func (t *total) take(v gtype.Value, bulk int64) (err error) {
 		if !gtype.IsNumber(v) {
 			return t.node.Needs("numbers", v)
 		}
-		if t.node.Name == "mean" {
-			v = gtype.Promote(v, gtype.Long(0)) // so that the mean of floats is a Double throughout
+		if t.node.Name == "mean" && !isBig(v) { // in which no sum overflows
+			v = gtype.Double(gtype.Float64(v))
 		}
 		if t.count, err = traverse.AddBulk(t.count, bulk); err != nil {
 			return err
@@ -68,6 +68,14 @@ func (t *total) take(v gtype.Value, bulk int64) (err error) {
 	}
 	t.value = v
 	return err
+}
+
+func isBig(v gtype.Value) bool {
+	switch v.(type) {
+	case gtype.BigInt, gtype.BigDecimal:
+		return true
+	}
+	return false
 }
 
 // times multiplies a number by a bulk, which widens its type no more than adding it so often would.
@@ -90,8 +98,7 @@ func (t *total) Result(*traverse.Scope) (gtype.Value, bool, error) {
 		return t.value, t.met, nil
 	}
 	var divisor gtype.Value = gtype.Double(t.count)
-	switch t.value.(type) {
-	case gtype.BigInt, gtype.BigDecimal:
+	if isBig(t.value) {
 		divisor = gtype.BigDecimal{Decimal: decimal.NewFromInt(t.count)}
 	}
 	mean, err := gtype.Divide.Apply(t.value, divisor)
