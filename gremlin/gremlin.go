@@ -22,6 +22,12 @@ func Parse(query string, bindings map[string]gtype.Value, version gtype.Version)
 	return parser.Parse(query, bindings, version)
 }
 
+// ParseBytes returns the most memory that Parse takes for a query of a length. One past the limit is refused unread.
+func ParseBytes(length int) int {
+	const eachByte = 32
+	return eachByte * min(length, parser.MaxBytes)
+}
+
 // Request is a query to run. A driver's bytecode is a Script of one statement.
 type Request struct {
 	Script  gtype.Script

@@ -29,6 +29,7 @@ import (
 	"github.com/taograph/taograph/internal/loglimit"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/server/internal/dispatch"
+	"github.com/taograph/taograph/server/internal/gremlinapi"
 	"github.com/taograph/taograph/server/internal/grpcapi"
 	"github.com/taograph/taograph/server/internal/httpapi"
 )
@@ -70,6 +71,7 @@ type Server struct {
 	httpListener, grpcListener net.Listener
 	metricsListener            net.Listener // or nil
 	stopTimeout, stallTimeout  time.Duration
+	gremlinTimeouts            gremlinapi.Timeouts
 }
 
 // Listen binds the addresses, and holds them until Serve returns. Until the store has a key, it refuses
@@ -83,6 +85,7 @@ func Listen(db *taograph.DB, o Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{dispatcher: d, tls: o.TLS, pprof: o.Pprof, stopTimeout: stopTimeout, stallTimeout: grpcapi.StallTimeout}
+	s.gremlinTimeouts = gremlinapi.DefaultTimeouts()
 	s.httpListener, err = s.listen("HTTP", cmp.Or(o.HTTP, defaultHTTP))
 	if err == nil {
 		s.grpcListener, err = s.listen("gRPC", cmp.Or(o.GRPC, wire.DefaultAddr))
@@ -164,7 +167,8 @@ func (s *Server) MetricsAddr() string {
 // answers those under way, cuts off any that are left after 10 seconds, and returns nil.
 // It leaves the store open. Call it once.
 func (s *Server) Serve(ctx context.Context) error {
-	httpServer := httpapi.New(s.dispatcher, httpapi.Options{TLS: s.tls, Pprof: s.pprof})
+	gremlinHandler := gremlinapi.New(s.dispatcher, s.gremlinTimeouts)
+	httpServer := httpapi.New(s.dispatcher, httpapi.Options{TLS: s.tls, Pprof: s.pprof, GremlinHandler: gremlinHandler})
 	grpcServer := grpcapi.New(s.dispatcher, grpcapi.Options{TLS: s.tls, StallTimeout: s.stallTimeout})
 	ended := make(chan error, 3)
 	go func() { ended <- serveHTTP(httpServer, s.httpListener) }()
@@ -191,7 +195,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	if s.dispatcher.Node != nil {
 		s.dispatcher.Node.Drain()
 	}
-	s.stop(httpServer, grpcServer)
+	s.stop(httpServer, grpcServer, gremlinHandler)
 	return err
 }
 
@@ -202,13 +206,14 @@ func serveHTTP(server *http.Server, l net.Listener) error {
 	return server.Serve(l)
 }
 
-func (s *Server) stop(httpServer *http.Server, grpcServer *grpc.Server) {
+func (s *Server) stop(httpServer *http.Server, grpcServer *grpc.Server, gremlinHandler *gremlinapi.Handler) {
 	close(s.dispatcher.Stopping)
 	ctx, cancel := context.WithTimeout(context.Background(), s.stopTimeout)
 	defer cancel()
 	var answering sync.WaitGroup
 	answering.Go(grpcServer.GracefulStop)
 	answering.Go(func() { _ = httpServer.Shutdown(ctx) }) // fails only as ctx ends
+	answering.Go(func() { gremlinHandler.Shutdown(ctx) })
 	answered := make(chan struct{})
 	go func() { answering.Wait(); close(answered) }()
 	select {

@@ -1,5 +1,5 @@
-// Package httpapi serves the table of calls as HTTP with JSON, and beside it OpenAPI, Atlas's routes, the console,
-// health and metrics.
+// Package httpapi serves the table of calls as HTTP with JSON, and beside it OpenAPI, Atlas's routes, Gremlin's,
+// the console, health and metrics.
 package httpapi
 
 import (
@@ -20,6 +20,7 @@ import (
 	"github.com/taograph/taograph/server/internal/atlas"
 	"github.com/taograph/taograph/server/internal/console"
 	"github.com/taograph/taograph/server/internal/dispatch"
+	"github.com/taograph/taograph/server/internal/gremlinapi"
 	"github.com/taograph/taograph/tenant"
 )
 
@@ -28,6 +29,8 @@ type Options struct {
 	TLS *tls.Config
 	// Pprof adds Go's profiles.
 	Pprof bool
+	// GremlinHandler is needed by New.
+	GremlinHandler *gremlinapi.Handler
 }
 
 type adapter struct {
@@ -107,6 +110,9 @@ func New(d *dispatch.Dispatcher, o Options) *http.Server {
 		}
 		mux.Handle(p.pattern, a.only(http.MethodGet, p.serve))
 	}
+	for _, pattern := range gremlinRoutes {
+		mux.HandleFunc(pattern, a.serveGremlin)
+	}
 	mux.HandleFunc("/v1/tenants/{tenant}/{call}", func(w http.ResponseWriter, r *http.Request) {
 		a.refuse(w, noCall(r.PathValue("call")))
 	})
@@ -169,12 +175,21 @@ func (a *adapter) guard(next http.Handler) http.Handler {
 		switch host := (&url.URL{Host: r.Host}).Hostname(); {
 		case !wire.Loopback(host) && !a.Registry.Keyed():
 			a.refuse(w, fault.Forbidden.Errorf("the Host %s is not this machine: use localhost or 127.0.0.1", fault.Quote(r.Host)))
-		case origins.Check(r) != nil:
+		case origins.Check(judgedAs(r)) != nil:
 			a.refuse(w, fault.Forbidden.Errorf("a page from another origin may not call this server: call it from a program"))
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+// judgedAs returns a request to open a WebSocket as a POST. Browsers let any page open one, though it starts with a GET.
+func judgedAs(r *http.Request) *http.Request {
+	if isWebSocket(r) {
+		r = r.Clone(r.Context())
+		r.Method = http.MethodPost
+	}
+	return r
 }
 
 // permit turns a caller away before the body is read. The context that it passes on names the tenant.

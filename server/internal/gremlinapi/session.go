@@ -1,0 +1,273 @@
+package gremlinapi
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/taograph/taograph/gremlin"
+	"github.com/taograph/taograph/gremlin/gtype"
+	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/server/internal/dispatch"
+	"github.com/taograph/taograph/tao"
+)
+
+const (
+	maxSocketSessions, maxTenantSessions = 16, 1024
+	// maxAbandoned is how many sessions are remembered that lost writes with their sockets.
+	maxAbandoned = 1024
+)
+
+var (
+	errIdle = fault.Conflict.Errorf("the session's transaction was idle for too long, and has been rolled back: " +
+		"end it with g.tx().rollback(), and run it again")
+	errAbandoned = fault.Conflict.Errorf("the first part of the transaction was rolled back when its socket closed, " +
+		"and so the rest has been too: run it again")
+)
+
+// sessionID tells a session from those of other keys and tenants.
+type sessionID struct {
+	owner
+	name string
+}
+
+// sessionRegistry is what a server knows of the sessions of all its sockets.
+type sessionRegistry struct {
+	mu     sync.Mutex
+	counts map[string]int // by tenant
+	// A driver may open a new socket and go on with its session, unaware that its earlier writes are gone.
+	abandoned []sessionID
+}
+
+// add counts a new session. lost is errAbandoned if it goes on from one that lost writes.
+func (r *sessionRegistry) add(id sessionID) (lost, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.counts[id.tenant] >= maxTenantSessions {
+		return nil, fault.Overloaded.Errorf("the tenant has the limit of %d sessions open: close some", maxTenantSessions)
+	}
+	if r.counts == nil {
+		r.counts = map[string]int{}
+	}
+	r.counts[id.tenant]++
+	if at := slices.Index(r.abandoned, id); at >= 0 {
+		r.abandoned = slices.Delete(r.abandoned, at, at+1)
+		return errAbandoned, nil
+	}
+	return nil, nil
+}
+
+func (r *sessionRegistry) remove(id sessionID, lostWrites bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.counts[id.tenant]--
+	if r.counts[id.tenant] == 0 {
+		delete(r.counts, id.tenant)
+	}
+	if lostWrites {
+		r.abandoned = append(r.abandoned[max(0, len(r.abandoned)+1-maxAbandoned):], id)
+	}
+}
+
+// session is a series of transactions on one socket.
+type session struct {
+	socket *socket
+	id     sessionID
+	// last is closed once the last request so far has been answered. It is the socket's reader's.
+	last chan struct{}
+
+	mu   sync.Mutex // between a request and the timer
+	tx   *dispatch.GremlinSession
+	idle *time.Timer
+	// begun is whether a transaction is under way, and wrote whether it may have written.
+	begun, wrote bool
+	// lost, unless nil, is why the transaction cannot commit.
+	lost error
+}
+
+// turn is a request's place in its session. The zero turn is that of a request without one.
+type turn struct {
+	session    *session
+	after, own chan struct{}
+}
+
+func (t turn) wait() {
+	if t.after != nil {
+		<-t.after
+	}
+}
+
+func (t turn) pass() {
+	if t.own != nil {
+		close(t.own)
+	}
+}
+
+// takeTurn puts a request after the others of its session, which it opens if need be.
+func (s *socket) takeTurn(ctx context.Context, r *request) (turn, error) {
+	id, in := sessionID{owner{ownerOf(ctx).key, r.tenant}, r.session}, s.sessions[r.session]
+	switch {
+	case r.session == "", in == nil && r.op == opClose:
+		return turn{}, nil
+	case in == nil && len(s.sessions) >= maxSocketSessions:
+		return turn{}, fault.Overloaded.Errorf("the socket has the limit of %d sessions open: close some", maxSocketSessions)
+	case in == nil:
+		if err := dispatch.May(ctx, Call.Role, r.tenant); err != nil { // or a key could use up another tenant's sessions
+			return turn{}, err
+		}
+		lost, err := s.registry.add(id)
+		if err != nil {
+			return turn{}, err
+		}
+		in = &session{socket: s, id: id, lost: lost}
+		s.sessions[r.session] = in
+		s.descriptor.Begin()
+	case in.id.key != id.key:
+		return turn{}, fault.Forbidden.Errorf("the session was opened before the socket had its key: open another")
+	case in.id.tenant != id.tenant && r.op != opClose:
+		return turn{}, fault.Invalid.Errorf("the session is on the tenant %s: open another for %s",
+			fault.Quote(in.id.tenant), fault.Quote(id.tenant))
+	}
+	t := turn{session: in, after: in.last, own: make(chan struct{})}
+	in.last = t.own
+	if r.op == opClose {
+		delete(s.sessions, r.session)
+	}
+	return t, nil
+}
+
+// ending returns commit or rollback if a statement is g.tx().commit() or g.tx().rollback(), and otherwise "".
+func ending(statement gtype.Value) gtype.String {
+	b, _ := statement.(*gtype.Bytecode)
+	if b == nil {
+		return ""
+	}
+	for _, in := range b.Source {
+		if in.Name != "tx" || len(in.Args) != 1 {
+			continue
+		}
+		if how, _ := in.Args[0].(gtype.String); how == commit || how == rollback {
+			return how
+		}
+	}
+	return ""
+}
+
+const commit, rollback gtype.String = "commit", "rollback"
+
+func (s *session) run(ctx context.Context, out *results) (token tao.Token, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.checkLost(out.Script, out.managed); err != nil {
+		return token, s.socket.dispatcher.Unread(ctx, s.id.tenant, err)
+	}
+	if out.managed && !s.begun {
+		return s.socket.run(ctx, out)
+	}
+	if s.tx == nil {
+		s.tx = s.socket.dispatcher.NewGremlinSession()
+	}
+	token, err = s.runIn(ctx, out.Request, out.add)
+	if out.managed && err == nil {
+		var committed tao.Token
+		end := gtype.Script{&gtype.Bytecode{Source: []gtype.Instruction{gtype.NewInstruction("tx", commit)}}}
+		committed, err = s.runIn(ctx, gremlin.Request{Script: end}, out.add)
+		token = token.Merge(committed)
+	}
+	if out.managed {
+		s.rollBack()
+	}
+	s.socket.wrote(ctx, token)
+	s.startIdling()
+	return token, err
+}
+
+// checkLost keeps a transaction that has lost a part from committing the rest. One that lost writes by being idle can
+// only be ended.
+func (s *session) checkLost(script gtype.Script, managed bool) error {
+	lost := s.lost
+	if lost == nil {
+		return nil
+	}
+	first := slices.IndexFunc(script, func(statement gtype.Value) bool { return ending(statement) != "" })
+	switch {
+	case first >= 0 && ending(script[first]) == rollback:
+		s.lost = nil
+		return nil
+	case first >= 0, managed:
+		s.rollBack()
+		s.lost = nil
+		return lost
+	case s.wrote && errors.Is(lost, errIdle):
+		return lost
+	}
+	return nil
+}
+
+func (s *session) runIn(ctx context.Context, r gremlin.Request, sink gremlin.Sink) (tao.Token, error) {
+	token, err := s.tx.Run(ctx, r, sink)
+	ended := err == nil || len(r.Script) == 1 && errors.Is(err, fault.Conflict)
+	for i, statement := range r.Script {
+		if ending(statement) == "" {
+			s.begun = true
+			s.wrote = s.wrote || gremlin.Request{Script: r.Script[i : i+1]}.Writes()
+		} else if ended {
+			s.begun, s.wrote = false, false
+		}
+	}
+	return token, err
+}
+
+func (s *session) startIdling() {
+	s.stopIdling()
+	if !s.begun {
+		return
+	}
+	var timer *time.Timer
+	timer = time.AfterFunc(s.socket.timeouts.Session, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.idle == timer { // or else a request came in time
+			wrote := s.wrote
+			s.rollBack()
+			s.lost, s.wrote = errIdle, wrote
+		}
+	})
+	s.idle = timer
+}
+
+func (s *session) stopIdling() {
+	if s.idle != nil {
+		s.idle.Stop()
+	}
+	s.idle = nil
+}
+
+func (s *session) rollBack() {
+	s.stopIdling()
+	if s.tx != nil {
+		s.tx.Close()
+	}
+	s.tx, s.begun, s.wrote = nil, false, false
+}
+
+// close ends a session, which may be nil, at its client's word.
+func (s *session) close() {
+	if s != nil {
+		s.end(false)
+	}
+}
+
+// abandon ends a session whose socket has gone.
+func (s *session) abandon() { s.end(true) }
+
+func (s *session) end(abandoned bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	lostWrites := abandoned && (s.wrote || errors.Is(s.lost, errAbandoned))
+	s.rollBack()
+	s.socket.registry.remove(s.id, lostWrites)
+	s.socket.descriptor.End()
+}
