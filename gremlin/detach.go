@@ -14,6 +14,7 @@ type detacher struct {
 	*plan.Compiler
 	scope      *traverse.Scope
 	references bool
+	withEnds   bool // whether the objects at an edge's ends are needed
 
 	ends  map[string]*gtype.Vertex // of the edges in hand, whose labels are sent too
 	bytes int
@@ -56,7 +57,9 @@ func (d *detacher) verticesIn(vertices []*gtype.Vertex, v gtype.Value) []*gtype.
 	case *gtype.Vertex:
 		return append(vertices, v)
 	case *gtype.Edge:
-		return append(vertices, d.end(v.From), d.end(v.To))
+		if d.withEnds {
+			return append(vertices, d.end(v.From), d.end(v.To))
+		}
 	case *gtype.Map:
 		parts = append(v.Keys(), v.Values()...)
 	case gtype.Entry:

@@ -79,7 +79,7 @@ func (e evaluation) traverse(ctx context.Context, b *gtype.Bytecode, sink Sink) 
 		if err != nil {
 			return err
 		}
-		d := detacher{Compiler: c, scope: s.Inner(), references: e.references(source)}
+		d := e.sender(c, s)
 		return traverse.Drain(results, func(batch []traverse.Traverser) error {
 			defer c.Sent()
 			return d.send(batch, sink)

@@ -37,6 +37,9 @@ type Request struct {
 	Timeout time.Duration
 	// References leaves the properties out of the elements in the results.
 	References bool
+	Form       Form
+	// ReplyBytes is how much of the limit on a reply is taken already. Results in the form Detached have no such limit.
+	ReplyBytes int
 }
 
 // Writes reports whether the request has a step that may change the graph. One that is too large to run has none.

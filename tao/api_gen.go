@@ -35,6 +35,7 @@ type API interface {
 	ObjectFind(context.Context, ObjectFind) (graph.Found, error)
 	Traverse(context.Context, Traverse) (graph.Traversed, error)
 	ShortestPath(context.Context, ShortestPath) ([]string, error)
+	Gremlin(context.Context, Gremlin) (GremlinResult, error)
 
 	// Do runs any one call.
 	Do(context.Context, Call) (Result, error)

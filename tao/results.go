@@ -42,6 +42,8 @@ type Result struct {
 	Traversed *graph.Traversed `json:"traversed,omitzero"`
 	Ranked    *graph.Ranked    `json:"ranked,omitzero"`
 	Path      []string         `json:"path,omitzero"`
+	// Results are those of a Gremlin.
+	Results []JSON `json:"results,omitzero"`
 }
 
 // BatchResult is the reply to a Batch.

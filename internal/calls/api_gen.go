@@ -60,6 +60,8 @@ func rowOf(call tao.Call) *Call {
 		return byNumber[20]
 	case tao.ShortestPath, *tao.ShortestPath:
 		return byNumber[21]
+	case tao.Gremlin, *tao.Gremlin:
+		return byNumber[27]
 	}
 	return nil
 }
@@ -182,4 +184,9 @@ func (a API) Traverse(ctx context.Context, call tao.Traverse) (graph.Traversed, 
 func (a API) ShortestPath(ctx context.Context, call tao.ShortestPath) ([]string, error) {
 	r, err := a.Do(ctx, call)
 	return r.Path, err
+}
+
+func (a API) Gremlin(ctx context.Context, call tao.Gremlin) (tao.GremlinResult, error) {
+	r, err := a.Do(ctx, call)
+	return ReplyTo(call, r).(tao.GremlinResult), err
 }

@@ -45,8 +45,8 @@ type Call struct {
 
 	// Kind is nil unless the call is one of Data.
 	Kind *op.Kind
-	// joined, unless nil, takes the place of Kind for a request that joins.
-	joined  *op.Kind
+	// variant, unless nil, takes the place of Kind for a request that joins, or a query in Gremlin that writes.
+	variant *op.Kind
 	flatten func(tao.Call, *op.Call, *op.Request) error
 	reply   func(tao.Call, tao.Result) any
 
@@ -150,8 +150,8 @@ func index(table []*Call) (names map[string]*Call, numbers [256]*Call) {
 		if c.Kind != nil {
 			numbers[c.Kind.Number] = c
 		}
-		if c.joined != nil {
-			numbers[c.joined.Number] = c
+		if c.variant != nil {
+			numbers[c.variant.Number] = c
 		}
 	}
 	return names, numbers
@@ -168,7 +168,7 @@ func Numbered(number uint8) *op.Kind {
 	case c.Kind.Number == number:
 		return c.Kind
 	default:
-		return c.joined
+		return c.variant
 	}
 }
 

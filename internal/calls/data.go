@@ -153,6 +153,7 @@ var Data = []*Call{
 			path, err := env.Reader().ShortestPath(ctx, s.Route)
 			return tao.Result{Path: path}, err
 		}),
+	gremlinRow(27, 28, "Run a query in Gremlin, which needs the role write if it writes"),
 }
 
 // flattenID is for a write that names only an id.

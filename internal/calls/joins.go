@@ -14,7 +14,7 @@ import (
 // joins makes a read of one row a query whenever its flatten leaves a Body. The query has a number of its own, so that
 // routers wait for writes to any id, and an older server refuses the call where it would have ignored the Body.
 func (c *Call) joins(number uint8, run func(context.Context, op.Env, *op.Call) (*op.Body, error)) *Call {
-	c.joined = &op.Kind{Name: c.Name, Number: number, Effect: op.Reads, Scope: op.ManyRows, Query: run}
+	c.variant = &op.Kind{Name: c.Name, Number: number, Effect: op.Reads, Scope: op.ManyRows, Query: run}
 	return c
 }
 

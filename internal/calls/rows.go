@@ -149,8 +149,8 @@ func data[In tao.Call, Out any](
 	c.flatten = func(call tao.Call, flat *op.Call, r *op.Request) error {
 		err := flatten(requestOf[In](call), flat, r)
 		flat.Kind = kind
-		if flat.Body != nil && c.joined != nil {
-			flat.Kind = c.joined
+		if flat.Body != nil && c.variant != nil {
+			flat.Kind = c.variant
 		}
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/gremlin"
 )
 
 // Kind is the part of a row in the table of calls (internal/calls) that runners go by.
@@ -17,7 +18,7 @@ type Kind struct {
 	Effect Effect
 	Scope  Scope
 
-	// One of these three is its handler: Lookup for OneRow, Query for another read, and Write for a write.
+	// One of these three is its handler: Lookup for OneRow, Query for another read and for AnyRows, and Write for a write.
 	Lookup lookup.Kind
 	Query  func(context.Context, Env, *Call) (*Body, error)
 	Write  func(*Call) (graph.Op, error)
@@ -26,7 +27,7 @@ type Kind struct {
 // Writes reports whether the call may change data.
 func (k *Kind) Writes() bool { return k.Effect != Reads }
 
-// IsQuery reports whether the call reads many rows. It and its reply then travel in their Body.
+// IsQuery reports whether the call reads many rows, which it may write too. It and its reply then travel in their Body.
 func (k *Kind) IsQuery() bool { return k.Query != nil }
 
 // Effect is what a call may do to stored data. It decides which quotas apply.
@@ -64,6 +65,8 @@ const (
 	Neighbours
 	// Marks is Neighbours for a call that hides, unhides or purges the id. The graph refuses that for reserved ids.
 	Marks
+	// AnyRows is a query that reads and writes any ids, in a transaction of its own.
+	AnyRows
 )
 
 // Env is what a query reads.
@@ -73,6 +76,8 @@ type Env struct {
 	Strong bool
 	Schema *types.View
 	Graph  *graph.Graph
+	// Gremlin runs a request, which may write only for AnyRows. That has no other field.
+	Gremlin func(context.Context, gremlin.Request, gremlin.Sink) error
 }
 
 // Reader returns a reader of the graph through Source.

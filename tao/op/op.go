@@ -11,6 +11,7 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
+	"github.com/taograph/taograph/tenant"
 )
 
 // Time is microseconds since 1970, or no time.
@@ -89,6 +90,8 @@ type Request struct {
 	Require *Body
 	// RequestID is for an atomic batch. In another, each call has its own.
 	RequestID string
+	// Role, unless empty, is the most that a query may do. The server that has the caller's key sets it, for those behind it.
+	Role tenant.Role
 	// Timeout, unless zero, is how long its sender was going to wait for the reply. Only a stream uses it:
 	// a Runner goes by its context.
 	Timeout time.Duration

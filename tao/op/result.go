@@ -20,7 +20,7 @@ func (r *Result) Unpack(c *Call, into *tao.Result) {
 	switch kind := c.Kind; {
 	case r.Err != nil:
 		err = r.Err
-	case kind.Writes():
+	case kind.Writes() && !kind.IsQuery():
 		into.Written = tao.Written{
 			Token: r.Token, Created: r.Created, Deleted: r.Deleted, ID: r.ID, Key: r.Key, Job: r.Job, Values: tao.Props(r.Props),
 		}
@@ -28,7 +28,7 @@ func (r *Result) Unpack(c *Call, into *tao.Result) {
 		into.Page, err = unpackPage(r.Body.text)
 	case kind.IsQuery():
 		*into, err = Decode[tao.Result](r.Body)
-		into.Page.Count = into.Count
+		into.Page.Count, into.Token = into.Count, r.Token
 	case kind.Lookup == lookup.Count:
 		into.Count = int64(r.Count)
 	case kind.Lookup == lookup.Vertex:

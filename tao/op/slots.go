@@ -23,13 +23,20 @@ const (
 
 func slotOf(id string) int { return int(xxhash.Sum64String(id) % idSlots) }
 
+// ReadOfAny returns a request that stands for a read of any ids, to the code that adds tokens to reads. It is never run.
+func ReadOfAny(tenant string, after []kcv.Token) *Request {
+	return &Request{Tenant: tenant, After: after, Calls: []Call{{Kind: anyRows}}}
+}
+
+var anyRows = &Kind{Effect: Reads, Scope: ManyRows}
+
 // ReadSlots yields the slots that r reads.
 func (r *Request) ReadSlots() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		more := yield(WideSlot)
 		for i := 0; more && i < len(r.Calls); i++ {
 			slot := AnySlot
-			if c := &r.Calls[i]; !c.Kind.IsQuery() {
+			if c := &r.Calls[i]; !c.Kind.IsQuery() && c.Kind != anyRows {
 				slot = slotOf(c.ID)
 			}
 			more = yield(slot)
@@ -53,7 +60,7 @@ func (r *Request) WrittenSlots(results []Result) (slots []int) {
 			slots = append(slots, slotOf(id))
 		case OneEdge, NewEdge:
 			slots = append(slots, slotOf(c.ID), slotOf(c.To))
-		default: // Neighbours and Marks, and the safe answer for any other
+		default: // Neighbours, Marks and AnyRows, and the safe answer for any other
 			slots = append(slots, WideSlot)
 		}
 	}

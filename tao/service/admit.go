@@ -23,6 +23,9 @@ func costOf(r *op.Request) (c quota.Cost) {
 			c.Reads += 1 + quota.ForIDs(len(r.Calls[i].Peers))
 		} else {
 			c.Writes++
+			if r.Calls[i].Kind.IsQuery() {
+				c.Reads++
+			}
 			c.Grows = c.Grows || effect == op.Grows
 		}
 	}

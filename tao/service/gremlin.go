@@ -11,6 +11,7 @@ import (
 	"github.com/taograph/taograph/gremlin"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
@@ -23,25 +24,46 @@ type GremlinRequest struct {
 	tao.Consistency
 	// Role is the caller's. It takes Write to write, and Admin to declare types.
 	Role tenant.Role
+	// Committed, unless nil, is given the token of a write before the sink is given its results.
+	Committed func(tao.Token)
+}
+
+// OnCommit has fn called before Committed.
+func (r *GremlinRequest) OnCommit(fn func(tao.Token)) {
+	later := *r
+	r.Committed = func(token tao.Token) {
+		fn(token)
+		later.Acknowledge(token)
+	}
+}
+
+// Acknowledge calls Committed, if there is that and a write.
+func (r GremlinRequest) Acknowledge(token tao.Token) {
+	if r.Committed != nil && !token.IsZero() {
+		r.Committed(token)
+	}
 }
 
 // Gremlin runs a request on the tenant that ctx names. The token is zero unless it wrote, and may come with the sink's error.
 func (s *Service) Gremlin(ctx context.Context, r GremlinRequest, sink gremlin.Sink) (tao.Token, error) {
-	writes := r.Writes()
-	e, err := s.admitGremlin(ctx, r, writes)
+	e, err := s.admitGremlin(ctx, r, true)
 	if err != nil {
 		return tao.Token{}, err
 	}
 	ctx, end := e.begin(ctx)
 	defer end()
-	if writes {
+	return e.runGremlin(ctx, r, sink)
+}
+
+func (e *engine) runGremlin(ctx context.Context, r GremlinRequest, sink gremlin.Sink) (tao.Token, error) {
+	if r.Writes() {
 		return e.writeGremlin(ctx, r, sink)
 	}
 	return tao.Token{}, e.readGremlin(ctx, r, sink)
 }
 
 // admitGremlin waits for the request's tokens too, so that a bad one changes nothing.
-func (s *Service) admitGremlin(ctx context.Context, r GremlinRequest, writes bool) (*engine, error) {
+func (s *Service) admitGremlin(ctx context.Context, r GremlinRequest, cached bool) (*engine, error) {
 	if r.Strong && s.registry.Replica() {
 		return nil, errStrongOnReplica
 	}
@@ -49,26 +71,19 @@ func (s *Service) admitGremlin(ctx context.Context, r GremlinRequest, writes boo
 		return nil, err
 	}
 	cost := oneRead
-	if writes {
-		cost.Writes = 1
+	if r.Writes() {
+		cost.Writes, cached = 1, false
 	}
-	e, err := s.engine(ctx, tenant.From(ctx))
-	if err == nil {
-		err = e.meter.Check(cost)
-	}
-	if err != nil {
-		return nil, err
-	}
-	e.meter.Charge(oneRead) // and each change as it is made
-	if writes && len(r.After) == 0 {
-		return e, nil
+	e, err := s.admit(ctx, cost)
+	if err != nil || !cached && len(r.After) == 0 {
+		return e, err
 	}
 	return e, e.await(ctx, r.After)
 }
 
 func (e *engine) gremlinStore(role tenant.Role) gremlin.Store {
 	admin := role == tenant.Admin || role == tenant.Operator
-	return gremlin.Store{Graph: e.graph, MayWrite: admin || role == tenant.Write, MayDeclare: admin, Quota: gremlinQuota{e}}
+	return gremlin.Store{Graph: e.graph, MayWrite: admin || role == tenant.Write, MayDeclare: admin, Quota: &gremlinQuota{engine: e, prepaid: 1}}
 }
 
 // writeGremlin holds the results back until the cache shows the write, since a caller may act on the first of them.
@@ -76,10 +91,11 @@ func (e *engine) writeGremlin(ctx context.Context, r GremlinRequest, sink gremli
 	var held heldResults
 	token, err := gremlin.Run(ctx, e.gremlinStore(r.Role), r.Request, held.add)
 	e.wrote(token)
+	r.Acknowledge(token)
 	if err != nil {
 		return token, err
 	}
-	return token, held.send(sink)
+	return token, held.send(memory.From(ctx), sink)
 }
 
 // heldResults are batches that wait for a sink.
@@ -90,7 +106,16 @@ func (h *heldResults) add(batch []gtype.Traverser) error {
 	return nil
 }
 
-func (h heldResults) send(sink gremlin.Sink) error {
+// send counts them for as long as the sink takes. The transaction has given their memory back.
+func (h heldResults) send(lease *memory.Lease, sink gremlin.Sink) error {
+	size := 0
+	for _, batch := range h {
+		for _, t := range batch {
+			size += gtype.ItemBytes + gtype.Size(t.Value)
+		}
+	}
+	lease.Force(size)
+	defer lease.Give(size)
 	for _, batch := range h {
 		if err := sink(batch); err != nil {
 			return err
@@ -142,53 +167,23 @@ func (e *engine) readGremlin(ctx context.Context, r GremlinRequest, sink gremlin
 }
 
 // gremlinQuota implements gremlin.Quota.
-type gremlinQuota struct{ *engine }
+type gremlinQuota struct {
+	*engine
+	prepaid int // the write that the request was admitted as
+}
 
-func (q gremlinQuota) Metered(source lookup.Source) lookup.Source {
+func (q *gremlinQuota) Metered(source lookup.Source) lookup.Source {
 	return metered{Source: source, meter: q.meter}
 }
 
-func (q gremlinQuota) Write(ctx context.Context, bytes int, grows bool) error {
+func (q *gremlinQuota) Write(ctx context.Context, bytes int, grows bool) error {
 	if grows {
 		q.measureFor(ctx, growth)
 		if err := q.meter.CheckRoom(); err != nil {
 			return err
 		}
 	}
-	q.meter.Owe(quota.Cost{Writes: 1 + quota.ForBytes(bytes)})
+	q.meter.Owe(quota.Cost{Writes: 1 + quota.ForBytes(bytes) - q.prepaid})
+	q.prepaid = 0
 	return nil
 }
-
-// GremlinSession runs requests as a gremlin.Session does, on the tenant of the first.
-type GremlinSession struct {
-	service *Service
-	engine  *engine // nil before the first request
-	session gremlin.Session
-}
-
-// GremlinSession returns a session, which must be closed.
-func (s *Service) GremlinSession() *GremlinSession { return &GremlinSession{service: s} }
-
-// Run runs a request. The token is zero unless it committed something.
-func (s *GremlinSession) Run(ctx context.Context, r GremlinRequest, sink gremlin.Sink) (tao.Token, error) {
-	if s.engine != nil && s.engine.name != tenant.From(ctx) {
-		return tao.Token{}, fault.Invalid.Errorf("the session is on the tenant %s: open another for %s",
-			s.engine.name, fault.Quote(tenant.From(ctx)))
-	}
-	e, err := s.service.admitGremlin(ctx, r, r.Writes())
-	if err != nil {
-		return tao.Token{}, err
-	}
-	if s.engine != nil && s.engine != e {
-		return tao.Token{}, fault.NotFound.Errorf("the session's tenant has been deleted: open another session")
-	}
-	s.engine = e
-	ctx, end := e.begin(ctx)
-	defer end()
-	token, err := s.session.Run(ctx, e.gremlinStore(r.Role), r.Request, sink)
-	e.wrote(token)
-	return token, err
-}
-
-// Close rolls back what has not been committed.
-func (s *GremlinSession) Close() { s.session.Close() }

@@ -117,6 +117,7 @@ func (e *engine) readUnder(ctx context.Context, schema *types.View, calls []op.C
 				result.Err = schema.Refresh(ctx)
 			case c.Kind.IsQuery():
 				env := op.Env{Source: e.unexpired(metered{Source: source, meter: e.meter}), Strong: strong, Schema: schema, Graph: e.graph}
+				env.Gremlin = e.gremlinReader(strong)
 				result.Body, result.Err = c.Kind.Query(ctx, env, c)
 				room.add(ctx, result)
 			default:

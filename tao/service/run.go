@@ -73,12 +73,16 @@ func (s *Service) Run(ctx context.Context, r *op.Request, results []op.Result) e
 	var room replyRoom
 	for calls := r.Calls; len(calls) > 0; {
 		n, writes := 1, calls[0].Kind.Writes()
-		for n < len(calls) && calls[n].Kind.Writes() == writes {
+		alone := calls[0].Kind.Scope == op.AnyRows
+		for !alone && n < len(calls) && calls[n].Kind.Writes() == writes && calls[n].Kind.Scope != op.AnyRows {
 			n++
 		}
-		if writes {
+		switch {
+		case alone:
+			results[0] = e.writeQuery(ctx, r, &calls[0], &room)
+		case writes:
 			e.writeEach(ctx, calls[:n], results[:n])
-		} else {
+		default:
 			e.read(ctx, calls[:n], results[:n], r.Strong, &room)
 		}
 		calls, results = calls[n:], results[n:]

@@ -59,6 +59,8 @@ func (e *engine) writeAll(ctx context.Context, r *op.Request, results []op.Resul
 		case !c.Kind.Writes():
 			return fault.Invalid.Errorf("call %d is %s, and an atomic batch takes only writes: test what it needs with require",
 				i+1, c.Kind.Name)
+		case c.Kind.IsQuery():
+			return fault.Invalid.Errorf("call %d is %s, which is a transaction of its own, and cannot be in an atomic batch", i+1, c.Kind.Name)
 		case c.RequestID != "":
 			return fault.Invalid.Errorf("call %d has a request_id, which in an atomic batch belongs to the batch", i+1)
 		}

@@ -2,6 +2,7 @@
 package testcluster
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -30,6 +31,8 @@ var quiet = slog.New(slog.DiscardHandler)
 // Cluster is some nodes on one store. They stop when the test ends.
 type Cluster struct {
 	Redis *miniredis.Miniredis
+	// RedisURL, if set, names a server for the nodes to use instead.
+	RedisURL string
 	// Key is given to clients.
 	Key string
 	// Options, if set, changes those of each node that starts.
@@ -95,7 +98,7 @@ func (c *Cluster) Open() (db *taograph.DB) {
 
 // Start adds a node, and does not wait for the others to know of it.
 func (c *Cluster) Start(role server.Cluster) *Node {
-	role.Redis, role.Lease = "redis://"+c.Redis.Addr(), waitTimeout
+	role.Redis, role.Lease = cmp.Or(c.RedisURL, "redis://"+c.Redis.Addr()), waitTimeout
 	o := server.Options{HTTP: "127.0.0.1:0", GRPC: "127.0.0.1:0", Logger: quiet, Cluster: &role}
 	if c.Options != nil {
 		c.Options(&o)

@@ -81,12 +81,19 @@ func (t Table) TraitsOf(v gtype.Value) (traits Traits) {
 
 // Walk visits every instruction in a value: those of a traversal, of its children, and of its strategies' traversals.
 func Walk(v gtype.Value, visit func(gtype.Instruction)) {
+	WalkInPlace(v, func(in *gtype.Instruction) { visit(*in) })
+}
+
+// WalkInPlace is Walk for a visitor that may change them.
+func WalkInPlace(v gtype.Value, visit func(*gtype.Instruction)) {
 	var inner gtype.List
 	switch v := v.(type) {
 	case *gtype.Bytecode:
-		for _, in := range slices.Concat(v.Source, v.Steps) {
-			visit(in)
-			Walk(gtype.List(in.Args), visit)
+		for _, instructions := range [...][]gtype.Instruction{v.Source, v.Steps} {
+			for i := range instructions {
+				visit(&instructions[i])
+				WalkInPlace(gtype.List(instructions[i].Args), visit)
+			}
 		}
 	case gtype.Binding:
 		inner = gtype.List{v.Value}
@@ -104,6 +111,6 @@ func Walk(v gtype.Value, visit func(gtype.Instruction)) {
 		inner = v
 	}
 	for _, item := range inner {
-		Walk(item, visit)
+		WalkInPlace(item, visit)
 	}
 }

@@ -4795,6 +4795,163 @@ func (x *ShortestPathResponse) GetPath() []string {
 	return nil
 }
 
+type GremlinRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Query  string                 `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
+	// A JSON object with the values of the query's variables.
+	Bindings string `protobuf:"bytes,3,opt,name=bindings,proto3" json:"bindings,omitempty"`
+	// Asks for each result as a JSON string for people to read.
+	Text bool `protobuf:"varint,4,opt,name=text,proto3" json:"text,omitempty"`
+	// As in TraverseRequest.
+	Budget        int32                `protobuf:"varint,5,opt,name=budget,proto3" json:"budget,omitempty"`
+	Timeout       *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	After         []string             `protobuf:"bytes,14,rep,name=after,proto3" json:"after,omitempty"`
+	Strong        bool                 `protobuf:"varint,15,opt,name=strong,proto3" json:"strong,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GremlinRequest) Reset() {
+	*x = GremlinRequest{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GremlinRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GremlinRequest) ProtoMessage() {}
+
+func (x *GremlinRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GremlinRequest.ProtoReflect.Descriptor instead.
+func (*GremlinRequest) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{59}
+}
+
+func (x *GremlinRequest) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *GremlinRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *GremlinRequest) GetBindings() string {
+	if x != nil {
+		return x.Bindings
+	}
+	return ""
+}
+
+func (x *GremlinRequest) GetText() bool {
+	if x != nil {
+		return x.Text
+	}
+	return false
+}
+
+func (x *GremlinRequest) GetBudget() int32 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
+}
+
+func (x *GremlinRequest) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *GremlinRequest) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *GremlinRequest) GetStrong() bool {
+	if x != nil {
+		return x.Strong
+	}
+	return false
+}
+
+type GremlinResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each is a JSON value. A vertex is {id, type, props}, and an edge is an association.
+	Results []string `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	// Empty unless the query has a step that writes.
+	Token         string `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GremlinResponse) Reset() {
+	*x = GremlinResponse{}
+	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GremlinResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GremlinResponse) ProtoMessage() {}
+
+func (x *GremlinResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GremlinResponse.ProtoReflect.Descriptor instead.
+func (*GremlinResponse) Descriptor() ([]byte, []int) {
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{60}
+}
+
+func (x *GremlinResponse) GetResults() []string {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
+func (x *GremlinResponse) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
 // Call is one call of a batch. Its `tenant` is empty or that of the batch.
 type Call struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -4824,6 +4981,7 @@ type Call struct {
 	//	*Call_ObjectFind
 	//	*Call_Traverse
 	//	*Call_ShortestPath
+	//	*Call_Gremlin
 	Call          isCall_Call `protobuf_oneof:"call"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -4831,7 +4989,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4843,7 +5001,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[59]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4856,7 +5014,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{59}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *Call) GetCall() isCall_Call {
@@ -5082,6 +5240,15 @@ func (x *Call) GetShortestPath() *ShortestPathRequest {
 	return nil
 }
 
+func (x *Call) GetGremlin() *GremlinRequest {
+	if x != nil {
+		if x, ok := x.Call.(*Call_Gremlin); ok {
+			return x.Gremlin
+		}
+	}
+	return nil
+}
+
 type isCall_Call interface {
 	isCall_Call()
 }
@@ -5182,6 +5349,10 @@ type Call_ShortestPath struct {
 	ShortestPath *ShortestPathRequest `protobuf:"bytes,23,opt,name=shortest_path,json=shortestPath,proto3,oneof"`
 }
 
+type Call_Gremlin struct {
+	Gremlin *GremlinRequest `protobuf:"bytes,27,opt,name=gremlin,proto3,oneof"`
+}
+
 func (*Call_AssocAdd) isCall_Call() {}
 
 func (*Call_AssocDelete) isCall_Call() {}
@@ -5230,6 +5401,8 @@ func (*Call_Traverse) isCall_Call() {}
 
 func (*Call_ShortestPath) isCall_Call() {}
 
+func (*Call_Gremlin) isCall_Call() {}
+
 // Result is the outcome of one call of a batch: its response under the call's name, or an error.
 type Result struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -5260,6 +5433,7 @@ type Result struct {
 	//	*Result_ObjectFind
 	//	*Result_Traverse
 	//	*Result_ShortestPath
+	//	*Result_Gremlin
 	Result        isResult_Result `protobuf_oneof:"result"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -5267,7 +5441,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5279,7 +5453,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[60]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5292,7 +5466,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{60}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *Result) GetResult() isResult_Result {
@@ -5527,6 +5701,15 @@ func (x *Result) GetShortestPath() *ShortestPathResponse {
 	return nil
 }
 
+func (x *Result) GetGremlin() *GremlinResponse {
+	if x != nil {
+		if x, ok := x.Result.(*Result_Gremlin); ok {
+			return x.Gremlin
+		}
+	}
+	return nil
+}
+
 type isResult_Result interface {
 	isResult_Result()
 }
@@ -5631,6 +5814,10 @@ type Result_ShortestPath struct {
 	ShortestPath *ShortestPathResponse `protobuf:"bytes,23,opt,name=shortest_path,json=shortestPath,proto3,oneof"`
 }
 
+type Result_Gremlin struct {
+	Gremlin *GremlinResponse `protobuf:"bytes,27,opt,name=gremlin,proto3,oneof"`
+}
+
 func (*Result_Error) isResult_Result() {}
 
 func (*Result_AssocAdd) isResult_Result() {}
@@ -5681,6 +5868,8 @@ func (*Result_Traverse) isResult_Result() {}
 
 func (*Result_ShortestPath) isResult_Result() {}
 
+func (*Result_Gremlin) isResult_Result() {}
+
 // Requirement is that an object (`id`) or an association (`from`, `type`, `to` and any `key`) exists,
 // or that a list is short enough.
 type Requirement struct {
@@ -5702,7 +5891,7 @@ type Requirement struct {
 
 func (x *Requirement) Reset() {
 	*x = Requirement{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5714,7 +5903,7 @@ func (x *Requirement) String() string {
 func (*Requirement) ProtoMessage() {}
 
 func (x *Requirement) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[61]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5727,7 +5916,7 @@ func (x *Requirement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Requirement.ProtoReflect.Descriptor instead.
 func (*Requirement) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{61}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *Requirement) GetId() string {
@@ -5806,7 +5995,7 @@ type BatchRequest struct {
 
 func (x *BatchRequest) Reset() {
 	*x = BatchRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5818,7 +6007,7 @@ func (x *BatchRequest) String() string {
 func (*BatchRequest) ProtoMessage() {}
 
 func (x *BatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[62]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5831,7 +6020,7 @@ func (x *BatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchRequest.ProtoReflect.Descriptor instead.
 func (*BatchRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{62}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *BatchRequest) GetTenant() string {
@@ -5895,7 +6084,7 @@ type BatchResponse struct {
 
 func (x *BatchResponse) Reset() {
 	*x = BatchResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5907,7 +6096,7 @@ func (x *BatchResponse) String() string {
 func (*BatchResponse) ProtoMessage() {}
 
 func (x *BatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[63]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5920,7 +6109,7 @@ func (x *BatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResponse.ProtoReflect.Descriptor instead.
 func (*BatchResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{63}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *BatchResponse) GetResults() []*Result {
@@ -5948,7 +6137,7 @@ type Schema struct {
 
 func (x *Schema) Reset() {
 	*x = Schema{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5960,7 +6149,7 @@ func (x *Schema) String() string {
 func (*Schema) ProtoMessage() {}
 
 func (x *Schema) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[64]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5973,7 +6162,7 @@ func (x *Schema) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Schema.ProtoReflect.Descriptor instead.
 func (*Schema) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{64}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *Schema) GetVertices() map[string]*VertexType {
@@ -6004,7 +6193,7 @@ type VertexType struct {
 
 func (x *VertexType) Reset() {
 	*x = VertexType{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6016,7 +6205,7 @@ func (x *VertexType) String() string {
 func (*VertexType) ProtoMessage() {}
 
 func (x *VertexType) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[65]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6029,7 +6218,7 @@ func (x *VertexType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VertexType.ProtoReflect.Descriptor instead.
 func (*VertexType) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{65}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *VertexType) GetProperties() map[string]*Property {
@@ -6068,7 +6257,7 @@ type Property struct {
 
 func (x *Property) Reset() {
 	*x = Property{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6080,7 +6269,7 @@ func (x *Property) String() string {
 func (*Property) ProtoMessage() {}
 
 func (x *Property) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[66]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6093,7 +6282,7 @@ func (x *Property) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Property.ProtoReflect.Descriptor instead.
 func (*Property) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{66}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *Property) GetType() string {
@@ -6134,7 +6323,7 @@ type Index struct {
 
 func (x *Index) Reset() {
 	*x = Index{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6146,7 +6335,7 @@ func (x *Index) String() string {
 func (*Index) ProtoMessage() {}
 
 func (x *Index) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[67]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6159,7 +6348,7 @@ func (x *Index) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Index.ProtoReflect.Descriptor instead.
 func (*Index) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{67}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *Index) GetName() string {
@@ -6236,7 +6425,7 @@ type EdgeType struct {
 
 func (x *EdgeType) Reset() {
 	*x = EdgeType{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6248,7 +6437,7 @@ func (x *EdgeType) String() string {
 func (*EdgeType) ProtoMessage() {}
 
 func (x *EdgeType) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[68]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6261,7 +6450,7 @@ func (x *EdgeType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EdgeType.ProtoReflect.Descriptor instead.
 func (*EdgeType) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{68}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *EdgeType) GetInverse() string {
@@ -6389,7 +6578,7 @@ type Ranking struct {
 
 func (x *Ranking) Reset() {
 	*x = Ranking{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6401,7 +6590,7 @@ func (x *Ranking) String() string {
 func (*Ranking) ProtoMessage() {}
 
 func (x *Ranking) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[69]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6414,7 +6603,7 @@ func (x *Ranking) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ranking.ProtoReflect.Descriptor instead.
 func (*Ranking) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{69}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *Ranking) GetList() string {
@@ -6441,7 +6630,7 @@ type SchemaApplyRequest struct {
 
 func (x *SchemaApplyRequest) Reset() {
 	*x = SchemaApplyRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6453,7 +6642,7 @@ func (x *SchemaApplyRequest) String() string {
 func (*SchemaApplyRequest) ProtoMessage() {}
 
 func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[70]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6466,7 +6655,7 @@ func (x *SchemaApplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyRequest.ProtoReflect.Descriptor instead.
 func (*SchemaApplyRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{70}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *SchemaApplyRequest) GetTenant() string {
@@ -6493,7 +6682,7 @@ type SchemaApplyResponse struct {
 
 func (x *SchemaApplyResponse) Reset() {
 	*x = SchemaApplyResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6505,7 +6694,7 @@ func (x *SchemaApplyResponse) String() string {
 func (*SchemaApplyResponse) ProtoMessage() {}
 
 func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[71]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6518,7 +6707,7 @@ func (x *SchemaApplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaApplyResponse.ProtoReflect.Descriptor instead.
 func (*SchemaApplyResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{71}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *SchemaApplyResponse) GetChanges() []string {
@@ -6537,7 +6726,7 @@ type SchemaGetRequest struct {
 
 func (x *SchemaGetRequest) Reset() {
 	*x = SchemaGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6549,7 +6738,7 @@ func (x *SchemaGetRequest) String() string {
 func (*SchemaGetRequest) ProtoMessage() {}
 
 func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[72]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6562,7 +6751,7 @@ func (x *SchemaGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetRequest.ProtoReflect.Descriptor instead.
 func (*SchemaGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{72}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *SchemaGetRequest) GetTenant() string {
@@ -6581,7 +6770,7 @@ type SchemaGetResponse struct {
 
 func (x *SchemaGetResponse) Reset() {
 	*x = SchemaGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6593,7 +6782,7 @@ func (x *SchemaGetResponse) String() string {
 func (*SchemaGetResponse) ProtoMessage() {}
 
 func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[73]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6606,7 +6795,7 @@ func (x *SchemaGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchemaGetResponse.ProtoReflect.Descriptor instead.
 func (*SchemaGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{73}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *SchemaGetResponse) GetSchema() *Schema {
@@ -6625,7 +6814,7 @@ type StatsRequest struct {
 
 func (x *StatsRequest) Reset() {
 	*x = StatsRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6637,7 +6826,7 @@ func (x *StatsRequest) String() string {
 func (*StatsRequest) ProtoMessage() {}
 
 func (x *StatsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[74]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6650,7 +6839,7 @@ func (x *StatsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsRequest.ProtoReflect.Descriptor instead.
 func (*StatsRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{74}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *StatsRequest) GetTenant() string {
@@ -6671,7 +6860,7 @@ type StatsResponse struct {
 
 func (x *StatsResponse) Reset() {
 	*x = StatsResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6683,7 +6872,7 @@ func (x *StatsResponse) String() string {
 func (*StatsResponse) ProtoMessage() {}
 
 func (x *StatsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[75]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6696,7 +6885,7 @@ func (x *StatsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StatsResponse.ProtoReflect.Descriptor instead.
 func (*StatsResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{75}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *StatsResponse) GetVertices() map[string]int64 {
@@ -6722,7 +6911,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6734,7 +6923,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[76]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6747,7 +6936,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{76}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *CheckRequest) GetTenant() string {
@@ -6769,7 +6958,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6781,7 +6970,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[77]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6794,7 +6983,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{77}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *CheckResponse) GetVertices() int64 {
@@ -6833,7 +7022,7 @@ type ExportEdgesRequest struct {
 
 func (x *ExportEdgesRequest) Reset() {
 	*x = ExportEdgesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6845,7 +7034,7 @@ func (x *ExportEdgesRequest) String() string {
 func (*ExportEdgesRequest) ProtoMessage() {}
 
 func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[78]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6858,7 +7047,7 @@ func (x *ExportEdgesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesRequest.ProtoReflect.Descriptor instead.
 func (*ExportEdgesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{78}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *ExportEdgesRequest) GetTenant() string {
@@ -6898,7 +7087,7 @@ type ExportEdgesResponse struct {
 
 func (x *ExportEdgesResponse) Reset() {
 	*x = ExportEdgesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6910,7 +7099,7 @@ func (x *ExportEdgesResponse) String() string {
 func (*ExportEdgesResponse) ProtoMessage() {}
 
 func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[79]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6923,7 +7112,7 @@ func (x *ExportEdgesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportEdgesResponse.ProtoReflect.Descriptor instead.
 func (*ExportEdgesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{79}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *ExportEdgesResponse) GetAssocs() []*Assoc {
@@ -6950,7 +7139,7 @@ type Element struct {
 
 func (x *Element) Reset() {
 	*x = Element{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -6962,7 +7151,7 @@ func (x *Element) String() string {
 func (*Element) ProtoMessage() {}
 
 func (x *Element) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[80]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -6975,7 +7164,7 @@ func (x *Element) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Element.ProtoReflect.Descriptor instead.
 func (*Element) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{80}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *Element) GetObject() *Object {
@@ -7024,7 +7213,7 @@ type ExportGraphRequest struct {
 
 func (x *ExportGraphRequest) Reset() {
 	*x = ExportGraphRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7036,7 +7225,7 @@ func (x *ExportGraphRequest) String() string {
 func (*ExportGraphRequest) ProtoMessage() {}
 
 func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[81]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7049,7 +7238,7 @@ func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportGraphRequest.ProtoReflect.Descriptor instead.
 func (*ExportGraphRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{81}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *ExportGraphRequest) GetTenant() string {
@@ -7075,7 +7264,7 @@ type ExportGraphResponse struct {
 
 func (x *ExportGraphResponse) Reset() {
 	*x = ExportGraphResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7087,7 +7276,7 @@ func (x *ExportGraphResponse) String() string {
 func (*ExportGraphResponse) ProtoMessage() {}
 
 func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[82]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7100,7 +7289,7 @@ func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportGraphResponse.ProtoReflect.Descriptor instead.
 func (*ExportGraphResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{82}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *ExportGraphResponse) GetElements() []*Element {
@@ -7122,7 +7311,7 @@ type ObjectExportRequest struct {
 
 func (x *ObjectExportRequest) Reset() {
 	*x = ObjectExportRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7134,7 +7323,7 @@ func (x *ObjectExportRequest) String() string {
 func (*ObjectExportRequest) ProtoMessage() {}
 
 func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[83]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7147,7 +7336,7 @@ func (x *ObjectExportRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExportRequest.ProtoReflect.Descriptor instead.
 func (*ObjectExportRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{83}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
 }
 
 func (x *ObjectExportRequest) GetTenant() string {
@@ -7180,7 +7369,7 @@ type ObjectExportResponse struct {
 
 func (x *ObjectExportResponse) Reset() {
 	*x = ObjectExportResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7192,7 +7381,7 @@ func (x *ObjectExportResponse) String() string {
 func (*ObjectExportResponse) ProtoMessage() {}
 
 func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[84]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7205,7 +7394,7 @@ func (x *ObjectExportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectExportResponse.ProtoReflect.Descriptor instead.
 func (*ObjectExportResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{84}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
 }
 
 func (x *ObjectExportResponse) GetElements() []*Element {
@@ -7234,7 +7423,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7246,7 +7435,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[85]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7259,7 +7448,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{85}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
 }
 
 func (x *Change) GetKind() string {
@@ -7319,7 +7508,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7331,7 +7520,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[86]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7344,7 +7533,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{86}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
 }
 
 func (x *WatchRequest) GetTenant() string {
@@ -7388,7 +7577,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7400,7 +7589,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[87]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7413,7 +7602,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{87}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
 }
 
 func (x *WatchResponse) GetToken() string {
@@ -7453,7 +7642,7 @@ type BackupInfo struct {
 
 func (x *BackupInfo) Reset() {
 	*x = BackupInfo{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7465,7 +7654,7 @@ func (x *BackupInfo) String() string {
 func (*BackupInfo) ProtoMessage() {}
 
 func (x *BackupInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[88]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7478,7 +7667,7 @@ func (x *BackupInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupInfo.ProtoReflect.Descriptor instead.
 func (*BackupInfo) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{88}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
 }
 
 func (x *BackupInfo) GetTime() *timestamppb.Timestamp {
@@ -7518,7 +7707,7 @@ type BackupRequest struct {
 
 func (x *BackupRequest) Reset() {
 	*x = BackupRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7530,7 +7719,7 @@ func (x *BackupRequest) String() string {
 func (*BackupRequest) ProtoMessage() {}
 
 func (x *BackupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[89]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7543,7 +7732,7 @@ func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
 func (*BackupRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{89}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
 }
 
 func (x *BackupRequest) GetTenant() string {
@@ -7565,7 +7754,7 @@ type BackupResponse struct {
 
 func (x *BackupResponse) Reset() {
 	*x = BackupResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7577,7 +7766,7 @@ func (x *BackupResponse) String() string {
 func (*BackupResponse) ProtoMessage() {}
 
 func (x *BackupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[90]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7590,7 +7779,7 @@ func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
 func (*BackupResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{90}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
 }
 
 func (x *BackupResponse) GetData() []byte {
@@ -7620,7 +7809,7 @@ type RestoreRequest struct {
 
 func (x *RestoreRequest) Reset() {
 	*x = RestoreRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7632,7 +7821,7 @@ func (x *RestoreRequest) String() string {
 func (*RestoreRequest) ProtoMessage() {}
 
 func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[91]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7645,7 +7834,7 @@ func (x *RestoreRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreRequest.ProtoReflect.Descriptor instead.
 func (*RestoreRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{91}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
 }
 
 func (x *RestoreRequest) GetTenant() string {
@@ -7678,7 +7867,7 @@ type RestoreResponse struct {
 
 func (x *RestoreResponse) Reset() {
 	*x = RestoreResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7690,7 +7879,7 @@ func (x *RestoreResponse) String() string {
 func (*RestoreResponse) ProtoMessage() {}
 
 func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[92]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7703,7 +7892,7 @@ func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreResponse.ProtoReflect.Descriptor instead.
 func (*RestoreResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{92}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
 }
 
 func (x *RestoreResponse) GetInfo() *BackupInfo {
@@ -7725,7 +7914,7 @@ type IndexDropRequest struct {
 
 func (x *IndexDropRequest) Reset() {
 	*x = IndexDropRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7737,7 +7926,7 @@ func (x *IndexDropRequest) String() string {
 func (*IndexDropRequest) ProtoMessage() {}
 
 func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[93]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7750,7 +7939,7 @@ func (x *IndexDropRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDropRequest.ProtoReflect.Descriptor instead.
 func (*IndexDropRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{93}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
 }
 
 func (x *IndexDropRequest) GetTenant() string {
@@ -7782,7 +7971,7 @@ type IndexDropResponse struct {
 
 func (x *IndexDropResponse) Reset() {
 	*x = IndexDropResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7794,7 +7983,7 @@ func (x *IndexDropResponse) String() string {
 func (*IndexDropResponse) ProtoMessage() {}
 
 func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[94]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7807,7 +7996,7 @@ func (x *IndexDropResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use IndexDropResponse.ProtoReflect.Descriptor instead.
 func (*IndexDropResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{94}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
 }
 
 type TypeDropRequest struct {
@@ -7822,7 +8011,7 @@ type TypeDropRequest struct {
 
 func (x *TypeDropRequest) Reset() {
 	*x = TypeDropRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7834,7 +8023,7 @@ func (x *TypeDropRequest) String() string {
 func (*TypeDropRequest) ProtoMessage() {}
 
 func (x *TypeDropRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[95]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7847,7 +8036,7 @@ func (x *TypeDropRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeDropRequest.ProtoReflect.Descriptor instead.
 func (*TypeDropRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{95}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
 }
 
 func (x *TypeDropRequest) GetTenant() string {
@@ -7885,7 +8074,7 @@ type TypeDropResponse struct {
 
 func (x *TypeDropResponse) Reset() {
 	*x = TypeDropResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7897,7 +8086,7 @@ func (x *TypeDropResponse) String() string {
 func (*TypeDropResponse) ProtoMessage() {}
 
 func (x *TypeDropResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[96]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7910,7 +8099,7 @@ func (x *TypeDropResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeDropResponse.ProtoReflect.Descriptor instead.
 func (*TypeDropResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{96}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
 }
 
 func (x *TypeDropResponse) GetToken() string {
@@ -7947,7 +8136,7 @@ type TypeRenameRequest struct {
 
 func (x *TypeRenameRequest) Reset() {
 	*x = TypeRenameRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -7959,7 +8148,7 @@ func (x *TypeRenameRequest) String() string {
 func (*TypeRenameRequest) ProtoMessage() {}
 
 func (x *TypeRenameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[97]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -7972,7 +8161,7 @@ func (x *TypeRenameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeRenameRequest.ProtoReflect.Descriptor instead.
 func (*TypeRenameRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{97}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
 }
 
 func (x *TypeRenameRequest) GetTenant() string {
@@ -8015,7 +8204,7 @@ type TypeRenameResponse struct {
 
 func (x *TypeRenameResponse) Reset() {
 	*x = TypeRenameResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8027,7 +8216,7 @@ func (x *TypeRenameResponse) String() string {
 func (*TypeRenameResponse) ProtoMessage() {}
 
 func (x *TypeRenameResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[98]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8040,7 +8229,7 @@ func (x *TypeRenameResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypeRenameResponse.ProtoReflect.Descriptor instead.
 func (*TypeRenameResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{98}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *TypeRenameResponse) GetToken() string {
@@ -8087,7 +8276,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8099,7 +8288,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[99]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8112,7 +8301,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{99}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
 }
 
 func (x *Job) GetId() string {
@@ -8187,7 +8376,7 @@ type JobListRequest struct {
 
 func (x *JobListRequest) Reset() {
 	*x = JobListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8199,7 +8388,7 @@ func (x *JobListRequest) String() string {
 func (*JobListRequest) ProtoMessage() {}
 
 func (x *JobListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[100]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8212,7 +8401,7 @@ func (x *JobListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListRequest.ProtoReflect.Descriptor instead.
 func (*JobListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{100}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
 }
 
 func (x *JobListRequest) GetTenant() string {
@@ -8231,7 +8420,7 @@ type JobListResponse struct {
 
 func (x *JobListResponse) Reset() {
 	*x = JobListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8243,7 +8432,7 @@ func (x *JobListResponse) String() string {
 func (*JobListResponse) ProtoMessage() {}
 
 func (x *JobListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[101]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8256,7 +8445,7 @@ func (x *JobListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobListResponse.ProtoReflect.Descriptor instead.
 func (*JobListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{101}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
 }
 
 func (x *JobListResponse) GetJobs() []*Job {
@@ -8276,7 +8465,7 @@ type JobWaitRequest struct {
 
 func (x *JobWaitRequest) Reset() {
 	*x = JobWaitRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8288,7 +8477,7 @@ func (x *JobWaitRequest) String() string {
 func (*JobWaitRequest) ProtoMessage() {}
 
 func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[102]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8301,7 +8490,7 @@ func (x *JobWaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitRequest.ProtoReflect.Descriptor instead.
 func (*JobWaitRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{102}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
 }
 
 func (x *JobWaitRequest) GetTenant() string {
@@ -8327,7 +8516,7 @@ type JobWaitResponse struct {
 
 func (x *JobWaitResponse) Reset() {
 	*x = JobWaitResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8339,7 +8528,7 @@ func (x *JobWaitResponse) String() string {
 func (*JobWaitResponse) ProtoMessage() {}
 
 func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[103]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8352,7 +8541,7 @@ func (x *JobWaitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobWaitResponse.ProtoReflect.Descriptor instead.
 func (*JobWaitResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{103}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
 }
 
 func (x *JobWaitResponse) GetJob() *Job {
@@ -8372,7 +8561,7 @@ type JobCancelRequest struct {
 
 func (x *JobCancelRequest) Reset() {
 	*x = JobCancelRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8384,7 +8573,7 @@ func (x *JobCancelRequest) String() string {
 func (*JobCancelRequest) ProtoMessage() {}
 
 func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[104]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8397,7 +8586,7 @@ func (x *JobCancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelRequest.ProtoReflect.Descriptor instead.
 func (*JobCancelRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{104}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
 }
 
 func (x *JobCancelRequest) GetTenant() string {
@@ -8423,7 +8612,7 @@ type JobCancelResponse struct {
 
 func (x *JobCancelResponse) Reset() {
 	*x = JobCancelResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8435,7 +8624,7 @@ func (x *JobCancelResponse) String() string {
 func (*JobCancelResponse) ProtoMessage() {}
 
 func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[105]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8448,7 +8637,7 @@ func (x *JobCancelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobCancelResponse.ProtoReflect.Descriptor instead.
 func (*JobCancelResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{105}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
 }
 
 func (x *JobCancelResponse) GetJob() *Job {
@@ -8471,7 +8660,7 @@ type LoadBeginRequest struct {
 
 func (x *LoadBeginRequest) Reset() {
 	*x = LoadBeginRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8483,7 +8672,7 @@ func (x *LoadBeginRequest) String() string {
 func (*LoadBeginRequest) ProtoMessage() {}
 
 func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[106]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8496,7 +8685,7 @@ func (x *LoadBeginRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginRequest.ProtoReflect.Descriptor instead.
 func (*LoadBeginRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{106}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
 }
 
 func (x *LoadBeginRequest) GetTenant() string {
@@ -8536,7 +8725,7 @@ type LoadBeginResponse struct {
 
 func (x *LoadBeginResponse) Reset() {
 	*x = LoadBeginResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8548,7 +8737,7 @@ func (x *LoadBeginResponse) String() string {
 func (*LoadBeginResponse) ProtoMessage() {}
 
 func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[107]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8561,7 +8750,7 @@ func (x *LoadBeginResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBeginResponse.ProtoReflect.Descriptor instead.
 func (*LoadBeginResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{107}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
 }
 
 func (x *LoadBeginResponse) GetJob() string {
@@ -8585,7 +8774,7 @@ type LoadPartRequest struct {
 
 func (x *LoadPartRequest) Reset() {
 	*x = LoadPartRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8597,7 +8786,7 @@ func (x *LoadPartRequest) String() string {
 func (*LoadPartRequest) ProtoMessage() {}
 
 func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[108]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8610,7 +8799,7 @@ func (x *LoadPartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartRequest.ProtoReflect.Descriptor instead.
 func (*LoadPartRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{108}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
 }
 
 func (x *LoadPartRequest) GetTenant() string {
@@ -8651,7 +8840,7 @@ type LoadPartResponse struct {
 
 func (x *LoadPartResponse) Reset() {
 	*x = LoadPartResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8663,7 +8852,7 @@ func (x *LoadPartResponse) String() string {
 func (*LoadPartResponse) ProtoMessage() {}
 
 func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[109]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8676,7 +8865,7 @@ func (x *LoadPartResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadPartResponse.ProtoReflect.Descriptor instead.
 func (*LoadPartResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{109}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
 }
 
 func (x *LoadPartResponse) GetEdges() int64 {
@@ -8704,7 +8893,7 @@ type LoadEndRequest struct {
 
 func (x *LoadEndRequest) Reset() {
 	*x = LoadEndRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8716,7 +8905,7 @@ func (x *LoadEndRequest) String() string {
 func (*LoadEndRequest) ProtoMessage() {}
 
 func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[110]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8729,7 +8918,7 @@ func (x *LoadEndRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndRequest.ProtoReflect.Descriptor instead.
 func (*LoadEndRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{110}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
 }
 
 func (x *LoadEndRequest) GetTenant() string {
@@ -8763,7 +8952,7 @@ type LoadEndResponse struct {
 
 func (x *LoadEndResponse) Reset() {
 	*x = LoadEndResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8775,7 +8964,7 @@ func (x *LoadEndResponse) String() string {
 func (*LoadEndResponse) ProtoMessage() {}
 
 func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[111]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8788,7 +8977,7 @@ func (x *LoadEndResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadEndResponse.ProtoReflect.Descriptor instead.
 func (*LoadEndResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{111}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
 }
 
 func (x *LoadEndResponse) GetEdges() int64 {
@@ -8826,7 +9015,7 @@ type Tenant struct {
 
 func (x *Tenant) Reset() {
 	*x = Tenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8838,7 +9027,7 @@ func (x *Tenant) String() string {
 func (*Tenant) ProtoMessage() {}
 
 func (x *Tenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[112]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8851,7 +9040,7 @@ func (x *Tenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tenant.ProtoReflect.Descriptor instead.
 func (*Tenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{112}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
 }
 
 func (x *Tenant) GetName() string {
@@ -8932,7 +9121,7 @@ type MoveStatus struct {
 
 func (x *MoveStatus) Reset() {
 	*x = MoveStatus{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -8944,7 +9133,7 @@ func (x *MoveStatus) String() string {
 func (*MoveStatus) ProtoMessage() {}
 
 func (x *MoveStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[113]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -8957,7 +9146,7 @@ func (x *MoveStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveStatus.ProtoReflect.Descriptor instead.
 func (*MoveStatus) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{113}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
 }
 
 func (x *MoveStatus) GetState() string {
@@ -9038,7 +9227,7 @@ type Quotas struct {
 
 func (x *Quotas) Reset() {
 	*x = Quotas{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9050,7 +9239,7 @@ func (x *Quotas) String() string {
 func (*Quotas) ProtoMessage() {}
 
 func (x *Quotas) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[114]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9063,7 +9252,7 @@ func (x *Quotas) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quotas.ProtoReflect.Descriptor instead.
 func (*Quotas) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{114}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
 }
 
 func (x *Quotas) GetReadsPerSecond() int64 {
@@ -9115,7 +9304,7 @@ type TenantCreateRequest struct {
 
 func (x *TenantCreateRequest) Reset() {
 	*x = TenantCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9127,7 +9316,7 @@ func (x *TenantCreateRequest) String() string {
 func (*TenantCreateRequest) ProtoMessage() {}
 
 func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[115]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9140,7 +9329,7 @@ func (x *TenantCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateRequest.ProtoReflect.Descriptor instead.
 func (*TenantCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{115}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
 }
 
 func (x *TenantCreateRequest) GetName() string {
@@ -9173,7 +9362,7 @@ type TenantCreateResponse struct {
 
 func (x *TenantCreateResponse) Reset() {
 	*x = TenantCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9185,7 +9374,7 @@ func (x *TenantCreateResponse) String() string {
 func (*TenantCreateResponse) ProtoMessage() {}
 
 func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[116]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9198,7 +9387,7 @@ func (x *TenantCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantCreateResponse.ProtoReflect.Descriptor instead.
 func (*TenantCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{116}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
 }
 
 func (x *TenantCreateResponse) GetTenant() *Tenant {
@@ -9221,7 +9410,7 @@ type TenantExtendRequest struct {
 
 func (x *TenantExtendRequest) Reset() {
 	*x = TenantExtendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9233,7 +9422,7 @@ func (x *TenantExtendRequest) String() string {
 func (*TenantExtendRequest) ProtoMessage() {}
 
 func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[117]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9246,7 +9435,7 @@ func (x *TenantExtendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendRequest.ProtoReflect.Descriptor instead.
 func (*TenantExtendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{117}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
 }
 
 func (x *TenantExtendRequest) GetName() string {
@@ -9279,7 +9468,7 @@ type TenantExtendResponse struct {
 
 func (x *TenantExtendResponse) Reset() {
 	*x = TenantExtendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9291,7 +9480,7 @@ func (x *TenantExtendResponse) String() string {
 func (*TenantExtendResponse) ProtoMessage() {}
 
 func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[118]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9304,7 +9493,7 @@ func (x *TenantExtendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantExtendResponse.ProtoReflect.Descriptor instead.
 func (*TenantExtendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{118}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
 }
 
 func (x *TenantExtendResponse) GetTenant() *Tenant {
@@ -9334,7 +9523,7 @@ type TenantMoveRequest struct {
 
 func (x *TenantMoveRequest) Reset() {
 	*x = TenantMoveRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9346,7 +9535,7 @@ func (x *TenantMoveRequest) String() string {
 func (*TenantMoveRequest) ProtoMessage() {}
 
 func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[119]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9359,7 +9548,7 @@ func (x *TenantMoveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveRequest.ProtoReflect.Descriptor instead.
 func (*TenantMoveRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{119}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
 }
 
 func (x *TenantMoveRequest) GetName() string {
@@ -9413,7 +9602,7 @@ type TenantMoveResponse struct {
 
 func (x *TenantMoveResponse) Reset() {
 	*x = TenantMoveResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9425,7 +9614,7 @@ func (x *TenantMoveResponse) String() string {
 func (*TenantMoveResponse) ProtoMessage() {}
 
 func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[120]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9438,7 +9627,7 @@ func (x *TenantMoveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantMoveResponse.ProtoReflect.Descriptor instead.
 func (*TenantMoveResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{120}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
 }
 
 func (x *TenantMoveResponse) GetTenant() *Tenant {
@@ -9456,7 +9645,7 @@ type TenantListRequest struct {
 
 func (x *TenantListRequest) Reset() {
 	*x = TenantListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9468,7 +9657,7 @@ func (x *TenantListRequest) String() string {
 func (*TenantListRequest) ProtoMessage() {}
 
 func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[121]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9481,7 +9670,7 @@ func (x *TenantListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListRequest.ProtoReflect.Descriptor instead.
 func (*TenantListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{121}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
 }
 
 type TenantListResponse struct {
@@ -9493,7 +9682,7 @@ type TenantListResponse struct {
 
 func (x *TenantListResponse) Reset() {
 	*x = TenantListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9505,7 +9694,7 @@ func (x *TenantListResponse) String() string {
 func (*TenantListResponse) ProtoMessage() {}
 
 func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[122]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9518,7 +9707,7 @@ func (x *TenantListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantListResponse.ProtoReflect.Descriptor instead.
 func (*TenantListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{122}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
 }
 
 func (x *TenantListResponse) GetTenants() []*Tenant {
@@ -9543,7 +9732,7 @@ type TenantSetRequest struct {
 
 func (x *TenantSetRequest) Reset() {
 	*x = TenantSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9555,7 +9744,7 @@ func (x *TenantSetRequest) String() string {
 func (*TenantSetRequest) ProtoMessage() {}
 
 func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[123]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9568,7 +9757,7 @@ func (x *TenantSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetRequest.ProtoReflect.Descriptor instead.
 func (*TenantSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{123}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
 }
 
 func (x *TenantSetRequest) GetName() string {
@@ -9622,7 +9811,7 @@ type TenantSetResponse struct {
 
 func (x *TenantSetResponse) Reset() {
 	*x = TenantSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9634,7 +9823,7 @@ func (x *TenantSetResponse) String() string {
 func (*TenantSetResponse) ProtoMessage() {}
 
 func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[124]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9647,7 +9836,7 @@ func (x *TenantSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSetResponse.ProtoReflect.Descriptor instead.
 func (*TenantSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{124}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
 }
 
 func (x *TenantSetResponse) GetTenant() *Tenant {
@@ -9666,7 +9855,7 @@ type TenantSuspendRequest struct {
 
 func (x *TenantSuspendRequest) Reset() {
 	*x = TenantSuspendRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9678,7 +9867,7 @@ func (x *TenantSuspendRequest) String() string {
 func (*TenantSuspendRequest) ProtoMessage() {}
 
 func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[125]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9691,7 +9880,7 @@ func (x *TenantSuspendRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendRequest.ProtoReflect.Descriptor instead.
 func (*TenantSuspendRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{125}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
 }
 
 func (x *TenantSuspendRequest) GetName() string {
@@ -9710,7 +9899,7 @@ type TenantSuspendResponse struct {
 
 func (x *TenantSuspendResponse) Reset() {
 	*x = TenantSuspendResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9722,7 +9911,7 @@ func (x *TenantSuspendResponse) String() string {
 func (*TenantSuspendResponse) ProtoMessage() {}
 
 func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[126]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9735,7 +9924,7 @@ func (x *TenantSuspendResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantSuspendResponse.ProtoReflect.Descriptor instead.
 func (*TenantSuspendResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{126}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
 }
 
 func (x *TenantSuspendResponse) GetTenant() *Tenant {
@@ -9754,7 +9943,7 @@ type TenantResumeRequest struct {
 
 func (x *TenantResumeRequest) Reset() {
 	*x = TenantResumeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9766,7 +9955,7 @@ func (x *TenantResumeRequest) String() string {
 func (*TenantResumeRequest) ProtoMessage() {}
 
 func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[127]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9779,7 +9968,7 @@ func (x *TenantResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeRequest.ProtoReflect.Descriptor instead.
 func (*TenantResumeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{127}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
 }
 
 func (x *TenantResumeRequest) GetName() string {
@@ -9798,7 +9987,7 @@ type TenantResumeResponse struct {
 
 func (x *TenantResumeResponse) Reset() {
 	*x = TenantResumeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9810,7 +9999,7 @@ func (x *TenantResumeResponse) String() string {
 func (*TenantResumeResponse) ProtoMessage() {}
 
 func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[128]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9823,7 +10012,7 @@ func (x *TenantResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantResumeResponse.ProtoReflect.Descriptor instead.
 func (*TenantResumeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{128}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
 }
 
 func (x *TenantResumeResponse) GetTenant() *Tenant {
@@ -9842,7 +10031,7 @@ type TenantDeleteRequest struct {
 
 func (x *TenantDeleteRequest) Reset() {
 	*x = TenantDeleteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9854,7 +10043,7 @@ func (x *TenantDeleteRequest) String() string {
 func (*TenantDeleteRequest) ProtoMessage() {}
 
 func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[129]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9867,7 +10056,7 @@ func (x *TenantDeleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteRequest.ProtoReflect.Descriptor instead.
 func (*TenantDeleteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{129}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
 }
 
 func (x *TenantDeleteRequest) GetName() string {
@@ -9885,7 +10074,7 @@ type TenantDeleteResponse struct {
 
 func (x *TenantDeleteResponse) Reset() {
 	*x = TenantDeleteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9897,7 +10086,7 @@ func (x *TenantDeleteResponse) String() string {
 func (*TenantDeleteResponse) ProtoMessage() {}
 
 func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[130]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9910,7 +10099,7 @@ func (x *TenantDeleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantDeleteResponse.ProtoReflect.Descriptor instead.
 func (*TenantDeleteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{130}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
 }
 
 type UsageRequest struct {
@@ -9922,7 +10111,7 @@ type UsageRequest struct {
 
 func (x *UsageRequest) Reset() {
 	*x = UsageRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9934,7 +10123,7 @@ func (x *UsageRequest) String() string {
 func (*UsageRequest) ProtoMessage() {}
 
 func (x *UsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[131]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -9947,7 +10136,7 @@ func (x *UsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageRequest.ProtoReflect.Descriptor instead.
 func (*UsageRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{131}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
 }
 
 func (x *UsageRequest) GetTenant() string {
@@ -9975,7 +10164,7 @@ type UsageResponse struct {
 
 func (x *UsageResponse) Reset() {
 	*x = UsageResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -9987,7 +10176,7 @@ func (x *UsageResponse) String() string {
 func (*UsageResponse) ProtoMessage() {}
 
 func (x *UsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[132]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10000,7 +10189,7 @@ func (x *UsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsageResponse.ProtoReflect.Descriptor instead.
 func (*UsageResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{132}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
 }
 
 func (x *UsageResponse) GetTenant() *Tenant {
@@ -10078,7 +10267,7 @@ type Key struct {
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10090,7 +10279,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[133]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10103,7 +10292,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{133}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
 }
 
 func (x *Key) GetId() string {
@@ -10176,7 +10365,7 @@ type KeyCreateRequest struct {
 
 func (x *KeyCreateRequest) Reset() {
 	*x = KeyCreateRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10188,7 +10377,7 @@ func (x *KeyCreateRequest) String() string {
 func (*KeyCreateRequest) ProtoMessage() {}
 
 func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[134]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10201,7 +10390,7 @@ func (x *KeyCreateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateRequest.ProtoReflect.Descriptor instead.
 func (*KeyCreateRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{134}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
 }
 
 func (x *KeyCreateRequest) GetRole() string {
@@ -10241,7 +10430,7 @@ type KeyCreateResponse struct {
 
 func (x *KeyCreateResponse) Reset() {
 	*x = KeyCreateResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10253,7 +10442,7 @@ func (x *KeyCreateResponse) String() string {
 func (*KeyCreateResponse) ProtoMessage() {}
 
 func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[135]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10266,7 +10455,7 @@ func (x *KeyCreateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyCreateResponse.ProtoReflect.Descriptor instead.
 func (*KeyCreateResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{135}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
 }
 
 func (x *KeyCreateResponse) GetKey() *Key {
@@ -10286,7 +10475,7 @@ type KeyListRequest struct {
 
 func (x *KeyListRequest) Reset() {
 	*x = KeyListRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10298,7 +10487,7 @@ func (x *KeyListRequest) String() string {
 func (*KeyListRequest) ProtoMessage() {}
 
 func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[136]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10311,7 +10500,7 @@ func (x *KeyListRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListRequest.ProtoReflect.Descriptor instead.
 func (*KeyListRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{136}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
 }
 
 func (x *KeyListRequest) GetTenant() string {
@@ -10330,7 +10519,7 @@ type KeyListResponse struct {
 
 func (x *KeyListResponse) Reset() {
 	*x = KeyListResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10342,7 +10531,7 @@ func (x *KeyListResponse) String() string {
 func (*KeyListResponse) ProtoMessage() {}
 
 func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[137]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10355,7 +10544,7 @@ func (x *KeyListResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyListResponse.ProtoReflect.Descriptor instead.
 func (*KeyListResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{137}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
 }
 
 func (x *KeyListResponse) GetKeys() []*Key {
@@ -10374,7 +10563,7 @@ type KeyRevokeRequest struct {
 
 func (x *KeyRevokeRequest) Reset() {
 	*x = KeyRevokeRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10386,7 +10575,7 @@ func (x *KeyRevokeRequest) String() string {
 func (*KeyRevokeRequest) ProtoMessage() {}
 
 func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[138]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10399,7 +10588,7 @@ func (x *KeyRevokeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeRequest.ProtoReflect.Descriptor instead.
 func (*KeyRevokeRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{138}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
 }
 
 func (x *KeyRevokeRequest) GetId() string {
@@ -10418,7 +10607,7 @@ type KeyRevokeResponse struct {
 
 func (x *KeyRevokeResponse) Reset() {
 	*x = KeyRevokeResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10430,7 +10619,7 @@ func (x *KeyRevokeResponse) String() string {
 func (*KeyRevokeResponse) ProtoMessage() {}
 
 func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[139]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10443,7 +10632,7 @@ func (x *KeyRevokeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyRevokeResponse.ProtoReflect.Descriptor instead.
 func (*KeyRevokeResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{139}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
 }
 
 func (x *KeyRevokeResponse) GetKey() *Key {
@@ -10466,7 +10655,7 @@ type TenantRouteRequest struct {
 
 func (x *TenantRouteRequest) Reset() {
 	*x = TenantRouteRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10478,7 +10667,7 @@ func (x *TenantRouteRequest) String() string {
 func (*TenantRouteRequest) ProtoMessage() {}
 
 func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[140]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10491,7 +10680,7 @@ func (x *TenantRouteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteRequest.ProtoReflect.Descriptor instead.
 func (*TenantRouteRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{140}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
 }
 
 func (x *TenantRouteRequest) GetName() string {
@@ -10524,7 +10713,7 @@ type TenantRouteResponse struct {
 
 func (x *TenantRouteResponse) Reset() {
 	*x = TenantRouteResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10536,7 +10725,7 @@ func (x *TenantRouteResponse) String() string {
 func (*TenantRouteResponse) ProtoMessage() {}
 
 func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[141]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10549,7 +10738,7 @@ func (x *TenantRouteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TenantRouteResponse.ProtoReflect.Descriptor instead.
 func (*TenantRouteResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{141}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
 }
 
 func (x *TenantRouteResponse) GetTenant() *Tenant {
@@ -10567,7 +10756,7 @@ type ClusterStatusRequest struct {
 
 func (x *ClusterStatusRequest) Reset() {
 	*x = ClusterStatusRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10579,7 +10768,7 @@ func (x *ClusterStatusRequest) String() string {
 func (*ClusterStatusRequest) ProtoMessage() {}
 
 func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[142]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10592,7 +10781,7 @@ func (x *ClusterStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusRequest.ProtoReflect.Descriptor instead.
 func (*ClusterStatusRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{142}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
 }
 
 // A server on its own has no nodes.
@@ -10612,7 +10801,7 @@ type ClusterStatusResponse struct {
 
 func (x *ClusterStatusResponse) Reset() {
 	*x = ClusterStatusResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10624,7 +10813,7 @@ func (x *ClusterStatusResponse) String() string {
 func (*ClusterStatusResponse) ProtoMessage() {}
 
 func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[143]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10637,7 +10826,7 @@ func (x *ClusterStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatusResponse.ProtoReflect.Descriptor instead.
 func (*ClusterStatusResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{143}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
 }
 
 func (x *ClusterStatusResponse) GetSelf() string {
@@ -10704,7 +10893,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10716,7 +10905,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[144]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10729,7 +10918,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{144}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{146}
 }
 
 func (x *Node) GetAddr() string {
@@ -10849,7 +11038,7 @@ type PlacedTenant struct {
 
 func (x *PlacedTenant) Reset() {
 	*x = PlacedTenant{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10861,7 +11050,7 @@ func (x *PlacedTenant) String() string {
 func (*PlacedTenant) ProtoMessage() {}
 
 func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[145]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10874,7 +11063,7 @@ func (x *PlacedTenant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlacedTenant.ProtoReflect.Descriptor instead.
 func (*PlacedTenant) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{145}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{147}
 }
 
 func (x *PlacedTenant) GetName() string {
@@ -10907,7 +11096,7 @@ type CheckCachesRequest struct {
 
 func (x *CheckCachesRequest) Reset() {
 	*x = CheckCachesRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10919,7 +11108,7 @@ func (x *CheckCachesRequest) String() string {
 func (*CheckCachesRequest) ProtoMessage() {}
 
 func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[146]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10932,7 +11121,7 @@ func (x *CheckCachesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesRequest.ProtoReflect.Descriptor instead.
 func (*CheckCachesRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{146}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{148}
 }
 
 func (x *CheckCachesRequest) GetTenant() string {
@@ -10954,7 +11143,7 @@ type CheckCachesResponse struct {
 
 func (x *CheckCachesResponse) Reset() {
 	*x = CheckCachesResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[149]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -10966,7 +11155,7 @@ func (x *CheckCachesResponse) String() string {
 func (*CheckCachesResponse) ProtoMessage() {}
 
 func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[147]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[149]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -10979,7 +11168,7 @@ func (x *CheckCachesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckCachesResponse.ProtoReflect.Descriptor instead.
 func (*CheckCachesResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{147}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{149}
 }
 
 func (x *CheckCachesResponse) GetCaches() int64 {
@@ -11021,7 +11210,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[150]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11033,7 +11222,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[148]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[150]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11046,7 +11235,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{148}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{150}
 }
 
 func (x *Limits) GetQueries() int64 {
@@ -11092,7 +11281,7 @@ type LimitsGetRequest struct {
 
 func (x *LimitsGetRequest) Reset() {
 	*x = LimitsGetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[149]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[151]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11104,7 +11293,7 @@ func (x *LimitsGetRequest) String() string {
 func (*LimitsGetRequest) ProtoMessage() {}
 
 func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[149]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[151]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11117,7 +11306,7 @@ func (x *LimitsGetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsGetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{149}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{151}
 }
 
 type LimitsGetResponse struct {
@@ -11129,7 +11318,7 @@ type LimitsGetResponse struct {
 
 func (x *LimitsGetResponse) Reset() {
 	*x = LimitsGetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[150]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[152]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11141,7 +11330,7 @@ func (x *LimitsGetResponse) String() string {
 func (*LimitsGetResponse) ProtoMessage() {}
 
 func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[150]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[152]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11154,7 +11343,7 @@ func (x *LimitsGetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsGetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsGetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{150}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{152}
 }
 
 func (x *LimitsGetResponse) GetLimits() *Limits {
@@ -11178,7 +11367,7 @@ type LimitsSetRequest struct {
 
 func (x *LimitsSetRequest) Reset() {
 	*x = LimitsSetRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[151]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[153]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11190,7 +11379,7 @@ func (x *LimitsSetRequest) String() string {
 func (*LimitsSetRequest) ProtoMessage() {}
 
 func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[151]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[153]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11203,7 +11392,7 @@ func (x *LimitsSetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetRequest.ProtoReflect.Descriptor instead.
 func (*LimitsSetRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{151}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{153}
 }
 
 func (x *LimitsSetRequest) GetQueries() int64 {
@@ -11250,7 +11439,7 @@ type LimitsSetResponse struct {
 
 func (x *LimitsSetResponse) Reset() {
 	*x = LimitsSetResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[152]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[154]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11262,7 +11451,7 @@ func (x *LimitsSetResponse) String() string {
 func (*LimitsSetResponse) ProtoMessage() {}
 
 func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[152]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[154]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11275,7 +11464,7 @@ func (x *LimitsSetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LimitsSetResponse.ProtoReflect.Descriptor instead.
 func (*LimitsSetResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{152}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{154}
 }
 
 func (x *LimitsSetResponse) GetLimits() *Limits {
@@ -11299,7 +11488,7 @@ type CatalogRequest struct {
 
 func (x *CatalogRequest) Reset() {
 	*x = CatalogRequest{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[153]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[155]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11311,7 +11500,7 @@ func (x *CatalogRequest) String() string {
 func (*CatalogRequest) ProtoMessage() {}
 
 func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[153]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[155]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11324,7 +11513,7 @@ func (x *CatalogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogRequest.ProtoReflect.Descriptor instead.
 func (*CatalogRequest) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{153}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{155}
 }
 
 func (x *CatalogRequest) GetTenant() string {
@@ -11365,7 +11554,7 @@ type CatalogResponse struct {
 
 func (x *CatalogResponse) Reset() {
 	*x = CatalogResponse{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[154]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[156]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11377,7 +11566,7 @@ func (x *CatalogResponse) String() string {
 func (*CatalogResponse) ProtoMessage() {}
 
 func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[154]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[156]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11390,7 +11579,7 @@ func (x *CatalogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogResponse.ProtoReflect.Descriptor instead.
 func (*CatalogResponse) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{154}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{156}
 }
 
 func (x *CatalogResponse) GetBody() []byte {
@@ -11410,7 +11599,7 @@ type Frame struct {
 
 func (x *Frame) Reset() {
 	*x = Frame{}
-	mi := &file_taograph_v1_taograph_proto_msgTypes[155]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[157]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -11422,7 +11611,7 @@ func (x *Frame) String() string {
 func (*Frame) ProtoMessage() {}
 
 func (x *Frame) ProtoReflect() protoreflect.Message {
-	mi := &file_taograph_v1_taograph_proto_msgTypes[155]
+	mi := &file_taograph_v1_taograph_proto_msgTypes[157]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -11435,7 +11624,7 @@ func (x *Frame) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Frame.ProtoReflect.Descriptor instead.
 func (*Frame) Descriptor() ([]byte, []int) {
-	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{155}
+	return file_taograph_v1_taograph_proto_rawDescGZIP(), []int{157}
 }
 
 func (x *Frame) GetPacked() []byte {
@@ -11856,7 +12045,19 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
 	"\x06strong\x18\x0f \x01(\bR\x06strong\"*\n" +
 	"\x14ShortestPathResponse\x12\x12\n" +
-	"\x04path\x18\x01 \x03(\tR\x04path\"\xa0\r\n" +
+	"\x04path\x18\x01 \x03(\tR\x04path\"\xe9\x01\n" +
+	"\x0eGremlinRequest\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x14\n" +
+	"\x05query\x18\x02 \x01(\tR\x05query\x12\x1a\n" +
+	"\bbindings\x18\x03 \x01(\tR\bbindings\x12\x12\n" +
+	"\x04text\x18\x04 \x01(\bR\x04text\x12\x16\n" +
+	"\x06budget\x18\x05 \x01(\x05R\x06budget\x123\n" +
+	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
+	"\x05after\x18\x0e \x03(\tR\x05after\x12\x16\n" +
+	"\x06strong\x18\x0f \x01(\bR\x06strong\"A\n" +
+	"\x0fGremlinResponse\x12\x18\n" +
+	"\aresults\x18\x01 \x03(\tR\aresults\x12\x14\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\"\xd9\r\n" +
 	"\x04Call\x12;\n" +
 	"\tassoc_add\x18\x02 \x01(\v2\x1c.taograph.v1.AssocAddRequestH\x00R\bassocAdd\x12D\n" +
 	"\fassoc_delete\x18\x03 \x01(\v2\x1f.taograph.v1.AssocDeleteRequestH\x00R\vassocDelete\x12T\n" +
@@ -11890,8 +12091,9 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\vobject_find\x18\x15 \x01(\v2\x1e.taograph.v1.ObjectFindRequestH\x00R\n" +
 	"objectFind\x12:\n" +
 	"\btraverse\x18\x16 \x01(\v2\x1c.taograph.v1.TraverseRequestH\x00R\btraverse\x12G\n" +
-	"\rshortest_path\x18\x17 \x01(\v2 .taograph.v1.ShortestPathRequestH\x00R\fshortestPathB\x06\n" +
-	"\x04call\"\xe8\r\n" +
+	"\rshortest_path\x18\x17 \x01(\v2 .taograph.v1.ShortestPathRequestH\x00R\fshortestPath\x127\n" +
+	"\agremlin\x18\x1b \x01(\v2\x1b.taograph.v1.GremlinRequestH\x00R\agremlinB\x06\n" +
+	"\x04call\"\xa2\x0e\n" +
 	"\x06Result\x12*\n" +
 	"\x05error\x18\x01 \x01(\v2\x12.taograph.v1.ErrorH\x00R\x05error\x12<\n" +
 	"\tassoc_add\x18\x02 \x01(\v2\x1d.taograph.v1.AssocAddResponseH\x00R\bassocAdd\x12E\n" +
@@ -11926,7 +12128,8 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\vobject_find\x18\x15 \x01(\v2\x1f.taograph.v1.ObjectFindResponseH\x00R\n" +
 	"objectFind\x12;\n" +
 	"\btraverse\x18\x16 \x01(\v2\x1d.taograph.v1.TraverseResponseH\x00R\btraverse\x12H\n" +
-	"\rshortest_path\x18\x17 \x01(\v2!.taograph.v1.ShortestPathResponseH\x00R\fshortestPathB\b\n" +
+	"\rshortest_path\x18\x17 \x01(\v2!.taograph.v1.ShortestPathResponseH\x00R\fshortestPath\x128\n" +
+	"\agremlin\x18\x1b \x01(\v2\x1c.taograph.v1.GremlinResponseH\x00R\agremlinB\b\n" +
 	"\x06result\"\xcf\x01\n" +
 	"\vRequirement\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -12363,7 +12566,7 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\x0fCatalogResponse\x12\x12\n" +
 	"\x04body\x18\x01 \x01(\fR\x04body\"\x1f\n" +
 	"\x05Frame\x12\x16\n" +
-	"\x06packed\x18\x01 \x01(\fR\x06packed2\xc1&\n" +
+	"\x06packed\x18\x01 \x01(\fR\x06packed2\x87'\n" +
 	"\bTaograph\x12G\n" +
 	"\bAssocAdd\x12\x1c.taograph.v1.AssocAddRequest\x1a\x1d.taograph.v1.AssocAddResponse\x12P\n" +
 	"\vAssocDelete\x12\x1f.taograph.v1.AssocDeleteRequest\x1a .taograph.v1.AssocDeleteResponse\x12_\n" +
@@ -12393,7 +12596,8 @@ const file_taograph_v1_taograph_proto_rawDesc = "" +
 	"\n" +
 	"ObjectFind\x12\x1e.taograph.v1.ObjectFindRequest\x1a\x1f.taograph.v1.ObjectFindResponse\x12G\n" +
 	"\bTraverse\x12\x1c.taograph.v1.TraverseRequest\x1a\x1d.taograph.v1.TraverseResponse\x12S\n" +
-	"\fShortestPath\x12 .taograph.v1.ShortestPathRequest\x1a!.taograph.v1.ShortestPathResponse\x12>\n" +
+	"\fShortestPath\x12 .taograph.v1.ShortestPathRequest\x1a!.taograph.v1.ShortestPathResponse\x12D\n" +
+	"\aGremlin\x12\x1b.taograph.v1.GremlinRequest\x1a\x1c.taograph.v1.GremlinResponse\x12>\n" +
 	"\x05Batch\x12\x19.taograph.v1.BatchRequest\x1a\x1a.taograph.v1.BatchResponse\x12P\n" +
 	"\vSchemaApply\x12\x1f.taograph.v1.SchemaApplyRequest\x1a .taograph.v1.SchemaApplyResponse\x12J\n" +
 	"\tSchemaGet\x12\x1d.taograph.v1.SchemaGetRequest\x1a\x1e.taograph.v1.SchemaGetResponse\x12>\n" +
@@ -12449,7 +12653,7 @@ func file_taograph_v1_taograph_proto_rawDescGZIP() []byte {
 	return file_taograph_v1_taograph_proto_rawDescData
 }
 
-var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 165)
+var file_taograph_v1_taograph_proto_msgTypes = make([]protoimpl.MessageInfo, 167)
 var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*Error)(nil),                    // 0: taograph.v1.Error
 	(*Assoc)(nil),                    // 1: taograph.v1.Assoc
@@ -12510,141 +12714,143 @@ var file_taograph_v1_taograph_proto_goTypes = []any{
 	(*TraverseResponse)(nil),         // 56: taograph.v1.TraverseResponse
 	(*ShortestPathRequest)(nil),      // 57: taograph.v1.ShortestPathRequest
 	(*ShortestPathResponse)(nil),     // 58: taograph.v1.ShortestPathResponse
-	(*Call)(nil),                     // 59: taograph.v1.Call
-	(*Result)(nil),                   // 60: taograph.v1.Result
-	(*Requirement)(nil),              // 61: taograph.v1.Requirement
-	(*BatchRequest)(nil),             // 62: taograph.v1.BatchRequest
-	(*BatchResponse)(nil),            // 63: taograph.v1.BatchResponse
-	(*Schema)(nil),                   // 64: taograph.v1.Schema
-	(*VertexType)(nil),               // 65: taograph.v1.VertexType
-	(*Property)(nil),                 // 66: taograph.v1.Property
-	(*Index)(nil),                    // 67: taograph.v1.Index
-	(*EdgeType)(nil),                 // 68: taograph.v1.EdgeType
-	(*Ranking)(nil),                  // 69: taograph.v1.Ranking
-	(*SchemaApplyRequest)(nil),       // 70: taograph.v1.SchemaApplyRequest
-	(*SchemaApplyResponse)(nil),      // 71: taograph.v1.SchemaApplyResponse
-	(*SchemaGetRequest)(nil),         // 72: taograph.v1.SchemaGetRequest
-	(*SchemaGetResponse)(nil),        // 73: taograph.v1.SchemaGetResponse
-	(*StatsRequest)(nil),             // 74: taograph.v1.StatsRequest
-	(*StatsResponse)(nil),            // 75: taograph.v1.StatsResponse
-	(*CheckRequest)(nil),             // 76: taograph.v1.CheckRequest
-	(*CheckResponse)(nil),            // 77: taograph.v1.CheckResponse
-	(*ExportEdgesRequest)(nil),       // 78: taograph.v1.ExportEdgesRequest
-	(*ExportEdgesResponse)(nil),      // 79: taograph.v1.ExportEdgesResponse
-	(*Element)(nil),                  // 80: taograph.v1.Element
-	(*ExportGraphRequest)(nil),       // 81: taograph.v1.ExportGraphRequest
-	(*ExportGraphResponse)(nil),      // 82: taograph.v1.ExportGraphResponse
-	(*ObjectExportRequest)(nil),      // 83: taograph.v1.ObjectExportRequest
-	(*ObjectExportResponse)(nil),     // 84: taograph.v1.ObjectExportResponse
-	(*Change)(nil),                   // 85: taograph.v1.Change
-	(*WatchRequest)(nil),             // 86: taograph.v1.WatchRequest
-	(*WatchResponse)(nil),            // 87: taograph.v1.WatchResponse
-	(*BackupInfo)(nil),               // 88: taograph.v1.BackupInfo
-	(*BackupRequest)(nil),            // 89: taograph.v1.BackupRequest
-	(*BackupResponse)(nil),           // 90: taograph.v1.BackupResponse
-	(*RestoreRequest)(nil),           // 91: taograph.v1.RestoreRequest
-	(*RestoreResponse)(nil),          // 92: taograph.v1.RestoreResponse
-	(*IndexDropRequest)(nil),         // 93: taograph.v1.IndexDropRequest
-	(*IndexDropResponse)(nil),        // 94: taograph.v1.IndexDropResponse
-	(*TypeDropRequest)(nil),          // 95: taograph.v1.TypeDropRequest
-	(*TypeDropResponse)(nil),         // 96: taograph.v1.TypeDropResponse
-	(*TypeRenameRequest)(nil),        // 97: taograph.v1.TypeRenameRequest
-	(*TypeRenameResponse)(nil),       // 98: taograph.v1.TypeRenameResponse
-	(*Job)(nil),                      // 99: taograph.v1.Job
-	(*JobListRequest)(nil),           // 100: taograph.v1.JobListRequest
-	(*JobListResponse)(nil),          // 101: taograph.v1.JobListResponse
-	(*JobWaitRequest)(nil),           // 102: taograph.v1.JobWaitRequest
-	(*JobWaitResponse)(nil),          // 103: taograph.v1.JobWaitResponse
-	(*JobCancelRequest)(nil),         // 104: taograph.v1.JobCancelRequest
-	(*JobCancelResponse)(nil),        // 105: taograph.v1.JobCancelResponse
-	(*LoadBeginRequest)(nil),         // 106: taograph.v1.LoadBeginRequest
-	(*LoadBeginResponse)(nil),        // 107: taograph.v1.LoadBeginResponse
-	(*LoadPartRequest)(nil),          // 108: taograph.v1.LoadPartRequest
-	(*LoadPartResponse)(nil),         // 109: taograph.v1.LoadPartResponse
-	(*LoadEndRequest)(nil),           // 110: taograph.v1.LoadEndRequest
-	(*LoadEndResponse)(nil),          // 111: taograph.v1.LoadEndResponse
-	(*Tenant)(nil),                   // 112: taograph.v1.Tenant
-	(*MoveStatus)(nil),               // 113: taograph.v1.MoveStatus
-	(*Quotas)(nil),                   // 114: taograph.v1.Quotas
-	(*TenantCreateRequest)(nil),      // 115: taograph.v1.TenantCreateRequest
-	(*TenantCreateResponse)(nil),     // 116: taograph.v1.TenantCreateResponse
-	(*TenantExtendRequest)(nil),      // 117: taograph.v1.TenantExtendRequest
-	(*TenantExtendResponse)(nil),     // 118: taograph.v1.TenantExtendResponse
-	(*TenantMoveRequest)(nil),        // 119: taograph.v1.TenantMoveRequest
-	(*TenantMoveResponse)(nil),       // 120: taograph.v1.TenantMoveResponse
-	(*TenantListRequest)(nil),        // 121: taograph.v1.TenantListRequest
-	(*TenantListResponse)(nil),       // 122: taograph.v1.TenantListResponse
-	(*TenantSetRequest)(nil),         // 123: taograph.v1.TenantSetRequest
-	(*TenantSetResponse)(nil),        // 124: taograph.v1.TenantSetResponse
-	(*TenantSuspendRequest)(nil),     // 125: taograph.v1.TenantSuspendRequest
-	(*TenantSuspendResponse)(nil),    // 126: taograph.v1.TenantSuspendResponse
-	(*TenantResumeRequest)(nil),      // 127: taograph.v1.TenantResumeRequest
-	(*TenantResumeResponse)(nil),     // 128: taograph.v1.TenantResumeResponse
-	(*TenantDeleteRequest)(nil),      // 129: taograph.v1.TenantDeleteRequest
-	(*TenantDeleteResponse)(nil),     // 130: taograph.v1.TenantDeleteResponse
-	(*UsageRequest)(nil),             // 131: taograph.v1.UsageRequest
-	(*UsageResponse)(nil),            // 132: taograph.v1.UsageResponse
-	(*Key)(nil),                      // 133: taograph.v1.Key
-	(*KeyCreateRequest)(nil),         // 134: taograph.v1.KeyCreateRequest
-	(*KeyCreateResponse)(nil),        // 135: taograph.v1.KeyCreateResponse
-	(*KeyListRequest)(nil),           // 136: taograph.v1.KeyListRequest
-	(*KeyListResponse)(nil),          // 137: taograph.v1.KeyListResponse
-	(*KeyRevokeRequest)(nil),         // 138: taograph.v1.KeyRevokeRequest
-	(*KeyRevokeResponse)(nil),        // 139: taograph.v1.KeyRevokeResponse
-	(*TenantRouteRequest)(nil),       // 140: taograph.v1.TenantRouteRequest
-	(*TenantRouteResponse)(nil),      // 141: taograph.v1.TenantRouteResponse
-	(*ClusterStatusRequest)(nil),     // 142: taograph.v1.ClusterStatusRequest
-	(*ClusterStatusResponse)(nil),    // 143: taograph.v1.ClusterStatusResponse
-	(*Node)(nil),                     // 144: taograph.v1.Node
-	(*PlacedTenant)(nil),             // 145: taograph.v1.PlacedTenant
-	(*CheckCachesRequest)(nil),       // 146: taograph.v1.CheckCachesRequest
-	(*CheckCachesResponse)(nil),      // 147: taograph.v1.CheckCachesResponse
-	(*Limits)(nil),                   // 148: taograph.v1.Limits
-	(*LimitsGetRequest)(nil),         // 149: taograph.v1.LimitsGetRequest
-	(*LimitsGetResponse)(nil),        // 150: taograph.v1.LimitsGetResponse
-	(*LimitsSetRequest)(nil),         // 151: taograph.v1.LimitsSetRequest
-	(*LimitsSetResponse)(nil),        // 152: taograph.v1.LimitsSetResponse
-	(*CatalogRequest)(nil),           // 153: taograph.v1.CatalogRequest
-	(*CatalogResponse)(nil),          // 154: taograph.v1.CatalogResponse
-	(*Frame)(nil),                    // 155: taograph.v1.Frame
-	nil,                              // 156: taograph.v1.Assoc.CountsEntry
-	nil,                              // 157: taograph.v1.Schema.VerticesEntry
-	nil,                              // 158: taograph.v1.Schema.EdgesEntry
-	nil,                              // 159: taograph.v1.VertexType.PropertiesEntry
-	nil,                              // 160: taograph.v1.EdgeType.PropertiesEntry
-	nil,                              // 161: taograph.v1.StatsResponse.VerticesEntry
-	nil,                              // 162: taograph.v1.StatsResponse.EdgesEntry
-	nil,                              // 163: taograph.v1.Tenant.RoutesEntry
-	nil,                              // 164: taograph.v1.PlacedTenant.RoutesEntry
-	(*timestamppb.Timestamp)(nil),    // 165: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 166: google.protobuf.Duration
+	(*GremlinRequest)(nil),           // 59: taograph.v1.GremlinRequest
+	(*GremlinResponse)(nil),          // 60: taograph.v1.GremlinResponse
+	(*Call)(nil),                     // 61: taograph.v1.Call
+	(*Result)(nil),                   // 62: taograph.v1.Result
+	(*Requirement)(nil),              // 63: taograph.v1.Requirement
+	(*BatchRequest)(nil),             // 64: taograph.v1.BatchRequest
+	(*BatchResponse)(nil),            // 65: taograph.v1.BatchResponse
+	(*Schema)(nil),                   // 66: taograph.v1.Schema
+	(*VertexType)(nil),               // 67: taograph.v1.VertexType
+	(*Property)(nil),                 // 68: taograph.v1.Property
+	(*Index)(nil),                    // 69: taograph.v1.Index
+	(*EdgeType)(nil),                 // 70: taograph.v1.EdgeType
+	(*Ranking)(nil),                  // 71: taograph.v1.Ranking
+	(*SchemaApplyRequest)(nil),       // 72: taograph.v1.SchemaApplyRequest
+	(*SchemaApplyResponse)(nil),      // 73: taograph.v1.SchemaApplyResponse
+	(*SchemaGetRequest)(nil),         // 74: taograph.v1.SchemaGetRequest
+	(*SchemaGetResponse)(nil),        // 75: taograph.v1.SchemaGetResponse
+	(*StatsRequest)(nil),             // 76: taograph.v1.StatsRequest
+	(*StatsResponse)(nil),            // 77: taograph.v1.StatsResponse
+	(*CheckRequest)(nil),             // 78: taograph.v1.CheckRequest
+	(*CheckResponse)(nil),            // 79: taograph.v1.CheckResponse
+	(*ExportEdgesRequest)(nil),       // 80: taograph.v1.ExportEdgesRequest
+	(*ExportEdgesResponse)(nil),      // 81: taograph.v1.ExportEdgesResponse
+	(*Element)(nil),                  // 82: taograph.v1.Element
+	(*ExportGraphRequest)(nil),       // 83: taograph.v1.ExportGraphRequest
+	(*ExportGraphResponse)(nil),      // 84: taograph.v1.ExportGraphResponse
+	(*ObjectExportRequest)(nil),      // 85: taograph.v1.ObjectExportRequest
+	(*ObjectExportResponse)(nil),     // 86: taograph.v1.ObjectExportResponse
+	(*Change)(nil),                   // 87: taograph.v1.Change
+	(*WatchRequest)(nil),             // 88: taograph.v1.WatchRequest
+	(*WatchResponse)(nil),            // 89: taograph.v1.WatchResponse
+	(*BackupInfo)(nil),               // 90: taograph.v1.BackupInfo
+	(*BackupRequest)(nil),            // 91: taograph.v1.BackupRequest
+	(*BackupResponse)(nil),           // 92: taograph.v1.BackupResponse
+	(*RestoreRequest)(nil),           // 93: taograph.v1.RestoreRequest
+	(*RestoreResponse)(nil),          // 94: taograph.v1.RestoreResponse
+	(*IndexDropRequest)(nil),         // 95: taograph.v1.IndexDropRequest
+	(*IndexDropResponse)(nil),        // 96: taograph.v1.IndexDropResponse
+	(*TypeDropRequest)(nil),          // 97: taograph.v1.TypeDropRequest
+	(*TypeDropResponse)(nil),         // 98: taograph.v1.TypeDropResponse
+	(*TypeRenameRequest)(nil),        // 99: taograph.v1.TypeRenameRequest
+	(*TypeRenameResponse)(nil),       // 100: taograph.v1.TypeRenameResponse
+	(*Job)(nil),                      // 101: taograph.v1.Job
+	(*JobListRequest)(nil),           // 102: taograph.v1.JobListRequest
+	(*JobListResponse)(nil),          // 103: taograph.v1.JobListResponse
+	(*JobWaitRequest)(nil),           // 104: taograph.v1.JobWaitRequest
+	(*JobWaitResponse)(nil),          // 105: taograph.v1.JobWaitResponse
+	(*JobCancelRequest)(nil),         // 106: taograph.v1.JobCancelRequest
+	(*JobCancelResponse)(nil),        // 107: taograph.v1.JobCancelResponse
+	(*LoadBeginRequest)(nil),         // 108: taograph.v1.LoadBeginRequest
+	(*LoadBeginResponse)(nil),        // 109: taograph.v1.LoadBeginResponse
+	(*LoadPartRequest)(nil),          // 110: taograph.v1.LoadPartRequest
+	(*LoadPartResponse)(nil),         // 111: taograph.v1.LoadPartResponse
+	(*LoadEndRequest)(nil),           // 112: taograph.v1.LoadEndRequest
+	(*LoadEndResponse)(nil),          // 113: taograph.v1.LoadEndResponse
+	(*Tenant)(nil),                   // 114: taograph.v1.Tenant
+	(*MoveStatus)(nil),               // 115: taograph.v1.MoveStatus
+	(*Quotas)(nil),                   // 116: taograph.v1.Quotas
+	(*TenantCreateRequest)(nil),      // 117: taograph.v1.TenantCreateRequest
+	(*TenantCreateResponse)(nil),     // 118: taograph.v1.TenantCreateResponse
+	(*TenantExtendRequest)(nil),      // 119: taograph.v1.TenantExtendRequest
+	(*TenantExtendResponse)(nil),     // 120: taograph.v1.TenantExtendResponse
+	(*TenantMoveRequest)(nil),        // 121: taograph.v1.TenantMoveRequest
+	(*TenantMoveResponse)(nil),       // 122: taograph.v1.TenantMoveResponse
+	(*TenantListRequest)(nil),        // 123: taograph.v1.TenantListRequest
+	(*TenantListResponse)(nil),       // 124: taograph.v1.TenantListResponse
+	(*TenantSetRequest)(nil),         // 125: taograph.v1.TenantSetRequest
+	(*TenantSetResponse)(nil),        // 126: taograph.v1.TenantSetResponse
+	(*TenantSuspendRequest)(nil),     // 127: taograph.v1.TenantSuspendRequest
+	(*TenantSuspendResponse)(nil),    // 128: taograph.v1.TenantSuspendResponse
+	(*TenantResumeRequest)(nil),      // 129: taograph.v1.TenantResumeRequest
+	(*TenantResumeResponse)(nil),     // 130: taograph.v1.TenantResumeResponse
+	(*TenantDeleteRequest)(nil),      // 131: taograph.v1.TenantDeleteRequest
+	(*TenantDeleteResponse)(nil),     // 132: taograph.v1.TenantDeleteResponse
+	(*UsageRequest)(nil),             // 133: taograph.v1.UsageRequest
+	(*UsageResponse)(nil),            // 134: taograph.v1.UsageResponse
+	(*Key)(nil),                      // 135: taograph.v1.Key
+	(*KeyCreateRequest)(nil),         // 136: taograph.v1.KeyCreateRequest
+	(*KeyCreateResponse)(nil),        // 137: taograph.v1.KeyCreateResponse
+	(*KeyListRequest)(nil),           // 138: taograph.v1.KeyListRequest
+	(*KeyListResponse)(nil),          // 139: taograph.v1.KeyListResponse
+	(*KeyRevokeRequest)(nil),         // 140: taograph.v1.KeyRevokeRequest
+	(*KeyRevokeResponse)(nil),        // 141: taograph.v1.KeyRevokeResponse
+	(*TenantRouteRequest)(nil),       // 142: taograph.v1.TenantRouteRequest
+	(*TenantRouteResponse)(nil),      // 143: taograph.v1.TenantRouteResponse
+	(*ClusterStatusRequest)(nil),     // 144: taograph.v1.ClusterStatusRequest
+	(*ClusterStatusResponse)(nil),    // 145: taograph.v1.ClusterStatusResponse
+	(*Node)(nil),                     // 146: taograph.v1.Node
+	(*PlacedTenant)(nil),             // 147: taograph.v1.PlacedTenant
+	(*CheckCachesRequest)(nil),       // 148: taograph.v1.CheckCachesRequest
+	(*CheckCachesResponse)(nil),      // 149: taograph.v1.CheckCachesResponse
+	(*Limits)(nil),                   // 150: taograph.v1.Limits
+	(*LimitsGetRequest)(nil),         // 151: taograph.v1.LimitsGetRequest
+	(*LimitsGetResponse)(nil),        // 152: taograph.v1.LimitsGetResponse
+	(*LimitsSetRequest)(nil),         // 153: taograph.v1.LimitsSetRequest
+	(*LimitsSetResponse)(nil),        // 154: taograph.v1.LimitsSetResponse
+	(*CatalogRequest)(nil),           // 155: taograph.v1.CatalogRequest
+	(*CatalogResponse)(nil),          // 156: taograph.v1.CatalogResponse
+	(*Frame)(nil),                    // 157: taograph.v1.Frame
+	nil,                              // 158: taograph.v1.Assoc.CountsEntry
+	nil,                              // 159: taograph.v1.Schema.VerticesEntry
+	nil,                              // 160: taograph.v1.Schema.EdgesEntry
+	nil,                              // 161: taograph.v1.VertexType.PropertiesEntry
+	nil,                              // 162: taograph.v1.EdgeType.PropertiesEntry
+	nil,                              // 163: taograph.v1.StatsResponse.VerticesEntry
+	nil,                              // 164: taograph.v1.StatsResponse.EdgesEntry
+	nil,                              // 165: taograph.v1.Tenant.RoutesEntry
+	nil,                              // 166: taograph.v1.PlacedTenant.RoutesEntry
+	(*timestamppb.Timestamp)(nil),    // 167: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 168: google.protobuf.Duration
 }
 var file_taograph_v1_taograph_proto_depIdxs = []int32{
-	165, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
-	165, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
+	167, // 0: taograph.v1.Assoc.time:type_name -> google.protobuf.Timestamp
+	167, // 1: taograph.v1.Assoc.update_time:type_name -> google.protobuf.Timestamp
 	2,   // 2: taograph.v1.Assoc.object:type_name -> taograph.v1.Object
-	156, // 3: taograph.v1.Assoc.counts:type_name -> taograph.v1.Assoc.CountsEntry
-	165, // 4: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
-	165, // 5: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
-	165, // 6: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
-	165, // 7: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
-	165, // 8: taograph.v1.AssocDeleteRangeRequest.high:type_name -> google.protobuf.Timestamp
-	165, // 9: taograph.v1.AssocDeleteRangeRequest.low:type_name -> google.protobuf.Timestamp
-	165, // 10: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
-	165, // 11: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
+	158, // 3: taograph.v1.Assoc.counts:type_name -> taograph.v1.Assoc.CountsEntry
+	167, // 4: taograph.v1.AssocAddRequest.time:type_name -> google.protobuf.Timestamp
+	167, // 5: taograph.v1.AssocAddRequest.as_of:type_name -> google.protobuf.Timestamp
+	167, // 6: taograph.v1.AssocDeleteRequest.time:type_name -> google.protobuf.Timestamp
+	167, // 7: taograph.v1.AssocDeleteRequest.as_of:type_name -> google.protobuf.Timestamp
+	167, // 8: taograph.v1.AssocDeleteRangeRequest.high:type_name -> google.protobuf.Timestamp
+	167, // 9: taograph.v1.AssocDeleteRangeRequest.low:type_name -> google.protobuf.Timestamp
+	167, // 10: taograph.v1.AssocGetRequest.high:type_name -> google.protobuf.Timestamp
+	167, // 11: taograph.v1.AssocGetRequest.low:type_name -> google.protobuf.Timestamp
 	1,   // 12: taograph.v1.AssocGetResponse.assocs:type_name -> taograph.v1.Assoc
 	21,  // 13: taograph.v1.AssocRangeRequest.except:type_name -> taograph.v1.List
 	22,  // 14: taograph.v1.AssocRangeRequest.include:type_name -> taograph.v1.Include
 	1,   // 15: taograph.v1.AssocRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	165, // 16: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
-	165, // 17: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
+	167, // 16: taograph.v1.AssocTimeRangeRequest.high:type_name -> google.protobuf.Timestamp
+	167, // 17: taograph.v1.AssocTimeRangeRequest.low:type_name -> google.protobuf.Timestamp
 	21,  // 18: taograph.v1.AssocTimeRangeRequest.except:type_name -> taograph.v1.List
 	22,  // 19: taograph.v1.AssocTimeRangeRequest.include:type_name -> taograph.v1.Include
 	1,   // 20: taograph.v1.AssocTimeRangeResponse.assocs:type_name -> taograph.v1.Assoc
-	165, // 21: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
-	165, // 22: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
+	167, // 21: taograph.v1.AssocCountRequest.high:type_name -> google.protobuf.Timestamp
+	167, // 22: taograph.v1.AssocCountRequest.low:type_name -> google.protobuf.Timestamp
 	21,  // 23: taograph.v1.AssocCountRequest.except:type_name -> taograph.v1.List
-	165, // 24: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
+	167, // 24: taograph.v1.AssocUpdateRequest.time:type_name -> google.protobuf.Timestamp
 	21,  // 25: taograph.v1.Include.linked:type_name -> taograph.v1.List
 	21,  // 26: taograph.v1.AssocIntersectRequest.lists:type_name -> taograph.v1.List
 	21,  // 27: taograph.v1.AssocIntersectRequest.except:type_name -> taograph.v1.List
@@ -12658,277 +12864,282 @@ var file_taograph_v1_taograph_proto_depIdxs = []int32{
 	21,  // 35: taograph.v1.AssocDifferenceRequest.except:type_name -> taograph.v1.List
 	22,  // 36: taograph.v1.AssocDifferenceRequest.include:type_name -> taograph.v1.Include
 	1,   // 37: taograph.v1.AssocDifferenceResponse.assocs:type_name -> taograph.v1.Assoc
-	165, // 38: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
-	165, // 39: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
+	167, // 38: taograph.v1.AssocFeedRequest.high:type_name -> google.protobuf.Timestamp
+	167, // 39: taograph.v1.AssocFeedRequest.low:type_name -> google.protobuf.Timestamp
 	21,  // 40: taograph.v1.AssocFeedRequest.except:type_name -> taograph.v1.List
 	22,  // 41: taograph.v1.AssocFeedRequest.include:type_name -> taograph.v1.Include
 	21,  // 42: taograph.v1.AssocFeedRequest.except_via:type_name -> taograph.v1.List
 	1,   // 43: taograph.v1.AssocFeedResponse.assocs:type_name -> taograph.v1.Assoc
-	166, // 44: taograph.v1.AssocTopRequest.window:type_name -> google.protobuf.Duration
+	168, // 44: taograph.v1.AssocTopRequest.window:type_name -> google.protobuf.Duration
 	33,  // 45: taograph.v1.AssocTopResponse.top:type_name -> taograph.v1.IdCount
-	165, // 46: taograph.v1.AssocTopResponse.as_of:type_name -> google.protobuf.Timestamp
+	167, // 46: taograph.v1.AssocTopResponse.as_of:type_name -> google.protobuf.Timestamp
 	2,   // 47: taograph.v1.ObjectGetResponse.object:type_name -> taograph.v1.Object
 	2,   // 48: taograph.v1.ObjectFindResponse.objects:type_name -> taograph.v1.Object
-	165, // 49: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
-	165, // 50: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
+	167, // 49: taograph.v1.Step.high:type_name -> google.protobuf.Timestamp
+	167, // 50: taograph.v1.Step.low:type_name -> google.protobuf.Timestamp
 	51,  // 51: taograph.v1.Step.has:type_name -> taograph.v1.Has
 	21,  // 52: taograph.v1.Step.except_list:type_name -> taograph.v1.List
 	52,  // 53: taograph.v1.Step.repeat:type_name -> taograph.v1.Repeat
 	50,  // 54: taograph.v1.Repeat.steps:type_name -> taograph.v1.Step
 	50,  // 55: taograph.v1.TraverseRequest.steps:type_name -> taograph.v1.Step
-	166, // 56: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
+	168, // 56: taograph.v1.TraverseRequest.timeout:type_name -> google.protobuf.Duration
 	54,  // 57: taograph.v1.TraverseResponse.paths:type_name -> taograph.v1.Path
 	55,  // 58: taograph.v1.TraverseResponse.ranks:type_name -> taograph.v1.Rank
-	165, // 59: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
-	165, // 60: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
-	166, // 61: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
-	3,   // 62: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
-	5,   // 63: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
-	7,   // 64: taograph.v1.Call.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeRequest
-	9,   // 65: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
-	11,  // 66: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
-	13,  // 67: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
-	15,  // 68: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
-	17,  // 69: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
-	34,  // 70: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
-	36,  // 71: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
-	38,  // 72: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
-	40,  // 73: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
-	19,  // 74: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
-	23,  // 75: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
-	25,  // 76: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
-	27,  // 77: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
-	29,  // 78: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
-	31,  // 79: taograph.v1.Call.assoc_top:type_name -> taograph.v1.AssocTopRequest
-	42,  // 80: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
-	44,  // 81: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
-	46,  // 82: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
-	48,  // 83: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
-	53,  // 84: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
-	57,  // 85: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
-	0,   // 86: taograph.v1.Result.error:type_name -> taograph.v1.Error
-	4,   // 87: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
-	6,   // 88: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
-	8,   // 89: taograph.v1.Result.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeResponse
-	10,  // 90: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
-	12,  // 91: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
-	14,  // 92: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
-	16,  // 93: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
-	18,  // 94: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
-	35,  // 95: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
-	37,  // 96: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
-	39,  // 97: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
-	41,  // 98: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
-	20,  // 99: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
-	24,  // 100: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
-	26,  // 101: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
-	28,  // 102: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
-	30,  // 103: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
-	32,  // 104: taograph.v1.Result.assoc_top:type_name -> taograph.v1.AssocTopResponse
-	43,  // 105: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
-	45,  // 106: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
-	47,  // 107: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
-	49,  // 108: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
-	56,  // 109: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
-	58,  // 110: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
-	59,  // 111: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
-	61,  // 112: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
-	60,  // 113: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
-	157, // 114: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
-	158, // 115: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
-	159, // 116: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
-	67,  // 117: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
-	166, // 118: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
-	166, // 119: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
-	160, // 120: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
-	166, // 121: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
-	69,  // 122: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
-	166, // 123: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
-	64,  // 124: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
-	64,  // 125: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
-	161, // 126: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
-	162, // 127: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
-	1,   // 128: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
-	2,   // 129: taograph.v1.Element.object:type_name -> taograph.v1.Object
-	1,   // 130: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
-	80,  // 131: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
-	80,  // 132: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
-	1,   // 133: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
-	2,   // 134: taograph.v1.Change.object:type_name -> taograph.v1.Object
-	165, // 135: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
-	165, // 136: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
-	85,  // 137: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
-	165, // 138: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
-	88,  // 139: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
-	88,  // 140: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
-	165, // 141: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
-	165, // 142: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
-	99,  // 143: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
-	99,  // 144: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
-	99,  // 145: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
-	165, // 146: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
-	165, // 147: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
-	114, // 148: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
-	163, // 149: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
-	113, // 150: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
-	165, // 151: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
-	112, // 152: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
-	112, // 153: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
-	112, // 154: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
-	112, // 155: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
-	112, // 156: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
-	112, // 157: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
-	112, // 158: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
-	112, // 159: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
-	165, // 160: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
-	165, // 161: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
-	165, // 162: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
-	165, // 163: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
-	133, // 164: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
-	133, // 165: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
-	133, // 166: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
-	112, // 167: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
-	144, // 168: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
-	145, // 169: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
-	165, // 170: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
-	164, // 171: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
-	148, // 172: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
-	148, // 173: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
-	65,  // 174: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
-	68,  // 175: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
-	66,  // 176: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	66,  // 177: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
-	3,   // 178: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
-	5,   // 179: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
-	7,   // 180: taograph.v1.Taograph.AssocDeleteRange:input_type -> taograph.v1.AssocDeleteRangeRequest
-	9,   // 181: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
-	11,  // 182: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
-	13,  // 183: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
-	15,  // 184: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
-	17,  // 185: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
-	19,  // 186: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
-	23,  // 187: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
-	25,  // 188: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
-	27,  // 189: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
-	29,  // 190: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
-	31,  // 191: taograph.v1.Taograph.AssocTop:input_type -> taograph.v1.AssocTopRequest
-	34,  // 192: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
-	36,  // 193: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
-	38,  // 194: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
-	40,  // 195: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
-	42,  // 196: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
-	44,  // 197: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
-	46,  // 198: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
-	48,  // 199: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
-	53,  // 200: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
-	57,  // 201: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
-	62,  // 202: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
-	70,  // 203: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
-	72,  // 204: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
-	74,  // 205: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
-	76,  // 206: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
-	78,  // 207: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
-	81,  // 208: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
-	83,  // 209: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
-	86,  // 210: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
-	89,  // 211: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
-	91,  // 212: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
-	93,  // 213: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
-	95,  // 214: taograph.v1.Taograph.TypeDrop:input_type -> taograph.v1.TypeDropRequest
-	97,  // 215: taograph.v1.Taograph.TypeRename:input_type -> taograph.v1.TypeRenameRequest
-	100, // 216: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
-	102, // 217: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
-	104, // 218: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
-	106, // 219: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
-	108, // 220: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
-	110, // 221: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
-	115, // 222: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
-	117, // 223: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
-	119, // 224: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
-	121, // 225: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
-	123, // 226: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
-	125, // 227: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
-	127, // 228: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
-	129, // 229: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
-	131, // 230: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
-	134, // 231: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
-	136, // 232: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
-	138, // 233: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
-	140, // 234: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
-	142, // 235: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
-	146, // 236: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
-	149, // 237: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
-	151, // 238: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
-	153, // 239: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
-	155, // 240: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
-	4,   // 241: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
-	6,   // 242: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
-	8,   // 243: taograph.v1.Taograph.AssocDeleteRange:output_type -> taograph.v1.AssocDeleteRangeResponse
-	10,  // 244: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
-	12,  // 245: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
-	14,  // 246: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
-	16,  // 247: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
-	18,  // 248: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
-	20,  // 249: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
-	24,  // 250: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
-	26,  // 251: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
-	28,  // 252: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
-	30,  // 253: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
-	32,  // 254: taograph.v1.Taograph.AssocTop:output_type -> taograph.v1.AssocTopResponse
-	35,  // 255: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
-	37,  // 256: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
-	39,  // 257: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
-	41,  // 258: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
-	43,  // 259: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
-	45,  // 260: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
-	47,  // 261: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
-	49,  // 262: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
-	56,  // 263: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
-	58,  // 264: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
-	63,  // 265: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
-	71,  // 266: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
-	73,  // 267: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
-	75,  // 268: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
-	77,  // 269: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
-	79,  // 270: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
-	82,  // 271: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
-	84,  // 272: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
-	87,  // 273: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
-	90,  // 274: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
-	92,  // 275: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
-	94,  // 276: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
-	96,  // 277: taograph.v1.Taograph.TypeDrop:output_type -> taograph.v1.TypeDropResponse
-	98,  // 278: taograph.v1.Taograph.TypeRename:output_type -> taograph.v1.TypeRenameResponse
-	101, // 279: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
-	103, // 280: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
-	105, // 281: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
-	107, // 282: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
-	109, // 283: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
-	111, // 284: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
-	116, // 285: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
-	118, // 286: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
-	120, // 287: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
-	122, // 288: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
-	124, // 289: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
-	126, // 290: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
-	128, // 291: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
-	130, // 292: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
-	132, // 293: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
-	135, // 294: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
-	137, // 295: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
-	139, // 296: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
-	141, // 297: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
-	143, // 298: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
-	147, // 299: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
-	150, // 300: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
-	152, // 301: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
-	154, // 302: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
-	155, // 303: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
-	241, // [241:304] is the sub-list for method output_type
-	178, // [178:241] is the sub-list for method input_type
-	178, // [178:178] is the sub-list for extension type_name
-	178, // [178:178] is the sub-list for extension extendee
-	0,   // [0:178] is the sub-list for field type_name
+	167, // 59: taograph.v1.ShortestPathRequest.high:type_name -> google.protobuf.Timestamp
+	167, // 60: taograph.v1.ShortestPathRequest.low:type_name -> google.protobuf.Timestamp
+	168, // 61: taograph.v1.ShortestPathRequest.timeout:type_name -> google.protobuf.Duration
+	168, // 62: taograph.v1.GremlinRequest.timeout:type_name -> google.protobuf.Duration
+	3,   // 63: taograph.v1.Call.assoc_add:type_name -> taograph.v1.AssocAddRequest
+	5,   // 64: taograph.v1.Call.assoc_delete:type_name -> taograph.v1.AssocDeleteRequest
+	7,   // 65: taograph.v1.Call.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeRequest
+	9,   // 66: taograph.v1.Call.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeRequest
+	11,  // 67: taograph.v1.Call.assoc_get:type_name -> taograph.v1.AssocGetRequest
+	13,  // 68: taograph.v1.Call.assoc_range:type_name -> taograph.v1.AssocRangeRequest
+	15,  // 69: taograph.v1.Call.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeRequest
+	17,  // 70: taograph.v1.Call.assoc_count:type_name -> taograph.v1.AssocCountRequest
+	34,  // 71: taograph.v1.Call.object_add:type_name -> taograph.v1.ObjectAddRequest
+	36,  // 72: taograph.v1.Call.object_get:type_name -> taograph.v1.ObjectGetRequest
+	38,  // 73: taograph.v1.Call.object_update:type_name -> taograph.v1.ObjectUpdateRequest
+	40,  // 74: taograph.v1.Call.object_delete:type_name -> taograph.v1.ObjectDeleteRequest
+	19,  // 75: taograph.v1.Call.assoc_update:type_name -> taograph.v1.AssocUpdateRequest
+	23,  // 76: taograph.v1.Call.assoc_intersect:type_name -> taograph.v1.AssocIntersectRequest
+	25,  // 77: taograph.v1.Call.assoc_union:type_name -> taograph.v1.AssocUnionRequest
+	27,  // 78: taograph.v1.Call.assoc_difference:type_name -> taograph.v1.AssocDifferenceRequest
+	29,  // 79: taograph.v1.Call.assoc_feed:type_name -> taograph.v1.AssocFeedRequest
+	31,  // 80: taograph.v1.Call.assoc_top:type_name -> taograph.v1.AssocTopRequest
+	42,  // 81: taograph.v1.Call.object_hide:type_name -> taograph.v1.ObjectHideRequest
+	44,  // 82: taograph.v1.Call.object_unhide:type_name -> taograph.v1.ObjectUnhideRequest
+	46,  // 83: taograph.v1.Call.object_purge:type_name -> taograph.v1.ObjectPurgeRequest
+	48,  // 84: taograph.v1.Call.object_find:type_name -> taograph.v1.ObjectFindRequest
+	53,  // 85: taograph.v1.Call.traverse:type_name -> taograph.v1.TraverseRequest
+	57,  // 86: taograph.v1.Call.shortest_path:type_name -> taograph.v1.ShortestPathRequest
+	59,  // 87: taograph.v1.Call.gremlin:type_name -> taograph.v1.GremlinRequest
+	0,   // 88: taograph.v1.Result.error:type_name -> taograph.v1.Error
+	4,   // 89: taograph.v1.Result.assoc_add:type_name -> taograph.v1.AssocAddResponse
+	6,   // 90: taograph.v1.Result.assoc_delete:type_name -> taograph.v1.AssocDeleteResponse
+	8,   // 91: taograph.v1.Result.assoc_delete_range:type_name -> taograph.v1.AssocDeleteRangeResponse
+	10,  // 92: taograph.v1.Result.assoc_change_type:type_name -> taograph.v1.AssocChangeTypeResponse
+	12,  // 93: taograph.v1.Result.assoc_get:type_name -> taograph.v1.AssocGetResponse
+	14,  // 94: taograph.v1.Result.assoc_range:type_name -> taograph.v1.AssocRangeResponse
+	16,  // 95: taograph.v1.Result.assoc_time_range:type_name -> taograph.v1.AssocTimeRangeResponse
+	18,  // 96: taograph.v1.Result.assoc_count:type_name -> taograph.v1.AssocCountResponse
+	35,  // 97: taograph.v1.Result.object_add:type_name -> taograph.v1.ObjectAddResponse
+	37,  // 98: taograph.v1.Result.object_get:type_name -> taograph.v1.ObjectGetResponse
+	39,  // 99: taograph.v1.Result.object_update:type_name -> taograph.v1.ObjectUpdateResponse
+	41,  // 100: taograph.v1.Result.object_delete:type_name -> taograph.v1.ObjectDeleteResponse
+	20,  // 101: taograph.v1.Result.assoc_update:type_name -> taograph.v1.AssocUpdateResponse
+	24,  // 102: taograph.v1.Result.assoc_intersect:type_name -> taograph.v1.AssocIntersectResponse
+	26,  // 103: taograph.v1.Result.assoc_union:type_name -> taograph.v1.AssocUnionResponse
+	28,  // 104: taograph.v1.Result.assoc_difference:type_name -> taograph.v1.AssocDifferenceResponse
+	30,  // 105: taograph.v1.Result.assoc_feed:type_name -> taograph.v1.AssocFeedResponse
+	32,  // 106: taograph.v1.Result.assoc_top:type_name -> taograph.v1.AssocTopResponse
+	43,  // 107: taograph.v1.Result.object_hide:type_name -> taograph.v1.ObjectHideResponse
+	45,  // 108: taograph.v1.Result.object_unhide:type_name -> taograph.v1.ObjectUnhideResponse
+	47,  // 109: taograph.v1.Result.object_purge:type_name -> taograph.v1.ObjectPurgeResponse
+	49,  // 110: taograph.v1.Result.object_find:type_name -> taograph.v1.ObjectFindResponse
+	56,  // 111: taograph.v1.Result.traverse:type_name -> taograph.v1.TraverseResponse
+	58,  // 112: taograph.v1.Result.shortest_path:type_name -> taograph.v1.ShortestPathResponse
+	60,  // 113: taograph.v1.Result.gremlin:type_name -> taograph.v1.GremlinResponse
+	61,  // 114: taograph.v1.BatchRequest.calls:type_name -> taograph.v1.Call
+	63,  // 115: taograph.v1.BatchRequest.require:type_name -> taograph.v1.Requirement
+	62,  // 116: taograph.v1.BatchResponse.results:type_name -> taograph.v1.Result
+	159, // 117: taograph.v1.Schema.vertices:type_name -> taograph.v1.Schema.VerticesEntry
+	160, // 118: taograph.v1.Schema.edges:type_name -> taograph.v1.Schema.EdgesEntry
+	161, // 119: taograph.v1.VertexType.properties:type_name -> taograph.v1.VertexType.PropertiesEntry
+	69,  // 120: taograph.v1.VertexType.indexes:type_name -> taograph.v1.Index
+	168, // 121: taograph.v1.VertexType.ttl:type_name -> google.protobuf.Duration
+	168, // 122: taograph.v1.EdgeType.tombstones:type_name -> google.protobuf.Duration
+	162, // 123: taograph.v1.EdgeType.properties:type_name -> taograph.v1.EdgeType.PropertiesEntry
+	168, // 124: taograph.v1.EdgeType.ttl:type_name -> google.protobuf.Duration
+	71,  // 125: taograph.v1.EdgeType.rankings:type_name -> taograph.v1.Ranking
+	168, // 126: taograph.v1.Ranking.window:type_name -> google.protobuf.Duration
+	66,  // 127: taograph.v1.SchemaApplyRequest.schema:type_name -> taograph.v1.Schema
+	66,  // 128: taograph.v1.SchemaGetResponse.schema:type_name -> taograph.v1.Schema
+	163, // 129: taograph.v1.StatsResponse.vertices:type_name -> taograph.v1.StatsResponse.VerticesEntry
+	164, // 130: taograph.v1.StatsResponse.edges:type_name -> taograph.v1.StatsResponse.EdgesEntry
+	1,   // 131: taograph.v1.ExportEdgesResponse.assocs:type_name -> taograph.v1.Assoc
+	2,   // 132: taograph.v1.Element.object:type_name -> taograph.v1.Object
+	1,   // 133: taograph.v1.Element.assoc:type_name -> taograph.v1.Assoc
+	82,  // 134: taograph.v1.ExportGraphResponse.elements:type_name -> taograph.v1.Element
+	82,  // 135: taograph.v1.ObjectExportResponse.elements:type_name -> taograph.v1.Element
+	1,   // 136: taograph.v1.Change.assoc:type_name -> taograph.v1.Assoc
+	2,   // 137: taograph.v1.Change.object:type_name -> taograph.v1.Object
+	167, // 138: taograph.v1.WatchRequest.since:type_name -> google.protobuf.Timestamp
+	167, // 139: taograph.v1.WatchResponse.time:type_name -> google.protobuf.Timestamp
+	87,  // 140: taograph.v1.WatchResponse.changes:type_name -> taograph.v1.Change
+	167, // 141: taograph.v1.BackupInfo.time:type_name -> google.protobuf.Timestamp
+	90,  // 142: taograph.v1.BackupResponse.info:type_name -> taograph.v1.BackupInfo
+	90,  // 143: taograph.v1.RestoreResponse.info:type_name -> taograph.v1.BackupInfo
+	167, // 144: taograph.v1.Job.created:type_name -> google.protobuf.Timestamp
+	167, // 145: taograph.v1.Job.updated:type_name -> google.protobuf.Timestamp
+	101, // 146: taograph.v1.JobListResponse.jobs:type_name -> taograph.v1.Job
+	101, // 147: taograph.v1.JobWaitResponse.job:type_name -> taograph.v1.Job
+	101, // 148: taograph.v1.JobCancelResponse.job:type_name -> taograph.v1.Job
+	167, // 149: taograph.v1.LoadBeginRequest.as_of:type_name -> google.protobuf.Timestamp
+	167, // 150: taograph.v1.Tenant.created:type_name -> google.protobuf.Timestamp
+	116, // 151: taograph.v1.Tenant.quotas:type_name -> taograph.v1.Quotas
+	165, // 152: taograph.v1.Tenant.routes:type_name -> taograph.v1.Tenant.RoutesEntry
+	115, // 153: taograph.v1.Tenant.move:type_name -> taograph.v1.MoveStatus
+	167, // 154: taograph.v1.MoveStatus.started:type_name -> google.protobuf.Timestamp
+	114, // 155: taograph.v1.TenantCreateResponse.tenant:type_name -> taograph.v1.Tenant
+	114, // 156: taograph.v1.TenantExtendResponse.tenant:type_name -> taograph.v1.Tenant
+	114, // 157: taograph.v1.TenantMoveResponse.tenant:type_name -> taograph.v1.Tenant
+	114, // 158: taograph.v1.TenantListResponse.tenants:type_name -> taograph.v1.Tenant
+	114, // 159: taograph.v1.TenantSetResponse.tenant:type_name -> taograph.v1.Tenant
+	114, // 160: taograph.v1.TenantSuspendResponse.tenant:type_name -> taograph.v1.Tenant
+	114, // 161: taograph.v1.TenantResumeResponse.tenant:type_name -> taograph.v1.Tenant
+	114, // 162: taograph.v1.UsageResponse.tenant:type_name -> taograph.v1.Tenant
+	167, // 163: taograph.v1.Key.created:type_name -> google.protobuf.Timestamp
+	167, // 164: taograph.v1.Key.expires:type_name -> google.protobuf.Timestamp
+	167, // 165: taograph.v1.Key.revoked:type_name -> google.protobuf.Timestamp
+	167, // 166: taograph.v1.KeyCreateRequest.expires:type_name -> google.protobuf.Timestamp
+	135, // 167: taograph.v1.KeyCreateResponse.key:type_name -> taograph.v1.Key
+	135, // 168: taograph.v1.KeyListResponse.keys:type_name -> taograph.v1.Key
+	135, // 169: taograph.v1.KeyRevokeResponse.key:type_name -> taograph.v1.Key
+	114, // 170: taograph.v1.TenantRouteResponse.tenant:type_name -> taograph.v1.Tenant
+	146, // 171: taograph.v1.ClusterStatusResponse.nodes:type_name -> taograph.v1.Node
+	147, // 172: taograph.v1.ClusterStatusResponse.tenants:type_name -> taograph.v1.PlacedTenant
+	167, // 173: taograph.v1.Node.started:type_name -> google.protobuf.Timestamp
+	166, // 174: taograph.v1.PlacedTenant.routes:type_name -> taograph.v1.PlacedTenant.RoutesEntry
+	150, // 175: taograph.v1.LimitsGetResponse.limits:type_name -> taograph.v1.Limits
+	150, // 176: taograph.v1.LimitsSetResponse.limits:type_name -> taograph.v1.Limits
+	67,  // 177: taograph.v1.Schema.VerticesEntry.value:type_name -> taograph.v1.VertexType
+	70,  // 178: taograph.v1.Schema.EdgesEntry.value:type_name -> taograph.v1.EdgeType
+	68,  // 179: taograph.v1.VertexType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	68,  // 180: taograph.v1.EdgeType.PropertiesEntry.value:type_name -> taograph.v1.Property
+	3,   // 181: taograph.v1.Taograph.AssocAdd:input_type -> taograph.v1.AssocAddRequest
+	5,   // 182: taograph.v1.Taograph.AssocDelete:input_type -> taograph.v1.AssocDeleteRequest
+	7,   // 183: taograph.v1.Taograph.AssocDeleteRange:input_type -> taograph.v1.AssocDeleteRangeRequest
+	9,   // 184: taograph.v1.Taograph.AssocChangeType:input_type -> taograph.v1.AssocChangeTypeRequest
+	11,  // 185: taograph.v1.Taograph.AssocGet:input_type -> taograph.v1.AssocGetRequest
+	13,  // 186: taograph.v1.Taograph.AssocRange:input_type -> taograph.v1.AssocRangeRequest
+	15,  // 187: taograph.v1.Taograph.AssocTimeRange:input_type -> taograph.v1.AssocTimeRangeRequest
+	17,  // 188: taograph.v1.Taograph.AssocCount:input_type -> taograph.v1.AssocCountRequest
+	19,  // 189: taograph.v1.Taograph.AssocUpdate:input_type -> taograph.v1.AssocUpdateRequest
+	23,  // 190: taograph.v1.Taograph.AssocIntersect:input_type -> taograph.v1.AssocIntersectRequest
+	25,  // 191: taograph.v1.Taograph.AssocUnion:input_type -> taograph.v1.AssocUnionRequest
+	27,  // 192: taograph.v1.Taograph.AssocDifference:input_type -> taograph.v1.AssocDifferenceRequest
+	29,  // 193: taograph.v1.Taograph.AssocFeed:input_type -> taograph.v1.AssocFeedRequest
+	31,  // 194: taograph.v1.Taograph.AssocTop:input_type -> taograph.v1.AssocTopRequest
+	34,  // 195: taograph.v1.Taograph.ObjectAdd:input_type -> taograph.v1.ObjectAddRequest
+	36,  // 196: taograph.v1.Taograph.ObjectGet:input_type -> taograph.v1.ObjectGetRequest
+	38,  // 197: taograph.v1.Taograph.ObjectUpdate:input_type -> taograph.v1.ObjectUpdateRequest
+	40,  // 198: taograph.v1.Taograph.ObjectDelete:input_type -> taograph.v1.ObjectDeleteRequest
+	42,  // 199: taograph.v1.Taograph.ObjectHide:input_type -> taograph.v1.ObjectHideRequest
+	44,  // 200: taograph.v1.Taograph.ObjectUnhide:input_type -> taograph.v1.ObjectUnhideRequest
+	46,  // 201: taograph.v1.Taograph.ObjectPurge:input_type -> taograph.v1.ObjectPurgeRequest
+	48,  // 202: taograph.v1.Taograph.ObjectFind:input_type -> taograph.v1.ObjectFindRequest
+	53,  // 203: taograph.v1.Taograph.Traverse:input_type -> taograph.v1.TraverseRequest
+	57,  // 204: taograph.v1.Taograph.ShortestPath:input_type -> taograph.v1.ShortestPathRequest
+	59,  // 205: taograph.v1.Taograph.Gremlin:input_type -> taograph.v1.GremlinRequest
+	64,  // 206: taograph.v1.Taograph.Batch:input_type -> taograph.v1.BatchRequest
+	72,  // 207: taograph.v1.Taograph.SchemaApply:input_type -> taograph.v1.SchemaApplyRequest
+	74,  // 208: taograph.v1.Taograph.SchemaGet:input_type -> taograph.v1.SchemaGetRequest
+	76,  // 209: taograph.v1.Taograph.Stats:input_type -> taograph.v1.StatsRequest
+	78,  // 210: taograph.v1.Taograph.Check:input_type -> taograph.v1.CheckRequest
+	80,  // 211: taograph.v1.Taograph.ExportEdges:input_type -> taograph.v1.ExportEdgesRequest
+	83,  // 212: taograph.v1.Taograph.ExportGraph:input_type -> taograph.v1.ExportGraphRequest
+	85,  // 213: taograph.v1.Taograph.ObjectExport:input_type -> taograph.v1.ObjectExportRequest
+	88,  // 214: taograph.v1.Taograph.Watch:input_type -> taograph.v1.WatchRequest
+	91,  // 215: taograph.v1.Taograph.Backup:input_type -> taograph.v1.BackupRequest
+	93,  // 216: taograph.v1.Taograph.Restore:input_type -> taograph.v1.RestoreRequest
+	95,  // 217: taograph.v1.Taograph.IndexDrop:input_type -> taograph.v1.IndexDropRequest
+	97,  // 218: taograph.v1.Taograph.TypeDrop:input_type -> taograph.v1.TypeDropRequest
+	99,  // 219: taograph.v1.Taograph.TypeRename:input_type -> taograph.v1.TypeRenameRequest
+	102, // 220: taograph.v1.Taograph.JobList:input_type -> taograph.v1.JobListRequest
+	104, // 221: taograph.v1.Taograph.JobWait:input_type -> taograph.v1.JobWaitRequest
+	106, // 222: taograph.v1.Taograph.JobCancel:input_type -> taograph.v1.JobCancelRequest
+	108, // 223: taograph.v1.Taograph.LoadBegin:input_type -> taograph.v1.LoadBeginRequest
+	110, // 224: taograph.v1.Taograph.LoadPart:input_type -> taograph.v1.LoadPartRequest
+	112, // 225: taograph.v1.Taograph.LoadEnd:input_type -> taograph.v1.LoadEndRequest
+	117, // 226: taograph.v1.Taograph.TenantCreate:input_type -> taograph.v1.TenantCreateRequest
+	119, // 227: taograph.v1.Taograph.TenantExtend:input_type -> taograph.v1.TenantExtendRequest
+	121, // 228: taograph.v1.Taograph.TenantMove:input_type -> taograph.v1.TenantMoveRequest
+	123, // 229: taograph.v1.Taograph.TenantList:input_type -> taograph.v1.TenantListRequest
+	125, // 230: taograph.v1.Taograph.TenantSet:input_type -> taograph.v1.TenantSetRequest
+	127, // 231: taograph.v1.Taograph.TenantSuspend:input_type -> taograph.v1.TenantSuspendRequest
+	129, // 232: taograph.v1.Taograph.TenantResume:input_type -> taograph.v1.TenantResumeRequest
+	131, // 233: taograph.v1.Taograph.TenantDelete:input_type -> taograph.v1.TenantDeleteRequest
+	133, // 234: taograph.v1.Taograph.Usage:input_type -> taograph.v1.UsageRequest
+	136, // 235: taograph.v1.Taograph.KeyCreate:input_type -> taograph.v1.KeyCreateRequest
+	138, // 236: taograph.v1.Taograph.KeyList:input_type -> taograph.v1.KeyListRequest
+	140, // 237: taograph.v1.Taograph.KeyRevoke:input_type -> taograph.v1.KeyRevokeRequest
+	142, // 238: taograph.v1.Taograph.TenantRoute:input_type -> taograph.v1.TenantRouteRequest
+	144, // 239: taograph.v1.Taograph.ClusterStatus:input_type -> taograph.v1.ClusterStatusRequest
+	148, // 240: taograph.v1.Taograph.CheckCaches:input_type -> taograph.v1.CheckCachesRequest
+	151, // 241: taograph.v1.Taograph.LimitsGet:input_type -> taograph.v1.LimitsGetRequest
+	153, // 242: taograph.v1.Taograph.LimitsSet:input_type -> taograph.v1.LimitsSetRequest
+	155, // 243: taograph.v1.Taograph.Catalog:input_type -> taograph.v1.CatalogRequest
+	157, // 244: taograph.v1.Taograph.Stream:input_type -> taograph.v1.Frame
+	4,   // 245: taograph.v1.Taograph.AssocAdd:output_type -> taograph.v1.AssocAddResponse
+	6,   // 246: taograph.v1.Taograph.AssocDelete:output_type -> taograph.v1.AssocDeleteResponse
+	8,   // 247: taograph.v1.Taograph.AssocDeleteRange:output_type -> taograph.v1.AssocDeleteRangeResponse
+	10,  // 248: taograph.v1.Taograph.AssocChangeType:output_type -> taograph.v1.AssocChangeTypeResponse
+	12,  // 249: taograph.v1.Taograph.AssocGet:output_type -> taograph.v1.AssocGetResponse
+	14,  // 250: taograph.v1.Taograph.AssocRange:output_type -> taograph.v1.AssocRangeResponse
+	16,  // 251: taograph.v1.Taograph.AssocTimeRange:output_type -> taograph.v1.AssocTimeRangeResponse
+	18,  // 252: taograph.v1.Taograph.AssocCount:output_type -> taograph.v1.AssocCountResponse
+	20,  // 253: taograph.v1.Taograph.AssocUpdate:output_type -> taograph.v1.AssocUpdateResponse
+	24,  // 254: taograph.v1.Taograph.AssocIntersect:output_type -> taograph.v1.AssocIntersectResponse
+	26,  // 255: taograph.v1.Taograph.AssocUnion:output_type -> taograph.v1.AssocUnionResponse
+	28,  // 256: taograph.v1.Taograph.AssocDifference:output_type -> taograph.v1.AssocDifferenceResponse
+	30,  // 257: taograph.v1.Taograph.AssocFeed:output_type -> taograph.v1.AssocFeedResponse
+	32,  // 258: taograph.v1.Taograph.AssocTop:output_type -> taograph.v1.AssocTopResponse
+	35,  // 259: taograph.v1.Taograph.ObjectAdd:output_type -> taograph.v1.ObjectAddResponse
+	37,  // 260: taograph.v1.Taograph.ObjectGet:output_type -> taograph.v1.ObjectGetResponse
+	39,  // 261: taograph.v1.Taograph.ObjectUpdate:output_type -> taograph.v1.ObjectUpdateResponse
+	41,  // 262: taograph.v1.Taograph.ObjectDelete:output_type -> taograph.v1.ObjectDeleteResponse
+	43,  // 263: taograph.v1.Taograph.ObjectHide:output_type -> taograph.v1.ObjectHideResponse
+	45,  // 264: taograph.v1.Taograph.ObjectUnhide:output_type -> taograph.v1.ObjectUnhideResponse
+	47,  // 265: taograph.v1.Taograph.ObjectPurge:output_type -> taograph.v1.ObjectPurgeResponse
+	49,  // 266: taograph.v1.Taograph.ObjectFind:output_type -> taograph.v1.ObjectFindResponse
+	56,  // 267: taograph.v1.Taograph.Traverse:output_type -> taograph.v1.TraverseResponse
+	58,  // 268: taograph.v1.Taograph.ShortestPath:output_type -> taograph.v1.ShortestPathResponse
+	60,  // 269: taograph.v1.Taograph.Gremlin:output_type -> taograph.v1.GremlinResponse
+	65,  // 270: taograph.v1.Taograph.Batch:output_type -> taograph.v1.BatchResponse
+	73,  // 271: taograph.v1.Taograph.SchemaApply:output_type -> taograph.v1.SchemaApplyResponse
+	75,  // 272: taograph.v1.Taograph.SchemaGet:output_type -> taograph.v1.SchemaGetResponse
+	77,  // 273: taograph.v1.Taograph.Stats:output_type -> taograph.v1.StatsResponse
+	79,  // 274: taograph.v1.Taograph.Check:output_type -> taograph.v1.CheckResponse
+	81,  // 275: taograph.v1.Taograph.ExportEdges:output_type -> taograph.v1.ExportEdgesResponse
+	84,  // 276: taograph.v1.Taograph.ExportGraph:output_type -> taograph.v1.ExportGraphResponse
+	86,  // 277: taograph.v1.Taograph.ObjectExport:output_type -> taograph.v1.ObjectExportResponse
+	89,  // 278: taograph.v1.Taograph.Watch:output_type -> taograph.v1.WatchResponse
+	92,  // 279: taograph.v1.Taograph.Backup:output_type -> taograph.v1.BackupResponse
+	94,  // 280: taograph.v1.Taograph.Restore:output_type -> taograph.v1.RestoreResponse
+	96,  // 281: taograph.v1.Taograph.IndexDrop:output_type -> taograph.v1.IndexDropResponse
+	98,  // 282: taograph.v1.Taograph.TypeDrop:output_type -> taograph.v1.TypeDropResponse
+	100, // 283: taograph.v1.Taograph.TypeRename:output_type -> taograph.v1.TypeRenameResponse
+	103, // 284: taograph.v1.Taograph.JobList:output_type -> taograph.v1.JobListResponse
+	105, // 285: taograph.v1.Taograph.JobWait:output_type -> taograph.v1.JobWaitResponse
+	107, // 286: taograph.v1.Taograph.JobCancel:output_type -> taograph.v1.JobCancelResponse
+	109, // 287: taograph.v1.Taograph.LoadBegin:output_type -> taograph.v1.LoadBeginResponse
+	111, // 288: taograph.v1.Taograph.LoadPart:output_type -> taograph.v1.LoadPartResponse
+	113, // 289: taograph.v1.Taograph.LoadEnd:output_type -> taograph.v1.LoadEndResponse
+	118, // 290: taograph.v1.Taograph.TenantCreate:output_type -> taograph.v1.TenantCreateResponse
+	120, // 291: taograph.v1.Taograph.TenantExtend:output_type -> taograph.v1.TenantExtendResponse
+	122, // 292: taograph.v1.Taograph.TenantMove:output_type -> taograph.v1.TenantMoveResponse
+	124, // 293: taograph.v1.Taograph.TenantList:output_type -> taograph.v1.TenantListResponse
+	126, // 294: taograph.v1.Taograph.TenantSet:output_type -> taograph.v1.TenantSetResponse
+	128, // 295: taograph.v1.Taograph.TenantSuspend:output_type -> taograph.v1.TenantSuspendResponse
+	130, // 296: taograph.v1.Taograph.TenantResume:output_type -> taograph.v1.TenantResumeResponse
+	132, // 297: taograph.v1.Taograph.TenantDelete:output_type -> taograph.v1.TenantDeleteResponse
+	134, // 298: taograph.v1.Taograph.Usage:output_type -> taograph.v1.UsageResponse
+	137, // 299: taograph.v1.Taograph.KeyCreate:output_type -> taograph.v1.KeyCreateResponse
+	139, // 300: taograph.v1.Taograph.KeyList:output_type -> taograph.v1.KeyListResponse
+	141, // 301: taograph.v1.Taograph.KeyRevoke:output_type -> taograph.v1.KeyRevokeResponse
+	143, // 302: taograph.v1.Taograph.TenantRoute:output_type -> taograph.v1.TenantRouteResponse
+	145, // 303: taograph.v1.Taograph.ClusterStatus:output_type -> taograph.v1.ClusterStatusResponse
+	149, // 304: taograph.v1.Taograph.CheckCaches:output_type -> taograph.v1.CheckCachesResponse
+	152, // 305: taograph.v1.Taograph.LimitsGet:output_type -> taograph.v1.LimitsGetResponse
+	154, // 306: taograph.v1.Taograph.LimitsSet:output_type -> taograph.v1.LimitsSetResponse
+	156, // 307: taograph.v1.Taograph.Catalog:output_type -> taograph.v1.CatalogResponse
+	157, // 308: taograph.v1.Taograph.Stream:output_type -> taograph.v1.Frame
+	245, // [245:309] is the sub-list for method output_type
+	181, // [181:245] is the sub-list for method input_type
+	181, // [181:181] is the sub-list for extension type_name
+	181, // [181:181] is the sub-list for extension extendee
+	0,   // [0:181] is the sub-list for field type_name
 }
 
 func init() { file_taograph_v1_taograph_proto_init() }
@@ -12940,7 +13151,7 @@ func file_taograph_v1_taograph_proto_init() {
 	file_taograph_v1_taograph_proto_msgTypes[24].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[26].OneofWrappers = []any{}
 	file_taograph_v1_taograph_proto_msgTypes[28].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[59].OneofWrappers = []any{
+	file_taograph_v1_taograph_proto_msgTypes[61].OneofWrappers = []any{
 		(*Call_AssocAdd)(nil),
 		(*Call_AssocDelete)(nil),
 		(*Call_AssocDeleteRange)(nil),
@@ -12965,8 +13176,9 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Call_ObjectFind)(nil),
 		(*Call_Traverse)(nil),
 		(*Call_ShortestPath)(nil),
+		(*Call_Gremlin)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[60].OneofWrappers = []any{
+	file_taograph_v1_taograph_proto_msgTypes[62].OneofWrappers = []any{
 		(*Result_Error)(nil),
 		(*Result_AssocAdd)(nil),
 		(*Result_AssocDelete)(nil),
@@ -12992,18 +13204,19 @@ func file_taograph_v1_taograph_proto_init() {
 		(*Result_ObjectFind)(nil),
 		(*Result_Traverse)(nil),
 		(*Result_ShortestPath)(nil),
+		(*Result_Gremlin)(nil),
 	}
-	file_taograph_v1_taograph_proto_msgTypes[61].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[68].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[123].OneofWrappers = []any{}
-	file_taograph_v1_taograph_proto_msgTypes[151].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[63].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[70].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[125].OneofWrappers = []any{}
+	file_taograph_v1_taograph_proto_msgTypes[153].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_taograph_v1_taograph_proto_rawDesc), len(file_taograph_v1_taograph_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   165,
+			NumMessages:   167,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -60,6 +60,7 @@ const (
 	Taograph_ObjectFind_FullMethodName       = "/taograph.v1.Taograph/ObjectFind"
 	Taograph_Traverse_FullMethodName         = "/taograph.v1.Taograph/Traverse"
 	Taograph_ShortestPath_FullMethodName     = "/taograph.v1.Taograph/ShortestPath"
+	Taograph_Gremlin_FullMethodName          = "/taograph.v1.Taograph/Gremlin"
 	Taograph_Batch_FullMethodName            = "/taograph.v1.Taograph/Batch"
 	Taograph_SchemaApply_FullMethodName      = "/taograph.v1.Taograph/SchemaApply"
 	Taograph_SchemaGet_FullMethodName        = "/taograph.v1.Taograph/SchemaGet"
@@ -157,6 +158,8 @@ type TaographClient interface {
 	Traverse(ctx context.Context, in *TraverseRequest, opts ...grpc.CallOption) (*TraverseResponse, error)
 	// Returns the ids along a path with the fewest associations.
 	ShortestPath(ctx context.Context, in *ShortestPathRequest, opts ...grpc.CallOption) (*ShortestPathResponse, error)
+	// Runs a query in Gremlin. One that writes is one transaction.
+	Gremlin(ctx context.Context, in *GremlinRequest, opts ...grpc.CallOption) (*GremlinResponse, error)
 	// Runs up to 10,000 of the calls above, in order.
 	Batch(ctx context.Context, in *BatchRequest, opts ...grpc.CallOption) (*BatchResponse, error)
 	// Adds what a schema declares to the stored one, all of it or none. It drops nothing.
@@ -481,6 +484,16 @@ func (c *taographClient) ShortestPath(ctx context.Context, in *ShortestPathReque
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ShortestPathResponse)
 	err := c.cc.Invoke(ctx, Taograph_ShortestPath_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taographClient) Gremlin(ctx context.Context, in *GremlinRequest, opts ...grpc.CallOption) (*GremlinResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GremlinResponse)
+	err := c.cc.Invoke(ctx, Taograph_Gremlin_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -984,6 +997,8 @@ type TaographServer interface {
 	Traverse(context.Context, *TraverseRequest) (*TraverseResponse, error)
 	// Returns the ids along a path with the fewest associations.
 	ShortestPath(context.Context, *ShortestPathRequest) (*ShortestPathResponse, error)
+	// Runs a query in Gremlin. One that writes is one transaction.
+	Gremlin(context.Context, *GremlinRequest) (*GremlinResponse, error)
 	// Runs up to 10,000 of the calls above, in order.
 	Batch(context.Context, *BatchRequest) (*BatchResponse, error)
 	// Adds what a schema declares to the stored one, all of it or none. It drops nothing.
@@ -1145,6 +1160,9 @@ func (UnimplementedTaographServer) Traverse(context.Context, *TraverseRequest) (
 }
 func (UnimplementedTaographServer) ShortestPath(context.Context, *ShortestPathRequest) (*ShortestPathResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ShortestPath not implemented")
+}
+func (UnimplementedTaographServer) Gremlin(context.Context, *GremlinRequest) (*GremlinResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Gremlin not implemented")
 }
 func (UnimplementedTaographServer) Batch(context.Context, *BatchRequest) (*BatchResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Batch not implemented")
@@ -1712,6 +1730,24 @@ func _Taograph_ShortestPath_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(TaographServer).ShortestPath(ctx, req.(*ShortestPathRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Taograph_Gremlin_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GremlinRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaographServer).Gremlin(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Taograph_Gremlin_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaographServer).Gremlin(ctx, req.(*GremlinRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -2463,6 +2499,10 @@ var Taograph_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ShortestPath",
 			Handler:    _Taograph_ShortestPath_Handler,
+		},
+		{
+			MethodName: "Gremlin",
+			Handler:    _Taograph_Gremlin_Handler,
 		},
 		{
 			MethodName: "Batch",

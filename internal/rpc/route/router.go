@@ -38,7 +38,8 @@ type Router struct {
 	Options
 	view    atomic.Pointer[view]
 	reads   readCounter
-	written sync.Map // of *writes, by tenant
+	turn    atomic.Uint64 // picks the node for ReadAny
+	written sync.Map      // of *writes, by tenant
 
 	mu      sync.Mutex
 	plan    Plan

@@ -77,7 +77,8 @@ func (r *Router) send(ctx context.Context, l *Link, req *op.Request, results []o
 	if req.Reads() && !req.Atomic { // the leader may be a new one
 		w = l.unseen(req)
 	}
-	err = r.confirm(ctx, l, w, req, results, l.run(ctx, withToken(w, req), results))
+	run := func(req *op.Request) error { return l.run(ctx, req, results) }
+	err = l.confirm(w, req, run(withToken(w, req)), run)
 	return r.broke(ctx, l, err), err
 }
 
@@ -243,7 +244,7 @@ func (r *Router) gather(ctx context.Context, p *part, results []op.Result, left 
 	} else {
 		err = p.sent.Receive(ctx, p.results)
 	}
-	err = r.confirm(ctx, p.link, p.unseen, &p.request, p.results, err)
+	err = p.link.confirm(p.unseen, &p.request, err, func(req *op.Request) error { return p.link.run(ctx, req, p.results) })
 	if r.broke(ctx, p.link, err) && left > 1 {
 		err = r.read(ctx, &p.request, p.results, left-1)
 	}

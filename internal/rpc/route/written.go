@@ -1,7 +1,6 @@
 package route
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -42,16 +41,17 @@ type writes struct {
 
 // note must come before the write is acknowledged.
 func (r *Router) note(req *op.Request, results []op.Result) {
-	token := op.TokenOf(results)
-	if !r.ReadYourWrites || token.IsZero() {
-		return
+	if token := op.TokenOf(results); r.ReadYourWrites && !token.IsZero() {
+		r.noteSlots(req.Tenant, token, req.WrittenSlots(results))
 	}
-	found, known := r.written.Load(req.Tenant)
+}
+
+func (r *Router) noteSlots(tenant string, token kcv.Token, slots []int) {
+	found, known := r.written.Load(tenant)
 	if !known {
-		found, _ = r.written.LoadOrStore(strings.Clone(req.Tenant), new(writes))
+		found, _ = r.written.LoadOrStore(strings.Clone(tenant), new(writes))
 	}
 	all := found.(*writes)
-	slots := req.WrittenSlots(results)
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.count++
@@ -105,15 +105,15 @@ func withToken(w *write, req *op.Request) *op.Request {
 	return &after
 }
 
-// confirm takes the outcome of showing(w, req) on a node, and returns that of req.
-func (r *Router) confirm(ctx context.Context, l *Link, w *write, req *op.Request, results []op.Result, err error) error {
+// confirm takes the outcome of withToken(w, req) on the node, and returns that of req, which it may run again.
+func (l *Link) confirm(w *write, req *op.Request, err error, run func(*op.Request) error) error {
 	if w == nil || len(req.After) >= valid.MaxTokens {
 		return err
 	}
 	if errors.Is(err, fault.TokenLost) {
 		// Nothing was run, and the node caught up before it said so. If the lost token is the router's,
 		// as after a failover or a tenant's deletion, that is not the caller's trouble.
-		if err = l.run(ctx, req, results); err == nil {
+		if err = run(req); err == nil {
 			w.of.mu.Lock()
 			w.of.token = kcv.Token{}
 			w.of.mu.Unlock()

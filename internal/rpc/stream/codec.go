@@ -13,6 +13,7 @@ import (
 	"github.com/taograph/taograph/internal/valid"
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tao/op"
+	"github.com/taograph/taograph/tenant"
 )
 
 // A request, a call and a result are each a mask of the fields that are set, then those
@@ -54,9 +55,10 @@ func appendToken(b []byte, t kcv.Token) []byte {
 // appendRequest appends r.
 func appendRequest(b []byte, r *op.Request) []byte {
 	require := r.Require.JSON()
-	b = binary.AppendUvarint(b, mask(r.Strong, r.Atomic, require != "", r.RequestID != "", r.Routed, r.Timeout != 0))
+	b = binary.AppendUvarint(b, mask(r.Strong, r.Atomic, require != "", r.RequestID != "", r.Routed, r.Timeout != 0, r.Role != ""))
 	b = appendText(appendText(b, require), r.RequestID)
-	b = enc.AppendString(appendNumber(b, int64(r.Timeout), r.Timeout != 0), r.Tenant)
+	b = appendText(appendNumber(b, int64(r.Timeout), r.Timeout != 0), string(r.Role))
+	b = enc.AppendString(b, r.Tenant)
 	b = appendToken(binary.AppendUvarint(b, uint64(len(r.After)+1)), r.Own)
 	for _, t := range r.After {
 		b = appendToken(b, t)
@@ -174,7 +176,8 @@ func (d *decoder) Request(body string, r *op.Request) error {
 	d.mask = d.r.Uvarint()
 	*r = op.Request{
 		Strong: d.flag(), Atomic: d.flag(), Require: d.body(), RequestID: d.text(),
-		Routed: d.flag(), Timeout: time.Duration(d.uint()), Tenant: d.r.Text(), Calls: r.Calls[:0], After: r.After[:0],
+		Routed: d.flag(), Timeout: time.Duration(d.uint()), Role: tenant.Role(d.text()),
+		Tenant: d.r.Text(), Calls: r.Calls[:0], After: r.After[:0],
 	}
 	d.end()
 	tokens := d.r.Count()

@@ -90,14 +90,19 @@ func Status(err error) error {
 func FromStatus(err error) error {
 	for _, detail := range status.Convert(err).Details() {
 		if e, ok := detail.(*pb.Error); ok {
-			if e.Requirement != nil {
-				return fault.RelayUnmet(int(*e.Requirement), e.Message)
-			}
-			if why, known := reason.Named(e.Reason); known {
-				return fault.Code(e.Code).Errorf("%w", why.Errorf("%s", e.Message))
-			}
-			return fault.Code(e.Code).Relay(e.Message, fault.Guard(e.Reason), time.Duration(e.RetryAfterSeconds)*time.Second)
+			return FromError(e)
 		}
 	}
 	return nil
+}
+
+// FromError undoes Error.
+func FromError(e *pb.Error) error {
+	if e.Requirement != nil {
+		return fault.RelayUnmet(int(*e.Requirement), e.Message)
+	}
+	if why, known := reason.Named(e.Reason); known {
+		return fault.Code(e.Code).Errorf("%w", why.Errorf("%s", e.Message))
+	}
+	return fault.Code(e.Code).Relay(e.Message, fault.Guard(e.Reason), time.Duration(e.RetryAfterSeconds)*time.Second)
 }

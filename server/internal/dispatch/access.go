@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,7 +90,7 @@ func roleFor(r *op.Request) tenant.Role {
 	}
 	for i := range r.Calls {
 		c := &r.Calls[i]
-		if !c.Kind.Writes() {
+		if !c.Kind.Writes() || c.Kind.IsQuery() { // which is judged as it runs: see limitQueries
 			continue
 		}
 		role = tenant.Write
@@ -106,6 +107,19 @@ func roleFor(r *op.Request) tenant.Role {
 		}
 	}
 	return role
+}
+
+// limitQueries holds the queries of a request to the caller's role. Only one that runs knows whether it writes or declares a
+// type, and that may be on a server to which this one is the caller.
+func limitQueries(ctx context.Context, r *op.Request) error {
+	if !slices.ContainsFunc(r.Calls, func(c op.Call) bool { return c.Kind.Scope == op.AnyRows }) {
+		return nil
+	}
+	key, err := Key(ctx)
+	if err == nil && key.Role != tenant.Operator {
+		r.Role = key.Role
+	}
+	return err
 }
 
 func callerOf(ctx context.Context) *meta.Caller {

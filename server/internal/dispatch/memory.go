@@ -94,7 +94,10 @@ func takeFor(ctx context.Context, r *op.Request, results []op.Result, cost func(
 	var refusal error
 	owed := 0
 	for i := range results {
-		if r.Calls[i].Kind.Writes() {
+		if kind := r.Calls[i].Kind; kind.Writes() {
+			if kind.IsQuery() { // whose reply cannot be refused, since it has committed
+				memory.From(ctx).Force(cost(&results[i]))
+			}
 			continue
 		}
 		owed += cost(&results[i])

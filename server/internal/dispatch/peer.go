@@ -25,8 +25,10 @@ func (d *Dispatcher) AnswerPeer(ctx context.Context, request []byte) ([]byte, er
 	case callerOf(ctx).IsNode(), callerOf(ctx).IsRegion() && (kind == peer.Behind || kind == peer.Heads):
 		return d.Service.Answer(ctx, kind, request[2:])
 	}
-	return nil, fault.Forbidden.Refuse(fault.ByRole, 0, "only a node of the cluster may ask that")
+	return nil, errNotANode
 }
+
+var errNotANode = fault.Forbidden.Refuse(fault.ByRole, 0, "only a node of the cluster may ask that")
 
 // planFor tells a tenant nothing of the others.
 func (d *Dispatcher) planFor(own string) (plan route.Plan) {

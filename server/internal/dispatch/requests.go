@@ -23,6 +23,9 @@ func (d *Dispatcher) Run(ctx context.Context, r *op.Request, results []op.Result
 	start := time.Since(epoch)
 	err := May(ctx, roleFor(r), r.Tenant)
 	if err == nil {
+		err = limitQueries(ctx, r)
+	}
+	if err == nil {
 		before := memory.From(ctx).Taken()
 		err = d.Recover(r.Writes(), func() error {
 			if d.staysHere(r) {

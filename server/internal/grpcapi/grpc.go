@@ -29,6 +29,7 @@ import (
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/server/internal/decode"
 	"github.com/taograph/taograph/server/internal/dispatch"
+	"github.com/taograph/taograph/server/internal/forward"
 	"github.com/taograph/taograph/tenant"
 )
 
@@ -81,7 +82,8 @@ func New(d *dispatch.Dispatcher, o Options) *grpc.Server {
 	reflection.Register(described{g})
 	// This one is private to the module's nodes and clients, and so is not in the .proto file.
 	ask := a.unary(wire.PeerCall, peerCall, a.servePeer)
-	g.RegisterService(&grpc.ServiceDesc{ServiceName: wire.PeerService, Methods: []grpc.MethodDesc{ask}}, nil)
+	gremlin := grpc.StreamDesc{StreamName: forward.Method, Handler: a.streamHandler(a.serveForwarded), ServerStreams: true, ClientStreams: true}
+	g.RegisterService(&grpc.ServiceDesc{ServiceName: wire.PeerService, Methods: []grpc.MethodDesc{ask}, Streams: []grpc.StreamDesc{gremlin}}, nil)
 	return g
 }
 
@@ -173,6 +175,13 @@ func (a *adapter) servePeer(ctx context.Context, message []byte) (proto.Message,
 	}
 	reply, err := a.AnswerPeer(ctx, request.Packed)
 	return &pb.Frame{Packed: reply}, err
+}
+
+func (a *adapter) serveForwarded(call grpc.ServerStream) error {
+	conn := connOf(call.Context())
+	conn.Begin()
+	defer conn.End()
+	return a.ServeForwarded(call.Context(), wire.NewConn(call))
 }
 
 func (a *adapter) authenticate(ctx context.Context) (context.Context, error) {

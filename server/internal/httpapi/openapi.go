@@ -145,6 +145,8 @@ func describe(t reflect.Type) *schema {
 		return &schema{Type: "string", Format: "date-time"}
 	case reflect.TypeFor[[]byte]():
 		return &schema{Type: "string", Format: "byte"}
+	case reflect.TypeFor[tao.JSON]():
+		return &schema{} // any value
 	case reflect.TypeFor[calls.File]():
 		return &schema{Type: "string", Format: "binary"}
 	case reflect.TypeFor[catalog.Refs]():

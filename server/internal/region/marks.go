@@ -110,5 +110,10 @@ func (r *Region) MarkTenant(ctx context.Context, tenantName string) {
 	if err != nil || token.UnmarshalBinary(heads) != nil {
 		return // and the change shows once it has been replicated
 	}
+	r.MarkAny(ctx, tenantName, token)
+}
+
+// MarkAny marks all of a tenant with the token of a write.
+func (r *Region) MarkAny(ctx context.Context, tenantName string, token kcv.Token) {
 	r.mark(ctx, tenantName, token, []int{op.WideSlot})
 }

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/jonboulle/clockwork"
+	"google.golang.org/grpc"
 
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/internal/clock"
@@ -39,6 +40,7 @@ type primary interface {
 	NewStream() requestStream
 	// Client is for the calls that no stream carries.
 	Client() *client.Client
+	GRPC() grpc.ClientConnInterface
 	Close()
 }
 
@@ -112,6 +114,9 @@ func newRegion(service Service, p primary, o Options) *Region {
 	r.newSession()
 	return r
 }
+
+// GRPC returns the connection to the primary region, for use within OnPrimary.
+func (r *Region) GRPC() grpc.ClientConnInterface { return r.primary.GRPC() }
 
 // Start probes the primary region until Close.
 func (r *Region) Start() {

@@ -47,21 +47,35 @@ func (r *Region) Run(ctx context.Context, req *op.Request, results []op.Result) 
 		}
 		return err
 	}
+	return r.read(req, results,
+		func(req *op.Request) error { return r.service.Run(ctx, req, results) },
+		func(req *op.Request) error { return r.forward(ctx, req, results) })
+}
+
+// ReadAny is Run for a read of any ids that no op.Request carries. here and there make it after some tokens, in this region
+// and in the primary one.
+func (r *Region) ReadAny(tenantName string, after []kcv.Token, here, there func([]kcv.Token) error) error {
+	return r.read(op.ReadOfAny(tenantName, after), nil,
+		func(req *op.Request) error { return here(req.After) },
+		func(req *op.Request) error { return there(req.After) })
+}
+
+func (r *Region) read(req *op.Request, results []op.Result, here, there func(*op.Request) error) error {
 	marked, m, own := r.marked(req)
-	err := r.service.Run(ctx, marked, results)
+	err := here(marked)
 	if !replicaMayLack(err, results) {
 		if err == nil {
 			m.clear(req, own)
 		}
 		return err
 	}
-	if err = r.forward(ctx, marked, results); errors.Is(err, fault.TokenLost) && !own.IsZero() {
-		if err = r.forward(ctx, req, results); err == nil { // so it was the mark that a failover lost
+	if err = there(marked); errors.Is(err, fault.TokenLost) && !own.IsZero() {
+		if err = there(req); err == nil { // so it was the mark that a failover lost
 			m.clear(req, own)
 		}
 	}
 	if errors.Is(err, fault.Unavailable) {
-		return r.service.Run(ctx, req, results)
+		return here(req)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
 
 	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/internal/calls"
@@ -129,6 +130,8 @@ func (p *fakePrimary) Ask(ctx context.Context, kind peer.Kind, body []byte) ([]b
 }
 
 func (p *fakePrimary) Client() *client.Client { return nil }
+
+func (p *fakePrimary) GRPC() grpc.ClientConnInterface { return nil }
 
 func (p *fakePrimary) Close() { p.closed = true }
 
