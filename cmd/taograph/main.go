@@ -35,6 +35,7 @@ type commands struct {
 	Batch    batchCmd    `cmd:"" help:"Run the calls in a file of JSON, atomically and under requirements if it says so."`
 	Traverse traverseCmd `cmd:"" help:"Walk the graph from some ids, taking the steps in the order given."`
 	Path     pathCmd     `cmd:"" help:"Print a shortest path between two ids."`
+	Gremlin  gremlinCmd  `cmd:"" help:"Run a query in Gremlin, or start a shell for that."`
 	Catalog  catalogCmd  `cmd:"" help:"Search the data catalogue, follow lineage, and tag."`
 	Watch    watchCmd    `cmd:"" help:"Print every change as it happens."`
 	Backup   backupCmd   `cmd:"" help:"Write a tenant to a file, while it is in use."`
@@ -86,6 +87,7 @@ func main() {
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	fail := func(status int, err error) int {
 		fmt.Fprintln(stderr, "taograph:", oneLine(hidePasswords(err.Error(), args)))
+		fmt.Fprint(stderr, excerptOf(err))
 		return status
 	}
 	var grammar commands
