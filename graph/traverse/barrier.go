@@ -97,15 +97,83 @@ func (s *Scope) untilEnd(in Stream) Stream {
 	}
 }
 
-// Merge is a Barrier where that can only save work: the caller wants everything, and traversers can merge unnoticed.
+// Merge is a Barrier where traversers can merge unnoticed. For a caller who may not want them all, it passes on the first
+// as they come, and then merges ever larger parts. So a limit reads little, and one that is never met does not follow every path.
 func Merge(s *Scope, in Stream) Stream {
 	if s.Lazy || s.Paths || s.OneBulk || s.Sack != nil && s.MergeSacks == nil {
 		return in
 	}
 	return Defer(func(want int) (Stream, error) {
-		if want != All {
-			return in, nil
+		if want == All {
+			return Barrier(s, in), nil
 		}
-		return Barrier(s, in), nil
+		room := func(before, taken, _ int) int { return mergeGrowth*before - taken }
+		p := &parts{scope: s.Round(), in: in, out: Empty, unmerged: firstUnmerged, before: firstUnmerged, room: room}
+		return p.next, nil
 	})
+}
+
+const (
+	firstUnmerged = 256
+	// mergeGrowth is the size of a part beside all that came before it.
+	mergeGrowth = 7
+)
+
+// BoundedBarrier is Barrier for so many different traversers at a time.
+func BoundedBarrier(size int) Step {
+	return func(s *Scope, in Stream) Stream {
+		p := &parts{scope: s.Round(), in: in, out: Empty, room: func(_, _, different int) int { return size - different }}
+		return p.next
+	}
+}
+
+// parts merges a part of its input at a time. Where a part ends does not depend on the batches, so neither does the order.
+type parts struct {
+	scope   *Scope
+	in, out Stream
+	waiting []Traverser
+	// unmerged is how many are yet to pass before the first part, and before how many came before the next part.
+	unmerged, before int
+	// room returns how many more a part takes.
+	room func(before, taken, different int) int
+}
+
+// take returns up to n of the input.
+func (p *parts) take(want, n int) (batch []Traverser, err error) {
+	if len(p.waiting) == 0 {
+		p.waiting, err = p.in(want)
+	}
+	n = min(n, len(p.waiting))
+	batch, p.waiting = p.waiting[:n:n], p.waiting[n:]
+	return batch, err
+}
+
+func (p *parts) next(want int) ([]Traverser, error) {
+	if p.unmerged > 0 {
+		batch, err := p.take(want, p.unmerged)
+		p.unmerged -= len(batch)
+		return batch, err
+	}
+	if batch, err := p.out(want); len(batch) > 0 || err != nil {
+		return batch, err
+	}
+	p.scope.Close()
+	var bag Bag
+	taken := 0
+	for room := p.room(p.before, 0, 0); room > 0; room = p.room(p.before, taken, len(bag.Traversers)) {
+		batch, err := p.take(room, room)
+		if err == nil {
+			err = bag.AddAll(p.scope, batch)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(batch) == 0 {
+			break
+		}
+		taken += len(batch)
+	}
+	p.before += taken
+	p.out = p.scope.Of(bag.Traversers...)
+	return p.out(want)
 }

@@ -59,7 +59,7 @@ func (f *flatMap) next(want int) (_ []Traverser, err error) {
 		case len(f.out) > 0:
 			return f.out, nil
 		case len(f.waiting) > 0:
-			err = f.openWaiting(min(size, firstResults))
+			err = f.openWaiting(want, min(size, firstResults))
 		default:
 			if f.waiting, err = f.in(f.demand.Next(want)); len(f.waiting) == 0 {
 				return nil, err
@@ -91,7 +91,7 @@ func (f *flatMap) takeOpened(want, size int) (err error) {
 	return err
 }
 
-func (f *flatMap) openWaiting(results int) error {
+func (f *flatMap) openWaiting(want, results int) error {
 	batch := f.waiting[:min(len(f.waiting), openStreams)]
 	f.waiting = f.waiting[len(batch):]
 	f.opened = make([]openStream, len(batch))
@@ -100,12 +100,19 @@ func (f *flatMap) openWaiting(results int) error {
 		o.scope = f.scope.Inner()
 		o.rest, err = f.open(o.scope, batch[i])
 		for err == nil && o.rest != nil && len(o.ready) < results {
+			ask := results - len(o.ready)
+			if want == All { // which a step must know at its first pull
+				ask = All
+			}
 			var more []Traverser
-			if more, err = o.rest(results - len(o.ready)); len(more) == 0 {
+			if more, err = o.rest(ask); len(more) == 0 {
 				o.rest = nil
 			}
 			o.ready = append(o.ready, more...)
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		return o.scope.Hold(len(o.ready) * TraverserBytes)
 	})
 }
