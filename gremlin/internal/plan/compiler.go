@@ -124,6 +124,7 @@ func (c *Compiler) Compile(nodes []*Node, global bool) (child *Child, err error)
 		if steps[i], err = c.build(n); err != nil {
 			return nil, err
 		}
+		child.Traits |= n.Traits() // which a rewrite may have taken out of a child
 		for _, inner := range n.Children {
 			if inner.Global {
 				child.Traits |= inner.Traits

@@ -38,9 +38,9 @@ func (c *Compiler) Members(t traverse.Traverser, name string) *gtype.Set {
 	return nil
 }
 
-// Labelled returns the first, the last or all of the values with a label in a path. For all, none is an empty list.
+// Labelled returns the first, the last or all of the values with a label in a path.
 func Labelled(p *traverse.Path, pop gtype.Enum, label string) (_ gtype.Value, found bool) {
-	values := gtype.List{}
+	var values gtype.List
 	for ; p != nil; p = p.Before {
 		if !slices.Contains(p.Labels, label) {
 			continue
@@ -52,10 +52,10 @@ func Labelled(p *traverse.Path, pop gtype.Enum, label string) (_ gtype.Value, fo
 	}
 	slices.Reverse(values)
 	switch {
-	case pop == gtype.All:
-		return values, true
 	case len(values) == 0:
 		return nil, false
+	case pop == gtype.All:
+		return values, true
 	case pop == gtype.First, len(values) == 1:
 		return values[0], true
 	}

@@ -14,6 +14,8 @@ type Uses struct {
 	Templates []string
 	// Limit is set if a step may stop the steps before it.
 	Limit bool
+	// Fail is set if there is a fail(), which must see only the traversers that are needed.
+	Fail bool
 	// Dynamic is set if a traversal gives a name to look up, which may then be any.
 	Dynamic bool
 }
@@ -49,6 +51,8 @@ func (u *Uses) add(in gtype.Instruction) {
 	switch in.Name {
 	case "limit", "range":
 		u.Limit = u.Limit || !(&Node{Instruction: in}).IsLocal()
+	case "fail":
+		u.Fail = true
 	case "math", "format":
 		for _, arg := range in.Args {
 			if text, ok := arg.(gtype.String); ok {

@@ -6,11 +6,17 @@ import (
 	"github.com/taograph/taograph/gremlin/internal/plan"
 )
 
-// maxUnrolled is the most steps that a repeat is written out as.
-const maxUnrolled = 64
+const (
+	// maxUnrolled is the most steps that a repeat is written out as.
+	maxUnrolled   = 64
+	maxLazyRounds = 2
+)
 
 // merging stands between the rounds of a repeat that has been written out.
-var merging = plan.Def{Name: "merge traversers", Build: func(*plan.Compiler, *plan.Node) (traverse.Step, error) { return traverse.Merge, nil }}
+var merging = plan.Def{
+	Name:  "merge traversers",
+	Build: func(*plan.Compiler, *plan.Node) (traverse.Step, error) { return traverse.Merge, nil },
+}
 
 // Unroll is the Rewrite that writes out the rounds of a repeat with times(). A limit after it then reaches back through every
 // round, and the planner sees the last hop.
@@ -51,7 +57,13 @@ func unrollable(c *plan.Compiler, n *plan.Node) (body *gtype.Bytecode, times int
 	if !ok || err != nil || len(body.Source) > 0 || len(body.Steps) == 0 || times < 1 || times > maxUnrolled/int64(len(body.Steps)) {
 		return nil, 0
 	}
-	if c.Table.TraitsOf(body).Has(plan.Writes|plan.SideEffects) || plan.HasStep(body, "cap", "dedup", "inject", "loops", "repeat", "timeLimit") {
+	stateful := plan.HasStep(body, "cap", "dedup", "inject", "loops", "repeat", "timeLimit")
+	if stateful || c.Table.TraitsOf(body).Has(plan.Writes|plan.SideEffects) {
+		return nil, 0
+	}
+	// Written out, its traversers merge only where that cannot be noticed, and not at all if they go one at a time.
+	mayBeLazy := c.Traits.Has(plan.Writes|plan.SideEffects) || c.Uses().Fail
+	if c.OneBulk || c.MergeSacks != nil || mayBeLazy && times > maxLazyRounds {
 		return nil, 0
 	}
 	return body, times

@@ -22,43 +22,7 @@ func barrier(_ *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	if size < 1 {
 		return nil, n.Errorf("its size must be at least 1, and is %d", size)
 	}
-	return func(s *traverse.Scope, in traverse.Stream) traverse.Stream {
-		b := &boundedBarrier{scope: s.Round(), in: in, size: int(min(size, math.MaxInt32)), out: traverse.Empty}
-		return b.next
-	}, nil
-}
-
-// boundedBarrier gathers so many different traversers at a time.
-type boundedBarrier struct {
-	scope   *traverse.Scope
-	in, out traverse.Stream
-	size    int
-	waiting []traverse.Traverser
-}
-
-func (b *boundedBarrier) next(want int) ([]traverse.Traverser, error) {
-	batch, err := b.out(want)
-	if len(batch) > 0 || err != nil {
-		return batch, err
-	}
-	b.scope.Close()
-	var bag traverse.Bag
-	for len(bag.Traversers) < b.size {
-		if len(b.waiting) == 0 {
-			if b.waiting, err = b.in(b.size); err != nil {
-				return nil, err
-			}
-		}
-		if len(b.waiting) == 0 {
-			break
-		}
-		if err := bag.Add(b.scope, b.waiting[0]); err != nil {
-			return nil, err
-		}
-		b.waiting = b.waiting[1:]
-	}
-	b.out = b.scope.Of(bag.Traversers...)
-	return b.out(want)
+	return traverse.BoundedBarrier(int(min(size, math.MaxInt32))), nil
 }
 
 // normSack gives each traverser its share of the sum of all the sacks.

@@ -56,9 +56,13 @@ func labelled(c *plan.Compiler, n *plan.Node, labels []string, by *plan.By) plan
 	}
 }
 
+// dedupLocal takes labels, as TinkerPop's does, but the items of a collection have no paths to look them up in.
 func dedupLocal(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
-	if len(n.Args) > 1 || len(n.Modulators) > 0 {
-		return nil, n.Errorf("with Scope.local it takes neither labels nor by(): use local(unfold().dedup().by(...).fold())")
+	if _, err := n.Texts(n.Unscoped()); err != nil {
+		return nil, err
+	}
+	if len(n.Modulators) > 0 {
+		return nil, n.Errorf("with Scope.local it takes no by(): use local(unfold().dedup().by(...).fold())")
 	}
 	return traverse.Map(func(_ *traverse.Scope, t traverse.Traverser) (gtype.Value, bool, error) {
 		items, isCollection := distinctElements(t.Value)

@@ -20,21 +20,16 @@ func LimitEffects(c *plan.Compiler, nodes []*plan.Node) ([]*plan.Node, error) {
 	if !c.Source.Without["EarlyLimitStrategy"] {
 		moveLimits(c, nodes)
 	}
-	pending, single := false, false // effects may be still to come, and there is at most one traverser
+	// Of the steps so far: some have effects, those may go on after the first result, and there is at most one result.
+	var effects, pending, single bool
 	for _, n := range nodes {
-		if isRange(n) && pending {
-			overrun(n)
-		}
-		traits := n.Traits()
-		makesOne := n.Start && (n.Name == "addV" || n.Name == "addE")
-		single = makesOne || traits.Has(plan.Reduces) || single && (isOneToOne(c, n) || traits.Has(plan.Keeps) || n.Name == "coalesce")
-		if takesAllFirst(c, n) {
-			pending = false
-		} else if hasEffects(c, n) && !single {
-			pending = true
-		}
-		if isRange(n) && single && hasEffects(c, nodes[0]) {
-			if _, high, _ := Bounds(n); high == 0 { // which would otherwise pull nothing
+		traits, acts := n.Traits(), hasEffects(c, n)
+		makesOne := n.Start && (n.Name == "addV" || n.Name == "addE") || traits.Has(plan.Reduces)
+		single = makesOne || single && (isOneToOne(c, n) || traits.Has(plan.Keeps) || n.Name == "coalesce")
+		effects = effects || acts
+		pending = (pending || acts && !single) && !takesAllFirst(c, n)
+		if isRange(n) {
+			if low, high, _ := Bounds(n); pending || effects && low == high {
 				overrun(n)
 			}
 		}

@@ -12,7 +12,7 @@ import (
 func wholeArguments(n *plan.Node, count int) (numbers []int64, err error) {
 	args := n.Unscoped()
 	if len(args) != count {
-		return nil, n.Errorf("it takes an optional Scope and then %d of its numbers, and was given %d", count, len(args))
+		return nil, n.Errorf("it takes an optional Scope and then %s, and was given %d", []string{"1 number", "2 numbers"}[count-1], len(args))
 	}
 	numbers = make([]int64, count)
 	for i := 0; i < count && err == nil; i++ {

@@ -103,32 +103,68 @@ func path(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 func pathFilter(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	view, err := newPathView(c, n)
 	wantCycle := n.Name == "cyclicPath"
-	var values gtype.List // shared, since nothing waits while it is in use
+	var finder cycleFinder
 	return traverse.Filter(func(s *traverse.Scope, t *traverse.Traverser) (bool, error) {
-		if len(n.Modulators) > 0 {
-			p, err := view.of(s, *t)
-			return p != nil && hasRepeats(p.Objects) == wantCycle, err
+		if len(n.Modulators) == 0 {
+			return finder.hasCycle(t.Path) == wantCycle, nil
 		}
-		values = values[:0]
-		for p := t.Path; p != nil; p = p.Before {
-			values = append(values, p.Value)
-		}
-		return hasRepeats(values) == wantCycle, nil
+		p, err := view.of(s, *t)
+		return p != nil && hasRepeats(p.Objects, len(p.Objects)) == wantCycle, err
 	}), err
 }
 
-func hasRepeats(values gtype.List) bool {
-	const few = 24 // which are faster to compare in pairs than to hash
-	if len(values) > few {
-		return len(gtype.NewSet(values...).Items()) < len(values)
-	}
-	keys := make([]traverse.Key, 0, few)
-	for _, v := range values {
-		k := gtype.KeyOf(v)
-		if slices.Contains(keys, k) {
-			return true
+const (
+	// fewValues is the most that are faster to compare with all the others than to hash.
+	fewValues = 24
+	// maxRemembered bounds the paths that a cycleFinder keeps.
+	maxRemembered = 4096
+)
+
+// cycleFinder remembers the long paths that it has lately found simple. In a repeat, the next ones only add a little to them.
+type cycleFinder struct {
+	simple map[*traverse.Path]bool
+	values gtype.List
+}
+
+func (f *cycleFinder) hasCycle(last *traverse.Path) bool {
+	f.values = f.values[:0]
+	unchecked := -1
+	for p := last; p != nil; p = p.Before {
+		if unchecked < 0 && len(f.values) <= fewValues && f.simple[p] {
+			unchecked = len(f.values)
 		}
-		keys = append(keys, k)
+		f.values = append(f.values, p.Value)
+	}
+	if unchecked < 0 {
+		unchecked = len(f.values)
+	}
+	if hasRepeats(f.values, unchecked) {
+		return true
+	}
+	if len(f.values) > fewValues {
+		if f.simple == nil || len(f.simple) == maxRemembered {
+			f.simple = map[*traverse.Path]bool{}
+		}
+		f.simple[last] = true
 	}
 	return false
+}
+
+// hasRepeats reports whether a value occurs twice. All but the first so many are known to differ from each other.
+func hasRepeats(values gtype.List, unchecked int) bool {
+	if unchecked > fewValues {
+		return len(gtype.NewSet(values...).Items()) < len(values)
+	}
+	for i, v := range values[:unchecked] {
+		if slices.ContainsFunc(values[i+1:], sameAs(v)) {
+			return true
+		}
+	}
+	return false
+}
+
+// sameAs returns the test of whether a value is one with v, as it is to dedup().
+func sameAs(v gtype.Value) func(gtype.Value) bool {
+	key, typeName := gtype.KeyOf(v), gtype.TypeName(v)
+	return func(other gtype.Value) bool { return gtype.TypeName(other) == typeName && gtype.KeyOf(other) == key }
 }

@@ -103,8 +103,8 @@ func whereTraversal(c *plan.Compiler, n *plan.Node) (traverse.Test, error) {
 
 // reaching keeps the traversers that are on a value.
 func reaching(v gtype.Value) traverse.Step {
-	key := gtype.KeyOf(v)
+	same := sameAs(v)
 	return traverse.Transform(func(_ *traverse.Scope, batch []traverse.Traverser) ([]traverse.Traverser, error) {
-		return slices.DeleteFunc(batch, func(t traverse.Traverser) bool { return gtype.KeyOf(t.Value) != key }), nil
+		return slices.DeleteFunc(batch, func(t traverse.Traverser) bool { return !same(t.Value) }), nil
 	})
 }
