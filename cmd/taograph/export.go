@@ -15,6 +15,7 @@ import (
 	"github.com/taograph/taograph/cmd/taograph/internal/edgefile"
 	"github.com/taograph/taograph/cmd/taograph/internal/graphfile"
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/tao"
 )
 
@@ -140,7 +141,7 @@ func (c *exportGraphCmd) Run(ctx context.Context, a *app) error {
 
 func eachElement(ctx context.Context, s store, visit func(graphfile.Element) error) error {
 	var schema graph.Schema
-	for e, err := range s.ExportGraph(ctx) {
+	for e, err := range s.ExportGraphWithTags(ctx) {
 		if err == nil && e.Edge != nil {
 			if _, known := schema.Edges[e.Edge.Type]; !known { // asked for now, it has every type that the export does
 				schema, err = s.SchemaGet(ctx)
@@ -158,11 +159,11 @@ func eachElement(ctx context.Context, s store, visit func(graphfile.Element) err
 
 func fileElement(e graph.Element, schema graph.Schema) graphfile.Element {
 	if v := e.Vertex; v != nil {
-		return graphfile.Element{ID: v.ID, Label: v.Type, Props: string(v.Props)}
+		return graphfile.Element{ID: v.ID, Label: v.Type, Props: value.WithTags(string(v.Props), e.Tags)}
 	}
 	edge := e.Edge
 	return graphfile.Element{
 		Edge: true, ID: edge.Key, Label: edge.Type, From: edge.From, To: edge.To,
-		Undirected: schema.Edges[edge.Type].Symmetric, Time: edge.Time, Props: string(edge.Props),
+		Undirected: schema.Edges[edge.Type].Symmetric, Time: edge.Time, Props: value.WithTags(string(edge.Props), e.Tags),
 	}
 }

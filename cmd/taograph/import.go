@@ -16,7 +16,7 @@ import (
 
 type importCmd struct {
 	Edges importEdgesCmd `cmd:"" help:"Load an edge list: CSV, TSV or the like, gzipped or not."`
-	Graph importGraphCmd `cmd:"" help:"Load vertices and edges from GraphML, or Gremlin or Neo4j CSV, gzipped or not."`
+	Graph importGraphCmd `cmd:"" help:"Load vertices and edges from GraphML, GraphSON, or Gremlin or Neo4j CSV, gzipped or not."`
 	MySQL importMySQLCmd `cmd:"" name:"mysql" help:"Copy a MySQL table of relations, follow its changes, or verify it."`
 
 	OpenLineage importOpenLineageCmd `cmd:"" name:"openlineage" help:"Load OpenLineage events into the catalogue."`
@@ -162,7 +162,7 @@ func (a *app) printImport(s importer.Summary, took time.Duration) error {
 type importGraphCmd struct {
 	Files []string `arg:"" name:"file" help:"The files, in any order; - for standard input."`
 
-	Multi         bool `choice:"parallel" help:"Let every new edge type hold parallel edges, even if the files have none."`
+	Multi         bool `choice:"parallel" help:"Let every new edge type hold parallel edges, even if the files have none, as a Gremlin application expects."`
 	MergeParallel bool `choice:"parallel" help:"Keep only the latest of parallel edges, unless their type is multi already."`
 
 	OverrideDirection bool `help:"Go by the stored types, where the files give their edges another direction."`

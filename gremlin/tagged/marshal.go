@@ -33,6 +33,15 @@ func Marshal(v gtype.Value) (text, tag string, err error) {
 	return enc.Freeze(w.json), tag, nil
 }
 
+// MarshalSingle is Marshal for the only value of a vertex's property, where a bare array would be several.
+func MarshalSingle(v gtype.Value) (text, tag string, err error) {
+	text, tag, err = Marshal(v)
+	if err == nil && text[0] == '[' && (tag == "" || tag[0] == value.ArrayTag) {
+		tag = string(value.ListTag) + strings.TrimPrefix(tag, string(value.ArrayTag))
+	}
+	return text, tag, err
+}
+
 type writer struct{ json []byte }
 
 func (w *writer) write(v gtype.Value, depth int) (tag string, err error) {

@@ -2,7 +2,6 @@
 package props
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"unicode/utf8"
@@ -96,14 +95,12 @@ func encode(f Field, ofVertex bool) (text, tag string, err error) {
 	switch {
 	case len(f.Values) == 0:
 		return "null", "", nil
-	case f.Multi && ofVertex:
+	case !ofVertex:
+		return tagged.Marshal(f.Values[0])
+	case f.Multi:
 		return tagged.Marshal(f.Values)
 	}
-	text, tag, err = tagged.Marshal(f.Values[0])
-	if err == nil && ofVertex && text[0] == '[' && (tag == "" || tag[0] == value.ArrayTag) {
-		tag = string(value.ListTag) + cmp.Or(tag, string(value.ArrayTag))[1:]
-	}
-	return text, tag, err
+	return tagged.MarshalSingle(f.Values[0])
 }
 
 // Updated returns the stored properties that an update with a patch from Encode leaves. For a new element, stored is empty.

@@ -50,9 +50,12 @@ type Column struct {
 }
 
 var (
-	gremlinRoles = map[string]Role{"~id": ID, "~label": Label, "~from": From, "~to": To}
-	apocRoles    = map[string]Role{"_id": ID, "_labels": Label, "_start": From, "_end": To, "_type": Type}
-	neo4jRoles   = map[string]Role{
+	gremlinRoles = map[string]Role{
+		"~id": ID, "~label": Label, "~from": From, "~to": To,
+		"~fromlabels": Ignored, "~tolabels": Ignored, // neptune-export can repeat the labels of an edge's ends
+	}
+	apocRoles  = map[string]Role{"_id": ID, "_labels": Label, "_start": From, "_end": To, "_type": Type}
+	neo4jRoles = map[string]Role{
 		"id": ID, "label": Label, "+label": Label, "start_id": From, "end_id": To, "type": Type, "ignore": Ignored,
 	}
 
@@ -215,7 +218,7 @@ func cutOptions(text string) (name string, options map[string]string) {
 func (c *Column) Typed() bool { return c.kind != "" }
 
 // Numeric reports whether that type is a single number.
-func (c *Column) Numeric() bool { return !c.array && (c.kind == longKind || c.kind == doubleKind) }
+func (c *Column) Numeric() bool { return !c.array && (c.kind.whole() || c.kind.fractional()) }
 
 // Zone returns the zone that the header gives to times that name none, or "".
 func (c *Column) Zone() string { return c.options["timezone"] }

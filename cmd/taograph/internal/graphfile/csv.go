@@ -49,10 +49,11 @@ func openCSV(text *textfile.Text) (*bulkCSV, error) {
 		return c, c.checkTitle(above)
 	}
 	if strings.TrimSpace(strings.Join(above, "")) == "" && len(above) < maxTitleLines {
-		return nil, errors.New("line 1: the file is empty; give GraphML, or CSV with a Gremlin or Neo4j header")
+		return nil, errors.New("line 1: the file is empty; give GraphML, GraphSON, or CSV with a Gremlin or Neo4j header")
 	}
-	return nil, errors.New("line 1: the file is neither GraphML nor CSV with a header that names ~id or :ID, or the ends of edges, " +
-		"as ~from and ~to or :START_ID and :END_ID; put the header at its top, or use import edges for a plain list of edges")
+	return nil, errors.New("line 1: the file is neither GraphML, GraphSON nor CSV with a header that names ~id or :ID, " +
+		"or the ends of edges, as ~from and ~to or :START_ID and :END_ID; " +
+		"put the header at its top, or use import edges for a plain list of edges")
 }
 
 // splitHeader splits a line by the delimiter that brings out the most system columns, which is 0 if the line is no header.
@@ -159,7 +160,7 @@ func (c *bulkCSV) element(row textfile.Row) (e Element, err error) {
 // checkThousands refuses 1.200 between semicolons, which is how a spreadsheet with decimal commas saves 1200.
 func (c *bulkCSV) checkThousands(row textfile.Row, col column) error {
 	text := row.At(col.index)
-	if c.rows.Delimiter != textfile.Semicolon || col.kind != doubleKind ||
+	if c.rows.Delimiter != textfile.Semicolon || !col.kind.fractional() ||
 		!thousandsPattern.MatchString(text) || row.Cells[col.index].Quoted {
 		return nil
 	}

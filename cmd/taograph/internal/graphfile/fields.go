@@ -7,9 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/taograph/taograph/cmd/taograph/internal/textfile"
+	"github.com/taograph/taograph/graph/value"
 )
 
 // Properties past these bounds share the key taograph.props, so any graph exports in bounded memory.
@@ -40,7 +39,7 @@ func (k *Keys) Add(e Element) error {
 	if e.Edge {
 		k.directed, k.undirected = k.directed || !e.Undirected, k.undirected || e.Undirected
 	}
-	return eachField(e, func(f field, _ string, _ jsontext.Value) {
+	return eachField(e, func(f field, _ string, _ value.Field) {
 		if len(k.fields) < maxFields && f.mayHaveKey() {
 			k.fields[f] = true
 		}
@@ -64,22 +63,24 @@ func domain(edge bool) string {
 	return "node"
 }
 
-// eachField checks that an element can be exported, and calls visit with each property, as text and as JSON.
-func eachField(e Element, visit func(f field, text string, v jsontext.Value)) error {
+// eachField checks that an element can be exported, and calls visit with each property, as text and as it is stored.
+func eachField(e Element, visit func(f field, text string, stored value.Field)) error {
 	err := cmp.Or(e.check(utf8.ValidString), checkXML("the id", e.ID), checkXML("the from id", e.From),
 		checkXML("the to id", e.To), checkXML("the label", e.Label))
 	if year := e.Time.UTC().Year(); err == nil && (year < 0 || year > 9999) {
 		err = fmt.Errorf("the time is in the year %d, which RFC 3339 cannot hold; change it", year)
 	}
+	var members value.Fields
 	if err == nil {
-		err = eachMember(e.Props, func(name string, v jsontext.Value) error {
-			k, text := classify(v)
-			if err := cmp.Or(checkXML("name", name), checkXML("value", text)); err != nil {
-				return fmt.Errorf("the property %s: its %w", textfile.Show(name), err)
-			}
-			visit(field{e.Edge, name, k}, text, v)
-			return nil
-		})
+		members, err = membersOf(e.Props)
+	}
+	for _, m := range members {
+		k, text := classify(m)
+		if err = cmp.Or(checkXML("name", m.Name), checkXML("value", text)); err != nil {
+			err = fmt.Errorf("the property %s: its %w", textfile.Show(m.Name), err)
+			break
+		}
+		visit(field{e.Edge, m.Name, k}, text, m)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", e.describe(), err)
@@ -87,25 +88,27 @@ func eachField(e Element, visit func(f field, text string, v jsontext.Value)) er
 	return nil
 }
 
-// classify returns the GraphML type that holds a valid JSON value exactly, or else jsonKind.
-func classify(v jsontext.Value) (kind, string) {
-	if v.Kind() == '"' {
-		unquoted, _ := jsontext.AppendUnquote(nil, v) // cannot fail on valid JSON
-		return stringKind, string(unquoted)
-	}
-	text := string(v)
+// classify returns the GraphML type that is nearest to that of a value and holds it exactly, or else jsonKind.
+func classify(f value.Field) (kind, string) {
+	text, first := value.Unquote(f.Text), f.Text[0]
 	switch {
-	case v.Kind() == 't', v.Kind() == 'f':
+	case f.Tag == string(value.FloatTag):
+		return floatKind, text
+	case first == '"' && f.Tag == string(value.DoubleTag):
+		return doubleKind, text
+	case first == '"':
+		return stringKind, text
+	case first == 't', first == 'f':
 		return booleanKind, text
-	case v.Kind() != '0':
-	case strings.ContainsAny(text, ".eE"), text == "-0":
+	case first == 'n', first == '[', first == '{':
+	case value.NumberTag(text) == value.DoubleTag, f.Tag == string(value.DoubleTag), text == "-0":
 		if _, err := strconv.ParseFloat(text, 64); err == nil {
 			return doubleKind, text
 		}
-	default:
-		if _, err := strconv.ParseInt(text, 10, 64); err == nil {
-			return longKind, text
-		}
+	case value.NumberTag(text) == value.IntTag && f.Tag != string(value.LongTag):
+		return intKind, text
+	case value.NumberTag(text) != value.BigIntTag:
+		return longKind, text
 	}
 	return jsonKind, text
 }

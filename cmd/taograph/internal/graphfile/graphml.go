@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/taograph/taograph/cmd/taograph/internal/textfile"
 )
 
@@ -231,8 +229,13 @@ func (g *graphML) fill(e *Element, data []datum, neo4jLabel string) (err error) 
 			return err
 		}
 	}
-	if i := slices.IndexFunc(data, func(d datum) bool { return d.drawing && d.text != "" }); i >= 0 && !g.props.names["label"] {
+	if i := slices.IndexFunc(data, func(d datum) bool { return d.drawing && d.text != "" }); i >= 0 && !g.props.has("label") {
 		err = g.props.add("label", stringKind, data[i].text)
+	}
+	for _, d := range data {
+		if d.name == typesKey && err == nil {
+			err = g.props.retag(d.text)
+		}
 	}
 	e.Props = g.props.take()
 	return err
@@ -240,14 +243,18 @@ func (g *graphML) fill(e *Element, data []datum, neo4jLabel string) (err error) 
 
 func (g *graphML) apply(e *Element, d datum) (err error) {
 	switch {
-	case d.drawing:
+	case d.drawing, d.name == typesKey:
 	case d.name == labelKey(e.Edge):
 		if e.Label != "" {
 			return fmt.Errorf("%s is given twice; remove one", d.name)
 		}
 		e.Label = d.text
 	case d.name == propsKey:
-		return eachMember(d.text, func(name string, v jsontext.Value) error { return g.props.add(name, jsonKind, string(v)) })
+		members, err := membersOf(d.text)
+		for i := 0; i < len(members) && err == nil; i++ {
+			err = g.props.add(members[i].Name, jsonKind, members[i].Text)
+		}
+		return err
 	case e.Edge && d.name == idKey:
 		e.ID = d.text
 	case e.Edge && d.name == timeKey:

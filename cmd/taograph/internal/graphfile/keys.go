@@ -17,6 +17,7 @@ const (
 	timeKey        = reservedPrefix + "time"
 	undirectedKey  = reservedPrefix + "undirected"
 	propsKey       = reservedPrefix + "props"
+	typesKey       = reservedPrefix + "types"
 
 	jsonAttr = reservedPrefix + "json" // marks a string key whose values are JSON
 )

@@ -1,4 +1,4 @@
-// Package graphfile streams whole graphs: it reads GraphML and the bulk-load CSV of Gremlin and Neo4j, and writes GraphML.
+// Package graphfile streams whole graphs: it reads GraphML, GraphSON and the bulk-load CSV of Gremlin and Neo4j, and writes GraphML.
 package graphfile
 
 import (
@@ -28,16 +28,19 @@ type Element struct {
 	Space, ToSpace string `json:",omitzero"`
 	Undirected     bool
 	Time           time.Time // an edge's, in UTC; zero if it has none
-	Props          string    // a compact JSON object; empty if there are none
+	Props          string    // a compact JSON object with any tags; empty if there are none
 	Line           int       // where the element starts, counted from 1
 }
 
 // A Reader streams the elements of one file, in the file's order and in bounded memory.
 type Reader struct {
-	text    *textfile.Text
-	next    func() (Element, error)
-	err     error
-	graphML *graphML // nil for CSV
+	text *textfile.Text
+	next func() (Element, error)
+	err  error
+	// One of these is set.
+	graphML  *graphML
+	graphSON *graphSON
+	csv      *bulkCSV
 }
 
 // NewReader tells the format from the top of r, which may be gzipped and may start with a byte-order mark.
@@ -57,11 +60,15 @@ func NewReader(r io.Reader) (*Reader, error) {
 		}
 		return &Reader{text: text, next: g.next, graphML: g}, nil
 	}
+	if graphSONStart.Match(top) {
+		g := openGraphSON(text)
+		return &Reader{text: text, next: g.next, graphSON: g}, nil
+	}
 	c, err := openCSV(text)
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{text: text, next: c.next}, nil
+	return &Reader{text: text, next: c.next, csv: c}, nil
 }
 
 // Exported reports whether the elements read so far come from a Writer, which gives an id only to
@@ -70,8 +77,32 @@ func (r *Reader) Exported() bool {
 	return r.graphML != nil && r.graphML.keys.byID[keyID{edge: true, id: idKey}].name == idKey
 }
 
+// Multigraph reports whether every label of the file may have parallel edges, even if none are in it.
+func (r *Reader) Multigraph() bool { return r.graphSON != nil }
+
+// FromGremlin reports whether the last edge was written by a store that speaks Gremlin, or for one.
+func (r *Reader) FromGremlin() bool {
+	if r.graphML != nil {
+		return !r.Exported() && r.graphML.keys.byID[keyID{edge: true, id: edgeLabelKey}].name != ""
+	}
+	return r.graphSON != nil || r.csv.header.dialect == Gremlin
+}
+
+// Repeats reports whether the last edge is the copy at its far end, which GraphSON has of each.
+func (r *Reader) Repeats() bool { return r.graphSON != nil && r.graphSON.incoming }
+
+// Notes says what has been read in another form than the file gave it.
+func (r *Reader) Notes() []string {
+	if r.graphSON == nil {
+		return nil
+	}
+	return r.graphSON.notes
+}
+
 // StatesDirection reports whether the file says that the last edge is directed, or that it is not.
-func (r *Reader) StatesDirection() bool { return r.graphML != nil && r.graphML.stated }
+func (r *Reader) StatesDirection() bool {
+	return r.graphSON != nil || r.graphML != nil && r.graphML.stated
+}
 
 // Read returns the next element, or io.EOF after the last. Any other error names its line.
 // Once it has failed, Read keeps returning the same error.
@@ -134,7 +165,7 @@ func (e Element) check(valid func(string) bool) error {
 		return fmt.Errorf("the properties take %d bytes, over a vertex's limit of 1 MiB; shorten them", size)
 	case !valid(e.Props):
 		return errors.New("the properties hold damaged text; save the file in UTF-8")
-	case value.TooDeep(e.Props):
+	case value.TooDeep(value.Plain(e.Props)):
 		return errors.New("the properties are nested deeper than the limit of 64; flatten them")
 	}
 	return nil

@@ -75,7 +75,7 @@ var readable = map[string]struct{ file, want string }{
 		<key id="n" for="all" attr.name="n" attr.type="long"/>`,
 		`<node id="1"><data key="labelV">city</data><data key="n">9007199254740993</data></node>
 		<edge id="7" source="1" target="2"><data key="labelE">road</data><data key="n"> +04 </data></edge>`),
-		"1:city {\"n\":9007199254740993}\n7:1>2:road {\"n\":4}"},
+		"1:city {\"n\":9007199254740993}\n7:1>2:road {\"n\":4}#l"},
 	"NetworkX": {`<?xml version='1.0' encoding='utf-8'?><graphml><key id="d0" for="node" attr.name="open" attr.type="boolean"><default>False</default></key>
 		<key id="d1" for="node" attr.name="open" attr.type="string"/><key id="d2" for="graph" attr.name="name"/>
 		<graph edgedefault="undirected"><data key="d2">map</data><node id="a"/><node id="b"><data key="d0">True</data></node>
@@ -90,8 +90,8 @@ var readable = map[string]struct{ file, want string }{
 		`<node id="n0" labels=":City"><data key="labels">:City</data></node><node id="n1" labels=":City:Port"/>
 		<edge id="e0" source="n0" target="n1" label="ROAD"><data key="label">ROAD</data><data key="km">[1, 2]</data></edge>`),
 		"n0:City\nn1:City {\"labels\":[\"City\",\"Port\"]}\ne0:n0>n1:ROAD {\"km\":[1,2]}"},
-	"NaN":          {typed("double", "nan"), `a:vertex {"p":"NaN"}`},
-	"infinity":     {typed("float", "-INF"), `a:vertex {"p":"-Infinity"}`},
+	"NaN":          {typed("double", "nan"), `a:vertex {"p":"NaN"}#d`},
+	"infinity":     {typed("float", "-INF"), `a:vertex {"p":"-Infinity"}#f`},
 	"bare point":   {typed("double", ".5"), `a:vertex {"p":0.5}`},
 	"blank number": {typed("int", ""), `a:vertex`},
 	"CDATA":        {typed("string", "a&amp;<![CDATA[<b>]]><!-- c -->"), `a:vertex {"p":"a&<b>"}`},
@@ -101,8 +101,15 @@ var readable = map[string]struct{ file, want string }{
 
 	"CSV vertices": {"~id,~label,name,n:Long(single),tags:String(set)[],a\\:b:Bool,at:Date\n" +
 		"v1,city;port,\"x, \"\"y\"\"\",18446744073709551615,a;b\\;c,TRUE,2024-01-31T09:30\nv2,,007,,,,\n",
-		`v1:city {"name":"x, \"y\"","n":18446744073709551615,"tags":["a","b;c"],"a:b":true,"at":"2024-01-31T09:30:00Z","labels":["city","port"]}` +
+		`v1:city {"name":"x, \"y\"","n":18446744073709551615,"tags":["a","b;c"],"a:b":true,"at":"2024-01-31T09:30:00Z","labels":["city","port"]}#....e` +
 			"\nv2:vertex {\"name\":\"007\"}"},
+	"CSV types": {"~id,b:Byte,s:Short,i:Int,l:Long,f:Float,d:Double,wide:Byte,fine:Float,java:Float,at:Date\n" +
+		"v,1,2,3,4,0.1,6,300,0.123456789,1.23456792E8,2024-01-31T09:30:00.0000001Z\n",
+		`v:vertex {"b":1,"s":2,"i":3,"l":4,"f":0.1,"d":6,"wide":300,"fine":0.123456789,"java":1.2345679e+08,` +
+			`"at":"2024-01-31T09:30:00.0000001Z"}#bs.lfd..ft`},
+	"neptune-export": {"~id,~label,~from,~to,~fromLabels,~toLabels,note:string,on:date[],ok:bool\n" +
+		`"e1","road","a","b","city;port","city","two` + "\n" + `lines",2024-01-31T09:30:00.120Z;2024-02-01T00:00:00Z,true` + "\n",
+		`e1:a>b:road {"note":"two\nlines","on":["2024-01-31T09:30:00.12Z","2024-02-01T00:00:00Z"],"ok":true}#.A(ee)`},
 	"CSV edges":    {"~id,~from,~to,~label,w:Double\ne1,a,b,road,0.50\n,b,a,,\n", "e1:a>b:road {\"w\":0.50}\n:b>a:edge"},
 	"CSV as saved": {"\ufeffsep=;\r\nCities;;\r\n\r\n~ID; ~Label; N:INT[];\r\n;;\r\na; city; \"1;2\";\r\n# end\r\n", `a:city {"N":[1,2]}`},
 	"CSV joined":   {"~id\na\n~id\n\"1.0\"\n~from,~to\na,b\n", "a:vertex\n1.0:vertex\n:a>b:edge"},
@@ -113,7 +120,7 @@ var readable = map[string]struct{ file, want string }{
 	"Neo4j nodes": {"name,key:ID,born:INT,x:IGNORE,:IGNORE,tags:string[],:LABEL,:label\nAnn,a,1961,1,2,p;q,Actor;Person,Star\n",
 		`a:Actor {"name":"Ann","key":"a","born":1961,"tags":["p","q"],"labels":["Actor","Person","Star"]}`},
 	"Neo4j relationships":   {":START_ID,year,:END_ID,:TYPE\nann,1999,film1,PLAYED\n", `:ann>film1:PLAYED {"year":"1999"}`},
-	"Neo4j ends with names": {"film:end_id(Film)|:type|actor:Start_Id(Person):int|n:long[]\nf|PLAYED|1|1;2\n", `:1>f:PLAYED {"n":[1,2]}`},
+	"Neo4j ends with names": {"film:end_id(Film)|:type|actor:Start_Id(Person):int|n:long[]\nf|PLAYED|1|1;2\n", `:1>f:PLAYED {"n":[1,2]}#A(ll)`},
 	"openCypher edge ids":   {":ID,:START_ID,:END_ID,:TYPE,w:Double\ne1,a,b,T,0.5\n", `e1:a>b:T {"w":0.5}`},
 	"Neo4j options":         {"id:ID(G){label:Game, id-type: int},n{identifier:true}\n7,x\n", `7:Game {"id":7,"n":"x"}`},
 	"Neo4j space as label":  {"name;key:ID(Film)\nx;1\n", `1:Film {"name":"x","key":"1"}`},
@@ -121,16 +128,16 @@ var readable = map[string]struct{ file, want string }{
 	"Neo4j colon in a name": {":ID,dc:title:string\na,x\n", `a:vertex {"dc:title":"x"}`},
 	"Neo4j times": {":ID,a:datetime{timezone:Europe/Stockholm},b:datetime,c:time{timezone:+02:00},d:localdatetime,e:duration\n" +
 		"v,2018-05-10T10:30,2018-05-10T12:30[Asia/Tokyo],09:30,2018-05-10T10:30,P1D\n",
-		`v:vertex {"a":"2018-05-10T08:30:00Z","b":"2018-05-10T03:30:00Z","c":"09:30+02:00","d":"2018-05-10T10:30","e":"P1D"}`},
+		`v:vertex {"a":"2018-05-10T08:30:00Z","b":"2018-05-10T03:30:00Z","c":"09:30+02:00","d":"2018-05-10T10:30","e":"P1D"}#ee`},
 	"Neo4j points and vectors": {":ID,p:point{crs:WGS-84},v:vector{coordinateType:float,dimensions:2}\na,\"{y:51.5, x:-0.1}\",1.5;2\n",
-		`a:vertex {"p":{"crs":"WGS-84","x":-0.1,"y":51.5},"v":[1.5,2]}`},
+		`a:vertex {"p":{"crs":"WGS-84","x":-0.1,"y":51.5},"v":[1.5,2]}#.A(.d)`},
 	"Neo4j joined": {":ID\na\nk:ID(Film),n\nb,1\n:START_ID,:END_ID\na,b\n", "a:vertex\nb:Film {\"k\":\"b\",\"n\":\"1\"}\n:a>b:edge"},
 	"data like Neo4j's names": {":ID,p,q\ndc:id,rdf:type,rdfs:label\nb,Boise:ID,\n",
 		"dc:id:vertex {\"p\":\"rdf:type\",\"q\":\"rdfs:label\"}\nb:vertex {\"p\":\"Boise:ID\"}"},
 	"APOC": {`"_id","_labels","name","_start","_end","_type","name"` + "\n" + `"0",":User:Admin","Ann",,,,` + "\n" +
 		`,,,"0","1","KNOWS","x"`,
 		`0:User {"name":"Ann","labels":["User","Admin"]}` + "\n" + `:0>1:KNOWS {"name":"x"}`},
-	"APOC with types": {"_start:id,_end:id,_type:label,since:long\n0,1,KNOWS,1993\n", `:0>1:KNOWS {"since":1993}`},
+	"APOC with types": {"_start:id,_end:id,_type:label,since:long\n0,1,KNOWS,1993\n", `:0>1:KNOWS {"since":1993}#l`},
 }
 
 func TestRead(t *testing.T) {
@@ -151,7 +158,7 @@ func TestRefusalsNameLineAndCause(t *testing.T) {
 		cause string
 	}{
 		{"", 1, "empty"},
-		{"a,b\n", 1, "neither GraphML nor CSV"},
+		{"a,b\n", 1, "neither GraphML, GraphSON nor CSV"},
 		{"user:id,item:id\n1,2\n", 1, "use import edges"},
 		{":ID;n\n1.412;x\n", 2, "has rewritten"},
 		{":ID;n:double\na;950\nb;1.200\n", 3, "between thousands"},
@@ -173,6 +180,7 @@ func TestRefusalsNameLineAndCause(t *testing.T) {
 		{document("<key id='k'/><key id='k' attr.type='int'/>", ""), 1, "declared twice"},
 		{document("<key id='k'/>", "<node id='a'><data key='k'/><data key='k'/></node>"), 3, "given twice"},
 		{document("", "<desc>"+strings.Repeat("<a>", 300)), 3, "nested deeper"},
+		{document("<key id='t' attr.name='taograph.types'/>", `<node id='a'><data key='t'>{"p":"l"}</data></node>`), 3, "does not have"},
 		{typed("blob", ""), 1, `"blob" is not known`},
 		{typed("int", "1.5"), 3, "not a whole number"},
 		{typed("double", "1e999"), 3, "not a number"},
@@ -226,7 +234,8 @@ func (e *endless) Read(p []byte) (int, error) {
 }
 
 func TestEndlessTokenIsRefused(t *testing.T) {
-	for _, start := range []string{"<graphml><!--", "<graphml><graph><node id='", "<graphml><key id='k'/><graph><node id='a'><data key='k'>", "~id\n\""} {
+	for _, start := range []string{"<graphml><!--", "<graphml><graph><node id='", "<graphml><key id='k'/><graph><node id='a'><data key='k'>", "~id\n\"",
+		`{"id":"a","properties":{"p":"`, `{"id":"a","outE":{"`} {
 		var rest endless
 		_, err := readAll(io.MultiReader(strings.NewReader(start), &rest))
 		require.ErrorContains(t, err, "longer than the limit")
@@ -246,6 +255,7 @@ func FuzzRead(f *testing.F) {
 	for _, c := range readable {
 		f.Add(c.file)
 	}
+	f.Add(janusGraph)
 	f.Fuzz(func(t *testing.T, file string) {
 		elements, err := readAll(strings.NewReader(file))
 		if err != nil {

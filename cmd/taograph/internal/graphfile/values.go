@@ -13,16 +13,21 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/taograph/taograph/cmd/taograph/internal/textfile"
+	"github.com/taograph/taograph/graph/value"
 )
 
-// A kind is the declared type of a value. The first four are spelled as GraphML spells them.
+// A kind is the declared type of a value. The first six are spelled as GraphML spells them.
 type kind string
 
 const (
 	stringKind  kind = "string"
 	booleanKind kind = "boolean"
+	intKind     kind = "int"
 	longKind    kind = "long"
+	floatKind   kind = "float"
 	doubleKind  kind = "double"
+	byteKind    kind = "byte"
+	shortKind   kind = "short"
 	dateKind    kind = "date"
 	jsonKind    kind = "json"
 	pointKind   kind = "point"
@@ -33,8 +38,8 @@ const (
 var kinds = map[string]kind{
 	"": stringKind, "string": stringKind, "char": stringKind,
 	"bool": booleanKind, "boolean": booleanKind,
-	"byte": longKind, "short": longKind, "int": longKind, "integer": longKind, "long": longKind,
-	"float": doubleKind, "double": doubleKind,
+	"byte": byteKind, "short": shortKind, "int": intKind, "integer": intKind, "long": longKind,
+	"float": floatKind, "double": doubleKind,
 	"date": dateKind, "datetime": dateKind,
 	// Neo4j's. What names no moment stays as it is written.
 	"point": pointKind, "time": clockKind,
@@ -49,82 +54,51 @@ func parseKind(name string) (kind, error) {
 	return k, nil
 }
 
-// props gathers the properties of one element at a time.
-type props struct {
-	json  []byte // an object that is not closed yet
-	names map[string]bool
-	times *textfile.Times
+func (k kind) whole() bool { return k == byteKind || k == shortKind || k == intKind || k == longKind }
+
+func (k kind) fractional() bool { return k == floatKind || k == doubleKind }
+
+var numberTags = map[kind]byte{
+	byteKind: value.ByteTag, shortKind: value.ShortTag, intKind: value.IntTag, longKind: value.LongTag,
+	floatKind: value.FloatTag, doubleKind: value.DoubleTag,
 }
 
-func newProps() *props {
-	return &props{names: map[string]bool{}, times: textfile.NewTimes(time.UTC)}
-}
-
-// take returns the object, or "" if it is empty, and starts the next.
-func (p *props) take() string {
-	if len(p.json) == 0 {
-		return ""
-	}
-	p.json[0] = '{'
-	object := string(append(p.json, '}'))
-	p.json = p.json[:0]
-	clear(p.names)
-	return object
-}
-
-func (p *props) name(name string) error {
-	if p.names[name] {
-		return fmt.Errorf("the property %s is given twice; rename or remove one", textfile.Show(name))
-	}
-	p.names[name] = true
-	p.json = append(appendString(append(p.json, ','), name), ':')
-	return nil
-}
-
-// add stores one value. A blank that is not a string counts as no value.
-func (p *props) add(name string, k kind, text string) (err error) {
-	if k != stringKind && strings.TrimSpace(text) == "" {
-		return nil
-	}
-	if err := p.name(name); err != nil {
-		return err
-	}
-	p.json, err = appendValue(p.json, name, k, text, p.times)
-	return err
-}
-
-// addCell stores a cell of a bulk-load file, unless it is empty.
-func (p *props) addCell(c *Column, text string) (err error) {
-	if c.IsEmpty(text) {
-		return nil
-	}
-	if err := p.name(c.Name); err != nil {
-		return err
-	}
-	p.json, err = c.AppendValue(p.json, text)
-	return err
-}
-
-// addLabels returns the first of a vertex's labels, and keeps them all as a property if there are several.
-func (p *props) addLabels(labels []string) (string, error) {
-	labels = slices.DeleteFunc(labels, func(l string) bool { return l == "" })
+// typed returns the JSON of a value of this kind as it is stored, and its tag. A number that does not fit keeps its digits,
+// in a wider type.
+func (k kind) typed(json string) (_, tag string) {
 	switch {
-	case len(labels) == 0:
-		return "", nil
-	case len(labels) == 1:
-		return labels[0], nil
-	case p.names["labels"]:
-		return "", errors.New(`it has several labels, which are kept in the property "labels", and also a property of that name; rename the property`)
+	case k == dateKind:
+		// Java's Date is what JanusGraph and Neptune give, but it holds only milliseconds.
+		if _, fraction, _ := strings.Cut(json, "."); len(fraction) > len(`000Z"`) {
+			return json, string(value.DateTimeTag)
+		}
+		return json, string(value.DateTag)
+	case !k.whole() && !k.fractional():
+		return json, ""
+	case json[0] == '"':
+		return json, string(numberTags[k])
+	case k == floatKind:
+		if json = shortestFloat(json); !value.Fits(json, string(value.FloatTag)) {
+			k = doubleKind
+		}
 	}
-	if err := p.name("labels"); err != nil {
-		return "", err
+	return json, value.TagAs(json, numberTags[k])
+}
+
+// shortestFloat drops the digits that a Float does not need, as in the 1.23456792E8 of Java 17. Any other number stays.
+func shortestFloat(number string) string {
+	const mostDigits = 9
+	f, err := strconv.ParseFloat(number, 32)
+	if err != nil || value.Fits(number, string(value.FloatTag)) {
+		return number
 	}
-	mark := byte('[')
-	for _, label := range labels {
-		p.json, mark = appendString(append(p.json, mark), label), ','
+	want, _ := value.Key(number)
+	for places := range mostDigits {
+		if key, _ := value.Key(strconv.FormatFloat(f, 'e', places, 64)); key == want {
+			return strconv.FormatFloat(f, 'g', -1, 32)
+		}
 	}
-	p.json = append(p.json, ']')
-	return labels[0], nil
+	return number
 }
 
 func appendValue(b []byte, name string, k kind, text string, times *textfile.Times) ([]byte, error) {
@@ -161,15 +135,15 @@ func appendPoint(b []byte, text string, defaults map[string]string) []byte {
 
 // literal spells a typed value in JSON.
 func literal(k kind, text string, times *textfile.Times) (string, error) {
-	switch k {
-	case booleanKind:
+	switch {
+	case k == booleanKind:
 		b, err := parseBool(text)
 		return strconv.FormatBool(b), err
-	case longKind:
+	case k.whole():
 		return integerLiteral(text)
-	case doubleKind:
+	case k.fractional():
 		return floatLiteral(text)
-	case dateKind:
+	case k == dateKind:
 		t, err := parseTime(times, text)
 		return `"` + t.Format(time.RFC3339Nano) + `"`, err
 	}
@@ -229,31 +203,12 @@ func appendString(b []byte, text string) []byte {
 	return b
 }
 
-// eachMember calls f with the members of a JSON object. A value is good only during its call.
-func eachMember(object string, f func(name string, v jsontext.Value) error) error {
-	if object == "" {
-		return nil
+// membersOf returns the members of a JSON object, which may have tags.
+func membersOf(object string) (value.Fields, error) {
+	compact, err := value.CompactTyped("", object, maxElementBytes)
+	if err != nil {
+		return nil, fmt.Errorf("the properties %s are not a JSON object in UTF-8 with distinct names, nested at most 64 deep; mend them",
+			textfile.Show(object))
 	}
-	if v := jsontext.Value(object); v.Kind() != '{' || !v.IsValid() {
-		return fmt.Errorf("the properties %s are not a JSON object in UTF-8 with distinct names; mend them", textfile.Show(object))
-	}
-	d := jsontext.NewDecoder(strings.NewReader(object))
-	if _, err := d.ReadToken(); err != nil {
-		return err
-	}
-	for d.PeekKind() == '"' {
-		token, err := d.ReadToken()
-		if err != nil {
-			return err
-		}
-		name := token.String()
-		v, err := d.ReadValue()
-		if err != nil {
-			return err
-		}
-		if err := f(name, v); err != nil {
-			return err
-		}
-	}
-	return nil
+	return value.Parse(compact), nil
 }

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/taograph/taograph/graph/value"
 )
 
 // A Writer writes GraphML that a Reader gives back exactly.
@@ -31,7 +31,8 @@ func NewWriter(w io.Writer, keys *Keys) *Writer {
 	g.declare(timeKey, field{true, timeKey, stringKind})
 	g.declare(undirectedKey, field{true, undirectedKey, booleanKind})
 	for _, edge := range []bool{false, true} {
-		g.declare(propsID(edge), field{edge, propsKey, stringKind})
+		g.declare(reservedID(propsKey, edge), field{edge, propsKey, stringKind})
+		g.declare(reservedID(typesKey, edge), field{edge, typesKey, stringKind})
 	}
 	for i, f := range slices.SortedFunc(maps.Keys(keys.fields), field.compare) {
 		g.ids[f] = "d" + strconv.Itoa(i)
@@ -45,7 +46,7 @@ func NewWriter(w io.Writer, keys *Keys) *Writer {
 	return g
 }
 
-func propsID(edge bool) string { return propsKey + "." + domain(edge) }
+func reservedID(name string, edge bool) string { return name + "." + domain(edge) }
 
 func (w *Writer) declare(id string, f field) {
 	w.put("<key")
@@ -65,19 +66,27 @@ func (w *Writer) declare(id string, f field) {
 func (w *Writer) Write(e Element) error {
 	type entry struct{ id, text string }
 	var data []entry
-	var rest []byte
-	err := eachField(e, func(f field, text string, v jsontext.Value) {
+	var rest, types value.Fields
+	err := eachField(e, func(f field, text string, stored value.Field) {
+		var implied string
 		if id, ok := w.ids[f]; ok {
 			data = append(data, entry{id, text})
+			_, implied = f.kind.typed(stored.Text)
 		} else {
-			rest = append(append(appendString(append(rest, ','), f.name), ':'), v...)
+			rest = append(rest, value.Field{Name: f.name, Text: stored.Text})
+		}
+		if stored.Tag != implied {
+			types = append(types, value.Field{Name: f.name, Text: value.Quote(stored.Tag)})
 		}
 	})
 	if err != nil {
 		return err
 	}
 	if rest != nil {
-		data = append(data, entry{propsID(e.Edge), "{" + string(rest[1:]) + "}"})
+		data = append(data, entry{reservedID(propsKey, e.Edge), rest.Props()})
+	}
+	if types != nil {
+		data = append(data, entry{reservedID(typesKey, e.Edge), types.Props()})
 	}
 
 	if e.Edge {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/taograph/taograph/graph/value"
 )
 
 func export(firstPass, secondPass []Element) (string, error) {
@@ -36,9 +38,12 @@ func requireHolds(t require.TestingT, file string, want []Element) {
 		e.Line = 0
 		if e.Props != "" {
 			var object map[string]any
-			d := json.NewDecoder(strings.NewReader(e.Props))
+			d := json.NewDecoder(strings.NewReader(value.Plain(e.Props)))
 			d.UseNumber()
 			require.NoError(t, d.Decode(&object))
+			for f := range value.All(e.Props) {
+				object[f.Name] = []any{object[f.Name], f.Tag}
+			}
 			sorted, err := json.Marshal(object)
 			require.NoError(t, err)
 			e.Props = string(sorted)
@@ -58,7 +63,7 @@ func TestRoundTrip(t *testing.T) {
 	id := rapid.StringOfN(letter, 1, 6, -1)
 	name := rapid.OneOf(rapid.StringOfN(letter, 0, 2, -1),
 		rapid.SampledFrom([]string{"p", "label", "labels", "~id", vertexLabelKey, edgeLabelKey, timeKey, idKey, propsKey}))
-	value := rapid.OneOf(rapid.StringOf(letter).AsAny(), rapid.Int64().AsAny(), rapid.Uint64().AsAny(), rapid.Float64().AsAny(), rapid.Bool().AsAny(),
+	values := rapid.OneOf(rapid.StringOf(letter).AsAny(), rapid.Int64().AsAny(), rapid.Uint64().AsAny(), rapid.Float64().AsAny(), rapid.Bool().AsAny(),
 		rapid.SampledFrom([]json.RawMessage{[]byte(`null`), []byte(`[]`), []byte(`"NaN"`), []byte(`1.0`), []byte(`-0`), []byte(`1e999`),
 			[]byte(`123456789012345678901234567890`), []byte(`[1,"\u0000",{"a":{"b":[null]}}]`)}).AsAny())
 	element := rapid.Custom(func(t *rapid.T) Element {
@@ -72,10 +77,16 @@ func TestRoundTrip(t *testing.T) {
 				e.Time = time.UnixMicro(rapid.Int64Range(-6e16, 25e16).Draw(t, "time")).UTC()
 			}
 		}
-		if object := rapid.MapOfN(name, value, 0, 4).Draw(t, "props"); len(object) > 0 {
+		if object := rapid.MapOfN(name, values, 0, 4).Draw(t, "props"); len(object) > 0 {
 			text, err := json.Marshal(object)
 			require.NoError(t, err)
-			e.Props = string(text)
+			fields := value.Parse(string(text))
+			for i, f := range fields {
+				if tag := rapid.SampledFrom(strings.Fields("l b n d f m u e t60 L S(s)")).Draw(t, "tag"); value.Fits(f.Text, tag) && len(f.Text)%2 == 0 {
+					fields[i].Tag = tag
+				}
+			}
+			e.Props = fields.Props()
 		}
 		return e
 	})
@@ -107,9 +118,19 @@ func TestOtherProgramsSeeNativeTypes(t *testing.T) {
 	elements := []Element{{ID: "a", Props: `{"p":1}`}, {Edge: true, From: "a", To: "a", Undirected: true}, {ID: "b", Props: `{"p":"x"}`}}
 	file, err := export(elements, elements)
 	require.NoError(t, err)
-	require.Contains(t, file, `<key id="d0" for="node" attr.name="p" attr.type="long"/>`)
+	require.Contains(t, file, `<key id="d0" for="node" attr.name="p" attr.type="int"/>`)
 	require.Contains(t, file, `edgedefault="undirected"`)
 	require.Contains(t, file, `<node id="b"><data key="labelV">vertex</data><data key="d1">x</data></node>`)
+}
+
+func TestOnlyTypesThatGraphMLLacksAreListed(t *testing.T) {
+	elements := []Element{{ID: "a", Props: `{"a":1,"b":2,"c":0.5,"d":"NaN","e":"2024-01-31T00:00:00Z"}#ldffe`}}
+	file, err := export(elements, elements)
+	require.NoError(t, err)
+	for name, want := range map[string]string{"a": "long", "b": "double", "c": "float", "d": "float", "e": "string"} {
+		require.Contains(t, file, `attr.name="`+name+`" attr.type="`+want+`"/>`)
+	}
+	require.Contains(t, file, `<data key="taograph.types.node">{&#34;e&#34;:&#34;e&#34;}</data>`)
 }
 
 func TestExportRefusalsNameTheElement(t *testing.T) {

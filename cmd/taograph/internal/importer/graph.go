@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/taograph/taograph/cmd/taograph/internal/edgefile"
 	"github.com/taograph/taograph/cmd/taograph/internal/graphfile"
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/tao"
@@ -28,7 +30,8 @@ type Graph struct {
 	vertices, edges spool[element]
 	vertexLabels    map[string]bool
 	edgeLabels      map[string]usage
-	read            int64
+	read, repeats   int64
+	notes           []string
 	// The labels of the catalogue and of imports of tables, which an export has and a file cannot write.
 	reservedVertices, reservedEdges map[string]bool
 }
@@ -43,7 +46,8 @@ type element struct {
 type usage struct {
 	directions edgefile.Directions
 	edges      int64
-	multi      bool // an export gave its edges keys
+	multi      bool // an export gave its edges keys, or they are from a multigraph
+	gremlin    bool // some are from a store that speaks Gremlin
 }
 
 // GraphOptions say what becomes of parallel edges. With neither, a new type is multi if the files
@@ -69,7 +73,7 @@ type GraphSummary struct {
 }
 
 // Len is the number of vertices and edges read so far.
-func (g *Graph) Len() int64 { return g.read }
+func (g *Graph) Len() int64 { return g.read - g.repeats }
 
 // Close removes the temporary folders.
 func (g *Graph) Close() {
@@ -106,6 +110,11 @@ func (g *Graph) Read(name string, r io.Reader, progress func()) error {
 		}
 	}
 	if errors.Is(err, io.EOF) {
+		for _, note := range file.Notes() {
+			if !slices.Contains(g.notes, note) {
+				g.notes = append(g.notes, note)
+			}
+		}
 		return nil
 	}
 	return fmt.Errorf("%s: %w", name, err)
@@ -124,7 +133,7 @@ func (g *Graph) addVertex(e element) error {
 	}
 	if first.ID != "" && (first.Props != e.Props || first.Label != e.Label) {
 		e.Props = value.Merge(first.Props, e.Props)
-		if first.Label != e.Label || value.Merge(e.Props, first.Props) != e.Props {
+		if first.Label != e.Label || value.Plain(value.Merge(e.Props, first.Props)) != value.Plain(e.Props) {
 			return fmt.Errorf("line %d: the vertex %s has another label, or another value of a property, in %s: "+
 				"make them agree, or give each its own id",
 				e.Line, fault.Quote(e.ID), g.place(first))
@@ -146,8 +155,13 @@ func (g *Graph) addEdge(e element, file *graphfile.Reader) error {
 	if u.directions[d] == "" {
 		u.directions[d] = g.place(e)
 	}
-	u.multi = u.multi || file.Exported() && e.ID != ""
-	u.edges++
+	u.multi = u.multi || file.Exported() && e.ID != "" || file.Multigraph()
+	u.gremlin = u.gremlin || file.FromGremlin()
+	if file.Repeats() {
+		g.repeats++
+	} else {
+		u.edges++
+	}
 	g.edgeLabels[e.Label] = u
 	return g.edges.put(join(e.pair(), e.key(), fmt.Sprintf("%016x", e.Serial)), e)
 }
@@ -158,7 +172,7 @@ func (e element) key() string {
 	if e.ID != "" {
 		return idKey(e.ID)
 	}
-	return contentKey(e.Time, e.Props)
+	return contentKey(e.Time, value.Plain(e.Props))
 }
 
 // Import declares the types that are missing, and stores the vertices and then the edges, over any
@@ -167,16 +181,24 @@ func (g *Graph) Import(ctx context.Context, target Target, o GraphOptions) (Grap
 	if err := g.checkSpaces(ctx); err != nil {
 		return GraphSummary{}, fmt.Errorf("%w (nothing was stored)", err)
 	}
-	types, err := g.declare(ctx, target, o)
+	var types edgeTypes
+	schema, err := target.SchemaGet(ctx)
+	if err == nil {
+		types, err = g.declare(ctx, target, schema, o)
+	}
 	if err != nil {
 		return GraphSummary{}, fmt.Errorf("%w (nothing was stored)", err)
+	}
+	for _, note := range g.notes {
+		o.Notify(note)
 	}
 	l := &graphLoader{sender: sender{target: target, RunOptions: o.RunOptions}, graph: g}
 	err = g.vertices.each(func(e element) error {
 		if g.reservedVertices[e.Label] {
 			return nil
 		}
-		return l.add(ctx, e, &tao.ObjectAdd{ID: e.ID, Type: e.Label, Props: tao.Props(e.Props), Replace: true})
+		props := withArrays(e.Props, schema.Vertices[e.Label])
+		return l.add(ctx, e, &tao.ObjectAdd{ID: e.ID, Type: e.Label, Props: tao.Props(props), Replace: true})
 	})
 	if err == nil {
 		err = l.flush(ctx) // an edge may need its ends
@@ -201,6 +223,23 @@ func (g *Graph) Import(ctx context.Context, target Target, o GraphOptions) (Grap
 		err = fmt.Errorf("%w (part of the graph may be stored; it is safe to run the import again)", err)
 	}
 	return l.GraphSummary, err
+}
+
+// withArrays makes an array of the only value of a property that is declared a list or a set. GraphSON does not tell those apart.
+func withArrays(props string, t graph.VertexType) string {
+	if len(t.Properties) == 0 {
+		return props
+	}
+	fields := value.Parse(props)
+	for i, f := range fields {
+		cardinality := t.Properties[f.Name].Cardinality
+		if (cardinality == "list" || cardinality == "set") && f.Text[0] != '[' && f.Text != "null" {
+			var tags value.Tags
+			tags.Add(f.Tag)
+			fields[i].Text, fields[i].Tag = "["+f.Text+"]", tags.Within(value.ArrayTag)
+		}
+	}
+	return fields.Props()
 }
 
 // graphLoader gathers calls into batches.

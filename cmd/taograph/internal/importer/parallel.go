@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
@@ -17,11 +18,7 @@ import (
 type edgeTypes map[string]graph.EdgeType
 
 // declare decides on the types, and adds the missing ones unless an edge would be lost.
-func (g *Graph) declare(ctx context.Context, target Target, o GraphOptions) (edgeTypes, error) {
-	schema, err := target.SchemaGet(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (g *Graph) declare(ctx context.Context, target Target, schema graph.Schema, o GraphOptions) (edgeTypes, error) {
 	g.leaveOutReserved(schema, o.RunOptions)
 	types, missing := edgeTypes{}, graph.Schema{Vertices: map[string]graph.VertexType{}, Edges: map[string]graph.EdgeType{}}
 	for label := range g.vertexLabels {
@@ -46,7 +43,7 @@ func (g *Graph) declare(ctx context.Context, target Target, o GraphOptions) (edg
 		}
 		types[label] = t
 	}
-	err = g.eachEdge(ctx, types, func(e element, r *run) error {
+	err := g.eachEdge(ctx, types, func(e element, r *run) error {
 		t := types[e.Label]
 		if r.edges == 1 || t.Multiplicity == multi || o.MergeParallel {
 			return nil
@@ -63,7 +60,17 @@ func (g *Graph) declare(ctx context.Context, target Target, o GraphOptions) (edg
 	if err != nil || len(missing.Vertices)+len(missing.Edges) == 0 {
 		return types, err
 	}
-	return types, o.apply(ctx, target, missing)
+	if err := o.apply(ctx, target, missing); err != nil {
+		return nil, err
+	}
+	for label, t := range missing.Edges {
+		if t.Multiplicity != multi && g.edgeLabels[label].gremlin && !o.MergeParallel {
+			o.Notify("the new edge types without parallel edges hold one edge a pair, so Gremlin's addE refuses a second: " +
+				"to move a Gremlin application, import with --multi")
+			break
+		}
+	}
+	return types, nil
 }
 
 // leaveOutReserved notes the labels that are not to be stored.
@@ -146,7 +153,7 @@ func (g *Graph) eachEdge(ctx context.Context, types edgeTypes, visit func(elemen
 			r.copies = 0
 		case e.ID == "":
 			r.copies++
-		case e.Props == r.previous.Props && e.Time.Equal(r.previous.Time):
+		case value.Plain(e.Props) == value.Plain(r.previous.Props) && e.Time.Equal(r.previous.Time):
 			return nil
 		default:
 			return fmt.Errorf("%s: the edge %s has the same id and ends as that in %s, but other data: give each its own id",
