@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -147,4 +148,45 @@ func TestBackupAndRestore(t *testing.T) {
 		require.Contains(t, s.given(s.ok("backup -")).ok("restore - --tenant copy --json"), `"rows":`)
 		require.Equal(t, want, s.ok("export graph --tenant copy"))
 	})
+}
+
+func TestAGraphFromJanusGraphKeepsItsTypes(t *testing.T) {
+	const (
+		long = `{"@type":"g:Int64","@value":7}`
+		edge = `"id":{"@type":"janusgraph:RelationIdentifier","@value":{"relationId":"e-1"}},` +
+			`"properties":{"km":{"@type":"g:Float","@value":0.1},"built":{"@type":"g:Date","@value":0}}`
+		file = `{"id":` + long + `,"label":"city","outE":{"road":[{"inV":"b",` + edge + `}]},` +
+			`"properties":{"zips":[{"value":` + long + `}],"size":[{"value":` + long + `,"properties":{"year":2020}}]}}` + "\n" +
+			`{"id":"b","label":"city","inE":{"road":[{"outV":` + long + `,` + edge + `}]}}`
+	)
+	bothWays(t, func(t *testing.T, s shell) {
+		s.given("vertices: {city: {properties: {zips: {type: int, cardinality: list}}}}").ok("schema apply -")
+		first := s.given(file).run("import graph -")
+		require.Contains(t, first.stdout, "stored 2 objects and 1 edge")
+		require.Contains(t, first.stderr, "meta-properties")
+		require.Contains(t, s.ok("schema show --json"), `"road":{"multiplicity":"multi"}`)
+		require.Equal(t, "7\tcity\t"+`{"zips":[7],"size":7,"size.meta":{"year":2020}}`+"\n", s.ok("object get 7"))
+
+		exported, copied := s.ok("export graph"), onNewFolder(t)
+		require.Contains(t, exported, `attr.name="size" attr.type="long"`)
+		require.Contains(t, exported, `attr.name="km" attr.type="float"`)
+		require.Contains(t, exported, `{&#34;built&#34;:&#34;e&#34;}`)
+		require.Contains(t, exported, `{&#34;zips&#34;:&#34;A(l)&#34;}`)
+		copied.given(exported).ok("import graph -")
+		require.Equal(t, exported, copied.ok("export graph"))
+	})
+}
+
+func TestABulkLoadKeepsTypes(t *testing.T) {
+	t.Parallel()
+	var file strings.Builder
+	file.WriteString("~from,~to,~label,n:Long\n")
+	for i := range 4097 {
+		fmt.Fprintf(&file, "a,b%d,road,1\n", i)
+	}
+	s := onNewFolder(t)
+	require.Contains(t, s.given(file.String()).run("import graph -").stderr, "import with --multi")
+	exported := s.ok("export graph")
+	require.Contains(t, exported, `attr.name="n" attr.type="long"`)
+	require.NotContains(t, exported, `attr.type="int"`)
 }
