@@ -25,6 +25,7 @@ import (
 	"github.com/taograph/taograph/graph/internal/router"
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/list"
+	"github.com/taograph/taograph/graph/scan"
 	"github.com/taograph/taograph/internal/clock"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/loglimit"
@@ -88,6 +89,7 @@ type Graph struct {
 	runner *jobs.Runner
 	ranker *ranking.Ranker
 
+	scanner  scan.Scanner
 	watchers *watch.Hub[Change]
 }
 
@@ -129,6 +131,7 @@ func OpenAcross(ctx context.Context, databases Databases, log *slog.Logger, c cl
 		return nil, err
 	}
 	g := &Graph{parts: parts, outbox: outbox.New(parts), watchers: watch.NewHub(parts, changesOf)}
+	g.scanner = scan.New(parts)
 	g.router = router.New(parts, g.outbox)
 	g.ranker = ranking.Start(parts)
 	g.runner = jobs.Start(parts, g.outbox, g.router, g.ranker)

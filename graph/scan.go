@@ -1,20 +1,9 @@
 package graph
 
-import (
-	"context"
+import "github.com/taograph/taograph/graph/scan"
 
-	"github.com/taograph/taograph/graph/layout"
-)
+// Scanner returns what lists the graph's ids and edges for a traversal.
+func (g *Graph) Scanner() scan.Scanner { return g.scanner }
 
-// IDs returns every id that has a row, in order.
-func (g *Graph) IDs(ctx context.Context) (ids []string, _ error) {
-	for c, err := range g.parts.Rows(g.parts.First.Schema.Get()).Scan(ctx, layout.EdgeStore, "", "") {
-		if err != nil {
-			return nil, err
-		}
-		if id, _, _ := layout.SplitKey(c.Key); len(ids) == 0 || ids[len(ids)-1] != id {
-			ids = append(ids, id)
-		}
-	}
-	return ids, nil
-}
+// Scanner is [Graph.Scanner] within the transaction.
+func (tx *Tx) Scanner() scan.Scanner { return tx.g.scanner.In(tx.state) }

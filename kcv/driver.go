@@ -101,6 +101,8 @@ type Plan struct {
 	// fails with ErrEpoch. A new namespace is in epoch 1.
 	Epoch     uint64
 	NextEpoch bool // add one to the epoch
+	// After, unless zero, must be the position of the last record at commit, or the write fails with ErrEpoch.
+	After Position
 }
 
 // RowPlan is the part of a Plan for one row. Delete and Put are sorted, and no

@@ -34,6 +34,8 @@ type Batch struct {
 	Changes []Change
 	// Epoch, unless 0, fails the commit with ErrEpoch if the namespace is in another.
 	Epoch uint64
+	// After, unless zero, must be the last commit. If there has been another, this one fails as it would in another epoch.
+	After Position
 	// NextEpoch moves the namespace to the next epoch with this commit.
 	NextEpoch bool
 	// Note is logged with the changes, to say what the commit as a whole means.
@@ -192,7 +194,7 @@ func sortedChanges(changes []Change) []Change {
 // plan validates a batch and gives it the form that drivers and the log take. It takes over the changes, which are sorted.
 func (l *Locked) plan(b Batch) (Plan, Record, error) {
 	record := Record{Time: time.Now().Truncate(time.Microsecond), Changes: b.Changes, Note: b.Note}
-	plan := Plan{Rows: make([]RowPlan, len(b.Changes)), Time: record.Time, Epoch: b.Epoch, NextEpoch: b.NextEpoch}
+	plan := Plan{Rows: make([]RowPlan, len(b.Changes)), Time: record.Time, Epoch: b.Epoch, After: b.After, NextEpoch: b.NextEpoch}
 	if b.NextEpoch && len(b.Changes) == 0 {
 		return Plan{}, Record{}, fault.Invalid.Errorf("a batch that moves the epoch must change a row")
 	}

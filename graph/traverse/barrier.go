@@ -23,6 +23,9 @@ func (b *Bag) Add(s *Scope, t Traverser) (err error) {
 	bytes := 0
 	if !b.Unmerged && !s.Paths && (t.Sack == nil || s.MergeSacks != nil) {
 		k := s.Key(t.Value)
+		if e, ok := t.Value.(*Edge); ok {
+			k.Text += e.approach()
+		}
 		if at := b.place(k, t); at < len(b.Traversers) {
 			return s.merge(&b.Traversers[at], t)
 		}

@@ -44,6 +44,14 @@ func (r *Run) Read(queries []lookup.Query, answers []lookup.Answer) error {
 	if err := r.ctx.Err(); err != nil { // which a cache does not look at
 		return err
 	}
+	r.lookups += len(queries)
+	return r.read(queries, answers)
+}
+
+// Lookups returns how many queries the run has asked.
+func (r *Run) Lookups() int { return r.lookups }
+
+func (r *Run) read(queries []lookup.Query, answers []lookup.Answer) error {
 	if len(queries) >= maxWorkers || lookup.Cached(r.graph.Source, queries) {
 		return r.graph.Source.Read(r.ctx, queries, answers)
 	}
@@ -119,7 +127,7 @@ func (r *Run) readFor(waiting []*worker, failure error) (served int) {
 	}
 	answers := make([]lookup.Answer, len(queries))
 	if failure == nil {
-		failure = r.Read(queries, answers)
+		failure = cmp.Or(r.ctx.Err(), r.read(queries, answers))
 	}
 	for _, w := range waiting[:served] {
 		w.err = failure

@@ -51,6 +51,17 @@ func (e *Edge) ID() string {
 	return id
 }
 
+// approach tells apart the ways to meet one edge. Later steps can see those, so their traversers must not merge.
+func (e *Edge) approach() string {
+	text := []byte("\x00---")
+	for i, set := range [...]bool{e.Inverse, e.Inward, e.To < e.From} {
+		if set {
+			text[1+i] = '+'
+		}
+	}
+	return string(text)
+}
+
 // ParseEdgeID undoes [Edge.ID].
 func ParseEdgeID(id string) (from, edgeType, to, key string, ok bool) {
 	parts := strings.SplitN(id, "/", 5)

@@ -56,6 +56,7 @@ type Run struct {
 	graph       Graph
 	limits      Limits
 	visited     int
+	lookups     int
 	held, taken int
 	objects     objects
 	workers     workers

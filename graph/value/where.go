@@ -222,3 +222,16 @@ func (c *Condition) HasText() bool {
 	isText := func(key string) bool { return strings.HasPrefix(key, stringTag) }
 	return isText(c.Low) || isText(c.Not) || slices.ContainsFunc(c.In, isText)
 }
+
+// OneOf returns the condition that a field has one of some keys, of which it takes over the slice.
+func OneOf(field string, keys []string) Condition {
+	c := Condition{Field: field, Low: Null, High: Past}
+	slices.Sort(keys)
+	c.narrowTo(append([]string{}, slices.Compact(keys)...))
+	return c
+}
+
+// StartingWith returns the condition that a field is a string with a prefix.
+func StartingWith(field, prefix string) Condition {
+	return Condition{Field: field, Low: TextStart(prefix), High: TextStart(prefix) + Past}
+}

@@ -187,4 +187,12 @@ func testEpochs(f *fixture) {
 	f.ok(write(3, false))
 	f.wantRow("k", 6, "epoch", "3")
 	equal(f, "commits", f.head().Seq, 6)
+
+	b := batch(put("k", "after", "head"))
+	b.After = f.head()
+	_, err = f.write(b)
+	f.ok(err)
+	_, err = f.write(b)
+	f.fails("a batch after a commit that is no longer the last", err, kcv.ErrEpoch)
+	equal(f, "commits", f.head().Seq, 7)
 }

@@ -179,7 +179,7 @@ func (a *attempt) insertParts(ctx context.Context, key, prefix, text string) (pa
 
 // appendRecord adds the statements that take the next position, write the record
 // and commit. They travel together, so that no process ever holds the log's head
-// between round trips. A wrong epoch or state makes a NULL, which stops them. So does
+// between round trips. A wrong epoch, position or state makes a NULL, which stops them. So does
 // a demotion, which read_only alone would not hold a privileged user to.
 func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, next head) (err error) {
 	commit := next.Commit
@@ -215,6 +215,9 @@ func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, next head) (e
 	s.sql(" WHERE g_key = 'h' AND g_column = '' AND ", isWritable, " AND MID(g_value, 33) = ").bytes(a.head.state.encode())
 	if plan.Epoch != 0 {
 		s.sql(" AND ", epoch, " = ").bytes(bigEndian(plan.Epoch))
+	}
+	if plan.After != (kcv.Position{}) {
+		s.sql(" AND LEFT(g_value, 16) = ").bytes(bigEndian(plan.After.Seq) + bigEndian(plan.After.Commit))
 	}
 	s.next().insertInto(a.log).sql("('r', IF(ROW_COUNT() = 1, CONCAT(", eightBytes("LAST_INSERT_ID()"), ",")
 	s.bytes(stamp(commit, plan.Time, parts))

@@ -69,6 +69,9 @@ func (v *view) write(ctx context.Context, compute func(kcv.RawView) ([]kcv.Row, 
 	if err == nil && plan.Epoch != 0 && plan.Epoch != v.head.epoch {
 		err = kcv.ErrEpoch
 	}
+	if err == nil && plan.After != (kcv.Position{}) && plan.After != v.head.Position { // which may be the older of the two
+		err = kcv.ErrMustLock
+	}
 	commits := err == nil && len(plan.Rows) > 0
 	if !commits {
 		rows = nil

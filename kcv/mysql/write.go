@@ -102,7 +102,9 @@ func (a *attempt) write(ctx context.Context, compute kcv.Compute) (kcv.Receipt, 
 	if a.failed != nil {
 		return kcv.Receipt{}, a.failed
 	}
-	if err == nil && plan.Epoch != 0 && plan.Epoch != a.head.epoch {
+	// compute may have read a later head than this attempt has, and then the commit checks.
+	passed := plan.After != kcv.Position{} && plan.After != a.head.Position && plan.After.Seq <= a.head.Seq
+	if err == nil && (passed || plan.Epoch != 0 && plan.Epoch != a.head.epoch) {
 		err = kcv.ErrEpoch
 	}
 	if err == nil && len(plan.Rows) > 0 {

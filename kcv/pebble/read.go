@@ -118,6 +118,9 @@ func (r reader) slice(ctx context.Context, in *memory.Intake, it *pebble.Iterato
 // pageBytes bounds what a scan or a read of the log holds at once.
 const pageBytes = 1 << 20
 
+// firstPageBytes is small, for a caller that wants only the start of a scan.
+const firstPageBytes = 4 << 10
+
 // Scan reads in pages, so that its caller may take its time or use the store.
 func (r reader) Scan(ctx context.Context, store, start, end string) iter.Seq2[kcv.Cell, error] {
 	return func(yield func(kcv.Cell, error) bool) {
@@ -126,11 +129,12 @@ func (r reader) Scan(ctx context.Context, store, start, end string) iter.Seq2[kc
 		if end != "" {
 			upper = rowPrefix(r.namespace, store, end)
 		}
-		for more := bytes.Compare(lower, upper) < 0; more; {
+		most := firstPageBytes
+		for more := bytes.Compare(lower, upper) < 0; more; most = min(4*most, pageBytes) {
 			var page []kcv.Cell
 			err := r.iterate(ctx, lower, upper, func(it *pebble.Iterator) {
 				size := 0
-				for more = it.First(); more && size < pageBytes; more = it.Next() {
+				for more = it.First(); more && size < most; more = it.Next() {
 					key, column := splitKey(string(it.Key()[len(prefix):]))
 					page = append(page, kcv.Cell{Key: key, Entry: kcv.Entry{Column: column, Value: string(it.Value())}})
 					size += len(it.Key()) + len(it.Value())

@@ -89,7 +89,7 @@ func (d *driver) write(ctx context.Context, compute func() ([]kcv.Row, kcv.Plan,
 	switch {
 	case err != nil:
 		return kcv.Receipt{}, err
-	case plan.Epoch != 0 && plan.Epoch != last.epoch:
+	case plan.Epoch != 0 && plan.Epoch != last.epoch, plan.After != kcv.Position{} && plan.After != last.Position:
 		return kcv.Receipt{}, kcv.ErrEpoch
 	case len(plan.Rows) == 0:
 		return kcv.Receipt{Position: last.Position}, nil

@@ -65,6 +65,15 @@ func (d *Draft) heavy() bool {
 // Complete reports whether all that the run has asked for so far had been read.
 func (d *Draft) Complete() bool { return d.reads.complete() }
 
+// Written yields the rows that the group has changed so far.
+func (d *Draft) Written(yield func(kcv.Row) bool) {
+	for id, r := range d.rows {
+		if r.dirty && !yield(id) {
+			return
+		}
+	}
+}
+
 // fail fails the whole group, unless err is nil.
 func (d *Draft) fail(err error) { d.damage = cmp.Or(d.damage, err) }
 

@@ -114,11 +114,29 @@ func (g *Group) Solve(ctx context.Context, rows layout.Reader) (kcv.Batch, error
 			return kcv.Batch{}, err
 		}
 		batch, err := g.run()
-		if g.reads.complete() || errors.Is(err, ErrTooMuchWork) {
+		if errors.Is(err, ErrTooMuchWork) || g.reads.complete() && (err != nil || g.recheck(ctx, &batch)) {
 			return batch, err
 		}
 	}
 	return kcv.Batch{}, fault.Conflict.Errorf("the write still needed more rows after %d rounds: split it", maxRuns)
+}
+
+// recheck calls each transaction's Recheck, and ties the batch to the earliest of their positions. It reports whether all
+// passed: if not, the group must run again without those that failed.
+func (g *Group) recheck(ctx context.Context, batch *kcv.Batch) (passed bool) {
+	passed = true
+	for _, t := range g.transactions {
+		if t.Recheck == nil || t.refusal != nil || t.Delay != NoDelay {
+			continue
+		}
+		var at kcv.Position
+		at, t.refusal = t.Recheck(ctx)
+		passed = passed && t.refusal == nil
+		if batch.After == (kcv.Position{}) || at.Seq < batch.After.Seq {
+			batch.After = at
+		}
+	}
+	return passed
 }
 
 // SolveUnlocked is Solve for a group that has not run yet. What the view has cached takes no further run.

@@ -82,6 +82,9 @@ func SiteOf(set *types.Set, row kcv.Row) Site {
 	return Site{edge: EdgeID{From: id, Type: set.Edge(l.Type())}}
 }
 
+// SiteOfType returns the site of all the lists of a type that is in one database.
+func SiteOfType(e *types.Edge) Site { return Site{edge: EdgeID{Type: e}} }
+
 // Sites yields the site of each Op, and two for one that has two.
 func Sites(set *types.Set, ops []Op) iter.Seq2[Site, error] {
 	return func(yield func(Site, error) bool) {

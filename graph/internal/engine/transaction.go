@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +20,10 @@ type Transaction struct {
 	Request *Request
 	// Guard, unless nil, runs first, and fails the transaction as a whole.
 	Guard func(*Draft) error
+	// Recheck, unless nil, guards what no lock covers, such as the absence of rows. It is called once the group has run. It
+	// fails the transaction, or returns a position that the commit must directly follow.
+	Recheck func(context.Context) (kcv.Position, error)
+	refusal error // from Recheck
 	// Now, unless 0, is the time that it goes by.
 	Now int64
 	// Cause is that of its events, unless an Op gives them another.
@@ -103,6 +108,10 @@ func (t *Transaction) run(d *Draft) {
 		return
 	}
 	if t.Request != nil && t.replay(d) {
+		return
+	}
+	if t.refusal != nil {
+		t.Err = t.refusal
 		return
 	}
 	if t.Guard != nil {

@@ -38,6 +38,7 @@ type Txn struct {
 	// marked is set once those Ops change a mark, which later Ops see only in the same run.
 	marked  bool
 	overlay overlay
+	scanned scanned
 }
 
 // overlay is the database with a transaction's writes on top. It notes the version of each row read.
@@ -226,6 +227,12 @@ func (tx *Txn) Prepare(ctx context.Context) (*engine.Transaction, error) {
 	if tx.schema != nil {
 		tx.writes.Guard = tx.unchanged
 	}
+	if tx.scanned.any() {
+		tx.writes.Recheck = tx.recheck
+		if _, err := tx.recheck(ctx); err != nil { // which leaves little of the log for the committer to read
+			return nil, err
+		}
+	}
 	if tx.site != nil {
 		// An unknown type is left to the commit, which may have a newer schema.
 		if err := tx.pinNewWrites(ctx); err != nil && !types.Lacking(err) {
@@ -255,6 +262,9 @@ func (tx *Txn) unchanged(d *engine.Draft) (err error) {
 			err = ErrStaleRead
 		}
 	}
+	if tx.scanned.any() && tx.scanned.includesAny(d.Written) {
+		err = ErrStaleRead
+	}
 	return err
 }
 
@@ -279,5 +289,8 @@ func (tx *Txn) Validate(ctx context.Context) error {
 			return ErrStaleRead
 		}
 	}
-	return nil
+	if tx.scanned.any() {
+		_, err = tx.recheck(ctx)
+	}
+	return err
 }
