@@ -8,6 +8,8 @@ import (
 	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
+	"github.com/taograph/taograph/gremlin/internal/steps/inspect"
+	"github.com/taograph/taograph/internal/fault"
 )
 
 // evaluation is one attempt at a request.
@@ -55,7 +57,13 @@ func (e evaluation) run(ctx context.Context, sink Sink) error {
 }
 
 func (e evaluation) traverse(ctx context.Context, b *gtype.Bytecode, sink Sink) error {
-	b, err := attacher(func(inner *gtype.Bytecode) (gtype.Value, error) { return e.argument(ctx, inner) }).bytecode(b)
+	explains := inspect.Explains(b)
+	b, err := attacher(func(inner *gtype.Bytecode) (gtype.Value, error) {
+		if explains && table.TraitsOf(inner).Has(plan.Writes) {
+			return nil, fault.Invalid.Errorf("explain() writes nothing, and so cannot work out an argument that writes")
+		}
+		return e.argument(ctx, inner)
+	}).bytecode(b)
 	if err != nil {
 		return err
 	}

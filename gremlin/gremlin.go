@@ -6,6 +6,7 @@ package gremlin
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/taograph/taograph/graph"
@@ -13,6 +14,7 @@ import (
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/parser"
 	"github.com/taograph/taograph/gremlin/internal/plan"
+	"github.com/taograph/taograph/gremlin/internal/steps/inspect"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
@@ -44,7 +46,9 @@ type Request struct {
 
 // Writes reports whether the request has a step that may change the graph. One that is too large to run has none.
 func (r Request) Writes() bool {
-	return r.check() == nil && table.TraitsOf(gtype.List(r.Script)).Has(plan.Writes)
+	return r.check() == nil && slices.ContainsFunc(r.Script, func(statement gtype.Value) bool {
+		return !inspect.Explains(statement) && table.TraitsOf(statement).Has(plan.Writes)
+	})
 }
 
 // Store is the tenant that a request runs on.

@@ -2,22 +2,25 @@ package gremlin
 
 import (
 	"github.com/taograph/taograph/gremlin/internal/plan"
+	"github.com/taograph/taograph/gremlin/internal/planner"
 	"github.com/taograph/taograph/gremlin/internal/steps/branch"
 	"github.com/taograph/taograph/gremlin/internal/steps/effect"
 	"github.com/taograph/taograph/gremlin/internal/steps/element"
 	"github.com/taograph/taograph/gremlin/internal/steps/filter"
+	"github.com/taograph/taograph/gremlin/internal/steps/inspect"
 	"github.com/taograph/taograph/gremlin/internal/steps/mutate"
 	"github.com/taograph/taograph/gremlin/internal/steps/reduce"
 	"github.com/taograph/taograph/gremlin/internal/steps/scalar"
 	"github.com/taograph/taograph/gremlin/internal/steps/scope"
 	"github.com/taograph/taograph/gremlin/internal/steps/source"
 	"github.com/taograph/taograph/gremlin/internal/steps/terminal"
+	"github.com/taograph/taograph/gremlin/internal/subgraph"
 )
 
 // table has every step.
 var table = plan.NewTable(
 	source.Steps, element.Steps, mutate.Steps, filter.Steps, branch.Steps, scope.Steps, reduce.Steps, effect.Steps, scalar.Steps,
-	terminal.Steps, refused,
+	terminal.Steps, inspect.Steps, refused,
 )
 
 const noComputer = "it needs a graph computer, and there is none"
@@ -36,4 +39,5 @@ var refused = []plan.Def{
 var rewrites = []plan.Rewrite{
 	branch.Unroll, branch.KeepOrder, filter.LimitEffects, scope.DropLabels,
 	effect.Unseen, reduce.LimitOrder,
+	subgraph.Rewrite, planner.Rewrite, inspect.Rewrite,
 }

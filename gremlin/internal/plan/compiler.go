@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -33,6 +34,11 @@ type Compiler struct {
 	// Parents has the nodes that are being built, outermost first. InLocal is set inside a local child.
 	Parents []*Node
 	InLocal bool
+
+	// Observe, unless nil, wraps each step, as profile() needs.
+	Observe func(*Node, traverse.Step) traverse.Step
+	// Shows, unless nil, says whether steps and results may have a vertex's property.
+	Shows func(*gtype.Property) (bool, error)
 
 	changedEdges map[string]*gtype.Edge
 	dropped      map[traverse.Key]bool
@@ -152,7 +158,31 @@ func (c *Compiler) build(n *Node) (traverse.Step, error) {
 	if len(n.Labels) > 0 {
 		step = traverse.Chain(step, traverse.Label(n.Labels))
 	}
+	if c.Observe != nil {
+		step = c.Observe(n, step)
+	}
 	return step, nil
+}
+
+// Unrestricted returns a compiler of the same run, whose steps see the graph without SubgraphStrategy.
+func (c *Compiler) Unrestricted() *Compiler {
+	if c.changedEdges == nil { // which the two must share
+		c.changedEdges = map[string]*gtype.Edge{}
+	}
+	if c.dropped == nil {
+		c.dropped = map[traverse.Key]bool{}
+	}
+	plain, source := *c, *c.Source
+	source.Strategies = maps.Clone(source.Strategies)
+	delete(source.Strategies, "SubgraphStrategy")
+	plain.Source, plain.Shows, plain.Parents = &source, nil, slices.Clip(c.Parents)
+	return &plain
+}
+
+// Passes reports whether a local child has a result for a value by itself.
+func (c *Compiler) Passes(child *Child, v gtype.Value) (bool, error) {
+	_, found, err := (&traverse.Scope{Run: c.Run}).First(child.Step, c.Start(v))
+	return found, err
 }
 
 // InRepeat reports whether the node that is being built is inside a repeat.

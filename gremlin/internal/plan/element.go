@@ -78,7 +78,22 @@ func (c *Compiler) LabelOf(v gtype.Value) (string, error) {
 }
 
 // Fields returns the properties of an element: all of them, or those with some keys. A vertex's property has none.
-func (c *Compiler) Fields(v gtype.Value, keys ...string) ([]props.Field, error) {
+func (c *Compiler) Fields(v gtype.Value, keys ...string) (fields []props.Field, _ error) {
+	if _, isVertex := v.(*gtype.Vertex); !isVertex || c.Shows == nil {
+		return c.storedFields(v, keys)
+	}
+	shown, err := c.Properties(v, keys...)
+	for _, p := range shown {
+		if last := len(fields) - 1; last >= 0 && fields[last].Key == p.Key {
+			fields[last].Values, fields[last].Multi = append(fields[last].Values, p.Value), true
+		} else {
+			fields = append(fields, props.Field{Key: p.Key, Values: gtype.List{p.Value}})
+		}
+	}
+	return fields, err
+}
+
+func (c *Compiler) storedFields(v gtype.Value, keys []string) ([]props.Field, error) {
 	switch v := v.(type) {
 	case *gtype.Vertex:
 		o, err := c.Object(v)
@@ -109,10 +124,18 @@ func (c *Compiler) Fields(v gtype.Value, keys ...string) ([]props.Field, error) 
 
 // Properties is Fields with a Property for each value.
 func (c *Compiler) Properties(v gtype.Value, keys ...string) (properties []*gtype.Property, _ error) {
-	fields, err := c.Fields(v, keys...)
+	fields, err := c.storedFields(v, keys)
 	for _, f := range fields {
 		for i, value := range f.Values {
-			properties = append(properties, &gtype.Property{Owner: v, Key: f.Key, Value: value, Index: i})
+			p, shown := &gtype.Property{Owner: v, Key: f.Key, Value: value, Index: i}, true
+			if c.Shows != nil && p.OfVertex() {
+				if shown, err = c.Shows(p); err != nil {
+					return nil, err
+				}
+			}
+			if shown {
+				properties = append(properties, p)
+			}
 		}
 	}
 	return properties, err

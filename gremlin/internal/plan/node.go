@@ -20,6 +20,10 @@ type Node struct {
 	Labels []string
 	// Start is set on the first step after g.
 	Start bool
+	// AfterHop is set by the planner if the traversers that its children start with are on edges that a hop gave.
+	AfterHop bool
+	// Plan, unless nil, says how it reads, for explain() and profile().
+	Plan func() string
 	// Children has the traversals that were compiled while it was built.
 	Children []*Child
 }

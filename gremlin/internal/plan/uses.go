@@ -7,11 +7,13 @@ import (
 	"github.com/taograph/taograph/gremlin/gtype"
 )
 
-// Uses is how a traversal may come to see a side effect that is half built.
+// Uses is what a traversal names, and how it may come to see a side effect that is half built.
 type Uses struct {
 	// Names has those that a step may look up, and Templates the texts of math and format, which have names in them.
 	Names     map[string]bool
 	Templates []string
+	// Labels has those that has() and hasLabel() name.
+	Labels map[string]bool
 	// Limit is set if a step may stop the steps before it.
 	Limit bool
 	// Fail is set if there is a fail(), which must see only the traversers that are needed.
@@ -22,7 +24,7 @@ type Uses struct {
 
 // UsesOf returns those of the steps in a value.
 func UsesOf(v gtype.Value) *Uses {
-	u := &Uses{Names: map[string]bool{}}
+	u := &Uses{Names: map[string]bool{}, Labels: map[string]bool{}}
 	Walk(v, u.add)
 	return u
 }
@@ -37,7 +39,7 @@ func (c *Compiler) Uses() *Uses {
 	if c.uses != nil {
 		return c.uses
 	}
-	c.uses = &Uses{Names: map[string]bool{}}
+	c.uses = &Uses{Names: map[string]bool{}, Labels: map[string]bool{}}
 	for _, in := range c.Traversal.Steps {
 		if in.Name != "cap" { // which waits for all the steps before it
 			Walk(gtype.Anonymous(in), c.uses.add)
@@ -60,21 +62,29 @@ func (u *Uses) add(in gtype.Instruction) {
 			}
 		}
 	case "as", "cap", "dedup", "from", "select", "to", "where":
-		u.addNames(in.Args)
+		addNames(u.Names, in.Args)
 		u.Dynamic = u.Dynamic || in.Name == "select" && slices.ContainsFunc(in.Args, isTraversal)
+	case "hasLabel":
+		addNames(u.Labels, in.Args)
+	case "has":
+		if len(in.Args) == 3 {
+			addNames(u.Labels, in.Args[:1])
+		} else if len(in.Args) == 2 && Is(in.Args[0], gtype.Label) {
+			addNames(u.Labels, in.Args[1:])
+		}
 	}
 }
 
-func (u *Uses) addNames(args gtype.List) {
+func addNames(names map[string]bool, args gtype.List) {
 	for _, arg := range args {
 		switch arg := arg.(type) {
 		case gtype.String:
-			u.Names[string(arg)] = true
+			names[string(arg)] = true
 		case gtype.P:
-			u.addNames(arg.Args)
+			addNames(names, arg.Args)
 		default:
 			elements, _ := gtype.Elements(arg)
-			u.addNames(elements)
+			addNames(names, elements)
 		}
 	}
 }

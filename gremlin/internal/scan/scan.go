@@ -1,25 +1,45 @@
 // Package scan finds the vertices and edges that a traversal starts from: by their ids, by an index, or by reading them all.
+//
+// The types of the catalogue and of the importer are no part of a user's graph. Scans, and hops without labels, pass over
+// each of them, unless the traversal names it in has() or hasLabel().
 package scan
 
 import (
+	"context"
+
+	"github.com/taograph/taograph/graph/scan"
 	"github.com/taograph/taograph/graph/traverse"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
+	"github.com/taograph/taograph/internal/fault"
 )
 
 // Elements is a [traverse.Stream] of vertices or edges that no traverser has yet.
 type Elements func(want int) (gtype.List, error)
 
-// paged hands out the pages that next reads, in batches. next says whether there may be more.
-func paged(s *traverse.Scope, next func(want int) (page gtype.List, more bool, err error)) Elements {
+// pages reads the next page, of about n elements, and says whether there may be more.
+type pages func(n int) (page gtype.List, more bool, err error)
+
+// longPage is the size of a page when all are wanted.
+const longPage = 4 * traverse.Batch
+
+// paged hands out pages in batches. They start as small as what is wanted, and grow.
+func paged(s *traverse.Scope, next pages) Elements {
 	var demand traverse.Demand
 	var rest gtype.List
-	more := true
+	more, held := true, 0
 	return func(want int) (_ gtype.List, err error) {
 		for len(rest) == 0 && more {
-			if rest, more, err = next(min(demand.Next(want), traverse.Batch)); err != nil {
+			if rest, more, err = next(min(demand.Next(want), longPage)); err != nil {
 				return nil, err
 			}
+			s.Release(held)
+			held = 0
+			for _, v := range rest {
+				held += s.Size(v)
+			}
+			s.Release(-held)
 			if err := s.Check(); err != nil {
 				return nil, err
 			}
@@ -31,63 +51,57 @@ func paged(s *traverse.Scope, next func(want int) (page gtype.List, more bool, e
 	}
 }
 
-// AllVertices gives every vertex, in the order of ids.
-func AllVertices(c *plan.Compiler, s *traverse.Scope) Elements {
-	var found Elements
-	return func(want int) (gtype.List, error) {
-		if found == nil {
-			ids, err := c.Graph.IDs(s.Context())
-			if err != nil {
-				return nil, err
-			}
-			found = VerticesByID(c, s, ids)
+// opened begins a scan when its first page is read. If that finds the schema to be old, it begins again with a fresh one.
+func opened[T any](s *traverse.Scope, open func(*types.Set) (scan.Pager[T], error)) func(n int) (scan.Page[T], error) {
+	var next scan.Pager[T]
+	return func(n int) (page scan.Page[T], err error) {
+		if next != nil {
+			page, err = next(s.Context(), n)
+		} else {
+			err = s.UseSchema(func(set *types.Set) (err error) {
+				if next, err = open(set); err == nil {
+					page, err = next(s.Context(), n)
+				}
+				return err
+			})
 		}
-		return found(want)
+		if err != nil {
+			return page, err
+		}
+		return page, s.Spend(page.Passed + len(page.Items))
 	}
 }
 
-// Match asks for vertices, as mergeV does.
-type Match struct {
-	// ID and Label are empty for any.
-	ID, Label string
-	// Values has, for some keys, a value that the property must have among its own.
-	Values map[string]gtype.Value
+func nothing[T any](context.Context, int) (scan.Page[T], error) { return scan.Page[T]{}, nil }
+
+func scanner(c *plan.Compiler) scan.Scanner {
+	if c.Tx != nil {
+		return c.Tx.Scanner()
+	}
+	return c.Graph.Scanner()
 }
 
-// Matching gives the vertices that match, by the best index.
-func Matching(c *plan.Compiler, s *traverse.Scope, m Match) Elements {
-	candidates := AllVertices(c, s)
-	if m.ID != "" {
-		candidates = VerticesByID(c, s, []string{m.ID})
-	}
-	return paged(s, func(want int) (page gtype.List, more bool, _ error) {
-		batch, err := candidates(want)
-		for _, v := range batch {
-			if ok, err := m.admits(c, v); err != nil {
-				return nil, false, err
-			} else if ok {
-				page = append(page, v)
-			}
-		}
-		return page, len(batch) > 0, err
+var errOldSchema = types.Lacks(fault.Invalid.Errorf("the schema may be old"))
+
+// Refresh reads the schema again, unless the run has done so.
+func Refresh(r *traverse.Run) error {
+	asked := errOldSchema
+	return r.UseSchema(func(*types.Set) (err error) {
+		err, asked = asked, nil
+		return err
 	})
 }
 
-func (m Match) admits(c *plan.Compiler, v gtype.Value) (bool, error) {
-	if label, err := c.LabelOf(v); err != nil || m.Label != "" && label != m.Label {
-		return false, err
-	}
-	for key, wanted := range m.Values {
-		fields, err := c.Fields(v, key)
-		found := false
-		for _, f := range fields {
-			for _, value := range f.Values {
-				found = found || gtype.Equal(value, wanted)
-			}
-		}
-		if !found {
-			return false, err
+// EdgeTypes returns those that a traversal sees where it names none.
+func EdgeTypes(c *plan.Compiler, set *types.Set) (edges []*types.Edge) {
+	for i := range set.Edges {
+		if e := &set.Edges[i]; !set.ReservedEdge(e) || c.Uses().Labels[e.Name] {
+			edges = append(edges, e)
 		}
 	}
-	return true, nil
+	return edges
+}
+
+func shows(c *plan.Compiler, label *types.Label) bool {
+	return !types.ReservedLabel(label.Name) || c.Uses().Labels[label.Name]
 }

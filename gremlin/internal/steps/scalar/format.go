@@ -40,7 +40,9 @@ func format(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	for used, more := 0, true; more; {
 		var before, name string
 		before, name, text, more = cutPlaceholder(text)
-		parts = append(parts, func(*traverse.Scope, traverse.Traverser) (gtype.Value, bool, error) { return gtype.String(before), true, nil })
+		parts = append(parts, func(*traverse.Scope, traverse.Traverser) (gtype.Value, bool, error) {
+			return gtype.String(before), true, nil
+		})
 		if name == current {
 			parts = append(parts, bys[used%len(bys)].Of)
 			used++

@@ -9,6 +9,7 @@ import (
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
+	"github.com/taograph/taograph/gremlin/internal/scan"
 	"github.com/taograph/taograph/gremlin/internal/steps/element"
 	"github.com/taograph/taograph/internal/fault"
 )
@@ -21,6 +22,8 @@ type Hop struct {
 	All    bool
 	// Edges is set if it moves to the edges, and not to the vertices beyond them.
 	Edges bool
+	// Narrow, unless nil, may leave out some of its lists, and give the others filters.
+	Narrow func([]traverse.List) []traverse.List
 }
 
 // IsHop reports whether a node is out(), outE() or one like them.
@@ -55,42 +58,15 @@ func HopOf(n *plan.Node) (Hop, error) {
 	return Hop{Direction: direction, Labels: labels, All: len(args) == 0, Edges: strings.HasSuffix(n.Name, "E")}, err
 }
 
-// Lists returns those that h reads under a schema, each once. unknown is set if that lacks one of its labels.
-func (h Hop) Lists(set *types.Set) (lists []traverse.List, unknown bool, _ error) {
-	sides, unknown := Sides(set, h.Labels, h.All)
-	for _, side := range sides {
-		if h.Direction != gtype.In {
-			lists = append(lists, traverse.List{Side: side})
-		}
-	}
-	if h.Direction == gtype.Out {
-		return lists, unknown, nil
-	}
-	outward := map[types.Side]bool{}
-	for _, l := range lists {
-		outward[l.Side] = true
-	}
-	for _, side := range sides {
-		if side.OneWay {
-			return nil, false, fault.Invalid.Errorf(
-				"the edge type %s is one_way, so its edges cannot be followed backwards: follow it with out(), or name only other labels", side.Name)
-		}
-		if !outward[side.Opposite()] {
-			lists = append(lists, traverse.List{Side: side, Inward: true})
-		}
-	}
-	return lists, unknown, nil
-}
-
-// Sides returns the edge types and inverses with some names, each once, or else all the types that are not reserved.
-func Sides(set *types.Set, labels []string, all bool) (sides []types.Side, unknown bool) {
-	for i := 0; all && i < len(set.Edges); i++ {
-		if e := &set.Edges[i]; !set.ReservedEdge(e) {
+// sides returns the edge types and inverses that h follows, each once. unknown is set if the schema lacks one of its labels.
+func (h Hop) sides(c *plan.Compiler, set *types.Set) (sides []types.Side, unknown bool) {
+	if h.All {
+		for _, e := range scan.EdgeTypes(c, set) {
 			sides = append(sides, types.Side{Edge: e})
 		}
 	}
 	seen := map[types.Side]bool{}
-	for _, label := range labels {
+	for _, label := range h.Labels {
 		side, found := set.FindSide(label)
 		unknown = unknown || !found
 		if found && !seen[side] {
@@ -101,10 +77,35 @@ func Sides(set *types.Set, labels []string, all bool) (sides []types.Side, unkno
 	return sides, unknown || set.Known() != nil
 }
 
+// lists returns those that h reads of some sides, each once.
+func (h Hop) lists(sides []types.Side) (lists []traverse.List, _ error) {
+	outward := map[types.Side]bool{}
+	for _, side := range sides {
+		if outward[side] = h.Direction != gtype.In; outward[side] {
+			lists = append(lists, traverse.List{Side: side})
+		}
+	}
+	for _, side := range sides {
+		if h.Direction != gtype.Out && !outward[side.Opposite()] {
+			lists = append(lists, traverse.List{Side: side, Inward: true})
+		}
+	}
+	if h.Narrow != nil {
+		lists = h.Narrow(lists)
+	}
+	for _, l := range lists {
+		if l.Inward && l.OneWay {
+			return nil, fault.Invalid.Errorf(
+				"the edge type %s is one_way, so its edges cannot be followed backwards: follow it with out(), or name only other labels", l.Name)
+		}
+	}
+	return lists, nil
+}
+
 var errUnknownLabel = types.Lacks(fault.Invalid.Errorf("the schema lacks a label"))
 
 // Engine returns h as the engine takes it.
-func (h Hop) Engine(n *plan.Node) *traverse.Hop {
+func (h Hop) Engine(c *plan.Compiler) *traverse.Hop {
 	var known *types.Set
 	var lists []traverse.List
 	refreshed := false
@@ -112,23 +113,23 @@ func (h Hop) Engine(n *plan.Node) *traverse.Hop {
 		if set == known {
 			return lists, nil
 		}
-		found, unknown, err := h.Lists(set)
-		if err != nil {
-			return nil, plan.At(n.Instruction, err)
-		}
+		sides, unknown := h.sides(c, set)
 		if unknown && !refreshed {
 			refreshed = true
 			return nil, errUnknownLabel
 		}
-		known, lists = set, found
-		return lists, nil
+		found, err := h.lists(sides)
+		if err == nil {
+			known, lists = set, found
+		}
+		return found, err
 	}
 	return &traverse.Hop{Lists: listsOf, High: list.NoHigh, Low: list.NoLow, Edges: h.Edges}
 }
 
-func hop(_ *plan.Compiler, n *plan.Node) (traverse.Step, error) {
+func hop(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	h, err := HopOf(n)
-	return h.Engine(n).Open, err
+	return Named(n, h.Engine(c).Open), err
 }
 
 func edgeOf(n *plan.Node, v gtype.Value) (*gtype.Edge, error) {
@@ -154,6 +155,17 @@ func ends(_ *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 		}
 		return to, nil
 	}), err
+}
+
+// FarEnds moves each traverser from an edge that a hop gave to the end that it leads to.
+func FarEnds(n *plan.Node) traverse.Step {
+	return element.Convert(n, func(v gtype.Value) (gtype.Value, error) {
+		e, err := edgeOf(n, v)
+		if err != nil {
+			return nil, err
+		}
+		return scan.FarEnd(e), nil
+	})
 }
 
 // otherEnd goes by the last vertex in the path. The planner does without paths where a hop has just given the edge.

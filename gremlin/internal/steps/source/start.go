@@ -21,29 +21,51 @@ func IDs(n *plan.Node) []string {
 
 // From moves each traverser to every element that open gives.
 func From(n *plan.Node, open func(*traverse.Scope) scan.Elements) traverse.Step {
-	each := func(s *traverse.Scope, t traverse.Traverser) (traverse.Stream, error) {
-		elements := open(s)
-		var out []traverse.Traverser
-		return func(want int) ([]traverse.Traverser, error) {
-			values, err := elements(want)
-			out = out[:0]
-			for _, v := range values {
-				out = append(out, s.Move(t, v))
-			}
-			return out, plan.At(n.Instruction, err)
-		}, nil
+	return Each(n, func(s *traverse.Scope, t traverse.Traverser) (traverse.Stream, error) {
+		return Moves(s, t, open(s)), nil
+	})
+}
+
+// Moves returns the stream of a traverser moved to each of some elements.
+func Moves(s *traverse.Scope, t traverse.Traverser, elements scan.Elements) traverse.Stream {
+	var out []traverse.Traverser
+	return func(want int) ([]traverse.Traverser, error) {
+		values, err := elements(want)
+		out = out[:0]
+		for _, v := range values {
+			out = append(out, s.Move(t, v))
+		}
+		return out, err
 	}
+}
+
+// Each is traverse.FlatMap for a node. At the start there is one traverser, whose stream is pulled just as it is wanted.
+func Each(n *plan.Node, open func(*traverse.Scope, traverse.Traverser) (traverse.Stream, error)) traverse.Step {
 	if !n.Start {
-		return traverse.FlatMap(each)
+		return Named(n, traverse.FlatMap(open))
 	}
-	return func(s *traverse.Scope, in traverse.Stream) traverse.Stream {
+	return Named(n, func(s *traverse.Scope, in traverse.Stream) traverse.Stream {
 		return traverse.Defer(func(int) (traverse.Stream, error) {
 			first, err := in(1)
 			if err != nil || len(first) == 0 {
 				return traverse.Empty, err
 			}
-			return each(s, first[0])
+			return open(s, first[0])
 		})
+	})
+}
+
+// Named names a node in the errors of its step, which the engine cannot do.
+func Named(n *plan.Node, step traverse.Step) traverse.Step {
+	return func(s *traverse.Scope, in traverse.Stream) traverse.Stream {
+		stream := step(s, in)
+		return func(want int) ([]traverse.Traverser, error) {
+			batch, err := stream(want)
+			if err != nil {
+				return nil, plan.At(n.Instruction, err)
+			}
+			return batch, nil
+		}
 	}
 }
 
@@ -57,22 +79,7 @@ func vertices(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 
 func edges(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	if len(n.Args) == 0 {
-		all := Hop{Direction: gtype.Out, All: true, Edges: true}.Engine(n)
-		once := traverse.Filter(func(_ *traverse.Scope, t *traverse.Traverser) (bool, error) {
-			e := t.Value.(*gtype.Edge)
-			return !e.Type.Symmetric || e.From <= e.To, nil
-		})
-		start := From(&plan.Node{Instruction: n.Instruction, Start: true}, func(s *traverse.Scope) scan.Elements { return scan.AllVertices(c, s) })
-		return From(n, func(s *traverse.Scope) scan.Elements {
-			stream := traverse.Chain(start, all.Open, once)(s, s.Of(traverse.Traverser{Bulk: 1}))
-			return func(want int) (values gtype.List, _ error) {
-				batch, err := stream(want)
-				for _, t := range batch {
-					values = append(values, t.Value)
-				}
-				return values, err
-			}
-		}), nil
+		return From(n, func(s *traverse.Scope) scan.Elements { return scan.EdgeScan{}.Open(c, s) }), nil
 	}
 	ids := IDs(n)
 	return From(n, func(s *traverse.Scope) scan.Elements { return scan.EdgesByID(s, ids) }), nil
