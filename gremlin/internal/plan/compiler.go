@@ -127,6 +127,7 @@ func (c *Compiler) Compile(nodes []*Node, global bool) (child *Child, err error)
 	}
 	steps := make([]traverse.Step, len(nodes))
 	for i, n := range nodes {
+		n.First = i == 0
 		if steps[i], err = c.build(n); err != nil {
 			return nil, err
 		}

@@ -18,8 +18,8 @@ type Node struct {
 	Modulators []gtype.Instruction
 	// Labels are those of the as() steps after it.
 	Labels []string
-	// Start is set on the first step after g.
-	Start bool
+	// Start is set on the first step after g, and First on the first of any traversal.
+	Start, First bool
 	// AfterHop is set by the planner if the traversers that its children start with are on edges that a hop gave.
 	AfterHop bool
 	// Plan, unless nil, says how it reads, for explain() and profile().

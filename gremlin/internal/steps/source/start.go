@@ -85,7 +85,8 @@ func edges(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	return From(n, func(s *traverse.Scope) scan.Elements { return scan.EdgesByID(s, ids) }), nil
 }
 
-// inject gives its values before its input. In a repeat it gives them once, and not in each round.
+// inject gives its values before its input, but after the traverser that a child starts with. In a repeat
+// it gives them once, and not in each round.
 func inject(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	if c.InRepeat() && c.Version != gtype.V37 && c.Parents[len(c.Parents)-2].Name == "repeat" {
 		return nil, n.Errorf("it cannot be a step of a repeat(): use union() with constant()")
@@ -104,6 +105,12 @@ func inject(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 		for i, v := range n.Args {
 			starts[i] = s.Start(v)
 		}
-		return traverse.Concat(s.Of(starts...), in)
+		if !n.First {
+			return traverse.Concat(s.Of(starts...), in)
+		}
+		return traverse.Defer(func(int) (traverse.Stream, error) {
+			first, err := in(1)
+			return traverse.Concat(s.Of(first...), s.Of(starts...), in), err
+		})
 	}, nil
 }
