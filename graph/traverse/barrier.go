@@ -1,5 +1,7 @@
 package traverse
 
+import "cmp"
+
 // Bag gathers traversers in the order of their arrival, and merges those that are alike.
 type Bag struct {
 	Traversers []Traverser
@@ -27,7 +29,7 @@ func (b *Bag) Add(s *Scope, t Traverser) (err error) {
 			k.Text += e.approach()
 		}
 		if at := b.place(k, t); at < len(b.Traversers) {
-			return s.merge(&b.Traversers[at], t)
+			return cmp.Or(s.merge(&b.Traversers[at], t), s.ctx.Err()) // the key of a large value takes long
 		}
 		bytes = EntryBytes + len(k.Text)
 	}

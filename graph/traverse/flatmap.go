@@ -5,6 +5,8 @@ const (
 	// while they share their reads.
 	openStreams  = maxWorkers
 	firstResults = 64
+	// mostAhead bounds those results, with those of the FlatMaps inside the streams, which would otherwise multiply.
+	mostAhead = openStreams * firstResults
 )
 
 // FlatMap gives, for each traverser in turn, the stream that open returns. That stream has a scope of its own.
@@ -93,9 +95,14 @@ func (f *flatMap) takeOpened(want, size int) (err error) {
 
 func (f *flatMap) openWaiting(want, results int) error {
 	batch := f.waiting[:min(len(f.waiting), openStreams)]
-	f.waiting = f.waiting[len(batch):]
 	f.opened = make([]openStream, len(batch))
+	opened, before := 0, f.scope.ahead
+	defer func() { f.opened, f.waiting = f.opened[:opened], f.waiting[opened:] }()
 	return f.scope.Each(len(batch), func(i int) (err error) {
+		if f.scope.ahead-before >= mostAhead {
+			return nil
+		}
+		opened++
 		o := &f.opened[i]
 		o.scope = f.scope.Inner()
 		o.rest, err = f.open(o.scope, batch[i])
@@ -109,6 +116,7 @@ func (f *flatMap) openWaiting(want, results int) error {
 				o.rest = nil
 			}
 			o.ready = append(o.ready, more...)
+			f.scope.ahead += len(more)
 		}
 		if err != nil {
 			return err

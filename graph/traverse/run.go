@@ -58,6 +58,7 @@ type Run struct {
 	visited     int
 	lookups     int
 	held, taken int
+	ahead       int // the results that FlatMaps have taken before they were asked for
 	objects     objects
 	workers     workers
 }

@@ -65,6 +65,9 @@ func Label(labels []string) Step {
 	return Transform(func(s *Scope, batch []Traverser) ([]Traverser, error) {
 		for i := range batch {
 			batch[i] = s.Label(batch[i], labels)
+			if err := s.Check(); err != nil {
+				return nil, err
+			}
 		}
 		return batch, nil
 	})
@@ -141,6 +144,9 @@ func Dedup(by func(*Scope, Traverser) (_ Value, ok bool, _ error)) Step {
 				continue
 			} else if by != nil {
 				v = values[i]
+			}
+			if err := s.ctx.Err(); err != nil { // the key of a large value takes long
+				return nil, err
 			}
 			k := s.Key(v)
 			if _, added := seen.Add(k); added {

@@ -74,8 +74,22 @@ func Equal(a, b Value) bool {
 		y, ok := b.(String)
 		return ok && x == y
 	}
+	if length(a) != length(b) {
+		return false
+	}
 	c, ok := Compare(a, b)
 	return ok && c == 0
+}
+
+// length is that of a list or a map, and otherwise 0.
+func length(v Value) int {
+	switch v := v.(type) {
+	case List:
+		return len(v)
+	case *Map:
+		return v.Len()
+	}
+	return 0
 }
 
 // Compare is what P.lt and its like test. ok is false for values of different kinds, and for NaN.

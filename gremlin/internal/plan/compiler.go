@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -9,7 +10,6 @@ import (
 	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/memory"
 )
 
 // Compiler compiles one traversal for one run, and holds what its steps share.
@@ -88,7 +88,11 @@ func (c *Compiler) Root(s *traverse.Scope) (traverse.Stream, *Child, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return root.Step(s, s.Of(traverse.Traverser{Bulk: 1, Sack: c.Sack})), root, nil
+	results := root.Step(s, s.Of(traverse.Traverser{Bulk: 1, Sack: c.Sack}))
+	return func(want int) ([]traverse.Traverser, error) {
+		batch, err := results(want)
+		return batch, cmp.Or(err, c.Check()) // past the deadline, a predicate may have given up
+	}, root, nil
 }
 
 // Local compiles an argument that must be a traversal, and that is run for one traverser at a time.
@@ -156,6 +160,9 @@ func (c *Compiler) build(n *Node) (traverse.Step, error) {
 	if err != nil {
 		return nil, At(n.Instruction, err)
 	}
+	if !c.InLocal && !slices.ContainsFunc(c.Parents, func(parent *Node) bool { return parent.Name != "repeat" }) {
+		step = c.counting(step)
+	}
 	if len(n.Labels) > 0 {
 		step = traverse.Chain(step, traverse.Label(n.Labels))
 	}
@@ -221,53 +228,3 @@ func (c *Compiler) Random() *rand.Rand {
 	}
 	return c.random
 }
-
-// largeValue is the size from which a value is counted as soon as it is made. Smaller ones are bounded by the size of a batch.
-const largeValue = 4 << 10
-
-// Made is called by every step that makes a string or a collection of its input. It holds that to the limits on a value,
-// and counts a large one until the next results have left.
-func (c *Compiler) Made(v gtype.Value) (gtype.Value, error) { return c.count(v, gtype.OwnSize) }
-
-// MadeWhole is Made for a collection whose values are new too.
-func (c *Compiler) MadeWhole(v gtype.Value) (gtype.Value, error) { return c.count(v, gtype.Size) }
-
-func (c *Compiler) count(v gtype.Value, sizeOf func(gtype.Value) int) (gtype.Value, error) {
-	whole, err := gtype.Measure(v)
-	if err == nil {
-		err = c.Fits(whole)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if size := sizeOf(v); size >= largeValue {
-		return v, c.made.Hold(size)
-	}
-	return v, nil
-}
-
-// Fits refuses a value that could not be written out, each shared part as often as it occurs, in the memory of one call.
-func (c *Compiler) Fits(bytes int) error {
-	if bytes > gtype.MaxBytes {
-		return gtype.ErrTooLarge
-	}
-	if bytes < largeValue {
-		return nil
-	}
-	if most := memory.From(c.Context()).Max(); bytes > most {
-		return fault.TooLarge.Errorf("a value is past the limit of %d MiB of memory for one call: add limit(), or raise --memory", most>>20)
-	}
-	return nil
-}
-
-// Room is called before a value of so many bytes is allocated, if that may be far larger than what it is made of.
-func (c *Compiler) Room(bytes int64) error {
-	if bytes < 0 || bytes > gtype.MaxBytes {
-		return gtype.ErrTooLarge
-	}
-	defer c.made.Release(int(bytes))
-	return c.made.Hold(int(bytes))
-}
-
-// Sent says that a batch of results has left.
-func (c *Compiler) Sent() { c.made.Close() }

@@ -2,7 +2,7 @@
 package predicate
 
 import (
-	"regexp"
+	"context"
 	"slices"
 	"strings"
 
@@ -48,24 +48,27 @@ func Rewrite(p gtype.P, replace func(gtype.Value) (gtype.Value, error)) (_ gtype
 }
 
 // Compile checks a predicate, and returns its test.
-func Compile(p gtype.P) (Test, error) {
+func Compile(p gtype.P) (Test, error) { return CompileIn(context.Background(), p) }
+
+// CompileIn is Compile for a test that may give up once ctx has ended. Its caller must then drop the results.
+func CompileIn(ctx context.Context, p gtype.P) (Test, error) {
 	if slices.ContainsFunc(p.Args, isTraversal) {
 		return nil, fault.Invalid.Errorf("the predicate %s compares with values, and was given a traversal: use where() with labels",
 			fault.Quote(p.Name))
 	}
 	switch p.Name {
 	case "and", "or", "not":
-		return connect(p)
+		return connect(ctx, p)
 	case "within":
 		return within(p), nil
 	case "without":
 		return negate(within(p)), nil
 	case "between":
-		return bounds(p, "gte", "and", "lt")
+		return bounds(ctx, p, "gte", "and", "lt")
 	case "inside":
-		return bounds(p, "gt", "and", "lt")
+		return bounds(ctx, p, "gt", "and", "lt")
 	case "outside":
-		return bounds(p, "lt", "or", "gt")
+		return bounds(ctx, p, "lt", "or", "gt")
 	}
 	if len(p.Args) != 1 {
 		return nil, fault.Invalid.Errorf("the predicate %s takes one value, and was given %d", fault.Quote(p.Name), len(p.Args))
@@ -87,7 +90,7 @@ func Compile(p gtype.P) (Test, error) {
 	case "typeOf":
 		return typeOf(arg)
 	}
-	return text(p.Name, arg)
+	return text(ctx, p.Name, arg)
 }
 
 func isTraversal(v gtype.Value) bool {
@@ -104,14 +107,14 @@ func compared(with gtype.Value, least, most int) Test {
 	}
 }
 
-func connect(p gtype.P) (_ Test, err error) {
+func connect(ctx context.Context, p gtype.P) (_ Test, err error) {
 	tests := make([]Test, len(p.Args))
 	for i, arg := range p.Args {
 		inner, ok := arg.(gtype.P)
 		if !ok {
 			return nil, fault.Invalid.Errorf("%s() joins predicates, and was given a value of type %s", p.Name, gtype.TypeName(arg))
 		}
-		if tests[i], err = Compile(inner); err != nil {
+		if tests[i], err = CompileIn(ctx, inner); err != nil {
 			return nil, err
 		}
 	}
@@ -125,18 +128,15 @@ func connect(p gtype.P) (_ Test, err error) {
 	return negate(decided), nil
 }
 
-func bounds(p gtype.P, low, connective, high string) (Test, error) {
+func bounds(ctx context.Context, p gtype.P, low, connective, high string) (Test, error) {
 	args := Operands(p)
 	if len(args) != 2 {
 		return nil, fault.Invalid.Errorf("the predicate %s takes two values, and was given %d", p.Name, len(args))
 	}
-	return connect(gtype.P{Name: connective, Args: []gtype.Value{gtype.P{Name: low, Args: args[:1]}, gtype.P{Name: high, Args: args[1:]}}})
+	return connect(ctx, gtype.P{Name: connective, Args: []gtype.Value{gtype.P{Name: low, Args: args[:1]}, gtype.P{Name: high, Args: args[1:]}}})
 }
 
-// maxPattern bounds a regular expression, whose cost is its length times that of the text.
-const maxPattern = 4 << 10
-
-func text(name string, arg gtype.Value) (Test, error) {
+func text(ctx context.Context, name string, arg gtype.Value) (Test, error) {
 	operand, isText := arg.(gtype.String)
 	var matches func(text, operand string) bool
 	positive, negated := strings.CutPrefix(name, "not")
@@ -148,14 +148,11 @@ func text(name string, arg gtype.Value) (Test, error) {
 	case "endingwith":
 		matches = strings.HasSuffix
 	case "regex":
-		if len(operand) > maxPattern {
-			return nil, fault.TooLarge.Errorf("a regular expression is past the limit of %d KiB", maxPattern>>10)
-		}
-		pattern, err := regexp.Compile(string(operand))
+		pattern, err := compilePattern(name, string(operand))
 		if err != nil {
-			return nil, fault.Invalid.Errorf("%s() takes the syntax of RE2, which has no look-around or back-references: %w", name, err)
+			return nil, err
 		}
-		matches = func(text, _ string) bool { return pattern.MatchString(text) }
+		matches = func(text, _ string) bool { return pattern.matches(ctx, text) }
 	default:
 		return nil, fault.Invalid.Errorf("the predicate %s is not supported", fault.Quote(name))
 	}

@@ -54,12 +54,12 @@ func is(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 }
 
 // quantifier is all, any and none. Each drops a value that is no collection.
-func quantifier(_ *plan.Compiler, n *plan.Node) (traverse.Step, error) {
+func quantifier(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	p, ok := n.Args[0].(gtype.P)
 	if !ok {
 		return nil, n.Needs("a predicate, such as gt(0)", n.Args[0])
 	}
-	test, err := predicate.Compile(p)
+	test, err := predicate.CompileIn(c.Context(), p)
 	sought, keepIfFound := n.Name != "all", n.Name == "any"
 	return traverse.Filter(func(_ *traverse.Scope, t *traverse.Traverser) (bool, error) {
 		items, isCollection := distinctElements(t.Value)

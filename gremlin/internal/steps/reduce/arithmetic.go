@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/shopspring/decimal"
@@ -35,9 +36,9 @@ func arithmetic(c *plan.Compiler, n *plan.Node) (_ *Reduction, err error) {
 	return NewReduction(n.Name, func() *total { return &total{totalling: how} }, (*total).add), onlyScope(n)
 }
 
-func (t *total) add(_ *traverse.Scope, batch []traverse.Traverser) error {
+func (t *total) add(s *traverse.Scope, batch []traverse.Traverser) error {
 	for i := range batch {
-		if err := t.take(batch[i].Value, batch[i].Bulk); err != nil {
+		if err := cmp.Or(t.take(batch[i].Value, batch[i].Bulk), s.Check()); err != nil {
 			return plan.At(t.node.Instruction, err)
 		}
 	}

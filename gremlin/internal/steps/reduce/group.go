@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/taograph/taograph/graph/traverse"
@@ -250,7 +251,7 @@ func (l *last) Seed(s *traverse.Scope, v gtype.Value) error {
 	}
 	s.Release(l.bytes)
 	l.value, l.bytes = v, gtype.Size(v)
-	return s.Hold(l.bytes)
+	return cmp.Or(s.Hold(l.bytes), s.Check())
 }
 
 func (l *last) Result(*traverse.Scope) (gtype.Value, bool, error) { return l.value, l.met, nil }

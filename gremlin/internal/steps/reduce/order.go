@@ -157,7 +157,7 @@ func (o *sorter) addRow(r row) error {
 		r.tie = o.Random().Uint64()
 	}
 	if o.most == 0 || o.worst != nil && o.compare(&r, o.worst) > 0 {
-		return nil
+		return o.Check()
 	}
 	kept := r
 	kept.keys = slices.Clone(r.keys)
@@ -189,10 +189,8 @@ func (o *ordering) compare(a, b *row) int {
 
 // sort also drops the rows that are not needed.
 func (o *sorter) sort() (err error) {
-	const checkEvery = 64
-	compared := 0
 	slices.SortFunc(o.rows, func(a, b *row) int {
-		if compared++; compared%checkEvery == 0 && err == nil {
+		if err == nil {
 			err = o.Check()
 		}
 		if err != nil {

@@ -2,6 +2,8 @@
 package reduce
 
 import (
+	"cmp"
+
 	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
@@ -86,13 +88,14 @@ func Build(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	}
 	return func(s *traverse.Scope, in traverse.Stream) traverse.Stream {
 		return traverse.Defer(func(int) (traverse.Stream, error) {
-			state := r.New()
-			if err := traverse.Drain(in, func(batch []traverse.Traverser) error { return r.Add(s, state, batch) }); err != nil {
+			state, held := r.New(), s.Round()
+			if err := traverse.Drain(in, func(batch []traverse.Traverser) error { return r.Add(held, state, batch) }); err != nil {
 				return nil, err
 			}
-			v, found, err := state.Result(s)
+			v, found, err := state.Result(held)
+			held.Close()
 			if err == nil && found {
-				v, err = c.Made(v)
+				v, err = c.MadeWhole(v)
 			}
 			if err != nil || !found {
 				return traverse.Empty, plan.At(n.Instruction, err)
@@ -131,7 +134,7 @@ func By(c *plan.Compiler, n *plan.Node) (*plan.By, error) {
 func Project(s *traverse.Scope, by *plan.By, batch []traverse.Traverser, take func(traverse.Traverser, gtype.Value) error) error {
 	if by.Identity {
 		for _, t := range batch {
-			if err := take(t, t.Value); err != nil {
+			if err := cmp.Or(take(t, t.Value), s.Check()); err != nil {
 				return err
 			}
 		}
@@ -140,7 +143,7 @@ func Project(s *traverse.Scope, by *plan.By, batch []traverse.Traverser, take fu
 	values, found, err := by.Each(s, batch)
 	for i := 0; i < len(batch) && err == nil; i++ {
 		if found[i] {
-			err = take(batch[i], values[i])
+			err = cmp.Or(take(batch[i], values[i]), s.Check())
 		}
 	}
 	return err
