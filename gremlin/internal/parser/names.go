@@ -186,12 +186,15 @@ func (p *parser) construct(name token) (gtype.Value, error) {
 		}
 		return nil, p.errorAt(name, "a UUID is a string of 32 hexadecimal digits with hyphens, or nothing for a random one")
 	case "Vertex", "ReferenceVertex":
+		if len(args) == 1 {
+			return &gtype.DetachedVertex{ID: only}, nil
+		}
 		if len(args) == 2 {
 			if label, ok := args[1].(gtype.String); ok {
 				return &gtype.DetachedVertex{ID: args[0], Label: string(label)}, nil
 			}
 		}
-		return nil, p.errorAt(name, "%s() takes an id and a label", name.text)
+		return nil, p.errorAt(name, "%s() takes an id, and perhaps a label", name.text)
 	}
 	return nil, p.groovy(name, "new "+firstCharacters(name.text, 40), "pass the value as a binding")
 }
@@ -205,6 +208,10 @@ func (p *parser) strategy(name token) (gtype.Value, error) {
 			key, err := p.key()
 			if err != nil {
 				return err
+			}
+			if name.is("SeedStrategy") && gtype.IsNumber(key) { // as in Java's constructor
+				config.Put(gtype.String("seed"), key)
+				return nil
 			}
 			return p.entry(config, key)
 		})

@@ -35,6 +35,8 @@ type parser struct {
 	bindings        map[string]gtype.Value
 	// sizes has those of the bindings that have been used.
 	sizes map[string]int
+	// mergeDepth is the depth of the arguments of the mergeV or mergeE that is being read.
+	mergeDepth int
 
 	depth, steps, values, repeatedBytes int
 }
@@ -143,8 +145,14 @@ func (p *parser) arguments() (gtype.List, error) {
 	if p.token.is("{") {
 		return nil, p.closure(p.token)
 	}
+	name := p.previous
 	if err := p.expect("("); err != nil {
 		return nil, err
+	}
+	ofMerge := p.token.is("Merge") || p.token.is("onCreate") || p.token.is("onMatch")
+	if name.is("mergeV") || name.is("mergeE") || name.is("option") && ofMerge {
+		defer func(was int) { p.mergeDepth = was }(p.mergeDepth)
+		p.mergeDepth = p.depth + 1
 	}
 	return p.valuesUntil(")", nil)
 }

@@ -75,7 +75,7 @@ var arguments = [][2]string{
 	{`datetime("2024-05-17T09:30:01.25"), new Date(1000)`, `OffsetDateTime:2024-05-17T09:30:01.25Z Date:1970-01-01T00:00:01Z`},
 	{`UUID('00000000-0000-0000-0000-0000000000AB')`, `UUID:00000000-0000-0000-0000-0000000000ab`},
 	{`java.util.UUID.fromString('00000000-0000-0000-0000-000000000001')`, `UUID:00000000-0000-0000-0000-000000000001`},
-	{`new Vertex(1, 'a'), new ReferenceVertex('b', 'a')`, `Vertex:v[1] Vertex:v[b]`},
+	{`new Vertex(1), new ReferenceVertex('b', 'a')`, `Vertex:v[1] Vertex:v[b]`},
 	{`id, T.value, to, Direction.BOTH, local, values, desc`, `T:id T:value Direction:IN Direction:BOTH Scope:local Column:values Order:desc`},
 	{`all, sum, none, onMatch, list, day, normSack`, `Pop:all Operator:sum Pick:none Merge:onMatch Cardinality:list DT:day Barrier:normSack`},
 	{`GType.INT, GType.bigDecimal, GType.list, STRING, UUID`, `GType:INT GType:BIGDECIMAL GType:LIST GType:STRING GType:UUID`},
@@ -91,6 +91,7 @@ var arguments = [][2]string{
 	{`g.V(1).next()`, `<.V[1].next[]>`},
 	{`ReadOnlyStrategy, new ReadOnlyStrategy(), ReadOnlyStrategy.instance()`, `ReadOnlyStrategy ReadOnlyStrategy ReadOnlyStrategy`},
 	{`new SeedStrategy(seed: 1), SubgraphStrategy(edges: out())`, `SeedStrategy map["seed"][1] SubgraphStrategy map["edges"][<.out[]>]`},
+	{`new SeedStrategy(2L)`, `SeedStrategy map["seed"][Long:2]`},
 	{`PartitionStrategy.build().partitionKey('p').readPartitions('a').create()`, `PartitionStrategy map["partitionKey" "readPartitions"]["p" ["a"]]`},
 }
 
@@ -126,6 +127,18 @@ func TestInstructionsHaveTheirPlaces(t *testing.T) {
 	assert.Equal(t, gtype.Place{Line: 1, Column: 3}, steps[0].Place)
 	assert.Equal(t, gtype.Place{Line: 3, Column: 2}, steps[1].Place)
 	assert.Equal(t, gtype.Place{Line: 3, Column: 8}, steps[1].Args[0].(*gtype.Bytecode).Steps[0].Place)
+}
+
+func TestBareKeysOfAMergeAreTokensIn37(t *testing.T) {
+	const query = "g.mergeE([label: [id: 1], key: 2]).option(onCreate, [from: 3]).constant([to: 4])"
+	for version, want := range map[gtype.Version]string{
+		gtype.V37: `<.mergeE[map[T:label "key"][map["id"][1] 2]].option[Merge:onCreate map[Direction:OUT][3]].constant[map["to"][4]]>`,
+		gtype.V38: `<.mergeE[map["label" "key"][map["id"][1] 2]].option[Merge:onCreate map["from"][3]].constant[map["to"][4]]>`,
+	} {
+		script, err := Parse(query, nil, version)
+		require.NoError(t, err)
+		assert.Equal(t, want, describeValue(script[0]))
+	}
 }
 
 func TestNowAndRandomValues(t *testing.T) {

@@ -114,11 +114,20 @@ func (p *parser) listOrMap() (gtype.Value, error) {
 }
 
 // key is value, but takes a name before a colon for a string. A token or a variable goes in parentheses there.
+//
+// In 3.7, gremlin-lang takes id, label, from and to for tokens, and Groovy for strings. Here they are tokens in the maps
+// of mergeV and mergeE, and strings in other maps, which are data.
 func (p *parser) key() (gtype.Value, error) {
-	if p.token.kind == nameToken && p.peek().is(":") {
-		return gtype.String(p.take().text), nil
+	if p.token.kind != nameToken || !p.peek().is(":") {
+		return p.value()
 	}
-	return p.value()
+	name := p.take().text
+	if token, ok := constants[name].(gtype.Enum); ok && p.version == gtype.V37 && p.depth == p.mergeDepth {
+		if token == gtype.ID || token == gtype.Label || token == gtype.Out || token == gtype.In {
+			return token, nil
+		}
+	}
+	return gtype.String(name), nil
 }
 
 // entry reads the colon and the value that follow a key.
