@@ -53,6 +53,13 @@ func TestTheDeepestQueryThatParsesRuns(t *testing.T) {
 	require.ErrorIs(t, err, gtype.ErrNestedTooDeep)
 }
 
+func TestBulkALongChainOfInfixOr(t *testing.T) {
+	small := &view{store: openStore(t, t.TempDir()), name: "small"}
+	results, err := small.query("g.inject(1, 2).is(0)"+strings.Repeat(".or().is(2)", 40_000), nil, gtype.V38)
+	require.NoError(t, err)
+	assert.Equal(t, gtype.List{gtype.Int(2)}, results)
+}
+
 // Applications load data with one long chain.
 func TestBulkALongChainOfWrites(t *testing.T) {
 	const vertices = 4000

@@ -154,7 +154,7 @@ func (p *parser) predicate(so gtype.P) (gtype.Value, error) {
 	return so, nil
 }
 
-// construct reads the arguments of a date, a UUID or a vertex.
+// construct reads the arguments of a date, a big number, a UUID or a vertex.
 func (p *parser) construct(name token) (gtype.Value, error) {
 	args, err := p.arguments()
 	if err != nil {
@@ -177,6 +177,14 @@ func (p *parser) construct(name token) (gtype.Value, error) {
 			return p.version.NewDate(t), nil
 		}
 		return nil, p.errorAt(name, "%s() takes a string in ISO 8601, such as '2024-05-17T09:30:00Z', or nothing for now", name.text)
+	case "Timestamp":
+		if millis, ok := gtype.Int64(only); ok {
+			return gtype.Timestamp(millis), nil
+		}
+	case "BigInteger":
+		return p.bigNumber(name, string(text), "n")
+	case "BigDecimal":
+		return p.bigNumber(name, string(text), "m")
 	case "UUID", "fromString", "randomUUID":
 		if len(args) == 0 {
 			return gtype.UUID(uuid.New()), nil
@@ -197,6 +205,19 @@ func (p *parser) construct(name token) (gtype.Value, error) {
 		return nil, p.errorAt(name, "%s() takes an id, and perhaps a label", name.text)
 	}
 	return nil, p.groovy(name, "new "+firstCharacters(name.text, 40), "pass the value as a binding")
+}
+
+func (p *parser) bigNumber(name token, text, suffix string) (gtype.Value, error) {
+	digits := strings.TrimPrefix(text, "-")
+	sign := text[:len(text)-len(digits)]
+	for len(digits) > 1 && digits[0] == '0' { // which would make it octal
+		digits = digits[1:]
+	}
+	v, err := parseNumber(sign, digits+suffix)
+	if err != nil {
+		return nil, p.badLiteral(name, err)
+	}
+	return v, nil
 }
 
 // strategy reads what follows the name of one: nothing, named arguments, or the calls of Java's builder.

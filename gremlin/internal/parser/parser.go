@@ -19,10 +19,12 @@ const (
 	MaxValues = 1_000_000
 	// MaxRepeatedBytes bounds the bindings, counted at each use after their first.
 	MaxRepeatedBytes = 64 << 20
+	maxKeyBytes      = 64 << 20
 )
 
 var (
 	errTooManyValues = fault.TooLarge.Errorf("the query is past the limit of %d values, with those of its ranges", MaxValues)
+	errLargeKeys     = fault.TooLarge.Errorf("the query's sets and map keys are past the limit of %d MiB, counted at each level", maxKeyBytes>>20)
 	errTooRepeated   = fault.TooLarge.Errorf("bindings that are used more than once add up to more than the limit of %d MiB: "+
 		"give a large one to withSideEffect(), and select() it", MaxRepeatedBytes>>20)
 )
@@ -38,7 +40,7 @@ type parser struct {
 	// mergeDepth is the depth of the arguments of the mergeV or mergeE that is being read.
 	mergeDepth int
 
-	depth, steps, values, repeatedBytes int
+	depth, steps, values, repeatedBytes, keyBytes int
 }
 
 // Parse reads a query, in which each of some bindings is a variable.

@@ -72,6 +72,8 @@ func newConstants() map[string]gtype.Value {
 		}
 	}
 
+	all["Tokens.ARGS_EVAL_TIMEOUT"] = gtype.String("evaluationTimeout")
+
 	// Drivers that translate a traversal to text write these.
 	for name, f := range map[string]float64{"NaN": math.NaN(), "POSITIVE_INFINITY": math.Inf(1), "NEGATIVE_INFINITY": math.Inf(-1)} {
 		all["Double."+name], all["Float."+name] = gtype.Double(f), gtype.Float(f)

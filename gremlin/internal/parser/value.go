@@ -47,16 +47,27 @@ func (p *parser) primary() (gtype.Value, error) {
 			return nil, p.badLiteral(t, err)
 		}
 		return s, nil
-	case t.kind == numberToken, p.accept("+"):
+	case t.kind == numberToken, t.is("+"), t.is("-"):
 		return p.number("")
-	case p.accept("-"):
-		return p.number("-")
 	case p.accept("["):
-		return p.listOrMap()
+		v, err := p.listOrMap()
+		if list, ok := v.(gtype.List); ok && err == nil && p.token.is("as") && p.peek().is("Set") {
+			p.take()
+			return p.set(p.take(), list)
+		}
+		return v, err
 	case p.accept("{"):
 		values, err := p.valuesUntil("}", nil)
-		return gtype.NewSet(values...), err
+		if err != nil {
+			return nil, err
+		}
+		return p.set(t, values)
 	case p.accept("("):
+		if _, isBound := p.bindings[p.token.text]; casts[p.token.text] != "" && !isBound && p.peek().is(")") {
+			suffix := casts[p.take().text]
+			p.take()
+			return p.number(suffix)
+		}
 		v, err := p.value()
 		if err != nil {
 			return nil, err
@@ -66,7 +77,15 @@ func (p *parser) primary() (gtype.Value, error) {
 	return nil, p.expected("a value")
 }
 
-func (p *parser) number(sign string) (gtype.Value, error) {
+// casts has the suffix that each stands for. Java's translator writes them before numbers, and "as Set" after a list.
+var casts = map[string]string{"byte": "b", "short": "s", "int": "i", "long": "l", "float": "f", "double": "d"}
+
+// number reads one with its sign. It is given the suffix unless it has its own.
+func (p *parser) number(suffix string) (gtype.Value, error) {
+	sign := ""
+	if !p.accept("+") && p.accept("-") {
+		sign = "-"
+	}
 	t := p.token
 	switch {
 	case sign == "" && p.accept("Infinity"):
@@ -76,11 +95,32 @@ func (p *parser) number(sign string) (gtype.Value, error) {
 	case t.kind != numberToken:
 		return nil, p.expected("a number")
 	}
-	v, err := parseNumber(sign, p.take().text)
+	if !isDigit(rune(t.text[len(t.text)-1])) || isHex(t.text) {
+		suffix = ""
+	}
+	v, err := parseNumber(sign, p.take().text+suffix)
 	if err != nil {
 		return nil, p.badLiteral(t, err)
 	}
 	return v, nil
+}
+
+func (p *parser) set(t token, values gtype.List) (gtype.Value, error) {
+	if err := p.countKeys(t, values...); err != nil {
+		return nil, err
+	}
+	return gtype.NewSet(values...), nil
+}
+
+// countKeys bounds the work on members of sets and keys of maps. One inside another is worked through again at each level.
+func (p *parser) countKeys(t token, keys ...gtype.Value) error {
+	for _, key := range keys {
+		p.keyBytes += gtype.Size(key)
+		if p.keyBytes > maxKeyBytes {
+			return pastLimit(t, errLargeKeys)
+		}
+	}
+	return nil
 }
 
 // listOrMap reads what follows a "[". Only the colon after a first key tells the two apart.
@@ -133,6 +173,9 @@ func (p *parser) key() (gtype.Value, error) {
 // entry reads the colon and the value that follow a key.
 func (p *parser) entry(m *gtype.Map, key gtype.Value) error {
 	if err := p.expect(":"); err != nil {
+		return err
+	}
+	if err := p.countKeys(p.previous, key); err != nil {
 		return err
 	}
 	v, err := p.value()

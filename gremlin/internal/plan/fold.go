@@ -121,7 +121,7 @@ func connect(steps []gtype.Instruction, root bool) ([]gtype.Instruction, error) 
 		for root && start < first && (start == 0 || steps[start].Name == "as") {
 			start++
 		}
-		joined := steps[first]
+		joined := gtype.Instruction{Name: name, Place: steps[first].Place}
 		for rest, more := steps[start:], true; more; {
 			end := slices.IndexFunc(rest, infix)
 			if more = end >= 0; !more {
@@ -130,7 +130,7 @@ func connect(steps []gtype.Instruction, root bool) ([]gtype.Instruction, error) 
 			if end == 0 {
 				return nil, At(joined, fault.Invalid.Errorf("without arguments, it needs steps on both sides"))
 			}
-			joined.Args = append(slices.Clip(joined.Args), gtype.Anonymous(rest[:end]...))
+			joined.Args = append(joined.Args, gtype.Anonymous(rest[:end]...))
 			rest = rest[min(end+1, len(rest)):]
 		}
 		return slices.Concat(steps[:start], []gtype.Instruction{joined}, last), nil
