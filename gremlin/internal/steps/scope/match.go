@@ -12,7 +12,8 @@ import (
 // clause is one pattern of a match().
 type clause struct {
 	pattern
-	step traverse.Step
+	// closing, unless nil, stands in for step once its end is bound.
+	step, closing traverse.Step
 	// alternatives are those of an or(), which has nothing else.
 	alternatives [][]*clause
 	// binds has the labels that it gives, and reads the names that it looks up.
@@ -30,6 +31,7 @@ type matcher struct {
 	// starts has the labels that patterns start at, and results those that they start or end at.
 	starts, results []string
 	variables       []string
+	patterns        int
 }
 
 // maxClauses bounds the work of putting them in order.
@@ -39,9 +41,6 @@ func match(c *plan.Compiler, n *plan.Node) (_ traverse.Step, err error) {
 	m := &matcher{Compiler: c, node: n}
 	if m.clauses, err = m.compileAll(n.Args); err != nil {
 		return nil, err
-	}
-	if len(n.Children) > maxClauses {
-		return nil, fault.TooLarge.Errorf("it has %d patterns, past the limit of %d", len(n.Children), maxClauses)
 	}
 	return traverse.Chain(m.labelStart(), m.solve(m.clauses), traverse.Map(m.bindings)), nil
 }
@@ -59,6 +58,10 @@ func (m *matcher) compileAll(args gtype.List) (all []*clause, _ error) {
 
 // compile returns several clauses for an and().
 func (m *matcher) compile(arg gtype.Value) ([]*clause, error) {
+	m.patterns++
+	if m.patterns > maxClauses {
+		return nil, fault.TooLarge.Errorf("it has more patterns than the limit of %d", maxClauses)
+	}
 	p, err := readPattern(m.Compiler, m.node, arg)
 	if err != nil {
 		return nil, err
@@ -89,8 +92,7 @@ func (m *matcher) compile(arg gtype.Value) ([]*clause, error) {
 	if len(m.variables) > maxClauses {
 		return nil, fault.TooLarge.Errorf("it has more labels than the limit of %d", maxClauses)
 	}
-	cl.step, err = m.stepOf(p)
-	return []*clause{cl}, err
+	return []*clause{cl}, m.build(cl)
 }
 
 func (m *matcher) compileOr(args gtype.List) ([]*clause, error) {
@@ -117,15 +119,28 @@ func addLabels(to []string, labels ...string) []string {
 	return to
 }
 
-func (m *matcher) stepOf(p pattern) (traverse.Step, error) {
-	child, err := m.Compile(p.nodes, false)
+func (m *matcher) build(cl *clause) error {
+	lookUp, err := cl.lookUp(m.Compiler)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	if lookUp != nil {
+		cl.closing = cl.between(lookUp)
+	}
+	child, err := m.Compile(cl.nodes, false)
+	if err != nil {
+		return err
 	}
 	step := child.Step
 	if child.Traits.Has(plan.Barrier) { // which counts or sorts for one binding at a time
 		step = plan.FlatMap(step)
 	}
+	cl.step = cl.between(step)
+	return nil
+}
+
+// between takes a step from p's start, and binds its end.
+func (p pattern) between(step traverse.Step) traverse.Step {
 	if p.start != nil {
 		step = traverse.Chain(traverse.Map(func(_ *traverse.Scope, t traverse.Traverser) (gtype.Value, bool, error) {
 			v, found := plan.Labelled(t.Path, gtype.Last, *p.start)
@@ -135,7 +150,7 @@ func (m *matcher) stepOf(p pattern) (traverse.Step, error) {
 	if p.end != nil {
 		step = traverse.Chain(step, bind(*p.end))
 	}
-	return step, nil
+	return step
 }
 
 // bind gives a label to each traverser's value, and drops one whose path has that label on another value.

@@ -59,7 +59,11 @@ func (m *matcher) order(clauses []*clause, bound map[string]bool) (traverse.Step
 		if next.step == nil {
 			return traverse.Chain(append(steps, m.either(next.alternatives), m.solve(pending))...), nil
 		}
-		steps = append(steps, next.step)
+		if next.closing != nil && bound[*next.end] && m.SideEffects[*next.end] == nil {
+			steps = append(steps, next.closing)
+		} else {
+			steps = append(steps, next.step)
+		}
 		for _, label := range next.binds {
 			bound[label] = true
 		}

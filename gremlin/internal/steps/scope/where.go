@@ -52,6 +52,20 @@ func (p pattern) startsWith(names ...string) bool {
 	return p.start == nil && len(p.nodes) > 0 && slices.Contains(names, p.nodes[0].Name)
 }
 
+// lookUp compiles a pattern that is one hop a second time, for traversers whose path has its end. The filter that this adds lets
+// the planner look that one edge up. It is nil for any other pattern.
+func (p pattern) lookUp(c *plan.Compiler) (traverse.Step, error) {
+	if p.start == nil || p.end == nil || len(p.nodes) != 1 || !slices.Contains([]string{"both", "in", "out"}, p.nodes[0].Name) {
+		return nil, nil
+	}
+	reaches := gtype.NewInstruction("where", gtype.P{Name: "eq", Args: gtype.List{gtype.String(*p.end)}})
+	child, err := c.Local(gtype.Anonymous(p.nodes[0].Instruction, reaches))
+	if err != nil {
+		return nil, err
+	}
+	return child.Step, nil
+}
+
 // readChildrenAsPatterns puts each child of an and(), an or() or a not() in a where().
 func readChildrenAsPatterns(n *plan.Node) {
 	n.Args = slices.Clone(n.Args)
@@ -76,6 +90,10 @@ func whereTraversal(c *plan.Compiler, n *plan.Node) (traverse.Test, error) {
 	if p.startsWith("and", "or", "not") {
 		readChildrenAsPatterns(p.nodes[0])
 	}
+	lookUp, err := p.lookUp(c)
+	if err != nil {
+		return nil, err
+	}
 	child, err := c.Compile(p.nodes, false)
 	if err != nil {
 		return nil, err
@@ -93,6 +111,10 @@ func whereTraversal(c *plan.Compiler, n *plan.Node) (traverse.Test, error) {
 			v, err := c.Named(n, *t, *p.end)
 			if err != nil {
 				return false, err
+			}
+			// The name may have been a key of a map, which the hop leaves behind.
+			if again, found, _ := c.Scoped(from, gtype.Last, *p.end); lookUp != nil && found && sameAs(v)(again) {
+				step = lookUp
 			}
 			step = traverse.Chain(step, reaching(v))
 		}
