@@ -109,3 +109,9 @@ func (n *Node) Written() *gtype.Bytecode {
 	}
 	return gtype.Anonymous(append([]gtype.Instruction{n.Instruction}, n.Modulators...)...)
 }
+
+// MergeAt returns the node of traverse.Merge, for a rewrite to put in.
+func MergeAt(place gtype.Place) *Node {
+	def := &Def{Name: "merge traversers", Build: func(*Compiler, *Node) (traverse.Step, error) { return traverse.Merge, nil }}
+	return &Node{Instruction: gtype.Instruction{Name: def.Name, Place: place}, Def: def}
+}

@@ -100,8 +100,6 @@ func startsWhereItIs(n *plan.Node) bool {
 	return ok && len(child.Steps) > 0 && child.Steps[0].Name != "as"
 }
 
-var merge = plan.Def{Name: "merge traversers", Build: built(func(*plan.Node) traverse.Step { return traverse.Merge })}
-
 // addMerges lets the traversers that one hop has brought to a vertex take the next together.
 func (p planner) addMerges(nodes []*plan.Node) (merged []*plan.Node) {
 	if p.Sack != nil || p.Source.Without["LazyBarrierStrategy"] || p.Source.Strategies["SeedStrategy"] != nil {
@@ -110,7 +108,7 @@ func (p planner) addMerges(nodes []*plan.Node) (merged []*plan.Node) {
 	hopped, sorted := false, false
 	for _, n := range nodes {
 		if source.IsHop(n) && hopped && !sorted {
-			merged = append(merged, &plan.Node{Instruction: gtype.Instruction{Name: merge.Name, Place: n.Place}, Def: &merge})
+			merged = append(merged, plan.MergeAt(n.Place))
 		}
 		switch {
 		case source.IsHop(n), isEnd(n):

@@ -12,12 +12,6 @@ const (
 	maxLazyRounds = 2
 )
 
-// merging stands between the rounds of a repeat that has been written out.
-var merging = plan.Def{
-	Name:  "merge traversers",
-	Build: func(*plan.Compiler, *plan.Node) (traverse.Step, error) { return traverse.Merge, nil },
-}
-
 // Unroll is the Rewrite that writes out the rounds of a repeat with times(). A limit after it then reaches back through every
 // round, and the planner sees the last hop.
 func Unroll(c *plan.Compiler, nodes []*plan.Node) (unrolled []*plan.Node, _ error) {
@@ -33,7 +27,7 @@ func Unroll(c *plan.Compiler, nodes []*plan.Node) (unrolled []*plan.Node, _ erro
 				return nil, err
 			}
 			if round > 0 {
-				unrolled = append(unrolled, &plan.Node{Instruction: gtype.Instruction{Name: merging.Name, Place: n.Place}, Def: &merging})
+				unrolled = append(unrolled, plan.MergeAt(n.Place))
 			}
 			unrolled = append(unrolled, steps...)
 		}
