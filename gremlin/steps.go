@@ -38,6 +38,6 @@ var refused = []plan.Def{
 // rewrites has the strategies, and then the planner.
 var rewrites = []plan.Rewrite{
 	branch.Unroll, branch.KeepOrder, filter.LimitEffects, scope.DropLabels,
-	effect.Unseen, reduce.LimitOrder,
+	effect.Unseen, effect.MergeSacks, reduce.LimitOrder,
 	subgraph.Rewrite, planner.Rewrite, inspect.Rewrite,
 }

@@ -102,26 +102,3 @@ func countsInput(n *plan.Node) bool {
 	return n.Traits().Has(plan.Barrier) && !n.Traits().Has(plan.SideEffects) ||
 		slices.ContainsFunc(n.Children, func(child *plan.Child) bool { return child.Global && slices.ContainsFunc(child.Nodes, countsInput) })
 }
-
-func sack(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
-	if len(n.Args) == 0 {
-		if len(n.Modulators) > 0 {
-			return nil, n.Errorf("it takes a by() only with an Operator, as in sack(sum).by('weight')")
-		}
-		return traverse.Map(func(_ *traverse.Scope, t traverse.Traverser) (gtype.Value, bool, error) { return t.Sack, true, nil }), nil
-	}
-	operator, err := c.Operator(n.Args[0])
-	if err != nil {
-		return nil, err
-	}
-	by, err := reduce.By(c, n)
-	return traverse.Transform(func(s *traverse.Scope, batch []traverse.Traverser) ([]traverse.Traverser, error) {
-		kept := batch[:0]
-		err := reduce.Project(s, by, batch, func(t traverse.Traverser, v gtype.Value) (err error) {
-			t.Sack, err = operator(t.Sack, v)
-			kept = append(kept, t)
-			return plan.At(n.Instruction, err)
-		})
-		return kept, err
-	}), err
-}
