@@ -88,10 +88,7 @@ func (e evaluation) traverse(ctx context.Context, b *gtype.Bytecode, sink Sink) 
 			return err
 		}
 		d := e.sender(c, s)
-		return traverse.Drain(results, func(batch []traverse.Traverser) error {
-			defer c.Sent()
-			return d.send(batch, sink)
-		})
+		return traverse.Drain(results, func(batch []traverse.Traverser) error { return d.send(batch, sink) })
 	})
 }
 

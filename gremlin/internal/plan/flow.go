@@ -12,7 +12,7 @@ import (
 // Condition compiles an argument that is a predicate of a traverser's value, or a traversal that must have a result.
 func (c *Compiler) Condition(arg gtype.Value) (traverse.Test, error) {
 	if p, ok := arg.(gtype.P); ok {
-		test, err := predicate.CompileIn(c.Context(), p)
+		test, err := predicate.Compile(c.Context(), p)
 		return func(_ *traverse.Scope, t *traverse.Traverser) (bool, error) { return test(t.Value), nil }, err
 	}
 	child, err := c.Local(arg)

@@ -88,6 +88,3 @@ func (c *Compiler) Room(bytes int64) error {
 	defer c.made.Release(int(bytes))
 	return c.made.Hold(int(bytes))
 }
-
-// Sent says that a batch of results has left.
-func (c *Compiler) Sent() { c.made.Close() }

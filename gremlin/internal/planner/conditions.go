@@ -28,7 +28,7 @@ type condition struct {
 }
 
 // ownConditions returns those of a has() or a step like it. ok is false unless they are all that it tests.
-func ownConditions(n *plan.Node) (conditions []condition, ok bool) {
+func (p planner) ownConditions(n *plan.Node) (conditions []condition, ok bool) {
 	if !element.IsHas(n) {
 		return nil, false
 	}
@@ -40,7 +40,7 @@ func ownConditions(n *plan.Node) (conditions []condition, ok bool) {
 	for _, c := range all {
 		var test predicate.Test
 		if c.P.Name != "" {
-			test, err = predicate.Compile(c.P)
+			test, err = predicate.Compile(p.Context(), c.P)
 		}
 		if err != nil || c.Child != nil {
 			ok = false
@@ -54,7 +54,7 @@ func ownConditions(n *plan.Node) (conditions []condition, ok bool) {
 // conditions returns those of some filters, and of the children that must have a result.
 func (p planner) conditions(filters []*plan.Node) (conditions []condition) {
 	for _, n := range filters {
-		own, _ := ownConditions(n)
+		own, _ := p.ownConditions(n)
 		conditions = append(conditions, own...)
 		for _, child := range p.required(n) {
 			inner := p.filters(child)
@@ -123,9 +123,9 @@ func labelTest(conditions []condition) (test func(string) bool, named []string) 
 }
 
 // onlyLabels reports whether some filters test nothing but labels.
-func onlyLabels(filters []*plan.Node) bool {
+func (p planner) onlyLabels(filters []*plan.Node) bool {
 	return !slices.ContainsFunc(filters, func(n *plan.Node) bool {
-		own, ok := ownConditions(n)
+		own, ok := p.ownConditions(n)
 		return !ok || slices.ContainsFunc(own, func(c condition) bool { return c.Token != gtype.Label })
 	})
 }

@@ -92,7 +92,7 @@ func (r *reading) bound(p gtype.P) {
 // absorb takes over a filter whose conditions narrow has had, if the hop can test them. One that writes must test each edge as it
 // is when its turn comes.
 func (r *reading) absorb(n *plan.Node) bool {
-	conditions, ok := ownConditions(n)
+	conditions, ok := r.ownConditions(n)
 	var tests []condition
 	for _, c := range conditions {
 		switch {

@@ -153,7 +153,7 @@ func (p planner) edges(n *plan.Node, rest []*plan.Node) (*plan.Node, []*plan.Nod
 	how := func(what string) func() string {
 		return func() string { return what + " of " + p.describeTypes(q) }
 	}
-	if after, ok := counted(rest[len(filters):], true); ok && onlyLabels(filters) && after[0].Name == "count" {
+	if after, ok := counted(rest[len(filters):], true); ok && p.onlyLabels(filters) && after[0].Name == "count" {
 		return rebuilt(n, how("count by the headers"), built(func(n *plan.Node) traverse.Step { return p.countEdges(n, q) })), after
 	}
 	return rebuilt(n, how("scan"), from(func(s *traverse.Scope) scan.Elements { return q.Open(p.Compiler, s) })), rest

@@ -47,11 +47,8 @@ func Rewrite(p gtype.P, replace func(gtype.Value) (gtype.Value, error)) (_ gtype
 	return gtype.P{Name: p.Name, Args: args}, err
 }
 
-// Compile checks a predicate, and returns its test.
-func Compile(p gtype.P) (Test, error) { return CompileIn(context.Background(), p) }
-
-// CompileIn is Compile for a test that may give up once ctx has ended. Its caller must then drop the results.
-func CompileIn(ctx context.Context, p gtype.P) (Test, error) {
+// Compile checks a predicate, and returns its test. That may give up once ctx has ended, so its results are then void.
+func Compile(ctx context.Context, p gtype.P) (Test, error) {
 	if slices.ContainsFunc(p.Args, isTraversal) {
 		return nil, fault.Invalid.Errorf("the predicate %s compares with values, and was given a traversal: use where() with labels",
 			fault.Quote(p.Name))
@@ -114,7 +111,7 @@ func connect(ctx context.Context, p gtype.P) (_ Test, err error) {
 		if !ok {
 			return nil, fault.Invalid.Errorf("%s() joins predicates, and was given a value of type %s", p.Name, gtype.TypeName(arg))
 		}
-		if tests[i], err = CompileIn(ctx, inner); err != nil {
+		if tests[i], err = Compile(ctx, inner); err != nil {
 			return nil, err
 		}
 	}

@@ -51,7 +51,7 @@ func TestPredicates(t *testing.T) {
 		{p("typeOf", gtype.Enum{Type: "GType", Name: "NUMBER"}), "[1, 2, 3.0, NaN]"},
 		{p("typeOf", gtype.String("Long")), "[2]"},
 	} {
-		test, err := Compile(c.p)
+		test, err := Compile(t.Context(), c.p)
 		require.NoError(t, err, gtype.Text(c.p))
 		var passed gtype.List
 		for _, v := range values {
@@ -76,7 +76,7 @@ func TestBadPredicates(t *testing.T) {
 		"limit of 4 KiB":    p("regex", gtype.String(strings.Repeat("a", maxPattern+1))),
 		"use where()":       p("within", gtype.Anonymous()),
 	} {
-		_, err := Compile(bad)
+		_, err := Compile(t.Context(), bad)
 		require.ErrorContains(t, err, want)
 		assert.NotEqual(t, fault.Internal, fault.CodeOf(err))
 	}

@@ -65,7 +65,7 @@ func (cond Condition) valueTest(c *plan.Compiler) (valueTest, error) {
 			return found, err
 		}, err
 	case cond.P.Name != "":
-		test, err := predicate.CompileIn(c.Context(), cond.P)
+		test, err := predicate.Compile(c.Context(), cond.P)
 		return func(_ *traverse.Scope, _ *traverse.Traverser, v gtype.Value) (bool, error) { return test(v), nil }, err
 	}
 	return func(*traverse.Scope, *traverse.Traverser, gtype.Value) (bool, error) { return true, nil }, nil

@@ -59,7 +59,7 @@ func quantifier(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	if !ok {
 		return nil, n.Needs("a predicate, such as gt(0)", n.Args[0])
 	}
-	test, err := predicate.CompileIn(c.Context(), p)
+	test, err := predicate.Compile(c.Context(), p)
 	sought, keepIfFound := n.Name != "all", n.Name == "any"
 	return traverse.Filter(func(_ *traverse.Scope, t *traverse.Traverser) (bool, error) {
 		items, isCollection := distinctElements(t.Value)

@@ -68,7 +68,7 @@ func (w *comparison) compile(p gtype.P) (valuesTest, error) {
 	if predicate.IsConnective(p) {
 		return w.connect(p)
 	}
-	if _, err := predicate.CompileIn(w.Context(), p); err != nil && p.Name != "typeOf" {
+	if _, err := predicate.Compile(w.Context(), p); err != nil && p.Name != "typeOf" {
 		return nil, err
 	}
 	first := len(w.names)
@@ -84,7 +84,7 @@ func (w *comparison) compile(p gtype.P) (valuesTest, error) {
 		return w.membership(first, p.Name == "within"), nil
 	}
 	return func(v gtype.Value, named gtype.List) (bool, error) {
-		test, err := predicate.CompileIn(w.Context(), gtype.P{Name: p.Name, Args: named[first:end]})
+		test, err := predicate.Compile(w.Context(), gtype.P{Name: p.Name, Args: named[first:end]})
 		return err == nil && test(v), err
 	}, nil
 }
