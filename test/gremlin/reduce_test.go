@@ -108,7 +108,7 @@ func TestGatheringStepsShareTheirReads(t *testing.T) {
 	} {
 		source := &countedReads{Source: stored.Source}
 		on.Reader = graph.NewReader(source, schema)
-		script, err := gremlin.Parse("g.V('hub').out()."+steps, nil, gtype.V38)
+		script, err := gremlin.Parse("g.V('hub').store('start').out().where(without('start'))."+steps, nil, gtype.V38)
 		require.NoError(t, err)
 		_, err = gremlin.Run(t.Context(), on, gremlin.Request{Script: script}, func([]gtype.Traverser) error { return nil })
 		require.NoError(t, err, steps)

@@ -1,6 +1,7 @@
 package effect
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/taograph/taograph/gremlin/gtype"
@@ -35,28 +36,44 @@ func hasLimit(c *plan.Compiler) bool { return c.Uses().Limit }
 func isRead(c *plan.Compiler, key string) bool { return c.Uses().Has(key) }
 
 // Unseen is the Rewrite that lets a step add to its side effect a batch at a time, and keep no traversers, where nothing
-// can tell. That is one just before cap(), or one that is all there is in a local() or a sideEffect().
+// can tell. That is one that is given a single traverser, one just before cap(), or one that is all there is in a local() or a
+// sideEffect().
 func Unseen(c *plan.Compiler, nodes []*plan.Node) ([]*plan.Node, error) {
+	single := false
 	for i, n := range nodes {
-		if inner := soleChild(c, n); inner != nil && !c.InLocal && isUnseen(c, inner) && !hasLimit(c) {
-			inner.Labels = n.Labels
-			n = inner
-		} else if i+1 == len(nodes) || nodes[i+1].Name != "cap" || !isUnseen(c, n) {
-			continue
+		step := cmp.Or(soleChild(c, n), n)
+		capped := step == n && i+1 < len(nodes) && nodes[i+1].Name == "cap"
+		unwrapped := step != n && !c.InLocal && !hasLimit(c)
+		key, adds := filledKey(step)
+		if adds && !c.Traits.Has(plan.Writes) && (single || (capped || unwrapped) && isUnseen(c, key)) {
+			def := *step.Def
+			def.Build, def.Traits = fillUnseen, def.Traits&^(plan.Barrier|plan.Reduces)
+			step.Def, step.Labels, nodes[i] = &def, n.Labels, step
 		}
-		def := *n.Def
-		def.Build, def.Traits = fillUnseen, def.Traits&^(plan.Barrier|plan.Reduces)
-		n.Def, nodes[i] = &def, n
+		single = len(c.Parents) == 0 && startsAtOneID(n) || single && (adds || n.Traits().Has(plan.Keeps))
 	}
 	return nodes, nil
 }
 
-func isUnseen(c *plan.Compiler, n *plan.Node) bool {
-	if !slices.Contains([]string{"aggregate", "group", "groupCount", "store", "subgraph", "tree"}, n.Name) || len(n.Args) == 0 {
+func startsAtOneID(n *plan.Node) bool {
+	if !n.Start || n.Name != "V" || len(n.Args) != 1 {
 		return false
 	}
+	_, isID := plan.IDText(n.Args[0])
+	return isID
+}
+
+// filledKey returns the name of the side effect that a step adds to, if it is such a step.
+func filledKey(n *plan.Node) (_ string, ok bool) {
+	if !slices.Contains([]string{"aggregate", "group", "groupCount", "store", "subgraph", "tree"}, n.Name) || len(n.Args) == 0 {
+		return "", false
+	}
 	key, err := keyOf(n)
-	return err == nil && !isRead(c, key) && !hasReducer(c, key) && !c.OneBulk && c.MergeSacks == nil && !c.Traits.Has(plan.Writes)
+	return key, err == nil
+}
+
+func isUnseen(c *plan.Compiler, key string) bool {
+	return !isRead(c, key) && !hasReducer(c, key) && !c.OneBulk && c.MergeSacks == nil
 }
 
 // soleChild returns the step of a local() or a sideEffect() that has only one, without a label.
