@@ -40,7 +40,8 @@ func Decode(stored string, ofVertex bool, keys ...string) (fields []Field) {
 		if len(field.Values) == 0 {
 			continue
 		}
-		if fields = append(fields, field); len(fields) == len(keys) {
+		fields = append(fields, field)
+		if len(fields) == len(keys) {
 			break
 		}
 	}

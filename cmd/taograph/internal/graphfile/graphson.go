@@ -26,9 +26,18 @@ type graphSON struct {
 	props   *props
 	notes   []string
 
-	base     int // the depth at which vertices lie: 2 within {"vertices":[...]}
+	base     int // the depth at which vertices lie: 1 within [...], and 2 within {"vertices":[...]}
 	vertex   Element
 	label    string // of the edges that are being read
+	incoming bool
+
+	// The edges that came before their vertex's id, which is the end that they lack.
+	early      []earlyEdge
+	earlyBytes int
+}
+
+type earlyEdge struct {
+	Element
 	incoming bool
 }
 
@@ -90,22 +99,31 @@ func (g *graphSON) next() (Element, error) {
 func (g *graphSON) advance() (e Element, found bool, err error) {
 	const betweenVertices, inVertex, inLabels, inEdges = 0, 1, 2, 3
 	depth := g.decoder.StackDepth() - g.base
+	if depth == betweenVertices && len(g.early) > 0 {
+		return g.nextEarly(), true, nil
+	}
 	if depth == inEdges && g.decoder.PeekKind() != ']' {
 		text, err := g.decoder.ReadValue()
 		if err != nil {
 			return e, false, err
 		}
-		e, err = g.edge(text)
-		return e, true, err
+		if e, err = g.edge(text); err != nil || g.vertex.ID != "" {
+			return e, true, err
+		}
+		return e, false, g.holdEarly(e)
 	}
 	token, err := g.decoder.ReadToken()
 	switch kind := token.Kind(); {
 	case err != nil:
 	case depth == betweenVertices && kind == '{':
-		g.vertex = Element{Line: g.line()}
+		g.vertex, g.earlyBytes = Element{Line: g.line()}, 0
+	case depth == betweenVertices && kind == '[' && g.base == 0:
+		g.base = 1
 	case depth == betweenVertices && kind == ']':
 		g.base = 0
-		err = g.expect('}', "the end of the graph after its vertices")
+		if g.decoder.StackDepth() > 0 {
+			err = g.expect('}', "the end of the graph after its vertices")
+		}
 	case depth == betweenVertices:
 		err = fmt.Errorf("%s stands where a vertex should; %w", textfile.Show(token.String()), errNoAdjacencyList)
 	case depth == inVertex && kind == '}':
@@ -120,6 +138,27 @@ func (g *graphSON) advance() (e Element, found bool, err error) {
 	return e, false, err
 }
 
+func (g *graphSON) holdEarly(e Element) error {
+	const fixed = 256
+	g.earlyBytes += fixed + len(e.ID) + len(e.Label) + len(e.From) + len(e.To) + len(e.Props)
+	if g.earlyBytes > maxElementBytes {
+		return errors.New("the edges before a vertex's id take more than the limit of 8 MiB; put the id first")
+	}
+	g.early = append(g.early, earlyEdge{e, g.incoming})
+	return nil
+}
+
+func (g *graphSON) nextEarly() Element {
+	e := g.early[0]
+	g.early, g.incoming = g.early[1:], e.incoming
+	if e.incoming {
+		e.To = g.vertex.ID
+	} else {
+		e.From = g.vertex.ID
+	}
+	return e.Element
+}
+
 func (g *graphSON) expect(kind jsontext.Kind, what string) error {
 	token, err := g.decoder.ReadToken()
 	if err == nil && token.Kind() != kind {
@@ -131,11 +170,9 @@ func (g *graphSON) expect(kind jsontext.Kind, what string) error {
 // member reads one of a vertex, or steps into it if it has many parts.
 func (g *graphSON) member(name string) error {
 	switch {
-	case name == "vertices" && g.base == 0 && g.vertex.ID == "":
+	case name == "vertices" && g.base == 0 && g.vertex == (Element{Line: g.vertex.Line}) && len(g.early)+len(g.props.fields) == 0:
 		g.base = 2
 		return g.expect('[', "an array of vertices")
-	case (name == "outE" || name == "inE") && g.vertex.ID == "":
-		return errors.New("a vertex has no id before its edges; put that first")
 	case name == "outE", name == "inE":
 		g.incoming = name == "inE"
 		return g.expect('{', "an object of labels")

@@ -56,6 +56,12 @@ func TestGraphSON(t *testing.T) {
 	got, err := readAll(strings.NewReader(`{"id":1,"outE":{"road":[{"inV":"b","properties":{"km":0.5}}]},"properties":{"n":[{"value":7}]}}`))
 	require.NoError(t, err)
 	require.Equal(t, ":1>b:road {\"km\":0.5}\n1:vertex {\"n\":7}", summarise(got), "without types")
+
+	got, err = readAll(strings.NewReader(`[{"outE":{"x":[{"inV":2}]},"inE":{"y":[{"id":7,"outV":3}]},"id":1},{"id":2}]`))
+	require.NoError(t, err)
+	require.Equal(t, "1:vertex\n:1>2:x\n7:3>1:y\n2:vertex", summarise(got), "in an array, and in another order")
+	_, err = readAll(strings.NewReader(`{"outE":{"x":[` + strings.Repeat(`{"inV":2},`, 40_000)))
+	require.ErrorContains(t, err, "put the id first")
 }
 
 func TestGraphSONRefusalsNameLineAndCause(t *testing.T) {
@@ -63,12 +69,11 @@ func TestGraphSONRefusalsNameLineAndCause(t *testing.T) {
 		`{"id":1,"label":"x"`:                                   "cut short",
 		`{"id":1,,}`:                                            "not JSON",
 		"{\"id\":\"\xff\"}":                                     "not JSON in UTF-8",
-		`[{"id":1}]`:                                            "where a vertex should",
+		`[[{"id":1}]]`:                                          "where a vertex should",
 		`<tinker:graph {}>`:                                     `no member "@type"`,
 		`{"label":"x"}`:                                         "the id is empty",
 		`{"id":1.5}`:                                            "no string, whole number or UUID",
 		`{"id":1,"id":2}`:                                       "its id twice",
-		`{"outE":{},"id":1}`:                                    "no id before its edges",
 		`{"id":1,"outE":{"x":{}}}`:                              "where an array of edges should",
 		`{"id":1,"outE":{"x":[{"id":2}]}}`:                      "the to id is empty",
 		`{"id":1,"outE":{"x":[{"inV":2,"w":1}]}}`:               `no member "w"`,
