@@ -72,6 +72,18 @@ func TestCollegeMsgKeepsEveryRowInAMultiType(t *testing.T) {
 	require.Equal(t, "edges\tmessaged\t59835\n", s.ok("stats"))
 }
 
+func TestTinkerPopsGraphSON(t *testing.T) {
+	t.Parallel()
+	json, xml := onNewFolder(t), onNewFolder(t)
+	json.importGraph(testdb.PublicData(t, "tinkerpop/tinkerpop-modern.json"))
+	xml.importGraph("--multi", testdb.PublicData(t, "tinkerpop/tinkerpop-modern.xml"))
+	for _, query := range []string{"g.V().order().by(id).elementMap('name', 'age', 'lang')", "g.E().order().by(id).elementMap()"} {
+		require.Equal(t, xml.ok("gremlin", query), json.ok("gremlin", query))
+	}
+	loops := onNewFolder(t).importGraph(testdb.PublicData(t, "tinkerpop/tinkerpop-sink.json"))
+	require.Equal(t, importer.GraphSummary{Vertices: 3, Edges: 3, Created: 3}, loops)
+}
+
 func TestTinkerPop(t *testing.T) {
 	bothBackEnds(t, func(t *testing.T, store string) {
 		s, modern := onStore(t, store), shell{t: t, flags: []string{"--store", store, "--tenant", "modern"}}

@@ -174,6 +174,9 @@ func TestAGraphFromJanusGraphKeepsItsTypes(t *testing.T) {
 		require.Contains(t, exported, `{&#34;zips&#34;:&#34;A(l)&#34;}`)
 		copied.given(exported).ok("import graph -")
 		require.Equal(t, exported, copied.ok("export graph"))
+		typed := `g.V(7).has('size', typeOf(GType.LONG)).outE().has('km', typeOf(GType.FLOAT)).has('built', datetime('1970-01-01T00:00:00Z'))`
+		copied.ok("gremlin", typed+`.as('e').outV().addE('road').to(__.V('b'))`)
+		require.Equal(t, "2\n", copied.ok("assoc count 7 road"))
 	})
 }
 

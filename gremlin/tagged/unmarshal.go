@@ -110,7 +110,8 @@ func fromString(text, tag string) gtype.Value {
 	var v gtype.Value
 	if tag != "" {
 		switch tag[0] {
-		case value.ByteTag, value.ShortTag, value.IntTag, value.LongTag, value.BigIntTag, value.FloatTag, value.DoubleTag, value.BigDecimalTag:
+		case value.ByteTag, value.ShortTag, value.IntTag, value.LongTag, value.BigIntTag,
+			value.FloatTag, value.DoubleTag, value.BigDecimalTag:
 			v = number(text, tag) // a name, NaN or an infinity
 		case value.DateTag, value.TimestampTag, value.DateTimeTag, value.InstantTag:
 			v = moment(text, tag)

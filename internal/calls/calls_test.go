@@ -59,6 +59,7 @@ func TestTheNumbersAreThoseThatReleasedClientsSend(t *testing.T) {
 func TestEveryMethodHasARow(t *testing.T) {
 	titles := []string{"Do", "Catalog", "ExportSelectedEdges", "WatchSelected"} // the last two are export_edges and watch
 	titles = append(titles, "ObjectExportWithPrivate")                          // which is object_export
+	titles = append(titles, "ExportGraphWithTags")                              // which is export_graph
 	for _, c := range calls.Table {
 		titles = append(titles, c.Title())
 	}

@@ -89,7 +89,8 @@ func (p *props) addLabels(labels []string) (string, error) {
 	case len(labels) == 1:
 		return labels[0], nil
 	case p.has("labels"):
-		return "", errors.New(`it has several labels, which are kept in the property "labels", and also a property of that name; rename the property`)
+		return "", errors.New(`it has several labels, which are kept in the property "labels", and also a property of that name; ` +
+			`rename the property`)
 	}
 	quoted := make([]string, len(labels))
 	for i, label := range labels {
