@@ -29,7 +29,7 @@ func (e evaluation) argument(ctx context.Context, b *gtype.Bytecode) (gtype.Valu
 		b = &gtype.Bytecode{Source: b.Source, Steps: slices.Clone(b.Steps)}
 		b.Steps[last].Name = "tryNext"
 	}
-	e.References = true
+	e.References, e.Form = true, Detached
 	values := gtype.List{}
 	err := e.traverse(ctx, b, func(batch []gtype.Traverser) error {
 		for _, t := range batch {

@@ -5,6 +5,7 @@ import (
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
 	"github.com/taograph/taograph/gremlin/internal/render"
+	"github.com/taograph/taograph/gremlin/internal/steps/inspect"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
@@ -66,7 +67,9 @@ func (r *renderer) send(batch []traverse.Traverser, sink Sink) error {
 func (r *renderer) render(v gtype.Value) (string, error) {
 	scope := r.scope.Inner()
 	defer scope.Close()
-	if r.form == Text {
+	if r.form == Text && inspect.Explains(r.Traversal) {
+		return render.Explanation(scope, v)
+	} else if r.form == Text {
 		return render.Text(scope, v)
 	}
 	return render.JSON(r.Compiler, scope, v, r.references)

@@ -24,10 +24,26 @@ func Text(scope *traverse.Scope, v gtype.Value) (string, error) {
 	default:
 		w.value(v)
 	}
-	return value.Quote(strings.TrimSuffix(enc.Freeze(w.text), "\n")), w.err
+	return w.quoted()
+}
+
+// Explanation is Text for what explain() gives: the steps as they will run, a line each.
+func Explanation(scope *traverse.Scope, v gtype.Value) (string, error) {
+	var final gtype.Value
+	if m, ok := v.(*gtype.Map); ok {
+		final, _ = m.Get(gtype.String("final"))
+	}
+	lines, _ := final.(gtype.List)
+	w := textWriter{buffer{scope: scope}}
+	each(&w.buffer, lines, "\n", w.value)
+	return w.quoted()
 }
 
 type textWriter struct{ buffer }
+
+func (w *textWriter) quoted() (string, error) {
+	return value.Quote(strings.TrimSuffix(enc.Freeze(w.text), "\n")), w.err
+}
 
 func (w *textWriter) value(v gtype.Value) {
 	if elements, ok := w.elements(v); ok {
@@ -99,31 +115,30 @@ func (w *textWriter) tree(t *gtype.Tree, indent string) {
 }
 
 // profileRow has the step last, as that may be of any length.
-const profileRow = "%10s %10s %10s  %s\n"
+const profileRow = "%10s %10s %10s %10s %10s  %s\n"
 
 func (w *textWriter) profile(p *gtype.TraversalMetrics) {
-	w.write(fmt.Sprintf(profileRow, "elements", "traversers", "ms", "step"))
+	w.write(fmt.Sprintf(profileRow, "elements", "traversers", "visited", "rows read", "ms", "step"))
 	w.steps(p.Steps, "")
-	w.write(fmt.Sprintf(profileRow, "", "", fmt.Sprintf("%.3f", milliseconds(p.Nanos)), "total"))
+	w.write(fmt.Sprintf(profileRow, "", "", "", "", fmt.Sprintf("%.3f", milliseconds(p.Nanos)), "total"))
 }
 
 func (w *textWriter) steps(steps []*gtype.Metrics, indent string) {
 	each(&w.buffer, steps, "", func(m *gtype.Metrics) {
-		elapsed := fmt.Sprintf("%.3f", milliseconds(m.Nanos))
-		w.write(fmt.Sprintf(profileRow, count(m, "elementCount"), count(m, "traverserCount"), elapsed, indent+printable(m.Name)))
-		if m.Annotations != nil {
-			for key, note := range m.Annotations.All() {
-				w.write(fmt.Sprintf(profileRow, "", "", "", indent+"  "+printable(gtype.Text(key)+": "+gtype.Text(note))))
-			}
+		step := m.Name
+		if plan := textAt(m.Annotations, "plan"); plan != "" {
+			step += ": " + plan
 		}
+		w.write(fmt.Sprintf(profileRow, textAt(m.Counts, "elementCount"), textAt(m.Counts, "traverserCount"),
+			textAt(m.Annotations, "visited"), textAt(m.Annotations, "rowsRead"), fmt.Sprintf("%.3f", milliseconds(m.Nanos)), indent+printable(step)))
 		w.steps(m.Nested, indent+"  ")
 	})
 }
 
-func count(m *gtype.Metrics, name string) string {
-	if m.Counts != nil {
-		if n, found := m.Counts.Get(gtype.String(name)); found {
-			return gtype.Text(n)
+func textAt(m *gtype.Map, key gtype.String) string {
+	if m != nil {
+		if v, found := m.Get(key); found {
+			return gtype.Text(v)
 		}
 	}
 	return ""

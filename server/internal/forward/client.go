@@ -15,6 +15,7 @@ import (
 	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/memory"
+	"github.com/taograph/taograph/internal/rpc/stream"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
@@ -30,7 +31,7 @@ type Stream struct {
 	close context.CancelFunc
 
 	sending sync.Mutex
-	conn    *wire.Conn // nil before the first request
+	conn    stream.Conn // nil before the first request
 	held    bool
 	broke   bool
 }
@@ -162,6 +163,10 @@ func (x *exchange) receive() error {
 			x.held = e.held
 			if x.ctx.Err() == nil || errors.Is(e.err, fault.OutcomeUnknown) {
 				return e.err
+			}
+			if e.err == nil && e.held && x.request.Writes() { // a request that fails must leave nothing in its transaction
+				x.Close()
+				x.broke = true
 			}
 			return context.Cause(x.ctx)
 		}

@@ -24,6 +24,7 @@ const (
 // Prompt reads from one terminal.
 type Prompt struct {
 	in      *os.File
+	out     io.Writer
 	keys    *keys
 	editor  *term.Terminal
 	history *History
@@ -37,7 +38,7 @@ func New(ctx context.Context, in *os.File, out io.Writer, history *History) *Pro
 }
 
 func newPrompt(in io.Reader, out io.Writer, history *History) *Prompt {
-	p := &Prompt{keys: &keys{in: bufio.NewReader(in)}, history: history}
+	p := &Prompt{out: out, keys: &keys{in: bufio.NewReader(in)}, history: history}
 	p.editor = term.NewTerminal(struct {
 		io.Reader
 		io.Writer
@@ -72,7 +73,7 @@ func (p *Prompt) read() (string, error) {
 		p.keys.interrupted, p.keys.pasted = false, p.keys.pasting
 		line, err := p.editor.ReadLine()
 		if err != nil && !errors.Is(err, term.ErrPasteIndicator) {
-			fmt.Fprintln(p.editor)
+			fmt.Fprint(p.out, "\r\n")
 			return "", err
 		}
 		cut := utf8.RuneCountInString(line) == maxTyped && !p.keys.pasted
@@ -90,6 +91,8 @@ func (p *Prompt) read() (string, error) {
 		switch flat, whole := flatten(query); {
 		case flat == "" && whole:
 			lines = nil
+		case whole && strings.HasPrefix(flat, ":"): // a command of the shell
+			return query, nil
 		case whole:
 			p.history.Add(flat)
 			return query, nil
