@@ -129,6 +129,16 @@ func _(api tao.API) {
 	are[[]string](reply(api.ShortestPath(ctx, tao.ShortestPath{Route: route, Consistency: fresh})))
 }
 
+// Gremlin
+func _(api tao.API) {
+	effort := graph.Effort{Budget: number, Timeout: graph.Duration(time.Second)}
+	done := reply(api.Gremlin(ctx, tao.Gremlin{Query: text, Bindings: props, Text: flag, Effort: effort, Consistency: fresh}))
+	are[tao.GremlinResult](&done)
+	are[[]tao.JSON](&done.Results)
+	are[tao.Token](&done.Token)
+	are[error](new(done.Results[0].Unmarshal(&tao.Object{})))
+}
+
 // Batches
 func _(api tao.API) {
 	calls := []tao.Call{
@@ -137,6 +147,7 @@ func _(api tao.API) {
 		tao.AssocIntersect{}, tao.AssocUnion{}, tao.AssocDifference{}, tao.AssocFeed{}, tao.AssocTop{},
 		tao.ObjectAdd{}, tao.ObjectGet{}, tao.ObjectUpdate{}, tao.ObjectDelete{},
 		tao.ObjectHide{}, tao.ObjectUnhide{}, tao.ObjectPurge{}, tao.ObjectFind{}, tao.Traverse{}, tao.ShortestPath{},
+		tao.Gremlin{},
 	}
 	require := []tao.Requirement{{ID: text, From: text, Type: text, To: text, Key: text, Absent: flag, Version: uint64(1)}}
 	batch := reply(api.Batch(ctx, tao.Batch{Calls: calls, Atomic: flag, Require: require, RequestID: text, Consistency: fresh}))
