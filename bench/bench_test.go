@@ -60,7 +60,12 @@ func TestWorkloadsOnRealServers(t *testing.T) {
 
 	t.Run("comparisons", func(t *testing.T) {
 		for _, w := range usual {
-			if !strings.HasPrefix(w.name, "import") {
+			switch {
+			case w.name == "hops":
+				for hops := range mostHops {
+					checkComparison(t, w, rows[fmt.Sprint("hops-", hops+1)])
+				}
+			case !strings.HasPrefix(w.name, "import"):
 				checkComparison(t, w, rows[w.name])
 			}
 		}

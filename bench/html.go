@@ -93,7 +93,7 @@ func withBars(plots ...barPlot) []barPlot {
 
 func sectionOf(rows []row) section {
 	s := section{Name: rows[0].Workload, Notes: notesOf(rows)}
-	if i := slices.IndexFunc(workloads, func(w workload) bool { return w.name == s.Name }); i >= 0 {
+	if i := slices.IndexFunc(workloads, func(w workload) bool { return w.name == strings.TrimRight(s.Name, "-1234") }); i >= 0 {
 		s.About = workloads[i].about
 	}
 	plot := func(title string, of func(row) float64) barPlot {

@@ -68,6 +68,9 @@ var workloads = []workload{
 		name: "page", about: "A timeline of 20 without muted authors, with each post's object, like count and liked-by-me, from 64 callers.",
 		systems: durable, stream: numbers, callers: 64, size: 1, apart: true, run: (*lab).page,
 	}, {
+		name: "hops", about: "The distinct ids from 1 to 4 hops out, as Gremlin over a WebSocket and as joins, from 8 callers.",
+		systems: durable, stream: numbers, callers: 8, size: 1, apart: true, run: (*lab).hops,
+	}, {
 		name: "cold", about: "TAO's read mix with taograph's cache off.",
 		systems: durable, stream: gen.TAOReads, callers: 8, size: 50, run: (*lab).cold,
 	}, {

@@ -36,6 +36,7 @@ type Taograph struct {
 	binary         string
 	process        *process
 	client         *client.Client
+	sockets        gremlinPool
 	tenant         string // whose cache it reports on; if empty, everyone's
 }
 
@@ -245,6 +246,7 @@ func (t *Taograph) Processes() proc.Group { return proc.Group{t.process.cmd.Proc
 
 // Close implements [System].
 func (t *Taograph) Close() error {
+	t.sockets.close()
 	err := t.client.Close()
 	t.process.kill()
 	if t.sharesDatabase {
