@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/taograph/taograph/bench/internal/gen"
 	"github.com/taograph/taograph/bench/internal/system"
@@ -18,13 +19,17 @@ type hopping struct {
 	hops int
 	// Every answer is checked in the first so many requests, and then one in spotCheck.
 	checked int64
+	rooms   sync.Pool
 }
 
 func (s *hopping) Do(ctx context.Context, ops []gen.Op, _ []gen.Answer) error {
 	const stride = 1_000_003 // a prime, so that the starts come in no order of storage, and all in turn
 	n := ops[0].ID
 	from := n * stride % int64(len(s.data))
-	got, err := s.Reached(ctx, from, s.hops)
+	room := s.rooms.Get().(*[]int64)
+	defer s.rooms.Put(room)
+	got, err := s.Reached(ctx, from, s.hops, (*room)[:0])
+	*room = got
 	if err != nil || n >= s.checked && n%spotCheck != 0 {
 		return err
 	}
@@ -41,6 +46,7 @@ func (l *lab) hops(ctx context.Context, w workload) ([]row, error) {
 	return l.withArms(ctx, l.settings, w.systems, func(arms []*arm) (all []row, _ error) {
 		err := together(ctx, arms, func(ctx context.Context, a *arm) error {
 			s := &hopping{Traversals: a.System.(system.Traversals), data: data}
+			s.rooms.New = func() any { return new([]int64) }
 			a.System = s
 			return s.LoadRegular(ctx, data, w.callers)
 		})

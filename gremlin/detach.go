@@ -1,6 +1,8 @@
 package gremlin
 
 import (
+	"slices"
+
 	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
@@ -30,7 +32,7 @@ func (d *detacher) send(batch []traverse.Traverser, sink Sink) error {
 	if err := d.LoadVertices(vertices); err != nil {
 		return err
 	}
-	d.out = d.out[:0]
+	d.out = slices.Grow(d.out[:0], len(batch))
 	for i, t := range batch {
 		v, err := d.detach(t.Value)
 		if err != nil {
@@ -90,6 +92,10 @@ func (d *detacher) end(id string) *gtype.Vertex {
 }
 
 func (d *detacher) detach(v gtype.Value) (detached gtype.Value, err error) {
+	if text, ok := v.(gtype.String); ok {
+		d.bytes += gtype.ItemBytes + len(text)
+		return v, nil
+	}
 	switch v := v.(type) {
 	case *gtype.Vertex:
 		detached, err = d.vertex(v, d.references)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
@@ -95,7 +96,7 @@ func VertexOf(t Traverser) (*Vertex, error) {
 
 // Open is a Step.
 func (h *Hop) Open(s *Scope, in Stream) Stream {
-	e := &expansion{Hop: h, scope: s, in: in}
+	e := &expansion{Hop: h, scope: s, in: in, hopBuffers: borrow[hopBuffers](s, &hopPool)}
 	return e.next
 }
 
@@ -109,9 +110,8 @@ type expansion struct {
 	waiting []Traverser // whose lists are yet to be read
 	from    []Traverser // whose lists are in hand
 	lists   []List
-	queries []lookup.Query // one for each of from and lists
-	answers []lookup.Answer
-	held    int
+	*hopBuffers
+	held int
 
 	at       int // the query in hand
 	page     list.Decoder
@@ -119,11 +119,29 @@ type expansion struct {
 	seen     int // of its edges
 	vertices []Vertex
 	ids      strings.Builder
-	out      []Traverser
+}
+
+type hopBuffers struct {
+	queries []lookup.Query // one for each of from and lists
+	answers []lookup.Answer
+	out     []Traverser
+	// The most of each that have been in use.
+	mostQueries, mostOut int
+}
+
+var hopPool sync.Pool
+
+func (b *hopBuffers) reset() (small bool) {
+	clear(b.queries[:max(b.mostQueries, len(b.queries))])
+	clear(b.answers[:min(b.mostQueries, cap(b.answers))])
+	clear(b.out[:max(b.mostOut, len(b.out))])
+	*b = hopBuffers{queries: b.queries[:0], answers: b.answers[:0], out: b.out[:0]}
+	return cap(b.queries) <= 2*readQueries
 }
 
 func (e *expansion) next(want int) (_ []Traverser, err error) {
 	size := e.scope.BatchSize(want)
+	e.mostOut = max(e.mostOut, len(e.out))
 	e.out = e.out[:0]
 	for len(e.out) < size && err == nil {
 		switch {
@@ -178,7 +196,7 @@ func (e *expansion) readLists(want int) (err error) {
 			e.queries = append(e.queries, q)
 		}
 	}
-	e.at = 0
+	e.at, e.mostQueries = 0, max(e.mostQueries, len(e.queries))
 	if len(e.queries) == 0 {
 		return e.scope.Check()
 	}
@@ -201,7 +219,7 @@ func (e *expansion) startList() error {
 		return nil
 	}
 	e.startPage()
-	if !e.queries[e.at].Counted {
+	if !e.queries[e.at].Counted || !e.answers[e.at].More {
 		return nil
 	}
 	return e.scope.Afford(min(e.answers[e.at].Count, uint64(cmp.Or(e.PerList, All))))
@@ -259,16 +277,16 @@ func (e *expansion) rest(q lookup.Query) (lookup.Answer, error) {
 }
 
 func (e *expansion) takePage(size int) error {
-	t, l := e.from[e.at/len(e.lists)], &e.lists[e.at%len(e.lists)]
+	t, l := &e.from[e.at/len(e.lists)], &e.lists[e.at%len(e.lists)]
 	n := 0
 	for ; len(e.out) < size && e.page.More(); n++ {
 		e.page.Next(&e.last)
 		switch {
 		case e.Match != nil && !e.Match(e.last):
 		case e.Edges:
-			e.out = append(e.out, e.scope.Move(t, NewEdge(e.queries[e.at].ID, *l, e.last)))
+			e.out = append(e.out, e.scope.Move(*t, NewEdge(e.queries[e.at].ID, *l, e.last)))
 		default:
-			e.out = append(e.out, e.scope.Move(t, e.newVertex()))
+			e.out = append(e.out, e.scope.Move(*t, e.newVertex()))
 		}
 	}
 	e.seen += n

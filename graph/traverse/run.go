@@ -61,6 +61,7 @@ type Run struct {
 	ahead       int // the results that FlatMaps have taken before they were asked for
 	objects     objects
 	workers     workers
+	loans       []loan
 }
 
 // Within calls fn with the scope of a whole run.
@@ -83,6 +84,7 @@ func Within(ctx context.Context, g Graph, limits Limits, fn func(*Scope) error) 
 
 func (r *Run) close() {
 	r.workers.stop()
+	r.giveBack()
 	if r.taken > 0 {
 		memory.From(r.ctx).Give(r.taken)
 	}

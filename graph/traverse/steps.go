@@ -1,6 +1,9 @@
 package traverse
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
 // Transform returns the step that gives each batch to fn, which may change it in place and return any part of it.
 func Transform(fn func(*Scope, []Traverser) ([]Traverser, error)) Step {
@@ -118,6 +121,8 @@ func Range(low, high int64, lasting bool) Step {
 	}
 }
 
+var indexes sync.Pool
+
 // Dedup keeps the first traverser with each value, through all the rounds of a repeat. Unless it is nil, by gives the
 // value to go by, and a traverser without one is dropped.
 func Dedup(by func(*Scope, Traverser) (_ Value, ok bool, _ error)) Step {
@@ -136,7 +141,11 @@ func Dedup(by func(*Scope, Traverser) (_ Value, ok bool, _ error)) Step {
 			}
 		}
 		s = s.Lasting()
-		seen := State[Index](s, key)
+		state := State[*Index](s, key)
+		if *state == nil {
+			*state = borrow[Index](s, &indexes)
+		}
+		seen := *state
 		kept, bytes := batch[:0], 0
 		for i, t := range batch {
 			v := t.Value

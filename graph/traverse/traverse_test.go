@@ -190,3 +190,32 @@ func TestAnEdgeHasOneID(t *testing.T) {
 	require.True(t, ok)
 	assert.Equal(t, []string{"x%2F", "a/b", "y/z", "k"}, []string{from, edgeType, to, key})
 }
+
+func TestAnIndexAgreesWithAMap(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	var x Index
+	for _, keys := range []int{5000, 3, 40, 0, 5000, 100} {
+		model := map[Key]int{}
+		var copied Index
+		for i := range 2 * keys {
+			k := Key{byte(random.IntN(2)), strings.Repeat("x", random.IntN(2)) + strconv.Itoa(random.IntN(keys))[1:]}
+			want, known := model[k]
+			if !known {
+				want = len(model)
+				model[k] = want
+			}
+			n, added := x.Add(k)
+			require.Equal(t, [2]any{want, !known}, [2]any{n, added})
+			if i == keys/8 {
+				copied = x
+			}
+		}
+		for k, want := range model {
+			n, found := copied.Find(k)
+			require.Equal(t, want < copied.Len(), found)
+			require.True(t, !found || n == want)
+		}
+		require.True(t, x.reset())
+		require.Zero(t, slices.Max(x.slots))
+	}
+}

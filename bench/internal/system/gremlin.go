@@ -3,6 +3,8 @@ package system
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/coder/websocket"
@@ -41,7 +43,8 @@ func (p gremlinPool) close() {
 	}
 }
 
-func (p gremlinPool) submit(ctx context.Context, traversal *gtype.Bytecode, take func(gtype.Traverser) error) error {
+// submit runs a traversal whose results are distinct strings.
+func (p gremlinPool) submit(ctx context.Context, traversal *gtype.Bytecode, take func(id []byte) error) error {
 	s := <-p
 	defer func() { p <- s }()
 	g := gtype.String("g")
@@ -58,36 +61,51 @@ func (p gremlinPool) submit(ctx context.Context, traversal *gtype.Bytecode, take
 	if err := s.conn.Write(ctx, websocket.MessageBinary, frame); err != nil {
 		return err
 	}
-	for {
-		response, err := s.receive(ctx)
-		if err != nil {
-			return err
-		}
-		results, _ := response.Data.(gtype.List)
-		for _, result := range results {
-			t, _ := result.(gtype.Traverser) // anything else fails the check of the answer
-			if err := take(t); err != nil {
-				return err
-			}
-		}
-		switch response.Status {
-		case message.Partial:
-		case message.Success, message.NoContent:
-			return nil
-		default:
-			return fmt.Errorf("status %d: %s", response.Status, response.Message)
-		}
+	for status := message.Partial; status == message.Partial && err == nil; {
+		status, err = s.receive(ctx, take)
 	}
+	return err
 }
 
-func (s *gremlinSocket) receive(ctx context.Context) (message.Response, error) {
+// The bytes of a response that has results, and no message or attributes.
+const (
+	statusAt = 1 + 1 + 16 // past the version and the request's id
+	// listHead has an empty message, two empty maps, and a list's type. Its length follows.
+	listHead = "\x00\x00\x00\x00\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00" + "\x09\x00"
+	// resultHead has a traverser's type, a bulk of 1, and a string's type. Its length follows.
+	resultHead = "\x21\x00" + "\x00\x00\x00\x00\x00\x00\x00\x01" + "\x03\x00"
+)
+
+// receive reads the strings where they lie, as MySQL's driver reads its rows. The client shares the servers' cores, and
+// graphbinary's decoder, which makes a value of each, would take a third of them.
+func (s *gremlinSocket) receive(ctx context.Context, take func([]byte) error) (message.Status, error) {
 	_, r, err := s.conn.Reader(ctx)
 	if err != nil {
-		return message.Response{}, err
+		return 0, err
 	}
 	s.frame.Reset()
 	if _, err := s.frame.ReadFrom(r); err != nil {
-		return message.Response{}, err
+		return 0, err
 	}
-	return graphbinary.DecodeResponse(ctx, s.frame.Bytes())
+	frame := s.frame.Bytes()
+	results, rest, ok := cutLength(frame[min(len(frame), statusAt+4):], listHead)
+	for ; ok && results > 0; results-- {
+		var length int
+		length, rest, ok = cutLength(rest, resultHead)
+		if ok = ok && length <= len(rest); ok {
+			ok, rest = take(rest[:length]) == nil, rest[length:]
+		}
+	}
+	if !ok || len(rest) > 0 {
+		response, err := graphbinary.DecodeResponse(ctx, frame)
+		return 0, errors.Join(err, fmt.Errorf("a response is no list of ids: status %d, %s", response.Status, response.Message))
+	}
+	return message.Status(binary.BigEndian.Uint32(frame[statusAt:])), nil
+}
+
+func cutLength(b []byte, head string) (length int, rest []byte, ok bool) {
+	if len(b) < len(head)+4 || string(b[:len(head)]) != head {
+		return 0, nil, false
+	}
+	return int(binary.BigEndian.Uint32(b[len(head):])), b[len(head)+4:], true
 }

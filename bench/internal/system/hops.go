@@ -16,8 +16,8 @@ type Traversals interface {
 	System
 	// LoadRegular stores a graph, for so many callers.
 	LoadRegular(ctx context.Context, g gen.Regular, callers int) error
-	// Reached returns the distinct ids at the ends of the paths of so many hops from an id.
-	Reached(ctx context.Context, from int64, hops int) ([]int64, error)
+	// Reached appends to room the distinct ids at the ends of the paths of so many hops from an id.
+	Reached(ctx context.Context, from int64, hops int, room []int64) ([]int64, error)
 }
 
 // LoadRegular implements [Traversals].
@@ -41,18 +41,15 @@ func (t *Taograph) LoadRegular(ctx context.Context, g gen.Regular, callers int) 
 }
 
 // Reached implements [Traversals], with g.V(from).out('follows')....dedup().id().
-func (t *Taograph) Reached(ctx context.Context, from int64, hops int) (ids []int64, _ error) {
+func (t *Taograph) Reached(ctx context.Context, from int64, hops int, ids []int64) ([]int64, error) {
 	steps := slices.Concat(
 		[]gtype.Instruction{gtype.NewInstruction("V", gtype.String(formatID(from)))},
 		slices.Repeat([]gtype.Instruction{gtype.NewInstruction("out", gtype.String(edgeType))}, hops),
 		[]gtype.Instruction{gtype.NewInstruction("dedup"), gtype.NewInstruction("id")},
 	)
-	err := t.sockets.submit(ctx, gtype.Anonymous(steps...), func(result gtype.Traverser) error {
-		text, _ := result.Value.(gtype.String)
+	err := t.sockets.submit(ctx, gtype.Anonymous(steps...), func(text []byte) error {
 		id, err := strconv.ParseInt(string(text), 10, 64)
-		for range result.Bulk {
-			ids = append(ids, id)
-		}
+		ids = append(ids, id)
 		return err
 	})
 	return ids, err
@@ -93,7 +90,7 @@ func joinOf(hops int) shape {
 }
 
 // Reached implements [Traversals].
-func (m *MySQL) Reached(ctx context.Context, from int64, hops int) (ids []int64, _ error) {
+func (m *MySQL) Reached(ctx context.Context, from int64, hops int, ids []int64) ([]int64, error) {
 	stmt, err := m.prepare(ctx, joins[hops-1]) //nolint:sqlclosecheck // it is closed with the pool
 	if err != nil {
 		return nil, err

@@ -71,9 +71,9 @@ func NewTable(rows ...[]Def) Table {
 
 // TraitsOf returns those of all the steps in a value, however deep.
 func (t Table) TraitsOf(v gtype.Value) (traits Traits) {
-	Walk(v, func(in gtype.Instruction) {
+	WalkInPlace(v, func(in *gtype.Instruction) {
 		if def := t[in.Name]; def != nil {
-			traits |= (&Node{Instruction: in, Def: def}).Traits()
+			traits |= (&Node{Instruction: *in, Def: def}).Traits()
 		}
 	})
 	return traits
@@ -92,7 +92,9 @@ func WalkInPlace(v gtype.Value, visit func(*gtype.Instruction)) {
 		for _, instructions := range [...][]gtype.Instruction{v.Source, v.Steps} {
 			for i := range instructions {
 				visit(&instructions[i])
-				WalkInPlace(gtype.List(instructions[i].Args), visit)
+				for _, arg := range instructions[i].Args {
+					WalkInPlace(arg, visit)
+				}
 			}
 		}
 	case gtype.Binding:

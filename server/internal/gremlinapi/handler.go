@@ -9,6 +9,7 @@ import (
 
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/memory"
+	"github.com/taograph/taograph/internal/workpool"
 	"github.com/taograph/taograph/server/internal/dispatch"
 	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
@@ -40,6 +41,7 @@ type Handler struct {
 	anonymous *memory.Budget
 	tokens    lastWrites
 	registry  sessionRegistry
+	workers   workpool.Pool
 
 	sockets         group
 	stopping, alive context.Context
@@ -51,6 +53,7 @@ func New(d *dispatch.Dispatcher, timeouts Timeouts) *Handler {
 	h := &Handler{dispatcher: d, timeouts: timeouts, anonymous: memory.NewBudget(memory.MinLimit)}
 	h.stopping, h.stop = context.WithCancel(context.Background())
 	h.alive, h.cutOff = context.WithCancel(context.Background())
+	h.workers = workpool.New(h.stopping.Done())
 	return h
 }
 

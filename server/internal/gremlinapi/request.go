@@ -14,7 +14,6 @@ import (
 const (
 	opEval, opBytecode, opClose, opAuthentication = "eval", "bytecode", "close", "authentication"
 
-	defaultBatchSize = 64
 	// maxBatchSize is within what the JavaScript driver can take at once.
 	maxBatchSize = 1 << 16
 )
@@ -26,8 +25,9 @@ type request struct {
 	query           string
 	bindings        map[string]gtype.Value
 
-	tenant    string
-	driver    driver
+	tenant string
+	driver driver
+	// batchSize is 0 if the client leaves it to us.
 	batchSize int
 	// session is empty unless it has one. With managed, the session commits each request as it ends.
 	session string
@@ -89,7 +89,7 @@ func (a *arguments) named(name string) map[string]gtype.Value {
 // readRequest checks a message. ownTenant is that of the source g.
 func readRequest(m message.Request, f format, from driver, ownTenant string) (*request, error) {
 	a := &arguments{Request: m}
-	r := &request{op: m.Op, tenant: a.tenant(ownTenant), session: a.session(), batchSize: defaultBatchSize}
+	r := &request{op: m.Op, tenant: a.tenant(ownTenant), session: a.session()}
 	var bytecode *gtype.Bytecode
 	switch m.Op {
 	case opEval:

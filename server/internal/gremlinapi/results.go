@@ -13,8 +13,11 @@ import (
 )
 
 const (
+	// The first batch is of Gremlin Server's size, so that the first results come soon. Each later one is larger, since a
+	// message costs as much as hundreds of small results.
+	firstBatch, batchGrowth = 64, 8
 	// batchBytes is the size at which a batch is sent, however few results it has.
-	batchBytes = 256 << 10
+	batchBytes = 64 << 10
 	// encodedCopies is what encoded results take: the batch as it grows, and the response around it.
 	encodedCopies = 3
 	// repeatTimeout bounds the spelling out of bulks, unless the request has a timeout of its own.
@@ -34,6 +37,7 @@ type results struct {
 	send func(*message.Batch) error
 
 	batch   message.Batch
+	sent    int // results
 	room    int // bytes of the batch for which there is memory
 	holding memory.Holding
 }
@@ -71,10 +75,11 @@ func (r *results) mayRepeat(since time.Time) error {
 }
 
 func (r *results) addOne(t gtype.Traverser, size int, bulked bool) error {
-	if r.send != nil && (r.batch.Count >= r.batchSize || len(r.batch.Bytes) >= batchBytes) {
+	if r.send != nil && (r.batch.Count >= r.fullBatch() || len(r.batch.Bytes) >= batchBytes) {
 		if err := r.send(&r.batch); err != nil {
 			return err
 		}
+		r.sent += r.batch.Count
 		r.batch = message.Batch{Bytes: r.batch.Bytes[:0]}
 	}
 	if err := r.makeRoom(len(r.batch.Bytes) + size); err != nil {
@@ -84,6 +89,13 @@ func (r *results) addOne(t gtype.Traverser, size int, bulked bool) error {
 		return withStatus{err, message.SerializationError}
 	}
 	return r.makeRoom(len(r.batch.Bytes)) // its size was an estimate
+}
+
+func (r *results) fullBatch() int {
+	if r.batchSize > 0 {
+		return r.batchSize
+	}
+	return min(max(firstBatch, batchGrowth*r.sent), maxBatchSize)
 }
 
 func (r *results) makeRoom(bytes int) error {

@@ -151,7 +151,7 @@ func (s *socket) start(in *incoming) {
 	}
 	to := in.replyTo
 	turn, err := s.takeTurn(ctx, r)
-	go func() {
+	s.workers.Go(func() {
 		defer s.requests.leave()
 		defer end()
 		if err != nil {
@@ -161,7 +161,7 @@ func (s *socket) start(in *incoming) {
 		turn.wait()
 		defer turn.pass()
 		s.answer(ctx, to, r, turn.session)
-	}()
+	})
 }
 
 // awaitRoom waits until the socket may have another request, and reports false if it has closed.
@@ -194,9 +194,21 @@ func (s *socket) probe() {
 	}
 }
 
+type replyBuffers struct{ batch, frame []byte }
+
+var replyPool = sync.Pool{New: func() any { return new(replyBuffers) }}
+
 func (s *socket) answer(ctx context.Context, to replyTo, r *request, in *session) {
 	out := &results{request: r, writer: to.format.writer(r.driver)}
-	var frame []byte
+	b := replyPool.Get().(*replyBuffers)
+	frame := b.frame
+	out.batch.Bytes = b.batch[:0]
+	defer func() {
+		if cap(frame)+cap(out.batch.Bytes) <= 4*batchBytes {
+			b.frame, b.batch = frame, out.batch.Bytes
+			replyPool.Put(b)
+		}
+	}()
 	send := func(response message.Response, batch *message.Batch) (err error) {
 		response.ID = to.id
 		if frame, err = out.writer.AppendResponse(frame[:0], response, batch); err != nil {
