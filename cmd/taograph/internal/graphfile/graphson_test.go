@@ -2,6 +2,7 @@ package graphfile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -45,7 +46,7 @@ func TestGraphSON(t *testing.T) {
 		r, err := NewReader(strings.NewReader(file))
 		require.NoError(t, err)
 		var got []Element
-		for e, err := r.Read(); err != io.EOF; e, err = r.Read() {
+		for e, err := r.Read(); !errors.Is(err, io.EOF); e, err = r.Read() {
 			require.NoError(t, err)
 			got = append(got, e)
 		}
