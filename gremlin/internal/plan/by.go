@@ -134,7 +134,8 @@ func (c *Compiler) byKey(n *Node, key string) Operand {
 		case len(fields[0].Values) > 1:
 			return nil, false, n.Errorf("%s has several values for %q: use a traversal, such as values(%[2]q).fold()", gtype.Text(t.Value), key)
 		}
-		return fields[0].Values[0], true, nil
+		v, err := c.MadeWhole(fields[0].Values[0])
+		return v, true, At(n.Instruction, err)
 	}
 }
 

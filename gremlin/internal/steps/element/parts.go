@@ -20,6 +20,9 @@ func Convert(n *plan.Node, fn func(gtype.Value) (gtype.Value, error)) traverse.S
 	})
 }
 
+// batchBytes is the size of values at which a batch ends early. No lease counts them on their way.
+const batchBytes = 4 << 20
+
 // Spread is Convert to any number of values, which fn appends to a list.
 func Spread(n *plan.Node, fn func(to gtype.List, of gtype.Value) (gtype.List, error)) traverse.Step {
 	return func(s *traverse.Scope, in traverse.Stream) traverse.Stream {
@@ -30,10 +33,11 @@ func Spread(n *plan.Node, fn func(to gtype.List, of gtype.Value) (gtype.List, er
 		at := 0
 		return func(want int) (_ []traverse.Traverser, err error) {
 			out = out[:0]
-			for size := s.BatchSize(want); len(out) < size; {
+			for size, bytes := s.BatchSize(want), 0; len(out) < size && bytes < batchBytes; {
 				switch {
 				case at < len(values):
 					out = append(out, s.Move(from, values[at]))
+					bytes += gtype.Size(values[at])
 					at++
 				case len(waiting) > 0:
 					from, waiting, at = waiting[0], waiting[1:], 0
