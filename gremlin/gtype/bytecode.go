@@ -67,12 +67,29 @@ type Enum struct{ Type, Name string }
 
 // The tokens that steps look for. Direction.from and Direction.to are read as Out and In.
 var (
-	ID, Label, Key, ValueToken = Enum{"T", "id"}, Enum{"T", "label"}, Enum{"T", "key"}, Enum{"T", "value"}
-	Out, In, Both              = Enum{"Direction", "OUT"}, Enum{"Direction", "IN"}, Enum{"Direction", "BOTH"}
-	Local, Global              = Enum{"Scope", "local"}, Enum{"Scope", "global"}
-	Keys, Values               = Enum{"Column", "keys"}, Enum{"Column", "values"}
-	Asc, Desc, Shuffle         = Enum{"Order", "asc"}, Enum{"Order", "desc"}, Enum{"Order", "shuffle"}
-	First, Last, All, Mixed    = Enum{"Pop", "first"}, Enum{"Pop", "last"}, Enum{"Pop", "all"}, Enum{"Pop", "mixed"}
+	ID         = Enum{"T", "id"}
+	Label      = Enum{"T", "label"}
+	Key        = Enum{"T", "key"}
+	ValueToken = Enum{"T", "value"}
+
+	Out  = Enum{"Direction", "OUT"}
+	In   = Enum{"Direction", "IN"}
+	Both = Enum{"Direction", "BOTH"}
+
+	Local  = Enum{"Scope", "local"}
+	Global = Enum{"Scope", "global"}
+
+	Keys   = Enum{"Column", "keys"}
+	Values = Enum{"Column", "values"}
+
+	Asc     = Enum{"Order", "asc"}
+	Desc    = Enum{"Order", "desc"}
+	Shuffle = Enum{"Order", "shuffle"}
+
+	First = Enum{"Pop", "first"}
+	Last  = Enum{"Pop", "last"}
+	All   = Enum{"Pop", "all"}
+	Mixed = Enum{"Pop", "mixed"}
 
 	SingleCardinality = Enum{"Cardinality", "single"}
 	ListCardinality   = Enum{"Cardinality", "list"}

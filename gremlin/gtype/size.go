@@ -6,9 +6,10 @@ import (
 )
 
 const (
-	// MaxBytes and MaxDepth bound one value. Parts of a value may be shared, so a few steps could otherwise make one that
+	// MaxBytes bounds one value. Parts of a value may be shared, so a few steps could otherwise make one that
 	// takes for ever to compare or to send.
 	MaxBytes = 256 << 20
+	// MaxDepth bounds how deep its parts are nested.
 	MaxDepth = 2 * valid.MaxDepth
 	// ItemBytes is what a value takes in a list, beside its own bytes.
 	ItemBytes = 16

@@ -27,7 +27,8 @@ func bigDecimal(text string) BigDecimal { return BigDecimal{decimal.RequireFromS
 var numbers = List{
 	Byte(0), Byte(1), Byte(-1), Byte(127), Byte(-128), Short(1), Short(32767), Short(-32768),
 	Int(0), Int(1), Int(2), Int(1 << 24), Int(1<<24 + 1), Int(math.MaxInt32), Int(math.MinInt32),
-	Long(1), Long(-1), Long(1<<24 + 1), Long(1 << 53), Long(1<<53 + 1), Long(1 << 60), Long(1<<60 + 1), Long(math.MaxInt64), Long(math.MinInt64),
+	Long(1), Long(-1), Long(1<<24 + 1), Long(1 << 53), Long(1<<53 + 1), Long(1 << 60), Long(1<<60 + 1),
+	Long(math.MaxInt64), Long(math.MinInt64),
 	Float(1), Float(0.1), Float(1 << 24), Float(1 << 60), Float(math.MaxFloat32), Float(math.Inf(1)), Float(math.NaN()),
 	Double(0), Double(math.Copysign(0, -1)), Double(1), Double(0.1), Double(1 << 53), Double(1 << 60), Double(math.MaxFloat64),
 	Double(math.Inf(1)), Double(math.Inf(-1)), Double(math.NaN()),
@@ -122,7 +123,8 @@ func TestKeysTellValuesApart(t *testing.T) {
 	long := strings.Repeat("a", 9000)
 	distinct := slices.Concat(scalars, List{
 		List{}, List{nil}, List{List{}}, List{String("a"), String("b")}, List{String("ab")}, List{String("b"), String("a")}, NewSet(), NewMap(),
-		NewSet(Int(1)), NewSet(Long(1)), NewMap(Entry{Int(1), Int(2)}), NewMap(Entry{Int(2), Int(1)}), Entry{Int(1), Int(2)}, List{Int(1), Int(2)},
+		NewSet(Int(1)), NewSet(Long(1)), NewMap(Entry{Int(1), Int(2)}), NewMap(Entry{Int(2), Int(1)}),
+		Entry{Int(1), Int(2)}, List{Int(1), Int(2)},
 		List{String(long)}, List{String(long + "b")}, List{String("b" + long)}, List{String(long), nil}, List{List{String(long)}},
 	})
 	assert.Len(t, NewSet(distinct...).Items(), len(distinct))

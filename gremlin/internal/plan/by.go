@@ -63,6 +63,19 @@ func (c *Compiler) Bys(n *Node, most int) (bys []*By, _ error) {
 	return bys, nil
 }
 
+// OnlyBy compiles the by() of a step that takes one. Of several, 3.7 takes the last.
+func (c *Compiler) OnlyBy(n *Node) (*By, error) {
+	most := 1
+	if c.Version == gtype.V37 {
+		most = Many
+	}
+	bys, err := c.Bys(n, most)
+	if err != nil {
+		return nil, err
+	}
+	return bys[len(bys)-1], nil
+}
+
 // By compiles one modulator.
 func (c *Compiler) By(m gtype.Instruction) (*By, error) {
 	n, by, args := &Node{Instruction: m}, Identity(), m.Args
@@ -163,9 +176,10 @@ func (c *Compiler) Token(of gtype.Value, token gtype.Enum) (gtype.Value, error) 
 	var key, value gtype.Value
 	switch of := of.(type) {
 	case *gtype.Property:
-		if token == gtype.Key {
+		switch token {
+		case gtype.Key:
 			return gtype.String(of.Key), nil
-		} else if token == gtype.ValueToken {
+		case gtype.ValueToken:
 			return of.Value, nil
 		}
 		return nil, notAnElement(token.Name, of)

@@ -130,7 +130,7 @@ func bounds(ctx context.Context, p gtype.P, low, connective, high string) (Test,
 	if len(args) != 2 {
 		return nil, fault.Invalid.Errorf("the predicate %s takes two values, and was given %d", p.Name, len(args))
 	}
-	return connect(ctx, gtype.P{Name: connective, Args: []gtype.Value{gtype.P{Name: low, Args: args[:1]}, gtype.P{Name: high, Args: args[1:]}}})
+	return connect(ctx, gtype.P{Name: connective, Args: gtype.List{gtype.P{Name: low, Args: args[:1]}, gtype.P{Name: high, Args: args[1:]}}})
 }
 
 func text(ctx context.Context, name string, arg gtype.Value) (Test, error) {

@@ -23,7 +23,7 @@ type aggregation struct {
 var addAll = gtype.Enum{Type: "Operator", Name: "addAll"}
 
 func aggregating(c *plan.Compiler, n *plan.Node, reducer gtype.Enum) (*reduce.Reduction, error) {
-	by, err := reduce.By(c, n)
+	by, err := c.OnlyBy(n)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ func sack(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	by, err := reduce.By(c, n)
+	by, err := c.OnlyBy(n)
 	return traverse.Transform(func(s *traverse.Scope, batch []traverse.Traverser) ([]traverse.Traverser, error) {
 		kept := batch[:0]
 		err := reduce.Project(s, by, batch, func(t traverse.Traverser, v gtype.Value) (err error) {

@@ -14,7 +14,7 @@ func dedup(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	by, err := onlyBy(c, n)
+	by, err := c.OnlyBy(n)
 	switch {
 	case err != nil:
 		return nil, err
@@ -24,19 +24,6 @@ func dedup(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 		return traverse.Dedup(nil), nil
 	}
 	return traverse.Chain(plan.Preload(by), traverse.Dedup(by.Of)), nil
-}
-
-// onlyBy returns the by() of a step that takes one. Of several, 3.7 takes the last.
-func onlyBy(c *plan.Compiler, n *plan.Node) (*plan.By, error) {
-	most := 1
-	if c.Version == gtype.V37 {
-		most = plan.Many
-	}
-	bys, err := c.Bys(n, most)
-	if err != nil {
-		return nil, err
-	}
-	return bys[len(bys)-1], nil
 }
 
 // labelled gives the list of what some labels stand for.

@@ -63,7 +63,7 @@ func sample(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 		}
 		return sampleLocal(c, size), nil
 	}
-	weight, err := onlyBy(c, n)
+	weight, err := c.OnlyBy(n)
 	return func(s *traverse.Scope, in traverse.Stream) traverse.Stream {
 		return traverse.Defer(func(int) (traverse.Stream, error) {
 			r := &reservoir{node: n, scope: s, random: c.Random(), size: size}

@@ -107,7 +107,7 @@ type groupCounts struct {
 }
 
 func groupCounting(c *plan.Compiler, n *plan.Node) (*Reduction, error) {
-	by, err := By(c, n)
+	by, err := c.OnlyBy(n)
 	add := func(g *groupCounts, s *traverse.Scope, batch []traverse.Traverser) error {
 		return Project(s, by, batch, func(t traverse.Traverser, key gtype.Value) error {
 			count, err := g.of(s, key)

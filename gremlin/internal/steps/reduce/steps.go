@@ -117,19 +117,6 @@ func (r *Reduction) ofParts(s *traverse.Scope, t traverse.Traverser) (gtype.Valu
 	return state.Result(s)
 }
 
-// By compiles the one by() of a step. In 3.7 there may be more, and the last counts.
-func By(c *plan.Compiler, n *plan.Node) (*plan.By, error) {
-	most := 1
-	if c.Version == gtype.V37 {
-		most = plan.Many
-	}
-	bys, err := c.Bys(n, most)
-	if err != nil {
-		return nil, err
-	}
-	return bys[len(bys)-1], nil
-}
-
 // Project gives take the value of a by() for each traverser that has one, in order.
 func Project(s *traverse.Scope, by *plan.By, batch []traverse.Traverser, take func(traverse.Traverser, gtype.Value) error) error {
 	if by.Identity {
