@@ -23,6 +23,7 @@ import (
 	"github.com/taograph/taograph/graph/internal/partition"
 	"github.com/taograph/taograph/graph/internal/ranking"
 	"github.com/taograph/taograph/graph/internal/router"
+	"github.com/taograph/taograph/graph/internal/txn"
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/scan"
@@ -88,6 +89,7 @@ type Graph struct {
 	router *router.Router
 	runner *jobs.Runner
 	ranker *ranking.Ranker
+	queues txn.Queues
 
 	scanner  scan.Scanner
 	watchers *watch.Hub[Change]

@@ -78,7 +78,9 @@ func (op PutEdge) prepare() (_ engine.Op, err error) {
 func (op *putEdge) Placement() engine.Placement { return engine.WithEdge(op.From, op.Type, op.To) }
 
 func (op *putEdge) Traits() engine.Traits {
-	return engine.Traits{Bytes: len(op.Props), ReachesParked: !op.AsOf.IsZero(), RecordsCutOver: op.Type == valid.CutOverType}
+	return engine.Traits{
+		Bytes: len(op.Props), ReachesParked: !op.AsOf.IsZero(), RecordsCutOver: op.Type == valid.CutOverType, Ends: [2]string{op.From, op.To},
+	}
 }
 
 func (op *putEdge) Run(d *engine.Draft) (Effect, error) {
@@ -132,7 +134,7 @@ func (op *putEdge) Run(d *engine.Draft) (Effect, error) {
 	return Effect{Created: !old.Exists(), Key: op.Key}, err
 }
 
-// AddEdge is a PutEdge that never overwrites: an edge that exists is a conflict.
+// AddEdge is a PutEdge that never overwrites: an edge that exists is a conflict. A Key is to come from [NewID].
 type AddEdge struct {
 	From, Type, To, Key string
 	Time                time.Time
@@ -146,6 +148,12 @@ func (AddEdge) name() string { return "AddEdge" }
 func (op AddEdge) prepare() (engine.Op, error) {
 	put, err := PutEdge{From: op.From, Type: op.Type, To: op.To, Key: op.Key, Time: op.Time, Props: op.Props}.prepare()
 	return addEdge{put.(*putEdge)}, err
+}
+
+func (op addEdge) Traits() engine.Traits {
+	traits := op.putEdge.Traits()
+	traits.NewKey = op.Key != ""
+	return traits
 }
 
 func (op addEdge) Run(d *engine.Draft) (Effect, error) {
@@ -180,7 +188,7 @@ func (op UpdateEdge) prepare() (_ engine.Op, err error) {
 func (op updateEdge) Placement() engine.Placement { return engine.WithEdge(op.From, op.Type, op.To) }
 
 func (op updateEdge) Traits() engine.Traits {
-	return engine.Traits{Bytes: len(op.Props) + len(op.Increment)}
+	return engine.Traits{Bytes: len(op.Props) + len(op.Increment), Ends: [2]string{op.From, op.To}}
 }
 
 func (op updateEdge) Run(d *engine.Draft) (Effect, error) {
@@ -224,7 +232,7 @@ func (op DeleteEdge) prepare() (engine.Op, error) {
 func (op deleteEdge) Placement() engine.Placement { return engine.WithEdge(op.From, op.Type, op.To) }
 
 func (op deleteEdge) Traits() engine.Traits {
-	traits := engine.Traits{ReachesParked: true}
+	traits := engine.Traits{ReachesParked: true, Ends: [2]string{op.From, op.To}}
 	if op.IfNewer {
 		traits.ForcedTombstone = op.Type
 	}

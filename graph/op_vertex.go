@@ -38,7 +38,7 @@ func (op AddVertex) prepare() (_ engine.Op, err error) {
 func (addVertex) Placement() engine.Placement { return engine.WithVertices() }
 
 func (op addVertex) Traits() engine.Traits {
-	return engine.Traits{Bytes: len(op.Props), GivenID: op.givenID}
+	return engine.Traits{Bytes: len(op.Props), GivenID: op.givenID, Vertex: op.ID}
 }
 
 func (op addVertex) Run(d *engine.Draft) (Effect, error) {
@@ -82,7 +82,7 @@ func (op UpdateVertex) prepare() (_ engine.Op, err error) {
 func (updateVertex) Placement() engine.Placement { return engine.WithVertices() }
 
 func (op updateVertex) Traits() engine.Traits {
-	return engine.Traits{Bytes: len(op.Props) + len(op.Increment)}
+	return engine.Traits{Bytes: len(op.Props) + len(op.Increment), Vertex: op.ID}
 }
 
 func (op updateVertex) Run(d *engine.Draft) (Effect, error) {
@@ -148,6 +148,31 @@ func (op deleteVertex) Run(d *engine.Draft) (Effect, error) {
 	}
 	d.ExpireVertex(op.ID)
 	return d.DeleteVertex(op.ID)
+}
+
+// DeleteVertexAtOnce is a [DeleteVertex] that takes up to 50,000 edges in the same commit. If it needs a job all the same,
+// the write waits for that, and its transaction can read no further edge.
+type DeleteVertexAtOnce struct {
+	ID string
+}
+
+type deleteVertexAtOnce DeleteVertexAtOnce
+
+func (DeleteVertexAtOnce) name() string { return "DeleteVertexAtOnce" }
+
+func (op DeleteVertexAtOnce) prepare() (engine.Op, error) {
+	return deleteVertexAtOnce(op), valid.ID("id", op.ID)
+}
+
+func (deleteVertexAtOnce) Placement() engine.Placement { return engine.Everywhere() }
+
+func (op deleteVertexAtOnce) Traits() engine.Traits { return engine.Traits{AtOnce: op.ID} }
+
+func (op deleteVertexAtOnce) Run(d *engine.Draft) (Effect, error) {
+	if err := d.CheckOwner(op.ID, d.Vertex(op.ID)); err != nil {
+		return Effect{}, err
+	}
+	return d.DeleteVertexAtOnce(op.ID)
 }
 
 // HideVertex takes an id out of sight, whether or not it has a vertex: its vertex is not found, and

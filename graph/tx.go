@@ -11,6 +11,7 @@ import (
 	"github.com/taograph/taograph/graph/internal/watch"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/internal/backoff"
+	"github.com/taograph/taograph/kcv"
 )
 
 // Tx is a serializable transaction. It reads from the database, sees its own writes, and at commit
@@ -34,28 +35,57 @@ func (g *Graph) Begin() *Tx {
 	return &Tx{Reader{source, state.Schema}, g, state}
 }
 
+// retryTime is how long Update goes on.
+const retryTime = 30 * time.Second
+
 // Update runs fn in a transaction and commits it. While what fn read keeps changing, it runs fn
-// again, for up to 30 seconds. An error from fn rolls back, and is returned only if what fn read
-// was consistent.
+// again, for up to 30 seconds. Calls that conflict with each other take turns. An error from fn
+// rolls back, and is returned only if what fn read was consistent.
 func (g *Graph) Update(ctx context.Context, fn func(*Tx) error) Outcome {
-	for retry := backoff.Until(30 * time.Second); ; {
-		if o := g.attempt(ctx, fn); !errors.Is(o.Err, txn.ErrStaleRead) || !retry.Wait(ctx) {
+	var contended kcv.Row
+	var leave func() // nil unless it has the turn for that row
+	endTurn := func() {
+		if leave != nil {
+			leave()
+		}
+	}
+	defer endTurn()
+	deadline, retry := time.Now().Add(retryTime), backoff.Until(retryTime)
+	for first := true; ; first = false {
+		o := g.attempt(ctx, fn, first)
+		stale, ok := errors.AsType[*txn.StaleError](o.Err)
+		if !ok || ctx.Err() != nil || time.Now().After(deadline) {
+			return o
+		}
+		// In its turn it makes no pause: its rival is another process, which has just committed and is about to read again.
+		if leave == nil || stale.Row != contended {
+			endTurn()
+			contended = stale.Row
+			leave = g.queues.Wait(ctx, contended)
+		}
+		if leave == nil && !retry.Wait(ctx) {
 			return o
 		}
 	}
 }
 
-func (g *Graph) attempt(ctx context.Context, fn func(*Tx) error) Outcome {
+func (g *Graph) attempt(ctx context.Context, fn func(*Tx) error, first bool) Outcome {
 	tx := g.Begin()
 	if err := fn(tx); err != nil {
 		tx.Rollback()
 		return Outcome{Err: cmp.Or(tx.state.Validate(ctx), err)}
 	}
+	if first {
+		if err := g.queues.GiveWay(tx.state); err != nil {
+			tx.Rollback()
+			return Outcome{Err: err}
+		}
+	}
 	return tx.Commit(ctx)
 }
 
 // Write adds ops to the transaction: all of them or, if one is malformed, none. An error that
-// depends on the data, such as an id that is taken, comes from the next read or from Commit.
+// depends on the data, such as an id that is taken, comes from Commit, or from a read of what the Op changes.
 func (tx *Tx) Write(ops ...Op) error { return tx.write(nil, ops) }
 
 func (tx *Tx) write(own []engine.Op, ops []Op) error {

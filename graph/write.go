@@ -68,7 +68,30 @@ func (g *Graph) commit(ctx context.Context, all ...*engine.Transaction) []engine
 	if slices.ContainsFunc(all, func(t *engine.Transaction) bool { return t.Purges }) {
 		watch.AwaitNotice(ctx, committed)
 	}
+	for i, t := range all {
+		g.awaitDeletes(ctx, t.Ops, &outcomes[i])
+	}
 	return outcomes
+}
+
+// awaitDeletes waits for the jobs of the Ops whose edges must go at once.
+func (g *Graph) awaitDeletes(ctx context.Context, ops []engine.Op, o *engine.Outcome) {
+	for i := range o.Effects {
+		job := o.Effects[i].Job
+		if job == "" || ops[i].Traits().AtOnce == "" {
+			continue
+		}
+		var head kcv.Token
+		_, err := g.runner.Wait(ctx, job)
+		if err == nil {
+			head, err = g.parts.Head(ctx)
+		}
+		if err != nil {
+			o.Err = fault.OutcomeUnknown.Errorf("the write is committed, but edges are still being deleted: taograph job wait %s (%v)", job, err)
+			return
+		}
+		o.Token, o.Effects[i].Job = o.Token.Merge(head), ""
+	}
 }
 
 // commitOwn commits an Op of the graph's own.

@@ -168,19 +168,6 @@ func (tx *Tx) Mutate(mutations ...Mutation) error {
 	return nil
 }
 
-// Fork returns a new transaction that starts with the writes which tx has made to some rows, and has read nothing.
-func (tx *Tx) Fork(rows ...Row) *Tx {
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
-	fork := tx.db.Begin()
-	for _, row := range rows {
-		if writes := tx.writes[row]; writes != nil {
-			fork.writes[row] = maps.Clone(writes)
-		}
-	}
-	return fork
-}
-
 // Expect makes Commit fail with ErrConflict unless the column then holds value,
 // before this transaction's own writes. Unlike a read, it does not mind changes to
 // the row's other columns.

@@ -20,7 +20,7 @@ import (
 func (s Scanner) OfType(ctx context.Context, set *types.Set, label *types.Label) (_ Pager[string], err error) {
 	var rows layout.Reader = checked{Scanner: s, set: set}
 	if s.tx != nil {
-		if rows, err = s.tx.FreezeType(ctx, label.ID); err != nil {
+		if rows, err = s.tx.FreezeIndex(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +100,7 @@ func foldedStart(c value.Condition) string {
 func (s Scanner) InIndex(ctx context.Context, set *types.Set, l Lookup, descending bool) (_ Pager[string], err error) {
 	var rows layout.Reader = checked{Scanner: s, set: set, index: l.Index().ID}
 	if s.tx != nil {
-		if rows, err = s.tx.FreezeIndex(ctx, l.Rows()); err != nil {
+		if rows, err = s.tx.FreezeIndex(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -78,7 +78,7 @@ func (c *Current) load(ctx context.Context) (*Set, error) {
 			return nil, err
 		}
 		if stored.Format == Format || c.fence == nil {
-			return newSet(stored)
+			return NewSet(stored)
 		}
 		if err := c.fence(ctx, c.db); err != nil {
 			return nil, err

@@ -242,10 +242,11 @@ func Decode(data string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSet(stored)
+	return NewSet(stored)
 }
 
-func newSet(stored Stored) (*Set, error) {
+// NewSet indexes a schema. During a restore it fails with ErrRestoring.
+func NewSet(stored Stored) (*Set, error) {
 	if stored.Restoring {
 		return nil, ErrRestoring
 	}
@@ -289,7 +290,7 @@ func Load(ctx context.Context, from layout.Reader) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSet(stored)
+	return NewSet(stored)
 }
 
 func read(ctx context.Context, from layout.Reader) (Stored, error) {
@@ -320,6 +321,12 @@ func (s *Set) Label(name string) (*Label, error) {
 		return l, nil
 	}
 	return nil, unknown("vertex", name, slices.Sorted(maps.Keys(s.labels)))
+}
+
+// FindLabel is Label without the cost of an error.
+func (s *Set) FindLabel(name string) (*Label, bool) {
+	l, ok := s.labels[name]
+	return l, ok
 }
 
 // Named returns the vertex type and the edge type or inverse that have a name. One of them may be zero.

@@ -13,6 +13,7 @@ import (
 const (
 	// EdgesInOneCommit counts those of the id, and of all that it owns.
 	EdgesInOneCommit   = 256
+	EdgesAtOnce        = 50_000
 	ownedInOneCommit   = 32
 	holdersInOneCommit = 8
 	// Each level of ownership takes the group a few more rounds of reads.
@@ -21,14 +22,21 @@ const (
 
 // DeleteVertex deletes the vertex of an id, if it has one, the edges in its lists and all that it owns, or starts
 // the job that does.
-func (d *Draft) DeleteVertex(id string) (effect Effect, err error) {
+func (d *Draft) DeleteVertex(id string) (Effect, error) { return d.deleteVertex(id, EdgesInOneCommit) }
+
+// DeleteVertexAtOnce is DeleteVertex with a far higher bound on the edges, while the commit has room for them.
+func (d *Draft) DeleteVertexAtOnce(id string) (Effect, error) {
+	return d.deleteVertex(id, max(EdgesInOneCommit, min(EdgesAtOnce, (maxWork/2-d.work)/rowWork)))
+}
+
+func (d *Draft) deleteVertex(id string, maxEdges int) (effect Effect, err error) {
 	v := d.Vertex(id)
 	if m := d.Mark(id); m.Kind >= Deleting {
 		return Effect{Job: m.Worker()}, nil
 	}
 	effect.Deleted = v.Label != 0
 	d.Because(event.Delete, func() {
-		owned, edges, small := d.smallDelete(id)
+		owned, edges, small := d.smallDelete(id, maxEdges)
 		if !small {
 			effect.Job = d.startDelete(id)
 			return
@@ -49,7 +57,7 @@ func (d *Draft) DeleteVertex(id string) (effect Effect, err error) {
 }
 
 // smallDelete returns all that a delete of an id takes with it, unless that is work for a job.
-func (d *Draft) smallDelete(id string) (owned []string, edges []*Edge, small bool) {
+func (d *Draft) smallDelete(id string, maxEdges int) (owned []string, edges []*Edge, small bool) {
 	ids := []string{id}
 	for level, next := 0, 0; next < len(ids); level++ {
 		if level > levelsInOneCommit || len(ids) > 1+ownedInOneCommit || (level > 0 && d.purgesForCatalog(id)) {
@@ -60,7 +68,7 @@ func (d *Draft) smallDelete(id string) (owned []string, edges []*Edge, small boo
 			if m := d.Mark(near); m.Root || m.Kind >= Deleting || len(d.holders(near)) != m.Holders {
 				return nil, nil, false
 			}
-			more, few := d.edgesToDelete(near, d.Vertex(near).Label, uint64(max(0, EdgesInOneCommit-len(edges))))
+			more, few := d.edgesToDelete(near, d.Vertex(near).Label, uint64(max(0, maxEdges-len(edges))))
 			if !few {
 				return nil, nil, false
 			}

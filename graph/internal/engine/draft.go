@@ -14,8 +14,8 @@ import (
 // Draft is one run of a group of transactions: each row that they touch, as it is stored and as it is
 // to be. Every change is noted in an undo log, so that a transaction that fails leaves nothing.
 type Draft struct {
-	// Schema is the one that the group runs under, whatever it changes: a job covers what is written in
-	// the commit that starts it.
+	// Schema is the one that the group runs under, whatever it changes but by Extend: a job covers what is
+	// written in the commit that starts it.
 	Schema   *types.Set
 	Database int
 	// Now is the time of the transaction being applied, in microseconds.
@@ -26,7 +26,7 @@ type Draft struct {
 	bounds  Bounds
 
 	rows   map[kcv.Row]*Row
-	edges  map[EdgeID]*Edge
+	edges  map[edgeKey]*Edge
 	next   *types.Stored // the schema to be, if it changes
 	events []event.Event
 	// increments has the indexes of some events: see Merging.
@@ -49,6 +49,8 @@ type Draft struct {
 const (
 	maxWork = 192 << 20
 	rowWork = 1 << 10
+	// lockWork is that of a row which is only locked.
+	lockWork = rowWork / 4
 )
 
 // ErrTooMuchWork is for a group that would change more than one commit may.
@@ -110,6 +112,9 @@ func (d *Draft) SetSchema(s types.Stored) {
 	d.Row(types.Row).touch() // even if another process has just stored the same
 	set(d, &d.next, &s)
 }
+
+// Extend has the rest of the group run under a schema that differs only by new types, which no job can need to cover.
+func (d *Draft) Extend(s *types.Set) { set(d, &d.Schema, s) }
 
 // Renumber is SetSchema for a schema in which a name has another number, none, or another ttl. Readers of storage notice that too.
 func (d *Draft) Renumber(s types.Stored) {

@@ -105,15 +105,23 @@ func (d *Draft) NamedEdge(from, typeName, to, key string) (*Edge, error) {
 	return e, nil
 }
 
+// edgeKey is an EdgeID that is the same in every copy of the schema.
+type edgeKey struct {
+	from, to, key string
+	edgeType      uint32
+	parked        bool
+}
+
 // Edge returns an edge, whose lists in this database will be locked.
 func (d *Draft) Edge(id EdgeID) *Edge {
-	e := d.edges[id]
+	key := edgeKey{id.From, id.To, id.Key, id.Type.ID, id.Parked}
+	e := d.edges[key]
 	if e != nil {
 		d.blocked = d.blocked || slices.ContainsFunc(e.halves, func(h half) bool { return h.list.row.held })
 		return e
 	}
 	e = &Edge{EdgeID: id, halves: make([]half, 0, 2)}
-	d.edges[id] = e
+	d.edges[key] = e
 	attach := func(end string, code layout.List, other string) {
 		if id.Parked {
 			code = code.Park()

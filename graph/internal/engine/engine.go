@@ -194,7 +194,7 @@ func (g *Group) apply() (_ *Draft, setAside bool) {
 		retired:  g.Retired,
 		bounds:   g.Bounds,
 		rows:     make(map[kcv.Row]*Row, max(len(g.reads.headers), 2*len(g.transactions))),
-		edges:    make(map[EdgeID]*Edge, len(g.transactions)),
+		edges:    make(map[edgeKey]*Edge, len(g.transactions)),
 	}
 	for _, t := range g.transactions {
 		full := g.Bounds.Work > 0 && d.work > g.Bounds.Work

@@ -128,7 +128,12 @@ func (d *Draft) listsOf(id string, parkedToo bool, wanted func(*types.Edge) bool
 	for _, t := range d.typesOf(id) {
 		if wanted(t) && t.Database(id) == d.Database {
 			for _, code := range codesOf(t, parkedToo) {
-				lists = append(lists, d.list(id, code))
+				work := d.work
+				l := d.list(id, code)
+				if l.row.stored.Version == 0 { // as most are, and then it is only locked
+					d.work = min(d.work, work+lockWork)
+				}
+				lists = append(lists, l)
 			}
 		}
 	}

@@ -28,6 +28,14 @@ type Traits struct {
 	ForcedTombstone string
 	// GivenID is the ID of its Effect, if the caller chose that.
 	GivenID string
+	// Vertex is its id if it changes one vertex alone, and Ends has the ends if it changes one edge alone. Neither counts
+	// what has expired, or is past a cap.
+	Vertex string
+	Ends   [2]string
+	// NewKey is set if it adds a parallel edge whose key is new, so that nothing in a list can fail it.
+	NewKey bool
+	// AtOnce is the id whose edges must be gone when the write is answered, even if they take a job.
+	AtOnce string
 }
 
 // Effect is what an Op did.

@@ -41,8 +41,13 @@ func (d *Draft) Row(id kcv.Row) *Row {
 // Locks reports whether the run has asked for a row so far.
 func (d *Draft) Locks(id kcv.Row) bool { return d.rows[id] != nil }
 
-// Unchanged reports whether the row is stored with a version, and the group has not written it.
-func (r *Row) Unchanged(version uint64) bool { return r.stored.Version == version && !r.dirty }
+// Unchanged reports whether a row, which will be locked, is stored with a version, and the group has not written it.
+func (d *Draft) Unchanged(id kcv.Row, version uint64) bool {
+	d.work += lockWork
+	d.blocked = d.blocked || d.bounds.Held[id]
+	r := d.rows[id]
+	return d.reads.header(id).Version == version && (r == nil || !r.dirty)
+}
 
 // touch makes the row part of the commit.
 func (r *Row) touch() {

@@ -34,6 +34,8 @@ type Transaction struct {
 	Purges bool
 	// Tentative is set if it is run only to be read, as by a graph.Tx that reads its own writes.
 	Tentative bool
+	// Unnumbered leaves the numbers of Ops out of its errors.
+	Unnumbered bool
 	// Earlier is how many Ops of that Tx came before these.
 	Earlier int
 	// Reads has how many Ops came before each such read. Lists are held to their caps there, and at the end.
@@ -129,7 +131,10 @@ func (t *Transaction) run(d *Draft) {
 			if unmet, ok := errors.AsType[*fault.RequirementError](err); ok {
 				unmet.Index = t.Earlier + i
 			}
-			t.Err = Numbered(t.Ops, i, err)
+			t.Err = err
+			if !t.Unnumbered {
+				t.Err = Numbered(t.Ops, i, err)
+			}
 		}
 		if _, read := slices.BinarySearch(t.Reads, i+1); read || i == len(t.Ops)-1 {
 			effects[i].Trimmed = d.trimGrown()

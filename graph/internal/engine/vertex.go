@@ -67,7 +67,6 @@ func (d *Draft) SetVertex(id string, now layout.Vertex) error {
 	r.SetData(now.Encode())
 	d.Emit(change)
 	switch {
-	case d.transaction.Tentative: // which must not conflict over the type's index, unless it scans that
 	case was.Label == 0:
 		d.Row(index.TypeRow(label.ID)).Put(id, "")
 	case now.Label == 0:

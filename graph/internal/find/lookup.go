@@ -2,12 +2,10 @@ package find
 
 import (
 	"context"
-	"slices"
 
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/graph/value"
-	"github.com/taograph/taograph/kcv"
 )
 
 // Lookup is the entries of an index that hold every vertex which meets some conditions, and perhaps others.
@@ -24,14 +22,6 @@ func (l Lookup) Index() types.Index { return l.plan.index }
 
 // Better reports whether l is likely to read less than another, which may be zero.
 func (l Lookup) Better(than Lookup) bool { return l.plan.better(than.plan) }
-
-// Rows returns those that l reads.
-func (l Lookup) Rows() (rows []kcv.Row) {
-	for _, p := range l.plan.parts {
-		rows = append(rows, p.row)
-	}
-	return slices.Compact(rows)
-}
 
 // Open returns a function that gives the ids of the next entries, in order, and none at the end. About page come first.
 func (l Lookup) Open(rows layout.Reader, page int, descending bool) func(context.Context) ([]string, error) {

@@ -81,9 +81,7 @@ func (x *Extension) Run(d *engine.Draft) (engine.Effect, error) {
 	if err := checkSize(x.schema); err != nil {
 		return engine.Effect{}, err
 	}
-	if d.Schema.LastID == 0 { // a new graph has nothing to sweep yet
-		d.SaveSweep(engine.Sweep{}, engine.SweepInterval)
-	}
+	startSweeps(d)
 	if x.retimed {
 		d.Renumber(x.schema)
 	} else {

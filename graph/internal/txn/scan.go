@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -8,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/taograph/taograph/graph/internal/engine"
-	"github.com/taograph/taograph/graph/internal/index"
 	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
@@ -21,53 +21,31 @@ import (
 // An index, and the list of a type's objects, is a row whose version the commit checks. No row stands for all the ids or
 // edges. So a scan of the edge store notes the keys that it has passed, and the commit looks in the log for a change to one.
 
-// Frozen reads some rows with the writes that a transaction had made to them at one moment.
+// Frozen reads with the writes that a transaction had made at one moment.
 type Frozen struct {
-	tx      *Txn
-	overlay overlay
+	view
 	written []string // the keys of those in the edge store, in order
 }
 
 // freeze needs the lock.
-func (tx *Txn) freeze(rows []kcv.Row) *Frozen {
-	f := &Frozen{tx: tx, overlay: overlay{
-		cells: tx.overlay.cells.Fork(rows...), headers: map[kcv.Row]kcv.Header{}, versions: tx.overlay.versions,
-	}}
-	for _, row := range rows {
-		if h, written := tx.overlay.headers[row]; written {
-			f.overlay.headers[row] = h
-		}
-	}
+func (tx *Txn) freeze() *Frozen {
+	f := &Frozen{view: tx.view(everyRow)}
+	f.generation = tx.overlay.generation
+	tx.overlay.generation++
 	return f
 }
 
-// FreezeIndex returns a reader of some rows of an index of vertices.
-func (tx *Txn) FreezeIndex(ctx context.Context, rows []kcv.Row) (*Frozen, error) {
+// FreezeIndex returns a reader of the indexes of vertices, and of the rows that list each type's objects.
+func (tx *Txn) FreezeIndex(ctx context.Context) (*Frozen, error) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	if err := tx.prepareScan(ctx, engine.Site{}); err != nil {
+	if err := tx.noteWrites(ctx); err != nil {
 		return nil, err
 	}
-	return tx.freeze(rows), nil
-}
-
-// FreezeType returns a reader of the row that lists a type's objects. That may still have some that the transaction has deleted.
-func (tx *Txn) FreezeType(ctx context.Context, label uint32) (*Frozen, error) {
-	tx.mu.Lock()
-	defer tx.mu.Unlock()
-	if err := tx.prepareScan(ctx, engine.Site{}); err != nil {
+	if err := tx.admit(ctx, kcv.Row{Store: layout.IndexStore}); err != nil {
 		return nil, err
 	}
-	added := kcv.Mutation{Row: index.TypeRow(label)}
-	for row, h := range tx.overlay.headers {
-		if id, code, _ := layout.SplitKey(row.Key); row.Store == layout.EdgeStore && code == layout.VertexRow {
-			if v, _ := layout.DecodeVertex(row.Key, h.Data); v.Label == label { // which the engine has just encoded
-				added.Put = append(added.Put, kcv.Entry{Column: id})
-			}
-		}
-	}
-	f := tx.freeze(nil)
-	return f, f.overlay.cells.Mutate(added)
+	return tx.freeze(), nil
 }
 
 // FreezeStore returns a reader of the edge store, for a scan of the lists of some types, and perhaps of the vertices.
@@ -95,24 +73,33 @@ func (tx *Txn) FreezeStore(ctx context.Context, vertices bool, edges []*types.Ed
 		}
 		tx.scanned = scanned{since: head, ends: map[layout.List]string{}}
 	}
-	var rows []kcv.Row
-	var keys []string
-	for row := range tx.overlay.headers {
+	f := tx.freeze()
+	for row := range tx.overlay.rows {
 		if row.Store == layout.EdgeStore {
-			rows, keys = append(rows, row), append(keys, row.Key)
+			f.written = append(f.written, row.Key)
 		}
 	}
-	f := tx.freeze(rows)
-	f.written = slices.Sorted(slices.Values(keys))
+	slices.Sort(f.written)
 	return f, nil
 }
 
 func (tx *Txn) prepareScan(ctx context.Context, sites ...engine.Site) error {
-	err := tx.catchUp(ctx)
+	err := tx.noteWrites(ctx)
+	if err == nil {
+		err = tx.catchUp(ctx)
+	}
 	for i := 0; i < len(sites) && err == nil; i++ {
 		err = tx.pin(ctx, sites[i])
 	}
-	return err
+	return cmp.Or(err, tx.overlay.checkFinished())
+}
+
+// header returns that of a row which had been written.
+func (f *Frozen) header(row kcv.Row) kcv.Header {
+	f.tx.mu.Lock()
+	defer f.tx.mu.Unlock()
+	h, _ := f.rows[row].headerAt(f.generation)
+	return h
 }
 
 // Read implements kcv.Reader.
@@ -122,7 +109,11 @@ func (f *Frozen) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, 
 	if f.tx.done {
 		return nil, errDone
 	}
-	return f.overlay.Read(ctx, queries...)
+	results, err := f.view.Read(ctx, queries...)
+	if err != nil {
+		return nil, err
+	}
+	return results, f.tx.takeMemory(ctx)
 }
 
 // Scan implements kcv.Reader for the edge store, but only the headers have the transaction's writes. Its caller calls Passed.
@@ -132,7 +123,7 @@ func (f *Frozen) Scan(ctx context.Context, store, start, end string) iter.Seq2[k
 		own := f.written[at:]
 		yieldOwn := func(through string) bool {
 			for ; len(own) > 0 && own[0] <= through && (end == "" || own[0] < end); own = own[1:] {
-				h := f.overlay.headers[kcv.Row{Store: store, Key: own[0]}]
+				h := f.header(kcv.Row{Store: store, Key: own[0]})
 				if !yield(kcv.Cell{Key: own[0], Version: h.Version, Entry: kcv.Entry{Value: h.Data}}, nil) {
 					return false
 				}
@@ -144,7 +135,7 @@ func (f *Frozen) Scan(ctx context.Context, store, start, end string) iter.Seq2[k
 				yield(c, err)
 				return
 			}
-			_, replaced := f.overlay.headers[kcv.Row{Store: store, Key: c.Key}]
+			_, replaced := slices.BinarySearch(f.written, c.Key)
 			if !yieldOwn(c.Key) || (!replaced || c.Column != "") && !yield(c, nil) {
 				return
 			}
@@ -170,6 +161,9 @@ type scanned struct {
 	since kcv.Position // none of it has changed up to here
 	ends  map[layout.List]string
 }
+
+// errScanChanged names a row that stands for all that any scan has passed.
+var errScanChanged = &StaleError{kcv.Row{Store: layout.EdgeStore}}
 
 func (s *scanned) any() bool { return len(s.ends) > 0 }
 
@@ -200,14 +194,14 @@ func (tx *Txn) recheck(ctx context.Context) (kcv.Position, error) {
 	for first := true; first || s.since.Seq < head.Seq; first = false { // and no further, since others may never stop writing
 		records, err := tx.part.DB.Log(ctx, s.since, page)
 		if errors.Is(err, kcv.ErrTrimmed) || errors.Is(err, kcv.ErrHistoryLost) {
-			err = ErrStaleRead
+			err = errScanChanged
 		}
 		if err != nil || len(records) == 0 {
 			return s.since, err
 		}
 		for _, r := range records {
 			if slices.ContainsFunc(r.Changes, func(c kcv.Change) bool { return s.includes(c.Row) }) {
-				return s.since, ErrStaleRead
+				return s.since, errScanChanged
 			}
 			s.since = r.Position
 		}

@@ -1,25 +1,19 @@
 // Package txn keeps the state of an optimistic transaction: the version of each row that it has read, and
 // its writes. The committer checks those versions under its locks, so the transaction holds none.
 //
-// Its writes are worked out early only if a read follows them, so blind writes never conflict.
+// Its writes are worked out early only if a read follows that they may bear on, so blind writes never conflict.
 package txn
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/taograph/taograph/graph/internal/engine"
 	"github.com/taograph/taograph/graph/internal/partition"
-	"github.com/taograph/taograph/graph/layout"
 	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/kcv"
 )
-
-// ErrStaleRead marks the conflicts that running again can cure.
-var ErrStaleRead = fault.Conflict.Errorf("another transaction changed what this one read")
 
 var errDone = fault.Invalid.Errorf("the transaction has already been committed or rolled back")
 
@@ -27,35 +21,35 @@ var errDone = fault.Invalid.Errorf("the transaction has already been committed o
 type Txn struct {
 	parts *partition.Set
 
-	mu     sync.Mutex
-	done   bool
-	schema *types.Set           // from the first read on
-	site   *engine.Site         // of the first row that it read, if it has read any
-	part   *partition.Partition // that site's, or else the first
-	writes engine.Transaction
-	// shown counts the Ops whose effects are in the overlay.
-	shown int
-	// marked is set once those Ops change a mark, which later Ops see only in the same run.
-	marked  bool
+	mu   sync.Mutex
+	done bool
+	// stored is the schema from the first read on, and schema is that with the types that the transaction declares.
+	stored, schema *types.Set
+	// anywhere lets it read other databases than the one that it writes.
+	anywhere bool
+	site     *engine.Site         // of the first row that it was pinned by, if there is one
+	part     *partition.Partition // that site's, or else the first
+
+	reads   readSet
+	writes  engine.Transaction
 	overlay overlay
 	scanned scanned
-}
 
-// overlay is the database with a transaction's writes on top. It notes the version of each row read.
-type overlay struct {
-	cells    *kcv.Tx // never committed
-	headers  map[kcv.Row]kcv.Header
-	versions map[kcv.Row]uint64
-	retired  map[kcv.Row]uint64 // see engine.Group
+	// hold, unless nil, has been told of held bytes.
+	hold func(ctx context.Context, bytes int) error
+	held int
 }
 
 // Begin starts a transaction.
-func Begin(parts *partition.Set) *Txn {
-	return &Txn{parts: parts, part: parts.First, overlay: overlay{
-		headers:  map[kcv.Row]kcv.Header{},
-		versions: map[kcv.Row]uint64{},
-		retired:  map[kcv.Row]uint64{},
-	}}
+func Begin(parts *partition.Set) *Txn { return &Txn{parts: parts, part: parts.First} }
+
+// ForQuery is graph.Tx.ForQuery.
+func (tx *Txn) ForQuery(hold func(ctx context.Context, bytes int) error) {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	tx.anywhere = true
+	tx.hold = hold
+	tx.writes.Unnumbered = true
 }
 
 // Write adds Ops to the transaction.
@@ -77,134 +71,181 @@ func (tx *Txn) ActForCatalog(purges bool) {
 	tx.writes.Purges = tx.writes.Purges || purges
 }
 
+// NewID returns an id whose rows the transaction takes for absent without a read.
+func (tx *Txn) NewID() string {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	id := engine.NewID()
+	tx.reads.addNew(id)
+	return id
+}
+
+// Now returns the time that the transaction's writes go by, which is fixed from the first call on.
+func (tx *Txn) Now() int64 {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	return tx.now()
+}
+
+func (tx *Txn) now() int64 {
+	if tx.writes.Now == 0 {
+		tx.writes.Now = tx.parts.Clock.Now().UnixMicro()
+	}
+	return tx.writes.Now
+}
+
 // Schema returns the schema that the transaction goes by.
 func (tx *Txn) Schema(ctx context.Context) (*types.View, error) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	if err := tx.catchUp(ctx); err != nil {
+	if err := tx.start(ctx); err != nil {
 		return nil, err
 	}
 	return tx.schema.Fixed(), nil
+}
+
+// start comes before anything that needs the schema.
+func (tx *Txn) start(ctx context.Context) (err error) {
+	if tx.done {
+		return errDone
+	}
+	if tx.schema == nil {
+		tx.stored, err = tx.parts.First.Schema.Reload(ctx)
+		tx.schema = tx.stored
+	}
+	return err
+}
+
+// maxDeclared bounds the types that one transaction declares, each of which takes a copy of the schema.
+const maxDeclared = 1000
+
+// Declare has add put a new type, with a number, in a copy of the schema. The commit stores that with the writes.
+func (tx *Txn) Declare(ctx context.Context, add func(s *types.Stored, number uint32)) error {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if err := tx.start(ctx); err != nil {
+		return err
+	}
+	if tx.schema.LastID-tx.stored.LastID == maxDeclared {
+		return fault.TooLarge.Errorf("the transaction declares more than the limit of %d types", maxDeclared)
+	}
+	next := tx.schema.Clone()
+	next.LastID++
+	add(&next, next.LastID)
+	set, err := types.NewSet(next)
+	if err == nil {
+		tx.schema = set
+	}
+	return err
 }
 
 // Read implements layout.Reader. It sees the transaction's writes.
 func (tx *Txn) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	if err := tx.catchUp(ctx); err != nil {
+	if err := tx.noteWrites(ctx); err != nil {
 		return nil, err
 	}
 	for _, q := range queries {
-		if err := tx.pin(ctx, engine.SiteOf(tx.schema, q.Row)); err != nil {
+		if err := tx.admit(ctx, q.Row); err != nil {
 			return nil, err
 		}
 	}
-	if len(queries) == 0 {
-		return nil, nil
+	results, err := tx.view(everyRow).Read(ctx, queries...)
+	if err != nil {
+		return nil, err
 	}
-	return tx.overlay.Read(ctx, queries...)
+	return results, tx.takeMemory(ctx)
 }
 
-// pin keeps the transaction's reads to one database.
+// admit makes ready to read a row.
+func (tx *Txn) admit(ctx context.Context, row kcv.Row) error {
+	if tx.overlay.pending.touches(row) {
+		if err := tx.catchUpFor(ctx, isList(row)); err != nil {
+			return err
+		}
+	}
+	if err := tx.overlay.checkFinished(); err != nil && isList(row) {
+		return err
+	}
+	s := engine.SiteOf(tx.schema, row)
+	switch {
+	case !tx.anywhere:
+		return tx.pin(ctx, s)
+	case tx.site != nil && tx.site.Spread() && s.Spread() && s.Database() != tx.part.Number && tx.overlay.types[s.EdgeType().ID]:
+		return fault.Invalid.Errorf("the transaction has written %s, and cannot read those in another database until it has committed", tx.site)
+	}
+	return nil
+}
+
+func (tx *Txn) catchUpFor(ctx context.Context, lists bool) error {
+	if lists {
+		return tx.catchUp(ctx)
+	}
+	return tx.catchUpVertices(ctx)
+}
+
+// pin keeps the transaction to one database.
 func (tx *Txn) pin(ctx context.Context, s engine.Site) error {
 	switch {
-	case s.Spread():
+	case s.Spread() && !tx.anywhere:
 		return fault.Invalid.Errorf(
 			"a transaction cannot read %s, since no one commit could cover them: use an atomic write with requirements", s)
 	case tx.site != nil:
 		return tx.site.CheckTogether(s)
 	}
-	p, err := tx.parts.Current(ctx, tx.schema, s.Database())
+	p, err := tx.parts.Current(ctx, tx.stored, s.Database())
 	if err != nil {
 		return err
 	}
 	tx.site = new(s)
 	tx.part = p
-	tx.overlay.cells = p.DB.Begin()
-	tx.writes.Pinned = true
-	tx.writes.Database = p.Number
 	return nil
 }
 
-// pinNewWrites is pin for the Ops that are not in the overlay yet.
-func (tx *Txn) pinNewWrites(ctx context.Context) error {
-	for s, err := range engine.Sites(tx.schema, tx.writes.Ops[tx.shown:]) {
-		if err == nil {
-			err = tx.pin(ctx, s)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// catchUp brings the overlay up to the last write.
-func (tx *Txn) catchUp(ctx context.Context) (err error) {
-	if tx.done {
-		return errDone
-	}
-	if tx.schema == nil {
-		if tx.schema, err = tx.parts.First.Schema.Reload(ctx); err != nil {
-			return err
-		}
-	}
-	all := &tx.writes
-	if tx.shown == len(all.Ops) {
+// takeMemory reports how much more the transaction holds.
+func (tx *Txn) takeMemory(ctx context.Context) error {
+	more := tx.reads.size() + tx.overlay.bytes - tx.held
+	tx.held += more
+	if tx.hold == nil {
 		return nil
 	}
-	if err := tx.pinNewWrites(ctx); err != nil {
-		return err
-	}
-	if tx.marked {
-		tx.shown = 0
-		tx.overlay.cells = tx.part.DB.Begin()
-		clear(tx.overlay.headers)
-		clear(tx.overlay.retired)
-	}
-	all.Now = cmp.Or(all.Now, tx.parts.Clock.Now().UnixMicro()) // so that the commit stores the times that were read
-	t := &engine.Transaction{
-		Ops: all.Ops[tx.shown:], Earlier: tx.shown, Now: all.Now, Catalog: all.Catalog, Purges: all.Purges, Tentative: true,
-	}
-	if tx.shown == 0 {
-		t.Reads = all.Reads
-	}
-	group := tx.part.Engine.NewGroup(tx.schema, t)
-	group.Retired = tx.overlay.retired
-	batch, err := group.Solve(ctx, &tx.overlay)
-	if err = cmp.Or(err, t.Err); err != nil {
-		return err
-	}
-	for _, c := range batch.Changes {
-		if err := tx.overlay.cells.Mutate(c.Mutation); err != nil {
-			return err
-		}
-		// However many times the transaction changes a row, its commit does so once.
-		c.Header.Version = cmp.Or(tx.overlay.headers[c.Row].Version, c.Header.Version)
-		tx.overlay.headers[c.Row] = c.Header
-	}
-	tx.shown = len(all.Ops)
-	all.Reads = append(all.Reads, tx.shown)
-	tx.marked = batch.NextEpoch
-	return nil
+	return tx.hold(ctx, more)
 }
 
-func (o *overlay) Read(ctx context.Context, queries ...kcv.Query) ([]kcv.Result, error) {
-	results, err := o.cells.Read(ctx, queries...)
-	if errors.Is(err, kcv.ErrConflict) {
-		return nil, ErrStaleRead
+// Check works out the writes so far, and returns the error of the first that fails.
+func (tx *Txn) Check(ctx context.Context) error {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if err := tx.noteWrites(ctx); err != nil {
+		return err
 	}
-	for i := range results {
-		row := queries[i].Row
-		if seen, read := o.versions[row]; read && seen != results[i].Header.Version {
-			return nil, ErrStaleRead // cells may be newer than the first read
+	if err := tx.catchUpFor(ctx, tx.overlay.pending.needsLists); err != nil {
+		return err
+	}
+	return tx.takeMemory(ctx)
+}
+
+// Savepoint returns a function that takes back the writes and the declarations from now on. The reads stay.
+func (tx *Txn) Savepoint() (undo func()) {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	writes, schema, site, part := tx.writes, tx.schema, tx.site, tx.part
+	return func() {
+		tx.mu.Lock()
+		defer tx.mu.Unlock()
+		if len(tx.writes.Ops) > len(writes.Ops) {
+			tx.overlay = overlay{}
+			tx.writes = writes
 		}
-		o.versions[row] = results[i].Header.Version
-		if h, written := o.headers[row]; written {
-			results[i].Header = h
+		if tx.anywhere && tx.scanned.ends == nil { // and so it was pinned by its writes alone
+			tx.site, tx.part = site, part
+		}
+		tx.schema = schema
+		if schema == nil {
+			tx.schema = tx.stored
 		}
 	}
-	return results, err
 }
 
 // End refuses further reads and writes. It fails if the transaction has ended already.
@@ -216,81 +257,4 @@ func (tx *Txn) End() error {
 	}
 	tx.done = true
 	return nil
-}
-
-// Prepare ends the transaction, and returns what is to be committed, guarded by what it read. That is nil
-// if it wrote nothing, and then CommitReads is all that is left.
-func (tx *Txn) Prepare(ctx context.Context) (*engine.Transaction, error) {
-	if err := tx.End(); err != nil || len(tx.writes.Ops) == 0 {
-		return nil, err
-	}
-	if tx.schema != nil {
-		tx.writes.Guard = tx.unchanged
-	}
-	if tx.scanned.any() {
-		tx.writes.Recheck = tx.recheck
-		if _, err := tx.recheck(ctx); err != nil { // which leaves little of the log for the committer to read
-			return nil, err
-		}
-	}
-	if tx.site != nil {
-		// An unknown type is left to the commit, which may have a newer schema.
-		if err := tx.pinNewWrites(ctx); err != nil && !types.Lacking(err) {
-			return nil, err
-		}
-	}
-	return &tx.writes, nil
-}
-
-// CommitReads validates a transaction that has ended without a write, and returns a token that covers its reads.
-func (tx *Txn) CommitReads(ctx context.Context) (kcv.Token, error) {
-	if err := tx.Validate(ctx); err != nil {
-		return kcv.Token{}, err
-	}
-	head, err := tx.part.DB.Head(ctx)
-	return head.Token(), err
-}
-
-// unchanged validates under the commit's locks. A row that an earlier transaction of the same group
-// has written has changed as surely as one with a new version.
-func (tx *Txn) unchanged(d *engine.Draft) (err error) {
-	if !d.NextSchema().SameTypes(tx.schema.Stored) {
-		err = ErrStaleRead
-	}
-	for row, version := range tx.overlay.versions {
-		if !d.Row(row).Unchanged(version) {
-			err = ErrStaleRead
-		}
-	}
-	if tx.scanned.any() && tx.scanned.includesAny(d.Written) {
-		err = ErrStaleRead
-	}
-	return err
-}
-
-// Validate checks, without locks, that all that an ended transaction read is true at one moment.
-func (tx *Txn) Validate(ctx context.Context) error {
-	if tx.schema == nil {
-		return nil
-	}
-	queries := []kcv.Query{layout.HeaderOf(types.Row)}
-	for row := range tx.overlay.versions {
-		queries = append(queries, layout.HeaderOf(row))
-	}
-	results, err := tx.part.DB.Read(ctx, queries...)
-	if err != nil {
-		return err
-	}
-	if set, err := types.Decode(results[0].Header.Data); err != nil || !set.SameTypes(tx.schema.Stored) {
-		return cmp.Or(err, ErrStaleRead)
-	}
-	for i := 1; i < len(queries); i++ {
-		if results[i].Header.Version != tx.overlay.versions[queries[i].Row] {
-			return ErrStaleRead
-		}
-	}
-	if tx.scanned.any() {
-		_, err = tx.recheck(ctx)
-	}
-	return err
 }
