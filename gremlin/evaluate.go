@@ -9,15 +9,18 @@ import (
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
 	"github.com/taograph/taograph/gremlin/internal/steps/inspect"
+	"github.com/taograph/taograph/gremlin/internal/steps/mutate"
+	"github.com/taograph/taograph/gremlin/internal/strategy"
 	"github.com/taograph/taograph/internal/fault"
 )
 
 // evaluation is one attempt at a request.
 type evaluation struct {
 	Request
-	store Store
-	tx    *graph.Tx // nil if it only reads
-	used  *usage
+	store  Store
+	tx     *graph.Tx // nil if it only reads
+	writer plan.Writer
+	used   *usage
 }
 
 // usage is what the traversals of a request have taken so far, since they share its limits.
@@ -43,7 +46,7 @@ func (e evaluation) run(ctx context.Context, sink Sink) error {
 	for i, statement := range e.Script {
 		to := sink
 		if i < len(e.Script)-1 {
-			to = func([]gtype.Traverser) error { return nil }
+			to = discard
 		}
 		b, isTraversal := statement.(*gtype.Bytecode)
 		if !isTraversal {
@@ -82,8 +85,11 @@ func (e evaluation) traverse(ctx context.Context, b *gtype.Bytecode, sink Sink) 
 		}
 		defer end()
 		c := &plan.Compiler{Table: table, Rewrites: rewrites, Version: e.Version, Source: source, Traversal: b, Graph: e.store.Graph, Tx: e.tx}
-		c.Writer = writer{e.store, e.tx}
+		c.Writer = e.writer
 		results, _, err := c.Root(s)
+		if err == nil {
+			err = mutate.Prefetch(c)
+		}
 		if err != nil {
 			return err
 		}
@@ -106,7 +112,7 @@ func (e evaluation) graph() traverse.Graph {
 
 func (e evaluation) references(source *plan.Source) bool {
 	tokens := gtype.Equal(gtype.String("tokens"), source.Option("materializeProperties"))
-	return e.References || tokens || source.Strategies["ReferenceElementStrategy"] != nil
+	return e.References || tokens || strategy.References(source)
 }
 
 func (e evaluation) limits(source *plan.Source) (traverse.Limits, error) {

@@ -77,26 +77,53 @@ type Sink func([]gtype.Traverser) error
 // Run runs a request. If that writes, it is one transaction, whose results reach the sink only once it has committed.
 // The token is zero unless it wrote.
 func Run(ctx context.Context, store Store, r Request, sink Sink) (kcv.Token, error) {
+	script, err := withoutTx(r.Script)
+	if err != nil {
+		return kcv.Token{}, err
+	}
+	if len(script) < len(r.Script) { // so it ends with a commit, which has no results
+		r.Script, sink = script, discard
+	}
 	if r.Writes() {
 		return write(ctx, store, r, sink)
 	}
 	return kcv.Token{}, evaluation{Request: r, store: store}.run(ctx, sink)
 }
 
+// withoutTx returns a script without the g.tx().commit() at its end, and the begin() that may go with that. They say what
+// happens anyway outside a session. Any other use of g.tx() would not do what it says.
+func withoutTx(script gtype.Script) (gtype.Script, error) {
+	commands, err := txCommands(script)
+	from, to := 0, len(script)
+	if to > 0 && commands[to-1] == commit {
+		to--
+		if commands[0] == begin {
+			from++
+		}
+	}
+	for _, command := range commands[from:to] {
+		if command != "" {
+			return nil, fault.Invalid.Errorf(
+				"g.tx().%s() needs a session: without one, each request is one transaction, which is committed at its end", command)
+		}
+	}
+	return script[from:to], err
+}
+
+var errMayNotWrite = fault.Forbidden.Errorf("the traversal writes, which needs the role write")
+
 func write(ctx context.Context, store Store, r Request, sink Sink) (kcv.Token, error) {
 	if !store.MayWrite {
-		return kcv.Token{}, fault.Forbidden.Errorf("the traversal writes, which needs the role write")
+		return kcv.Token{}, errMayNotWrite
 	}
-	var results []gtype.Traverser
-	outcome := store.Graph.Update(ctx, func(tx *graph.Tx) error {
-		results = nil
-		return evaluation{Request: r, store: store, tx: tx}.run(ctx, func(batch []gtype.Traverser) error {
-			results = append(results, batch...)
-			return nil
-		})
+	results := heldResults{ctx: ctx}
+	defer results.clear()
+	outcome := update(ctx, store.Graph, func(t *transaction) error {
+		results.clear()
+		return t.run(ctx, store, r, results.add)
 	})
-	if outcome.Err != nil || len(results) == 0 {
+	if outcome.Err != nil {
 		return outcome.Token, outcome.Err
 	}
-	return outcome.Token, sink(results)
+	return outcome.Token, results.send(sink)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/taograph/taograph/gremlin/internal/steps/scope"
 	"github.com/taograph/taograph/gremlin/internal/steps/source"
 	"github.com/taograph/taograph/gremlin/internal/steps/terminal"
+	"github.com/taograph/taograph/gremlin/internal/strategy"
 	"github.com/taograph/taograph/gremlin/internal/subgraph"
 )
 
@@ -37,7 +38,9 @@ var refused = []plan.Def{
 
 // rewrites has the strategies, and then the planner.
 var rewrites = []plan.Rewrite{
-	branch.Unroll, branch.KeepOrder, filter.LimitEffects, scope.DropLabels,
+	branch.Unroll, // first, so that the strategies see the steps that it writes out
+	strategy.Verify, strategy.ElementID, strategy.Partition,
+	branch.KeepOrder, filter.LimitEffects, scope.DropLabels,
 	effect.Unseen, effect.MergeSacks, reduce.LimitOrder,
 	subgraph.Rewrite, planner.Rewrite, inspect.Rewrite,
 }

@@ -70,7 +70,7 @@ func (c *Compiler) Root(s *traverse.Scope) (traverse.Stream, *Child, error) {
 	if err := c.configure(); err != nil {
 		return nil, nil, err
 	}
-	steps, err := connect(c.Traversal.Steps, true)
+	steps, err := c.connect(c.Traversal.Steps, true)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -105,7 +105,10 @@ func arguments(def *Def) string {
 
 // connect rewrites a.and().b.or().c as or(and(a, b), c). The steps that a traversal starts with stay in front,
 // and those that run it stay behind.
-func connect(steps []gtype.Instruction, root bool) ([]gtype.Instruction, error) {
+func (c *Compiler) connect(steps []gtype.Instruction, root bool) ([]gtype.Instruction, error) {
+	if c.Source.Without["ConnectiveStrategy"] {
+		return steps, nil
+	}
 	end := len(steps)
 	for root && end > 0 && (gtype.IsTerminal(steps[end-1].Name) || steps[end-1].Name == "profile") {
 		end--
@@ -140,7 +143,7 @@ func connect(steps []gtype.Instruction, root bool) ([]gtype.Instruction, error) 
 
 // Nodes returns those of a child traversal as it was written, but with infix and() and or() in their other form.
 func (c *Compiler) Nodes(b *gtype.Bytecode) ([]*Node, error) {
-	steps, err := connect(b.Steps, false)
+	steps, err := c.connect(b.Steps, false)
 	if err != nil {
 		return nil, err
 	}

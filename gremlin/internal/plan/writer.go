@@ -11,8 +11,7 @@ import (
 
 // Writer is a run's transaction, as the steps that write see it.
 type Writer interface {
-	// Write adds an operation that has so many bytes of properties.
-	Write(ctx context.Context, op graph.Op, bytes int) error
+	Write(context.Context, Write) error
 	// Label and Side return the type of a name, which they declare if there is none and the caller may.
 	Label(ctx context.Context, name string) (*types.Label, error)
 	Side(ctx context.Context, name string) (types.Side, error)
@@ -20,6 +19,14 @@ type Writer interface {
 	NewID() string
 	// Now returns the time of a new edge, in microseconds.
 	Now() int64
+}
+
+// Write is one change of a transaction.
+type Write struct {
+	Op graph.Op
+	// Bytes is the size of its properties, and Drops is set if it only takes something away.
+	Bytes int
+	Drops bool
 }
 
 // Dropped reports whether the run has dropped an element, or an end of an edge.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/scan"
 	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/graph/types"
@@ -66,7 +67,21 @@ func (v *vertexScan) next(n int) (found gtype.List, more bool, _ error) {
 	if !page.More {
 		v.stored = nil
 	}
-	return found, page.More || v.oneWay != nil, nil
+	return found, page.More || v.oneWay != nil, v.prefetch(page.Items)
+}
+
+// prefetch spares a transaction that takes one vertex at a time a read for each.
+func (v *vertexScan) prefetch(page []scan.Vertex) error {
+	if v.Tx == nil || !v.Lazy {
+		return nil
+	}
+	var objects []graph.Vertex
+	for _, stored := range page {
+		if stored.Object.Label != 0 {
+			objects = append(objects, graph.Vertex{ID: stored.ID})
+		}
+	}
+	return v.Tx.Prefetch(v.Context(), objects, nil)
 }
 
 // vertex returns nil for one that is not to be seen.

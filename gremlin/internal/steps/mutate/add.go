@@ -13,7 +13,10 @@ func folded(n *plan.Node) (all []Assignment, _ error) {
 	for _, label := range n.Args {
 		all = append(all, Assignment{Key: gtype.Label, Value: label, node: n})
 	}
-	for _, m := range n.Modulated("property") {
+	for _, m := range n.Modulators {
+		if m.Name != "property" && m.Name != "with" { // which TinkerPop takes for a property too
+			continue
+		}
 		more, err := Assignments(m)
 		if err != nil {
 			return nil, err
@@ -114,7 +117,7 @@ func end(c *plan.Compiler, n *plan.Node, name string) (func(*traverse.Scope, tra
 		if err != nil {
 			return "", err
 		}
-		id, err := writer{c}.endID(s, v)
+		id, err := writer{c}.endID(v)
 		return id, plan.At(m.Instruction, err)
 	}, err
 }

@@ -1,30 +1,85 @@
 package mutate
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/traverse"
+	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
 	"github.com/taograph/taograph/gremlin/internal/props"
+	"github.com/taograph/taograph/gremlin/internal/scan"
 	"github.com/taograph/taograph/internal/fault"
 )
 
 // drop takes all its input before it drops any. So the steps before it miss nothing that an earlier drop has taken along,
 // and their reads need not wait for its writes.
 func drop(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
+	if len(c.Parents) == 1 && !c.Traits.Has(plan.SideEffects) && writingSteps(c) == 1 { // and so they can read in batches
+		c.Lazy = false
+	}
 	return func(s *traverse.Scope, in traverse.Stream) traverse.Stream {
 		return traverse.Defer(func(int) (traverse.Stream, error) {
 			held := s.Round()
 			defer held.Close()
 			all, err := held.Collect(in)
-			if err != nil {
-				return nil, err
+			if err == nil {
+				err = plan.At(n.Instruction, writer{c}.dropOneWayEdges(held, all))
 			}
-			return traverse.Empty, plan.At(n.Instruction, writer{c}.dropAll(all))
+			if err == nil {
+				err = plan.At(n.Instruction, writer{c}.dropAll(all))
+			}
+			return traverse.Empty, err
 		})
 	}, nil
+}
+
+func writingSteps(c *plan.Compiler) (n int) {
+	plan.Walk(c.Traversal, func(in gtype.Instruction) {
+		if def := c.Table[in.Name]; def != nil && def.Traits.Has(plan.Writes) {
+			n++
+		}
+	})
+	return n
+}
+
+// dropOneWayEdges drops those that lead to some vertices. Nothing at that end records them, so it reads them all.
+func (w writer) dropOneWayEdges(s *traverse.Scope, all []traverse.Traverser) error {
+	oneWay, ids := map[string]bool{}, map[string]bool{}
+	err := w.UseSchema(func(set *types.Set) error {
+		for i := range set.Edges {
+			if e := &set.Edges[i]; e.OneWay && !set.ReservedEdge(e) {
+				oneWay[e.Name] = true
+			}
+		}
+		return nil
+	})
+	for i := 0; i < len(all) && len(oneWay) > 0; i++ {
+		if v, ok := all[i].Value.(*gtype.Vertex); ok {
+			ids[v.ID] = true
+		}
+	}
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	edges := scan.EdgeScan{Label: func(name string) bool { return oneWay[name] }}.Open(w.Compiler, s)
+	for {
+		batch, err := edges(traverse.All)
+		if code := fault.CodeOf(err); err != nil && (code == fault.TooLarge || code == fault.Invalid) {
+			return fmt.Errorf("it must read all one_way edges to find those that lead to the vertex, which object_purge does in the background: %w",
+				err)
+		}
+		for i := 0; i < len(batch) && err == nil; i++ {
+			if e := batch[i].(*gtype.Edge); ids[e.To] && !ids[e.From] {
+				err = w.dropEdge(e)
+			}
+		}
+		if err != nil || len(batch) == 0 {
+			return err
+		}
+	}
 }
 
 func (w writer) dropAll(all []traverse.Traverser) (err error) {
@@ -55,7 +110,7 @@ func (w writer) dropVertex(v *gtype.Vertex) error {
 	if w.Dropped(v) {
 		return nil
 	}
-	if err := w.Writer.Write(w.Context(), graph.DeleteVertex{ID: v.ID}, 0); err != nil {
+	if err := w.write(v.ID, plan.Write{Op: graph.DeleteVertexAtOnce{ID: v.ID}, Drops: true}); err != nil {
 		return err
 	}
 	w.Changed(v.ID, traverse.Object{})
@@ -67,7 +122,8 @@ func (w writer) dropEdge(e *gtype.Edge) error {
 	if w.Dropped(e) {
 		return nil
 	}
-	if err := w.Writer.Write(w.Context(), graph.DeleteEdge{From: e.From, Type: e.Label(), To: e.To, Key: e.Key}, 0); err != nil {
+	op := graph.DeleteEdge{From: e.From, Type: e.Label(), To: e.To, Key: e.Key}
+	if err := w.write(e.From, plan.Write{Op: op, Drops: true}); err != nil {
 		return err
 	}
 	w.SetDropped(e, true)
@@ -94,7 +150,7 @@ func (w writer) dropValues(values []*gtype.Property) error {
 		var fields []props.Field
 		for _, f := range props.Decode(o.Props, true) {
 			if dropped := byVertex[v.ID][f.Key]; len(dropped) > 0 {
-				f.Values = without(f.Values, dropped)
+				f.Values = valuesLeft(f.Values, dropped)
 				fields = append(fields, f)
 			}
 		}
@@ -108,9 +164,9 @@ func (w writer) dropValues(values []*gtype.Property) error {
 	return nil
 }
 
-// without returns the values that are not among some properties. A property is looked for at its place, and then before
+// valuesLeft returns the values that are not among some properties. A property is looked for at its place, and then before
 // that, since an earlier drop may have moved it.
-func without(values gtype.List, dropped []*gtype.Property) gtype.List {
+func valuesLeft(values gtype.List, dropped []*gtype.Property) gtype.List {
 	slices.SortFunc(dropped, func(a, b *gtype.Property) int { return a.Index - b.Index })
 	dropped = slices.CompactFunc(dropped, func(a, b *gtype.Property) bool { return a.Index == b.Index })
 	gone := make([]bool, len(values))

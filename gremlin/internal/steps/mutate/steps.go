@@ -9,9 +9,11 @@ import (
 
 // Steps has this package's rows of the table. A property() after addV or addE is a part of that step, so that they are one write.
 var Steps = []plan.Def{
-	{Name: "addV", Max: 1, Modulators: []string{"property"}, Traits: plan.Starts | plan.Writes, Build: addV},
-	{Name: "addE", Min: 1, Max: 1, Modulators: []string{"from", "to", "property"}, Traits: plan.Starts | plan.Writes, Build: addE},
+	{Name: "addV", Max: 1, Modulators: []string{"property", "with"}, Traits: plan.Starts | plan.Writes, Build: addV},
+	{Name: "addE", Min: 1, Max: 1, Modulators: []string{"from", "to", "property", "with"}, Traits: plan.Starts | plan.Writes, Build: addE},
 	{Name: "property", Min: 1, Max: plan.Many, Traits: plan.Writes, Build: property},
+	{Name: "mergeV", Max: 1, Modulators: []string{"option"}, Traits: plan.Starts | plan.Writes, Build: mergeV},
+	{Name: "mergeE", Max: 1, Modulators: []string{"option"}, Traits: plan.Starts | plan.Writes, Build: mergeE},
 	{Name: "drop", Traits: plan.Writes, Build: drop},
 }
 

@@ -5,17 +5,25 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph"
-	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/traverse"
-	"github.com/taograph/taograph/graph/types"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
 	"github.com/taograph/taograph/gremlin/internal/props"
+	"github.com/taograph/taograph/gremlin/internal/scan"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/internal/valid"
 )
 
 // writer turns changes of elements into the graph's operations, and tells the run what they leave.
 type writer struct{ *plan.Compiler }
+
+// write adds a change at an id. The importer's are guarded here, as the server guards them from other calls.
+func (w writer) write(id string, change plan.Write) error {
+	if valid.ImportID(id) {
+		return fault.Forbidden.Errorf("the id %s is reserved for taograph import mysql", fault.Quote(id))
+	}
+	return w.Writer.Write(w.Context(), change)
+}
 
 func labelText(v gtype.Value, otherwise string) (string, error) {
 	if v == nil {
@@ -72,7 +80,8 @@ func (w writer) addObject(id, labelName string, changes []change, isNew bool) er
 		return err
 	}
 	stored := props.Updated("", patch)
-	if err := w.Writer.Write(w.Context(), graph.AddVertex{ID: id, Type: labelName, Props: graph.Props(stored)}, len(stored)); err != nil {
+	op := graph.AddVertex{ID: id, Type: labelName, Props: graph.Props(stored)}
+	if err := w.write(id, plan.Write{Op: op, Bytes: len(stored)}); err != nil {
 		return err
 	}
 	w.Changed(id, traverse.Object{Label: label, Props: stored})
@@ -127,7 +136,8 @@ func (w writer) putFields(v *gtype.Vertex, o *traverse.Object, fields []props.Fi
 	if next.Props == o.Props { // the transaction has read the vertex, so it stays so
 		return false, nil
 	}
-	if err := w.Writer.Write(w.Context(), graph.UpdateVertex{ID: v.ID, Props: patch}, len(patch)); err != nil {
+	op := graph.UpdateVertex{ID: v.ID, Props: patch}
+	if err := w.write(v.ID, plan.Write{Op: op, Bytes: len(patch), Drops: len(next.Props) < len(o.Props)}); err != nil {
 		return false, err
 	}
 	w.Changed(v.ID, next)
@@ -162,7 +172,7 @@ func (w writer) addEdge(from, to string, d description) (*gtype.Edge, error) {
 	}
 	e.Props, e.Time = props.Updated("", patch), micros(at, e.Updated)
 	op := graph.AddEdge{From: from, Type: name, To: to, Key: e.Key, Time: at, Props: graph.Props(e.Props)}
-	if err := w.Writer.Write(w.Context(), op, len(e.Props)); err != nil {
+	if err := w.write(from, plan.Write{Op: op, Bytes: len(e.Props)}); err != nil {
 		return nil, err
 	}
 	if !side.Multi() { // and so its id may be that of one that the run has changed or dropped
@@ -195,7 +205,7 @@ func (w writer) updateEdge(e *gtype.Edge, changes []change) error {
 		return nil
 	}
 	op := graph.UpdateEdge{From: e.From, Type: e.Label(), To: e.To, Key: e.Key, Time: at, Props: patch}
-	if err := w.Writer.Write(w.Context(), op, len(patch)); err != nil {
+	if err := w.write(e.From, plan.Write{Op: op, Bytes: len(patch), Drops: len(next.Props) < len(old.Props)}); err != nil {
 		return err
 	}
 	w.ChangedEdge(&next)
@@ -203,7 +213,7 @@ func (w writer) updateEdge(e *gtype.Edge, changes []change) error {
 }
 
 // endID returns the id of a vertex that must exist, since an edge would make one of any id.
-func (w writer) endID(s *traverse.Scope, end gtype.Value) (string, error) {
+func (w writer) endID(end gtype.Value) (string, error) {
 	id, err := vertexID(end)
 	if err != nil {
 		return "", err
@@ -212,25 +222,9 @@ func (w writer) endID(s *traverse.Scope, end gtype.Value) (string, error) {
 	if !ok {
 		v = &gtype.Vertex{ID: id}
 	}
-	exists, err := w.exists(s, v)
-	if err == nil && !exists {
+	exists, err := scan.Exist(w.Compiler, []*gtype.Vertex{v})
+	if err == nil && !exists[0] {
 		err = fault.NotFound.Errorf("there is no vertex %s", fault.Quote(id))
 	}
 	return id, err
-}
-
-func (w writer) exists(s *traverse.Scope, v *gtype.Vertex) (bool, error) {
-	o, err := w.Object(v)
-	if err != nil || o.Label != nil || w.Dropped(v) {
-		return err == nil && o.Label != nil, err
-	}
-	all := traverse.Hop{High: list.NoHigh, Low: list.NoLow, Lists: func(set *types.Set) (lists []traverse.List, _ error) {
-		for i := range set.Edges {
-			side := types.Side{Edge: &set.Edges[i]}
-			lists = append(lists, traverse.List{Side: side}, traverse.List{Side: side, Inward: true})
-		}
-		return lists, nil
-	}}
-	degrees, err := all.Degrees(s, []traverse.Traverser{{Value: v}})
-	return err == nil && degrees[0] > 0, err
 }

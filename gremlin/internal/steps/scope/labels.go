@@ -19,8 +19,9 @@ func DropLabels(c *plan.Compiler, nodes []*plan.Node) ([]*plan.Node, error) {
 	for i, n := range slices.Backward(nodes) {
 		later := plan.Uses{Templates: templates}
 		isRead := func(label string) bool { return lastRead[label] > i || later.Has(label) || strategies.Has(label) }
-		n.Labels = slices.DeleteFunc(n.Labels, func(label string) bool { return !isRead(label) })
 		uses := plan.UsesOf(n.Written())
+		readsOwn := n.Name == "addV" // in a property() that follows the label, and is folded into the step
+		n.Labels = slices.DeleteFunc(n.Labels, func(label string) bool { return !isRead(label) && (!readsOwn || !uses.Has(label)) })
 		if len(uses.Names) > 0 && i+1 < len(nodes) && slices.Contains([]string{"dedup", "match", "select", "where"}, n.Name) {
 			forgetAfter(n, isRead)
 		}
