@@ -31,7 +31,7 @@ const (
 )
 
 func TestFeatures(t *testing.T) {
-	outcomes := runFeatures(t, t.TempDir(), func(*godog.Scenario) bool { return true })
+	outcomes := runFeatures(t, openStore(t, t.TempDir()), func(*godog.Scenario) bool { return true })
 	if *rewrite && *features == "" {
 		writeNotPassing(t, outcomes)
 	}
@@ -51,7 +51,9 @@ var writingStep = regexp.MustCompile(`\b(addV|addE|mergeV|mergeE|property|drop)\
 
 // It runs the scenarios whose traversal writes, and one in ten of the rest.
 func TestBulkFeaturesOnMySQL(t *testing.T) {
-	outcomes := runFeatures(t, testdb.MySQL(t), func(s *godog.Scenario) bool {
+	s := openStore(t, testdb.MySQL(t))
+	s.reuses = true
+	outcomes := runFeatures(t, s, func(s *godog.Scenario) bool {
 		for _, step := range s.Steps {
 			if step.Text == "the traversal of" && writingStep.MatchString(step.Argument.DocString.Content) {
 				return true
@@ -97,7 +99,7 @@ func exclusion(s *godog.Scenario) string {
 	return ""
 }
 
-func runFeatures(t *testing.T, url string, wanted func(*godog.Scenario) bool) (outcomes []*outcome) {
+func runFeatures(t *testing.T, store *store, wanted func(*godog.Scenario) bool) (outcomes []*outcome) {
 	root := testdb.PublicData(t, "tinkerpop/features")
 	var paths []string
 	for name := range strings.SplitSeq(*features, ",") {
@@ -106,7 +108,7 @@ func runFeatures(t *testing.T, url string, wanted func(*godog.Scenario) bool) (o
 		}
 		paths = append(paths, filepath.Join(root, name))
 	}
-	store, seen := openStore(t, url), map[string]int{}
+	seen := map[string]int{}
 	var output strings.Builder
 	suite := godog.TestSuite{Options: &godog.Options{Paths: paths, Format: "progress", Output: &output, Strict: true}}
 	suite.ScenarioInitializer = func(c *godog.ScenarioContext) {

@@ -31,6 +31,9 @@ type store struct {
 	db      *taograph.DB
 	shared  map[string]string
 	tenants int
+	// reuses has a tenant emptied and kept as the spare, since on MySQL a new one takes seconds. It keeps its schema.
+	reuses bool
+	spare  string
 }
 
 func openStore(t testing.TB, url string) *store {
@@ -40,16 +43,20 @@ func openStore(t testing.TB, url string) *store {
 	return &store{t: t, db: db, shared: map[string]string{}}
 }
 
-// load returns the name of a new tenant with a graph.
+// load returns the name of a tenant that has only a graph.
 func (s *store) load(name string) (string, error) {
 	data, err := readGraph(s.t, name)
 	if err != nil {
 		return "", err
 	}
-	s.tenants++
-	spec := tenant.Spec{Name: fmt.Sprint("t", s.tenants), Shards: 1}
-	if _, err := s.db.TenantCreate(context.Background(), spec); err != nil {
-		return "", err
+	spec := tenant.Spec{Name: s.spare, Shards: 1}
+	s.spare = ""
+	if spec.Name == "" {
+		s.tenants++
+		spec.Name = fmt.Sprint("t", s.tenants)
+		if _, err := s.db.TenantCreate(context.Background(), spec); err != nil {
+			return "", err
+		}
 	}
 	on, err := s.open(spec.Name)
 	if err != nil {
@@ -105,7 +112,33 @@ func (v *view) drop() error {
 	if err == nil && len(report.Problems) > 0 {
 		return fmt.Errorf("the graph is damaged: %q", report.Problems)
 	}
+	if v.store.reuses {
+		return errors.Join(err, v.store.empty(ctx, v.own))
+	}
 	return errors.Join(err, v.store.db.TenantDelete(ctx, v.own))
+}
+
+func (s *store) empty(ctx context.Context, name string) error {
+	g, err := s.db.Graph(ctx)
+	if err != nil {
+		return err
+	}
+	var edges, vertices []graph.Op
+	for element, err := range g.Elements(ctx) {
+		if err != nil {
+			return err
+		}
+		if e := element.Edge; e != nil {
+			edges = append(edges, graph.DeleteEdge{From: e.From, Type: e.Type, To: e.To, Key: e.Key})
+		} else {
+			vertices = append(vertices, graph.DeleteVertex{ID: element.Vertex.ID})
+		}
+	}
+	s.spare = name
+	if len(edges)+len(vertices) == 0 {
+		return nil
+	}
+	return g.Write(ctx, append(edges, vertices...)...).Err
 }
 
 const maxResults = 1 << 20
