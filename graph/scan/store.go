@@ -15,8 +15,8 @@ import (
 const (
 	// pageBytes ends a page of headers early.
 	pageBytes = 2 << 20
-	// maxSkipped is how many cells a walk reads through, as of a long list, before it starts again beyond them.
-	maxSkipped = 128
+	// maxSkipped is how many bytes a walk reads through, as of a long list, before it starts again beyond them.
+	maxSkipped = 32 << 10
 )
 
 // Store scans the rows of the edge store, by their headers. It knows the lists of some edge types, and passes over all
@@ -68,7 +68,7 @@ restart:
 				return false, err
 			}
 			if c.Key < w.at {
-				if skipped++; skipped > maxSkipped {
+				if skipped += len(c.Key) + len(c.Column) + len(c.Value); skipped > maxSkipped {
 					continue restart
 				}
 				continue

@@ -48,51 +48,51 @@ func TestBulkQueriesReadOnlyWhatTheyNeed(t *testing.T) { readsLittle(t, 100_000)
 
 // readsLittle holds each query to one bound, however large the graph is.
 func readsLittle(t *testing.T, n int) {
-	const mostBytes, budget = 48 << 10, "g.with('budget', 200)."
+	const mostBytes, budget = 64 << 10, "g.with('budget', 200)."
 	r := newHub(t, n)
 	on := r.store()
 	hub := "V('a-hub')."
 	for query, want := range map[string]string{
-		hub + "out().limit(10).count()":                                         "10L",
-		hub + "out().limit(2).id()":                                             fmt.Sprintf("u%06d u%06d", n-1, n-2),
-		hub + "out().count()":                                                   fmt.Sprint(n+1, "L"),
-		hub + "bothE('follows').otherV().count()":                               fmt.Sprint(n, "L"),
-		hub + "outE().hasLabel('likes').inV()":                                  "v[z-topic]",
-		hub + "outE('follows').has('status', 'far').count()":                    fmt.Sprint(n-n/1000, "L"),
-		hub + "outE('follows').has('status', within('far', 'close')).count()":   fmt.Sprint(n, "L"),
-		hub + "outE('follows').has('rank', 12).inV()":                           "v[u000012]",
-		hub + "outE().has('~time', gte(datetime('2024-01-01T00:00:10Z'))).count()": fmt.Sprint(n-10, "L"),
-		hub + "outE().has('~time', datetime('2024-01-01T00:00:10Z')).inV()":     "v[u000010]",
-		hub + "outE('follows').order().by('~time').limit(2).inV()":              "v[u000000] v[u000001]",
-		hub + "outE().order().by('~time', desc).inV().limit(1)":                 fmt.Sprintf("v[u%06d]", n-1),
-		hub + "outE('follows').order().by('rank').range(1, 3).values('rank')":   "1 2",
+		hub + "out().limit(10).count()":                                                 "10L",
+		hub + "out().limit(2).id()":                                                     fmt.Sprintf("u%06d u%06d", n-1, n-2),
+		hub + "out().count()":                                                           fmt.Sprint(n+1, "L"),
+		hub + "bothE('follows').otherV().count()":                                       fmt.Sprint(n, "L"),
+		hub + "outE().hasLabel('likes').inV()":                                          "v[z-topic]",
+		hub + "outE('follows').has('status', 'far').count()":                            fmt.Sprint(n-n/1000, "L"),
+		hub + "outE('follows').has('status', within('far', 'close')).count()":           fmt.Sprint(n, "L"),
+		hub + "outE('follows').has('rank', 12).inV()":                                   "v[u000012]",
+		hub + "outE().has('~time', gte(datetime('2024-01-01T00:00:10Z'))).count()":      fmt.Sprint(n-10, "L"),
+		hub + "outE().has('~time', datetime('2024-01-01T00:00:10Z')).inV()":             "v[u000010]",
+		hub + "outE('follows').order().by('~time').limit(2).inV()":                      "v[u000000] v[u000001]",
+		hub + "outE().order().by('~time', desc).inV().limit(1)":                         fmt.Sprintf("v[u%06d]", n-1),
+		hub + "outE('follows').order().by('rank').range(1, 3).values('rank')":           "1 2",
 		hub + "local(outE('follows').order().by('rank', desc).limit(1)).values('rank')": fmt.Sprint(n - 1),
-		hub + "out().hasId('u000500')":                                          "v[u000500]",
-		hub + "outE().where(inV().hasId('u000500')).values('rank')":             "500",
-		hub + "bothE().where(otherV().hasId('u000500')).values('rank')":         "500",
-		hub + "outE().as('e').inV().hasId('u000500').select('e').values('rank')": "500",
-		hub + "where(out().count().is(gt(1000)))":                               "v[a-hub]",
-		hub + "where(out())":                                                    "v[a-hub]",
-		hub + "project('n').by(out('follows').count())":                         fmt.Sprintf("[n: %dL]", n),
-		hub + "group().by(label).by(out('follows').count())":                    fmt.Sprintf("[user: %dL]", n),
-		"V('u000003').in().out('follows').count()":                              fmt.Sprint(n, "L"),
-		"V('u000003').as('u')." + hub + "outE().where(inV().as('u')).values('rank')": "3",
-		"V('u000003').as('u')." + hub + "where(out().as('u'))":                  "v[a-hub]",
-		"V().limit(1)":                                                          "v[a-hub]",
-		"V().limit(3).count()":                                                  "3L",
-		"V().hasLabel('user').limit(1)":                                         "v[a-hub]",
-		"V().hasLabel('topic')":                                                 "v[z-topic]",
-		"V().hasId('u000009')":                                                  "v[u000009]",
-		"V().has('email', 'e77')":                                               "v[u000077]",
-		"V().has('user', 'email', within('e5', 'e6', 'none')).count()":          "2L",
-		"V().has('user', 'age', between(10, 13)).values('age')":                 "10 11 12",
-		"V().has('user', 'name', startingWith('Name00002')).count()":            "10L",
-		"V().has('user', 'name', 'name000020')":                                 "",
-		"V().hasLabel('user').order().by('age', desc).limit(1).values('age')":   fmt.Sprint(n - 1),
+		hub + "out().hasId('u000500')":                                                  "v[u000500]",
+		hub + "outE().where(inV().hasId('u000500')).values('rank')":                     "500",
+		hub + "bothE().where(otherV().hasId('u000500')).values('rank')":                 "500",
+		hub + "outE().as('e').inV().hasId('u000500').select('e').values('rank')":        "500",
+		hub + "where(out().count().is(gt(1000)))":                                       "v[a-hub]",
+		hub + "where(out())":                                                            "v[a-hub]",
+		hub + "project('n').by(out('follows').count())":                                 fmt.Sprintf("[n: %dL]", n),
+		hub + "group().by(label).by(out('follows').count())":                            fmt.Sprintf("[user: %dL]", n),
+		"V('u000003').in().out('follows').count()":                                      fmt.Sprint(n, "L"),
+		"V('u000003').as('u')." + hub + "outE().where(inV().as('u')).values('rank')":    "3",
+		"V('u000003').as('u')." + hub + "where(out().as('u'))":                          "v[a-hub]",
+		"V().limit(1)":                  "v[a-hub]",
+		"V().limit(3).count()":          "3L",
+		"V().hasLabel('user').limit(1)": "v[a-hub]",
+		"V().hasLabel('topic')":         "v[z-topic]",
+		"V().hasId('u000009')":          "v[u000009]",
+		"V().has('email', 'e77')":       "v[u000077]",
+		"V().has('user', 'email', within('e5', 'e6', 'none')).count()":            "2L",
+		"V().has('user', 'age', between(10, 13)).values('age')":                   "10 11 12",
+		"V().has('user', 'name', startingWith('Name00002')).count()":              "10L",
+		"V().has('user', 'name', 'name000020')":                                   "",
+		"V().hasLabel('user').order().by('age', desc).limit(1).values('age')":     fmt.Sprint(n - 1),
 		"V().has('user', 'age', gt(50)).order().by('age').limit(2).values('age')": "51 52",
-		"E().limit(1).count()":                                                  "1L",
-		"E('a-hub/follows/u000042').values('rank')":                             "42",
-		"E().hasId('a-hub/follows/u000042').values('rank')":                     "42",
+		"E().limit(1).count()":                              "1L",
+		"E('a-hub/follows/u000042').values('rank')":         "42",
+		"E().hasId('a-hub/follows/u000042').values('rank')": "42",
 	} {
 		shown, bytes, err := r.measure(on, budget+query, gtype.V38)
 		if assert.NoError(t, err, query) {
@@ -114,7 +114,9 @@ func readsLittle(t *testing.T, n int) {
 func TestHopsCostTheirEdgesAndNotTheirPaths(t *testing.T) {
 	const n = 30
 	r := newRig(t, "edges: {knows: {}}")
-	r.write(opsFor(n*n, func(i int) graph.Op { return graph.PutEdge{From: fmt.Sprint(i / n), Type: "knows", To: fmt.Sprint(i % n)} })...)
+	r.write(opsFor(n*n, func(i int) graph.Op {
+		return graph.PutEdge{From: fmt.Sprint(i / n), Type: "knows", To: fmt.Sprint(i % n)}
+	})...)
 	paths := n * (2 * n) * (2 * n) * (2 * n) * (2 * n)
 	assert.Equal(t, fmt.Sprint(paths, "L"), r.ask("g.with('budget', 6000).V().both().both().both().both().count()"))
 	assert.Equal(t, fmt.Sprint(paths, "L"), r.ask("g.with('budget', 6000).V().bothE().otherV().both().bothE().otherV().both().count()"))

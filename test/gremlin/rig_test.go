@@ -11,7 +11,6 @@ import (
 
 	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/lookup"
@@ -78,9 +77,9 @@ func (r *rig) anotherProcess() *graph.Graph {
 }
 
 func (r *rig) declare(schema string) {
-	var s graph.Schema
-	require.NoError(r.t, yaml.Unmarshal([]byte(schema), &s))
-	_, err := r.ApplySchema(r.t.Context(), s)
+	s, err := graph.ParseSchema(strings.NewReader(schema))
+	require.NoError(r.t, err)
+	_, err = r.ApplySchema(r.t.Context(), s)
 	require.NoError(r.t, err)
 }
 
@@ -169,4 +168,6 @@ func opsFor(n int, op func(i int) graph.Op) []graph.Op {
 	return ops
 }
 
-func propsOf(format string, args ...any) graph.Props { return graph.Props(fmt.Sprintf(format, args...)) }
+func propsOf(format string, args ...any) graph.Props {
+	return graph.Props(fmt.Sprintf(format, args...))
+}

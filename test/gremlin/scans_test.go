@@ -30,7 +30,9 @@ edges:
   tagged:  {multiplicity: multi}
 `
 
-func link(from, edgeType, to string) graph.Op { return graph.PutEdge{From: from, Type: edgeType, To: to} }
+func link(from, edgeType, to string) graph.Op {
+	return graph.PutEdge{From: from, Type: edgeType, To: to}
+}
 
 func TestInverseAndSymmetricTypesAreNotDoubled(t *testing.T) {
 	r := newRig(t, scanSchema)

@@ -46,7 +46,9 @@ type script struct {
 	bindings map[string]gtype.Value
 }
 
-func startsCase(line string) bool { return strings.HasPrefix(line, "> ") || strings.HasPrefix(line, "~ ") }
+func startsCase(line string) bool {
+	return strings.HasPrefix(line, "> ") || strings.HasPrefix(line, "~ ")
+}
 
 // cutCase returns the query of the case that some lines start with, and what is expected of it.
 func cutCase(lines []string) (query, want []string) {

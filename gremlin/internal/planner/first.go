@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/taograph/taograph/graph/traverse"
+	"github.com/taograph/taograph/graph/value"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
 	"github.com/taograph/taograph/gremlin/internal/steps/filter"
@@ -93,8 +94,8 @@ func keyOf(arg gtype.Value) string {
 }
 
 // cut ends a stream that is in the order of an index once no later element can be among the first. having gives the elements
-// with one value: an index holds minus infinity as a string, after all the numbers.
-func (f first) cut(c *plan.Compiler, in traverse.Stream, having func(gtype.Value) traverse.Stream) traverse.Stream {
+// with one key: an index holds minus infinity as a string, after all the numbers.
+func (f first) cut(c *plan.Compiler, in traverse.Stream, having func(key string) traverse.Stream) traverse.Stream {
 	cut := cutting{first: f}
 	var demand traverse.Demand
 	start := func(int) ([]traverse.Traverser, error) {
@@ -112,7 +113,7 @@ func (f first) cut(c *plan.Compiler, in traverse.Stream, having func(gtype.Value
 	}
 	return traverse.Concat(start, traverse.Defer(func(int) (traverse.Stream, error) {
 		if cut.ended && !f.descending && gtype.IsNumber(cut.last) {
-			return having(gtype.Double(math.Inf(-1))), nil
+			return having(value.TextKey(gtype.Text(gtype.Double(math.Inf(-1))))), nil
 		}
 		return traverse.Empty, nil
 	}))

@@ -6,7 +6,6 @@ import (
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/graph/types"
-	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
 	"github.com/taograph/taograph/gremlin/internal/steps/source"
 )
@@ -129,7 +128,10 @@ func (r *reading) firstEdges(n *plan.Node, filters []*plan.Node, f first) *plan.
 					streams[i] = open(l, false)
 					continue
 				}
-				having := func(v gtype.Value) traverse.Stream { return open(withValue(l, ordered.Order, v), false) }
+				having := func(key string) traverse.Stream {
+					l.Where = []list.Filter{withKeys(ordered.Order, []string{key})}
+					return open(l, false)
+				}
 				streams[i] = f.cut(c, open(ordered, f.descending != (f.key == plan.TimeKey)), having) // times fall, and values rise
 			}
 			return traverse.Concat(streams...), err

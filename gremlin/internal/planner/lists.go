@@ -154,13 +154,6 @@ func withKeys(f list.Filter, keys []string) list.Filter {
 	return f
 }
 
-// withValue returns the part of a list that has one value in a filter.
-func withValue(l traverse.List, f list.Filter, v gtype.Value) traverse.List {
-	keys, _ := scan.KeysOf(gtype.P{Name: "eq", Args: gtype.List{v}})
-	l.Where = []list.Filter{withKeys(f, keys.Values)}
-	return l
-}
-
 // lists leaves out those that have no edge which can pass, and gives the others their filters.
 func (r *reading) lists(all []traverse.List) (lists []traverse.List) {
 	if r.low > r.high || slices.ContainsFunc(r.wanted, func(w wanted) bool { return len(w.Values) == 0 }) {

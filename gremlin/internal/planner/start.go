@@ -115,7 +115,7 @@ func (p planner) firstVertices(n *plan.Node, q *scan.Search, filters []*plan.Nod
 			for _, part := range parts {
 				if part.Ordered {
 					inOrder := scan.Part{Label: part.Label, Lookups: part.Lookups[:1]}
-					having := func(v gtype.Value) traverse.Stream { return open(q.Having(part, v)) }
+					having := func(key string) traverse.Stream { return open(q.Having(inOrder, key)) }
 					streams = append(streams, first.cut(c, open(inOrder), having))
 					if part.Lookups = part.Lookups[1:]; len(part.Lookups) == 0 {
 						continue

@@ -154,11 +154,10 @@ func (q *Search) keysOf(label *types.Label, field string) (best Keys, found bool
 	return best, found
 }
 
-// Having returns an ordered part cut down to the objects whose value for OrderBy is v.
-func (q *Search) Having(part Part, v gtype.Value) Part {
+// Having returns an ordered part cut down to the objects that have one key for OrderBy.
+func (q *Search) Having(part Part, key string) Part {
 	where, _ := q.conditions(part.Label)
-	keys, _ := keysOfValues(gtype.List{v})
-	l, ok := lookupOf(part.Lookups[0].Index(), where, value.OneOf(q.OrderBy, keys.Values))
+	l, ok := lookupOf(part.Lookups[0].Index(), where, value.OneOf(q.OrderBy, []string{key}))
 	if !ok {
 		return Part{Label: part.Label}
 	}
