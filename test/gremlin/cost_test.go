@@ -90,6 +90,7 @@ func readsLittle(t *testing.T, n int) {
 		"V().has('user', 'name', 'name000020')":                                   "",
 		"V().hasLabel('user').order().by('age', desc).limit(1).values('age')":     fmt.Sprint(n - 1),
 		"V().has('user', 'age', gt(50)).order().by('age').limit(2).values('age')": "51 52",
+		"V().or(has('email', 'e5'), has('age', within(5, 6))).count()":            "2L",
 		"E().limit(1).count()":                              "1L",
 		"E('a-hub/follows/u000042').values('rank')":         "42",
 		"E().hasId('a-hub/follows/u000042').values('rank')": "42",

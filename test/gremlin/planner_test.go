@@ -129,6 +129,7 @@ func (d dice) vertexFilters() (text string) {
 	for range d.IntN(3) {
 		text += d.of(
 			d.has("name", "age", "rank", "city", "score", "tag", "born"), d.has("rank", "age"), d.has("city"), d.has("score"),
+			".or("+d.has("age", "tag", "city")[1:]+", "+d.of("hasLabel('post')", "identity()")+d.has("name", "score", "tag")+")",
 			d.of(".hasLabel('person')", ".hasLabel('post', 'place')", ".hasLabel('vertex')", ".hasLabel(neq('post'))", ".hasLabel('none')"),
 			d.of(".hasId('"+d.id()+"')", ".hasId('"+d.id()+"', '"+d.id()+"', 'v99')", ".has('code', 3)", ".where(eq('s'))", ".as('s')"))
 	}

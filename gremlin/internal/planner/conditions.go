@@ -57,21 +57,32 @@ func (p planner) conditions(filters []*plan.Node) (conditions []condition) {
 		own, _ := p.ownConditions(n)
 		conditions = append(conditions, own...)
 		for _, child := range p.required(n) {
-			inner := p.filters(child)
-			if labelled := slices.IndexFunc(inner, func(n *plan.Node) bool { return len(n.Labels) > 0 }); labelled >= 0 {
-				inner = inner[:labelled] // which where() may take for a start
-			}
-			conditions = append(conditions, p.conditions(inner)...)
+			conditions = append(conditions, p.conditionsOfChild(child)...)
 		}
 	}
 	return conditions
 }
 
+func (p planner) conditionsOfChild(child []*plan.Node) []condition {
+	filters := p.filters(child)
+	if at := slices.IndexFunc(filters, hasLabels); at >= 0 {
+		filters = filters[:at] // where() may take a label for a start
+	}
+	return p.conditions(filters)
+}
+
+func hasLabels(n *plan.Node) bool { return len(n.Labels) > 0 }
+
 // required returns the children of a filter that must each have a result.
-func (p planner) required(n *plan.Node) (children [][]*plan.Node) {
+func (p planner) required(n *plan.Node) [][]*plan.Node {
 	if n.Name != "and" && n.Name != "filter" && n.Name != "where" {
 		return nil
 	}
+	return p.children(n)
+}
+
+// children leaves out those that are empty or malformed.
+func (p planner) children(n *plan.Node) (children [][]*plan.Node) {
 	for _, arg := range n.Args {
 		if b, ok := arg.(*gtype.Bytecode); ok {
 			if nodes, err := p.Nodes(b); err == nil && len(nodes) > 0 {
@@ -82,7 +93,7 @@ func (p planner) required(n *plan.Node) (children [][]*plan.Node) {
 	return children
 }
 
-// strings returns the only ones that a predicate passes, in order. ok is false if it may pass others.
+// stringsOf returns the only ones that a predicate passes, in order. ok is false if it may pass others.
 func stringsOf(p gtype.P) (texts []string, ok bool) {
 	if p.Name != "eq" && p.Name != "within" {
 		return nil, false

@@ -78,7 +78,7 @@ func (p planner) peersOfEdges(h source.Hop, filters []*plan.Node) *peers {
 			case !isFarEnd(h, end):
 			case n.Name == "where" && len(child) == 1 && len(end.Labels) == 1:
 				return &peers{label: end.Labels[0]}
-			case !slices.ContainsFunc(child, func(n *plan.Node) bool { return len(n.Labels) > 0 }):
+			case !slices.ContainsFunc(child, hasLabels):
 				if found := p.peersAmong(after); found != nil {
 					return found
 				}

@@ -71,9 +71,6 @@ var startChildren = []string{
 func (p planner) markEdges(nodes []*plan.Node) []*plan.Node {
 	nodes = slices.Clone(nodes)
 	afterHop := len(p.Parents) > 0 && p.Parents[len(p.Parents)-1].AfterHop
-	if afterHop && slices.Contains([]string{"group", "groupCount"}, p.Parents[len(p.Parents)-1].Name) {
-		afterHop = len(p.Parents[len(p.Parents)-1].Children) == 0 // the key's. A value's traversal is compiled in parts
-	}
 	for i, n := range nodes {
 		switch {
 		case afterHop && n.Name == "otherV":

@@ -37,13 +37,14 @@ func (p planner) vertices(n *plan.Node, rest []*plan.Node) (*plan.Node, []*plan.
 		byID := from(func(s *traverse.Scope) scan.Elements { return scan.VerticesByID(p.Compiler, s, ids) })
 		return rebuilt(n, lookingUp(len(ids)), byID), rest
 	}
-	q := new(scan.Search)
-	q.Label, q.Labels = labelTest(conditions)
-	needsObject := q.Label != nil && !q.Label(plan.DefaultLabel)
-	for _, c := range conditions {
-		needsObject = needsObject || c.Token == gtype.Enum{} && !c.Absent
-		if c.OnProperty() {
-			q.Where = append(q.Where, scan.Where{Key: c.Key, P: c.P})
+	q, needsObject := searchOf(conditions)
+	for _, n := range filters {
+		if either, all := p.alternatives(n); len(q.Either) == 0 && all {
+			q.Either, needsObject = either, true
+			for _, one := range either {
+				q.Labels = append(q.Labels, one.Labels...)
+			}
+			q.Labels = slices.Compact(slices.Sorted(slices.Values(q.Labels)))
 		}
 	}
 	if first, ok := p.firstOf(rest[len(filters):]); ok && (needsObject || q.Label == nil) {
@@ -58,6 +59,36 @@ func (p planner) vertices(n *plan.Node, rest []*plan.Node) (*plan.Node, []*plan.
 	}
 	search := from(func(s *traverse.Scope) scan.Elements { return q.Open(p.Compiler, s) })
 	return rebuilt(n, func() string { return p.describe(q) }, search), rest
+}
+
+// searchOf also reports whether a vertex must have an object to meet some conditions.
+func searchOf(conditions []condition) (q *scan.Search, needsObject bool) {
+	q = new(scan.Search)
+	q.Label, q.Labels = labelTest(conditions)
+	needsObject = q.Label != nil && !q.Label(plan.DefaultLabel)
+	for _, c := range conditions {
+		needsObject = needsObject || c.Token == gtype.Enum{} && !c.Absent
+		if c.OnProperty() {
+			q.Where = append(q.Where, scan.Where{Key: c.Key, P: c.P})
+		}
+	}
+	return q, needsObject
+}
+
+// alternatives returns a search for each child of an or(). ok is false unless each needs an object.
+func (p planner) alternatives(n *plan.Node) (either []*scan.Search, ok bool) {
+	if n.Name != "or" {
+		return nil, false
+	}
+	children := p.children(n)
+	for _, child := range children {
+		q, needsObject := searchOf(p.conditionsOfChild(child))
+		if !needsObject {
+			return nil, false
+		}
+		either = append(either, q)
+	}
+	return either, len(children) > 0 && len(children) == len(n.Args)
 }
 
 func (p planner) parts(q *scan.Search) (parts []scan.Part, err error) {
@@ -75,14 +106,17 @@ func (p planner) describe(q *scan.Search) string {
 	}
 	var texts []string
 	for _, part := range parts {
-		switch {
-		case len(part.Lookups) == 0:
-			texts = append(texts, "scan of the type "+part.Label.Name)
-		case part.Ordered:
-			texts = append(texts, "index "+part.Lookups[0].Index().Name+" of "+part.Label.Name+", in order")
-		default:
-			texts = append(texts, "index "+part.Lookups[0].Index().Name+" of "+part.Label.Name)
+		var indexes []string
+		for _, l := range part.Lookups {
+			indexes = append(indexes, l.Index().Name)
 		}
+		text := "index " + listed(slices.Compact(indexes), " and ", "") + " of " + part.Label.Name
+		if len(indexes) == 0 {
+			text = "scan of the type " + part.Label.Name
+		} else if part.Ordered {
+			text += ", in order"
+		}
+		texts = append(texts, text)
 	}
 	return listed(texts, "; ", "no such type")
 }

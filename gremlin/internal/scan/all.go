@@ -60,7 +60,7 @@ func (v *vertexScan) next(n int) (found gtype.List, more bool, _ error) {
 	found = make(gtype.List, 0, len(page.Items))
 	for _, stored := range page.Items {
 		v.see(stored.ID)
-		if vertex := v.vertex(stored); vertex != nil {
+		if vertex := v.vertex(stored); vertex != nil && !v.Dropped(vertex) {
 			found = append(found, vertex)
 		}
 	}
@@ -153,9 +153,11 @@ func (q EdgeScan) Open(c *plan.Compiler, s *traverse.Scope) Elements {
 	next := openEdges(c, s, q, (*scan.Store).Edges)
 	return paged(s, func(n int) (gtype.List, bool, error) {
 		page, err := next(n)
-		found := make(gtype.List, len(page.Items))
-		for i, e := range page.Items {
-			found[i] = e
+		found := make(gtype.List, 0, len(page.Items))
+		for _, e := range page.Items {
+			if !c.Dropped(e) { // with a vertex whose edges a job is to delete
+				found = append(found, e)
+			}
 		}
 		return found, page.More, err
 	})

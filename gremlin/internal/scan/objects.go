@@ -29,7 +29,7 @@ func Objects(c *plan.Compiler, s *traverse.Scope, seen *Seen, descending bool, p
 		}
 		for _, part := range all {
 			labels[part.Label.ID] = true
-			if seen == nil && len(part.Lookups) > 0 && part.Lookups[0].Index().Ordered {
+			if seen == nil && (len(part.Lookups) > 1 || len(part.Lookups) == 1 && part.Lookups[0].Index().Ordered) {
 				seen = new(Seen)
 			}
 		}

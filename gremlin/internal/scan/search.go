@@ -13,10 +13,12 @@ import (
 
 // Search is what is known of the objects that are wanted. It finds them all, and perhaps others, so its caller tests each.
 type Search struct {
-	// Label, unless nil, is the test that their types' names pass. Labels has the names that it mentions.
+	// Label, unless nil, is the test that their types' names pass. Labels has the names that it mentions, in order.
 	Label  func(string) bool
 	Labels []string
 	Where  []Where
+	// Either, unless empty, has searches of which one finds each of the objects.
+	Either []*Search
 	// OrderBy, unless empty, is a key in whose order an index is to be read, if one can be.
 	OrderBy    string
 	Descending bool
@@ -34,7 +36,7 @@ type Where struct {
 // Part is how the objects of one type are found.
 type Part struct {
 	Label *types.Label
-	// Lookups are all of one index. Without any, every object is read.
+	// Lookups may overlap. Without any, every object is read.
 	Lookups []scan.Lookup
 	// Ordered is set if the first of them is in the order that was asked for.
 	Ordered bool
@@ -50,11 +52,11 @@ func (q *Search) Parts(c *plan.Compiler, set *types.Set) ([]Part, error) {
 	known := 0
 	for i := range set.Labels {
 		label := &set.Labels[i]
-		named := slices.Contains(q.Labels, label.Name)
+		_, named := slices.BinarySearch(q.Labels, label.Name)
 		if named {
 			known++
 		}
-		if (q.Label == nil || q.Label(label.Name)) && (named || shows(c, label)) {
+		if q.admits(label) && (named || shows(c, label)) {
 			q.parts = append(q.parts, q.part(label))
 		}
 	}
@@ -64,7 +66,31 @@ func (q *Search) Parts(c *plan.Compiler, set *types.Set) ([]Part, error) {
 	return q.parts, nil
 }
 
+func (q *Search) admits(label *types.Label) bool {
+	either := len(q.Either) == 0 || slices.ContainsFunc(q.Either, func(one *Search) bool { return one.admits(label) })
+	return either && (q.Label == nil || q.Label(label.Name))
+}
+
+// part goes by Either only where no index serves the rest, and one serves each of those.
 func (q *Search) part(label *types.Label) Part {
+	part := q.ownPart(label)
+	if len(part.Lookups) > 0 {
+		return part
+	}
+	for _, one := range q.Either {
+		if !one.admits(label) {
+			continue
+		}
+		lookups := (&Search{Where: slices.Concat(q.Where, one.Where)}).ownPart(label).Lookups
+		if len(lookups) == 0 {
+			return Part{Label: label}
+		}
+		part.Lookups = append(part.Lookups, lookups...)
+	}
+	return part
+}
+
+func (q *Search) ownPart(label *types.Label) Part {
 	part := Part{Label: label}
 	if len(label.Indexes) == 0 {
 		return part

@@ -22,6 +22,9 @@ func (c Condition) OnProperty() bool { return c.Token == gtype.Enum{} && c.P.Nam
 
 var tokenOfStep = map[string]gtype.Enum{"hasId": gtype.ID, "hasLabel": gtype.Label, "hasKey": gtype.Key, "hasValue": gtype.ValueToken}
 
+// tokenOfKey has the hidden keys by which TinkerPop also knows its tokens.
+var tokenOfKey = map[gtype.String]gtype.Enum{"~id": gtype.ID, "~label": gtype.Label, "~key": gtype.Key, "~value": gtype.ValueToken}
+
 // IsHas reports whether a node has Conditions.
 func IsHas(n *plan.Node) bool {
 	_, ofToken := tokenOfStep[n.Name]
@@ -100,6 +103,8 @@ func condition(n *plan.Node, subject, test gtype.Value) (c Condition, err error)
 		return never, nil
 	case isToken && token.Type == gtype.ID.Type:
 		c.Token = token
+	case isKey && tokenOfKey[key] != gtype.Enum{}:
+		c.Token = tokenOfKey[key]
 	case isKey:
 		c.Key = string(key)
 	default:
