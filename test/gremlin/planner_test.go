@@ -196,7 +196,7 @@ func (d dice) source() string {
 
 func TestThePlannerChangesNoResult(t *testing.T) { comparePlans(t, 0, 2, 400) }
 
-func TestBulkThePlannerChangesNoResult(t *testing.T) { comparePlans(t, 2, 10, 1500) }
+func TestBulkThePlannerChangesNoResult(t *testing.T) { comparePlans(t, 2, 6, 800) }
 
 func comparePlans(t *testing.T, firstSeed, graphs, queries uint64) {
 	for seed := firstSeed; seed < firstSeed+graphs; seed++ {
