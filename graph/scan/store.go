@@ -93,7 +93,7 @@ restart:
 // confirm ends a page, which depends on some lists as far as the walk has got.
 func (w *walk) confirm(ctx context.Context, codes ...layout.List) error {
 	if w.frozen == nil {
-		_, err := w.checked.Read(ctx)
+		_, err := w.Read(ctx)
 		return err
 	}
 	for _, code := range codes {

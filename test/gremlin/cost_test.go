@@ -32,7 +32,8 @@ func newHub(t *testing.T, n int) *rig {
 	r.write(graph.AddVertex{ID: "a-hub", Type: "user"}, graph.AddVertex{ID: "z-topic", Type: "topic"})
 	r.write(graph.PutEdge{From: "a-hub", Type: "likes", To: "z-topic", Time: rigStart.Add(-time.Hour)})
 	r.write(opsFor(n, func(i int) graph.Op {
-		return graph.AddVertex{ID: fmt.Sprintf("u%06d", i), Type: "user", Props: propsOf(`{"email":"e%d","age":%[1]d,"name":"Name%06[1]d"}`, i)}
+		props := propsOf(`{"email":"e%d","age":%[1]d,"name":"Name%06[1]d"}`, i)
+		return graph.AddVertex{ID: fmt.Sprintf("u%06d", i), Type: "user", Props: props}
 	})...)
 	r.write(opsFor(n, func(i int) graph.Op {
 		props := propsOf(`{"status":%q,"rank":%d}`, map[bool]string{true: "close", false: "far"}[i%1000 == 7], i)

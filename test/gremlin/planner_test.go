@@ -49,13 +49,15 @@ func (d dice) id() string { return fmt.Sprint("v", min(d.IntN(plannedIDs), d.Int
 
 // literals has the values of each key. Those of score and weight are equal, or nearly, across types.
 var literals = map[string][]string{
-	"name":   {"'ann'", "'Ann'", "'ANNA'", "'anne'", "'bob'", "'an\u0301a'", "''"},
-	"age":    {"1", "2", "3L", "4", "5", "6", "7", "-2", "2.5d"},
-	"rank":   {"1", "2", "3", "4", "5"},
-	"city":   {"'Leeds'", "'York'", "'leeds'"},
-	"score":  {"1", "1.0d", "0.5d", "0.5f", "2", "3", "4", "-Infinity", "Infinity", "NaN", "7L", "1.25m"},
-	"tag":    {"'a'", "'b'", "1", "true", "false"},
-	"born":   {"datetime('2001-01-01')", "datetime('2001-01-01T00:00:00.5Z')", "datetime('2001-01-01T03:00:00+02:00')", "datetime('1999-05-05')"},
+	"name":  {"'ann'", "'Ann'", "'ANNA'", "'anne'", "'bob'", "'an\u0301a'", "''"},
+	"age":   {"1", "2", "3L", "4", "5", "6", "7", "-2", "2.5d"},
+	"rank":  {"1", "2", "3", "4", "5"},
+	"city":  {"'Leeds'", "'York'", "'leeds'"},
+	"score": {"1", "1.0d", "0.5d", "0.5f", "2", "3", "4", "-Infinity", "Infinity", "NaN", "7L", "1.25m"},
+	"tag":   {"'a'", "'b'", "1", "true", "false"},
+	"born": {
+		"datetime('2001-01-01')", "datetime('2001-01-01T00:00:00.5Z')", "datetime('2001-01-01T03:00:00+02:00')", "datetime('1999-05-05')",
+	},
 	"kind":   {"'x'", "'y'", "'z'", "true", "'NaN'", "NaN"},
 	"weight": {"1", "2", "2.0d", "3L", "0.1d", "0.1f", "-Infinity", "5", "6", "7"},
 	"note":   {"'p'", "'q'"},
@@ -189,7 +191,8 @@ func (d dice) query() string {
 }
 
 func (d dice) source() string {
-	criteria := d.of("vertices: __.hasLabel('person', 'vertex')", "edges: __.has('kind', neq('x'))", "vertexProperties: __.hasValue(neq(2))",
+	criteria := d.of(
+		"vertices: __.hasLabel('person', 'vertex')", "edges: __.has('kind', neq('x'))", "vertexProperties: __.hasValue(neq(2))",
 		"vertices: __.has('rank', gt(1)), edges: __.has('weight', 2), checkAdjacentVertices: false")
 	return d.of("g", "g", "g", "g.withStrategies(new SubgraphStrategy("+criteria+"))")
 }

@@ -66,7 +66,7 @@ func TestAReaderMayExplainAWrite(t *testing.T) {
 	on.MayWrite, on.MayDeclare = false, false
 	before, err := r.dbs[0].Head(t.Context())
 	require.NoError(t, err)
-	const query = "g.V().has('user', 'email', 'e0').as('u').mergeV([(T.id): 'p', (T.label): 'pet']).addV('toy').addE('new').to('u').explain()"
+	const query = "g.V().has('user', 'email', 'e0').as('u').mergeV([(T.id): 'p', (T.label): 'pet']).addE('new').to('u').explain()"
 	assert.Contains(t, asItIs.show(r.only(on, query)), "index by_email of user")
 	after, err := r.dbs[0].Head(t.Context())
 	require.NoError(t, err)

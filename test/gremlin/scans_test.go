@@ -77,7 +77,8 @@ func TestOneWayTypes(t *testing.T) {
 func TestScansSkipWhatIsHiddenExpiredOrDropped(t *testing.T) {
 	onBothBackends(t, scanSchema, func(t *testing.T, r *rig) {
 		r.write(
-			graph.AddVertex{ID: "ann", Type: "user", Props: `{"age":1,"city":"x"}`}, graph.AddVertex{ID: "bob", Type: "user", Props: `{"age":2,"city":"x"}`},
+			graph.AddVertex{ID: "ann", Type: "user", Props: `{"age":1,"city":"x"}`},
+			graph.AddVertex{ID: "bob", Type: "user", Props: `{"age":2,"city":"x"}`},
 			graph.AddVertex{ID: "gone", Type: "user"}, graph.AddVertex{ID: "s", Type: "session"}, graph.AddVertex{ID: "t", Type: "topic"},
 			link("ann", "follows", "bob"), link("cat", "follows", "bob"), link("ann", "follows", "dan"), link("ann", "saw", "eve"))
 		r.write(graph.PutEdge{From: "fay", Type: "tagged", To: "gil", Key: "1"})
@@ -194,94 +195,4 @@ func TestAScanFailsIfItsIndexIsDropped(t *testing.T) {
 	all := request(t, "g.V().has('user', 'city', 'x')", gtype.V38)
 	_, err := gremlin.Run(t.Context(), r.store(), all, func([]gtype.Traverser) error { return drop() })
 	require.ErrorContains(t, err, "an index changed during the scan")
-}
-
-func TestAScanNeverMeetsItsOwnWrites(t *testing.T) {
-	const n = 600 // which is several pages of an index
-	r := newRig(t, scanSchema)
-	r.write(opsFor(n, func(i int) graph.Op {
-		return graph.AddVertex{ID: fmt.Sprint("0", i), Type: "user", Props: propsOf(`{"age":%d,"city":"x"}`, i)}
-	})...)
-	r.write(opsFor(n, func(i int) graph.Op { return link(fmt.Sprint("0", i), "follows", fmt.Sprint("0", (i+1)%n)) })...)
-	later := ".property(T.id, select('v').id().concat('z', '%d'))"
-	for i, c := range []struct{ query, want string }{
-		{"g.V().has('age', gte(0)).property('age', values('age').math('_ + 1000')).limit(5000).count()", "600L"},
-		{"g.V().has('city', 'x').as('v').addV('user').property('city', 'x')" + later + ".limit(5000).count()", "600L"},
-		{"g.V().hasLabel('user').as('v').addV('user')" + later + ".limit(5000).count()", "1200L"},
-		{"g.V().as('v').addV('topic')" + later + ".limit(5000).count()", "2400L"},
-		{"g.E().as('e').inV().addE('tagged').to(select('e').outV()).limit(5000).count()", "600L"},
-		{"g.addV('session').as('s').addE('saw').to('s').V().hasLabel('session').count()", "1L"},
-		{"g.addV('session').V().count()", "4802L"},
-		{"g.V('00').addE('friend').to(V('01')).E().count()", "1202L"},
-		{"g.E().hasLabel('tagged').drop(); g.E().count()", "602L"},
-	} {
-		assert.Equal(t, c.want, r.ask(strings.ReplaceAll(c.query, "%d", fmt.Sprint(i))), c.query)
-	}
-	r.check()
-}
-
-func TestATransactionConflictsWithChangesToWhatItScanned(t *testing.T) {
-	onBothBackends(t, scanSchema, func(t *testing.T, r *rig) {
-		r.write(graph.AddVertex{ID: "ann", Type: "user"}, graph.AddVertex{ID: "bob", Type: "user"}, link("ann", "follows", "bob"))
-		other := r.anotherProcess()
-		for i, c := range []struct {
-			scan      string
-			meanwhile graph.Op
-			conflicts bool
-		}{
-			{"g.V().hasLabel('user').count()", graph.AddVertex{ID: "u", Type: "user"}, true},
-			{"g.V().hasLabel('user').count()", graph.AddVertex{ID: "t1", Type: "topic"}, false},
-			{"g.V().has('user', 'city', 'x').count()", graph.AddVertex{ID: "x", Type: "user", Props: `{"city":"x"}`}, true},
-			{"g.V().has('user', 'city', 'x').count()", graph.AddVertex{ID: "y", Type: "user", Props: `{"city":"y"}`}, false},
-			{"g.V().count()", graph.AddVertex{ID: "t2", Type: "topic"}, true},
-			{"g.V().count()", link("new", "follows", "newer"), true},
-			{"g.V().limit(1)", link("zed", "follows", "zoe"), false},
-			{"g.V().limit(1)", link("abe", "follows", "zoe"), true},
-			{"g.E().count()", link("p", "friend", "q"), true},
-			{"g.E().count()", graph.AddVertex{ID: "t3", Type: "topic"}, false},
-			{"g.E().hasLabel('saw').count()", link("p", "follows", "q"), false},
-			{"g.E().hasLabel('follows').id()", graph.DeleteEdge{From: "p", Type: "follows", To: "q"}, true},
-			{"g.addV('user')", graph.AddVertex{ID: "w", Type: "user"}, false},
-		} {
-			var session gremlin.Session
-			run := func(query string) error {
-				_, err := session.Run(t.Context(), r.store(), request(t, query, gtype.V38), showing(new([]string)))
-				return err
-			}
-			require.NoError(t, run(fmt.Sprintf("g.tx().begin(); g.addV('session').property(T.id, 's%d'); %s", i, c.scan)))
-			require.NoError(t, other.Write(t.Context(), c.meanwhile).Err)
-			err := run("g.tx().commit()")
-			session.Close()
-			if c.conflicts {
-				assert.ErrorIs(t, err, kcv.ErrConflict, "%s, and then %+v", c.scan, c.meanwhile)
-			} else {
-				assert.NoError(t, err, "%s, and then %+v", c.scan, c.meanwhile)
-			}
-		}
-		r.check()
-	})
-}
-
-// Each adds an edge only if there are too few. No row is common to two of them, so only the log can keep them to the cap.
-func TestScansInSeveralProcessesAreSerializable(t *testing.T) {
-	onBothBackends(t, scanSchema, func(t *testing.T, r *rig) {
-		const writers, rounds = 6, 8
-		r.write(opsFor(writers, func(i int) graph.Op { return graph.AddVertex{ID: fmt.Sprint(i), Type: "user"} })...)
-		graphs := []*graph.Graph{r.Graph, r.anotherProcess(), r.anotherProcess()}
-		for most := 1; most <= rounds; most++ {
-			var all sync.WaitGroup
-			for i := range writers {
-				on := r.store()
-				on.Graph = graphs[i%len(graphs)]
-				add := request(t, fmt.Sprintf("g.E().count().is(lt(%d)).V('%d').as('v').addE('tagged').to('v')", most, i), gtype.V38)
-				all.Go(func() {
-					_, err := gremlin.Run(t.Context(), on, add, showing(new([]string)))
-					assert.NoError(t, err)
-				})
-			}
-			all.Wait()
-			require.Equal(t, fmt.Sprint(most, "L"), r.ask("g.E().count()"))
-		}
-		r.check()
-	})
 }

@@ -32,7 +32,8 @@ func (p planner) hop(n *plan.Node, rest []*plan.Node) (*plan.Node, []*plan.Node)
 	}
 	if after, ok := counted(rest, written.Edges); ok {
 		if h, ok := r.countable(); ok {
-			return rebuilt(n, r.describe("count by the headers of"), built(func(n *plan.Node) traverse.Step { return degrees(n, h) })), after
+			count := built(func(n *plan.Node) traverse.Step { return degrees(n, h) })
+			return rebuilt(n, r.describe("count by the headers of"), count), after
 		}
 	}
 	var end *plan.Node

@@ -120,7 +120,8 @@ func filtered(n *plan.Node, criteria ...*gtype.Bytecode) []*plan.Node {
 	nodes := []*plan.Node{n}
 	for _, child := range criteria {
 		if child != nil {
-			nodes = append(nodes, &plan.Node{Instruction: gtype.Instruction{Name: "filter", Args: gtype.List{child}, Place: n.Place}, Def: &criterion})
+			filter := gtype.Instruction{Name: criterion.Name, Args: gtype.List{child}, Place: n.Place}
+			nodes = append(nodes, &plan.Node{Instruction: filter, Def: &criterion})
 		}
 	}
 	return nodes

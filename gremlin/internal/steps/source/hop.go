@@ -96,7 +96,8 @@ func (h Hop) lists(sides []types.Side) (lists []traverse.List, _ error) {
 	for _, l := range lists {
 		if l.Inward && l.OneWay {
 			return nil, fault.Invalid.Errorf(
-				"the edge type %s is one_way, so its edges cannot be followed backwards: follow it with out(), or name only other labels", l.Name)
+				"the edge type %s is one_way, so its edges cannot be followed backwards: follow it with out(), or name only other labels",
+				l.Name)
 		}
 	}
 	return lists, nil
