@@ -60,6 +60,14 @@ type Store struct {
 	MayWrite, MayDeclare bool
 	// Quota, unless nil, holds transactions to the tenant's quotas.
 	Quota Quota
+	// Committed, unless nil, is given the token of each commit before the sink is given any more results.
+	Committed func(kcv.Token)
+}
+
+func (s Store) committed(token kcv.Token) {
+	if s.Committed != nil && !token.IsZero() {
+		s.Committed(token)
+	}
 }
 
 // Quota has a tenant pay for the work of a transaction.
@@ -110,7 +118,7 @@ func withoutTx(script gtype.Script) (gtype.Script, error) {
 	return script[from:to], err
 }
 
-var errMayNotWrite = fault.Forbidden.Errorf("the traversal writes, which needs the role write")
+var errMayNotWrite = fault.Forbidden.Refuse(fault.ByRole, 0, "the traversal writes, which needs the role write")
 
 func write(ctx context.Context, store Store, r Request, sink Sink) (kcv.Token, error) {
 	if !store.MayWrite {
@@ -125,5 +133,6 @@ func write(ctx context.Context, store Store, r Request, sink Sink) (kcv.Token, e
 	if outcome.Err != nil {
 		return outcome.Token, outcome.Err
 	}
+	store.committed(outcome.Token)
 	return outcome.Token, results.send(sink)
 }

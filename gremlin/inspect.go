@@ -17,15 +17,13 @@ func Places(script gtype.Script) (places []*gtype.Place) {
 
 // Commits reports whether the request has g.tx().commit().
 func (r Request) Commits() bool {
-	return slices.ContainsFunc(r.Script, func(statement gtype.Value) bool { return isTx(statement, "commit") })
+	return slices.ContainsFunc(r.Script, func(statement gtype.Value) bool { return isTx(statement, commit) })
 }
 
 // RollsBack reports whether the request is g.tx().rollback() alone.
-func (r Request) RollsBack() bool { return len(r.Script) == 1 && isTx(r.Script[0], "rollback") }
+func (r Request) RollsBack() bool { return len(r.Script) == 1 && isTx(r.Script[0], rollback) }
 
-func isTx(statement gtype.Value, action gtype.String) bool {
-	b, ok := statement.(*gtype.Bytecode)
-	return ok && slices.ContainsFunc(b.Source, func(in gtype.Instruction) bool {
-		return in.Name == "tx" && len(in.Args) == 1 && gtype.Equal(action, in.Args[0])
-	})
+func isTx(statement gtype.Value, want string) bool {
+	command, _ := txCommand(statement) // a malformed one is refused when it runs
+	return command == want
 }

@@ -74,6 +74,7 @@ func (s *Session) Run(ctx context.Context, store Store, r Request, sink Sink) (t
 			var committed kcv.Token
 			committed, err = s.commit(ctx, store)
 			token = token.Merge(committed)
+			store.committed(committed)
 		default:
 			part, to := r, sink
 			part.Script = r.Script[at:]
@@ -170,6 +171,9 @@ func (s *Session) commit(ctx context.Context, store Store) (kcv.Token, error) {
 	}
 	return outcome.Token, outcome.Err
 }
+
+// InTransaction reports whether there is anything to commit or to roll back.
+func (s *Session) InTransaction() bool { return s.open != nil }
 
 // Close rolls back what has not been committed.
 func (s *Session) Close() {

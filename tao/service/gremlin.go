@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/graph/lookup"
@@ -11,7 +10,6 @@ import (
 	"github.com/taograph/taograph/gremlin"
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/internal/fault"
-	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tao/op"
 	"github.com/taograph/taograph/tenant"
@@ -57,7 +55,7 @@ func (s *Service) Gremlin(ctx context.Context, r GremlinRequest, sink gremlin.Si
 
 func (e *engine) runGremlin(ctx context.Context, r GremlinRequest, sink gremlin.Sink) (tao.Token, error) {
 	if r.Writes() {
-		return e.writeGremlin(ctx, r, sink)
+		return gremlin.Run(ctx, e.gremlinStore(r), r.Request, sink)
 	}
 	return tao.Token{}, e.readGremlin(ctx, r, sink)
 }
@@ -81,47 +79,13 @@ func (s *Service) admitGremlin(ctx context.Context, r GremlinRequest, cached boo
 	return e, e.await(ctx, r.After)
 }
 
-func (e *engine) gremlinStore(role tenant.Role) gremlin.Store {
-	admin := role == tenant.Admin || role == tenant.Operator
-	return gremlin.Store{Graph: e.graph, MayWrite: admin || role == tenant.Write, MayDeclare: admin, Quota: &gremlinQuota{engine: e, prepaid: 1}}
-}
-
-// writeGremlin holds the results back until the cache shows the write, since a caller may act on the first of them.
-func (e *engine) writeGremlin(ctx context.Context, r GremlinRequest, sink gremlin.Sink) (tao.Token, error) {
-	var held heldResults
-	token, err := gremlin.Run(ctx, e.gremlinStore(r.Role), r.Request, held.add)
-	e.wrote(token)
-	r.Acknowledge(token)
-	if err != nil {
-		return token, err
+func (e *engine) gremlinStore(r GremlinRequest) gremlin.Store {
+	admin := r.Role == tenant.Admin || r.Role == tenant.Operator
+	r.OnCommit(e.wrote)
+	return gremlin.Store{
+		Graph: e.graph, MayWrite: admin || r.Role == tenant.Write, MayDeclare: admin,
+		Quota: &gremlinQuota{engine: e, prepaid: 1}, Committed: r.Committed,
 	}
-	return token, held.send(memory.From(ctx), sink)
-}
-
-// heldResults are batches that wait for a sink.
-type heldResults [][]gtype.Traverser
-
-func (h *heldResults) add(batch []gtype.Traverser) error {
-	*h = append(*h, slices.Clone(batch))
-	return nil
-}
-
-// send counts them for as long as the sink takes. The transaction has given their memory back.
-func (h heldResults) send(lease *memory.Lease, sink gremlin.Sink) error {
-	size := 0
-	for _, batch := range h {
-		for _, t := range batch {
-			size += gtype.ItemBytes + gtype.Size(t.Value)
-		}
-	}
-	lease.Force(size)
-	defer lease.Give(size)
-	for _, batch := range h {
-		if err := sink(batch); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 var errRenumbered = fault.Conflict.Errorf("a restore, a load or a change of a type's name came during the traversal: run it again")
@@ -148,7 +112,7 @@ func (e *engine) readGremlin(ctx context.Context, r GremlinRequest, sink gremlin
 			now := e.types.Get()
 			return now.Restored != restored || now.Renumbered > renumbered
 		}
-		store := e.gremlinStore(r.Role)
+		store := e.gremlinStore(r)
 		store.Reader = graph.NewReader(e.unexpired(metered{Source: source, meter: e.meter}), schema)
 		_, err = gremlin.Run(ctx, store, r.Request, func(batch []gtype.Traverser) error {
 			if changed() {

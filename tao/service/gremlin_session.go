@@ -30,14 +30,11 @@ func (s *GremlinSession) Run(ctx context.Context, r GremlinRequest, sink gremlin
 	s.engine = e
 	ctx, end := e.begin(ctx)
 	defer end()
-	token, err := s.session.Run(ctx, e.gremlinStore(r.Role), r.Request, sink)
-	e.wrote(token)
-	r.Acknowledge(token)
-	return token, err
+	return s.session.Run(ctx, e.gremlinStore(r), r.Request, sink)
 }
 
 // Holds reports whether a transaction is open.
-func (s *GremlinSession) Holds() bool { return s.engine != nil }
+func (s *GremlinSession) Holds() bool { return s.session.InTransaction() }
 
 // Close rolls back what has not been committed.
 func (s *GremlinSession) Close() { s.session.Close() }

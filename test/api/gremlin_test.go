@@ -11,11 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/taograph/taograph"
-	"github.com/taograph/taograph/client"
 	"github.com/taograph/taograph/graph"
 	"github.com/taograph/taograph/tao"
 	"github.com/taograph/taograph/tenant"
-	"github.com/taograph/taograph/test/testcluster"
 )
 
 // answers returns the results of a call, as one JSON list.
@@ -52,7 +50,9 @@ func TestGremlinAndTheOtherCallsShareOneGraph(t *testing.T) {
 		equal(t, written.Results[0].Unmarshal(&added), nil)
 		equal(t, must(s.Gremlin(ctx, tao.Gremlin{Query: "g.V('p').inE('likes')"}))(t).Results[0].Unmarshal(&walked), nil)
 		assert.Equal(t, stored, walked)
-		equal(t, added.Key+added.Props.String(), stored.Key+stored.Props.String())
+		equal(t, added.Version, 0)
+		added.Version = stored.Version
+		assert.Equal(t, stored, added)
 		equal(t, stored.Props, `{"w":1}`)
 
 		equal(t, answers(ctx, t, s, tao.Gremlin{Query: "g.V('p').label()", Consistency: tao.Consistency{Strong: true}}), `["post"]`)
@@ -113,6 +113,7 @@ func TestTheFormsOfGremlinsResults(t *testing.T) {
 		"g.V('a').out().groupCount().unfold()":                     {`{"b":1}`, "v[b]: 1"},
 		"g.V('b').constant(1).path()":                              {"[" + b + ",1]", "path[v[b], 1]"},
 		"g.V('a').out().tree().by(id)":                             {`[{"key":"a","children":[{"key":"b","children":[]}]}]`, "a\n  b"},
+		"g.inject(g.V('a').values('id').next())":                   {"7", "7"},
 		"g.V('a').outE()":                                          {"", "e[a-follows->b]"},
 		"g.with('materializeProperties', 'tokens').V('a')":         {`{"id":"a","type":"user","props":{}}`, "v[a]"},
 	} {
@@ -140,40 +141,36 @@ func TestAWriteWhoseReplyIsTooLargeChangesNothing(t *testing.T) {
 	equal(t, db.Service().Memory().Used(), 0)
 }
 
-type roleKeys struct{ read, write, admin string }
-
-func makeKeys(ctx context.Context, t *testing.T, s store) (k roleKeys, operator string) {
-	key := func(role tenant.Role) string { return must(s.KeyCreate(ctx, tenant.KeySpec{Role: role}))(t).Secret }
-	operator = key(tenant.Operator)
-	return roleKeys{key(tenant.Read), key(tenant.Write), key(tenant.Admin)}, operator
-}
-
-// wantRoles checks what each key may do through one server. label must be new to the schema.
-func wantRoles(t *testing.T, k roleKeys, label string, run func(key, query string) error) {
-	t.Helper()
-	equal(t, run(k.read, "g.V().has('text', 'a drop (of water)')"), nil)
-	wantError(t, run(k.read, "g.addV('user')"), tao.ErrForbidden, "write")
-	wantError(t, run(k.read, "g.V().sideEffect(drop /**/ ())"), tao.ErrForbidden, "write")
-	equal(t, run(k.write, "g.addV('user')"), nil)
-	for _, declares := range []string{"g.addV('" + label + "')", "g.addV('user').addE('" + label + "')"} {
-		assert.ErrorContains(t, run(k.write, declares), label)
-		equal(t, run(k.admin, declares), nil)
-		equal(t, run(k.write, declares), nil)
-	}
-}
-
-func TestGremlinsRolesHoldOnEveryNode(t *testing.T) {
+func TestGremlinIsHeldToTheQuotas(t *testing.T) {
 	t.Parallel()
-	ctx, c := t.Context(), testcluster.New(t, folder(t))
-	db := c.Open()
-	t.Cleanup(func() { equal(t, db.Close(), nil) })
+	ctx, db := t.Context(), open(t, folder(t), taograph.Options{})
 	prepare(ctx, t, db)
-	var keys roleKeys
-	keys, c.Key = makeKeys(ctx, t, db)
-	router, caches := c.Serve(2)
-	for i, n := range append(caches, router) {
-		wantRoles(t, keys, fmt.Sprint("called", i), func(key, text string) error {
-			return queryError(ctx, c.Dial(n.GRPCAddr(), client.Options{Key: key}), text)
-		})
+	cost := func(text string) (reads, writes int) {
+		before := db.Figures()[0]
+		query(ctx, t, db, text)
+		after := db.Figures()[0]
+		return int(after.Reads - before.Reads), int(after.Writes - before.Writes)
 	}
+	_, writes := cost("g.addV('user').property(id, 'hub').property('n', 1)")
+	equal(t, writes, 1)
+	_, writes = cost("g.inject(1..100).unfold().addV('user').addE('follows').from(V('hub')).iterate()")
+	equal(t, writes, 200)
+	reads, writes := cost("g.V('hub').out().out().count()")
+	assert.True(t, reads >= 100 && writes == 0, "%d reads, %d writes", reads, writes)
+	reads, _ = cost("g.V('hub').out().out().drop()")
+	assert.GreaterOrEqual(t, reads, 100, "in a transaction")
+
+	must(db.TenantSet(ctx, tenant.Change{Name: tenant.Default, StoredBytes: new(int64(1))}))(t)
+	for _, grows := range []string{"g.addV('user')", "g.V('hub').property('m', 1)", "g.V('hub').addE('blocks').to(V('hub'))", "g.addV('new')"} {
+		wantError(t, queryError(ctx, db, grows), tao.ErrStorageFull)
+	}
+	assert.NotContains(t, must(db.SchemaGet(ctx))(t).Vertices, "new")
+	query(ctx, t, db, "g.V('hub').properties('n').drop(); g.V('hub').outE().limit(1).drop(); g.V('hub').out().limit(1).drop()")
+	equal(t, count(ctx, t, db, "hub", "follows"), 98)
+
+	must(db.TenantSet(ctx, tenant.Change{Name: tenant.Default, ReadsPerSecond: new(int64(1))}))(t)
+	query(ctx, t, db, "g.V('hub').out().out().count()")
+	wantError(t, queryError(ctx, db, "g.V('hub')"), tao.ErrOverloaded, "reads")
+	wantError(t, queryError(ctx, db, "g.V('hub').drop()"), tao.ErrOverloaded, "reads")
+	must(db.TenantSet(ctx, tenant.Change{Name: tenant.Default, ReadsPerSecond: new(int64(0))}))(t)
 }

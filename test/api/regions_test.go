@@ -38,6 +38,7 @@ func TestOnReplicatingServers(t *testing.T) {
 		{"a stalled replica leaves nothing stale", stalledReplicaLeavesNothingStale},
 		{"a region sees its own writes first, and others' with their data", regionSeesItsOwnWritesFirst},
 		{"a region joins with its own writes", regionJoinsShowItsOwnWrites},
+		{"a region runs Gremlin, and sees its writes", regionRunsGremlin},
 		{"a region's watch reads the primary's log", regionWatchesThePrimary},
 		{"a region that is cut off reads on", cutOffRegionReadsOn},
 		{"a region that is too far behind stops", laggingRegionStops},

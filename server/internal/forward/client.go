@@ -149,10 +149,12 @@ func (x *exchange) receive() error {
 		switch kind {
 		case committedFrame:
 			in := enc.NewReader(enc.Freeze(frame[1:]))
-			if x.token = readToken(&in); !in.Done() {
+			token := readToken(&in)
+			if !in.Done() {
 				return x.broken(errDamaged)
 			}
-			x.request.Acknowledge(x.token)
+			x.token = x.token.Merge(token)
+			x.request.Acknowledge(token)
 		case resultsFrame:
 			x.deliver(frame)
 		default:

@@ -204,6 +204,7 @@ func (w writer) updateEdge(e *gtype.Edge, changes []change) error {
 	if next == *old {
 		return nil
 	}
+	next.Updated, next.Version = w.Writer.Now(), 0 // which only the commit knows
 	op := graph.UpdateEdge{From: e.From, Type: e.Label(), To: e.To, Key: e.Key, Time: at, Props: patch}
 	if err := w.write(e.From, plan.Write{Op: op, Bytes: len(patch), Drops: len(next.Props) < len(old.Props)}); err != nil {
 		return err
