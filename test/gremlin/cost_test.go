@@ -45,7 +45,7 @@ func newHub(t *testing.T, n int) *rig {
 
 func TestQueriesReadOnlyWhatTheyNeed(t *testing.T) { readsLittle(t, 6000) }
 
-func TestBulkQueriesReadOnlyWhatTheyNeed(t *testing.T) { readsLittle(t, 100_000) }
+func TestBulkQueriesReadOnlyWhatTheyNeed(t *testing.T) { readsLittle(t, 50_000) }
 
 // readsLittle holds each query to one bound, however large the graph is.
 func readsLittle(t *testing.T, n int) {

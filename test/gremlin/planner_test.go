@@ -197,20 +197,28 @@ func (d dice) source() string {
 	return d.of("g", "g", "g", "g.withStrategies(new SubgraphStrategy("+criteria+"))")
 }
 
-func TestThePlannerChangesNoResult(t *testing.T) { comparePlans(t, 0, 2, 400) }
+func TestThePlannerChangesNoResult(t *testing.T) { comparePlans(t, newRig, 0, 2, 400) }
 
-func TestBulkThePlannerChangesNoResult(t *testing.T) { comparePlans(t, 2, 6, 800) }
+func TestThePlannerChangesNoResultThroughACache(t *testing.T) {
+	comparePlans(t, newCachedRig, 8, 1, 300)
+}
 
-func comparePlans(t *testing.T, firstSeed, graphs, queries uint64) {
+func TestBulkThePlannerChangesNoResult(t *testing.T) { comparePlans(t, newRig, 2, 6, 800) }
+
+func comparePlans(t *testing.T, open func(*testing.T, string) *rig, firstSeed, graphs, queries uint64) {
 	for seed := firstSeed; seed < firstSeed+graphs; seed++ {
 		d := dice{rand.New(rand.NewPCG(seed, 19))}
-		r := newRig(t, plannedSchema)
+		r := open(t, plannedSchema)
 		d.fill(r)
 		on, answered := r.store(), uint64(0)
 		for range queries {
 			g, steps, version := d.source(), d.query(), gtype.Version(d.IntN(2))
-			want, _, wantErr := r.measure(on, g+".withoutStrategies(PlannerStrategy)."+steps, version)
-			got, _, err := r.measure(on, g+"."+steps, version)
+			var want, got []string
+			var wantErr, err error
+			r.atOneMoment(func() {
+				want, _, wantErr = r.measure(on, g+".withoutStrategies(PlannerStrategy)."+steps, version)
+				got, _, err = r.measure(on, g+"."+steps, version)
+			})
 			if wantErr != nil { // which the planner may avoid, by never coming to the element
 				require.ErrorContains(t, wantErr, "no label of the path", "%s.%s", g, steps)
 				continue

@@ -21,6 +21,7 @@ import (
 	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/kcv/mysql"
 	"github.com/taograph/taograph/kcv/pebble"
+	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/test/testdb"
 )
 
@@ -30,6 +31,8 @@ type rig struct {
 	t     *testing.T
 	dbs   rigDatabases
 	clock *clockwork.FakeClock
+	// whole, unless nil, stands in for the databases, and has a cache and the real clock.
+	whole *store
 }
 
 type rigDatabases [2]*kcv.DB
@@ -69,6 +72,13 @@ func rigOn(t *testing.T, b kcv.Backend, schema string) *rig {
 	return r
 }
 
+func newCachedRig(t *testing.T, schema string) *rig {
+	r := &rig{t: t, clock: clockwork.NewFakeClock(), whole: openStore(t, testdb.MySQL(t))}
+	r.Graph = r.store().Graph
+	r.declare(schema)
+	return r
+}
+
 func (r *rig) anotherProcess() *graph.Graph {
 	g, err := graph.OpenAcross(r.t.Context(), r.dbs, slog.New(slog.DiscardHandler), r.clock)
 	require.NoError(r.t, err)
@@ -101,6 +111,19 @@ func (r *rig) writeEach(ops ...graph.Op) {
 	}
 }
 
+// atOneMoment calls fn until no commit has come meanwhile, as those of the job that deletes an expired object's edges may.
+func (r *rig) atOneMoment(fn func()) {
+	head := func() kcv.Token {
+		outcome := r.Begin().Commit(r.t.Context())
+		require.NoError(r.t, outcome.Err)
+		require.False(r.t, outcome.Token.IsZero())
+		return outcome.Token
+	}
+	for before, after := (kcv.Token{}), head(); before != after; before, after = after, head() {
+		fn()
+	}
+}
+
 func (r *rig) check() {
 	report, err := r.Check(r.t.Context())
 	require.NoError(r.t, err)
@@ -109,6 +132,11 @@ func (r *rig) check() {
 
 // store reads by the schema as it is now, and a newer one if that lacks something.
 func (r *rig) store() gremlin.Store {
+	if r.whole != nil {
+		on, err := r.whole.open(tenant.Default)
+		require.NoError(r.t, err)
+		return on
+	}
 	current, err := types.NewCurrent(r.t.Context(), r.dbs[0])
 	require.NoError(r.t, err)
 	return gremlin.Store{Graph: r.Graph, Reader: graph.NewReader(rigSource{r, current}, current.View()), MayWrite: true, MayDeclare: true}

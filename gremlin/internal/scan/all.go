@@ -49,7 +49,7 @@ func (v *vertexScan) next(n int) (found gtype.List, more bool, _ error) {
 		return v.farEnds(n)
 	}
 	if v.set == nil { // the rows may be of types that are newer than a cache's schema
-		if err := Refresh(v.Run); err != nil {
+		if err := refresh(v.Run); err != nil {
 			return nil, false, err
 		}
 	}

@@ -83,8 +83,8 @@ func scanner(c *plan.Compiler) scan.Scanner {
 
 var errOldSchema = types.Lacks(fault.Invalid.Errorf("the schema may be old"))
 
-// Refresh reads the schema again, unless the run has done so.
-func Refresh(r *traverse.Run) error {
+// refresh reads the schema again, unless the run has done so.
+func refresh(r *traverse.Run) error {
 	asked := errOldSchema
 	return r.UseSchema(func(*types.Set) (err error) {
 		err, asked = asked, nil
