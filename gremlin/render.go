@@ -23,8 +23,8 @@ const (
 	Text
 )
 
-var errReplyTooLarge = fault.TooLarge.Errorf("the results are past the limit of %d MiB for a reply: add limit() or dedup(), or use a driver",
-	valid.MaxReply>>20)
+var errReplyTooLarge = fault.TooLarge.Errorf(
+	"the results are past the limit of %d MiB for a reply: add limit() or dedup(), or use a driver", valid.MaxReply>>20)
 
 // renderer makes the results of a request that has one reply. It does so as the traversal runs, so a write whose reply would be
 // too large fails before it commits.

@@ -24,7 +24,7 @@ type gremlinCmd struct {
 
 	File     string `env:"-" nonempty:"" placeholder:"FILE" help:"Read the query from a file, or - for standard input."`
 	Bindings string `nonempty:"" placeholder:"JSON" help:"The values of the query's variables, as a JSON object."`
-	History  string `nonempty:"" placeholder:"FILE" help:"Where the shell keeps its history; ~/.local/state/taograph/gremlin_history unless given."`
+	History  string `nonempty:"" placeholder:"FILE" help:"The file of the shell's history; one under ~/.local/state/taograph unless given."`
 	effortFlags
 	readFlags
 }

@@ -64,7 +64,8 @@ func TestGremlinAndTheOtherCallsShareOneGraph(t *testing.T) {
 		wantError(t, queryError(ctx, s, "g.V().\nout("), tao.ErrInvalid, "line 2, column 5")
 		wantError(t, failure(s.Gremlin(ctx, tao.Gremlin{Query: "g.V(x)", Bindings: `[1]`})), tao.ErrInvalid, "bindings")
 		must(s.AssocAdd(ctx, follow("a", "c")))(t)
-		wantError(t, failure(s.Gremlin(ctx, tao.Gremlin{Query: "g.V('a').out().id()", Effort: graph.Effort{Budget: 1}})), tao.ErrTooLarge, "budget")
+		costly := tao.Gremlin{Query: "g.V('a').out().id()", Effort: graph.Effort{Budget: 1}}
+		wantError(t, failure(s.Gremlin(ctx, costly)), tao.ErrTooLarge, "budget")
 		endless := tao.Gremlin{Query: "g.inject(1).repeat(identity())", Effort: graph.Effort{Timeout: graph.Duration(10 * time.Millisecond)}}
 		wantError(t, failure(s.Gremlin(ctx, endless)), tao.ErrTooLarge, "timeout")
 	})
@@ -161,7 +162,7 @@ func TestGremlinIsHeldToTheQuotas(t *testing.T) {
 	assert.GreaterOrEqual(t, reads, 100, "in a transaction")
 
 	must(db.TenantSet(ctx, tenant.Change{Name: tenant.Default, StoredBytes: new(int64(1))}))(t)
-	for _, grows := range []string{"g.addV('user')", "g.V('hub').property('m', 1)", "g.V('hub').addE('blocks').to(V('hub'))", "g.addV('new')"} {
+	for _, grows := range []string{"g.addV('user')", "g.V('hub').property('m', 1)", "g.V('hub').addE('x').to(V('hub'))", "g.addV('new')"} {
 		wantError(t, queryError(ctx, db, grows), tao.ErrStorageFull)
 	}
 	assert.NotContains(t, must(db.SchemaGet(ctx))(t).Vertices, "new")

@@ -30,7 +30,9 @@ func (d *Dispatcher) Gremlin(ctx context.Context, r gremlin.Request, after []tao
 type gremlinRunner func(context.Context, forward.Request, gremlin.Sink) (tao.Token, error)
 
 // guardGremlin gives a request the role of its caller, unless that is a server which has done so.
-func (d *Dispatcher) guardGremlin(ctx context.Context, r forward.Request, sink gremlin.Sink, run gremlinRunner) (token tao.Token, err error) {
+func (d *Dispatcher) guardGremlin(
+	ctx context.Context, r forward.Request, sink gremlin.Sink, run gremlinRunner,
+) (token tao.Token, err error) {
 	if memory.From(ctx) == nil {
 		lease := d.Lease(ctx, tenant.From(ctx))
 		defer lease.Close()

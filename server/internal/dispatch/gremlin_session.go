@@ -29,8 +29,8 @@ type GremlinSession struct {
 	lost bool
 }
 
-var errSessionLost = fault.Unavailable.Errorf("the server that held the session's transaction has gone, and nothing of that was committed: " +
-	"roll back, and run it again")
+var errSessionLost = fault.Unavailable.Errorf(
+	"the server that held the session's transaction has gone, and nothing of that was committed: roll back, and run it again")
 
 // NewGremlinSession returns a session, which must be closed.
 func (d *Dispatcher) NewGremlinSession() *GremlinSession { return &GremlinSession{d: d} }

@@ -111,7 +111,8 @@ func decodeRequest(ctx context.Context, frame []byte) (r Request, _ error) {
 	in := enc.NewReader(enc.Freeze(frame[1:]))
 	in.Text()
 	flags := in.Uvarint()
-	r.Session, r.Routed, r.References, r.Strong = flags&flagSession != 0, flags&flagRouted != 0, flags&flagReferences != 0, flags&flagStrong != 0
+	r.Session, r.Routed = flags&flagSession != 0, flags&flagRouted != 0
+	r.References, r.Strong = flags&flagReferences != 0, flags&flagStrong != 0
 	r.Version, r.Role = gtype.Version(in.Byte()), tenant.Role(in.Text())
 	r.Budget, r.Timeout = int(in.Varint()), time.Duration(in.Varint())
 	for n := in.Count(); n > 0 && in.OK(); n-- {

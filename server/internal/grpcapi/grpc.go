@@ -82,8 +82,12 @@ func New(d *dispatch.Dispatcher, o Options) *grpc.Server {
 	reflection.Register(described{g})
 	// This one is private to the module's nodes and clients, and so is not in the .proto file.
 	ask := a.unary(wire.PeerCall, peerCall, a.servePeer)
-	gremlin := grpc.StreamDesc{StreamName: forward.Method, Handler: a.streamHandler(a.serveForwarded), ServerStreams: true, ClientStreams: true}
-	g.RegisterService(&grpc.ServiceDesc{ServiceName: wire.PeerService, Methods: []grpc.MethodDesc{ask}, Streams: []grpc.StreamDesc{gremlin}}, nil)
+	gremlin := grpc.StreamDesc{
+		StreamName: forward.Method, Handler: a.streamHandler(a.serveForwarded), ServerStreams: true, ClientStreams: true,
+	}
+	g.RegisterService(&grpc.ServiceDesc{
+		ServiceName: wire.PeerService, Methods: []grpc.MethodDesc{ask}, Streams: []grpc.StreamDesc{gremlin},
+	}, nil)
 	return g
 }
 
