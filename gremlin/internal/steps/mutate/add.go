@@ -9,12 +9,12 @@ import (
 )
 
 // folded returns the assignments of the property() steps after an addV or an addE, with its label as the first.
-func folded(n *plan.Node) (all []Assignment, _ error) {
+func folded(c *plan.Compiler, n *plan.Node) (all []Assignment, _ error) {
 	for _, label := range n.Args {
 		all = append(all, Assignment{Key: gtype.Label, Value: label, node: n})
 	}
 	for _, m := range n.Modulators {
-		if m.Name != "property" && m.Name != "with" { // which TinkerPop takes for a property too
+		if m.Name != "property" && (m.Name != "with" || c.Version != gtype.V37) { // which 3.7 takes for a property, and 3.8 passes over
 			continue
 		}
 		more, err := Assignments(m)
@@ -44,7 +44,7 @@ func splitFolded(all []Assignment) (first, later []Assignment) {
 }
 
 func addV(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
-	all, err := folded(n)
+	all, err := folded(c, n)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func addV(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 }
 
 func addE(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
-	all, err := folded(n)
+	all, err := folded(c, n)
 	if err != nil {
 		return nil, err
 	}
