@@ -12,7 +12,7 @@ const MaxSteps = 100_000
 
 // The errors for a request past those limits.
 var (
-	ErrTooManySteps  = fault.TooLarge.Errorf("the query is past the limit of %d steps: send it in parts, or unfold() a list of its data", MaxSteps)
+	ErrTooManySteps  = fault.TooLarge.Errorf("the query is past the limit of %d steps: send it in parts, or unfold() its data", MaxSteps)
 	ErrNestedTooDeep = fault.TooLarge.Errorf("the query is nested past the limit of %d levels", MaxDepth)
 )
 

@@ -22,7 +22,7 @@ import (
 	"github.com/taograph/taograph/test/testdb"
 )
 
-var features = flag.String("features", "", "run only these of TinkerPop's files or folders, such as map/Select,filter, and print each failure")
+var features = flag.String("features", "", "run only these files or folders, such as map/Select,filter, and print each failure")
 
 const (
 	notPassingFile = "testdata/not-passing.txt"
@@ -191,7 +191,7 @@ func writeNotPassing(t *testing.T, outcomes []*outcome) {
 			failing = append(failing, o.name+" "+cmp.Or(listed[o.name], "fails:")+"\n")
 		}
 	}
-	head := []string{"# The scenarios of TinkerPop's suite that fail or are excluded, each with the reason. doc.go says how to rewrite it.\n\n"}
+	head := []string{"# The scenarios of TinkerPop's suite that fail or are excluded, each with the reason. See ../doc.go.\n\n"}
 	lines := slices.Concat(head, sorted(failing), []string{"\n"}, sorted(excluded))
 	require.NoError(t, os.WriteFile(notPassingFile, []byte(strings.Join(lines, "")), 0o600))
 }

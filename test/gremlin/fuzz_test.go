@@ -51,7 +51,8 @@ func tryOn(t *testing.T, on gremlin.Store, script gtype.Script, version gtype.Ve
 	}
 	_, err := run(ctx, on, r, func([]gtype.Traverser) error { return nil })
 	if err != nil && ctx.Err() == nil {
-		require.NotContains(t, []fault.Code{fault.Internal, fault.Corrupt}, fault.CodeOf(err), "%s\n%v", gtype.Text(gtype.List(script)), err)
+		ours := []fault.Code{fault.Internal, fault.Corrupt}
+		require.NotContains(t, ours, fault.CodeOf(err), "%s\n%v", gtype.Text(gtype.List(script)), err)
 	}
 }
 

@@ -47,7 +47,7 @@ func (p *parser) expected(what string) error {
 	case t.is("="):
 		return p.assignment(t)
 	case t.kind == symbolToken && strings.Contains("+-*/%<>!&|^?", t.text):
-		return p.groovy(t, "arithmetic, or an operator such as "+t.text+",", "use math(), concat() or a predicate, or pass the value as a binding")
+		return p.groovy(t, "arithmetic, or an operator such as "+t.text+",", "use math(), concat(), a predicate or a binding")
 	case t.is("[") && p.previous.is(")"):
 		return p.groovy(t, "a subscript", "use range() or limit()")
 	}

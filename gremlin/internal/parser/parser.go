@@ -24,8 +24,9 @@ const (
 
 var (
 	errTooManyValues = fault.TooLarge.Errorf("the query is past the limit of %d values, with those of its ranges", MaxValues)
-	errLargeKeys     = fault.TooLarge.Errorf("the query's sets and map keys are past the limit of %d MiB, counted at each level", maxKeyBytes>>20)
-	errTooRepeated   = fault.TooLarge.Errorf("bindings that are used more than once add up to more than the limit of %d MiB: "+
+	errLargeKeys     = fault.TooLarge.Errorf("the query's sets and map keys are past the limit of %d MiB, counted at each level",
+		maxKeyBytes>>20)
+	errTooRepeated = fault.TooLarge.Errorf("bindings that are used more than once add up to more than the limit of %d MiB: "+
 		"give a large one to withSideEffect(), and select() it", MaxRepeatedBytes>>20)
 )
 
@@ -46,7 +47,7 @@ type parser struct {
 // Parse reads a query, in which each of some bindings is a variable.
 func Parse(query string, bindings map[string]gtype.Value, version gtype.Version) (gtype.Script, error) {
 	if len(query) > MaxBytes {
-		return nil, fault.TooLarge.Errorf("the query is past the limit of %d MiB: send it in parts, or pass its data as bindings", MaxBytes>>20)
+		return nil, fault.TooLarge.Errorf("the query is past the limit of %d MiB: send it in parts, or use bindings", MaxBytes>>20)
 	}
 	if !utf8.ValidString(query) {
 		return nil, fault.Invalid.Errorf("the query is not valid UTF-8")
@@ -105,7 +106,9 @@ func (p *parser) script() (script gtype.Script, _ error) {
 	return script, nil
 }
 
-var groovyKeywords = []string{"def", "var", "import", "if", "for", "while", "try", "return", "class", "switch", "throw", "assert", "println"}
+var groovyKeywords = []string{
+	"def", "var", "import", "if", "for", "while", "try", "return", "class", "switch", "throw", "assert", "println",
+}
 
 func (p *parser) statement() (gtype.Value, error) {
 	first := p.token

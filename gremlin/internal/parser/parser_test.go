@@ -59,7 +59,10 @@ var arguments = [][2]string{
 	{`9223372036854775808, -9223372036854775808`, `BigInteger:9223372036854775808 Long:-9223372036854775808`},
 	{`-128b, 1B, 2s, 3i, 4L, 5l, 6n`, `Byte:-128 Byte:1 Short:2 3 Long:4 Long:5 BigInteger:6`},
 	{`0x1F, 0Xffl, -0x1b, 0x1e, 017, 1_000_000, 0b`, `31 Long:255 -27 30 15 1000000 Byte:0`},
-	{`1.5, .5, 1e3, 1.5E-2, 1f, 2.5F, 3d, 010.5`, `Double:1.5 Double:0.5 Double:1000.0 Double:0.015 Float:1.0 Float:2.5 Double:3.0 Double:10.5`},
+	{
+		`1.5, .5, 1e3, 1.5E-2, 1f, 2.5F, 3d, 010.5`,
+		`Double:1.5 Double:0.5 Double:1000.0 Double:0.015 Float:1.0 Float:2.5 Double:3.0 Double:10.5`,
+	},
 	{`1.50m, 2M, -0.0`, `BigDecimal:1.50 BigDecimal:2 Double:-0.0`},
 	{`NaN, Infinity, +Infinity, -Infinity, Float.NaN`, `Double:NaN Double:Infinity Double:Infinity Double:-Infinity Float:NaN`},
 	{`(int) 1, (long) -2, (float)1.5, (short) 3s, (4), [1] as Set`, `1 Long:-2 Float:1.5 Short:3 4 set[1]`},
@@ -73,13 +76,22 @@ var arguments = [][2]string{
 	{`[:], [a: 1, 'b c': null, label: 2, new: 3, x: x]`, `map[][] map["a" "b c" "label" "new" "x"][1 null 2 3 Long:7]`},
 	{`[(label): 1, T.id: 2, (Direction.from): 3, (x): 4]`, `map[T:label T:id Direction:OUT Long:7][1 2 3 4]`},
 	{`[1: 2, -1.5: 3, [4]: 5, {6}: 7, ([a: 8]): 9]`, `map[1 Double:-1.5 [4] set[6] map["a"][8]][2 3 5 7 9]`},
-	{`datetime('2024-05'), DateTime('2024-05-17T09:30+0100')`, `OffsetDateTime:2024-05-01T00:00:00Z OffsetDateTime:2024-05-17T09:30:00+01:00`},
+	{
+		`datetime('2024-05'), DateTime('2024-05-17T09:30+0100')`,
+		`OffsetDateTime:2024-05-01T00:00:00Z OffsetDateTime:2024-05-17T09:30:00+01:00`,
+	},
 	{`datetime("2024-05-17T09:30:01.25"), new Date(1000)`, `OffsetDateTime:2024-05-17T09:30:01.25Z Date:1970-01-01T00:00:01Z`},
 	{`UUID('00000000-0000-0000-0000-0000000000AB')`, `UUID:00000000-0000-0000-0000-0000000000ab`},
 	{`java.util.UUID.fromString('00000000-0000-0000-0000-000000000001')`, `UUID:00000000-0000-0000-0000-000000000001`},
 	{`new Vertex(1), new ReferenceVertex('b', 'a')`, `Vertex:v[1] Vertex:v[b]`},
-	{`id, T.value, to, Direction.BOTH, local, values, desc`, `T:id T:value Direction:IN Direction:BOTH Scope:local Column:values Order:desc`},
-	{`all, sum, none, onMatch, list, day, normSack`, `Pop:all Operator:sum Pick:none Merge:onMatch Cardinality:list DT:day Barrier:normSack`},
+	{
+		`id, T.value, to, Direction.BOTH, local, values, desc`,
+		`T:id T:value Direction:IN Direction:BOTH Scope:local Column:values Order:desc`,
+	},
+	{
+		`all, sum, none, onMatch, list, day, normSack`,
+		`Pop:all Operator:sum Pick:none Merge:onMatch Cardinality:list DT:day Barrier:normSack`,
+	},
 	{`GType.INT, GType.bigDecimal, GType.list, STRING, UUID`, `GType:INT GType:BIGDECIMAL GType:LIST GType:STRING GType:UUID`},
 	{`VertexProperty.Cardinality.set, org.apache.tinkerpop.gremlin.structure.T.id`, `Cardinality:set T:id`},
 	{`WithOptions.tokens, WithOptions.all, labels, WithOptions.map`, `"~tinkerpop.valueMap.tokens" 15 2 1`},
@@ -94,7 +106,10 @@ var arguments = [][2]string{
 	{`ReadOnlyStrategy, new ReadOnlyStrategy(), ReadOnlyStrategy.instance()`, `ReadOnlyStrategy ReadOnlyStrategy ReadOnlyStrategy`},
 	{`new SeedStrategy(seed: 1), SubgraphStrategy(edges: out())`, `SeedStrategy map["seed"][1] SubgraphStrategy map["edges"][<.out[]>]`},
 	{`new SeedStrategy(2L)`, `SeedStrategy map["seed"][Long:2]`},
-	{`PartitionStrategy.build().partitionKey('p').readPartitions('a').create()`, `PartitionStrategy map["partitionKey" "readPartitions"]["p" ["a"]]`},
+	{
+		`PartitionStrategy.build().partitionKey('p').readPartitions('a').create()`,
+		`PartitionStrategy map["partitionKey" "readPartitions"]["p" ["a"]]`,
+	},
 }
 
 func TestArguments(t *testing.T) {
