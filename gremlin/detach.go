@@ -18,22 +18,54 @@ type detacher struct {
 	references bool
 	withEnds   bool // whether the objects at an edge's ends are needed
 
-	ends  map[string]*gtype.Vertex // of the edges in hand, whose labels are sent too
-	bytes int
-	out   []gtype.Traverser
+	ends map[string]*gtype.Vertex // of the edges in hand, whose labels are sent too
+	// ahead has the vertices of the results in hand, in the order in which they are detached. The first few are loaded.
+	ahead  []*gtype.Vertex
+	loaded int
+	bytes  int
+	out    []gtype.Traverser
 }
 
+// mostAhead is the number of vertices from which no more results are taken in hand.
+const mostAhead = 16 * traverse.Batch
+
 func (d *detacher) send(batch []traverse.Traverser, sink Sink) error {
-	clear(d.ends)
-	var vertices []*gtype.Vertex
-	for i := range batch {
-		vertices = d.verticesIn(vertices, batch[i].Value)
+	for len(batch) > 0 {
+		clear(d.ends)
+		d.ahead, d.loaded = nil, 0
+		n := 0
+		for ; n < len(batch) && len(d.ahead) < mostAhead; n++ {
+			if err := d.Check(); err != nil {
+				return err
+			}
+			d.ahead = d.verticesIn(d.ahead, batch[n].Value)
+		}
+		if err := d.sendInHand(batch[:n], sink); err != nil {
+			return err
+		}
+		batch = batch[n:]
 	}
-	if err := d.LoadVertices(vertices); err != nil {
-		return err
+	return nil
+}
+
+// advance is called for each vertex that is detached. It reads them a batch at a time, since a run forgets old objects.
+func (d *detacher) advance() (err error) {
+	if d.loaded == 0 {
+		d.loaded = min(len(d.ahead), traverse.Batch)
+		err = d.LoadVertices(d.ahead[:d.loaded])
 	}
+	if d.loaded > 0 {
+		d.ahead, d.loaded = d.ahead[1:], d.loaded-1
+	}
+	return err
+}
+
+func (d *detacher) sendInHand(batch []traverse.Traverser, sink Sink) error {
 	d.out = slices.Grow(d.out[:0], len(batch))
 	for i, t := range batch {
+		if err := d.Check(); err != nil {
+			return err
+		}
 		v, err := d.detach(t.Value)
 		if err != nil {
 			return err
@@ -63,7 +95,9 @@ func (d *detacher) verticesIn(vertices []*gtype.Vertex, v gtype.Value) []*gtype.
 			return append(vertices, d.end(v.From), d.end(v.To))
 		}
 	case *gtype.Map:
-		parts = append(v.Keys(), v.Values()...)
+		for key, part := range v.All() {
+			vertices = d.verticesIn(d.verticesIn(vertices, key), part)
+		}
 	case gtype.Entry:
 		parts = gtype.List{v.Key, v.Value}
 	case *gtype.Tree:
@@ -119,6 +153,9 @@ func (d *detacher) detach(v gtype.Value) (detached gtype.Value, err error) {
 }
 
 func (d *detacher) vertex(v *gtype.Vertex, reference bool) (*gtype.DetachedVertex, error) {
+	if err := d.advance(); err != nil {
+		return nil, err
+	}
 	label, err := d.LabelOf(v)
 	detached := &gtype.DetachedVertex{ID: gtype.String(v.ID), Label: label}
 	if err != nil || reference {
