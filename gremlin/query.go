@@ -15,11 +15,7 @@ import (
 
 // This file reads the query of the call gremlin.
 
-const (
-	maxBindings = 8 << 20
-	// parsedBytes is the most that a byte of a query or of its bindings takes, once parsed.
-	parsedBytes = 32
-)
+const maxBindings = 8 << 20
 
 // ParseJSON is Parse for bindings that are a JSON object. The script's memory is added to held.
 func ParseJSON(ctx context.Context, query string, bindings graph.Props, held *memory.Holding) (gtype.Script, error) {
@@ -27,8 +23,7 @@ func ParseJSON(ctx context.Context, query string, bindings graph.Props, held *me
 	if err != nil {
 		return nil, err
 	}
-	// A query that is longer is refused unread.
-	if err := held.Add(ctx, parsedBytes*(min(len(query), maxBindings)+len(text))); err != nil {
+	if err := held.Add(ctx, ParseBytes(len(query))+ParseBytes(len(text))); err != nil {
 		return nil, err
 	}
 	values := map[string]gtype.Value{}

@@ -93,7 +93,7 @@ func (d *decoder) set() *gtype.Set {
 	set := new(gtype.Set)
 	for range d.times(d.count(smallestValue, 0)) {
 		start := d.Mark()
-		if v := d.value(); d.Key(start, v) {
+		if v := d.value(); d.Key(start, v, len(set.Items())) {
 			set.Add(v)
 		}
 	}
@@ -118,7 +118,7 @@ func (d *decoder) entries() *gtype.Map {
 func (d *decoder) fill(m *gtype.Map, value func() gtype.Value) {
 	for range d.times(d.count(2*smallestValue, 0)) {
 		start := d.Mark()
-		if key := d.value(); d.Key(start, key) {
+		if key := d.value(); d.Key(start, key, m.Len()) {
 			m.Put(key, value())
 		}
 	}
@@ -171,7 +171,7 @@ func (d *decoder) graph() *gtype.Graph {
 	for range d.times(d.count(smallestValue, 0)) {
 		start := d.Mark()
 		v := d.reference()
-		if d.Key(start, v.ID) {
+		if d.Key(start, v.ID, labels.Len()) {
 			labels.Put(v.ID, gtype.String(v.Label))
 		}
 		for range d.times(d.count(smallestValue, 0)) {

@@ -69,7 +69,7 @@ func (d *decoder) structure(typeName string, at node) gtype.Value {
 		set := new(gtype.Set)
 		for item := range d.items(at, "a set") {
 			start := d.Mark()
-			if v := d.value(item); d.Key(start, v) {
+			if v := d.value(item); d.Key(start, v, len(set.Items())) {
 				set.Add(v)
 			}
 		}
@@ -161,7 +161,7 @@ func (d *decoder) entries(at node, kind jsontext.Kind) *gtype.Map {
 
 func (d *decoder) put(m *gtype.Map, key, value node) {
 	start := d.Mark()
-	if k := d.value(key); d.Key(start, k) {
+	if k := d.value(key); d.Key(start, k, m.Len()) {
 		m.Put(k, d.value(value))
 	}
 }

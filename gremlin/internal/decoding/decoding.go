@@ -82,13 +82,17 @@ type Mark int
 // Mark returns the present place.
 func (s *State) Mark() Mark { return Mark(s.size) }
 
-// Key takes the memory for putting the value since a mark into a map or a set. Their index has its own copy of a key
-// that is no string, so a set within a set is paid for at each level.
-func (s *State) Key(since Mark, key gtype.Value) bool {
-	if _, isText := key.(gtype.String); isText {
-		return s.Take(gtype.EntryBytes)
+// Key takes the memory for putting the value since a mark into a map or a set, which has so many already. Their index has
+// its own copy of a key that is no string, so a set within a set is paid for at each level.
+func (s *State) Key(since Mark, key gtype.Value, has int) bool {
+	const indexBytes = 256
+	if _, isText := key.(gtype.String); !isText {
+		s.Hold(s.size - int(since))
 	}
-	return s.Hold(s.size-int(since)) && s.Take(gtype.EntryBytes)
+	if has == 0 {
+		s.Hold(indexBytes)
+	}
+	return s.Take(gtype.EntryBytes)
 }
 
 // AddBulk adds the value since a mark to a BulkSet. It counts as often as its bulk, since steps spell the set out.
@@ -97,7 +101,7 @@ func (s *State) AddBulk(set *gtype.BulkSet, since Mark, v gtype.Value, bulk int6
 		s.Failf("a BulkSet has a bulk of %d, which is less than 1", bulk)
 	}
 	each := s.size - int(since) + gtype.ItemBytes
-	if s.Key(since, v) && s.Take(int(min(bulk-1, maxBytes))*each) {
+	if s.Key(since, v, len(set.Items())) && s.Take(int(min(bulk-1, maxBytes))*each) {
 		_, err := set.Add(v, bulk)
 		s.Fail(err)
 	}
