@@ -39,7 +39,6 @@ type Handler struct {
 	timeouts   Timeouts
 	// anonymous is the memory of sockets without a key. It is apart from the tenants', which strangers could otherwise use up.
 	anonymous *memory.Budget
-	tokens    lastWrites
 	registry  sessionRegistry
 	workers   workpool.Pool
 

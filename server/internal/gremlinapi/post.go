@@ -37,7 +37,7 @@ func (h *Handler) Post(ctx context.Context, header http.Header, body []byte, sen
 		return err
 	}
 	out := &results{request: r, ctx: ctx, writer: f.writer(r.driver)}
-	token, err := h.run(ctx, out)
+	token, err := h.dispatcher.Gremlin(ctx, r.Request, nil, out.add)
 	if err != nil {
 		return despite(token, err)
 	}

@@ -29,8 +29,7 @@ var (
 
 // sessionID tells a session from those of other keys and tenants.
 type sessionID struct {
-	owner
-	name string
+	key, tenant, name string
 }
 
 // sessionRegistry is what a server knows of the sessions of all its sockets.
@@ -107,10 +106,15 @@ func (t turn) pass() {
 
 // takeTurn puts a request after the others of its session, which it opens if need be.
 func (s *socket) takeTurn(ctx context.Context, r *request) (turn, error) {
-	id, in := sessionID{owner{ownerOf(ctx).key, r.tenant}, r.session}, s.sessions[r.session]
-	switch {
-	case r.session == "", in == nil && r.op == opClose:
+	in := s.sessions[r.session]
+	if r.session == "" || in == nil && r.op == opClose {
 		return turn{}, nil
+	}
+	key, err := dispatch.Key(ctx)
+	if err != nil {
+		return turn{}, err
+	}
+	switch id := (sessionID{key.ID, r.tenant, r.session}); {
 	case in == nil && len(s.sessions) >= maxSocketSessions:
 		return turn{}, fault.Overloaded.Errorf("the socket has the limit of %d sessions open: close some", maxSocketSessions)
 	case in == nil:
@@ -138,24 +142,14 @@ func (s *socket) takeTurn(ctx context.Context, r *request) (turn, error) {
 	return t, nil
 }
 
-// ending returns commit or rollback if a statement is g.tx().commit() or g.tx().rollback(), and otherwise "".
-func ending(statement gtype.Value) gtype.String {
-	b, _ := statement.(*gtype.Bytecode)
-	if b == nil {
-		return ""
-	}
-	for _, in := range b.Source {
-		if in.Name != "tx" || len(in.Args) != 1 {
-			continue
-		}
-		if how, _ := in.Args[0].(gtype.String); how == commit || how == rollback {
-			return how
-		}
-	}
-	return ""
+// endsTransaction reports whether a statement is g.tx().commit() or g.tx().rollback().
+func endsTransaction(statement gtype.Value) bool {
+	return alone(statement).Commits() || alone(statement).RollsBack()
 }
 
-const commit, rollback gtype.String = "commit", "rollback"
+func alone(statement gtype.Value) gremlin.Request {
+	return gremlin.Request{Script: gtype.Script{statement}}
+}
 
 func (s *session) run(ctx context.Context, out *results) (token tao.Token, err error) {
 	s.mu.Lock()
@@ -164,7 +158,7 @@ func (s *session) run(ctx context.Context, out *results) (token tao.Token, err e
 		return token, s.socket.dispatcher.Unread(ctx, s.id.tenant, err)
 	}
 	if out.managed && !s.begun {
-		return s.socket.run(ctx, out)
+		return s.socket.dispatcher.Gremlin(ctx, out.Request, nil, out.add)
 	}
 	if s.tx == nil {
 		s.tx = s.socket.dispatcher.NewGremlinSession()
@@ -172,14 +166,13 @@ func (s *session) run(ctx context.Context, out *results) (token tao.Token, err e
 	token, err = s.runIn(ctx, out.Request, out.add)
 	if out.managed && err == nil {
 		var committed tao.Token
-		end := gtype.Script{&gtype.Bytecode{Source: []gtype.Instruction{gtype.NewInstruction("tx", commit)}}}
-		committed, err = s.runIn(ctx, gremlin.Request{Script: end}, out.add)
+		commit := &gtype.Bytecode{Source: []gtype.Instruction{gtype.NewInstruction("tx", gtype.String("commit"))}}
+		committed, err = s.runIn(ctx, alone(commit), out.add)
 		token = token.Merge(committed)
 	}
 	if out.managed {
 		s.rollBack()
 	}
-	s.socket.wrote(ctx, token)
 	s.startIdling()
 	return token, err
 }
@@ -191,15 +184,13 @@ func (s *session) checkLost(script gtype.Script, managed bool) error {
 	if lost == nil {
 		return nil
 	}
-	first := slices.IndexFunc(script, func(statement gtype.Value) bool { return ending(statement) != "" })
-	switch {
-	case first >= 0 && ending(script[first]) == rollback:
-		s.lost = nil
-		return nil
-	case first >= 0, managed:
+	switch first := slices.IndexFunc(script, endsTransaction); {
+	case first >= 0 || managed:
 		s.rollBack()
 		s.lost = nil
-		return lost
+		if first < 0 || alone(script[first]).Commits() {
+			return lost
+		}
 	case s.wrote && errors.Is(lost, errIdle):
 		return lost
 	}
@@ -209,10 +200,10 @@ func (s *session) checkLost(script gtype.Script, managed bool) error {
 func (s *session) runIn(ctx context.Context, r gremlin.Request, sink gremlin.Sink) (tao.Token, error) {
 	token, err := s.tx.Run(ctx, r, sink)
 	ended := err == nil || len(r.Script) == 1 && errors.Is(err, fault.Conflict)
-	for i, statement := range r.Script {
-		if ending(statement) == "" {
+	for _, statement := range r.Script {
+		if !endsTransaction(statement) {
 			s.begun = true
-			s.wrote = s.wrote || gremlin.Request{Script: r.Script[i : i+1]}.Writes()
+			s.wrote = s.wrote || alone(statement).Writes()
 		} else if ended {
 			s.begun, s.wrote = false, false
 		}

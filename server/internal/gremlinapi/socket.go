@@ -231,7 +231,7 @@ func (s *socket) answer(ctx context.Context, to replyTo, r *request, in *session
 		if err == nil && in != nil {
 			token, err = in.run(out.ctx, out)
 		} else if err == nil {
-			token, err = s.run(out.ctx, out)
+			token, err = s.dispatcher.Gremlin(out.ctx, r.Request, nil, out.add)
 		}
 	}
 	last, batch := outcome(token, err), &out.batch
