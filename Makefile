@@ -1,4 +1,4 @@
-.PHONY: test test-main test-race test-plain test-operator test-servers chaos lint lint-main lint-operator generate bench dist
+.PHONY: test test-main test-race test-plain test-operator test-servers chaos lint lint-main lint-operator lint-drivers generate bench dist
 
 install := scripts/install-tools.sh
 with_tools := PATH="$(CURDIR)/.tools/bin:$$PATH"
@@ -22,11 +22,11 @@ go_test := go test -vet=off -p 3 -timeout 15m
 operator := deploy/operator
 test: test-main test-operator
 test-main: test-race test-plain
-lint: lint-main lint-operator
+lint: lint-main lint-operator lint-drivers
 
 # go test hides the output of a package that passes, so the skips are named here.
 test-race:
-	$(install) $(servers) $(browser) $(release)
+	$(install) $(servers) $(browser) $(release) drivers
 	$(go_test) -race -skip '^TestBulk' $(TESTFLAGS) $(raced)
 	@[ "$$TAOGRAPH_TEST_MARIADB" != off ] || echo "SKIPPED the tests on MariaDB: TAOGRAPH_TEST_MARIADB is off."
 	@[ "$$TAOGRAPH_TEST_CHROMIUM" != off ] || echo "SKIPPED the tests of the console in a browser: TAOGRAPH_TEST_CHROMIUM is off."
@@ -65,6 +65,10 @@ lint-main:
 lint-operator:
 	$(install) golangci-lint
 	cd $(operator) && $(with_tools) golangci-lint run ./...
+
+lint-drivers:
+	$(install) drivers
+	cd test/drivers && $(with_tools) drivers-node $(CURDIR)/.tools/drivers/node_modules/eslint/bin/eslint.js .
 
 generate:
 	$(install) buf

@@ -2,11 +2,12 @@
 # Installs servers and tools into .tools/ at the module root, without root.
 # What is already there, or on PATH, is left alone. Safe to run several times at once.
 #
-# Usage: scripts/install-tools.sh mysql|mysql-VERSION|mysqldump|mariadb|galera|redis|chromium|kubernetes|etcd|golangci-lint|buf|format-1...
+# Usage: scripts/install-tools.sh mysql|mysql-VERSION|mysqldump|mariadb|galera|redis|chromium|kubernetes|etcd|golangci-lint|buf|format-1|drivers...
 # shellcheck disable=SC2016 # quoted variables are expanded when a launcher runs
 set -euo pipefail
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+drivers=${tools%/.tools}/test/drivers
 conda=$(type -P micromamba mamba conda | head -n 1) || true
 PATH=$PATH:/usr/sbin
 
@@ -43,8 +44,9 @@ present() {
 	galera) [[ -e $tools/galera/installed ]] ;;
 	mysqldump) [[ -x $tools/bin/mysqldump ]] || provides mysqldump '!(*MariaDB*)' ;;
 	format-1) [[ -x $tools/bin/taograph-format-1 ]] ;;
+	drivers) [[ -x $tools/bin/drivers-node ]] && cmp -s "$drivers/package-lock.json" "$tools/drivers/package-lock.json" ;;
 	buf | etcd) [[ -x $tools/bin/$1 ]] || provides "$1" '*' ;;
-	*) die "Unknown tool '$1': choose from mysql, mysql-VERSION, mysqldump, mariadb, galera, redis, chromium, kubernetes, etcd, golangci-lint, buf and format-1." ;;
+	*) die "Unknown tool '$1': choose from mysql, mysql-VERSION, mysqldump, mariadb, galera, redis, chromium, kubernetes, etcd, golangci-lint, buf, format-1 and drivers." ;;
 	esac
 }
 
@@ -160,6 +162,19 @@ install_format_1() {
 	rm -rf "$work"
 }
 
+# install_drivers installs the npm packages of test/drivers. There, Go would take some of their files for its own.
+# drivers-node is Node.js with those packages in reach.
+install_drivers() {
+	rm -rf "$tools/drivers" "$tools/bin/drivers-node"
+	if ! provides node 'v[2-9][0-9].*' || ! type -P npm >/dev/null; then
+		from_conda node nodejs=22 node
+	fi
+	mkdir "$tools/drivers"
+	cp "$drivers"/{package.json,package-lock.json,.npmrc} "$tools/drivers"
+	(cd "$tools/drivers" && PATH=$tools/node/bin:$PATH NO_UPDATE_NOTIFIER=1 quietly npm ci)
+	publish drivers-node 'PATH=$tools/node/bin:$PATH NODE_PATH=$tools/drivers/node_modules exec node "$@"'
+}
+
 # lock holds .tools/lock until the script exits. macOS has Perl but no flock(1).
 lock() {
 	mkdir -p "$tools/bin"
@@ -191,5 +206,6 @@ for tool in "$@"; do
 	golangci-lint) from_conda golangci-lint golangci-lint=2.12 golangci-lint ;;
 	buf) from_conda buf buf buf ;;
 	format-1) install_format_1 ;;
+	drivers) install_drivers ;;
 	esac
 done

@@ -1,0 +1,2 @@
+// Package drivers has only tests: those in JavaScript, which use TinkerPop's own driver against real servers.
+package drivers
