@@ -123,7 +123,7 @@ func TestAGremlinCallerWhoLeavesStopsTheWork(t *testing.T) {
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+r.HTTPAddr()+"/gremlin",
 		strings.NewReader(`{"gremlin":"`+endless+`","evaluationTimeout":0}`))
 	require.NoError(t, err)
-	go r.http.Do(post) //nolint:errcheck,bodyclose // it gets no reply
+	go r.http.Do(post) //nolint:errcheck // it gets no reply
 	r.awaitMemory("it runs", func(used int64) bool { return used > 0 })
 	leave()
 	r.awaitNoMemory()

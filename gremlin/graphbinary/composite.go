@@ -81,10 +81,16 @@ func (d *decoder) language(c code) gtype.Value {
 	return nil
 }
 
+// list grows as it reads a long one. Each of many nested lists could declare all the bytes that are left.
 func (d *decoder) list() gtype.List {
-	values := make(gtype.List, d.count(smallestValue, gtype.ItemBytes))
-	for i := 0; i < len(values) && d.Err == nil; i++ {
-		values[i] = d.value()
+	const short = 256
+	n := d.count(smallestValue, 0)
+	if !d.Take(min(n, short) * gtype.ItemBytes) {
+		return nil
+	}
+	values := make(gtype.List, 0, min(n, short))
+	for i := 0; i < n && (i < short || d.Take(2*gtype.ItemBytes)) && d.Err == nil; i++ {
+		values = append(values, d.value())
 	}
 	return values
 }
@@ -134,13 +140,10 @@ func (d *decoder) tree() gtype.Value {
 }
 
 func (d *decoder) instructions() (all []gtype.Instruction) {
-	const leastBytes, instructionBytes = 8, 64
-	n := d.count(leastBytes, instructionBytes)
-	if n > 0 {
-		all = make([]gtype.Instruction, n)
-	}
-	for i := range d.times(n) {
-		all[i] = gtype.Instruction{Name: d.text(), Args: d.list()}
+	const leastBytes, instructionBytes = 8, 128
+	for range d.times(d.count(leastBytes, 0)) {
+		d.Take(instructionBytes)
+		all = append(all, gtype.Instruction{Name: d.text(), Args: d.list()})
 	}
 	return all
 }

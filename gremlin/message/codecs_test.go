@@ -165,6 +165,11 @@ func TestNestingHasALimit(t *testing.T) {
 	}
 	_, err := graphbinary.Decode(t.Context(), append([]byte("\x2b\x00"), bytes.Repeat([]byte("\x00\x00\x00\x01\xfe\x01"), 1<<20)...))
 	require.ErrorContains(t, err, "nested past")
+
+	lease := memory.NewBudget(memory.DefaultLimit).Lease("")
+	_, err = graphbinary.Decode(memory.With(t.Context(), lease), bytes.Repeat([]byte("\x09\x00\x00\x04\x00\x00"), 1<<17))
+	require.ErrorContains(t, err, "nested past")
+	require.Less(t, lease.Taken(), 2<<20, "for lists that only declare their sizes")
 }
 
 func liveBytes() int {
