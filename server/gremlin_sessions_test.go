@@ -28,7 +28,9 @@ func TestAGremlinSessionIsATransaction(t *testing.T) {
 	assert.Equal(t, "[ann]", s.eval(allIDs))
 	assert.Equal(t, "[]", outside.eval(allIDs))
 	assert.Equal(t, "[]", outside.inSession("other").eval(allIDs))
-	assert.Equal(t, "[]", r.gremlin().inSession("one").eval(allIDs), "a session belongs to its socket")
+	namesake := r.gremlin().inSession("one")
+	assert.Equal(t, "[]", namesake.eval(allIDs), "a session belongs to its socket")
+	namesake.eval(rollbackScript)
 	s.sendBytecode(commitScript)
 	require.Equal(t, message.NoContent, s.last().Status)
 	assert.Equal(t, "[ann]", outside.eval(allIDs))
@@ -74,12 +76,15 @@ func TestAGremlinSessionRunsItsRequestsInOrder(t *testing.T) {
 func TestAGremlinTransactionThatLostAPartCannotCommit(t *testing.T) {
 	r := start(t)
 	s := r.gremlin().inSession("s")
-	s.eval(addUser("ann"))
-	require.NoError(t, s.CloseNow())
-	r.awaitNoMemory()
-	s = r.gremlin().inSession("s")
-	s.eval(addUser("bob"))
-	s.refused(s.sendScript(commitScript), message.EvaluationError, "conflict", "when its socket closed")
+	for _, closed := range []bool{true, false} {
+		s.eval(addUser("ann"))
+		if closed {
+			require.NoError(t, s.CloseNow())
+		}
+		s = r.gremlin().inSession("s")
+		s.eval(addUser("bob"))
+		s.refused(s.sendScript(commitScript), message.EvaluationError, "conflict", "lost with another socket")
+	}
 	s.eval(addUser("cy"))
 	s.eval(commitScript)
 	assert.Equal(t, "[cy]", s.eval(allIDs))
@@ -87,10 +92,11 @@ func TestAGremlinTransactionThatLostAPartCannotCommit(t *testing.T) {
 	r = start(t, func(s *Server) { s.gremlinTimeouts.Session = time.Millisecond })
 	s = r.gremlin().inSession("s")
 	s.eval(addUser("ann"))
-	r.awaitNoMemory()
-	for range 2 {
-		s.refused(s.sendScript(addUser("bob")), message.EvaluationError, "conflict", "idle for too long")
-	}
+	require.Eventually(t, func() bool {
+		s.sendScript(allIDs)
+		return s.last().Status != message.Success
+	}, giveUp, 10*time.Millisecond)
+	s.refused(s.sendScript(addUser("bob")), message.EvaluationError, "conflict", "idle for too long")
 	s.eval(rollbackScript)
 	s.eval(addUser("cy") + ".iterate();" + commitScript)
 	assert.Equal(t, "[cy]", s.eval(allIDs))

@@ -70,7 +70,7 @@ func (s *State) Enter() bool {
 	if s.depth > message.MaxDepth {
 		s.Fail(ErrTooDeep)
 	}
-	return s.Take(3 * gtype.ItemBytes)
+	return s.Take(gtype.EntryBytes)
 }
 
 // Leave ends what Enter started.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/taograph/taograph/gremlin"
@@ -23,8 +24,8 @@ const (
 var (
 	errIdle = fault.Conflict.Errorf("the session's transaction was idle for too long, and has been rolled back: " +
 		"end it with g.tx().rollback(), and run it again")
-	errAbandoned = fault.Conflict.Errorf("the first part of the transaction was rolled back when its socket closed, " +
-		"and so the rest has been too: run it again")
+	errAbandoned = fault.Conflict.Errorf("the first part of the transaction was lost with another socket, " +
+		"and so the rest has been rolled back: run it again")
 )
 
 // sessionID tells a session from those of other keys and tenants.
@@ -32,41 +33,51 @@ type sessionID struct {
 	key, tenant, name string
 }
 
-// sessionRegistry is what a server knows of the sessions of all its sockets.
+// sessionRegistry is what a server knows of the sessions of all its sockets. A driver may open a new socket and go on with
+// its session, unaware that its earlier writes are gone. The server may not have seen the old socket close yet.
 type sessionRegistry struct {
-	mu     sync.Mutex
-	counts map[string]int // by tenant
-	// A driver may open a new socket and go on with its session, unaware that its earlier writes are gone.
+	mu        sync.Mutex
+	counts    map[string]int // by tenant
+	newest    map[sessionID]*session
 	abandoned []sessionID
 }
 
-// add counts a new session. lost is errAbandoned if it goes on from one that lost writes.
-func (r *sessionRegistry) add(id sessionID) (lost, err error) {
+// add counts a new session, and marks it if it goes on from one that has writes.
+func (r *sessionRegistry) add(s *session) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.counts[id.tenant] >= maxTenantSessions {
-		return nil, fault.Overloaded.Errorf("the tenant has the limit of %d sessions open: close some", maxTenantSessions)
+	if r.counts[s.id.tenant] >= maxTenantSessions {
+		return fault.Overloaded.Errorf("the tenant has the limit of %d sessions open: close some", maxTenantSessions)
 	}
 	if r.counts == nil {
-		r.counts = map[string]int{}
+		r.counts, r.newest = map[string]int{}, map[sessionID]*session{}
 	}
-	r.counts[id.tenant]++
-	if at := slices.Index(r.abandoned, id); at >= 0 {
+	at, before := slices.Index(r.abandoned, s.id), r.newest[s.id]
+	if at >= 0 {
 		r.abandoned = slices.Delete(r.abandoned, at, at+1)
-		return errAbandoned, nil
 	}
-	return nil, nil
+	if at >= 0 || before != nil && before.socket != s.socket && before.wrote.Load() {
+		s.lost = errAbandoned
+		s.wrote.Store(true)
+	}
+	r.counts[s.id.tenant]++
+	r.newest[s.id] = s
+	return nil
 }
 
-func (r *sessionRegistry) remove(id sessionID, lostWrites bool) {
+func (r *sessionRegistry) remove(s *session, abandoned bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.counts[id.tenant]--
-	if r.counts[id.tenant] == 0 {
-		delete(r.counts, id.tenant)
+	r.counts[s.id.tenant]--
+	if r.counts[s.id.tenant] == 0 {
+		delete(r.counts, s.id.tenant)
 	}
-	if lostWrites {
-		r.abandoned = append(r.abandoned[max(0, len(r.abandoned)+1-maxAbandoned):], id)
+	if r.newest[s.id] != s {
+		return
+	}
+	delete(r.newest, s.id)
+	if abandoned && s.wrote.Load() {
+		r.abandoned = append(r.abandoned[max(0, len(r.abandoned)+1-maxAbandoned):], s.id)
 	}
 }
 
@@ -81,7 +92,8 @@ type session struct {
 	tx   *dispatch.GremlinSession
 	idle *time.Timer
 	// begun is whether a transaction is under way, and wrote whether it may have written.
-	begun, wrote bool
+	begun bool
+	wrote atomic.Bool
 	// lost, unless nil, is why the transaction cannot commit.
 	lost error
 }
@@ -121,11 +133,10 @@ func (s *socket) takeTurn(ctx context.Context, r *request) (turn, error) {
 		if err := dispatch.May(ctx, Call.Role, r.tenant); err != nil { // or a key could use up another tenant's sessions
 			return turn{}, err
 		}
-		lost, err := s.registry.add(id)
-		if err != nil {
+		in = &session{socket: s, id: id}
+		if err := s.registry.add(in); err != nil {
 			return turn{}, err
 		}
-		in = &session{socket: s, id: id, lost: lost}
 		s.sessions[r.session] = in
 		s.descriptor.Begin()
 	case in.id.key != id.key:
@@ -191,7 +202,7 @@ func (s *session) checkLost(script gtype.Script, managed bool) error {
 		if first < 0 || alone(script[first]).Commits() {
 			return lost
 		}
-	case s.wrote && errors.Is(lost, errIdle):
+	case s.wrote.Load() && errors.Is(lost, errIdle):
 		return lost
 	}
 	return nil
@@ -203,9 +214,10 @@ func (s *session) runIn(ctx context.Context, r gremlin.Request, sink gremlin.Sin
 	for _, statement := range r.Script {
 		if !endsTransaction(statement) {
 			s.begun = true
-			s.wrote = s.wrote || alone(statement).Writes()
+			s.wrote.Store(s.wrote.Load() || alone(statement).Writes())
 		} else if ended {
-			s.begun, s.wrote = false, false
+			s.begun = false
+			s.wrote.Store(false)
 		}
 	}
 	return token, err
@@ -221,9 +233,8 @@ func (s *session) startIdling() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.idle == timer { // or else a request came in time
-			wrote := s.wrote
-			s.rollBack()
-			s.lost, s.wrote = errIdle, wrote
+			s.discard()
+			s.lost = errIdle
 		}
 	})
 	s.idle = timer
@@ -237,11 +248,17 @@ func (s *session) stopIdling() {
 }
 
 func (s *session) rollBack() {
+	s.discard()
+	s.wrote.Store(false)
+}
+
+// discard is rollBack that the client does not know of.
+func (s *session) discard() {
 	s.stopIdling()
 	if s.tx != nil {
 		s.tx.Close()
 	}
-	s.tx, s.begun, s.wrote = nil, false, false
+	s.tx, s.begun = nil, false
 }
 
 // close ends a session, which may be nil, at its client's word.
@@ -257,8 +274,7 @@ func (s *session) abandon() { s.end(true) }
 func (s *session) end(abandoned bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	lostWrites := abandoned && (s.wrote || errors.Is(s.lost, errAbandoned))
-	s.rollBack()
-	s.socket.registry.remove(s.id, lostWrites)
+	s.discard()
+	s.socket.registry.remove(s, abandoned)
 	s.socket.descriptor.End()
 }
