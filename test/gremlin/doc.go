@@ -2,9 +2,9 @@
 //
 // # TinkerPop's suite
 //
-// TestFeatures runs it on Pebble, and TestBulkFeaturesOnMySQL runs a part. testdata/not-passing.txt names each scenario
-// that is excluded or fails, with the reason, and the test holds to that list. -features map/Select,filter runs some
-// files or folders, and prints each failure. -rewrite writes the list again, and keeps its reasons.
+// TestBulkAllFeatures runs it on Pebble, and TestBulkFeaturesOnMySQL runs a part. testdata/not-passing.txt names each scenario
+// that is excluded or fails, with the reason, and the tests hold to that list. -rewrite writes it again, and keeps its reasons.
+// TestFeatures runs a sample. With -features map/Select,filter it runs those files or folders, and prints each failure.
 //
 // # Scripts
 //

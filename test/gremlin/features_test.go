@@ -30,16 +30,22 @@ const (
 	leastPassing = 0.97
 )
 
+func isSampled(s *godog.Scenario) bool { return crc32.ChecksumIEEE([]byte(s.Name))%10 == 0 }
+
+// It runs the scenarios that -features names, or else one in ten, since the race detector makes them slow.
 func TestFeatures(t *testing.T) {
+	outcomes := runFeatures(t, openStore(t, t.TempDir()), func(s *godog.Scenario) bool { return *features != "" || isSampled(s) })
+	holdToList(t, outcomes, readNotPassing(t))
+}
+
+func TestBulkAllFeatures(t *testing.T) {
+	require.Empty(t, *features, "-features goes with -run TestFeatures")
 	outcomes := runFeatures(t, openStore(t, t.TempDir()), func(*godog.Scenario) bool { return true })
-	if *rewrite && *features == "" {
+	if *rewrite {
 		writeNotPassing(t, outcomes)
 	}
 	listed := readNotPassing(t)
 	passed, eligible := holdToList(t, outcomes, listed)
-	if *features != "" {
-		return
-	}
 	assert.GreaterOrEqual(t, float64(passed), leastPassing*float64(eligible), "too few pass")
 	for _, o := range outcomes {
 		delete(listed, o.name)
@@ -59,7 +65,7 @@ func TestBulkFeaturesOnMySQL(t *testing.T) {
 				return true
 			}
 		}
-		return crc32.ChecksumIEEE([]byte(s.Name))%10 == 0
+		return isSampled(s)
 	})
 	holdToList(t, outcomes, readNotPassing(t))
 }
