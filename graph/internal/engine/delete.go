@@ -26,7 +26,11 @@ func (d *Draft) DeleteVertex(id string) (Effect, error) { return d.deleteVertex(
 
 // DeleteVertexAtOnce is DeleteVertex with a far higher bound on the edges, while the commit has room for them.
 func (d *Draft) DeleteVertexAtOnce(id string) (Effect, error) {
-	return d.deleteVertex(id, max(EdgesInOneCommit, min(EdgesAtOnce, (maxWork/2-d.work)/rowWork)))
+	work, edges := d.work, len(d.edges)
+	effect, err := d.deleteVertex(id, max(EdgesInOneCommit, min(EdgesAtOnce, (maxWork/2-d.work)/rowWork)))
+	// A row that only loses edges takes less than others. The edges count too, since so many may go in one commit.
+	d.work = work + (d.work-work)/2 + (len(d.edges)-edges)*rowWork/2
+	return effect, err
 }
 
 func (d *Draft) deleteVertex(id string, maxEdges int) (effect Effect, err error) {

@@ -50,7 +50,7 @@ const (
 	maxWork = 192 << 20
 	rowWork = 1 << 10
 	// lockWork is that of a row which is only locked.
-	lockWork = rowWork / 4
+	lockWork = rowWork / 8
 )
 
 // ErrTooMuchWork is for a group that would change more than one commit may.

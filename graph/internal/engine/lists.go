@@ -123,17 +123,15 @@ func (l *edgeList) members() (ids []EdgeID) {
 // manyTypes is the number of edge types past which it costs less to look for an id's lists than to ask for each.
 const manyTypes = 32
 
-// listsOf returns every list that an id may have in this database, of the types that are wanted.
+// listsOf returns the lists of an id in this database, of the types that are wanted. It locks every one that the id may have.
 func (d *Draft) listsOf(id string, parkedToo bool, wanted func(*types.Edge) bool) (lists []*edgeList) {
 	for _, t := range d.typesOf(id) {
 		if wanted(t) && t.Database(id) == d.Database {
 			for _, code := range codesOf(t, parkedToo) {
-				work := d.work
-				l := d.list(id, code)
-				if l.row.stored.Version == 0 { // as most are, and then it is only locked
-					d.work = min(d.work, work+lockWork)
+				// Most have never been written, and those are only locked.
+				if row := layout.Row(id, code); d.rows[row] != nil || !d.Unchanged(row, 0) {
+					lists = append(lists, d.list(id, code))
 				}
-				lists = append(lists, l)
 			}
 		}
 	}

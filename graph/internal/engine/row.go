@@ -39,14 +39,18 @@ func (d *Draft) Row(id kcv.Row) *Row {
 }
 
 // Locks reports whether the run has asked for a row so far.
-func (d *Draft) Locks(id kcv.Row) bool { return d.rows[id] != nil }
+func (d *Draft) Locks(id kcv.Row) bool {
+	_, asked := d.reads.headers[id]
+	return asked || d.rows[id] != nil
+}
 
 // Unchanged reports whether a row, which will be locked, is stored with a version, and the group has not written it.
 func (d *Draft) Unchanged(id kcv.Row, version uint64) bool {
 	d.work += lockWork
 	d.blocked = d.blocked || d.bounds.Held[id]
-	r := d.rows[id]
-	return d.reads.header(id).Version == version && (r == nil || !r.dirty)
+	r, stored := d.rows[id], d.reads.header(id)
+	d.reads.headers[id] = stored // for Locks, since it may have come from the write cache
+	return stored.Version == version && (r == nil || !r.dirty)
 }
 
 // touch makes the row part of the commit.
