@@ -133,7 +133,7 @@ func _(api tao.API) {
 func _(api tao.API) {
 	effort := graph.Effort{Budget: number, Timeout: graph.Duration(time.Second)}
 	done := reply(api.Gremlin(ctx, tao.Gremlin{Query: text, Bindings: props, Text: flag, Effort: effort, Consistency: fresh}))
-	are[tao.GremlinResult](&done)
+	are[tao.GremlinResult](done)
 	are[[]tao.JSON](&done.Results)
 	are[tao.Token](&done.Token)
 	are[error](new(done.Results[0].Unmarshal(&tao.Object{})))
