@@ -63,7 +63,7 @@ func fromServer(ctx context.Context) bool { return callerOf(ctx).IsNode() || cal
 
 // routes is the opposite of staysHere.
 func (d *Dispatcher) routes(r forward.Request) bool {
-	return d.Node != nil && !(r.Routed && d.Node.IsCache())
+	return d.Node != nil && (!r.Routed || !d.Node.IsCache())
 }
 
 // delivery is the attempts at one request. Once a result has reached the sink, no other may run.
