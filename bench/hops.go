@@ -53,7 +53,6 @@ func (l *lab) hops(ctx context.Context, w workload) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.checked = len(data) // which at one hop reads every list into the caches
 		for hops := 1; hops <= mostHops; hops++ {
 			for _, a := range arms {
 				s := a.System.(*hopping)

@@ -30,6 +30,9 @@ type detacher struct {
 const mostAhead = 16 * traverse.Batch
 
 func (d *detacher) send(batch []traverse.Traverser, sink Sink) error {
+	if d.takeTexts(batch) {
+		return sink(d.out)
+	}
 	for len(batch) > 0 {
 		clear(d.ends)
 		d.ahead, d.loaded = nil, 0
@@ -46,6 +49,18 @@ func (d *detacher) send(batch []traverse.Traverser, sink Sink) error {
 		batch = batch[n:]
 	}
 	return nil
+}
+
+// takeTexts takes a batch that is all short strings, as one of ids or names is. Those need no detaching.
+func (d *detacher) takeTexts(batch []traverse.Traverser) (taken bool) {
+	d.out = slices.Grow(d.out[:0], len(batch))[:len(batch)]
+	for i := range batch {
+		if text, ok := batch[i].Value.(gtype.String); !ok || len(text) > sendBytes/traverse.Batch {
+			return false
+		}
+		d.out[i] = gtype.Traverser{Value: batch[i].Value, Bulk: batch[i].Bulk}
+	}
+	return true
 }
 
 // advance is called for each vertex that is detached. It reads them a batch at a time, since a run forgets old objects.

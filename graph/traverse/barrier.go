@@ -1,6 +1,9 @@
 package traverse
 
-import "cmp"
+import (
+	"cmp"
+	"sync"
+)
 
 // Bag gathers traversers in the order of their arrival, and merges those that are alike.
 type Bag struct {
@@ -9,7 +12,7 @@ type Bag struct {
 	Unmerged bool
 
 	// Most bags hold traversers that differ only in their values. These have the first one's path and loop.
-	alike  Index
+	alike  *Index
 	places []int // of each of those
 	others map[bagKey]int
 }
@@ -27,6 +30,9 @@ func (b *Bag) Add(s *Scope, t Traverser) (err error) {
 		k := s.Key(t.Value)
 		if e, ok := t.Value.(*Edge); ok {
 			k.Text += e.approach()
+		}
+		if b.alike == nil {
+			b.alike = new(Index)
 		}
 		if at := b.place(k, t); at < len(b.Traversers) {
 			return cmp.Or(s.merge(&b.Traversers[at], t), s.ctx.Err()) // the key of a large value takes long
@@ -80,13 +86,28 @@ func (b *Bag) AddAll(s *Scope, batch []Traverser) error {
 	return nil
 }
 
+var bags sync.Pool
+
+func (b *Bag) reset() (small bool) {
+	if cap(b.Traversers)*TraverserBytes > maxReused || b.alike != nil && !b.alike.reset() {
+		return false
+	}
+	clear(b.Traversers)
+	*b = Bag{Traversers: b.Traversers[:0], alike: b.alike, places: b.places[:0]}
+	return true
+}
+
 // Barrier takes all its input before it gives any, merged.
 func Barrier(s *Scope, in Stream) Stream {
 	return Defer(func(int) (Stream, error) {
-		var bag Bag
+		bag := borrow[Bag](s, &bags)
 		held := s.Round()
 		err := Drain(in, func(batch []Traverser) error { return bag.AddAll(held, batch) })
-		return held.untilEnd(s.Of(bag.Traversers...)), err
+		merged := s.Of(bag.Traversers...)
+		if cap(bag.Traversers)*TraverserBytes > maxReused { // or the run would keep it past the stream's end
+			*bag = Bag{}
+		}
+		return held.untilEnd(merged), err
 	})
 }
 

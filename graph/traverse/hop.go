@@ -9,6 +9,7 @@ import (
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/lookup"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/valid"
 )
@@ -57,7 +58,7 @@ const (
 	// firstPageBytes bounds the first page of each list, if a hop needs properties.
 	firstPageBytes = 64 << 10
 	// vertexChunk is how many vertices are allocated together. One that is kept keeps the others in memory.
-	vertexChunk = 32
+	vertexChunk = 64
 )
 
 // Query returns the question of a kind about a list at an id.
@@ -118,12 +119,14 @@ type expansion struct {
 	last     list.Edge
 	seen     int // of its edges
 	vertices []Vertex
-	ids      strings.Builder
+	used     int // of those
+	ids      []byte
 }
 
 type hopBuffers struct {
 	queries []lookup.Query // one for each of from and lists
 	answers []lookup.Answer
+	pages   []byte
 	out     []Traverser
 	// The most of each that have been in use.
 	mostQueries, mostOut int
@@ -135,8 +138,8 @@ func (b *hopBuffers) reset() (small bool) {
 	clear(b.queries[:max(b.mostQueries, len(b.queries))])
 	clear(b.answers[:min(b.mostQueries, cap(b.answers))])
 	clear(b.out[:max(b.mostOut, len(b.out))])
-	*b = hopBuffers{queries: b.queries[:0], answers: b.answers[:0], out: b.out[:0]}
-	return cap(b.queries) <= 2*readQueries
+	*b = hopBuffers{queries: b.queries[:0], answers: b.answers[:0], pages: b.pages[:0], out: b.out[:0]}
+	return cap(b.queries) <= 2*readQueries && cap(b.pages) <= maxReused
 }
 
 func (e *expansion) next(want int) (_ []Traverser, err error) {
@@ -181,19 +184,26 @@ func (e *expansion) readLists(want int) (err error) {
 	n := min(len(e.waiting), max(1, most/max(1, len(e.lists))))
 	e.from, e.waiting = e.waiting[:n], e.waiting[n:]
 	e.queries = slices.Grow(e.queries[:0], n*len(e.lists))
-	for _, t := range e.from {
-		v, err := VertexOf(t)
+	for _, l := range e.lists {
+		q := e.Query(lookup.Range, "", l)
+		q.Limit = min(max(want, minPage), lookup.FirstPage, cmp.Or(e.PerList, All))
+		q.Counted = want == All && !q.Compound()
+		q.Borrows = q.Brief
+		if !q.Brief {
+			q.MaxBytes = firstPageBytes
+		}
+		e.queries = append(e.queries, q)
+	}
+	for i := range e.from {
+		v, err := VertexOf(e.from[i])
 		if err != nil {
 			return err
 		}
-		for _, l := range e.lists {
-			q := e.Query(lookup.Range, v.ID, l)
-			q.Limit = min(max(want, minPage), lookup.FirstPage, cmp.Or(e.PerList, All))
-			q.Counted = want == All && !q.Compound()
-			if !q.Brief {
-				q.MaxBytes = firstPageBytes
-			}
-			e.queries = append(e.queries, q)
+		if i > 0 {
+			e.queries = append(e.queries, e.queries[:len(e.lists)]...)
+		}
+		for j := range e.lists {
+			e.queries[i*len(e.lists)+j].ID = v.ID
 		}
 	}
 	e.at, e.mostQueries = 0, max(e.mostQueries, len(e.queries))
@@ -209,7 +219,23 @@ func (e *expansion) readLists(want int) (err error) {
 		bytes += len(e.answers[i].Edges)
 	}
 	e.hold(bytes)
-	return cmp.Or(e.scope.Check(), e.startList())
+	if err := e.scope.Check(); err != nil {
+		return err
+	}
+	e.copyBorrowed(bytes)
+	return e.startList()
+}
+
+// copyBorrowed moves the pages that lie in the cache to one buffer, which the next pages overwrite.
+func (e *expansion) copyBorrowed(bytes int) {
+	e.pages = e.pages[:0]
+	for i := range e.queries {
+		if a := &e.answers[i]; e.queries[i].Borrows {
+			e.pages = append(slices.Grow(e.pages, bytes-len(e.pages)), a.Edges...)
+			a.Edges = list.Edges(enc.Freeze(e.pages[len(e.pages)-len(a.Edges):]))
+			e.queries[i].Borrows = false
+		}
+	}
 }
 
 // startList refuses a list that is past the budget before it is read, if all of it is wanted.
@@ -241,10 +267,11 @@ func (e *expansion) turnPage(want int) (err error) {
 	left := cmp.Or(e.PerList, All) - e.seen
 	before := len(a.Edges)
 	if !a.More || left <= 0 {
-		*a = lookup.Answer{}
+		a.Edges = ""
 		e.at++
 		return e.startList()
 	}
+	e.last.Peer = strings.Clone(e.last.Peer) // which the source may keep for longer than its page lasts
 	q.Pass(e.last)
 	q.Limit = min(left, max(want, 8*q.Limit), valid.MaxPage)
 	if !q.Brief {
@@ -278,32 +305,39 @@ func (e *expansion) rest(q lookup.Query) (lookup.Answer, error) {
 
 func (e *expansion) takePage(size int) error {
 	t, l := &e.from[e.at/len(e.lists)], &e.lists[e.at%len(e.lists)]
-	n := 0
-	for ; len(e.out) < size && e.page.More(); n++ {
-		e.page.Next(&e.last)
-		switch {
-		case e.Match != nil && !e.Match(e.last):
-		case e.Edges:
-			e.out = append(e.out, e.scope.Move(*t, NewEdge(e.queries[e.at].ID, *l, e.last)))
-		default:
-			e.out = append(e.out, e.scope.Move(*t, e.newVertex()))
+	out, page, n := e.out, e.page, 0
+	var edge list.Edge
+	for ; len(out) < size && page.More(); n++ {
+		page.Next(&edge)
+		if e.Match != nil && !e.Match(edge) {
+			continue
+		}
+		out = append(out, *t)
+		if e.Edges {
+			e.scope.MoveInPlace(&out[len(out)-1], NewEdge(e.queries[e.at].ID, *l, edge))
+		} else {
+			e.scope.MoveInPlace(&out[len(out)-1], e.newVertex(edge.Peer, l.Multi()))
 		}
 	}
+	e.out, e.page, e.last = out, page, edge
 	e.seen += n
 	return e.scope.Spend(n)
 }
 
 // newVertex copies the id, which as it was read would keep its whole page in memory.
-func (e *expansion) newVertex() *Vertex {
-	id, _ := list.SplitPeer(e.last.Peer)
-	if len(e.vertices) == cap(e.vertices) {
-		e.vertices = make([]Vertex, 0, min(4+4*cap(e.vertices), vertexChunk))
-		e.ids = strings.Builder{}
-		e.ids.Grow(cap(e.vertices) * (len(id) + 1))
+func (e *expansion) newVertex(peer string, keyed bool) *Vertex {
+	if keyed {
+		peer, _ = list.SplitPeer(peer)
 	}
-	e.ids.WriteString(id)
-	e.vertices = append(e.vertices, Vertex{ID: e.ids.String()[e.ids.Len()-len(id):]})
-	return &e.vertices[len(e.vertices)-1]
+	if e.used == len(e.vertices) {
+		e.vertices, e.used = make([]Vertex, min(16+4*len(e.vertices), vertexChunk)), 0
+		e.ids = make([]byte, 0, len(e.vertices)*(len(peer)+1))
+	}
+	e.ids = append(e.ids, peer...)
+	v := &e.vertices[e.used]
+	v.ID = enc.Freeze(e.ids[len(e.ids)-len(peer):])
+	e.used++
+	return v
 }
 
 // NewEdge returns an edge of a list at an id. It keeps no part of its page.

@@ -7,7 +7,7 @@ import "sync"
 const (
 	// maxReused is about the size of the largest buffer that is kept, and maxBorrowed how many one run takes.
 	maxReused   = 1 << 20
-	maxBorrowed = 8
+	maxBorrowed = 12
 )
 
 // reusable is emptied by reset, which reports whether it is small enough to keep.

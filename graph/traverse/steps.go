@@ -146,30 +146,35 @@ func Dedup(by func(*Scope, Traverser) (_ Value, ok bool, _ error)) Step {
 			*state = borrow[Index](s, &indexes)
 		}
 		seen := *state
-		kept, bytes := batch[:0], 0
-		for i, t := range batch {
-			v := t.Value
+		kept, bytes := 0, 0
+		for i := range batch {
+			v := batch[i].Value
 			if by != nil && !has[i] {
 				continue
 			} else if by != nil {
 				v = values[i]
 			}
-			if err := s.ctx.Err(); err != nil { // the key of a large value takes long
-				return nil, err
+			k := Key{Kind: VertexKey}
+			if vertex, ok := v.(*Vertex); ok {
+				k.Text = vertex.ID
+			} else if k = s.Key(v); s.ctx.Err() != nil { // the key of a large value takes long
+				return nil, s.ctx.Err()
 			}
-			k := s.Key(v)
-			if _, added := seen.Add(k); added {
-				t.Bulk = 1
-				kept = append(kept, t)
-				bytes += EntryBytes + len(k.Text)
+			if _, added := seen.Add(k); !added {
+				continue
 			}
-			if bytes >= memoryStep {
+			batch[i].Bulk = 1
+			if kept < i {
+				batch[kept] = batch[i]
+			}
+			kept++
+			if bytes += EntryBytes + len(k.Text); bytes >= memoryStep {
 				if err := s.Hold(bytes); err != nil {
 					return nil, err
 				}
 				bytes = 0
 			}
 		}
-		return kept, s.Hold(bytes)
+		return batch[:kept], s.Hold(bytes)
 	})
 }

@@ -216,6 +216,6 @@ func TestAnIndexAgreesWithAMap(t *testing.T) {
 			require.True(t, !found || n == want)
 		}
 		require.True(t, x.reset())
-		require.Zero(t, slices.Max(x.slots))
+		require.Equal(t, make([]slot, len(x.slots)), x.slots)
 	}
 }

@@ -72,11 +72,16 @@ func (r *Run) Start(v Value) Traverser { return r.Move(Traverser{Bulk: 1, Sack: 
 
 // Move returns t moved on to v.
 func (r *Run) Move(t Traverser, v Value) Traverser {
+	r.MoveInPlace(&t, v)
+	return t
+}
+
+// MoveInPlace is Move for a loop over a batch, where to copy each traverser would take most of the time.
+func (r *Run) MoveInPlace(t *Traverser, v Value) {
 	t.Value = v
 	if r.Paths {
 		t.Path = r.extend(t.Path, v, nil)
 	}
-	return t
 }
 
 // Label returns t with some labels on its value.

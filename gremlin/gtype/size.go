@@ -44,6 +44,9 @@ func Measure(v Value) (bytes int, _ error) {
 
 // Size returns about how many bytes a value takes, with all its parts.
 func Size(v Value) int {
+	if text, ok := v.(String); ok {
+		return ItemBytes + len(text)
+	}
 	var m meter
 	m.add(v, 0)
 	return m.bytes

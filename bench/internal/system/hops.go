@@ -9,6 +9,7 @@ import (
 
 	"github.com/taograph/taograph/bench/internal/gen"
 	"github.com/taograph/taograph/gremlin/gtype"
+	"github.com/taograph/taograph/tao"
 )
 
 // Traversals is a System that can follow edges for several hops.
@@ -35,6 +36,15 @@ func (t *Taograph) LoadRegular(ctx context.Context, g gen.Regular, callers int) 
 	}
 	if err := t.Load(ctx, vertices, nil); err != nil {
 		return err
+	}
+	for chunk := range slices.Chunk(vertices, loadBatch) { // which warms the cache
+		var reads []tao.Call
+		for _, v := range chunk {
+			reads = append(reads, tao.ObjectGet{ID: formatID(v.ID)}, tao.AssocRange{From: formatID(v.ID), Type: edgeType})
+		}
+		if _, err := t.client.Batch(ctx, tao.Batch{Calls: reads}); err != nil {
+			return err
+		}
 	}
 	t.sockets, err = dialGremlin(ctx, t.process.http, callers)
 	return err

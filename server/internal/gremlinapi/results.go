@@ -18,6 +18,7 @@ const (
 	firstBatch, batchGrowth = 64, 8
 	// batchBytes is the size at which a batch is sent, however few results it has.
 	batchBytes = 64 << 10
+	roomStep   = 4 << 10
 	// encodedCopies is what encoded results take: the batch as it grows, and the response around it.
 	encodedCopies = 3
 	// repeatTimeout bounds the spelling out of bulks, unless the request has a timeout of its own.
@@ -99,10 +100,14 @@ func (r *results) fullBatch() int {
 }
 
 func (r *results) makeRoom(bytes int) error {
-	more := bytes - r.room
-	if more <= 0 {
+	if bytes <= r.room {
 		return nil
 	}
+	return r.grow(bytes + roomStep)
+}
+
+func (r *results) grow(bytes int) error {
+	more := bytes - r.room
 	if bytes > gtype.MaxBytes+batchBytes {
 		return gtype.ErrTooLarge
 	}

@@ -9,12 +9,12 @@ import (
 // Convert moves each traverser to a value that is made of its own, and needs no child.
 func Convert(n *plan.Node, fn func(gtype.Value) (gtype.Value, error)) traverse.Step {
 	return traverse.Transform(func(s *traverse.Scope, batch []traverse.Traverser) ([]traverse.Traverser, error) {
-		for i, t := range batch {
-			v, err := fn(t.Value)
+		for i := range batch {
+			v, err := fn(batch[i].Value)
 			if err != nil {
 				return nil, plan.At(n.Instruction, err)
 			}
-			batch[i] = s.Move(t, v)
+			s.MoveInPlace(&batch[i], v)
 		}
 		return batch, nil
 	})

@@ -10,7 +10,8 @@ import (
 
 // DropLabels is the Rewrite that has traversers forget the labels that no later step reads, so that they can merge again.
 func DropLabels(c *plan.Compiler, nodes []*plan.Node) ([]*plan.Node, error) {
-	if len(c.Parents) > 0 || c.Paths || c.Source.Without["PathRetractionStrategy"] || c.Uses().Dynamic {
+	labelled := slices.ContainsFunc(nodes, func(n *plan.Node) bool { return len(n.Labels) > 0 || n.Name == "match" })
+	if !labelled || len(c.Parents) > 0 || c.Paths || c.Source.Without["PathRetractionStrategy"] || c.Uses().Dynamic {
 		return nodes, nil
 	}
 	strategies := plan.UsesOf(&gtype.Bytecode{Source: c.Traversal.Source})
