@@ -26,13 +26,17 @@ type instance struct {
 	before map[string]*view
 }
 
+// blockCacheBytes is what the cache has left for blocks. Pebble takes two memtables out of it: the one that is being filled, and
+// one that is being flushed or is kept for reuse.
+const blockCacheBytes = 32 << 20
+
 // openInstance opens the folder for writing or, after a failure, for reading only.
 func (b *Backend) openInstance(after *failure) (*instance, error) {
 	in := &instance{fs: b.disk.join(after), readOnly: after != nil, before: map[string]*view{}}
 	o := &pebble.Options{
 		// Named, not "newest", so that upgrading the library never changes the files.
 		FormatMajorVersion: pebble.FormatColumnarBlocks,
-		CacheSize:          32 << 20,
+		CacheSize:          blockCacheBytes + 2*int64(b.memTableSize),
 		MemTableSize:       b.memTableSize,
 		MaxOpenFiles:       min(1000, fdlimit.Reserved()/2),
 		FS:                 in.fs,
