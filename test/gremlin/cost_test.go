@@ -79,22 +79,28 @@ func readsLittle(t *testing.T, n int) {
 		"V('u000003').in().out('follows').count()":                                      fmt.Sprint(n, "L"),
 		"V('u000003').as('u')." + hub + "outE().where(inV().as('u')).values('rank')":    "3",
 		"V('u000003').as('u')." + hub + "where(out().as('u'))":                          "v[a-hub]",
-		"V().limit(1)":                  "v[a-hub]",
-		"V().limit(3).count()":          "3L",
-		"V().hasLabel('user').limit(1)": "v[a-hub]",
-		"V().hasLabel('topic')":         "v[z-topic]",
-		"V().hasId('u000009')":          "v[u000009]",
-		"V().has('email', 'e77')":       "v[u000077]",
-		"V().has('user', 'email', within('e5', 'e6', 'none')).count()":            "2L",
-		"V().has('user', 'age', between(10, 13)).values('age')":                   "10 11 12",
-		"V().has('user', 'name', startingWith('Name00002')).count()":              "10L",
-		"V().has('user', 'name', 'name000020')":                                   "",
-		"V().hasLabel('user').order().by('age', desc).limit(1).values('age')":     fmt.Sprint(n - 1),
-		"V().has('user', 'age', gt(50)).order().by('age').limit(2).values('age')": "51 52",
-		"V().or(has('email', 'e5'), has('age', within(5, 6))).count()":            "2L",
-		"E().limit(1).count()":                              "1L",
-		"E('a-hub/follows/u000042').values('rank')":         "42",
-		"E().hasId('a-hub/follows/u000042').values('rank')": "42",
+		"V('u000003').as('u')." + hub + "where(out().as('u')).id()":                     "a-hub",
+		"V('u000003').as('u')." + hub + "where(outE().has('rank').inV().as('u')).id()":  "a-hub",
+		"V('z-topic').as('u')." + hub + "where(out('follows').as('u')).count()":         "0L",
+		hub + "outE().where(inV().id().is('u000500')).values('rank')":                   "500",
+		hub + "out().filter(id().is(within('u000500', 7)))":                             "v[u000500]",
+		"V().where(id().is('u000500'))":                                                 "v[u000500]",
+		"V().limit(1)":                                                                  "v[a-hub]",
+		"V().limit(3).count()":                                                          "3L",
+		"V().hasLabel('user').limit(1)":                                                 "v[a-hub]",
+		"V().hasLabel('topic')":                                                         "v[z-topic]",
+		"V().hasId('u000009')":                                                          "v[u000009]",
+		"V().has('email', 'e77')":                                                       "v[u000077]",
+		"V().has('user', 'email', within('e5', 'e6', 'none')).count()":                  "2L",
+		"V().has('user', 'age', between(10, 13)).values('age')":                         "10 11 12",
+		"V().has('user', 'name', startingWith('Name00002')).count()":                    "10L",
+		"V().has('user', 'name', 'name000020')":                                         "",
+		"V().hasLabel('user').order().by('age', desc).limit(1).values('age')":           fmt.Sprint(n - 1),
+		"V().has('user', 'age', gt(50)).order().by('age').limit(2).values('age')":       "51 52",
+		"V().or(has('email', 'e5'), has('age', within(5, 6))).count()":                  "2L",
+		"E().limit(1).count()":                                                          "1L",
+		"E('a-hub/follows/u000042').values('rank')":                                     "42",
+		"E().hasId('a-hub/follows/u000042').values('rank')":                             "42",
 	} {
 		shown, bytes, err := r.measure(on, budget+query, gtype.V38)
 		if assert.NoError(t, err, query) {
@@ -105,6 +111,7 @@ func readsLittle(t *testing.T, n int) {
 	_, bytes, err := r.measure(on, "g.withoutStrategies(PlannerStrategy)."+hub+"out().count()", gtype.V38)
 	require.NoError(t, err)
 	assert.Greater(t, bytes, 2*mostBytes, "the bound must be one that a plain plan breaks")
+	assert.Contains(t, r.ask("g.mergeV([(label): 'user', email: 'e1']).explain()"), "index by_email of user")
 	r.fails(budget+"V().count()", "budget of 200")
 	r.fails(budget+"E().has('rank', -1)", "budget of 200")
 	r.fails(budget+"V().has('user', 'height', 1)", "budget of 200")

@@ -7,6 +7,7 @@ import (
 	"github.com/taograph/taograph/gremlin/internal/plan"
 	"github.com/taograph/taograph/gremlin/internal/predicate"
 	"github.com/taograph/taograph/gremlin/internal/steps/element"
+	"github.com/taograph/taograph/gremlin/internal/strategy"
 )
 
 // filters returns the nodes at the start that do nothing but drop traversers. Nobody can tell if they are given fewer of those.
@@ -84,13 +85,37 @@ func (p planner) required(n *plan.Node) [][]*plan.Node {
 // children leaves out those that are empty or malformed.
 func (p planner) children(n *plan.Node) (children [][]*plan.Node) {
 	for _, arg := range n.Args {
-		if b, ok := arg.(*gtype.Bytecode); ok {
-			if nodes, err := p.Nodes(b); err == nil && len(nodes) > 0 {
-				children = append(children, nodes)
-			}
+		b, ok := arg.(*gtype.Bytecode)
+		if !ok {
+			continue
+		}
+		nodes, err := p.Nodes(b)
+		if err == nil {
+			nodes, err = strategy.ElementID(p.Compiler, nodes) // which changes what their ids mean
+		}
+		if err == nil && len(nodes) > 0 {
+			children = append(children, p.withHasID(nodes))
 		}
 	}
 	return children
+}
+
+// withHasID returns a filter's child with hasId(x) for an id().is(x) at its end. That passes all that those do.
+func (p planner) withHasID(child []*plan.Node) []*plan.Node {
+	at := len(child) - 2
+	if at < 0 || child[at].Name != "id" || child[at+1].Name != "is" || slices.ContainsFunc(child[at:], hasLabels) {
+		return child
+	}
+	ids, ok := stringsOf(predicate.Of(child[at+1].Args[0]))
+	if !ok {
+		return child
+	}
+	var among gtype.List
+	for _, id := range ids {
+		among = append(among, gtype.String(id))
+	}
+	has := gtype.NewInstruction("hasId", gtype.P{Name: "within", Args: gtype.List{among}})
+	return append(child[:at], &plan.Node{Instruction: has, Def: p.Table[has.Name]})
 }
 
 // stringsOf returns the only ones that a predicate passes, in order. ok is false if it may pass others.

@@ -130,19 +130,3 @@ func (p *peers) lookUp(c *plan.Compiler, h *traverse.Hop) traverse.Step {
 		return h.Open(s, s.Of(t)), nil
 	})
 }
-
-// whereReaching gives where(out().as('b')) a filter that says the same, which the hop can then go by.
-func (p planner) whereReaching(n *plan.Node) *plan.Node {
-	b, ok := n.Args[0].(*gtype.Bytecode)
-	if !ok || len(n.Args) > 1 || len(b.Source) > 0 || len(b.Steps) != 2 || b.Steps[1].Name != "as" || len(b.Steps[1].Args) != 1 {
-		return n
-	}
-	hop, as := b.Steps[0], b.Steps[1]
-	if _, isLabel := as.Args[0].(gtype.String); !isLabel || !slices.Contains([]string{"out", "in", "both"}, hop.Name) {
-		return n
-	}
-	same := gtype.Instruction{Name: "where", Args: gtype.List{gtype.P{Name: "eq", Args: as.Args}}, Place: as.Place}
-	planned := *n
-	planned.Args = gtype.List{gtype.Anonymous(hop, same, as)}
-	return &planned
-}

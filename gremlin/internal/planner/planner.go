@@ -34,8 +34,8 @@ func Rewrite(c *plan.Compiler, nodes []*plan.Node) (planned []*plan.Node, _ erro
 			n, rest = p.vertices(n, rest)
 		case n.Name == "E":
 			n, rest = p.edges(n, rest)
-		case n.Name == "where":
-			n = p.whereReaching(n)
+		case n.Name == "mergeV":
+			n.Plan = p.describeMerge(n)
 		case source.IsHop(n):
 			n, rest = p.hop(n, rest)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
 	"github.com/taograph/taograph/gremlin/internal/scan"
+	"github.com/taograph/taograph/gremlin/internal/steps/mutate"
 	"github.com/taograph/taograph/gremlin/internal/steps/source"
 )
 
@@ -119,6 +120,22 @@ func (p planner) describe(q *scan.Search) string {
 		texts = append(texts, text)
 	}
 	return listed(texts, "; ", "no such type")
+}
+
+// describeMerge says how a mergeV finds its matches, unless its map is made as it runs.
+func (p planner) describeMerge(n *plan.Node) func() string {
+	return func() string {
+		match, ok := mutate.MatchOf(n)
+		switch q := match.Search(); {
+		case !ok:
+			return "planned for each map"
+		case match.ID != "":
+			return lookingUp(1)()
+		case q != nil:
+			return p.describe(q)
+		}
+		return "scan of all vertices"
+	}
 }
 
 // listed joins the first of some texts, or returns another if there are none.

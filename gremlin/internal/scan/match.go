@@ -32,23 +32,31 @@ func Matching(c *plan.Compiler, s *traverse.Scope, m Match) Elements {
 }
 
 func (m Match) candidates(c *plan.Compiler, s *traverse.Scope) Elements {
-	needsObject := len(m.Values) > 0 || m.Label != "" && m.Label != plan.DefaultLabel
+	q := m.Search()
 	switch {
-	case m.ID != "" && needsObject && IsID(m.ID): // which spares a look at the lists of an id that has none
+	case m.ID != "" && q != nil && IsID(m.ID): // which spares a look at the lists of an id that has none
 		return paged(s, func(int) (gtype.List, bool, error) { return gtype.List{&gtype.Vertex{ID: m.ID}}, false, nil })
 	case m.ID != "":
 		return VerticesByID(c, s, []string{m.ID})
-	case !needsObject:
+	case q == nil:
 		return AllVertices(c, s)
 	}
-	var q Search
+	return q.Open(c, s)
+}
+
+// Search returns that of the label and the values. It is nil if a vertex needs no object to match.
+func (m Match) Search() *Search {
+	if len(m.Values) == 0 && (m.Label == "" || m.Label == plan.DefaultLabel) {
+		return nil
+	}
+	q := new(Search)
 	if m.Label != "" {
 		q.Label, q.Labels = func(name string) bool { return name == m.Label }, []string{m.Label}
 	}
 	for key, v := range m.Values {
 		q.Where = append(q.Where, Where{key, gtype.P{Name: "eq", Args: gtype.List{v}}})
 	}
-	return q.Open(c, s)
+	return q
 }
 
 func (m Match) admits(c *plan.Compiler, v gtype.Value) (bool, error) {

@@ -23,7 +23,25 @@ func mergeV(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {
 	return m.step(), err
 }
 
-func (w writer) findVertices(s *traverse.Scope, p pattern) (_ scan.Elements, err error) {
+func (w writer) findVertices(s *traverse.Scope, p pattern) (scan.Elements, error) {
+	match, err := p.match()
+	return scan.Matching(w.Compiler, s, match), err
+}
+
+// MatchOf returns what a mergeV looks for. ok is false unless it was given that as a sound map.
+func MatchOf(n *plan.Node) (_ scan.Match, ok bool) {
+	if len(n.Args) != 1 {
+		return scan.Match{}, false
+	}
+	p, err := (&merge{node: n, tokens: vertexTokens}).read(n.Args[0], gtype.Enum{}, true)
+	if err != nil {
+		return scan.Match{}, false
+	}
+	match, err := p.match()
+	return match, err == nil
+}
+
+func (p pattern) match() (_ scan.Match, err error) {
 	match := scan.Match{Values: map[string]gtype.Value{}}
 	for _, ch := range p.changes {
 		if ch.value != nil {
@@ -33,7 +51,7 @@ func (w writer) findVertices(s *traverse.Scope, p pattern) (_ scan.Elements, err
 	if match.Label, err = labelText(p.label, ""); err == nil && p.id != nil {
 		match.ID, err = vertexID(p.id)
 	}
-	return scan.Matching(w.Compiler, s, match), err
+	return match, err
 }
 
 func mergeE(c *plan.Compiler, n *plan.Node) (traverse.Step, error) {

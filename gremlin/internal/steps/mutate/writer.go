@@ -144,7 +144,8 @@ func (w writer) putFields(v *gtype.Vertex, o *traverse.Object, fields []props.Fi
 	return true, w.Check()
 }
 
-const noEdgeIDs = "an edge cannot be given an id of the caller's own: its id is made of its ends, its label and its key"
+const noEdgeIDs = "an edge cannot be given an id of the caller's own: its id is made of its ends, its label and its key. " +
+	"Keep yours in a property"
 
 func (w writer) addEdge(from, to string, d description) (*gtype.Edge, error) {
 	if d.id != nil {

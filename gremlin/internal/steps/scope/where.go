@@ -52,14 +52,29 @@ func (p pattern) startsWith(names ...string) bool {
 	return p.start == nil && len(p.nodes) > 0 && slices.Contains(names, p.nodes[0].Name)
 }
 
-// lookUp compiles a pattern that is one hop a second time, for traversers whose path has its end. The filter that this adds lets
-// the planner look that one edge up. It is nil for any other pattern.
+// The steps of a pattern that lookUp compiles: those that reach a vertex, and those that may come with them.
+var (
+	toVertex = []string{"both", "in", "inV", "otherV", "out", "outV"}
+	onTheWay = []string{"bothE", "has", "hasLabel", "hasNot", "inE", "outE"}
+)
+
+// lookUp compiles a pattern of hops and tests of properties with one more filter, for traversers whose path has its end. That lets
+// the planner look the last edge up. It is nil for any other pattern.
 func (p pattern) lookUp(c *plan.Compiler) (traverse.Step, error) {
-	if p.start == nil || p.end == nil || len(p.nodes) != 1 || !slices.Contains([]string{"both", "in", "out"}, p.nodes[0].Name) {
+	if p.end == nil || !slices.ContainsFunc(p.nodes, func(n *plan.Node) bool { return slices.Contains(toVertex, n.Name) }) {
 		return nil, nil
 	}
+	var steps []gtype.Instruction
+	for _, n := range p.nodes {
+		hasChild := slices.ContainsFunc(n.Args, func(arg gtype.Value) bool { _, is := arg.(*gtype.Bytecode); return is })
+		known := slices.Contains(toVertex, n.Name) || slices.Contains(onTheWay, n.Name)
+		if !known || hasChild || len(n.Labels) > 0 || len(n.Modulators) > 0 {
+			return nil, nil
+		}
+		steps = append(steps, n.Instruction)
+	}
 	reaches := gtype.NewInstruction("where", gtype.P{Name: "eq", Args: gtype.List{gtype.String(*p.end)}})
-	child, err := c.Local(gtype.Anonymous(p.nodes[0].Instruction, reaches))
+	child, err := c.Local(gtype.Anonymous(append(steps, reaches)...))
 	if err != nil {
 		return nil, err
 	}
@@ -94,12 +109,16 @@ func whereTraversal(c *plan.Compiler, n *plan.Node) (traverse.Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	child, err := c.Compile(p.nodes, false)
-	if err != nil {
-		return nil, err
+	plain := lookUp
+	if lookUp == nil || p.start != nil { // without a start, the end's name means the same before the hops and after
+		child, err := c.Compile(p.nodes, false)
+		if err != nil {
+			return nil, err
+		}
+		plain = child.Step
 	}
 	return func(s *traverse.Scope, t *traverse.Traverser) (bool, error) {
-		from, step := *t, child.Step
+		from, step := *t, plain
 		if p.start != nil {
 			v, err := c.Named(n, *t, *p.start)
 			if err != nil {
