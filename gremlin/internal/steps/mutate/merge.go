@@ -190,7 +190,7 @@ func (m *merge) run(s *traverse.Scope, t traverse.Traverser) (gtype.List, error)
 		return gtype.List{made}, err
 	}
 	for _, element := range matches {
-		if m.node.Start { // and in the middle of a traversal, the option starts from the traverser that came to the step
+		if m.node.Start || m.Version != gtype.V37 { // in the middle of a traversal, 3.7 starts the option from what came to the step
 			t.Value = element
 		}
 		p, err := m.option(s, t, onMatch)
