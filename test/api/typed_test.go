@@ -107,7 +107,7 @@ func TestNoCallShowsTheTypesOfValues(t *testing.T) {
 		} {
 			for range 2 { // a miss and a hit
 				r := must(s.Do(ctx, call))(t)
-				requirePlain[[]any](t)([]any{r.Object, r.Page.Assocs, r.Objects}, r.Err)
+				requirePlain[[]any](t)([]any{r.Object, r.Assocs, r.Objects}, r.Err)
 			}
 		}
 		equal(t, must(s.AssocCount(ctx, tao.AssocCount{From: "p0", Type: "holds", Where: `{"n":2}`}))(t), 23)
