@@ -1,6 +1,8 @@
 package gremlin
 
 import (
+	"slices"
+
 	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/internal/fault"
 )
@@ -54,6 +56,8 @@ func (c *counter) add(v gtype.Value, depth int) error {
 		}
 	case *gtype.Tree:
 		return c.add(&v.Children, depth)
+	case *gtype.Graph:
+		inner = slices.Concat(v.Vertices, v.Edges)
 	case *gtype.Map:
 		inner = append(v.Keys(), v.Values()...)
 	case gtype.Entry:

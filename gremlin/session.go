@@ -161,7 +161,11 @@ func (s *Session) commit(ctx context.Context, store Store) (kcv.Token, error) {
 	outcome := s.open.tx.Commit(ctx)
 	if errors.Is(outcome.Err, graph.ErrStaleRead) {
 		s.open.close()
-		outcome = update(ctx, store.Graph, func(t *transaction) error { return s.history.replay(ctx, t, store) })
+		outcome = update(ctx, store.Graph, func(t *transaction) error {
+			err := s.history.replay(ctx, t, store)
+			s.wrote = t.writes > 0 // a step may find something to change that it did not before
+			return err
+		})
 	}
 	if errors.Is(outcome.Err, graph.ErrStaleRead) {
 		return kcv.Token{}, errConflict

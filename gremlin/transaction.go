@@ -70,6 +70,9 @@ func (t *transaction) hold(ctx context.Context, bytes int) error {
 }
 
 func (t *transaction) Write(ctx context.Context, w plan.Write) error {
+	if !t.store.MayWrite { // a session runs its requests again with the role of the latest
+		return errMayNotWrite
+	}
 	if t.writes == maxWrites || t.bytes+w.Bytes > maxWriteBytes {
 		return fault.TooLarge.Errorf("the transaction is past the limit of %d changes, or %d MiB of properties: write it in parts, "+
 			"with limit() if need be", maxWrites, maxWriteBytes>>20)

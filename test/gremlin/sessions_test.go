@@ -1,13 +1,19 @@
 package gremlin
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/taograph/taograph/graph"
+	"github.com/taograph/taograph/gremlin"
+	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/internal/fault"
+	"github.com/taograph/taograph/kcv"
 	"github.com/taograph/taograph/tenant"
 	"github.com/taograph/taograph/test/testdb"
 )
@@ -175,4 +181,45 @@ func TestManyCallersFirstUseLabelsAtOnce(t *testing.T) {
 	assert.Len(t, w.types(), 1+24+3)
 	w.gives(`g.V().hasLabel('shared').count()`, "36L")
 	w.gives(`g.E().count()`, "24L")
+}
+
+func TestACommitThatWritesOnlyWhenItIsRunAgain(t *testing.T) {
+	r := newRig(t, scanSchema)
+	for id, mayWrite := range map[string]bool{"ann": true, "bob": false} {
+		var session gremlin.Session
+		on := r.store()
+		run := func(query string) (kcv.Token, error) {
+			return session.Run(t.Context(), on, request(t, query, gtype.V38), showing(new([]string)))
+		}
+		_, err := run(fmt.Sprintf("g.V('%s').drop().iterate()", id))
+		require.NoError(t, err)
+		r.write(graph.AddVertex{ID: id, Type: "user"})
+
+		on.MayWrite = mayWrite
+		token, err := run("g.tx().commit()")
+		assert.Equal(t, mayWrite, !token.IsZero())
+		assert.Equal(t, !mayWrite, errors.Is(err, fault.Forbidden), err)
+	}
+	assert.Equal(t, "v[bob]", r.ask("g.V()"))
+}
+
+func TestAWriteCannotHideInAValue(t *testing.T) {
+	r := newRig(t, scanSchema)
+	write := request(t, "g.addV('user').next()", gtype.V38).Script[0]
+	bulkSet := new(gtype.BulkSet)
+	_, err := bulkSet.Add(write, 1)
+	require.NoError(t, err)
+	on := r.store()
+	on.MayWrite = false
+	for _, v := range []gtype.Value{
+		bulkSet, gtype.Entry{Value: write}, &gtype.Path{Objects: gtype.List{write}, Labels: [][]string{nil}},
+		gtype.Strategy{Config: gtype.NewMap(gtype.Entry{Key: write})},
+	} {
+		hiding := gremlin.Request{Script: gtype.Script{gtype.Anonymous(gtype.NewInstruction("inject", v))}}
+		var session gremlin.Session
+		_, err := session.Run(t.Context(), on, hiding, showing(new([]string)))
+		assert.ErrorIs(t, err, fault.Forbidden, v.TypeName())
+		assert.True(t, hiding.Writes(), v.TypeName())
+		session.Close()
+	}
 }

@@ -84,7 +84,7 @@ func Walk(v gtype.Value, visit func(gtype.Instruction)) {
 	WalkInPlace(v, func(in *gtype.Instruction) { visit(*in) })
 }
 
-// WalkInPlace is Walk for a visitor that may change them.
+// WalkInPlace is Walk for a visitor that may change them. It looks wherever gtype.ConvertParts does, since a traversal there is run.
 func WalkInPlace(v gtype.Value, visit func(*gtype.Instruction)) {
 	var inner gtype.List
 	switch v := v.(type) {
@@ -103,14 +103,20 @@ func WalkInPlace(v gtype.Value, visit func(*gtype.Instruction)) {
 		inner = v.Args
 	case gtype.Strategy:
 		if v.Config != nil {
-			inner = v.Config.Values()
+			inner = gtype.List{v.Config}
 		}
+	case *gtype.Tree:
+		inner = gtype.List{&v.Children}
+	case *gtype.Graph:
+		inner = slices.Concat(v.Vertices, v.Edges)
+	case gtype.Entry:
+		inner = gtype.List{v.Key, v.Value}
+	case *gtype.BulkSet:
+		inner = v.Items()
 	case *gtype.Map:
 		inner = append(v.Keys(), v.Values()...)
-	case *gtype.Set:
-		inner = v.Items()
-	case gtype.List:
-		inner = v
+	default:
+		inner, _ = gtype.Elements(v)
 	}
 	for _, item := range inner {
 		WalkInPlace(item, visit)
