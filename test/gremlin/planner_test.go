@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/taograph/taograph/graph"
@@ -231,5 +232,13 @@ func comparePlans(t *testing.T, open func(*testing.T, string) *rig, firstSeed, g
 		}
 		require.Greater(t, answered, queries/3, "too few queries have results to show anything")
 		r.check()
+	}
+}
+
+func TestTheFirstOfAnIndexIncludeMinusInfinity(t *testing.T) {
+	r := newRig(t, scanSchema)
+	r.ask("g.inject(1, 2, 3, -Infinity).as('n').addV('user').property('age', select('n'))")
+	for n, want := range []string{"-Infinity", "-Infinity 1", "-Infinity 1 2", "-Infinity 1 2 3"} {
+		assert.Equal(t, want, r.ask(fmt.Sprintf("g.V().hasLabel('user').order().by('age').limit(%d).values('age').asString()", n+1)))
 	}
 }

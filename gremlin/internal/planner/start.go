@@ -157,9 +157,8 @@ func (p planner) firstVertices(n *plan.Node, q *scan.Search, filters []*plan.Nod
 		filter, err := c.Compile(p.labelled(n.Labels, filters), true)
 		return source.Each(planned, func(s *traverse.Scope, t traverse.Traverser) (traverse.Stream, error) {
 			parts, err := p.parts(q)
-			seen := new(scan.Seen)
 			open := func(part scan.Part) traverse.Stream {
-				found := scan.Objects(c, s, seen, first.descending, func(*types.Set) ([]scan.Part, error) { return []scan.Part{part}, nil })
+				found := scan.Objects(c, s, first.descending, func(*types.Set) ([]scan.Part, error) { return []scan.Part{part}, nil })
 				return filter.Step(s, source.Moves(s, t, found))
 			}
 			var streams []traverse.Stream
@@ -174,11 +173,28 @@ func (p planner) firstVertices(n *plan.Node, q *scan.Search, filters []*plan.Nod
 				}
 				streams = append(streams, open(part))
 			}
-			return traverse.Concat(streams...), err
+			return distinct(s, traverse.Concat(streams...)), err
 		}), err
 	})
 	planned.Labels = nil
 	return planned
+}
+
+// distinct passes each vertex once. It comes after a cut, since what that has read and dropped may be needed from another lookup.
+func distinct(s *traverse.Scope, in traverse.Stream) traverse.Stream {
+	var seen scan.Seen
+	return func(want int) ([]traverse.Traverser, error) {
+		for {
+			batch, err := in(want)
+			if err != nil || len(batch) == 0 {
+				return nil, err
+			}
+			batch = slices.DeleteFunc(batch, func(t traverse.Traverser) bool { return !seen.Add(s, t.Value.(*gtype.Vertex).ID) })
+			if len(batch) > 0 {
+				return batch, s.Check()
+			}
+		}
+	}
 }
 
 // labelled returns some nodes after one that gives labels, if there are any.

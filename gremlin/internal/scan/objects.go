@@ -13,14 +13,15 @@ import (
 
 // Open gives the objects that the search finds. They are in the order of ids, but for those from ordered indexes, which come last.
 func (q *Search) Open(c *plan.Compiler, s *traverse.Scope) Elements {
-	return Objects(c, s, nil, false, func(set *types.Set) ([]Part, error) { return q.Parts(c, set) })
+	return Objects(c, s, false, func(set *types.Set) ([]Part, error) { return q.Parts(c, set) })
 }
 
-// Seen is the ids that some scans have given, so that none gives one again. The zero value is empty.
+// Seen is the ids that have been given, so that none is given again. The zero value is empty.
 type Seen struct{ ids map[string]struct{} }
 
-// Objects gives those of some parts. seen may be nil.
-func Objects(c *plan.Compiler, s *traverse.Scope, seen *Seen, descending bool, parts func(*types.Set) ([]Part, error)) Elements {
+// Objects gives those of some parts.
+func Objects(c *plan.Compiler, s *traverse.Scope, descending bool, parts func(*types.Set) ([]Part, error)) Elements {
+	var seen *Seen
 	labels := map[uint32]bool{}
 	next := opened(s, func(set *types.Set) (scan.Pager[string], error) {
 		all, err := parts(set)
@@ -66,17 +67,20 @@ func (seen *Seen) add(s *traverse.Scope, ids []string) []string {
 	if seen == nil {
 		return ids
 	}
+	return slices.DeleteFunc(ids, func(id string) bool { return !seen.Add(s, id) })
+}
+
+// Add reports whether an id is new. The caller checks the memory.
+func (seen *Seen) Add(s *traverse.Scope, id string) bool {
+	if _, old := seen.ids[id]; old {
+		return false
+	}
 	if seen.ids == nil {
 		seen.ids = map[string]struct{}{}
 	}
-	return slices.DeleteFunc(ids, func(id string) bool {
-		_, old := seen.ids[id]
-		if !old {
-			seen.ids[id] = struct{}{}
-			s.Release(-traverse.EntryBytes - len(id)) // which paged checks
-		}
-		return old
-	})
+	seen.ids[id] = struct{}{}
+	s.Release(-traverse.EntryBytes - len(id))
+	return true
 }
 
 // openParts begins all their scans, so that a transaction's later writes are in none.
