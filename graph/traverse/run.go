@@ -51,6 +51,8 @@ type Run struct {
 	// KeyOf and SizeOf know the values that are neither vertices nor edges.
 	KeyOf  func(Value) Key
 	SizeOf func(Value) int
+	// Retain, unless nil, is SizeOf for a value that is counted until the run ends. Neither need count its parts again.
+	Retain func(Value) int
 
 	ctx         context.Context
 	graph       Graph

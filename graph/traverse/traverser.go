@@ -110,7 +110,11 @@ func (r *Run) same(a, b Value) bool {
 // extend counts a node until the run ends, since nothing says when its last traverser has gone.
 func (r *Run) extend(before *Path, v Value, labels []string) *Path {
 	r.held += pathBytes
-	if _, isVertex := v.(*Vertex); !isVertex {
+	switch _, isVertex := v.(*Vertex); {
+	case isVertex:
+	case r.Retain != nil:
+		r.held += r.Retain(v)
+	default:
 		r.held += r.Size(v)
 	}
 	return &Path{before, v, labels}

@@ -92,6 +92,9 @@ func OwnSize(v Value) int {
 type meter struct {
 	bytes int
 	deep  bool
+	// retained, unless nil, has the values that count as nothing. With retains, the large ones that it meets are added.
+	retained *Retained
+	retains  bool
 }
 
 func (m *meter) done() bool { return m.deep || m.bytes > MaxBytes }
@@ -103,6 +106,14 @@ func (m *meter) addAll(values List, depth int) {
 }
 
 func (m *meter) add(v Value, depth int) {
+	if m.retained != nil {
+		m.addUnlessRetained(v, depth)
+	} else {
+		m.addWhole(v, depth)
+	}
+}
+
+func (m *meter) addWhole(v Value, depth int) {
 	m.bytes += OwnSize(v)
 	m.deep = m.deep || depth > MaxDepth
 	if m.done() {

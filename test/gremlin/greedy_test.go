@@ -230,3 +230,19 @@ func TestBulkQueriesKeepOnlyWhatTheyNeed(t *testing.T) {
 		assert.Equal(t, want, strings.Join(asItIs.each(results), " "), query)
 	}
 }
+
+func TestPathsCountASharedValueOnce(t *testing.T) {
+	on := smallTenant(t)
+	for _, steps := range []string{
+		"fold().as('all').unfold().as('x').select('all').as('y').select('x', 'y').order().by(select('x'))",
+		"fold().as('all').unfold().as('x').select('all').path()",
+		"fold().as('all').unfold().as('x').select('all', 'x').as('y').select('y').select('x')",
+		"fold().as('all').unfold().as('x').project('all').by(select('all')).as('y').select('y')",
+		"aggregate('all').select('all').as('y').select('y')",
+		"groupCount('all').barrier().select('all').as('y').select('y')",
+	} {
+		results, _, err := frugally(t, on, "g.inject(1).DISTINCT.limit(3000)."+steps+".count()", patience)
+		assert.NoError(t, err, steps)
+		assert.Equal(t, gtype.List{gtype.Long(3000)}, results, steps)
+	}
+}

@@ -63,7 +63,8 @@ type Child struct {
 // Root compiles the traversal, and returns its results.
 func (c *Compiler) Root(s *traverse.Scope) (traverse.Stream, *Child, error) {
 	c.Run, c.made = s.Run, s.Inner()
-	c.KeyOf, c.SizeOf = gtype.KeyOf, gtype.Size
+	retained := new(gtype.Retained)
+	c.KeyOf, c.SizeOf, c.Retain = gtype.KeyOf, retained.Size, retained.Add
 	c.Traits = c.Table.TraitsOf(c.Traversal)
 	c.Paths = c.Traits.Has(Paths)
 	c.Lazy = c.Traits.Has(Writes)

@@ -161,7 +161,7 @@ func (o *sorter) addRow(r row) error {
 	}
 	kept := r
 	kept.keys = slices.Clone(r.keys)
-	kept.bytes = rowBytes + gtype.Size(r.Value) + gtype.Size(r.Sack)
+	kept.bytes = rowBytes + o.Size(r.Value) + o.Size(r.Sack)
 	for i, key := range r.keys {
 		kept.bytes += gtype.ItemBytes
 		if !o.bys[i].Identity {
