@@ -103,6 +103,8 @@ type Plan struct {
 	NextEpoch bool // add one to the epoch
 	// After, unless zero, must be the position of the last record at commit, or the write fails with ErrEpoch.
 	After Position
+	// Recheck is the Batch's. A driver whose writers take turns has no need of it.
+	Recheck func(context.Context) (Position, error)
 }
 
 // RowPlan is the part of a Plan for one row. Delete and Put are sorted, and no

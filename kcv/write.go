@@ -36,6 +36,9 @@ type Batch struct {
 	Epoch uint64
 	// After, unless zero, must be the last commit. If there has been another, this one fails as it would in another epoch.
 	After Position
+	// Recheck, unless nil, returns a later After that will do as well, or fails. It is called if other commits keep coming first,
+	// and may hold them up.
+	Recheck func(context.Context) (Position, error)
 	// NextEpoch moves the namespace to the next epoch with this commit.
 	NextEpoch bool
 	// Note is logged with the changes, to say what the commit as a whole means.
@@ -194,7 +197,9 @@ func sortedChanges(changes []Change) []Change {
 // plan validates a batch and gives it the form that drivers and the log take. It takes over the changes, which are sorted.
 func (l *Locked) plan(b Batch) (Plan, Record, error) {
 	record := Record{Time: time.Now().Truncate(time.Microsecond), Changes: b.Changes, Note: b.Note}
-	plan := Plan{Rows: make([]RowPlan, len(b.Changes)), Time: record.Time, Epoch: b.Epoch, After: b.After, NextEpoch: b.NextEpoch}
+	plan := Plan{
+		Rows: make([]RowPlan, len(b.Changes)), Time: record.Time, Epoch: b.Epoch, After: b.After, Recheck: b.Recheck, NextEpoch: b.NextEpoch,
+	}
 	if b.NextEpoch && len(b.Changes) == 0 {
 		return Plan{}, Record{}, fault.Invalid.Errorf("a batch that moves the epoch must change a row")
 	}

@@ -3,6 +3,7 @@ package mysql
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	sqldriver "database/sql/driver"
 	"errors"
 	"slices"
@@ -178,7 +179,7 @@ func (a *attempt) insertParts(ctx context.Context, key, prefix, text string) (pa
 }
 
 // appendRecord adds the statements that take the next position, write the record
-// and commit. They travel together, so that no process ever holds the log's head
+// and commit. They travel together, so that only holdHead ever holds the log's head
 // between round trips. A wrong epoch, position or state makes a NULL, which stops them. So does
 // a demotion, which read_only alone would not hold a privileged user to.
 func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, next head) (err error) {
@@ -193,6 +194,11 @@ func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, next head) (e
 	}
 	if err := a.makeRoom(ctx); err != nil {
 		return err
+	}
+	if plan.Recheck != nil && !a.optimistic && !a.unlocked {
+		if plan.After, err = a.holdHead(ctx, plan); err != nil {
+			return err
+		}
 	}
 	if a.unlocked { // the whole head is known, so one statement does both
 		s := a.out.next().insertInto(a.log).cell("h", "", next.encode()).sql(",")
@@ -225,11 +231,42 @@ func (a *attempt) appendRecord(ctx context.Context, plan kcv.Plan, next head) (e
 	return nil
 }
 
+// maxHeadHeld bounds how long holdHead keeps other writers waiting for its caller.
+const maxHeadHeld = 500 * time.Millisecond
+
+// holdHead is for a plan with a Recheck that has failed once. Other writers may never pause for as long as its statements take,
+// so it sends those, and then locks the log's head for the last look. It returns the position that the commit must follow.
+func (a *attempt) holdHead(ctx context.Context, plan kcv.Plan) (kcv.Position, error) {
+	if len(a.out.b) > 0 {
+		if err := a.flush(ctx); err != nil {
+			return kcv.Position{}, err
+		}
+	}
+	at, err := plan.Recheck(ctx) // which leaves little to read under the lock
+	if err == nil {
+		lock := new(statement).selectCells(a.log, []address{{key: "h"}}, a.mariaDB).sql(" FOR UPDATE")
+		if err := eachCell(ctx, a.conn, lock.String(), func(int, sql.RawBytes, sql.RawBytes) {}); err != nil {
+			return at, err
+		}
+		brief, cancel := context.WithTimeout(ctx, maxHeadHeld)
+		defer cancel()
+		at, err = plan.Recheck(brief)
+	}
+	if err != nil { // the next attempt's compute finds out why
+		return at, errStale
+	}
+	return at, nil
+}
+
 // makeRoom sends the statements gathered so far if they fill a packet.
 func (a *attempt) makeRoom(ctx context.Context) error {
 	if len(a.out.b) < packetBytes {
 		return nil
 	}
+	return a.flush(ctx)
+}
+
+func (a *attempt) flush(ctx context.Context) error {
 	_, err := a.conn.ExecContext(ctx, a.out.String())
 	a.sent += len(a.out.b)
 	a.out.b = a.out.b[:0] // the driver keeps nothing of a statement

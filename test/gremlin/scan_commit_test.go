@@ -128,7 +128,8 @@ func (d *lateDriver) Write(ctx context.Context, rows []kcv.Row, compute kcv.Comp
 	})
 }
 
-func TestACommitAfterTheLastLookAtTheLogIsNotMissed(t *testing.T) {
+// withLateDriver returns a rig, and the store of another process that commits through a lateDriver.
+func withLateDriver(t *testing.T) (*rig, *lateDriver, gremlin.Store) {
 	b, err := mysql.Open(t.Context(), testdb.MySQL(t))
 	require.NoError(t, err)
 	r := rigOn(t, b, scanSchema)
@@ -140,6 +141,11 @@ func TestACommitAfterTheLastLookAtTheLogIsNotMissed(t *testing.T) {
 	process := r.anotherProcess()
 	on := r.store()
 	on.Graph = process
+	return r, late, on
+}
+
+func TestACommitAfterTheLastLookAtTheLogIsNotMissed(t *testing.T) {
+	r, late, on := withLateDriver(t)
 	addIfNone := func(label string, meanwhile graph.Op) {
 		late.before.Store(new(func() { assert.NoError(t, r.Write(t.Context(), meanwhile).Err) }))
 		_, _, err := r.measure(on, fmt.Sprintf("g.E().hasLabel('%s').count().is(0).V('ann').addE('%[1]s').to(V('ann'))", label), gtype.V38)
@@ -148,5 +154,31 @@ func TestACommitAfterTheLastLookAtTheLogIsNotMissed(t *testing.T) {
 	addIfNone("follows", link("x", "follows", "y"))
 	addIfNone("friend", link("x", "follows", "z"))
 	assert.Equal(t, "e[ann-friend->ann] e[x-follows->y] e[x-follows->z]", r.ask("g.E()"))
+	r.check()
+}
+
+func TestAScanCommitsThoughOthersNeverPause(t *testing.T) {
+	r, late, on := withLateDriver(t)
+	for label, want := range map[string]string{"friend": "1L", "follows": "0L"} {
+		attempts := 0
+		var interrupt func()
+		interrupt = func() {
+			var op graph.Op = graph.AddVertex{Type: "topic"}
+			if attempts++; attempts == 2 {
+				op = link("x", "follows", label)
+			}
+			assert.NoError(t, r.Write(t.Context(), op).Err)
+			if attempts < 10 {
+				late.before.Store(&interrupt)
+			}
+		}
+		r.write(graph.DeleteEdge{From: "x", Type: "follows", To: "friend"})
+		late.before.Store(&interrupt)
+		query := fmt.Sprintf("g.E().hasLabel('%s').count().is(0).V('ann').addE('%[1]s').to(V('ann')).count()", label)
+		shown, _, err := r.measure(on, query, gtype.V38)
+		require.NoError(t, err)
+		assert.Equal(t, []string{want}, shown, label)
+		assert.Less(t, attempts, 10, label)
+	}
 	r.check()
 }

@@ -125,18 +125,41 @@ func (g *Group) Solve(ctx context.Context, rows layout.Reader) (kcv.Batch, error
 // passed: if not, the group must run again without those that failed.
 func (g *Group) recheck(ctx context.Context, batch *kcv.Batch) (passed bool) {
 	passed = true
-	for _, t := range g.transactions {
-		if t.Recheck == nil || t.refusal != nil || t.Delay != NoDelay {
-			continue
-		}
+	for t := range g.toRecheck {
 		var at kcv.Position
 		at, t.refusal = t.Recheck(ctx)
 		passed = passed && t.refusal == nil
-		if batch.After == (kcv.Position{}) || at.Seq < batch.After.Seq {
-			batch.After = at
-		}
+		batch.After, batch.Recheck = earlier(batch.After, at), g.recheckAgain
 	}
 	return passed
+}
+
+// recheckAgain is the batch's Recheck. It refuses nobody, since its time may be short: the group's next run does.
+func (g *Group) recheckAgain(ctx context.Context) (after kcv.Position, _ error) {
+	for t := range g.toRecheck {
+		at, err := t.Recheck(ctx)
+		if err != nil {
+			return after, err
+		}
+		after = earlier(after, at)
+	}
+	return after, nil
+}
+
+func (g *Group) toRecheck(yield func(*Transaction) bool) {
+	for _, t := range g.transactions {
+		if t.Recheck != nil && t.refusal == nil && t.Delay == NoDelay && !yield(t) {
+			return
+		}
+	}
+}
+
+// earlier takes the zero position for none.
+func earlier(a, b kcv.Position) kcv.Position {
+	if a == (kcv.Position{}) || b.Seq < a.Seq {
+		return b
+	}
+	return a
 }
 
 // SolveUnlocked is Solve for a group that has not run yet. What the view has cached takes no further run.
