@@ -9,6 +9,7 @@ import (
 
 	"github.com/taograph/taograph/bench/internal/gen"
 	"github.com/taograph/taograph/gremlin/gtype"
+	"github.com/taograph/taograph/internal/enc"
 	"github.com/taograph/taograph/tao"
 )
 
@@ -58,8 +59,8 @@ func (t *Taograph) Reached(ctx context.Context, from int64, hops int, ids []int6
 		[]gtype.Instruction{gtype.NewInstruction("dedup"), gtype.NewInstruction("id")},
 	)
 	err := t.sockets.submit(ctx, gtype.Anonymous(steps...), func(text []byte) error {
-		id, err := strconv.ParseInt(string(text), 10, 64)
-		ids = append(ids, id)
+		id, err := strconv.Atoi(enc.Freeze(text))
+		ids = append(ids, int64(id))
 		return err
 	})
 	return ids, err

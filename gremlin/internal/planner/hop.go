@@ -6,6 +6,7 @@ import (
 	"github.com/taograph/taograph/graph/list"
 	"github.com/taograph/taograph/graph/traverse"
 	"github.com/taograph/taograph/graph/types"
+	"github.com/taograph/taograph/gremlin/gtype"
 	"github.com/taograph/taograph/gremlin/internal/plan"
 	"github.com/taograph/taograph/gremlin/internal/steps/source"
 )
@@ -40,6 +41,9 @@ func (p planner) hop(n *plan.Node, rest []*plan.Node) (*plan.Node, []*plan.Node)
 	if written.Edges && len(labels) == 0 && len(rest) > 0 && isFarEnd(written, rest[0]) {
 		end, labels, rest = rest[0], rest[0].Labels, rest[1:]
 	}
+	if !written.Edges && peers == nil && len(labels) == 0 && p.isPlain(rest, "dedup") {
+		return r.distinct(n, rest)
+	}
 	how := r.describe("read of")
 	if peers != nil {
 		how = r.describe("lookup of " + peers.String() + " in")
@@ -48,6 +52,28 @@ func (p planner) hop(n *plan.Node, rest []*plan.Node) (*plan.Node, []*plan.Node)
 	if planned.Labels = labels; end != nil {
 		planned.Plan = func() string { return how() + "; on to " + end.Name + "()" }
 	}
+	return planned, rest
+}
+
+// isPlain reports whether the first of some nodes is a step of the main chain, with no arguments or modulators.
+func (p planner) isPlain(nodes []*plan.Node, name string) bool {
+	return len(p.Parents) == 0 && len(nodes) > 0 && nodes[0].Def == p.Table[name] && len(nodes[0].Args)+len(nodes[0].Modulators) == 0
+}
+
+// distinct plans a hop that takes over the dedup() after it, and then any id(). That spares a traverser for each edge, and a vertex.
+func (r *reading) distinct(n *plan.Node, rest []*plan.Node) (*plan.Node, []*plan.Node) {
+	h, what := r.engine(), "each vertex once"
+	h.Distinct = true
+	labels, rest := rest[0].Labels, rest[1:]
+	if len(labels) == 0 && r.isPlain(rest, "id") {
+		h.IDs, what = func(id string) gtype.Value { return gtype.String(id) }, "each id once"
+		labels, rest = rest[0].Labels, rest[1:]
+	}
+	how := r.describe("read of")
+	planned := rebuilt(n, func() string { return how() + "; " + what }, built(func(n *plan.Node) traverse.Step {
+		return source.Named(n, h.Open)
+	}))
+	planned.Labels = labels
 	return planned, rest
 }
 

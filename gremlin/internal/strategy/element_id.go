@@ -10,7 +10,8 @@ import (
 
 // ownID gives an element's real id, where id() gives the property.
 var ownID = gtype.Anonymous(
-	gtype.NewInstruction("project", gtype.String("id")), gtype.NewInstruction("by", gtype.ID), gtype.NewInstruction("select", gtype.String("id")),
+	gtype.NewInstruction("project", gtype.String("id")), gtype.NewInstruction("by", gtype.ID),
+	gtype.NewInstruction("select", gtype.String("id")),
 )
 
 // ElementID is the Rewrite of ElementIdStrategy, under which a property stands for each element's id.

@@ -75,7 +75,8 @@ func (m *merge) resolveEnd(s *traverse.Scope, t traverse.Traverser, end gtype.Va
 	if other, ok := end.(gtype.Enum); ok {
 		o, given := m.options[token]
 		if other != token || !given {
-			return nil, fault.Invalid.Errorf("that end cannot be %s: it is a vertex, an id, or %s with an option(%[2]s, ...)", other.Name, token.Name)
+			return nil, fault.Invalid.Errorf("that end cannot be %s: it is a vertex, an id, or %s with an option(%[2]s, ...)",
+				other.Name, token.Name)
 		}
 		if end, err = o.of(s, t); err != nil {
 			return nil, err
