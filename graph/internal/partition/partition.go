@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/jonboulle/clockwork"
 
@@ -49,11 +50,14 @@ type Set struct {
 	Log       *slog.Logger
 	// Clock gives the times that are data: those of edges, and of what expires.
 	Clock clockwork.Clock
-	// OnCommit, unless nil, is told of each commit of this process, and must be quick. It is set before the first.
-	OnCommit func(*Partition, kcv.Record)
 
 	further *lazy.Map[*Partition] // by number
+	// onCommit is atomic, since another graph on the same databases may commit while this one is being opened.
+	onCommit atomic.Pointer[func(*Partition, kcv.Record)]
 }
+
+// OnCommit has fn told of each later commit of this process. It must be quick.
+func (s *Set) OnCommit(fn func(*Partition, kcv.Record)) { s.onCommit.Store(&fn) }
 
 // Open opens the first partition. It opens each of the others when that is first needed.
 func Open(ctx context.Context, databases Databases, log *slog.Logger, clock clockwork.Clock) (_ *Set, err error) {
@@ -90,8 +94,8 @@ func (s *Set) open(ctx context.Context, number int) (*Partition, error) {
 	p := &Partition{Number: number, DB: db, Schema: current, Engine: e, copying: make(chan struct{}, 1)}
 	p.Committer = commit.Start(db, current, e)
 	p.stopNotices = db.Notify(func(r kcv.Record) {
-		if s.OnCommit != nil {
-			s.OnCommit(p, r)
+		if fn := s.onCommit.Load(); fn != nil {
+			(*fn)(p, r)
 		}
 	})
 	return p, nil

@@ -62,7 +62,7 @@ func Start(parts *partition.Set) *Ranker {
 	if parts.Databases.Replica() {
 		return r
 	}
-	parts.OnCommit = r.committed
+	parts.OnCommit(r.committed)
 	if len(parts.First.Schema.Get().Ranked) > 0 {
 		r.Wake()
 	}
