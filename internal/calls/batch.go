@@ -49,6 +49,8 @@ type Failure struct {
 	Message string     `json:"message"`
 	// Requirement is the index of the one that failed a batch.
 	Requirement *int64 `json:"requirement,omitzero"`
+	// RetryAfterSeconds stands for the header Retry-After, in the result of one call of a batch.
+	RetryAfterSeconds int64 `json:"retry_after_seconds,omitzero"`
 }
 
 func runBatch(s Store, ctx context.Context, b BatchRequest) (BatchReply, error) { return b.Run(ctx, s) }
@@ -73,7 +75,8 @@ func (b BatchRequest) Run(ctx context.Context, s tao.API) (BatchReply, error) {
 // MarshalJSONTo implements json.MarshalerTo.
 func (o Outcome) MarshalJSONTo(e *jsontext.Encoder) error {
 	if o.Err != nil {
-		return json.MarshalEncode(e, Failure{Code: fault.CodeOf(o.Err), Message: o.Err.Error()})
+		_, wait := fault.RefusalOf(o.Err)
+		return json.MarshalEncode(e, Failure{Code: fault.CodeOf(o.Err), Message: o.Err.Error(), RetryAfterSeconds: int64(wait.Seconds())})
 	}
 	return json.MarshalEncode(e, o.Reply)
 }

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"compress/gzip"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -34,6 +35,36 @@ const (
 	linesMedia = "application/x-ndjson"
 	fileMedia  = "application/octet-stream"
 )
+
+// timeoutHeader says how long the caller will wait. A proxy may keep its own connection open after the caller has gone.
+const timeoutHeader = "Taograph-Timeout"
+
+// serve answers a call of any form, within its memory and its caller's timeout.
+func (a *adapter) serve(c *calls.Call, w http.ResponseWriter, r *http.Request) {
+	ctx := r.Context()
+	if text := r.Header.Get(timeoutHeader); text != "" {
+		timeout, err := time.ParseDuration(text)
+		if err != nil || timeout <= 0 {
+			a.refuse(w, fault.Invalid.Errorf("the header %s is %s, and must be a duration above zero, such as 500ms",
+				timeoutHeader, fault.Quote(text)))
+			return
+		}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	lease := a.Lease(ctx, tenant.From(ctx))
+	defer lease.Close()
+	r = r.WithContext(memory.With(ctx, lease))
+	switch c.Form {
+	case calls.Unary, calls.Catalog:
+		a.serveCall(c, w, r)
+	case calls.Restore:
+		a.serveRestore(c, w, r)
+	default:
+		a.serveDownload(c, w, r)
+	}
+}
 
 // serveCall answers a call that has a JSON body and one reply.
 func (a *adapter) serveCall(c *calls.Call, w http.ResponseWriter, r *http.Request) {

@@ -112,6 +112,7 @@ var openAPI = sync.OnceValue(func() *document {
 		if c.Placement != calls.Global {
 			o.Parameters = []parameter{{Name: "tenant", In: "path", Required: true, Schema: &schema{Type: "string"}}}
 		}
+		o.Parameters = append(o.Parameters, parameter{Name: timeoutHeader, In: "header", Schema: &schema{Type: "string"}})
 		if c.Form == calls.Backup {
 			file := o.Responses["200"]
 			file.Headers = map[string]header{tokenHeader: {"The token of the backup's moment", &schema{Type: "string"}}}

@@ -15,7 +15,6 @@ import (
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/fdlimit"
-	"github.com/taograph/taograph/internal/memory"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/server/internal/atlas"
 	"github.com/taograph/taograph/server/internal/console"
@@ -90,19 +89,7 @@ func New(d *dispatch.Dispatcher, o Options) *http.Server {
 	a := &adapter{d, o}
 	mux := http.NewServeMux()
 	for _, c := range calls.Table {
-		mux.Handle(routeOf(c), a.only(http.MethodPost, a.permit(c, func(w http.ResponseWriter, r *http.Request) {
-			lease := a.Lease(r.Context(), tenant.From(r.Context()))
-			defer lease.Close()
-			r = r.WithContext(memory.With(r.Context(), lease))
-			switch c.Form {
-			case calls.Unary, calls.Catalog:
-				a.serveCall(c, w, r)
-			case calls.Restore:
-				a.serveRestore(c, w, r)
-			default:
-				a.serveDownload(c, w, r)
-			}
-		})))
+		mux.Handle(routeOf(c), a.only(http.MethodPost, a.permit(c, func(w http.ResponseWriter, r *http.Request) { a.serve(c, w, r) })))
 	}
 	for _, p := range a.pages() {
 		if p.role != public {

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -25,6 +26,8 @@ import (
 // lastLineTimeout is how long a watch's reader may hold up a stop.
 const lastLineTimeout = time.Second
 
+const exportBuffer = 64 << 10
+
 // tokenHeader has the token of a backup's moment.
 const tokenHeader = "Taograph-Token"
 
@@ -46,7 +49,10 @@ func (a *adapter) serveDownload(c *calls.Call, w http.ResponseWriter, r *http.Re
 	if !ok {
 		return
 	}
-	out := &streamedReply{w: w, media: mediaOf(c)}
+	out := &streamedReply{w: w, media: mediaOf(c), endless: c.Form == calls.Watch}
+	if c.Form == calls.Export && r.Header.Get("Accept") == linesMedia {
+		out.media = linesMedia
+	}
 	err := a.Serve(r.Context(), c, request, func(ctx context.Context, s calls.Store) error {
 		switch c.Form {
 		case calls.Watch:
@@ -57,6 +63,9 @@ func (a *adapter) serveDownload(c *calls.Call, w http.ResponseWriter, r *http.Re
 				return err
 			}
 			return buffer.Flush()
+		}
+		if out.media == linesMedia {
+			return writeItemLines(out, c.Items(ctx, s, request))
 		}
 		return writeList(out, calls.Fields(c.Reply)[0].JSON, c.Items(ctx, s, request))
 	})
@@ -69,6 +78,7 @@ func (a *adapter) serveDownload(c *calls.Call, w http.ResponseWriter, r *http.Re
 type streamedReply struct {
 	w       http.ResponseWriter
 	media   string
+	endless bool
 	started bool
 }
 
@@ -81,7 +91,7 @@ func (f *streamedReply) Write(b []byte) (int, error) {
 		}
 	}
 	// A stalled export holds a snapshot open. A stalled watch holds one commit: see writeLines.
-	if f.media != linesMedia {
+	if !f.endless {
 		startReply(f.w)
 	}
 	n, err := f.w.Write(b)
@@ -106,7 +116,7 @@ func (f *streamedReply) fail(err error) {
 
 // writeList closes the document only if items ends well.
 func writeList(w io.Writer, field string, items iter.Seq2[any, error]) error {
-	buffer := bufio.NewWriterSize(w, 64<<10)
+	buffer := bufio.NewWriterSize(w, exportBuffer)
 	e := jsontext.NewEncoder(buffer, wire.ReplyJSON)
 	err := cmp.Or(e.WriteToken(jsontext.BeginObject), e.WriteToken(jsontext.String(field)), e.WriteToken(jsontext.BeginArray))
 	if err != nil {
@@ -121,6 +131,26 @@ func writeList(w io.Writer, field string, items iter.Seq2[any, error]) error {
 		}
 	}
 	return cmp.Or(e.WriteToken(jsontext.EndArray), e.WriteToken(jsontext.EndObject), buffer.Flush())
+}
+
+// writeItemLines gives each item a line, and adds a last one only if items ends well.
+func writeItemLines(w io.Writer, items iter.Seq2[any, error]) error {
+	var lines bytes.Buffer // sent only in whole lines, so that a failure's line starts its own
+	for item, err := range items {
+		if err == nil {
+			err = json.MarshalWrite(&lines, item, wire.ReplyJSON)
+		}
+		lines.WriteByte('\n')
+		if err == nil && lines.Len() >= exportBuffer {
+			_, err = lines.WriteTo(w)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	lines.WriteString(`{"done":true}` + "\n")
+	_, err := lines.WriteTo(w)
+	return err
 }
 
 // writeLines sends each item at once, until ctx ends or something fails.
