@@ -1,4 +1,4 @@
-.PHONY: test test-main test-race test-plain test-operator test-servers chaos lint lint-main lint-operator lint-drivers generate bench dist
+.PHONY: test test-main test-race test-plain test-operator test-servers chaos lint lint-main lint-operator lint-drivers lint-sdks generate bench dist
 
 install := scripts/install-tools.sh
 with_tools := PATH="$(CURDIR)/.tools/bin:$$PATH"
@@ -22,11 +22,11 @@ go_test := go test -vet=off -p 3 -timeout 15m
 operator := deploy/operator
 test: test-main test-operator
 test-main: test-race test-plain
-lint: lint-main lint-operator lint-drivers
+lint: lint-main lint-operator lint-drivers lint-sdks
 
 # go test hides the output of a package that passes, so the skips are named here.
 test-race:
-	$(install) $(servers) $(browser) $(release) drivers
+	$(install) $(servers) $(browser) $(release) drivers typescript python
 	$(go_test) -race -skip '^TestBulk' $(TESTFLAGS) $(raced)
 	@[ "$$TAOGRAPH_TEST_MARIADB" != off ] || echo "SKIPPED the tests on MariaDB: TAOGRAPH_TEST_MARIADB is off."
 	@[ "$$TAOGRAPH_TEST_CHROMIUM" != off ] || echo "SKIPPED the tests of the console in a browser: TAOGRAPH_TEST_CHROMIUM is off."
@@ -69,6 +69,14 @@ lint-operator:
 lint-drivers:
 	$(install) drivers
 	cd test/drivers && $(with_tools) drivers-node $(CURDIR)/.tools/drivers/node_modules/eslint/bin/eslint.js .
+
+python := $(CURDIR)/.tools/python/bin/python
+lint-sdks:
+	$(install) typescript python
+	cd sdk/typescript && $(with_tools) with-node npm run --silent lint
+	cd sdk/python && "$(python)" -m ruff check --config pyproject.toml . ../../examples
+	cd sdk/python && "$(python)" -m ruff format --check --config pyproject.toml . ../../examples
+	cd sdk/python && "$(python)" -m mypy
 
 generate:
 	$(install) buf

@@ -2,6 +2,7 @@ package gremlin
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -46,6 +47,9 @@ func MayWrite(query string) bool {
 	}
 	return false
 }
+
+// WritingSteps returns the names that MayWrite looks for, in order.
+func WritingSteps() []string { return slices.Sorted(slices.Values(writingSteps)) }
 
 var writingSteps = func() (names []string) {
 	for name, def := range table {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds an archive of the program for each platform, and their checksums.
+# Builds an archive of the program for each platform, the packages for npm and for Python, and their checksums.
 #
 #   VERSION    what the archives and `taograph version` say; by default, what git describes
 #   PLATFORMS  OS/ARCH pairs, parted by spaces
@@ -35,14 +35,39 @@ for platform in $platforms; do
 	tar -C "$stage" -czf "$stage/$name.tar.gz" "$name"
 done
 
+# npm and Python each have rules for a version. What git describes between tags, or without one, fits neither as it is.
+if [[ $version =~ ^v?([0-9]+\.[0-9]+\.[0-9]+(-(alpha|beta|rc)\.?[0-9]+)?)([-+.](.+))?$ ]]; then
+	release=${BASH_REMATCH[1]} rest=${BASH_REMATCH[5]}
+else
+	release=0.0.0 rest=$version
+fi
+rest=$(tr -cs 'A-Za-z0-9\n' . <<<"$rest")
+rest=${rest%.}
+"$root/scripts/install-tools.sh" typescript python
+
+mkdir "$stage/npm" "$stage/python"
+cp -R "$root/LICENSE" "$root"/sdk/typescript/{README.md,package.json,dist} "$stage/npm"
+(
+	cd "$stage/npm"
+	"$root/.tools/bin/with-node" npm pkg set "version=$release${rest:+-dev-${rest//./-}}"
+	"$root/.tools/bin/with-node" npm pkg delete scripts devDependencies
+	"$root/.tools/bin/with-node" npm pack --silent --pack-destination "$stage" >/dev/null
+)
+
+cp -R "$root/LICENSE" "$root"/sdk/python/{README.md,src} "$stage/python"
+sed -e "s/^version = .*/version = \"$release${rest:++$rest}\"/" -e '/^license = /a\
+license-files = ["LICENSE"]' "$root/sdk/python/pyproject.toml" >"$stage/python/pyproject.toml"
+"$root/.tools/python/bin/python" -m build --quiet --no-isolation --wheel --outdir "$stage" "$stage/python" >/dev/null
+
 cd "$stage"
+files=(*.tar.gz *.tgz *.whl)
 sums=taograph_${version}_checksums.txt
 if command -v sha256sum >/dev/null; then
-	sha256sum -- *.tar.gz >"$sums"
+	sha256sum -- "${files[@]}" >"$sums"
 else
-	shasum -a 256 -- *.tar.gz >"$sums"
+	shasum -a 256 -- "${files[@]}" >"$sums"
 fi
-for file in *.tar.gz "$sums"; do
+for file in "${files[@]}" "$sums"; do
 	mv "$file" "$dist"
 	echo "$dist/$file"
 done

@@ -2,12 +2,13 @@
 # Installs servers and tools into .tools/ at the module root, without root.
 # What is already there, or on PATH, is left alone. Safe to run several times at once.
 #
-# Usage: scripts/install-tools.sh mysql|mysql-VERSION|mysqldump|mariadb|galera|redis|chromium|kubernetes|etcd|golangci-lint|buf|format-1|drivers...
+# Usage: scripts/install-tools.sh mysql|mysql-VERSION|mysqldump|mariadb|galera|redis|chromium|kubernetes|etcd|golangci-lint|buf|format-1|drivers|typescript|python...
 # shellcheck disable=SC2016 # quoted variables are expanded when a launcher runs
 set -euo pipefail
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 drivers=${tools%/.tools}/test/drivers
+typescript=${tools%/.tools}/sdk/typescript
 conda=$(type -P micromamba mamba conda | head -n 1) || true
 PATH=$PATH:/usr/sbin
 
@@ -32,6 +33,15 @@ provides() {
 	return 1
 }
 
+has_typescript_packages() {
+	[[ -x $tools/bin/with-node ]] && cmp -s "$typescript/package-lock.json" "$typescript/node_modules/installed-lock.json"
+}
+
+is_typescript_built() {
+	[[ -e $tools/typescript-built && -e $typescript/dist/index.js ]] &&
+		[[ ! $(find "$typescript/src" "$typescript/tsconfig.json" -newer "$tools/typescript-built") ]]
+}
+
 present() {
 	case $1 in
 	mysql) [[ -x $tools/bin/mysqld ]] || provides mysqld '!(*MariaDB*)' ;;
@@ -45,8 +55,10 @@ present() {
 	mysqldump) [[ -x $tools/bin/mysqldump ]] || provides mysqldump '!(*MariaDB*)' ;;
 	format-1) [[ -x $tools/bin/taograph-format-1 ]] ;;
 	drivers) [[ -x $tools/bin/drivers-node ]] && cmp -s "$drivers/package-lock.json" "$tools/drivers/package-lock.json" ;;
+	typescript) has_typescript_packages && is_typescript_built ;;
+	python) cmp -s "${tools%/.tools}/sdk/python/requirements-dev.txt" "$tools/python/requirements-dev.txt" ;;
 	buf | etcd) [[ -x $tools/bin/$1 ]] || provides "$1" '*' ;;
-	*) die "Unknown tool '$1': choose from mysql, mysql-VERSION, mysqldump, mariadb, galera, redis, chromium, kubernetes, etcd, golangci-lint, buf, format-1 and drivers." ;;
+	*) die "Unknown tool '$1': choose from mysql, mysql-VERSION, mysqldump, mariadb, galera, redis, chromium, kubernetes, etcd, golangci-lint, buf, format-1, drivers, typescript and python." ;;
 	esac
 }
 
@@ -162,17 +174,48 @@ install_format_1() {
 	rm -rf "$work"
 }
 
-# install_drivers installs the npm packages of test/drivers. There, Go would take some of their files for its own.
-# drivers-node is Node.js with those packages in reach.
-install_drivers() {
-	rm -rf "$tools/drivers" "$tools/bin/drivers-node"
-	if ! provides node 'v[2-9][0-9].*' || ! type -P npm >/dev/null; then
+# need_node publishes with-node, which runs a command with Node.js and npm on PATH.
+need_node() {
+	if [[ ! -x $tools/node/bin/npm ]] && { ! provides node 'v[2-9][0-9].*' || ! type -P npm >/dev/null; }; then
 		from_conda node nodejs=22 node
 	fi
+	publish with-node 'PATH=$tools/node/bin:$PATH NO_UPDATE_NOTIFIER=1 exec "$@"'
+}
+
+# install_drivers installs the npm packages of test/drivers. drivers-node is Node.js with those packages in reach.
+install_drivers() {
+	rm -rf "$tools/drivers" "$tools/bin/drivers-node"
+	need_node
 	mkdir "$tools/drivers"
 	cp "$drivers"/{package.json,package-lock.json,.npmrc} "$tools/drivers"
-	(cd "$tools/drivers" && PATH=$tools/node/bin:$PATH NO_UPDATE_NOTIFIER=1 quietly npm ci)
+	(cd "$tools/drivers" && quietly "$tools/bin/with-node" npm ci)
 	publish drivers-node 'PATH=$tools/node/bin:$PATH NODE_PATH=$tools/drivers/node_modules exec node "$@"'
+}
+
+# install_typescript installs the tools of the TypeScript package, and builds it.
+install_typescript() {
+	if ! has_typescript_packages; then
+		need_node
+		(cd "$typescript" && quietly "$tools/bin/with-node" npm ci && cp package-lock.json node_modules/installed-lock.json)
+	fi
+	rm -rf "$typescript/dist"
+	(cd "$typescript" && quietly "$tools/bin/with-node" npm run build)
+	touch "$tools/typescript-built"
+}
+
+# install_python installs the tools of the Python package. From conda-forge they come with the oldest Python that it supports.
+install_python() {
+	local wanted=${tools%/.tools}/sdk/python/requirements-dev.txt
+	rm -rf "$tools/python"
+	if [[ $conda ]]; then
+		# shellcheck disable=SC2046 # one package a word
+		quietly "$conda" create --yes --quiet --prefix "$tools/python" --override-channels --channel conda-forge \
+			python=3.10 pip $(sed 's/^build=/python-build=/' "$wanted")
+	else
+		quietly python3 -m venv "$tools/python"
+		quietly "$tools/python/bin/python" -m pip install --disable-pip-version-check --requirement "$wanted"
+	fi
+	cp "$wanted" "$tools/python"
 }
 
 # lock holds .tools/lock until the script exits. macOS has Perl but no flock(1).
@@ -207,5 +250,7 @@ for tool in "$@"; do
 	buf) from_conda buf buf buf ;;
 	format-1) install_format_1 ;;
 	drivers) install_drivers ;;
+	typescript) install_typescript ;;
+	python) install_python ;;
 	esac
 done

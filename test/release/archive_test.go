@@ -35,14 +35,22 @@ func TestArchive(t *testing.T) {
 
 	name := fmt.Sprintf("taograph_%s_%s_%s", version, runtime.GOOS, runtime.GOARCH)
 	archive := name + ".tar.gz"
-	require.Equal(t, fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(dist.read(archive))), archive), dist.read("taograph_"+version+"_checksums.txt"))
+	const npmPackage, wheel = "taograph-1.2.3-rc.1.tgz", "taograph-1.2.3rc1-py3-none-any.whl"
+	var sums string
+	for _, file := range []string{archive, npmPackage, wheel} {
+		sums += fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(dist.read(file))), file)
+	}
+	require.Equal(t, sums, dist.read("taograph_"+version+"_checksums.txt"))
 	dist.ok("tar", "-xzf", archive)
 	require.Equal(t, checkout.read("LICENSE"), dist.read(name+"/LICENSE"))
 	require.FileExists(t, dist.path(name+"/docs/install.md"))
 
 	program := dist.path(name + "/taograph")
 	requireWorks(t, program, version)
-	t.Run("in the Compose file", func(t *testing.T) { testCompose(t, program) })
+	python := installWheel(t, dist.path(wheel))
+	t.Run("the package for Python", func(t *testing.T) { testPythonPackage(t, program, python) })
+	t.Run("the package for npm", func(t *testing.T) { testNPMPackage(t, program, dist.path(npmPackage)) })
+	t.Run("in the Compose file", func(t *testing.T) { testCompose(t, program, python) })
 }
 
 // The archive's test builds for one platform, with cgo. This finds a package that another platform lacks.

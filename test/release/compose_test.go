@@ -38,7 +38,7 @@ type stack struct {
 	nodes     map[string]*localdb.Child
 }
 
-func testCompose(t *testing.T, program string) {
+func testCompose(t *testing.T, program, python string) {
 	s := newStack(t)
 	s.startMySQL()
 	redis, err := localdb.Start(t.Context(), localdb.Redis, s.Services["redis"].Command[1:]...)
@@ -60,9 +60,9 @@ func testCompose(t *testing.T, program string) {
 	t.Run("examples/follows.py", func(t *testing.T) {
 		stranger.t, operator.t = t, t
 		example := []string{"examples/follows.py", "http://" + s.addresses["router:7420"]}
-		require.Contains(t, stranger.fails("python3", example...), "unauthenticated")
+		require.Contains(t, stranger.fails(python, example...), "unauthenticated")
 		require.Equal(t, "ada has 3 followers\nlinus since 2024-03-20T08:15:00Z\ngrace since 2024-02-11T17:30:00Z\nalan since 2024-01-05T09:00:00Z",
-			operator.ok("python3", example...))
+			operator.ok(python, example...))
 		operator.ok(program, "check", "--caches")
 	})
 }

@@ -1,11 +1,9 @@
-// Generate writes the typed methods that derive from the table of calls. go generate runs it in internal/calls.
 package main
 
 import (
 	"fmt"
 	"go/format"
 	"go/token"
-	"log"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -21,21 +19,8 @@ import (
 
 const module = "github.com/taograph/taograph/"
 
-func main() {
-	const root = "../.."
-	files, err := generate(root)
-	if err != nil {
-		log.Fatal(err)
-	}
-	for name, source := range files {
-		if err := os.WriteFile(filepath.Join(root, name), source, 0o644); err != nil {
-			log.Fatal(err)
-		}
-	}
-}
-
-// generate returns the source of each file, by its path below the module's root.
-func generate(root string) (map[string][]byte, error) {
+// goFiles returns the typed methods of Go.
+func goFiles(root string) (map[string][]byte, error) {
 	clientMethods, err := clientMethods(filepath.Join(root, "client"))
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ func TestTheGeneratedFilesAreCurrent(t *testing.T) {
 	const root = "../../.."
 	files, err := generate(root)
 	require.NoError(t, err)
-	require.Len(t, files, 3)
+	require.Len(t, files, 12)
 	for name, want := range files {
 		got, err := os.ReadFile(filepath.Join(root, name))
 		require.NoError(t, err)
