@@ -27,6 +27,7 @@ import (
 	"github.com/taograph/taograph/internal/fault"
 	"github.com/taograph/taograph/internal/fdlimit"
 	"github.com/taograph/taograph/internal/loglimit"
+	"github.com/taograph/taograph/internal/rawconn"
 	"github.com/taograph/taograph/internal/rpc/wire"
 	"github.com/taograph/taograph/server/internal/dispatch"
 	"github.com/taograph/taograph/server/internal/gremlinapi"
@@ -200,6 +201,7 @@ func (s *Server) Serve(ctx context.Context) error {
 }
 
 func serveHTTP(server *http.Server, l net.Listener) error {
+	l = rawconn.Listener{Listener: l}
 	if server.TLSConfig != nil {
 		return server.ServeTLS(l, "", "")
 	}

@@ -73,12 +73,14 @@ func (b BatchRequest) Run(ctx context.Context, s tao.API) (BatchReply, error) {
 }
 
 // MarshalJSONTo implements json.MarshalerTo.
-func (o Outcome) MarshalJSONTo(e *jsontext.Encoder) error {
-	if o.Err != nil {
-		_, wait := fault.RefusalOf(o.Err)
-		return json.MarshalEncode(e, Failure{Code: fault.CodeOf(o.Err), Message: o.Err.Error(), RetryAfterSeconds: int64(wait.Seconds())})
+func (o Outcome) MarshalJSONTo(e *jsontext.Encoder) error { return json.MarshalEncode(e, o.chosen()) }
+
+func (o Outcome) chosen() any {
+	if o.Err == nil {
+		return o.Reply
 	}
-	return json.MarshalEncode(e, o.Reply)
+	_, wait := fault.RefusalOf(o.Err)
+	return Failure{Code: fault.CodeOf(o.Err), Message: o.Err.Error(), RetryAfterSeconds: int64(wait.Seconds())}
 }
 
 var errOneCall = fault.Invalid.Errorf(`it must name exactly one call, as in {"assoc_count": {...}}`)

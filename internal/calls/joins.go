@@ -48,9 +48,11 @@ type combined struct {
 }
 
 // MarshalJSONTo implements json.MarshalerTo.
-func (c combined) MarshalJSONTo(e *jsontext.Encoder) error {
+func (c combined) MarshalJSONTo(e *jsontext.Encoder) error { return json.MarshalEncode(e, c.chosen()) }
+
+func (c combined) chosen() any {
 	if c.Count != nil {
-		return json.MarshalEncode(e, count{*c.Count})
+		return count{*c.Count}
 	}
-	return json.MarshalEncode(e, tao.Page{Assocs: c.Assocs, NextCursor: c.NextCursor})
+	return tao.Page{Assocs: c.Assocs, NextCursor: c.NextCursor}
 }

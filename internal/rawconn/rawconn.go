@@ -15,6 +15,7 @@ type tcpConn interface {
 	net.Conn
 	syscall.Conn
 	SetNoDelay(bool) error
+	CloseWrite() error
 }
 
 // Wrap returns a connection to use in place of c. Only Linux gains by it.
@@ -23,6 +24,15 @@ func Wrap(c net.Conn) net.Conn {
 		return wrap(tcp)
 	}
 	return c
+}
+
+// Listener wraps each connection that it accepts.
+type Listener struct{ net.Listener }
+
+// Accept implements net.Listener.
+func (l Listener) Accept() (net.Conn, error) {
+	c, err := l.Listener.Accept()
+	return Wrap(c), err
 }
 
 // WriteBoth writes a short head and a body in as few system calls as c allows. It may append to head.

@@ -45,6 +45,9 @@ func wrap(c tcpConn) net.Conn {
 // SyscallConn lets MySQL's driver see that an idle connection has been closed.
 func (c *conn) SyscallConn() (syscall.RawConn, error) { return c.raw, nil }
 
+// CloseWrite lets an HTTP server end its reply before it drops a request that it has not read.
+func (c *conn) CloseWrite() error { return c.Conn.(tcpConn).CloseWrite() }
+
 func (c *conn) Read(b []byte) (int, error) {
 	if len(b) == 0 {
 		return 0, nil

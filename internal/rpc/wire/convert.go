@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/taograph/taograph/internal/calls"
+	"github.com/taograph/taograph/tao"
 )
 
 // A Go type and its message are converted field by field: a field's name in JSON is its name in the .proto
@@ -144,6 +145,8 @@ func (b builder) field(f calls.Field, value, inProto reflect.Type) converter {
 		return c
 	}
 	switch kind := inProto.Kind(); {
+	case value == reflect.TypeFor[[]tao.Assoc]():
+		return converter{to: pageToProto, from: list(b.field(f, value.Elem(), inProto.Elem()), f).from}
 	case kind == reflect.Slice && value != reflect.TypeFor[[]byte]():
 		return list(b.field(f, value.Elem(), inProto.Elem()), f)
 	case kind == reflect.Map:

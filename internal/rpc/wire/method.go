@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,15 +29,25 @@ func Method(c *calls.Call) string {
 func Path(c *calls.Call) string { return "/" + pb.Taograph_ServiceDesc.ServiceName + "/" + Method(c) }
 
 // NewRequest returns an empty request of that method.
-func NewRequest(c *calls.Call) proto.Message { return newMessage(Method(c) + "Request") }
+func NewRequest(c *calls.Call) proto.Message { return messageTypes()[c].request.New().Interface() }
 
 // NewResponse returns an empty response of that method.
-func NewResponse(c *calls.Call) proto.Message { return newMessage(Method(c) + "Response") }
+func NewResponse(c *calls.Call) proto.Message { return messageTypes()[c].response.New().Interface() }
 
-func newMessage(name string) proto.Message {
+type methodTypes struct{ request, response protoreflect.MessageType }
+
+var messageTypes = sync.OnceValue(func() map[*calls.Call]methodTypes {
+	all := map[*calls.Call]methodTypes{}
+	for _, c := range calls.Table {
+		all[c] = methodTypes{messageType(Method(c) + "Request"), messageType(Method(c) + "Response")}
+	}
+	return all
+})
+
+func messageType(name string) protoreflect.MessageType {
 	t, err := protoregistry.GlobalTypes.FindMessageByName(pb.File_taograph_v1_taograph_proto.Package().Append(protoreflect.Name(name)))
 	if err != nil {
 		panic(fmt.Sprintf("taograph.proto lacks the message %s", name))
 	}
-	return t.New().Interface()
+	return t
 }

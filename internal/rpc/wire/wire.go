@@ -40,6 +40,8 @@ const (
 	requestWindow = 1 << 20
 	// ioBuffer lets a whole frame of replies cross in one system call.
 	ioBuffer = 256 << 10
+	// workers keep their stacks, which a new goroutine would spend a sixth of a unary call in growing. Further calls get one each.
+	workers = 64
 	// envelope is room for what surrounds the largest request or reply.
 	envelope = 32 << 20
 
@@ -53,6 +55,7 @@ const (
 func ServerOptions() []grpc.ServerOption {
 	return []grpc.ServerOption{
 		grpc.ForceServerCodecV2(codec{}),
+		grpc.NumStreamWorkers(workers),
 		grpc.StaticStreamWindowSize(requestWindow),
 		grpc.StaticConnWindowSize(connWindow),
 		grpc.ReadBufferSize(ioBuffer),

@@ -105,7 +105,7 @@ var catalogDecoding = json.JoinOptions(json.RejectUnknownMembers(true), json.Wit
 		return nil
 	})))
 
-// JSON returns a pointer to the request in a body. An empty body is {}.
+// JSON returns a pointer to the request in a body. An empty body is {}. The body must not change afterwards.
 func JSON(ctx context.Context, c *calls.Call, body []byte) (request any, _ error) {
 	options := decoding
 	if c.Form == calls.Catalog {
@@ -116,6 +116,9 @@ func JSON(ctx context.Context, c *calls.Call, body []byte) (request any, _ error
 	}
 	if err := TakeForJSON(ctx, body); err != nil {
 		return nil, err
+	}
+	if request = plainJSON(c, body); request != nil {
+		return request, nil
 	}
 	request = c.NewRequest()
 	return request, unmarshal(options, body, request)

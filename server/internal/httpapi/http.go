@@ -2,16 +2,15 @@ package httpapi
 
 import (
 	"compress/gzip"
-	"context"
 	"errors"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/taograph/taograph/internal/calls"
 	"github.com/taograph/taograph/internal/fault"
@@ -36,23 +35,14 @@ const (
 	fileMedia  = "application/octet-stream"
 )
 
-// timeoutHeader says how long the caller will wait. A proxy may keep its own connection open after the caller has gone.
-const timeoutHeader = "Taograph-Timeout"
-
 // serve answers a call of any form, within its memory and its caller's timeout.
 func (a *adapter) serve(c *calls.Call, w http.ResponseWriter, r *http.Request) {
-	ctx := r.Context()
-	if text := r.Header.Get(timeoutHeader); text != "" {
-		timeout, err := time.ParseDuration(text)
-		if err != nil || timeout <= 0 {
-			a.refuse(w, fault.Invalid.Errorf("the header %s is %s, and must be a duration above zero, such as 500ms",
-				timeoutHeader, fault.Quote(text)))
-			return
-		}
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
+	ctx, cancel, err := withTimeout(r)
+	if err != nil {
+		a.refuse(w, err)
+		return
 	}
+	defer cancel()
 	lease := a.Lease(ctx, tenant.From(ctx))
 	defer lease.Close()
 	r = r.WithContext(memory.With(ctx, lease))
@@ -77,7 +67,7 @@ func (a *adapter) serveCall(c *calls.Call, w http.ResponseWriter, r *http.Reques
 		reply, err = a.Call(r.Context(), c, request)
 		return err
 	})
-	if err != nil {
+	if err := unlessLate(r.Context(), c, request, reply, err); err != nil {
 		writeError(w, err)
 		return
 	}
@@ -162,13 +152,39 @@ func writeError(w http.ResponseWriter, err error) {
 	writeJSON(w, wire.Codes[code].HTTP, calls.Failure{Code: code, Message: err.Error(), Requirement: fault.RequirementOf(err)})
 }
 
+var encoders = sync.Pool{New: func() any { return &calls.ReplyEncoder{Options: wire.ReplyJSON} }}
+
 func writeJSON(w http.ResponseWriter, status int, reply any) {
 	startReply(w)
 	w.Header().Set("Content-Type", jsonMedia)
-	w.WriteHeader(status)
-	if json.MarshalEncode(jsontext.NewEncoder(w, wire.ReplyJSON), reply) != nil {
+	e := encoders.Get().(*calls.ReplyEncoder)
+	defer encoders.Put(e)
+	out := &lateStatus{w: w, status: status}
+	rest, err := e.Encode(out, reply)
+	if !out.started { // which spares a reply of some length the system calls of its chunks
+		w.Header().Set("Content-Length", strconv.Itoa(len(rest)))
+	}
+	if err == nil {
+		_, err = out.Write(rest)
+	}
+	if err != nil {
 		panic(http.ErrAbortHandler) // breaks the connection, so that half a reply cannot pass for a whole
 	}
+}
+
+// lateStatus sends a status with the first write.
+type lateStatus struct {
+	w       http.ResponseWriter
+	status  int
+	started bool
+}
+
+func (l *lateStatus) Write(b []byte) (int, error) {
+	if !l.started {
+		l.started = true
+		l.w.WriteHeader(l.status)
+	}
+	return l.w.Write(b)
 }
 
 func text(body string) http.HandlerFunc {

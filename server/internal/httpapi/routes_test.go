@@ -17,8 +17,8 @@ func TestOpenAPI(t *testing.T) {
 	body, err := json.Marshal(d)
 	require.NoError(t, err)
 	assert.Len(t, d.Paths, len(calls.Table))
-	assert.Len(t, d.Paths["/v1/tenants/{tenant}/batch"].Post.Parameters, 1)
-	assert.Empty(t, d.Paths["/v1/tenant_list"].Post.Parameters)
+	assert.Len(t, d.Paths["/v1/tenants/{tenant}/batch"].Post.Parameters, 2)
+	assert.Len(t, d.Paths["/v1/tenant_list"].Post.Parameters, 1)
 	for _, match := range regexp.MustCompile(`#/components/schemas/(\w+)`).FindAllStringSubmatch(string(body), -1) {
 		assert.Contains(t, d.Components.Schemas, match[1])
 	}

@@ -69,7 +69,7 @@ func (a *adapter) serveDownload(c *calls.Call, w http.ResponseWriter, r *http.Re
 		}
 		return writeList(out, calls.Fields(c.Reply)[0].JSON, c.Items(ctx, s, request))
 	})
-	if err != nil {
+	if err := unlessLate(r.Context(), c, request, nil, err); err != nil {
 		out.fail(err)
 	}
 }
@@ -192,7 +192,7 @@ func (a *adapter) serveRestore(c *calls.Call, w http.ResponseWriter, r *http.Req
 		info, err = s.Restore(ctx, upload{r.Body, http.NewResponseController(w)}, graph.RestoreOptions{Replace: query == "replace=true"})
 		return err
 	})
-	if err != nil {
+	if err := unlessLate(r.Context(), c, nil, info, err); err != nil {
 		writeError(w, err)
 		return
 	}

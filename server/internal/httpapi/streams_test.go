@@ -32,3 +32,18 @@ func TestFailedExportCannotPassForWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExportInLinesEndsWithDoneOrItsFailure(t *testing.T) {
+	long := strings.Repeat("x", exportBuffer)
+	for last, failure := range map[string]error{
+		`"y"` + "\n" + `{"done":true}`: nil, `{"code":"unavailable","message":"the server is stopping"}`: dispatch.ErrStopping,
+	} {
+		recorder := httptest.NewRecorder()
+		out := &streamedReply{w: recorder, media: linesMedia}
+		err := writeItemLines(out, func(yield func(any, error) bool) { _ = yield(long, nil) && yield("y", failure) })
+		if err != nil {
+			out.fail(err)
+		}
+		assert.Equal(t, `"`+long+`"`+"\n"+last+"\n", recorder.Body.String())
+	}
+}
