@@ -49,7 +49,7 @@ func TestWorkloadsOnRealServers(t *testing.T) {
 	for _, w := range usual {
 		o.workloads = append(o.workloads, w.name)
 	}
-	o.workloads = append(o.workloads, "supernode", "resident", "soak", "growth")
+	o.workloads = append(o.workloads, "supernode", "resident", "soak", "growth", "sdk")
 	all, rows := runClean(t, o), map[string][]row{}
 	for _, r := range all {
 		rows[r.Workload] = append(rows[r.Workload], r)
@@ -113,6 +113,14 @@ func TestWorkloadsOnRealServers(t *testing.T) {
 		for pair := range slices.Chunk(rows["growth"], 2) {
 			assert.Equal(t, 10*pair[0].Growth.Vertices, pair[1].Growth.Vertices)
 			assert.Equal(t, new(pair[1].over(pair[0])), pair[1].Growth.VsSmall)
+		}
+	})
+	t.Run("sdk", func(t *testing.T) {
+		for _, clients := range [][]row{rows["sdk"], rows["sdk-range"]} {
+			require.Len(t, clients, 6)
+			for _, r := range clients {
+				assert.InEpsilon(t, float64(r.CPUPerOp/clients[0].CPUPerOp), r.Client.VsGo, 1e-9)
+			}
 		}
 	})
 	t.Run("reports", func(t *testing.T) {

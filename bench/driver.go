@@ -79,6 +79,11 @@ func withWatchdog(ctx context.Context, duration time.Duration) (context.Context,
 // send runs the workload's callers until so many requests or so much time is spent, but for
 // one request each at least. It returns how long each request took.
 func (d *driver) send(ctx context.Context, requests int, duration time.Duration, checkEvery int) ([]time.Duration, error) {
+	if s, ok := d.System.(selfDriven); ok {
+		latencies, err := s.Round(min(duration, d.workload.round))
+		d.ops.Add(int64(len(latencies)))
+		return latencies, err
+	}
 	last, end := d.sent.Load()+int64(requests), time.Now().Add(duration)
 	ctx, cancel := withWatchdog(ctx, duration)
 	defer cancel()

@@ -63,6 +63,8 @@ func (r row) ownNotes() []string {
 		text = r.Path.note()
 	case r.Ranking != nil && r.Ranking.VsNone > 0:
 		text = r.Ranking.note()
+	case r.Client != nil && r.Client.Name != goClient:
+		text = r.Client.note()
 	case r.Failover != nil:
 		text = r.Failover.note()
 	case r.Flush != nil:

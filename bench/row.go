@@ -41,6 +41,7 @@ type row struct {
 	Idle      *idleCost      `json:"idle,omitempty"`
 	Path      *pathCost      `json:"path,omitempty"`
 	Ranking   *ranking       `json:"ranking,omitempty"`
+	Client    *clientCost    `json:"client,omitempty"`
 	Failover  *failover      `json:"failover,omitempty"`
 	Flush     *flushPeak     `json:"flush,omitempty"`
 	Followers *followerCost  `json:"followers,omitempty"`
@@ -85,6 +86,8 @@ func (r row) variant() string {
 		return r.Flood.String()
 	case r.Ranking != nil:
 		return r.Ranking.Name
+	case r.Client != nil:
+		return r.Client.Name
 	case r.Path != nil:
 		return r.Path.String()
 	}

@@ -116,6 +116,7 @@ var workloads = []workload{
 		name: "soak", about: "LinkBench's mix at a steady rate, for a long time.",
 		systems: alone, stream: gen.LinkBench, callers: 64, size: 1, writes: true, reads: true, apart: true, extra: true, run: (*lab).soak,
 	},
+	trial("sdk", "Single counts, and then pages of 20, from 32 callers in each client.", (*lab).sdk),
 	trial("growth", "Imports and cached reads, of a graph and of one ten times its size.", (*lab).growth),
 	trial("catalog", "Calls of the data catalogue, at two sizes.", (*lab).catalog),
 	trial("flood", "A tenant's latency while another goes past its quota.", (*lab).flood),

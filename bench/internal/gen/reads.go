@@ -37,6 +37,13 @@ func Ranges(g *Graph, name string) Stream {
 	})
 }
 
+// Counts asks for the lengths of lists.
+func Counts(g *Graph, name string) Stream {
+	r := g.random(name)
+	lists := newPopularity(r, g.withDegree(0, math.MaxInt), listSkew)
+	return reads(r.Uint64(), func(r *rand.Rand) Op { return Op{Kind: Count, List: List{ID: lists.draw(r)}} })
+}
+
 const (
 	getsFinding   = 0.20
 	rangesFinding = 0.31
