@@ -50,7 +50,9 @@ func (l *lab) sdk(ctx context.Context, w workload) ([]row, error) {
 	})
 }
 
-func (l *lab) compareClients(ctx context.Context, w workload, server *arm, stream func(*gen.Graph, string) gen.Stream) (_ []row, err error) {
+func (l *lab) compareClients(
+	ctx context.Context, w workload, server *arm, stream func(*gen.Graph, string) gen.Stream,
+) (_ []row, err error) {
 	reads := stream(l.graph, w.name).Request(0, make([]gen.Op, sdkReads))
 	w.stream = func(*gen.Graph, string) gen.Stream {
 		return func(n int, ops []gen.Op) { ops[0] = reads[n%sdkReads] }

@@ -57,7 +57,7 @@ cp -R "$root/LICENSE" "$root"/sdk/typescript/{README.md,package.json,dist} "$sta
 cp -R "$root/LICENSE" "$root"/sdk/python/{README.md,src} "$stage/python"
 sed -e "s/^version = .*/version = \"$release${rest:++$rest}\"/" -e '/^license = /a\
 license-files = ["LICENSE"]' "$root/sdk/python/pyproject.toml" >"$stage/python/pyproject.toml"
-"$root/.tools/python/bin/python" -m build --quiet --no-isolation --wheel --outdir "$stage" "$stage/python" >/dev/null
+log=$("$root/.tools/python/bin/python" -m build --no-isolation --wheel --outdir "$stage" "$stage/python" 2>&1) || fail "$log"
 
 cd "$stage"
 files=(*.tar.gz *.tgz *.whl)

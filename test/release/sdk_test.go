@@ -48,7 +48,8 @@ func installWheel(t *testing.T, wheel string) (python string) {
 
 func testPythonPackage(t *testing.T, program, python string) {
 	s := inNewFolder(t)
-	readme := s.ok(python, "-c", "import importlib.metadata as m; assert not m.requires('taograph'); print(m.metadata('taograph').get_payload())")
+	require.Equal(t, "None", s.ok(python, "-c", "from importlib.metadata import requires; print(requires('taograph'))"))
+	readme := s.ok(python, "-c", "from importlib.metadata import metadata; print(metadata('taograph').get_payload())")
 	for i, e := range examplesOf(t, readme, "python", program) {
 		name := fmt.Sprintf("example%d.py", i)
 		s.write(name, e.program)

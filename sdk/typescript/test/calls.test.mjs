@@ -17,7 +17,9 @@ test("every call of the server has a method that reaches it", async () => {
   const names = Object.values(paths).map(({ post }) => post.operationId);
   for (const name of names) {
     const result = client[name.replace(/_./g, (part) => part[1].toUpperCase())](name === "restore" ? new Uint8Array(9) : {});
-    await (result.next?.() ?? result).catch((error) => assert.ok(error instanceof TaographError && !/no (call|route)/.test(error.message), error));
+    await (result.next?.() ?? result).catch((error) => {
+      assert.ok(error instanceof TaographError && !/no (call|route)/.test(error.message), error);
+    });
     await result.return?.();
   }
   assert.deepEqual((await via.requests()).slice(1).map(({ call }) => call), names);

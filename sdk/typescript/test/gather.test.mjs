@@ -9,7 +9,8 @@ test("concurrent reads are one request, and writes another", async () => {
   const [via, from] = [await proxy(), unique()];
   const db = connect(via.url);
   await Promise.all(times(32, (i) => db.assocAdd({ from, type: "follows", to: `${from}${i}` })));
-  const counts = await Promise.all(times(32, (i) => db.assocCount({ from: i ? `${from}${i}` : from, type: i ? "followed_by" : "follows" })));
+  const lists = times(32, (i) => (i ? { from: `${from}${i}`, type: "followed_by" } : { from, type: "follows" }));
+  const counts = await Promise.all(lists.map((list) => db.assocCount(list)));
   assert.deepEqual(counts, times(32, (i) => ({ count: i ? 1 : 32 })));
   assert.deepEqual((await via.requests()).map(({ call, body }) => [call, JSON.parse(body).calls.length]), [["batch", 32], ["batch", 32]]);
 });
