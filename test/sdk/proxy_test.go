@@ -36,6 +36,7 @@ import (
 //	freeze           is hang, for every later request too
 //	overloaded N     refuses, with a Retry-After
 //	unavailable      refuses
+//	doubtful_member  answers a batch of one call with outcome_unknown, after the server has run it
 //	bad_gateway      answers as a proxy does whose server has gone
 type proxy struct {
 	upstream string
@@ -132,6 +133,9 @@ func (p *proxy) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"code":"unavailable","message":"the server is stopping"}`, http.StatusServiceUnavailable)
 	case "bad_gateway":
 		http.Error(w, "<h1>Bad Gateway</h1>", http.StatusBadGateway)
+	case "doubtful_member":
+		p.forward(httptest.NewRecorder(), r, body, -1, "")
+		_, _ = io.WriteString(w, `{"results":[{"code":"outcome_unknown","message":"the commit was lost"}],"token":""}`)
 	case "drop_reply":
 		p.forward(w, r, body, 0, "")
 	case "lines":

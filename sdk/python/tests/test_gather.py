@@ -113,6 +113,19 @@ for _ in range(2):
     run_program(tenant, Proxy().url, program)
 
 
+def test_a_thread_that_outlives_the_main_one_can_look_up_a_host(tenant):
+    program = """
+import threading
+def late():
+    threading.main_thread().join()
+    assert db.schema_get().edges
+taograph.Client(**options).schema_get()
+db = taograph.Client(**options)
+threading.Thread(target=late).start()
+"""
+    run_program(tenant, Proxy().url.replace("127.0.0.1", "localhost"), program)
+
+
 def test_an_interrupt_closes_the_request(tenant):
     via = Proxy("hang")
     program = """

@@ -3,11 +3,12 @@ import os
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from conftest import Proxy, unique
 
-from taograph import AsyncClient, DeadlineExceededError, OutcomeUnknownError, OverloadedError, UnavailableError
+from taograph import AsyncClient, DeadlineExceededError, OutcomeUnknownError, OverloadedError, UnavailableError, _http
 
 READ = {"from_": "nobody", "type": "follows"}
 
@@ -22,9 +23,9 @@ def through(tenant, *faults, **options):
 
 def test_a_write_whose_reply_is_lost_takes_effect_once(tenant):
     id_ = tenant.db.object_add(type="user").id
-    db, via = through(tenant, "drop_reply", "drop_request", "bad_gateway", "unavailable", "pass", "drop_reply")
+    db, via = through(tenant, "drop_reply", "drop_request", "bad_gateway", "unavailable", "pass", "doubtful_member")
     assert db.object_update(id=id_, increment={"n": 1}).values == {"n": 1}
-    assert db.batch(calls=[{"object_update": {"id": id_, "increment": {"n": 1}}}], atomic=True).results[0].values == {"n": 2}
+    assert db.batch(calls=[{"object_update": {"id": id_, "increment": {"n": 1}}}]).results[0].values == {"n": 2}
     assert db.object_get(id=id_).object.props == {"n": 2}
     assert len({request["body"] for request in via.get()[1:6]}) == 1
 
@@ -85,6 +86,34 @@ def test_it_turns_to_the_next_address(tenant):
     assert stopping.bodies()[0] == sound.bodies()[0]
 
 
+def test_callers_with_a_short_timeout_leave_a_frozen_server_too(tenant):
+    db = tenant.connect([Proxy("freeze").url, Proxy().url], timeout=0.5)
+    for _ in range(200):
+        with suppress(DeadlineExceededError):
+            assert db.assoc_count(**READ).count == 0
+            return
+    pytest.fail("it stayed")
+
+
+def test_a_write_that_times_out_while_its_request_connects_is_in_doubt(tenant, monkeypatch):
+    id_, connect = unique(), _http.Connection.open
+
+    async def main():
+        async with tenant.connect(kind=AsyncClient) as db:
+            hasty = asyncio.create_task(db.object_add(id=id_, type="user", timeout=2))
+
+            async def slow_connect(*args):
+                await asyncio.wait([hasty])
+                return await connect(*args)
+
+            monkeypatch.setattr(_http.Connection, "open", slow_connect)
+            await asyncio.create_task(db.object_add(type="user"))
+            assert isinstance(hasty.exception(), OutcomeUnknownError)
+            assert (await db.object_get(id=id_)).object.id == id_
+
+    asyncio.run(main())
+
+
 def test_with_no_server_a_write_is_known_not_to_have_happened(tenant):
     with pytest.raises(UnavailableError, match="cannot reach"):
         tenant.connect(os.environ["DEAD_SERVER"], retry_for=float("inf"), timeout=None).object_add(type="user")
@@ -95,13 +124,14 @@ def test_with_no_server_a_write_is_known_not_to_have_happened(tenant):
 
 
 def test_a_deadline_is_told_to_the_server_and_closes_the_request(tenant):
-    db, via = through(tenant, "hang", "hang", timeout=1.5)
-    with pytest.raises(DeadlineExceededError):
-        db.assoc_count(**READ)
-    with pytest.raises(OutcomeUnknownError, match="timeout of 1 s"):
-        db.object_add(type="user", timeout=1)
+    db, via = through(tenant, "hang", "hang", timeout=4)
+    with ThreadPoolExecutor(1) as pool:
+        read = pool.submit(db.assoc_count, **READ)
+        with pytest.raises(OutcomeUnknownError, match="timeout of 3 s"):
+            db.object_add(type="user", timeout=3)
+        assert isinstance(read.exception(), DeadlineExceededError)
     via.until(lambda requests: all(request["gone"] for request in requests[1:]))
-    assert [int(re.fullmatch(r"(\d+)ms", request["timeout"])[1]) <= 1500 for request in via.get()[1:]] == [True, True]
+    assert [int(re.fullmatch(r"(\d+)ms", request["timeout"])[1]) <= 4000 for request in via.get()[1:]] == [True, True]
 
 
 def test_a_request_is_closed_once_all_its_callers_are_cancelled(tenant):

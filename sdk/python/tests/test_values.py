@@ -127,3 +127,16 @@ def test_a_lost_token_is_reported_once_and_only_to_its_own_session(db):
     with pytest.raises(TokenLostError):
         db.assoc_count(from_="nobody", type="follows", after=[lost])
     assert db.token == token
+
+    writer = db.session(lost)
+    written = writer.object_add(type="user").token
+    with pytest.raises(TokenLostError):
+        writer.object_get(id="nobody")
+    assert writer.token == written
+
+
+def test_a_clients_lost_token_fails_only_its_first_session(tenant):
+    db = tenant.connect(token=TOKENS[0][0])
+    with pytest.raises(TokenLostError):
+        db.session().assoc_count(from_="nobody", type="follows")
+    assert db.session().assoc_count(from_="nobody", type="follows").count == 0

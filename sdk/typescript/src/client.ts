@@ -13,11 +13,15 @@ import { mergeTokens } from "./token";
 /** The calls, with a token of their own. Its reads show its writes, on any server. */
 export class Session extends Calls {
   readonly #connection: Connection;
+  readonly #parent: Session | undefined;
   #token: string;
+  /** The part of the token that was not given. */
+  #written = "";
 
   /** @internal */
-  constructor(connection: Connection, token: string) {
+  constructor(connection: Connection, token: string, parent?: Session) {
     super();
+    this.#parent = parent;
     this.#connection = connection;
     this.#token = token;
   }
@@ -32,7 +36,7 @@ export class Session extends Calls {
    * What it writes, and a token that turns out to be lost, affect it alone.
    */
   session(token?: string | null): Session {
-    return new Session(this.#connection, mergeTokens(this.#token, token ?? ""));
+    return new Session(this.#connection, mergeTokens(this.#token, token ?? ""), this);
   }
 
   protected override async call<Reply>(row: Row, request: object, options?: CallOptions): Promise<Reply> {
@@ -65,19 +69,28 @@ export class Session extends Calls {
 
   #note(row: Row, request: { name?: string }, reply: { token?: string }): void {
     if (row === table.tenant_delete && request.name === this.#connection.tenant) {
-      this.#token = "";
+      this.#token = this.#written = "";
     } else if (reply.token) {
-      this.#token = mergeTokens(this.#token, reply.token);
+      const given = this.#token !== this.#written;
+      this.#written = mergeTokens(this.#written, reply.token);
+      this.#token = given ? mergeTokens(this.#token, reply.token) : this.#written;
     }
   }
 
   /** Lost history is reported once, and does not fail every later read. If the caller gave tokens too, a read without them tells. */
   async #dropIfLost(own: string, withOthers: boolean, options?: CallOptions): Promise<void> {
     if (withOthers) {
-      await this.objectGet({ id: "-" }, options).catch(() => undefined);
+      await this.#checkToken(options);
     } else if (this.#token === own) {
-      this.#token = "";
+      this.#token = this.#written = own === this.#written ? "" : this.#written;
+      if (this.#parent?.token) {
+        await this.#parent.#checkToken(options); // or each new session would start with it
+      }
     }
+  }
+
+  async #checkToken(options?: CallOptions): Promise<void> {
+    await this.objectGet({ id: "-" }, options).catch(() => undefined);
   }
 
   protected override async *pages<Item>(
@@ -115,13 +128,17 @@ export class Session extends Calls {
   }
 }
 
-/** Puts an error in the place of each call of a batch that failed. */
-function withErrors(reply: { results?: object[] }, { members }: Prepared, retries: Retries): object {
+/** Puts an error in the place of each call of a batch that failed. A write in doubt fails it all, since only the whole can be repeated. */
+function withErrors(reply: { results?: object[] }, { members, requestId }: Prepared, retries: Retries): object {
   const results = reply.results?.map((result, i) => {
     if (!isFailure(result)) {
       return result;
     }
-    return members[i] ? retries.explain(errorOf(result)) : errorOf(result);
+    const error = errorOf(result);
+    if (members[i] && requestId && retries.leavesDoubt(error)) {
+      throw error;
+    }
+    return error;
   });
   return { ...reply, results };
 }

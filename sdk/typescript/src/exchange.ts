@@ -10,9 +10,11 @@ import type { Row } from "./row";
 import type { Address, Servers } from "./servers";
 
 const connectTimeout = 3_000;
-const probeEvery = 2_000;
+// Longer than the pause between the marks of a watch.
+const probeEvery = 3_000;
 
-// What a proxy in front of the server means by a status. After any other of 500 or more, the outcome is unknown.
+// What a proxy in front of the server means by a status. After a timeout of its own, or any of 500 or more, the outcome is unknown.
+const proxyTimeouts = [408, 499];
 const proxyCodes = new Map([
   [401, "unauthenticated"],
   [403, "forbidden"],
@@ -41,6 +43,8 @@ export class Exchange {
   readonly #response: Promise<IncomingMessage>;
   #cause: Error | undefined;
   #cancelled = false;
+  #answered = false;
+  #probing: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly servers: Servers,
@@ -99,17 +103,37 @@ export class Exchange {
         onConnect?.();
       });
     });
-    if (this.servers.addresses.length > 1) {
-      const probe = (): void => void this.servers.isAlive(this.#address).then((alive) => alive || this.fail("it has stopped answering"));
-      const timer = setInterval(probe, probeEvery).unref();
-      request.on("close", () => clearInterval(timer));
+    this.#startProbing();
+    request.on("close", () => this.#stopProbing());
+  }
+
+  /** Probing goes on only while the server is being waited for, so that a slow reader is not taken for a frozen server. */
+  #startProbing(): void {
+    if (this.servers.addresses.length === 1 || this.#request.destroyed) {
+      return;
     }
+    const probe = async (): Promise<void> => {
+      if (!(await this.servers.probe(this.#address)) && this.#probing === timer) {
+        this.fail("it has stopped answering");
+      }
+    };
+    const timer = setInterval(() => void probe(), probeEvery).unref();
+    this.#probing = timer;
+  }
+
+  #stopProbing(): void {
+    clearInterval(this.#probing);
+    this.#probing = undefined;
   }
 
   /** Closes the connection, which has the server stop its work. It does nothing once the reply has been read. */
   cancel(): void {
     this.#cancelled = true;
     this.fail("the caller stopped waiting");
+    // Callers with short timeouts would otherwise never leave a frozen server.
+    if (!this.#answered && this.servers.addresses.length > 1 && !this.servers.closed) {
+      void this.servers.probe(this.#address);
+    }
   }
 
   /** Gives up on the server. */
@@ -130,6 +154,7 @@ export class Exchange {
   /** Returns a reply whose status is 200, before its body has been read. */
   async start(): Promise<IncomingMessage> {
     const response = await this.#response;
+    this.#answered = true;
     this.servers.reached = true;
     const status = response.statusCode ?? 0;
     if (status === 200) {
@@ -139,7 +164,7 @@ export class Exchange {
     const json = parseIfJson(text);
     const retryAfter = Number(response.headers["retry-after"]) || undefined;
     const foreign = `the status ${status} is not a taograph server's: ${JSON.stringify(text.slice(0, 200))}`;
-    if (!isFailure(json) && status >= 500) {
+    if (!isFailure(json) && (status >= 500 || proxyTimeouts.includes(status))) {
       const error = this.#broken(new Error(foreign));
       error.retryAfter = retryAfter && 1000 * retryAfter;
       throw error;
@@ -186,7 +211,9 @@ export class Exchange {
     try {
       for await (const chunk of response) {
         clearTimeout(timer);
+        this.#stopProbing();
         yield chunk as Buffer;
+        this.#startProbing();
         timer = listen();
       }
     } catch (error) {

@@ -7,6 +7,9 @@ const maxDepth = 500;
 
 /** Writes every digit of a `bigint`, and refuses what `JSON.stringify` would turn into `null` or `{}`: a null removes a field. */
 export function stringify(value: unknown, field = "the request", depth = 0): string {
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 1e21) {
+    return BigInt(value).toString(); // whose last digits JSON.stringify would round
+  }
   if (typeof value === "string" || typeof value === "boolean" || value === null || Number.isFinite(value)) {
     return JSON.stringify(value);
   }
@@ -31,8 +34,9 @@ export function stringify(value: unknown, field = "the request", depth = 0): str
   if ("toJSON" in value && typeof value.toJSON === "function") {
     return stringify((value.toJSON as () => unknown)(), field, depth + 1);
   }
-  if (Symbol.iterator in value || value instanceof Promise) {
-    throw new InvalidArgumentError(`${field} holds a ${value.constructor.name}, which JSON cannot: use an array or a plain object`);
+  const kind = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (kind !== "Object" || Symbol.iterator in value) {
+    throw new InvalidArgumentError(`${field} holds a value of the kind ${kind}, which JSON cannot: use an array or a plain object`);
   }
   let members = "";
   for (const [name, member] of Object.entries(value)) {

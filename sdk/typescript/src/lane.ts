@@ -99,22 +99,25 @@ export class Lane {
     if (members.length === 0) {
       return;
     }
+    let again: Member[][];
     try {
-      await this.#exchange(members);
+      again = (await this.#exchange(members)).map((member) => [member]);
     } catch (error) {
-      members.forEach((member) => (member.request = undefined));
-      if (members.length === 1 || isTransient(error) || hasCode(error, "unauthenticated")) {
+      if (members.length === 1 || isCommon(error, members)) {
         members.forEach((member) => member.reject(error));
         return;
       }
       // One bad field or token refuses a whole batch, and none of it runs. Halving finds the calls at fault.
-      const half = members.length >> 1;
-      await this.#run(members.slice(0, half));
-      await this.#run(members.slice(half));
+      again = [members.slice(0, members.length >> 1), members.slice(members.length >> 1)];
+    }
+    again.flat().forEach((member) => (member.request = undefined));
+    for (const part of again) {
+      await this.#run(part);
     }
   }
 
-  async #exchange(members: Member[]): Promise<void> {
+  /** Returns the calls that should be sent again, each alone. */
+  async #exchange(members: Member[]): Promise<Member[]> {
     const lone = members.length === 1 ? members[0] : undefined;
     const body = lone?.body ?? `{"calls":[${members.map(({ row, body }) => `{"${row.name}":${body}}`).join(",")}]}`;
     const after = [...new Set(members.flatMap((member) => member.after))];
@@ -125,24 +128,30 @@ export class Lane {
     const reply = await exchange.json();
     if (lone) {
       lone.resolve(reply);
-      return;
+      return [];
     }
     const { results } = reply as { results?: object[] };
     if (results?.length !== members.length) {
       throw new NoReply("the reply to a batch lacks its results", true);
     }
+    const again: Member[] = [];
     for (const [i, member] of members.entries()) {
       const result = results[i] as object;
       if (!isFailure(result)) {
         member.resolve(result);
       } else if (result.code === "too_large" && !member.row.writes) {
-        // The others may have used up the room in the reply.
-        setImmediate(() => void this.#run([member]));
+        again.push(member); // the others may have used up the room in the reply
       } else {
         member.reject(exchange.error(result));
       }
     }
+    return again;
   }
+}
+
+/** Whether each call would have met this failure of its batch on its own too. */
+function isCommon(error: unknown, [first]: Member[]): boolean {
+  return isTransient(error) || hasCode(error, "unauthenticated", "not_found") || (hasCode(error, "forbidden") && !first?.row.writes);
 }
 
 /** The server is stopped once nobody waits for its reply. */
@@ -152,7 +161,9 @@ function leave(member: Member): void {
   }
   member.gone = true;
   const { request } = member;
-  member.reject(new NoReply(request ? "no reply came" : "it was waiting to be sent", request?.exchange.sent ?? false));
+  // A request that has yet to connect will still carry this call, if another caller waits for it.
+  const sent = request !== undefined && (request.exchange.sent || request.waiting > 1);
+  member.reject(new NoReply(sent ? "no reply came" : "it was waiting to be sent", sent));
   if (request && --request.waiting === 0) {
     request.exchange.cancel();
   }

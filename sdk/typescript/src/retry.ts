@@ -37,12 +37,12 @@ export class Retries {
       this.#last = error;
       const pause = this.#pause(error);
       if (pause === undefined) {
-        throw this.explain(error);
+        throw this.#explain(error);
       }
       await this.deadline.sleep(pause);
     }
     if (this.deadline.ended) {
-      throw this.explain(this.deadline.reason(this.#last));
+      throw this.#explain(this.deadline.reason(this.#last));
     }
   }
 
@@ -67,8 +67,13 @@ export class Retries {
     return now + pause < this.#giveUp ? pause : undefined;
   }
 
+  /** Whether a write that failed so may have happened. */
+  leavesDoubt(error: unknown): boolean {
+    return hasCode(error, "outcome_unknown") || (this.#doubt !== undefined && !isVerdict(error));
+  }
+
   /** Returns the error for the caller. No code but `outcome_unknown` may hide a write that happened. */
-  explain(error: unknown): unknown {
+  #explain(error: unknown): unknown {
     const { requestId } = this.effect;
     if (hasCode(error, "outcome_unknown")) {
       return new OutcomeUnknownError(error.message, { requestId });

@@ -12,7 +12,7 @@ export interface Address {
   /** For messages. */
   text: string;
   request: (path: string, options: http.RequestOptions) => http.ClientRequest;
-  probe?: Promise<boolean> | undefined;
+  probe?: { at: number; alive: Promise<boolean> };
 }
 
 /** The addresses of a client, of which it uses one until that fails. */
@@ -66,18 +66,27 @@ export class Servers {
     }
   }
 
-  /** Tells a slow server from one that is frozen or cut off. Any reply will do. */
-  isAlive(address: Address): Promise<boolean> {
-    address.probe ??= new Promise<boolean>((resolve) => {
+  /** Tells a slow server from one that is frozen or cut off, and turns away from the second. Any reply will do. */
+  probe(address: Address): Promise<boolean> {
+    const now = performance.now();
+    if (address.probe && now - address.probe.at < probeTimeout) {
+      return address.probe.alive;
+    }
+    const alive = new Promise<boolean>((resolve) => {
       const request = address.request("/healthz", { signal: AbortSignal.timeout(probeTimeout) });
-      request.on("error", () => resolve(false));
+      request.on("socket", (socket) => socket.unref());
       request.on("response", (response) => {
         response.resume();
         resolve(true);
       });
+      request.on("error", () => {
+        this.failed(address);
+        resolve(false);
+      });
       request.end();
-    }).finally(() => (address.probe = undefined));
-    return address.probe;
+    });
+    address.probe = { at: now, alive };
+    return alive;
   }
 
   close(): void {

@@ -97,33 +97,40 @@ export async function* commits(connection: Connection, row: Row, request: WatchR
 }
 
 export async function download(connection: Connection, row: Row, options?: CallOptions): Promise<Backup> {
+  const parts = backupParts(connection, row, options);
+  return { token: (await parts.next()).value as string, file: parts as AsyncGenerator<Uint8Array> };
+}
+
+/** Yields the token, and then the file. Having started, it closes the connection even if none of the file is read. */
+async function* backupParts(connection: Connection, row: Row, options?: CallOptions): AsyncGenerator<string | Uint8Array> {
   const deadline = connection.deadline(row, options);
-  async function* file(chunks: AsyncGenerator<Uint8Array>): AsyncGenerator<Uint8Array> {
-    try {
-      yield* chunks;
-    } catch (error) {
-      throw interrupted(error, deadline);
-    } finally {
-      deadline.close();
+  const retries = readRetries(connection, deadline);
+  let exchange: Exchange | undefined;
+  try {
+    for (let begun = false; ; ) {
+      try {
+        exchange = open(connection, deadline, { row, body: "" });
+        const response = await exchange.start();
+        begun = true;
+        yield String(response.headers["taograph-token"]);
+        yield* exchange.chunks(response);
+        return;
+      } catch (error) {
+        if (begun) {
+          throw interrupted(error, deadline);
+        }
+        await retries.after(error);
+      }
     }
-  }
-  for (const retries = readRetries(connection, deadline); ; ) {
-    try {
-      const exchange = open(connection, deadline, { row, body: "" });
-      const response = await exchange.start();
-      return { token: String(response.headers["taograph-token"]), file: file(exchange.chunks(response)) };
-    } catch (error) {
-      await retries.after(error).catch((final: unknown) => {
-        deadline.close();
-        throw final;
-      });
-    }
+  } finally {
+    exchange?.cancel();
+    deadline.close();
   }
 }
 
 export async function upload(connection: Connection, row: Row, file: Bytes, options?: RestoreOptions): Promise<object> {
-  if (typeof file === "string") {
-    throw new InvalidArgumentError("the file must be its bytes, or a stream of them, and not its name");
+  if (!(file instanceof Uint8Array) && !(Symbol.asyncIterator in Object(file))) {
+    throw new InvalidArgumentError("the file must be a Uint8Array, or a stream such as createReadStream gives");
   }
   // A stream that cannot be opened says so before it is read. Its reader hears of that too.
   if (file instanceof Readable) {

@@ -50,7 +50,7 @@ test("a value that JSON would lose is refused, and changes nothing", async () =>
   const { id } = await db.objectAdd({ type: "user", props: { score: 1 } });
   const circle = {};
   circle.self = circle;
-  for (const score of [NaN, Infinity, new Date("never"), new Map([[1, 2]]), new Set(), () => 1, [undefined], circle, "\ud800"]) {
+  for (const score of [NaN, Infinity, new Date("never"), new Map([[1, 2]]), new ArrayBuffer(1), () => 1, [undefined], circle, "\ud800"]) {
     await assert.rejects(db.objectUpdate({ id, props: { score } }), InvalidArgumentError);
   }
   await assert.rejects(db.objectUpdate({ id, props: { score: "x".repeat(65 << 20) } }), { code: "too_large" });
@@ -128,6 +128,15 @@ test("a lost token is reported once, and only to its own session", async () => {
   const [ours, theirs] = await Promise.allSettled([db.assocCount(read), session.assocCount(read)]);
   assert.deepEqual([ours.value, theirs.reason.code], [{ count: 0 }, "token_lost"]);
   assert.deepEqual(await session.assocCount(read), { count: 0 });
+
+  const writer = db.session(lost);
+  const written = (await writer.objectAdd({ type: "user" })).token;
+  await assert.rejects(writer.assocCount(read), { code: "token_lost" });
+  assert.equal(writer.token, written);
+
+  const parent = connect(SERVER, { token: lost });
+  await assert.rejects(parent.session().assocCount(read), { code: "token_lost" });
+  assert.deepEqual(await parent.session().assocCount(read), { count: 0 });
 
   const { token } = db;
   await assert.rejects(db.assocCount({ ...read, after: [lost] }), { code: "token_lost" });

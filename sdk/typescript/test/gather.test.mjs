@@ -41,6 +41,13 @@ test("a write that the key may not make fails no other", async () => {
   assert.deepEqual(await outcomes(adds), ["forbidden", "plain"]);
 });
 
+test("a refusal of the tenant is not searched for the call at fault", async () => {
+  const via = await proxy();
+  const db = connect(via.url, { tenant: "other" });
+  assert.deepEqual(await outcomes(times(9, () => db.objectGet({ id: "a" }))), times(9, () => "forbidden"));
+  assert.equal((await via.requests()).length, 1);
+});
+
 test("a request is what it was when the call was made", async () => {
   const db = connect();
   const request = { from: unique(), type: "follows", to: "a" };

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { setImmediate } from "node:timers";
 
 import { DeadlineExceededError, OutcomeUnknownError } from "taograph";
 
-import { newTenant, operator, proxy, times, unique } from "./helpers.mjs";
+import { newTenant, operator, outcomes, proxy, times, unique } from "./helpers.mjs";
 
 const { DEAD_SERVER } = process.env;
 const { db, connect } = await newTenant();
@@ -20,10 +21,10 @@ async function through(faults, options) {
 describe("a failing network", { concurrency: true }, () => {
   test("a write whose reply is lost takes effect once", async () => {
     const { id } = await db.objectAdd({ type: "user" });
-    const faults = ["drop_reply", "drop_request", "bad_gateway", "unavailable", "pass", "drop_reply"];
+    const faults = ["drop_reply", "drop_request", "bad_gateway", "unavailable", "pass", "doubtful_member"];
     const { client, requests } = await through(faults, { retryFor: 60_000 });
     assert.deepEqual((await client.objectUpdate({ id, increment: { n: 1 } })).values, { n: 1 });
-    const { results } = await client.batch({ calls: [{ object_update: { id, increment: { n: 1 } } }], atomic: true });
+    const { results } = await client.batch({ calls: [{ object_update: { id, increment: { n: 1 } } }] });
     assert.deepEqual([results[0].values, (await client.objectGet({ id })).object.props], [{ n: 2 }, { n: 2 }]);
     assert.equal(new Set((await requests()).slice(0, 5).map(({ body }) => body)).size, 1);
   });
@@ -92,6 +93,23 @@ describe("a failing network", { concurrency: true }, () => {
     assert.equal((await stopping.requests())[0].body, (await sound.requests())[0].body);
   });
 
+  test("callers with a short timeout leave a frozen server too", async () => {
+    const client = connect([(await proxy("freeze")).url, (await proxy()).url], { timeout: 500 });
+    let [outcome] = await outcomes([client.assocCount(read)]);
+    for (let tries = 0; outcome === "deadline_exceeded" && tries < 200; tries++) {
+      [outcome] = await outcomes([client.assocCount(read)]);
+    }
+    assert.deepEqual(outcome, { count: 0 });
+  });
+
+  test("a write that is aborted while its request connects is in doubt", async () => {
+    const [client, controller, id] = [connect(), new AbortController(), unique()];
+    const adds = [client.objectAdd({ id, type: "user" }, { signal: controller.signal }), client.objectAdd({ type: "user" })];
+    setImmediate(() => controller.abort());
+    assert.equal((await outcomes(adds))[0], "outcome_unknown");
+    assert.equal((await client.objectGet({ id })).object.id, id);
+  });
+
   test("with no server, a write is known not to have happened", async () => {
     const client = connect(DEAD_SERVER, { retryFor: Infinity, timeout: Infinity });
     await assert.rejects(client.objectAdd({ type: "user" }), { code: "unavailable", message: /cannot reach .*ECONNREFUSED/ });
@@ -101,11 +119,14 @@ describe("a failing network", { concurrency: true }, () => {
   });
 
   test("a deadline is told to the server, and closes the request", async () => {
-    const { client, until, requests } = await through(["hang", "hang"], { timeout: 1500 });
-    await assert.rejects(client.assocCount(read), DeadlineExceededError);
-    await assert.rejects(client.objectAdd({ type: "user" }, { timeout: 1000 }), { code: "outcome_unknown", message: /1000 ms/ });
+    const { client, until, requests } = await through(["hang", "hang"], { timeout: 4000 });
+    const write = client.objectAdd({ type: "user" }, { timeout: 3000 });
+    await Promise.all([
+      assert.rejects(client.assocCount(read), DeadlineExceededError),
+      assert.rejects(write, { code: "outcome_unknown", message: /3000 ms/ }),
+    ]);
     await until((all) => all.filter(({ gone }) => gone).length === 2);
-    assert.ok((await requests()).every(({ timeout }) => /^\d+ms$/.test(timeout) && parseInt(timeout) <= 1500));
+    assert.ok((await requests()).every(({ timeout }) => /^\d+ms$/.test(timeout) && parseInt(timeout) <= 4000));
   });
 
   test("a request is closed once all its callers have aborted", async () => {

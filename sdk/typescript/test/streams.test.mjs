@@ -67,6 +67,7 @@ test("a backup streams into a restore", async () => {
 
   const bytes = Buffer.concat(await all((await db.backup()).file));
   await assert.rejects(copy.db.restore(bytes), { code: "conflict" });
+  await assert.rejects(copy.db.restore(bytes.buffer), { code: "invalid_argument" });
   await assert.rejects(copy.db.restore(createReadStream("/no/such/file"), { replace: true }), { code: "ENOENT" });
   await assert.rejects(all((await connect((await proxy("lines 1")).url).backup()).file), { code: "unavailable" });
 });

@@ -5,12 +5,26 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Coroutine
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 # New calls wait no longer than this for the threads that have just been answered.
 _WAKE_TIMEOUT = 0.01
+
+
+class _Executor(ThreadPoolExecutor):
+    """Looks up host names and reads files. Pools take no work once the main thread has ended, though other threads may still call."""
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        try:
+            return super().submit(fn, *args, **kwargs)
+        except RuntimeError:
+            done: Future[T] = Future()
+            done.set_result(fn(*args, **kwargs))
+            return done
 
 
 class _Background:
@@ -18,6 +32,7 @@ class _Background:
 
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(_Executor(thread_name_prefix="taograph"))
         self._ready: deque[Callable[[], None]] = deque()
         self._waking: set[threading.Lock] = set()
         self._timer: asyncio.TimerHandle | None = None

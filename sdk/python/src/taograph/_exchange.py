@@ -11,10 +11,12 @@ from ._row import Row
 from ._servers import Servers
 from .errors import TaographError, UnavailableError
 
-_PROBE_EVERY = 2
+# Longer than the pause between the marks of a watch.
+_PROBE_EVERY = 3
 _FILE_CHUNK = 256 << 10
 
-# What a proxy in front of the server means by a status. After any other of 500 or more, the outcome is unknown.
+# What a proxy in front of the server means by a status. After a timeout of its own, or any of 500 or more, the outcome is unknown.
+_PROXY_TIMEOUTS = (408, 499)
 _PROXY_CODES = {401: "unauthenticated", 403: "forbidden", 413: "too_large", 429: "overloaded"}
 
 
@@ -28,7 +30,11 @@ class Exchange:
         self._until = until
         self._connection: _http.Connection | None = None
         self._reusable = False
+        # Whether the server has answered, or has been found to fail.
+        self._judged = False
         self._probing: asyncio.TimerHandle | None = None
+        # Before Python 3.12, wait_for may swallow a cancellation.
+        self.abandoned = False
         # Whether the server may have seen the request.
         self.sent = False
 
@@ -36,8 +42,9 @@ class Exchange:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._probing:
-            self._probing.cancel()
+        self._stop_probing()
+        if not self._judged:
+            self._servers.suspect(self._address)
         if self._connection:
             self._servers.release(self._address, self._connection, self._reusable)
             self._connection = None
@@ -48,6 +55,7 @@ class Exchange:
 
     def _broken(self, why: str) -> NoReplyError:
         if self._servers.loop.time() < self._until:
+            self._judged = True
             self._servers.failed(self._address)
         return NoReplyError(f"{'no reply from' if self.sent else 'cannot reach'} {self._address.text}: {why}", self.sent)
 
@@ -58,13 +66,26 @@ class Exchange:
         except _http.ERRORS as error:
             raise self._broken("it closed the connection" if isinstance(error, EOFError) else str(error)) from error
 
-    def _probe(self) -> None:
-        self._servers.probe(self._address).add_done_callback(self._probed)
-        self._probing = self._servers.loop.call_later(_PROBE_EVERY, self._probe)
+    def _start_probing(self) -> None:
+        """Probe only while the server is being waited for, so that a slow reader is not taken for a frozen server."""
 
-    def _probed(self, alive: "asyncio.Task[bool]") -> None:
-        if not alive.cancelled() and not alive.result():
-            self.abort("it has stopped answering")
+        def probed(alive: "asyncio.Task[bool]") -> None:
+            if self._probing is not timer or alive.cancelled():
+                return
+            if alive.result():
+                self._start_probing()
+            else:
+                self.abort("it has stopped answering")
+
+        servers = self._servers
+        if len(servers.addresses) > 1:
+            timer = servers.loop.call_later(_PROBE_EVERY, lambda: servers.probe(self._address).add_done_callback(probed))
+            self._probing = timer
+
+    def _stop_probing(self) -> None:
+        if self._probing:
+            self._probing.cancel()
+            self._probing = None
 
     async def _begin(self, query: str, headers: str, body: bytes) -> _http.Connection:
         servers = self._servers
@@ -73,12 +94,11 @@ class Exchange:
         with self._network():
             self._connection = await servers.take(self._address)
         left = 1000 * (self._until - servers.loop.time())
-        if left <= 0:
+        if left <= 0 or self.abandoned:
             raise NoReplyError("it was not sent", sent=False)
         if left < 2**31:
             headers += f"Taograph-Timeout: {math.ceil(left)}ms\r\n"
-        if len(servers.addresses) > 1:
-            self._probing = servers.loop.call_later(_PROBE_EVERY, self._probe)
+        self._start_probing()
         path = ("/v1/" if self._row.is_global else servers.tenant_path) + self._row.name + query
         self.sent = True
         self._connection.write(self._address.head("POST", path, servers.authorization + headers) + body)
@@ -88,7 +108,7 @@ class Exchange:
         """Return that of a reply whose status is 200."""
         with self._network():
             head = await connection.read_head()
-        self._servers.reached = True
+        self._judged = self._servers.reached = True
         if head.status == 200:
             return head
         with self._network():
@@ -98,7 +118,7 @@ class Exchange:
         foreign = f"the status {head.status} is not a taograph server's: {text[:200]!r}"
         if json and is_failure(json):
             error = self.error(json)
-        elif head.status >= 500:
+        elif head.status >= 500 or head.status in _PROXY_TIMEOUTS:
             error = self._broken(foreign)
         else:
             error = self.error({"code": _PROXY_CODES.get(head.status, "internal"), "message": f"{self._address.text}: {foreign}"})
@@ -157,7 +177,9 @@ class Exchange:
         async def chunks() -> AsyncGenerator[bytes, None]:
             with self._network():
                 async for chunk in connection.chunks(head):
+                    self._stop_probing()
                     yield chunk
+                    self._start_probing()
 
         return head, chunks()
 

@@ -10,7 +10,7 @@ from ._generated.table import TABLE
 from ._json import Reply, with_after
 from ._row import Row
 from ._servers import Servers
-from .errors import TaographError, UnauthenticatedError
+from .errors import ForbiddenError, NotFoundError, TaographError, UnauthenticatedError
 
 # A request takes no further call past this size.
 _MAX_BYTES = 256 << 10
@@ -39,8 +39,22 @@ class _Member:
             self.outcome.set_result(outcome)
 
     def expire(self) -> None:
-        sent = self.exchange is not None and self.exchange.sent
+        # A request that has yet to connect will still carry this call, if another caller waits for it.
+        others_wait = self.request is not None and self.request.waiting > 1
+        sent = self.exchange is not None and (self.exchange.sent or others_wait)
         self.end(NoReplyError("no reply came" if sent else "it was waiting to be sent", sent))
+        self.leave()
+
+    def leave(self) -> None:
+        """Stop the request, and so the server, once nobody waits for its reply."""
+        request, self.request = self.request, None
+        if not request:
+            return
+        request.waiting -= 1
+        if request.waiting == 0 and request.task:
+            request.task.cancel()
+            if self.exchange:
+                self.exchange.abandoned = True
 
 
 class Lane:
@@ -70,11 +84,7 @@ class Lane:
         finally:
             if timer:
                 timer.cancel()
-            # The server is stopped once nobody waits for its reply.
-            if request := member.request:
-                request.waiting -= 1
-                if request.waiting == 0 and request.task:
-                    request.task.cancel()
+            member.leave()
 
     def _flush_soon(self) -> None:
         """Flush once the callers that are ready to run have done so."""
@@ -116,14 +126,18 @@ class Lane:
         try:
             again = [[member] for member in await self._exchange(members)]
         except TaographError as error:
-            for member in members:
-                member.exchange = None
-            if len(members) == 1 or isinstance(error, (*TRANSIENT, UnauthenticatedError)):
+            if len(members) == 1 or _is_common(error, members[0].row):
                 for member in members:
                     member.end(error)
                 return
             # One bad field or token refuses a whole batch, and none of it runs. Halving finds the calls at fault.
             again = [members[: len(members) // 2], members[len(members) // 2 :]]
+        except Exception as error:  # which must not leave the callers waiting
+            for member in members:
+                member.end(NoReplyError(f"the client failed: {error!r}", member.exchange is not None and member.exchange.sent))
+            return
+        for member in members:
+            member.exchange = None
         for part in again:
             await self._run(part)
 
@@ -153,3 +167,8 @@ class Lane:
             else:
                 member.end(exchange.error(result))
         return again
+
+
+def _is_common(error: TaographError, row: Row) -> bool:
+    """Whether each call would have met this failure of its batch on its own too."""
+    return isinstance(error, (*TRANSIENT, UnauthenticatedError, NotFoundError)) or (isinstance(error, ForbiddenError) and not row.writes)

@@ -39,7 +39,7 @@ class Retries:
     def check_deadline(self) -> None:
         if self.left() <= _EARLY:
             last = f": {self._last}" if self._last else ""
-            raise self.explain(DeadlineExceededError(f"the call took longer than its timeout of {self._timeout:g} s{last}")) from None
+            raise self._explain(DeadlineExceededError(f"the call took longer than its timeout of {self._timeout:g} s{last}")) from None
 
     async def after(self, error: TaographError, final: bool = False) -> None:
         """Return when it is time to try again, or raise. final says that the call cannot start again."""
@@ -50,7 +50,7 @@ class Retries:
         self._last = error
         pause = None if final else self._pause(error)
         if pause is None:
-            raise self.explain(error) from error.__cause__
+            raise self._explain(error) from error.__cause__
         await asyncio.sleep(min(pause, self.left()))
         self.check_deadline()
 
@@ -72,10 +72,14 @@ class Retries:
         pause: float = min(_FIRST_PAUSE * 2 ** min(rounds, 10), _LONGEST_PAUSE) * random.uniform(0.5, 1)
         return pause if now + pause < self._give_up else None
 
-    def explain(self, error: TaographError) -> TaographError:
+    def leaves_doubt(self, error: TaographError) -> bool:
+        """Whether a write that failed so may have happened."""
+        return isinstance(error, OutcomeUnknownError) or (self._doubt and not isinstance(error, VERDICTS))
+
+    def _explain(self, error: TaographError) -> TaographError:
         """Return the error for the caller. No code but outcome_unknown may hide a write that happened."""
         told: TaographError
-        if isinstance(error, OutcomeUnknownError) or (self._doubt and not isinstance(error, VERDICTS)):
+        if self.leaves_doubt(error):
             prefix = "" if isinstance(error, OutcomeUnknownError) else "the write may or may not have happened: "
             told = OutcomeUnknownError(f"{prefix}{error}")
             told.request_id = self._request_id

@@ -81,7 +81,7 @@ class Servers:
         self._idle: dict[Address, list[_http.Connection]] = {address: [] for address in addresses}
         self._busy: set[_http.Connection] = set()
         self._sweep: asyncio.TimerHandle | None = None
-        self._probes: dict[Address, asyncio.Task[bool]] = {}
+        self._probes: dict[Address, tuple[float, asyncio.Task[bool]]] = {}
 
     def failed(self, address: Address) -> None:
         """Turn to the next address, unless another call has already done so."""
@@ -117,11 +117,19 @@ class Servers:
                 idle.pop(0).abort()
         self._sweep = self.loop.call_later(_IDLE_TIMEOUT, self._close_idle) if any(self._idle.values()) else None
 
+    def suspect(self, address: Address) -> None:
+        """Probe a server that a caller has given up on. Callers with short timeouts would otherwise never leave a frozen one."""
+        if len(self.addresses) > 1 and not self.loop.is_closed():
+            # Not at once: a loop that is shutting down cancels its callers, and would complain of a new task.
+            self.loop.call_later(0.25, lambda: self.closed or self.probe(address))
+
     def probe(self, address: Address) -> "asyncio.Task[bool]":
-        """Tell a slow server from one that is frozen or cut off. Any reply will do."""
-        if address not in self._probes or self._probes[address].done():
-            self._probes[address] = self.loop.create_task(self._is_alive(address))
-        return self._probes[address]
+        """Tell a slow server from one that is frozen or cut off, and turn away from the second. Any reply will do."""
+        at, alive = self._probes.get(address, (0, None))
+        if not alive or (alive.done() and self.loop.time() - at >= _PROBE_TIMEOUT):
+            alive = self.loop.create_task(self._is_alive(address))
+            self._probes[address] = self.loop.time(), alive
+        return alive
 
     async def _is_alive(self, address: Address) -> bool:
         connection = None
@@ -130,6 +138,7 @@ class Servers:
             connection.write(address.head("GET", "/healthz", ""))
             await asyncio.wait_for(connection.read_head(), _PROBE_TIMEOUT)
         except _http.ERRORS:
+            self.failed(address)
             return False
         finally:
             if connection:
@@ -138,7 +147,7 @@ class Servers:
 
     def close(self) -> None:
         self.closed = True
-        for pending in (self._sweep, *self._probes.values()):
+        for pending in (self._sweep, *(alive for _, alive in self._probes.values())):
             if pending:
                 pending.cancel()
         for connection in self._busy.union(*self._idle.values()):

@@ -8,7 +8,7 @@ from ._exchange import Exchange
 from ._failure import error_of, is_failure
 from ._generated.table import TABLE
 from ._json import Reply, encode, parse_time
-from ._prepare import Timeout, prepare
+from ._prepare import Prepared, Timeout, prepare
 from ._retry import Retries
 from ._row import Row
 from ._shared import Shared
@@ -24,12 +24,15 @@ _LATE = "the caller stopped waiting"
 class State:
     """A session's token, and each form of call in terms of JSON. The streams yield several items at once."""
 
-    def __init__(self, shared: Shared, token: str) -> None:
+    def __init__(self, shared: Shared, token: str, parent: "State | None" = None) -> None:
         self.shared = shared
         self.token = token
+        # The part of the token that was not given.
+        self._written = ""
+        self._parent = parent
 
     def session(self, token: str | None) -> "State":
-        return State(self.shared, merge_tokens(self.token, token or ""))
+        return State(self.shared, merge_tokens(self.token, token or ""), self)
 
     def _retries(self, row: Row, timeout: Timeout, writes: bool = False, request_id: str | None = None) -> Retries:
         retries = Retries(self.shared.servers(), self.shared.timeout_of(row, timeout), self.shared.retry_for, writes, request_id)
@@ -44,26 +47,34 @@ class State:
             own = self.token if row.takes_after else ""
             reply = await lane.send(row, prepared.body, [own, *prepared.after] if own else prepared.after, retries.until)
             if not isinstance(reply, TaographError):
-                break
+                self._note(row, request, reply)
+                reply = _with_errors(reply, prepared, retries)
+            if not isinstance(reply, TaographError):
+                return reply
             if own and isinstance(reply, TokenLostError):
                 await self._drop_if_lost(own, row.name == "batch" or bool(prepared.after), retries.left())
             await retries.after(reply)
+
+    def _note(self, row: Row, request: Mapping[str, object], reply: Reply) -> None:
         if row.name == "tenant_delete" and request["name"] == self.shared.tenant:
-            self.token = ""
+            self.token = self._written = ""
         elif "token" in reply:
-            self.token = merge_tokens(self.token, reply["token"])
-        for i, writes in enumerate(prepared.members):
-            if is_failure(result := reply["results"][i]):
-                reply["results"][i] = retries.explain(error_of(result)) if writes else error_of(result)
-        return reply
+            given = self.token != self._written
+            self._written = merge_tokens(self._written, reply["token"])
+            self.token = merge_tokens(self.token, reply["token"]) if given else self._written
 
     async def _drop_if_lost(self, own: str, with_others: bool, timeout: float) -> None:
         """Report lost history once, and not in every later read. If the caller gave tokens too, a read without them tells."""
         if with_others:
-            with suppress(TaographError):
-                await self.call(TABLE["object_get"], {"id": "-", "after": None}, timeout)
+            await self._check_token(timeout)
         elif self.token == own:
-            self.token = ""
+            self.token = self._written = "" if own == self._written else self._written
+            if self._parent and self._parent.token:
+                await self._parent._check_token(timeout)  # or each new session would start with it
+
+    async def _check_token(self, timeout: float) -> None:
+        with suppress(TaographError):
+            await self.call(TABLE["object_get"], {"id": "-", "after": None}, timeout)
 
     async def pages(
         self, row: Row, request: Mapping[str, object], items: str, cursor: str, timeout: Timeout
@@ -138,6 +149,16 @@ class State:
                     return await exchange.upload("?replace=true" if replace else "", file)
             except TaographError as error:
                 await retries.after(error, final=exchange.sent)  # a file that has been read from cannot be sent again
+
+
+def _with_errors(reply: Reply, prepared: Prepared, retries: Retries) -> Reply | TaographError:
+    """Put an error in the place of each call of a batch that failed. A write in doubt fails it all: only the whole can be repeated."""
+    for i, writes in enumerate(prepared.members):
+        if is_failure(reply["results"][i]):
+            error = reply["results"][i] = error_of(reply["results"][i])
+            if writes and prepared.request_id and retries.leaves_doubt(error):
+                return error
+    return reply
 
 
 def _check_file(file: BinaryIO, method: str, mode: str) -> None:
