@@ -37,6 +37,7 @@ func (r *running) watchLines(body string) (next func() string) {
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { _ = resp.Body.Close() })
 	require.Equal(r.t, "application/x-ndjson", resp.Header.Get("Content-Type"))
+	require.Equal(r.t, "no", resp.Header.Get("X-Accel-Buffering"))
 	lines, first := bufio.NewReader(resp.Body), true
 	return func() string {
 		for {

@@ -61,7 +61,7 @@ func testPythonPackage(t *testing.T, program, python string) {
 }
 
 // typesOfReplies must compile. The declarations need no types of Node's.
-const typesOfReplies = `import { Client, TaographError } from "taograph";
+const typesOfReplies = `import { type BatchCall, Client, TaographError } from "taograph";
 const db = new Client();
 const lists = [{ from: "a", type: "f" }];
 export const count: number = (await db.assocUnion({ lists, count: true })).count;
@@ -70,6 +70,12 @@ const { results } = await db.batch({ calls: [{ object_add: { type: "user" } }, {
 export const typed: [{ id: string } | TaographError, { count: number } | TaographError] = results;
 await db.schemaApply(await db.schemaGet());
 await db.catalogUpsert({ entities: (await db.catalogGet({ refs: [{ guid: "g" }] })).entities });
+const atomic = await db.batch({ atomic: true, calls: ["a", "b"].map((id) => ({ object_add: { id, type: "user" } })) });
+export const ids: string[] = atomic.results.map(({ id }) => id);
+const mixed: BatchCall[] = [{ object_get: { id: "a" } }, { object_hide: { id: "a" } }];
+await db.batch({ calls: mixed });
+// @ts-expect-error: a field is misspelt
+await db.batch({ calls: [{ object_add: { type: "user", prop: {} } }] });
 // @ts-expect-error: to is missing
 await db.assocAdd({ from: "a", type: "f" });
 `

@@ -86,10 +86,10 @@ const pythonMethodsHead = `from __future__ import annotations
 
 from collections.abc import %s
 from datetime import datetime, timedelta
-from typing import BinaryIO
 
 from .. import types as t
 from .._facade import %s
+from .._values import Readable, Writable
 from .table import TABLE
 
 
@@ -97,7 +97,7 @@ class %s(%[2]s):
     """A method for each call. The manual's page on the API describes their fields."""`
 
 func (py python) methods(async bool) []byte {
-	head := fmt.Sprintf(pythonMethodsHead, "Iterator, Mapping, Sequence", "Facade", "Calls")
+	head := fmt.Sprintf(pythonMethodsHead, "Generator, Mapping, Sequence", "Facade", "Calls")
 	if async {
 		head = fmt.Sprintf(pythonMethodsHead, "AsyncGenerator, Mapping, Sequence", "AsyncFacade", "AsyncCalls")
 	}
@@ -131,11 +131,11 @@ func (m pythonMethod) write() {
 		source := map[calls.Form]string{calls.Export: "export", calls.Watch: "watch"}[m.Form]
 		m.out.line("        return self._each(self._state.%s(%s, request, timeout), %s._from_json)", source, row, reply)
 	case calls.Backup:
-		m.out.line("\n    %s %s(self, file: BinaryIO, *, timeout: float | timedelta | None = None) -> str:", m.keyword(), m.Name)
+		m.out.line("\n    %s %s(self, file: Writable, *, timeout: float | timedelta | None = None) -> str:", m.keyword(), m.Name)
 		m.out.line(`        """Write a backup of the tenant to a file, and return the token of its moment."""`)
 		m.out.line("        return %s", m.await("download("+row+", file, timeout)"))
 	case calls.Restore:
-		m.out.line("\n    %s %s(self, file: BinaryIO, *, replace: bool = False, timeout: float | timedelta | None = None) -> %s:",
+		m.out.line("\n    %s %s(self, file: Readable, *, replace: bool = False, timeout: float | timedelta | None = None) -> %s:",
 			m.keyword(), m.Name, reply)
 		m.out.line(`        """%s"""`, m.doc())
 		m.out.line("        return %s._from_json(%s)", reply, m.await("upload("+row+", file, replace, timeout)"))
@@ -204,7 +204,7 @@ func (m pythonMethod) iterator(item string) string {
 	if m.async {
 		return "AsyncGenerator[" + item + ", None]"
 	}
-	return "Iterator[" + item + "]"
+	return "Generator[" + item + ", None, None]"
 }
 
 // pythonTypes has each as it is sent, and as it is returned. # stands where the names of the module types need a prefix.

@@ -136,7 +136,7 @@ func absent(r *record, f field) string {
 		return "{}"
 	case kind == reflect.Bool:
 		return "False"
-	case kind == reflect.Int, kind == reflect.Int64:
+	case kind == reflect.Int, kind == reflect.Int64, f.typ == reflect.TypeFor[*int64]():
 		return "0"
 	}
 	return "None"

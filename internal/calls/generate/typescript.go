@@ -110,21 +110,38 @@ func (ts typescript) types() []byte {
 		}
 	}
 	data := ts.calls[:len(calls.Data)]
-	out.line("\n/** One call of a batch, under its name. */\nexport type BatchCall =")
+	out.line("\n/** The request of each call that a batch can hold. */\nexport interface Requests {")
 	for _, c := range data {
-		out.line("  | { %s: %sRequest }", c.Name, c.Title())
+		out.line("  %s: %sRequest;", c.Name, c.Title())
 	}
-	out.line("  ;\n\n/** The reply to each call that a batch can hold. */\nexport interface Responses {")
+	out.line("}\n\n/** The reply to each of those. */\nexport interface Responses {")
 	for _, c := range data {
 		out.line("  %s: %s;", c.Name, c.reply.name)
 	}
-	out.line("}\n")
-	out.line("export type ResponseTo<Call> = Call extends unknown ? Responses[keyof Call & keyof Responses] : never;\n")
-	out.line("/** The reply to a batch, with the type of each result. */")
-	out.line("export interface BatchResponseTo<Calls extends readonly BatchCall[]> extends Omit<BatchResponse, \"results\"> {")
-	out.line("  results: { -readonly [I in keyof Calls]: ResponseTo<Calls[I]> | TaographError };\n}")
+	out.line("}\n%s", typescriptBatch)
 	return out.bytes()
 }
+
+const typescriptBatch = `
+/** One call of a batch, under its name. */
+export type BatchCall = { [Name in keyof Requests]: Record<Name, Requests[Name]> }[keyof Requests];
+
+/** Refuses unknown fields, which a type that is inferred would let through. */
+export type Known<Call> = {
+  [Name in keyof Call]: Name extends keyof Requests ? Record<Exclude<keyof Call[Name], keyof Requests[Name]>, never> : never;
+};
+
+/** A batch of these calls. */
+export interface BatchOf<Calls extends readonly BatchCall[]> extends Omit<BatchRequest, "calls"> {
+  calls: Calls & { [I in keyof Calls]: Known<Calls[I]> };
+}
+
+export type ResponseTo<Call> = Call extends unknown ? Responses[keyof Call & keyof Responses] : never;
+
+/** The reply to it, with the type of each result. */
+export interface BatchResponseTo<Calls extends readonly BatchCall[], Failure> extends Omit<BatchResponse, "results"> {
+  results: { -readonly [I in keyof Calls]: ResponseTo<Calls[I]> | Failure };
+}`
 
 func (ts typescript) table() []byte {
 	out := typescriptFile(`import type { TaographError } from "../error";`, `import type { Row } from "../row";`,
@@ -158,7 +175,8 @@ export abstract class Calls {
   protected abstract upload<Reply>(row: Row, file: Bytes, options?: RestoreOptions): Promise<Reply>;`
 
 func (ts typescript) methods() []byte {
-	out := typescriptFile(`import type { Backup, Bytes, CallOptions, RestoreOptions } from "../options";`,
+	out := typescriptFile(`import type { TaographError } from "../error";`,
+		`import type { Backup, Bytes, CallOptions, RestoreOptions } from "../options";`,
 		`import type { Row } from "../row";`, `import { table } from "./table";`, `import type * as t from "./types";`)
 	out.line(typescriptBase)
 	for _, c := range ts.calls {
@@ -193,10 +211,13 @@ func (ts typescript) method(out *text, c *sdkCall) {
 		params, body = "file: Bytes, options?: RestoreOptions", "upload("+row+", file"
 	case c.IsBatch():
 		name += "<const Members extends readonly t.BatchCall[]>"
-		params = `request: Omit<` + requestType + `, "calls"> & { calls: Members }, ` + options
-		returns = "Promise<t.BatchResponseTo<Members>>"
+		params, returns = "request: t.BatchOf<Members>, "+options, "Promise<t.BatchResponseTo<Members, TaographError>>"
 	}
 	out.line("\n  /** %s */", c.doc())
+	if c.IsBatch() {
+		out.line("  %s(request: t.BatchOf<Members> & { atomic: true }, %s): Promise<t.BatchResponseTo<Members, never>>;", name, options)
+		out.line("  %s(%s): %s;", name, params, returns)
+	}
 	if c.takes("count") {
 		out.line(`  %s(request: %s & { count: true }, %s): Promise<{ count: number }>;`, name, requestType, options)
 		out.line(`  %s(request: %s & { count?: false }, %s): Promise<t.AssocPage>;`, name, requestType, options)

@@ -126,6 +126,21 @@ threading.Thread(target=late).start()
     run_program(tenant, Proxy().url.replace("127.0.0.1", "localhost"), program)
 
 
+def test_a_client_may_be_dropped_or_closed_as_the_interpreter_ends(tenant):
+    program = """
+import resource
+resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
+for _ in range(60):
+    taograph.Client(**options).assoc_count(from_="a", type="follows")
+def holder():
+    with taograph.Client(**options) as db:
+        yield db.schema_get()
+held = holder()
+next(held)
+"""
+    run_program(tenant, Proxy().url, program)
+
+
 def test_an_interrupt_closes_the_request(tenant):
     via = Proxy("hang")
     program = """

@@ -4,7 +4,7 @@ import os
 import pytest
 from conftest import Proxy
 
-from taograph import ConflictError, DeadlineExceededError, InvalidArgumentError, UnavailableError
+from taograph import ConflictError, DeadlineExceededError, InvalidArgumentError, UnavailableError, _state
 
 IDS = [f"é{100 + i}" for i in range(60)]
 PROPS = {"text": "😀\n" * 1000}  # so that lines lie across chunks
@@ -52,6 +52,15 @@ def test_a_watch_ends_with_its_timeout_or_with_an_error_that_no_retry_would_cure
         list(db.watch(timeout=0.3))
     with pytest.raises(InvalidArgumentError):
         next(db.watch(types=["nothing"]))
+
+
+def test_a_watch_leaves_a_request_that_is_never_answered(tenant, monkeypatch):
+    monkeypatch.setattr(_state, "_WATCH_SILENCE", 3)
+    via = Proxy("pass", "hang")
+    db = tenant.connect(via.url, retry_for=120)
+    db.schema_get()
+    assert next(db.watch()).changes == []
+    via.until(lambda requests: requests[1]["gone"])
 
 
 def test_a_backup_is_whole_or_raises(filled):

@@ -1,4 +1,5 @@
 import { Deadline, milliseconds } from "./deadline";
+import { InvalidArgumentError } from "./generated/errors";
 import { Lane } from "./lane";
 import type { CallOptions, ClientOptions } from "./options";
 import type { Prepared } from "./prepare";
@@ -6,6 +7,7 @@ import type { Row } from "./row";
 import { Servers } from "./servers";
 
 const maxGathered = 500;
+const optionNames: (keyof ClientOptions)[] = ["key", "tenant", "user", "token", "timeout", "retryFor", "tls"];
 
 /** What a client shares with its sessions. */
 export class Connection {
@@ -17,6 +19,10 @@ export class Connection {
   readonly #lanes: Record<"read" | "strong" | "write" | "alone" | "long", Lane>;
 
   constructor(addresses: string | readonly string[], options: ClientOptions) {
+    const unknown = Object.keys(options).find((name) => !(optionNames as string[]).includes(name));
+    if (unknown !== undefined) {
+      throw new InvalidArgumentError(`the option ${JSON.stringify(unknown.slice(0, 20))} is unknown: use ${optionNames.join(", ")}`);
+    }
     const servers = new Servers(addresses, options);
     this.servers = servers;
     this.tenant = options.tenant ?? "default";

@@ -12,6 +12,9 @@ function watchersOf(signal: AbortSignal): Set<Deadline> {
   if (known) {
     return known;
   }
+  if (typeof signal.addEventListener !== "function") {
+    throw new InvalidArgumentError("signal must be an AbortSignal, such as controller.signal");
+  }
   const deadlines = new Set<Deadline>();
   watchers.set(signal, deadlines);
   signal.addEventListener("abort", () => deadlines.forEach((deadline) => deadline.end()), { once: true });

@@ -148,7 +148,8 @@ export class Exchange {
       this.servers.failed(this.#address);
     }
     const why = this.servers.closed ? "the client is closed" : cause.message || (cause as NodeJS.ErrnoException).code;
-    return new NoReply(`${this.sent ? "no reply from" : "cannot reach"} ${this.#address.text}: ${why}`, this.sent, { cause });
+    const hint = this.sent && !this.servers.reached && !this.#cause ? ". Is that its HTTP address, and not the one for gRPC?" : "";
+    return new NoReply(`${this.sent ? "no reply from" : "cannot reach"} ${this.#address.text}: ${why}${hint}`, this.sent, { cause });
   }
 
   /** Returns a reply whose status is 200, before its body has been read. */
@@ -203,18 +204,21 @@ export class Exchange {
     }).then((body) => body.toString());
   }
 
+  /** Gives up unless the timer is cleared within so many milliseconds. */
+  #listen(silence: number | undefined): NodeJS.Timeout | undefined {
+    return silence === undefined ? undefined : setTimeout(() => this.fail(`silence for ${silence} ms`), silence);
+  }
+
   /** Yields the body as it comes. It fails if the server is silent for so many milliseconds. */
   async *chunks(response: IncomingMessage, silence?: number): AsyncGenerator<Buffer> {
-    const listen = (): NodeJS.Timeout | undefined =>
-      silence === undefined ? undefined : setTimeout(() => this.fail(`silence for ${silence} ms`), silence);
-    let timer = listen();
+    let timer = this.#listen(silence);
     try {
       for await (const chunk of response) {
         clearTimeout(timer);
         this.#stopProbing();
         yield chunk as Buffer;
         this.#startProbing();
-        timer = listen();
+        timer = this.#listen(silence);
       }
     } catch (error) {
       throw this.#broken(error);
@@ -226,7 +230,9 @@ export class Exchange {
   /** Yields each line of the reply. Its end is a failure, since the reader stops at a whole reply's last line. */
   async *lines(silence?: number): AsyncGenerator<object> {
     let begun: Buffer[] = [];
-    for await (let chunk of this.chunks(await this.start(), silence)) {
+    const timer = this.#listen(silence);
+    const response = await this.start().finally(() => clearTimeout(timer));
+    for await (let chunk of this.chunks(response, silence)) {
       for (let end = chunk.indexOf("\n"); end >= 0; end = chunk.indexOf("\n")) {
         const line = this.object(Buffer.concat([...begun, chunk.subarray(0, end)]).toString());
         if (isFailure(line)) {

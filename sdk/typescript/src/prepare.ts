@@ -49,8 +49,12 @@ export function prepare(row: Row, request: object): Prepared {
   if (row.takesAfter) {
     fields.after = undefined;
   }
+  const body = encode(fields);
+  if (body.includes('where":') && !row.name.startsWith("catalog_")) {
+    checkConditions(fields);
+  }
   return {
-    body: encode(fields),
+    body,
     after: [...(after as string[])],
     writes: anyWrite,
     requestId: repeatable ? fields.request_id : undefined,
@@ -58,6 +62,21 @@ export function prepare(row: Row, request: object): Prepared {
     timed: fields.timeout !== undefined,
     members: memberWrites,
   };
+}
+
+/** JSON would leave out a condition that is `undefined`, and so let through what it was to keep out. */
+function checkConditions(value: unknown, within?: string): void {
+  if (typeof value !== "object" || value === null || "toJSON" in value) {
+    return;
+  }
+  for (const [name, member] of Object.entries(value)) {
+    if (within && member === undefined) {
+      throw new InvalidArgumentError(`${JSON.stringify(name)} in ${within} is undefined: give it a value, or null for a missing field`);
+    }
+    if (within || (name !== "props" && name !== "bindings")) {
+      checkConditions(member, within ?? (name === "where" || name === "to_where" ? name : undefined));
+    }
+  }
 }
 
 function writes(name: string, fields: Fields | undefined): boolean {

@@ -1,5 +1,5 @@
 import type { Deadline } from "./deadline";
-import type { TaographError } from "./error";
+import { TaographError } from "./error";
 import { hasCode, isTransient, isVerdict, NoReply } from "./failure";
 import { OutcomeUnknownError, UnavailableError } from "./generated/errors";
 import type { Servers } from "./servers";
@@ -82,6 +82,10 @@ export class Retries {
       const message = `the write may or may not have happened: ${error instanceof Error ? error.message : this.#doubt.message}`;
       return new OutcomeUnknownError(message, { cause: error, requestId });
     }
-    return error instanceof NoReply ? new UnavailableError(error.message, { cause: error.cause, retryAfter: error.retryAfter }) : error;
+    if (error instanceof NoReply) {
+      return new UnavailableError(error.message, { cause: error.cause, retryAfter: error.retryAfter });
+    }
+    // One that is made here has the caller in its stack, and is not shared with the other calls of a batch.
+    return error instanceof TaographError ? new (error.constructor as typeof TaographError)(error.message, error) : error;
   }
 }

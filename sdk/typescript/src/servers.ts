@@ -28,7 +28,7 @@ export class Servers {
   readonly #authorization: string | undefined;
 
   constructor(addresses: string | readonly string[], options: ClientOptions) {
-    const texts = typeof addresses === "string" ? addresses.split(",") : addresses;
+    const texts = Array.isArray(addresses) ? addresses.map(String) : String(addresses).split(",");
     if (texts.length === 0) {
       throw new InvalidArgumentError("the list of addresses is empty");
     }
@@ -41,6 +41,9 @@ export class Servers {
     const secure = url.protocol === "https:";
     if (tls && !secure) {
       throw new InvalidArgumentError(`the option tls is given, but ${url.origin} does not start with https://`);
+    }
+    if ([tls?.ca, tls?.cert, tls?.key].some((pem) => typeof pem === "string" && !pem.includes("-----BEGIN"))) {
+      throw new InvalidArgumentError("the option tls takes the text of PEM files, and not their names");
     }
     const settings = { keepAlive: true, noDelay: true, timeout: idleTimeout };
     const agent = secure ? new https.Agent({ ...(tls as https.AgentOptions), ...settings }) : new http.Agent(settings);

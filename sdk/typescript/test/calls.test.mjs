@@ -57,6 +57,26 @@ test("a value that JSON would lose is refused, and changes nothing", async () =>
   assert.deepEqual((await db.objectGet({ id })).object.props, { score: 1 });
 });
 
+test("a condition that is undefined is refused, and not dropped", async () => {
+  const find = { type: "user", scan: true };
+  for (const call of [
+    db.objectFind({ ...find, where: { org: undefined } }),
+    db.batch({ calls: [{ assoc_count: { from: "a", type: "follows", to_where: { age: { gt: 1, lt: undefined } } } }] }),
+    db.traverse({ start: ["a"], steps: [{ has: { where: { org: undefined } } }] }),
+  ]) {
+    await assert.rejects(call, { code: "invalid_argument", message: /is undefined/ });
+  }
+  const { id } = await db.objectAdd({ type: "user", props: { where: { at: undefined } } });
+  assert.ok((await db.objectFind({ ...find, where: undefined })).objects.some((object) => object.id === id));
+});
+
+test("an error's stack has its caller", async () => {
+  async function caller() {
+    await db.objectGet({ id: "nobody" });
+  }
+  await assert.rejects(caller(), { stack: /^NotFoundError: .*async caller/s });
+});
+
 test("errors are typed by their codes, in a batch too", async () => {
   const id = unique();
   await assert.rejects(db.objectGet({ id }), (error) => error instanceof NotFoundError && error.name === "NotFoundError");
@@ -90,6 +110,8 @@ test("bad settings are named at once", () => {
     [DEAD_SERVER, { key: "a\r\nb: c" }, /key holds/],
     [DEAD_SERVER, { tls }, /https/],
     [DEAD_SERVER, { timeout: "5s" }, /milliseconds/],
+    [DEAD_SERVER, { retry_for: 1 }, /"retry_for" is unknown/],
+    [SERVER, { tls: { ca: "ca.pem" } }, /text of PEM/],
     [DEAD_SERVER, { token: "nonsense" }, /damaged/],
   ]) {
     assert.throws(() => new Client(addresses, options), { code: "invalid_argument", message });

@@ -110,6 +110,14 @@ describe("a failing network", { concurrency: true }, () => {
     assert.equal((await client.objectGet({ id })).object.id, id);
   });
 
+  test("a watch leaves a request that is never answered", async () => {
+    const { client, until } = await through(["hang"]);
+    const watch = client.watch();
+    assert.deepEqual((await watch.next()).value.changes, []);
+    await watch.return();
+    await until((all) => all[1].gone);
+  });
+
   test("with no server, a write is known not to have happened", async () => {
     const client = connect(DEAD_SERVER, { retryFor: Infinity, timeout: Infinity });
     await assert.rejects(client.objectAdd({ type: "user" }), { code: "unavailable", message: /cannot reach .*ECONNREFUSED/ });

@@ -86,6 +86,9 @@ func (f *streamedReply) Write(b []byte) (int, error) {
 	if !f.started {
 		f.started = true
 		f.w.Header().Set("Content-Type", f.media)
+		if f.endless {
+			f.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds its lines back
+		}
 		if f.media == fileMedia { // which is buffered, so this has all of the file's start
 			f.w.Header().Set(tokenHeader, backupfile.TokenOf(b).String())
 		}

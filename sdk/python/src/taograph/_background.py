@@ -2,11 +2,14 @@
 
 import asyncio
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
+
+from .errors import UnavailableError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -89,6 +92,9 @@ _background: _Background | None = None
 def run(work: Coroutine[None, None, T]) -> T:
     """Return the result of a coroutine, which is cancelled if the wait is interrupted."""
     global _background
+    if sys.is_finalizing():  # when the loop's thread no longer runs
+        work.close()
+        raise UnavailableError("the interpreter is shutting down")
     if _background is None:
         with _starting:
             _background = _background or _Background()

@@ -1,4 +1,5 @@
 import ssl
+import sys
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -59,7 +60,8 @@ class Client(_Configured, Session):
 
     def close(self) -> None:
         """End the connections, and the calls under way."""
-        self._run(self._state.shared.close())
+        if not sys.is_finalizing():
+            self._run(self._state.shared.close())
 
     def __enter__(self) -> "Client":
         return self

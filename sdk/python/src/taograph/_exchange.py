@@ -2,13 +2,13 @@ import asyncio
 import math
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
 
 from . import _http
 from ._failure import NoReplyError, error_of, is_failure
 from ._json import Reply, decode
 from ._row import Row
 from ._servers import Servers
+from ._values import Readable
 from .errors import TaographError, UnavailableError
 
 # Longer than the pause between the marks of a watch.
@@ -64,7 +64,10 @@ class Exchange:
         try:
             yield
         except _http.ERRORS as error:
-            raise self._broken("it closed the connection" if isinstance(error, EOFError) else str(error)) from error
+            why = "it closed the connection" if isinstance(error, EOFError) else str(error)
+            if self.sent and not self._servers.reached and not isinstance(error, ConnectionAbortedError):
+                why += ". Is that its HTTP address, and not the one for gRPC?"
+            raise self._broken(why) from error
 
     def _start_probing(self) -> None:
         """Probe only while the server is being waited for, so that a slow reader is not taken for a frozen server."""
@@ -149,7 +152,7 @@ class Exchange:
     async def call(self, body: bytes) -> Reply:
         return await self._reply(await self._begin("", f"Content-Length: {len(body)}\r\n", body))
 
-    async def upload(self, query: str, file: BinaryIO) -> Reply:
+    async def upload(self, query: str, file: Readable) -> Reply:
         connection = await self._begin(query, "Transfer-Encoding: chunked\r\n", b"")
 
         async def send() -> None:
@@ -185,7 +188,8 @@ class Exchange:
 
     async def lines(self, body: bytes, silence: float = math.inf) -> AsyncGenerator[list[Reply], None]:
         """Yield the lines of the reply, as many as have come. Its end is a failure, since the reader stops at a whole reply's last line."""
-        _, chunks = await self.download(body, "Accept: application/x-ndjson\r\n")
+        with self.limited(silence, f"silence for {silence} s"):
+            _, chunks = await self.download(body, "Accept: application/x-ndjson\r\n")
         begun: list[bytes] = []
         while True:
             with self.limited(silence, f"silence for {silence} s"):

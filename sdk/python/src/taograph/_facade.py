@@ -1,6 +1,6 @@
 """What the generated methods stand on."""
 
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from contextlib import aclosing
 from typing import TypeVar
 
@@ -25,7 +25,7 @@ class Facade(_Base):
     def _run(self, work: Coroutine[None, None, T]) -> T:
         return _background.run(work)
 
-    def _each(self, stream: AsyncGenerator[list[Reply], None], make: Callable[[Reply], T]) -> Iterator[T]:
+    def _each(self, stream: AsyncGenerator[list[Reply], None], make: Callable[[Reply], T]) -> Generator[T, None, None]:
         async def more() -> list[Reply] | None:
             return await anext(stream, None)
 

@@ -3,12 +3,14 @@ import math
 import os
 import ssl
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 
 from ._lane import Lane
 from ._prepare import Timeout, seconds
 from ._row import Row
 from ._servers import Servers, authorization, parse_addresses
+from .errors import InvalidArgumentError
 
 _MAX_GATHERED = 500
 
@@ -26,6 +28,8 @@ class Shared:
         retry_for: float | timedelta,
         tls: ssl.SSLContext | None,
     ) -> None:
+        if not isinstance(tenant, str):
+            raise InvalidArgumentError('tenant must be a name, such as "default"')
         self.tenant = tenant
         self.retry_for = seconds("retry_for", retry_for)
         self._timeout = math.inf if timeout is None else seconds("timeout", timeout)
@@ -34,6 +38,12 @@ class Shared:
         self._servers: Servers | None = None
         self._lanes: dict[str, Lane] = {}
         self._pid = 0
+
+    def __del__(self) -> None:
+        # A program that makes a client for each request would otherwise run out of sockets.
+        with suppress(AttributeError, RuntimeError):  # it was never made whole, or its loop has been closed
+            if self._servers and self._pid == os.getpid():
+                self._servers.loop.call_soon_threadsafe(self._servers.close)
 
     def servers(self) -> Servers:
         """Return the connections. They belong to a loop, so they start afresh in the next asyncio.run, and after a fork."""

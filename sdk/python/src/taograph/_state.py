@@ -2,7 +2,6 @@ import asyncio
 import io
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import suppress
-from typing import BinaryIO
 
 from ._exchange import Exchange
 from ._failure import error_of, is_failure
@@ -13,6 +12,7 @@ from ._retry import Retries
 from ._row import Row
 from ._shared import Shared
 from ._token import merge_tokens
+from ._values import Readable, Writable
 from .errors import InvalidArgumentError, TaographError, TokenLostError
 
 # A server marks every two quiet seconds of a watch.
@@ -124,7 +124,7 @@ class State:
             except TaographError as error:
                 await retries.after(error)
 
-    async def download(self, row: Row, file: BinaryIO, timeout: Timeout) -> str:
+    async def download(self, row: Row, file: Writable, timeout: Timeout) -> str:
         _check_file(file, "write", "wb")
         retries = self._retries(row, timeout)
         begun = False
@@ -139,7 +139,7 @@ class State:
             except TaographError as error:
                 await retries.after(error, final=begun)
 
-    async def upload(self, row: Row, file: BinaryIO, replace: bool, timeout: Timeout) -> Reply:
+    async def upload(self, row: Row, file: Readable, replace: bool, timeout: Timeout) -> Reply:
         _check_file(file, "read", "rb")
         retries = self._retries(row, timeout, writes=True)
         while True:
@@ -161,7 +161,7 @@ def _with_errors(reply: Reply, prepared: Prepared, retries: Retries) -> Reply | 
     return reply
 
 
-def _check_file(file: BinaryIO, method: str, mode: str) -> None:
+def _check_file(file: object, method: str, mode: str) -> None:
     if isinstance(file, io.TextIOBase) or not hasattr(file, method):
         raise InvalidArgumentError(f'the file must be open in binary mode, as by open(name, "{mode}")')
 

@@ -113,14 +113,14 @@ class AssocDeleteResponse:
 class AssocDifferenceResponse:
     assocs: list[Assoc]
     next_cursor: str | None = None
-    count: int | None = None
+    count: int
 
     @staticmethod
     def _from_json(json: Reply) -> AssocDifferenceResponse:
         return AssocDifferenceResponse(
             assocs=[Assoc._from_json(item) for item in json["assocs"]] if "assocs" in json else [],
             next_cursor=json.get("next_cursor"),
-            count=json.get("count"),
+            count=json.get("count", 0),
         )
 
 
@@ -139,14 +139,14 @@ class AssocGetResponse:
 class AssocIntersectResponse:
     assocs: list[Assoc]
     next_cursor: str | None = None
-    count: int | None = None
+    count: int
 
     @staticmethod
     def _from_json(json: Reply) -> AssocIntersectResponse:
         return AssocIntersectResponse(
             assocs=[Assoc._from_json(item) for item in json["assocs"]] if "assocs" in json else [],
             next_cursor=json.get("next_cursor"),
-            count=json.get("count"),
+            count=json.get("count", 0),
         )
 
 
@@ -167,14 +167,14 @@ class AssocPage:
 class AssocUnionResponse:
     assocs: list[Assoc]
     next_cursor: str | None = None
-    count: int | None = None
+    count: int
 
     @staticmethod
     def _from_json(json: Reply) -> AssocUnionResponse:
         return AssocUnionResponse(
             assocs=[Assoc._from_json(item) for item in json["assocs"]] if "assocs" in json else [],
             next_cursor=json.get("next_cursor"),
-            count=json.get("count"),
+            count=json.get("count", 0),
         )
 
 

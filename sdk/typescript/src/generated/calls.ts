@@ -1,5 +1,6 @@
 // Code generated from the table in internal/calls. DO NOT EDIT.
 
+import type { TaographError } from "../error";
 import type { Backup, Bytes, CallOptions, RestoreOptions } from "../options";
 import type { Row } from "../row";
 import { table } from "./table";
@@ -184,7 +185,9 @@ export abstract class Calls {
   }
 
   /** Run up to 10,000 calls in order. */
-  batch<const Members extends readonly t.BatchCall[]>(request: Omit<t.BatchRequest, "calls"> & { calls: Members }, options?: CallOptions): Promise<t.BatchResponseTo<Members>> {
+  batch<const Members extends readonly t.BatchCall[]>(request: t.BatchOf<Members> & { atomic: true }, options?: CallOptions): Promise<t.BatchResponseTo<Members, never>>;
+  batch<const Members extends readonly t.BatchCall[]>(request: t.BatchOf<Members>, options?: CallOptions): Promise<t.BatchResponseTo<Members, TaographError>>;
+  batch<const Members extends readonly t.BatchCall[]>(request: t.BatchOf<Members>, options?: CallOptions): Promise<t.BatchResponseTo<Members, TaographError>> {
     return this.call(table.batch, request, options);
   }
 

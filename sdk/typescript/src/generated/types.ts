@@ -1590,36 +1590,36 @@ export interface VertexTypeInput {
   ttl?: Duration | undefined;
 }
 
-/** One call of a batch, under its name. */
-export type BatchCall =
-  | { assoc_add: AssocAddRequest }
-  | { assoc_delete: AssocDeleteRequest }
-  | { assoc_delete_range: AssocDeleteRangeRequest }
-  | { assoc_change_type: AssocChangeTypeRequest }
-  | { assoc_get: AssocGetRequest }
-  | { assoc_range: AssocRangeRequest }
-  | { assoc_time_range: AssocTimeRangeRequest }
-  | { assoc_count: AssocCountRequest }
-  | { assoc_update: AssocUpdateRequest }
-  | { assoc_intersect: AssocIntersectRequest }
-  | { assoc_union: AssocUnionRequest }
-  | { assoc_difference: AssocDifferenceRequest }
-  | { assoc_feed: AssocFeedRequest }
-  | { assoc_top: AssocTopRequest }
-  | { object_add: ObjectAddRequest }
-  | { object_get: ObjectGetRequest }
-  | { object_update: ObjectUpdateRequest }
-  | { object_delete: ObjectDeleteRequest }
-  | { object_hide: ObjectHideRequest }
-  | { object_unhide: ObjectUnhideRequest }
-  | { object_purge: ObjectPurgeRequest }
-  | { object_find: ObjectFindRequest }
-  | { traverse: TraverseRequest }
-  | { shortest_path: ShortestPathRequest }
-  | { gremlin: GremlinRequest }
-  ;
+/** The request of each call that a batch can hold. */
+export interface Requests {
+  assoc_add: AssocAddRequest;
+  assoc_delete: AssocDeleteRequest;
+  assoc_delete_range: AssocDeleteRangeRequest;
+  assoc_change_type: AssocChangeTypeRequest;
+  assoc_get: AssocGetRequest;
+  assoc_range: AssocRangeRequest;
+  assoc_time_range: AssocTimeRangeRequest;
+  assoc_count: AssocCountRequest;
+  assoc_update: AssocUpdateRequest;
+  assoc_intersect: AssocIntersectRequest;
+  assoc_union: AssocUnionRequest;
+  assoc_difference: AssocDifferenceRequest;
+  assoc_feed: AssocFeedRequest;
+  assoc_top: AssocTopRequest;
+  object_add: ObjectAddRequest;
+  object_get: ObjectGetRequest;
+  object_update: ObjectUpdateRequest;
+  object_delete: ObjectDeleteRequest;
+  object_hide: ObjectHideRequest;
+  object_unhide: ObjectUnhideRequest;
+  object_purge: ObjectPurgeRequest;
+  object_find: ObjectFindRequest;
+  traverse: TraverseRequest;
+  shortest_path: ShortestPathRequest;
+  gremlin: GremlinRequest;
+}
 
-/** The reply to each call that a batch can hold. */
+/** The reply to each of those. */
 export interface Responses {
   assoc_add: AssocAddResponse;
   assoc_delete: AssocDeleteResponse;
@@ -1648,9 +1648,22 @@ export interface Responses {
   gremlin: GremlinResult;
 }
 
+/** One call of a batch, under its name. */
+export type BatchCall = { [Name in keyof Requests]: Record<Name, Requests[Name]> }[keyof Requests];
+
+/** Refuses unknown fields, which a type that is inferred would let through. */
+export type Known<Call> = {
+  [Name in keyof Call]: Name extends keyof Requests ? Record<Exclude<keyof Call[Name], keyof Requests[Name]>, never> : never;
+};
+
+/** A batch of these calls. */
+export interface BatchOf<Calls extends readonly BatchCall[]> extends Omit<BatchRequest, "calls"> {
+  calls: Calls & { [I in keyof Calls]: Known<Calls[I]> };
+}
+
 export type ResponseTo<Call> = Call extends unknown ? Responses[keyof Call & keyof Responses] : never;
 
-/** The reply to a batch, with the type of each result. */
-export interface BatchResponseTo<Calls extends readonly BatchCall[]> extends Omit<BatchResponse, "results"> {
-  results: { -readonly [I in keyof Calls]: ResponseTo<Calls[I]> | TaographError };
+/** The reply to it, with the type of each result. */
+export interface BatchResponseTo<Calls extends readonly BatchCall[], Failure> extends Omit<BatchResponse, "results"> {
+  results: { -readonly [I in keyof Calls]: ResponseTo<Calls[I]> | Failure };
 }

@@ -3,10 +3,10 @@ from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import BinaryIO
 
 from .. import types as t
 from .._facade import AsyncFacade
+from .._values import Readable, Writable
 from .table import TABLE
 
 
@@ -1140,11 +1140,11 @@ class AsyncCalls(AsyncFacade):
         }
         return self._each(self._state.export(TABLE["export_edges"], request, timeout), t.Assoc._from_json)
 
-    async def backup(self, file: BinaryIO, *, timeout: float | timedelta | None = None) -> str:
+    async def backup(self, file: Writable, *, timeout: float | timedelta | None = None) -> str:
         """Write a backup of the tenant to a file, and return the token of its moment."""
         return await self._state.download(TABLE["backup"], file, timeout)
 
-    async def restore(self, file: BinaryIO, *, replace: bool = False, timeout: float | timedelta | None = None) -> t.BackupInfo:
+    async def restore(self, file: Readable, *, replace: bool = False, timeout: float | timedelta | None = None) -> t.BackupInfo:
         """Make the tenant what a backup file holds."""
         return t.BackupInfo._from_json(await self._state.upload(TABLE["restore"], file, replace, timeout))
 

@@ -1,12 +1,12 @@
 # Code generated from the table in internal/calls. DO NOT EDIT.
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import BinaryIO
 
 from .. import types as t
 from .._facade import Facade
+from .._values import Readable, Writable
 from .table import TABLE
 
 
@@ -196,7 +196,7 @@ class Calls(Facade):
         after: Sequence[str] | None = None,
         strong: bool | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.Assoc]:
+    ) -> Generator[t.Assoc, None, None]:
         """Yield the assocs of every page of assoc_range. limit is the size of a page."""
         request: dict[str, object] = {
             "from": from_,
@@ -271,7 +271,7 @@ class Calls(Facade):
         after: Sequence[str] | None = None,
         strong: bool | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.Assoc]:
+    ) -> Generator[t.Assoc, None, None]:
         """Yield the assocs of every page of assoc_time_range. limit is the size of a page."""
         request: dict[str, object] = {
             "from": from_,
@@ -390,7 +390,7 @@ class Calls(Facade):
         after: Sequence[str] | None = None,
         strong: bool | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.Assoc]:
+    ) -> Generator[t.Assoc, None, None]:
         """Yield the assocs of every page of assoc_intersect. limit is the size of a page."""
         request: dict[str, object] = {
             "lists": lists,
@@ -449,7 +449,7 @@ class Calls(Facade):
         after: Sequence[str] | None = None,
         strong: bool | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.Assoc]:
+    ) -> Generator[t.Assoc, None, None]:
         """Yield the assocs of every page of assoc_union. limit is the size of a page."""
         request: dict[str, object] = {
             "lists": lists,
@@ -508,7 +508,7 @@ class Calls(Facade):
         after: Sequence[str] | None = None,
         strong: bool | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.Assoc]:
+    ) -> Generator[t.Assoc, None, None]:
         """Yield the assocs of every page of assoc_difference. limit is the size of a page."""
         request: dict[str, object] = {
             "lists": lists,
@@ -583,7 +583,7 @@ class Calls(Facade):
         after: Sequence[str] | None = None,
         strong: bool | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.Assoc]:
+    ) -> Generator[t.Assoc, None, None]:
         """Yield the assocs of every page of assoc_feed. limit is the size of a page."""
         request: dict[str, object] = {
             "from": from_,
@@ -776,7 +776,7 @@ class Calls(Facade):
         after: Sequence[str] | None = None,
         strong: bool | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.GraphObject]:
+    ) -> Generator[t.GraphObject, None, None]:
         """Yield the objects of every page of object_find. limit is the size of a page."""
         request: dict[str, object] = {
             "type": type,
@@ -1089,7 +1089,7 @@ class Calls(Facade):
         since: datetime | str | None = None,
         types: Sequence[str] | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.Commit]:
+    ) -> Generator[t.Commit, None, None]:
         """Follow every commit, a line for each."""
         request: dict[str, object] = {
             "after": after,
@@ -1104,7 +1104,7 @@ class Calls(Facade):
         id: str,
         private: bool | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.GraphElement]:
+    ) -> Generator[t.GraphElement, None, None]:
         """Get all that is stored about an id and what it owns."""
         request: dict[str, object] = {
             "id": id,
@@ -1117,7 +1117,7 @@ class Calls(Facade):
         *,
         tags: bool | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.GraphElement]:
+    ) -> Generator[t.GraphElement, None, None]:
         """Get every object, and then every association."""
         request: dict[str, object] = {
             "tags": tags,
@@ -1131,7 +1131,7 @@ class Calls(Facade):
         id: str | None = None,
         hidden: bool | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.Assoc]:
+    ) -> Generator[t.Assoc, None, None]:
         """Get every association of a type."""
         request: dict[str, object] = {
             "type": type,
@@ -1140,11 +1140,11 @@ class Calls(Facade):
         }
         return self._each(self._state.export(TABLE["export_edges"], request, timeout), t.Assoc._from_json)
 
-    def backup(self, file: BinaryIO, *, timeout: float | timedelta | None = None) -> str:
+    def backup(self, file: Writable, *, timeout: float | timedelta | None = None) -> str:
         """Write a backup of the tenant to a file, and return the token of its moment."""
         return self._run(self._state.download(TABLE["backup"], file, timeout))
 
-    def restore(self, file: BinaryIO, *, replace: bool = False, timeout: float | timedelta | None = None) -> t.BackupInfo:
+    def restore(self, file: Readable, *, replace: bool = False, timeout: float | timedelta | None = None) -> t.BackupInfo:
         """Make the tenant what a backup file holds."""
         return t.BackupInfo._from_json(self._run(self._state.upload(TABLE["restore"], file, replace, timeout)))
 
@@ -1681,7 +1681,7 @@ class Calls(Facade):
         cursor: str | None = None,
         count_to: int | None = None,
         timeout: float | timedelta | None = None,
-    ) -> Iterator[t.EntityHeader]:
+    ) -> Generator[t.EntityHeader, None, None]:
         """Yield the entities of every page of catalog_search. limit is the size of a page."""
         request: dict[str, object] = {
             "text": text,
