@@ -18,18 +18,23 @@ func TestBlocksAreCachedOnceTheMemtablesHaveGrown(t *testing.T) {
 		check(t, db.Set(key(i), value, pebble.NoSync))
 	}
 	check(t, db.Flush())
-	read := func() (misses int64) {
-		_, closer, err := db.Get(key(0))
-		check(t, err)
-		check(t, closer.Close())
-		return db.Metrics().BlockCache.Misses
-	}
 	const reads = 1000
-	before := read()
+	misses := 0
 	for range reads {
-		read()
+		// An iterator counts its own blocks. The cache's counters include those that a compaction reads meanwhile.
+		it, err := db.NewIter(nil)
+		check(t, err)
+		found := it.SeekGE(key(0))
+		stats := it.Stats().InternalStats
+		check(t, it.Close())
+		if !found || stats.BlockBytes == 0 {
+			t.Fatal("the key was not read from a file")
+		}
+		if stats.BlockBytesInCache < stats.BlockBytes {
+			misses++
+		}
 	}
-	if misses := read() - before; misses > reads/2 { // a compaction may cause a few
-		t.Fatalf("%d reads of one key missed the cache %d times", reads, misses)
+	if misses > reads/2 { // each file that a compaction writes is missed once
+		t.Fatalf("%d of %d reads of one key missed the cache", misses, reads)
 	}
 }
